@@ -1,0 +1,10 @@
+//! Host-only evidence that the emitted code is right: decoders, disassemblers and simulators.
+//!
+//! Nothing here shares an opcode table or arithmetic with the compiler, so a mistake on one side shows on the other.
+
+#[cfg(feature = "gfx10")]
+pub mod gfx10;
+#[cfg(feature = "ir3")]
+pub mod ir3;
+#[cfg(feature = "nv50")]
+pub mod nv50;
