@@ -2,9 +2,11 @@
 //!
 //! Nothing here shares an opcode table or arithmetic with the compiler, so a mistake on one side shows on the other.
 
+pub mod case;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
 #[cfg(feature = "ir3")]
 pub mod ir3;
 #[cfg(feature = "nv50")]
 pub mod nv50;
+pub mod texture;

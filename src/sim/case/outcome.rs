@@ -1,0 +1,120 @@
+//! What a run produced, what it should have produced, and the comparison of the two.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::WordMap;
+
+/// The results of one run, under the keys that [`Expect`] uses. A word that was not written is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Outcome {
+    pub discarded: bool,
+    /// By location or TGSI `OUT` index. Per-vertex outputs of a control shader have four words a vertex.
+    pub outputs: BTreeMap<u32, Vec<Option<u32>>>,
+    /// By SPIR-V `BuiltIn` name.
+    pub builtins: BTreeMap<String, Vec<Option<u32>>>,
+    pub buffers: WordMap,
+    /// Level 0 of each storage image.
+    pub images: WordMap,
+}
+
+impl Outcome {
+    pub fn set_output(&mut self, key: u32, index: usize, word: u32) {
+        set(self.outputs.entry(key).or_default(), index, word);
+    }
+
+    pub fn set_builtin(&mut self, name: &str, index: usize, word: u32) {
+        set(self.builtins.entry(name.to_owned()).or_default(), index, word);
+    }
+}
+
+fn set(words: &mut Vec<Option<u32>>, index: usize, word: u32) {
+    words.resize(words.len().max(index + 1), None);
+    words[index] = Some(word);
+}
+
+/// The results that a run must give. Those that it does not list are not checked.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expect {
+    pub discarded: bool,
+    pub outputs: BTreeMap<u32, Expected>,
+    pub builtins: BTreeMap<String, Expected>,
+    pub buffers: BTreeMap<String, Expected>,
+    pub images: BTreeMap<String, Expected>,
+}
+
+impl Expect {
+    /// Fails on the first word of `outcome` that is missing or wrong.
+    pub fn check(&self, outcome: &Outcome) -> Result<()> {
+        ensure!(self.discarded || !outcome.discarded, "the fragment was discarded");
+        ensure!(outcome.discarded || !self.discarded, "the fragment was not discarded");
+        check_all("output", &self.outputs, &outcome.outputs)?;
+        check_all("built-in", &self.builtins, &outcome.builtins)?;
+        check_all("buffer", &self.buffers, &outcome.buffers)?;
+        check_all("image", &self.images, &outcome.images)
+    }
+}
+
+fn check_all<K: Ord + Display, W: Copy + Into<Option<u32>>>(
+    kind: &str,
+    expected: &BTreeMap<K, Expected>,
+    results: &BTreeMap<K, Vec<W>>,
+) -> Result<()> {
+    for (key, expected) in expected {
+        let result = results.get(key).map_or(&[][..], Vec::as_slice);
+        for (index, want) in expected.words.iter().enumerate() {
+            let Some(want) = *want else { continue };
+            let got = result.get(index).and_then(|&word| word.into());
+            if !got.is_some_and(|got| expected.accepts(got, want)) {
+                let got = got.map_or("nothing".to_owned(), |got| expected.word_type.show(got));
+                bail!("{kind} {key}, word {index}: got {got}, expected {}", expected.word_type.show(want));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The words of one result. `None` is not checked.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expected {
+    #[serde(rename = "type")]
+    pub word_type: WordType,
+    pub words: Vec<Option<u32>>,
+    /// A float passes within `abs + rel * |expected|`.
+    pub abs: f64,
+    pub rel: f64,
+    /// Where the values came from.
+    pub from: String,
+}
+
+impl Expected {
+    fn accepts(&self, got: u32, want: u32) -> bool {
+        let [got_value, want_value] = [got, want].map(|word| f64::from(f32::from_bits(word)));
+        let close = want_value.is_finite() && (got_value - want_value).abs() <= self.abs + self.rel * want_value.abs();
+        got == want || (self.word_type == WordType::F32 && close)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WordType {
+    #[default]
+    F32,
+    I32,
+    U32,
+}
+
+impl WordType {
+    fn show(self, word: u32) -> String {
+        match self {
+            WordType::F32 => format!("{:?} ({word:#010x})", f32::from_bits(word)),
+            WordType::I32 => format!("{} ({word:#010x})", word as i32),
+            WordType::U32 => format!("{word} ({word:#010x})"),
+        }
+    }
+}
