@@ -1,0 +1,137 @@
+//! Decodes a whole program before it runs, and checks what does not depend on data: alignment, the chip's instruction
+//! set, register numbers and branch targets. So a fault shows even on a path that no test takes.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::super::decode::{decode, words};
+use super::super::instruction::*;
+use super::super::methods::{compute, graphics};
+use super::Gpu;
+
+const MAX_REGISTERS: u32 = 128;
+/// Registers beyond the allocation read as zero. Programs may rely on it for the last that each form can name.
+const ZERO_REGISTERS: [u32; 2] = [63, 127];
+const LAST_ADDRESS_REGISTER: u8 = 4;
+const MAX_SIZE_LOG: u32 = 13;
+
+pub struct Program {
+    pub kind: ProgramKind,
+    pub start: u32,
+    pub registers: u32,
+    pub stack_entries: usize,
+    pub local_bytes: usize,
+    /// Zero times anything, even infinity or NaN, is zero.
+    pub zero_wins: bool,
+    base: u32,
+    /// By word; `None` for the second word of an instruction.
+    instructions: Vec<Option<Instruction>>,
+}
+
+impl Program {
+    pub fn load(gpu: &Gpu, kind: ProgramKind) -> Result<Program> {
+        let (start, registers) = match kind {
+            ProgramKind::Compute => (compute::CP_START_ID, compute::CP_REG_ALLOC_TEMP),
+            ProgramKind::Fragment => (graphics::FP_START_ID, graphics::FP_REG_ALLOC_TEMP),
+            _ => (graphics::VP_START_ID, graphics::VP_REG_ALLOC_TEMP),
+        };
+        let (stack, local, zero_wins) = match kind {
+            ProgramKind::Compute => {
+                (compute::STACK_SIZE_LOG, compute::LOCAL_SIZE_LOG, gpu.methods.or_zero(compute::ISA_FLAGS) >> 1)
+            }
+            _ => (graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG, gpu.methods.or_zero(graphics::ISA_FLAGS) >> 16),
+        };
+        let (stack, local) = (gpu.methods.or_zero(stack), gpu.methods.or_zero(local));
+        ensure!(stack.max(local) <= MAX_SIZE_LOG, "STACK_SIZE_LOG {stack} or LOCAL_SIZE_LOG {local} is too large");
+        let mut program = Program {
+            kind,
+            start: gpu.methods.required(start)?,
+            registers: gpu.methods.required(registers)?,
+            stack_entries: if stack == 0 { 0 } else { 1 << (stack.max(3) - 1) },
+            local_bytes: if local == 0 { 0 } else { 8 << local },
+            zero_wins: zero_wins & 1 == 1,
+            base: gpu.code_address,
+            instructions: Vec::new(),
+        };
+        ensure!((1..=MAX_REGISTERS).contains(&program.registers), "{} registers were allocated", program.registers);
+        ensure!(program.base.is_multiple_of(4), "the code is at the unaligned address {:#x}", program.base);
+
+        let words = words(gpu.code)?;
+        while let Some(rest @ [_, ..]) = words.get(program.instructions.len()..) {
+            let offset = program.instructions.len() * 4;
+            let instruction = decode(rest, kind).with_context(|| format!("at {offset:#x}"))?;
+            program.instructions.push(Some(instruction));
+            program.instructions.extend((instruction.bytes() == 8).then_some(None));
+        }
+        for (address, instruction) in (program.base..).step_by(4).zip(&program.instructions) {
+            if let Some(instruction) = instruction {
+                program.check(gpu, address, instruction).with_context(|| program.describe(address, instruction))?;
+            }
+        }
+        Ok(program)
+    }
+
+    pub fn fetch(&self, address: u32) -> Result<&Instruction> {
+        let found = self.instructions.get(address.wrapping_sub(self.base) as usize / 4).and_then(Option::as_ref);
+        found
+            .filter(|_| address.is_multiple_of(4))
+            .with_context(|| format!("no instruction starts at address {address:#x}"))
+    }
+
+    /// Names an instruction by its offset, as a listing of the unplaced code does.
+    pub fn describe(&self, address: u32, instruction: &Instruction) -> String {
+        format!("at {:#x}, `{instruction}`", address - self.base)
+    }
+
+    fn check(&self, gpu: &Gpu, address: u32, instruction: &Instruction) -> Result<()> {
+        ensure!(address.is_multiple_of(instruction.bytes()), "a long instruction is not aligned to 8 bytes");
+        ensure!(gpu.chip.has(instruction.since), "the {:?} lacks this instruction", gpu.chip);
+        match instruction.op {
+            Op::Texture(texture) => {
+                let count = u32::from(texture.arguments).max(texture.mask.count_ones());
+                self.check_registers(texture.first.into(), count, false)?;
+            }
+            Op::Control(Control::Branch(target) | Control::PushBreak(target)) => _ = self.fetch(target)?,
+            Op::Control(Control::Call { target, .. } | Control::PushReturn { target, .. }) => _ = self.fetch(target)?,
+            Op::Control(Control::PushJoin(target)) => {
+                ensure!(self.fetch(target)?.marker == Marker::Join, "the target is not marked `join`");
+            }
+            _ => {}
+        }
+        // These keep their data in the destination field, where a register beyond the allocation cancels them.
+        let may_be_zero =
+            !matches!((instruction.op, instruction.destination), (Op::Store(_), _) | (Op::Atomic(..), Operand::None));
+        self.check_operand(instruction.destination, false)?;
+        instruction.sources.iter().try_for_each(|source| self.check_operand(source.operand, may_be_zero))
+    }
+
+    fn check_operand(&self, operand: Operand, may_be_zero: bool) -> Result<()> {
+        match operand {
+            Operand::Register { number, bits } => {
+                ensure!(u32::from(number).is_multiple_of(bits / 32), "{operand} is not aligned");
+                self.check_registers(number.into(), bits / 32, may_be_zero)
+            }
+            Operand::Half(half) => self.check_registers(u32::from(half / 2), 1, may_be_zero),
+            Operand::Global { register, .. } => self.check_registers(register.into(), 1, true),
+            Operand::Address(0) if !may_be_zero => bail!("$a0 cannot be written"),
+            Operand::Memory(Memory { base: 0, increment: true, .. }) => bail!("$a0 cannot be incremented"),
+            Operand::Address(number) | Operand::Memory(Memory { base: number, .. })
+                if number > LAST_ADDRESS_REGISTER =>
+            {
+                bail!("there is no $a{number}")
+            }
+            Operand::Memory(Memory { space: Space::Output, access, .. }) => {
+                ensure!(self.kind == ProgramKind::Vertex, "a {:?} program has no o[]", self.kind);
+                ensure!(access.bits == 32, "o[] takes whole words");
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_registers(&self, first: u32, count: u32, may_be_zero: bool) -> Result<()> {
+        let last = first + count - 1;
+        let zero = may_be_zero && ZERO_REGISTERS.contains(&first);
+        ensure!(last < self.registers || zero, "$r{last} is beyond the {} registers allocated", self.registers);
+        Ok(())
+    }
+}
