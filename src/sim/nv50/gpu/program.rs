@@ -90,11 +90,13 @@ impl Program {
                 let count = u32::from(texture.arguments).max(texture.mask.count_ones());
                 self.check_registers(texture.first.into(), count, false)?;
             }
-            Op::Control(Control::Branch(target) | Control::PushBreak(target)) => _ = self.fetch(target)?,
-            Op::Control(Control::Call { target, .. } | Control::PushReturn { target, .. }) => _ = self.fetch(target)?,
-            Op::Control(Control::PushJoin(target)) => {
-                ensure!(self.fetch(target)?.marker == Marker::Join, "the target is not marked `join`");
-            }
+            Op::Control(
+                Control::Branch(target)
+                | Control::PushBreak(target)
+                | Control::PushJoin(target)
+                | Control::Call { target, .. }
+                | Control::PushReturn { target, .. },
+            ) => _ = self.fetch(target)?,
             _ => {}
         }
         // These keep their data in the destination field, where a register beyond the allocation cancels them.

@@ -1,0 +1,256 @@
+//! One of Mesa's binaries with the interface that was saved beside it, and how to launch it on a corpus run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use kshade::sim::case::{Outcome, Run, Stage};
+use kshade::sim::nv50::methods::{compute, graphics};
+use kshade::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Vertex, fragment_lane};
+use serde::Deserialize;
+
+const POISON: u32 = 0xdead_beef;
+/// Mesa gives every program eight stack entries.
+const STACK_SIZE_LOG: u32 = 4;
+
+const METHODS: [(&str, u32); 16] = [
+    ("VP_ATTR_EN_0", graphics::VP_ATTR_EN),
+    ("VP_ATTR_EN_1", graphics::VP_ATTR_EN + 4),
+    ("VP_GP_BUILTIN_ATTR_EN", graphics::VP_GP_BUILTIN_ATTR_EN),
+    ("VP_REG_ALLOC_TEMP", graphics::VP_REG_ALLOC_TEMP),
+    ("VP_REG_ALLOC_RESULT", graphics::VP_REG_ALLOC_RESULT),
+    ("FP_REG_ALLOC_TEMP", graphics::FP_REG_ALLOC_TEMP),
+    ("FP_RESULT_COUNT", graphics::FP_RESULT_COUNT),
+    ("FP_CONTROL", graphics::FP_CONTROL),
+    ("FP_CTRL_UNK196C", graphics::FP_CTRL_UNK196C),
+    ("FP_INTERPOLANT_CTRL", graphics::FP_INTERPOLANT_CTRL),
+    ("NOPERSPECTIVE_BITMAP_0", graphics::NOPERSPECTIVE_BITMAP),
+    ("NOPERSPECTIVE_BITMAP_1", graphics::NOPERSPECTIVE_BITMAP + 4),
+    ("CP_REG_ALLOC_TEMP", compute::CP_REG_ALLOC_TEMP),
+    ("SHARED_SIZE", compute::SHARED_SIZE),
+    ("BLOCKDIM_XY", compute::BLOCKDIM_XY),
+    ("BLOCKDIM_Z", compute::BLOCKDIM_Z),
+];
+
+/// `NAME.json`, from the peer's `compile --save`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Interface {
+    local_bytes: u32,
+    pub shared_bytes: u32,
+    methods: BTreeMap<String, String>,
+    input_locations: BTreeMap<String, u32>,
+    pub uniform_blocks: BTreeMap<String, usize>,
+    storage_blocks: BTreeMap<String, usize>,
+    c0: Vec<String>,
+    samplers: Vec<String>,
+    pub inputs: Vec<String>,
+    outputs: BTreeMap<String, usize>,
+}
+
+/// `NAME.reflect.json`, from `spirv-cross --reflect`. It gives the sets and bindings behind GLSL's names.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Reflection {
+    types: BTreeMap<String, Variable>,
+    inputs: Vec<Variable>,
+    ubos: Vec<Variable>,
+    ssbos: Vec<Variable>,
+    textures: Vec<Variable>,
+    separate_images: Vec<Variable>,
+    subpass_inputs: Vec<Variable>,
+    pub images: Vec<Variable>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variable {
+    name: String,
+    r#type: String,
+    array: Vec<u32>,
+    location: u32,
+    set: u32,
+    binding: u32,
+}
+
+impl Variable {
+    fn glsl_name(&self) -> String {
+        self.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+    }
+
+    fn key(&self, element: usize) -> String {
+        let index = if self.array.is_empty() { String::new() } else { format!("[{element}]") };
+        format!("{}.{}{index}", self.set, self.binding)
+    }
+
+    fn locations(&self) -> u32 {
+        let columns = self.r#type.strip_prefix("mat").and_then(|size| size[..1].parse().ok()).unwrap_or(1);
+        columns * self.array.iter().product::<u32>()
+    }
+}
+
+/// The corpus key of the variable that a GLSL name stands for. spirv-cross may have added to the end of the name.
+fn key_of<'a>(name: &str, element: usize, variables: impl IntoIterator<Item = &'a Variable>) -> Option<String> {
+    let name = name.trim_start_matches("SPIRV_Cross_Combined");
+    let candidates = variables.into_iter().filter(|variable| name.starts_with(&variable.glsl_name()));
+    Some(candidates.max_by_key(|variable| variable.name.len())?.key(element))
+}
+
+/// Reads `3.y` as (3, 1).
+fn place(text: &str) -> Option<(u32, usize)> {
+    let (number, rest) = text.split_once('.')?;
+    Some((number.parse().ok()?, "xyzw".find(rest.chars().next()?)?))
+}
+
+pub struct Saved {
+    code: Vec<u8>,
+    pub interface: Interface,
+    pub reflection: Reflection,
+}
+
+impl Saved {
+    /// `None` if Mesa did not compile the shader.
+    pub fn load(folder: &Path, name: &str) -> Result<Option<Saved>> {
+        let path = |extension| folder.join(format!("{name}.{extension}"));
+        let read = |extension| {
+            std::fs::read(path(extension)).with_context(|| format!("cannot read {}", path(extension).display()))
+        };
+        if !path("bin").exists() {
+            return Ok(None);
+        }
+        let interface = serde_json::from_slice(&read("json")?)?;
+        let mut reflection: Reflection = serde_json::from_slice(&read("reflect.json")?)?;
+        // GLSL knows a block by the name of its type, unless an earlier block took that.
+        let mut taken = BTreeSet::new();
+        for block in &mut reflection.ssbos {
+            let name = reflection.types.get(&block.r#type).map(|of| &of.name).filter(|&name| taken.insert(name));
+            block.name = name.unwrap_or(&block.name).clone();
+        }
+        Ok(Some(Saved { code: read("bin")?, interface, reflection }))
+    }
+
+    pub fn launch(&self, stage: Stage, run: &Run) -> Result<Outcome> {
+        let mut gpu = Gpu::new(Chip::Gt215, &self.code, 0, POISON);
+        for (name, method) in METHODS {
+            if let Some(value) = self.interface.methods.get(name) {
+                gpu.methods.write(method, u32::from_str_radix(value.trim_start_matches("0x"), 16)?);
+            }
+        }
+        let (start, stack, local) = match stage {
+            Stage::Comp => (compute::CP_START_ID, compute::STACK_SIZE_LOG, compute::LOCAL_SIZE_LOG),
+            Stage::Frag => (graphics::FP_START_ID, graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG),
+            _ => (graphics::VP_START_ID, graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG),
+        };
+        gpu.methods.write(start, 0);
+        gpu.methods.write(stack, STACK_SIZE_LOG);
+        gpu.methods.write(local, (self.interface.local_bytes.max(16).next_power_of_two() / 8).ilog2());
+        self.bind(&mut gpu, run)?;
+        match stage {
+            Stage::Vert => self.vertex(&mut gpu, run),
+            Stage::Frag => self.fragment(&mut gpu, run),
+            Stage::Comp => self.dispatch(&mut gpu, run),
+            _ => bail!("Tesla has no tessellation"),
+        }
+    }
+
+    fn bind<'a>(&self, gpu: &mut Gpu<'a>, run: &'a Run) -> Result<()> {
+        let (interface, reflection) = (&self.interface, &self.reflection);
+        gpu.constants[0] =
+            Some(interface.c0.iter().map(|word| u32::from_str_radix(word, 16)).collect::<Result<_, _>>()?);
+        for (name, &bank) in &interface.uniform_blocks {
+            let element = name.split(['[', ']']).nth(1).map_or(Ok(0), str::parse)?;
+            // The one block that is no uniform buffer holds the push constants.
+            let words = key_of(name, element, &reflection.ubos).map_or(Some(&run.push), |key| run.buffers.get(&key));
+            gpu.constants[bank] = words.cloned();
+        }
+        for (key, slot) in self.storage() {
+            gpu.globals[slot] = run.buffers.get(&key).map(|words| Global { words: words.clone(), row_bytes: None });
+        }
+        for (slot, name) in interface.samplers.iter().enumerate() {
+            let element = interface.samplers[..slot].iter().filter(|earlier| *earlier == name).count();
+            let images =
+                reflection.textures.iter().chain(&reflection.separate_images).chain(&reflection.subpass_inputs);
+            let image = key_of(name, element, images).and_then(|key| run.textures.get(&key));
+            gpu.textures.extend(image.map(|image| (slot as u8, image)));
+            gpu.samplers.insert(slot as u8);
+        }
+        Ok(())
+    }
+
+    fn storage(&self) -> impl Iterator<Item = (String, usize)> {
+        let blocks = self.interface.storage_blocks.iter();
+        blocks.filter_map(|(name, &slot)| Some((key_of(name, 0, &self.reflection.ssbos)?, slot)))
+    }
+
+    /// Mesa numbers the active attributes in the order of their locations.
+    pub fn attribute_locations(&self) -> Vec<u32> {
+        let active = |input: &&Variable| self.interface.input_locations.values().any(|&at| at == input.location);
+        let inputs = self.reflection.inputs.iter().filter(active);
+        let mut locations: Vec<u32> =
+            inputs.flat_map(|input| input.location..input.location + input.locations()).collect();
+        locations.sort_unstable();
+        locations
+    }
+
+    fn vertex(&self, gpu: &mut Gpu, run: &Run) -> Result<Outcome> {
+        let id = |name| run.builtin(name, 0).unwrap_or(0);
+        let mut vertex =
+            Vertex { attributes: [[POISON; 4]; 16], vertex_id: id("VertexIndex"), instance_id: id("InstanceIndex") };
+        // The only plain uniform is the one that spirv-cross adds.
+        gpu.constants[0] = Some(vec![id("BaseInstance")]);
+        for (attribute, location) in vertex.attributes.iter_mut().zip(self.attribute_locations()) {
+            *attribute = run.inputs.get(&location).and_then(|words| words.first_chunk().copied()).unwrap_or(*attribute);
+        }
+
+        let (results, mut outcome) = (gpu.shade_vertices(&[Some(vertex)])?.remove(0), Outcome::default());
+        // The point size is the one result that the interface does not name.
+        let mut unnamed = (0..results.len()).filter(|slot| !self.interface.outputs.values().any(|named| named == slot));
+        if let Some(word) = unnamed.next().and_then(|slot| results[slot]) {
+            outcome.set_builtin("PointSize", 0, word);
+        }
+        for (name, &slot) in &self.interface.outputs {
+            let Some(&Some(word)) = results.get(slot) else { continue };
+            if let Some((location, component)) = name.strip_prefix("location ").and_then(place) {
+                outcome.set_output(location, component, word);
+            } else if let Some(index) = name.strip_prefix("clip_cull ") {
+                outcome.set_builtin("ClipDistance", index.parse()?, word);
+            } else if let Some(component) = name.strip_prefix("position.").and_then(|axis| "xyzw".find(axis)) {
+                outcome.set_builtin("Position", component, word);
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn fragment(&self, gpu: &mut Gpu, run: &Run) -> Result<Outcome> {
+        let input = |name: &String| {
+            let given = name
+                .strip_prefix("location ")
+                .and_then(place)
+                .and_then(|(location, component)| Interpolant::of(run, location, component));
+            given.unwrap_or(Interpolant::constant(POISON))
+        };
+        let inputs = self.interface.inputs.iter().filter(|name| !name.starts_with("position")).map(input).collect();
+        let fragment = &gpu.shade_quad(&Quad::around(run, inputs))?[fragment_lane(run)];
+        let mut outcome = Outcome { discarded: fragment.is_none(), ..Outcome::default() };
+        for (register, &word) in fragment.iter().flatten().enumerate() {
+            outcome.set_output(register as u32 / 4, register % 4, word);
+        }
+        Ok(outcome)
+    }
+
+    fn dispatch(&self, gpu: &mut Gpu, run: &Run) -> Result<Outcome> {
+        let ([x, y, z], area) =
+            (run.groups.context("the run has no group counts")?, gpu.methods.required(compute::BLOCKDIM_XY)?);
+        let threads = (area & 0xffff) * (area >> 16) * gpu.methods.required(compute::BLOCKDIM_Z)?;
+        gpu.methods.write(compute::BLOCK_ALLOC, 1 << 16 | threads);
+        gpu.methods.write(compute::BLOCKDIM_LATCH, 1);
+        gpu.methods.write(compute::GRIDDIM, y << 16 | x);
+        gpu.methods.write(compute::USER_PARAM_COUNT, 1 << 8);
+        for layer in 0..z {
+            gpu.methods.write(compute::USER_PARAM, layer << 16 | z);
+            gpu.launch()?;
+        }
+        let buffers = self.storage().filter_map(|(key, slot)| Some((key, gpu.globals[slot].take()?.words))).collect();
+        Ok(Outcome { buffers, ..Outcome::default() })
+    }
+}
