@@ -21,6 +21,9 @@ impl Fields {
         let double = (float_source || float_result) && self.flag_since(DOUBLE, Since::G200Only);
         let [source_bits, result_bits] =
             [WIDE_SOURCE, WIDE_RESULT].map(|bit| width(self.flag(bit)) << u32::from(double));
+        if double && source_bits.max(result_bits) < 64 {
+            return self.unknown();
+        }
         let byte_source = !float_source && !double && self.flag(BYTE_SOURCE);
 
         let from = match float_source {

@@ -86,7 +86,7 @@ impl Fields {
         let (memory, primitive) = match form {
             _ if bits > 32 => (false, false),
             Form::Long => (self.flag(53), self.field(23, 2) == 3),
-            Form::Short => (self.flag(24), self.field(23, 2) == 3),
+            Form::Short => (self.flag(24), self.flag(24) && self.flag(23)),
             Form::Immediate => (self.flag(24), self.flag(24) && self.kind != ProgramKind::Compute),
         };
         Ok(match self.kind {
