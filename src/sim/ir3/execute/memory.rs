@@ -1,0 +1,221 @@
+//! Category 6, apart from storage buffers and images: addressed memory, uniform buffers, constants and shuffles.
+
+use anyhow::{Context, Result, ensure};
+
+use crate::sim::ir3::hazards::{Reader, Wait};
+use crate::sim::ir3::isa::*;
+use crate::sim::ir3::registers::each;
+use crate::sim::ir3::resources::Table;
+use crate::sim::ir3::wave::{Core, InputState, Wave};
+
+/// The write mask of `count` components.
+pub fn first_components(count: u32) -> u32 {
+    (1 << count) - 1
+}
+
+impl AtomicOp {
+    /// How many sources hold data.
+    pub(super) fn data_count(self) -> u32 {
+        if self == AtomicOp::CompareExchange { 2 } else { 1 }
+    }
+
+    /// Changes a word, and returns what it held. A comparison has the expected value first.
+    pub(super) fn apply(self, word: &mut u32, [data, replacement]: [u32; 2], signed: bool) -> u32 {
+        let old = *word;
+        let order = |value: &u32| if signed { i64::from(*value as i32) } else { i64::from(*value) };
+        *word = match self {
+            AtomicOp::Add => old.wrapping_add(data),
+            AtomicOp::Sub => old.wrapping_sub(data),
+            AtomicOp::Exchange => data,
+            AtomicOp::Increment => old.wrapping_add(1),
+            AtomicOp::Decrement => old.wrapping_sub(1),
+            AtomicOp::CompareExchange if old == data => replacement,
+            AtomicOp::CompareExchange => old,
+            AtomicOp::Min => std::cmp::min_by_key(old, data, order),
+            AtomicOp::Max => std::cmp::max_by_key(old, data, order),
+            AtomicOp::And => old & data,
+            AtomicOp::Or => old | data,
+            AtomicOp::Xor => old ^ data,
+        };
+        old
+    }
+}
+
+impl Space {
+    /// The flag that waits for a result from here.
+    fn wait(self) -> Wait {
+        if self == Space::Local { Wait::Ss } else { Wait::Sy }
+    }
+}
+
+impl Wave {
+    pub fn memory(&mut self, memory: &Memory, core: &mut Core) -> Result<()> {
+        match *memory {
+            Memory::Load { count, destination, address, .. } => self.load(destination, count, &address, core),
+            Memory::Store { count, source, address, .. } => self.store(source, count, &address, core),
+            Memory::Atomic { op, shape, space, destination, address, data } => {
+                let addresses = self.base_addresses(address, space, space.wait(), core)?;
+                let mut values = self.late_field(data, op.data_count(), space.wait())?;
+                for lane in each(self.control.active() & !self.helpers) {
+                    let (word, _) = self.locate(space, lane, addresses[lane], 4, core)?;
+                    values[lane][0] = op.apply(word, [values[lane][0], values[lane][1]], shape.element.is_signed());
+                }
+                self.write_results(destination, 1, space.wait(), &values)
+            }
+            Memory::LoadVarying { count, destination, location, .. } => {
+                let mut words = [0; 4];
+                for (word, location) in words.iter_mut().zip(location..location + count) {
+                    let varying = self.varying(location, core)?;
+                    ensure!(varying.flat, "ldlv reads a varying that is set up for interpolation");
+                    *word = varying.vertices[0];
+                }
+                self.input = InputState::Loading;
+                self.write_results(destination, first_components(count), Wait::Ss, &vec![words; self.width])
+            }
+            Memory::LoadUniform { count, component, destination, vec4, binding } => {
+                let (table, indices) = self.descriptor_indices(&binding, Table::Uniform, Wait::Sy)?;
+                let vec4 = self.late_field(vec4, 1, Wait::Sy)?;
+                let results = self.for_active(|lane| {
+                    let words = core.resources.buffer(table, indices[lane][0])?;
+                    let first = 4 * vec4[lane][0] as usize + component as usize;
+                    Ok(std::array::from_fn(|i| words.get(first + i).copied().unwrap_or(0)))
+                })?;
+                self.write_results(destination, first_components(count), Wait::Sy, &results)
+            }
+            Memory::CopyUniform { vec4_count, vec4, binding } => self.copy_uniform(vec4_count, vec4, &binding, core),
+            Memory::StoreConstant { count, source, offset, uses_a1, .. } => {
+                let Some(lane) = each(self.control.active()).next() else { return Ok(()) };
+                let base = if uses_a1 { self.late_value(Reg::A1, lane, Wait::Ss)? } else { 0 };
+                let words = (0..count).map(|step| self.late_value(source.plus(step), lane, Wait::Ss));
+                let words = words.collect::<Result<Vec<_>>>()?;
+                self.write_constants(base + offset, &words, Wait::Ss, core)
+            }
+            Memory::Shuffle { mode, destination, source, distance, .. } => {
+                self.shuffle(mode, destination, source, distance)
+            }
+            Memory::Resource(resource) => self.storage(&resource, core),
+        }
+    }
+
+    /// The table that a binding points into, and each thread's index.
+    pub fn descriptor_indices(
+        &mut self,
+        binding: &Binding,
+        table: Table,
+        wait: Wait,
+    ) -> Result<(Table, Vec<[u32; 4]>)> {
+        let indices = self.late_field(binding.index, 1, wait)?;
+        if binding.uniform {
+            self.require_uniform(&indices, "the descriptor index")?;
+        }
+        Ok((binding.set.map_or(table, Table::Set), indices))
+    }
+
+    fn load(&mut self, destination: Reg, count: u32, address: &Address, core: &mut Core) -> Result<()> {
+        let (space, bytes) = (address.space, if destination.half { 2 } else { 4 });
+        let addresses = self.addresses(address, space.wait(), core)?;
+        let mut results = vec![[0; 4]; self.width];
+        for lane in each(self.control.active()) {
+            for (step, result) in (0..count.into()).zip(&mut results[lane]) {
+                let (word, shift) =
+                    self.locate(space, lane, addresses[lane].wrapping_add(step * bytes), bytes, core)?;
+                *result = *word >> shift;
+            }
+        }
+        self.write_results(destination, first_components(count), space.wait(), &results)
+    }
+
+    fn store(&mut self, source: Reg, count: u32, address: &Address, core: &mut Core) -> Result<()> {
+        let (space, (bytes, mask)) = (address.space, if source.half { (2, 0xffff) } else { (4, u32::MAX) });
+        let addresses = self.addresses(address, Wait::Ss, core)?;
+        let values = self.late_field(Field::Register(source), count, Wait::Ss)?;
+        for lane in each(self.control.active() & !if space == Space::Private { 0 } else { self.helpers }) {
+            for (step, value) in (0..count.into()).zip(values[lane]) {
+                let (word, shift) =
+                    self.locate(space, lane, addresses[lane].wrapping_add(step * bytes), bytes, core)?;
+                *word = *word & !(mask << shift) | value << shift;
+            }
+        }
+        Ok(())
+    }
+
+    fn base_addresses(&mut self, base: Field, space: Space, wait: Wait, core: &Core) -> Result<Vec<u64>> {
+        let wide = space == Space::Global && core.generation >= 5;
+        let words = self.late_field(base, 1 + u32::from(wide), wait)?;
+        Ok(words.iter().map(|&[low, high, ..]| u64::from(high) << 32 | u64::from(low)).collect())
+    }
+
+    fn addresses(&mut self, address: &Address, wait: Wait, core: &Core) -> Result<Vec<u64>> {
+        let mut addresses = self.base_addresses(Field::Register(address.base), address.space, wait, core)?;
+        let (index, shift, unit) = match address.index {
+            Some((index, shift)) => (Field::Register(index), shift, 4),
+            None => (Field::Immediate(0), 0, 1),
+        };
+        for (sum, [index, ..]) in addresses.iter_mut().zip(self.late_field(index, 1, wait)?) {
+            *sum = sum.wrapping_add(u64::from(index) << shift).wrapping_add_signed(unit * i64::from(address.offset));
+        }
+        Ok(addresses)
+    }
+
+    /// The word that holds an address, and the bit at which the address starts in it.
+    fn locate<'a>(
+        &'a mut self,
+        space: Space,
+        lane: usize,
+        address: u64,
+        bytes: u64,
+        core: &'a mut Core,
+    ) -> Result<(&'a mut u32, u32)> {
+        ensure!(address.is_multiple_of(bytes), "address {address:#x} is not aligned to {bytes} bytes");
+        let word = match space {
+            Space::Global => core.resources.global_word(address)?,
+            Space::Private => self.private.word(lane, address)?,
+            Space::Local | Space::Stage => core.shared.word(0, address)?,
+        };
+        Ok((word, address as u32 % 4 * 8))
+    }
+
+    fn late_value(&mut self, register: Reg, lane: usize, wait: Wait) -> Result<u32> {
+        let cell = self.source(register, Reader::Late(wait))?;
+        Ok(self.registers.get(cell, lane))
+    }
+
+    fn copy_uniform(&mut self, vec4_count: u32, vec4: Field, binding: &Binding, core: &mut Core) -> Result<()> {
+        let Some(lane) = each(self.control.active()).next() else { return Ok(()) };
+        let (table, indices) = self.descriptor_indices(binding, Table::Uniform, Wait::Sy)?;
+        let first = 4 * self.late_field(vec4, 1, Wait::Sy)?[lane][0] as usize;
+        let buffer = core.resources.buffer(table, indices[lane][0])?;
+        let words: Vec<_> = (0..4 * vec4_count as usize).map(|i| buffer.get(first + i).copied().unwrap_or(0)).collect();
+        let destination = self.late_value(Reg::A1, lane, Wait::Sy)?;
+        self.write_constants(destination, &words, Wait::Sy, core)
+    }
+
+    fn write_constants(&mut self, first: u32, words: &[u32], wait: Wait, core: &mut Core) -> Result<()> {
+        let (range, declared) = (first as usize..first as usize + words.len(), core.constants.len());
+        let place = core.constants.get_mut(range.clone());
+        place
+            .with_context(|| format!("constant words {range:?} lie beyond the {declared} declared"))?
+            .copy_from_slice(words);
+        self.scoreboard.write_constants(range, wait);
+        Ok(())
+    }
+
+    fn shuffle(&mut self, mode: ShuffleMode, destination: Reg, source: Reg, distance: Field) -> Result<()> {
+        let values = self.late_field(Field::Register(source), 1, Wait::Ss)?;
+        let distances = self.late_field(distance, 1, Wait::Ss)?;
+        self.require_uniform(&distances, "the distance of a shuffle")?;
+        let results = self.for_active(|lane| {
+            let distance = distances[lane][0] as usize;
+            let from = match mode {
+                ShuffleMode::Xor => lane ^ distance,
+                ShuffleMode::Up => lane.wrapping_sub(distance),
+                ShuffleMode::Down => lane + distance,
+                ShuffleMode::RotateUp => lane.wrapping_sub(distance) % self.size,
+                ShuffleMode::RotateDown => (lane + distance) % self.size,
+            };
+            let is_active = from < self.width && self.control.active() >> from & 1 == 1;
+            Ok(if is_active { values[from] } else { [self.poison; 4] })
+        })?;
+        self.write_results(destination, 1, Wait::Ss, &results)
+    }
+}

@@ -1,0 +1,11 @@
+//! What each instruction does to a wave, a file to a unit of the chip.
+
+mod alu;
+mod arithmetic;
+mod flow;
+mod memory;
+mod storage;
+mod texture;
+
+pub use arithmetic::narrow;
+pub use texture::{bound_image, check_sampler};

@@ -1,0 +1,175 @@
+//! The buffers and images of a run, the descriptors that name them, and their addresses.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Chip;
+use crate::sim::case::{Dim, Image, Outcome, Run};
+
+/// A table of descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Table {
+    Texture,
+    Sampler,
+    Uniform,
+    /// Storage buffers and storage images.
+    Storage,
+    /// A bindless set, which holds all kinds.
+    Set(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Descriptor {
+    Buffer(usize),
+    Image(usize),
+    /// With the image whose sampler it is, if it came with one.
+    Sampler(Option<usize>),
+}
+
+pub struct Resources<'a> {
+    chip: Chip,
+    pub(super) buffers: Vec<(String, Vec<u32>)>,
+    pub(super) images: Vec<(&'a str, Cow<'a, Image>)>,
+    /// The images from this one on are storage images.
+    first_storage_image: usize,
+    descriptors: BTreeMap<(Table, u32), Descriptor>,
+}
+
+/// Bytes to a texel: a case has four words in each.
+const TEXEL_BYTES: u32 = 16;
+
+impl<'a> Resources<'a> {
+    pub fn new(chip: Chip, run: &'a Run) -> Resources<'a> {
+        let buffers = run.buffers.clone().into_iter().collect();
+        let images =
+            run.textures.iter().chain(&run.images).map(|(key, image)| (key.as_str(), as_bound(image))).collect();
+        Resources { chip, buffers, images, first_storage_image: run.textures.len(), descriptors: BTreeMap::new() }
+    }
+
+    /// Adds a buffer that is not part of the run.
+    pub fn add_buffer(&mut self, key: &str, words: Vec<u32>) {
+        self.buffers.push((key.to_owned(), words));
+    }
+
+    /// Binds a buffer. One that the run does not list is empty.
+    pub fn bind_buffer(&mut self, table: Table, index: u32, key: &str) {
+        let buffer = self.buffer_index(key);
+        self.descriptors.insert((table, index), Descriptor::Buffer(buffer));
+    }
+
+    /// Binds an image, if the run lists it.
+    pub fn bind_image(&mut self, table: Table, index: u32, key: &str) {
+        if let Some(image) = self.image_index(key) {
+            self.descriptors.insert((table, index), Descriptor::Image(image));
+        }
+    }
+
+    /// Binds the sampler that goes with an image, or a separate one if `key` names no image.
+    pub fn bind_sampler(&mut self, table: Table, index: u32, key: &str) {
+        self.descriptors.insert((table, index), Descriptor::Sampler(self.image_index(key)));
+    }
+
+    pub fn buffer_words(&mut self, key: &str) -> &[u32] {
+        let index = self.buffer_index(key);
+        &self.buffers[index].1
+    }
+
+    pub fn buffer_address(&mut self, key: &str) -> u64 {
+        let index = self.buffer_index(key);
+        self.address(Descriptor::Buffer(index))
+    }
+
+    /// The bytes from one texel, row and slice of an image to the next, and the low word of its address.
+    pub fn image_layout(&self, key: &str) -> Option<[u32; 4]> {
+        let index = self.image_index(key)?;
+        let [texel, row, slice] = self.image_pitches(index);
+        Some([texel, row, slice, self.address(Descriptor::Image(index)) as u32])
+    }
+
+    /// Copies out what a run may have written.
+    pub fn report(self, outcome: &mut Outcome) {
+        outcome.buffers.extend(self.buffers);
+        let storage_images = self.images.into_iter().skip(self.first_storage_image);
+        outcome.images.extend(storage_images.map(|(key, image)| (key.to_owned(), image.into_owned().texels)));
+    }
+
+    pub(super) fn descriptor(&self, table: Table, index: u32) -> Result<Descriptor> {
+        self.descriptors.get(&(table, index)).copied().with_context(|| format!("nothing is bound to {table:?} {index}"))
+    }
+
+    pub(super) fn buffer(&self, table: Table, index: u32) -> Result<&[u32]> {
+        let Descriptor::Buffer(buffer) = self.descriptor(table, index)? else {
+            bail!("{table:?} {index} is no buffer")
+        };
+        Ok(&self.buffers[buffer].1)
+    }
+
+    pub(super) fn image_pitches(&self, image: usize) -> [u32; 3] {
+        let [width, height, _] = self.images[image].1.size;
+        [TEXEL_BYTES, TEXEL_BYTES * width, TEXEL_BYTES * width * height]
+    }
+
+    /// Resources lie far apart. With wide addresses each straddles a multiple of 4 GiB, so that a lost carry shows.
+    pub(super) fn address(&self, descriptor: Descriptor) -> u64 {
+        let place = match descriptor {
+            Descriptor::Buffer(index) => 2 * index as u64 + 1,
+            Descriptor::Image(index) => 2 * index as u64 + 2,
+            Descriptor::Sampler(_) => 0,
+        };
+        if self.chip.has_wide_addresses() { (place << 32).wrapping_sub(64) } else { place << 24 }
+    }
+
+    /// The word that holds `address`.
+    pub(super) fn global_word(&mut self, address: u64) -> Result<&mut u32> {
+        let found = (0..self.buffers.len()).find_map(|index| {
+            let word = address.checked_sub(self.address(Descriptor::Buffer(index)))? / 4;
+            (word < self.buffers[index].1.len() as u64).then_some((index, word as usize))
+        });
+        let (index, word) = found.with_context(|| format!("address {address:#x} lies in no buffer"))?;
+        Ok(&mut self.buffers[index].1[word])
+    }
+
+    fn buffer_index(&mut self, key: &str) -> usize {
+        self.buffers.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
+            self.add_buffer(key, Vec::new());
+            self.buffers.len() - 1
+        })
+    }
+
+    fn image_index(&self, key: &str) -> Option<usize> {
+        self.images.iter().position(|(name, _)| *name == key)
+    }
+}
+
+/// The chip has no 1D images: a driver binds one as 2D, a texel high.
+fn as_bound(image: &Image) -> Cow<'_, Image> {
+    match image.dim {
+        Dim::D1 => Cow::Owned(Image { dim: Dim::D2, ..image.clone() }),
+        Dim::D1Array => Cow::Owned(Image { dim: Dim::D2Array, ..image.clone() }),
+        _ => Cow::Borrowed(image),
+    }
+}
+
+/// Shared or private memory.
+pub(super) struct Scratch {
+    name: &'static str,
+    bytes_each: usize,
+    words: Vec<u32>,
+}
+
+impl Scratch {
+    /// Room for `owners`, who each see `bytes_each` from address 0.
+    pub fn new(name: &'static str, bytes_each: u32, owners: usize, poison: u32) -> Scratch {
+        let bytes_each = bytes_each as usize;
+        Scratch { name, bytes_each, words: vec![poison; bytes_each.div_ceil(4) * owners] }
+    }
+
+    /// The word that holds `address`.
+    pub fn word(&mut self, owner: usize, address: u64) -> Result<&mut u32> {
+        let Scratch { name, bytes_each, .. } = *self;
+        ensure!(address < bytes_each as u64, "address {address} lies beyond the {bytes_each} bytes of {name} memory");
+        Ok(&mut self.words[owner * bytes_each.div_ceil(4) + address as usize / 4])
+    }
+}

@@ -1,0 +1,275 @@
+//! Starts the waves of a vertex, a fragment or a dispatch, with what the hardware preloads.
+
+use anyhow::{Context, Result, ensure};
+
+use super::execute::{bound_image, check_sampler, narrow};
+use super::hazards::{Reader, Wait};
+use super::isa::{Instruction, Reg};
+use super::registers::Lanes;
+use super::resources::Scratch;
+use super::wave::{Core, Stop, Wave};
+use super::{Resources, Shader, Table};
+use crate::sim::case::{Dim, Run};
+use crate::sim::texture::Lookup;
+
+/// One scalar of the varying storage.
+#[derive(Clone, Copy, Debug)]
+pub struct Varying {
+    pub vertices: [u32; 3],
+    pub flat: bool,
+}
+
+/// A kind of barycentric weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weights {
+    PerspectivePixel,
+    PerspectiveCentroid,
+    PerspectiveSample,
+    LinearPixel,
+    LinearCentroid,
+    LinearSample,
+}
+
+/// A 2D sample that is taken before the shader starts.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefetch {
+    /// The location of the first of the two coordinates.
+    pub location: u32,
+    pub texture: (Table, u32),
+    pub sampler: (Table, u32),
+    pub destination: Reg,
+    pub write_mask: u32,
+}
+
+/// The launch state of a fragment shader. Each register is the first of those that the value takes.
+#[derive(Clone, Debug, Default)]
+pub struct Fragment {
+    pub weights: Vec<(Weights, Reg)>,
+    /// 1/w at the pixel's centre.
+    pub center_rhw: Option<Reg>,
+    pub coord_xy: Option<Reg>,
+    pub coord_zw: Option<Reg>,
+    pub face: Option<Reg>,
+    pub sample_id: Option<Reg>,
+    pub sample_mask: Option<Reg>,
+    pub varyings: Vec<Varying>,
+    pub prefetches: Vec<Prefetch>,
+    /// Whether helper threads run.
+    pub whole_quads: bool,
+}
+
+/// The launch state of a dispatch. Each register is the first of three.
+#[derive(Clone, Debug, Default)]
+pub struct Compute {
+    pub local_size: [u32; 3],
+    pub groups: [u32; 3],
+    pub local_id: Option<Reg>,
+    pub group_id: Option<Reg>,
+    /// The constant word at which an a4xx puts the workgroup's id.
+    pub group_id_constant: Option<usize>,
+    pub shared_bytes: u32,
+}
+
+/// A vertex or fragment that has run to its end.
+pub struct Thread {
+    wave: Wave,
+    lane: usize,
+}
+
+impl Thread {
+    pub fn is_killed(&self) -> bool {
+        self.wave.helpers >> self.lane & 1 == 1
+    }
+
+    /// What the next stage finds in a register.
+    pub fn output(&mut self, register: Reg) -> Result<u32> {
+        ensure!(register.number < Reg::FIRST_SHARED, "{register} cannot hold an output");
+        let cell = self.wave.source(register, Reader::End).context("an output at the end")?;
+        Ok(self.wave.registers.get(cell, self.lane))
+    }
+}
+
+const QUAD: usize = 4;
+const MAX_PREFETCHES: usize = 4;
+/// x and y of the fragment's position come in this many steps to a pixel.
+const SUBPIXELS: f32 = 16.0;
+const MAX_GROUP_THREADS: u64 = 1024;
+const MAX_SHARED_BYTES: u32 = 32 * 1024;
+
+/// Writes what the hardware provides before the first instruction. No two values may share a register.
+struct Preloader {
+    wave: Wave,
+    taken: Vec<bool>,
+}
+
+impl Preloader {
+    fn new(shader: &Shader, width: usize) -> Preloader {
+        Preloader { wave: Wave::new(shader, width), taken: vec![false; shader.footprint.halves()] }
+    }
+
+    fn put<const N: usize>(&mut self, first: Option<Reg>, values: impl Fn(usize) -> [u32; N]) -> Result<()> {
+        for (component, register) in first.into_iter().flat_map(|first| (0..N).map(move |i| (i, first.plus(i as u32))))
+        {
+            let cell = self.wave.footprint.cell(register).context("a preloaded value")?;
+            ensure!(!self.taken[cell.halves()].contains(&true), "two values are preloaded into {register}");
+            self.taken[cell.halves()].fill(true);
+            (0..self.wave.width).for_each(|lane| self.wave.registers.set(cell, lane, values(lane)[component]));
+        }
+        Ok(())
+    }
+}
+
+impl Shader<'_> {
+    /// Runs one vertex, whose attributes and system values are `inputs`.
+    pub fn run_vertex(&self, inputs: &[(Reg, u32)], resources: &mut Resources) -> Result<Thread> {
+        ensure!(!self.double_wave, "vertex waves cannot be doubled");
+        let program = self.load()?;
+        let mut preloader = Preloader::new(self, 1);
+        inputs.iter().try_for_each(|&(register, value)| preloader.put(Some(register), |_| [value]))?;
+        finish(preloader.wave, 0, &program, Core { is_vertex: true, ..Core::new(self, resources) })
+    }
+
+    /// Runs the quad around the run's fragment, whose other three threads are helpers.
+    pub fn run_fragment(&self, state: &Fragment, run: &Run, resources: &mut Resources) -> Result<Thread> {
+        let program = self.load()?;
+        let quad = Quad::around(run);
+        let mut preloader = Preloader::new(self, QUAD);
+        for &(kind, register) in &state.weights {
+            preloader.put(Some(register), |lane| quad.weights(kind, lane).map(f32::to_bits))?;
+        }
+        let [x, y, z, rhw] = run.frag_coord();
+        preloader.put(state.center_rhw, |_| [rhw.to_bits()])?;
+        preloader.put(state.coord_xy, |lane| {
+            let [dx, dy] = quad.offset(lane);
+            [x + dx, y + dy].map(|place| (place * SUBPIXELS) as u32)
+        })?;
+        preloader.put(state.coord_zw, |_| [z.to_bits(), rhw.to_bits()])?;
+        preloader.put(state.face, |_| [if run.builtin("FrontFacing", 0) == Some(0) { u32::MAX } else { 0 }])?;
+        preloader.put(state.sample_id, |_| [run.builtin("SampleId", 0).unwrap_or(0)])?;
+        let coverage = run.builtin("SampleMask", 0).unwrap_or(1);
+        preloader.put(state.sample_mask, |lane| [if lane == quad.lane { coverage } else { 0 }])?;
+        if !state.prefetches.is_empty() {
+            ensure!(self.chip.generation() >= 6 && state.prefetches.len() <= MAX_PREFETCHES, "too many prefetches");
+            let has_weights = state.weights.contains(&(Weights::PerspectivePixel, Reg::full(0)));
+            ensure!(has_weights, "a prefetch needs the perspective weights of the pixel in r0.xy");
+            ensure!(program.iter().any(Instruction::fetches_varying), "after a prefetch, some varying must be fetched");
+        }
+        for prefetch in &state.prefetches {
+            quad.prefetch(prefetch, state, &mut preloader, resources).context("a prefetch")?;
+        }
+
+        let mut wave = preloader.wave;
+        wave.helpers = 0b1111 ^ 1 << quad.lane;
+        wave.has_whole_quads = state.whole_quads;
+        finish(wave, quad.lane, &program, Core { varyings: Some(&state.varyings), ..Core::new(self, resources) })
+    }
+
+    /// Runs a dispatch. Each wave of a group runs as far as it can before the next starts, so a missing barrier shows.
+    pub fn run_compute(&self, state: &Compute, resources: &mut Resources) -> Result<()> {
+        ensure!(self.chip.generation() >= 4, "compute starts with a4xx");
+        ensure!(state.shared_bytes <= MAX_SHARED_BYTES, "{} bytes of shared memory are too many", state.shared_bytes);
+        let threads = state.local_size.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
+        ensure!((1..=MAX_GROUP_THREADS).contains(&threads), "a workgroup cannot have {threads} threads");
+        let program = self.load()?;
+        let mut core = Core::new(self, resources);
+        let [columns, rows, layers] = state.groups;
+        for group in (0..layers).flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z]))) {
+            core.shared = Scratch::new("shared", state.shared_bytes, 1, self.poison);
+            if let Some(first) = state.group_id_constant {
+                let place = core.constants.get_mut(first..first + 3);
+                place.context("the workgroup id lies beyond the declared constants")?.copy_from_slice(&group);
+            }
+            let mut waves = self.start_group(state, threads as usize, group)?;
+            self.run_group(&mut waves, &program, &mut core).with_context(|| format!("workgroup {group:?}"))?;
+        }
+        Ok(())
+    }
+
+    fn start_group(&self, state: &Compute, threads: usize, group: [u32; 3]) -> Result<Vec<Wave>> {
+        ensure!(state.group_id.is_none_or(Reg::is_shared), "the workgroup id goes to shared registers");
+        ensure!(!state.local_id.is_some_and(Reg::is_shared), "the local id cannot go to shared registers");
+        let [width, height, _] = state.local_size;
+        let start = |first: usize| {
+            let mut preloader = Preloader::new(self, self.wave_size().min(threads - first));
+            preloader.put(state.group_id, |_| group)?;
+            preloader.put(state.local_id, |lane| {
+                let index = (first + lane) as u32;
+                [index % width, index / width % height, index / width / height]
+            })?;
+            Ok(preloader.wave)
+        };
+        (0..threads).step_by(self.wave_size()).map(start).collect()
+    }
+
+    fn run_group(&self, waves: &mut [Wave], program: &[Instruction], core: &mut Core) -> Result<()> {
+        loop {
+            let stops = waves.iter_mut().map(|wave| wave.run(program, core)).collect::<Result<Vec<_>>>()?;
+            if !stops.contains(&Stop::Barrier) {
+                return Ok(());
+            }
+            ensure!(!stops.contains(&Stop::End), "a wave ends while another waits at a barrier");
+            let (needed, resident) = (waves.len(), self.resident_waves() as usize);
+            ensure!(needed <= resident, "a barrier waits for {needed} waves, and only {resident} fit in a core");
+        }
+    }
+}
+
+fn finish(mut wave: Wave, lane: usize, program: &[Instruction], mut core: Core) -> Result<Thread> {
+    ensure!(wave.run(program, &mut core)? == Stop::End, "a barrier outside a compute shader");
+    Ok(Thread { wave, lane })
+}
+
+/// The four pixels around a run's fragment.
+struct Quad<'a> {
+    run: &'a Run,
+    /// The fragment's own thread.
+    lane: usize,
+}
+
+impl<'a> Quad<'a> {
+    fn around(run: &'a Run) -> Quad<'a> {
+        let [x, y, ..] = run.frag_coord();
+        Quad { run, lane: x as usize % 2 + y as usize % 2 * 2 }
+    }
+
+    /// From the fragment's pixel to a thread's.
+    fn offset(&self, lane: usize) -> [f32; 2] {
+        [(lane % 2) as f32 - (self.lane % 2) as f32, (lane / 2) as f32 - (self.lane / 2) as f32]
+    }
+
+    fn weights(&self, kind: Weights, lane: usize) -> [f32; 2] {
+        let given = &self.run.barycentrics;
+        let (plane, [dx, dy]) = match kind {
+            Weights::PerspectivePixel => (given.perspective, [0.0; 2]),
+            Weights::PerspectiveCentroid => (given.perspective, given.centroid),
+            Weights::PerspectiveSample => (given.perspective, given.sample),
+            Weights::LinearPixel => (given.linear, [0.0; 2]),
+            Weights::LinearCentroid => (given.linear, given.centroid),
+            Weights::LinearSample => (given.linear, given.sample),
+        };
+        let [x, y] = self.offset(lane);
+        plane.at([x + dx, y + dy])
+    }
+
+    fn prefetch(&self, prefetch: &Prefetch, state: &Fragment, to: &mut Preloader, resources: &Resources) -> Result<()> {
+        let (number, image) = bound_image(resources, prefetch.texture)?;
+        ensure!(image.dim == Dim::D2, "the image is {:?}, not 2D", image.dim);
+        check_sampler(resources, prefetch.sampler, number)?;
+        let pair = state.varyings.get(prefetch.location as usize..).and_then(<[_]>::first_chunk::<2>);
+        let pair = pair.filter(|pair| !pair[0].flat && !pair[1].flat).context("no two smooth varyings lie there")?;
+        let place = |lane| pair.map(|varying| varying.at(self.weights(Weights::PerspectivePixel, lane)));
+        let gradient = |lane| [place(lane)[0] - place(0)[0], place(lane)[1] - place(0)[1], 0.0];
+        let lod = image.lod(gradient(1), gradient(2));
+        let texels: [[u32; 4]; QUAD] = std::array::from_fn(|lane| {
+            let [u, v] = place(lane);
+            let words = image.sample(&Lookup { point: image.locate([u, v, 0.0, 0.0]), lod, ..Lookup::default() }).words;
+            if prefetch.destination.half { words.map(narrow) } else { words }
+        });
+        for component in (0..4).filter(|component| prefetch.write_mask >> component & 1 == 1) {
+            let register = prefetch.destination.plus(component as u32);
+            to.put(Some(register), |lane| [texels[lane][component]])?;
+            to.wave.scoreboard.write(to.wave.footprint.cell(register)?, Lanes::MAX, Some(Wait::Sy))?;
+        }
+        Ok(())
+    }
+}

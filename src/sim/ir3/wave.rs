@@ -1,0 +1,229 @@
+//! One wave, and the loop that steps it. The instructions themselves are in [`super::execute`].
+
+use anyhow::{Context, Result, ensure};
+
+use super::control::Control;
+use super::hazards::{Reader, Scoreboard, Wait};
+use super::isa::{Body, Field, FlowOp, Instruction, Reg};
+use super::registers::{Cell, Footprint, Lanes, RegisterFile, each};
+use super::resources::{Resources, Scratch};
+use super::{Shader, Varying};
+
+/// What the waves of a launch have in common.
+pub struct Core<'a, 'r> {
+    pub generation: u32,
+    pub resources: &'a mut Resources<'r>,
+    pub constants: Vec<u32>,
+    pub preamble_done: bool,
+    pub shared: Scratch,
+    /// `None` outside the fragment stage.
+    pub varyings: Option<&'a [Varying]>,
+    pub is_vertex: bool,
+}
+
+impl<'a, 'r> Core<'a, 'r> {
+    pub fn new(shader: &Shader, resources: &'a mut Resources<'r>) -> Core<'a, 'r> {
+        Core {
+            generation: shader.chip.generation(),
+            resources,
+            constants: shader.constants.clone(),
+            preamble_done: false,
+            shared: Scratch::new("shared", 0, 1, shader.poison),
+            varyings: None,
+            is_vertex: false,
+        }
+    }
+}
+
+/// Why a wave stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Barrier,
+    End,
+}
+
+/// Where a0.x stands in the `(ul)` protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddressState {
+    /// Never written, or past its last use.
+    Released,
+    Written,
+    InUse,
+}
+
+/// Where the varying storage stands in the `(ei)` protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputState {
+    Open,
+    /// An `ldlv` has not been waited for.
+    Loading,
+    Freed,
+}
+
+pub struct Wave {
+    pub footprint: Footprint,
+    /// The threads that the hardware has room for; `width` of them exist.
+    pub size: usize,
+    pub width: usize,
+    pub registers: RegisterFile,
+    pub scoreboard: Scoreboard,
+    pub control: Control,
+    pub private: Scratch,
+    /// Threads that run only for their neighbours' derivatives, killed ones among them. They write no buffer or image.
+    pub helpers: Lanes,
+    pub has_whole_quads: bool,
+    pub address: AddressState,
+    pub input: InputState,
+    pub poison: u32,
+    steps_left: u64,
+    after_barrier: bool,
+    owes_sy: bool,
+}
+
+impl Wave {
+    pub fn new(shader: &Shader, width: usize) -> Wave {
+        Wave {
+            footprint: shader.footprint,
+            size: shader.wave_size(),
+            width,
+            registers: RegisterFile::new(&shader.footprint, width, shader.poison),
+            scoreboard: Scoreboard::new(shader.footprint.halves()),
+            control: Control::new(Lanes::MAX >> (Lanes::BITS as usize - width), shader.branch_stack as usize),
+            private: Scratch::new("private", shader.private_bytes, width, shader.poison),
+            helpers: 0,
+            has_whole_quads: false,
+            address: AddressState::Released,
+            input: InputState::Open,
+            poison: shader.poison,
+            steps_left: shader.step_limit,
+            after_barrier: false,
+            owes_sy: false,
+        }
+    }
+
+    pub fn run(&mut self, program: &[Instruction], core: &mut Core) -> Result<Stop> {
+        loop {
+            let index = self.control.next;
+            let instruction = program.get(index).context("the wave runs past the end of the code")?;
+            let stop = self.step(instruction, core).with_context(|| format!("instruction {index} `{instruction}`"))?;
+            if let Some(stop) = stop {
+                return Ok(stop);
+            }
+        }
+    }
+
+    fn step(&mut self, instruction: &Instruction, core: &mut Core) -> Result<Option<Stop>> {
+        self.steps_left = self.steps_left.checked_sub(1).context("a runaway loop: the step limit is reached")?;
+        self.control.arrive(instruction.jp)?;
+        self.synchronize(instruction)?;
+        let mut stop = instruction.is_flow(FlowOp::End).then_some(Stop::End);
+        match &instruction.body {
+            Body::Flow(flow) => self.flow(flow, instruction.repeat, core)?,
+            Body::Move(mov) => self.single_move(mov, instruction.repeat, core)?,
+            Body::Permute(permute) => self.permute(permute)?,
+            Body::ActiveMask(destination) => self.active_mask(*destination, instruction.repeat)?,
+            Body::Alu(alu) => self.alu(alu, instruction.repeat, core)?,
+            Body::Texture(texture) => self.texture(texture, core)?,
+            Body::Memory(memory) => self.memory(memory, core)?,
+            Body::Barrier(barrier) => {
+                self.after_barrier = true;
+                stop = barrier.waits_for_group.then_some(Stop::Barrier);
+            }
+        }
+        self.scoreboard.slot += u64::from(instruction.nops);
+        self.scoreboard.retire();
+        if instruction.ul {
+            self.address = AddressState::Released;
+        }
+        Ok(stop)
+    }
+
+    fn synchronize(&mut self, instruction: &Instruction) -> Result<()> {
+        if std::mem::take(&mut self.after_barrier) {
+            // Categories 5 and 6 have no (ss), so Mesa puts `(ss)nop` before them and leaves (sy) on them.
+            let defers_sy = instruction.ss && !instruction.sy && instruction.is_flow(FlowOp::Nop);
+            ensure!(instruction.ss && (instruction.sy || defers_sy), "missing (ss) or (sy) after a barrier or fence");
+            self.owes_sy = defers_sy;
+        } else if std::mem::take(&mut self.owes_sy) {
+            ensure!(instruction.sy, "missing (sy) after a barrier or fence");
+        }
+        if instruction.ss {
+            self.scoreboard.wait(Wait::Ss);
+            if self.input == InputState::Loading {
+                self.input = InputState::Open;
+            }
+        }
+        if instruction.sy {
+            self.scoreboard.wait(Wait::Sy);
+        }
+        Ok(())
+    }
+
+    /// Resolves a source of the active threads, and checks that its value is there.
+    pub fn source(&mut self, register: Reg, reader: Reader) -> Result<Cell> {
+        let cell = self.footprint.cell(register)?;
+        self.scoreboard.read(cell, self.control.active(), reader)?;
+        Ok(cell)
+    }
+
+    /// Resolves a run of sources of category 5 or 6.
+    pub fn late_sources(&mut self, first: Reg, count: u32, wait: Wait) -> Result<Vec<Cell>> {
+        let source = |register: Reg| {
+            ensure!(register.number < Reg::FIRST_SHARED, "{register} cannot be used here");
+            self.source(register, Reader::Late(wait))
+        };
+        (0..count).map(|step| first.plus(step)).map(source).collect()
+    }
+
+    /// The first `count` values of a field of category 6, for every thread.
+    pub fn late_field(&mut self, field: Field, count: u32, wait: Wait) -> Result<Vec<[u32; 4]>> {
+        Ok(match field {
+            Field::Immediate(value) => vec![[value, 0, 0, 0]; self.width],
+            Field::Register(first) => {
+                let cells = self.late_sources(first, count, wait)?;
+                let values = |lane| std::array::from_fn(|i| cells.get(i).map_or(0, |&c| self.registers.get(c, lane)));
+                (0..self.width).map(values).collect()
+            }
+        })
+    }
+
+    /// Resolves a destination of the active threads, and checks that nothing still uses it.
+    pub fn destination(&mut self, register: Reg, wait: Option<Wait>) -> Result<Cell> {
+        let cell = self.footprint.cell(register)?;
+        self.scoreboard.write(cell, self.control.active(), wait)?;
+        Ok(cell)
+    }
+
+    /// Writes the components in `mask` of each active thread's result.
+    pub fn write_results(&mut self, first: Reg, mask: u32, wait: Wait, results: &[[u32; 4]]) -> Result<()> {
+        self.write_lanes(self.control.active(), first, mask, wait, results)
+    }
+
+    pub fn write_lanes(&mut self, lanes: Lanes, first: Reg, mask: u32, wait: Wait, results: &[[u32; 4]]) -> Result<()> {
+        for component in each(mask.into()) {
+            let register = first.plus(component as u32);
+            ensure!(register.number < Reg::FIRST_SHARED, "{register} cannot be used here");
+            let cell = self.footprint.cell(register)?;
+            self.scoreboard.write(cell, lanes, Some(wait))?;
+            each(lanes).for_each(|lane| self.registers.set(cell, lane, results[lane][component]));
+        }
+        Ok(())
+    }
+
+    /// The result of `compute` for each active thread, and zeros for the others.
+    pub fn for_active(&self, mut compute: impl FnMut(usize) -> Result<[u32; 4]>) -> Result<Vec<[u32; 4]>> {
+        let mut results = vec![[0; 4]; self.width];
+        for lane in each(self.control.active()) {
+            results[lane] = compute(lane)?;
+        }
+        Ok(results)
+    }
+
+    /// Fails unless all active threads have the same value.
+    pub fn require_uniform(&self, values: &[[u32; 4]], what: &str) -> Result<()> {
+        let mut active = each(self.control.active()).map(|lane| values[lane]);
+        let first = active.next();
+        ensure!(active.all(|value| Some(value) == first), "{what} is marked uniform, and differs between threads");
+        Ok(())
+    }
+}
