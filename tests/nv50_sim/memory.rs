@@ -72,8 +72,8 @@ fn a_vertex_reads_packed_attributes_and_indexed_constants() {
     let listing = "
         00020209 c0200780  shl $a2 a[0x4] 0x2
         29000001 04e04788  add b32 o[0x0] a[0x0] c3[$a2+0x4]
-        10007e11 24c0c788  ld o[0x8] b32 c3[0xfc]
-        10008019 24c0c789  exit ld o[0xc] b32 c3[0x100]";
+        10007e09 24c0c788  ld o[0x8] b32 c3[0xfc]
+        1000800d 24c0c789  exit ld o[0xc] b32 c3[0x100]";
     let code = assemble(ProgramKind::Vertex, listing);
     let mut gpu = Gpu::new(Chip::G80, &code, 0x100, POISON);
     let inputs = [(VP_ATTR_EN, 0), (VP_ATTR_EN + 4, 0x40), (VP_GP_BUILTIN_ATTR_EN, 0x10)];
