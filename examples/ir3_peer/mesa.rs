@@ -49,11 +49,12 @@ pub fn check(cases: &Path, folder: &Path, step: usize) -> Result<()> {
 
 fn check_case(case: &Case, folder: &Path) -> Result<()> {
     let saved = |extension: &str| std::fs::read(folder.join(format!("{}.{extension}", file_name(case))));
-    let binary = Binary {
-        code: saved("bin").context("Mesa did not compile it")?,
-        listing: Listing(String::from_utf8(saved("ir3")?)?),
-        module: case.source_bytes()?.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect(),
-    };
+    let as_words = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let mut code = saved("bin").context("Mesa did not compile it")?;
+    let listing = Listing(String::from_utf8(saved("ir3")?)?);
+    let table_at = Some(listing.fact("constant_data_offset")? as usize).filter(|&offset| offset > 0);
+    let table = as_words(&code.split_off(table_at.unwrap_or(code.len())));
+    let binary = Binary { code, table, listing, module: as_words(&case.source_bytes()?) };
     for (index, run) in case.runs.iter().enumerate() {
         for poison in POISONS {
             let outcome = binary.launch(case.stage, run, poison);
@@ -65,6 +66,8 @@ fn check_case(case: &Case, folder: &Path) -> Result<()> {
 
 struct Binary {
     code: Vec<u8>,
+    /// The constant arrays that follow the code.
+    table: Vec<u32>,
     listing: Listing,
     module: Vec<u32>,
 }
@@ -159,6 +162,9 @@ impl Binary {
     fn bind<'a>(&self, run: &'a Run) -> Result<Resources<'a>> {
         use descriptor_type::*;
         let mut resources = Resources::new(Chip::A630, run);
+        resources.add_buffer("table", self.table.clone());
+        // It is the only uniform buffer outside the sets, and the listing omits which slot it got.
+        (0..2).for_each(|slot| resources.bind_buffer(Table::Uniform, slot, "table"));
         for binding in self.listing.bindings()? {
             let table = Table::Set(binding.set);
             for (element, index) in (0..).zip(binding.descriptors().step_by(binding.stride() as usize)) {
@@ -206,6 +212,7 @@ impl Binary {
                 "SYSTEM_VALUE_BARYCENTRIC_PERSP_PIXEL" => {
                     state.weights.extend(port.register.map(|register| (Weights::PerspectivePixel, register)))
                 }
+                "SYSTEM_VALUE_BARYCENTRIC_PERSP_CENTER_RHW" => state.center_rhw = port.register,
                 "SYSTEM_VALUE_FRAG_COORD" => {
                     (state.coord_xy, state.coord_zw) = (port.register, port.register.map(|xy| xy.plus(2)))
                 }
