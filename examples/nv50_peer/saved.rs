@@ -91,7 +91,7 @@ impl Variable {
 
 /// The corpus key of the variable that a GLSL name stands for. spirv-cross may have added to the end of the name.
 fn key_of<'a>(name: &str, element: usize, variables: impl IntoIterator<Item = &'a Variable>) -> Option<String> {
-    let name = name.trim_start_matches("SPIRV_Cross_Combined");
+    let name = name.trim_start_matches("SPIRV_Cross_Combined").trim_start_matches("_RESERVED_IDENTIFIER_FIXUP_");
     let candidates = variables.into_iter().filter(|variable| name.starts_with(&variable.glsl_name()));
     Some(candidates.max_by_key(|variable| variable.name.len())?.key(element))
 }
@@ -196,8 +196,10 @@ impl Saved {
         let id = |name| run.builtin(name, 0).unwrap_or(0);
         let mut vertex =
             Vertex { attributes: [[POISON; 4]; 16], vertex_id: id("VertexIndex"), instance_id: id("InstanceIndex") };
-        // The only plain uniform is the one that spirv-cross adds.
-        gpu.constants[0] = Some(vec![id("BaseInstance")]);
+        // Unless c0[] has constant arrays, it holds just the uniform that spirv-cross adds.
+        if let Some(words @ [0, 0, 0, 0]) = gpu.constants[0].as_deref_mut() {
+            words[0] = id("BaseInstance");
+        }
         for (attribute, location) in vertex.attributes.iter_mut().zip(self.attribute_locations()) {
             *attribute = run.inputs.get(&location).and_then(|words| words.first_chunk().copied()).unwrap_or(*attribute);
         }
