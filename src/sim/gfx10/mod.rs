@@ -1,1 +1,46 @@
-//! AMD GFX10.
+//! A disassembler and a simulator for AMD GFX10 (RDNA 1 and 2), written without sight of the compiler's encoder.
+//!
+//! The simulator knows what the hardware would: code bytes, [`Memory`] and the [`registers`] that a driver wrote. It
+//! runs whole waves, and fails where the hardware would silently go wrong: on a missing wait, a hazard, a broken export
+//! rule, or a register or address beyond what the launch state declares. Whatever was not written holds poison.
+//!
+//! `isa` decodes and prints, `machine` executes the waves of one workgroup, and `launch` starts them for each stage.
+
+pub mod descriptor;
+mod isa;
+mod launch;
+mod machine;
+mod memory;
+mod program;
+pub mod registers;
+mod scene;
+
+pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
+pub use machine::Runaway;
+pub use memory::{Memory, Permission};
+pub use program::{Program, disassemble};
+pub use scene::Scene;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chip {
+    Gfx1010,
+    Gfx1030,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaveSize {
+    Wave32,
+    Wave64,
+}
+
+impl WaveSize {
+    pub fn lanes(self) -> usize {
+        match self {
+            WaveSize::Wave32 => 32,
+            WaveSize::Wave64 => 64,
+        }
+    }
+}
+
+/// A good poison: a NaN as a float, far out of range as an index, and a mix of lanes as a mask.
+pub const POISON: u32 = 0x7fed_bad5;

@@ -1,0 +1,377 @@
+//! The RDNA 1 and 2 instruction set: opcode tables, the decoder and the printer.
+//!
+//! An ALU opcode is one table row that holds its number, name, operand types and arithmetic, so the decoder, the
+//! printer and the simulator cannot disagree about it. Double precision and trap handling are left out.
+
+pub mod arithmetic;
+mod decode_alu;
+mod decode_memory;
+pub mod format;
+pub mod memory_ops;
+mod operand;
+mod print;
+mod print_memory;
+mod rules;
+pub mod scalar_ops;
+pub mod vector_ops;
+
+use anyhow::{Context, Result, bail};
+
+use super::{Chip, WaveSize};
+pub use decode_alu::dpp_source;
+use memory_ops::{Access, ImageAction, LdsAction};
+pub use operand::{EXEC, FIRST_VGPR, M0, NULL, Operand, RegisterSet, Registers, Type, VCC};
+use scalar_ops::ScalarOp;
+use vector_ops::VectorOp;
+
+/// `count` bits of `word`, from bit `low` up.
+pub const fn field(word: u32, low: u32, count: u32) -> u32 {
+    (word >> low) & (u32::MAX >> (32 - count))
+}
+
+pub const fn signed_field(word: u32, low: u32, count: u32) -> i32 {
+    ((word << (32 - low - count)) as i32) >> (32 - count)
+}
+
+pub const fn flag(word: u32, bit: u32) -> bool {
+    field(word, bit, 1) != 0
+}
+
+pub struct Instruction {
+    /// In bytes from the start of the code.
+    pub offset: u32,
+    pub size: u32,
+    pub body: Body,
+    /// The registers that it names or implies, other than EXEC as the mask of its lanes.
+    pub reads: RegisterSet,
+    pub writes: RegisterSet,
+}
+
+pub enum Body {
+    Scalar(Scalar),
+    Vector(Vector),
+    Interpolate(Interpolate),
+    ScalarLoad(ScalarLoad),
+    Buffer(Buffer),
+    Flat(Flat),
+    Lds(Lds),
+    Image(Image),
+    Export(Export),
+}
+
+/// SOP1, SOP2, SOPC, SOPK and SOPP.
+pub struct Scalar {
+    pub op: &'static ScalarOp,
+    pub dst: Registers,
+    pub sources: Vec<Operand>,
+    pub immediate: u16,
+}
+
+/// VOP1, VOP2, VOPC, VOP3 and VOP3P, with every implied operand spelled out.
+pub struct Vector {
+    pub op: &'static VectorOp,
+    pub form: Form,
+    pub dst: Registers,
+    /// The part of `dst` that takes the result.
+    pub dst_part: Part,
+    pub carry_out: Registers,
+    pub sources: Vec<Source>,
+    pub clamp: bool,
+    /// OMOD: the result is multiplied by 1, 2, 4 or 0.5.
+    pub output_scale: u32,
+}
+
+pub enum Form {
+    Short,
+    Long {
+        op_sel: u32,
+    },
+    Sdwa {
+        unused: Unused,
+    },
+    Dpp {
+        control: u32,
+        row_mask: u32,
+        bank_mask: u32,
+        bound_control: bool,
+        fetch_inactive: bool,
+    },
+    Dpp8 {
+        selects: u32,
+        fetch_inactive: bool,
+    },
+    /// `high` feeds the upper half of the result. The mixed-precision opcodes have none.
+    Packed {
+        high: Vec<Source>,
+    },
+}
+
+/// What SDWA puts in the bits of the destination that the result does not fill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unused {
+    Pad,
+    SignExtend,
+    Preserve,
+}
+
+/// A run of bits in a register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Part {
+    pub low: u32,
+    pub bits: u32,
+}
+
+impl Part {
+    pub const WHOLE: Part = Part { low: 0, bits: 32 };
+
+    pub const fn half(upper: bool) -> Part {
+        Part { low: if upper { 16 } else { 0 }, bits: 16 }
+    }
+
+    /// `old` with this part replaced by the low bits of `value`.
+    pub const fn insert(self, old: u32, value: u32) -> u32 {
+        let mask = (u32::MAX >> (32 - self.bits)) << self.low;
+        old & !mask | (value << self.low) & mask
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub operand: Operand,
+    pub ty: Type,
+    pub part: Part,
+    pub sign_extend: bool,
+    pub negate: bool,
+    pub absolute: bool,
+}
+
+/// VINTRP, and its VOP3 form.
+pub struct Interpolate {
+    pub step: InterpolationStep,
+    pub dst: Registers,
+    /// The barycentric weight; none for a move.
+    pub weight: Registers,
+    pub attribute: u32,
+    pub channel: u32,
+    /// The modifiers of the VOP3 form.
+    pub long: Option<InterpolationModifiers>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct InterpolationModifiers {
+    pub negate: bool,
+    pub absolute: bool,
+    pub clamp: bool,
+    pub output_scale: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InterpolationStep {
+    First,
+    Second,
+    /// Copies P10, P20 or P0.
+    Move(usize),
+}
+
+/// The cache policy bits.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub glc: bool,
+    pub slc: bool,
+    pub dlc: bool,
+}
+
+/// SMEM. A cache invalidation has no registers.
+pub struct ScalarLoad {
+    pub name: String,
+    pub dst: Registers,
+    /// An address in two registers, or a buffer descriptor in four.
+    pub base: Registers,
+    pub scalar_offset: Registers,
+    pub offset: i32,
+    pub policy: Policy,
+}
+
+/// MUBUF and MTBUF.
+pub struct Buffer {
+    pub name: String,
+    pub access: Access,
+    pub data: Registers,
+    /// The index if `indexed`, then the offset if `offset_in_register`.
+    pub address: Registers,
+    pub indexed: bool,
+    pub offset_in_register: bool,
+    pub descriptor: Registers,
+    pub scalar_offset: Operand,
+    pub offset: u32,
+    /// MTBUF's format, which overrides the descriptor's.
+    pub format: Option<u32>,
+    pub policy: Policy,
+    pub tfe: bool,
+}
+
+/// FLAT, GLOBAL and SCRATCH.
+pub struct Flat {
+    pub name: String,
+    pub segment: Segment,
+    pub access: Access,
+    pub dst: Registers,
+    pub data: Registers,
+    pub address: Registers,
+    pub scalar_address: Registers,
+    pub offset: i32,
+    pub policy: Policy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Segment {
+    Flat,
+    Scratch,
+    Global,
+}
+
+/// DS.
+pub struct Lds {
+    pub name: String,
+    pub action: LdsAction,
+    pub dst: Registers,
+    pub address: Registers,
+    pub data: [Registers; 2],
+    pub offset: u32,
+}
+
+/// MIMG.
+pub struct Image {
+    pub name: String,
+    pub action: ImageAction,
+    pub dimension: Dimension,
+    pub data: Registers,
+    /// One VGPR for each address word.
+    pub address: Vec<Registers>,
+    /// The extra instruction words that hold non-sequential addresses.
+    pub nsa_words: u32,
+    pub descriptor: Registers,
+    pub sampler: Registers,
+    pub mask: u32,
+    pub unnormalized: bool,
+    pub policy: Policy,
+    pub tfe: bool,
+    pub lwe: bool,
+}
+
+/// In the order of MIMG's DIM field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dimension {
+    D1,
+    D2,
+    D3,
+    Cube,
+    D1Array,
+    D2Array,
+    D2Msaa,
+    D2MsaaArray,
+}
+
+impl Dimension {
+    /// The axes along which texels are filtered.
+    pub fn axes(self) -> usize {
+        match self {
+            Dimension::D1 | Dimension::D1Array => 1,
+            Dimension::D3 => 3,
+            _ => 2,
+        }
+    }
+
+    pub fn has_slice(self) -> bool {
+        matches!(self, Dimension::Cube | Dimension::D1Array | Dimension::D2Array | Dimension::D2MsaaArray)
+    }
+
+    pub fn has_sample(self) -> bool {
+        matches!(self, Dimension::D2Msaa | Dimension::D2MsaaArray)
+    }
+}
+
+/// EXP.
+#[derive(Clone, Copy)]
+pub struct Export {
+    pub target: ExportTarget,
+    /// The VGPR of each enabled channel. When compressed, channels 0 and 1 share one, as do 2 and 3.
+    pub channels: [Registers; 4],
+    pub compressed: bool,
+    pub done: bool,
+    pub valid_mask: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExportTarget {
+    Color(u32),
+    Depth,
+    Null,
+    Position(u32),
+    Parameter(u32),
+}
+
+/// Reads instructions from bytes.
+pub struct Decoder<'a> {
+    code: &'a [u8],
+    chip: Chip,
+    wave: WaveSize,
+    position: usize,
+    /// The current instruction's literal, which all its operands share.
+    literal: Option<u32>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(code: &'a [u8], chip: Chip, wave: WaveSize) -> Self {
+        Decoder { code, chip, wave, position: 0, literal: None }
+    }
+
+    /// Decodes the instruction that starts `offset` bytes into the code.
+    pub fn decode(&mut self, offset: usize) -> Result<Instruction> {
+        (self.position, self.literal) = (offset, None);
+        let word = self.next_word()?;
+        let body = match word >> 26 {
+            0x00..=0x1f => Body::Vector(self.short_vector(word)?),
+            0x20..=0x2f => Body::Scalar(self.scalar(word)?),
+            0x32 => Body::Interpolate(decode_alu::interpolate(word)?),
+            0x33 => Body::Vector(self.packed_vector(word)?),
+            0x35 => self.long_vector(word)?,
+            0x36 => Body::Lds(self.lds(word)?),
+            0x37 => Body::Flat(self.flat(word)?),
+            0x38 => Body::Buffer(self.buffer(word, false)?),
+            0x3a => Body::Buffer(self.buffer(word, true)?),
+            0x3c => Body::Image(self.image(word)?),
+            0x3d => Body::ScalarLoad(self.scalar_load(word)?),
+            0x3e => Body::Export(self.export(word)?),
+            _ => bail!("unknown encoding"),
+        };
+        let (reads, writes) = rules::registers(&body, self.wave)?;
+        Ok(Instruction { offset: offset as u32, size: (self.position - offset) as u32, body, reads, writes })
+    }
+
+    fn next_word(&mut self) -> Result<u32> {
+        let bytes = self.code.get(self.position..).and_then(<[u8]>::first_chunk);
+        self.position += 4;
+        Ok(u32::from_le_bytes(*bytes.context("the code ends inside an instruction")?))
+    }
+
+    fn literal(&mut self) -> Result<u32> {
+        let value = self.literal.map_or_else(|| self.next_word(), Ok)?;
+        Ok(*self.literal.insert(value))
+    }
+
+    /// The operand that a nine-bit source field names.
+    fn operand(&mut self, code: u32, ty: Type) -> Result<Operand> {
+        Ok(match code {
+            0..=127 | 256.. => Operand::Registers(Registers::new(code, ty.words(self.wave))),
+            128..=192 => Operand::Integer(code as i32 - 128),
+            193..=208 => Operand::Integer(192 - code as i32),
+            240..=248 => Operand::Float(code as usize - 240),
+            251 => Operand::VccIsZero,
+            252 => Operand::ExecIsZero,
+            253 => Operand::Scc,
+            255 => Operand::Literal(self.literal()?),
+            _ => bail!("source {code} is reserved here"),
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! Prints the memory and export encodings.
+
+use std::fmt::{self, Display};
+
+use super::format::Format;
+use super::print::Line;
+use super::*;
+
+impl Line {
+    fn policy(&mut self, policy: Policy) -> &mut Self {
+        self.modifier(policy.glc, "glc").modifier(policy.slc, "slc").modifier(policy.dlc, "dlc")
+    }
+
+    fn offset(&mut self, name: &str, offset: i64) -> &mut Self {
+        self.modifier(offset != 0, format!("{name}:{offset}"))
+    }
+}
+
+impl ScalarLoad {
+    pub(super) fn line(&self) -> Line {
+        let mut line = Line::new(&self.name);
+        let offset = format!("{}{:#x}", if self.offset < 0 { "-" } else { "" }, self.offset.unsigned_abs());
+        line.optional(self.dst).optional(self.base);
+        if self.scalar_offset.first == NULL && self.offset != 0 {
+            line.operand(offset);
+        } else {
+            line.optional(self.scalar_offset).modifier(self.offset != 0, format!("offset:{offset}"));
+        }
+        line.policy(self.policy);
+        line
+    }
+}
+
+impl Buffer {
+    pub(super) fn line(&self) -> Line {
+        const DEFAULT_FORMAT: u32 = 1;
+        let mut line = Line::new(&self.name);
+        if self.access != Access::InvalidateCache {
+            line.operand(self.data).operand(self.address).operand(self.descriptor);
+            line.operand(self.scalar_offset.text(Type::U32));
+        }
+        if let Some(format) = self.format.filter(|&code| code != DEFAULT_FORMAT).and_then(Format::from_code) {
+            line.modifier(true, format!("format:[{}]", format.name()));
+        }
+        line.modifier(self.indexed, "idxen").modifier(self.offset_in_register, "offen");
+        line.offset("offset", self.offset.into()).policy(self.policy).modifier(self.tfe, "tfe");
+        line
+    }
+}
+
+impl Flat {
+    pub(super) fn line(&self) -> Line {
+        let mut line = Line::new(&self.name);
+        line.optional(self.dst).operand(self.address).optional(self.data);
+        if self.segment != Segment::Flat {
+            line.operand(self.scalar_address);
+        }
+        line.offset("offset", self.offset.into()).policy(self.policy);
+        line
+    }
+}
+
+impl Lds {
+    pub(super) fn line(&self) -> Line {
+        let mut line = Line::new(&self.name);
+        line.optional(self.dst).operand(self.address).optional(self.data[0]).optional(self.data[1]);
+        let offset = i64::from(self.offset);
+        match self.action {
+            LdsAction::Two { .. } => line.offset("offset0", offset & 0xff).offset("offset1", offset >> 8),
+            _ => line.offset("offset", offset),
+        };
+        line
+    }
+}
+
+impl Image {
+    pub(super) fn line(&self) -> Line {
+        const DIMENSIONS: [&str; 8] = ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
+        let address = match self.nsa_words {
+            0 => Registers { count: self.address.len() as u32, ..self.address[0] }.to_string(),
+            _ => format!("[{}]", self.address.iter().map(Registers::to_string).collect::<Vec<_>>().join(", ")),
+        };
+        let mut line = Line::new(&self.name);
+        line.operand(self.data).operand(address).operand(self.descriptor).optional(self.sampler);
+        line.modifier(true, format!("dmask:{:#x} dim:SQ_RSRC_IMG_{}", self.mask, DIMENSIONS[self.dimension as usize]));
+        line.modifier(self.unnormalized, "unorm")
+            .policy(self.policy)
+            .modifier(self.tfe, "tfe")
+            .modifier(self.lwe, "lwe");
+        line
+    }
+}
+
+impl Display for ExportTarget {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            ExportTarget::Color(index) => write!(f, "mrt{index}"),
+            ExportTarget::Depth => f.write_str("mrtz"),
+            ExportTarget::Null => f.write_str("null"),
+            ExportTarget::Position(index) => write!(f, "pos{index}"),
+            ExportTarget::Parameter(index) => write!(f, "param{index}"),
+        }
+    }
+}
+
+impl Export {
+    pub(super) fn line(&self) -> Line {
+        let mut line = Line::new(format!("exp {}", self.target));
+        self.channels.into_iter().fold(&mut line, Line::operand);
+        line.modifier(self.done, "done").modifier(self.compressed, "compr").modifier(self.valid_mask, "vm");
+        line
+    }
+}

@@ -1,0 +1,151 @@
+//! Starts waves as the hardware does: reads a stage's registers, fills in the entry state, and collects the results.
+
+mod compute;
+mod pixel;
+mod tessellation;
+mod vertex;
+
+use anyhow::{Context, Result, ensure};
+
+use super::isa::{field, flag};
+use super::machine::exports::ExportRules;
+use super::machine::{Group, Setup, Wave};
+use super::registers::{RegisterFile, StageRegisters};
+use super::{Memory, Permission, Program, WaveSize};
+pub use pixel::{Pixel, Quad};
+pub use tessellation::{DomainPoint, Patches};
+pub use vertex::{Vertex, VertexOutput};
+
+/// Instruction prefetch runs this far past the end of the code, and faults if that is unmapped.
+const PREFETCH_BYTES: usize = 192;
+const LDS_GRANULE: u32 = 512;
+const LDS_BYTES: u32 = 64 << 10;
+/// Enough for the largest group of the largest `WAVESIZE`.
+const SCRATCH_RING_BYTES: u64 = 64 << 23;
+
+/// What a driver sets up before it launches a shader.
+pub struct Gpu {
+    pub registers: RegisterFile,
+    pub memory: Memory,
+    /// What registers, LDS and scratch hold until they are written.
+    pub poison: u32,
+    /// The instructions that may still run, over all waves, before the launch is a [`Runaway`](super::Runaway).
+    pub steps_left: u64,
+    scratch_ring: u64,
+}
+
+impl Gpu {
+    /// All addresses will have `address_high` as their upper half.
+    pub fn new(address_high: u32, poison: u32) -> Self {
+        let mut memory = Memory::new(address_high);
+        let scratch_ring = memory.reserve(SCRATCH_RING_BYTES);
+        Gpu { registers: RegisterFile::default(), memory, poison, steps_left: 50_000_000, scratch_ring }
+    }
+
+    /// The address of the scratch ring. A wave must add its own offset to it and put the sum in FLAT_SCR.
+    pub fn scratch_ring(&self) -> u64 {
+        self.scratch_ring
+    }
+
+    /// Maps code, with whatever follows it, and points a stage at it.
+    pub fn load_code(&mut self, stage: StageRegisters, bytes: Vec<u8>) -> u64 {
+        let address = self.memory.map("the code", bytes, Permission::Read);
+        self.registers.write_program_address(stage, address);
+        address
+    }
+
+    fn stage<'a>(&self, program: &'a Program, registers: StageRegisters, exports: ExportRules) -> Result<Stage<'a>> {
+        let read = |address| self.registers.require(address);
+        let (rsrc1, rsrc2) = (read(registers.resources)?, read(registers.resources + 4)?);
+        let wave32 = flag(read(registers.wave32.0)?, registers.wave32.1);
+        ensure!(wave32 == (program.wave == WaveSize::Wave32), "the launch state's wave size is not the code's");
+
+        let code_address = u64::from(read(registers.program)?) << 8 | u64::from(read(registers.program + 4)?) << 40;
+        let fetched = self.memory.read(code_address, program.code.len() + PREFETCH_BYTES);
+        ensure!(fetched.context("the code cannot be prefetched")?.starts_with(&program.code), "other code is loaded");
+
+        let vgprs = (field(rsrc1, 0, 6) + 1) * if wave32 { 8 } else { 4 };
+        ensure!(program.vgprs <= vgprs && vgprs <= 256, "the code uses {} VGPRs, and RSRC1 has {vgprs}", program.vgprs);
+        ensure!(!flag(rsrc1, 23) && field(rsrc1, 12, 4) == 0, "IEEE mode and directed rounding are not modelled");
+        let lds_bytes = registers.lds_size.map_or(0, |low| field(rsrc2, low, 9) * LDS_GRANULE);
+        ensure!(lds_bytes <= LDS_BYTES, "a group cannot have {lds_bytes} bytes of LDS");
+        let has_scratch = flag(rsrc2, 0);
+        let scratch_bytes = if has_scratch { field(read(registers.scratch_ring)?, 12, 13) << 10 } else { 0 };
+
+        let is_compute = registers.program == super::registers::COMPUTE_PGM_LO;
+        let user_count = field(rsrc2, 1, 5) | u32::from(!is_compute && flag(rsrc2, 27)) << 5;
+        ensure!(user_count <= if is_compute { 16 } else { 32 }, "the stage cannot have {user_count} user SGPRs");
+        let user_sgprs = (0..user_count).map(|index| self.user_data(registers.user_data + 4 * index)).collect();
+        let setup = Setup {
+            // The program counter is sign-extended from 48 bits.
+            code_address: ((code_address << 16) as i64 >> 16) as u64,
+            vgprs,
+            mode: field(rsrc1, 12, 8) | field(rsrc1, 21, 1) << 8,
+            memory_ordered: flag(rsrc1, registers.mem_ordered),
+            wgp_mode: registers.wgp_mode.is_some_and(|bit| flag(rsrc1, bit)),
+            lds_bytes,
+            scratch_bytes_per_lane: scratch_bytes / program.wave.lanes() as u32,
+            exports,
+            poison: self.poison,
+        };
+        Ok(Stage { program, setup, rsrc1, rsrc2, user_sgprs, has_scratch, scratch_ring: self.scratch_ring })
+    }
+
+    fn user_data(&self, address: u32) -> u32 {
+        self.registers.get(address).unwrap_or(self.poison)
+    }
+
+    fn group<'a>(&'a mut self, stage: &'a Stage) -> Group<'a> {
+        Group::new(stage.program, &stage.setup, &mut self.memory, &mut self.steps_left)
+    }
+}
+
+/// A program, and what the registers that all stages have say about it.
+struct Stage<'a> {
+    program: &'a Program,
+    setup: Setup,
+    rsrc1: u32,
+    rsrc2: u32,
+    user_sgprs: Vec<u32>,
+    has_scratch: bool,
+    scratch_ring: u64,
+}
+
+impl Stage<'_> {
+    fn lanes(&self) -> usize {
+        self.program.wave.lanes()
+    }
+
+    /// No wave gets offset zero, so that code which ignores the offset fails.
+    fn scratch_offset(&self, index: usize) -> u32 {
+        (index as u32 + 1) * self.setup.scratch_bytes_per_lane * self.lanes() as u32
+    }
+
+    fn wave_with(&self, index: usize, launched: u64, sgprs: impl Iterator<Item = u32>) -> Wave {
+        let mut wave = Wave::new(&self.setup, self.program.wave, index, launched);
+        wave.sgprs.iter_mut().zip(sgprs).for_each(|(sgpr, value)| *sgpr = value);
+        wave.scratch_address = self.scratch_ring + u64::from(self.scratch_offset(index));
+        wave
+    }
+
+    /// A wave whose SGPRs are the user data, the `system` values that are on, and the scratch offset.
+    fn wave(&self, index: usize, launched: u64, system: &[Option<u32>]) -> Wave {
+        let scratch = self.has_scratch.then(|| self.scratch_offset(index));
+        let sgprs = self.user_sgprs.iter().chain(system.iter().flatten()).copied().chain(scratch);
+        self.wave_with(index, launched, sgprs)
+    }
+}
+
+/// The mask of the first `count` lanes.
+fn first_lanes(count: usize) -> u64 {
+    u64::MAX.checked_shr(64 - count as u32).unwrap_or(0)
+}
+
+/// Fills one lane of the first VGPRs. `None` leaves a register poisoned.
+fn load_vgprs(wave: &mut Wave, lane: usize, values: &[Option<u32>]) -> Result<()> {
+    ensure!(values.len() <= wave.vgprs.len(), "the stage's {} input VGPRs exceed what RSRC1 declares", values.len());
+    for (vgpr, value) in wave.vgprs.iter_mut().zip(values) {
+        vgpr[lane] = value.unwrap_or(vgpr[lane]);
+    }
+    Ok(())
+}

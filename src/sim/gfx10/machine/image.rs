@@ -1,0 +1,206 @@
+//! Executes image instructions: unpacks their address words for the shared texture model.
+
+use anyhow::{Result, ensure};
+
+use super::{Group, Wave, lanes};
+use crate::sim::case::{self, Dim};
+use crate::sim::gfx10::descriptor;
+use crate::sim::gfx10::isa::memory_ops::{ImageAction, Lod, Sampling};
+use crate::sim::gfx10::isa::{Dimension, Image, signed_field};
+use crate::sim::texture::{Lookup, Point, Texel};
+
+const ZERO: Texel = Texel { words: [0; 4], resident: true };
+
+impl Group<'_> {
+    pub(super) fn image(&mut self, wave: &mut Wave, instruction: &Image) -> Result<()> {
+        if wave.exec() == 0 {
+            return Ok(());
+        }
+        let words = wave.descriptor(instruction.descriptor);
+        // A null descriptor reads as zero, and drops writes.
+        let mut image = None;
+        if words != [0; 8] {
+            let address = descriptor::image_address(words);
+            let found = self.memory.image(address)?;
+            ensure!(words[..6] == descriptor::image(address, found)[..6], "{words:08x?} is a damaged image descriptor");
+            check_dimension(instruction, found)?;
+            image = Some(found);
+        }
+        if instruction.action.uses_sampler() {
+            let words: [u32; 4] = wave.descriptor(instruction.sampler);
+            ensure!(words == descriptor::SAMPLER, "{words:08x?} is not a sampler that the driver bound");
+        }
+        // No lane is written until all have read, since derivatives read the neighbours' addresses.
+        let mut texels = Vec::new();
+        for lane in lanes(wave.exec()) {
+            let request = Request { wave, instruction, lane };
+            texels.push((lane, image.as_deref_mut().map_or(ZERO, |image| request.serve(image))));
+        }
+        texels.into_iter().for_each(|(lane, texel)| wave.return_texel(instruction, lane, texel));
+        Ok(())
+    }
+}
+
+fn check_dimension(instruction: &Image, image: &case::Image) -> Result<()> {
+    let dimension = instruction.dimension;
+    let axes = match image.dim {
+        Dim::D1 | Dim::D1Array | Dim::Buffer => 1,
+        Dim::D3 => 3,
+        _ => 2,
+    };
+    // Only sampling tells a cube from an array of faces.
+    let cube_fits = !instruction.action.uses_sampler() || image.dim.is_cube() == (dimension == Dimension::Cube);
+    let fits = dimension.axes() == axes && dimension.has_sample() == image.samples.is_some() && cube_fits;
+    ensure!(fits, "the image is {:?} with {} samples", image.dim, image.sample_count());
+    Ok(())
+}
+
+impl Wave {
+    fn return_texel(&mut self, instruction: &Image, lane: usize, texel: Texel) {
+        let (data, reports) = (instruction.data, instruction.tfe || instruction.lwe);
+        // The hardware writes the data or the failure code, never both, so the code must clear the registers first.
+        if reports && !texel.resident {
+            *self.word_mut(data, data.count - 1, lane) = 1;
+            return;
+        }
+        let mask = match instruction.action {
+            ImageAction::Sample(Sampling { gather: true, .. }) => 15,
+            ImageAction::Atomic(_) => instruction.policy.glc.into(),
+            ImageAction::Store { .. } => 0,
+            _ => instruction.mask,
+        };
+        for (index, channel) in (0..).zip(lanes(mask.into())) {
+            *self.word_mut(data, index, lane) = texel.words[channel];
+        }
+    }
+}
+
+/// One lane's part in an image instruction.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    wave: &'a Wave,
+    instruction: &'a Image,
+    lane: usize,
+}
+
+impl Request<'_> {
+    fn word(self, index: usize) -> u32 {
+        self.wave.word(self.instruction.address[index], 0, self.lane)
+    }
+
+    fn float(self, index: usize) -> f32 {
+        f32::from_bits(self.word(index))
+    }
+
+    /// One float for each filtered axis.
+    fn vector(self, first: usize) -> [f32; 3] {
+        [0, 1, 2].map(|axis| if axis < self.instruction.dimension.axes() { self.float(first + axis) } else { 0.0 })
+    }
+
+    fn data(self, index: u32) -> u32 {
+        self.wave.word(self.instruction.data, index, self.lane)
+    }
+
+    fn serve(self, image: &mut case::Image) -> Texel {
+        let words = |words| Texel { words, resident: true };
+        match self.instruction.action {
+            ImageAction::Load { mip } => {
+                let (position, level, sample) = self.position(mip);
+                image.fetch(position, level, sample)
+            }
+            ImageAction::Store { mip } => {
+                // The channels that DMASK leaves out are stored as zero.
+                let ((position, level, sample), mut texel) = (self.position(mip), [0; 4]);
+                for (index, channel) in (0..).zip(lanes(self.instruction.mask.into())) {
+                    texel[channel] = self.data(index);
+                }
+                image.store(position, level, sample, texel);
+                ZERO
+            }
+            ImageAction::Atomic(atomic) => {
+                let (position, level, sample) = self.position(false);
+                let Some([word, ..]) = image.texel_mut(position, level, sample) else { return ZERO };
+                let new = atomic.apply(*word, self.data(0), self.data(atomic.operands() - 1));
+                words([std::mem::replace(word, new), 0, 0, 0])
+            }
+            ImageAction::Size => {
+                // A cube array counts its faces.
+                let [width, height, depth] =
+                    if self.word(0) < image.levels() { image.extent(self.word(0)) } else { [0; 3] };
+                words([width, if image.dim == Dim::D1Array { depth } else { height }, depth, image.levels()])
+            }
+            ImageAction::QueryLod => {
+                let lod = self.implicit_lod(image, 0);
+                words([(image.level(lod) as f32).to_bits(), lod.max(f32::MIN).to_bits(), 0, 0])
+            }
+            ImageAction::Sample(sampling) if sampling.gather => {
+                image.gather(&self.lookup(image, sampling), self.instruction.mask.trailing_zeros() as usize)
+            }
+            ImageAction::Sample(sampling) => image.sample(&self.lookup(image, sampling)),
+        }
+    }
+
+    /// The integer coordinates, level and sample.
+    fn position(self, mip: bool) -> ([i32; 3], u32, u32) {
+        let (dimension, mut position) = (self.instruction.dimension, [0; 3]);
+        for (axis, coordinate) in position.iter_mut().enumerate().take(dimension.axes()) {
+            *coordinate = self.word(axis) as i32;
+        }
+        if dimension.has_slice() {
+            position[2] = self.word(dimension.axes()) as i32;
+        }
+        let sample =
+            if dimension.has_sample() { self.word(dimension.axes() + usize::from(dimension.has_slice())) } else { 0 };
+        (position, if mip { self.word(self.instruction.address.len() - 1) } else { 0 }, sample)
+    }
+
+    fn lookup(self, image: &case::Image, sampling: Sampling) -> Lookup {
+        let axes = self.instruction.dimension.axes();
+        let mut next = 0;
+        let mut take = |present: bool, count: usize| {
+            next += if present { count } else { 0 };
+            present.then(|| next - count)
+        };
+        let offsets = take(sampling.offset, 1).map_or(0, |index| self.word(index));
+        let bias = take(sampling.lod == Lod::Biased, 1).map_or(0.0, |index| self.float(index));
+        let reference = take(sampling.compare, 1).map(|index| self.float(index));
+        let gradients = take(sampling.lod == Lod::Gradients, 2 * axes).unwrap_or_default();
+        let last = self.float(self.instruction.address.len() - 1);
+        let lod = match sampling.lod {
+            Lod::Implicit | Lod::Biased => self.implicit_lod(image, next) + bias,
+            Lod::Gradients => image.lod(self.vector(gradients), self.vector(gradients + axes)),
+            Lod::Explicit => last,
+            Lod::Zero => 0.0,
+        };
+        Lookup {
+            point: self.point(image, next),
+            lod: if sampling.clamp { lod.max(last) } else { lod },
+            offset: [0, 8, 16].map(|low| signed_field(offsets, low, 6)),
+            reference,
+        }
+    }
+
+    /// The hardware truncates a layer, so rounding it is the code's job.
+    fn point(self, image: &case::Image, first: usize) -> Point {
+        let (dimension, mut uvw) = (self.instruction.dimension, self.vector(first));
+        let slice = if dimension.has_slice() { self.float(first + dimension.axes()).floor() } else { 0.0 };
+        if dimension == Dimension::Cube {
+            // Face coordinates run from 1 to 2, and the slice is 8 * layer + face.
+            uvw = [uvw[0] - 1.0, uvw[1] - 1.0, 0.0];
+            let face = (slice.rem_euclid(8.0) as u32).min(5);
+            return Point { uvw, slice: 6 * image.layer((slice / 8.0).floor()) + face };
+        }
+        if self.instruction.unnormalized {
+            uvw = [0, 1, 2].map(|axis| uvw[axis] / image.size[axis] as f32);
+        }
+        Point { uvw, slice: image.layer(slice) }
+    }
+
+    /// From whatever the quad's registers hold, whether or not its lanes are on.
+    fn implicit_lod(self, image: &case::Image, first: usize) -> f32 {
+        let [corner, right, below] =
+            [0, 1, 2].map(|lane| Request { lane: self.lane & !3 | lane, ..self }.vector(first));
+        let gradient = |to: [f32; 3]| [0, 1, 2].map(|axis| to[axis] - corner[axis]);
+        image.lod(gradient(right), gradient(below))
+    }
+}

@@ -1,0 +1,146 @@
+//! Executes the waves of one workgroup.
+//!
+//! Every instruction takes effect at once. What is asynchronous on the hardware is checked instead of imitated:
+//! `waits` fails on any use of a result that could still be in flight, and `hazards` on any forbidden sequence.
+
+mod access;
+pub mod exports;
+mod hazards;
+mod image;
+mod scalar;
+mod vector;
+mod waits;
+mod wave;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::isa::{Body, Instruction};
+use super::program::place;
+use super::{Chip, Memory, Program};
+use exports::ExportRules;
+pub use wave::{Wave, lanes};
+
+/// The error of a launch that ran past its limit of instructions.
+#[derive(Debug)]
+pub struct Runaway;
+
+impl fmt::Display for Runaway {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the shader ran past the simulator's limit of instructions")
+    }
+}
+
+impl std::error::Error for Runaway {}
+
+/// What the launch state grants to each wave and group.
+#[derive(Clone, Copy)]
+pub struct Setup {
+    pub code_address: u64,
+    pub vgprs: u32,
+    /// The MODE register.
+    pub mode: u32,
+    /// Loads with and without a sampler return in one order.
+    pub memory_ordered: bool,
+    /// The waves of a group may be on two compute units, which do not share a cache.
+    pub wgp_mode: bool,
+    pub lds_bytes: u32,
+    pub scratch_bytes_per_lane: u32,
+    pub exports: ExportRules,
+    pub poison: u32,
+}
+
+/// P10, P20 and P0 for each channel of each attribute of a primitive.
+pub type Attributes = Vec<[[u32; 3]; 4]>;
+
+/// What the waves of a workgroup share.
+pub struct Group<'a> {
+    program: &'a Program,
+    setup: &'a Setup,
+    memory: &'a mut Memory,
+    steps_left: &'a mut u64,
+    lds: Vec<u8>,
+    has_several_waves: bool,
+    /// Words whose stores were still in flight at the last barrier, with the wave that stored each.
+    unsettled: HashMap<access::Place, usize>,
+    /// For a pixel wave: the value that M0 must hold to interpolate, and the attributes of each quad.
+    pub primitives: Option<(u32, Vec<Attributes>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    Continue,
+    Barrier,
+    End,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(program: &'a Program, setup: &'a Setup, memory: &'a mut Memory, steps_left: &'a mut u64) -> Self {
+        let (lds, unsettled) = (poisoned(setup.poison, setup.lds_bytes), HashMap::new());
+        Group { program, setup, memory, steps_left, lds, has_several_waves: false, unsettled, primitives: None }
+    }
+
+    /// Runs each wave up to its next barrier in turn, until all have ended. A wave that has ended holds up no barrier.
+    pub fn run(&mut self, waves: &mut [Wave]) -> Result<()> {
+        self.has_several_waves = waves.len() > 1;
+        let mut running: Vec<_> = waves.iter_mut().collect();
+        while !running.is_empty() {
+            let mut waiting = Vec::new();
+            for wave in running {
+                if self.run_wave(wave)? == Flow::Barrier {
+                    waiting.push(wave);
+                }
+            }
+            self.unsettled.clear();
+            for wave in &waiting {
+                self.unsettled.extend(wave.waits.stores_in_flight().map(|place| (place, wave.index)));
+            }
+            running = waiting;
+        }
+        Ok(())
+    }
+
+    fn run_wave(&mut self, wave: &mut Wave) -> Result<Flow> {
+        loop {
+            let Some(instruction) = self.program.instructions.get(wave.next) else {
+                bail!("the code runs off its end")
+            };
+            *self.steps_left = self.steps_left.checked_sub(1).ok_or(Runaway)?;
+            wave.next += 1;
+            match self.step(wave, instruction).with_context(|| place(instruction))? {
+                Flow::Continue => {}
+                stop => return Ok(stop),
+            }
+        }
+    }
+
+    fn step(&mut self, wave: &mut Wave, instruction: &Instruction) -> Result<Flow> {
+        let exec = wave.exec();
+        wave.waits.check(instruction, exec)?;
+        wave.clause.observe(instruction, self.program.chip)?;
+        if self.program.chip == Chip::Gfx1010 {
+            wave.hazards.observe(instruction)?;
+        }
+        let stray = exec & !wave.launched;
+        ensure!(stray == 0 || !instruction.writes_memory(), "helper or unused lanes {stray:#x} write memory");
+        match &instruction.body {
+            Body::Scalar(scalar) => return self.scalar(wave, instruction, scalar),
+            Body::Vector(vector) => return wave.vector(vector).map(|()| Flow::Continue),
+            Body::Interpolate(interpolate) => return self.interpolate(wave, interpolate).map(|()| Flow::Continue),
+            Body::ScalarLoad(load) => self.scalar_load(wave, load)?,
+            Body::Buffer(buffer) => self.buffer(wave, buffer)?,
+            Body::Flat(flat) => self.flat(wave, flat)?,
+            Body::Lds(lds) => self.lds(wave, lds)?,
+            Body::Image(image) => self.image(wave, image)?,
+            Body::Export(export) => self.export(wave, export)?,
+        }
+        wave.waits.issue(instruction, exec, std::mem::take(&mut wave.stored));
+        Ok(Flow::Continue)
+    }
+}
+
+fn poisoned(poison: u32, bytes: u32) -> Vec<u8> {
+    poison.to_le_bytes().repeat(bytes as usize / 4)
+}

@@ -1,0 +1,133 @@
+//! Executes the scalar ALU and program control.
+
+use std::cmp::Ordering;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Flow, Group, Wave};
+use crate::sim::gfx10::isa::scalar_ops::{self, Action, Condition, Scc};
+use crate::sim::gfx10::isa::{EXEC, Instruction, M0, Part, Registers, Scalar, Type, VCC, field};
+use crate::sim::gfx10::program::branch_target;
+
+const HW_REG_MODE: u32 = 1;
+const HW_REG_FLAT_SCR_LO: u32 = 20;
+const HW_REG_FLAT_SCR_HI: u32 = 21;
+const ROUND_MODE: Part = Part { low: 0, bits: 4 };
+const DENORMAL_MODE: Part = Part { low: 4, bits: 4 };
+
+/// The bit that stands for the order of two integers in a comparison opcode.
+pub(super) fn order_bit(ty: Type, a: i64, b: i64) -> u32 {
+    match if ty == Type::U64 { (a as u64).cmp(&(b as u64)) } else { a.cmp(&b) } {
+        Ordering::Less => 1,
+        Ordering::Equal => 2,
+        Ordering::Greater => 4,
+    }
+}
+
+impl Group<'_> {
+    pub(super) fn scalar(&mut self, wave: &mut Wave, instruction: &Instruction, scalar: &Scalar) -> Result<Flow> {
+        let (op, immediate) = (scalar.op, u32::from(scalar.immediate));
+        let mut values = [0; 2];
+        for ((value, &source), &ty) in values.iter_mut().zip(&scalar.sources).zip(&op.sources) {
+            *value = ty.wrap(wave.read(source, ty, 0) as i64);
+        }
+        let [a, b] = values;
+        let return_address = self.setup.code_address + u64::from(instruction.offset + instruction.size);
+        match op.action {
+            Action::Compute(arithmetic, scc) => {
+                let exact = arithmetic(a, b, wave.scc);
+                let result = op.dst.wrap(exact);
+                wave.write_scalar(scalar.dst, result as u64);
+                wave.scc = match scc {
+                    Scc::Kept => wave.scc,
+                    Scc::NonZero => result != 0,
+                    Scc::Overflow => result != exact,
+                    Scc::ChoseFirst => result != b,
+                };
+            }
+            Action::Compare(orders) => wave.scc = orders & order_bit(op.sources[0], a, b) != 0,
+            Action::ChangeExec { combine, returns_old } => {
+                let exec = Registers::new(EXEC, scalar.dst.count);
+                let old = wave.read_scalar(exec);
+                let new = op.dst.wrap(combine(a, old as i64, false)) as u64;
+                wave.write_scalar(scalar.dst, if returns_old { old } else { new });
+                wave.write_scalar(exec, new);
+                wave.scc = new != 0;
+            }
+            Action::MoveRelative { source: true } => {
+                let source = wave.relative_sgprs(scalar.sources[0].registers())?;
+                wave.waits.check_indexed(source, false, 0)?;
+                wave.write_scalar(scalar.dst, wave.read_scalar(source));
+            }
+            Action::MoveRelative { source: false } => {
+                let dst = wave.relative_sgprs(scalar.dst)?;
+                wave.waits.check_indexed(dst, true, 0)?;
+                wave.write_scalar(dst, a as u64);
+            }
+            Action::GetPc => wave.write_scalar(scalar.dst, return_address),
+            Action::SetPc => {
+                wave.write_scalar(scalar.dst, return_address);
+                wave.next = self.program.index_at(a.wrapping_sub(self.setup.code_address as i64) << 16 >> 16)?;
+            }
+            Action::Call => {
+                wave.write_scalar(scalar.dst, return_address);
+                wave.next = self.program.index_at(branch_target(instruction, scalar.immediate))?;
+            }
+            Action::Branch(condition) if wave.holds(condition) => {
+                wave.next = self.program.index_at(branch_target(instruction, scalar.immediate))?;
+            }
+            Action::GetRegister => {
+                let (register, part) = wave.hardware_register(immediate)?;
+                let value = field(*register, part.low, part.bits);
+                wave.write_scalar(scalar.dst, value.into());
+            }
+            Action::SetRegister => {
+                let (register, part) = wave.hardware_register(immediate)?;
+                *register = part.insert(*register, a as u32);
+            }
+            Action::RoundMode => wave.mode = ROUND_MODE.insert(wave.mode, immediate),
+            Action::DenormalMode => wave.mode = DENORMAL_MODE.insert(wave.mode, immediate),
+            Action::Wait => {
+                for (counter, limit, _) in scalar_ops::wait_limits(scalar.immediate) {
+                    wave.waits.wait(counter, limit);
+                }
+            }
+            Action::WaitFor(counter) => wave.waits.wait(counter, immediate.saturating_add(a as u32)),
+            Action::Barrier => return Ok(Flow::Barrier),
+            Action::End => return self.setup.exports.check_complete(&wave.exported).map(|()| Flow::End),
+            Action::CodeEnd => bail!("the code runs into its padding"),
+            Action::Branch(_) | Action::WaitDependencies | Action::Clause | Action::Prefetch | Action::Hint => {}
+        }
+        ensure!(field(wave.mode, ROUND_MODE.low, ROUND_MODE.bits) == 0, "only rounding to nearest is modelled");
+        Ok(Flow::Continue)
+    }
+}
+
+impl Wave {
+    fn holds(&self, condition: Condition) -> bool {
+        match condition {
+            Condition::Always => true,
+            Condition::Scc(value) => self.scc == value,
+            Condition::VccIsZero(value) => (self.vcc() == 0) == value,
+            Condition::ExecIsZero(value) => (self.exec() == 0) == value,
+        }
+    }
+
+    fn relative_sgprs(&self, base: Registers) -> Result<Registers> {
+        let index = self.sgprs[M0 as usize];
+        let first = base.first.saturating_add(index);
+        let exists = !base.is_off() && first <= VCC - base.count && first.is_multiple_of(base.count);
+        ensure!(exists, "there is no SGPR {index} after {base}");
+        Ok(Registers { first, ..base })
+    }
+
+    fn hardware_register(&mut self, immediate: u32) -> Result<(&mut u32, Part)> {
+        let part = Part { low: field(immediate, 6, 5), bits: field(immediate, 11, 5) + 1 };
+        match field(immediate, 0, 6) {
+            HW_REG_MODE => Ok((&mut self.mode, part)),
+            HW_REG_FLAT_SCR_LO => Ok((&mut self.flat_scratch[0], part)),
+            HW_REG_FLAT_SCR_HI => Ok((&mut self.flat_scratch[1], part)),
+            other => bail!("hardware register {other} is not modelled"),
+        }
+    }
+}

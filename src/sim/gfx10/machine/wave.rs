@@ -1,0 +1,126 @@
+//! The state of one wave.
+
+use super::access::Place;
+use super::exports::Exported;
+use super::hazards::{Clause, Hazards};
+use super::waits::Waits;
+use super::{Setup, poisoned};
+use crate::sim::gfx10::WaveSize;
+use crate::sim::gfx10::isa::{EXEC, FIRST_VGPR, NULL, Operand, Registers, Type, VCC};
+
+/// The lanes of a mask, lowest first.
+pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = mask.trailing_zeros() as usize;
+        mask &= mask.checked_sub(1)?;
+        Some(lane)
+    })
+}
+
+pub struct Wave {
+    /// In its group.
+    pub(super) index: usize,
+    pub(super) size: WaveSize,
+    /// The index of the next instruction.
+    pub(super) next: usize,
+    /// By operand number, so with VCC, M0 and EXEC.
+    pub sgprs: [u32; 128],
+    pub vgprs: Vec<[u32; 64]>,
+    pub(super) scc: bool,
+    pub(super) mode: u32,
+    /// The lanes that stand for invocations. Only these may write memory.
+    pub(super) launched: u64,
+    /// FLAT_SCR, and what it must hold when scratch is used.
+    pub(super) flat_scratch: [u32; 2],
+    pub scratch_address: u64,
+    /// Lane after lane.
+    pub(super) scratch: Vec<u8>,
+    pub exported: Vec<Exported>,
+    /// Where the current instruction has stored, as far as other waves can see.
+    pub(super) stored: Vec<Place>,
+    pub(super) waits: Waits,
+    pub(super) hazards: Hazards,
+    pub(super) clause: Clause,
+}
+
+impl Wave {
+    /// A wave full of poison, with the `launched` lanes on.
+    pub fn new(setup: &Setup, size: WaveSize, index: usize, launched: u64) -> Self {
+        let mut wave = Wave {
+            index,
+            size,
+            next: 0,
+            sgprs: [setup.poison; 128],
+            vgprs: vec![[setup.poison; 64]; setup.vgprs as usize],
+            scc: setup.poison & 1 != 0,
+            mode: setup.mode,
+            launched,
+            flat_scratch: [setup.poison; 2],
+            scratch_address: 0,
+            scratch: poisoned(setup.poison, setup.scratch_bytes_per_lane * size.lanes() as u32),
+            exported: Vec::new(),
+            stored: Vec::new(),
+            waits: Waits::new(setup.memory_ordered),
+            hazards: Hazards::default(),
+            clause: Clause::default(),
+        };
+        wave.write_scalar(Registers::new(EXEC, 2), launched);
+        wave
+    }
+
+    pub(super) fn exec(&self) -> u64 {
+        self.read_scalar(Registers::new(EXEC, Type::Mask.words(self.size)))
+    }
+
+    pub(super) fn vcc(&self) -> u64 {
+        self.read_scalar(Registers::new(VCC, Type::Mask.words(self.size)))
+    }
+
+    /// Up to two SGPRs. `null`, and an operand that is off, are zero.
+    pub(super) fn read_scalar(&self, registers: Registers) -> u64 {
+        let first = registers.first as usize;
+        match (registers.first, registers.count) {
+            (NULL, _) | (_, 0) => 0,
+            (_, 1) => self.sgprs[first].into(),
+            _ => u64::from(self.sgprs[first]) | u64::from(self.sgprs[first + 1]) << 32,
+        }
+    }
+
+    pub(super) fn write_scalar(&mut self, registers: Registers, value: u64) {
+        if registers.first != NULL {
+            for (number, shift) in registers.numbers().zip([0, 32]) {
+                self.sgprs[number as usize] = (value >> shift) as u32;
+            }
+        }
+    }
+
+    pub(super) fn descriptor<const N: usize>(&self, registers: Registers) -> [u32; N] {
+        std::array::from_fn(|word| self.sgprs[registers.first as usize + word])
+    }
+
+    /// Word `index` of a run of VGPRs.
+    pub(super) fn word(&self, registers: Registers, index: u32, lane: usize) -> u32 {
+        self.vgprs[(registers.first - FIRST_VGPR + index) as usize][lane]
+    }
+
+    pub(super) fn word_mut(&mut self, registers: Registers, index: u32, lane: usize) -> &mut u32 {
+        &mut self.vgprs[(registers.first - FIRST_VGPR + index) as usize][lane]
+    }
+
+    /// Up to two VGPRs. An operand that is off is zero.
+    pub(super) fn read_vector(&self, registers: Registers, lane: usize) -> u64 {
+        (0..registers.count).map(|index| u64::from(self.word(registers, index, lane)) << (32 * index)).sum()
+    }
+
+    /// The bits of any operand, as `lane` sees them.
+    pub(super) fn read(&self, operand: Operand, ty: Type, lane: usize) -> u64 {
+        match operand {
+            Operand::Registers(registers) if registers.is_vector() => self.read_vector(registers, lane),
+            Operand::Registers(registers) => self.read_scalar(registers),
+            Operand::VccIsZero => (self.vcc() == 0).into(),
+            Operand::ExecIsZero => (self.exec() == 0).into(),
+            Operand::Scc => self.scc.into(),
+            constant => constant.constant(ty).unwrap_or_default(),
+        }
+    }
+}

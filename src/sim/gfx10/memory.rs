@@ -1,0 +1,126 @@
+//! The GPU's address space: separate regions with unmapped gaps between them, and images.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::sim::case::Image;
+
+/// Regions start on a multiple of this, and at least this much is unmapped after each.
+const GAP: u64 = 0x1_0000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Permission {
+    Read,
+    ReadWrite,
+}
+
+struct Region {
+    name: String,
+    base: u64,
+    bytes: Vec<u8>,
+    permission: Permission,
+    /// The words that shaders have stored to, which the scalar cache may not have seen. Empty until the first store.
+    stored: Vec<bool>,
+}
+
+/// Addresses have 48 bits; those above are ignored.
+pub struct Memory {
+    regions: Vec<Region>,
+    /// Images are opaque: only a descriptor reaches them, by their address.
+    images: BTreeMap<u64, Image>,
+    next: u64,
+}
+
+fn physical(address: u64) -> u64 {
+    address & ((1 << 48) - 1)
+}
+
+impl Memory {
+    /// An empty space that hands out addresses whose upper half is `high`.
+    pub fn new(high: u32) -> Self {
+        Memory { regions: Vec::new(), images: BTreeMap::new(), next: u64::from(high) << 32 | (16 * GAP) }
+    }
+
+    /// Takes a range of addresses and leaves it unmapped.
+    pub fn reserve(&mut self, bytes: u64) -> u64 {
+        let address = self.next;
+        self.next += bytes.next_multiple_of(GAP) + GAP;
+        address
+    }
+
+    /// Maps `bytes` and returns their address. `name` is for messages.
+    pub fn map(&mut self, name: &str, bytes: Vec<u8>, permission: Permission) -> u64 {
+        let address = self.reserve(bytes.len() as u64);
+        self.regions.push(Region { name: name.into(), base: physical(address), bytes, permission, stored: Vec::new() });
+        address
+    }
+
+    pub fn map_words(&mut self, name: &str, words: &[u32], permission: Permission) -> u64 {
+        self.map(name, words.iter().flat_map(|word| word.to_le_bytes()).collect(), permission)
+    }
+
+    pub fn map_image(&mut self, image: Image) -> u64 {
+        let address = self.reserve(1);
+        self.images.insert(physical(address), image);
+        address
+    }
+
+    pub fn image(&mut self, address: u64) -> Result<&mut Image> {
+        self.images.get_mut(&physical(address)).with_context(|| format!("there is no image at {address:#x}"))
+    }
+
+    pub fn read(&self, address: u64, length: usize) -> Result<&[u8]> {
+        let (region, offset) = self.find(address, length)?;
+        Ok(&self.regions[region].bytes[offset..offset + length])
+    }
+
+    pub fn read_words(&self, address: u64, count: usize) -> Result<Vec<u32>> {
+        Ok(self.read(address, 4 * count)?.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect())
+    }
+
+    /// A write by the driver, which any region allows.
+    pub fn upload(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let (region, offset) = self.find(address, bytes.len())?;
+        self.regions[region].bytes[offset..offset + bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// A write by a shader.
+    pub(super) fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let (region, offset) = self.find(address, bytes.len())?;
+        let region = &mut self.regions[region];
+        ensure!(region.permission == Permission::ReadWrite, "a store to {}, which is read-only", region.name);
+        region.bytes[offset..offset + bytes.len()].copy_from_slice(bytes);
+        region.stored.resize(region.bytes.len().div_ceil(4), false);
+        region.stored[offset / 4] = true;
+        Ok(())
+    }
+
+    /// A read through the scalar cache, which vector stores do not update. A `coherent` read bypasses it.
+    pub(super) fn scalar_read(&self, address: u64, coherent: bool) -> Result<u32> {
+        let (region, offset) = self.find(address, 4)?;
+        let region = &self.regions[region];
+        let stale = !coherent && region.stored.get(offset / 4) == Some(&true);
+        ensure!(!stale, "the scalar cache may hold a stale copy of byte {offset} of {}", region.name);
+        Ok(u32::from_le_bytes(std::array::from_fn(|byte| region.bytes[offset + byte])))
+    }
+
+    pub(super) fn invalidate_scalar_cache(&mut self) {
+        self.regions.iter_mut().for_each(|region| region.stored.clear());
+    }
+
+    fn find(&self, address: u64, length: usize) -> Result<(usize, usize)> {
+        let address = physical(address);
+        let index = self.regions.partition_point(|region| region.base <= address).checked_sub(1);
+        match index.map(|index| (index, &self.regions[index], address - self.regions[index].base)) {
+            Some((index, region, offset)) if offset + length as u64 <= region.bytes.len() as u64 => {
+                Ok((index, offset as usize))
+            }
+            Some((_, Region { name, bytes, .. }, offset)) if offset < bytes.len() as u64 + GAP => {
+                bail!("{length} bytes at byte {offset} of {name} go beyond its {} bytes", bytes.len())
+            }
+            _ => bail!("address {address:#x} is not mapped"),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Whole programs: decoded once to be run many times, or listed as text.
+
+use std::fmt::Write;
+
+use anyhow::{Context, Result, ensure};
+
+use super::isa::scalar_ops::Action;
+use super::isa::{Body, Decoder, Instruction};
+use super::{Chip, WaveSize};
+
+/// Lists code in the syntax of `llvm-mc`, an instruction to a line. A word that does not decode becomes a `.long`.
+pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> String {
+    let (mut decoder, mut text, mut offset) = (Decoder::new(code, chip, wave), String::new(), 0);
+    while offset < code.len() {
+        let (line, size) = match (decoder.decode(offset), code[offset..].first_chunk()) {
+            (Ok(instruction), _) => (instruction.to_string(), instruction.size as usize),
+            (Err(error), Some(&word)) => (format!(".long {:#010x} ; {error}", u32::from_le_bytes(word)), 4),
+            (Err(_), None) => (format!(".byte {:#04x}", code[offset]), 1),
+        };
+        writeln!(text, "{line}").expect("a string takes any text");
+        offset += size;
+    }
+    text
+}
+
+/// Decoded code, each instruction of which keeps the operand rules, whether or not it is ever reached.
+pub struct Program {
+    pub(super) chip: Chip,
+    pub(super) wave: WaveSize,
+    pub(super) code: Vec<u8>,
+    pub(super) instructions: Vec<Instruction>,
+    /// One past the highest VGPR that it names.
+    pub(super) vgprs: u32,
+}
+
+impl Program {
+    /// `code` is instructions only, without the constants that may follow them.
+    pub fn decode(code: &[u8], chip: Chip, wave: WaveSize) -> Result<Program> {
+        let (mut decoder, mut instructions, mut offset) = (Decoder::new(code, chip, wave), Vec::new(), 0);
+        while offset < code.len() {
+            let instruction = decoder.decode(offset).with_context(|| format!("cannot decode byte {offset:#x} on"))?;
+            instruction.check(chip).with_context(|| place(&instruction))?;
+            offset += instruction.size as usize;
+            instructions.push(instruction);
+        }
+        let vgprs = instructions.iter().map(|each| each.reads.vgpr_count().max(each.writes.vgpr_count())).max();
+        let program =
+            Program { chip, wave, code: code.into(), instructions, vgprs: vgprs.context("there is no code")? };
+        for (instruction, target) in program.branches() {
+            program.index_at(target).with_context(|| place(instruction))?;
+        }
+        Ok(program)
+    }
+
+    /// Whether it can change memory that outlives the workgroup.
+    pub fn writes_memory(&self) -> bool {
+        self.instructions.iter().any(Instruction::writes_memory)
+    }
+
+    /// The index of the instruction that a jump to byte `offset` lands on.
+    pub(super) fn index_at(&self, offset: i64) -> Result<usize> {
+        let found = self.instructions.binary_search_by_key(&offset, |instruction| instruction.offset.into());
+        ensure!(found.is_ok(), "no instruction starts at the target, byte {offset}");
+        Ok(found.unwrap_or_default())
+    }
+
+    fn branches(&self) -> impl Iterator<Item = (&Instruction, i64)> {
+        self.instructions.iter().filter_map(|instruction| match &instruction.body {
+            Body::Scalar(scalar) if matches!(scalar.op.action, Action::Branch(_) | Action::Call) => {
+                Some((instruction, branch_target(instruction, scalar.immediate)))
+            }
+            _ => None,
+        })
+    }
+}
+
+pub(super) fn branch_target(instruction: &Instruction, immediate: u16) -> i64 {
+    i64::from(instruction.offset + instruction.size) + 4 * i64::from(immediate as i16)
+}
+
+/// Names an instruction in an error.
+pub(super) fn place(instruction: &Instruction) -> String {
+    format!("at {:#x}, `{instruction}`", instruction.offset)
+}

@@ -1,0 +1,230 @@
+//! Plays RADV: binds a run's data and writes the registers for one of ACO's binaries.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use kshade::sim::case::{Outcome, Run, Stage, WordType};
+use kshade::sim::gfx10::descriptor::{self, BufferDescriptor};
+use kshade::sim::gfx10::registers::*;
+use kshade::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, Quad, Scene, Vertex, WaveSize, disassemble};
+use serde::Deserialize;
+
+/// The upper half of every one-SGPR pointer, which the code has built in.
+const ADDRESS_HIGH: u32 = 0xffff_8000;
+/// RADV passes the scratch base as the start of a descriptor, with SWIZZLE_ENABLE set.
+const SWIZZLE_ENABLE: u64 = 1 << 63;
+
+/// What the peer saves beside the code.
+#[derive(Deserialize)]
+struct Facts {
+    stage: Stage,
+    code_bytes: usize,
+    rsrc1: u32,
+    rsrc2: u32,
+    scratch_bytes_per_wave: u32,
+    user_sgprs: BTreeMap<String, Vec<u32>>,
+    inline_push_constant_dwords: Vec<usize>,
+    descriptors: Vec<Binding>,
+    #[serde(default)]
+    param_of_location: BTreeMap<u32, u32>,
+    #[serde(default)]
+    workgroup_size: [u32; 3],
+    #[serde(flatten)]
+    pixel: Option<PixelFacts>,
+}
+
+#[derive(Deserialize)]
+struct PixelFacts {
+    spi_ps_input_ena: u32,
+    spi_ps_input_addr: u32,
+    spi_shader_col_format: u32,
+    num_interp: u32,
+    input_locations: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+struct Binding {
+    set: u32,
+    binding: u32,
+    #[serde(rename = "type")]
+    kind: String,
+    count: usize,
+    offset: usize,
+}
+
+pub struct Binary {
+    facts: Facts,
+    bytes: Vec<u8>,
+    program: Program,
+    wave: WaveSize,
+    /// The peer saves no export state, so that is read from the listing.
+    listing: String,
+}
+
+impl Binary {
+    pub fn load(module: &Path, chip: Chip, wave: WaveSize) -> Result<Self> {
+        let read = |suffix| std::fs::read(module.with_added_extension(suffix)).context("the peer saved no binary");
+        let (facts, bytes): (Facts, _) = (serde_json::from_slice(&read("json")?)?, read("bin")?);
+        let code = &bytes[..facts.code_bytes];
+        Ok(Binary {
+            program: Program::decode(code, chip, wave)?,
+            listing: disassemble(code, chip, wave),
+            facts,
+            bytes,
+            wave,
+        })
+    }
+
+    pub fn code(&self) -> &[u8] {
+        &self.bytes[..self.facts.code_bytes]
+    }
+
+    pub fn run(&self, run: &Run) -> Result<Outcome> {
+        let (facts, mut gpu) = (&self.facts, Gpu::new(ADDRESS_HIGH, POISON));
+        let stage = match facts.stage {
+            Stage::Vert => VS,
+            Stage::Frag => PS,
+            _ => COMPUTE,
+        };
+        let scene = Scene::map(run, &mut gpu.memory, |_| true);
+        gpu.load_code(stage, [&self.bytes[..], &[0; 192]].concat());
+        gpu.registers.write(stage.resources, facts.rsrc1);
+        gpu.registers.write(stage.resources + 4, facts.rsrc2);
+        gpu.registers.write(stage.wave32.0, u32::from(self.wave == WaveSize::Wave32) << stage.wave32.1);
+        gpu.registers.write(stage.scratch_ring, facts.scratch_bytes_per_wave.div_ceil(1024) << 12);
+        for (name, sgprs) in &facts.user_sgprs {
+            for (sgpr, value) in sgprs.iter().zip(self.user_data(name, sgprs.len(), run, &scene, &mut gpu)?) {
+                gpu.registers.write(stage.user_data + 4 * sgpr, value);
+            }
+        }
+        let mut outcome = Outcome::default();
+        match (facts.stage, &facts.pixel) {
+            (_, Some(pixel)) => self.shade_fragment(pixel, run, &mut gpu, &mut outcome)?,
+            (Stage::Vert, _) => self.shade_vertex(run, &mut gpu, &mut outcome)?,
+            _ => {
+                for (address, length) in (COMPUTE_NUM_THREAD_X..).step_by(4).zip(facts.workgroup_size) {
+                    gpu.registers.write(address, length);
+                }
+                gpu.dispatch(&self.program, run.groups.unwrap_or([1; 3]))?;
+            }
+        }
+        scene.collect(&mut gpu.memory, &mut outcome)?;
+        Ok(outcome)
+    }
+
+    /// The values of the `count` user SGPRs that RADV calls `name`.
+    fn user_data(&self, name: &str, count: usize, run: &Run, scene: &Scene, gpu: &mut Gpu) -> Result<Vec<u32>> {
+        let halves = |address: u64| vec![address as u32, (address >> 32) as u32];
+        let scratch = halves(gpu.scratch_ring() & ((1 << 48) - 1) | SWIZZLE_ENABLE);
+        let builtin = |name| run.builtin(name, 0).unwrap_or(0);
+        let groups = run.groups.unwrap_or([1; 3]).to_vec();
+        let table = match name {
+            "rings" if self.facts.stage == Stage::Comp => return Ok(scratch),
+            "grid_size" if count == 3 => return Ok(groups),
+            "view_index" => return Ok(vec![builtin("ViewIndex")]),
+            // The draw ID, if it is read, comes between the two bases.
+            "base_vertex" if count == 3 => return Ok(vec![builtin("BaseVertex"), 0, builtin("BaseInstance")]),
+            "base_vertex" => return Ok(vec![builtin("BaseVertex"), builtin("BaseInstance")]),
+            "inline_push_constants" => {
+                let word = |&index: &usize| run.push.get(index).copied().unwrap_or(POISON);
+                return Ok(self.facts.inline_push_constant_dwords.iter().map(word).collect());
+            }
+            "rings" => scratch,
+            "grid_size" => groups,
+            "push_constants" => run.push.iter().copied().chain(std::iter::repeat(POISON)).take(64).collect(),
+            "vertex_buffers" => run.inputs.values().flat_map(|words| vertex_buffer(words, gpu)).collect(),
+            _ => match name.strip_prefix("set").and_then(|set| set.parse().ok()) {
+                Some(set) => self.descriptor_set(set, scene),
+                None => bail!("the adapter does not supply {name}"),
+            },
+        };
+        Ok(halves(gpu.memory.map_words(name, &table, Permission::Read)))
+    }
+
+    fn descriptor_set(&self, set: u32, scene: &Scene) -> Vec<u32> {
+        let mut table = Vec::new();
+        for binding in self.facts.descriptors.iter().filter(|binding| binding.set == set) {
+            let (words, has_sampler) = match binding.kind.as_str() {
+                "combined_image_sampler" => (24, true),
+                "sampled_image" | "input_attachment" => (16, false),
+                "storage_image" => (8, false),
+                kind => (4, kind == "sampler"),
+            };
+            table.resize(table.len().max(binding.offset / 4 + words * binding.count), 0);
+            for (element, slot) in table[binding.offset / 4..].chunks_mut(words).take(binding.count).enumerate() {
+                let plain = format!("{set}.{}", binding.binding);
+                let find = |key: &str| match scene.buffer(key) {
+                    Some((address, bytes)) => Some(BufferDescriptor::raw(address, bytes).words().into()),
+                    None => scene.image_descriptor(key),
+                };
+                let found = find(&format!("{plain}[{element}]")).or_else(|| find(&plain)).unwrap_or_default();
+                slot.iter_mut().zip(found).for_each(|(word, value)| *word = value);
+                if has_sampler {
+                    slot[words - 4..].copy_from_slice(&descriptor::SAMPLER);
+                }
+            }
+        }
+        table
+    }
+
+    fn shade_vertex(&self, run: &Run, gpu: &mut Gpu, outcome: &mut Outcome) -> Result<()> {
+        let count = |target: &str| self.listing.matches(target).count() as u32;
+        let (positions, parameters) = (count("exp pos"), count("exp param"));
+        let distances = run.expect.builtins.get("ClipDistance").map_or(0, |expected| expected.words.len() as u32);
+        let distance_vectors = distances.div_ceil(4);
+        // USE_VTX_POINT_SIZE and VS_OUT_MISC_VEC_ENA.
+        let misc = if positions > 1 + distance_vectors { 1 << 16 | 1 << 21 } else { 0 };
+        gpu.registers.write(PA_CL_VS_OUT_CNTL, misc | ((1 << distance_vectors) - 1) << 22 | ((1 << distances) - 1));
+        gpu.registers.write(SPI_SHADER_POS_FORMAT, 0x4444 >> (16 - 4 * positions));
+        let last = self.facts.param_of_location.values().copied().chain(parameters.checked_sub(1)).max();
+        gpu.registers.write(SPI_VS_OUT_CONFIG, last.map_or(1 << 7, |last| last << 1));
+        gpu.registers.write(VGT_PRIMITIVEID_EN, 1);
+
+        let id = |index, base| run.builtin(index, 0).map_or(0, |id| id.wrapping_sub(run.builtin(base, 0).unwrap_or(0)));
+        let vertex =
+            Vertex { vertex_id: id("VertexIndex", "BaseVertex"), instance_id: id("InstanceIndex", "BaseInstance") };
+        let output = gpu.run_vertices(&self.program, &[vertex; 3])?.remove(1);
+        output.record_builtins(outcome);
+        for (&location, parameter) in &self.facts.param_of_location {
+            outcome.outputs.extend(output.parameters.get(parameter).map(|words| (location, words.to_vec())));
+        }
+        Ok(())
+    }
+
+    fn shade_fragment(&self, facts: &PixelFacts, run: &Run, gpu: &mut Gpu, outcome: &mut Outcome) -> Result<()> {
+        const KILL_ENABLE: u32 = 1 << 6;
+        let formats = (0..8).map(|target| (target, facts.spi_shader_col_format >> (4 * target) & 15));
+        let present: Vec<_> = formats.filter(|&(_, format)| format != 0).collect();
+        let (exports, exports_depth) = (self.listing.contains("exp "), self.listing.contains("exp mrtz"));
+        let registers = &mut gpu.registers;
+        registers
+            .write(SPI_SHADER_COL_FORMAT, present.iter().rev().fold(0, |packed, (_, format)| packed << 4 | format));
+        registers.write(CB_SHADER_MASK, present.iter().map(|(target, _)| 15 << (4 * target)).sum());
+        registers.write(SPI_SHADER_Z_FORMAT, exports_depth.into());
+        registers.write(DB_SHADER_CONTROL, if exports { KILL_ENABLE } else { 0 } | u32::from(exports_depth));
+        registers.write(SPI_PS_INPUT_ENA, facts.spi_ps_input_ena);
+        registers.write(SPI_PS_INPUT_ADDR, facts.spi_ps_input_addr);
+        registers.write_masked(SPI_PS_IN_CONTROL, 63, facts.num_interp);
+
+        let mut quad = Quad::of_run(run, run.frag_coord());
+        for attribute in 0..facts.num_interp {
+            registers.write(SPI_PS_INPUT_CNTL_0 + 4 * attribute, attribute);
+        }
+        for (attribute, &location) in (0..).zip(&facts.input_locations) {
+            let channels = [0, 1, 2, 3].map(|channel| run.input_at_vertices(location, channel).unwrap_or([POISON; 3]));
+            quad.parameters.insert(attribute, channels);
+        }
+        let lane = quad.anchor as usize;
+        let pixel = gpu.run_quads(&self.program, &[quad])?.remove(lane);
+        pixel.record_builtins(outcome);
+        outcome.outputs.extend(pixel.colors.iter().map(|(&target, words)| (target, words.to_vec())));
+        Ok(())
+    }
+}
+
+/// A buffer in which every vertex has the same four words.
+fn vertex_buffer(words: &[u32], gpu: &mut Gpu) -> [u32; 4] {
+    let address = gpu.memory.map_words("a vertex attribute", words, Permission::Read);
+    BufferDescriptor::elements(address, 0, u32::MAX, descriptor::texel_format(WordType::U32)).words()
+}

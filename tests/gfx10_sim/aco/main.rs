@@ -1,0 +1,91 @@
+//! Runs the binaries of Mesa's ACO in the GFX10 simulator, as evidence that it models the hardware and not our encoder.
+//!
+//! Each case is compiled by the peer script, launched as RADV would launch it, and compared with its expected values.
+//! Its disassembly is compared with that of `llvm-mc` too.
+
+mod launch;
+#[path = "../llvm.rs"]
+mod llvm;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use kshade::sim::case::{Case, Stage};
+use kshade::sim::gfx10::{Chip, WaveSize, disassemble};
+use launch::Binary;
+
+#[derive(Parser)]
+struct Options {
+    /// The peer's `compile` script.
+    peer: PathBuf,
+    /// SPIR-V cases, as JSON lines. Tessellation cases are passed over.
+    cases: PathBuf,
+    /// A folder for the modules and binaries.
+    folder: PathBuf,
+    /// Take only every Nth case.
+    #[arg(long, default_value = "1", value_name = "N")]
+    every: std::num::NonZeroUsize,
+    /// Compile for gfx1030 instead of gfx1010.
+    #[arg(long)]
+    gfx1030: bool,
+    #[arg(long)]
+    wave32: bool,
+    /// Use the binaries that an earlier call with the same arguments left in the folder.
+    #[arg(long)]
+    reuse: bool,
+    /// Succeed if this many percent of the cases pass.
+    #[arg(long, default_value_t = 100, value_name = "PERCENT")]
+    at_least: usize,
+}
+
+fn main() -> Result<ExitCode> {
+    let options = Options::parse();
+    let (chip, family) = if options.gfx1030 { (Chip::Gfx1030, "navi21") } else { (Chip::Gfx1010, "navi10") };
+    let (wave, lanes) = if options.wave32 { (WaveSize::Wave32, "32") } else { (WaveSize::Wave64, "64") };
+    let cases = Case::load(&options.cases)?;
+    let runnable = cases.iter().enumerate().filter(|(_, case)| !matches!(case.stage, Stage::Tesc | Stage::Tese));
+    let with_path = |(index, case)| (options.folder.join(format!("{index}.spv")), case);
+    let chosen: Vec<_> = runnable.step_by(options.every.get()).map(with_path).collect();
+    ensure!(!chosen.is_empty(), "{} has no vertex, fragment or compute case", options.cases.display());
+
+    if !options.reuse {
+        std::fs::create_dir_all(&options.folder)?;
+        for (path, case) in &chosen {
+            std::fs::write(path, case.source_bytes()?)?;
+        }
+        // A module that the peer refuses leaves no binary, and fails as a case.
+        Command::new(&options.peer)
+            .args(["--runs", "1", "--family", family, "--wave", lanes, "--save"])
+            .arg(&options.folder)
+            .args(chosen.iter().map(|(path, _)| path))
+            .stdout(Stdio::null())
+            .status()
+            .with_context(|| format!("cannot run {}", options.peer.display()))?;
+    }
+
+    let (mut passed, mut all_code) = (0, Vec::new());
+    for (path, case) in &chosen {
+        match check(path, case, chip, wave, &mut all_code) {
+            Ok(()) => passed += 1,
+            Err(error) => println!("{} ({}): {error:#}", case.name, path.display()),
+        }
+    }
+    let ours = disassemble(&all_code, chip, wave);
+    let differences = llvm::differences(&ours, &llvm::disassemble(&all_code, chip, wave)?);
+    differences.iter().take(20).for_each(|difference| println!("{difference}"));
+    println!("{} instructions, {} listed otherwise than by llvm-mc", ours.lines().count(), differences.len());
+    println!("{passed} passed, {} failed", chosen.len() - passed);
+    let enough = 100 * passed >= options.at_least * chosen.len() && differences.is_empty();
+    Ok(if enough { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn check(path: &Path, case: &Case, chip: Chip, wave: WaveSize, all_code: &mut Vec<u8>) -> Result<()> {
+    let binary = Binary::load(path, chip, wave)?;
+    all_code.extend(binary.code());
+    for (index, run) in case.runs.iter().enumerate() {
+        binary.run(run).and_then(|outcome| run.expect.check(&outcome)).with_context(|| format!("run {index}"))?;
+    }
+    Ok(())
+}

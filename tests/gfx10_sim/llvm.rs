@@ -1,0 +1,33 @@
+//! LLVM's disassembler, as a second opinion on ours.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use kshade::sim::gfx10::{Chip, WaveSize};
+
+pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> Result<String> {
+    let mut child = Command::new("llvm-mc-22")
+        .args(["--disassemble", "-triple=amdgcn", &format!("-mcpu={chip:?}").to_lowercase()])
+        .arg(format!("-mattr=+wavefrontsize{}", wave.lanes()))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .context("cannot run llvm-mc-22")?;
+    // It reads all of its input before it writes.
+    let text: String = code.iter().map(|byte| format!("{byte}\n")).collect();
+    child.stdin.take().context("llvm-mc-22 has no input")?.write_all(text.as_bytes())?;
+    let output = child.wait_with_output()?;
+    ensure!(output.status.success(), "llvm-mc-22 failed");
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// The lines on which two listings of the same code differ.
+pub fn differences(ours: &str, theirs: &str) -> Vec<String> {
+    let (mut ours, mut theirs) = (ours.lines(), theirs.lines().map(str::trim));
+    let pairs = std::iter::from_fn(|| Some((ours.next(), theirs.next())).filter(|&pair| pair != (None, None)));
+    let describe = |(ours, theirs): (Option<&str>, Option<&str>)| {
+        format!("ours:    {}\nllvm-mc: {}", ours.unwrap_or_default(), theirs.unwrap_or_default())
+    };
+    pairs.filter(|(ours, theirs)| ours != theirs).map(describe).collect()
+}
