@@ -1,5 +1,67 @@
 //! A `no_std`, allocation-bounded GPU shader compiler.
 #![cfg_attr(not(feature = "std"), no_std)]
 
+pub mod api;
+pub mod arena;
+pub mod front;
+pub mod ir;
+pub mod passes;
 #[cfg(feature = "std")]
 pub mod sim;
+pub mod target;
+
+pub use api::{Compiled, Request, Source, Target};
+pub use arena::{Error, ErrorCode, Poll};
+
+use arena::{Boxed, Context};
+use core::mem::MaybeUninit;
+use passes::{Observer, Shader};
+
+/// Compiles one shader into `output` and `result`, using no memory but `arena` and a little stack.
+///
+/// After an error `output` holds no code, and `result` only the work and the arena used.
+pub fn compile(
+    request: &Request,
+    arena: &mut [MaybeUninit<u8>],
+    output: &mut [u8],
+    result: &mut Compiled,
+) -> Result<(), Error> {
+    compile_observed(request, arena, output, result, &mut ())
+}
+
+/// [`compile`], showing `observer` the program after each step.
+pub fn compile_observed(
+    request: &Request,
+    arena: &mut [MaybeUninit<u8>],
+    output: &mut [u8],
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> Result<(), Error> {
+    let budget = if request.grants.budget == 0 { api::DEFAULT_BUDGET } else { request.grants.budget };
+    let cx = Context::new(arena, budget, request.poll);
+    result.clear();
+    if pipeline(&cx, request, output, result, observer).and_then(|()| cx.check()).is_err() {
+        output.iter_mut().take(result.summary.output_bytes as usize).for_each(|byte| *byte = 0);
+        result.clear();
+        cx.internal("a step failed without saying why");
+    }
+    result.statistics.work = cx.work_spent();
+    result.statistics.arena_bytes = cx.arena_peak() as u32;
+    cx.error().map_or(Ok(()), Err)
+}
+
+fn pipeline<'a>(
+    cx: &'a Context<'a>,
+    request: &Request,
+    output: &mut [u8],
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> arena::Result {
+    let capabilities = target::capabilities(cx, request)?;
+    let shader = &mut *Boxed::new(cx, || Shader::new(cx, capabilities))?;
+    front::translate(cx, &capabilities, &request.source, &request.state, &mut shader.interface, &mut shader.program)?;
+    observer.after_pass("front end", &shader.interface, &shader.program);
+    passes::optimize(shader, result, observer)?;
+    (result.summary.target, result.summary.stage) = (request.target, shader.interface.stage);
+    target::generate(shader, request, output, result, observer)
+}

@@ -1,0 +1,234 @@
+//! A result: what to upload, what to program, and what to supply. Each target's page under `docs/` says how the
+//! tables are filled in for it.
+
+use super::{Binding, Stage, Target};
+use crate::arena::List;
+
+pub const MAX_REGISTER_WRITES: usize = 96;
+pub const MAX_SUPPLIES: usize = 64;
+pub const MAX_RESOURCES: usize = 96;
+pub const MAX_VARYINGS: usize = 64;
+pub const MAX_REPORTED_ARRAYS: usize = 32;
+
+/// Everything about a compiled shader except its bytes, which are in the caller's output buffer. It is several
+/// kilobytes long, so keep it off a kernel stack.
+#[repr(C)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Compiled {
+    pub summary: Summary,
+    pub statistics: Statistics,
+    pub registers: List<RegisterWrite, MAX_REGISTER_WRITES>,
+    pub supplies: List<Supply, MAX_SUPPLIES>,
+    pub resources: List<Resource, MAX_RESOURCES>,
+    pub inputs: List<Varying, MAX_VARYINGS>,
+    pub outputs: List<Varying, MAX_VARYINGS>,
+    /// Where the dynamically indexed arrays went. Those past the capacity of the list are not reported.
+    pub arrays: List<ArrayPlacement, MAX_REPORTED_ARRAYS>,
+}
+
+impl Compiled {
+    /// Empties the result in place.
+    pub fn clear(&mut self) {
+        self.summary = Summary::default();
+        self.statistics = Statistics::default();
+        self.registers.clear();
+        self.supplies.clear();
+        self.resources.clear();
+        self.inputs.clear();
+        self.outputs.clear();
+        self.arrays.clear();
+    }
+}
+
+/// The layout of the output buffer, and the launch state as decoded figures.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub target: Target,
+    pub stage: Stage,
+    /// Bytes of the output buffer in use.
+    pub output_bytes: u32,
+    /// Bytes to upload from the start of the buffer: the code, its padding and its constants.
+    pub upload_bytes: u32,
+    /// The code alone, without its padding.
+    pub code_bytes: u32,
+    pub constants_offset: u32,
+    pub constants_bytes: u32,
+    /// Relocations follow the upload, in the target's own format.
+    pub relocations_offset: u32,
+    pub relocation_count: u32,
+    pub wave_size: u32,
+    /// The footprint in 32-bit registers a lane, before the hardware's rounding.
+    pub registers: u32,
+    /// The footprint in registers that a wave shares.
+    pub scalar_registers: u32,
+    /// How many waves the footprint lets one SIMD hold.
+    pub waves: u32,
+    /// Bytes a lane, before the hardware's rounding.
+    pub scratch_bytes: u32,
+    /// Bytes a workgroup.
+    pub shared_bytes: u32,
+    pub workgroup_size: [u32; 3],
+    /// For tessellation: the vertices of a patch that this stage reads, those that it writes, and patches a group.
+    pub input_vertices: u32,
+    pub output_vertices: u32,
+    pub patches_per_group: u32,
+    /// Bits from [`shader_flag`].
+    pub flags: u32,
+}
+
+/// The bits of [`Summary::flags`].
+pub mod shader_flag {
+    /// Every loop was proved to end.
+    pub const BOUNDED: u32 = 1 << 0;
+    pub const DISCARDS: u32 = 1 << 1;
+    pub const WRITES_MEMORY: u32 = 1 << 2;
+    /// The shader must run once a sample, not once a pixel.
+    pub const PER_SAMPLE: u32 = 1 << 3;
+    pub const EARLY_FRAGMENT_TESTS: u32 = 1 << 4;
+    pub const USES_BARRIER: u32 = 1 << 5;
+}
+
+/// After a failure only `work` and `arena_bytes` are set.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    /// The least budget that serves.
+    pub work: u64,
+    /// The least arena that serves, at the same alignment and word size.
+    pub arena_bytes: u32,
+    pub instructions: u32,
+    /// Values that were moved out of their register file.
+    pub spills: u32,
+    pub loops: u32,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RegisterSpace {
+    /// GFX10: written by `SET_SH_REG`.
+    #[default]
+    Shader = 0,
+    /// GFX10: written by `SET_CONTEXT_REG`.
+    Context = 1,
+    /// GFX10: written by `SET_UCONFIG_REG`.
+    UserConfig = 2,
+    /// GFX10: the initiator word of a dispatch packet.
+    Dispatch = 3,
+    /// Adreno: a register.
+    Adreno = 4,
+    /// Tesla: a method of the 3D class.
+    Method3d = 5,
+    /// Tesla: a method of the compute class.
+    MethodCompute = 6,
+}
+
+/// The shader decides the bits of `mask`. The rest are the driver's, or another stage's.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterWrite {
+    pub space: RegisterSpace,
+    pub offset: u32,
+    pub mask: u32,
+    pub value: u32,
+}
+
+/// A value that only the driver knows.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SupplyKind {
+    /// Where the upload is, in the form that the target's register takes.
+    #[default]
+    CodeAddress = 0,
+    /// Where descriptor table number `index` is, low word first.
+    TableAddress = 1,
+    /// Where the scratch memory is, low word first.
+    ScratchAddress = 2,
+    /// The descriptor of entry `index` of the result's resources.
+    Descriptor = 3,
+    /// The highest valid index into the unsized array at entry `index` of the result's resources.
+    LastDescriptor = 4,
+    /// The push constants from word `index` on.
+    PushConstants = 5,
+    BaseVertex = 6,
+    BaseInstance = 7,
+    DrawIndex = 8,
+    ViewIndex = 9,
+    /// The number of workgroups in dimension `index`.
+    GroupCount = 10,
+    /// A float.
+    AlphaReference = 11,
+    /// In pixels, as a float.
+    FramebufferHeight = 12,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SupplyPlace {
+    /// Consecutive hardware registers. On GFX10 they are in [`RegisterSpace::Shader`].
+    #[default]
+    Register = 0,
+    /// Consecutive words of the constant file.
+    Constant = 1,
+}
+
+/// A value that the driver must write before a launch, and where.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Supply {
+    pub kind: SupplyKind,
+    pub index: u32,
+    pub words: u32,
+    pub place: SupplyPlace,
+    pub offset: u32,
+}
+
+/// A resource that the code uses.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Resource {
+    pub binding: Binding,
+    pub read: bool,
+    pub written: bool,
+}
+
+/// An input or output slot that the code uses.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Varying {
+    /// A number from [`slot`](super::slot).
+    pub slot: u8,
+    /// A bit for each component in use.
+    pub components: u8,
+    /// What the source calls it: the location in SPIR-V, the register number in TGSI. 255 for a SPIR-V built-in.
+    pub source_index: u8,
+    /// For a fragment input: it is not interpolated.
+    pub flat: bool,
+    /// Where the hardware holds it; see the target's page.
+    pub place: u32,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ArrayHome {
+    /// Plain values, chosen between by compares and selects.
+    #[default]
+    Selects = 0,
+    /// Consecutive registers, reached through an index register.
+    Registers = 1,
+    Scratch = 2,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ArrayPlacement {
+    /// The variable's id in SPIR-V, the first register's number in TGSI.
+    pub source_id: u32,
+    pub length: u32,
+    /// A bit for each component that is indexed dynamically.
+    pub components: u32,
+    pub home: ArrayHome,
+    /// In scratch memory: where it starts, in bytes.
+    pub offset: u32,
+    pub bytes: u32,
+}

@@ -1,0 +1,9 @@
+//! What a caller asks for and what it gets back, as plain data. The result types are laid out for C too, so the two
+//! languages share one definition.
+
+mod compiled;
+mod request;
+pub mod slot;
+
+pub use compiled::*;
+pub use request::*;

@@ -1,0 +1,200 @@
+//! A request: what to compile, where its resources are, the state that changes the code, and what the caller grants.
+//! Zero is a safe default for every field.
+
+use crate::arena::Poll;
+
+/// The budget of a request that names none.
+pub const DEFAULT_BUDGET: u64 = 20_000_000;
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Target {
+    /// Not a chip: a request must name one.
+    #[default]
+    None = 0,
+    Gfx1010 = 1,
+    Gfx1030 = 2,
+    A330 = 3,
+    A420 = 4,
+    A530 = 5,
+    A618 = 6,
+    A630 = 7,
+    Nv50 = 8,
+    Nva3 = 9,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    /// In a request: whichever the source has.
+    #[default]
+    Any = 0,
+    Vertex = 1,
+    TessControl = 2,
+    TessEvaluation = 3,
+    Fragment = 4,
+    Compute = 5,
+}
+
+/// One shader.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Source<'a> {
+    /// SPIR-V if it starts with that magic number in either byte order, or else TGSI text.
+    pub bytes: &'a [u8],
+    /// The SPIR-V entry point. Empty means the only one of `stage`, or else `main`.
+    pub entry_point: &'a [u8],
+    pub stage: Stage,
+    pub specializations: &'a [Specialization],
+}
+
+/// The value of a SPIR-V specialisation constant.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Specialization {
+    pub id: u32,
+    pub bits: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
+    pub target: Target,
+    pub source: Source<'a>,
+    /// The vertex shader to merge with a control shader. Without one, each input comes from the attribute of its slot.
+    pub previous: Option<Source<'a>>,
+    /// Where the resources are. With a map, a resource that it lacks is an error. Without one, the compiler chooses
+    /// and the result tells.
+    pub bindings: Option<&'a [Binding]>,
+    pub state: State,
+    pub grants: Grants,
+    pub poll: Option<Poll<'a>>,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ResourceKind {
+    /// In TGSI, `CONST[n]` is binding *n* of set 0; the other kinds go by their numbers likewise.
+    #[default]
+    UniformBuffer = 0,
+    StorageBuffer = 1,
+    /// A sampled image or a subpass input. A combined image and sampler is a texture and a sampler at one binding.
+    Texture = 2,
+    Sampler = 3,
+    StorageImage = 4,
+    UniformTexelBuffer = 5,
+    StorageTexelBuffer = 6,
+    /// The buffer behind a vertex attribute, whose slot is the binding.
+    VertexBuffer = 7,
+    /// The push constants as a uniform buffer, where they do not fit in registers.
+    PushConstants = 8,
+    /// A uniform buffer of eight user clip planes, four floats each.
+    ClipPlanes = 9,
+    /// A uniform buffer with x and y of each sample within its pixel, as floats from 0 to 1.
+    SamplePositions = 10,
+    /// The ring from the control to the evaluation shader.
+    OffchipRing = 11,
+    /// The ring from the control shader to the tessellator.
+    FactorRing = 12,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    /// Descriptors in memory: element *i* is `offset + i * stride` bytes into table number `table`.
+    #[default]
+    Table = 0,
+    /// One descriptor in the user registers from number `offset` on.
+    UserRegisters = 1,
+    /// Hardware slots: element *i* is slot `offset + i`.
+    Slot = 2,
+}
+
+/// Where one resource, or one array of them, is found.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Binding {
+    pub kind: ResourceKind,
+    pub set: u32,
+    pub binding: u32,
+    /// The array length. In a map, zero means one. In a result, zero means that the driver supplies
+    /// [`SupplyKind::LastDescriptor`](super::SupplyKind::LastDescriptor).
+    pub count: u32,
+    pub place: Place,
+    pub table: u32,
+    pub offset: u32,
+    /// Zero means the size of the descriptor.
+    pub stride: u32,
+}
+
+/// The values of [`State::alpha_test`]: when a fragment is kept, comparing its alpha with the reference.
+pub mod alpha_test {
+    pub const ALWAYS: u32 = 0;
+    pub const NEVER: u32 = 1;
+    pub const LESS: u32 = 2;
+    pub const EQUAL: u32 = 3;
+    pub const LESS_OR_EQUAL: u32 = 4;
+    pub const GREATER: u32 = 5;
+    pub const NOT_EQUAL: u32 = 6;
+    pub const GREATER_OR_EQUAL: u32 = 7;
+}
+
+/// The bits of [`State::flags`].
+pub mod state_flag {
+    /// Colours with no interpolation mode of their own are flat.
+    pub const FLAT_SHADING: u32 = 1 << 0;
+    /// Row 0 of the framebuffer is the bottom of the picture.
+    pub const BOTTOM_UP_FRAMEBUFFER: u32 = 1 << 1;
+    /// `varyings` and `patch_varyings` are set. Without this, the neighbouring stage is taken to use every slot.
+    pub const LINKED: u32 = 1 << 2;
+    pub const ALL: u32 = (1 << 3) - 1;
+}
+
+/// Pipeline state that changes the code.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct State {
+    /// A bit for each slot below 64 that the later of two stages reads and the earlier one writes. The earlier stage
+    /// drops its other varyings, and the later one reads them as zero.
+    pub varyings: u64,
+    /// The same for the per-patch slots.
+    pub patch_varyings: u32,
+    pub flags: u32,
+    /// 32 or 64 on GFX10, where zero means 64.
+    pub wave_size: u32,
+    /// A bit for each vertex attribute that steps by instance. Formats are in the descriptors, not in the code.
+    pub instanced_attributes: u32,
+    /// How many colour targets a shader writes that writes "all" of them. Zero means one.
+    pub color_count: u32,
+    /// A bit for each colour target whose format takes 16-bit floats without loss.
+    pub half_color_targets: u32,
+    /// Samples a pixel. Zero means one.
+    pub samples: u32,
+    /// Vertices in the patches that this stage reads. Zero means as many as the control shader writes.
+    pub patch_vertices: u32,
+    /// A bit for each user clip plane.
+    pub clip_planes: u32,
+    pub alpha_test: u32,
+}
+
+impl State {
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+/// What the shader and its compilation may use.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Grants {
+    /// Units of work. Zero means [`DEFAULT_BUDGET`].
+    pub budget: u64,
+    /// Bytes of scratch memory a lane. Zero means none.
+    pub scratch_bytes: u32,
+    /// Bytes of shared memory a workgroup. Zero means all that the chip has.
+    pub shared_bytes: u32,
+    /// 32-bit registers a lane. Zero means all that the chip has. If this is below what the shader's fixed inputs,
+    /// outputs and widest instruction need, the error's number is the least that will do.
+    pub registers: u32,
+    /// The farthest that a short branch may reach, in words. Zero means the chip's own range; tests lower it to
+    /// exercise long branches.
+    pub branch_range: u32,
+}

@@ -1,0 +1,73 @@
+//! Containers of a fixed capacity, which need no arena and never panic.
+
+use super::{Context, Key, Result};
+use core::ops::{Deref, DerefMut, Index, IndexMut};
+
+/// An array for indices that are in range by construction, such as a component or a register. A stray one gets the
+/// last element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fixed<T, const N: usize>(pub [T; N]);
+
+impl<T: Copy + Default, const N: usize> Default for Fixed<T, N> {
+    fn default() -> Self {
+        Self([T::default(); N])
+    }
+}
+
+impl<K: Key, T, const N: usize> Index<K> for Fixed<T, N> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, key: K) -> &T {
+        &self.0[(key.index() as usize).min(N - 1)]
+    }
+}
+
+impl<K: Key, T, const N: usize> IndexMut<K> for Fixed<T, N> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut T {
+        &mut self.0[(key.index() as usize).min(N - 1)]
+    }
+}
+
+/// A table in a result: a count and an array, laid out for C.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct List<T, const N: usize> {
+    count: u32,
+    items: [T; N],
+}
+
+impl<T: Copy + Default, const N: usize> Default for List<T, N> {
+    fn default() -> Self {
+        Self { count: 0, items: [T::default(); N] }
+    }
+}
+
+impl<T: Copy + Default, const N: usize> List<T, N> {
+    /// Appends `item`. If the list is full, `what` is the cause of the error.
+    pub fn push(&mut self, cx: &Context, what: &'static str, item: T) -> Result {
+        *self.items.get_mut(self.count as usize).ok_or_else(|| cx.over_limit(what, N as u32))? = item;
+        self.count += 1;
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        self.iter_mut().for_each(|item| *item = T::default());
+        self.count = 0;
+    }
+}
+
+impl<T, const N: usize> Deref for List<T, N> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.items.get(..self.count as usize).unwrap_or_default()
+    }
+}
+
+impl<T, const N: usize> DerefMut for List<T, N> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        self.items.get_mut(..self.count as usize).unwrap_or_default()
+    }
+}

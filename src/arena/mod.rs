@@ -1,0 +1,123 @@
+//! What one compilation may use: the caller's memory, a work budget, and one place for an error.
+//!
+//! The core may not panic, yet its passes should read like ordinary Rust. So failure is sticky. A full arena or a
+//! stray index records an error in the [`Context`] and hands back a harmless stand-in, and the next
+//! [`Context::spend`] returns `Err`. Every loop spends, so a failed compilation ends promptly.
+
+mod bits;
+mod budget;
+mod error;
+mod fixed;
+#[allow(unsafe_code)]
+mod memory;
+#[allow(unsafe_code)]
+mod poll;
+#[allow(unsafe_code)]
+mod table;
+
+pub use bits::BitSet;
+pub use error::{Error, ErrorCode, Failed, Position, Result, Subject};
+pub use fixed::{Fixed, List};
+pub use poll::{Poll, PollFunction};
+pub use table::{Boxed, Key, Table, Vec};
+
+use budget::Budget;
+use core::cell::Cell;
+use core::mem::MaybeUninit;
+use memory::Memory;
+
+/// The resources of one compilation. Every container borrows it.
+pub struct Context<'a> {
+    memory: Memory<'a>,
+    budget: Budget<'a>,
+    position: Cell<Position>,
+    error: Cell<Option<Error>>,
+}
+
+impl<'a> Context<'a> {
+    /// `arena` may have any alignment and contents. `budget` counts units of work, about one an instruction a pass.
+    pub fn new(arena: &'a mut [MaybeUninit<u8>], budget: u64, poll: Option<Poll<'a>>) -> Self {
+        Self {
+            memory: Memory::new(arena),
+            budget: Budget::new(budget, poll),
+            position: Cell::default(),
+            error: Cell::new(None),
+        }
+    }
+
+    /// Charges `work` units, polls the caller now and then, and reports any failure so far.
+    #[inline]
+    pub fn spend(&self, work: u32) -> Result {
+        if self.budget.take(work) { Ok(()) } else { self.settle_budget() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn settle_budget(&self) -> Result {
+        self.check()?;
+        self.budget.refill().map_err(|(code, cause)| self.fail(code, cause))
+    }
+
+    /// Reports any failure so far.
+    pub fn check(&self) -> Result {
+        if self.error.get().is_some() { Err(Failed) } else { Ok(()) }
+    }
+
+    /// Sets the place in the source that later errors name.
+    #[inline]
+    pub fn set_position(&self, position: Position) {
+        self.position.set(position);
+    }
+
+    /// Records an error about something with a number, such as an opcode. The first error wins, since later ones
+    /// are its consequences.
+    #[cold]
+    #[inline(never)]
+    pub fn fail_on(&self, code: ErrorCode, cause: &'static str, subject: Subject, number: u32) -> Failed {
+        if self.error.get().is_none() {
+            self.error.set(Some(Error { code, cause, subject, number, position: self.position.get() }));
+            self.budget.interrupt();
+        }
+        Failed
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn fail(&self, code: ErrorCode, cause: &'static str) -> Failed {
+        self.fail_on(code, cause, Subject::None, 0)
+    }
+
+    /// The source breaks the rules of its language.
+    pub fn invalid(&self, cause: &'static str) -> Failed {
+        self.fail(ErrorCode::InvalidSource, cause)
+    }
+
+    /// The source is valid, and needs `feature`.
+    pub fn unsupported(&self, feature: &'static str) -> Failed {
+        self.fail(ErrorCode::Unsupported, feature)
+    }
+
+    /// The source goes past a stated limit.
+    pub fn over_limit(&self, what: &'static str, limit: u32) -> Failed {
+        self.fail_on(ErrorCode::Limit, what, Subject::Limit, limit)
+    }
+
+    /// The compiler broke one of its own rules.
+    pub fn internal(&self, cause: &'static str) -> Failed {
+        self.fail(ErrorCode::Internal, cause)
+    }
+
+    pub fn error(&self) -> Option<Error> {
+        self.error.get()
+    }
+
+    /// The smallest arena, at this alignment, that would have served so far.
+    pub fn arena_peak(&self) -> usize {
+        self.memory.peak()
+    }
+
+    /// The smallest budget that would have served so far.
+    pub fn work_spent(&self) -> u64 {
+        self.budget.spent()
+    }
+}

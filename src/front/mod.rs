@@ -1,0 +1,44 @@
+//! Front ends: from a source language to loose IR. They know a target only through its capabilities.
+
+#[cfg(feature = "spirv")]
+pub mod spirv;
+#[cfg(feature = "tgsi")]
+pub mod tgsi;
+
+use crate::api::{Source, State};
+use crate::arena::{Context, Position, Result};
+use crate::ir::{Builder, Capabilities, Interface, Program};
+
+pub const MAX_SOURCE_BYTES: u32 = 16 << 20;
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    bytes.first_chunk().is_some_and(|&word| [u32::from_le_bytes(word), u32::from_be_bytes(word)].contains(&SPIRV_MAGIC))
+}
+
+/// Translates `source`, in whichever language it is, into `interface` and `program`.
+#[inline(never)]
+pub fn translate<'a>(
+    cx: &'a Context<'a>,
+    capabilities: &Capabilities,
+    source: &Source,
+    state: &State,
+    interface: &mut Interface<'a>,
+    program: &mut Program<'a>,
+) -> Result {
+    if source.bytes.len() > MAX_SOURCE_BYTES as usize {
+        return Err(cx.over_limit("the source has too many bytes", MAX_SOURCE_BYTES));
+    }
+    let expected_instructions = (source.bytes.len() as u32 / 12).min(4096);
+    let mut builder = Builder::new(cx, capabilities, interface, expected_instructions)?;
+    match is_spirv(source.bytes) {
+        #[cfg(feature = "spirv")]
+        true => spirv::translate(&mut builder, source, state)?,
+        #[cfg(feature = "tgsi")]
+        false => tgsi::translate(&mut builder, source, state)?,
+        #[cfg(not(all(feature = "spirv", feature = "tgsi")))]
+        _ => Err(cx.unsupported("this build has no front end for the source's language"))?,
+    }
+    cx.set_position(Position::default());
+    builder.finish(program)
+}

@@ -1,0 +1,385 @@
+//! Writes a program, and improves it on the way in: each instruction is folded, simplified by the algebraic rules and
+//! looked up among the earlier ones before it is appended. Front ends and passes all write through here, so every pass
+//! also cleans up after itself. Errors are sticky: check the context when it suits.
+
+use super::numbering::Numbering;
+use super::rules::{self, Rewrite};
+use super::*;
+use crate::api::{MAX_RESOURCES, ResourceKind, SupplyKind};
+use crate::arena::{BitSet, Boxed, Context, Result, Table, Vec};
+
+/// How deep `If`s and loops may nest.
+pub const MAX_NESTING: u32 = 256;
+/// The length of a program, after inlining and unrolling.
+pub const MAX_INSTRUCTIONS: u32 = 1 << 20;
+/// The elements of one variable.
+pub const MAX_VARIABLE_LENGTH: u32 = 1 << 14;
+/// Rules only improve, but a bound on their chains makes that easy to trust.
+const MAX_REWRITES: u32 = 6;
+/// Longer variables get no store forwarding here; promotion does it for them.
+const MAX_FORWARDED_LENGTH: u32 = 8;
+const NOT_FORWARDED: u32 = u32::MAX;
+
+/// An `If` or a loop that is still open.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    opening: Value,
+    /// The `If`, `Else` or `Loop` that began the current arm.
+    arm: Value,
+    /// The innermost `Loop` outside this scope.
+    outer_loop: Value,
+}
+
+pub struct Builder<'a, 'i> {
+    pub cx: &'a Context<'a>,
+    pub capabilities: &'i Capabilities,
+    pub interface: &'i mut Interface<'a>,
+    pub program: Program<'a>,
+    /// Makes the float operations built from now on [`Flags::EXACT`].
+    pub exact: bool,
+    numbering: Numbering<'a>,
+    scopes: Vec<'a, Scope>,
+    innermost_loop: Value,
+    /// The instructions whose scope has ended.
+    closed: BitSet<'a, Value>,
+    /// Loads of writable memory before this position may be stale.
+    fresh_from: Value,
+    /// For each variable made by this builder, where its components start in `last_stores`.
+    forwarded: Table<'a, VariableId, u32>,
+    last_stores: Vec<'a, Value>,
+}
+
+impl<'a, 'i> Builder<'a, 'i> {
+    /// `expected` is a guess at the number of instructions.
+    pub fn new(
+        cx: &'a Context<'a>,
+        capabilities: &'i Capabilities,
+        interface: &'i mut Interface<'a>,
+        expected: u32,
+    ) -> Result<Boxed<'a, Self>> {
+        Boxed::new(cx, || Self {
+            cx,
+            capabilities,
+            exact: false,
+            numbering: Numbering::new(cx, expected),
+            scopes: Vec::new(cx),
+            innermost_loop: Value::NONE,
+            closed: BitSet::new(cx, 0),
+            fresh_from: Value(0),
+            forwarded: Table::filled(cx, interface.variables.len(), NOT_FORWARDED),
+            last_stores: Vec::new(cx),
+            interface,
+            program: Program { insts: Table::with_capacity(cx, expected), ..Program::new(cx) },
+        })
+    }
+
+    /// Moves the finished program into `into`.
+    pub fn finish(&mut self, into: &mut Program<'a>) -> Result {
+        if !self.scopes.is_empty() {
+            self.cx.internal("an if or a loop was left open");
+        }
+        self.program.insts.shrink_to_fit();
+        core::mem::swap(&mut self.program, into);
+        self.cx.check()
+    }
+
+    /// Adds any instruction but a marker or a phi, and returns its value, which may be an earlier one.
+    pub fn emit(&mut self, mut inst: Inst) -> Value {
+        if inst.op.is(Traits::ALU) {
+            for _ in 0..MAX_REWRITES {
+                match rules::simplify(self, &mut inst) {
+                    Rewrite::Done => break,
+                    Rewrite::Again => {}
+                    Rewrite::Is(value) => return value,
+                }
+            }
+            return self.number(inst);
+        }
+        rules::simplify_access(self, &mut inst).unwrap_or_else(|| self.emit_access(inst))
+    }
+
+    fn emit_access(&mut self, inst: Inst) -> Value {
+        match inst.op {
+            Op::LoadVariable => self.forward_variable(&inst).unwrap_or_else(|| self.append(inst)),
+            Op::StoreVariable => {
+                let store = self.append(inst);
+                self.note_store(&inst, store);
+                store
+            }
+            Op::LoadShared | Op::LoadScratch => self.forward_memory(&inst).unwrap_or_else(|| self.number(inst)),
+            _ if inst.op.is(Traits::STABLE | Traits::READS) && !inst.flags.contains(Flags::COHERENT) => {
+                self.number(inst)
+            }
+            _ => {
+                let value = self.append(inst);
+                if inst.op.is(Traits::EFFECT) {
+                    self.fresh_from = value;
+                }
+                value
+            }
+        }
+    }
+
+    /// Adds an instruction whose operands are a list.
+    pub fn emit_list(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        let inst = self.with_list(inst, operands);
+        self.emit_access(inst)
+    }
+
+    fn with_list(&mut self, inst: Inst, operands: &[Value]) -> Inst {
+        let start = self.program.pool.len();
+        self.program.pool.extend_from_slice(operands);
+        Inst { args: [Value(start), Value(operands.len() as u32), Value::NONE], ..inst }
+    }
+
+    /// Finds or appends `inst` without simplifying it, which is how a rule builds without recursing.
+    pub(super) fn number(&mut self, inst: Inst) -> Value {
+        if self.numbering.is_crowded() {
+            self.numbering.grow(self.cx, &self.program);
+        }
+        let oldest = if inst.op.is(Traits::READS) { self.fresh_from } else { Value(0) };
+        let usable = |earlier| inst.op == Op::Const || earlier >= oldest && !self.closed.contains(earlier);
+        let found = self.numbering.find_or_insert(&self.program, &inst, self.program.insts.next_key(), usable);
+        found.unwrap_or_else(|| self.append(inst))
+    }
+
+    #[inline]
+    fn append(&mut self, inst: Inst) -> Value {
+        // A failure is recorded, and the caller's next check ends the work.
+        let _ = self.cx.spend(1);
+        if self.program.insts.len() >= MAX_INSTRUCTIONS {
+            self.cx.over_limit("too many instructions after inlining and unrolling", MAX_INSTRUCTIONS);
+            return Value(0);
+        }
+        self.program.ops.insert(inst.op);
+        self.program.insts.push(inst)
+    }
+
+    /// Whether `value` may be used here in the strict form.
+    pub fn is_visible(&self, value: Value) -> bool {
+        !self.closed.contains(value) || self.program[value].op == Op::Const
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u32) -> Value {
+        self.number(Inst::new(Op::Const, []).with_imm(bits).with_type(ty))
+    }
+
+    pub fn word(&mut self, bits: u32) -> Value {
+        self.constant(Type::Word, bits)
+    }
+
+    pub fn float(&mut self, value: f32) -> Value {
+        self.word(value.to_bits())
+    }
+
+    pub fn boolean(&mut self, value: bool) -> Value {
+        self.constant(Type::Bool, value.into())
+    }
+
+    pub fn unary(&mut self, op: Op, a: Value) -> Value {
+        self.ternary(op, a, Value::NONE, Value::NONE)
+    }
+
+    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.ternary(op, a, b, Value::NONE)
+    }
+
+    /// An op on values alone, whose type follows from the op and its operands.
+    #[inline(never)]
+    pub fn ternary(&mut self, op: Op, a: Value, b: Value, c: Value) -> Value {
+        let inst = Inst::new(op, [a, b, c]);
+        self.emit(match op {
+            Op::And | Op::Or | Op::Xor | Op::Not => inst.with_type(self.program[a].ty()),
+            Op::Select => inst.with_type(self.program[b].ty()),
+            _ if self.exact && op.is(Traits::FLOAT) => inst.with_flags(Flags::EXACT),
+            _ => inst,
+        })
+    }
+
+    pub fn system(&mut self, which: SystemValue, component: u32) -> Value {
+        let ty = if which == SystemValue::FrontFacing { Type::Bool } else { Type::Word };
+        self.emit(Inst::new(Op::System, []).with_imm(which as u32).with_object(component as u16).with_type(ty))
+    }
+
+    pub fn supplied(&mut self, kind: SupplyKind, index: u32) -> Value {
+        self.emit(Inst::new(Op::Supplied, []).with_imm(kind as u32).with_object(index as u16))
+    }
+
+    pub fn image(&mut self, op: Op, image: ResourceId, form: ImageForm, operands: &ImageOperands) -> Value {
+        self.emit_list(Inst::new(op, []).with_object(image.0).with_imm(form.pack()), operands.list())
+    }
+
+    pub fn extract(&mut self, of: Value, result: u32) -> Value {
+        self.emit(Inst::new(Op::Extract, [of]).with_imm(result))
+    }
+
+    /// Finds or declares a resource. Call it at the first use, so that unused resources do not count.
+    pub fn resource(&mut self, kind: ResourceKind, set: u32, binding: u32, count: u32) -> ResourceId {
+        let resources = &mut self.interface.resources;
+        let same = |known: &ResourceDecl| (known.kind, known.set, known.binding) == (kind, set, binding);
+        if let Some(id) = resources.keys().find(|&id| same(&resources[id])) {
+            let known = &mut resources[id].count;
+            *known = if *known == 0 || count == 0 { 0 } else { count.max(*known) };
+            return id;
+        }
+        if resources.len() as usize >= MAX_RESOURCES {
+            self.cx.over_limit("too many resources", MAX_RESOURCES as u32);
+            return ResourceId(0);
+        }
+        resources.push(ResourceDecl { kind, set, binding, count })
+    }
+}
+
+/// Variables. A load whose store is plainly visible is forwarded here, so code without branches needs no promotion.
+impl Builder<'_, '_> {
+    pub fn variable(&mut self, variable: Variable) -> VariableId {
+        if variable.length > MAX_VARIABLE_LENGTH {
+            self.cx.over_limit("an array has too many elements", MAX_VARIABLE_LENGTH);
+        }
+        if self.interface.variables.next_key().is_none() {
+            self.cx.over_limit("too many variables after inlining", VariableId::NONE.0.into());
+            return VariableId(0);
+        }
+        if variable.length <= MAX_FORWARDED_LENGTH {
+            let start = self.last_stores.len();
+            self.forwarded.push(start);
+            self.last_stores.resize(start + variable.length * u32::from(variable.width), Value::NONE);
+        } else {
+            self.forwarded.push(NOT_FORWARDED);
+        }
+        self.interface.variables.push(variable)
+    }
+
+    /// Reads component `offset % 4` of element `offset / 4 + element`.
+    pub fn load_variable(&mut self, variable: VariableId, offset: u32, element: Value) -> Value {
+        let ty = self.interface.variables[variable].ty;
+        self.emit(Inst::new(Op::LoadVariable, [element]).with_object(variable.0).with_imm(offset).with_type(ty))
+    }
+
+    pub fn store_variable(&mut self, variable: VariableId, offset: u32, element: Value, value: Value) {
+        self.emit(Inst::new(Op::StoreVariable, [element, value]).with_object(variable.0).with_imm(offset));
+    }
+
+    fn last_store_slot(&self, access: &Inst) -> Option<u32> {
+        let variable = VariableId(access.object);
+        let (start, width) = (self.forwarded[variable], u32::from(self.interface.variables[variable].width));
+        (start != NOT_FORWARDED && access.args[0].is_none()).then(|| start + access.imm / 4 * width + access.imm % 4)
+    }
+
+    fn note_store(&mut self, store: &Inst, position: Value) {
+        match self.last_store_slot(store) {
+            Some(slot) => self.last_stores[slot] = position,
+            None => self.forwarded[VariableId(store.object)] = NOT_FORWARDED,
+        }
+    }
+
+    fn forward_variable(&mut self, load: &Inst) -> Option<Value> {
+        let store = self.last_stores[self.last_store_slot(load)?];
+        if store.is_none() {
+            return self.innermost_loop.is_none().then(|| self.constant(load.ty(), 0));
+        }
+        let in_this_loop = self.innermost_loop.is_none() || store > self.innermost_loop;
+        (in_this_loop && !self.closed.contains(store)).then(|| self.program[store].args[1])
+    }
+
+    /// Forwards the latest effect, if it is a store to the same word. Buffers get none of this: a store outside one
+    /// is dropped, and must not be seen.
+    fn forward_memory(&self, load: &Inst) -> Option<Value> {
+        let store = self.program.insts.get(self.fresh_from).filter(|_| !self.closed.contains(self.fresh_from))?;
+        let matches =
+            matches!((store.op, load.op), (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch));
+        (matches && store.imm == load.imm && store.args[0] == load.args[0]).then_some(store.args[1])
+    }
+}
+
+/// Control flow, as the stream has it. Front ends go through [`Flow`].
+impl Builder<'_, '_> {
+    fn open(&mut self, marker: Inst) -> Value {
+        if self.scopes.len() >= MAX_NESTING {
+            self.cx.over_limit("control flow nests too deeply", MAX_NESTING);
+        }
+        let opening = self.append(marker);
+        self.scopes.push(Scope { opening, arm: opening, outer_loop: self.innermost_loop });
+        opening
+    }
+
+    /// Ends the current arm with `marker`, to which the arm's first instruction then points.
+    fn end_arm(&mut self, marker: Inst) -> Value {
+        let (arm, end) = (self.scopes.top().arm, self.append(marker));
+        self.program.insts[arm].imm = end.0;
+        self.closed.insert_range(arm..end);
+        self.scopes.top().arm = end;
+        end
+    }
+
+    pub fn begin_if(&mut self, condition: Value) {
+        self.open(Inst::new(Op::If, [condition]));
+    }
+
+    pub fn begin_else(&mut self) {
+        self.end_arm(Inst::new(Op::Else, []));
+    }
+
+    /// Adds the `Else` too, if there was none. Phis must follow at once, so make their constants before.
+    pub fn end_if(&mut self) {
+        let Scope { opening, arm, .. } = *self.scopes.top();
+        if arm == opening {
+            self.begin_else();
+        }
+        self.end_arm(Inst::new(Op::EndIf, []).with_imm(opening.0));
+        self.scopes.pop();
+    }
+
+    /// Takes back the innermost `If` in place of ending it, if nothing has been added since it began.
+    pub fn cancel_empty_if(&mut self) -> bool {
+        let is_empty = self.scopes.top().opening.next() == self.program.insts.next_key();
+        if is_empty {
+            self.scopes.pop();
+            self.program.insts.pop();
+        }
+        is_empty
+    }
+
+    pub fn phi(&mut self, then: Value, otherwise: Value) -> Value {
+        if then == otherwise && self.is_visible(then) {
+            return then;
+        }
+        self.append(Inst::new(Op::Phi, [then, otherwise]).with_type(self.program[then].ty()))
+    }
+
+    pub fn begin_loop(&mut self) {
+        self.innermost_loop = self.open(Inst::new(Op::Loop, []));
+        self.fresh_from = self.innermost_loop;
+    }
+
+    /// A phi that keeps its `first` value until [`Builder::close_loop_phi`] gives it another.
+    pub fn loop_phi(&mut self, first: Value) -> Value {
+        let itself = self.program.insts.next_key();
+        self.append(Inst::new(Op::LoopPhi, [first, itself]).with_type(self.program[first].ty()))
+    }
+
+    pub fn close_loop_phi(&mut self, phi: Value, again: Value) {
+        self.program.insts[phi].args[1] = again;
+    }
+
+    pub fn break_if(&mut self, condition: Value, flags: Flags) {
+        self.append(Inst::new(Op::BreakIf, [condition]).with_imm(self.innermost_loop.0).with_flags(flags));
+    }
+
+    /// Phis must follow at once, so make their constants before.
+    pub fn end_loop(&mut self) {
+        self.end_arm(Inst::new(Op::EndLoop, []).with_imm(self.innermost_loop.0));
+        self.innermost_loop = self.scopes.pop().unwrap_or_default().outer_loop;
+    }
+
+    /// `values` has one for each `BreakIf` of the loop just ended.
+    pub fn exit_phi(&mut self, ty: Type, values: &[Value]) -> Value {
+        match values {
+            [first, rest @ ..] if rest.iter().all(|value| value == first) && self.is_visible(*first) => *first,
+            _ => {
+                let phi = self.with_list(Inst::new(Op::ExitPhi, []).with_type(ty), values);
+                self.append(phi)
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Turns a source language's jumps into the IR's structured form.
+//!
+//! `break`, `continue`, `return` and the end of a `switch` case are all one thing: leaving a labelled region early. Each
+//! label has a flag variable that means "leaving". A jump sets the flags of the labels that it crosses. After that,
+//! wherever the code stands directly in a loop that is being left, a `BreakIf` tests the loop's flag; anywhere else, the
+//! rest of the region goes under `If !flag`. Promotion and folding turn most flags back into the original conditions.
+
+use super::{Builder, Flags, Inst, Op, Type, Value, Variable, VariableId};
+use crate::arena::{Context, Vec};
+
+/// A block or a loop that is still open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label(u32);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Kind {
+    #[default]
+    If,
+    /// An `If !flag`, which ends with whatever encloses it.
+    Guard,
+    Block,
+    Loop,
+}
+
+/// The outermost and the innermost label that lanes may be heading for.
+#[derive(Clone, Copy)]
+struct Leaving {
+    outermost: u32,
+    innermost: u32,
+}
+
+impl Leaving {
+    fn join(self, other: Option<Self>) -> Self {
+        let other = other.unwrap_or(self);
+        Self { outermost: self.outermost.min(other.outermost), innermost: self.innermost.max(other.innermost) }
+    }
+
+    /// What is left once the frame at `depth` has ended.
+    fn outside(self, depth: u32) -> Option<Self> {
+        (self.outermost < depth).then(|| Self { innermost: self.innermost.min(depth - 1), ..self })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    kind: Kind,
+    flag: VariableId,
+    leaving: Option<Leaving>,
+}
+
+pub struct Flow<'a> {
+    frames: Vec<'a, Frame>,
+    /// True in the lanes that were killed.
+    killed: VariableId,
+}
+
+fn new_flag(b: &mut Builder) -> VariableId {
+    b.variable(Variable { ty: Type::Bool, width: 1, length: 1, source_id: 0 })
+}
+
+fn clear_flag(b: &mut Builder, flag: VariableId) {
+    let no = b.boolean(false);
+    b.store_variable(flag, 0, Value::NONE, no);
+}
+
+impl<'a> Flow<'a> {
+    /// `may_kill` says whether [`Flow::kill_if`] will be called at all.
+    pub fn new(cx: &'a Context<'a>, b: &mut Builder, may_kill: bool) -> Self {
+        Self { frames: Vec::new(cx), killed: if may_kill { new_flag(b) } else { VariableId::NONE } }
+    }
+
+    pub fn begin_if(&mut self, b: &mut Builder, condition: Value) {
+        b.begin_if(condition);
+        self.frames.push(Frame::default());
+    }
+
+    pub fn begin_else(&mut self, b: &mut Builder) {
+        self.end_guards(b);
+        b.begin_else();
+    }
+
+    /// A region that [`Flow::leave_if`] can leave: a function's body, a `switch`, or a loop's body for `continue`.
+    pub fn begin_block(&mut self, b: &mut Builder) -> Label {
+        self.begin_label(b, Kind::Block)
+    }
+
+    /// A region that repeats until it is left.
+    pub fn begin_loop(&mut self, b: &mut Builder) -> Label {
+        b.begin_loop();
+        if self.killed.is_some() {
+            // Killed lanes run on as helpers, on values that the source never meant to loop on. A vote lets them help
+            // for as long as any other lane is in the loop.
+            let killed = b.load_variable(self.killed, 0, Value::NONE);
+            let done = if b.capabilities.missing.contains(Op::All) { killed } else { b.unary(Op::All, killed) };
+            b.break_if(done, Flags::SAFEGUARD);
+        }
+        self.begin_label(b, Kind::Loop)
+    }
+
+    fn begin_label(&mut self, b: &mut Builder, kind: Kind) -> Label {
+        let flag = new_flag(b);
+        clear_flag(b, flag);
+        Label(self.frames.push(Frame { kind, flag, leaving: None }))
+    }
+
+    /// Ends the innermost `If`, block or loop.
+    pub fn end(&mut self, b: &mut Builder) {
+        self.end_guards(b);
+        let frame = *self.frames.top();
+        self.frames.pop();
+        match frame.kind {
+            Kind::If | Kind::Guard => b.end_if(),
+            Kind::Loop => b.end_loop(),
+            Kind::Block => {}
+        }
+        if let Some(leaving) = frame.leaving.and_then(|leaving| leaving.outside(self.frames.len())) {
+            self.divert(b, leaving);
+        }
+    }
+
+    /// Jumps to the end of `label`'s region. What follows, to the end of the current arm, never runs.
+    pub fn leave(&mut self, b: &mut Builder, label: Label) {
+        let always = b.boolean(true);
+        self.leave_if(b, always, label);
+    }
+
+    pub fn leave_if(&mut self, b: &mut Builder, condition: Value, label: Label) {
+        if b.program.constant(condition) == Some(0) {
+            return;
+        }
+        // A `BreakIf` from here skips the blocks inside its loop, so their flags are not needed.
+        let crossed = self.direct_loop().filter(|&depth| depth >= label.0).map_or(self.frames.len(), |depth| depth + 1);
+        for frame in self.frames.slice(label.0..crossed).iter().filter(|frame| frame.flag.is_some()) {
+            b.store_variable(frame.flag, 0, Value::NONE, condition);
+        }
+        self.divert(b, Leaving { outermost: label.0, innermost: label.0 });
+    }
+
+    /// Discards the fragment where `condition` holds. The lane stays as a helper, so derivatives still work.
+    pub fn kill_if(&mut self, b: &mut Builder, condition: Value) {
+        b.emit(Inst::new(Op::Demote, [condition]));
+        let before = b.load_variable(self.killed, 0, Value::NONE);
+        let killed = b.binary(Op::Or, before, condition);
+        b.store_variable(self.killed, 0, Value::NONE, killed);
+    }
+
+    /// The loop in which the next instruction would stand directly.
+    fn direct_loop(&self) -> Option<u32> {
+        let depth = self.frames.keys().rev().find(|&depth| self.frames[depth].kind != Kind::Block)?;
+        (self.frames[depth].kind == Kind::Loop).then_some(depth)
+    }
+
+    /// Keeps the lanes that are leaving out of the code that follows.
+    fn divert(&mut self, b: &mut Builder, mut leaving: Leaving) {
+        // Each step below looks at every frame at most once. A failure is recorded for the caller's next check.
+        let _ = b.cx.spend(self.frames.len());
+        if let Some(depth) = self.direct_loop().filter(|&depth| depth >= leaving.outermost) {
+            let condition = b.load_variable(self.frames[depth].flag, 0, Value::NONE);
+            b.break_if(condition, Flags::empty());
+            // Saying what is now known spares the loop a phi for each outer flag.
+            for frame in self.frames.slice(leaving.outermost..depth).iter().filter(|frame| frame.flag.is_some()) {
+                clear_flag(b, frame.flag);
+            }
+            self.frames[depth].leaving = Some(leaving.join(self.frames[depth].leaving));
+            if leaving.innermost <= depth {
+                return;
+            }
+            leaving.outermost = depth + 1;
+        }
+        let top = self.frames.top();
+        top.leaving = Some(leaving.join(top.leaving));
+        let flag = self.frames.iter().rev().map(|frame| frame.flag).find(|flag| flag.is_some()).unwrap_or_default();
+        let left = b.load_variable(flag, 0, Value::NONE);
+        let staying = b.unary(Op::Not, left);
+        b.begin_if(staying);
+        self.frames.push(Frame { kind: Kind::Guard, ..Frame::default() });
+    }
+
+    /// Ends the guards in the innermost region. Lanes that began to leave a loop under one get their `BreakIf` from
+    /// [`Flow::end`], unless the region is the loop itself, where no guard is ever opened.
+    fn end_guards(&mut self, b: &mut Builder) {
+        while let Some(&Frame { kind: Kind::Guard, leaving, .. }) = self.frames.last() {
+            self.frames.pop();
+            if !b.cancel_empty_if() {
+                b.end_if();
+            }
+            let top = self.frames.top();
+            top.leaving = leaving.map(|leaving| leaving.join(top.leaving)).or(top.leaving);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Short names for building arithmetic, and the small formulas that every front end needs.
+
+use super::{Builder, Op, Value};
+
+macro_rules! shorthands {
+    ($($name:ident($($operand:ident),*) = $build:ident $op:ident;)*) => {
+        impl Builder<'_, '_> {
+            $(#[inline]
+            pub fn $name(&mut self, $($operand: Value),*) -> Value {
+                self.$build(Op::$op, $($operand),*)
+            })*
+        }
+    };
+}
+
+shorthands! {
+    fadd(a, b) = binary FAdd;
+    fmul(a, b) = binary FMul;
+    fmin(a, b) = binary FMin;
+    fmax(a, b) = binary FMax;
+    fneg(a) = unary FNeg;
+    fabs(a) = unary FAbs;
+    flt(a, b) = binary FLt;
+    fge(a, b) = binary FGe;
+    iadd(a, b) = binary IAdd;
+    isub(a, b) = binary ISub;
+    imul(a, b) = binary IMul;
+    ieq(a, b) = binary IEq;
+    and(a, b) = binary And;
+    or(a, b) = binary Or;
+    xor(a, b) = binary Xor;
+    not(a) = unary Not;
+    select(condition, then, otherwise) = ternary Select;
+}
+
+impl Builder<'_, '_> {
+    /// `op` with a constant word as its second operand.
+    pub fn with_word(&mut self, op: Op, a: Value, bits: u32) -> Value {
+        let constant = self.word(bits);
+        self.binary(op, a, constant)
+    }
+
+    /// `op` with a constant float as its second operand.
+    pub fn with_float(&mut self, op: Op, a: Value, value: f32) -> Value {
+        self.with_word(op, a, value.to_bits())
+    }
+
+    /// One of two constant words.
+    pub fn select_words(&mut self, condition: Value, then: u32, otherwise: u32) -> Value {
+        let (then, otherwise) = (self.word(then), self.word(otherwise));
+        self.select(condition, then, otherwise)
+    }
+
+    pub fn ineg(&mut self, a: Value) -> Value {
+        let zero = self.word(0);
+        self.isub(zero, a)
+    }
+
+    pub fn fsub(&mut self, a: Value, b: Value) -> Value {
+        let negated = self.fneg(b);
+        self.fadd(a, negated)
+    }
+
+    pub fn fdiv(&mut self, a: Value, b: Value) -> Value {
+        let reciprocal = self.unary(Op::Rcp, b);
+        self.fmul(a, reciprocal)
+    }
+
+    /// `a * b + c`, contracted unless the builder is exact.
+    pub fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Value {
+        if !self.exact {
+            return self.ternary(Op::FMad, a, b, c);
+        }
+        let product = self.fmul(a, b);
+        self.fadd(product, c)
+    }
+
+    pub fn dot(&mut self, a: &[Value], b: &[Value]) -> Value {
+        let mut sum = Value::NONE;
+        for (&a, &b) in a.iter().zip(b) {
+            sum = if sum.is_none() { self.fmul(a, b) } else { self.multiply_add(a, b, sum) };
+        }
+        sum
+    }
+
+    pub fn sin(&mut self, radians: Value) -> Value {
+        self.trigonometric(Op::Sin, Op::SinTurns, radians)
+    }
+
+    pub fn cos(&mut self, radians: Value) -> Value {
+        self.trigonometric(Op::Cos, Op::CosTurns, radians)
+    }
+
+    /// Scaling here, not in a back end, lets a sine and a cosine share the product.
+    fn trigonometric(&mut self, of_radians: Op, of_turns: Op, radians: Value) -> Value {
+        if self.capabilities.missing.contains(of_turns) {
+            return self.unary(of_radians, radians);
+        }
+        let turns = self.with_float(Op::FMul, radians, 1.0 / core::f32::consts::TAU);
+        self.unary(of_turns, turns)
+    }
+
+    pub fn pow(&mut self, base: Value, exponent: Value) -> Value {
+        match self.program.constant(exponent).map(f32::from_bits) {
+            Some(0.0) => self.float(1.0),
+            Some(0.5) => self.unary(Op::Sqrt, base),
+            Some(1.0) => base,
+            Some(2.0) => self.fmul(base, base),
+            Some(4.0) => {
+                let square = self.fmul(base, base);
+                self.fmul(square, square)
+            }
+            _ => {
+                let logarithm = self.unary(Op::Log2, base);
+                let scaled = self.fmul(logarithm, exponent);
+                self.unary(Op::Exp2, scaled)
+            }
+        }
+    }
+
+    /// `index` kept below `length`, which is not zero.
+    pub fn clamp_index(&mut self, index: Value, length: u32) -> Value {
+        self.with_word(Op::UMin, index, length.saturating_sub(1))
+    }
+}

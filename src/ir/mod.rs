@@ -1,0 +1,39 @@
+//! The intermediate representation: scalar SSA in one flat stream.
+//!
+//! Every instruction has the same size, and its position in the stream names its value. Control flow is structured,
+//! and is marked in the stream:
+//!
+//! ```text
+//! If c; ...; Else; ...; EndIf; Phi*
+//! Loop; LoopPhi*; ...; BreakIf c; ...; BreakIf d; ...; EndLoop; ExitPhi*
+//! ```
+//!
+//! `BreakIf` is the only jump, and it stands directly in its loop, never inside an `If`. So no code is unreachable,
+//! every lane that enters an `If` reaches its `EndIf`, and dominance is just scope: a value is visible from its
+//! definition to the end of its arm or loop, and leaves only through a phi. Constants alone are visible ever after.
+//! [`Flow`] turns the jumps of a source language into this form.
+//!
+//! A front end may be *loose*: it keeps variables where phis belong, and may use a value after its scope has ended.
+//! Promotion repairs both, and every later pass keeps the strict form.
+
+mod builder;
+mod capabilities;
+pub mod eval;
+mod flow;
+mod image;
+mod inst;
+mod math;
+mod numbering;
+mod op;
+mod program;
+mod rules;
+
+pub use builder::Builder;
+pub use capabilities::{ArrayCosts, Capabilities, Modes, VectorIndexing};
+pub use flow::{Flow, Label};
+pub use image::{Dim, ImageForm, ImageOperands};
+pub use inst::{AtomicOp, Fence, Flags, Inst, Interpolation, IoAddress, Sampling, SystemValue, Type, Value};
+pub use op::{Op, OpSet, Traits};
+pub use program::{
+    DepthLayout, Interface, Program, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,
+};

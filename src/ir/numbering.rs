@@ -1,0 +1,89 @@
+//! The table behind value numbering: it finds an earlier instruction equal to a new one.
+//!
+//! It holds positions only, and compares against the stream. The input chooses the constants and so can make hashes
+//! collide; therefore a search looks at a few buckets at most, and the price of a miss is a repeated instruction.
+
+use super::{Inst, Program, Traits, Value};
+use crate::arena::{Context, Vec};
+
+const MAX_PROBES: u32 = 8;
+
+pub(super) struct Numbering<'a> {
+    buckets: Vec<'a, Value>,
+    occupied: u32,
+}
+
+#[inline]
+fn hash(program: &Program, inst: &Inst) -> u32 {
+    let mix = |state: u32, word: u32| (state.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
+    let head = mix(mix(0, inst.op as u32 | u32::from(inst.object) << 8), inst.imm);
+    let [a, b, c] = inst.args;
+    let state = if inst.op.is(Traits::LIST) {
+        program.operands(inst).iter().fold(head, |state, operand| mix(state, operand.0))
+    } else {
+        mix(head, a.0 ^ b.0.rotate_left(11) ^ c.0.rotate_left(22))
+    };
+    state ^ state >> 16
+}
+
+#[inline]
+fn equal(program: &Program, a: &Inst, b: &Inst) -> bool {
+    if a.op.is(Traits::LIST) {
+        Inst { args: b.args, ..*a } == *b && program.operands(a).iter().eq(program.operands(b))
+    } else {
+        a == b
+    }
+}
+
+impl<'a> Numbering<'a> {
+    pub(super) fn new(cx: &'a Context<'a>, expected: u32) -> Self {
+        let buckets = expected.clamp(32, 1 << 12).next_power_of_two() * 2;
+        Self { buckets: Vec::filled(cx, buckets, Value::NONE), occupied: 0 }
+    }
+
+    /// Returns a `usable` instruction equal to `inst`. If there is none, notes that `inst` will be at `position`.
+    #[inline]
+    pub(super) fn find_or_insert(
+        &mut self,
+        program: &Program,
+        inst: &Inst,
+        position: Value,
+        usable: impl Fn(Value) -> bool,
+    ) -> Option<Value> {
+        let (start, mask) = (hash(program, inst), self.buckets.len().wrapping_sub(1));
+        let mut bucket = start & mask;
+        for probe in 0..MAX_PROBES {
+            bucket = start.wrapping_add(probe) & mask;
+            let candidate = self.buckets[bucket];
+            let Some(earlier) = program.insts.get(candidate) else {
+                self.occupied += 1;
+                break;
+            };
+            if equal(program, earlier, inst) {
+                if usable(candidate) {
+                    return Some(candidate);
+                }
+                break;
+            }
+        }
+        self.buckets[bucket] = position;
+        None
+    }
+
+    #[inline]
+    pub(super) fn is_crowded(&self) -> bool {
+        self.occupied > self.buckets.len() / 2
+    }
+
+    #[cold]
+    pub(super) fn grow(&mut self, cx: &'a Context<'a>, program: &Program) {
+        let larger = Vec::filled(cx, self.buckets.len().saturating_mul(2), Value::NONE);
+        let old = core::mem::replace(&mut self.buckets, larger);
+        self.occupied = 0;
+        for &position in old.iter() {
+            if let Some(inst) = program.insts.get(position) {
+                self.find_or_insert(program, inst, position, |_| false);
+            }
+        }
+    }
+}

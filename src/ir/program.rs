@@ -1,0 +1,186 @@
+//! A program is the instruction stream, which each pass writes anew. The interface is what lasts from the front end to
+//! the back end: the stage, its resources and its variables.
+
+use super::{ImageOperands, Inst, Op, OpSet, Traits, Type, Value};
+use crate::api::{ResourceKind, Stage, slot};
+use crate::arena::{Context, Fixed, Table, Vec};
+
+pub struct Program<'a> {
+    pub insts: Table<'a, Value, Inst>,
+    /// The operands of the ops that take a list.
+    pub pool: Vec<'a, Value>,
+    /// The ops that occur, dead or alive, so that a pass with nothing to do costs nothing.
+    pub ops: OpSet,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self { insts: Table::new(cx), pool: Vec::new(cx), ops: OpSet::EMPTY }
+    }
+
+    /// The operands of `inst`, absent ones included.
+    #[inline]
+    pub fn operands<'i>(&'i self, inst: &'i Inst) -> &'i [Value] {
+        if inst.op.is(Traits::LIST) {
+            let [start, len, _] = inst.args;
+            self.pool.slice(start.0..start.0.wrapping_add(len.0))
+        } else {
+            inst.args.get(..inst.op.arity() as usize).unwrap_or_default()
+        }
+    }
+
+    /// The operands of the instruction at `at` that are present.
+    #[inline]
+    pub fn uses(&self, at: Value) -> impl Iterator<Item = Value> {
+        self.operands(&self[at]).iter().copied().filter(|operand| operand.is_some())
+    }
+
+    pub fn image_operands(&self, inst: &Inst) -> ImageOperands {
+        ImageOperands::from_list(self.operands(inst))
+    }
+
+    /// The bits of `value`, if it is present and a constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u32> {
+        self.insts.get(value).filter(|inst| inst.op == Op::Const).map(|inst| inst.imm)
+    }
+
+    /// The phis that follow an `EndIf`, a `Loop` or an `EndLoop`.
+    pub fn phis(&self, marker: Value) -> impl Iterator<Item = Value> {
+        (marker.next().0..self.insts.len()).map(Value).take_while(|&at| self[at].op.is(Traits::PHI))
+    }
+
+    /// Whether the loop that ends at `end` can go round, rather than only being left by jumps.
+    pub fn repeats(&self, end: Value) -> bool {
+        let last = &self[Value(end.0.wrapping_sub(1))];
+        last.op != Op::BreakIf || self.constant(last.args[0]) != Some(1)
+    }
+
+    /// Whether the instruction at `at` reads the other lanes of its quad.
+    pub fn takes_derivatives(&self, at: Value) -> bool {
+        let inst = &self[at];
+        match inst.op {
+            Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine | Op::QueryLod => true,
+            Op::Interpolate => inst.args[0].is_some(),
+            Op::Sample => {
+                let has = |place: u32| self.operands(inst).get(place as usize).is_some_and(|value| value.is_some());
+                !has(ImageOperands::LOD) && !has(ImageOperands::DDX)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl core::ops::Index<Value> for Program<'_> {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, at: Value) -> &Inst {
+        &self.insts[at]
+    }
+}
+
+crate::key! {
+    ResourceId(u16)
+}
+
+crate::key! {
+    VariableId(u16)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ResourceDecl {
+    pub kind: ResourceKind,
+    pub set: u32,
+    pub binding: u32,
+    /// The array length: one if it is no array, zero if it is unsized.
+    pub count: u32,
+}
+
+/// Storage that is private to a lane, and zero until written: an array of vectors. Front ends split a struct into a
+/// variable for each member and flatten nested arrays, so that each array can be placed on its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Variable {
+    pub ty: Type,
+    /// Components an element, from 1 to 4.
+    pub width: u8,
+    pub length: u32,
+    /// What the source calls it.
+    pub source_id: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TessDomain {
+    /// A control shader need not say.
+    #[default]
+    Unknown,
+    Triangles,
+    Quads,
+    Isolines,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Spacing {
+    #[default]
+    Equal,
+    FractionalOdd,
+    FractionalEven,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tessellation {
+    pub domain: TessDomain,
+    pub spacing: Spacing,
+    pub clockwise: bool,
+    pub points: bool,
+    pub output_vertices: u32,
+}
+
+/// What a shader that writes depth promises about it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DepthLayout {
+    #[default]
+    Any,
+    Less,
+    Greater,
+}
+
+pub struct Interface<'a> {
+    pub stage: Stage,
+    pub resources: Table<'a, ResourceId, ResourceDecl>,
+    pub variables: Table<'a, VariableId, Variable>,
+    /// For each slot, what the source calls it: see [`Varying::source_index`](crate::api::Varying::source_index).
+    pub input_names: Fixed<u8, { slot::COUNT as usize }>,
+    pub output_names: Fixed<u8, { slot::COUNT as usize }>,
+    pub workgroup_size: [u32; 3],
+    pub shared_bytes: u32,
+    /// What array placement took, a lane. Spills go after it.
+    pub scratch_bytes: u32,
+    pub clip_distances: u32,
+    pub cull_distances: u32,
+    pub early_fragment_tests: bool,
+    pub depth_layout: DepthLayout,
+    pub tessellation: Tessellation,
+}
+
+impl<'a> Interface<'a> {
+    pub const UNNAMED: u8 = u8::MAX;
+
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self {
+            stage: Stage::Any,
+            resources: Table::new(cx),
+            variables: Table::new(cx),
+            input_names: Fixed([Self::UNNAMED; _]),
+            output_names: Fixed([Self::UNNAMED; _]),
+            workgroup_size: [1; 3],
+            shared_bytes: 0,
+            scratch_bytes: 0,
+            clip_distances: 0,
+            cull_distances: 0,
+            early_fragment_tests: false,
+            depth_layout: DepthLayout::Any,
+            tessellation: Tessellation::default(),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! AMD GFX10.
+
+mod descriptor;
+
+pub use descriptor::*;
