@@ -160,6 +160,17 @@ pub enum SupplyKind {
     AlphaReference = 11,
     /// In pixels, as a float.
     FramebufferHeight = 12,
+    /// The words at [`Summary::constants_offset`], from word `first` on.
+    Literals = 13,
+    /// The words of the uniform buffer at entry `index` of the result's resources, from word `first` on. Past its end
+    /// they are zero.
+    UniformRange = 14,
+    /// The address of each buffer at entry `index` of the result's resources, from element `first` on, low word first.
+    BufferAddress = 15,
+    /// Likewise, its size in bytes.
+    BufferSize = 16,
+    /// Likewise for each image: the bytes to the next texel, row and slice, and the low word of its address.
+    ImageLayout = 17,
 }
 
 #[repr(u32)]
@@ -178,6 +189,8 @@ pub enum SupplyPlace {
 pub struct Supply {
     pub kind: SupplyKind,
     pub index: u32,
+    /// For the kinds that take a part of something: the word or array element at which the part starts.
+    pub first: u32,
     pub words: u32,
     pub place: SupplyPlace,
     pub offset: u32,

@@ -145,7 +145,11 @@ pub mod state_flag {
     pub const BOTTOM_UP_FRAMEBUFFER: u32 = 1 << 1;
     /// `varyings` and `patch_varyings` are set. Without this, the neighbouring stage is taken to use every slot.
     pub const LINKED: u32 = 1 << 2;
-    pub const ALL: u32 = (1 << 3) - 1;
+    /// The driver cannot copy parts of uniform buffers into the constant file.
+    pub const NO_PROMOTED_UNIFORMS: u32 = 1 << 3;
+    /// No texture is sampled before the shader starts.
+    pub const NO_PREFETCH: u32 = 1 << 4;
+    pub const ALL: u32 = (1 << 5) - 1;
 }
 
 /// Pipeline state that changes the code.
