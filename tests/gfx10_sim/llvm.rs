@@ -22,11 +22,21 @@ pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
+/// Evens out the spaces. LLVM drops the upper half of a literal in `v_fma_mix`, so that is left out on both sides.
+fn tidy(line: &str) -> String {
+    let word = |word: &str| match word.trim_end_matches(',').strip_prefix("0x").map(|hex| u32::from_str_radix(hex, 16))
+    {
+        Some(Ok(literal)) if line.contains("v_fma_mix") => format!("{:#x}", literal as u16),
+        _ => word.to_owned(),
+    };
+    line.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+}
+
 /// The lines on which two listings of the same code differ.
 pub fn differences(ours: &str, theirs: &str) -> Vec<String> {
-    let (mut ours, mut theirs) = (ours.lines(), theirs.lines().map(str::trim));
-    let pairs = std::iter::from_fn(|| Some((ours.next(), theirs.next())).filter(|&pair| pair != (None, None)));
-    let describe = |(ours, theirs): (Option<&str>, Option<&str>)| {
+    let (mut ours, mut theirs) = (ours.lines().map(tidy), theirs.lines().map(tidy));
+    let pairs = std::iter::from_fn(|| Some((ours.next(), theirs.next())).filter(|pair| *pair != (None, None)));
+    let describe = |(ours, theirs): (Option<String>, Option<String>)| {
         format!("ours:    {}\nllvm-mc: {}", ours.unwrap_or_default(), theirs.unwrap_or_default())
     };
     pairs.filter(|(ours, theirs)| ours != theirs).map(describe).collect()

@@ -75,7 +75,7 @@ impl BufferDescriptor {
         })
     }
 
-    /// The address of `bytes` at `offset` into element `index`, if they are in range. The sums do not wrap.
+    /// The address of `bytes` at `offset` into element `index`, if they are in range.
     pub(super) fn locate(&self, index: u32, offset: u64, scalar_offset: u32, bytes: u32) -> Option<u64> {
         let (end, scalar_offset) = (offset + u64::from(bytes), u64::from(scalar_offset));
         let inside = match self.bounds {

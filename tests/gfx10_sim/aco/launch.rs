@@ -10,6 +10,8 @@ use kshade::sim::gfx10::registers::*;
 use kshade::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, Quad, Scene, Vertex, WaveSize, disassemble};
 use serde::Deserialize;
 
+use crate::inputs::Inputs;
+
 /// The upper half of every one-SGPR pointer, which the code has built in.
 const ADDRESS_HIGH: u32 = 0xffff_8000;
 /// RADV passes the scratch base as the start of a descriptor, with SWIZZLE_ENABLE set.
@@ -55,6 +57,7 @@ struct Binding {
 
 pub struct Binary {
     facts: Facts,
+    inputs: Inputs,
     bytes: Vec<u8>,
     program: Program,
     wave: WaveSize,
@@ -63,13 +66,14 @@ pub struct Binary {
 }
 
 impl Binary {
-    pub fn load(module: &Path, chip: Chip, wave: WaveSize) -> Result<Self> {
-        let read = |suffix| std::fs::read(module.with_added_extension(suffix)).context("the peer saved no binary");
+    pub fn load(path: &Path, module: &[u8], chip: Chip, wave: WaveSize) -> Result<Self> {
+        let read = |suffix| std::fs::read(path.with_added_extension(suffix)).context("the peer saved no binary");
         let (facts, bytes): (Facts, _) = (serde_json::from_slice(&read("json")?)?, read("bin")?);
         let code = &bytes[..facts.code_bytes];
         Ok(Binary {
             program: Program::decode(code, chip, wave)?,
             listing: disassemble(code, chip, wave),
+            inputs: Inputs::of(module),
             facts,
             bytes,
             wave,
@@ -133,7 +137,10 @@ impl Binary {
             "rings" => scratch,
             "grid_size" => groups,
             "push_constants" => run.push.iter().copied().chain(std::iter::repeat(POISON)).take(64).collect(),
-            "vertex_buffers" => run.inputs.values().flat_map(|words| vertex_buffer(words, gpu)).collect(),
+            "vertex_buffers" => {
+                let read = run.inputs.iter().filter(|&(&location, _)| self.inputs.is_read(location));
+                read.flat_map(|(_, words)| vertex_buffer(words, gpu)).collect()
+            }
             _ => match name.strip_prefix("set").and_then(|set| set.parse().ok()) {
                 Some(set) => self.descriptor_set(set, scene),
                 None => bail!("the adapter does not supply {name}"),
@@ -172,7 +179,7 @@ impl Binary {
         let count = |target: &str| self.listing.matches(target).count() as u32;
         let (positions, parameters) = (count("exp pos"), count("exp param"));
         let distances = run.expect.builtins.get("ClipDistance").map_or(0, |expected| expected.words.len() as u32);
-        let distance_vectors = distances.div_ceil(4);
+        let distance_vectors = distances.div_ceil(4).min(positions - 1);
         // USE_VTX_POINT_SIZE and VS_OUT_MISC_VEC_ENA.
         let misc = if positions > 1 + distance_vectors { 1 << 16 | 1 << 21 } else { 0 };
         gpu.registers.write(PA_CL_VS_OUT_CNTL, misc | ((1 << distance_vectors) - 1) << 22 | ((1 << distances) - 1));

@@ -3,6 +3,7 @@
 //! Each case is compiled by the peer script, launched as RADV would launch it, and compared with its expected values.
 //! Its disassembly is compared with that of `llvm-mc` too.
 
+mod inputs;
 mod launch;
 #[path = "../llvm.rs"]
 mod llvm;
@@ -20,7 +21,7 @@ use launch::Binary;
 struct Options {
     /// The peer's `compile` script.
     peer: PathBuf,
-    /// SPIR-V cases, as JSON lines. Tessellation cases are passed over.
+    /// Cases, as JSON lines. TGSI and tessellation cases are passed over.
     cases: PathBuf,
     /// A folder for the modules and binaries.
     folder: PathBuf,
@@ -45,7 +46,10 @@ fn main() -> Result<ExitCode> {
     let (chip, family) = if options.gfx1030 { (Chip::Gfx1030, "navi21") } else { (Chip::Gfx1010, "navi10") };
     let (wave, lanes) = if options.wave32 { (WaveSize::Wave32, "32") } else { (WaveSize::Wave64, "64") };
     let cases = Case::load(&options.cases)?;
-    let runnable = cases.iter().enumerate().filter(|(_, case)| !matches!(case.stage, Stage::Tesc | Stage::Tese));
+    let runnable = cases
+        .iter()
+        .enumerate()
+        .filter(|(_, case)| case.spirv.is_some() && !matches!(case.stage, Stage::Tesc | Stage::Tese));
     let with_path = |(index, case)| (options.folder.join(format!("{index}.spv")), case);
     let chosen: Vec<_> = runnable.step_by(options.every.get()).map(with_path).collect();
     ensure!(!chosen.is_empty(), "{} has no vertex, fragment or compute case", options.cases.display());
@@ -82,7 +86,7 @@ fn main() -> Result<ExitCode> {
 }
 
 fn check(path: &Path, case: &Case, chip: Chip, wave: WaveSize, all_code: &mut Vec<u8>) -> Result<()> {
-    let binary = Binary::load(path, chip, wave)?;
+    let binary = Binary::load(path, &case.source_bytes()?, chip, wave)?;
     all_code.extend(binary.code());
     for (index, run) in case.runs.iter().enumerate() {
         binary.run(run).and_then(|outcome| run.expect.check(&outcome)).with_context(|| format!("run {index}"))?;

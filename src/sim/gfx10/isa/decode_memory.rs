@@ -119,10 +119,13 @@ impl Decoder<'_> {
         use Dimension::*;
         let (opcode, extra) = (field(word, 18, 7) | field(word, 0, 1) << 7, self.next_word()?);
         let (name, action) = memory_ops::image(opcode).with_context(|| format!("unknown MIMG opcode {opcode}"))?;
-        ensure!(!flag(word, 15) && extra >> 30 == 0, "R128, A16 and D16 are not modelled");
+        ensure!(!flag(word, 15) && !flag(extra, 31), "R128 and D16 are not modelled");
         let dimension = [D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray][field(word, 3, 3) as usize];
+        ensure!(!(action.uses_sampler() && dimension.has_sample()), "a multisample image cannot be sampled");
 
-        let (count, nsa_words) = (action.address_words(dimension), field(word, 1, 2));
+        let ((before, coordinates), short_addresses) = (action.address_counts(dimension), flag(extra, 30));
+        let count = (before + coordinates.div_ceil(1 + usize::from(short_addresses))) as u32;
+        let nsa_words = field(word, 1, 2);
         let mut address = vec![vgprs(extra, 0, 1)];
         if nsa_words == 0 {
             address.extend((1..count).map(|index| Registers::new(vgprs(extra, 0, 1).first + index, 1)));
@@ -149,6 +152,7 @@ impl Decoder<'_> {
             dimension,
             data: vgprs(extra, 1, channels + u32::from(tfe || lwe)),
             address,
+            short_addresses,
             nsa_words,
             descriptor: Registers::new(4 * field(extra, 16, 5), 8),
             sampler: Registers::new(4 * field(extra, 21, 5), if action.uses_sampler() { 4 } else { 0 }),

@@ -270,20 +270,17 @@ pub enum Lod {
 }
 
 impl ImageAction {
-    pub fn address_words(self, dimension: Dimension) -> u32 {
-        let coordinates =
-            dimension.axes() as u32 + u32::from(dimension.has_slice()) + u32::from(dimension.has_sample());
+    /// How many address values come before the coordinates, and how many from there on.
+    pub fn address_counts(self, dimension: Dimension) -> (usize, usize) {
+        let coordinates = dimension.axes() + usize::from(dimension.has_slice()) + usize::from(dimension.has_sample());
         match self {
-            ImageAction::Load { mip } | ImageAction::Store { mip } => coordinates + u32::from(mip),
-            ImageAction::Atomic(_) | ImageAction::QueryLod => coordinates,
-            ImageAction::Size => 1,
+            ImageAction::Load { mip } | ImageAction::Store { mip } => (0, coordinates + usize::from(mip)),
+            ImageAction::Atomic(_) | ImageAction::QueryLod => (0, coordinates),
+            ImageAction::Size => (0, 1),
             ImageAction::Sample(Sampling { offset, compare, lod, clamp, .. }) => {
-                let level = match lod {
-                    Lod::Implicit | Lod::Zero => 0,
-                    Lod::Biased | Lod::Explicit => 1,
-                    Lod::Gradients => 2 * dimension.axes() as u32,
-                };
-                coordinates + level + u32::from(offset) + u32::from(compare) + u32::from(clamp)
+                let gradients = if lod == Lod::Gradients { 2 * dimension.axes() } else { 0 };
+                let before = usize::from(offset) + usize::from(lod == Lod::Biased) + usize::from(compare) + gradients;
+                (before, coordinates + usize::from(clamp || lod == Lod::Explicit))
             }
         }
     }

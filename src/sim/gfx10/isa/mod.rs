@@ -42,7 +42,7 @@ pub struct Instruction {
     pub offset: u32,
     pub size: u32,
     pub body: Body,
-    /// The registers that it names or implies, other than EXEC as the mask of its lanes.
+    /// The registers that it names or implies, other than EXEC as a lane mask or a branch condition.
     pub reads: RegisterSet,
     pub writes: RegisterSet,
 }
@@ -248,6 +248,8 @@ pub struct Image {
     pub data: Registers,
     /// One VGPR for each address word.
     pub address: Vec<Registers>,
+    /// A16: the bias is a half, and the coordinates and level come two to a word.
+    pub short_addresses: bool,
     /// The extra instruction words that hold non-sequential addresses.
     pub nsa_words: u32,
     pub descriptor: Registers,

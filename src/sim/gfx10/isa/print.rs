@@ -76,11 +76,12 @@ impl Operand {
             Operand::Float(index) if matches!(ty, Type::U64 | Type::I64) => format!("{:?}", INLINE_FLOATS[index]),
             Operand::Float(index) => format!("{:?}", INLINE_FLOATS[index] as f32),
             Operand::Literal(value) => {
-                // A literal that an inline constant could have given is written as that constant.
+                // A literal that an inline constant could have given is marked, or it would assemble shorter.
                 let mut inline = (-16..=64).map(Operand::Integer).chain((0..INLINE_FLOATS.len()).map(Operand::Float));
                 let bits = |operand: Operand| operand.constant(ty).map(|bits| ty.wrap(bits as i64));
-                let same = inline.find(|&operand| bits(operand) == bits(self) && !ty.is_16_bit());
-                same.map_or_else(|| format!("{value:#x}"), |operand| operand.text(ty))
+                let has_twin =
+                    inline.any(|operand| bits(operand) == bits(self)) && (!ty.is_16_bit() || value <= 0xffff);
+                if has_twin { format!("lit({value:#x})") } else { format!("{value:#x}") }
             }
             Operand::VccIsZero => "src_vccz".into(),
             Operand::ExecIsZero => "src_execz".into(),
@@ -103,7 +104,7 @@ impl Scalar {
             (_, Wait) => line.operand(wait_counts(immediate)),
             (_, End | CodeEnd | Barrier) => line.modifier(immediate != 0, immediate),
             (_, Branch(_)) => line.operand(immediate),
-            (_, Hint) if immediate <= 64 => line.operand(immediate),
+            (_, Hint | DenormalMode) if immediate <= 64 => line.operand(immediate),
             (Encoding::Sopp, _) => line.operand(hex),
             (Encoding::Sopk, _) if self.dst.is_off() => line.operand(first_source()).operand(hex),
             (Encoding::Sopk, _) => line.operand(self.dst).operand(hex),
@@ -143,7 +144,9 @@ impl Source {
         }
         match (self.sign_extend, self.negate) {
             (true, _) => format!("sext({text})"),
-            (_, true) if !self.absolute && self.operand.constant(self.ty).is_some() => format!("neg({text})"),
+            (_, true) if !self.absolute && self.operand.constant(self.ty).is_some() && !text.starts_with("lit") => {
+                format!("neg({text})")
+            }
             (_, true) => format!("-{text}"),
             _ => text,
         }
@@ -163,9 +166,13 @@ impl Vector {
         let mut line = Line::new(format!("{}{suffix}", op.name));
         line.optional(if op.shape == Shape::WritesExec { Registers::OFF } else { self.dst }).optional(self.carry_out);
         let sources = &self.sources[..self.sources.len() - usize::from(op.shape == Shape::Accumulate)];
-        for source in sources {
-            let packed = matches!(&self.form, Form::Packed { high } if !high.is_empty());
-            line.operand(if packed { source.operand.text(source.ty) } else { source.text() });
+        let packed = matches!(&self.form, Form::Packed { high } if !high.is_empty());
+        for (index, source) in sources.iter().enumerate() {
+            line.operand(match source.operand {
+                Operand::Literal(value) if op.shape == Shape::Literal(index) => format!("{value:#x}"),
+                operand if packed => operand.text(source.ty),
+                _ => source.text(),
+            });
         }
         let upper = |source: &Source| source.part.low != 0;
         match &self.form {

@@ -85,6 +85,7 @@ impl Image {
         line.modifier(true, format!("dmask:{:#x} dim:SQ_RSRC_IMG_{}", self.mask, DIMENSIONS[self.dimension as usize]));
         line.modifier(self.unnormalized, "unorm")
             .policy(self.policy)
+            .modifier(self.short_addresses, "a16")
             .modifier(self.tfe, "tfe")
             .modifier(self.lwe, "lwe");
         line

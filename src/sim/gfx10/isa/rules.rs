@@ -9,8 +9,7 @@ use super::*;
 
 /// The registers that an instruction reads and writes. Fails on any that do not exist or are misaligned.
 pub(super) fn registers(body: &Body, wave: WaveSize) -> Result<(RegisterSet, RegisterSet)> {
-    let [exec, vcc] = [EXEC, VCC].map(|first| Registers::new(first, Type::Mask.words(wave)));
-    let m0 = Registers::new(M0, 1);
+    let (vcc, m0) = (Registers::new(VCC, Type::Mask.words(wave)), Registers::new(M0, 1));
     let (mut reads, mut writes) = (Vec::new(), Vec::new());
     match body {
         Body::Scalar(scalar) => {
@@ -23,7 +22,6 @@ pub(super) fn registers(body: &Body, wave: WaveSize) -> Result<(RegisterSet, Reg
                 }
                 scalar_ops::Action::MoveRelative { .. } => reads.push(m0),
                 scalar_ops::Action::Branch(Condition::VccIsZero(_)) => reads.push(vcc),
-                scalar_ops::Action::Branch(Condition::ExecIsZero(_)) => reads.push(exec),
                 _ => {}
             }
         }

@@ -77,8 +77,7 @@ impl Gpu {
         ensure!(user_count <= if is_compute { 16 } else { 32 }, "the stage cannot have {user_count} user SGPRs");
         let user_sgprs = (0..user_count).map(|index| self.user_data(registers.user_data + 4 * index)).collect();
         let setup = Setup {
-            // The program counter is sign-extended from 48 bits.
-            code_address: ((code_address << 16) as i64 >> 16) as u64,
+            code_address,
             vgprs,
             mode: field(rsrc1, 12, 8) | field(rsrc1, 21, 1) << 8,
             memory_ordered: flag(rsrc1, registers.mem_ordered),

@@ -80,7 +80,8 @@ impl Group<'_> {
         for lane in lanes(wave.exec()) {
             let address = wave.read_vector(buffer.address, lane);
             let (index, offset) = if buffer.indexed { (address as u32, address >> 32) } else { (0, address) };
-            let offset = offset + u64::from(buffer.offset);
+            // The immediate wraps with the VGPR, but the scalar offset does not.
+            let offset = u64::from((offset as u32).wrapping_add(buffer.offset));
             let locate = |skip, bytes| descriptor.locate(index, offset + skip, scalar_offset, bytes);
             let transfer = Transfer::new(wave, buffer.access, lane, data, dst);
             match (buffer.access, format) {

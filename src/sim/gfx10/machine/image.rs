@@ -84,12 +84,32 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Which of the 16-bit values an address is, if it is one.
+    fn short_index(self, index: usize) -> Option<usize> {
+        let Image { action, dimension, short_addresses, .. } = *self.instruction;
+        index.checked_sub(action.address_counts(dimension).0).filter(|_| short_addresses)
+    }
+
     fn word(self, index: usize) -> u32 {
-        self.wave.word(self.instruction.address[index], 0, self.lane)
+        let register = |index: usize| self.wave.word(self.instruction.address[index], 0, self.lane);
+        match self.short_index(index) {
+            Some(short) => register(index - short + short / 2) >> (16 * (short % 2)) & 0xffff,
+            None => register(index),
+        }
     }
 
     fn float(self, index: usize) -> f32 {
-        f32::from_bits(self.word(index))
+        if self.short_index(index).is_some() { self.half(index) } else { f32::from_bits(self.word(index)) }
+    }
+
+    fn half(self, index: usize) -> f32 {
+        half::f16::from_bits(self.word(index) as u16).to_f32()
+    }
+
+    /// The index of the last address, which is the level or its clamp where there is one.
+    fn last(self) -> usize {
+        let (before, coordinates) = self.instruction.action.address_counts(self.instruction.dimension);
+        before + coordinates - 1
     }
 
     /// One float for each filtered axis.
@@ -151,7 +171,7 @@ impl Request<'_> {
         }
         let sample =
             if dimension.has_sample() { self.word(dimension.axes() + usize::from(dimension.has_slice())) } else { 0 };
-        (position, if mip { self.word(self.instruction.address.len() - 1) } else { 0 }, sample)
+        (position, if mip { self.word(self.last()) } else { 0 }, sample)
     }
 
     fn lookup(self, image: &case::Image, sampling: Sampling) -> Lookup {
@@ -162,10 +182,11 @@ impl Request<'_> {
             present.then(|| next - count)
         };
         let offsets = take(sampling.offset, 1).map_or(0, |index| self.word(index));
-        let bias = take(sampling.lod == Lod::Biased, 1).map_or(0.0, |index| self.float(index));
+        let read_bias = if self.instruction.short_addresses { Self::half } else { Self::float };
+        let bias = take(sampling.lod == Lod::Biased, 1).map_or(0.0, |index| read_bias(self, index));
         let reference = take(sampling.compare, 1).map(|index| self.float(index));
         let gradients = take(sampling.lod == Lod::Gradients, 2 * axes).unwrap_or_default();
-        let last = self.float(self.instruction.address.len() - 1);
+        let last = self.float(self.last());
         let lod = match sampling.lod {
             Lod::Implicit | Lod::Biased => self.implicit_lod(image, next) + bias,
             Lod::Gradients => image.lod(self.vector(gradients), self.vector(gradients + axes)),

@@ -1,0 +1,8 @@
+//! Tests of the GFX10 simulator and disassembler, on listings that `llvm-mc` assembled.
+#![cfg(all(feature = "std", feature = "gfx10"))]
+
+mod arithmetic;
+mod bench;
+mod graphics;
+mod memory;
+mod rules;
