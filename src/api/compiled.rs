@@ -171,6 +171,12 @@ pub enum SupplyKind {
     BufferSize = 16,
     /// Likewise for each image: the bytes to the next texel, row and slice, and the low word of its address.
     ImageLayout = 17,
+    /// Likewise: its width, its height, and its slices, layers or faces.
+    ImageSize = 18,
+    /// Likewise: log2 of its samples.
+    ImageSamples = 19,
+    /// Where the hardware's grid has two dimensions: the z of the workgroups being launched.
+    GroupLayer = 20,
 }
 
 #[repr(u32)]

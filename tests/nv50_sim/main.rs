@@ -5,6 +5,7 @@ mod arithmetic;
 mod control;
 mod failures;
 mod fragments;
+mod launch;
 mod memory;
 
 use anyhow::Result;

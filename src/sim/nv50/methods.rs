@@ -22,8 +22,6 @@ pub mod graphics {
     pub const VP_REG_ALLOC_RESULT: u32 = 0x16b8;
     /// A byte for each input of the rasteriser.
     pub const VP_RESULT_MAP: u32 = 0x16bc;
-    pub const SEMANTIC_CLIP: u32 = 0x1908;
-    pub const SEMANTIC_PTSZ: u32 = 0x1910;
     pub const FP_MULTISAMPLE: u32 = 0x1928;
     pub const FP_CTRL_UNK196C: u32 = 0x196c;
     pub const FP_INTERPOLANT_CTRL: u32 = 0x1988;

@@ -10,6 +10,8 @@ use super::warp::{Value, Warp};
 use super::{Gpu, QUAD_LANES, Row, WARP_LANES, float, lanes};
 
 const MAX_RESULTS: u32 = 64;
+const MAP_ZERO: u8 = 0x40;
+const MAP_ONE: u8 = 0x41;
 const VERTEX_ID: u32 = 1;
 const INSTANCE_ID: u32 = 1 << 4;
 const USES_DISCARD: u32 = 1 << 20;
@@ -98,6 +100,24 @@ impl Gpu<'_> {
 
         warp.finish(self)?;
         Ok((0..vertices.len()).map(|lane| warp.outputs.iter().map(|row| row[lane]).collect()).collect())
+    }
+
+    /// The rasteriser's inputs, which the result map picks from one vertex's `o[]`.
+    pub fn map_results(&self, results: &[Option<u32>]) -> Result<Vec<u32>> {
+        let input = |index: u32| match self.methods.required(VP_RESULT_MAP + index / 4 * 4)?.to_le_bytes()
+            [index as usize % 4]
+        {
+            MAP_ZERO => Ok(0),
+            MAP_ONE => Ok(1f32.to_bits()),
+            word => results
+                .get(usize::from(word))
+                .copied()
+                .flatten()
+                .with_context(|| format!("word {word} of o[] is mapped but not written")),
+        };
+        let size = self.methods.required(VP_RESULT_MAP_SIZE)?;
+        ensure!((4..=MAX_RESULTS).contains(&size), "VP_RESULT_MAP_SIZE cannot be {size}");
+        (0..size).map(input).collect()
     }
 
     /// Runs one warp that holds one quad.

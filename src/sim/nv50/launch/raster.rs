@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::{Interpolant, Quad};
+use super::super::{Interpolant, Quad};
 use crate::sim::case::{Plane, Run};
 
 /// The lane of the run's own pixel. The other three are helpers.

@@ -1,0 +1,177 @@
+//! Feeds a run's inputs to each stage, and collects its outputs, by the places that a result lists.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result, ensure};
+
+use super::super::methods::{compute, graphics};
+use super::super::{Chip, Gpu, Interpolant, Quad, Vertex};
+use super::{Launch, fragment_lane};
+use crate::api::{Varying, slot};
+use crate::sim::case::{Outcome, Run};
+
+/// The `source_index` of a SPIR-V built-in.
+const BUILT_IN: u8 = 255;
+/// Not the first of its quad, so that code cannot count on lane 0 being active.
+const VERTEX_LANE: usize = 2;
+const VERTEX_ID_ADDS_START: u32 = 1 << 12;
+const MULTIPLE_RESULTS: u32 = 1;
+const EXPORTS_DEPTH: u32 = 1 << 8;
+const EXPORTS_SAMPLE_MASK: u32 = 1;
+const DEPTH_CONTROL: u32 = 0x11;
+const MAX_GRID: u32 = 0xffff;
+
+fn components(varying: &Varying) -> impl Iterator<Item = usize> {
+    (0..4).filter(|component| varying.components >> component & 1 == 1)
+}
+
+/// Each component with its word of `a[]`, `o[]` or `v[]`.
+fn packed(varying: &Varying) -> impl Iterator<Item = (usize, usize)> {
+    components(varying).zip(varying.place as usize..)
+}
+
+/// The SPIR-V name of a built-in slot, and the index in it of the slot's first component.
+fn built_in(varying: &Varying) -> Result<(&'static str, usize)> {
+    const SECOND_CLIP_DISTANCE: u32 = slot::CLIP_DISTANCE + 1;
+    let found = match u32::from(varying.slot) {
+        slot::POSITION => Some(("Position", 0)),
+        slot::POINT_SIZE => Some(("PointSize", 0)),
+        slot::POINT_COORD => Some(("PointCoord", 0)),
+        slot::CLIP_DISTANCE => Some(("ClipDistance", 0)),
+        SECOND_CLIP_DISTANCE => Some(("ClipDistance", 4)),
+        slot::PRIMITIVE_ID => Some(("PrimitiveId", 0)),
+        slot::LAYER => Some(("Layer", 0)),
+        slot::VIEWPORT => Some(("ViewportIndex", 0)),
+        slot::DEPTH => Some(("FragDepth", 0)),
+        slot::SAMPLE_MASK => Some(("SampleMask", 0)),
+        _ => None,
+    };
+    found.with_context(|| format!("slot {} is not a built-in", varying.slot))
+}
+
+fn record(outcome: &mut Outcome, varying: &Varying, component: usize, word: u32) -> Result<()> {
+    if varying.source_index == BUILT_IN {
+        let (name, first) = built_in(varying)?;
+        outcome.set_builtin(name, first + component, word);
+    } else {
+        // TGSI has the depth in z.
+        let component = if u32::from(varying.slot) == slot::DEPTH { 2 } else { component };
+        outcome.set_output(varying.source_index.into(), component, word);
+    }
+    Ok(())
+}
+
+impl Launch<'_> {
+    pub(super) fn vertex(&self, gpu: &mut Gpu) -> Result<Outcome> {
+        self.supply(gpu, 0)?;
+        let id = |names: &[&str]| names.iter().find_map(|name| self.run.builtin(name, 0)).unwrap_or(0);
+        let adds_start = gpu.methods.required(graphics::VP_GP_BUILTIN_ATTR_EN)? & VERTEX_ID_ADDS_START != 0;
+        let mut vertex = Vertex {
+            attributes: [[gpu.poison; 4]; 16],
+            vertex_id: id(&["VertexIndex", "VERTEXID"]).wrapping_sub(if adds_start { 0 } else { id(&["BaseVertex"]) }),
+            instance_id: self
+                .run
+                .builtin("INSTANCEID", 0)
+                .unwrap_or(id(&["InstanceIndex"]).wrapping_sub(id(&["BaseInstance"]))),
+        };
+        for input in self.compiled.inputs.iter() {
+            let attribute =
+                vertex.attributes.get_mut(usize::from(input.slot)).context("there are 16 vertex attributes")?;
+            let given = self.run.inputs.get(&input.source_index.into()).map_or(&[][..], Vec::as_slice);
+            attribute.iter_mut().zip(given).for_each(|(place, &word)| *place = word);
+        }
+
+        let mut vertices = vec![None; VERTEX_LANE];
+        vertices.push(Some(vertex));
+        let (results, mut outcome) = (gpu.shade_vertices(&vertices)?.remove(VERTEX_LANE), Outcome::default());
+        for output in self.compiled.outputs.iter() {
+            for (component, word) in packed(output) {
+                let value = results.get(word).copied().flatten();
+                record(
+                    &mut outcome,
+                    output,
+                    component,
+                    value.with_context(|| format!("word {word} of o[] is listed but not written"))?,
+                )?;
+            }
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn fragment(&self, gpu: &mut Gpu) -> Result<Outcome> {
+        self.supply(gpu, 0)?;
+        let run = self.with_fragment_built_ins();
+        let position_words = (gpu.methods.required(graphics::FP_INTERPOLANT_CTRL)? >> 24 & 0xf).count_ones() as usize;
+        let (unknown, mut inputs) = (Interpolant::constant(gpu.poison), Vec::new());
+        for input in self.compiled.inputs.iter().filter(|input| u32::from(input.slot) != slot::POSITION) {
+            for (component, word) in packed(input) {
+                let given = if input.source_index == BUILT_IN {
+                    let (name, first) = built_in(input)?;
+                    run.builtin(name, first + component).map(Interpolant::constant)
+                } else {
+                    Interpolant::of(&run, input.source_index.into(), component)
+                };
+                let index = word.checked_sub(position_words).filter(|&index| index < 256);
+                let index = index.with_context(|| format!("word {word} of v[] cannot hold a varying"))?;
+                inputs.resize(inputs.len().max(index + 1), unknown);
+                inputs[index] = given.unwrap_or(unknown);
+            }
+        }
+
+        let fragment = gpu.shade_quad(&Quad::around(&run, inputs))?[fragment_lane(&run)].take();
+        let mut outcome = Outcome { discarded: fragment.is_none(), ..Outcome::default() };
+        for output in self.compiled.outputs.iter() {
+            let first = result_register(gpu, output.slot.into())?;
+            ensure!(
+                first == Some(output.place),
+                "the methods do not take output slot {} from $r{}",
+                output.slot,
+                output.place
+            );
+            for component in components(output) {
+                let Some(registers) = &fragment else { continue };
+                let word =
+                    registers.get(output.place as usize + component).context("an output is beyond FP_RESULT_COUNT")?;
+                record(&mut outcome, output, component, *word)?;
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// A TGSI run gives the position as an ordinary input.
+    fn with_fragment_built_ins(&self) -> Cow<'_, Run> {
+        let mut run = Cow::Borrowed(self.run);
+        for input in self.compiled.inputs.iter().filter(|input| u32::from(input.slot) == slot::POSITION) {
+            if let Some(words) = self.run.inputs.get(&input.source_index.into()) {
+                run.to_mut().builtins.insert("FragCoord".into(), words.clone());
+            }
+        }
+        run
+    }
+
+    /// The hardware's grid has two dimensions, so each layer is a launch of its own.
+    pub(super) fn dispatch(&self, gpu: &mut Gpu) -> Result<Outcome> {
+        let [width, height, layers] = self.run.groups.context("the run has no group counts")?;
+        ensure!(width.max(height) <= MAX_GRID, "a grid is at most {MAX_GRID} blocks each way");
+        gpu.methods.write(compute::GRIDDIM, height << 16 | width);
+        for layer in 0..layers {
+            self.supply(gpu, layer)?;
+            gpu.launch()?;
+        }
+        self.read_back(gpu)
+    }
+}
+
+/// The register from which the hardware takes a fragment output: colours first, then the sample mask, then depth.
+fn result_register(gpu: &Gpu, output: u32) -> Result<Option<u32>> {
+    let (methods, control) = (&gpu.methods, gpu.methods.required(graphics::FP_CONTROL)?);
+    let depth = control & EXPORTS_DEPTH != 0 && methods.or_zero(graphics::FP_CTRL_UNK196C) == DEPTH_CONTROL;
+    let mask = gpu.chip == Chip::Gt215 && methods.or_zero(graphics::FP_MULTISAMPLE) & EXPORTS_SAMPLE_MASK != 0;
+    let color_words = methods.required(graphics::FP_RESULT_COUNT)?.saturating_sub(u32::from(depth) + u32::from(mask));
+    let colors = (color_words / 4).min(if control & MULTIPLE_RESULTS != 0 { slot::COLOR_TARGET_COUNT } else { 1 });
+    Ok(match output {
+        slot::SAMPLE_MASK => mask.then_some(color_words),
+        slot::DEPTH => depth.then_some(color_words + u32::from(mask)),
+        _ => output.checked_sub(slot::COLOR_TARGET).filter(|&target| target < colors).map(|target| 4 * target),
+    })
+}
