@@ -4,6 +4,7 @@
 //! [`Outcome`], which [`Expect::check`] judges.
 
 mod image;
+mod keys;
 mod outcome;
 
 use std::collections::BTreeMap;
@@ -62,7 +63,11 @@ impl Case {
     /// Parses cases, one to a line.
     pub fn parse_lines(text: &str) -> Result<Vec<Case>> {
         let text = text.trim_start_matches('\u{feff}');
-        Ok(serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>()?)
+        let mut cases: Vec<Case> = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>()?;
+        for Case { tgsi, runs, .. } in &mut cases {
+            tgsi.iter().for_each(|tgsi| runs.iter_mut().for_each(|run| run.name_tgsi_builtins(tgsi)));
+        }
+        Ok(cases)
     }
 
     /// The SPIR-V module or TGSI text, as the compiler takes it.

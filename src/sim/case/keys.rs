@@ -1,0 +1,85 @@
+//! Between a result's tables and a run's keys, for both source languages. Every target's launcher needs the same.
+
+use super::{Outcome, Run};
+use crate::api::{Binding, ResourceKind, Varying, slot};
+
+/// The `source_index` of a SPIR-V built-in.
+const BUILT_IN: u8 = u8::MAX;
+
+/// The SPIR-V built-in in a slot, and the word of it at which the slot starts.
+fn builtin_in(varying: &Varying) -> Option<(&'static str, usize)> {
+    let number = u32::from(varying.slot);
+    Some(match number {
+        _ if varying.source_index != BUILT_IN => return None,
+        slot::PRIMITIVE_ID => ("PrimitiveId", 0),
+        slot::LAYER => ("Layer", 0),
+        slot::VIEWPORT => ("ViewportIndex", 0),
+        slot::CLIP_DISTANCE..slot::POSITION => ("ClipDistance", 4 * (number - slot::CLIP_DISTANCE) as usize),
+        slot::POSITION => ("Position", 0),
+        slot::POINT_SIZE => ("PointSize", 0),
+        slot::POINT_COORD => ("PointCoord", 0),
+        slot::TESS_LEVEL_OUTER => ("TessLevelOuter", 0),
+        slot::TESS_LEVEL_INNER => ("TessLevelInner", 0),
+        slot::DEPTH => ("FragDepth", 0),
+        slot::STENCIL => ("FragStencilRefEXT", 0),
+        slot::SAMPLE_MASK => ("SampleMask", 0),
+        _ => return None,
+    })
+}
+
+impl Run {
+    /// The key of one element of a resource, if the run lists it. A sampler has the key of its image.
+    pub fn resource_key(&self, binding: &Binding, element: u32) -> Option<String> {
+        use ResourceKind::*;
+        let (file, is_listed): (_, &dyn Fn(&String) -> bool) = match binding.kind {
+            UniformBuffer => ("CONST", &|key| self.buffers.contains_key(key)),
+            StorageBuffer => ("BUFFER", &|key| self.buffers.contains_key(key)),
+            Texture | Sampler | UniformTexelBuffer => ("SAMP", &|key| self.textures.contains_key(key)),
+            StorageImage | StorageTexelBuffer => ("IMAGE", &|key| self.images.contains_key(key)),
+            _ => return None,
+        };
+        let plain = format!("{}.{}", binding.set, binding.binding);
+        let indexed = [format!("{plain}[{element}]"), format!("{file}[{}]", binding.binding + element)];
+        indexed.into_iter().chain((element == 0).then_some(plain)).find(is_listed)
+    }
+
+    /// One component of a fragment input at the three vertices, or of an attribute three times, if the run gives it.
+    pub fn varying_at_vertices(&self, input: &Varying, component: usize) -> Option<[u32; 3]> {
+        match builtin_in(input) {
+            Some((name, first)) => Some([self.builtin(name, first + component)?; 3]),
+            None => self.input_at_vertices(input.source_index.into(), component),
+        }
+    }
+
+    /// Gives TGSI's system values their SPIR-V names too. Two of them are declared, and so listed, as inputs.
+    pub(super) fn name_tgsi_builtins(&mut self, tgsi: &str) {
+        let base_instance = self.builtin("BASEINSTANCE", 0).unwrap_or(0);
+        let mut found: Vec<_> = [("VERTEXID", "VertexIndex", 0), ("INSTANCEID", "InstanceIndex", base_instance)]
+            .into_iter()
+            .chain([("BASEVERTEX", "BaseVertex", 0), ("BASEINSTANCE", "BaseInstance", 0)])
+            .filter_map(|(semantic, name, base)| Some((name, vec![self.builtin(semantic, 0)?.wrapping_add(base)])))
+            .collect();
+        for declaration in tgsi.lines().filter_map(|line| line.trim().strip_prefix("DCL IN[")) {
+            let words = declaration.split(']').next().and_then(|index| self.inputs.get(&index.parse().ok()?));
+            match (declaration.split(',').nth(1).map(str::trim), words) {
+                (Some("POSITION"), Some(words)) => found.push(("FragCoord", words.clone())),
+                (Some("FACE"), Some(words)) => found
+                    .push(("FrontFacing", words.iter().take(1).map(|&x| (f32::from_bits(x) > 0.0).into()).collect())),
+                _ => {}
+            }
+        }
+        for (name, words) in found {
+            self.builtins.entry(name.to_owned()).or_insert(words);
+        }
+    }
+}
+
+impl Outcome {
+    /// Records one component of an output under the key that the source gives it.
+    pub fn set_varying(&mut self, output: &Varying, component: usize, word: u32) {
+        match builtin_in(output) {
+            Some((name, first)) => self.set_builtin(name, first + component, word),
+            None => self.set_output(output.source_index.into(), component, word),
+        }
+    }
+}
