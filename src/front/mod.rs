@@ -1,5 +1,6 @@
 //! Front ends: from a source language to loose IR. They know a target only through its capabilities.
 
+pub mod outputs;
 #[cfg(feature = "spirv")]
 pub mod spirv;
 #[cfg(feature = "tgsi")]

@@ -1,0 +1,209 @@
+//! Where a shader meets its neighbours and the fixed-function state, whatever its language.
+//!
+//! A front end gathers the final value of each output in [`Outputs`], which applies the request's [`State`] and ends
+//! the program. It reads varyings through [`fragment_input`] and [`patch_input`].
+//!
+//! A request has one mask of varyings. For the two tessellation stages it describes the link between them, so it
+//! filters neither the control stage's inputs nor the evaluation stage's outputs.
+
+use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
+use crate::arena::{Context, ErrorCode, Result, Vec};
+use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Value};
+
+/// The position that user clip planes are measured against. This slot number never leaves the front end.
+pub const CLIP_VERTEX: u32 = 63;
+/// Clip and cull distances together.
+pub const MAX_DISTANCES: u32 = 8;
+
+/// The outputs that the rasteriser reads, whether or not the fragment shader does.
+const RASTERIZER_READS: u64 =
+    1 << slot::POSITION | 1 << slot::POINT_SIZE | 3 << slot::CLIP_DISTANCE | 1 << slot::LAYER | 1 << slot::VIEWPORT;
+/// The fragment inputs that exist without an earlier stage writing them.
+const RASTERIZER_WRITES: u64 = 1 << slot::POINT_COORD | 1 << slot::PRIMITIVE_ID;
+
+/// Whether `slot` passes between this stage and its neighbour. The slots of `always` do so outside the mask too.
+fn is_linked(state: &State, slot: u32, always: u64) -> bool {
+    match slot {
+        _ if !state.has(state_flag::LINKED) => true,
+        ..slot::PATCH => (state.varyings | always) >> slot & 1 != 0,
+        slot::PATCH..slot::COLOR_TARGET => state.patch_varyings >> (slot - slot::PATCH) & 1 != 0,
+        _ => true,
+    }
+}
+
+/// The final values of a vertex, evaluation or fragment shader's outputs.
+pub struct Outputs<'a> {
+    /// By packed [`IoAddress`]; `NONE` where nothing is declared.
+    values: Vec<'a, Value>,
+    /// Colour target 0 goes to all of the request's `color_count` targets.
+    pub broadcast_color: bool,
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self { values: Vec::filled(cx, slot::COUNT * 4, Value::NONE), broadcast_color: false }
+    }
+
+    /// Gives a declared component its final value, which is a word.
+    pub fn set(&mut self, at: IoAddress, value: Value) {
+        self.values[at.pack()] = value;
+    }
+
+    /// Declares a component, which is zero unless it is set.
+    pub fn declare(&mut self, b: &mut Builder, at: IoAddress) {
+        self.get_or_zero(b, at.pack());
+    }
+
+    /// Ends the program. Call it outside all control flow, once the interface has its stage and its counts of clip and
+    /// cull distances. For a control or compute shader it does nothing.
+    #[inline(never)]
+    pub fn emit(&mut self, b: &mut Builder, state: &State) -> Result {
+        let stage = b.interface.stage;
+        match stage {
+            Stage::Vertex | Stage::TessEvaluation => self.prepare_for_rasterizer(b, state)?,
+            Stage::Fragment => self.prepare_for_blending(b, state)?,
+            _ => return b.cx.check(),
+        }
+        for address in self.values.keys().filter(|&address| self.values[address].is_some()) {
+            let slot = IoAddress::unpack(address).slot;
+            if slot != CLIP_VERTEX && (stage != Stage::Vertex || is_linked(state, slot, RASTERIZER_READS)) {
+                b.emit(Inst::new(Op::Output, [self.values[address]]).with_imm(address));
+            }
+        }
+        b.cx.check()
+    }
+
+    fn get_or_zero(&mut self, b: &mut Builder, address: u32) -> Value {
+        if self.values[address].is_none() {
+            self.values[address] = b.word(0);
+        }
+        self.values[address]
+    }
+
+    fn prepare_for_rasterizer(&mut self, b: &mut Builder, state: &State) -> Result {
+        if b.interface.clip_distances.saturating_add(b.interface.cull_distances) > MAX_DISTANCES {
+            return Err(b.cx.over_limit("too many clip and cull distances", MAX_DISTANCES));
+        }
+        for component in 0..4 {
+            self.declare(b, IoAddress { slot: slot::POSITION, component });
+        }
+        // A shader's own clip distances take the place of the planes.
+        if state.clip_planes != 0 && b.interface.clip_distances == 0 {
+            self.clip_against_planes(b, state.clip_planes)?;
+        }
+        for distance in 0..b.interface.clip_distances + b.interface.cull_distances {
+            self.get_or_zero(b, slot::CLIP_DISTANCE * 4 + distance);
+        }
+        Ok(())
+    }
+
+    /// Plane *n* becomes clip distance *n*. One that is off gets zero, which clips nothing.
+    fn clip_against_planes(&mut self, b: &mut Builder, planes: u32) -> Result {
+        let (count, first) = (u32::BITS - planes.leading_zeros(), slot::CLIP_DISTANCE * 4);
+        if count + b.interface.cull_distances > MAX_DISTANCES {
+            return Err(b.cx.fail(ErrorCode::InvalidRequest, "more than eight clip planes and cull distances"));
+        }
+        for cull in (0..b.interface.cull_distances).rev() {
+            self.values[first + count + cull] = core::mem::take(&mut self.values[first + cull]);
+        }
+        b.interface.clip_distances = count;
+        let has_clip_vertex = (0..4).any(|component| self.values[CLIP_VERTEX * 4 + component].is_some());
+        let source = if has_clip_vertex { CLIP_VERTEX } else { slot::POSITION };
+        let vertex = [0, 1, 2, 3].map(|component| self.get_or_zero(b, source * 4 + component));
+        let buffer = b.resource(ResourceKind::ClipPlanes, 0, 0, 1);
+        let load = Inst::new(Op::LoadUniform, []).with_object(buffer.0);
+        for plane in (0..count).filter(|plane| planes >> plane & 1 != 0) {
+            let equation = [0, 1, 2, 3].map(|component| b.emit(load.with_imm((plane * 4 + component) * 4)));
+            self.values[first + plane] = b.dot(&vertex, &equation);
+        }
+        Ok(())
+    }
+
+    fn prepare_for_blending(&mut self, b: &mut Builder, state: &State) -> Result {
+        let color = slot::COLOR_TARGET * 4;
+        if state.alpha_test != alpha_test::ALWAYS {
+            let alpha = if self.values[color + 3].is_some() { self.values[color + 3] } else { b.word(0) };
+            test_alpha(b, state.alpha_test, alpha)?;
+        }
+        if self.broadcast_color {
+            if state.color_count > slot::COLOR_TARGET_COUNT {
+                return Err(b.cx.fail(ErrorCode::InvalidRequest, "more than eight colour targets"));
+            }
+            for word in 4..state.color_count * 4 {
+                self.values[color + word] = self.values[color + word % 4];
+            }
+        }
+        Ok(())
+    }
+}
+
+fn test_alpha(b: &mut Builder, function: u32, alpha: Value) -> Result {
+    let reference = b.supplied(SupplyKind::AlphaReference, 0);
+    // Exact, so that a NaN fails every test but "not equal".
+    let was_exact = core::mem::replace(&mut b.exact, true);
+    let passes = match function {
+        alpha_test::NEVER => b.boolean(false),
+        alpha_test::LESS => b.flt(alpha, reference),
+        alpha_test::EQUAL => b.binary(Op::FEq, alpha, reference),
+        alpha_test::LESS_OR_EQUAL => b.fge(reference, alpha),
+        alpha_test::GREATER => b.flt(reference, alpha),
+        alpha_test::NOT_EQUAL => b.binary(Op::FNe, alpha, reference),
+        alpha_test::GREATER_OR_EQUAL => b.fge(alpha, reference),
+        _ => return Err(b.cx.fail(ErrorCode::InvalidRequest, "an unknown alpha test")),
+    };
+    b.exact = was_exact;
+    let fails = b.not(passes);
+    b.emit(Inst::new(Op::Demote, [fails]));
+    Ok(())
+}
+
+/// One component of a fragment input: flat without an `interpolation`, and zero if the earlier stage lacks it. `offset`
+/// is absent except for [`Sampling::Offset`](crate::ir::Sampling::Offset).
+pub fn fragment_input(
+    b: &mut Builder,
+    state: &State,
+    at: IoAddress,
+    interpolation: Option<Interpolation>,
+    offset: [Value; 2],
+) -> Value {
+    if !is_linked(state, at.slot, RASTERIZER_WRITES) {
+        return b.word(0);
+    }
+    let inst = match interpolation {
+        Some(interpolation) => Inst::new(Op::Interpolate, offset).with_object(interpolation.pack()),
+        None => Inst::new(Op::Input, []),
+    };
+    b.emit(inst.with_imm(at.pack()))
+}
+
+/// Emits `load`, which is a [`Op::LoadPatchInput`]. In an evaluation shader, a slot that the control shader lacks
+/// gives zero.
+pub fn patch_input(b: &mut Builder, state: &State, load: Inst) -> Value {
+    let ([address, vertex, _], at) = (load.args, IoAddress::unpack(load.imm));
+    let span = if address.is_some() { u32::from(load.object).max(1) } else { 1 };
+    let mut slots = at.slot..(at.slot + span).min(slot::COLOR_TARGET);
+    if b.interface.stage != Stage::TessEvaluation || slots.clone().all(|slot| is_linked(state, slot, 0)) {
+        return b.emit(load);
+    }
+    // The ring has no room for the missing slots, so the others cannot be reached by arithmetic: choose among them.
+    let mut value = b.word(0);
+    while let Some(slot) = slots.find(|&slot| is_linked(state, slot, 0)) {
+        let words = plain_address(b, address);
+        let word = b.with_word(Op::IAdd, words, load.imm);
+        let (wanted, component) = (b.with_word(Op::UShr, word, 2), b.with_word(Op::And, word, 3));
+        let candidate = b.emit(Inst::new(Op::LoadPatchInput, [component, vertex]).with_imm(slot * 4).with_object(1));
+        let is_wanted = b.with_word(Op::IEq, wanted, slot);
+        value = b.select(is_wanted, candidate, value);
+    }
+    value
+}
+
+/// `address` as a number, even if it is an [`Op::Component`].
+fn plain_address(b: &mut Builder, address: Value) -> Value {
+    let Inst { op: Op::Component, args: [vector, index, _], imm: width, object: step, .. } = b.program[address] else {
+        return address;
+    };
+    let component = b.clamp_index(index, width);
+    let offset = b.with_word(Op::IMul, component, step.into());
+    if vector.is_some() { b.iadd(vector, offset) } else { offset }
+}
