@@ -228,8 +228,8 @@ impl Saved {
             let given = name
                 .strip_prefix("location ")
                 .and_then(place)
-                .and_then(|(location, component)| Interpolant::of(run, location, component));
-            given.unwrap_or(Interpolant::constant(POISON))
+                .and_then(|(location, component)| run.input_at_vertices(location, component));
+            Interpolant::between(run, given.unwrap_or([POISON; 3]))
         };
         let inputs = self.interface.inputs.iter().filter(|name| !name.starts_with("position")).map(input).collect();
         let fragment = &gpu.shade_quad(&Quad::around(run, inputs))?[fragment_lane(run)];

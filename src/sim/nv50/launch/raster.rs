@@ -33,11 +33,10 @@ impl Quad {
 }
 
 impl Interpolant {
-    /// One component of a fragment input, if the run gives it.
-    pub fn of(run: &Run, location: u32, component: usize) -> Option<Interpolant> {
-        let words = run.input_at_vertices(location, component)?;
+    /// A fragment input, from its values at the three vertices of the triangle.
+    pub fn between(run: &Run, words: [u32; 3]) -> Interpolant {
         if words == [words[0]; 3] {
-            return Some(Interpolant::constant(words[0]));
+            return Interpolant::constant(words[0]);
         }
         let ([v0, v1, v2], weights) = (words.map(f32::from_bits), &run.barycentrics);
         let values = |plane: &Plane| {
@@ -48,6 +47,6 @@ impl Interpolant {
                 })
             })
         };
-        Some(Interpolant { flat: words[0], perspective: values(&weights.perspective), linear: values(&weights.linear) })
+        Interpolant { flat: words[0], perspective: values(&weights.perspective), linear: values(&weights.linear) }
     }
 }

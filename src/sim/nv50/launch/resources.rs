@@ -17,19 +17,6 @@ const TEXTURE_SLOTS: u32 = 128;
 const SAMPLER_SLOTS: u32 = 16;
 const TEXEL_BYTES: u32 = 16;
 
-/// One element of a resource, under its SPIR-V or its TGSI key.
-fn find<'a, T>(map: &'a BTreeMap<String, T>, binding: &Binding, element: u32) -> Option<(&'a String, &'a T)> {
-    let file = match binding.kind {
-        ResourceKind::UniformBuffer => "CONST",
-        ResourceKind::StorageBuffer => "BUFFER",
-        ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer => "IMAGE",
-        _ => "SAMP",
-    };
-    let single = format!("{}.{}", binding.set, binding.binding);
-    let keys = [format!("{single}[{element}]"), format!("{file}[{}]", binding.binding + element), single];
-    keys.iter().take(if element == 0 { 3 } else { 2 }).find_map(|key| map.get_key_value(key))
-}
-
 /// Each element of a binding with its slot.
 fn slots(binding: &Binding) -> impl Iterator<Item = (u32, usize)> {
     (0..binding.count).zip(binding.offset as usize..)
@@ -41,6 +28,10 @@ fn surface(image: &Image) -> Global {
 }
 
 impl<'a> Launch<'a> {
+    fn find<T>(&self, map: &'a BTreeMap<String, T>, binding: &Binding, element: u32) -> Option<(&'a String, &'a T)> {
+        map.get_key_value(&self.run.resource_key(binding, element)?)
+    }
+
     pub(super) fn bind<'g>(&self, gpu: &mut Gpu<'g>) -> Result<()>
     where
         'a: 'g,
@@ -66,7 +57,7 @@ impl<'a> Launch<'a> {
             for (element, slot) in slots(binding) {
                 ensure!(!taken.contains(&(file, slot)), "two resources have {file}{slot}");
                 taken.push((file, slot));
-                let buffer = || find(&run.buffers, binding, element).map(|(_, words)| words.clone());
+                let buffer = || self.find(&run.buffers, binding, element).map(|(_, words)| words.clone());
                 match binding.kind {
                     UniformBuffer => gpu.constants[slot] = buffer(),
                     PushConstants => gpu.constants[slot] = Some(run.push.clone()),
@@ -74,12 +65,12 @@ impl<'a> Launch<'a> {
                     SamplePositions => gpu.constants[slot] = run.builtins.get("SamplePositions").cloned(),
                     StorageBuffer => gpu.globals[slot] = buffer().map(|words| Global { words, row_bytes: None }),
                     StorageImage | StorageTexelBuffer => {
-                        gpu.globals[slot] = find(&run.images, binding, element).map(|(_, image)| surface(image))
+                        gpu.globals[slot] = self.find(&run.images, binding, element).map(|(_, image)| surface(image))
                     }
                     Sampler => _ = gpu.samplers.insert(slot as u8),
-                    _ => {
-                        gpu.textures.extend(find(&run.textures, binding, element).map(|(_, image)| (slot as u8, image)))
-                    }
+                    _ => gpu
+                        .textures
+                        .extend(self.find(&run.textures, binding, element).map(|(_, image)| (slot as u8, image))),
                 }
             }
         }
@@ -91,12 +82,13 @@ impl<'a> Launch<'a> {
         let resource = self.compiled.resources.get(supply.index as usize).context("a supply names no resource")?;
         let (run, binding) = (self.run, &resource.binding);
         let stored = matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
-        let image =
-            |element| find(if stored { &run.images } else { &run.textures }, binding, element).map(|(_, image)| image);
+        let image = |element| {
+            self.find(if stored { &run.images } else { &run.textures }, binding, element).map(|(_, image)| image)
+        };
         let of_element = |element| match supply.kind {
             SupplyKind::ImageSize => image(element).map_or([0; 3], |image| image.size).to_vec(),
             SupplyKind::ImageSamples => vec![image(element).map_or(0, |image| image.sample_count().ilog2())],
-            _ => vec![find(&run.buffers, binding, element).map_or(0, |(_, words)| words.len() as u32 * 4)],
+            _ => vec![self.find(&run.buffers, binding, element).map_or(0, |(_, words)| words.len() as u32 * 4)],
         };
         Ok((supply.first..binding.count).flat_map(of_element).collect())
     }
@@ -108,10 +100,10 @@ impl<'a> Launch<'a> {
             let binding = &resource.binding;
             for (element, slot) in slots(binding) {
                 let (results, before) = match binding.kind {
-                    ResourceKind::StorageBuffer => (&mut outcome.buffers, find(&run.buffers, binding, element)),
+                    ResourceKind::StorageBuffer => (&mut outcome.buffers, self.find(&run.buffers, binding, element)),
                     ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer => (
                         &mut outcome.images,
-                        find(&run.images, binding, element).map(|(key, image)| (key, &image.texels)),
+                        self.find(&run.images, binding, element).map(|(key, image)| (key, &image.texels)),
                     ),
                     _ => continue,
                 };

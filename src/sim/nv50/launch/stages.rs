@@ -1,17 +1,13 @@
 //! Feeds a run's inputs to each stage, and collects its outputs, by the places that a result lists.
 
-use std::borrow::Cow;
-
 use anyhow::{Context, Result, ensure};
 
 use super::super::methods::{compute, graphics};
 use super::super::{Chip, Gpu, Interpolant, Quad, Vertex};
 use super::{Launch, fragment_lane};
 use crate::api::{Varying, slot};
-use crate::sim::case::{Outcome, Run};
+use crate::sim::case::Outcome;
 
-/// The `source_index` of a SPIR-V built-in.
-const BUILT_IN: u8 = 255;
 /// Not the first of its quad, so that code cannot count on lane 0 being active.
 const VERTEX_LANE: usize = 2;
 const VERTEX_ID_ADDS_START: u32 = 1 << 12;
@@ -30,49 +26,15 @@ fn packed(varying: &Varying) -> impl Iterator<Item = (usize, usize)> {
     components(varying).zip(varying.place as usize..)
 }
 
-/// The SPIR-V name of a built-in slot, and the index in it of the slot's first component.
-fn built_in(varying: &Varying) -> Result<(&'static str, usize)> {
-    const SECOND_CLIP_DISTANCE: u32 = slot::CLIP_DISTANCE + 1;
-    let found = match u32::from(varying.slot) {
-        slot::POSITION => Some(("Position", 0)),
-        slot::POINT_SIZE => Some(("PointSize", 0)),
-        slot::POINT_COORD => Some(("PointCoord", 0)),
-        slot::CLIP_DISTANCE => Some(("ClipDistance", 0)),
-        SECOND_CLIP_DISTANCE => Some(("ClipDistance", 4)),
-        slot::PRIMITIVE_ID => Some(("PrimitiveId", 0)),
-        slot::LAYER => Some(("Layer", 0)),
-        slot::VIEWPORT => Some(("ViewportIndex", 0)),
-        slot::DEPTH => Some(("FragDepth", 0)),
-        slot::SAMPLE_MASK => Some(("SampleMask", 0)),
-        _ => None,
-    };
-    found.with_context(|| format!("slot {} is not a built-in", varying.slot))
-}
-
-fn record(outcome: &mut Outcome, varying: &Varying, component: usize, word: u32) -> Result<()> {
-    if varying.source_index == BUILT_IN {
-        let (name, first) = built_in(varying)?;
-        outcome.set_builtin(name, first + component, word);
-    } else {
-        // TGSI has the depth in z.
-        let component = if u32::from(varying.slot) == slot::DEPTH { 2 } else { component };
-        outcome.set_output(varying.source_index.into(), component, word);
-    }
-    Ok(())
-}
-
 impl Launch<'_> {
     pub(super) fn vertex(&self, gpu: &mut Gpu) -> Result<Outcome> {
         self.supply(gpu, 0)?;
-        let id = |names: &[&str]| names.iter().find_map(|name| self.run.builtin(name, 0)).unwrap_or(0);
+        let id = |name| self.run.builtin(name, 0).unwrap_or(0);
         let adds_start = gpu.methods.required(graphics::VP_GP_BUILTIN_ATTR_EN)? & VERTEX_ID_ADDS_START != 0;
         let mut vertex = Vertex {
             attributes: [[gpu.poison; 4]; 16],
-            vertex_id: id(&["VertexIndex", "VERTEXID"]).wrapping_sub(if adds_start { 0 } else { id(&["BaseVertex"]) }),
-            instance_id: self
-                .run
-                .builtin("INSTANCEID", 0)
-                .unwrap_or(id(&["InstanceIndex"]).wrapping_sub(id(&["BaseInstance"]))),
+            vertex_id: id("VertexIndex").wrapping_sub(if adds_start { 0 } else { id("BaseVertex") }),
+            instance_id: id("InstanceIndex").wrapping_sub(id("BaseInstance")),
         };
         for input in self.compiled.inputs.iter() {
             let attribute =
@@ -87,12 +49,8 @@ impl Launch<'_> {
         for output in self.compiled.outputs.iter() {
             for (component, word) in packed(output) {
                 let value = results.get(word).copied().flatten();
-                record(
-                    &mut outcome,
-                    output,
-                    component,
-                    value.with_context(|| format!("word {word} of o[] is listed but not written"))?,
-                )?;
+                let value = value.with_context(|| format!("word {word} of o[] is listed but not written"))?;
+                outcome.set_varying(output, component, value);
             }
         }
         Ok(outcome)
@@ -100,17 +58,12 @@ impl Launch<'_> {
 
     pub(super) fn fragment(&self, gpu: &mut Gpu) -> Result<Outcome> {
         self.supply(gpu, 0)?;
-        let run = self.with_fragment_built_ins();
+        let run = self.run;
         let position_words = (gpu.methods.required(graphics::FP_INTERPOLANT_CTRL)? >> 24 & 0xf).count_ones() as usize;
         let (unknown, mut inputs) = (Interpolant::constant(gpu.poison), Vec::new());
         for input in self.compiled.inputs.iter().filter(|input| u32::from(input.slot) != slot::POSITION) {
             for (component, word) in packed(input) {
-                let given = if input.source_index == BUILT_IN {
-                    let (name, first) = built_in(input)?;
-                    run.builtin(name, first + component).map(Interpolant::constant)
-                } else {
-                    Interpolant::of(&run, input.source_index.into(), component)
-                };
+                let given = run.varying_at_vertices(input, component).map(|words| Interpolant::between(run, words));
                 let index = word.checked_sub(position_words).filter(|&index| index < 256);
                 let index = index.with_context(|| format!("word {word} of v[] cannot hold a varying"))?;
                 inputs.resize(inputs.len().max(index + 1), unknown);
@@ -118,7 +71,7 @@ impl Launch<'_> {
             }
         }
 
-        let fragment = gpu.shade_quad(&Quad::around(&run, inputs))?[fragment_lane(&run)].take();
+        let fragment = gpu.shade_quad(&Quad::around(run, inputs))?[fragment_lane(run)].take();
         let mut outcome = Outcome { discarded: fragment.is_none(), ..Outcome::default() };
         for output in self.compiled.outputs.iter() {
             let first = result_register(gpu, output.slot.into())?;
@@ -132,21 +85,10 @@ impl Launch<'_> {
                 let Some(registers) = &fragment else { continue };
                 let word =
                     registers.get(output.place as usize + component).context("an output is beyond FP_RESULT_COUNT")?;
-                record(&mut outcome, output, component, *word)?;
+                outcome.set_varying(output, component, *word);
             }
         }
         Ok(outcome)
-    }
-
-    /// A TGSI run gives the position as an ordinary input.
-    fn with_fragment_built_ins(&self) -> Cow<'_, Run> {
-        let mut run = Cow::Borrowed(self.run);
-        for input in self.compiled.inputs.iter().filter(|input| u32::from(input.slot) == slot::POSITION) {
-            if let Some(words) = self.run.inputs.get(&input.source_index.into()) {
-                run.to_mut().builtins.insert("FragCoord".into(), words.clone());
-            }
-        }
-        run
     }
 
     /// The hardware's grid has two dimensions, so each layer is a launch of its own.
