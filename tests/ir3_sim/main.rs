@@ -7,4 +7,5 @@ mod control;
 mod decoding;
 mod fragment;
 mod hazards;
+mod launch;
 mod memory;

@@ -1,8 +1,8 @@
 //! Adreno (ir3), a3xx to a6xx: a decoder, a disassembler and a simulator.
 //!
 //! The simulator knows only what a driver would give the chip: code, a [`Shader`]'s launch state, constants and
-//! [`Resources`]. The hardware has no interlocks, so whatever would race there is an error here. `docs/ir3.md` lists
-//! the rules and their sources.
+//! [`Resources`]. The hardware has no interlocks, so whatever would race there is an error here. `docs/ir3-simulator.md`
+//! lists the rules.
 
 mod chip;
 mod control;
@@ -11,6 +11,7 @@ mod disasm;
 mod execute;
 mod hazards;
 pub mod isa;
+mod launch;
 mod registers;
 mod resources;
 mod rules;
@@ -20,6 +21,7 @@ mod wave;
 
 pub use chip::Chip;
 pub use disasm::disassemble;
+pub use launch::run;
 pub use registers::Footprint;
 pub use resources::{Resources, Table};
 pub use rules::check_instruction;

@@ -27,7 +27,7 @@ pub struct Shader<'a> {
 
 /// The most vec4 that a thread can have in either file.
 const MAX_FOOTPRINT: u32 = Reg::FIRST_SHARED as u32 / 4;
-const MAX_BRANCH_STACK: u32 = 64;
+pub(super) const MAX_BRANCH_STACK: u32 = 64;
 const MAX_WAVE_PAIRS: u32 = 8;
 
 impl<'a> Shader<'a> {
@@ -53,7 +53,8 @@ impl<'a> Shader<'a> {
     /// The waves that a core can hold at once.
     pub(super) fn resident_waves(&self) -> u32 {
         let registers = self.footprint.full.max(1) << u32::from(self.double_wave);
-        let by_stack = MAX_BRANCH_STACK / self.branch_stack.max(1);
+        // Before a5xx a shader declares no depth.
+        let by_stack = MAX_BRANCH_STACK / if self.chip.generation() < 5 { 1 } else { self.branch_stack.max(1) };
         2 * (self.chip.register_file() / registers).min(by_stack).min(MAX_WAVE_PAIRS)
     }
 
