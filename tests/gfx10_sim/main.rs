@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod bench;
+mod driver;
 mod graphics;
 mod memory;
 mod rules;

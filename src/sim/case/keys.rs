@@ -27,6 +27,13 @@ fn builtin_in(varying: &Varying) -> Option<(&'static str, usize)> {
     })
 }
 
+impl Varying {
+    /// The key of this input or output in a run, unless it is a SPIR-V built-in.
+    pub fn key(&self) -> Option<u32> {
+        (self.source_index != BUILT_IN).then_some(self.source_index.into())
+    }
+}
+
 impl Run {
     /// The key of one element of a resource, if the run lists it. A sampler has the key of its image.
     pub fn resource_key(&self, binding: &Binding, element: u32) -> Option<String> {
@@ -41,6 +48,14 @@ impl Run {
         let plain = format!("{}.{}", binding.set, binding.binding);
         let indexed = [format!("{plain}[{element}]"), format!("{file}[{}]", binding.binding + element)];
         indexed.into_iter().chain((element == 0).then_some(plain)).find(is_listed)
+    }
+
+    /// The length of an array of resources. An unsized one ends with the last element that the run gives.
+    pub fn resource_count(&self, binding: &Binding) -> u32 {
+        let keys = self.buffers.keys().chain(self.textures.keys()).chain(self.images.keys());
+        let elements = keys.filter_map(|key| super::parse_binding(key));
+        let own = elements.filter(|&(set, number, _)| (set, number) == (binding.set, binding.binding));
+        if binding.count > 0 { binding.count } else { own.map(|(.., element)| element + 1).max().unwrap_or(1) }
     }
 
     /// One component of a fragment input at the three vertices, or of an attribute three times, if the run gives it.

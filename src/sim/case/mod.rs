@@ -84,8 +84,8 @@ impl Case {
 
 /// One vertex, fragment, patch or dispatch.
 ///
-/// Resources go by `"set.binding"` or `"set.binding[element]"` in SPIR-V, and by `"CONST[n]"`, `"BUFFER[n]"` or
-/// `"SAMP[n]"` in TGSI.
+/// Resources go by `"set.binding"` or `"set.binding[element]"` in SPIR-V, and by `"CONST[n]"`, `"BUFFER[n]"`,
+/// `"SAMP[n]"` or `"IMAGE[n]"` in TGSI.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Run {

@@ -5,8 +5,10 @@
 //! rule, or a register or address beyond what the launch state declares. Whatever was not written holds poison.
 //!
 //! `isa` decodes and prints, `machine` executes the waves of one workgroup, and `launch` starts them for each stage.
+//! `driver` sets all that up from one of kshade's results and a test run.
 
 pub mod descriptor;
+mod driver;
 mod isa;
 mod launch;
 mod machine;
@@ -15,6 +17,7 @@ mod program;
 pub mod registers;
 mod scene;
 
+pub use driver::{Driver, run};
 pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
 pub use machine::Runaway;
 pub use memory::{Memory, Permission};

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::descriptor::{self, BufferDescriptor};
 use super::{Memory, Permission, Pixel, Quad, VertexOutput};
 use crate::sim::case::{Dim, Image, Outcome, Run};
 
@@ -36,15 +35,10 @@ impl<'a> Scene<'a> {
         Some((*self.buffers.get(key)?, 4 * self.run.buffers[key].len() as u32))
     }
 
-    /// The descriptor of a texture or storage image: eight words, or four for a texel buffer.
-    pub fn image_descriptor(&self, key: &str) -> Option<Vec<u32>> {
-        let texture = self.textures.get(key).zip(self.run.textures.get(key));
-        let (&address, image) = texture.or(self.images.get(key).zip(self.run.images.get(key)))?;
-        let format = descriptor::texel_format(image.word_type);
-        Some(match image.dim {
-            Dim::Buffer => BufferDescriptor::elements(address, 16, image.size[0], format).words().into(),
-            _ => descriptor::image(address, image).into(),
-        })
+    /// A texture, storage image or texel buffer, and its address.
+    pub fn image(&self, key: &str) -> Option<(u64, &'a Image)> {
+        let texture = self.textures.get(key).copied().zip(self.run.textures.get(key));
+        texture.or(self.images.get(key).copied().zip(self.run.images.get(key)))
     }
 
     /// Copies the buffers and storage images, as they are now, into an outcome.

@@ -163,7 +163,7 @@ impl Binary {
                 let plain = format!("{set}.{}", binding.binding);
                 let find = |key: &str| match scene.buffer(key) {
                     Some((address, bytes)) => Some(BufferDescriptor::raw(address, bytes).words().into()),
-                    None => scene.image_descriptor(key),
+                    None => scene.image(key).map(|(address, image)| descriptor::image(address, image).to_vec()),
                 };
                 let found = find(&format!("{plain}[{element}]")).or_else(|| find(&plain)).unwrap_or_default();
                 slot.iter_mut().zip(found).for_each(|(word, value)| *word = value);

@@ -2,6 +2,9 @@
 //!
 //! Each case is compiled by the peer script, launched as RADV would launch it, and compared with its expected values.
 //! Its disassembly is compared with that of `llvm-mc` too.
+//!
+//! Two kinds of case fail through no fault of the simulator. RADV exports no clip distance that is constant and cannot
+//! clip. And it gives no descriptor to an attribute that is loaded but unused, which the adapter cannot tell.
 
 mod inputs;
 mod launch;

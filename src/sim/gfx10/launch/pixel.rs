@@ -9,8 +9,9 @@ use crate::sim::case::{Barycentrics, Plane};
 use crate::sim::gfx10::Program;
 use crate::sim::gfx10::isa::ExportTarget;
 use crate::sim::gfx10::isa::format::Number;
-use crate::sim::gfx10::machine::Attributes;
+use crate::sim::gfx10::isa::scalar_ops::whole_quads;
 use crate::sim::gfx10::machine::exports::Exported;
+use crate::sim::gfx10::machine::{Attributes, lanes};
 use crate::sim::gfx10::registers::*;
 
 // Fields of SPI_PS_INPUT_CNTL_n.
@@ -32,7 +33,7 @@ const PRIMITIVE_MASK: u32 = 0x1a00;
 /// Two by two pixels of one primitive. Lanes 0 and 1 are the upper row.
 #[derive(Clone, Debug, Default)]
 pub struct Quad {
-    /// A bit for each pixel that is covered. The others are helpers.
+    /// A bit for each pixel that is covered. The others are helpers, unless none is covered.
     pub coverage: u32,
     /// The pixel that `frag_coord` and `barycentrics` describe.
     pub anchor: u32,
@@ -77,7 +78,7 @@ impl Gpu {
 
         let covered = quads.iter().rev().fold(0, |mask, quad| mask << 4 | u64::from(quad.coverage & 15));
         let mut waves = [stage.wave(0, covered, &[Some(PRIMITIVE_MASK)])];
-        for lane in 0..4 * quads.len() {
+        for lane in lanes(whole_quads(covered)) {
             let inputs = (0..16).filter(|&input| flag(placed, input)).flat_map(|input| {
                 let words = quads[lane / 4].input(input, lane as u32 % 4, options);
                 words.into_iter().map(move |word| flag(enabled, input).then_some(word))

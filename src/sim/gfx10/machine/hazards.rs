@@ -29,7 +29,6 @@ pub struct Hazards {
     after_cmpx: bool,
     /// Which of VMEM and LDS was used last, and whether a branch has come since.
     last_path: Option<(Path, bool)>,
-    after_long_nsa: bool,
     after_writelane: bool,
 }
 
@@ -63,24 +62,11 @@ impl Hazards {
         Ok(())
     }
 
-    /// The hazards between an instruction and the one right before it.
+    /// The other hazard between neighbours, a buffer offset after two NSA words, needs an NSA that is refused anyway.
     fn adjacent(&mut self, instruction: &Instruction) -> Result<()> {
-        let (mut long_nsa, mut writelane) = (false, false);
-        match &instruction.body {
-            Body::Image(image) => {
-                ensure!(!self.after_writelane || image.nsa_words == 0, "hazard: NSA right after v_writelane");
-                long_nsa = image.nsa_words > 1;
-            }
-            Body::Buffer(buffer) => {
-                ensure!(
-                    !self.after_long_nsa || buffer.offset & 6 == 0,
-                    "hazard: a buffer offset right after a long NSA"
-                );
-            }
-            Body::Vector(vector) => writelane = matches!(vector.op.action, vector_ops::Action::WriteLane),
-            _ => {}
-        }
-        (self.after_long_nsa, self.after_writelane) = (long_nsa, writelane);
+        let is_nsa = matches!(instruction.body, Body::Image(Image { nsa_words: 1.., .. }));
+        ensure!(!(is_nsa && self.after_writelane), "hazard: NSA right after v_writelane");
+        self.after_writelane = matches!(&instruction.body, Body::Vector(vector) if matches!(vector.op.action, vector_ops::Action::WriteLane));
         Ok(())
     }
 

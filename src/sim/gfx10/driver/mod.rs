@@ -1,0 +1,87 @@
+//! Plays the driver for one of kshade's results, through nothing but its tables and the descriptor helpers.
+//!
+//! A run may also give these built-ins, for what a driver supplies: `AlphaReference`, `ClipPlanes`, `SamplePositions`,
+//! and `FramebufferHeight`. `FragCoord` is what the shader must see, whichever way up the framebuffer is.
+
+mod bind;
+mod fragment;
+mod vertex;
+
+use anyhow::{Context, Result, bail};
+
+use super::{Chip, Program, Runaway, WaveSize};
+use crate::api::{Compiled, Stage, Target};
+use crate::sim::case::{Outcome, Run};
+use bind::Job;
+
+/// The instructions that a wave with made-up neighbours may take.
+const STEPS_WITH_NEIGHBOURS: u64 = 100_000;
+
+/// Launches a result once. `code` is the compiler's output buffer.
+pub fn run(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Result<Outcome> {
+    Driver::new(compiled, code)?.run(run, poison)
+}
+
+/// A result, decoded and ready for any number of runs.
+pub struct Driver<'a> {
+    compiled: &'a Compiled,
+    upload: &'a [u8],
+    program: Program,
+    /// Whether a vertex or fragment shares its wave with others that have different inputs, to make it diverge. This is
+    /// on unless the shader writes memory. Turn it off for a shader whose result depends on its subgroup.
+    pub neighbours: bool,
+    /// As in the request's state.
+    pub instanced_attributes: u32,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(compiled: &'a Compiled, code: &'a [u8]) -> Result<Self> {
+        let summary = &compiled.summary;
+        let chip = match summary.target {
+            Target::Gfx1010 => Chip::Gfx1010,
+            Target::Gfx1030 => Chip::Gfx1030,
+            other => bail!("{other:?} is not a GFX10 chip"),
+        };
+        let wave = match summary.wave_size {
+            32 => WaveSize::Wave32,
+            64 => WaveSize::Wave64,
+            other => bail!("a wave cannot have {other} lanes"),
+        };
+        let upload = code.get(..summary.upload_bytes as usize).context("the upload is longer than the output")?;
+        let instructions = upload.get(..summary.code_bytes as usize).context("the code is longer than the upload")?;
+        let program = Program::decode(instructions, chip, wave)?;
+        let neighbours = summary.stage != Stage::Compute && !program.writes_memory();
+        Ok(Driver { compiled, upload, program, neighbours, instanced_attributes: 0 })
+    }
+
+    pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {
+        match self.launch(run, poison, self.neighbours) {
+            // The shader owes no end to a neighbour, whose inputs are made up.
+            Err(error) if self.neighbours && error.is::<Runaway>() => self.launch(run, poison, false),
+            result => result,
+        }
+    }
+
+    fn launch(&self, run: &Run, poison: u32, neighbours: bool) -> Result<Outcome> {
+        let (mut job, mut outcome) = (Job::new(self.compiled, self.upload, run, poison), Outcome::default());
+        if neighbours {
+            job.gpu.steps_left = STEPS_WITH_NEIGHBOURS;
+        }
+        match self.compiled.summary.stage {
+            Stage::Vertex => self.shade_vertex(&mut job, neighbours, &mut outcome)?,
+            Stage::Fragment => self.shade_fragment(&mut job, neighbours, &mut outcome)?,
+            Stage::Compute => {
+                job.supply()?;
+                job.gpu.dispatch(&self.program, run.groups.unwrap_or([1; 3]))?;
+            }
+            other => bail!("the simulator's driver cannot launch a {other:?} shader"),
+        }
+        job.scene.collect(&mut job.gpu.memory, &mut outcome)?;
+        Ok(outcome)
+    }
+}
+
+/// Which component of the run's input a neighbour gets in place of `component`.
+fn shuffled(component: usize) -> usize {
+    (component + 1) % 4
+}
