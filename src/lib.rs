@@ -4,6 +4,8 @@
 pub mod api;
 pub mod arena;
 pub mod front;
+#[cfg(feature = "std")]
+pub mod host;
 pub mod ir;
 pub mod passes;
 #[cfg(feature = "std")]

@@ -3,10 +3,15 @@
 //! Nothing here shares an opcode table or arithmetic with the compiler, so a mistake on one side shows on the other.
 
 pub mod case;
+pub mod check;
+mod chip;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
+pub mod ir;
 #[cfg(feature = "ir3")]
 pub mod ir3;
 #[cfg(feature = "nv50")]
 pub mod nv50;
 pub mod texture;
+
+pub use chip::{disassemble, run};

@@ -67,7 +67,7 @@ impl Run {
     }
 
     /// Gives TGSI's system values their SPIR-V names too. Two of them are declared, and so listed, as inputs.
-    pub(super) fn name_tgsi_builtins(&mut self, tgsi: &str) {
+    pub(crate) fn name_tgsi_builtins(&mut self, tgsi: &str) {
         let base_instance = self.builtin("BASEINSTANCE", 0).unwrap_or(0);
         let mut found: Vec<_> = [("VERTEXID", "VertexIndex", 0), ("INSTANCEID", "InstanceIndex", base_instance)]
             .into_iter()
@@ -77,7 +77,13 @@ impl Run {
         for declaration in tgsi.lines().filter_map(|line| line.trim().strip_prefix("DCL IN[")) {
             let words = declaration.split(']').next().and_then(|index| self.inputs.get(&index.parse().ok()?));
             match (declaration.split(',').nth(1).map(str::trim), words) {
-                (Some("POSITION"), Some(words)) => found.push(("FragCoord", words.clone())),
+                (Some("POSITION"), Some(words)) => {
+                    let mut position = words.clone();
+                    if tgsi.contains("FS_COORD_PIXEL_CENTER INTEGER") {
+                        position.iter_mut().take(2).for_each(|word| *word = (f32::from_bits(*word) + 0.5).to_bits());
+                    }
+                    found.push(("FragCoord", position));
+                }
                 (Some("FACE"), Some(words)) => found
                     .push(("FrontFacing", words.iter().take(1).map(|&x| (f32::from_bits(x) > 0.0).into()).collect())),
                 _ => {}

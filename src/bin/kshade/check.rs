@@ -1,0 +1,67 @@
+//! `kshade check`.
+
+use std::io::Write;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use kshade::sim::case::Case;
+use kshade::sim::check::{self, Engine, Options, Verdict};
+
+use crate::parallel;
+
+/// Compiles test cases, runs the code in the simulator, and compares.
+#[derive(clap::Args)]
+pub struct Check {
+    /// Files of cases, one JSON object a line.
+    #[arg(required = true)]
+    cases: Vec<PathBuf>,
+    /// A chip, or the IR interpreter after the front end (`ir-front`) or after the passes (`ir`).
+    #[arg(long)]
+    target: Engine,
+    /// Lanes a wave on GFX10.
+    #[arg(long)]
+    wave: Option<u32>,
+    /// A register ceiling, raised case by case to the least that will do.
+    #[arg(long, value_name = "N")]
+    max_registers: Option<u32>,
+    /// Only the cases whose name contains this.
+    #[arg(long, value_name = "SUBSTRING", default_value = "")]
+    filter: String,
+    /// Only every Nth case.
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZero<usize>,
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode> {
+        let files = parallel::map(&self.cases, |path| Case::load(path)).into_iter().collect::<Result<Vec<_>>>()?;
+        let chosen = files.iter().flatten().filter(|case| case.name.contains(&self.filter));
+        let cases: Vec<&Case> = chosen.step_by(self.every.get()).collect();
+        ensure!(!cases.is_empty(), "there is no case to check");
+
+        let mut options = Options::default();
+        options.state.wave_size = self.wave.unwrap_or(0);
+        options.grants.registers = self.max_registers.unwrap_or(0);
+        let verdicts = parallel::map(&cases, |case| check::check(case, self.target, &options));
+
+        let (mut out, mut passed, mut failed, mut unsupported) = (std::io::stdout().lock(), 0, 0, 0);
+        for (case, verdict) in cases.iter().zip(verdicts) {
+            let name = case.name.escape_debug();
+            match verdict {
+                Verdict::Passed => passed += 1,
+                Verdict::Failed(why) => {
+                    failed += 1;
+                    writeln!(out, "FAILED {name}: {why}")?;
+                }
+                Verdict::Unsupported(why) => {
+                    unsupported += 1;
+                    writeln!(out, "UNSUPPORTED {name}: {why}")?;
+                }
+            }
+        }
+        writeln!(out, "{passed} passed, {failed} failed, {unsupported} unsupported")?;
+        Ok(ExitCode::from(u8::from(failed != 0)))
+    }
+}

@@ -1,0 +1,30 @@
+//! Targets by name.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Target;
+
+impl Target {
+    /// Every chip, whether or not this build has its family.
+    pub const ALL: [Target; 9] = {
+        use Target::*;
+        [Gfx1010, Gfx1030, A330, A420, A530, A618, A630, Nv50, Nva3]
+    };
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let names = || Target::ALL.map(|target| target.to_string()).join(", ");
+        let found = Target::ALL.into_iter().find(|target| target.to_string().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| format!("the targets are {}", names()))
+    }
+}

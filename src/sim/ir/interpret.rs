@@ -1,0 +1,230 @@
+//! Runs a program. All lanes of a workgroup, a patch or a quad go in lockstep under one mask, which is a legal
+//! schedule and meets every barrier; votes look at one wave at a time.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+
+use super::memory::Memory;
+use super::print;
+use super::stage::Launch;
+use crate::api::Stage;
+use crate::ir::*;
+use crate::sim::case::{Outcome, Run};
+use crate::sim::chip::POISON;
+
+/// The instructions that one group may run.
+const STEP_LIMIT: u64 = 50_000_000;
+
+/// Runs a program that [`validate`](super::validate) accepts, in either form.
+pub fn run(interface: &Interface, program: &Program, wave_size: u32, run: &Run) -> Result<Outcome> {
+    let mut memory = Memory::new(run);
+    let mut outcome = Outcome::default();
+    let [across, down, deep] = run.groups.filter(|_| interface.stage == Stage::Compute).unwrap_or([1; 3]);
+    for group in (0..deep).flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z]))) {
+        let launch = Launch { interface, run, group, wave_size: wave_size as usize };
+        memory.start_group(interface, launch.lanes());
+        let mut machine = Machine::new(launch, program, &mut memory);
+        machine.run()?;
+        outcome.discarded = machine.helpers[launch.observed_lane()];
+    }
+    memory.collect(interface, &mut outcome);
+    Ok(outcome)
+}
+
+pub(super) struct Machine<'m> {
+    pub launch: Launch<'m>,
+    pub program: &'m Program<'m>,
+    pub memory: &'m mut Memory,
+    pub helpers: Vec<bool>,
+    /// What image instructions gave, by instruction and lane.
+    pub texels: BTreeMap<(Value, usize), [u32; 5]>,
+    lanes: usize,
+    /// A row of lanes for each instruction.
+    values: Vec<u32>,
+    active: Vec<usize>,
+    /// The operand that each lane takes from the next phis.
+    path: Vec<usize>,
+    open: Vec<Construct>,
+}
+
+/// An `If` or a loop that is running.
+struct Construct {
+    entered: Vec<usize>,
+    /// The `BreakIf`s passed in this round.
+    breaks: usize,
+}
+
+impl<'m> Machine<'m> {
+    fn new(launch: Launch<'m>, program: &'m Program<'m>, memory: &'m mut Memory) -> Self {
+        let lanes = launch.lanes();
+        // A constant is visible even to the lanes that never pass it.
+        let initial = |inst: &Inst| match (inst.op, inst.ty()) {
+            (Op::Const, _) => inst.imm,
+            (_, Type::Bool) => 1,
+            (_, Type::Word) => POISON,
+        };
+        Self {
+            launch,
+            program,
+            memory,
+            helpers: (0..lanes).map(|lane| launch.starts_as_helper(lane)).collect(),
+            texels: BTreeMap::new(),
+            lanes,
+            values: program.insts.iter().flat_map(|inst| std::iter::repeat_n(initial(inst), lanes)).collect(),
+            active: (0..lanes).collect(),
+            path: vec![0; lanes],
+            open: Vec::new(),
+        }
+    }
+
+    /// Zero for an absent operand.
+    pub fn read(&self, value: Value, lane: usize) -> u32 {
+        if value.is_some() { self.values[value.0 as usize * self.lanes + lane] } else { 0 }
+    }
+
+    pub fn read_float(&self, value: Value, lane: usize) -> f32 {
+        f32::from_bits(self.read(value, lane))
+    }
+
+    /// The change of `value` along `axis`, in the row or column of `lane`.
+    pub fn derivative(&self, value: Value, lane: usize, axis: usize) -> f32 {
+        let (before, after) = (lane & !(1 << axis), lane | 1 << axis);
+        if after < self.lanes { self.read_float(value, after) - self.read_float(value, before) } else { 0.0 }
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let (mut at, mut steps) = (Value(0), 0);
+        while at.0 < self.program.insts.len() {
+            steps += 1;
+            ensure!(steps <= STEP_LIMIT, "the shader still runs after {STEP_LIMIT} instructions");
+            if self.program[at].op.is(Traits::MARKER) {
+                at = self.steer(at);
+                continue;
+            }
+            for index in 0..self.active.len() {
+                let lane = self.active[index];
+                let place = || format!("%{} {}, in lane {lane}", at.0, print::instruction(self.program, at));
+                let result = self.execute(at, lane).with_context(place)?;
+                self.values[at.0 as usize * self.lanes + lane] = result;
+            }
+            at = at.next();
+        }
+        Ok(())
+    }
+
+    /// Carries out a marker, and gives the next instruction to run.
+    fn steer(&mut self, at: Value) -> Value {
+        let Inst { op, imm, args: [condition, ..], .. } = self.program[at];
+        let link = Value(imm);
+        match op {
+            Op::If => {
+                let taken = self.lanes_where(&self.active, condition, 1);
+                self.open.push(Construct { entered: std::mem::replace(&mut self.active, taken), breaks: 0 });
+            }
+            Op::Else => {
+                let entered = self.open.last().map_or(&[][..], |construct| &construct.entered);
+                let taken = &self.active;
+                self.active = entered.iter().copied().filter(|lane| taken.binary_search(lane).is_err()).collect();
+            }
+            Op::EndIf => {
+                let otherwise = self.close();
+                self.active.iter().for_each(|&lane| self.path[lane] = otherwise.binary_search(&lane).is_ok().into());
+                return self.take_phis(at);
+            }
+            Op::Loop => {
+                self.open.push(Construct { entered: self.active.clone(), breaks: 0 });
+                return self.begin_round(at, 0);
+            }
+            Op::BreakIf => {
+                let leaving = self.lanes_where(&self.active, condition, 1);
+                self.active = self.lanes_where(&self.active, condition, 0);
+                if let Some(construct) = self.open.last_mut() {
+                    leaving.iter().for_each(|&lane| self.path[lane] = construct.breaks);
+                    construct.breaks += 1;
+                }
+                return if self.active.is_empty() { Value(self.program[link].imm) } else { at.next() };
+            }
+            _ if self.active.is_empty() => {
+                self.close();
+                return self.take_phis(at);
+            }
+            _ => return self.begin_round(link, 1),
+        }
+        if self.active.is_empty() { link } else { at.next() }
+    }
+
+    fn lanes_where(&self, lanes: &[usize], condition: Value, holds: u32) -> Vec<usize> {
+        lanes.iter().copied().filter(|&lane| self.read(condition, lane) == holds).collect()
+    }
+
+    /// Ends the innermost construct, and gives the lanes that were active at its end.
+    fn close(&mut self) -> Vec<usize> {
+        let entered = self.open.pop().map(|construct| construct.entered).unwrap_or_default();
+        std::mem::replace(&mut self.active, entered)
+    }
+
+    fn begin_round(&mut self, start: Value, path: usize) -> Value {
+        self.open.last_mut().into_iter().for_each(|construct| construct.breaks = 0);
+        self.active.iter().for_each(|&lane| self.path[lane] = path);
+        self.take_phis(start)
+    }
+
+    /// Sets the phis after `marker`, all at once, and gives the instruction after them.
+    fn take_phis(&mut self, marker: Value) -> Value {
+        let (mut next, mut writes) = (marker.next(), Vec::new());
+        for phi in self.program.phis(marker) {
+            let operands = self.program.operands(&self.program[phi]);
+            let write =
+                |&lane: &usize| (phi.0 as usize * self.lanes + lane, self.read(operands[self.path[lane]], lane));
+            writes.extend(self.active.iter().map(write));
+            next = phi.next();
+        }
+        writes.into_iter().for_each(|(index, word)| self.values[index] = word);
+        next
+    }
+
+    fn execute(&mut self, at: Value, lane: usize) -> Result<u32> {
+        let inst = &self.program[at];
+        let [a, b, _] = inst.args;
+        Ok(match inst.op {
+            op if op.is(Traits::ALU) => eval::evaluate(op, inst.ty(), inst.args.map(|value| self.read(value, lane))),
+            op if op.is_image() => self.image(at, lane)?,
+            Op::Const => inst.imm,
+            Op::Extract => self.texels.get(&(a, lane)).map_or(POISON, |words| words[inst.imm as usize]),
+            Op::System => self.launch.system(SystemValue::from_bits(inst.imm), inst.object.into(), lane),
+            Op::Supplied => self.launch.supplied(inst.imm, inst.object.into())?,
+            Op::Input => self.launch.input(IoAddress::unpack(inst.imm))[0],
+            Op::Interpolate => self.launch.interpolate(inst, [a, b].map(|value| self.read_float(value, lane)), lane),
+            Op::DdxCoarse => self.derivative(a, lane & !3, 0).to_bits(),
+            Op::DdyCoarse => self.derivative(a, lane & !3, 1).to_bits(),
+            Op::DdxFine => self.derivative(a, lane, 0).to_bits(),
+            Op::DdyFine => self.derivative(a, lane, 1).to_bits(),
+            Op::Demote => {
+                self.helpers[lane] |= self.read(a, lane) != 0;
+                0
+            }
+            Op::IsHelper => self.helpers[lane].into(),
+            Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst => self.vote(inst, lane),
+            Op::Barrier | Op::Component => 0,
+            _ => self.access(at, lane)?,
+        })
+    }
+
+    /// Helpers take part in `Any` and `All`, which may steer them, but are never counted or elected.
+    fn vote(&self, inst: &Inst, lane: usize) -> u32 {
+        let size = self.launch.wave_size;
+        let mut wave = self.active.iter().copied().filter(|other| other / size == lane / size);
+        let mut live = wave.clone().filter(|&other| !self.helpers[other]);
+        let holds = |other| self.read(inst.args[0], other) != 0;
+        match inst.op {
+            Op::Any => wave.any(holds).into(),
+            Op::All => wave.all(holds).into(),
+            Op::Elect => (live.next() == Some(lane)).into(),
+            Op::ReadFirst => self.read(inst.args[0], live.next().or(wave.next()).unwrap_or(lane)),
+            _ => live
+                .filter(|&other| holds(other) && other % size / 32 == inst.imm as usize)
+                .fold(0, |mask, other| mask | 1 << (other % 32)),
+        }
+    }
+}

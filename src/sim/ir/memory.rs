@@ -1,0 +1,192 @@
+//! The interpreter's loads, stores and atomics. Where the IR promises that an access is in range, a stray one fails.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+
+use super::interpret::Machine;
+use super::stage;
+use crate::api::{Binding, ResourceKind, slot};
+use crate::ir::*;
+use crate::sim::case::{Image, Outcome, Run, WordMap};
+use crate::sim::chip::POISON;
+
+pub(super) struct Memory {
+    buffers: WordMap,
+    pub images: BTreeMap<String, Image>,
+    shared: Vec<u32>,
+    scratch: Vec<Vec<u32>>,
+    /// By variable, lane and word.
+    variables: BTreeMap<(u16, usize, u32), u32>,
+    /// By `NewArray` and lane.
+    arrays: BTreeMap<(Value, usize), Vec<u32>>,
+    /// By packed [`IoAddress`] and vertex.
+    outputs: BTreeMap<(u32, u32), u32>,
+}
+
+impl Memory {
+    pub fn new(run: &Run) -> Self {
+        Self {
+            buffers: run.buffers.clone(),
+            images: run.images.clone(),
+            shared: Vec::new(),
+            scratch: Vec::new(),
+            variables: BTreeMap::new(),
+            arrays: BTreeMap::new(),
+            outputs: BTreeMap::new(),
+        }
+    }
+
+    pub fn start_group(&mut self, interface: &Interface, lanes: usize) {
+        self.shared = vec![0; interface.shared_bytes as usize / 4];
+        self.scratch = vec![vec![POISON; interface.scratch_bytes as usize / 4]; lanes];
+        self.variables.clear();
+    }
+
+    pub fn collect(self, interface: &Interface, outcome: &mut Outcome) {
+        // In falling order, so that the first of two slots with one name wins.
+        for (&(address, vertex), &word) in self.outputs.iter().rev() {
+            stage::record_output(interface, IoAddress::unpack(address), vertex as usize, word, outcome);
+        }
+        outcome.buffers = self.buffers;
+        outcome.images = self.images.into_iter().map(|(key, image)| (key, image.texels)).collect();
+    }
+}
+
+/// The name under which a run lists one element of a resource. An index past the array gets its last element.
+pub(super) fn key(run: &Run, resource: &ResourceDecl, element: u32) -> Option<String> {
+    let ResourceDecl { kind, set, binding, count } = *resource;
+    let binding = Binding { kind, set, binding, count, ..Binding::default() };
+    run.resource_key(&binding, element.min(run.resource_count(&binding) - 1))
+}
+
+/// What an access does to its word.
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Load,
+    Store(u32),
+    Atomic { op: AtomicOp, value: u32, comparand: u32 },
+}
+
+impl Action {
+    /// Gives the old value.
+    pub fn apply(self, word: &mut u32) -> u32 {
+        let old = *word;
+        *word = match self {
+            Action::Load => old,
+            Action::Store(value) => value,
+            Action::Atomic { op, value, comparand } => match op {
+                AtomicOp::Add => old.wrapping_add(value),
+                AtomicOp::IMin => (old as i32).min(value as i32) as u32,
+                AtomicOp::IMax => (old as i32).max(value as i32) as u32,
+                AtomicOp::UMin => old.min(value),
+                AtomicOp::UMax => old.max(value),
+                AtomicOp::And => old & value,
+                AtomicOp::Or => old | value,
+                AtomicOp::Xor => old ^ value,
+                AtomicOp::CompareExchange if old != comparand => old,
+                AtomicOp::Exchange | AtomicOp::CompareExchange => value,
+            },
+        };
+        old
+    }
+}
+
+fn word_at(words: &mut [u32], byte: u32) -> Result<&mut u32> {
+    let size = 4 * words.len();
+    ensure!(byte.is_multiple_of(4), "byte {byte} starts no word");
+    words.get_mut(byte as usize / 4).with_context(|| format!("byte {byte} is outside the {size} that there are"))
+}
+
+impl Machine<'_> {
+    pub(super) fn access(&mut self, at: Value, lane: usize) -> Result<u32> {
+        let inst = &self.program[at];
+        let operands = self.program.operands(inst);
+        let operand = |place: usize| operands.get(place).copied().unwrap_or_default();
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|place| self.read(operand(place), lane));
+        let (action, offset) = match inst.op {
+            Op::AtomicBuffer | Op::AtomicShared => {
+                (Action::Atomic { op: inst.atomic().0, value: third, comparand: fourth }, inst.atomic().1)
+            }
+            Op::StoreBuffer | Op::StorePatchOutput | Op::StoreArray => (Action::Store(third), inst.imm),
+            Op::StoreVariable | Op::StoreShared | Op::StoreScratch => (Action::Store(second), inst.imm),
+            _ => (Action::Load, inst.imm),
+        };
+        // Outside its vector, a component is not stored and reads as zero.
+        let (base, component, step) = match self.program.insts.get(operand(0)) {
+            Some(&Inst { op: Op::Component, args: [base, index, _], imm: width, object: step, .. }) => {
+                if self.read(index, lane) >= width {
+                    return Ok(0);
+                }
+                (self.read(base, lane), self.read(index, lane), u32::from(step))
+            }
+            _ => (first, 0, 0),
+        };
+        let address = offset.wrapping_add(base).wrapping_add(component * step);
+        let memory = &mut *self.memory;
+        let word = match inst.op {
+            Op::Output if lane != self.launch.observed_lane() => return Ok(0),
+            Op::Output => {
+                ensure!(memory.outputs.insert((inst.imm, 0), first).is_none(), "the output is written twice");
+                return Ok(0);
+            }
+            Op::LoadVariable | Op::StoreVariable => {
+                let element = (offset / 4).wrapping_add(base);
+                if element >= self.launch.interface.variables[VariableId(inst.object)].length {
+                    return Ok(0);
+                }
+                memory.variables.entry((inst.object, lane, 4 * element + offset % 4 + component)).or_default()
+            }
+            Op::LoadShared | Op::StoreShared | Op::AtomicShared => word_at(&mut memory.shared, address)?,
+            Op::LoadScratch | Op::StoreScratch => word_at(&mut memory.scratch[lane], address)?,
+            Op::NewArray => {
+                memory.arrays.insert((at, lane), vec![0; inst.imm as usize]);
+                return Ok(0);
+            }
+            Op::LoadArray | Op::StoreArray => {
+                let array = memory.arrays.entry((operand(1), lane)).or_default();
+                array.get_mut(address as usize).with_context(|| format!("word {address} is outside the array"))?
+            }
+            Op::LoadPatchInput | Op::LoadPatchOutput | Op::StorePatchOutput => {
+                let slots = offset / 4..(offset / 4 + u32::from(inst.object).max(1)).min(slot::COUNT);
+                ensure!(slots.contains(&(address / 4)), "slot {} is outside the array", address / 4);
+                return Ok(self.patch_access(inst.op, address, operand(1).is_some().then_some(second), action));
+            }
+            Op::BufferSize => return Ok(4 * self.buffer(inst, first).len() as u32),
+            _ => return Ok(self.buffer_access(inst, second, address, action, lane)),
+        };
+        Ok(action.apply(word))
+    }
+
+    fn patch_access(&mut self, op: Op, address: u32, vertex: Option<u32>, action: Action) -> u32 {
+        let clamp = |count: u32| vertex.unwrap_or(0).min(count.saturating_sub(1));
+        let output = (address, clamp(self.launch.interface.tessellation.output_vertices));
+        match op {
+            Op::LoadPatchInput => self.launch.word(IoAddress::unpack(address), clamp(self.launch.patch_vertices())),
+            Op::LoadPatchOutput => self.memory.outputs.get(&output).copied().unwrap_or(0),
+            _ => action.apply(self.memory.outputs.entry(output).or_default()),
+        }
+    }
+
+    /// A buffer that the run does not list is empty.
+    fn buffer(&self, inst: &Inst, element: u32) -> &[u32] {
+        let (resource, run) = (&self.launch.interface.resources[ResourceId(inst.object)], self.launch.run);
+        let words = match resource.kind {
+            ResourceKind::PushConstants => Some(&run.push),
+            ResourceKind::ClipPlanes => run.builtins.get("ClipPlanes"),
+            ResourceKind::SamplePositions => run.builtins.get("SamplePositions"),
+            _ => key(run, resource, element).map(|key| &self.memory.buffers[&key]),
+        };
+        words.map_or(&[], Vec::as_slice)
+    }
+
+    fn buffer_access(&mut self, inst: &Inst, element: u32, byte: u32, action: Action, lane: usize) -> u32 {
+        let index = byte as usize / 4;
+        if matches!(action, Action::Load) || self.helpers[lane] {
+            return self.buffer(inst, element).get(index).copied().unwrap_or(0);
+        }
+        let (buffers, resource) = (&mut self.memory.buffers, &self.launch.interface.resources[ResourceId(inst.object)]);
+        let word = key(self.launch.run, resource, element).and_then(|key| buffers.get_mut(&key)?.get_mut(index));
+        word.map_or(0, |word| action.apply(word))
+    }
+}

@@ -1,0 +1,263 @@
+//! Checks a program against the rules of [`crate::ir`]: structure, marker links, operands, types, scopes and phis.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::print;
+use crate::api::{ResourceKind, Stage, slot};
+use crate::ir::*;
+use crate::passes::Observer;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// As a front end leaves it: a value may be used after its scope has ended.
+    Loose,
+    Strict,
+}
+
+pub fn validate(interface: &Interface, program: &Program, form: Form) -> Result<()> {
+    let ends = scope_ends(program)?;
+    let mut walk = Walk { interface, program, form, ends, open: Vec::new(), breaks: Vec::new(), marker: None };
+    for at in program.insts.keys() {
+        walk.step(at).with_context(|| format!("%{} {}", at.0, print::instruction(program, at)))?;
+    }
+    Ok(())
+}
+
+/// Validates after every pass. The early passes may be loose, but the last must be strict.
+#[derive(Default)]
+pub struct Validator {
+    fault: Option<anyhow::Error>,
+    /// Why the program has not been strict since some pass.
+    loose: Option<anyhow::Error>,
+}
+
+impl Validator {
+    /// The first fault. `last` is the form that the last pass must have left.
+    pub fn verdict(self, last: Form) -> Result<()> {
+        self.fault.or(self.loose.filter(|_| last == Form::Strict)).map_or(Ok(()), Err)
+    }
+}
+
+impl Observer for Validator {
+    fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
+        let check = |form| validate(interface, program, form).with_context(|| format!("bad IR after `{name}`")).err();
+        self.loose = check(Form::Strict).map(|fault| self.loose.take().unwrap_or(fault));
+        if self.loose.is_some() && self.fault.is_none() {
+            self.fault = check(Form::Loose);
+        }
+    }
+}
+
+/// Checks the markers, and gives for each instruction the marker that ends its arm or loop.
+fn scope_ends(program: &Program) -> Result<Vec<Value>> {
+    // The instruction that opened each construct, and the one that opened its current arm.
+    let mut open: Vec<(Value, Value)> = Vec::new();
+    let mut ends = Vec::new();
+    for at in program.insts.keys() {
+        let inst = &program[at];
+        let follows = |op| open.last().is_some_and(|&(_, arm)| program[arm].op == op && program[arm].imm == at.0);
+        let names_opening = open.last().is_some_and(|&(opening, _)| inst.imm == opening.0);
+        let linked = match inst.op {
+            Op::Else => follows(Op::If),
+            Op::EndIf => follows(Op::Else) && names_opening,
+            Op::EndLoop => follows(Op::Loop) && names_opening,
+            Op::BreakIf => names_opening && program[Value(inst.imm)].op == Op::Loop,
+            _ => true,
+        };
+        ensure!(linked, "%{} {:?} is out of place, or wrongly linked", at.0, inst.op);
+        match inst.op {
+            Op::If | Op::Loop => open.push((at, at)),
+            Op::Else => open.last_mut().into_iter().for_each(|(_, arm)| *arm = at),
+            Op::EndIf | Op::EndLoop => drop(open.pop()),
+            _ => {}
+        }
+        ends.push(open.last().map_or(Value::NONE, |&(_, arm)| Value(program[arm].imm)));
+    }
+    ensure!(open.is_empty(), "an If or a Loop never ends");
+    Ok(ends)
+}
+
+/// What an operand must be.
+#[derive(Clone, Copy)]
+enum Operand {
+    Of(Type),
+    OptionalWord,
+    /// An optional word, or a `Component`.
+    Address,
+    Array,
+    ImageResult,
+}
+
+const WORD: Operand = Operand::Of(Type::Word);
+const BOOL: Operand = Operand::Of(Type::Bool);
+
+struct Walk<'p, 'a, 'b> {
+    interface: &'p Interface<'a>,
+    program: &'p Program<'b>,
+    form: Form,
+    ends: Vec<Value>,
+    /// For each open construct, its `BreakIf`s so far.
+    open: Vec<Vec<Value>>,
+    /// Those of the construct that ended last.
+    breaks: Vec<Value>,
+    /// The last instruction that is no phi.
+    marker: Option<Value>,
+}
+
+impl Walk<'_, '_, '_> {
+    fn step(&mut self, at: Value) -> Result<()> {
+        let inst = &self.program[at];
+        ensure!(self.program.ops.contains(inst.op), "the program's set of ops lacks it");
+        let operands = self.program.operands(inst);
+        if inst.op.is(Traits::LIST) {
+            ensure!(operands.len() == inst.args[1].0 as usize, "its list is outside the pool");
+        } else {
+            ensure!(inst.args[operands.len()..].iter().all(|extra| extra.is_none()), "it has too many operands");
+        }
+        let points = self.points_of_use(at, operands.len())?;
+        for (place, (&value, point)) in operands.iter().zip(points).enumerate() {
+            self.operand(value, self.expected(inst, place), point).with_context(|| format!("operand {place}"))?;
+        }
+        ensure!(self.result_type(inst).is_none_or(|ty| ty == inst.ty()), "its result has the wrong type");
+        self.fields(inst)?;
+        match inst.op {
+            Op::If | Op::Loop => self.open.push(Vec::new()),
+            Op::BreakIf => self.open.last_mut().into_iter().for_each(|breaks| breaks.push(at)),
+            Op::EndIf | Op::EndLoop => self.breaks = self.open.pop().unwrap_or_default(),
+            _ => {}
+        }
+        if !inst.op.is(Traits::PHI) {
+            self.marker = Some(at);
+        }
+        Ok(())
+    }
+
+    /// Where each operand is read: a phi's at the end of the path that it stands for.
+    fn points_of_use(&self, at: Value, count: usize) -> Result<Vec<Value>> {
+        let marker = |op| {
+            self.marker.filter(|&marker| self.program[marker].op == op).with_context(|| format!("it follows no {op:?}"))
+        };
+        let link = |marker: Value| Value(self.program[marker].imm);
+        Ok(match self.program[at].op {
+            Op::Phi => marker(Op::EndIf).map(|end| vec![link(link(end)), end])?,
+            Op::LoopPhi => marker(Op::Loop).map(|start| vec![start, link(start)])?,
+            Op::ExitPhi => {
+                marker(Op::EndLoop)?;
+                ensure!(count == self.breaks.len(), "its loop has {} exits", self.breaks.len());
+                self.breaks.clone()
+            }
+            _ => vec![at; count],
+        })
+    }
+
+    fn expected(&self, inst: &Inst, place: usize) -> Operand {
+        use Op::*;
+        match (inst.op, place) {
+            (Select, 0) | (If | BreakIf | Demote | Any | All | Ballot, _) => BOOL,
+            (And | Or | Xor | Not | Select | Phi | LoopPhi | ExitPhi, _) => Operand::Of(inst.ty()),
+            (Extract, _) => Operand::ImageResult,
+            (StoreVariable, 1) => Operand::Of(self.variable(inst).map_or(Type::Word, |variable| variable.ty)),
+            (LoadArray | StoreArray, 1) => Operand::Array,
+            (LoadVariable | StoreVariable | LoadUniform | LoadBuffer | StoreBuffer | LoadShared | StoreShared, 0)
+            | (AtomicBuffer | AtomicShared | LoadPatchInput | LoadPatchOutput | StorePatchOutput, 0) => {
+                Operand::Address
+            }
+            (Component | BufferSize | LoadScratch | StoreScratch | LoadArray | StoreArray, 0)
+            | (LoadUniform | LoadBuffer | StoreBuffer | LoadPatchInput | LoadPatchOutput | StorePatchOutput, 1)
+            | (AtomicBuffer | AtomicShared, 1 | 3)
+            | (Interpolate, _) => Operand::OptionalWord,
+            _ if inst.op.is_image() => Operand::OptionalWord,
+            _ => WORD,
+        }
+    }
+
+    fn operand(&self, value: Value, expected: Operand, point: Value) -> Result<()> {
+        if value.is_none() {
+            ensure!(matches!(expected, Operand::OptionalWord | Operand::Address), "it is absent");
+            return Ok(());
+        }
+        let source = self.program.insts.get(value).context("it is outside the program")?;
+        // A back end makes constants where it needs them, so one may stand anywhere before its user.
+        let is_constant = source.op == Op::Const;
+        ensure!(value < point || is_constant && self.program[point].op.is(Traits::MARKER), "it is defined too late");
+        let in_scope = is_constant || point <= self.ends[value.0 as usize];
+        ensure!(in_scope || self.form == Form::Loose, "its scope has ended");
+        let fits = match expected {
+            Operand::Array => source.op == Op::NewArray,
+            Operand::ImageResult => source.op.is_image() && source.op != Op::StoreImage,
+            Operand::Address if source.op == Op::Component => true,
+            Operand::Address | Operand::OptionalWord => gives_value(source.op) && source.ty() == Type::Word,
+            Operand::Of(ty) => gives_value(source.op) && source.ty() == ty,
+        };
+        ensure!(fits, "it is a {:?} of type {:?}, which does not fit", source.op, source.ty());
+        Ok(())
+    }
+
+    /// `None` if either will do.
+    fn result_type(&self, inst: &Inst) -> Option<Type> {
+        match inst.op {
+            Op::Const | Op::And | Op::Or | Op::Xor | Op::Not | Op::Select => None,
+            Op::LoadVariable => self.variable(inst).map(|variable| variable.ty),
+            Op::System if SystemValue::from_bits(inst.imm) == SystemValue::FrontFacing => Some(Type::Bool),
+            op if op.is(Traits::PHI) => None,
+            op => Some(if op.is(Traits::TEST) { Type::Bool } else { Type::Word }),
+        }
+    }
+
+    fn variable(&self, inst: &Inst) -> Option<&Variable> {
+        self.interface.variables.get(VariableId(inst.object))
+    }
+
+    fn resource(&self, id: u16, kinds: &[ResourceKind]) -> Result<()> {
+        let kind = self.interface.resources.get(ResourceId(id)).context("its resource is not declared")?.kind;
+        ensure!(kinds.contains(&kind), "it cannot use a {kind:?}");
+        Ok(())
+    }
+
+    fn stage(&self, stages: &[Stage]) -> Result<()> {
+        ensure!(stages.contains(&self.interface.stage), "it has no place in a {:?} shader", self.interface.stage);
+        Ok(())
+    }
+
+    /// Checks `imm` and `object`, and where the instruction stands.
+    fn fields(&self, inst: &Inst) -> Result<()> {
+        use ResourceKind::*;
+        match inst.op {
+            Op::Const => ensure!(inst.ty() == Type::Word || inst.imm <= 1, "a boolean is 0 or 1"),
+            Op::Extract => ensure!(inst.imm <= ImageForm::RESIDENCY, "there is no such result"),
+            Op::Input | Op::Interpolate | Op::Output if inst.imm / 4 >= slot::COUNT => bail!("there is no such slot"),
+            Op::Output | Op::NewArray => ensure!(self.open.is_empty(), "it stands inside control flow"),
+            Op::Interpolate | Op::Demote | Op::IsHelper => self.stage(&[Stage::Fragment])?,
+            Op::LoadPatchInput => self.stage(&[Stage::TessControl, Stage::TessEvaluation])?,
+            Op::LoadPatchOutput | Op::StorePatchOutput => self.stage(&[Stage::TessControl])?,
+            Op::LoadVariable | Op::StoreVariable => {
+                let variable = self.variable(inst).context("its variable is not declared")?;
+                ensure!(inst.imm % 4 < variable.width.into(), "its variable has no such component");
+            }
+            Op::LoadUniform => {
+                self.resource(inst.object, &[UniformBuffer, StorageBuffer, PushConstants, ClipPlanes, SamplePositions])?
+            }
+            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {
+                self.resource(inst.object, &[StorageBuffer, UniformBuffer, OffchipRing, FactorRing])?
+            }
+            Op::Sample | Op::Gather | Op::QueryLod => {
+                self.resource(inst.object, &[Texture])?;
+                self.resource(ImageForm::unpack(inst.imm).sampler.0, &[Sampler])?;
+            }
+            Op::Fetch => self.resource(inst.object, &[Texture, UniformTexelBuffer])?,
+            Op::LoadImage | Op::StoreImage | Op::AtomicImage => {
+                self.resource(inst.object, &[StorageImage, StorageTexelBuffer])?
+            }
+            Op::QuerySize | Op::QueryLevels | Op::QuerySamples => {
+                self.resource(inst.object, &[Texture, UniformTexelBuffer, StorageImage, StorageTexelBuffer])?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn gives_value(op: Op) -> bool {
+    let is_atomic = matches!(op, Op::AtomicBuffer | Op::AtomicShared);
+    is_atomic || !(op.is(Traits::EFFECT | Traits::MARKER) || op.is_image() || op == Op::Component)
+}
