@@ -7,7 +7,9 @@ pub mod front;
 #[cfg(feature = "std")]
 pub mod host;
 pub mod ir;
+pub mod machine;
 pub mod passes;
+pub mod regalloc;
 #[cfg(feature = "std")]
 pub mod sim;
 pub mod target;
@@ -17,7 +19,8 @@ pub use arena::{Error, ErrorCode, Poll};
 
 use arena::{Boxed, Context};
 use core::mem::MaybeUninit;
-use passes::{Observer, Shader};
+use passes::Shader;
+use target::Observer;
 
 /// Compiles one shader into `output` and `result`, using no memory but `arena` and a little stack.
 ///

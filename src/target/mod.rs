@@ -1,23 +1,50 @@
-//! Back ends, and what they share.
+//! Back ends, and what they share. Each goes the same way: select, schedule, allocate registers, settle waits and
+//! hazards, encode, and describe the launch.
 
+pub mod edges;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
+pub mod hoist;
+pub mod merge;
+pub mod output;
+pub mod resources;
 
-use crate::api::{Compiled, Request};
-use crate::arena::{Context, Result};
+use crate::api::{Compiled, Request, Target};
+use crate::arena::{Context, ErrorCode, Failed, Result};
 use crate::ir::Capabilities;
-use crate::passes::{Observer, Shader};
+use crate::machine::Function;
+use crate::passes::{self, Shader};
+use crate::regalloc::File;
 
-pub fn capabilities(cx: &Context, _request: &Request) -> Result<Capabilities> {
-    Err(cx.unsupported("this build lacks the target"))
+/// Sees the IR after each pass, and the machine form once it has registers. `()` sees nothing and costs nothing.
+pub trait Observer: passes::Observer {
+    fn after_allocation(&mut self, _function: &Function, _files: &[File]) {}
 }
 
+impl Observer for () {}
+
+fn no_such_target(cx: &Context, target: Target) -> Failed {
+    match target {
+        Target::None => cx.fail(ErrorCode::InvalidRequest, "the request names no target"),
+        _ => cx.unsupported("this build lacks the target"),
+    }
+}
+
+pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
+    match request.target {
+        other => Err(no_such_target(cx, other)),
+    }
+}
+
+/// Turns an optimised shader into code and launch state.
 pub fn generate(
     shader: &mut Shader,
-    _request: &Request,
-    _output: &mut [u8],
-    _result: &mut Compiled,
-    _observer: &mut impl Observer,
+    request: &Request,
+    output: &mut [u8],
+    result: &mut Compiled,
+    observer: &mut impl Observer,
 ) -> Result {
-    Err(shader.cx.unsupported("this build lacks the target"))
+    match request.target {
+        other => Err(no_such_target(shader.cx, other)),
+    }
 }

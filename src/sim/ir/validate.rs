@@ -261,3 +261,5 @@ fn gives_value(op: Op) -> bool {
     let is_atomic = matches!(op, Op::AtomicBuffer | Op::AtomicShared);
     is_atomic || !(op.is(Traits::EFFECT | Traits::MARKER) || op.is_image() || op == Op::Component)
 }
+
+impl crate::target::Observer for Validator {}

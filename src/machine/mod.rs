@@ -1,0 +1,189 @@
+//! Machine code before it is encoded, in a form that all targets share.
+//!
+//! It is SSA in a flat stream with the IR's control-flow markers. The opcodes are the target's and opaque here; what the
+//! scheduler and the register allocator need to know is in each instruction's traits and its operands' constraints.
+//!
+//! There are no phi instructions. A marker lists the values that leave along its edge, and the marker where edges meet
+//! defines the phis, all as [`Constraints::EDGE`] operands in matching order:
+//!
+//! | Marker | Uses | Defines |
+//! |---|---|---|
+//! | `If` | the condition, if it is a temp | |
+//! | `Else` | the values from the first arm | |
+//! | `EndIf` | the values from the second arm | the phis |
+//! | `Loop` | the first values | the loop's phis |
+//! | `BreakIf` | the exit values, then the condition if it is a temp | |
+//! | `EndLoop` | the values for the next round | the exit phis |
+
+mod operand;
+
+pub use operand::{Class, Constraints, Operand, Temp};
+
+use crate::arena::{Context, Table, Vec};
+use bitflags::bitflags;
+use core::ops::Range;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// One of the target's own.
+    #[default]
+    Target,
+    /// Emits nothing, and defines the values that the hardware preloads.
+    Entry,
+    /// From the allocator: a copy to a register from a register, slot or constant, or to a slot from a register.
+    Move,
+    If,
+    Else,
+    EndIf,
+    Loop,
+    BreakIf,
+    EndLoop,
+}
+
+impl Kind {
+    pub fn is_marker(self) -> bool {
+        self as u8 >= Kind::If as u8
+    }
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u8 {
+        /// On a marker: lanes may take different ways through its construct.
+        const DIVERGENT = 1 << 0;
+        /// It is not needed if its results are unused.
+        const PURE = 1 << 1;
+        /// It sets state outside the allocator's view for the next instruction, and lives or dies with that one.
+        const FEEDS_NEXT = 1 << 2;
+        /// It reads memory that may be written, so it stays behind every instruction with an effect.
+        const READS = 1 << 3;
+        /// It changes the set of active lanes, or waits for others: nothing moves across it.
+        const FENCE = 1 << 4;
+        /// Loads to start early, in the order in which they should go.
+        const DESCRIPTOR_LOAD = 1 << 5;
+        const SCALAR_LOAD = 1 << 6;
+        const VECTOR_LOAD = 1 << 7;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Inst {
+    pub kind: Kind,
+    pub traits: Traits,
+    /// These three are the target's to use.
+    pub op: u16,
+    pub imm: u32,
+    pub modifiers: u32,
+    /// Where the operands are in the pool: the definitions, then the uses.
+    first: u32,
+    def_count: u16,
+    use_count: u16,
+}
+
+impl Inst {
+    /// Without operands until [`Function::push`] gives it some.
+    pub fn new(kind: Kind, op: u16, traits: Traits) -> Self {
+        Self { kind, op, traits, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn defs(&self) -> Range<u32> {
+        self.first..self.first + u32::from(self.def_count)
+    }
+
+    #[inline]
+    pub fn uses(&self) -> Range<u32> {
+        self.defs().end..self.operands().end
+    }
+
+    #[inline]
+    pub fn operands(&self) -> Range<u32> {
+        self.first..self.first + u32::from(self.def_count) + u32::from(self.use_count)
+    }
+
+    #[inline]
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits.intersects(traits)
+    }
+}
+
+pub struct Function<'a> {
+    pub cx: &'a Context<'a>,
+    pub insts: Vec<'a, Inst>,
+    /// Instructions point into the pool, so reordering them moves no operand.
+    pub operands: Vec<'a, Operand>,
+    pub classes: Table<'a, Temp, Class>,
+}
+
+impl<'a> Function<'a> {
+    /// `expected` is a guess at the number of instructions.
+    pub fn new(cx: &'a Context<'a>, expected: u32) -> Self {
+        Self {
+            cx,
+            insts: Vec::with_capacity(cx, expected),
+            operands: Vec::with_capacity(cx, expected * 3),
+            classes: Table::with_capacity(cx, expected),
+        }
+    }
+
+    /// A new value of `class`, as an operand.
+    #[inline]
+    pub fn temp(&mut self, class: Class) -> Operand {
+        Operand::of(self.classes.push(class))
+    }
+
+    /// Gives `inst` its operands, without adding it to the stream.
+    #[inline]
+    pub fn with_operands(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> Inst {
+        let (first, counts) = (self.operands.len(), (u16::try_from(defs.len()), u16::try_from(uses.len())));
+        let (Ok(def_count), Ok(use_count)) = counts else {
+            self.cx.over_limit("too many values meet at one join", u16::MAX.into());
+            return inst;
+        };
+        self.operands.extend_from_slice(defs);
+        self.operands.extend_from_slice(uses);
+        Inst { first, def_count, use_count, ..inst }
+    }
+
+    /// Appends an instruction and returns its position.
+    pub fn push(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> u32 {
+        let inst = self.with_operands(inst, defs, uses);
+        self.insts.push(inst)
+    }
+
+    #[inline]
+    pub fn defs(&self, inst: &Inst) -> &[Operand] {
+        self.operands.slice(inst.defs())
+    }
+
+    #[inline]
+    pub fn uses(&self, inst: &Inst) -> &[Operand] {
+        self.operands.slice(inst.uses())
+    }
+
+    /// Removes the pure instructions whose results are unused, and counts the uses of each temp that remain.
+    #[inline(never)]
+    pub fn remove_dead(&mut self, counts: &mut Table<Temp, u32>) -> crate::arena::Result {
+        self.cx.spend(self.insts.len())?;
+        counts.clear();
+        counts.resize(self.classes.len(), 0);
+        let (mut kept_from, mut next_is_live) = (self.insts.len(), true);
+        for at in self.insts.keys().rev() {
+            let inst = self.insts[at];
+            if !inst.is(Traits::FEEDS_NEXT) {
+                let is_used = |def: &Operand| def.temp().is_some_and(|temp| counts[temp] != 0);
+                next_is_live = !inst.is(Traits::PURE) || self.defs(&inst).iter().any(is_used);
+            }
+            if next_is_live {
+                self.uses(&inst).iter().filter_map(Operand::temp).for_each(|temp| counts[temp] += 1);
+                kept_from -= 1;
+                self.insts[kept_from] = inst;
+            }
+        }
+        for at in kept_from..self.insts.len() {
+            self.insts[at - kept_from] = self.insts[at];
+        }
+        self.insts.truncate(self.insts.len() - kept_from);
+        Ok(())
+    }
+}

@@ -1,0 +1,286 @@
+//! The walk, and what it does at an ordinary instruction: bring the uses into registers, lay out the vectors, free what
+//! dies, and place the definitions.
+//!
+//! Each vector gets a window of registers, from which other values are moved or spilled. If an early choice leaves no
+//! room for a later one, the instruction starts over in an emptied file and packs from the bottom, which always fits.
+
+use super::RegisterSet;
+use super::choose::{Shape, Window};
+use super::copies::Location;
+use super::state::Allocator;
+use crate::arena::Result;
+use crate::machine::{Constraints, Inst, Kind, Temp};
+use core::ops::Range;
+
+/// What makes an operand need more than "any register".
+const CONSTRAINED: Constraints =
+    Constraints::ADJACENT.union(Constraints::FIXED).union(Constraints::TIED).union(Constraints::EARLY);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strategy {
+    Cheapest,
+    Packed,
+}
+
+impl Allocator<'_, '_> {
+    pub fn run(&mut self) -> Result {
+        let mut constructs_seen = 0;
+        for position in self.function.insts.keys() {
+            self.cx.spend(1)?;
+            self.position = position;
+            let inst = self.function.insts[position];
+            if inst.kind.is_marker() {
+                self.locked = RegisterSet::EMPTY;
+                self.cross_marker(&inst, constructs_seen)?;
+                constructs_seen += u32::from(matches!(inst.kind, Kind::If | Kind::Loop));
+            } else if !self.assign_simply(&inst) {
+                self.assign_constrained(&inst)?;
+            }
+        }
+        self.cx.check()
+    }
+
+    /// The common case, without locks: every use is in a register and there is at most one definition, with room for it.
+    #[inline]
+    fn assign_simply(&mut self, inst: &Inst) -> bool {
+        let (mut def, mut kills) = (None, false);
+        for index in inst.operands() {
+            let Some(temp) = self.temp_at(index) else { continue };
+            let (operand, register) = (self.function.operands[index], self.register_of(temp));
+            if operand.is(CONSTRAINED) {
+                return false;
+            } else if index >= inst.uses().start {
+                let Some(register) = register else { return false };
+                self.function.operands[index].register = register as u16;
+                kills |= operand.is(Constraints::KILL);
+            } else if def.replace((index, temp)).is_some() {
+                return false;
+            }
+        }
+        let Some((index, temp)) = def else {
+            if kills {
+                self.release_dying(inst.uses());
+            }
+            return true;
+        };
+        let shape = self.shape_of(temp);
+        let Some(fallback) = shape.first_in(&self.free).filter(|_| !self.function.classes[temp].is_array) else {
+            return false;
+        };
+        if kills {
+            self.release_dying(inst.uses());
+        }
+        let free = self.free;
+        let register = self.preferred_for(inst, index..index + 1, shape, &free).unwrap_or(fallback);
+        self.define(index..index + 1, register);
+        self.release_dying(index..index + 1);
+        true
+    }
+
+    #[inline(never)]
+    fn assign_constrained(&mut self, inst: &Inst) -> Result {
+        let mut reserved = self.assign_uses(inst, Strategy::Cheapest);
+        if reserved.is_none() {
+            let mut unit = 0;
+            while let Some(temp) = self.next_movable(&mut unit) {
+                self.evict(temp);
+            }
+            reserved = self.assign_uses(inst, Strategy::Packed);
+        }
+        let reserved = reserved.ok_or_else(|| self.cx.internal("an instruction's operands do not fit"))?;
+        self.release_dying(inst.uses());
+        self.assign_defs(inst, reserved).ok_or_else(|| self.cx.internal("an instruction's results do not fit"))?;
+        self.release_dying(inst.defs());
+        Ok(())
+    }
+
+    #[inline]
+    pub fn release_dying(&mut self, operands: Range<u32>) {
+        for index in operands {
+            if self.function.operands[index].is(Constraints::KILL)
+                && let Some(temp) = self.temp_at(index)
+            {
+                // A phi's other values would like this register.
+                if let (true, Some(register)) = (self.record(temp).phi.is_some(), self.register_of(temp)) {
+                    self.wanted.insert(self.units(temp, register));
+                }
+                self.release(temp);
+            }
+        }
+    }
+
+    fn find_def(&self, inst: &Inst, constraints: Constraints) -> Option<Shape> {
+        let is_match = |&index: &u32| self.temp_at(index).is_some() && self.function.operands[index].is(constraints);
+        inst.defs().find(is_match).map(|index| self.shape_of_vector(index..inst.defs().end).0)
+    }
+
+    /// Places and locks the uses: fixed ones, then vectors, then the rest. Returns where the tied or early definition
+    /// must go, if there is one, or `None` if something did not fit.
+    #[inline(never)]
+    fn assign_uses(&mut self, inst: &Inst, strategy: Strategy) -> Option<Option<u32>> {
+        self.locked = RegisterSet::EMPTY;
+        let mut reserved = None;
+        for round in 0..3 {
+            if round == 2 && strategy == Strategy::Cheapest {
+                // Plain uses that are in registers stay there, out of the way of reloads and early definitions.
+                for index in inst.uses() {
+                    let temp = self.temp_at(index).filter(|_| !self.function.operands[index].is(CONSTRAINED));
+                    if let Some((temp, register)) = temp.and_then(|temp| Some((temp, self.register_of(temp)?))) {
+                        self.locked.insert(self.units(temp, register));
+                    }
+                }
+            }
+            let mut index = inst.uses().start;
+            while index < inst.uses().end {
+                let (first, operand) = (index, self.function.operands[index]);
+                index += 1;
+                let Some(temp) = self.temp_at(first) else { continue };
+                let (mut shape, members) = self.shape_of_vector(first..inst.uses().end);
+                index = members.end;
+                let (fixed, tied) = (operand.is(Constraints::FIXED), operand.is(Constraints::TIED));
+                match round {
+                    0 if fixed => self.fill_window(shape, members, Some(operand.register.into()), false, strategy)?,
+                    1 if !fixed && (tied || members.len() > 1) => {
+                        if let Some(def) = self.find_def(inst, Constraints::TIED).filter(|_| tied) {
+                            (shape.len, shape.align) = (shape.len.max(def.len), shape.align.max(def.align));
+                        }
+                        let base = self.fill_window(shape, members, None, tied, strategy)?;
+                        reserved = if tied { Some(base) } else { reserved };
+                        base
+                    }
+                    2 if !fixed && !tied && members.len() == 1 => self.assign_plain_use(first, temp, strategy)?,
+                    _ => continue,
+                };
+            }
+        }
+        if let Some(shape) = self.find_def(inst, Constraints::EARLY) {
+            reserved = Some(self.fill_window(shape, 0..0, None, true, strategy)?);
+        }
+        Some(reserved)
+    }
+
+    fn assign_plain_use(&mut self, index: u32, temp: Temp, strategy: Strategy) -> Option<u32> {
+        let register = match self.register_of(temp) {
+            Some(register) => register,
+            None => {
+                let register = self.fill_window(self.shape_of(temp), 0..0, None, false, strategy)?;
+                self.relocate(temp, register);
+                register
+            }
+        };
+        self.locked.insert(self.units(temp, register));
+        self.function.operands[index].register = register as u16;
+        Some(register)
+    }
+
+    /// Finds, clears and locks a window, and copies `members` into it. The copies last only for this instruction.
+    #[inline(never)]
+    fn fill_window(
+        &mut self,
+        shape: Shape,
+        members: Range<u32>,
+        fixed: Option<u32>,
+        overwritten: bool,
+        strategy: Strategy,
+    ) -> Option<u32> {
+        let forbidden = self.locked;
+        let window = Window { shape, members: members.clone(), overwritten, forbidden: &forbidden };
+        let base = match (fixed, strategy) {
+            (Some(base), _) => base,
+            (None, Strategy::Cheapest) => self.cheapest(&window)?,
+            (None, Strategy::Packed) => self.lowest_possible(&window)?,
+        };
+        self.clear(&window, base)?;
+        let mut register = base;
+        for index in members {
+            let temp = Temp(self.function.operands[index].value);
+            if !self.is_in_place(&window, index, register) {
+                self.emit_move(temp, Location::Register(register as u16), self.location_of(temp));
+            }
+            self.function.operands[index].register = register as u16;
+            register = self.units(temp, register).end;
+        }
+        Some(base)
+    }
+
+    /// Locks the window at `base`, and moves or spills the values that are in the way.
+    pub fn clear(&mut self, window: &Window, base: u32) -> Option<()> {
+        self.locked.insert(window.shape.at(base));
+        for unit in window.shape.at(base) {
+            if let Some(temp) = self.owner(unit).filter(|_| self.staying_member(window, base, unit).is_none()) {
+                if self.is_pinned(temp) {
+                    return None;
+                }
+                match self.lowest(self.shape_of(temp), &self.free.without(&self.locked)) {
+                    Some(register) => self.relocate(temp, register),
+                    None => self.evict(temp),
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// A definition may take the register of a use that dies, or of one that can be copied elsewhere first.
+    #[inline(never)]
+    fn assign_defs(&mut self, inst: &Inst, reserved: Option<u32>) -> Option<()> {
+        let mut defined = reserved.map_or(RegisterSet::EMPTY, |base| {
+            let shape = self.find_def(inst, Constraints::TIED | Constraints::EARLY);
+            RegisterSet::of(base..base + shape.map_or(0, |shape| shape.len))
+        });
+        let mut index = inst.defs().start;
+        while index < inst.defs().end {
+            let (first, operand) = (index, self.function.operands[index]);
+            index += 1;
+            let Some(temp) = self.temp_at(first) else { continue };
+            let (shape, members) = self.shape_of_vector(first..inst.defs().end);
+            index = members.end;
+            let window = Window { shape, members: 0..0, overwritten: true, forbidden: &defined };
+            let base = if operand.is(Constraints::TIED | Constraints::EARLY) {
+                reserved?
+            } else if operand.is(Constraints::FIXED) {
+                operand.register.into()
+            } else if self.function.classes[temp].is_array {
+                // Arrays never move, so they pile up at the bottom where they split no free run.
+                self.lowest_possible(&window)?
+            } else {
+                let preferred = self.preferred_for(inst, members.clone(), shape, &self.free.without(&defined));
+                preferred.or_else(|| self.cheapest(&window))?
+            };
+            self.clear(&window, base)?;
+            self.define(members, base);
+            defined.insert(shape.at(base));
+        }
+        Some(())
+    }
+
+    /// The best free place for the definitions `members`.
+    #[inline]
+    fn preferred_for(&mut self, inst: &Inst, members: Range<u32>, shape: Shape, free: &RegisterSet) -> Option<u32> {
+        let mut offset = 0;
+        for index in members.clone() {
+            let temp = Temp(self.function.operands[index].value);
+            if let Some(base) = self.hinted(temp, offset, shape, free) {
+                return Some(base);
+            }
+            offset += self.shape_of(temp).len;
+        }
+        let hint = (members.start..members.start + 1).chain(inst.uses()).find_map(|index| {
+            let operand = self.function.operands[index];
+            let base = u32::from(operand.register);
+            let fits = || self.temp_at(index).is_some() && shape.allows(base) && free.contains_all(shape.at(base));
+            (operand.is(Constraints::HINT) && fits()).then_some(base)
+        });
+        hint.or_else(|| self.lowest(shape, free))
+    }
+
+    #[inline]
+    fn define(&mut self, members: Range<u32>, mut register: u32) {
+        for index in members {
+            let temp = Temp(self.function.operands[index].value);
+            self.function.operands[index].register = register as u16;
+            self.place(temp, register);
+            self.note_choice(temp, register);
+            register = self.units(temp, register).end;
+        }
+    }
+}

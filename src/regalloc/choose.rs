@@ -1,0 +1,215 @@
+//! Which registers to take. Coalescing is done here, by hints alone: a value goes where its phi, its vector or its fixed
+//! use will want it, if that place is free. A hint that fails costs a copy and nothing else.
+
+use super::RegisterSet;
+use super::liveness::{NO_REGISTER, NOWHERE, measure_vector};
+use super::state::Allocator;
+use crate::machine::{Constraints, Temp};
+use core::ops::Range;
+
+/// How many phis ahead a value looks for a register.
+const PHI_LOOKAHEAD: u32 = 4;
+/// In the cost of a window, a move outweighs any distance to a next use.
+const MOVE_COST: u64 = 1 << 40;
+
+/// A run of units to find.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub len: u32,
+    pub align: u32,
+    pub ceiling: u32,
+}
+
+impl Shape {
+    pub fn at(&self, base: u32) -> Range<u32> {
+        base..base + self.len
+    }
+
+    pub fn allows(&self, base: u32) -> bool {
+        base & (self.align - 1) == 0 && base + self.len <= self.ceiling
+    }
+
+    pub fn first_in(&self, units: &RegisterSet) -> Option<u32> {
+        units.first_run(self.len, self.align).filter(|&base| self.allows(base))
+    }
+}
+
+/// A window to clear, and what is known about filling it.
+pub(super) struct Window<'w> {
+    pub shape: Shape,
+    /// The uses that it will hold. Those already in place may stay.
+    pub members: Range<u32>,
+    /// The instruction overwrites the window, so only members that die may stay.
+    pub overwritten: bool,
+    pub forbidden: &'w RegisterSet,
+}
+
+impl Allocator<'_, '_> {
+    #[inline]
+    pub fn shape_of(&self, temp: Temp) -> Shape {
+        let class = self.function.classes[temp];
+        Shape { len: class.size.into(), align: class.align.into(), ceiling: class.ceiling.into() }
+    }
+
+    /// The shape of the vector that starts at `operands.start`, and its operands.
+    pub fn shape_of_vector(&self, operands: Range<u32>) -> (Shape, Range<u32>) {
+        let (len, count) = measure_vector(self.function, operands.clone());
+        let first = self.shape_of(Temp(self.function.operands[operands.start].value));
+        let align = if count > 1 { len.next_power_of_two().min(self.file.vector_align.into()) } else { 1 };
+        (Shape { len, align: align.max(first.align), ..first }, operands.start..operands.start + count)
+    }
+
+    /// Up to here, a higher register costs nothing.
+    fn cheap_end(&self) -> u32 {
+        self.usage.footprint.max(self.file.comfortable.into())
+    }
+
+    /// The lowest run among `available`, keeping off wanted units where that is cheap.
+    #[inline]
+    pub fn lowest(&self, shape: Shape, available: &RegisterSet) -> Option<u32> {
+        let lowest = shape.first_in(available)?;
+        if !self.wanted.contains_any(shape.at(lowest)) {
+            return Some(lowest);
+        }
+        let polite = shape.first_in(&available.without(&self.wanted));
+        polite.filter(|base| base + shape.len <= self.cheap_end()).or(Some(lowest))
+    }
+
+    /// Where among `available` the run of `shape` should start, given that `temp` is `offset` units into it.
+    #[inline]
+    pub fn hinted(&mut self, temp: Temp, offset: u32, shape: Shape, available: &RegisterSet) -> Option<u32> {
+        let base_for = |register: u32| {
+            register.checked_sub(offset).filter(|&base| shape.allows(base) && available.contains_all(shape.at(base)))
+        };
+        let mut member = temp;
+        for _ in 0..PHI_LOOKAHEAD {
+            let record = *self.liveness.records.get(member)?;
+            let preferred = Some(record.preferred).filter(|&register| register != NO_REGISTER);
+            if let Some(base) = preferred.and_then(|register| base_for(register.into())) {
+                return Some(base);
+            }
+            if record.constrained_use != NOWHERE
+                && let Some(base) = self.place_in_vector(record.constrained_use, available).and_then(base_for)
+            {
+                return Some(base);
+            }
+            member = record.phi;
+        }
+        None
+    }
+
+    /// The register that would put operand number `index` right within its vector.
+    #[inline(never)]
+    fn place_in_vector(&mut self, index: u32, available: &RegisterSet) -> Option<u32> {
+        let operands = &self.function.operands;
+        let first = (0..=index).rev().find(|&at| !operands[at].is(Constraints::ADJACENT))?;
+        let (shape, members) = self.shape_of_vector(first..operands.len());
+        let offset = if index == first { 0 } else { measure_vector(self.function, first..index).0 };
+        if operands[first].is(Constraints::FIXED) {
+            return Some(u32::from(operands[first].register) + offset);
+        }
+        let mut member_offset = 0;
+        for member in members.map(|at| Temp(operands[at].value)) {
+            let base = self.register_of(member).and_then(|register| register.checked_sub(member_offset));
+            let fits = |&base: &u32| shape.allows(base) && available.contains_any(base + offset..base + offset + 1);
+            if let Some(base) = base.filter(fits) {
+                return Some(base + offset);
+            }
+            member_offset += self.shape_of(member).len;
+        }
+        // The first member to be defined finds room for all, and asks others to keep off it.
+        let base = self.lowest(shape, available).filter(|base| base + offset <= self.cheap_end())?;
+        self.wanted.insert(shape.at(base));
+        Some(base + offset)
+    }
+
+    /// Tells the phi that `temp` flows into where `temp` went.
+    #[inline]
+    pub fn note_choice(&mut self, temp: Temp, register: u32) {
+        self.record(temp).preferred = register as u16;
+        let phi = self.record(temp).phi;
+        if let Some(phi) = self.liveness.records.get_mut(phi).filter(|phi| phi.preferred == NO_REGISTER) {
+            phi.preferred = register as u16;
+        }
+    }
+
+    /// Whether the use at `index` is at `register` already and may stay there.
+    pub fn is_in_place(&self, window: &Window, index: u32, register: u32) -> bool {
+        let operand = self.function.operands[index];
+        self.register_of(Temp(operand.value)) == Some(register)
+            && (!window.overwritten || operand.is(Constraints::KILL))
+    }
+
+    /// The member of `window` that stays at `unit` if the window starts at `base`.
+    pub fn staying_member(&self, window: &Window, base: u32, unit: u32) -> Option<Temp> {
+        let mut register = base;
+        window.members.clone().find_map(|index| {
+            let (temp, start) = (Temp(self.function.operands[index].value), register);
+            register += self.shape_of(temp).len;
+            ((start..register).contains(&unit) && self.is_in_place(window, index, start)).then_some(temp)
+        })
+    }
+
+    /// What it takes to have `window` at `base`, if that can be done. With `weigh_uses`, values that are needed soon
+    /// cost more to displace.
+    fn cost(&mut self, window: &Window, base: u32, weigh_uses: bool) -> Option<u64> {
+        let units = window.shape.at(base);
+        if !window.shape.allows(base)
+            || !self.file.allocatable.contains_all(units.clone())
+            || window.forbidden.contains_any(units.clone())
+        {
+            return None;
+        }
+        let mut cost = window.members.len() as u64 * MOVE_COST;
+        let mut previous = None;
+        for unit in units {
+            let owner = self.owner(unit);
+            let is_new = core::mem::replace(&mut previous, owner) != owner;
+            match owner.filter(|_| is_new) {
+                None => {}
+                Some(_) if self.staying_member(window, base, unit).is_some() => cost -= MOVE_COST,
+                Some(temp) if self.is_pinned(temp) => return None,
+                Some(temp) if weigh_uses => cost += MOVE_COST + u64::from(NOWHERE - self.next_use(temp)),
+                Some(_) => cost += MOVE_COST,
+            }
+        }
+        Some(cost)
+    }
+
+    /// The cheapest place for `window`: around members that are already right, in free units, or else wherever the
+    /// values in the way are needed last.
+    #[inline(never)]
+    pub fn cheapest(&mut self, window: &Window) -> Option<u32> {
+        let free = self.lowest(window.shape, &self.free.without(window.forbidden));
+        let mut best = free.map(|base| {
+            let growth = (base + window.shape.len).saturating_sub(self.cheap_end());
+            (window.members.len() as u64 * MOVE_COST + u64::from(growth) * MOVE_COST / 2, base)
+        });
+        let mut consider = |this: &mut Self, base: u32, weigh_uses| {
+            if let Some(cost) =
+                this.cost(window, base, weigh_uses).filter(|&cost| best.is_none_or(|best| cost < best.0))
+            {
+                best = Some((cost, base));
+            }
+        };
+        let mut offset = 0;
+        for index in window.members.clone() {
+            let temp = Temp(self.function.operands[index].value);
+            if let Some(base) = self.register_of(temp).and_then(|register| register.checked_sub(offset)) {
+                consider(self, base, false);
+            }
+            offset += self.shape_of(temp).len;
+        }
+        if free.is_none() {
+            let _ = self.cx.spend(self.owners.len() * window.shape.len / 8);
+            (0..self.owners.len()).for_each(|base| consider(self, base, true));
+        }
+        best.map(|(_, base)| base)
+    }
+
+    /// The lowest place for `window`, whatever is in the way.
+    #[inline(never)]
+    pub fn lowest_possible(&mut self, window: &Window) -> Option<u32> {
+        (0..self.owners.len()).find(|&base| self.cost(window, base, false).is_some())
+    }
+}

@@ -1,0 +1,389 @@
+//! Liveness in one backward sweep, with no fixed point and no set per block.
+//!
+//! Structure makes that enough. A value that a loop uses and does not define lives through the whole loop, so it dies
+//! at the loop's end. The values that come alive in the second arm of an `If` are logged and put aside while the first
+//! arm is swept; the same list tells the forward walk what to bring back at the `Else`.
+
+use super::{File, MAX_FILES};
+use crate::arena::{BitSet, Fixed, Result, Table, Vec};
+use crate::machine::{Constraints, Function, Inst, Kind, Operand, Temp, Traits};
+use core::ops::Range;
+
+pub(super) const NOWHERE: u32 = u32::MAX;
+pub(super) const NO_REGISTER: u16 = Operand::NO_REGISTER;
+
+type PerFile = Fixed<u32, MAX_FILES>;
+
+/// What the allocator keeps for each temp.
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    /// The position of the last use in stream order, or the end of the loop that keeps it alive.
+    pub last_use: u32,
+    /// A phi that it flows into.
+    pub phi: Temp,
+    /// The index of an operand that wants it in a vector or a fixed register.
+    pub constrained_use: u32,
+    pub register: u16,
+    /// The register that it had, or for a phi not yet defined, that one of its values had.
+    pub preferred: u16,
+    pub slot: u16,
+    /// How deeply nested the walk was when it got its register.
+    pub level: u16,
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        let (register, preferred, slot) = (NO_REGISTER, NO_REGISTER, NO_REGISTER);
+        Self { last_use: 0, phi: Temp::NONE, constrained_use: NOWHERE, register, preferred, slot, level: 0 }
+    }
+}
+
+/// An `If` or a loop. Constructs are numbered in the order in which they open.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Construct {
+    pub start: u32,
+    pub end: u32,
+    /// The head of a chain of [`Link`]s. For an `If`, the outer values that die in the second arm; for a loop, those
+    /// that die at its end.
+    pub dying: u32,
+    /// The run of units that its widest instruction needs.
+    pub widest: Fixed<u16, MAX_FILES>,
+    /// How many more units are live at its peak than at its start.
+    pub growth: Fixed<u16, MAX_FILES>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Link {
+    pub temp: Temp,
+    pub next: u32,
+    /// The first arm of the `If` does not use it.
+    pub second_arm_only: bool,
+    /// Where it was when the `If` began.
+    pub register: u16,
+}
+
+pub(super) struct Liveness<'a> {
+    pub records: Table<'a, Temp, Record>,
+    pub constructs: Vec<'a, Construct>,
+    pub links: Vec<'a, Link>,
+    pub least_units: PerFile,
+    pub peak: PerFile,
+}
+
+/// A construct that the backward sweep is inside.
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    construct: u32,
+    /// The length of the log when the sweep entered.
+    log_start: u32,
+    outer_peak: PerFile,
+    outer_widest: PerFile,
+}
+
+struct Sweep<'a, 's> {
+    function: &'s mut Function<'a>,
+    liveness: &'s mut Liveness<'a>,
+    files: &'s [File],
+    /// The position of each definition. Only loops need it.
+    defined_at: Table<'a, Temp, u32>,
+    /// The numbers of the constructs, in the order in which they end.
+    endings: Vec<'a, u32>,
+    live: BitSet<'a, Temp>,
+    /// The temps that came alive inside the open constructs.
+    log: Vec<'a, Temp>,
+    frames: Vec<'a, Frame>,
+    /// The open loops, outermost first.
+    loops: Vec<'a, u32>,
+    pressure: PerFile,
+    peak: PerFile,
+    widest: PerFile,
+    fixed_end: PerFile,
+    arrays: PerFile,
+}
+
+impl<'a> Liveness<'a> {
+    pub(super) fn new(function: &Function<'a>) -> Self {
+        let cx = function.cx;
+        Self {
+            records: Table::filled(cx, function.classes.len(), Record::default()),
+            constructs: Vec::new(cx),
+            links: Vec::new(cx),
+            least_units: PerFile::default(),
+            peak: PerFile::default(),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn analyse(&mut self, function: &mut Function<'a>, files: &[File]) -> Result {
+        let cx = function.cx;
+        let mut sweep = Sweep {
+            live: BitSet::new(cx, function.classes.len()),
+            function,
+            liveness: self,
+            files,
+            defined_at: Table::new(cx),
+            endings: Vec::new(cx),
+            log: Vec::new(cx),
+            frames: Vec::new(cx),
+            loops: Vec::new(cx),
+            pressure: PerFile::default(),
+            peak: PerFile::default(),
+            widest: PerFile::default(),
+            fixed_end: PerFile::default(),
+            arrays: PerFile::default(),
+        };
+        sweep.find_constructs()?;
+        sweep.run()
+    }
+}
+
+/// The units that the vector starting at `operands[0]` covers, and how many operands it has.
+pub(super) fn measure_vector(function: &Function, operands: Range<u32>) -> (u32, u32) {
+    let (mut units, mut count) = (0, 0);
+    for operand in function.operands.slice(operands) {
+        if count != 0 && !operand.is(Constraints::ADJACENT) {
+            break;
+        }
+        units += u32::from(function.classes[Temp(operand.value)].size);
+        count += 1;
+    }
+    (units, count)
+}
+
+impl Sweep<'_, '_> {
+    #[inline(never)]
+    fn find_constructs(&mut self) -> Result {
+        let function = &*self.function;
+        function.cx.spend(function.insts.len())?;
+        let (mut open, mut has_loop) = (Vec::new(function.cx), false);
+        for (at, inst) in (0..).zip(function.insts.iter()) {
+            match inst.kind {
+                Kind::If | Kind::Loop => {
+                    has_loop |= inst.kind == Kind::Loop;
+                    open.push(self.liveness.constructs.push(Construct { start: at, dying: NOWHERE, ..<_>::default() }));
+                }
+                Kind::EndIf | Kind::EndLoop => {
+                    let construct = open.pop().unwrap_or(NOWHERE);
+                    self.liveness.constructs[construct].end = at;
+                    self.endings.push(construct);
+                }
+                _ => {}
+            }
+        }
+        if has_loop {
+            self.defined_at.resize(function.classes.len(), 0);
+            for (at, inst) in (0..).zip(function.insts.iter()) {
+                function.defs(inst).iter().filter_map(Operand::temp).for_each(|temp| self.defined_at[temp] = at);
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&mut self) -> Result {
+        for at in self.function.insts.keys().rev() {
+            let inst = self.function.insts[at];
+            self.function.cx.spend(1 + inst.operands().len() as u32 / 4)?;
+            let mut defined = PerFile::default();
+            let mut constraints = self.visit_defs(at, &inst, &mut defined);
+            if inst.kind.is_marker() {
+                self.cross_marker(&inst)?;
+            }
+            let mut used = PerFile::default();
+            constraints |= self.visit_uses(at, &inst, &mut used);
+            let apart = constraints.intersects(Constraints::TIED | Constraints::EARLY);
+            for file in 0..self.files.len() as u32 {
+                let width = if apart { used[file] + defined[file] } else { used[file].max(defined[file]) };
+                self.widest[file] = self.widest[file].max(width);
+                self.peak[file] = self.peak[file].max(self.pressure[file]);
+            }
+        }
+        for file in 0..self.files.len() as u32 {
+            self.liveness.least_units[file] = (self.widest[file] + self.arrays[file]).max(self.fixed_end[file]);
+        }
+        self.liveness.peak = self.peak;
+        self.function.cx.check()
+    }
+
+    /// Adds the room that an operand needs, with the worst padding, to `widths`.
+    #[inline]
+    fn measure(&mut self, index: u32, end: u32, widths: &mut PerFile) {
+        let operand = self.function.operands[index];
+        let class = self.function.classes[Temp(operand.value)];
+        let (file, size) = (u32::from(class.file), u32::from(class.size));
+        if class.is_array || operand.is(Constraints::EDGE) {
+            return;
+        }
+        widths[file] += size + u32::from(class.align) - 1;
+        if operand.is(Constraints::FIXED) {
+            let (units, _) = measure_vector(self.function, index..end);
+            self.fixed_end[file] = self.fixed_end[file].max(u32::from(operand.register) + units);
+        }
+        if operand.is(Constraints::ADJACENT) && !self.function.operands[index - 1].is(Constraints::ADJACENT) {
+            widths[file] += self.files.get(file as usize).map_or(0, |file| u32::from(file.vector_align) - 1);
+        }
+    }
+
+    fn visit_defs(&mut self, at: u32, inst: &Inst, widths: &mut PerFile) -> Constraints {
+        let mut constraints = Constraints::empty();
+        for index in inst.defs() {
+            let Some(temp) = self.function.operands[index].temp() else { continue };
+            let class = self.function.classes[temp];
+            let (file, size) = (u32::from(class.file), u32::from(class.size));
+            if self.live.remove(temp) {
+                self.pressure[file] -= size;
+            } else {
+                self.function.operands[index].constraints |= Constraints::KILL;
+                self.liveness.records[temp].last_use = at;
+            }
+            if class.is_array {
+                self.arrays[file] += size + u32::from(class.align) - 1;
+            }
+            if inst.kind != Kind::Entry {
+                self.measure(index, inst.defs().end, widths);
+            } else {
+                let end = u32::from(self.function.operands[index].register) + size;
+                self.fixed_end[file] = self.fixed_end[file].max(end);
+            }
+            constraints |= self.function.operands[index].constraints;
+        }
+        constraints
+    }
+
+    fn visit_uses(&mut self, at: u32, inst: &Inst, widths: &mut PerFile) -> Constraints {
+        let (mut constraints, uses) = (Constraints::empty(), inst.uses());
+        let phis = if inst.kind.is_marker() { self.phis_fed_by(inst) } else { 0..0 };
+        for index in uses.clone() {
+            let operand = self.function.operands[index];
+            let Some(temp) = operand.temp() else { continue };
+            self.measure(index, uses.end, widths);
+            constraints |= operand.constraints;
+            let leads_vector = index + 1 < uses.end && self.function.operands[index + 1].is(Constraints::ADJACENT);
+            let record = &mut self.liveness.records[temp];
+            if operand.is(Constraints::EDGE) {
+                record.phi = Temp(self.function.operands[phis.start + index - uses.start].value);
+            } else if leads_vector || operand.is(Constraints::ADJACENT | Constraints::FIXED) {
+                record.constrained_use = index;
+            }
+            record.last_use = record.last_use.max(at);
+            if self.make_live(temp) && !self.keep_through_loop(temp) {
+                self.function.operands[index].constraints |= Constraints::KILL;
+            }
+        }
+        constraints
+    }
+
+    #[inline]
+    fn make_live(&mut self, temp: Temp) -> bool {
+        let is_new = self.live.insert(temp);
+        if is_new {
+            let class = self.function.classes[temp];
+            self.pressure[u32::from(class.file)] += u32::from(class.size);
+            if !self.frames.is_empty() {
+                self.log.push(temp);
+            }
+        }
+        is_new
+    }
+
+    /// The outermost open loop that does not define `temp`.
+    #[inline]
+    fn loop_around_use_of(&self, temp: Temp) -> Option<u32> {
+        let is_outside = |&number: &u32| self.liveness.constructs[number].start > self.defined_at[temp];
+        self.loops.last().filter(|innermost| is_outside(innermost))?;
+        self.loops.iter().copied().find(is_outside)
+    }
+
+    #[inline]
+    fn keep_through_loop(&mut self, temp: Temp) -> bool {
+        let Some(number) = self.loop_around_use_of(temp) else { return false };
+        self.add_dying(number, temp);
+        let (class, end) = (self.function.classes[temp], self.liveness.constructs[number].end);
+        let record = &mut self.liveness.records[temp];
+        record.last_use = record.last_use.max(end);
+        self.peak[u32::from(class.file)] += u32::from(class.size);
+        true
+    }
+
+    fn add_dying(&mut self, number: u32, temp: Temp) {
+        let construct = &mut self.liveness.constructs[number];
+        construct.dying = self.liveness.links.push(Link { temp, next: construct.dying, ..Link::default() });
+    }
+
+    /// The operands that define the phis which `marker`'s edge leads to.
+    fn phis_fed_by(&mut self, marker: &Inst) -> Range<u32> {
+        let position = match marker.kind {
+            Kind::If | Kind::Loop | Kind::EndIf => return marker.defs(),
+            Kind::EndLoop => self.liveness.constructs[self.frames.top().construct].start,
+            _ => self.liveness.constructs[self.frames.top().construct].end,
+        };
+        self.function.insts[position].defs()
+    }
+
+    #[inline(never)]
+    fn cross_marker(&mut self, marker: &Inst) -> Result {
+        match marker.kind {
+            Kind::EndIf | Kind::EndLoop => {
+                let construct = self.endings.pop().unwrap_or(NOWHERE);
+                let outer_peak = core::mem::replace(&mut self.peak, self.pressure);
+                let outer_widest = core::mem::take(&mut self.widest);
+                self.frames.push(Frame { construct, log_start: self.log.len(), outer_peak, outer_widest });
+                if marker.kind == Kind::EndLoop {
+                    self.loops.push(construct);
+                }
+            }
+            Kind::Else => self.put_second_arm_aside(marker.is(Traits::DIVERGENT))?,
+            Kind::If => {
+                let mut link = self.liveness.constructs[self.frames.top().construct].dying;
+                while let Some(&Link { temp, next, .. }) = self.liveness.links.get(link) {
+                    self.liveness.links[link].second_arm_only = self.make_live(temp);
+                    link = next;
+                }
+                self.leave_construct();
+            }
+            Kind::Loop => {
+                self.loops.pop();
+                self.leave_construct();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn put_second_arm_aside(&mut self, divergent: bool) -> Result {
+        let Frame { construct, log_start, .. } = *self.frames.top();
+        self.function.cx.spend(self.log.len() - log_start)?;
+        let mut kept = log_start;
+        for entry in log_start..self.log.len() {
+            let temp = self.log[entry];
+            if !self.live.contains(temp) {
+                continue;
+            }
+            let class = self.function.classes[temp];
+            let per_wave = self.files.get(usize::from(class.file)).is_some_and(|file| file.per_wave);
+            if divergent && per_wave || self.loop_around_use_of(temp).is_some() {
+                self.log[kept] = temp;
+                kept += 1;
+            } else {
+                self.live.remove(temp);
+                self.pressure[u32::from(class.file)] -= u32::from(class.size);
+                self.add_dying(construct, temp);
+            }
+        }
+        self.log.truncate(kept);
+        Ok(())
+    }
+
+    fn leave_construct(&mut self) {
+        let frame = self.frames.pop().unwrap_or_default();
+        let construct = &mut self.liveness.constructs[frame.construct];
+        for file in 0..MAX_FILES as u32 {
+            construct.widest[file] = self.widest[file] as u16;
+            construct.growth[file] = self.peak[file].saturating_sub(self.pressure[file]).min(u16::MAX.into()) as u16;
+            self.widest[file] = self.widest[file].max(frame.outer_widest[file]);
+            self.peak[file] = self.peak[file].max(frame.outer_peak[file]);
+        }
+        if self.frames.is_empty() {
+            self.log.clear();
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Finds loads and stores of neighbouring words that one wide access can serve.
+//!
+//! The IR keeps them scalar, so that unused words drop out. One scan gathers them into groups, comparing each with the
+//! few groups opened last. A load group is issued where its first member stands, and a store group at its last.
+
+use crate::arena::{Fixed, Result, Table};
+use crate::ir::{Inst, Op, Traits, Value};
+use crate::passes::Shader;
+
+/// How many groups can take members at a time.
+const OPEN_GROUPS: usize = 12;
+/// A load further than this from its group would hold a register for too long.
+const MAX_DISTANCE: u32 = 400;
+
+crate::key! {
+    GroupId(u16)
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Group {
+    /// The member at which to issue the access.
+    pub anchor: Value,
+    /// The byte offset of the first word.
+    pub offset: u32,
+    /// A load may span words that no member reads; a store has no gaps.
+    pub words: u32,
+    /// For a store, the value of each word.
+    pub stored: Fixed<Value, 4>,
+    /// The back end's: where it put a load's first word.
+    pub loaded: u32,
+}
+
+pub struct Groups<'a> {
+    ids: Table<'a, Value, GroupId>,
+    groups: Table<'a, GroupId, Group>,
+}
+
+fn stored_value(inst: &Inst) -> Option<Value> {
+    match inst.op {
+        Op::StoreBuffer => Some(inst.args[2]),
+        Op::StoreShared | Op::StoreScratch => Some(inst.args[1]),
+        _ => None,
+    }
+}
+
+/// Whether two accesses differ only in their constant offset and the value that they store.
+fn same_base(a: &Inst, b: &Inst) -> bool {
+    let has_descriptor = matches!(a.op, Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer);
+    (a.op, a.object, a.flags, a.args[0]) == (b.op, b.object, b.flags, b.args[0])
+        && (!has_descriptor || a.args[1] == b.args[1])
+}
+
+impl Group {
+    fn try_add(&mut self, at: Value, access: &Inst, max_words: u32) -> bool {
+        let (start, end) = (self.offset.min(access.imm), (self.offset + self.words * 4).max(access.imm + 4));
+        let words = (end - start) / 4;
+        if words > max_words || !(access.imm ^ self.offset).is_multiple_of(4) {
+            return false;
+        }
+        match stored_value(access) {
+            Some(_) if words != self.words + 1 => return false,
+            Some(value) => {
+                if access.imm == start {
+                    self.stored = Fixed([value, self.stored[0], self.stored[1], self.stored[2]]);
+                } else {
+                    self.stored[self.words] = value;
+                }
+                self.anchor = at;
+            }
+            None if at.0 - self.anchor.0 > MAX_DISTANCE => return false,
+            None => {}
+        }
+        (self.offset, self.words) = (start, words);
+        true
+    }
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(shader: &Shader<'a>) -> Self {
+        Self { ids: Table::new(shader.cx), groups: Table::new(shader.cx) }
+    }
+
+    /// `max_words` gives the widest access that could serve an instruction (at most 4 for a store), or zero to leave it
+    /// out.
+    #[inline(never)]
+    pub fn find(&mut self, shader: &Shader, max_words: impl Fn(Value, &Inst) -> u32) -> Result {
+        let program = &shader.program;
+        shader.cx.spend(program.insts.len())?;
+        let mut open = heapless::Vec::<GroupId, OPEN_GROUPS>::new();
+        for at in program.insts.keys().filter(|&at| shader.analysis.is_live(at)) {
+            let inst = &program[at];
+            let is_access = matches!(inst.op, Op::LoadUniform | Op::LoadBuffer | Op::LoadShared | Op::LoadScratch)
+                || stored_value(inst).is_some();
+            let limit = if is_access { max_words(at, inst) } else { 0 };
+            let joined = open.iter().rev().copied().filter(|_| limit != 0).find(|&id| {
+                same_base(&program[self.groups[id].anchor], inst) && self.groups[id].try_add(at, inst, limit)
+            });
+            if inst.op.is(Traits::MARKER | Traits::READS | Traits::EFFECT) {
+                open.retain(|&id| Some(id) == joined || self.outlasts(shader, id, inst));
+            }
+            if limit == 0 {
+                continue;
+            }
+            if self.groups.next_key().is_none() {
+                return Err(shader.cx.over_limit("too many memory accesses", GroupId::NONE.0.into()));
+            }
+            let id = joined.unwrap_or_else(|| {
+                let stored = Fixed([stored_value(inst).unwrap_or_default(); 4]);
+                let id = self.groups.push(Group { anchor: at, offset: inst.imm, words: 1, stored, loaded: 0 });
+                let mut excess = open.is_full();
+                open.retain(|_| !core::mem::take(&mut excess));
+                // There is room now.
+                let _ = open.push(id);
+                id
+            });
+            self.ids.resize(program.insts.len(), GroupId::NONE);
+            self.ids[at] = id;
+        }
+        shader.cx.check()
+    }
+
+    /// Whether a group can still take members after `inst`.
+    fn outlasts(&self, shader: &Shader, id: GroupId, inst: &Inst) -> bool {
+        let anchor = self.groups[id].anchor;
+        match (shader.program[anchor].op, inst.op) {
+            // What is constant can serve a whole arm, the constructs inside it included.
+            (Op::LoadUniform, Op::Else) => anchor.0 < shader.program[Value(inst.imm)].imm,
+            (Op::LoadUniform, Op::EndIf | Op::EndLoop) => anchor.0 < inst.imm,
+            (Op::LoadUniform, _) => true,
+            (op, other) => op.is(Traits::READS) && other.is(Traits::READS),
+        }
+    }
+
+    /// The group of an access that `max_words` accepted.
+    pub fn of(&mut self, access: Value) -> &mut Group {
+        &mut self.groups[self.ids[access]]
+    }
+}
+
+/// The largest power of two, up to 16, that is known to divide `address`. An absent address is zero.
+pub fn alignment(shader: &Shader, address: Value) -> u32 {
+    let program = &shader.program;
+    let of_term = |term: Value| match program.insts.get(term).map(|inst| (inst.op, inst.args[1])) {
+        None => 0,
+        Some((Op::Const, _)) => program[term].imm,
+        Some((Op::Shl, count)) => 1u32.wrapping_shl(program.constant(count).unwrap_or(0)),
+        Some((Op::IMul | Op::And, factor)) => program.constant(factor).unwrap_or(1),
+        _ => 1,
+    };
+    let bits = match program.insts.get(address) {
+        Some(sum) if sum.op == Op::IAdd => of_term(sum.args[0]) | of_term(sum.args[1]),
+        _ => of_term(address),
+    };
+    1 << (bits | 16).trailing_zeros()
+}

@@ -1,0 +1,37 @@
+//! Copies finished code to the caller's buffer: all of it or, if that is too short, none.
+
+use crate::api::Summary;
+use crate::arena::{Context, ErrorCode, Result, Subject};
+
+/// Writes `words` little-endian, and sets `output_bytes`.
+pub fn write(cx: &Context, words: &[u32], output: &mut [u8], summary: &mut Summary) -> Result {
+    let bytes = words.len() as u32 * 4;
+    cx.spend(bytes / 64)?;
+    if output.len() < bytes as usize {
+        return Err(cx.fail_on(ErrorCode::OutputTooSmall, "the output buffer is too small", Subject::Needed, bytes));
+    }
+    output.as_chunks_mut().0.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    summary.output_bytes = bytes;
+    Ok(())
+}
+
+/// Fails unless the request grants `needed` bytes of scratch memory a lane.
+pub fn check_scratch(cx: &Context, needed: u32, granted: u32) -> Result {
+    if needed > granted {
+        let cause = "the shader needs more scratch memory than is granted";
+        return Err(cx.fail_on(ErrorCode::NotGranted, cause, Subject::Needed, needed));
+    }
+    Ok(())
+}
+
+/// Fails unless `needed` bytes of shared memory fit both the chip and the request's grant.
+pub fn check_shared(cx: &Context, needed: u32, granted: u32, chip_bytes: u32) -> Result {
+    if needed > chip_bytes {
+        return Err(cx.over_limit("the shader needs more shared memory than the chip has", chip_bytes));
+    }
+    if granted != 0 && needed > granted {
+        let cause = "the shader needs more shared memory than is granted";
+        return Err(cx.fail_on(ErrorCode::NotGranted, cause, Subject::Needed, needed));
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Matches the resources that live code uses with the caller's binding map, and lists them in the result.
+
+use crate::api::{Binding, Compiled, MAX_RESOURCES, Resource, Varying};
+use crate::arena::{Context, ErrorCode, Failed, Fixed, Result, Subject};
+use crate::ir::{ImageForm, Inst, Op, ResourceDecl, ResourceId, Traits};
+use crate::passes::Shader;
+
+const UNUSED: u8 = u8::MAX;
+
+/// For each resource of the interface, its entry in the result.
+pub struct Resources {
+    entries: Fixed<u8, MAX_RESOURCES>,
+}
+
+impl Default for Resources {
+    fn default() -> Self {
+        Self { entries: Fixed([UNUSED; _]) }
+    }
+}
+
+/// The resources that `inst` touches: a buffer or an image, and a sampler.
+pub fn touched_by(inst: &Inst) -> [ResourceId; 2] {
+    match inst.op {
+        Op::Sample | Op::Gather | Op::QueryLod => [ResourceId(inst.object), ImageForm::unpack(inst.imm).sampler],
+        Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {
+            [ResourceId(inst.object), ResourceId::NONE]
+        }
+        op if op.is_image() => [ResourceId(inst.object), ResourceId::NONE],
+        _ => [ResourceId::NONE; 2],
+    }
+}
+
+/// An error in the request about one binding.
+pub fn bad_binding(cx: &Context, cause: &'static str, set: u32, binding: u32) -> Failed {
+    cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Binding, set.min(0xffff) << 16 | binding.min(0xffff))
+}
+
+impl Resources {
+    /// The entry of a resource that was noted.
+    pub fn entry(&self, id: ResourceId) -> u32 {
+        self.entries[id].into()
+    }
+
+    pub fn binding(&self, result: &Compiled, id: ResourceId) -> Binding {
+        result.resources.get(self.entry(id) as usize).map(|resource| resource.binding).unwrap_or_default()
+    }
+
+    /// Lists the resources of `inst`. With no map their places are left for the back end to choose.
+    pub fn note(&mut self, shader: &Shader, map: Option<&[Binding]>, inst: &Inst, result: &mut Compiled) -> Result {
+        for id in touched_by(inst).into_iter().filter(|id| id.is_some()) {
+            if self.entries[id] == UNUSED {
+                self.entries[id] = add(shader.cx, map, &shader.interface.resources[id], result)? as u8;
+            }
+            if let Some(resource) = result.resources.get_mut(self.entry(id) as usize) {
+                resource.written |= inst.op.is(Traits::EFFECT);
+                resource.read |= !matches!(inst.op, Op::StoreBuffer | Op::StoreImage);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds a resource to the result, and returns its entry. Its count is the shorter of the source's and the map's.
+#[inline(never)]
+pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, result: &mut Compiled) -> Result<u32> {
+    let &ResourceDecl { kind, set, binding, count } = declared;
+    let binding = match map {
+        None => Binding { kind, set, binding, count, ..Binding::default() },
+        Some(map) => {
+            cx.spend(map.len() as u32 / 8)?;
+            let mapped = map.iter().find(|entry| (entry.kind, entry.set, entry.binding) == (kind, set, binding));
+            let mapped = mapped.ok_or_else(|| bad_binding(cx, "the binding map lacks a resource", set, binding))?;
+            Binding { count: mapped.count.max(1).min(if count == 0 { u32::MAX } else { count }), ..*mapped }
+        }
+    };
+    result.resources.push(cx, "too many resources", Resource { binding, read: false, written: false })?;
+    Ok(result.resources.len() as u32 - 1)
+}
+
+/// The result's entry for an input or an output.
+pub fn varying(slot: u32, components: u32, source_index: u8, place: u32) -> Varying {
+    Varying { slot: slot as u8, components: components as u8, source_index, flat: false, place }
+}
