@@ -3,6 +3,7 @@
 
 pub mod api;
 pub mod arena;
+pub mod ffi;
 pub mod front;
 #[cfg(feature = "std")]
 pub mod host;
@@ -62,6 +63,7 @@ fn pipeline<'a>(
     result: &mut Compiled,
     observer: &mut impl Observer,
 ) -> arena::Result {
+    request.validate(cx)?;
     let capabilities = target::capabilities(cx, request)?;
     let shader = &mut *Boxed::new(cx, || Shader::new(cx, capabilities))?;
     front::translate(cx, &capabilities, &request.source, &request.state, &mut shader.interface, &mut shader.program)?;

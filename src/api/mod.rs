@@ -4,6 +4,8 @@
 mod compiled;
 mod request;
 pub mod slot;
+mod validate;
 
 pub use compiled::*;
 pub use request::*;
+pub use validate::*;

@@ -5,14 +5,6 @@ use std::str::FromStr;
 
 use crate::Target;
 
-impl Target {
-    /// Every chip, whether or not this build has its family.
-    pub const ALL: [Target; 9] = {
-        use Target::*;
-        [Gfx1010, Gfx1030, A330, A420, A530, A618, A630, Nv50, Nva3]
-    };
-}
-
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())

@@ -1,0 +1,142 @@
+//! The C ABI. `include/kshade.h` is generated from here and from [`crate::api`], whose result types C shares.
+//!
+//! C can pass what Rust's types rule out: a short struct, a number that names no enumerant, buffers that overlap. All
+//! of that is checked on raw pointers, before any reference is made.
+#![allow(unsafe_code)]
+
+#[cfg(feature = "gfx10")]
+mod gfx10;
+mod request;
+#[cfg(all(feature = "rt", not(feature = "std")))]
+mod rt;
+mod span;
+
+#[cfg(feature = "gfx10")]
+pub use gfx10::*;
+pub use request::{CRequest, CSource};
+
+use crate::api::Resource;
+use crate::arena::{Position, Subject};
+use crate::{Compiled, Error, ErrorCode};
+use core::ffi::{c_char, c_void};
+use core::mem::offset_of;
+use span::{Span, Writable};
+
+/// The room for an error's cause, with its NUL.
+pub const CAUSE_BYTES: usize = 128;
+
+/// Why a call failed. All zero after a success.
+#[repr(C)]
+pub struct CError {
+    pub code: ErrorCode,
+    /// What `number` counts or names.
+    pub subject: Subject,
+    pub number: u32,
+    pub position: Position,
+    /// A sentence in English, ended by a NUL. It quotes nothing from the source.
+    pub cause: [c_char; CAUSE_BYTES],
+}
+
+/// What a call gives back. It holds no pointer and no unwritten byte, so it may be copied to user space. It is several
+/// kilobytes long, so keep it off a kernel stack.
+#[repr(C)]
+pub struct CResult {
+    /// Set this to the size of the struct before the call. The call writes all the rest.
+    pub size: u32,
+    pub error: CError,
+    pub compiled: Compiled,
+}
+
+/// Why a request is malformed.
+type Refusal = &'static str;
+
+/// Compiles one shader, with no memory but `arena` and under 4 KiB of stack. Calls may run at the same time.
+///
+/// `arena` and `output` may have any alignment and contents. After an error `output` holds no code, and the result
+/// only the error, the work spent and the arena used. If `result` is null, misaligned or too small, or overlaps the
+/// request or what that points to, it is not written, and only the return value tells.
+///
+/// # Safety
+/// Each pointer, here and in the request, is null or valid for the length that goes with it. Nothing else changes
+/// that memory during the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_compile(
+    request: *const CRequest,
+    arena: *mut c_void,
+    arena_bytes: usize,
+    output: *mut c_void,
+    output_bytes: usize,
+    result: *mut CResult,
+) -> ErrorCode {
+    if result.is_null() || !result.is_aligned() {
+        return ErrorCode::InvalidRequest;
+    }
+    // SAFETY: the caller has set the size, which comes first.
+    let size = unsafe { result.cast::<u32>().read() };
+    let writable = Writable {
+        arena: Span::new(arena, arena_bytes),
+        output: Span::new(output, output_bytes),
+        result: Span::new(result, size as usize),
+    };
+    // SAFETY: the caller's promise.
+    let request = unsafe { request::convert(request, &writable) };
+    if (size as usize) < size_of::<CResult>() || matches!(request, Err(Fault::UnderResult)) {
+        return ErrorCode::InvalidRequest;
+    }
+    // SAFETY: the result is `size` bytes that nothing borrows, and zero is a value of each of its fields.
+    let result = unsafe {
+        result.cast::<u8>().write_bytes(0, size as usize);
+        &mut *result
+    };
+    result.size = size;
+    match (&request, writable.check()) {
+        (&Err(Fault::Refused(cause)), _) | (_, Err(cause)) => result.error.set(&invalid_request(cause)),
+        (Err(Fault::UnderResult), _) => {}
+        (Ok(request), Ok(())) => {
+            // SAFETY: both buffers are valid, and apart from each other and from all else. The compiler only writes to
+            // the output, or reads what it wrote.
+            let (arena, output) = unsafe { (span::lend(arena, arena_bytes), span::lend(output, output_bytes)) };
+            if let Err(error) = crate::compile(request, arena, output, &mut result.compiled) {
+                result.error.set(&error);
+            }
+            clear_padding(&mut result.compiled.resources);
+        }
+    }
+    result.error.code
+}
+
+enum Fault {
+    Refused(Refusal),
+    /// The result lies over the input, so writing the error there would destroy the input.
+    UnderResult,
+}
+
+impl From<Refusal> for Fault {
+    fn from(cause: Refusal) -> Self {
+        Fault::Refused(cause)
+    }
+}
+
+fn invalid_request(cause: Refusal) -> Error {
+    Error { code: ErrorCode::InvalidRequest, cause, subject: Subject::None, number: 0, position: Position::default() }
+}
+
+impl CError {
+    /// The cause must be zero beforehand.
+    fn set(&mut self, error: &Error) {
+        (self.code, self.subject, self.number, self.position) =
+            (error.code, error.subject, error.number, error.position);
+        for (letter, byte) in self.cause.iter_mut().take(CAUSE_BYTES - 1).zip(error.cause.bytes()) {
+            *letter = byte as c_char;
+        }
+    }
+}
+
+/// Copying a struct may copy stale bytes of the stack into its padding. `Resource` is the one entry that has any.
+fn clear_padding(resources: &mut [Resource]) {
+    const END: usize = offset_of!(Resource, written) + size_of::<bool>();
+    for resource in resources {
+        // SAFETY: the bytes are inside the entry, after its last field.
+        unsafe { (&raw mut *resource).cast::<u8>().add(END).write_bytes(0, size_of::<Resource>() - END) };
+    }
+}

@@ -1,0 +1,131 @@
+//! A request as C writes it, and its conversion to the Rust one.
+
+use super::Fault;
+use super::span::Writable;
+use crate::api::{Binding, Grants, MAX_BINDINGS, Place, ResourceKind, Specialization, Stage, State};
+use crate::{Poll, Request, Source, Target};
+use core::ffi::{c_char, c_int, c_void};
+use core::mem::MaybeUninit;
+
+/// One shader.
+#[repr(C)]
+pub struct CSource {
+    /// SPIR-V if it starts with that magic number in either byte order, or else TGSI text. Any alignment will do.
+    pub bytes: *const c_void,
+    pub length: usize,
+    /// The SPIR-V entry point, without a NUL. None means the only one of `stage`, or else `main`.
+    pub entry_point: *const c_char,
+    pub entry_point_length: usize,
+    pub specializations: *const Specialization,
+    pub specialization_count: usize,
+    /// A [`Stage`].
+    pub stage: u32,
+    /// Must be zero.
+    pub reserved: u32,
+}
+
+/// What to compile, and how. Zero it first: zero is a safe default for every field but `size`, `target` and `source`.
+#[repr(C)]
+pub struct CRequest {
+    /// The size of the struct. Fields past it count as zero, and fields that the library does not know must be zero.
+    pub size: u32,
+    /// A [`Target`].
+    pub target: u32,
+    pub source: CSource,
+    /// The vertex shader to merge with a control shader, unless its `bytes` is null.
+    pub previous: CSource,
+    /// Where the resources are. With a map, a resource that it lacks is an error. If this is null, the compiler chooses
+    /// and the result tells.
+    pub bindings: *const Binding,
+    pub binding_count: usize,
+    pub state: State,
+    pub grants: Grants,
+    /// Called at short intervals with `poll_data`. It may sleep. It returns zero to go on, anything else to cancel.
+    pub poll: Option<unsafe extern "C" fn(data: *mut c_void) -> c_int>,
+    pub poll_data: *mut c_void,
+}
+
+/// No request will grow past this, so a larger size is garbage and is not followed.
+const MAX_REQUEST_BYTES: usize = 4096;
+
+/// Out of line, so that its copy of the request leaves the stack before the compiler needs the room.
+///
+/// # Safety
+/// As for [`kshade_compile`](super::kshade_compile).
+#[inline(never)]
+pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) -> Result<Request<'a>, Fault> {
+    // SAFETY: the caller's promise covers the request and all that it points to.
+    unsafe {
+        let request = read_sized(request, writable)?;
+        let source = convert_source(&request.source, writable)?;
+        let previous = convert_source(&request.previous, writable)?;
+        let bindings = borrow_bindings(&request, writable)?;
+        let target = Target::ALL.into_iter().find(|&target| target as u32 == request.target);
+        Ok(Request {
+            target: target.ok_or("the request names no target that this library knows")?,
+            source,
+            previous: (!request.previous.bytes.is_null()).then_some(previous),
+            bindings: (!request.bindings.is_null()).then_some(bindings),
+            state: request.state,
+            grants: request.grants,
+            poll: request.poll.map(|function| Poll::from_raw(function, request.poll_data)),
+        })
+    }
+}
+
+/// Reads a request that was built against an older or a newer header.
+unsafe fn read_sized(request: *const CRequest, writable: &Writable) -> Result<CRequest, Fault> {
+    const BAD_POINTER: &str = "the request is null or misaligned";
+    // SAFETY: the size comes first, and the caller vouches for that many bytes. Any bits are a value of any field.
+    unsafe {
+        let size = writable.borrow(request.cast::<u32>(), 1, BAD_POINTER)?.first().map_or(0, |&size| size as usize);
+        if size == 0 || size > MAX_REQUEST_BYTES || !size.is_multiple_of(size_of::<usize>()) {
+            return Err("request.size is not the size of a request".into());
+        }
+        let bytes = writable.borrow(request.cast::<u8>(), size, BAD_POINTER)?;
+        if bytes.iter().skip(size_of::<CRequest>()).any(|&byte| byte != 0) {
+            return Err("the request sets a field that this library does not know".into());
+        }
+        let mut known = MaybeUninit::<CRequest>::zeroed();
+        known.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(request.cast(), size.min(size_of::<CRequest>()));
+        Ok(known.assume_init())
+    }
+}
+
+unsafe fn convert_source<'a>(source: &CSource, writable: &Writable) -> Result<Source<'a>, Fault> {
+    const BAD_BYTES: &str = "a source's bytes are null, or impossibly long";
+    const BAD_NAME: &str = "a source's entry point is null, or impossibly long";
+    const BAD_CONSTANTS: &str = "a source's specialisation constants are null, misaligned or impossibly many";
+    // SAFETY: the caller's promise.
+    let (bytes, entry_point, specializations) = unsafe {
+        (
+            writable.borrow(source.bytes.cast(), source.length, BAD_BYTES)?,
+            writable.borrow(source.entry_point.cast(), source.entry_point_length, BAD_NAME)?,
+            writable.borrow(source.specializations, source.specialization_count, BAD_CONSTANTS)?,
+        )
+    };
+    if source.reserved != 0 {
+        return Err("a source's reserved field is not zero".into());
+    }
+    let stage =
+        Stage::ALL.into_iter().find(|&stage| stage as u32 == source.stage).ok_or("a source's stage is unknown")?;
+    Ok(Source { bytes, entry_point, stage, specializations })
+}
+
+unsafe fn borrow_bindings<'a>(request: &CRequest, writable: &Writable) -> Result<&'a [Binding], Fault> {
+    const BAD_POINTER: &str = "the binding map is null, misaligned or impossibly long";
+    writable.admit(request.bindings, request.binding_count, BAD_POINTER)?;
+    if request.binding_count > MAX_BINDINGS as usize {
+        return Err("the binding map has too many entries".into());
+    }
+    // SAFETY: the entries are there, and their enums are read as plain numbers until they are known to be in range.
+    unsafe {
+        for entry in (0..request.binding_count).map(|index| request.bindings.add(index)) {
+            let (kind, place) = ((&raw const (*entry).kind).cast::<u32>(), (&raw const (*entry).place).cast::<u32>());
+            if *kind > ResourceKind::LAST as u32 || *place > Place::LAST as u32 {
+                return Err("a binding's kind or place is unknown".into());
+            }
+        }
+        writable.borrow(request.bindings, request.binding_count, BAD_POINTER)
+    }
+}

@@ -1,0 +1,76 @@
+//! A function for each way to break a proof. `scripts/prove` must find every one of these faults.
+#![no_std]
+
+#[path = "../../src/ffi/rt.rs"]
+mod rt;
+
+use core::arch::asm;
+use core::hint::black_box;
+
+#[cfg(uses_alloc)]
+extern crate alloc;
+
+unsafe extern "C" {
+    safe fn malloc(bytes: usize) -> *mut u8;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn harmless(a: f32, b: f32) -> u32 {
+    hold::<512>(|| ());
+    (a * b).to_bits()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn panics(table: &[u32; 4], index: usize) -> u32 {
+    table[index]
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn allocates() -> *mut u8 {
+    malloc(8)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn keeps_a_pool() -> *mut [u8; 64] {
+    static mut POOL: [u8; 64] = [0; 64];
+    &raw mut POOL
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn uses_x87() {
+    unsafe { asm!("fldz") }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn uses_sse() {
+    unsafe { asm!("pxor xmm0, xmm0") }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn has_a_large_frame() {
+    hold::<1100>(|| ());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn calls_deep() {
+    hold::<900>(|| hold::<901>(|| hold::<902>(|| hold::<903>(|| hold::<904>(|| ())))));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn recurses(depth: u32) -> u32 {
+    if depth == 0 { 0 } else { black_box(recurses(depth - 1)) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn calls_indirectly(function: extern "C" fn()) {
+    function();
+}
+
+/// Keeps `BYTES` on the stack while `inner` runs.
+#[inline(never)]
+fn hold<const BYTES: usize>(inner: impl Fn()) {
+    let mut bytes = [0u8; BYTES];
+    black_box(&mut bytes);
+    inner();
+    black_box(&mut bytes);
+}
