@@ -14,6 +14,8 @@
 //! - `checker` (host only) proves the result right, trusting none of the above.
 
 mod assign;
+#[cfg(feature = "std")]
+pub mod checker;
 mod choose;
 pub mod copies;
 mod edges;

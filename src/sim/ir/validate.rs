@@ -5,7 +5,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::print;
 use crate::api::{ResourceKind, Stage, slot};
 use crate::ir::*;
+use crate::machine::Function;
 use crate::passes::Observer;
+use crate::regalloc::{File, checker};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -44,6 +46,14 @@ impl Observer for Validator {
         self.loose = check(Form::Strict).map(|fault| self.loose.take().unwrap_or(fault));
         if self.loose.is_some() && self.fault.is_none() {
             self.fault = check(Form::Loose);
+        }
+    }
+}
+
+impl crate::target::Observer for Validator {
+    fn after_allocation(&mut self, function: &Function, files: &[File]) {
+        if self.fault.is_none() {
+            self.fault = checker::check(function, files).context("bad register allocation").err();
         }
     }
 }
@@ -261,5 +271,3 @@ fn gives_value(op: Op) -> bool {
     let is_atomic = matches!(op, Op::AtomicBuffer | Op::AtomicShared);
     is_atomic || !(op.is(Traits::EFFECT | Traits::MARKER) || op.is_image() || op == Op::Component)
 }
-
-impl crate::target::Observer for Validator {}
