@@ -43,8 +43,7 @@ pub fn compile_observed(
     result: &mut Compiled,
     observer: &mut impl Observer,
 ) -> Result<(), Error> {
-    let budget = if request.grants.budget == 0 { api::DEFAULT_BUDGET } else { request.grants.budget };
-    let cx = Context::new(arena, budget, request.poll);
+    let cx = Context::new(arena, request.grants.work_budget(), request.poll);
     result.clear();
     if pipeline(&cx, request, output, result, observer).and_then(|()| cx.check()).is_err() {
         output.iter_mut().take(result.summary.output_bytes as usize).for_each(|byte| *byte = 0);

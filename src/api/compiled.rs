@@ -43,6 +43,7 @@ impl Compiled {
 /// The layout of the output buffer, and the launch state as decoded figures.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct Summary {
     pub target: Target,
     pub stage: Stage,
@@ -92,6 +93,7 @@ pub mod shader_flag {
 /// After a failure only `work` and `arena_bytes` are set.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct Statistics {
     /// The least budget that serves.
     pub work: u64,
@@ -105,6 +107,7 @@ pub struct Statistics {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum RegisterSpace {
     /// GFX10: written by `SET_SH_REG`.
     #[default]
@@ -126,6 +129,7 @@ pub enum RegisterSpace {
 /// The shader decides the bits of `mask`. The rest are the driver's, or another stage's.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct RegisterWrite {
     pub space: RegisterSpace,
     pub offset: u32,
@@ -136,6 +140,7 @@ pub struct RegisterWrite {
 /// A value that only the driver knows.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum SupplyKind {
     /// Where the upload is, in the form that the target's register takes.
     #[default]
@@ -181,6 +186,7 @@ pub enum SupplyKind {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum SupplyPlace {
     /// Consecutive hardware registers. On GFX10 they are in [`RegisterSpace::Shader`].
     #[default]
@@ -192,6 +198,7 @@ pub enum SupplyPlace {
 /// A value that the driver must write before a launch, and where.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct Supply {
     pub kind: SupplyKind,
     pub index: u32,
@@ -205,6 +212,7 @@ pub struct Supply {
 /// A resource that the code uses.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct Resource {
     pub binding: Binding,
     pub read: bool,
@@ -214,6 +222,7 @@ pub struct Resource {
 /// An input or output slot that the code uses.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct Varying {
     /// A number from [`slot`](super::slot).
     pub slot: u8,
@@ -229,6 +238,7 @@ pub struct Varying {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum ArrayHome {
     /// Plain values, chosen between by compares and selects.
     #[default]
@@ -240,6 +250,7 @@ pub enum ArrayHome {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct ArrayPlacement {
     /// The variable's id in SPIR-V, the first register's number in TGSI.
     pub source_id: u32,

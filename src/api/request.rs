@@ -8,6 +8,7 @@ pub const DEFAULT_BUDGET: u64 = 20_000_000;
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Target {
     /// Not a chip: a request must name one.
     #[default]
@@ -25,6 +26,7 @@ pub enum Target {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Stage {
     /// In a request: whichever the source has.
     #[default]
@@ -71,6 +73,7 @@ pub struct Request<'a> {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum ResourceKind {
     /// In TGSI, `CONST[n]` is binding *n* of set 0; the other kinds go by their numbers likewise.
     #[default]
@@ -98,6 +101,7 @@ pub enum ResourceKind {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Place {
     /// Descriptors in memory: element *i* is `offset + i * stride` bytes into table number `table`.
     #[default]
@@ -111,6 +115,7 @@ pub enum Place {
 /// Where one resource, or one array of them, is found.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct Binding {
     pub kind: ResourceKind,
     pub set: u32,
@@ -201,4 +206,10 @@ pub struct Grants {
     /// The farthest that a short branch may reach, in words. Zero means the chip's own range; tests lower it to
     /// exercise long branches.
     pub branch_range: u32,
+}
+
+impl Grants {
+    pub fn work_budget(&self) -> u64 {
+        if self.budget == 0 { DEFAULT_BUDGET } else { self.budget }
+    }
 }

@@ -45,7 +45,6 @@ impl Request<'_> {
             false => Err(cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Limit, limit)),
         };
         let state = &self.state;
-        require(self.target != Target::None, "the request names no target")?;
         require(state.flags & !state_flag::ALL == 0, "state.flags has an unknown bit")?;
         require(matches!(state.wave_size, 0 | 32 | 64), "state.wave_size must be 32 or 64")?;
         at_most(state.color_count as usize, slot::COLOR_TARGET_COUNT, "state.color_count is too large")?;

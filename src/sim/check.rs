@@ -8,8 +8,8 @@ use anyhow::{Context as _, Result, anyhow};
 
 use super::case::{self, Case, Outcome, Run};
 use super::ir::{Form, Validator};
-use crate::api::{DEFAULT_BUDGET, Grants, Specialization, Stage, State, state_flag};
-use crate::arena::{Context, Subject};
+use crate::api::{Grants, Specialization, Stage, State, state_flag};
+use crate::arena::Context;
 use crate::ir::{ArrayCosts, Capabilities, Modes, OpSet, VectorIndexing};
 use crate::passes::{self, Observer, Shader};
 use crate::{Compiled, Error, ErrorCode, Request, Source, Target, front, host};
@@ -137,10 +137,20 @@ pub fn execute(case: &Case, engine: Engine, options: &Options) -> Result<Vec<Out
     let specializations: Vec<_> = case.specialization.iter().map(|(&id, &bits)| Specialization { id, bits }).collect();
     let source =
         Source { bytes: &bytes, stage: case.stage.into(), specializations: &specializations, entry_point: b"" };
-    let mut request = Request { source, state: options.state, grants: options.grants, ..Request::default() };
-    let mut runs = case.runs.clone();
-    if let Some(text) = &case.tgsi {
-        runs.iter_mut().for_each(|run| run.name_tgsi_builtins(text));
+    let request = Request { source, state: options.state, grants: options.grants, ..Request::default() };
+    execute_request(request, engine, options.capabilities, case.runs.clone())
+}
+
+/// [`execute`] for any request. `capabilities` are for the interpreter.
+pub fn execute_request(
+    mut request: Request,
+    engine: Engine,
+    capabilities: Capabilities,
+    mut runs: Vec<Run>,
+) -> Result<Vec<Outcome>> {
+    if !front::is_spirv(request.source.bytes) {
+        let text = String::from_utf8_lossy(request.source.bytes);
+        runs.iter_mut().for_each(|run| run.name_tgsi_builtins(&text));
         // A run that gives no height has the position as the shader sees it, so the shader must not flip it.
         let has_height = runs.iter().any(|run| run.builtins.contains_key("FramebufferHeight"));
         if text.contains("FS_COORD_ORIGIN LOWER_LEFT") && !has_height {
@@ -148,18 +158,19 @@ pub fn execute(case: &Case, engine: Engine, options: &Options) -> Result<Vec<Out
         }
     }
     if runs.is_empty() {
-        return execute_runs(request, engine, options, &[]);
+        return execute_runs(request, engine, capabilities, &[]);
     }
     let mut outcomes = Vec::new();
     for alike in runs.chunk_by(|one, next| one.patch_vertices == next.patch_vertices) {
-        request.state.patch_vertices = alike[0].patch_vertices.unwrap_or(options.state.patch_vertices);
-        outcomes.extend(execute_runs(request, engine, options, alike)?);
+        let patch_vertices = alike[0].patch_vertices.unwrap_or(request.state.patch_vertices);
+        let request = Request { state: State { patch_vertices, ..request.state }, ..request };
+        outcomes.extend(execute_runs(request, engine, capabilities, alike)?);
     }
     Ok(outcomes)
 }
 
-fn execute_runs(request: Request, engine: Engine, options: &Options, runs: &[Run]) -> Result<Vec<Outcome>> {
-    let Engine::Chip(target) = engine else { return interpret(&request, engine, options.capabilities, runs) };
+fn execute_runs(request: Request, engine: Engine, capabilities: Capabilities, runs: &[Run]) -> Result<Vec<Outcome>> {
+    let Engine::Chip(target) = engine else { return interpret(&request, engine, capabilities, runs) };
     let binary = compile_validated(Request { target, ..request })?;
     each_run(runs, |run| super::run(&binary, run))
 }
@@ -171,15 +182,20 @@ pub fn compile_validated(mut request: Request) -> Result<host::Binary> {
         let compiled = host::compile_observed(&request, None, &mut validator);
         validator.verdict(if compiled.is_ok() { Form::Strict } else { Form::Loose })?;
         match compiled {
-            Err(error) if wants_more_registers(&error, &request.grants) => request.grants.registers = error.number,
+            Err(error) if raise_registers(&error, &mut request.grants) => {}
             _ => return Ok(compiled?),
         }
     }
 }
 
-fn wants_more_registers(error: &Error, grants: &Grants) -> bool {
-    let is_about_registers = error.subject == Subject::Needed && error.cause.contains("register");
-    error.code == ErrorCode::NotGranted && is_about_registers && (1..error.number).contains(&grants.registers)
+/// Raises the register ceiling to what `error` asks for, and says whether it did.
+pub fn raise_registers(error: &Error, grants: &mut Grants) -> bool {
+    let asks_for_registers = error.code == ErrorCode::NotGranted && error.cause.contains("register");
+    let raises = asks_for_registers && (1..error.number).contains(&grants.registers);
+    if raises {
+        grants.registers = error.number;
+    }
+    raises
 }
 
 fn each_run(runs: &[Run], simulate: impl Fn(&Run) -> Result<Outcome>) -> Result<Vec<Outcome>> {
@@ -190,31 +206,44 @@ fn interpret(request: &Request, engine: Engine, mut capabilities: Capabilities, 
     if request.state.wave_size != 0 {
         capabilities.wave_size = request.state.wave_size;
     }
-    with_ir(request, engine == Engine::Optimized, capabilities, |shader| {
+    let (optimize, mut validator) = (engine == Engine::Optimized, Validator::default());
+    let outcomes = with_ir(request, optimize, capabilities, &mut validator, |shader, validator| {
+        std::mem::take(validator).verdict(if optimize { Form::Strict } else { Form::Loose })?;
         each_run(runs, |run| super::ir::run(&shader.interface, &shader.program, capabilities.wave_size.max(1), run))
-    })
+    });
+    // Bad IR is the likely cause of a later pass's failure.
+    validator.verdict(Form::Loose).and(outcomes)
 }
 
-/// Lends `user` the validated IR of a request, from the front end or after the passes.
-pub fn with_ir<T>(
+/// Lends `user` the IR of a request, from the front end or after the passes. The request needs no target.
+pub fn with_ir<T, O: Observer>(
     request: &Request,
     optimize: bool,
     capabilities: Capabilities,
-    user: impl FnOnce(&Shader) -> Result<T>,
+    observer: &mut O,
+    user: impl FnOnce(&Shader, &mut O) -> Result<T>,
 ) -> Result<T> {
     let mut arena = Box::new_uninit_slice(INTERPRETER_ARENA_BYTES);
-    let cx = Context::new(&mut arena, DEFAULT_BUDGET.max(request.grants.budget), None);
-    let (mut shader, mut validator) = (Shader::new(&cx, capabilities), Validator::default());
-    let Request { source, state, .. } = request;
-    let built = front::translate(&cx, &capabilities, source, state, &mut shader.interface, &mut shader.program)
-        .map(|()| validator.after_pass("front end", &shader.interface, &shader.program))
-        .and_then(|()| {
-            if optimize { passes::optimize(&mut shader, &mut Compiled::default(), &mut validator) } else { Ok(()) }
-        });
-    validator.verdict(if optimize && built.is_ok() { Form::Strict } else { Form::Loose })?;
+    let cx = Context::new(&mut arena, request.grants.work_budget(), None);
+    let mut shader = Shader::new(&cx, capabilities);
+    let mut build = || {
+        request.validate(&cx)?;
+        front::translate(
+            &cx,
+            &capabilities,
+            &request.source,
+            &request.state,
+            &mut shader.interface,
+            &mut shader.program,
+        )?;
+        observer.after_pass("front end", &shader.interface, &shader.program);
+        if optimize { passes::optimize(&mut shader, &mut Compiled::default(), observer) } else { Ok(()) }
+    };
+    if build().is_err() {
+        cx.internal("a step failed without saying why");
+    }
     cx.error().map_or(Ok(()), Err)?;
-    built.map_err(|_| anyhow!("a step failed without saying why"))?;
-    user(&shader)
+    user(&shader, observer)
 }
 
 impl From<case::Stage> for Stage {

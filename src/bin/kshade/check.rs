@@ -10,6 +10,7 @@ use kshade::sim::case::Case;
 use kshade::sim::check::{self, Engine, Options, Verdict};
 
 use crate::parallel;
+use crate::request::Settings;
 
 /// Compiles test cases, runs the code in the simulator, and compares.
 #[derive(clap::Args)]
@@ -17,21 +18,17 @@ pub struct Check {
     /// Files of cases, one JSON object a line.
     #[arg(required = true)]
     cases: Vec<PathBuf>,
-    /// A chip, or the IR interpreter after the front end (`ir-front`) or after the passes (`ir`).
+    /// A chip, or the IR interpreter after the front end (ir-front) or after the passes (ir).
     #[arg(long)]
     target: Engine,
-    /// Lanes a wave on GFX10.
-    #[arg(long)]
-    wave: Option<u32>,
-    /// A register ceiling, raised case by case to the least that will do.
-    #[arg(long, value_name = "N")]
-    max_registers: Option<u32>,
     /// Only the cases whose name contains this.
     #[arg(long, value_name = "SUBSTRING", default_value = "")]
     filter: String,
     /// Only every Nth case.
     #[arg(long, value_name = "N", default_value = "1")]
     every: NonZero<usize>,
+    #[command(flatten)]
+    settings: Settings,
 }
 
 impl Check {
@@ -41,9 +38,7 @@ impl Check {
         let cases: Vec<&Case> = chosen.step_by(self.every.get()).collect();
         ensure!(!cases.is_empty(), "there is no case to check");
 
-        let mut options = Options::default();
-        options.state.wave_size = self.wave.unwrap_or(0);
-        options.grants.registers = self.max_registers.unwrap_or(0);
+        let options = Options { state: self.settings.state(), grants: self.settings.grants(), ..Options::default() };
         let verdicts = parallel::map(&cases, |case| check::check(case, self.target, &options));
 
         let (mut out, mut passed, mut failed, mut unsupported) = (std::io::stdout().lock(), 0, 0, 0);
@@ -62,6 +57,6 @@ impl Check {
             }
         }
         writeln!(out, "{passed} passed, {failed} failed, {unsupported} unsupported")?;
-        Ok(ExitCode::from(u8::from(failed != 0)))
+        Ok(crate::status(failed == 0))
     }
 }

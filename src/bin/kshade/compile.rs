@@ -1,0 +1,113 @@
+//! `kshade compile`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use kshade::host::{self, Binary};
+use kshade::ir::{Interface, Program};
+use kshade::sim::check::{self, Engine, Options};
+use kshade::{Request, Target, passes, sim, target};
+
+use crate::request::{Job, ShaderArguments};
+use crate::{emit, files, stats};
+
+/// Compiles one shader.
+#[derive(clap::Args)]
+pub struct Compile {
+    /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3. For the IR alone, also ir-front or ir.
+    #[arg(long)]
+    target: Engine,
+    /// What to write.
+    #[arg(long, default_value = "asm")]
+    emit: Emit,
+    /// Where to write it [default: standard output].
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// The prefix of the names in a C header [default: from the file's name].
+    #[arg(long)]
+    name: Option<String>,
+    /// Compile in an arena of exactly this size.
+    #[arg(long, value_name = "BYTES")]
+    arena: Option<usize>,
+    /// Print the IR after each pass, to standard error.
+    #[arg(long)]
+    trace: bool,
+    #[command(flatten)]
+    shader: ShaderArguments,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Emit {
+    /// A listing of the code.
+    Asm,
+    /// What a driver uploads, code first.
+    Bin,
+    /// The IR that the back end was given.
+    Ir,
+    /// The whole result.
+    Json,
+    /// A header with the code and the launch state.
+    C,
+}
+
+/// The IR after each pass.
+#[derive(Default)]
+struct Listings(Vec<(&'static str, String)>);
+
+impl passes::Observer for Listings {
+    fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
+        self.0.push((name, sim::ir::print(interface, program)));
+    }
+}
+
+impl target::Observer for Listings {}
+
+impl Compile {
+    pub fn run(self) -> Result<()> {
+        let is_to_terminal = self.output.is_none() && std::io::stdout().is_terminal();
+        ensure!(self.emit != Emit::Bin || !is_to_terminal, "--emit bin needs -o, or a pipe");
+        let has_chip = matches!(self.target, Engine::Chip(_));
+        ensure!(has_chip || self.emit == Emit::Ir, "--target {} gives only --emit ir", self.target);
+        let (job, mut listings) = (self.shader.load()?, Listings::default());
+        let bytes = self.produce(&job, &mut listings);
+        if self.trace {
+            listings.0.iter().for_each(|(pass, listing)| eprintln!("; After {pass}\n{listing}"));
+        }
+        files::write(self.output.as_deref(), &bytes.map_err(|error| job.file.blame(error))?, &self.shader.paths())
+    }
+
+    fn produce(&self, job: &Job, listings: &mut Listings) -> Result<Vec<u8>> {
+        let Engine::Chip(target) = self.target else {
+            let (optimize, capabilities) = (self.target == Engine::Optimized, Options::default().capabilities);
+            return check::with_ir(&job.request(), optimize, capabilities, listings, |shader, _| {
+                Ok(sim::ir::print(&shader.interface, &shader.program).into())
+            });
+        };
+        let (request, binary) = self.compile(job, target, listings)?;
+        let summary = &binary.result.summary;
+        let stem = self.shader.file.file_stem().unwrap_or_default().to_string_lossy();
+        Ok(match self.emit {
+            Emit::Asm => sim::disassemble(binary.code(), target, summary.stage, summary.wave_size)?.into(),
+            Emit::Bin => binary.upload().into(),
+            Emit::Ir => listings.0.last().map(|(_, listing)| listing.clone()).unwrap_or_default().into(),
+            Emit::Json => emit::json(&job.file.name, &binary, stats::time(&request, &binary))?.into(),
+            Emit::C => emit::header(self.name.as_deref().unwrap_or(&stem), &binary).into(),
+        })
+    }
+
+    fn compile<'a>(&self, job: &'a Job, target: Target, listings: &mut Listings) -> Result<(Request<'a>, Binary)> {
+        let mut request = Request { target, ..job.request() };
+        loop {
+            let compiled = match self.trace || self.emit == Emit::Ir {
+                true => host::compile_observed(&request, self.arena, listings),
+                false => host::compile_observed(&request, self.arena, &mut ()),
+            };
+            match compiled {
+                Err(error) if job.case.is_some() && check::raise_registers(&error, &mut request.grants) => {}
+                _ => return Ok((request, compiled?)),
+            }
+        }
+    }
+}

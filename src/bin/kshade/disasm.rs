@@ -1,0 +1,43 @@
+//! `kshade disasm`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use kshade::api::Stage;
+use kshade::{Target, front, sim};
+
+use crate::files::{self, ShaderFile};
+use crate::request::{stage_parser, wave_parser};
+
+/// Lists machine code, such as `compile --emit bin` writes.
+#[derive(clap::Args)]
+pub struct Disasm {
+    file: PathBuf,
+    /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3.
+    #[arg(long)]
+    target: Target,
+    /// Lanes a wave on GFX10.
+    #[arg(long, default_value = "64", value_parser = wave_parser())]
+    wave: u32,
+    /// The stage, which Tesla code needs in order to be read.
+    #[arg(long, value_parser = stage_parser())]
+    stage: Option<Stage>,
+    /// List only this many bytes, and so leave out the padding and the constants.
+    #[arg(long, value_name = "BYTES")]
+    code_bytes: Option<usize>,
+}
+
+impl Disasm {
+    pub fn run(self) -> Result<()> {
+        let file = ShaderFile::read(&self.file)?;
+        let (name, length) = (&file.name, file.bytes.len());
+        ensure!(!front::is_spirv(&file.bytes), "{name} is SPIR-V, not machine code; `kshade compile` takes it");
+        ensure!(length <= front::MAX_SOURCE_BYTES as usize, "{name} is over {} bytes", front::MAX_SOURCE_BYTES);
+        let code = file.bytes.get(..self.code_bytes.unwrap_or(length)).context("--code-bytes is past the end")?;
+        if code.is_empty() || !code.len().is_multiple_of(4) {
+            return Err(file.blame(anyhow!("{} bytes are no machine code, which is whole words", code.len())));
+        }
+        let listing = sim::disassemble(code, self.target, self.stage.unwrap_or_default(), self.wave);
+        files::write(None, listing.map_err(|error| file.blame(error))?.as_bytes(), &[])
+    }
+}

@@ -1,0 +1,221 @@
+//! The flags that make up a request.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use kshade::api::{Grants, Specialization, Stage, State, state_flag};
+use kshade::sim::case::Case;
+use kshade::{Request, Source};
+
+use crate::files::ShaderFile;
+use crate::{link, words};
+
+const STAGES: [(&str, Stage); 5] = [
+    ("vert", Stage::Vertex),
+    ("tesc", Stage::TessControl),
+    ("tese", Stage::TessEvaluation),
+    ("frag", Stage::Fragment),
+    ("comp", Stage::Compute),
+];
+
+pub fn stage_name(stage: Stage) -> &'static str {
+    STAGES.iter().find(|&&(_, each)| each == stage).map_or("-", |&(name, _)| name)
+}
+
+pub fn stage_parser() -> impl TypedValueParser<Value = Stage> {
+    let named = |name: String| STAGES.iter().find(|&&(each, _)| each == name).map_or(Stage::Any, |&(_, stage)| stage);
+    PossibleValuesParser::new(STAGES.map(|(name, _)| name)).map(named)
+}
+
+pub fn wave_parser() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["32", "64"]).try_map(|lanes| lanes.parse::<u32>())
+}
+
+/// In the order of [`kshade::api::alpha_test`].
+#[derive(Clone, Copy, ValueEnum)]
+enum AlphaTest {
+    Always,
+    Never,
+    Less,
+    Equal,
+    LessOrEqual,
+    Greater,
+    NotEqual,
+    GreaterOrEqual,
+}
+
+/// What changes the code, and what the shader may use.
+#[derive(clap::Args)]
+#[command(next_help_heading = "State and grants")]
+pub struct Settings {
+    /// Lanes a wave on GFX10 [default: 64].
+    #[arg(long, value_parser = wave_parser())]
+    wave: Option<u32>,
+    /// The most 32-bit registers a lane. For a case, it is raised to the least that will do.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_registers: Option<u32>,
+    /// The most scratch memory a lane.
+    #[arg(long, value_name = "BYTES")]
+    max_scratch: Option<u32>,
+    /// The most work that a compilation may do.
+    #[arg(long, value_name = "UNITS", value_parser = clap::value_parser!(u64).range(1..))]
+    budget: Option<u64>,
+    /// Colours with no interpolation mode of their own are flat.
+    #[arg(long)]
+    flat_shading: bool,
+    /// Row 0 of the framebuffer is the bottom of the picture.
+    #[arg(long)]
+    bottom_up: bool,
+    /// How many colour targets a shader writes that writes all of them.
+    #[arg(long, value_name = "N")]
+    color_count: Option<u32>,
+    /// The colour targets that take 16-bit floats.
+    #[arg(long, value_name = "MASK", value_parser = words::mask)]
+    half_color_targets: Option<u32>,
+    /// Samples a pixel.
+    #[arg(long, value_name = "N")]
+    samples: Option<u32>,
+    /// Vertices in the patches that the shader reads.
+    #[arg(long, value_name = "N")]
+    patch_vertices: Option<u32>,
+    /// The user clip planes that are on.
+    #[arg(long, value_name = "MASK", value_parser = words::mask)]
+    clip_planes: Option<u32>,
+    /// When a fragment is kept, comparing its alpha with the reference.
+    #[arg(long, value_name = "TEST")]
+    alpha_test: Option<AlphaTest>,
+    /// The vertex attributes that step by instance.
+    #[arg(long, value_name = "MASK", value_parser = words::mask)]
+    instanced_attributes: Option<u32>,
+    /// Do not copy parts of uniform buffers into the constant file.
+    #[arg(long)]
+    no_promoted_uniforms: bool,
+    /// Do not sample textures before the shader starts.
+    #[arg(long)]
+    no_prefetch: bool,
+}
+
+impl Settings {
+    pub fn state(&self) -> State {
+        let flags = [
+            (self.flat_shading, state_flag::FLAT_SHADING),
+            (self.bottom_up, state_flag::BOTTOM_UP_FRAMEBUFFER),
+            (self.no_promoted_uniforms, state_flag::NO_PROMOTED_UNIFORMS),
+            (self.no_prefetch, state_flag::NO_PREFETCH),
+        ];
+        State {
+            flags: flags.into_iter().filter_map(|(is_on, flag)| is_on.then_some(flag)).sum(),
+            wave_size: self.wave.unwrap_or(0),
+            instanced_attributes: self.instanced_attributes.unwrap_or(0),
+            color_count: self.color_count.unwrap_or(0),
+            half_color_targets: self.half_color_targets.unwrap_or(0),
+            samples: self.samples.unwrap_or(0),
+            patch_vertices: self.patch_vertices.unwrap_or(0),
+            clip_planes: self.clip_planes.unwrap_or(0),
+            alpha_test: self.alpha_test.map_or(0, |test| test as u32),
+            ..State::default()
+        }
+    }
+
+    pub fn grants(&self) -> Grants {
+        Grants {
+            budget: self.budget.unwrap_or(0),
+            scratch_bytes: self.max_scratch.unwrap_or(u32::MAX),
+            registers: self.max_registers.unwrap_or(0),
+            ..Grants::default()
+        }
+    }
+}
+
+/// One shader and its neighbours.
+#[derive(clap::Args)]
+pub struct ShaderArguments {
+    /// SPIR-V or TGSI text, or with --case a file of cases.
+    pub file: PathBuf,
+    /// Take the shader of the case with this name.
+    #[arg(long, value_name = "NAME")]
+    case: Option<String>,
+    /// The SPIR-V entry point [default: the only one, or else main].
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The stage of the entry point.
+    #[arg(long, value_parser = stage_parser())]
+    stage: Option<Stage>,
+    /// A specialisation constant, such as 0=1.5, 1=4u, 2=-1i or 3=true.
+    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = words::keyed_word)]
+    specializations: Vec<(u32, u32)>,
+    /// The stage before. A control shader is merged with it; other stages read as zero what it does not write.
+    #[arg(long, value_name = "FILE")]
+    prev: Option<PathBuf>,
+    /// The stage after. The outputs that it does not read are dropped.
+    #[arg(long, value_name = "FILE")]
+    next: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// The owner of what a request borrows.
+pub struct Job {
+    pub file: ShaderFile,
+    pub case: Option<Case>,
+    /// The vertex shader that a control shader is merged with.
+    previous: Option<ShaderFile>,
+    entry: String,
+    stage: Stage,
+    specializations: Vec<Specialization>,
+    state: State,
+    grants: Grants,
+}
+
+impl ShaderArguments {
+    pub fn paths(&self) -> Vec<&Path> {
+        [Some(&*self.file), self.prev.as_deref(), self.next.as_deref()].into_iter().flatten().collect()
+    }
+
+    pub fn load(&self) -> Result<Job> {
+        let case = self.case.as_deref().map(|name| find_case(&self.file, name)).transpose()?;
+        let file = match &case {
+            Some(case) => ShaderFile { name: case.name.clone(), bytes: case.source_bytes()? },
+            None => ShaderFile::read(&self.file)?,
+        };
+        let mut constants = case.as_ref().map(|case| case.specialization.clone()).unwrap_or_default();
+        constants.extend(self.specializations.iter().copied());
+        let mut job = Job {
+            file,
+            previous: None,
+            entry: self.entry.clone().unwrap_or_default(),
+            stage: self.stage.or(case.as_ref().map(|case| case.stage.into())).unwrap_or_default(),
+            specializations: constants.into_iter().map(|(id, bits)| Specialization { id, bits }).collect(),
+            state: self.settings.state(),
+            grants: self.settings.grants(),
+            case,
+        };
+        if let Some(run) = job.case.iter().flat_map(|case| &case.runs).next() {
+            job.state.patch_vertices = self.settings.patch_vertices.or(run.patch_vertices).unwrap_or(0);
+        }
+        let [previous, next] = [&self.prev, &self.next].map(|path| path.as_deref().map(ShaderFile::read).transpose());
+        (job.state, job.previous) = link::link(&job.file, &job.request(), previous?, next?)?;
+        Ok(job)
+    }
+}
+
+fn find_case(path: &Path, name: &str) -> Result<Case> {
+    let found = Case::load(path)?.into_iter().find(|case| case.name == name);
+    found.with_context(|| format!("{} has no case named `{name}`", path.display()))
+}
+
+impl Job {
+    /// It lacks only the target.
+    pub fn request(&self) -> Request<'_> {
+        let (entry_point, specializations) = (self.entry.as_bytes(), &self.specializations[..]);
+        Request {
+            source: Source { entry_point, stage: self.stage, specializations, ..self.file.source() },
+            previous: self.previous.as_ref().map(|file| Source { stage: Stage::Vertex, ..file.source() }),
+            state: self.state,
+            grants: self.grants,
+            ..Request::default()
+        }
+    }
+}
