@@ -63,7 +63,10 @@ fn pipeline<'a>(
     observer: &mut impl Observer,
 ) -> arena::Result {
     request.validate(cx)?;
-    let capabilities = target::capabilities(cx, request)?;
+    let mut capabilities = target::capabilities(cx, request)?;
+    if request.grants.shared_bytes != 0 {
+        capabilities.shared_bytes = capabilities.shared_bytes().min(request.grants.shared_bytes);
+    }
     let shader = &mut *Boxed::new(cx, || Shader::new(cx, capabilities))?;
     front::translate(cx, &capabilities, &request.source, &request.state, &mut shader.interface, &mut shader.program)?;
     observer.after_pass("front end", &shader.interface, &shader.program);

@@ -15,6 +15,15 @@ pub struct Capabilities {
     pub arrays: ArrayCosts,
     /// An `If` whose two arms hold at most this many cheap instructions becomes selects.
     pub flatten_limit: u32,
+    /// The shared memory that a workgroup can have, for sources that do not declare how much they use. A back end gives
+    /// the chip's, and the pipeline lowers it to the request's grant. Zero means the 32 KiB that OpenGL promises.
+    pub shared_bytes: u32,
+}
+
+impl Capabilities {
+    pub fn shared_bytes(&self) -> u32 {
+        if self.shared_bytes == 0 { 32 << 10 } else { self.shared_bytes }
+    }
 }
 
 bitflags! {
