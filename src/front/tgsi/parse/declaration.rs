@@ -1,0 +1,267 @@
+//! `DCL` and `IMM`.
+
+use super::Parser;
+use super::keywords::keywords;
+use crate::api::{Stage, state_flag};
+use crate::arena::{Fixed, Result};
+use crate::front::tgsi::shader::{Declaration, DeclarationId, File, Register, Semantic, Shader, Target};
+use crate::ir::{Interpolation, Sampling};
+
+/// The registers of TEMP, of IMM, and of one constant buffer.
+pub const MAX_LARGE_FILE: u32 = 1 << 14;
+/// The registers of any other file, and the constant buffers.
+pub const MAX_SMALL_FILE: u32 = 128;
+/// What TGSI's ten bits can count.
+const MAX_ARRAY_ID: u32 = 1 << 10;
+
+keywords! {
+    /// What may follow a declared range, besides a semantic, a target or a format.
+    Attribute {
+        ARRAY, LOCAL, INVARIANT, STREAM, CONSTANT, LINEAR, PERSPECTIVE, COLOR, CENTER, CENTROID, SAMPLE,
+        UNORM, SNORM, SINT, UINT, FLOAT, WR, RAW, ATOMIC, GLOBAL, SHARED, PRIVATE, INPUT,
+    }
+}
+
+keywords! {
+    ImmediateType { FLT32, UINT32, INT32, FLT64, UINT64, INT64 }
+}
+
+/// What a declaration says, beyond what lasts in [`Declaration`].
+#[derive(Default)]
+struct Details {
+    array_key: Option<u32>,
+    semantic_index: Option<u32>,
+    sampling: Sampling,
+    shared: bool,
+}
+
+impl Parser<'_, '_> {
+    #[inline(never)]
+    pub(super) fn declaration(&mut self) -> Result {
+        let position = self.text.position();
+        let file = self.file()?;
+        if matches!(file, File::NULL | File::IMM | File::CONSTBUF) {
+            return Err(self.text.invalid_at(position, "this register file cannot be declared"));
+        }
+        let (mut declaration, mut details) = (Declaration { file, ..Declaration::default() }, Details::default());
+        let buffer = self.ranges(&mut declaration)?;
+        declaration.mask = self.write_mask()?;
+        while self.text.eat(b',') {
+            self.attribute(&mut declaration, &mut details)?;
+        }
+        self.cx.set_position(position);
+        if let Some(interpolation) = &mut declaration.interpolation {
+            interpolation.sampling = details.sampling;
+        }
+        match file {
+            File::CONST => return self.declare_constants(buffer, declaration),
+            File::IN | File::OUT => self.assign_slots(&mut declaration, details.semantic_index)?,
+            File::SV if details.semantic_index.is_none() => return Err(self.text.expected("expected a semantic")),
+            File::SV => self.check_system_value(declaration.semantic)?,
+            File::SVIEW | File::IMAGE if declaration.target == Target::Unknown => {
+                return Err(self.text.expected("expected a texture target"));
+            }
+            File::MEMORY if !details.shared => return Err(self.cx.unsupported("MEMORY that is not SHARED")),
+            File::MEMORY if self.interface.stage != Stage::Compute => {
+                return Err(self.cx.invalid("only a compute shader has shared memory"));
+            }
+            _ => {}
+        }
+        let id = self.declare(declaration)?;
+        details.array_key.map_or(Ok(()), |key| self.declare_array(key, id))
+    }
+
+    /// `[first..last]`, after `[buffer]` or a tessellation stage's `[]` if there is one. Returns the buffer.
+    fn ranges(&mut self, declaration: &mut Declaration) -> Result<u32> {
+        self.text.expect(b'[')?;
+        let position = self.text.position();
+        if self.text.eat(b']') {
+            if !self.has_vertices(declaration.file) {
+                return Err(self.text.invalid_at(position, "expected a number"));
+            }
+            self.text.expect(b'[')?;
+            return self.range(declaration).map(|()| 0);
+        }
+        self.range(declaration)?;
+        let (buffer, is_single) = (u32::from(declaration.first), declaration.len() == 1);
+        if !(declaration.file == File::CONST || self.has_vertices(declaration.file)) || !self.text.eat(b'[') {
+            return Ok(0);
+        }
+        if declaration.file == File::CONST && (buffer >= MAX_SMALL_FILE || !is_single) {
+            self.cx.set_position(position);
+            return Err(match is_single {
+                true => self.cx.over_limit("a constant buffer's number is too high", MAX_SMALL_FILE),
+                false => self.cx.invalid("expected one constant buffer, not a range"),
+            });
+        }
+        self.range(declaration).map(|()| buffer)
+    }
+
+    /// `first]` or `first..last]`.
+    fn range(&mut self, declaration: &mut Declaration) -> Result {
+        let limit = if matches!(declaration.file, File::TEMP | File::CONST) { MAX_LARGE_FILE } else { MAX_SMALL_FILE };
+        let (position, too_high) = (self.text.position(), "a register's number is too high");
+        let first = self.text.unsigned_below(limit, too_high)?;
+        let mut last = first;
+        if self.text.eat(b'.') {
+            self.text.expect(b'.')?;
+            last = self.text.unsigned_below(limit, too_high)?;
+        }
+        if last < first {
+            return Err(self.text.invalid_at(position, "the range ends before it starts"));
+        }
+        (declaration.first, declaration.end) = (first as u16, last as u16 + 1);
+        self.text.expect(b']')
+    }
+
+    fn attribute(&mut self, declaration: &mut Declaration, details: &mut Details) -> Result {
+        let (word, file) = (self.text.peek_word(), declaration.file);
+        if matches!(file, File::IN | File::OUT | File::SV)
+            && details.semantic_index.is_none()
+            && let Some(semantic) = self.text.keyword(Semantic::find)
+        {
+            (declaration.semantic, details.semantic_index) = (semantic, Some(0));
+            if self.text.eat(b'[') {
+                details.semantic_index = Some(self.text.unsigned()?);
+                self.text.expect(b']')?;
+            }
+            return Ok(());
+        }
+        if matches!(file, File::SVIEW | File::IMAGE) && self.image_attribute(&mut declaration.target) {
+            let mut format = word;
+            declaration.integer |= format.strip_suffix(b"_UINT") || format.strip_suffix(b"_SINT");
+            return Ok(());
+        }
+        use Attribute::*;
+        let smooth = Some(Interpolation::default());
+        match (file, self.text.keyword(Attribute::find)) {
+            (_, Some(ARRAY)) => details.array_key = self.array_key(file)?,
+            (File::TEMP, Some(LOCAL)) | (File::BUFFER, Some(ATOMIC)) | (File::IMAGE, Some(WR)) => {}
+            (File::IN | File::OUT, Some(INVARIANT)) => self.shader.properties.invariant |= file == File::OUT,
+            // Mesa's own shaders give outputs an interpolation mode too, to no effect.
+            (File::IN | File::OUT, Some(CONSTANT)) => declaration.interpolation = None,
+            (File::IN | File::OUT, Some(PERSPECTIVE)) => declaration.interpolation = smooth,
+            (File::IN | File::OUT, Some(LINEAR)) => {
+                declaration.interpolation = Some(Interpolation { linear: true, ..Interpolation::default() });
+            }
+            (File::IN | File::OUT, Some(COLOR)) => {
+                declaration.interpolation = smooth.filter(|_| !self.state.has(state_flag::FLAT_SHADING));
+            }
+            (File::IN, Some(CENTER)) => details.sampling = Sampling::Center,
+            (File::IN, Some(CENTROID)) => details.sampling = Sampling::Centroid,
+            (File::IN, Some(SAMPLE)) => details.sampling = Sampling::Sample,
+            (File::SVIEW, Some(UNORM | SNORM | FLOAT)) => {}
+            (File::SVIEW, Some(SINT | UINT)) => declaration.integer = true,
+            (File::MEMORY, Some(kind @ (GLOBAL | SHARED | PRIVATE | INPUT))) => details.shared = kind == SHARED,
+            (File::IMAGE, Some(RAW)) => return Err(self.text.unsupported_at(word.position, "raw images")),
+            (File::OUT, Some(STREAM)) => return Err(self.text.unsupported_at(word.position, "vertex streams")),
+            (File::IN, None) if word.starts_with(b"CYLWRAP_") => {
+                return Err(self.text.unsupported_at(word.position, "cylindrical wrapping"));
+            }
+            (_, None) if self.text.starts_line() => return Err(self.text.expected("expected more after the comma")),
+            _ => return Err(self.text.invalid_at(word.position, "not a semantic or attribute of this register file")),
+        }
+        Ok(())
+    }
+
+    /// Takes a target or a format, if one comes next. The format itself is in the descriptor.
+    pub(super) fn image_attribute(&mut self, target: &mut Target) -> bool {
+        let word = self.text.peek_word();
+        let found = Target::find(&word).map(|found| *target = found).is_some() || word.starts_with(b"PIPE_FORMAT_");
+        if found {
+            self.text.skip(&word);
+        }
+        found
+    }
+
+    /// Reads `(id)`, and gives the array's place in `arrays`. Id zero names no array, and only three files use theirs.
+    pub(super) fn array_key(&mut self, file: File) -> Result<Option<u32>> {
+        let id = self.parenthesized(MAX_ARRAY_ID, "an array's id is too high")?;
+        Ok((id != 0 && matches!(file, File::TEMP | File::IN | File::OUT)).then_some(id * 4 + file as u32))
+    }
+
+    fn declare_array(&mut self, key: u32, id: DeclarationId) -> Result {
+        self.arrays.resize(self.arrays.len().max(key + 1), DeclarationId::NONE);
+        match core::mem::replace(&mut self.arrays[key], id) {
+            DeclarationId::NONE => Ok(()),
+            _ => Err(self.cx.invalid("the array id is declared twice")),
+        }
+    }
+
+    fn add_declaration(&mut self, declaration: Declaration) -> Result<DeclarationId> {
+        if self.shader.declarations.next_key().is_none() {
+            return Err(self.cx.over_limit("too many declarations", DeclarationId::NONE.0.into()));
+        }
+        Ok(self.shader.declarations.push(declaration))
+    }
+
+    fn declare(&mut self, declaration: Declaration) -> Result<DeclarationId> {
+        self.cx.spend(declaration.len() / 4)?;
+        let (file, id) = (declaration.file, self.add_declaration(declaration)?);
+        let shader = &mut *self.shader;
+        let whole = &mut shader.declarations[Shader::whole(file)];
+        (whole.file, whole.end) = (file, whole.end.max(declaration.end));
+        shader.registers[file].resize(whole.end.into(), Register::default());
+        for number in declaration.registers() {
+            let earlier = core::mem::replace(&mut shader.registers[file][number].declaration, id);
+            if let Some(earlier) = shader.declarations.get(earlier) {
+                // Varyings that are packed into one slot are declared one by one.
+                let is_packed = earlier.mask & declaration.mask == 0
+                    && (earlier.slot_of(number), earlier.semantic)
+                        == (declaration.slot_of(number), declaration.semantic);
+                if !matches!(file, File::IN | File::OUT) || !is_packed {
+                    return Err(self.cx.invalid("the register is declared twice"));
+                }
+                self.has_overlaps = true;
+            }
+        }
+        Ok(id)
+    }
+
+    fn declare_constants(&mut self, buffer: u32, declaration: Declaration) -> Result {
+        if let Some(register) = self.shader.register(File::CONST, buffer) {
+            let known = &mut self.shader.declarations[register.declaration];
+            (known.first, known.end) = (known.first.min(declaration.first), known.end.max(declaration.end));
+            return Ok(());
+        }
+        let id = self.add_declaration(declaration)?;
+        let buffers = &mut self.shader.registers[File::CONST];
+        buffers.resize(buffers.len().max(buffer + 1), Register::default());
+        buffers[buffer].declaration = id;
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn immediate(&mut self) -> Result {
+        let number = self.shader.immediates.len();
+        if number >= MAX_LARGE_FILE {
+            return Err(self.cx.over_limit("too many immediates", MAX_LARGE_FILE));
+        }
+        if self.text.eat(b'[') {
+            let position = self.text.position();
+            if self.text.unsigned()? != number {
+                return Err(self.text.invalid_at(position, "immediates must be numbered in order, from 0"));
+            }
+            self.text.expect(b']')?;
+        }
+        let position = self.text.position();
+        let is_float = match self.text.keyword(ImmediateType::find) {
+            Some(ImmediateType::FLT32) => true,
+            Some(ImmediateType::UINT32 | ImmediateType::INT32) => false,
+            Some(_) => return Err(self.text.unsupported_at(position, "64-bit types")),
+            None => return Err(self.text.expected("expected FLT32, UINT32 or INT32")),
+        };
+        self.text.expect(b'{')?;
+        let mut words = Fixed([0; 4]);
+        for component in 0..4 {
+            words[component] = if is_float { self.text.float()? } else { self.text.integer()? };
+            if component == 3 || !self.text.eat(b',') {
+                break;
+            }
+        }
+        self.shader.immediates.push(words);
+        let whole = &mut self.shader.declarations[Shader::whole(File::IMM)];
+        (whole.file, whole.end, whole.mask) = (File::IMM, number as u16 + 1, 0b1111);
+        self.text.expect(b'}')
+    }
+}

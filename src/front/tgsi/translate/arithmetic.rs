@@ -1,0 +1,417 @@
+//! The opcodes that compute a value from registers alone.
+
+use super::{Channels, Translator};
+use crate::arena::Fixed;
+use crate::front::tgsi::opcodes::Form;
+use crate::front::tgsi::opcodes::Opcode::*;
+use crate::ir::{Flags, Inst, Op, Traits, Value};
+
+const X: u32 = 0;
+const Y: u32 = 1;
+const Z: u32 = 2;
+const W: u32 = 3;
+/// RCC keeps the magnitude of its result between the reciprocal of this and this: 2^64.
+const RCC_LIMIT: f32 = 1.844_674_4e19;
+const LIT_EXPONENT_LIMIT: f32 = 128.0;
+
+/// A fixed-point format that packs several floats into a word.
+#[derive(Clone, Copy)]
+struct Normalized {
+    bits: u32,
+    signed: bool,
+}
+
+impl Normalized {
+    const UNORM16: Self = Self { bits: 16, signed: false };
+    const UNORM8: Self = Self { bits: 8, signed: false };
+    const SNORM8: Self = Self { bits: 8, signed: true };
+
+    fn one(self) -> f32 {
+        ((1u32 << (self.bits - u32::from(self.signed))) - 1) as f32
+    }
+}
+
+impl Translator<'_, '_, '_> {
+    #[inline(never)]
+    pub(super) fn arithmetic(&mut self, form: Form) -> Channels {
+        match form {
+            Form::Scalar(op) => {
+                let x = self.source(0, X);
+                Fixed([self.b.unary(op, x); 4])
+            }
+            Form::Replicated => Fixed([self.replicated(); 4]),
+            Form::Vector => self.channels(Self::vector),
+            _ => {
+                let count = self.instruction.opcode.signature().source_count();
+                self.channels(|this, channel| {
+                    let mut sources = Fixed([Value::NONE; 4]);
+                    (0..count).for_each(|source| sources[source] = this.source(source, channel));
+                    this.channelwise(form, sources.0)
+                })
+            }
+        }
+    }
+
+    fn channelwise(&mut self, form: Form, sources @ [a, b, ..]: [Value; 4]) -> Value {
+        match form {
+            Form::Each(op) => self.b.binary(op, a, b),
+            Form::Set(op) => self.set_on(op, a, b),
+            Form::Mask(op) => {
+                let holds = self.compare(op, a, b);
+                self.mask_of(holds)
+            }
+            _ => self.formula(sources),
+        }
+    }
+
+    #[inline(never)]
+    fn formula(&mut self, [a, b, c, d]: [Value; 4]) -> Value {
+        match self.instruction.opcode {
+            MUL => self.multiply(a, b),
+            MAD => self.multiply_add(a, b, c),
+            FMA if self.shader.properties.legacy_math => self.multiply_add(a, b, c),
+            FMA => self.b.emit(Inst::new(Op::FMad, [a, b, c]).with_flags(Flags::EXACT)),
+            SUB => self.b.fsub(a, b),
+            DIV => self.b.fdiv(a, b),
+            LRP => {
+                // Not `a * (b - c) + c`, which misses `b` at the end of the range.
+                let minus_a = self.b.fneg(a);
+                let rest = if self.b.exact || self.shader.properties.legacy_math {
+                    let weight = self.b.with_float(Op::FAdd, minus_a, 1.0);
+                    self.multiply(weight, c)
+                } else {
+                    self.multiply_add(minus_a, c, c)
+                };
+                self.multiply_add(a, b, rest)
+            }
+            CLAMP => {
+                let raised = self.b.fmax(a, b);
+                self.b.fmin(raised, c)
+            }
+            SGT => self.set_on(Op::FLt, b, a),
+            SLE => self.set_on(Op::FGe, b, a),
+            SFL => self.b.float(0.0),
+            STR => self.b.float(1.0),
+            CMP => {
+                let is_negative = self.is_negative(a);
+                self.b.select(is_negative, b, c)
+            }
+            CND => {
+                let half = self.b.float(0.5);
+                let is_over = self.compare(Op::FLt, half, c);
+                self.b.select(is_over, a, b)
+            }
+            SSG => {
+                let (zero, minus_one) = (self.b.float(0.0), self.b.float(-1.0));
+                let (is_negative, positive) = (self.is_negative(a), self.set_on(Op::FLt, zero, a));
+                self.b.select(is_negative, minus_one, positive)
+            }
+            ARL | ARR => {
+                let whole = self.b.unary(if self.instruction.opcode == ARL { Op::Floor } else { Op::RoundEven }, a);
+                self.b.unary(Op::FToI, whole)
+            }
+            MOV | UARL => a,
+            _ => self.integer_formula([a, b, c, d]),
+        }
+    }
+
+    fn integer_formula(&mut self, [a, b, c, d]: [Value; 4]) -> Value {
+        match self.instruction.opcode {
+            UCMP => {
+                let is_set = self.is_nonzero(a);
+                self.b.select(is_set, b, c)
+            }
+            UMAD => {
+                let product = self.b.imul(a, b);
+                self.b.iadd(product, c)
+            }
+            SAD => {
+                let (larger, smaller) = (self.b.binary(Op::IMax, a, b), self.b.binary(Op::IMin, a, b));
+                let distance = self.b.isub(larger, smaller);
+                self.b.iadd(distance, c)
+            }
+            ISSG => {
+                let raised = self.b.with_word(Op::IMax, a, u32::MAX);
+                self.b.with_word(Op::IMin, raised, 1)
+            }
+            IMSB => {
+                let sign = self.b.with_word(Op::IShr, a, 31);
+                let magnitude = self.b.xor(a, sign);
+                self.b.unary(Op::FindMsb, magnitude)
+            }
+            UBFE | IBFE => {
+                let op = if self.instruction.opcode == UBFE { Op::UBitField } else { Op::IBitField };
+                let field = self.b.ternary(op, a, b, c);
+                self.unless_whole_word(c, a, field)
+            }
+            BFI => {
+                let one = self.b.word(1);
+                let beyond = self.b.binary(Op::Shl, one, d);
+                let ones = self.b.isub(beyond, one);
+                let (mask, moved) = (self.b.binary(Op::Shl, ones, c), self.b.binary(Op::Shl, b, c));
+                let others = self.b.not(mask);
+                let (inserted, kept) = (self.b.and(moved, mask), self.b.and(a, others));
+                let merged = self.b.or(inserted, kept);
+                self.unless_whole_word(d, b, merged)
+            }
+            _ => self.b.ineg(a),
+        }
+    }
+
+    /// The IR takes a field's width modulo 32.
+    fn unless_whole_word(&mut self, width: Value, whole: Value, part: Value) -> Value {
+        let is_whole = self.b.with_word(Op::UGe, width, u32::BITS);
+        self.b.select(is_whole, whole, part)
+    }
+
+    #[inline(never)]
+    fn replicated(&mut self) -> Value {
+        match self.instruction.opcode {
+            DP2 => self.dot(0, 1, 2),
+            DP3 => self.dot(0, 1, 3),
+            DP4 => self.dot(0, 1, 4),
+            DP2A => {
+                let (product, addend) = (self.dot(0, 1, 2), self.source(2, X));
+                self.b.fadd(product, addend)
+            }
+            DPH => {
+                let (product, addend) = (self.dot(0, 1, 3), self.source(1, W));
+                self.b.fadd(product, addend)
+            }
+            PK2H => {
+                let [low, high] = [X, Y].map(|channel| self.source(0, channel));
+                let [low, high] = [low, high].map(|value| self.b.unary(Op::FToHalfBits, value));
+                let high = self.b.with_word(Op::Shl, high, 16);
+                self.b.or(low, high)
+            }
+            PK2US => self.pack(Normalized::UNORM16),
+            PK4UB => self.pack(Normalized::UNORM8),
+            PK4B => self.pack(Normalized::SNORM8),
+            READ_HELPER => {
+                let is_helper = self.b.emit(Inst::new(Op::IsHelper, []));
+                self.mask_of(is_helper)
+            }
+            _ => {
+                let x = self.source(0, X);
+                self.of_scalar(x)
+            }
+        }
+    }
+
+    fn of_scalar(&mut self, x: Value) -> Value {
+        match self.instruction.opcode {
+            SIN => self.b.sin(x),
+            COS => self.b.cos(x),
+            POW => {
+                let exponent = self.source(1, X);
+                if self.shader.properties.legacy_math {
+                    self.legacy_power(x, exponent)
+                } else {
+                    self.b.pow(x, exponent)
+                }
+            }
+            RCC => {
+                let reciprocal = self.b.unary(Op::Rcp, x);
+                let (magnitude, sign) = (self.b.fabs(reciprocal), self.b.with_word(Op::And, x, 1 << 31));
+                let bounded = self.clamp(magnitude, 1.0 / RCC_LIMIT, RCC_LIMIT);
+                self.b.or(bounded, sign)
+            }
+            vote => {
+                let holds = if vote == VOTE_EQ {
+                    let first = self.b.unary(Op::ReadFirst, x);
+                    self.b.ieq(x, first)
+                } else {
+                    self.is_nonzero(x)
+                };
+                let verdict = self.b.unary(if vote == VOTE_ANY { Op::Any } else { Op::All }, holds);
+                self.mask_of(verdict)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn vector(&mut self, channel: u32) -> Value {
+        match (self.instruction.opcode, channel) {
+            (LIT | DST, X) | (LIT | EXP | LOG | SCS | XPD | RFL | NRM, W) => self.b.float(1.0),
+            (SCS, Z) | (BALLOT, Z | W) => self.b.word(0),
+            (DST, Y) => self.product(0, Y, 1, Y),
+            (DST, _) => self.source(channel - Z, channel),
+            (XPD, _) => {
+                let (next, last) = ((channel + 1) % 3, (channel + 2) % 3);
+                let (forward, backward) = (self.product(0, next, 1, last), self.product(0, last, 1, next));
+                self.b.fsub(forward, backward)
+            }
+            (RFL, _) => {
+                let (projection, square) = (self.dot(0, 1, 3), self.dot(0, 0, 3));
+                let ratio = self.b.fdiv(projection, square);
+                let (scale, axis, ray) = (self.b.fadd(ratio, ratio), self.source(0, channel), self.source(1, channel));
+                let scaled = self.multiply(scale, axis);
+                self.b.fsub(scaled, ray)
+            }
+            (opcode @ (NRM | NRM4), _) => {
+                let square = self.dot(0, 0, if opcode == NRM { 3 } else { 4 });
+                let (scale, value) = (self.b.unary(Op::Rsq, square), self.source(0, channel));
+                self.multiply(value, scale)
+            }
+            (X2D, _) => {
+                let row = channel % 2;
+                let (first, second) = (self.product(1, X, 2, row * 2), self.product(1, Y, 2, row * 2 + 1));
+                let (offset, origin) = (self.b.fadd(first, second), self.source(0, row));
+                self.b.fadd(origin, offset)
+            }
+            (INTERP_CENTROID | INTERP_SAMPLE | INTERP_OFFSET, _) => self.interpolate(channel),
+            (READ_INVOC, _) => self.read_lane(channel),
+            _ => {
+                let x = self.source(0, X);
+                self.vector_of_scalar(x, channel)
+            }
+        }
+    }
+
+    fn vector_of_scalar(&mut self, x: Value, channel: u32) -> Value {
+        match (self.instruction.opcode, channel) {
+            (LIT, Y) => self.b.with_float(Op::FMax, x, 0.0),
+            (LIT, _) => {
+                let (y, w, zero) = (self.source(0, Y), self.source(0, W), self.b.float(0.0));
+                let (base, exponent) = (self.b.fmax(y, zero), self.clamp(w, -LIT_EXPONENT_LIMIT, LIT_EXPONENT_LIMIT));
+                let (is_lit, specular) = (self.compare(Op::FLt, zero, x), self.legacy_power(base, exponent));
+                self.b.select(is_lit, specular, zero)
+            }
+            (EXP, X) => {
+                let whole = self.b.unary(Op::Floor, x);
+                self.b.unary(Op::Exp2, whole)
+            }
+            (EXP, Y) => self.b.unary(Op::Fract, x),
+            (EXP, _) => self.b.unary(Op::Exp2, x),
+            (LOG, _) => self.logarithm(x, channel),
+            (SCS, X) => self.b.cos(x),
+            (SCS, _) => self.b.sin(x),
+            (UP2H, _) => {
+                let half = self.b.with_word(Op::UShr, x, channel % 2 * 16);
+                self.b.unary(Op::HalfBitsToF, half)
+            }
+            (UP2US, _) => self.unpack(Normalized::UNORM16, x, channel % 2),
+            (UP4UB, _) => self.unpack(Normalized::UNORM8, x, channel),
+            (UP4B, _) => self.unpack(Normalized::SNORM8, x, channel),
+            _ if channel * u32::BITS >= self.wave_size() => self.b.word(0),
+            _ => {
+                let holds = self.is_nonzero(x);
+                self.b.emit(Inst::new(Op::Ballot, [holds]).with_imm(channel))
+            }
+        }
+    }
+
+    /// The exponent, the mantissa and the logarithm of `|x|`.
+    fn logarithm(&mut self, x: Value, channel: u32) -> Value {
+        let magnitude = self.b.fabs(x);
+        let logarithm = self.b.unary(Op::Log2, magnitude);
+        if channel == Z {
+            return logarithm;
+        }
+        let exponent = self.b.unary(Op::Floor, logarithm);
+        if channel == X {
+            return exponent;
+        }
+        let negated = self.b.fneg(exponent);
+        let scale = self.b.unary(Op::Exp2, negated);
+        self.multiply(magnitude, scale)
+    }
+
+    /// The IR has no shuffle, so the wanted lane tells the others its word, a vote a bit.
+    fn read_lane(&mut self, channel: u32) -> Value {
+        let (word, wanted, b) = (self.source(0, channel), self.source(1, X), &mut *self.b);
+        let (lane, zero) = (b.system(crate::ir::SystemValue::LaneId, 0), b.word(0));
+        let is_wanted = b.ieq(lane, wanted);
+        let offered = b.select(is_wanted, word, zero);
+        (0..u32::BITS).fold(zero, |gathered, bit| {
+            let part = b.with_word(Op::And, offered, 1 << bit);
+            let is_set = b.with_word(Op::INe, part, 0);
+            let is_set = b.unary(Op::Any, is_set);
+            let part = b.select_words(is_set, 1 << bit, 0);
+            b.or(gathered, part)
+        })
+    }
+
+    fn pack(&mut self, format: Normalized) -> Value {
+        let mut word = self.b.word(0);
+        for (channel, shift) in (0..4).map(|channel| (channel, channel * format.bits)).filter(|field| field.1 < 32) {
+            let value = self.source(0, channel);
+            let bounded = if format.signed { self.clamp(value, -1.0, 1.0) } else { self.b.unary(Op::FSat, value) };
+            let scaled = self.b.with_float(Op::FMul, bounded, format.one());
+            let rounded = self.b.unary(Op::RoundEven, scaled);
+            let mut field = self.b.unary(Op::FToI, rounded);
+            if format.signed {
+                field = self.b.with_word(Op::And, field, (1 << format.bits) - 1);
+            }
+            let placed = self.b.with_word(Op::Shl, field, shift);
+            word = self.b.or(word, placed);
+        }
+        word
+    }
+
+    fn unpack(&mut self, format: Normalized, word: Value, field: u32) -> Value {
+        let (offset, width) = (self.b.word(field * format.bits), self.b.word(format.bits));
+        let bits = self.b.ternary(if format.signed { Op::IBitField } else { Op::UBitField }, word, offset, width);
+        let steps = self.b.unary(Op::IToF, bits);
+        let value = self.b.with_float(Op::FMul, steps, 1.0 / format.one());
+        if format.signed { self.b.with_float(Op::FMax, value, -1.0) } else { value }
+    }
+
+    fn multiply(&mut self, a: Value, b: Value) -> Value {
+        self.b.binary(if self.shader.properties.legacy_math { Op::FMulLegacy } else { Op::FMul }, a, b)
+    }
+
+    fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Value {
+        if !self.shader.properties.legacy_math {
+            return self.b.multiply_add(a, b, c);
+        }
+        let product = self.multiply(a, b);
+        self.b.fadd(product, c)
+    }
+
+    fn product(&mut self, left: u32, left_channel: u32, right: u32, right_channel: u32) -> Value {
+        let (a, b) = (self.source(left, left_channel), self.source(right, right_channel));
+        self.multiply(a, b)
+    }
+
+    /// Of the first `width` channels of two sources.
+    fn dot(&mut self, left: u32, right: u32, width: u32) -> Value {
+        let first = self.product(left, X, right, X);
+        (1..width).fold(first, |sum, channel| {
+            let (a, b) = (self.source(left, channel), self.source(right, channel));
+            self.multiply_add(a, b, sum)
+        })
+    }
+
+    /// Anything to the power of zero is one.
+    fn legacy_power(&mut self, base: Value, exponent: Value) -> Value {
+        let logarithm = self.b.unary(Op::Log2, base);
+        let scaled = self.b.binary(Op::FMulLegacy, logarithm, exponent);
+        self.b.unary(Op::Exp2, scaled)
+    }
+
+    pub(super) fn clamp(&mut self, value: Value, least: f32, most: f32) -> Value {
+        let raised = self.b.with_float(Op::FMax, value, least);
+        self.b.with_float(Op::FMin, raised, most)
+    }
+
+    /// TGSI says what each comparison makes of a NaN, and `isnan` is written with them, so all are exact.
+    pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Value {
+        let flags = if op.is(Traits::FLOAT) { Flags::EXACT } else { Flags::empty() };
+        self.b.emit(Inst::new(op, [a, b]).with_flags(flags))
+    }
+
+    fn set_on(&mut self, op: Op, a: Value, b: Value) -> Value {
+        let holds = self.compare(op, a, b);
+        self.b.select_words(holds, 1f32.to_bits(), 0)
+    }
+
+    pub(super) fn is_negative(&mut self, value: Value) -> Value {
+        let zero = self.b.float(0.0);
+        self.compare(Op::FLt, value, zero)
+    }
+
+    pub(super) fn is_nonzero(&mut self, word: Value) -> Value {
+        self.b.with_word(Op::INe, word, 0)
+    }
+}

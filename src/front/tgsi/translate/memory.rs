@@ -1,0 +1,248 @@
+//! LOAD, STORE, RESQ and the atomics, on buffers, shared memory and images.
+
+use super::registers::Descriptor;
+use super::{Channels, Translator};
+use crate::api::{ResourceKind, Stage};
+use crate::arena::{Fixed, Result};
+use crate::front::tgsi::opcodes::{Form, Opcode};
+use crate::front::tgsi::shader::{File, Operand, Target};
+use crate::ir::{AtomicOp, Dim, Flags, ImageForm, ImageOperands, Inst, Op, Value};
+
+const WORD_BYTES: u32 = 4;
+/// The IR's buffer addresses stay below this.
+const BUFFER_LIMIT: u32 = 1 << 31;
+/// No chip has more shared memory.
+const SHARED_LIMIT: u32 = 64 << 10;
+
+/// A resource and a place in it.
+#[derive(Clone, Copy)]
+struct Access {
+    file: File,
+    descriptor: Descriptor,
+    /// In bytes. An image's coordinates are read from source number `address_source` instead.
+    address: Value,
+    address_source: u32,
+    target: Target,
+    integer: bool,
+    flags: Flags,
+}
+
+impl Access {
+    fn inst(&self, op: Op) -> Inst {
+        let object = if self.file == File::MEMORY { 0 } else { self.descriptor.resource.0 };
+        let operands = if op.arity() == 0 { [Value::NONE; 2] } else { [self.address, self.descriptor.element] };
+        Inst::new(op, operands).with_object(object).with_flags(self.flags)
+    }
+}
+
+impl Translator<'_, '_, '_> {
+    /// All but STORE.
+    #[inline(never)]
+    pub(super) fn access_memory(&mut self) -> Result<Channels> {
+        let (resource, instruction) = (self.operand(0), self.instruction);
+        let mut access = self.open(&resource, 1)?;
+        if instruction.opcode == Opcode::RESQ {
+            return self.query(&access);
+        }
+        if instruction.opcode == Opcode::LOAD {
+            let written = (0..4).filter(|&channel| instruction.writes(channel));
+            self.locate(&mut access, &resource, written.map(|channel| resource.component(channel)).max().unwrap_or(0));
+            return Ok(self.load_channels(&access, &resource));
+        }
+        self.locate(&mut access, &resource, 0);
+        let operand = self.source(2, 0);
+        let old = match instruction.opcode.signature().form {
+            Form::Atomic(AtomicOp::CompareExchange) => {
+                let value = self.source(3, 0);
+                self.atomic(&access, AtomicOp::CompareExchange, value, operand)
+            }
+            Form::Atomic(op) => self.atomic(&access, op, operand, Value::NONE),
+            _ => self.atomic_loop(&access, operand),
+        };
+        Ok(Fixed([old; 4]))
+    }
+
+    fn open(&mut self, resource: &Operand, address_source: u32) -> Result<Access> {
+        let declaration = &self.shader.declarations[resource.declaration];
+        let (file, target) = (resource.file, declaration.target);
+        if file == File::IMAGE && ![Target::Unknown, Target::Buffer, target].contains(&self.instruction.target) {
+            return Err(self.cx.invalid("the target is not that of the image's declaration"));
+        }
+        let kind = match file {
+            File::MEMORY => None,
+            File::CONST => Some(ResourceKind::UniformBuffer),
+            File::BUFFER => Some(ResourceKind::StorageBuffer),
+            _ if target == Target::Buffer => Some(ResourceKind::StorageTexelBuffer),
+            _ => Some(ResourceKind::StorageImage),
+        };
+        let descriptor = kind.map(|kind| self.descriptor(resource, kind)).unwrap_or_default();
+        let is_coherent = self.instruction.coherent && file != File::CONST;
+        let flags = if is_coherent { Flags::COHERENT } else { Flags::empty() };
+        Ok(Access {
+            file,
+            descriptor,
+            address: Value::NONE,
+            address_source,
+            target,
+            integer: declaration.integer,
+            flags,
+        })
+    }
+
+    /// Reads the byte address, aligns it, and keeps words up to `last_word` from it in range.
+    fn locate(&mut self, access: &mut Access, resource: &Operand, last_word: u32) {
+        if access.file == File::IMAGE {
+            return;
+        }
+        let (mut address, bytes) = (self.source(access.address_source, 0), (last_word + 1) * WORD_BYTES);
+        let limit = match access.file {
+            // A constant address is surely meant, so the shader is refused if there is not that much.
+            File::MEMORY if self.b.program.constant(address).is_some_and(|at| at < SHARED_LIMIT) => SHARED_LIMIT,
+            File::MEMORY => self.b.capabilities.shared_bytes(),
+            File::CONST => u32::from(self.constant_range(resource).end) * 4 * WORD_BYTES,
+            _ => BUFFER_LIMIT,
+        };
+        let (bound, last) = (self.bounds.of(self.b, address), limit.saturating_sub(bytes) & !(WORD_BYTES - 1));
+        if bound.zeros < WORD_BYTES.ilog2() {
+            address = self.b.with_word(Op::And, address, !(WORD_BYTES - 1));
+        }
+        if bound.most > last {
+            address = self.b.with_word(Op::UMin, address, last);
+        }
+        if access.file == File::MEMORY {
+            let end = (bound.most.min(last) & !(WORD_BYTES - 1)) + bytes;
+            self.b.interface.shared_bytes = self.b.interface.shared_bytes.max(end);
+        }
+        access.address = address;
+    }
+
+    fn load_channels(&mut self, access: &Access, resource: &Operand) -> Channels {
+        let load = match access.file {
+            File::IMAGE => {
+                let texel = self.access_image(access, Op::LoadImage, AtomicOp::default(), &Channels::default());
+                return self.channels(|this, channel| this.b.extract(texel, resource.component(channel)));
+            }
+            File::MEMORY => access.inst(Op::LoadShared),
+            File::CONST => access.inst(Op::LoadUniform),
+            _ => access.inst(Op::LoadBuffer),
+        };
+        self.channels(|this, channel| this.b.emit(load.with_imm(resource.component(channel) * WORD_BYTES)))
+    }
+
+    #[inline(never)]
+    pub(super) fn store(&mut self) -> Result {
+        let resource = self.destination();
+        let mut access = self.open(&resource, 0)?;
+        if access.file == File::IMAGE {
+            // A texel is written whole.
+            self.instruction.mask = 0b1111;
+        }
+        let data = self.channels(|this, channel| {
+            let value = this.source(1, channel);
+            this.saturated(value)
+        });
+        self.locate(&mut access, &resource, self.instruction.mask.checked_ilog2().unwrap_or(0));
+        let (mut store, place) = match access.file {
+            File::IMAGE => {
+                self.access_image(&access, Op::StoreImage, AtomicOp::default(), &data);
+                return Ok(());
+            }
+            File::MEMORY => (access.inst(Op::StoreShared), 1),
+            _ => (access.inst(Op::StoreBuffer), 2),
+        };
+        for channel in (0..4).filter(|&channel| data[channel].is_some()) {
+            store.args[place] = data[channel];
+            self.b.emit(store.with_imm(channel * WORD_BYTES));
+        }
+        Ok(())
+    }
+
+    fn query(&mut self, access: &Access) -> Result<Channels> {
+        let (zero, Descriptor { resource, element }) = (self.b.word(0), access.descriptor);
+        match access.file {
+            File::BUFFER => {
+                let size = self.b.emit(Inst::new(Op::BufferSize, [element]).with_object(resource.0));
+                Ok(Fixed([size, zero, zero, zero]))
+            }
+            File::IMAGE => Ok(self.channels(|this, channel| {
+                let (op, result) = match channel {
+                    3 if access.target.is_multisampled() => (Op::QuerySamples, 0),
+                    _ if channel < access.target.size_count() => (Op::QuerySize, channel),
+                    _ => return zero,
+                };
+                let query = this.access_image(access, op, AtomicOp::default(), &Channels::default());
+                this.b.extract(query, result)
+            })),
+            _ => Err(self.cx.invalid("only a buffer or an image has a size to query")),
+        }
+    }
+
+    #[inline(never)]
+    fn access_image(&mut self, access: &Access, op: Op, atomic: AtomicOp, data: &Channels) -> Value {
+        let (target, mut operands) = (access.target, ImageOperands::default());
+        operands[ImageOperands::IMAGE] = access.descriptor.element;
+        if !matches!(op, Op::QuerySize | Op::QuerySamples) {
+            // A cube's faces are layers.
+            let axes = if target.dim() == Dim::Cube { 2 } else { target.dim().coordinates() };
+            for axis in 0..axes {
+                operands[ImageOperands::COORDINATE + axis] = self.source(access.address_source, axis);
+            }
+            if target.is_arrayed() || target.dim() == Dim::Cube {
+                operands[ImageOperands::LAYER] = self.source(access.address_source, axes);
+            }
+            if target.is_multisampled() {
+                operands[ImageOperands::SAMPLE] = self.source(access.address_source, 3);
+            }
+        }
+        (0..4).for_each(|channel| operands[ImageOperands::DATA + channel] = data[channel]);
+        let form = ImageForm { integer: access.integer, atomic, ..target.form() };
+        let flags = if matches!(op, Op::QuerySize | Op::QuerySamples) { Flags::empty() } else { access.flags };
+        self.b.emit_list(Access { flags, ..*access }.inst(op).with_imm(form.pack()), operands.list())
+    }
+
+    fn atomic(&mut self, access: &Access, op: AtomicOp, value: Value, comparand: Value) -> Value {
+        if access.file == File::IMAGE {
+            let atomic =
+                self.access_image(access, Op::AtomicImage, op, &Fixed([value, comparand, Value::NONE, Value::NONE]));
+            return self.b.extract(atomic, 0);
+        }
+        let inst = access.inst(if access.file == File::MEMORY { Op::AtomicShared } else { Op::AtomicBuffer });
+        self.b
+            .emit_list(inst.with_imm((op as u32) << 24), &[access.address, access.descriptor.element, value, comparand])
+    }
+
+    /// Guesses the old value until an exchange finds it. The first guess is zero, which is also what a stray address
+    /// gives, so the loop ends there too.
+    #[inline(never)]
+    fn atomic_loop(&mut self, access: &Access, operand: Value) -> Value {
+        let (guess, zero) = (self.new_variable(0, 1), self.b.word(0));
+        self.b.store_variable(guess, 0, Value::NONE, zero);
+        self.b.begin_loop();
+        let expected = self.b.load_variable(guess, 0, Value::NONE);
+        let updated = self.update(expected, operand);
+        let found = self.atomic(access, AtomicOp::CompareExchange, updated, expected);
+        self.b.store_variable(guess, 0, Value::NONE, found);
+        let mut is_done = self.b.ieq(found, expected);
+        if self.b.interface.stage == Stage::Fragment {
+            // A helper's atomics give nothing to go by.
+            let is_helper = self.b.emit(Inst::new(Op::IsHelper, []));
+            is_done = self.b.or(is_done, is_helper);
+        }
+        self.b.break_if(is_done, Flags::empty());
+        self.b.end_loop();
+        self.b.load_variable(guess, 0, Value::NONE)
+    }
+
+    fn update(&mut self, old: Value, operand: Value) -> Value {
+        let b = &mut *self.b;
+        if self.instruction.opcode == Opcode::ATOMFADD {
+            return b.fadd(old, operand);
+        }
+        let is_increment = self.instruction.opcode == Opcode::ATOMINC_WRAP;
+        let stepped = b.with_word(Op::IAdd, old, if is_increment { 1 } else { u32::MAX });
+        // Counting down from zero passes the limit too.
+        let (counted, restart) = if is_increment { (old, b.word(0)) } else { (stepped, operand) };
+        let wraps = b.binary(Op::UGe, counted, operand);
+        b.select(wraps, restart, stepped)
+    }
+}
