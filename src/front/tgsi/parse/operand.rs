@@ -208,7 +208,12 @@ impl Parser<'_, '_> {
             operand.declaration = Shader::whole(file);
             return Ok(());
         }
-        let number = if file == File::CONST { operand.dimension as u32 } else { index };
+        let number = match file {
+            File::CONST => operand.dimension as u32,
+            // There is one shared memory. Mesa declares it as number 1, and uses it as number 0.
+            File::MEMORY => self.shader.registers[file].len().wrapping_sub(1),
+            _ => index,
+        };
         let register = self.shader.register(file, number).filter(|_| file != File::CONSTBUF);
         let mut register = register.ok_or_else(|| self.text.invalid_at(position, UNDECLARED))?;
         let declared = self.shader.declarations[register.declaration].registers();
