@@ -3,7 +3,6 @@
 //! also cleans up after itself. Errors are sticky: check the context when it suits.
 
 use super::numbering::Numbering;
-use super::rules::{self, Rewrite};
 use super::*;
 use crate::api::{MAX_RESOURCES, ResourceKind, SupplyKind};
 use crate::arena::{BitSet, Boxed, Context, Result, Table, Vec};
@@ -14,8 +13,6 @@ pub const MAX_NESTING: u32 = 256;
 pub const MAX_INSTRUCTIONS: u32 = 1 << 20;
 /// The elements of one variable.
 pub const MAX_VARIABLE_LENGTH: u32 = 1 << 14;
-/// Rules only improve, but a bound on their chains makes that easy to trust.
-const MAX_REWRITES: u32 = 6;
 /// Longer variables get no store forwarding here; promotion does it for them.
 const MAX_FORWARDED_LENGTH: u32 = 8;
 const NOT_FORWARDED: u32 = u32::MAX;
@@ -86,14 +83,7 @@ impl<'a, 'i> Builder<'a, 'i> {
     /// Adds any instruction but a marker or a phi, and returns its value, which may be an earlier one.
     pub fn emit(&mut self, mut inst: Inst) -> Value {
         if inst.op.is(Traits::ALU) {
-            for _ in 0..MAX_REWRITES {
-                match rules::simplify(self, &mut inst) {
-                    Rewrite::Done => break,
-                    Rewrite::Again => {}
-                    Rewrite::Is(value) => return value,
-                }
-            }
-            return self.number(inst);
+            return rules::simplify(self, inst);
         }
         rules::simplify_access(self, &mut inst).unwrap_or_else(|| self.emit_access(inst))
     }
@@ -344,7 +334,9 @@ impl Builder<'_, '_> {
         if then == otherwise && self.is_visible(then) {
             return then;
         }
-        self.append(Inst::new(Op::Phi, [then, otherwise]).with_type(self.program[then].ty()))
+        let mut phi = Inst::new(Op::Phi, [then, otherwise]).with_type(self.program[then].ty());
+        self.known(then).either(self.known(otherwise)).write(&mut phi);
+        self.append(phi)
     }
 
     pub fn begin_loop(&mut self) {

@@ -40,7 +40,8 @@ bitflags! {
 pub struct Inst {
     pub op: Op,
     pub flags: Flags,
-    /// A resource or a variable, for most ops that have one.
+    /// A resource or a variable, for most ops that have one. In arithmetic and phis, this and `imm` hold what is
+    /// [`Known`](super::Known).
     pub object: u16,
     pub imm: u32,
     /// The operands, then `NONE`. For a list, its start and length in the pool; read those through

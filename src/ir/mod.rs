@@ -22,6 +22,7 @@ pub mod eval;
 mod flow;
 mod image;
 mod inst;
+mod known;
 mod math;
 mod numbering;
 mod op;
@@ -33,6 +34,7 @@ pub use capabilities::{ArrayCosts, Capabilities, Modes, VectorIndexing};
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands};
 pub use inst::{AtomicOp, Fence, Flags, Inst, Interpolation, IoAddress, Sampling, SystemValue, Type, Value};
+pub use known::Known;
 pub use op::{Op, OpSet, Traits};
 pub use program::{
     DepthLayout, Interface, Program, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,

@@ -56,6 +56,17 @@ impl<'a> Program<'a> {
         last.op != Op::BreakIf || self.constant(last.args[0]) != Some(1)
     }
 
+    /// Whether a `LoopPhi` never leaves its first value.
+    pub fn is_idle_phi(&self, phi: Value) -> bool {
+        let [first, again, _] = self[phi].args;
+        again == phi || again == first
+    }
+
+    /// Whether there is any `If` or loop, dead or alive.
+    pub fn has_control_flow(&self) -> bool {
+        self.ops.contains(Op::EndIf) || self.ops.contains(Op::EndLoop)
+    }
+
     /// Whether the instruction at `at` reads the other lanes of its quad.
     pub fn takes_derivatives(&self, at: Value) -> bool {
         let inst = &self[at];

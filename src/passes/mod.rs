@@ -1,8 +1,22 @@
 //! The middle end: from loose IR to strict, optimised IR and the facts that a back end needs about it.
 
+mod arrays;
+mod counted;
+mod divergence;
+mod expand;
+mod flatten;
+mod nesting;
+mod promote;
+mod rebuild;
+mod summary;
+mod unroll;
+mod uses;
+mod vector_indexing;
+mod zero_shared;
+
 use crate::api::Compiled;
 use crate::arena::{Context, Result, Table};
-use crate::ir::{Capabilities, Interface, Program, Value};
+use crate::ir::{Capabilities, Inst, Interface, OpSet, Program, Value};
 
 /// Sees the program after each step. Hosts print and validate through it; `()` sees nothing and costs nothing.
 pub trait Observer {
@@ -29,11 +43,13 @@ pub struct Analysis<'a> {
     pub uses: Table<'a, Value, u8>,
     /// Of each value. For a marker: of the condition of its `If`, or the worst of its loop's `BreakIf`s.
     pub uniformity: Table<'a, Value, Uniformity>,
+    /// The ops of the live instructions.
+    pub live_ops: OpSet,
 }
 
 impl<'a> Analysis<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Self { uses: Table::new(cx), uniformity: Table::new(cx) }
+        Self { uses: Table::new(cx), uniformity: Table::new(cx), live_ops: OpSet::EMPTY }
     }
 
     #[inline]
@@ -56,9 +72,53 @@ impl<'a> Shader<'a> {
     pub fn new(cx: &'a Context<'a>, capabilities: Capabilities) -> Self {
         Self { cx, capabilities, interface: Interface::new(cx), program: Program::new(cx), analysis: Analysis::new(cx) }
     }
+
+    /// The live instructions, in order.
+    #[inline]
+    pub fn live(&self) -> impl Iterator<Item = (Value, &Inst)> {
+        let all = self.program.insts.keys().zip(self.program.insts.iter()).zip(self.analysis.uses.iter());
+        all.filter_map(|(placed, &uses)| (uses != 0).then_some(placed))
+    }
 }
 
+/// Unrolling an outer loop can make an inner one countable, and each round is followed by another while it finds work.
+const MAX_ROUNDS: u32 = 4;
+
 /// Runs the passes. `result` gets the array placements, the loop count, and the flags that do not depend on a target.
-pub fn optimize(shader: &mut Shader, _result: &mut Compiled, _observer: &mut impl Observer) -> Result {
-    Err(shader.cx.unsupported("the middle end"))
+///
+/// A pass that finds nothing to do makes no copy, and the observer does not hear of it.
+#[inline(never)]
+pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl Observer) -> Result {
+    let mut step = |shader: &Shader, name, changed: bool| {
+        if changed {
+            observer.after_pass(name, &shader.interface, &shader.program);
+        }
+        changed
+    };
+    macro_rules! pass {
+        ($name:literal, $run:expr) => {{
+            let changed = $run?;
+            step(shader, $name, changed)
+        }};
+    }
+    let is_per_sample = summary::is_per_sample(shader);
+    uses::count(shader)?;
+    pass!("vector indexing", vector_indexing::run(shader));
+    pass!("promote", promote::run(shader, true));
+    for _ in 0..MAX_ROUNDS {
+        let unrolled = pass!("unroll", unroll::run(shader));
+        let promoted = unrolled && pass!("promote", promote::run(shader, false));
+        if !pass!("flatten", flatten::run(shader)) && !unrolled && !promoted {
+            break;
+        }
+    }
+    // Any copy may fold an index, and leave more to promote.
+    pass!("promote", promote::run(shader, false));
+    if pass!("place arrays", arrays::run(shader, result)) {
+        pass!("promote", promote::run(shader, false));
+    }
+    pass!("zero shared memory", zero_shared::run(shader));
+    pass!("expand", expand::run(shader));
+    divergence::analyze(shader)?;
+    summary::report(shader, is_per_sample, result)
 }

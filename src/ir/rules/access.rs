@@ -1,0 +1,69 @@
+//! Rules for what is not arithmetic: chiefly, moving the constant part of an address into `imm`.
+
+use super::{build, with_constant};
+use crate::ir::{Builder, Inst, Op, Value, VariableId};
+
+/// Returns the value of an instruction that is not needed.
+#[inline]
+pub(in crate::ir) fn simplify_access(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
+    let constant = b.program.constant(inst.args[0]);
+    match inst.op {
+        Op::LoadVariable | Op::StoreVariable => {
+            let variable = b.interface.variables[VariableId(inst.object)];
+            let element = (inst.imm / 4).wrapping_add(constant.unwrap_or(0));
+            let is_fixed = constant.is_some() || inst.args[0].is_none();
+            if is_fixed && element >= variable.length || inst.imm % 4 >= variable.width.into() {
+                return Some(b.constant(inst.ty(), 0));
+            }
+            if is_fixed {
+                (inst.imm, inst.args[0]) = (element * 4 + inst.imm % 4, Value::NONE);
+            }
+        }
+        Op::LoadUniform
+        | Op::LoadBuffer
+        | Op::StoreBuffer
+        | Op::LoadShared
+        | Op::StoreShared
+        | Op::LoadScratch
+        | Op::StoreScratch
+        | Op::LoadArray
+        | Op::StoreArray
+        | Op::LoadPatchInput
+        | Op::LoadPatchOutput
+        | Op::StorePatchOutput
+            if inst.args[0].is_some() =>
+        {
+            let is_patch = matches!(inst.op, Op::LoadPatchInput | Op::LoadPatchOutput | Op::StorePatchOutput);
+            let (address, offset) = match constant {
+                Some(offset) => (Value::NONE, offset),
+                // A patch access names its array by `imm`, for as long as it has an address.
+                None if is_patch => return None,
+                None => split_address(b, inst.args[0])?,
+            };
+            (inst.imm, inst.args[0]) = (inst.imm.wrapping_add(offset), address);
+        }
+        Op::Any | Op::All | Op::ReadFirst if constant.is_some() => return Some(inst.args[0]),
+        Op::Demote if constant == Some(0) => return Some(inst.args[0]),
+        _ => {}
+    }
+    None
+}
+
+/// An address as a smaller one and a constant, so that neighbouring accesses share the smaller. Hardware adds an offset
+/// without wrapping, so the sum must be known not to wrap either.
+#[inline(never)]
+fn split_address(b: &mut Builder, address: Value) -> Option<(Value, u32)> {
+    let inst = b.program[address];
+    if !b.known(address).is_natural() {
+        return None;
+    }
+    let (inner, constant) = with_constant(b, &inst, inst.op)?;
+    let scale = match inst.op {
+        Op::IAdd => return Some((inner, constant)),
+        Op::Shl => 1 << (constant % 32),
+        Op::IMul => constant,
+        _ => return None,
+    };
+    let (index, addend) = with_constant(b, &b.program[inner], Op::IAdd)?;
+    Some((build(b, inst.op, index, inst.args[1]), addend.wrapping_mul(scale)))
+}

@@ -1,0 +1,92 @@
+//! Rewrites of integer arithmetic, bit operations and comparisons. All are exact.
+
+use super::{Subject, constant_of, has, with_constant};
+use crate::ir::eval::evaluate;
+use crate::ir::{Builder, Inst, Op, Type, Value};
+
+#[inline(never)]
+pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
+    let (op, [x, y, _]) = (s.inst.op, s.inst.args);
+    let is_negation = |inst: &Inst| inst.op == Op::ISub && b.program.constant(inst.args[0]) == Some(0);
+    let are_natural = || b.known(x).is_natural() && b.known(y).is_natural();
+    match op {
+        Op::IAdd if is_negation(&s.y) => s.to(Op::ISub, [x, s.y.args[1]]),
+        Op::IAdd if is_negation(&s.x) => s.to(Op::ISub, [y, s.x.args[1]]),
+        Op::ISub if is_negation(&s.y) => s.to(Op::IAdd, [x, s.y.args[1]]),
+        Op::ISub if s.y.op == Op::And && s.y.args[0] == x => {
+            let mask = b.program.constant(s.y.args[1])?;
+            s.to_with(b, Op::And, x, !mask)
+        }
+        Op::IAbs if is_negation(&s.x) => s.to(op, [s.x.args[1]]),
+        Op::IDiv if are_natural() && has_both(b, Op::IDiv, Op::UDiv) => s.to(Op::UDiv, [x, y]),
+        Op::IRem if are_natural() && has_both(b, Op::IRem, Op::URem) => s.to(Op::URem, [x, y]),
+        Op::IMin if are_natural() => s.to(Op::UMin, [x, y]),
+        Op::IShr if b.known(x).is_natural() => s.to(Op::UShr, [x, y]),
+        Op::Shl | Op::UShr | Op::IShr if s.y.op == Op::And => {
+            let (count, _) = with_constant(b, &s.y, Op::And).filter(|(_, mask)| mask & 31 == 31)?;
+            s.to(op, [x, count])
+        }
+        _ => by_constant(b, s, constant_of(&s.y)?),
+    }
+}
+
+/// Whether `new` is no less available than `old`.
+fn has_both(b: &Builder, old: Op, new: Op) -> bool {
+    has(b, new) || !has(b, old)
+}
+
+fn by_constant(b: &mut Builder, s: &Subject, constant: u32) -> Option<Inst> {
+    let (op, x) = (s.inst.op, s.inst.args[0]);
+    let (is_power, log) = (constant.is_power_of_two(), constant.trailing_zeros());
+    let inner = with_constant(b, &s.x, s.x.op).filter(|_| s.x.op.arity() == 2);
+    match (op, inner) {
+        (Op::ISub, _) => s.to_with(b, Op::IAdd, x, constant.wrapping_neg()),
+        (Op::IMul, _) if constant == u32::MAX => s.to(Op::ISub, [b.word(0), x]),
+        (Op::IMul, _) if is_power => s.to_with(b, Op::Shl, x, log),
+        (Op::UDiv, _) if is_power => s.to_with(b, Op::UShr, x, log),
+        (Op::URem, _) if is_power => s.to_with(b, Op::And, x, constant - 1),
+        (Op::Xor, _) if constant == u32::MAX => s.to(Op::Not, [x]),
+        (Op::UBitField, _) if constant % 32 == 0 => {
+            let width = b.program.constant(s.inst.args[2])?;
+            s.to_with(b, Op::And, x, !(u32::MAX << (width % 32)))
+        }
+        (Op::IEq | Op::INe, _) if constant == 0 && matches!(s.x.op, Op::ISub | Op::Xor) => {
+            s.to(op, [s.x.args[0], s.x.args[1]])
+        }
+        (_, Some((value, inner))) => of_two_constants(b, s, value, inner, constant),
+        _ => None,
+    }
+}
+
+/// `(value inner_op inner) op outer`.
+fn of_two_constants(b: &mut Builder, s: &Subject, value: Value, inner: u32, outer: u32) -> Option<Inst> {
+    let op = s.inst.op;
+    let (first_shift, second_shift) = (inner % 32, outer % 32);
+    match (s.x.op, op) {
+        (Op::IAdd | Op::IMul | Op::And | Op::Or | Op::Xor | Op::IMin | Op::IMax | Op::UMin | Op::UMax, _) if s.x.op == op => {
+            s.to_with(b, op, value, evaluate(op, Type::Word, [inner, outer, 0]))
+        }
+        (Op::Shl | Op::UShr | Op::IShr, _) if s.x.op == op && first_shift + second_shift < 32 => {
+            s.to_with(b, op, value, first_shift + second_shift)
+        }
+        (Op::Shl, Op::IMul) => s.to_with(b, Op::IMul, value, outer << first_shift),
+        (Op::IMul, Op::Shl) => s.to_with(b, Op::IMul, value, inner << second_shift),
+        (Op::Shl, Op::UShr) if first_shift == second_shift => s.to_with(b, Op::And, value, u32::MAX >> first_shift),
+        (Op::UShr | Op::IShr, Op::Shl) if first_shift == second_shift => {
+            s.to_with(b, Op::And, value, u32::MAX << first_shift)
+        }
+        (Op::UShr | Op::IShr, Op::And) if has(b, Op::UBitField) && outer.wrapping_add(1).is_power_of_two() => {
+            let width = Some(outer.count_ones()).filter(|width| first_shift + width <= 32)?;
+            s.to(Op::UBitField, [value, b.word(first_shift), b.word(width)])
+        }
+        (Op::And, Op::UShr) if has(b, Op::UBitField) && (inner >> second_shift).wrapping_add(1).is_power_of_two() => {
+            s.to(Op::UBitField, [value, b.word(second_shift), b.word((inner >> second_shift).count_ones())])
+        }
+        // Testing a counter before its step would keep both values alive.
+        (Op::IAdd, Op::IEq | Op::INe) if b.program[value].op != Op::LoopPhi => {
+            s.to_with(b, op, value, outer.wrapping_sub(inner))
+        }
+        (Op::Or, Op::And) if inner & outer == 0 => s.to_with(b, Op::And, value, outer),
+        _ => None,
+    }
+}

@@ -1,0 +1,156 @@
+//! Folding, and the algebraic rules that the builder applies to each new instruction.
+//!
+//! Rules come in two tiers, so that nothing recurses. An *identity* finds that the value already exists or is a
+//! constant. A *rewrite* changes the instruction into a better one, and may [`build`] operands for it, which see only
+//! folding and identities. No rule makes an op that the target lacks, and none rounds differently if the instruction is
+//! [`Flags::EXACT`].
+
+mod access;
+mod floats;
+mod identities;
+mod integers;
+mod logic;
+
+pub(super) use access::simplify_access;
+
+use super::{Builder, Flags, Inst, Op, Program, Traits, Type, Value, eval};
+
+/// Rewrites only improve, but a bound on their chains makes that easy to trust.
+const MAX_REWRITES: u32 = 6;
+
+/// An operand, with what defines it.
+#[derive(Clone, Copy)]
+struct Operand<'p> {
+    value: Value,
+    inst: &'p Inst,
+}
+
+/// Stands for an absent operand, and matches no rule.
+const ABSENT: Inst = Inst { op: Op::Else, flags: Flags::empty(), object: 0, imm: 0, args: [Value::NONE; 3] };
+
+impl<'p> Operand<'p> {
+    #[inline]
+    fn new(program: &'p Program, value: Value) -> Self {
+        Self { value, inst: program.insts.get(value).unwrap_or(&ABSENT) }
+    }
+
+    #[inline]
+    fn constant(self) -> Option<u32> {
+        (self.inst.op == Op::Const).then_some(self.inst.imm)
+    }
+
+    #[inline]
+    fn is(self, bits: u32) -> bool {
+        self.constant() == Some(bits)
+    }
+
+    /// Whether it is `op` with `value` as its first operand.
+    #[inline]
+    fn is_of(self, op: Op, value: Value) -> bool {
+        self.inst.op == op && self.inst.args[0] == value
+    }
+
+    /// If it is `op` of `value` and something, in either order, the something.
+    fn partner(self, op: Op, value: Value) -> Option<Value> {
+        let [a, b, _] = self.inst.args;
+        if self.inst.op != op { None } else { (a == value).then_some(b).or((b == value).then_some(a)) }
+    }
+}
+
+/// What a rewrite looks at: a copy of the instructions that define the operands, since the stream may grow meanwhile.
+struct Subject {
+    inst: Inst,
+    x: Inst,
+    y: Inst,
+}
+
+impl Subject {
+    /// The same instruction with another op or operands.
+    #[inline]
+    fn to<const N: usize>(&self, op: Op, operands: [Value; N]) -> Option<Inst> {
+        let exact = if op.is(Traits::FLOAT) { Flags::EXACT } else { Flags::empty() };
+        Some(Inst::new(op, operands).with_flags(self.inst.flags & (Flags::BOOL | exact)))
+    }
+
+    /// `op` of `value` and a constant word.
+    fn to_with(&self, b: &mut Builder, op: Op, value: Value, bits: u32) -> Option<Inst> {
+        self.to(op, [value, b.word(bits)])
+    }
+}
+
+fn constant_of(inst: &Inst) -> Option<u32> {
+    (inst.op == Op::Const).then_some(inst.imm)
+}
+
+/// If `inst` is `op` of a value and a constant, those two.
+#[inline]
+fn with_constant(b: &Builder, inst: &Inst, op: Op) -> Option<(Value, u32)> {
+    Some((inst.args[0], (inst.op == op).then(|| b.program.constant(inst.args[1]))??))
+}
+
+fn has(b: &Builder, op: Op) -> bool {
+    !b.capabilities.missing.contains(op)
+}
+
+/// The value of an ALU instruction.
+#[inline]
+pub(super) fn simplify(b: &mut Builder, mut inst: Inst) -> Value {
+    for _ in 0..MAX_REWRITES {
+        if let Some(value) = reduce(b, &mut inst) {
+            return value;
+        }
+        let definition = |value| *Operand::new(&b.program, value).inst;
+        let subject = &Subject { inst, x: definition(inst.args[0]), y: definition(inst.args[1]) };
+        let has_select = subject.x.op == Op::Select || subject.y.op == Op::Select;
+        let through_select = if has_select { logic::through_select(b, subject) } else { None };
+        let rewritten = through_select.or_else(|| match inst.op {
+            op if op.is(Traits::FLOAT) => floats::rewrite(b, subject),
+            Op::Select => logic::rewrite_select(b, subject),
+            Op::And | Op::Or | Op::Xor | Op::Not if inst.ty() == Type::Bool => logic::rewrite_boolean(b, subject),
+            _ => integers::rewrite(b, subject),
+        });
+        match rewritten {
+            Some(better) => inst = better,
+            None => return keep(b, inst),
+        }
+    }
+    reduce(b, &mut inst).unwrap_or_else(|| keep(b, inst))
+}
+
+/// How a rewrite makes a new operand. It is inexact, and a boolean if `a` is.
+#[inline(never)]
+fn build(b: &mut Builder, op: Op, a: Value, other: Value) -> Value {
+    let mut inst = Inst::new(op, [a, other]).with_flags(b.program[a].flags & Flags::BOOL);
+    if let Some(negation) = b.program[a].op.negation().filter(|_| op == Op::Not) {
+        inst = Inst { op: negation, ..b.program[a] };
+    }
+    reduce(b, &mut inst).unwrap_or_else(|| keep(b, inst))
+}
+
+#[inline]
+fn keep(b: &mut Builder, mut inst: Inst) -> Value {
+    b.infer(&inst).write(&mut inst);
+    b.number(inst)
+}
+
+/// Folds, orders the operands, and tries the identities.
+#[inline(never)]
+fn reduce(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
+    let [mut x, mut y, z] = inst.args.map(|value| Operand::new(&b.program, value));
+    let bits = |operand: Operand| if operand.value.is_none() { Some(0) } else { operand.constant() };
+    let found = if let (Some(x), Some(y), Some(z)) = (bits(x), bits(y), bits(z)) {
+        identities::Found::Constant(eval::evaluate(inst.op, inst.ty(), [x, y, z]))
+    } else {
+        // One order for commuting operands, with a constant second, lets numbering and the rules see one form.
+        let rank = |operand: Operand| (operand.constant().is_some(), operand.value);
+        if inst.op.is(Traits::COMMUTES) && rank(x) > rank(y) {
+            inst.args.swap(0, 1);
+            (x, y) = (y, x);
+        }
+        identities::find(b, inst, x, y, z)?
+    };
+    Some(match found {
+        identities::Found::Value(value) => value,
+        identities::Found::Constant(bits) => b.constant(inst.ty(), bits),
+    })
+}

@@ -1,0 +1,133 @@
+//! Rewrites each access to an array for its home. No index can reach outside, and what was never written reads as zero.
+
+use super::plan::{Array, Plan};
+use crate::api::ArrayHome;
+use crate::arena::{BitSet, Fixed, Result};
+use crate::ir::{Builder, Inst, Op, Type, Value};
+use crate::passes::counted::CountedLoop;
+use crate::passes::rebuild::Rebuild;
+
+/// Up to this length, comparing the index with each element's number is cheaper than testing its bits.
+const MAX_CHAIN_LENGTH: u32 = 5;
+/// More words than this are zeroed by a loop.
+const MAX_STRAIGHT_ZEROING: u32 = 32;
+
+pub(super) fn run(r: &mut Rebuild, plan: &mut Plan) -> Result {
+    while let Some(at) = r.next()? {
+        let mut starting = plan.starting[at];
+        while let Some(array) = plan.arrays.get_mut(starting.wrapping_sub(1)) {
+            begin_life(&mut r.b, array, &plan.written_first);
+            starting = array.next_starting;
+        }
+        if !matches!(r.old[at].op, Op::LoadVariable | Op::StoreVariable) {
+            r.copy(at);
+            continue;
+        }
+        let access = r.translated(at);
+        let array = plan.array_of(&access);
+        let value = match (array.home, access.op) {
+            (ArrayHome::Selects, _) if access.args[0].is_none() => r.b.emit(access),
+            (ArrayHome::Selects, Op::LoadVariable) => load_by_selects(&mut r.b, array, &access)?,
+            (ArrayHome::Selects, _) => store_by_selects(&mut r.b, array, &access)?,
+            _ => access_by_index(&mut r.b, array, &access),
+        };
+        r.define(at, value);
+    }
+    Ok(())
+}
+
+fn begin_life(b: &mut Builder, array: &mut Array, written_first: &BitSet) {
+    let components = array.components;
+    let is_used = |offset: &u32| components >> (offset % 4) & 1 != 0;
+    if array.home == ArrayHome::Registers {
+        for component in (0..4).filter(is_used) {
+            array.registers[component] = b.emit(Inst::new(Op::NewArray, []).with_imm(array.length));
+        }
+        return;
+    }
+    let zero = b.word(0);
+    let clear = |b: &mut Builder, address, word: u32| {
+        b.emit(Inst::new(Op::StoreScratch, [address, zero]).with_imm(array.offset + word * 4));
+    };
+    if array.words() - array.written_first <= MAX_STRAIGHT_ZEROING {
+        for (word, offset) in (0..array.length * 4).filter(is_used).enumerate() {
+            if array.written_first == 0 || !written_first.contains(array.bit(offset)) {
+                clear(b, Value::NONE, word as u32);
+            }
+        }
+        return;
+    }
+    let in_rounds = array.words() & !3;
+    let rounds = CountedLoop::begin(b);
+    (0..4).for_each(|word| clear(b, rounds.counter, word));
+    rounds.end(b, 16, in_rounds * 4);
+    (in_rounds..array.words()).for_each(|word| clear(b, Value::NONE, word));
+}
+
+fn element_index(b: &mut Builder, access: &Inst) -> Value {
+    b.with_word(Op::IAdd, access.args[0], access.imm / 4)
+}
+
+fn load_element(b: &mut Builder, array: &Array, access: &Inst, element: u32) -> Value {
+    b.load_variable(array.variable, element * 4 + access.imm % 4, Value::NONE)
+}
+
+fn load_by_selects(b: &mut Builder, array: &Array, access: &Inst) -> Result<Value> {
+    let index = element_index(b, access);
+    let reachable = array.length.min(b.known(index).bound.saturating_add(1));
+    let mut chosen = load_element(b, array, access, 0);
+    // A tree, built like a binary counter: entry n is the choice among a finished run of 2^n elements.
+    let mut runs = Fixed([chosen; 16]);
+    for element in 1..reachable {
+        b.cx.spend(1)?;
+        let mut value = load_element(b, array, access, element);
+        if reachable <= MAX_CHAIN_LENGTH {
+            let is_it = b.with_word(Op::IEq, index, element);
+            chosen = b.ternary(Op::Select, is_it, value, chosen);
+            continue;
+        }
+        let levels = if element + 1 == reachable { u32::BITS - element.leading_zeros() } else { element.trailing_ones() };
+        for level in (0..levels).filter(|level| element >> level & 1 != 0) {
+            let bit = b.with_word(Op::And, index, 1 << level);
+            let is_set = b.with_word(Op::INe, bit, 0);
+            value = b.ternary(Op::Select, is_set, value, runs[level]);
+        }
+        (runs[levels], chosen) = (value, value);
+    }
+    Ok(chosen)
+}
+
+fn store_by_selects(b: &mut Builder, array: &Array, access: &Inst) -> Result<Value> {
+    let index = element_index(b, access);
+    for element in 0..array.length.min(b.known(index).bound.saturating_add(1)) {
+        b.cx.spend(1)?;
+        let (is_it, before) = (b.with_word(Op::IEq, index, element), load_element(b, array, access, element));
+        let after = b.ternary(Op::Select, is_it, access.args[1], before);
+        b.store_variable(array.variable, element * 4 + access.imm % 4, Value::NONE, after);
+    }
+    Ok(Value::NONE)
+}
+
+fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
+    let (mut index, mut element, component) = (access.args[0], access.imm / 4, access.imm % 4);
+    if index.is_some() && b.known(index).bound.saturating_add(element) >= array.length {
+        index = element_index(b, access);
+        (index, element) = (b.with_word(Op::UMin, index, array.length.saturating_sub(1)), 0);
+    }
+    let is_boolean = b.interface.variables[array.variable].ty == Type::Bool;
+    let mut value = access.args[1];
+    if is_boolean && value.is_some() {
+        value = b.select_words(value, 1, 0);
+    }
+    let inst = if array.home == ArrayHome::Registers {
+        let op = if value.is_some() { Op::StoreArray } else { Op::LoadArray };
+        Inst::new(op, [index, array.registers[component], value]).with_imm(element)
+    } else {
+        let (stride, before) = (array.components.count_ones() * 4, array.components & !(u32::MAX << component));
+        let address = if index.is_some() { b.with_word(Op::IMul, index, stride) } else { index };
+        let op = if value.is_some() { Op::StoreScratch } else { Op::LoadScratch };
+        Inst::new(op, [address, value]).with_imm(array.offset + element * stride + before.count_ones() * 4)
+    };
+    let result = b.emit(inst);
+    if is_boolean && value.is_none() { b.with_word(Op::INe, result, 0) } else { result }
+}

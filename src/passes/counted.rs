@@ -1,0 +1,165 @@
+//! Counted loops: how to build one, and how to recognise one and find its trip count.
+
+use super::Analysis;
+use crate::arena::{Context, Result};
+use crate::ir::{Builder, Flags, Inst, Op, Program, Traits, Value, eval};
+
+/// Float counters, and those that shift or multiply, are run for at most so many rounds to see whether they end.
+const MAX_SIMULATED_ROUNDS: u32 = 256;
+/// The operations that may lie between a counter and its test, or its next value.
+const MAX_CHAIN: usize = 4;
+
+/// A loop being built, whose counter starts at zero.
+pub(super) struct CountedLoop {
+    pub counter: Value,
+}
+
+impl CountedLoop {
+    pub fn begin(b: &mut Builder) -> Self {
+        let zero = b.word(0);
+        b.begin_loop();
+        Self { counter: b.loop_phi(zero) }
+    }
+
+    /// Goes round while the stepped counter is below `limit`.
+    pub fn end(self, b: &mut Builder, step: u32, limit: u32) {
+        let next = b.with_word(Op::IAdd, self.counter, step);
+        let is_done = b.with_word(Op::UGe, next, limit);
+        b.break_if(is_done, Flags::empty());
+        b.close_loop_phi(self.counter, next);
+        b.end_loop();
+    }
+}
+
+/// What is known about how often a loop goes round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trips {
+    /// At most this often, by a test that folds in each round.
+    Constant(u32),
+    /// A counter steps towards a limit that it cannot miss.
+    Finite,
+    Unknown,
+}
+
+/// A value as a function of one loop phi: operations whose other operands are constants, the last first.
+struct Chain {
+    phi: Value,
+    steps: heapless::Vec<Value, MAX_CHAIN>,
+}
+
+impl Chain {
+    fn find(program: &Program, mut value: Value) -> Option<Self> {
+        let mut steps = heapless::Vec::new();
+        while program[value].op.is(Traits::ALU) {
+            steps.push(value).ok()?;
+            let mut variable = program.uses(value).filter(|&operand| program.constant(operand).is_none());
+            value = variable.next().filter(|_| variable.next().is_none())?;
+        }
+        (program[value].op == Op::LoopPhi).then_some(Self { phi: value, steps })
+    }
+
+    fn evaluate(&self, program: &Program, counter: u32) -> u32 {
+        self.steps.iter().rev().fold(counter, |bits, &step| {
+            let inst = &program[step];
+            eval::evaluate(inst.op, inst.ty(), inst.args.map(|operand| program.constant(operand).unwrap_or(bits)))
+        })
+    }
+}
+
+/// The bound that the `BreakIf` at `at` puts on its loop.
+pub(super) fn trips(cx: &Context, program: &Program, at: Value) -> Result<Trips> {
+    let (opening, condition) = (Value(program[at].imm), program[at].args[0]);
+    if program.constant(condition) == Some(1) {
+        return Ok(Trips::Constant(0));
+    }
+    // Either side of an `Or` ends the loop, and folds the whole.
+    let inst = &program[condition];
+    let tests = if inst.op == Op::Or { [inst.args[0], inst.args[1]] } else { [condition, Value::NONE] };
+    let mut best = Trips::Unknown;
+    for test in tests.into_iter().filter(|test| test.is_some()) {
+        if let Some(count) = simulate(cx, program, opening, test)? {
+            best = best.min(Trips::Constant(count));
+        } else if reaches_limit(program, opening, &program[test]) {
+            best = best.min(Trips::Finite);
+        }
+    }
+    Ok(best)
+}
+
+fn is_phi_of(program: &Program, opening: Value, value: Value) -> bool {
+    program[value].op == Op::LoopPhi && value > opening
+}
+
+fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Result<Option<u32>> {
+    let Some(test) = Chain::find(program, test).filter(|test| is_phi_of(program, opening, test.phi)) else {
+        return Ok(None);
+    };
+    let [first, again, _] = program[test.phi].args;
+    let step = Chain::find(program, again).filter(|step| step.phi == test.phi);
+    let (Some(mut counter), Some(step)) = (program.constant(first), step) else { return Ok(None) };
+    for round in 0..=MAX_SIMULATED_ROUNDS {
+        cx.spend(1)?;
+        if test.evaluate(program, counter) != 0 {
+            return Ok(Some(round));
+        }
+        counter = step.evaluate(program, counter);
+    }
+    Ok(None)
+}
+
+/// The constant by which `value` changes each round, if it is a counter of the loop or a constant away from one.
+fn step_of(program: &Program, opening: Value, value: Value) -> Option<u32> {
+    let phi = program.split_sum(value).0;
+    let (base, step) = program.split_sum(is_phi_of(program, opening, phi).then(|| program[phi].args[1])?);
+    (base == phi && step != 0).then_some(step)
+}
+
+/// Whether `test` compares a counter with a fixed limit in such a way that it must come true.
+fn reaches_limit(program: &Program, opening: Value, test: &Inst) -> bool {
+    if !matches!(test.op, Op::IEq | Op::INe | Op::ILt | Op::IGe | Op::ULt | Op::UGe) {
+        return false;
+    }
+    let [a, b, _] = test.args;
+    [(a, b), (b, a)].into_iter().any(|(counter, limit)| {
+        let Some(step) = step_of(program, opening, counter) else { return false };
+        // The counter visits every value of one residue modulo `stride`, so also one of the highest and the lowest.
+        let stride = 1u32 << step.trailing_zeros();
+        let test_with = |counter_bits: u32, limit_bits: u32| {
+            let operands = if counter == a { [counter_bits, limit_bits, 0] } else { [limit_bits, counter_bits, 0] };
+            eval::evaluate(test.op, test.ty(), operands) != 0
+        };
+        match program.constant(limit) {
+            Some(limit) if !matches!(test.op, Op::IEq | Op::INe) => {
+                let lowest = if matches!(test.op, Op::ILt | Op::IGe) { eval::SIGN } else { 0 };
+                test_with(lowest.wrapping_add(stride - 1), limit) || test_with(lowest.wrapping_sub(stride), limit)
+            }
+            constant => {
+                let is_fixed = constant.is_some() || is_invariant(program, opening, limit);
+                is_fixed && (test.op == Op::INe || stride == 1 && test_with(0, 0))
+            }
+        }
+    })
+}
+
+fn is_invariant(program: &Program, opening: Value, value: Value) -> bool {
+    let is_outside = |value: Value| value < opening || program.constant(value).is_some();
+    is_outside(value) || program[value].op == Op::LoadUniform && program.uses(value).all(is_outside)
+}
+
+/// The number of live loops that repeat, and whether all of them are sure to end.
+#[inline(never)]
+pub(super) fn survey<'a>(cx: &'a Context<'a>, program: &Program, analysis: &Analysis) -> Result<(u32, bool)> {
+    let (mut loops, mut all_end) = (0, true);
+    let mut ending = crate::arena::BitSet::new(cx, 0);
+    for at in program.insts.keys().filter(|&at| analysis.is_live(at)) {
+        cx.spend(1)?;
+        let opening = Value(program[at].imm);
+        if program[at].op == Op::BreakIf && all_end && trips(cx, program, at)? != Trips::Unknown {
+            ending.insert(opening);
+        } else if program[at].op == Op::EndLoop && program.repeats(at) {
+            loops += 1;
+            all_end &= ending.contains(opening);
+        }
+    }
+    Ok((loops, all_end))
+}

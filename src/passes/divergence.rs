@@ -1,0 +1,92 @@
+//! Finds which values may differ between the lanes of a wave.
+//!
+//! A forward sweep starts from the hope that every loop phi is as uniform as its first value. Where a loop disproves
+//! that, the sweep is repeated from there. A long chain of phis could ask for a sweep each, so the last round gives up
+//! the hope instead, which keeps the time linear.
+
+use super::{Shader, Uniformity};
+use crate::arena::{Result, Table};
+use crate::ir::{Inst, Op, OpSet, Program, SystemValue, Traits, Value};
+
+const MAX_SWEEPS: u32 = 8;
+
+type Levels<'a> = Table<'a, Value, Uniformity>;
+
+#[inline(never)]
+pub(super) fn analyze(shader: &mut Shader) -> Result {
+    let Shader { cx, program, analysis, capabilities, .. } = shader;
+    analysis.uniformity = Table::filled(cx, program.insts.len(), Uniformity::Scalar);
+    let levels = &mut analysis.uniformity;
+    let mut start = Value(0);
+    for sweep in 1..=MAX_SWEEPS {
+        let mut last_marker = Value::NONE;
+        for at in (core::mem::take(&mut start).0..program.insts.len()).map(Value) {
+            cx.spend(1)?;
+            if analysis.uses[at] == 0 {
+                continue;
+            }
+            let inst = &program[at];
+            let worst = program.uses(at).map(|operand| levels[operand]).max().unwrap_or_default();
+            if !inst.op.is(Traits::MARKER | Traits::PHI) {
+                levels[at] = of_operation(inst, worst, capabilities.scalar);
+                continue;
+            }
+            levels[at] = match inst.op {
+                Op::LoopPhi if sweep == MAX_SWEEPS => Uniformity::Divergent,
+                Op::Phi | Op::ExitPhi if levels[last_marker] == Uniformity::Divergent => Uniformity::Divergent,
+                Op::Loop => levels[at].max(best(Op::Const, capabilities.scalar)),
+                Op::Else => levels[Value(program[Value(inst.imm)].imm)],
+                Op::EndIf | Op::EndLoop => levels[Value(inst.imm)],
+                _ => worst,
+            };
+            match inst.op {
+                Op::BreakIf => levels[Value(inst.imm)] = levels[Value(inst.imm)].max(worst),
+                Op::EndLoop if has_stale_phi(program, &analysis.uses, levels, Value(inst.imm)) => {
+                    start = start.min(Value(inst.imm));
+                }
+                _ => {}
+            }
+            if inst.op.is(Traits::MARKER) {
+                last_marker = at;
+            }
+        }
+        if start.is_none() {
+            break;
+        }
+    }
+    if analysis.live_ops.contains(Op::BreakIf) {
+        for at in program.insts.keys().filter(|&at| program[at].op == Op::BreakIf) {
+            levels[at] = levels[Value(program[at].imm)];
+        }
+    }
+    cx.check()
+}
+
+fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, opening: Value) -> bool {
+    program.phis(opening).any(|phi| uses[phi] != 0 && levels[program[phi].args[1]] > levels[phi])
+}
+
+fn best(op: Op, scalar: OpSet) -> Uniformity {
+    if scalar.contains(op) { Uniformity::Scalar } else { Uniformity::Uniform }
+}
+
+#[inline]
+fn of_operation(inst: &Inst, operands: Uniformity, scalar: OpSet) -> Uniformity {
+    const PER_LANE: OpSet = {
+        use Op::*;
+        let inputs = OpSet::of(&[Input, Interpolate, LoadPatchInput, LoadPatchOutput, IsHelper, Elect]);
+        let private = OpSet::of(&[LoadVariable, LoadScratch, NewArray, LoadArray]);
+        let atomics = OpSet::of(&[AtomicBuffer, AtomicShared, AtomicImage]);
+        inputs.union(private).union(atomics).union(OpSet::of(&[DdxCoarse, DdyCoarse, DdxFine, DdyFine]))
+    };
+    match inst.op {
+        Op::System => match SystemValue::from_bits(inst.imm) {
+            SystemValue::GroupId | SystemValue::WaveId | SystemValue::PatchVertices => best(Op::System, scalar),
+            _ => Uniformity::Divergent,
+        },
+        Op::Any | Op::All | Op::Ballot | Op::ReadFirst => best(inst.op, scalar),
+        op if PER_LANE.contains(op) => Uniformity::Divergent,
+        op if op.is(Traits::READS) || op.is_image() => operands.max(Uniformity::Uniform),
+        op => operands.max(best(op, scalar)),
+    }
+}

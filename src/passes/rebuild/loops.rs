@@ -1,0 +1,190 @@
+//! Copies a loop: as it is, or laid out straight.
+//!
+//! A straight loop has no phis at its top: the cursor just goes round until a break is certain. It becomes a `Loop`
+//! (that runs once) only from its first uncertain break on, so most leave no trace.
+
+use super::{Cell, Rebuild};
+use crate::ir::{Flags, Value};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::passes) enum LoopPlan {
+    #[default]
+    Keep,
+    /// It is sure to end, so it needs no safeguards.
+    Counted,
+    /// It is counted, and folding will find its end.
+    Unroll,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct OpenLoop {
+    opening: Value,
+    end: Value,
+    plan: LoopPlan,
+    /// Whether the builder has a `Loop` open for it.
+    is_built: bool,
+    /// The old breaks passed in this round, and the new ones made in all.
+    old_breaks: u32,
+    new_breaks: u32,
+    /// The lengths of the stacks when it began, and where its rows start.
+    facts: u32,
+    cells: u32,
+    phis: u32,
+    rows: u32,
+}
+
+impl Rebuild<'_, '_> {
+    /// `cells` are those that the loop assigns and that matter at its end or later.
+    pub fn begin_loop(&mut self, at: Value, plan: LoopPlan, cells: &[Cell]) {
+        let end = Value(self.old[at].imm);
+        let plan = if self.old.repeats(end) { plan } else { LoopPlan::Unroll };
+        let mut open = OpenLoop { opening: at, end, plan, is_built: plan != LoopPlan::Unroll, ..OpenLoop::default() };
+        (open.facts, open.cells, open.phis) = (self.facts.len(), self.loop_cells.len(), self.loop_values.len());
+        self.loop_cells.extend_from_slice(cells);
+        for phi in self.live_phis(at) {
+            self.map[phi] = self.value(self.old[phi].args[0]);
+        }
+        if open.is_built {
+            self.build_phis(at, cells);
+        }
+        open.rows = self.loop_values.len();
+        self.loops.push(open);
+    }
+
+    /// A cell for a loose value starts afresh in each round.
+    fn is_carried(&self, cell: Cell) -> bool {
+        cell.key.0 >= self.old.insts.len()
+    }
+
+    fn build_phis(&mut self, opening: Value, cells: &[Cell]) {
+        // Any zeros must exist before the phis.
+        for &cell in cells {
+            self.read(cell);
+        }
+        self.b.begin_loop();
+        for phi in self.live_phis(opening) {
+            if !self.old.is_idle_phi(phi) {
+                self.map[phi] = self.b.loop_phi(self.map[phi]);
+            }
+        }
+        for &cell in cells {
+            if self.is_carried(cell) {
+                let first = self.read(cell);
+                let phi = self.b.loop_phi(first);
+                self.assign(cell, phi);
+                self.loop_values.push(phi);
+            }
+        }
+    }
+
+    pub(super) fn break_if(&mut self, at: Value) {
+        let (inst, open) = (self.old[at], *self.loops.top());
+        self.loops.top().old_breaks += 1;
+        let condition = self.value(inst.args[0]);
+        let condition = self.facts.apply(&mut self.b, condition);
+        let constant = self.b.program.constant(condition);
+        if constant == Some(0) || open.plan != LoopPlan::Keep && inst.flags.contains(Flags::SAFEGUARD) && constant.is_none()
+        {
+            return;
+        }
+        let facts = self.facts.len();
+        self.facts.learn(&self.b, condition, true);
+        self.push_exit_row(open);
+        self.facts.forget_from(facts);
+        self.facts.learn(&self.b, condition, false);
+        self.loops.top().new_breaks += 1;
+        if constant.is_none() && !open.is_built {
+            self.b.begin_loop();
+            self.loops.top().is_built = true;
+        }
+        if self.loops.top().is_built {
+            self.b.break_if(condition, inst.flags);
+        }
+        if constant.is_some() {
+            self.leave_loop();
+        }
+    }
+
+    fn push_exit_row(&mut self, open: OpenLoop) {
+        let old = self.old;
+        for phi in self.live_phis(open.end) {
+            let value = self.value(old.operands(&old[phi]).get(open.old_breaks as usize).copied().unwrap_or_default());
+            self.loop_values.push(self.facts.apply(&mut self.b, value));
+        }
+        for index in open.cells..self.loop_cells.len() {
+            if self.loop_cells[index].live_until > open.end {
+                let value = self.read(self.loop_cells[index]);
+                self.loop_values.push(self.facts.apply(&mut self.b, value));
+            }
+        }
+        // A failure is recorded, and the next instruction reports it.
+        let _ = self.b.cx.spend(self.loop_cells.len() - open.cells + old.phis(open.end).count() as u32);
+    }
+
+    pub(super) fn end_loop(&mut self) {
+        let open = *self.loops.top();
+        self.list.clear();
+        for phi in self.live_phis(open.opening) {
+            let again = self.value(self.old[phi].args[1]);
+            self.list.push(self.facts.apply(&mut self.b, again));
+        }
+        for (phi, &again) in self.live_phis(open.opening).zip(self.list.iter()) {
+            if open.plan == LoopPlan::Unroll {
+                self.map[phi] = again;
+            } else if !self.old.is_idle_phi(phi) {
+                self.b.close_loop_phi(self.map[phi], again);
+            }
+        }
+        if open.plan == LoopPlan::Unroll {
+            self.loops.top().old_breaks = 0;
+            self.cursor = open.opening.next();
+            return;
+        }
+        let mut next_phi = open.phis;
+        for index in open.cells..self.loop_cells.len() {
+            if self.is_carried(self.loop_cells[index]) {
+                let again = self.read(self.loop_cells[index]);
+                let again = self.facts.apply(&mut self.b, again);
+                self.b.close_loop_phi(self.loop_values[next_phi], again);
+                next_phi += 1;
+            }
+        }
+        self.leave_loop();
+    }
+
+    /// Ends the innermost loop, whatever is left of its body, and makes its exit phis.
+    fn leave_loop(&mut self) {
+        let open = self.loops.pop().unwrap_or_default();
+        self.cursor = open.end.next();
+        self.facts.forget_from(open.facts);
+        if open.is_built {
+            self.b.end_loop();
+        }
+        let mut column = 0;
+        for phi in self.live_phis(open.end) {
+            self.map[phi] = self.exit_value(open, column);
+            column += 1;
+        }
+        for index in open.cells..self.loop_cells.len() {
+            let cell = self.loop_cells[index];
+            if cell.live_until > open.end {
+                let value = self.exit_value(open, column);
+                self.assign(cell, value);
+                column += 1;
+            }
+        }
+        self.loop_cells.truncate(open.cells);
+        self.loop_values.truncate(open.phis);
+    }
+
+    /// Absent, and so zero, after a loop that nothing leaves.
+    fn exit_value(&mut self, open: OpenLoop, column: u32) -> Value {
+        let Some(width) = (self.loop_values.len() - open.rows).checked_div(open.new_breaks) else { return Value::NONE };
+        self.list.clear();
+        for row in 0..open.new_breaks {
+            self.list.push(self.loop_values[open.rows + row * width + column]);
+        }
+        let ty = self.b.program[self.list[0]].ty();
+        self.b.exit_phi(ty, &self.list)
+    }
+}

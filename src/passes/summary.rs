@@ -1,0 +1,41 @@
+//! What a result says about a shader on any target.
+
+use super::{Shader, counted};
+use crate::api::{Compiled, shader_flag};
+use crate::arena::Result;
+use crate::ir::{Fence, Interpolation, Op, OpSet, Sampling, SystemValue};
+
+const MEMORY_WRITES: OpSet = OpSet::of(&[Op::StoreBuffer, Op::AtomicBuffer, Op::StoreImage, Op::AtomicImage]);
+
+/// Whether the source asks to run once a sample. That holds even if nothing comes of the value that asks.
+pub(super) fn is_per_sample(shader: &Shader) -> bool {
+    shader.program.ops.intersects(const { OpSet::of(&[Op::System, Op::Interpolate]) })
+        && shader.program.insts.iter().any(|inst| match inst.op {
+            Op::System => inst.imm == SystemValue::SampleId as u32,
+            Op::Interpolate => Interpolation::unpack(inst.object).sampling == Sampling::Sample,
+            _ => false,
+        })
+}
+
+#[inline(never)]
+pub(super) fn report(shader: &Shader, is_per_sample: bool, result: &mut Compiled) -> Result {
+    let ops = shader.analysis.live_ops;
+    let (loops, all_end) =
+        if ops.contains(Op::Loop) { counted::survey(shader.cx, &shader.program, &shader.analysis)? } else { (0, true) };
+    let waits = ops.contains(Op::Barrier)
+        && shader.live().any(|(_, inst)| inst.op == Op::Barrier && inst.imm & Fence::EXECUTION.bits() != 0);
+    // A merged program is two shaders with one result.
+    let earlier_end = result.statistics.loops == 0 || result.summary.flags & shader_flag::BOUNDED != 0;
+    let flags = [
+        (shader_flag::BOUNDED, all_end && earlier_end),
+        (shader_flag::DISCARDS, ops.contains(Op::Demote)),
+        (shader_flag::WRITES_MEMORY, ops.intersects(MEMORY_WRITES)),
+        (shader_flag::PER_SAMPLE, is_per_sample),
+        (shader_flag::EARLY_FRAGMENT_TESTS, shader.interface.early_fragment_tests),
+        (shader_flag::USES_BARRIER, waits),
+    ];
+    let others = result.summary.flags & !shader_flag::BOUNDED;
+    result.summary.flags = flags.iter().fold(others, |all, &(flag, holds)| if holds { all | flag } else { all });
+    result.statistics.loops += loops;
+    Ok(())
+}

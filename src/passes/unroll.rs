@@ -1,0 +1,119 @@
+//! Unrolls counted loops, and tidies the others: it drops the safeguards of those that must end, idle phis, and loops
+//! that turned out to run once.
+//!
+//! Unrolling is worth most where it makes array indices constant, since the array then needs no home at all.
+
+use super::Shader;
+use super::counted::{Trips, trips};
+use super::rebuild::{LoopPlan, rebuild};
+use crate::arena::{Result, Table, Vec};
+use crate::ir::{Flags, Inst, Op, Traits, Value};
+
+/// The rounds, and the instructions after unrolling, up to which a loop is unrolled for its own sake.
+const MAX_ROUNDS: u32 = 32;
+const MAX_SIZE: u32 = 640;
+/// The size up to which a loop is unrolled for the sake of an array.
+const MAX_SIZE_FOR_ARRAYS: u32 = 4096;
+/// What all unrolling together may add to a program, beyond doubling it.
+const MAX_GROWTH: u32 = 8192;
+
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    /// Its instructions, counting the loops inside as they will be.
+    size: u32,
+    rounds: Option<u32>,
+    is_finite: bool,
+    has_safeguard: bool,
+    has_loop: bool,
+    /// Whether it indexes an array by its counters alone.
+    indexes_array: bool,
+}
+
+/// Returns whether it made a new program.
+#[inline(never)]
+pub(super) fn run(shader: &mut Shader) -> Result<bool> {
+    if !shader.analysis.live_ops.contains(Op::Loop) {
+        return Ok(false);
+    }
+    let mut plans = Table::filled(shader.cx, shader.program.insts.len(), LoopPlan::Keep);
+    if !plan(shader, &mut plans)? {
+        return Ok(false);
+    }
+    rebuild(shader, |r| {
+        while let Some(at) = r.next()? {
+            if r.old[at].op == Op::Loop { r.begin_loop(at, plans[at], &[]) } else { r.copy(at) }
+        }
+        Ok(())
+    })?;
+    Ok(true)
+}
+
+/// Returns whether there is anything to do.
+#[inline(never)]
+fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
+    let (cx, program) = (shader.cx, &shader.program);
+    let (mut outer, mut current) = (Vec::new(cx), Candidate::default());
+    let mut from_counters = crate::arena::BitSet::new(cx, program.insts.len());
+    let (mut has_work, mut allowance) = (false, MAX_GROWTH + program.insts.len());
+    for (at, inst) in shader.live() {
+        cx.spend(1)?;
+        let is_counter = inst.op == Op::LoopPhi && from_counters.contains(inst.args[0]);
+        let will_fold = inst.op.is(Traits::ALU) && program.uses(at).all(|operand| from_counters.contains(operand));
+        if inst.op == Op::Const || is_counter || will_fold {
+            from_counters.insert(at);
+        }
+        current.size = current.size.saturating_add(size_of(inst));
+        match inst.op {
+            Op::Loop => drop(outer.push(core::mem::take(&mut current))),
+            Op::LoopPhi => has_work |= program.is_idle_phi(at),
+            Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.args[0]),
+            Op::BreakIf if inst.flags.contains(Flags::SAFEGUARD) => current.has_safeguard = true,
+            Op::BreakIf => match trips(cx, program, at)? {
+                Trips::Constant(rounds) => current.rounds = Some(rounds.min(current.rounds.unwrap_or(rounds))),
+                Trips::Finite => current.is_finite = true,
+                Trips::Unknown => {}
+            },
+            Op::EndLoop => {
+                let inner = core::mem::replace(&mut current, outer.pop().unwrap_or_default());
+                let size = inner.unrolled_size().filter(|&size| size <= allowance.saturating_add(inner.size));
+                if let Some(size) = size {
+                    allowance -= size.saturating_sub(inner.size);
+                    plans[Value(inst.imm)] = LoopPlan::Unroll;
+                } else if inner.has_safeguard && (inner.is_finite || inner.rounds.is_some()) {
+                    plans[Value(inst.imm)] = LoopPlan::Counted;
+                }
+                // A loop that runs once and has other exits would only be copied as it is.
+                has_work |= plans[Value(inst.imm)] != LoopPlan::Keep && program.repeats(at);
+                has_work |= !program.repeats(at) && is_needless(shader, Value(inst.imm));
+                current.size = current.size.saturating_add(size.unwrap_or(inner.size));
+                current.has_loop |= size.is_none() || inner.has_loop;
+                current.indexes_array |= inner.indexes_array;
+            }
+            _ => {}
+        }
+    }
+    Ok(has_work)
+}
+
+/// Whether a loop that runs once still has the shape of one that repeats.
+fn is_needless(shader: &Shader, opening: Value) -> bool {
+    let first = &shader.program[opening.next()];
+    first.op != Op::BreakIf || shader.program.constant(first.args[0]).is_some()
+}
+
+fn size_of(inst: &Inst) -> u32 {
+    match inst.op {
+        Op::Const | Op::Extract | Op::FNeg | Op::FAbs => 0,
+        op if op.is(Traits::PHI) => 0,
+        _ => 1,
+    }
+}
+
+impl Candidate {
+    fn unrolled_size(&self) -> Option<u32> {
+        let rounds = self.rounds?;
+        let size = self.size.saturating_mul(rounds.max(1));
+        let is_small = rounds <= MAX_ROUNDS && size <= MAX_SIZE && !self.has_loop;
+        (rounds <= 1 || is_small || self.indexes_array && size <= MAX_SIZE_FOR_ARRAYS).then_some(size)
+    }
+}

@@ -1,0 +1,62 @@
+//! Zeroes a workgroup's shared memory before the shader runs, so that nothing is left to read of earlier workgroups.
+//!
+//! The lanes share the work, a few consecutive words each a round. Those that would pass the end write the last words
+//! again, which spares a branch.
+
+use super::Shader;
+use super::counted::CountedLoop;
+use super::rebuild::rebuild;
+use crate::api::Stage;
+use crate::arena::Result;
+use crate::ir::{Builder, Fence, Inst, Op, OpSet, SystemValue, Value};
+
+const MAX_STRAIGHT_ROUNDS: u32 = 6;
+
+#[inline(never)]
+pub(super) fn run(shader: &mut Shader) -> Result<bool> {
+    let is_read = shader.analysis.live_ops.intersects(const { OpSet::of(&[Op::LoadShared, Op::AtomicShared]) });
+    if !is_read || shader.interface.stage != Stage::Compute || shader.interface.shared_bytes < 4 {
+        return Ok(false);
+    }
+    rebuild(shader, |r| {
+        clear(&mut r.b);
+        r.copy_rest()
+    })?;
+    Ok(true)
+}
+
+fn clear(b: &mut Builder) {
+    let (mut lane, mut lanes) = (b.word(0), 1u32);
+    for (dimension, size) in b.interface.workgroup_size.into_iter().enumerate().filter(|&(_, size)| size > 1) {
+        let id = b.system(SystemValue::LocalId, dimension as u32);
+        let scaled = b.with_word(Op::IMul, id, lanes);
+        (lane, lanes) = (b.iadd(lane, scaled), lanes.saturating_mul(size));
+    }
+    let bytes = b.interface.shared_bytes & !3;
+    let mut piece = 4;
+    while piece < 16 && bytes.is_multiple_of(piece * 2) && lanes.saturating_mul(piece) < bytes {
+        piece *= 2;
+    }
+    let (first, zero) = (b.with_word(Op::IMul, lane, piece), b.word(0));
+    let store_piece = |b: &mut Builder, address: Value, offset: u32| {
+        for word in 0..piece / 4 {
+            b.emit(Inst::new(Op::StoreShared, [address, zero]).with_imm(offset + word * 4));
+        }
+    };
+    let round_bytes = lanes.saturating_mul(piece);
+    let whole_rounds = bytes.checked_div(round_bytes).unwrap_or(0);
+    let done = whole_rounds * round_bytes;
+    if whole_rounds <= MAX_STRAIGHT_ROUNDS {
+        (0..whole_rounds).for_each(|round| store_piece(b, first, round * round_bytes));
+    } else {
+        let rounds = CountedLoop::begin(b);
+        let address = b.iadd(first, rounds.counter);
+        store_piece(b, address, 0);
+        rounds.end(b, round_bytes, done);
+    }
+    if done < bytes {
+        let address = b.with_word(Op::UMin, first, bytes - done - piece);
+        store_piece(b, address, done);
+    }
+    b.emit(Inst::new(Op::Barrier, []).with_imm((Fence::EXECUTION | Fence::SHARED).bits()));
+}
