@@ -29,7 +29,12 @@ impl Known {
     fn of(inst: &Inst) -> Self {
         if inst.op == Op::Const {
             let is_within_one = inst.imm << 1 <= 1f32.to_bits() << 1;
-            Self { bound: inst.imm, zeros: inst.imm.trailing_zeros(), is_not_negative: inst.imm as i32 >= 0, is_within_one }
+            Self {
+                bound: inst.imm,
+                zeros: inst.imm.trailing_zeros(),
+                is_not_negative: inst.imm as i32 >= 0,
+                is_within_one,
+            }
         } else if inst.op.is(Traits::ALU | Traits::PHI) {
             let has = |bit| inst.object & bit != 0;
             let zeros = (inst.object & ZEROS).into();
@@ -183,7 +188,9 @@ impl Builder<'_, '_> {
             Op::UMulHigh => Known::integer(((u64::from(x.bound) * u64::from(y.bound)) >> 32) as u32, 0),
             Op::Shl => Known::integer(x.bound.saturating_mul(1 << y.bound.min(31)), x.zeros + shift.unwrap_or(0)),
             Op::UShr => Known::integer(x.bound >> shift.unwrap_or(0), x.zeros.saturating_sub(shift.unwrap_or(31))),
-            Op::UDiv => Known::integer(constant.and_then(|divisor| x.bound.checked_div(divisor)).unwrap_or(u32::MAX), 0),
+            Op::UDiv => {
+                Known::integer(constant.and_then(|divisor| x.bound.checked_div(divisor)).unwrap_or(u32::MAX), 0)
+            }
             Op::URem => Known::integer(constant.map_or(u32::MAX, |divisor| divisor.wrapping_sub(1)), 0),
             Op::And => Known::integer(x.bound.min(y.bound).min(x.mask() & y.mask()), x.zeros.max(y.zeros)),
             Op::Or | Op::Xor => Known::integer((x.mask() | y.mask()).min(x.bound.saturating_add(y.bound)), fewer_zeros),
@@ -191,7 +198,8 @@ impl Builder<'_, '_> {
             Op::IMax if x.is_natural() != y.is_natural() => {
                 // The other may be a minimum with a constant, as in a clamp.
                 let other = &self.program[if x.is_natural() { inst.args[1] } else { inst.args[0] }];
-                let limit = self.program.constant(other.args[1]).filter(|&limit| other.op == Op::IMin && limit as i32 >= 0);
+                let limit =
+                    self.program.constant(other.args[1]).filter(|&limit| other.op == Op::IMin && limit as i32 >= 0);
                 Known::integer(limit.unwrap_or(i32::MAX as u32).max(x.bound.min(y.bound)), fewer_zeros)
             }
             Op::UMax | Op::IMin | Op::IMax => Known::integer(x.bound.max(y.bound), fewer_zeros),

@@ -20,6 +20,9 @@ pub(super) fn analyze(shader: &mut Shader) -> Result {
     let mut start = Value(0);
     for sweep in 1..=MAX_SWEEPS {
         let mut last_marker = Value::NONE;
+        if sweep == MAX_SWEEPS {
+            start = Value(0);
+        }
         for at in (core::mem::take(&mut start).0..program.insts.len()).map(Value) {
             cx.spend(1)?;
             if analysis.uses[at] == 0 {

@@ -131,7 +131,8 @@ impl<'a> Promotion<'a> {
 
     #[inline(never)]
     fn choose_columns(&mut self, shader: &Shader) -> Result {
-        if !shader.analysis.live_ops.contains(Op::LoadVariable) && !shader.analysis.live_ops.contains(Op::StoreVariable) {
+        if !shader.analysis.live_ops.contains(Op::LoadVariable) && !shader.analysis.live_ops.contains(Op::StoreVariable)
+        {
             return Ok(());
         }
         self.columns.resize(shader.interface.variables.len() * 4, Column::default());

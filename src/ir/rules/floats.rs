@@ -42,7 +42,11 @@ fn sum(b: &mut Builder, s: &Subject) -> Option<Inst> {
             return None;
         }
         let total = b.word(fold(Op::FAdd, inner, outer));
-        return if op == Op::FMad { s.to(op, [s.x.args[0], s.x.args[1], total]) } else { s.to(op, [s.x.args[0], total]) };
+        return if op == Op::FMad {
+            s.to(op, [s.x.args[0], s.x.args[1], total])
+        } else {
+            s.to(op, [s.x.args[0], total])
+        };
     }
     if s.y.op == Op::FNeg && has(b, Op::Fract) {
         let subtrahend = &b.program[s.y.args[0]];
@@ -56,7 +60,8 @@ fn sum(b: &mut Builder, s: &Subject) -> Option<Inst> {
 #[inline]
 fn product(b: &mut Builder, s: &Subject) -> Option<Inst> {
     let (op, [x, y, addend]) = (s.inst.op, s.inst.args);
-    if op == Op::FMad && b.program.constant(addend).is_some_and(|bits| bits == SIGN || bits == 0 && !s.inst.is_exact()) {
+    if op == Op::FMad && b.program.constant(addend).is_some_and(|bits| bits == SIGN || bits == 0 && !s.inst.is_exact())
+    {
         return s.to(Op::FMul, [x, y]);
     }
     let Some(factor) = constant_of(&s.y) else {
@@ -65,7 +70,9 @@ fn product(b: &mut Builder, s: &Subject) -> Option<Inst> {
     };
     match op {
         Op::FMulLegacy => s.to(Op::FMul, [x, y]).filter(|_| f32::from_bits(factor).is_normal() && !s.inst.is_exact()),
-        Op::FMad if s.x.op == Op::Const && !s.inst.is_exact() => s.to_with(b, Op::FAdd, addend, fold(Op::FMul, s.x.imm, factor)),
+        Op::FMad if s.x.op == Op::Const && !s.inst.is_exact() => {
+            s.to_with(b, Op::FAdd, addend, fold(Op::FMul, s.x.imm, factor))
+        }
         Op::FMad if factor == ONE => s.to(Op::FAdd, [x, addend]),
         Op::FMad if factor == ONE | SIGN => s.to(Op::FAdd, [build(b, Op::FNeg, x, Value::NONE), addend]),
         Op::FMul if factor == ONE | SIGN => s.to(Op::FNeg, [x]),
@@ -125,9 +132,9 @@ fn comparison(b: &mut Builder, s: &Subject) -> Option<Inst> {
 fn function(b: &mut Builder, s: &Subject) -> Option<Inst> {
     let inner = s.x.args[0];
     match (s.inst.op, s.x.op) {
-        (Op::FAbs | Op::Cos | Op::CosTurns, Op::FNeg | Op::FAbs) | (Op::FToI | Op::FToU, Op::Trunc) | (Op::FToU, Op::Floor) => {
-            s.to(s.inst.op, [inner])
-        }
+        (Op::FAbs | Op::Cos | Op::CosTurns, Op::FNeg | Op::FAbs)
+        | (Op::FToI | Op::FToU, Op::Trunc)
+        | (Op::FToU, Op::Floor) => s.to(s.inst.op, [inner]),
         (Op::FToI, Op::Floor) if b.known(inner).is_not_negative && !s.inst.is_exact() => s.to(Op::FToI, [inner]),
         (Op::Rcp, Op::Sqrt) | (Op::Sqrt, Op::Rcp) if merges(s, &s.x, s.x.op) => s.to(Op::Rsq, [inner]),
         (Op::Rcp, Op::Rsq) if merges(s, &s.x, Op::Rsq) && has(b, Op::Sqrt) => s.to(Op::Sqrt, [inner]),

@@ -101,7 +101,9 @@ fn of_bits(b: &Builder, inst: &Inst, x: Operand, y: Operand) -> Option<Found> {
         Op::Or if y.is(ones) => same(y),
         Op::Xor if x.value == y.value => constant(0u32),
         Op::Xor => y.partner(Op::Xor, x.value).or(x.partner(Op::Xor, y.value)).map(Found::Value),
-        _ if x.value == y.value || y.partner(dual, x.value).is_some() || x.partner(inst.op, y.value).is_some() => same(x),
+        _ if x.value == y.value || y.partner(dual, x.value).is_some() || x.partner(inst.op, y.value).is_some() => {
+            same(x)
+        }
         _ if y.partner(inst.op, x.value).is_some() => same(y),
         _ => None,
     }

@@ -63,7 +63,9 @@ fn of_two_constants(b: &mut Builder, s: &Subject, value: Value, inner: u32, oute
     let op = s.inst.op;
     let (first_shift, second_shift) = (inner % 32, outer % 32);
     match (s.x.op, op) {
-        (Op::IAdd | Op::IMul | Op::And | Op::Or | Op::Xor | Op::IMin | Op::IMax | Op::UMin | Op::UMax, _) if s.x.op == op => {
+        (Op::IAdd | Op::IMul | Op::And | Op::Or | Op::Xor | Op::IMin | Op::IMax | Op::UMin | Op::UMax, _)
+            if s.x.op == op =>
+        {
             s.to_with(b, op, value, evaluate(op, Type::Word, [inner, outer, 0]))
         }
         (Op::Shl | Op::UShr | Op::IShr, _) if s.x.op == op && first_shift + second_shift < 32 => {

@@ -43,7 +43,9 @@ pub(super) fn rewrite_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
         }
     }
     if s.inst.ty() == Type::Bool {
-        let truth = |inst: &Inst, value, is_then| if value == condition { Some(is_then) } else { constant_of(inst).map(|bit| bit != 0) };
+        let truth = |inst: &Inst, value, is_then| {
+            if value == condition { Some(is_then) } else { constant_of(inst).map(|bit| bit != 0) }
+        };
         return match (truth(&s.y, then, true), truth(&z, otherwise, false)) {
             (Some(true), _) => s.to(Op::Or, [condition, otherwise]),
             (_, Some(false)) => s.to(Op::And, [condition, then]),
@@ -52,7 +54,11 @@ pub(super) fn rewrite_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
             (None, None) => None,
         };
     }
-    if s.y.op == Op::Select && s.y.args[2] == otherwise && z.op == Op::Const && b.program.constant(s.y.args[1]).is_some() {
+    if s.y.op == Op::Select
+        && s.y.args[2] == otherwise
+        && z.op == Op::Const
+        && b.program.constant(s.y.args[1]).is_some()
+    {
         return s.to(Op::Select, [build(b, Op::And, condition, s.y.args[0]), s.y.args[1], otherwise]);
     }
     let is_straight = [s.x.args[0], s.x.args[1]] == [then, otherwise];
@@ -103,7 +109,12 @@ pub(super) fn through_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
 }
 
 /// An operation that keeps `other` or gives zero, depending on the choice.
-fn masking(b: &mut Builder, s: &Subject, (condition, then, otherwise): (Value, u32, u32), other: Value) -> Option<Inst> {
+fn masking(
+    b: &mut Builder,
+    s: &Subject,
+    (condition, then, otherwise): (Value, u32, u32),
+    other: Value,
+) -> Option<Inst> {
     let neutral = match s.inst.op {
         Op::And => u32::MAX,
         Op::IMul => 1,

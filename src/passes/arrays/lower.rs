@@ -86,7 +86,8 @@ fn load_by_selects(b: &mut Builder, array: &Array, access: &Inst) -> Result<Valu
             chosen = b.ternary(Op::Select, is_it, value, chosen);
             continue;
         }
-        let levels = if element + 1 == reachable { u32::BITS - element.leading_zeros() } else { element.trailing_ones() };
+        let levels =
+            if element + 1 == reachable { u32::BITS - element.leading_zeros() } else { element.trailing_ones() };
         for level in (0..levels).filter(|level| element >> level & 1 != 0) {
             let bit = b.with_word(Op::And, index, 1 << level);
             let is_set = b.with_word(Op::INe, bit, 0);

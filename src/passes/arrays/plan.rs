@@ -60,7 +60,12 @@ pub(super) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Self { arrays: Vec::new(cx), numbers: Table::new(cx), starting: Table::new(cx), written_first: BitSet::new(cx, 0) }
+        Self {
+            arrays: Vec::new(cx),
+            numbers: Table::new(cx),
+            starting: Table::new(cx),
+            written_first: BitSet::new(cx, 0),
+        }
     }
 
     pub fn array_of(&self, access: &Inst) -> &Array {
@@ -83,7 +88,8 @@ impl<'a> Plan<'a> {
                 widen_life(cx, &mut array, &shader.program, &nesting)?;
                 array.next_starting = core::mem::replace(&mut self.starting[array.start], index + 1);
                 // No later array can start before the outermost construct that is open here.
-                let horizon = nesting.arms(first_access).last().map_or(first_access, |arm| opening(&shader.program, arm));
+                let horizon =
+                    nesting.arms(first_access).last().map_or(first_access, |arm| opening(&shader.program, arm));
                 in_scratch.retain(|&other| self.arrays[other].end >= horizon);
             }
             if array.home == ArrayHome::Scratch {

@@ -37,7 +37,8 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
 fn expand(b: &mut Builder, inst: &Inst) -> Result<Value> {
     let [x, y, z] = inst.args;
     // The formulas count on every rounding, unless they are as approximate as what they replace.
-    b.exact = inst.is_exact() || !matches!(inst.op, Op::Sin | Op::Cos | Op::SinTurns | Op::CosTurns | Op::Sqrt | Op::FMad);
+    b.exact =
+        inst.is_exact() || !matches!(inst.op, Op::Sin | Op::Cos | Op::SinTurns | Op::CosTurns | Op::Sqrt | Op::FMad);
     let value = match inst.op {
         Op::UDiv | Op::URem => division::unsigned(b, x, y, inst.op == Op::URem),
         Op::IDiv | Op::IRem => division::signed(b, x, y, inst.op == Op::IRem),
@@ -50,7 +51,9 @@ fn expand(b: &mut Builder, inst: &Inst) -> Result<Value> {
         Op::BitReverse => bits::reverse(b, x),
         Op::FindLsb => bits::find_lowest(b, x),
         Op::FindMsb => bits::find_highest(b, x),
-        _ => floats::expand(b, inst).ok_or_else(|| b.cx.internal("a target lacks an operation that has no expansion"))?,
+        _ => {
+            floats::expand(b, inst).ok_or_else(|| b.cx.internal("a target lacks an operation that has no expansion"))?
+        }
     };
     b.exact = false;
     Ok(value)

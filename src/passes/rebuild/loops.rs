@@ -83,7 +83,8 @@ impl Rebuild<'_, '_> {
         let condition = self.value(inst.args[0]);
         let condition = self.facts.apply(&mut self.b, condition);
         let constant = self.b.program.constant(condition);
-        if constant == Some(0) || open.plan != LoopPlan::Keep && inst.flags.contains(Flags::SAFEGUARD) && constant.is_none()
+        if constant == Some(0)
+            || open.plan != LoopPlan::Keep && inst.flags.contains(Flags::SAFEGUARD) && constant.is_none()
         {
             return;
         }
