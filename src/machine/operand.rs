@@ -16,8 +16,8 @@ pub struct Class {
     pub size: u8,
     /// A power of two.
     pub align: u8,
-    /// An array that instructions change in place, naming it as a use. It is defined outside all control flow, and is
-    /// never moved or spilled.
+    /// An array that instructions change in place, naming it as a use. It is defined outside all control flow, by
+    /// an instruction of its own, and is never moved or spilled.
     pub is_array: bool,
     /// The class reaches only the units below this.
     pub ceiling: u16,
@@ -38,11 +38,12 @@ bitflags! {
         const CONSTANT = 1 << 1;
         /// It directly follows the operand before it, so that together they form a vector. All must be temps.
         const ADJACENT = 1 << 2;
-        /// It, and the vector that it starts, must be at `register`. Only outside all control flow.
+        /// It, and the vector that it starts, must be at `register`. Only outside all control flow, in allocatable
+        /// units, and on an operand that is neither tied nor early.
         const FIXED = 1 << 3;
         /// On one use and one definition: the vectors that they start begin at the same register.
         const TIED = 1 << 4;
-        /// A definition that is written before the uses are read, so it may not overlap them.
+        /// A definition that is written before the uses are read, so it may not overlap them. It cannot be tied.
         const EARLY = 1 << 5;
         /// On a use: the definition would like its register. On a definition: it would like `register`.
         const HINT = 1 << 6;

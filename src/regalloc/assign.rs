@@ -9,7 +9,7 @@ use super::choose::{Shape, Window};
 use super::copies::Location;
 use super::state::Allocator;
 use crate::arena::Result;
-use crate::machine::{Constraints, Inst, Kind, Temp};
+use crate::machine::{Constraints, Inst, Kind, Operand, Temp};
 use core::ops::Range;
 
 /// What makes an operand need more than "any register".
@@ -79,17 +79,16 @@ impl Allocator<'_, '_> {
 
     #[inline(never)]
     fn assign_constrained(&mut self, inst: &Inst) -> Result {
-        let mut reserved = self.assign_uses(inst, Strategy::Cheapest);
-        if reserved.is_none() {
+        if self.assign_uses(inst, Strategy::Cheapest).is_none() {
             let mut unit = 0;
             while let Some(temp) = self.next_movable(&mut unit) {
                 self.evict(temp);
             }
-            reserved = self.assign_uses(inst, Strategy::Packed);
+            let packed = self.assign_uses(inst, Strategy::Packed);
+            packed.ok_or_else(|| self.cx.internal("an instruction's operands do not fit"))?;
         }
-        let reserved = reserved.ok_or_else(|| self.cx.internal("an instruction's operands do not fit"))?;
         self.release_dying(inst.uses());
-        self.assign_defs(inst, reserved).ok_or_else(|| self.cx.internal("an instruction's results do not fit"))?;
+        self.assign_defs(inst).ok_or_else(|| self.cx.internal("an instruction's results do not fit"))?;
         self.release_dying(inst.defs());
         Ok(())
     }
@@ -109,17 +108,27 @@ impl Allocator<'_, '_> {
         }
     }
 
-    fn find_def(&self, inst: &Inst, constraints: Constraints) -> Option<Shape> {
-        let is_match = |&index: &u32| self.temp_at(index).is_some() && self.function.operands[index].is(constraints);
-        inst.defs().find(is_match).map(|index| self.shape_of_vector(index..inst.defs().end).0)
+    /// Takes the next vector of this file off the front of `operands`. Most have one member.
+    fn next_vector(&self, operands: &mut Range<u32>) -> Option<(Operand, Shape, Range<u32>)> {
+        let first = operands.find(|&index| self.temp_at(index).is_some())?;
+        let (shape, members) = self.shape_of_vector(first..operands.end);
+        operands.start = members.end;
+        Some((self.function.operands[first], shape, members))
     }
 
-    /// Places and locks the uses: fixed ones, then vectors, then the rest. Returns where the tied or early definition
-    /// must go, if there is one, or `None` if something did not fit.
+    /// Places and locks the uses: fixed ones, then vectors, then the rest. Tied and early definitions get their
+    /// registers too. Returns `None` if something did not fit.
     #[inline(never)]
-    fn assign_uses(&mut self, inst: &Inst, strategy: Strategy) -> Option<Option<u32>> {
+    fn assign_uses(&mut self, inst: &Inst, strategy: Strategy) -> Option<()> {
         self.locked = RegisterSet::EMPTY;
-        let mut reserved = None;
+        let (mut defs, mut tied_def) = (inst.defs(), None);
+        while let Some((def, shape, members)) = self.next_vector(&mut defs) {
+            if def.is(Constraints::FIXED) {
+                self.locked.insert(shape.at(def.register.into()));
+            } else if def.is(Constraints::TIED) {
+                tied_def = Some((members.start, shape));
+            }
+        }
         for round in 0..3 {
             if round == 2 && strategy == Strategy::Cheapest {
                 // Plain uses that are in registers stay there, out of the way of reloads and early definitions.
@@ -130,33 +139,41 @@ impl Allocator<'_, '_> {
                     }
                 }
             }
-            let mut index = inst.uses().start;
-            while index < inst.uses().end {
-                let (first, operand) = (index, self.function.operands[index]);
-                index += 1;
-                let Some(temp) = self.temp_at(first) else { continue };
-                let (mut shape, members) = self.shape_of_vector(first..inst.uses().end);
-                index = members.end;
-                let (fixed, tied) = (operand.is(Constraints::FIXED), operand.is(Constraints::TIED));
-                match round {
-                    0 if fixed => self.fill_window(shape, members, Some(operand.register.into()), false, strategy)?,
-                    1 if !fixed && (tied || members.len() > 1) => {
-                        if let Some(def) = self.find_def(inst, Constraints::TIED).filter(|_| tied) {
-                            (shape.len, shape.align) = (shape.len.max(def.len), shape.align.max(def.align));
-                        }
-                        let base = self.fill_window(shape, members, None, tied, strategy)?;
-                        reserved = if tied { Some(base) } else { reserved };
+            let mut uses = inst.uses();
+            while let Some((operand, shape, members)) = self.next_vector(&mut uses) {
+                let tied_def = tied_def.filter(|_| operand.is(Constraints::TIED));
+                match (round, operand.is(Constraints::FIXED), tied_def, members.len()) {
+                    (0, true, ..) => {
+                        self.fill_window(shape, members, Some(operand.register.into()), false, strategy)?
+                    }
+                    (1, false, Some((def, def_shape)), _) => {
+                        let base = self.fill_window(shape.covering(def_shape), members, None, true, strategy)?;
+                        self.function.operands[def].register = base as u16;
                         base
                     }
-                    2 if !fixed && !tied && members.len() == 1 => self.assign_plain_use(first, temp, strategy)?,
+                    (1, false, None, 2..) => self.fill_window(shape, members, None, false, strategy)?,
+                    (2, false, None, 1) => self.assign_plain_use(members.start, Temp(operand.value), strategy)?,
                     _ => continue,
                 };
             }
         }
-        if let Some(shape) = self.find_def(inst, Constraints::EARLY) {
-            reserved = Some(self.fill_window(shape, 0..0, None, true, strategy)?);
+        self.reserve_early_defs(inst, strategy)
+    }
+
+    #[inline(never)]
+    fn reserve_early_defs(&mut self, inst: &Inst, strategy: Strategy) -> Option<()> {
+        let mut defs = inst.defs();
+        while let Some((def, shape, members)) = self.next_vector(&mut defs) {
+            if def.is(Constraints::EARLY) && !def.is(Constraints::FIXED | Constraints::TIED) {
+                let preferred = match strategy {
+                    Strategy::Cheapest => self.preferred_for(inst, members.clone(), shape, &self.unlocked()),
+                    Strategy::Packed => None,
+                };
+                let base = self.fill_window(shape, 0..0, preferred, true, strategy)?;
+                self.function.operands[members.start].register = base as u16;
+            }
         }
-        Some(reserved)
+        Some(())
     }
 
     fn assign_plain_use(&mut self, index: u32, temp: Temp, strategy: Strategy) -> Option<u32> {
@@ -211,7 +228,7 @@ impl Allocator<'_, '_> {
                 if self.is_pinned(temp) {
                     return None;
                 }
-                match self.lowest(self.shape_of(temp), &self.free.without(&self.locked)) {
+                match self.lowest(self.shape_of(temp), &self.unlocked()) {
                     Some(register) => self.relocate(temp, register),
                     None => self.evict(temp),
                 }
@@ -222,33 +239,23 @@ impl Allocator<'_, '_> {
 
     /// A definition may take the register of a use that dies, or of one that can be copied elsewhere first.
     #[inline(never)]
-    fn assign_defs(&mut self, inst: &Inst, reserved: Option<u32>) -> Option<()> {
-        let mut defined = reserved.map_or(RegisterSet::EMPTY, |base| {
-            let shape = self.find_def(inst, Constraints::TIED | Constraints::EARLY);
-            RegisterSet::of(base..base + shape.map_or(0, |shape| shape.len))
-        });
-        let mut index = inst.defs().start;
-        while index < inst.defs().end {
-            let (first, operand) = (index, self.function.operands[index]);
-            index += 1;
-            let Some(temp) = self.temp_at(first) else { continue };
-            let (shape, members) = self.shape_of_vector(first..inst.defs().end);
-            index = members.end;
-            let window = Window { shape, members: 0..0, overwritten: true, forbidden: &defined };
-            let base = if operand.is(Constraints::TIED | Constraints::EARLY) {
-                reserved?
-            } else if operand.is(Constraints::FIXED) {
-                operand.register.into()
-            } else if self.function.classes[temp].is_array {
+    fn assign_defs(&mut self, inst: &Inst) -> Option<()> {
+        let mut defs = inst.defs();
+        while let Some((def, shape, members)) = self.next_vector(&mut defs) {
+            let mut window = Window { shape, members: 0..0, overwritten: true, forbidden: &RegisterSet::EMPTY };
+            let below_arrays = RegisterSet::of(0..self.liveness.array_floor[u32::from(self.file_index)]);
+            let base = if def.is(Constraints::FIXED | Constraints::TIED | Constraints::EARLY) {
+                def.register.into()
+            } else if self.function.classes[Temp(def.value)].is_array {
                 // Arrays never move, so they pile up at the bottom where they split no free run.
+                window.forbidden = &below_arrays;
                 self.lowest_possible(&window)?
             } else {
-                let preferred = self.preferred_for(inst, members.clone(), shape, &self.free.without(&defined));
-                preferred.or_else(|| self.cheapest(&window))?
+                let free = self.free;
+                self.preferred_for(inst, members.clone(), shape, &free).or_else(|| self.cheapest(&window))?
             };
             self.clear(&window, base)?;
             self.define(members, base);
-            defined.insert(shape.at(base));
         }
         Some(())
     }

@@ -2,9 +2,9 @@
 //! use will want it, if that place is free. A hint that fails costs a copy and nothing else.
 
 use super::RegisterSet;
-use super::liveness::{NO_REGISTER, NOWHERE, measure_vector};
+use super::liveness::{NO_REGISTER, NOWHERE};
 use super::state::Allocator;
-use crate::machine::{Constraints, Temp};
+use crate::machine::{Class, Constraints, Function, Temp};
 use core::ops::Range;
 
 /// How many phis ahead a value looks for a register.
@@ -21,6 +21,32 @@ pub(super) struct Shape {
 }
 
 impl Shape {
+    #[inline]
+    pub fn of(class: Class) -> Self {
+        Self { len: class.size.into(), align: class.align.into(), ceiling: class.ceiling.into() }
+    }
+
+    /// The shape of the vector that starts at `operands.start`, and its operands.
+    #[inline]
+    pub fn of_vector(function: &Function, operands: Range<u32>, vector_align: u16) -> (Self, Range<u32>) {
+        let member = |index: u32| Self::of(function.classes[Temp(function.operands[index].value)]);
+        let (mut shape, mut end) = (member(operands.start), operands.start + 1);
+        while end < operands.end && function.operands[end].is(Constraints::ADJACENT) {
+            let next = member(end);
+            shape.len += next.len;
+            shape.align = shape.align.max(shape.len.next_power_of_two().min(vector_align.into()));
+            shape.ceiling = shape.ceiling.min(next.ceiling);
+            end += 1;
+        }
+        (shape, operands.start..end)
+    }
+
+    /// The shape that suits both.
+    pub fn covering(self, other: Self) -> Self {
+        let (len, align) = (self.len.max(other.len), self.align.max(other.align));
+        Self { len, align, ceiling: self.ceiling.min(other.ceiling) }
+    }
+
     pub fn at(&self, base: u32) -> Range<u32> {
         base..base + self.len
     }
@@ -47,16 +73,11 @@ pub(super) struct Window<'w> {
 impl Allocator<'_, '_> {
     #[inline]
     pub fn shape_of(&self, temp: Temp) -> Shape {
-        let class = self.function.classes[temp];
-        Shape { len: class.size.into(), align: class.align.into(), ceiling: class.ceiling.into() }
+        Shape::of(self.function.classes[temp])
     }
 
-    /// The shape of the vector that starts at `operands.start`, and its operands.
     pub fn shape_of_vector(&self, operands: Range<u32>) -> (Shape, Range<u32>) {
-        let (len, count) = measure_vector(self.function, operands.clone());
-        let first = self.shape_of(Temp(self.function.operands[operands.start].value));
-        let align = if count > 1 { len.next_power_of_two().min(self.file.vector_align.into()) } else { 1 };
-        (Shape { len, align: align.max(first.align), ..first }, operands.start..operands.start + count)
+        Shape::of_vector(self.function, operands, self.file.vector_align)
     }
 
     /// Up to here, a higher register costs nothing.
@@ -104,7 +125,7 @@ impl Allocator<'_, '_> {
         let operands = &self.function.operands;
         let first = (0..=index).rev().find(|&at| !operands[at].is(Constraints::ADJACENT))?;
         let (shape, members) = self.shape_of_vector(first..operands.len());
-        let offset = if index == first { 0 } else { measure_vector(self.function, first..index).0 };
+        let offset = if index == first { 0 } else { self.shape_of_vector(first..index).0.len };
         if operands[first].is(Constraints::FIXED) {
             return Some(u32::from(operands[first].register) + offset);
         }

@@ -107,7 +107,7 @@ impl Allocator<'_, '_> {
             let Some((_, temp)) = victim.filter(|&(next_use, _)| next_use > construct.end || is_cramped) else { break };
             self.evict(temp);
         }
-        let shape = Shape { len: construct.widest[file].into(), align: 1, ceiling: u32::MAX };
+        let shape = Shape { len: construct.widest[file].into(), align: 1, ceiling: self.liveness.ceiling[file] };
         if shape.len == 0 || shape.first_in(&self.free).is_some() {
             return Ok(());
         }
@@ -162,7 +162,7 @@ impl Allocator<'_, '_> {
 
     /// A register for `temp` to pass through.
     fn passing_register(&self, temp: Temp) -> u16 {
-        self.shape_of(temp).first_in(&self.free.without(&self.locked)).map_or(self.file.spare, |free| free as u16)
+        self.shape_of(temp).first_in(&self.unlocked()).map_or(self.file.spare, |free| free as u16)
     }
 
     /// Lists where the edge's values are, locks those registers, and frees the values that die.
@@ -246,7 +246,7 @@ impl Allocator<'_, '_> {
                     self.function.operands[phi].register = register as u16;
                     self.note_choice(temp, register);
                 } else if round == 2 {
-                    let until = self.record(temp).last_use.max(construct_end) + 1;
+                    let until = self.record(temp).last_use.max(construct_end + 1);
                     let inherited = self.inherit_slot(other_value, construct_end, until);
                     let inherited = inherited.or_else(|| self.inherit_slot(value, self.position, until));
                     self.function.operands[phi].register = inherited.unwrap_or_else(|| self.new_slot(temp, until));
@@ -290,7 +290,12 @@ impl Allocator<'_, '_> {
                 Some(Location::Register(register)) => self.place(temp, register.into()),
                 Some(Location::Slot(slot)) => self.record(temp).slot = slot,
                 // No edge leads here: the loop never ends, and what follows never runs.
-                _ => self.record(temp).slot = self.new_slot(temp, u32::MAX),
+                _ => {
+                    let slot = self.new_slot(temp, u32::MAX);
+                    self.record(temp).slot = slot;
+                    let phi = &mut self.function.operands[index];
+                    (phi.register, phi.constraints) = (slot, phi.constraints | Constraints::IN_SLOT);
+                }
             }
         }
         self.release_dying(marker.defs());
@@ -311,7 +316,7 @@ impl copies::Machine for Allocator<'_, '_> {
 
     fn shelter(&mut self, copy: &Copy) -> Location {
         let temp = Temp(self.function.operands[copy.tag].value);
-        match self.shape_of(temp).first_in(&self.free.without(&self.locked)) {
+        match self.shape_of(temp).first_in(&self.unlocked()) {
             Some(register) => {
                 self.locked.insert(self.units(temp, register));
                 Location::Register(register as u16)

@@ -4,6 +4,7 @@
 //! at the loop's end. The values that come alive in the second arm of an `If` are logged and put aside while the first
 //! arm is swept; the same list tells the forward walk what to bring back at the `Else`.
 
+use super::choose::Shape;
 use super::{File, MAX_FILES};
 use crate::arena::{BitSet, Fixed, Result, Table, Vec};
 use crate::machine::{Constraints, Function, Inst, Kind, Operand, Temp, Traits};
@@ -68,6 +69,18 @@ pub(super) struct Liveness<'a> {
     pub links: Vec<'a, Link>,
     pub least_units: PerFile,
     pub peak: PerFile,
+    /// The lowest ceiling of any operand.
+    pub ceiling: PerFile,
+    /// Arrays start here, above the fixed registers that are needed while one is live.
+    pub array_floor: PerFile,
+}
+
+/// The room that the uses, or the definitions, of one instruction need.
+#[derive(Default)]
+struct Room {
+    /// For the operands that may go anywhere, with the worst padding.
+    units: PerFile,
+    fixed_end: PerFile,
 }
 
 /// A construct that the backward sweep is inside.
@@ -97,7 +110,9 @@ struct Sweep<'a, 's> {
     pressure: PerFile,
     peak: PerFile,
     widest: PerFile,
+    /// Over the instructions swept so far: one past the highest fixed unit, and the position of the first to have one.
     fixed_end: PerFile,
+    next_fixed: PerFile,
     arrays: PerFile,
 }
 
@@ -110,6 +125,8 @@ impl<'a> Liveness<'a> {
             links: Vec::new(cx),
             least_units: PerFile::default(),
             peak: PerFile::default(),
+            ceiling: Fixed([u32::MAX; MAX_FILES]),
+            array_floor: PerFile::default(),
         }
     }
 
@@ -130,24 +147,12 @@ impl<'a> Liveness<'a> {
             peak: PerFile::default(),
             widest: PerFile::default(),
             fixed_end: PerFile::default(),
+            next_fixed: Fixed([NOWHERE; MAX_FILES]),
             arrays: PerFile::default(),
         };
         sweep.find_constructs()?;
         sweep.run()
     }
-}
-
-/// The units that the vector starting at `operands[0]` covers, and how many operands it has.
-pub(super) fn measure_vector(function: &Function, operands: Range<u32>) -> (u32, u32) {
-    let (mut units, mut count) = (0, 0);
-    for operand in function.operands.slice(operands) {
-        if count != 0 && !operand.is(Constraints::ADJACENT) {
-            break;
-        }
-        units += u32::from(function.classes[Temp(operand.value)].size);
-        count += 1;
-    }
-    (units, count)
 }
 
 impl Sweep<'_, '_> {
@@ -183,50 +188,58 @@ impl Sweep<'_, '_> {
         for at in self.function.insts.keys().rev() {
             let inst = self.function.insts[at];
             self.function.cx.spend(1 + inst.operands().len() as u32 / 4)?;
-            let mut defined = PerFile::default();
-            let mut constraints = self.visit_defs(at, &inst, &mut defined);
+            let (mut defined, mut used) = (Room::default(), Room::default());
+            let apart = self.visit_defs(at, &inst, &mut defined);
             if inst.kind.is_marker() {
                 self.cross_marker(&inst)?;
             }
-            let mut used = PerFile::default();
-            constraints |= self.visit_uses(at, &inst, &mut used);
-            let apart = constraints.intersects(Constraints::TIED | Constraints::EARLY);
+            self.visit_uses(at, &inst, &mut used);
             for file in 0..self.files.len() as u32 {
-                let width = if apart { used[file] + defined[file] } else { used[file].max(defined[file]) };
-                self.widest[file] = self.widest[file].max(width);
+                let (fixed_end, used, defined) =
+                    (used.fixed_end[file].max(defined.fixed_end[file]), used.units[file], defined.units[file]);
+                let width = if apart { used + defined } else { used.max(defined) };
+                if fixed_end != 0 {
+                    (self.fixed_end[file], self.next_fixed[file]) = (self.fixed_end[file].max(fixed_end), at);
+                }
+                if width != 0 {
+                    self.widest[file] = self.widest[file].max(fixed_end + width);
+                }
                 self.peak[file] = self.peak[file].max(self.pressure[file]);
             }
         }
         for file in 0..self.files.len() as u32 {
-            self.liveness.least_units[file] = (self.widest[file] + self.arrays[file]).max(self.fixed_end[file]);
+            let arrays_end = self.liveness.array_floor[file] + self.arrays[file];
+            self.liveness.least_units[file] = (arrays_end + self.widest[file]).max(self.fixed_end[file]);
         }
         self.liveness.peak = self.peak;
         self.function.cx.check()
     }
 
-    /// Adds the room that an operand needs, with the worst padding, to `widths`.
+    /// Adds the vector that starts at operand number `index`, if one does, to `room`.
     #[inline]
-    fn measure(&mut self, index: u32, end: u32, widths: &mut PerFile) {
+    fn measure(&mut self, index: u32, end: u32, room: &mut Room) {
         let operand = self.function.operands[index];
         let class = self.function.classes[Temp(operand.value)];
-        let (file, size) = (u32::from(class.file), u32::from(class.size));
-        if class.is_array || operand.is(Constraints::EDGE) {
+        if class.is_array || operand.is(Constraints::EDGE | Constraints::ADJACENT) {
             return;
         }
-        widths[file] += size + u32::from(class.align) - 1;
+        let file = u32::from(class.file);
+        let vector_align = self.files.get(file as usize).map_or(1, |file| file.vector_align);
+        let (shape, _) = Shape::of_vector(self.function, index..end, vector_align);
         if operand.is(Constraints::FIXED) {
-            let (units, _) = measure_vector(self.function, index..end);
-            self.fixed_end[file] = self.fixed_end[file].max(u32::from(operand.register) + units);
-        }
-        if operand.is(Constraints::ADJACENT) && !self.function.operands[index - 1].is(Constraints::ADJACENT) {
-            widths[file] += self.files.get(file as usize).map_or(0, |file| u32::from(file.vector_align) - 1);
+            room.fixed_end[file] = room.fixed_end[file].max(u32::from(operand.register) + shape.len);
+        } else {
+            room.units[file] += shape.len + shape.align - 1;
+            self.liveness.ceiling[file] = self.liveness.ceiling[file].min(shape.ceiling);
         }
     }
 
-    fn visit_defs(&mut self, at: u32, inst: &Inst, widths: &mut PerFile) -> Constraints {
-        let mut constraints = Constraints::empty();
+    /// Returns whether the definitions need room apart from the uses.
+    fn visit_defs(&mut self, at: u32, inst: &Inst, room: &mut Room) -> bool {
+        let (mut apart, mut previous_vector) = (false, Fixed([NOWHERE; MAX_FILES]));
         for index in inst.defs() {
-            let Some(temp) = self.function.operands[index].temp() else { continue };
+            let operand = self.function.operands[index];
+            let Some(temp) = operand.temp() else { continue };
             let class = self.function.classes[temp];
             let (file, size) = (u32::from(class.file), u32::from(class.size));
             if self.live.remove(temp) {
@@ -237,39 +250,53 @@ impl Sweep<'_, '_> {
             }
             if class.is_array {
                 self.arrays[file] += size + u32::from(class.align) - 1;
+                if self.liveness.records[temp].last_use >= self.next_fixed[file] {
+                    self.liveness.array_floor[file] = self.fixed_end[file];
+                }
             }
-            if inst.kind != Kind::Entry {
-                self.measure(index, inst.defs().end, widths);
-            } else {
-                let end = u32::from(self.function.operands[index].register) + size;
-                self.fixed_end[file] = self.fixed_end[file].max(end);
+            self.measure(index, inst.defs().end, room);
+            apart |= operand.is(Constraints::TIED | Constraints::EARLY);
+            if !operand.is(Constraints::EDGE | Constraints::ADJACENT) {
+                // One result could take the only place that fits another. Early ones are placed while the
+                // instruction can still start over.
+                let previous = core::mem::replace(&mut previous_vector[file], index);
+                if previous != NOWHERE {
+                    self.make_early(previous);
+                    self.make_early(index);
+                    apart = true;
+                }
             }
-            constraints |= self.function.operands[index].constraints;
         }
-        constraints
+        apart
     }
 
-    fn visit_uses(&mut self, at: u32, inst: &Inst, widths: &mut PerFile) -> Constraints {
-        let (mut constraints, uses) = (Constraints::empty(), inst.uses());
+    fn make_early(&mut self, index: u32) {
+        let def = &mut self.function.operands[index];
+        if !def.is(Constraints::FIXED | Constraints::TIED) {
+            def.constraints |= Constraints::EARLY;
+        }
+    }
+
+    /// Goes from right to left, so that a `BreakIf`'s condition outlives the copies of its edge.
+    fn visit_uses(&mut self, at: u32, inst: &Inst, room: &mut Room) {
+        let (mut leads_vector, uses) = (false, inst.uses());
         let phis = if inst.kind.is_marker() { self.phis_fed_by(inst) } else { 0..0 };
-        for index in uses.clone() {
+        for index in uses.clone().rev() {
             let operand = self.function.operands[index];
             let Some(temp) = operand.temp() else { continue };
-            self.measure(index, uses.end, widths);
-            constraints |= operand.constraints;
-            let leads_vector = index + 1 < uses.end && self.function.operands[index + 1].is(Constraints::ADJACENT);
+            self.measure(index, uses.end, room);
             let record = &mut self.liveness.records[temp];
             if operand.is(Constraints::EDGE) {
                 record.phi = Temp(self.function.operands[phis.start + index - uses.start].value);
             } else if leads_vector || operand.is(Constraints::ADJACENT | Constraints::FIXED) {
                 record.constrained_use = index;
             }
+            leads_vector = operand.is(Constraints::ADJACENT);
             record.last_use = record.last_use.max(at);
             if self.make_live(temp) && !self.keep_through_loop(temp) {
                 self.function.operands[index].constraints |= Constraints::KILL;
             }
         }
-        constraints
     }
 
     #[inline]

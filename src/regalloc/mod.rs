@@ -38,6 +38,7 @@ pub struct File {
     /// The units that may be handed out.
     pub allocatable: RegisterSet,
     /// Outside `allocatable`: room for one phi or branch condition, for when a copy needs a register and none is free.
+    /// It must suit the alignment and the ceiling of each such class.
     pub spare: u16,
     /// Units below this cost nothing, so they are worth using to save a copy.
     pub comfortable: u16,
@@ -90,7 +91,8 @@ impl<'a, 'f> Allocation<'a, 'f> {
         Ok(allocation)
     }
 
-    /// The least number of allocatable units, from unit 0 on, with which `file` can be assigned.
+    /// The least number of allocatable units, from unit 0 on, with which `file` can be assigned. They count only
+    /// as far as they are below the ceilings of its classes.
     pub fn least_units(&self, file: u8) -> u32 {
         self.liveness.least_units[u32::from(file)]
     }

@@ -106,6 +106,11 @@ impl<'a, 's> Allocator<'a, 's> {
         self.owners.get(unit).copied().filter(|owner| is_taken && owner.is_some())
     }
 
+    /// The units that a move may land on.
+    pub fn unlocked(&self) -> RegisterSet {
+        self.free.without(&self.locked)
+    }
+
     fn level(&self) -> u16 {
         ARRAY_LEVEL + 1 + self.open.len() as u16
     }
