@@ -1,0 +1,127 @@
+//! Building values and taking them apart. A value is a run of scalars, so none of this needs an instruction.
+
+use super::ids::{Operand, Vector};
+use super::types::Shape;
+use super::{Opcode, Translator};
+use crate::arena::Result;
+use crate::ir::{Op, Type};
+use core::ops::Range;
+
+/// A shuffle's way of saying that any component will do.
+const UNDEFINED_COMPONENT: u32 = u32::MAX;
+
+impl Translator<'_, '_, '_> {
+    fn push_copy(&mut self, scalars: Range<u32>) -> Result {
+        self.cx.spend(scalars.len() as u32 / 4)?;
+        for index in scalars {
+            self.scalars.push(self.scalars[index]);
+        }
+        Ok(())
+    }
+
+    /// Zero also stands for an undefined value.
+    #[inline(never)]
+    pub(super) fn zero_value(&mut self) -> Result {
+        let ty = self.type_operand(0)?;
+        if !self.types[ty].is_plain {
+            // Optimisers leave these behind, unused.
+            return Ok(());
+        }
+        let zeros = self.zeros(ty)?;
+        self.define_result(zeros.range())
+    }
+
+    #[inline(never)]
+    pub(super) fn construct(&mut self) -> Result {
+        let (start, size) = (self.scalars.len(), self.value_size(self.result()?.0)?);
+        for index in 2..self.inst.operand_count() {
+            self.cx.spend(1)?;
+            self.push_copy(self.operand(index)?.range())?;
+            self.require(self.scalars.len() - start <= size, "a result does not have the size of its type")?;
+        }
+        self.define_pushed(start)
+    }
+
+    /// The part of `whole` that the literals from operand `first_index` on select.
+    fn part(&self, mut whole: Operand, first_index: u32) -> Result<Operand> {
+        for index in (first_index..self.inst.operand_count()).map(|operand| self.word(operand)) {
+            let parent = &self.types[whole.ty];
+            self.require(index < parent.length, "a composite has no such part")?;
+            let (ty, offset) = match parent.shape {
+                Shape::Struct => self.member(parent, index).map(|member| (member.ty, member.first_scalar))?,
+                _ => (parent.element, index * self.types[parent.element].scalars),
+            };
+            whole = Operand { ty, start: whole.start + offset, len: self.types[ty].scalars };
+        }
+        Ok(whole)
+    }
+
+    #[inline(never)]
+    pub(super) fn extract(&mut self) -> Result {
+        self.define_result(self.part(self.operand(2)?, 3)?.range())
+    }
+
+    #[inline(never)]
+    pub(super) fn insert(&mut self) -> Result {
+        let (object, whole, start) = (self.operand(2)?, self.operand(3)?, self.scalars.len());
+        let replaced = self.part(whole, 4)?;
+        self.push_copy(whole.start..replaced.start)?;
+        self.push_copy(object.range())?;
+        self.push_copy(replaced.range().end..whole.range().end)?;
+        self.define_pushed(start)
+    }
+
+    #[inline(never)]
+    pub(super) fn shuffle(&mut self) -> Result {
+        let (first, second, start) = (self.operand(2)?, self.operand(3)?, self.scalars.len());
+        for operand in 4..self.inst.operand_count() {
+            let component = match self.word(operand) {
+                UNDEFINED_COMPONENT => 0,
+                component => component,
+            };
+            self.require(component < first.len + second.len, "a shuffle names a component that does not exist")?;
+            let at = if component < first.len { first.start + component } else { second.start + component - first.len };
+            self.scalars.push(self.scalars[at]);
+        }
+        self.define_pushed(start)
+    }
+
+    /// A scalar or a vector, of words or of booleans.
+    pub(super) fn any_vector(&self, index: u32) -> Result<(Vector, Type)> {
+        let ty = self.types[self.operand(index)?.ty].ir_type();
+        Ok((self.vector_of(index, ty)?, ty))
+    }
+
+    #[inline(never)]
+    pub(super) fn dynamic_component(&mut self, opcode: Opcode) -> Result {
+        let (vector, ty) = self.any_vector(2)?;
+        if opcode == Opcode::VectorExtractDynamic {
+            let picked = self.pick(&vector, self.scalar(3)?);
+            return self.define_scalars(&[picked]);
+        }
+        let (value, index) = (self.vector_of(3, ty)?.at(0), self.scalar(4)?);
+        let result = Vector::from_fn(vector.width(), |component| {
+            let is_replaced = self.b.with_word(Op::IEq, index, component);
+            self.b.select(is_replaced, value, vector.at(component))
+        });
+        self.define_scalars(&result)
+    }
+
+    #[inline(never)]
+    pub(super) fn select(&mut self) -> Result {
+        if !self.types[self.result()?.0].is_plain {
+            return Err(self.cx.unsupported("a choice between images or samplers"));
+        }
+        let (condition, then, otherwise) = (self.vector_of(2, Type::Bool)?, self.operand(3)?, self.operand(4)?);
+        let fits = then.len == otherwise.len && (condition.width() == 1 || condition.width() == then.len);
+        self.require(fits, "the operands differ in size")?;
+        let start = self.scalars.len();
+        for index in 0..then.len {
+            self.cx.spend(1)?;
+            let then = self.scalars[then.start + index];
+            let otherwise = self.checked(self.scalars[otherwise.start + index], self.b.program[then].ty())?;
+            self.scalars.push(self.b.select(condition.at(index), then, otherwise));
+        }
+        self.define_pushed(start)
+    }
+}

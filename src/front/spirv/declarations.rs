@@ -1,0 +1,164 @@
+//! What stands between the entry points and the functions: decorations, types, constants and global variables.
+
+use super::decorations::{Decorations, Qualifiers};
+use super::ids::{Kind, Marks};
+use super::limits::{MAX_DESCRIPTORS, MAX_GLOBALS};
+use super::pointers::{Global, Layout, Pointer, Storage};
+use super::types::{Shape, TypeId, TypeInfo};
+use super::{Opcode, Translator};
+use crate::api::ResourceKind;
+use crate::arena::Result;
+use crate::ir::{Dim, Type};
+use spirv::{BuiltIn, StorageClass};
+
+impl Translator<'_, '_, '_> {
+    /// Reads from the current instruction up to the first function.
+    #[inline(never)]
+    pub(super) fn read_declarations(&mut self) -> Result {
+        use Opcode::*;
+        loop {
+            // Names are a good part of most modules.
+            if !self.inst.is(Name) && !self.inst.is(MemberName) {
+                match self.opcode() {
+                    Function => break,
+                    Decorate | MemberDecorate => self.decorate()?,
+                    GroupDecorate | GroupMemberDecorate => self.decorate_from_group()?,
+                    TypePointer => self.declare_pointer_type()?,
+                    opcode @ (TypeVoid | TypeFunction | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix
+                    | TypeArray | TypeRuntimeArray | TypeStruct | TypeImage | TypeSampler
+                    | TypeSampledImage) => self.declare_type(opcode)?,
+                    Constant | SpecConstant => self.scalar_constant(Type::Word, self.word(2))?,
+                    ConstantTrue | SpecConstantTrue => self.scalar_constant(Type::Bool, 1)?,
+                    ConstantFalse | SpecConstantFalse => self.scalar_constant(Type::Bool, 0)?,
+                    ConstantComposite | SpecConstantComposite => self.composite_constant()?,
+                    ConstantNull | Undef => self.zero_value()?,
+                    SpecConstantOp => self.specialized_operation()?,
+                    Variable => self.global_variable()?,
+                    ExecutionMode | ExecutionModeId => self.execution_mode()?,
+                    Source | SourceContinued | SourceExtension | String | ModuleProcessed | Line | NoLine
+                    | DecorationGroup | DecorateId | DecorateString | MemberDecorateString => {}
+                    ExtInst | ExtInstWithForwardRefsKHR => drop(self.lookup(self.word(2), Kind::IgnoredInstructions)?),
+                    _ if self.inst.is(Nop) => {}
+                    _ if self.is_core_function_instruction() => return Err(self.misplaced_instruction()),
+                    _ => return Err(self.unsupported_instruction()),
+                }
+            }
+            self.advance()?;
+        }
+        let functions = self.inst.at;
+        self.annotations.clear();
+        self.annotations.shrink_to_fit();
+        self.finish_execution_modes()?;
+        self.seek(functions)
+    }
+
+    fn is_core_function_instruction(&self) -> bool {
+        let is_between = |first: Opcode, last: Opcode| (first as u32..=last as u32).contains(&self.inst.opcode);
+        is_between(Opcode::Extension, Opcode::Capability) || is_between(Opcode::FunctionParameter, Opcode::Unreachable)
+    }
+
+    #[inline(never)]
+    fn scalar_constant(&mut self, ty: Type, mut bits: u32) -> Result {
+        let decorations = self.decorations_of(self.word(1))?;
+        if decorations.has(Qualifiers::SPEC_ID) {
+            let given = self.source.specializations;
+            self.cx.spend(u32::try_from(given.len() / 8).unwrap_or(u32::MAX))?;
+            bits = given.iter().find(|given| given.id == decorations.number).map_or(bits, |given| given.bits);
+        }
+        let value = self.b.constant(ty, if ty == Type::Bool { bits.min(1) } else { bits });
+        self.define_scalars(&[value])
+    }
+
+    #[inline(never)]
+    fn composite_constant(&mut self) -> Result {
+        let decorations = self.decorations_of(self.word(1))?;
+        if decorations.has(Qualifiers::BUILT_IN) && decorations.built_in == BuiltIn::WorkgroupSize as u16 {
+            self.entry.workgroup_size = Some([self.constant(2)?, self.constant(3)?, self.constant(4)?]);
+        }
+        self.construct()
+    }
+
+    /// The operands are constants, so the builder folds the operation.
+    #[inline(never)]
+    fn specialized_operation(&mut self) -> Result {
+        self.entry.wrapped_result = Some(self.result()?);
+        self.inst.unwrap_operation(self.word(2));
+        self.pure_instruction(self.opcode())?;
+        self.entry.wrapped_result = None;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn global_variable(&mut self) -> Result {
+        let (ty, id) = (self.lookup(self.word(0), Kind::PointerType)?.ty, self.word(1));
+        let decorations = self.decorations_of(id)?;
+        let is_listed = self.definition(id).marks.contains(Marks::INTERFACE);
+        let pointer = match StorageClass::from_u32(self.word(2)) {
+            Some(StorageClass::Input | StorageClass::Output) if !is_listed => return Ok(()),
+            Some(StorageClass::Input) => self.input_variable(ty, &decorations)?,
+            Some(StorageClass::Output) => self.output_variable(ty, &decorations)?,
+            Some(StorageClass::Private) => self.private_variable(ty, id)?,
+            Some(StorageClass::Workgroup) => {
+                self.require(self.types[ty].is_plain, "a shared variable has no size")?;
+                let bytes = self.types[ty].scalars.saturating_mul(4);
+                // An initialiser can only be zero, which is how shared memory starts.
+                return self
+                    .define_global(Pointer::new(Storage::Shared, ty), Global { count: bytes, ..Global::UNUSED });
+            }
+            Some(StorageClass::PushConstant) => {
+                let global = Global { kind: ResourceKind::PushConstants, count: 1, ..Global::UNUSED };
+                return self.define_global(Pointer::new(Storage::Uniform, ty), global);
+            }
+            Some(class @ (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant)) => {
+                return self.resource_variable(class, ty, &decorations);
+            }
+            _ => return Err(self.cx.unsupported("a variable's storage class")),
+        };
+        self.define_variable(&pointer)
+    }
+
+    /// Makes `pointer` the result of the current `OpVariable`, and stores its initialiser.
+    pub(super) fn define_variable(&mut self, pointer: &Pointer) -> Result {
+        if self.inst.operand_count() > 3 {
+            self.store(pointer, self.operand(3)?)?;
+        }
+        self.define_pointer(pointer)
+    }
+
+    fn define_global(&mut self, pointer: Pointer, global: Global) -> Result {
+        self.limit(self.globals.len() + 1, MAX_GLOBALS, "too many global variables")?;
+        let object = self.globals.push(global) as u16;
+        self.define_pointer(&Pointer { object, ..pointer })
+    }
+
+    fn resource_variable(&mut self, class: StorageClass, ty: TypeId, decorations: &Decorations) -> Result {
+        let TypeInfo { shape, image, qualifiers, .. } = *self.innermost(ty);
+        let is_buffer = image.dim == Dim::Buffer;
+        let (storage, kind) = match (class, shape) {
+            (StorageClass::UniformConstant, Shape::Sampler) => (Storage::Descriptor, ResourceKind::Sampler),
+            (StorageClass::UniformConstant, Shape::Image | Shape::SampledImage) => match (image.storage, is_buffer) {
+                (false, false) => (Storage::Descriptor, ResourceKind::Texture),
+                (false, true) => (Storage::Descriptor, ResourceKind::UniformTexelBuffer),
+                (true, false) => (Storage::Descriptor, ResourceKind::StorageImage),
+                (true, true) => (Storage::Descriptor, ResourceKind::StorageTexelBuffer),
+            },
+            (StorageClass::UniformConstant, _) => return Err(self.cx.unsupported("uniforms outside a block")),
+            (StorageClass::Uniform, Shape::Struct) if !qualifiers.contains(Qualifiers::BUFFER_BLOCK) => {
+                (Storage::Uniform, ResourceKind::UniformBuffer)
+            }
+            (_, Shape::Struct) => (Storage::Buffer, ResourceKind::StorageBuffer),
+            _ => return Err(self.cx.invalid("a buffer is not a struct")),
+        };
+        let (mut count, mut level) = (1u32, &self.types[ty]);
+        while level.shape == Shape::Array {
+            count = count.saturating_mul(level.length);
+            level = &self.types[level.element];
+        }
+        self.limit(count, MAX_DESCRIPTORS, "an array has too many descriptors")?;
+        let mut pointer = Pointer::new(storage, ty);
+        pointer.qualifiers = decorations.qualifiers & Qualifiers::INHERITED;
+        pointer.layout.set(Layout::DESCRIPTORS, self.types[ty].shape == Shape::Array);
+        let (set, binding) = (decorations.stride_or_set, decorations.number);
+        self.define_global(pointer, Global { kind, set, binding, count, ..Global::UNUSED })
+    }
+}

@@ -1,0 +1,347 @@
+//! The extended instruction set `GLSL.std.450`.
+
+use super::ids::{Operand, Vector};
+use super::interface::SamplePoint;
+use super::pointers::Storage;
+use super::types::TypeId;
+use super::{Translator, transcendentals as real};
+use crate::arena::{Fixed, Result};
+use crate::ir::{Builder, Op, Sampling, Type, Value};
+use core::f32::consts::PI;
+use spirv::GlslStd450Op as Glsl;
+
+/// The operand of an `OpExtInst` that is the function's first.
+const FIRST: u32 = 4;
+
+/// The functions that are one IR op.
+fn plain_op(function: Glsl) -> Option<Op> {
+    use Glsl::*;
+    Some(match function {
+        Round | RoundEven => Op::RoundEven,
+        Trunc => Op::Trunc,
+        FAbs => Op::FAbs,
+        SAbs => Op::IAbs,
+        Floor => Op::Floor,
+        Ceil => Op::Ceil,
+        Fract => Op::Fract,
+        Exp2 => Op::Exp2,
+        Log2 => Op::Log2,
+        Sqrt => Op::Sqrt,
+        InverseSqrt => Op::Rsq,
+        FMin | NMin => Op::FMin,
+        FMax | NMax => Op::FMax,
+        UMin => Op::UMin,
+        UMax => Op::UMax,
+        SMin => Op::IMin,
+        SMax => Op::IMax,
+        Fma => Op::FMad,
+        Ldexp => Op::Ldexp,
+        FindILsb => Op::FindLsb,
+        FindUMsb => Op::FindMsb,
+        _ => return None,
+    })
+}
+
+fn operand_count(function: Glsl) -> u32 {
+    use Glsl::*;
+    match function {
+        FClamp | NClamp | UClamp | SClamp | FMix | SmoothStep | FaceForward | Refract => 3,
+        Atan2 | Pow | Step | Distance | Cross | Reflect => 2,
+        _ => plain_op(function).map_or(1, Op::arity),
+    }
+}
+
+/// One component of a function that treats each alike.
+#[inline(never)]
+fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
+    use Glsl::*;
+    match function {
+        FSign => sign(b, x),
+        SSign => {
+            let (low, high) = (b.word(u32::MAX), b.word(1));
+            clamp(b, [Op::IMax, Op::IMin], x, low, high)
+        }
+        Radians => b.with_float(Op::FMul, x, PI / 180.0),
+        Degrees => b.with_float(Op::FMul, x, 180.0 / PI),
+        Sin => b.sin(x),
+        Cos => b.cos(x),
+        Tan => real::tan(b, x),
+        Asin => real::asin(b, x),
+        Acos => real::acos(b, x),
+        Atan => {
+            let one = b.float(1.0);
+            real::atan2(b, x, one)
+        }
+        Atan2 => real::atan2(b, x, y),
+        Sinh => real::hyperbolic(b, x, -1.0),
+        Cosh => real::hyperbolic(b, x, 1.0),
+        Tanh => real::tanh(b, x),
+        Asinh => real::asinh(b, x),
+        Acosh => real::acosh(b, x),
+        Atanh => real::atanh(b, x),
+        Pow => b.pow(x, y),
+        Exp => real::exp(b, x),
+        Log => real::log(b, x),
+        FClamp | NClamp => clamp(b, [Op::FMax, Op::FMin], x, y, z),
+        UClamp => clamp(b, [Op::UMax, Op::UMin], x, y, z),
+        SClamp => clamp(b, [Op::IMax, Op::IMin], x, y, z),
+        FMix => mix(b, x, y, z),
+        Step => {
+            let is_below = b.flt(y, x);
+            b.select_words(is_below, 0, 1f32.to_bits())
+        }
+        SmoothStep => {
+            let (distance, width) = (b.fsub(z, x), b.fsub(y, x));
+            let ratio = b.fdiv(distance, width);
+            let (t, minus_two, three) = (b.unary(Op::FSat, ratio), b.float(-2.0), b.float(3.0));
+            let (square, slope) = (b.fmul(t, t), b.multiply_add(t, minus_two, three));
+            b.fmul(square, slope)
+        }
+        FindSMsb => {
+            let signs = b.with_word(Op::IShr, x, 31);
+            let positive = b.xor(x, signs);
+            b.unary(Op::FindMsb, positive)
+        }
+        _ => b.ternary(plain_op(function).unwrap_or_default(), x, y, z),
+    }
+}
+
+fn sign(b: &mut Builder, x: Value) -> Value {
+    let (one, minus_one, zero) = (b.float(1.0), b.float(-1.0), b.word(0));
+    let is_positive = b.flt(zero, x);
+    let capped = b.select(is_positive, one, x);
+    let is_negative = b.flt(capped, zero);
+    b.select(is_negative, minus_one, capped)
+}
+
+fn clamp(b: &mut Builder, [max, min]: [Op; 2], x: Value, low: Value, high: Value) -> Value {
+    if max == Op::FMax && [low, high].map(|bound| b.program.constant(bound)) == [Some(0), Some(1f32.to_bits())] {
+        return b.unary(Op::FSat, x);
+    }
+    let raised = b.binary(max, x, low);
+    b.binary(min, raised, high)
+}
+
+/// Two steps give `y` exactly when `weight` is one. Between constants of like size, one step is as good.
+fn mix(b: &mut Builder, x: Value, y: Value, weight: Value) -> Value {
+    let exponent = |value| b.program.constant(value).map(|bits| bits >> 23 & 0xff);
+    if let (Some(from), Some(to), false) = (exponent(x), exponent(y), b.exact)
+        && from.abs_diff(to) <= 8
+    {
+        let difference = b.fsub(y, x);
+        return b.multiply_add(weight, difference, x);
+    }
+    let negated = b.fneg(weight);
+    let kept = b.multiply_add(negated, x, x);
+    b.multiply_add(weight, y, kept)
+}
+
+pub(super) fn difference_of_products(b: &mut Builder, first: [Value; 2], second: [Value; 2]) -> Value {
+    let subtracted = b.fmul(second[0], second[1]);
+    let negated = b.fneg(subtracted);
+    b.multiply_add(first[0], first[1], negated)
+}
+
+fn length(b: &mut Builder, x: &Vector) -> Value {
+    if x.width() == 1 {
+        return b.fabs(x.at(0));
+    }
+    let square = b.dot(x, x);
+    b.unary(Op::Sqrt, square)
+}
+
+#[inline(never)]
+fn geometric(b: &mut Builder, function: Glsl, [x, y, z, _]: &[Vector; 4]) -> Vector {
+    let width = x.width();
+    match function {
+        Glsl::Length => Vector::scalar(length(b, x)),
+        Glsl::Distance => {
+            let difference = Vector::from_fn(width, |index| b.fsub(x.at(index), y.at(index)));
+            Vector::scalar(length(b, &difference))
+        }
+        Glsl::Normalize if width == 1 => Vector::scalar(sign(b, x.at(0))),
+        Glsl::Normalize => {
+            let square = b.dot(x, x);
+            let scale = b.unary(Op::Rsq, square);
+            x.map(|component| b.fmul(component, scale))
+        }
+        Glsl::Cross => Vector::from_fn(3, |index| {
+            let (next, last) = ((index + 1) % 3, (index + 2) % 3);
+            difference_of_products(b, [x.at(next), y.at(last)], [x.at(last), y.at(next)])
+        }),
+        Glsl::FaceForward => {
+            let facing = b.dot(y, z);
+            let is_kept = b.with_float(Op::FLt, facing, 0.0);
+            x.map(|component| {
+                let negated = b.fneg(component);
+                b.select(is_kept, component, negated)
+            })
+        }
+        Glsl::Reflect => {
+            let cosine = b.dot(y, x);
+            let scale = b.with_float(Op::FMul, cosine, -2.0);
+            Vector::from_fn(width, |index| b.multiply_add(scale, y.at(index), x.at(index)))
+        }
+        _ => refract(b, x, y, z.at(0)),
+    }
+}
+
+fn refract(b: &mut Builder, incident: &Vector, normal: &Vector, ratio: Value) -> Vector {
+    let (cosine, one, minus_one, zero) = (b.dot(normal, incident), b.float(1.0), b.float(-1.0), b.word(0));
+    let (negated_sine_squared, ratio_squared) = (b.multiply_add(cosine, cosine, minus_one), b.fmul(ratio, ratio));
+    let k = b.multiply_add(ratio_squared, negated_sine_squared, one);
+    let (is_reflected, root) = (b.flt(k, zero), b.unary(Op::Sqrt, k));
+    let scale = b.multiply_add(ratio, cosine, root);
+    Vector::from_fn(incident.width(), |index| {
+        let bent = difference_of_products(b, [ratio, incident.at(index)], [scale, normal.at(index)]);
+        b.select(is_reflected, zero, bent)
+    })
+}
+
+/// How the fields of a word stand for floats.
+#[derive(Clone, Copy)]
+struct Packing {
+    fields: u32,
+    bits: u32,
+    /// `None` for 16-bit floats.
+    is_signed: Option<bool>,
+}
+
+impl Packing {
+    fn of(function: Glsl) -> Self {
+        use Glsl::*;
+        let (fields, bits, is_signed) = match function {
+            PackSnorm4x8 | UnpackSnorm4x8 => (4, 8, Some(true)),
+            PackUnorm4x8 | UnpackUnorm4x8 => (4, 8, Some(false)),
+            PackSnorm2x16 | UnpackSnorm2x16 => (2, 16, Some(true)),
+            PackUnorm2x16 | UnpackUnorm2x16 => (2, 16, Some(false)),
+            _ => (2, 16, None),
+        };
+        Self { fields, bits, is_signed }
+    }
+
+    /// The field that stands for one.
+    fn scale(self) -> f32 {
+        (self.mask() >> u32::from(self.is_signed == Some(true))) as f32
+    }
+
+    fn mask(self) -> u32 {
+        (1 << self.bits) - 1
+    }
+
+    fn pack(self, b: &mut Builder, x: Value, field: u32) -> Value {
+        let bits = match self.is_signed {
+            None => b.unary(Op::FToHalfBits, x),
+            Some(is_signed) => {
+                let (low, high) = (b.float(if is_signed { -1.0 } else { 0.0 }), b.float(1.0));
+                let clamped = clamp(b, [Op::FMax, Op::FMin], x, low, high);
+                let scaled = b.with_float(Op::FMul, clamped, self.scale());
+                let rounded = b.unary(Op::RoundEven, scaled);
+                let integer = b.unary(Op::FToI, rounded);
+                if is_signed { b.with_word(Op::And, integer, self.mask()) } else { integer }
+            }
+        };
+        b.with_word(Op::Shl, bits, field * self.bits)
+    }
+
+    fn unpack(self, b: &mut Builder, word: Value, field: u32) -> Value {
+        let Some(is_signed) = self.is_signed else {
+            let half = b.with_word(Op::UShr, word, field * self.bits);
+            return b.unary(Op::HalfBitsToF, half);
+        };
+        let (offset, width) = (b.word(field * self.bits), b.word(self.bits));
+        let integer = b.ternary(if is_signed { Op::IBitField } else { Op::UBitField }, word, offset, width);
+        let float = b.unary(Op::IToF, integer);
+        let scaled = b.with_float(Op::FMul, float, 1.0 / self.scale());
+        if is_signed { b.with_float(Op::FMax, scaled, -1.0) } else { scaled }
+    }
+}
+
+impl Translator<'_, '_, '_> {
+    #[inline(never)]
+    pub(super) fn glsl_instruction(&mut self) -> Result {
+        use Glsl::*;
+        let function = Glsl::from_u32(self.word(3)).filter(|&function| function != IMix);
+        match function.ok_or_else(|| self.cx.invalid("GLSL.std.450 has no such function"))? {
+            function @ (Determinant | MatrixInverse) => self.determinant_or_inverse(FIRST, function == MatrixInverse),
+            function @ (Modf | ModfStruct | Frexp | FrexpStruct) => self.split_float(function),
+            function @ (InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset) => {
+                self.interpolate(function)
+            }
+            function @ (PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16) => {
+                let packing = Packing::of(function);
+                let x = self.vector_at_least(FIRST, packing.fields)?;
+                let fields = Vector::from_fn(packing.fields, |field| packing.pack(self.b, x.at(field), field));
+                let word = self.fold(Op::Or, &fields);
+                self.define_scalars(&[word])
+            }
+            function @ (UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16) => {
+                let (packing, word) = (Packing::of(function), self.scalar(FIRST)?);
+                let fields = Vector::from_fn(packing.fields, |field| packing.unpack(self.b, word, field));
+                self.define_scalars(&fields)
+            }
+            PackDouble2x32 | UnpackDouble2x32 => Err(self.cx.unsupported("64-bit types")),
+            function => self.vector_function(function),
+        }
+    }
+
+    #[inline(never)]
+    fn vector_function(&mut self, function: Glsl) -> Result {
+        use Glsl::*;
+        let mut operands = Fixed::default();
+        let width = self.vectors(FIRST, operand_count(function), Type::Word, &mut operands)?;
+        self.b.exact |= matches!(function, NMin | NMax | NClamp);
+        let result = match function {
+            Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => {
+                geometric(self.b, function, &operands.0)
+            }
+            _ => Vector::from_fn(width, |index| formula(self.b, function, [0, 1, 2].map(|at| operands[at].at(index)))),
+        };
+        self.define_scalars(&result)
+    }
+
+    /// The second part of the result goes into a struct or through a pointer.
+    #[inline(never)]
+    fn split_float(&mut self, function: Glsl) -> Result {
+        let (x, start, b) = (self.vector(FIRST)?, self.scalars.len(), &mut *self.b);
+        let is_modf = matches!(function, Glsl::Modf | Glsl::ModfStruct);
+        let second = x.map(|x| b.unary(if is_modf { Op::Trunc } else { Op::FrexpExponent }, x));
+        let first = Vector::from_fn(x.width(), |index| match is_modf {
+            true => b.fsub(x.at(index), second.at(index)),
+            false => b.unary(Op::FrexpMantissa, x.at(index)),
+        });
+        self.scalars.extend_from_slice(&first);
+        self.scalars.extend_from_slice(&second);
+        if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
+            return self.define_pushed(start);
+        }
+        let second = Operand { ty: TypeId::NONE, start: start + x.width(), len: x.width() };
+        self.store(&self.pointer(FIRST + 1)?, second)?;
+        self.define_result(start..second.start)
+    }
+
+    #[inline(never)]
+    fn interpolate(&mut self, function: Glsl) -> Result {
+        self.require_fragment_stage()?;
+        let pointer = self.pointer(FIRST)?;
+        let is_input = matches!(pointer.storage, Storage::Input | Storage::BuiltIn) && self.types[pointer.ty].is_leaf();
+        self.require(is_input, "only a scalar or vector input can be interpolated")?;
+        let mut point = SamplePoint { sampling: Sampling::Offset, offset: [Value::NONE; 2] };
+        match function {
+            Glsl::InterpolateAtCentroid => point.sampling = Sampling::Centroid,
+            Glsl::InterpolateAtOffset => {
+                let offset = self.vector_at_least(FIRST + 1, 2)?;
+                point.offset = [offset.at(0), offset.at(1)];
+            }
+            _ => {
+                let sample = self.scalar(FIRST + 1)?;
+                point.offset = [0, 1].map(|axis| {
+                    let position = self.sample_position(sample, axis);
+                    self.b.with_float(Op::FAdd, position, -0.5)
+                });
+            }
+        }
+        let vector = self.read_input(&pointer, Some(&point))?;
+        self.define_scalars(&vector)
+    }
+}

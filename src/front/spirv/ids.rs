@@ -1,0 +1,270 @@
+//! What each id stands for, and the checks on an operand that keep the IR well typed.
+
+use super::Translator;
+use super::types::TypeId;
+use crate::arena::{ErrorCode, Failed, Fixed, Result, Subject};
+use crate::ir::{Type, Value};
+use bitflags::bitflags;
+use core::ops::{Deref, Range};
+
+/// Says what [`Definition::data`] is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    /// Its latest annotation so far, counted from one.
+    #[default]
+    Undefined,
+    /// Where its scalars start.
+    Value,
+    /// Its place among the pointers.
+    Pointer,
+    /// An image, a sampler or both: where the two places of their pointers are, among the scalars.
+    Handle,
+    /// The position of its `OpImageTexelPointer`.
+    Texel,
+
+    // Unlike those above, these are not defined anew each time that a function is inlined.
+    Type,
+    /// The type is that of the pointee.
+    PointerType,
+    /// A `BlockId`.
+    Label,
+    /// The position of its `OpFunction`.
+    Function,
+    GlslInstructions,
+    IgnoredInstructions,
+    UnknownInstructions,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Marks: u8 {
+        const NO_CONTRACTION = 1 << 0;
+        /// A variable that the entry point lists.
+        const INTERFACE = 1 << 1;
+        /// A function that is being inlined.
+        const ACTIVE = 1 << 2;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Definition {
+    pub kind: Kind,
+    pub marks: Marks,
+    pub ty: TypeId,
+    pub data: u32,
+}
+
+const _: () = assert!(size_of::<Definition>() == 8);
+
+/// A value of any type.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Operand {
+    pub ty: TypeId,
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Operand {
+    pub fn range(&self) -> Range<u32> {
+        self.start..self.start + self.len
+    }
+}
+
+/// A scalar or a vector.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Vector {
+    values: Fixed<Value, 4>,
+    width: u32,
+}
+
+impl Vector {
+    #[inline]
+    pub fn from_fn(width: u32, mut component: impl FnMut(u32) -> Value) -> Self {
+        let mut vector = Self { width: width.min(4), ..Self::default() };
+        for index in 0..vector.width {
+            vector.values[index] = component(index);
+        }
+        vector
+    }
+
+    #[inline]
+    pub fn scalar(value: Value) -> Self {
+        Self::from_fn(1, |_| value)
+    }
+
+    #[inline]
+    pub fn map(&self, mut change: impl FnMut(Value) -> Value) -> Self {
+        Self::from_fn(self.width, |index| change(self.values[index]))
+    }
+
+    #[inline]
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// Component `index`, or the last if there are fewer. So a scalar serves as a vector of any width.
+    #[inline]
+    pub fn at(&self, index: u32) -> Value {
+        self.values[index.min(self.width.wrapping_sub(1))]
+    }
+}
+
+impl Deref for Vector {
+    type Target = [Value];
+
+    #[inline]
+    fn deref(&self) -> &[Value] {
+        self.values.0.get(..self.width as usize).unwrap_or_default()
+    }
+}
+
+/// Looking up. An `index` is that of an operand of the current instruction.
+impl Translator<'_, '_, '_> {
+    #[inline]
+    pub(super) fn definition(&self, id: u32) -> Definition {
+        self.ids.get(id).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn lookup(&self, id: u32, kind: Kind) -> Result<Definition> {
+        let definition = self.definition(id);
+        if definition.kind == kind { Ok(definition) } else { Err(self.wrong_id(id)) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn wrong_id(&self, id: u32) -> Failed {
+        let cause = match self.definition(id).kind {
+            Kind::Undefined => "an id is used before it is defined",
+            _ => "an id is the wrong kind of thing for its use",
+        };
+        self.cx.fail_on(ErrorCode::InvalidSource, cause, Subject::SpirvId, id)
+    }
+
+    #[inline]
+    pub(super) fn type_operand(&self, index: u32) -> Result<TypeId> {
+        Ok(self.lookup(self.word(index), Kind::Type)?.ty)
+    }
+
+    pub(super) fn operand(&self, index: u32) -> Result<Operand> {
+        let Definition { ty, data, .. } = self.lookup(self.word(index), Kind::Value)?;
+        Ok(Operand { ty, start: data, len: self.types[ty].scalars })
+    }
+
+    /// A scalar or a vector whose components are all of type `ty`.
+    #[inline(never)]
+    pub(super) fn vector_of(&self, index: u32, ty: Type) -> Result<Vector> {
+        let scalars = self.scalars.slice(self.operand(index)?.range());
+        self.require(matches!(scalars.len(), 1..=4), "an operand is not a scalar or a vector")?;
+        let mut vector = Vector { width: scalars.len() as u32, ..Vector::default() };
+        for (component, &scalar) in vector.values.0.iter_mut().zip(scalars) {
+            *component = self.checked(scalar, ty)?;
+        }
+        Ok(vector)
+    }
+
+    #[inline]
+    pub(super) fn checked(&self, value: Value, ty: Type) -> Result<Value> {
+        self.require(self.b.program[value].ty() == ty, "a boolean and a number are mixed up").map(|()| value)
+    }
+
+    #[inline]
+    pub(super) fn vector(&self, index: u32) -> Result<Vector> {
+        self.vector_of(index, Type::Word)
+    }
+
+    /// A vector of words with `width` components or more.
+    pub(super) fn vector_at_least(&self, index: u32, width: u32) -> Result<Vector> {
+        let vector = self.vector(index)?;
+        self.require(vector.width >= width, "an operand has too few components").map(|()| vector)
+    }
+
+    #[inline(never)]
+    fn scalar_of(&self, index: u32, ty: Type) -> Result<Value> {
+        let operand = self.operand(index)?;
+        self.require(operand.len == 1, "an operand is not a scalar")?;
+        self.checked(self.scalars[operand.start], ty)
+    }
+
+    #[inline]
+    pub(super) fn scalar(&self, index: u32) -> Result<Value> {
+        self.scalar_of(index, Type::Word)
+    }
+
+    #[inline]
+    pub(super) fn condition(&self, index: u32) -> Result<Value> {
+        self.scalar_of(index, Type::Bool)
+    }
+
+    pub(super) fn constant(&self, index: u32) -> Result<u32> {
+        self.b.program.constant(self.scalar(index)?).ok_or_else(|| self.cx.invalid("an operand is not a constant"))
+    }
+}
+
+/// Defining.
+impl Translator<'_, '_, '_> {
+    #[inline]
+    pub(super) fn definition_mut(&mut self, id: u32) -> Result<&mut Definition> {
+        if id == 0 || id >= self.ids.len() {
+            self.make_room_for(id)?;
+        }
+        Ok(&mut self.ids[id])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_room_for(&mut self, id: u32) -> Result {
+        if id == 0 || id >= self.module.id_bound() {
+            return Err(self.cx.fail_on(ErrorCode::InvalidSource, "an id is out of bounds", Subject::SpirvId, id));
+        }
+        self.limit(id, self.module.id_limit(), "an id is too high for a module of this size")?;
+        self.cx.spend((id - self.ids.len()) / 16)?;
+        self.ids.resize(id + 1, Definition::default());
+        self.cx.check()
+    }
+
+    #[inline(never)]
+    pub(super) fn define(&mut self, id: u32, kind: Kind, ty: TypeId, data: u32) -> Result {
+        let definition = self.definition_mut(id)?;
+        if definition.kind != Kind::Undefined && definition.kind.max(kind) >= Kind::Type {
+            return Err(self.cx.fail_on(ErrorCode::InvalidSource, "an id is defined twice", Subject::SpirvId, id));
+        }
+        *definition = Definition { kind, ty, data, marks: definition.marks };
+        Ok(())
+    }
+
+    /// Makes `scalars` the result of the current instruction.
+    #[inline(never)]
+    pub(super) fn define_result(&mut self, scalars: Range<u32>) -> Result {
+        let (ty, id) = self.result()?;
+        let fits = scalars.end.wrapping_sub(scalars.start) == self.value_size(ty)?;
+        self.require(fits, "a result does not have the size of its type")?;
+        self.define(id, Kind::Value, ty, scalars.start)
+    }
+
+    /// Makes the scalars that were pushed since there were `start` the result.
+    #[inline]
+    pub(super) fn define_pushed(&mut self, start: u32) -> Result {
+        self.define_result(start..self.scalars.len())
+    }
+
+    #[inline(never)]
+    pub(super) fn define_scalars(&mut self, scalars: &[Value]) -> Result {
+        let start = self.scalars.len();
+        self.scalars.extend_from_slice(scalars);
+        self.define_pushed(start)
+    }
+
+    /// The type and id of the current instruction's result.
+    #[inline]
+    pub(super) fn result(&self) -> Result<(TypeId, u32)> {
+        if let Some(result) = self.entry.wrapped_result {
+            return Ok(result);
+        }
+        Ok((self.type_operand(0)?, self.word(1)))
+    }
+
+    pub(super) fn result_id(&self) -> u32 {
+        self.entry.wrapped_result.map_or_else(|| self.word(1), |(_, id)| id)
+    }
+}

@@ -1,0 +1,327 @@
+//! Sampling, fetching, reading, writing and querying images.
+
+use super::decorations::Qualifiers;
+use super::ids::{Kind, Vector};
+use super::pointers::{Global, Pointer, Storage};
+use super::types::{ImageType, Number, Shape};
+use super::{Opcode, Translator};
+use crate::api::ResourceKind;
+use crate::arena::Result;
+use crate::ir::{
+    AtomicOp, Dim, Flags, ImageForm, ImageOperands as Place, Inst, Op, ResourceId, SystemValue, Type, Value,
+};
+use spirv::ImageOperands as Mask;
+
+/// An image instruction in the making.
+#[derive(Default)]
+struct ImageAccess {
+    op: Op,
+    flags: Flags,
+    resource: ResourceId,
+    ty: ImageType,
+    form: ImageForm,
+    operands: Place,
+    /// Where the four offsets of a gather start among the scalars.
+    gather_offsets: Option<u32>,
+}
+
+impl ImageAccess {
+    fn set(&mut self, place: u32, count: u32, vector: &Vector) {
+        for index in 0..count {
+            self.operands[place + index] = vector.at(index);
+        }
+    }
+
+    fn takes_floats(&self) -> bool {
+        matches!(self.op, Op::Sample | Op::Gather | Op::QueryLod)
+    }
+
+    /// Whether an image of this type can do `op`.
+    fn is_possible(&self) -> bool {
+        let ImageType { dim, multisampled, storage, subpass, .. } = self.ty;
+        let has_levels = !storage && !multisampled && !subpass && dim != Dim::Buffer;
+        match self.op {
+            Op::Sample | Op::QueryLod | Op::QueryLevels => has_levels,
+            Op::Gather => has_levels && matches!(dim, Dim::D2 | Dim::Cube),
+            Op::Fetch => !storage && dim != Dim::Cube,
+            Op::QuerySamples => multisampled,
+            Op::QuerySize => true,
+            _ => storage,
+        }
+    }
+}
+
+/// Images and samplers as values: a pair of places among the pointers.
+impl Translator<'_, '_, '_> {
+    fn define_handle(&mut self, image: u32, sampler: u32) -> Result {
+        let start = self.scalars.push(Value(image));
+        self.scalars.push(Value(sampler));
+        self.define(self.word(1), Kind::Handle, self.type_operand(0)?, start)
+    }
+
+    fn handle(&self, index: u32) -> Result<[u32; 2]> {
+        let start = self.lookup(self.word(index), Kind::Handle)?.data;
+        Ok([self.scalars[start].0, self.scalars[start + 1].0])
+    }
+
+    pub(super) fn load_handle(&mut self) -> Result {
+        let pointer = self.lookup(self.word(2), Kind::Pointer)?;
+        if self.types[pointer.ty].shape == Shape::Array {
+            return Err(self.cx.unsupported("a whole array of images or samplers as a value"));
+        }
+        self.define_handle(pointer.data, pointer.data)
+    }
+
+    #[inline(never)]
+    pub(super) fn combine_image_and_sampler(&mut self) -> Result {
+        self.define_handle(self.handle(2)?[0], self.handle(3)?[1])
+    }
+}
+
+/// Gathering the operands.
+impl Translator<'_, '_, '_> {
+    #[inline(never)]
+    fn begin_access(&mut self, access: &mut ImageAccess, op: Op, [image, sampler]: [u32; 2]) -> Result {
+        let pointer = self.pointers[image];
+        let info = self.types[pointer.ty];
+        self.require(matches!(info.shape, Shape::Image | Shape::SampledImage), "an operand is not an image")?;
+        let ImageType { dim, arrayed, multisampled, subpass, .. } = info.image;
+        let integer = info.number != Number::Float;
+        access.op = if subpass && op == Op::LoadImage { Op::Fetch } else { op };
+        access.form = ImageForm { dim, arrayed, multisampled, integer, ..ImageForm::default() };
+        (access.ty, access.operands[Place::IMAGE]) = (info.image, pointer.outer);
+        access.flags.set(Flags::COHERENT, info.image.storage && pointer.qualifiers.contains(Qualifiers::COHERENT));
+        self.require(access.is_possible(), "an image of this type does not allow this instruction")?;
+        access.resource = self.resource_of(&pointer);
+        if access.takes_floats() {
+            let Pointer { ty, object, outer, .. } = self.pointers[sampler];
+            let is_sampler = matches!(self.types[ty].shape, Shape::Sampler | Shape::SampledImage);
+            self.require(is_sampler, "an image is sampled without a sampler")?;
+            let Global { set, binding, count, .. } = self.globals[object.into()];
+            access.form.sampler = self.b.resource(ResourceKind::Sampler, set, binding, count);
+            access.operands[Place::SAMPLER] = outer;
+        }
+        Ok(())
+    }
+
+    /// Reads the coordinates at operand `index`. Returns the component after them, by which a projection divides.
+    #[inline(never)]
+    fn read_coordinates(&mut self, access: &mut ImageAccess, index: u32, projects: bool) -> Result<Value> {
+        let ImageType { dim, arrayed, subpass, .. } = access.ty;
+        // A storage cube is read like an array of its faces.
+        let is_faces = dim == Dim::Cube && !access.takes_floats();
+        let count = if is_faces { 2 } else { dim.coordinates() };
+        let has_layer = is_faces || arrayed && access.op != Op::QueryLod;
+        self.require(!projects || !arrayed && dim != Dim::Cube, "a cube or an array cannot be projected")?;
+        let mut coordinates = self.vector_at_least(index, count + u32::from(has_layer || projects))?;
+        if subpass {
+            self.require_fragment_stage()?;
+            coordinates = Vector::from_fn(2, |axis| {
+                let position = self.b.system(SystemValue::FragCoord, axis);
+                let pixel = self.b.unary(Op::FToI, position);
+                self.b.iadd(pixel, coordinates.at(axis))
+            });
+        }
+        access.set(Place::COORDINATE, count, &coordinates);
+        if has_layer {
+            access.operands[Place::LAYER] = coordinates.at(count);
+        }
+        Ok(coordinates.at(count))
+    }
+
+    /// Reads the optional operands, whose mask is operand `index`.
+    #[inline(never)]
+    fn read_image_operands(&mut self, access: &mut ImageAccess, mut index: u32) -> Result {
+        let mut rest = Mask::from_bits_retain(self.optional_word(index).unwrap_or(0));
+        let (op, ImageType { dim, multisampled, .. }) = (access.op, access.ty);
+        let count = dim.coordinates();
+        let has_offsets = dim != Dim::Cube && dim != Dim::Buffer && matches!(op, Op::Sample | Op::Gather | Op::Fetch);
+        let levels = rest & (Mask::BIAS | Mask::LOD | Mask::GRAD);
+        self.require(levels.bits().count_ones() <= 1, "an image instruction has two ways to choose a level")?;
+        self.require(rest.contains(Mask::SAMPLE) == multisampled, "a sample is given for the wrong kind of image")?;
+        while !rest.is_empty() {
+            let operand = Mask::from_bits_retain(rest.bits() & rest.bits().wrapping_neg());
+            rest -= operand;
+            index += 1;
+            match operand {
+                Mask::BIAS if op == Op::Sample => access.operands[Place::BIAS] = self.scalar(index)?,
+                Mask::LOD if op == Op::Fetch && (multisampled || dim == Dim::Buffer) => {}
+                Mask::LOD if matches!(op, Op::Sample | Op::Fetch) => {
+                    access.operands[Place::LOD] = self.scalar(index)?
+                }
+                Mask::MIN_LOD if op == Op::Sample => access.operands[Place::MIN_LOD] = self.scalar(index)?,
+                Mask::SAMPLE => access.operands[Place::SAMPLE] = self.scalar(index)?,
+                Mask::GRAD if op == Op::Sample => {
+                    access.set(Place::DDX, count, &self.vector_at_least(index, count)?);
+                    index += 1;
+                    access.set(Place::DDY, count, &self.vector_at_least(index, count)?);
+                }
+                Mask::CONST_OFFSET | Mask::OFFSET if has_offsets => self.read_offset(access, index)?,
+                Mask::CONST_OFFSETS | Mask::OFFSETS if has_offsets && op == Op::Gather => {
+                    let offsets = self.operand(index)?;
+                    self.require(offsets.len == 8, "a gather needs four offsets")?;
+                    access.gather_offsets = Some(offsets.start);
+                }
+                Mask::MAKE_TEXEL_AVAILABLE | Mask::MAKE_TEXEL_VISIBLE => access.flags |= Flags::COHERENT,
+                Mask::NON_PRIVATE_TEXEL | Mask::VOLATILE_TEXEL => {
+                    access.flags.set(Flags::COHERENT, access.ty.storage);
+                    index -= 1;
+                }
+                Mask::SIGN_EXTEND | Mask::ZERO_EXTEND | Mask::NONTEMPORAL => index -= 1,
+                _ => return Err(self.cx.invalid("an image operand does not fit its instruction")),
+            }
+        }
+        Ok(())
+    }
+
+    fn read_offset(&mut self, access: &mut ImageAccess, index: u32) -> Result {
+        let count = access.ty.dim.coordinates();
+        let offset = self.vector_at_least(index, count)?;
+        if access.op == Op::Fetch {
+            let coordinate = |axis| access.operands[Place::COORDINATE + axis];
+            let moved = Vector::from_fn(count, |axis| self.b.iadd(coordinate(axis), offset.at(axis)));
+            access.set(Place::COORDINATE, count, &moved);
+        } else if offset.iter().any(|&texels| self.b.program.constant(texels) != Some(0)) {
+            access.set(Place::OFFSET, count, &offset);
+        }
+        Ok(())
+    }
+
+    fn emit_image(&mut self, access: &ImageAccess) -> Value {
+        let inst = Inst::new(access.op, []).with_object(access.resource.0).with_imm(access.form.pack());
+        self.b.emit_list(inst.with_flags(access.flags), access.operands.list())
+    }
+}
+
+/// The instructions.
+impl Translator<'_, '_, '_> {
+    #[inline(never)]
+    pub(super) fn read_image(&mut self, opcode: Opcode) -> Result {
+        use Opcode::*;
+        let (op, compares, projects) = match opcode {
+            ImageFetch | ImageSparseFetch => (Op::Fetch, false, false),
+            ImageRead | ImageSparseRead => (Op::LoadImage, false, false),
+            ImageGather | ImageSparseGather => (Op::Gather, false, false),
+            ImageDrefGather | ImageSparseDrefGather => (Op::Gather, true, false),
+            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => (Op::Sample, false, true),
+            ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => (Op::Sample, true, true),
+            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => (Op::Sample, true, false),
+            ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod => (Op::Sample, true, false),
+            _ => (Op::Sample, false, false),
+        };
+        let access = &mut ImageAccess::default();
+        self.begin_access(access, op, self.handle(2)?)?;
+        access.form.sparse = opcode as u32 >= ImageSparseSampleImplicitLod as u32;
+        let divisor = self.read_coordinates(access, 3, projects)?;
+        if compares {
+            self.require(access.ty.dim != Dim::D3, "a 3D image cannot be compared with")?;
+            access.operands[Place::REFERENCE] = self.scalar(4)?;
+        } else if op == Op::Gather {
+            access.form.gather_component = self.constant(4)?;
+        }
+        if projects {
+            for place in [Place::COORDINATE, Place::COORDINATE + 1, Place::COORDINATE + 2, Place::REFERENCE] {
+                if access.operands.has(place) {
+                    access.operands[place] = self.b.fdiv(access.operands[place], divisor);
+                }
+            }
+        }
+        self.read_image_operands(access, if compares || op == Op::Gather { 5 } else { 4 })?;
+        if op == Op::Sample && !access.operands.has(Place::LOD) && !access.operands.has(Place::DDX) {
+            self.require_fragment_stage()?;
+        }
+        self.define_texel(access, if compares && op == Op::Sample { 1 } else { 4 })
+    }
+
+    /// Emits `access`, which gives `available` components, and defines the result. A sparse one starts with the code.
+    #[inline(never)]
+    fn define_texel(&mut self, access: &mut ImageAccess, available: u32) -> Result {
+        let (start, sparse) = (self.scalars.len(), access.form.sparse);
+        let wanted = self.value_size(self.result()?.0)?.wrapping_sub(sparse.into());
+        self.require(wanted <= available, "a result does not have the size of its type")?;
+        if sparse {
+            self.scalars.push(self.b.word(0));
+        }
+        let mut texel = Value::NONE;
+        for component in 0..wanted {
+            // With four offsets, each component is the texel at the base of a gather of its own: the last of the four.
+            if let Some(offsets) = access.gather_offsets {
+                for axis in 0..2 {
+                    let offset = self.scalars[offsets + component * 2 + axis];
+                    access.operands[Place::OFFSET + axis] = self.checked(offset, Type::Word)?;
+                }
+            }
+            if component == 0 || access.gather_offsets.is_some() {
+                texel = self.emit_image(access);
+                if sparse {
+                    let missing = self.b.extract(texel, ImageForm::RESIDENCY);
+                    self.scalars[start] = self.b.or(self.scalars[start], missing);
+                }
+            }
+            self.scalars.push(self.b.extract(texel, if access.gather_offsets.is_some() { 3 } else { component }));
+        }
+        self.define_pushed(start)
+    }
+
+    #[inline(never)]
+    pub(super) fn write_image(&mut self) -> Result {
+        let access = &mut ImageAccess::default();
+        self.begin_access(access, Op::StoreImage, self.handle(0)?)?;
+        self.read_coordinates(access, 1, false)?;
+        let (texel, zero) = (self.vector(2)?, self.b.word(0));
+        access.set(Place::DATA, 4, &Vector::scalar(zero));
+        access.set(Place::DATA, texel.width(), &texel);
+        self.read_image_operands(access, 3)?;
+        self.emit_image(access);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn query_image(&mut self, opcode: Opcode) -> Result {
+        let op = match opcode {
+            Opcode::ImageQueryLod => Op::QueryLod,
+            Opcode::ImageQueryLevels => Op::QueryLevels,
+            Opcode::ImageQuerySamples => Op::QuerySamples,
+            _ => Op::QuerySize,
+        };
+        let access = &mut ImageAccess::default();
+        self.begin_access(access, op, self.handle(2)?)?;
+        access.flags = Flags::empty();
+        let ImageType { dim, arrayed, .. } = access.ty;
+        let available = match op {
+            Op::QuerySize => (if dim == Dim::Cube { 2 } else { dim.coordinates() }) + u32::from(arrayed),
+            Op::QueryLod => 2,
+            _ => 1,
+        };
+        if opcode == Opcode::ImageQuerySizeLod {
+            access.operands[Place::LOD] = self.scalar(3)?;
+        } else if op == Op::QueryLod {
+            self.require_fragment_stage()?;
+            self.read_coordinates(access, 3, false)?;
+        }
+        self.define_texel(access, available)
+    }
+
+    /// An atomic operation through the `OpImageTexelPointer` at position `texel`. Returns the old value.
+    #[inline(never)]
+    pub(super) fn image_atomic(
+        &mut self,
+        texel: u32,
+        atomic: AtomicOp,
+        [value, comparand]: [Value; 2],
+    ) -> Result<Value> {
+        let (resume, access) = (self.inst.at, &mut ImageAccess::default());
+        self.seek(texel)?;
+        let image = self.lookup(self.word(2), Kind::Pointer)?.data;
+        self.require(self.pointers[image].storage == Storage::Descriptor, "an operand is not an image")?;
+        self.begin_access(access, Op::AtomicImage, [image; 2])?;
+        self.read_coordinates(access, 3, false)?;
+        if access.ty.multisampled {
+            access.operands[Place::SAMPLE] = self.scalar(4)?;
+        }
+        (access.form.atomic, access.operands[Place::DATA], access.operands[Place::DATA + 1]) =
+            (atomic, value, comparand);
+        let result = self.emit_image(access);
+        self.seek(resume).map(|()| self.b.extract(result, 0))
+    }
+}

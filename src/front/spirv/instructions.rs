@@ -1,0 +1,151 @@
+//! Sends each instruction of a block to its translation.
+
+use super::control::Next;
+use super::ids::{Kind, Marks};
+use super::{Opcode, Translator};
+use crate::arena::Result;
+use crate::ir::{Inst, Op};
+
+impl Translator<'_, '_, '_> {
+    /// Translates from position `at` to the end of the block, or to a call.
+    #[inline(never)]
+    pub(super) fn run_block(&mut self, at: u32) -> Result<Next> {
+        use Opcode::*;
+        self.seek(at)?;
+        loop {
+            match self.opcode() {
+                Load => self.load_instruction()?,
+                Store => self.store_instruction()?,
+                AccessChain | InBoundsAccessChain => self.access_chain()?,
+                Variable => self.function_variable()?,
+                FunctionCall => return self.call(),
+                opcode @ (LoopMerge | SelectionMerge | Branch | BranchConditional | Switch | Return | ReturnValue
+                | Kill | TerminateInvocation | Unreachable) => return self.end_block(opcode),
+                opcode => {
+                    let marks = self.optional_word(1).map(|id| self.definition(id).marks).unwrap_or_default();
+                    self.b.exact = self.entry.exact || marks.contains(Marks::NO_CONTRACTION);
+                    self.instruction(opcode)?;
+                }
+            }
+            self.advance()?;
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, opcode: Opcode) -> Result {
+        use Opcode::*;
+        match opcode {
+            ExtInst | ExtInstWithForwardRefsKHR => match self.definition(self.word(2)).kind {
+                Kind::GlslInstructions => self.glsl_instruction(),
+                Kind::IgnoredInstructions => Ok(()),
+                Kind::UnknownInstructions => Err(self.cx.unsupported("an extended instruction set")),
+                _ => Err(self.wrong_id(self.word(2))),
+            },
+            Line | NoLine | AssumeTrueKHR => Ok(()),
+            Nop if self.inst.is(Nop) => Ok(()),
+            Undef => self.zero_value(),
+            CopyMemory => self.copy_memory(),
+            ArrayLength => self.array_length(),
+
+            DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse => {
+                self.require_fragment_stage()?;
+                self.componentwise(opcode)
+            }
+            DemoteToHelperInvocation => {
+                self.require_fragment_stage()?;
+                let always = self.b.boolean(true);
+                self.b.emit(Inst::new(Op::Demote, [always]));
+                Ok(())
+            }
+            IsHelperInvocationEXT => {
+                self.require_fragment_stage()?;
+                let is_helper = self.b.emit(Inst::new(Op::IsHelper, []));
+                self.define_scalars(&[is_helper])
+            }
+
+            SampledImage => self.combine_image_and_sampler(),
+            Image => self.define_alias(self.word(1), self.lookup(self.word(2), Kind::Handle)?),
+            ImageTexelPointer => self.define(self.word(1), Kind::Texel, Default::default(), self.inst.at),
+            ImageSampleImplicitLod
+            | ImageSampleExplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleDrefExplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjExplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageSampleProjDrefExplicitLod
+            | ImageFetch
+            | ImageGather
+            | ImageDrefGather
+            | ImageRead
+            | ImageSparseSampleImplicitLod
+            | ImageSparseSampleExplicitLod
+            | ImageSparseSampleDrefImplicitLod
+            | ImageSparseSampleDrefExplicitLod
+            | ImageSparseFetch
+            | ImageSparseGather
+            | ImageSparseDrefGather
+            | ImageSparseRead => self.read_image(opcode),
+            ImageWrite => self.write_image(),
+            ImageQuerySizeLod | ImageQuerySize | ImageQueryLod | ImageQueryLevels | ImageQuerySamples => {
+                self.query_image(opcode)
+            }
+
+            AtomicLoad
+            | AtomicStore
+            | AtomicExchange
+            | AtomicCompareExchange
+            | AtomicIIncrement
+            | AtomicIDecrement
+            | AtomicIAdd
+            | AtomicISub
+            | AtomicSMin
+            | AtomicUMin
+            | AtomicSMax
+            | AtomicUMax
+            | AtomicAnd
+            | AtomicOr
+            | AtomicXor => self.atomic(opcode),
+            ControlBarrier | MemoryBarrier => self.barrier(opcode),
+
+            GroupNonUniformElect
+            | GroupNonUniformAll
+            | GroupNonUniformAny
+            | GroupNonUniformAllEqual
+            | GroupNonUniformBroadcastFirst
+            | GroupNonUniformBallot
+            | GroupNonUniformInverseBallot
+            | GroupNonUniformBallotBitExtract
+            | GroupNonUniformBallotBitCount
+            | GroupNonUniformBallotFindLSB
+            | GroupNonUniformBallotFindMSB => self.subgroup_instruction(opcode),
+            SubgroupAllKHR | SubgroupAnyKHR | SubgroupAllEqualKHR | SubgroupFirstInvocationKHR | SubgroupBallotKHR => {
+                self.vote(opcode, 2)
+            }
+
+            Phi | Label | Function | FunctionEnd | FunctionParameter => Err(self.misplaced_instruction()),
+            _ => self.pure_instruction(opcode),
+        }
+    }
+
+    /// The instructions whose result follows from their operands alone.
+    #[inline]
+    pub(super) fn pure_instruction(&mut self, opcode: Opcode) -> Result {
+        use Opcode::*;
+        match opcode {
+            CompositeConstruct => self.construct(),
+            CompositeExtract => self.extract(),
+            CompositeInsert => self.insert(),
+            VectorShuffle => self.shuffle(),
+            VectorExtractDynamic | VectorInsertDynamic => self.dynamic_component(opcode),
+            Select => self.select(),
+            CopyObject | ExpectKHR => self.define_alias(self.result_id(), self.usable(self.word(2))?),
+            CopyLogical | Bitcast => self.define_result(self.operand(2)?.range()),
+            Dot | Any | All => self.reduce(opcode),
+            IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.extended_arithmetic(opcode),
+            Transpose | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
+            | OuterProduct => self.matrix_instruction(opcode),
+            _ => self.componentwise(opcode),
+        }
+    }
+}

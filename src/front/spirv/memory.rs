@@ -1,0 +1,294 @@
+//! Variables, loads and stores. An aggregate is moved one vector at a time, and a vector one component at a time.
+
+use super::Translator;
+use super::decorations::Qualifiers;
+use super::ids::{Kind, Operand, Vector};
+use super::limits::MAX_ADDRESS;
+use super::pointers::{Layout, Pointer, Storage};
+use super::types::{Shape, TypeId};
+use crate::arena::{Result, Vec};
+use crate::front::outputs::patch_input;
+use crate::ir::{Flags, Inst, Op, Type, Value, Variable, VariableId};
+use spirv::MemoryAccess;
+
+/// The instructions that move a vector, but for the value that is stored.
+pub(super) struct Access {
+    /// That of the first component.
+    pub first: Inst,
+    pub step: u32,
+    pub width: u32,
+}
+
+impl Access {
+    #[inline]
+    fn component(&self, index: u32) -> Inst {
+        self.first.with_imm(self.first.imm.wrapping_add(index * self.step))
+    }
+}
+
+/// Variables.
+impl Translator<'_, '_, '_> {
+    /// Makes an IR variable for each path through the structs of `ty`, with the arrays on that path flattened.
+    #[inline(never)]
+    pub(super) fn private_variable(&mut self, ty: TypeId, source_id: u32) -> Result<Pointer> {
+        if !self.types[ty].is_plain {
+            return Err(self.cx.unsupported("variables that hold images, samplers or runtime arrays"));
+        }
+        let object = self.b.interface.variables.next_key().0;
+        let (mut next, mut pending) = (Some((ty, 1u32)), Vec::new(self.cx));
+        while let Some((ty, length)) = next {
+            let info = self.types[ty];
+            self.cx.spend(1)?;
+            next = match info.shape {
+                Shape::Array | Shape::Matrix => Some((info.element, length.saturating_mul(info.length))),
+                Shape::Struct if info.variables != 0 => {
+                    let members = self.members.slice(info.stride_or_members..info.stride_or_members + info.length);
+                    for member in members.iter().rev() {
+                        pending.push((member.ty, length));
+                    }
+                    pending.pop()
+                }
+                Shape::Struct => pending.pop(),
+                _ => {
+                    self.b.variable(Variable { ty: info.ir_type(), width: info.scalars as u8, length, source_id });
+                    pending.pop()
+                }
+            };
+        }
+        self.cx.check().map(|()| Pointer { object, ..Pointer::new(Storage::Variable, ty) })
+    }
+
+    #[inline(never)]
+    pub(super) fn function_variable(&mut self) -> Result {
+        let pointer = self.private_variable(self.lookup(self.word(0), Kind::PointerType)?.ty, self.word(1))?;
+        if self.inst.operand_count() <= 3 && self.is_in_loop() {
+            // The function is called again and again, and each call starts from zero.
+            let zero = self.zeros(pointer.ty)?;
+            self.store(&pointer, zero)?;
+        }
+        self.define_variable(&pointer)
+    }
+
+    /// A value of type `ty` whose every scalar is zero or false.
+    #[inline(never)]
+    pub(super) fn zeros(&mut self, ty: TypeId) -> Result<Operand> {
+        let zeros = Operand { ty, start: self.scalars.len(), len: self.value_size(ty)? };
+        self.begin_walk(&Pointer::new(Storage::Variable, ty));
+        while let Some(leaf) = self.next_leaf()? {
+            let info = &self.types[leaf.ty];
+            let zero = self.b.constant(info.ir_type(), 0);
+            self.scalars.resize(self.scalars.len() + info.scalars, zero);
+        }
+        Ok(zeros)
+    }
+}
+
+/// The instructions.
+impl Translator<'_, '_, '_> {
+    /// The pointer at operand `index`, under the memory operands at `mask_index`.
+    #[inline]
+    fn accessed_pointer(&self, index: u32, mask_index: u32) -> Result<Pointer> {
+        let coherent = MemoryAccess::all() - MemoryAccess::ALIGNED - MemoryAccess::NONTEMPORAL;
+        let mut pointer = self.pointer(index)?;
+        if self.optional_word(mask_index).is_some_and(|mask| mask & coherent.bits() != 0) {
+            pointer.qualifiers |= Qualifiers::COHERENT;
+        }
+        Ok(pointer)
+    }
+
+    #[inline(never)]
+    pub(super) fn load_instruction(&mut self) -> Result {
+        let pointer = self.accessed_pointer(2, 3)?;
+        if pointer.storage == Storage::Descriptor {
+            return self.load_handle();
+        }
+        let value = self.load(&pointer)?;
+        self.define_result(value.range())
+    }
+
+    #[inline(never)]
+    pub(super) fn store_instruction(&mut self) -> Result {
+        self.store(&self.accessed_pointer(0, 2)?, self.operand(1)?)
+    }
+
+    #[inline(never)]
+    pub(super) fn copy_memory(&mut self) -> Result {
+        let value = self.load(&self.accessed_pointer(1, 2)?)?;
+        self.store(&self.accessed_pointer(0, 2)?, value)?;
+        self.scalars.truncate(value.start);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn array_length(&mut self) -> Result {
+        let pointer = self.pointer(2)?;
+        let block = &self.types[pointer.ty];
+        self.require(pointer.storage == Storage::Buffer && block.shape == Shape::Struct, "only a buffer has a length")?;
+        let member = self.member(block, self.word(3))?;
+        let (array, offset) = (self.types[member.ty], pointer.offset.saturating_add(member.decorations.number));
+        self.require(array.shape == Shape::Array && array.stride_or_members != 0, "only an array has a length")?;
+        let buffer = self.resource_of(&pointer);
+        let b = &mut *self.b;
+        let mut bytes = b.emit(Inst::new(Op::BufferSize, [pointer.outer]).with_object(buffer.0));
+        if offset != 0 {
+            bytes = b.with_word(Op::UMax, bytes, offset);
+            bytes = b.with_word(Op::ISub, bytes, offset);
+        }
+        let length = b.with_word(Op::UDiv, bytes, array.stride_or_members);
+        self.define_scalars(&[length])
+    }
+}
+
+/// Moving values.
+impl Translator<'_, '_, '_> {
+    /// The type of what `pointer` points to.
+    #[inline]
+    fn pointee(&self, pointer: &Pointer) -> TypeId {
+        if pointer.component.is_some() { self.types[pointer.ty].element } else { pointer.ty }
+    }
+
+    #[inline(never)]
+    pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Operand> {
+        let ty = self.pointee(pointer);
+        let value = Operand { ty, start: self.scalars.len(), len: self.value_size(ty)? };
+        if self.types[ty].is_leaf() {
+            self.load_leaf(pointer)?;
+        } else {
+            self.begin_walk(pointer);
+            while let Some(leaf) = self.next_leaf()? {
+                self.load_leaf(&leaf)?;
+            }
+        }
+        Ok(value)
+    }
+
+    /// Pushes the scalars that it loads.
+    #[inline(never)]
+    fn load_leaf(&mut self, pointer: &Pointer) -> Result {
+        if matches!(pointer.storage, Storage::Input | Storage::BuiltIn) {
+            let vector = self.read_input(pointer, None)?;
+            self.scalars.extend_from_slice(&vector);
+            return Ok(());
+        }
+        let access = self.access(pointer, false)?;
+        let is_packed_bool = self.types[pointer.ty].ir_type() != access.first.ty();
+        for index in 0..access.width {
+            let mut value = match pointer.storage {
+                Storage::PatchInput => patch_input(self.b, self.state, access.component(index)),
+                _ => self.b.emit(access.component(index)),
+            };
+            if is_packed_bool {
+                value = self.b.with_word(Op::INe, value, 0);
+            }
+            self.scalars.push(value);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn store(&mut self, pointer: &Pointer, value: Operand) -> Result {
+        let ty = self.pointee(pointer);
+        self.require(self.value_size(ty)? == value.len, "a value does not have the size of the place that it goes to")?;
+        if self.types[ty].is_leaf() {
+            return self.store_leaf(pointer, value.start);
+        }
+        let mut start = value.start;
+        self.begin_walk(pointer);
+        while let Some(leaf) = self.next_leaf()? {
+            self.store_leaf(&leaf, start)?;
+            start += self.types[leaf.ty].scalars;
+        }
+        Ok(())
+    }
+
+    /// Stores the scalars from `start` on.
+    #[inline(never)]
+    fn store_leaf(&mut self, pointer: &Pointer, start: u32) -> Result {
+        let (access, ty) = (self.access(pointer, true)?, self.types[pointer.ty].ir_type());
+        if pointer.storage == Storage::Output {
+            self.written_outputs.insert(VariableId(pointer.object));
+        }
+        for index in 0..access.width {
+            let mut value = self.checked(self.scalars[start + index], ty)?;
+            if ty == Type::Bool && access.first.op != Op::StoreVariable {
+                value = self.b.select_words(value, 1, 0);
+            }
+            let mut store = access.component(index);
+            match store.op {
+                Op::StoreVariable | Op::StoreShared => store.args[1] = value,
+                _ => store.args[2] = value,
+            }
+            self.b.emit(store);
+        }
+        Ok(())
+    }
+
+    /// How to load or store the scalar or vector at `pointer`. Booleans are words everywhere but in variables.
+    #[inline]
+    pub(super) fn access(&mut self, pointer: &Pointer, is_store: bool) -> Result<Access> {
+        let info = &self.types[pointer.ty];
+        let (ty, width, step) = (info.ir_type(), info.scalars, pointer.component_step());
+        let op = match (pointer.storage, is_store) {
+            (Storage::Variable | Storage::Output, false) => Op::LoadVariable,
+            (Storage::Variable | Storage::Output, true) => Op::StoreVariable,
+            (Storage::Uniform, false) => Op::LoadUniform,
+            (Storage::Buffer, false) => Op::LoadBuffer,
+            (Storage::Buffer, true) => Op::StoreBuffer,
+            (Storage::Shared, false) => Op::LoadShared,
+            (Storage::Shared, true) => Op::StoreShared,
+            (Storage::PatchInput, false) => Op::LoadPatchInput,
+            (Storage::PatchOutput, false) => Op::LoadPatchOutput,
+            (Storage::PatchOutput, true) => Op::StorePatchOutput,
+            (Storage::BuiltIn, _) => return Err(self.unsupported_built_in(pointer.object)),
+            _ => return Err(self.cx.invalid("this storage cannot be written")),
+        };
+        let mut first = Inst::new(op, [pointer.dynamic, pointer.outer]).with_imm(pointer.offset);
+        match pointer.storage {
+            Storage::Variable | Storage::Output if is_store => first.object = pointer.object,
+            Storage::Variable | Storage::Output => first = first.with_object(pointer.object).with_type(ty),
+            Storage::Shared => first.imm = first.imm.wrapping_add(self.shared_base(pointer)?),
+            Storage::Uniform | Storage::Buffer => {
+                let last = u64::from(pointer.offset) + pointer.reach + u64::from(width.saturating_sub(1) * step);
+                self.limit(last.min(u32::MAX.into()) as u32, MAX_ADDRESS, "a buffer's layout is too large")?;
+                self.require(pointer.offset % 4 == 0, "an offset is not a multiple of four")?;
+                first.object = self.resource_of(pointer).0;
+                if pointer.storage == Storage::Buffer && pointer.qualifiers.contains(Qualifiers::COHERENT) {
+                    first.flags |= Flags::COHERENT;
+                }
+            }
+            _ => (first.object, first.imm) = (self.claim_slots(pointer)? as u16, self.io_address(pointer)),
+        }
+        if pointer.component.is_none() {
+            return Ok(Access { first, step, width });
+        }
+        let component = Inst::new(Op::Component, [pointer.dynamic, pointer.component]);
+        first.args[0] = self.b.emit(component.with_imm(width).with_object(step as u16));
+        Ok(Access { first, step, width: 1 })
+    }
+
+    /// `pointer` with its dynamic component turned into address arithmetic, for an atomic operation.
+    pub(super) fn scalar_address(&mut self, mut pointer: Pointer) -> Result<Pointer> {
+        if pointer.component.is_some() {
+            let (vector, step) = (self.types[pointer.ty], pointer.component_step());
+            let index = self.b.clamp_index(core::mem::take(&mut pointer.component), vector.length);
+            let bytes = self.b.with_word(Op::IMul, index, step);
+            pointer.dynamic = if pointer.dynamic.is_some() { self.b.iadd(pointer.dynamic, bytes) } else { bytes };
+            pointer.reach += u64::from(step * 3);
+            pointer.layout -= Layout::STRIDED;
+            pointer.ty = vector.element;
+        }
+        let info = &self.types[pointer.ty];
+        let is_word = info.shape == Shape::Scalar && info.ir_type() == Type::Word;
+        let is_shared = matches!(pointer.storage, Storage::Buffer | Storage::Shared);
+        self.require(is_word && is_shared, "an atomic operation needs a number in a buffer or in shared memory")?;
+        Ok(pointer)
+    }
+
+    /// Component `index` of `vector`, or the first if there is no such.
+    pub(super) fn pick(&mut self, vector: &Vector, index: Value) -> Value {
+        (1..vector.width()).fold(vector.at(0), |picked, component| {
+            let is_wanted = self.b.with_word(Op::IEq, index, component);
+            self.b.select(is_wanted, vector.at(component), picked)
+        })
+    }
+}

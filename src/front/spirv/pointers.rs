@@ -1,0 +1,331 @@
+//! Pointers exist only during translation. An access chain works out an address in the units of its storage, as a
+//! constant part and a dynamic one, and clamps each index to its own array on the way.
+
+use super::Translator;
+use super::decorations::Qualifiers;
+use super::ids::Kind;
+use super::limits::{MAX_ADDRESS, MAX_SHARED_BYTES};
+use super::types::{Shape, TypeId, TypeInfo};
+use crate::api::{ResourceKind, Stage};
+use crate::arena::Result;
+use crate::ir::{Op, ResourceId, Value};
+use bitflags::bitflags;
+
+/// Says what a pointer's `object`, `offset` and `dynamic` are.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Storage {
+    /// The first IR variable; four times the element, plus the component; elements.
+    #[default]
+    Variable,
+    /// Variables too, which are written out when the shader ends.
+    Output,
+    /// The global; bytes; bytes.
+    Uniform,
+    Buffer,
+    Shared,
+    /// An image or a sampler: the global, and no address.
+    Descriptor,
+    /// The end of what may be reached; a packed `IoAddress`; components.
+    Input,
+    PatchInput,
+    PatchOutput,
+    /// Where an `Output` goes in the end.
+    Export,
+    /// An input that is no varying: the built-in's number; components; components.
+    BuiltIn,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub(super) struct Layout: u8 {
+        /// The next index chooses a descriptor.
+        const DESCRIPTORS = 1 << 0;
+        /// The next index chooses a vertex of the patch.
+        const VERTICES = 1 << 1;
+        /// A built-in, whose array elements are consecutive components.
+        const COMPACT = 1 << 2;
+        /// A column of a row-major matrix.
+        const STRIDED = 1 << 3;
+        /// The cull distances.
+        const CULL = 1 << 4;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pointer {
+    pub storage: Storage,
+    pub layout: Layout,
+    pub qualifiers: Qualifiers,
+    /// The pointee. With a `component`, the vector that holds it.
+    pub ty: TypeId,
+    pub object: u16,
+    pub matrix_stride: u16,
+    pub offset: u32,
+    pub dynamic: Value,
+    /// The descriptor or the vertex.
+    pub outer: Value,
+    /// An index into the vector that is not known to be in range.
+    pub component: Value,
+    /// What `dynamic` can be. In memory, its highest value. In the interface, a bit for each multiple of
+    /// [`Pointer::grain`].
+    pub reach: u64,
+}
+
+impl Pointer {
+    pub fn new(storage: Storage, ty: TypeId) -> Self {
+        let mut pointer = Self { storage, ty, ..Self::default() };
+        pointer.reach = pointer.is_interface().into();
+        pointer
+    }
+
+    #[inline]
+    pub fn is_interface(&self) -> bool {
+        use Storage::*;
+        matches!(self.storage, Input | PatchInput | PatchOutput | Export | BuiltIn)
+    }
+
+    /// In the interface, the components from one array element to the next are a multiple of this.
+    pub fn grain(&self) -> u32 {
+        if self.layout.contains(Layout::COMPACT) { 1 } else { 4 }
+    }
+
+    /// From one component of a vector to the next.
+    #[inline]
+    pub fn component_step(&self) -> u32 {
+        match self.storage {
+            _ if self.layout.contains(Layout::STRIDED) => self.matrix_stride.into(),
+            Storage::Uniform | Storage::Buffer | Storage::Shared => 4,
+            _ => 1,
+        }
+    }
+}
+
+/// A resource or a shared variable. It takes no room in the interface until it is used.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Global {
+    pub kind: ResourceKind,
+    pub set: u32,
+    pub binding: u32,
+    /// Descriptors, or bytes of shared memory.
+    pub count: u32,
+    /// Its `ResourceId`, or its address in shared memory.
+    pub place: Option<u32>,
+}
+
+impl Global {
+    pub const UNUSED: Self = Self { kind: ResourceKind::UniformBuffer, set: 0, binding: 0, count: 0, place: None };
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Index {
+    Constant(u32),
+    Dynamic(Value),
+}
+
+impl Translator<'_, '_, '_> {
+    #[inline]
+    pub(super) fn pointer(&self, index: u32) -> Result<Pointer> {
+        Ok(self.pointers[self.lookup(self.word(index), Kind::Pointer)?.data])
+    }
+
+    pub(super) fn define_pointer(&mut self, pointer: &Pointer) -> Result {
+        let place = self.pointers.push(*pointer);
+        self.define(self.word(1), Kind::Pointer, pointer.ty, place)
+    }
+
+    #[inline]
+    pub(super) fn resource_of(&mut self, pointer: &Pointer) -> ResourceId {
+        let global = &mut self.globals[pointer.object.into()];
+        let Global { kind, set, binding, count, .. } = *global;
+        ResourceId(*global.place.get_or_insert_with(|| self.b.resource(kind, set, binding, count).0.into()) as u16)
+    }
+
+    /// The address of the shared variable that `pointer` is in.
+    pub(super) fn shared_base(&mut self, pointer: &Pointer) -> Result<u32> {
+        let Global { count: bytes, place, .. } = self.globals[pointer.object.into()];
+        if let Some(base) = place {
+            return Ok(base);
+        }
+        self.require(self.stage() == Stage::Compute, "only a compute shader has shared memory")?;
+        // Whole vectors can be moved at once if they are aligned, and this wastes less than the variable's size.
+        let spare_bits = if bytes % 16 == 0 { 15 } else { 3 };
+        let base = (self.b.interface.shared_bytes + spare_bits) & !spare_bits;
+        self.limit(base.saturating_add(bytes), MAX_SHARED_BYTES, "too many bytes of shared memory")?;
+        self.b.interface.shared_bytes = base + bytes;
+        self.globals[pointer.object.into()].place = Some(base);
+        Ok(base)
+    }
+
+    #[inline(never)]
+    pub(super) fn access_chain(&mut self) -> Result {
+        let mut pointer = self.pointer(2)?;
+        for operand in 3..self.inst.operand_count() {
+            let index = self.scalar(operand)?;
+            self.descend(&mut pointer, self.b.program.constant(index).map_or(Index::Dynamic(index), Index::Constant))?;
+        }
+        self.define_pointer(&pointer)
+    }
+
+    /// Makes `pointer` point to child `index` of its pointee.
+    #[inline(never)]
+    pub(super) fn descend(&mut self, pointer: &mut Pointer, index: Index) -> Result {
+        let parent = self.types[pointer.ty];
+        match (parent.shape, index) {
+            (Shape::Struct, Index::Constant(index)) => return self.descend_to_member(pointer, &parent, index),
+            (Shape::Vector, Index::Constant(index)) if index < parent.length && pointer.component.is_none() => {
+                pointer.offset = pointer.offset.saturating_add(index * pointer.component_step());
+            }
+            (Shape::Vector, _) if pointer.component.is_none() => {
+                pointer.component = self.index_value(index);
+                return Ok(());
+            }
+            (Shape::Array, _) if pointer.layout.intersects(Layout::DESCRIPTORS | Layout::VERTICES) => {
+                self.descend_outer(pointer, &parent, index);
+            }
+            (Shape::Array | Shape::Matrix, _) => self.descend_to_element(pointer, &parent, index)?,
+            _ => return Err(self.cx.invalid("an index does not fit the type that it selects from")),
+        }
+        pointer.ty = parent.element;
+        Ok(())
+    }
+
+    fn index_value(&mut self, index: Index) -> Value {
+        match index {
+            Index::Constant(index) => self.b.word(index),
+            Index::Dynamic(index) => index,
+        }
+    }
+
+    fn descend_to_member(&mut self, pointer: &mut Pointer, parent: &TypeInfo, index: u32) -> Result {
+        let member = *self.member(parent, index)?;
+        pointer.ty = member.ty;
+        pointer.qualifiers = pointer.qualifiers & Qualifiers::INHERITED | member.decorations.qualifiers;
+        match pointer.storage {
+            Storage::Variable | Storage::Output => {
+                pointer.object = pointer.object.saturating_add(member.first_variable)
+            }
+            Storage::Shared => pointer.offset = pointer.offset.saturating_add(member.first_scalar.saturating_mul(4)),
+            Storage::Uniform | Storage::Buffer => {
+                self.require(member.decorations.has(Qualifiers::OFFSET), "a member of a buffer has no offset")?;
+                pointer.offset = pointer.offset.saturating_add(member.decorations.number);
+                pointer.matrix_stride = member.decorations.stride_or_set as u16;
+            }
+            _ => self.locate(pointer, &member.decorations)?,
+        }
+        Ok(())
+    }
+
+    /// The back end keeps descriptors and vertices in range, since only it knows how many there are.
+    fn descend_outer(&mut self, pointer: &mut Pointer, array: &TypeInfo, index: Index) {
+        let mut index = self.index_value(index);
+        if pointer.outer.is_some() {
+            let (row, column) =
+                (self.b.with_word(Op::IMul, pointer.outer, array.length), self.b.clamp_index(index, array.length));
+            index = self.b.iadd(row, column);
+        }
+        pointer.outer = index;
+        pointer.layout -= Layout::VERTICES;
+        if self.types[array.element].shape != Shape::Array {
+            pointer.layout -= Layout::DESCRIPTORS;
+        }
+    }
+
+    fn descend_to_element(&mut self, pointer: &mut Pointer, array: &TypeInfo, index: Index) -> Result {
+        let element = &self.types[array.element];
+        let (mut length, mut dynamic_stride) = (array.length, None);
+        let stride = match pointer.storage {
+            Storage::Variable | Storage::Output => {
+                // The levels further out count in whole arrays of this length.
+                pointer.offset = pointer.offset.saturating_mul(length);
+                if pointer.dynamic.is_some() {
+                    pointer.dynamic = self.b.with_word(Op::IMul, pointer.dynamic, length);
+                }
+                dynamic_stride = Some(1);
+                4
+            }
+            Storage::Shared => element.scalars.saturating_mul(4),
+            Storage::Uniform | Storage::Buffer => {
+                let stride = self.declared_stride(pointer, array)?;
+                if length == 0 {
+                    let room = u64::from(MAX_ADDRESS).saturating_sub(pointer.reach + u64::from(pointer.offset));
+                    length = (room as u32).checked_div(stride).unwrap_or(0);
+                }
+                stride
+            }
+            _ => u32::from(element.locations) * pointer.grain(),
+        };
+        let last = length.saturating_sub(1);
+        let index = match index {
+            Index::Constant(index) => {
+                pointer.offset = pointer.offset.saturating_add(index.min(last).saturating_mul(stride));
+                return Ok(());
+            }
+            Index::Dynamic(index) => self.b.clamp_index(index, length),
+        };
+        self.extend_reach(pointer, last, stride)?;
+        let step = match dynamic_stride.unwrap_or(stride) {
+            1 => index,
+            stride => self.b.with_word(Op::IMul, index, stride),
+        };
+        pointer.dynamic = if pointer.dynamic.is_some() { self.b.iadd(pointer.dynamic, step) } else { step };
+        Ok(())
+    }
+
+    fn declared_stride(&self, pointer: &mut Pointer, array: &TypeInfo) -> Result<u32> {
+        let is_valid = |stride: u32| stride != 0 && stride % 4 == 0;
+        if array.shape == Shape::Array {
+            self.require(is_valid(array.stride_or_members), "an array's stride is missing or not a multiple of four")?;
+            return Ok(array.stride_or_members);
+        }
+        self.require(is_valid(pointer.matrix_stride.into()), "a matrix's stride is missing or not a multiple of four")?;
+        if pointer.qualifiers.contains(Qualifiers::ROW_MAJOR) {
+            pointer.layout |= Layout::STRIDED;
+            return Ok(4);
+        }
+        Ok(pointer.matrix_stride.into())
+    }
+
+    /// Notes that up to `last` times `stride` is added to the dynamic part.
+    fn extend_reach(&self, pointer: &mut Pointer, last: u32, stride: u32) -> Result {
+        if !pointer.is_interface() {
+            pointer.reach = (pointer.reach + u64::from(last) * u64::from(stride)).min(u32::MAX.into());
+            return Ok(());
+        }
+        let bits = if pointer.grain() == 1 { stride } else { stride / 4 };
+        let fits = last.saturating_mul(bits.max(1)) <= pointer.reach.leading_zeros();
+        self.require(fits, "an array of inputs or outputs has more locations than exist")?;
+        pointer.reach = (0..=last).fold(0, |reach, element| reach | pointer.reach.wrapping_shl(element * bits));
+        Ok(())
+    }
+
+    /// Starts a walk over the scalars and vectors in what `root` points to.
+    pub(super) fn begin_walk(&mut self, root: &Pointer) {
+        self.walk.clear();
+        self.walk.push((*root, 0));
+    }
+
+    /// The next scalar or vector of the walk.
+    #[inline(never)]
+    pub(super) fn next_leaf(&mut self) -> Result<Option<Pointer>> {
+        while let Some((parent, next)) = self.walk.last_mut() {
+            let (mut child, index) = (*parent, *next);
+            *next += 1;
+            self.cx.spend(1)?;
+            let info = &self.types[child.ty];
+            if info.is_leaf() {
+                self.walk.pop();
+                return Ok(Some(child));
+            }
+            if index >= info.length || info.scalars == 0 {
+                self.walk.pop();
+                continue;
+            }
+            self.descend(&mut child, Index::Constant(index))?;
+            if self.types[child.ty].is_leaf() {
+                return Ok(Some(child));
+            }
+            self.walk.push((child, 0));
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,247 @@
+//! The start of a module: capabilities, instruction sets, the choice of an entry point, and its execution modes.
+
+use super::ids::{Kind, Marks};
+use super::limits::{MAX_PATCH_VERTICES, MAX_WORKGROUP_SIZE};
+use super::types::TypeId;
+use super::{Opcode, Translator};
+use crate::api::Stage;
+use crate::arena::{ErrorCode, Result, Subject};
+use crate::ir::{DepthLayout, Spacing, TessDomain};
+use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct EntryPoint {
+    pub function: u32,
+    /// Every float operation is exact, as if it had `NoContraction`.
+    pub exact: bool,
+    /// Without the capability, `ClipDistance` may be declared but takes no room.
+    pub has_clip_distances: bool,
+    /// The position of `LocalSizeId`, whose constants come after it.
+    pub local_size_ids: Option<u32>,
+    /// A constant that is decorated `WorkgroupSize` overrides the execution modes.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The result of the `OpSpecConstantOp` whose operation is the current instruction.
+    pub wrapped_result: Option<(TypeId, u32)>,
+}
+
+/// The entry points that could be the one that the request means.
+#[derive(Default)]
+struct Candidates {
+    count: u32,
+    position: u32,
+    named_main: u32,
+}
+
+/// Some of these allow more than is implemented. The rest is refused where it is used.
+const CAPABILITIES: &[u16] = {
+    macro_rules! numbers {
+        ($($name:ident)*) => { &[$(Capability::$name as u16),*] };
+    }
+    numbers! {
+        Shader Matrix Geometry Tessellation TessellationPointSize GeometryPointSize ImageGatherExtended
+        StorageImageMultisample UniformBufferArrayDynamicIndexing SampledImageArrayDynamicIndexing
+        StorageBufferArrayDynamicIndexing StorageImageArrayDynamicIndexing ClipDistance CullDistance ImageCubeArray
+        SampleRateShading InputAttachment SparseResidency MinLod Sampled1D Image1D SampledCubeArray SampledBuffer
+        ImageBuffer ImageMSArray StorageImageExtendedFormats ImageQuery DerivativeControl InterpolationFunction
+        StorageImageReadWithoutFormat StorageImageWriteWithoutFormat MultiViewport GroupNonUniform GroupNonUniformVote
+        GroupNonUniformBallot GroupNonUniformArithmetic GroupNonUniformShuffle GroupNonUniformShuffleRelative
+        GroupNonUniformClustered GroupNonUniformQuad ShaderLayer ShaderViewportIndex UniformDecoration SubgroupBallotKHR
+        DrawParameters SubgroupVoteKHR DeviceGroup MultiView DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE
+        StencilExportEXT ShaderViewportIndexLayerEXT ShaderNonUniform RuntimeDescriptorArray
+        InputAttachmentArrayDynamicIndexing UniformTexelBufferArrayDynamicIndexing
+        StorageTexelBufferArrayDynamicIndexing UniformBufferArrayNonUniformIndexing SampledImageArrayNonUniformIndexing
+        StorageBufferArrayNonUniformIndexing StorageImageArrayNonUniformIndexing InputAttachmentArrayNonUniformIndexing
+        UniformTexelBufferArrayNonUniformIndexing StorageTexelBufferArrayNonUniformIndexing VulkanMemoryModel
+        VulkanMemoryModelDeviceScope DemoteToHelperInvocation ExpectAssumeKHR
+    }
+};
+
+/// What to call a capability that is refused. The error has its number too.
+fn feature_name(capability: u32) -> &'static str {
+    macro_rules! names {
+        ($($($variant:ident)|* => $name:literal,)*) => {
+            $(if $(capability == Capability::$variant as u32)||* { return $name; })*
+        };
+    }
+    names! {
+        Float64 | Int64 => "64-bit types",
+        Float16 | Int16 | StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess => "16-bit types",
+        Int8 | StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess => "8-bit types",
+        Kernel | Addresses => "OpenCL kernels",
+        PhysicalStorageBufferAddresses => "buffer addresses",
+        VariablePointers | VariablePointersStorageBuffer => "variable pointers",
+        UntypedPointersKHR | DescriptorHeapEXT => "descriptor heaps and untyped pointers",
+        RayQueryKHR | RayTracingKHR => "ray tracing",
+        MeshShadingEXT => "mesh shaders",
+        FragmentBarycentricKHR => "barycentric coordinates",
+        FragmentShadingRateKHR => "fragment shading rates",
+        TransformFeedback => "transform feedback",
+    }
+    "a capability"
+}
+
+fn stage_of(model: u32) -> Option<Stage> {
+    match ExecutionModel::from_u32(model)? {
+        ExecutionModel::Vertex => Some(Stage::Vertex),
+        ExecutionModel::TessellationControl => Some(Stage::TessControl),
+        ExecutionModel::TessellationEvaluation => Some(Stage::TessEvaluation),
+        ExecutionModel::Fragment => Some(Stage::Fragment),
+        ExecutionModel::GLCompute => Some(Stage::Compute),
+        _ => None,
+    }
+}
+
+impl Translator<'_, '_, '_> {
+    /// Reads up to the first instruction after the entry points.
+    #[inline(never)]
+    pub(super) fn read_preamble(&mut self) -> Result {
+        let mut candidates = Candidates::default();
+        loop {
+            self.advance()?;
+            match self.opcode() {
+                Opcode::Capability => self.capability()?,
+                Opcode::Extension => {}
+                Opcode::ExtInstImport => self.import_instructions()?,
+                Opcode::MemoryModel if self.word(0) == AddressingModel::Logical as u32 => {}
+                Opcode::MemoryModel => return Err(self.cx.unsupported("physical addressing")),
+                Opcode::EntryPoint => self.consider_entry_point(&mut candidates),
+                _ => break,
+            }
+        }
+        let declarations = self.inst.at;
+        self.choose_entry_point(&candidates)?;
+        self.seek(declarations)
+    }
+
+    fn capability(&mut self) -> Result {
+        let capability = self.word(0);
+        self.entry.has_clip_distances |= capability == Capability::ClipDistance as u32;
+        if CAPABILITIES.iter().any(|&known| u32::from(known) == capability) {
+            return Ok(());
+        }
+        Err(self.cx.fail_on(ErrorCode::Unsupported, feature_name(capability), Subject::SpirvCapability, capability))
+    }
+
+    fn import_instructions(&mut self) -> Result {
+        let starts_with = |prefix: &[u8]| self.string_matches(1, prefix, false);
+        let kind = if self.string_matches(1, b"GLSL.std.450", true) {
+            Kind::GlslInstructions
+        } else if starts_with(b"NonSemantic.") || starts_with(b"DebugInfo") || starts_with(b"OpenCL.DebugInfo") {
+            Kind::IgnoredInstructions
+        } else {
+            Kind::UnknownInstructions
+        };
+        self.define(self.word(0), kind, TypeId::NONE, 0)
+    }
+
+    fn consider_entry_point(&self, candidates: &mut Candidates) {
+        let (stage, name) = (self.source.stage, self.source.entry_point);
+        let is_of_stage = stage == Stage::Any || stage_of(self.word(0)) == Some(stage);
+        if !is_of_stage || !name.is_empty() && !self.string_matches(2, name, true) {
+            return;
+        }
+        let is_main = name.is_empty() && self.string_matches(2, b"main", true);
+        candidates.count += 1;
+        candidates.named_main += u32::from(is_main);
+        if is_main || candidates.count == 1 {
+            candidates.position = self.inst.at;
+        }
+    }
+
+    fn choose_entry_point(&mut self, candidates: &Candidates) -> Result {
+        match (candidates.count, candidates.named_main) {
+            (1, _) | (_, 1) => self.seek(candidates.position)?,
+            (0, _) if self.source.stage == Stage::Any && self.source.entry_point.is_empty() => {
+                return Err(self.cx.invalid("the module has no entry point"));
+            }
+            (0, _) => return Err(self.cx.fail(ErrorCode::InvalidRequest, "no entry point has that name and stage")),
+            _ => {
+                return Err(self.cx.fail(ErrorCode::InvalidRequest, "several entry points fit: give a name and stage"));
+            }
+        }
+        self.b.interface.stage = stage_of(self.word(0)).ok_or_else(|| {
+            let is_geometry = self.word(0) == ExecutionModel::Geometry as u32;
+            self.cx.unsupported(if is_geometry { "geometry shaders" } else { "this kind of shader" })
+        })?;
+        self.entry.function = self.word(1);
+        for index in self.after_string(2)..self.inst.operand_count() {
+            self.definition_mut(self.word(index))?.marks |= Marks::INTERFACE;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn execution_mode(&mut self) -> Result {
+        use ExecutionMode as Mode;
+        if self.word(0) != self.entry.function {
+            return Ok(());
+        }
+        let mode = Mode::from_u32(self.word(1)).ok_or_else(|| self.cx.unsupported("an unknown execution mode"))?;
+        let operands = [2, 3, 4].map(|index| self.optional_word(index).unwrap_or(0));
+        let interface = &mut *self.b.interface;
+        let tessellation = &mut interface.tessellation;
+        match mode {
+            Mode::LocalSize => interface.workgroup_size = operands,
+            Mode::LocalSizeId => self.entry.local_size_ids = Some(self.inst.at),
+            Mode::EarlyFragmentTests => interface.early_fragment_tests = true,
+            Mode::DepthLess => interface.depth_layout = DepthLayout::Less,
+            Mode::DepthGreater => interface.depth_layout = DepthLayout::Greater,
+            Mode::Triangles => tessellation.domain = TessDomain::Triangles,
+            Mode::Quads => tessellation.domain = TessDomain::Quads,
+            Mode::Isolines => tessellation.domain = TessDomain::Isolines,
+            Mode::SpacingEqual => tessellation.spacing = Spacing::Equal,
+            Mode::SpacingFractionalEven => tessellation.spacing = Spacing::FractionalEven,
+            Mode::SpacingFractionalOdd => tessellation.spacing = Spacing::FractionalOdd,
+            Mode::VertexOrderCw => tessellation.clockwise = true,
+            Mode::PointMode => tessellation.points = true,
+            Mode::OutputVertices => {
+                tessellation.output_vertices = operands[0];
+                self.limit(operands[0], MAX_PATCH_VERTICES, "a patch has too many vertices")?;
+            }
+            Mode::SignedZeroInfNanPreserve => self.entry.exact = true,
+            Mode::OriginLowerLeft | Mode::PixelCenterInteger => {
+                return Err(self.cx.unsupported("OpenGL's fragment coordinate conventions"));
+            }
+            // These say what holds anyway, or make a promise that nothing here uses.
+            Mode::OriginUpperLeft
+            | Mode::VertexOrderCcw
+            | Mode::DepthReplacing
+            | Mode::DepthUnchanged
+            | Mode::StencilRefReplacingEXT
+            | Mode::DenormFlushToZero
+            | Mode::RoundingModeRTE
+            | Mode::SubgroupUniformControlFlowKHR
+            | Mode::MaximallyReconvergesKHR => {}
+            _ => return Err(self.cx.unsupported("an execution mode")),
+        }
+        Ok(())
+    }
+
+    /// Settles the sizes that the stage needs, once the constants are known.
+    pub(super) fn finish_execution_modes(&mut self) -> Result {
+        let mut size = self.b.interface.workgroup_size;
+        if let Some(position) = self.entry.local_size_ids {
+            self.seek(position)?;
+            size = [self.constant(2)?, self.constant(3)?, self.constant(4)?];
+        }
+        let is_compute = self.stage() == Stage::Compute;
+        let [x, y, z] = if is_compute { self.entry.workgroup_size.unwrap_or(size) } else { [1; 3] };
+        self.b.interface.workgroup_size = [x, y, z];
+        let lanes = x.saturating_mul(y).saturating_mul(z);
+        self.require(lanes != 0, "the workgroup is empty")?;
+        self.limit(lanes, MAX_WORKGROUP_SIZE, "the workgroup is too large")?;
+        if self.stage() == Stage::TessControl && self.b.interface.tessellation.output_vertices == 0 {
+            return Err(self.cx.unsupported("a control shader without OutputVertices"));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn stage(&self) -> Stage {
+        self.b.interface.stage
+    }
+
+    pub(super) fn require_fragment_stage(&self) -> Result {
+        self.require(self.stage() == Stage::Fragment, "only a fragment shader may have this instruction")
+    }
+}

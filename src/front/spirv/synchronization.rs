@@ -1,0 +1,124 @@
+//! Atomic operations and barriers.
+
+use super::decorations::Qualifiers;
+use super::ids::Kind;
+use super::pointers::Storage;
+use super::{Opcode, Translator};
+use crate::api::Stage;
+use crate::arena::Result;
+use crate::ir::{AtomicOp, Fence, Inst, Op, Value};
+use spirv::{MemorySemantics as Semantics, Scope};
+
+const ORDERS_BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
+
+/// The kinds of storage that `semantics` names.
+fn fenced_storage(semantics: Semantics) -> Fence {
+    let memory = Semantics::UNIFORM_MEMORY
+        | Semantics::CROSS_WORKGROUP_MEMORY
+        | Semantics::ATOMIC_COUNTER_MEMORY
+        | Semantics::IMAGE_MEMORY;
+    let mut fence = Fence::empty();
+    fence.set(Fence::MEMORY, semantics.intersects(memory));
+    fence.set(Fence::SHARED, semantics.intersects(Semantics::WORKGROUP_MEMORY | Semantics::OUTPUT_MEMORY));
+    fence
+}
+
+impl Translator<'_, '_, '_> {
+    fn semantics(&self, index: u32) -> Result<Semantics> {
+        self.constant(index).map(Semantics::from_bits_retain)
+    }
+
+    fn fence(&mut self, mut fence: Fence) {
+        if !matches!(self.stage(), Stage::Compute | Stage::TessControl) {
+            fence &= Fence::MEMORY;
+        }
+        if !fence.is_empty() {
+            self.b.emit(Inst::new(Op::Barrier, []).with_imm(fence.bits()));
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn barrier(&mut self, opcode: Opcode) -> Result {
+        let is_control = opcode == Opcode::ControlBarrier;
+        let mut fence = fenced_storage(self.semantics(if is_control { 2 } else { 1 })?);
+        // The lanes of a subgroup are in step anyway. GLSL's `barrier` orders shared storage without saying so.
+        if is_control && self.constant(0)? <= Scope::Workgroup as u32 {
+            fence |= Fence::EXECUTION | Fence::SHARED;
+        }
+        self.fence(fence);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn atomic(&mut self, opcode: Opcode) -> Result {
+        let pointer = if opcode == Opcode::AtomicStore { 0 } else { 2 };
+        let semantics = self.semantics(pointer + 2)?;
+        if semantics.intersects(Semantics::RELEASE | ORDERS_BOTH_WAYS) {
+            self.fence(fenced_storage(semantics));
+        }
+        let (atomic, operands) = self.atomic_operands(opcode)?;
+        let old = match self.definition(self.word(pointer)) {
+            texel if texel.kind == Kind::Texel => self.image_atomic(texel.data, atomic, operands)?,
+            _ => self.memory_atomic(opcode, pointer, atomic, operands)?,
+        };
+        if semantics.intersects(Semantics::ACQUIRE | ORDERS_BOTH_WAYS) {
+            self.fence(fenced_storage(semantics));
+        }
+        if opcode == Opcode::AtomicStore { Ok(()) } else { self.define_scalars(&[old]) }
+    }
+
+    /// The operation, its value and its comparand.
+    fn atomic_operands(&mut self, opcode: Opcode) -> Result<(AtomicOp, [Value; 2])> {
+        use Opcode::*;
+        let value = match opcode {
+            AtomicCompareExchange => return Ok((AtomicOp::CompareExchange, [self.scalar(6)?, self.scalar(7)?])),
+            AtomicLoad => self.b.word(0),
+            AtomicStore => self.scalar(3)?,
+            AtomicIIncrement => self.b.word(1),
+            AtomicIDecrement => self.b.word(u32::MAX),
+            AtomicISub => self.b.ineg(self.scalar(5)?),
+            _ => self.scalar(5)?,
+        };
+        let atomic = match opcode {
+            AtomicStore | AtomicExchange => AtomicOp::Exchange,
+            AtomicSMin => AtomicOp::IMin,
+            AtomicUMin => AtomicOp::UMin,
+            AtomicSMax => AtomicOp::IMax,
+            AtomicUMax => AtomicOp::UMax,
+            AtomicAnd => AtomicOp::And,
+            AtomicOr => AtomicOp::Or,
+            AtomicXor => AtomicOp::Xor,
+            _ => AtomicOp::Add,
+        };
+        Ok((atomic, [value, Value::NONE]))
+    }
+
+    #[inline(never)]
+    fn memory_atomic(
+        &mut self,
+        opcode: Opcode,
+        index: u32,
+        atomic: AtomicOp,
+        [value, comparand]: [Value; 2],
+    ) -> Result<Value> {
+        let mut pointer = self.scalar_address(self.pointer(index)?)?;
+        pointer.qualifiers |= Qualifiers::COHERENT;
+        let mut inst = self.access(&pointer, opcode == Opcode::AtomicStore)?.first;
+        let [mut address, descriptor, _] = inst.args;
+        match (opcode, pointer.storage) {
+            // A word of a buffer moves in one piece anyway.
+            (Opcode::AtomicLoad, Storage::Buffer) => return Ok(self.b.emit(inst)),
+            (Opcode::AtomicStore, Storage::Buffer) => {
+                return Ok(self.b.emit(Inst { args: [address, descriptor, value], ..inst }));
+            }
+            (_, Storage::Buffer) => inst = Inst::new(Op::AtomicBuffer, []).with_object(inst.object).with_imm(inst.imm),
+            _ => inst = Inst::new(Op::AtomicShared, []).with_imm(inst.imm),
+        }
+        if inst.imm > AtomicOp::MAX_OFFSET {
+            let offset = self.b.word(core::mem::take(&mut inst.imm));
+            address = if address.is_some() { self.b.iadd(address, offset) } else { offset };
+        }
+        inst.imm |= (atomic as u32) << 24;
+        Ok(self.b.emit_list(inst, &[address, descriptor, value, comparand]))
+    }
+}

@@ -1,0 +1,248 @@
+//! Types, each with its size under the three layouts that are not spelt out by decorations: as a run of scalars (values
+//! and shared memory), as IR variables, and as interface locations. Sizes saturate, and are checked where they are used.
+
+use super::decorations::{Decorations, Qualifiers};
+use super::ids::Kind;
+use super::limits::{MAX_TYPE_DEPTH, MAX_TYPES, MAX_VALUE_SCALARS};
+use super::{Opcode, Translator};
+use crate::arena::Result;
+use crate::ir::{Dim, Type};
+
+crate::key! {
+    TypeId(u16)
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// `void` and function types.
+    #[default]
+    Nothing,
+    Scalar,
+    Vector,
+    Matrix,
+    /// A length of zero is a runtime array.
+    Array,
+    Struct,
+    Image,
+    Sampler,
+    SampledImage,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Number {
+    #[default]
+    Float,
+    Integer,
+    Bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct ImageType {
+    pub dim: Dim,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    pub storage: bool,
+    pub subpass: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct TypeInfo {
+    pub shape: Shape,
+    /// Of a scalar, a vector, a matrix or an image's texels.
+    pub number: Number,
+    pub image: ImageType,
+    /// It has a size, and holds only numbers and booleans.
+    pub is_plain: bool,
+    /// For a struct, or an array of them: the qualifiers of the struct and of its first member.
+    pub qualifiers: Qualifiers,
+    depth: u8,
+    /// The type of each child; for a sampled image, that of the image.
+    pub element: TypeId,
+    /// One for each vector or scalar that is reached by a different path through structs.
+    pub variables: u16,
+    pub locations: u16,
+    /// The number of children.
+    pub length: u32,
+    /// An array's declared stride, or the place of a struct's first member.
+    pub stride_or_members: u32,
+    pub scalars: u32,
+}
+
+impl TypeInfo {
+    #[inline]
+    pub fn is_leaf(&self) -> bool {
+        matches!(self.shape, Shape::Scalar | Shape::Vector)
+    }
+
+    #[inline]
+    pub fn ir_type(&self) -> Type {
+        if self.number == Number::Bool { Type::Bool } else { Type::Word }
+    }
+
+    /// `length` copies of `self`, whose id is `element`.
+    fn repeated(&self, shape: Shape, element: TypeId, length: u32) -> Self {
+        let copies = if shape == Shape::Vector { 1 } else { length.min(u16::MAX.into()) as u16 };
+        Self {
+            shape,
+            element,
+            length,
+            is_plain: self.is_plain && length != 0,
+            depth: self.depth + 1,
+            locations: self.locations.saturating_mul(copies),
+            scalars: self.scalars.saturating_mul(length),
+            stride_or_members: 0,
+            ..*self
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Member {
+    pub ty: TypeId,
+    pub first_variable: u16,
+    pub first_scalar: u32,
+    /// Without [`Qualifiers::LOCATION`], the location counts from that of the struct.
+    pub decorations: Decorations,
+}
+
+impl Translator<'_, '_, '_> {
+    /// The number of scalars in a value of type `ty`.
+    #[inline]
+    pub(super) fn value_size(&self, ty: TypeId) -> Result<u32> {
+        let info = &self.types[ty];
+        self.require(info.is_plain, "no value can have this type")?;
+        self.limit(info.scalars, MAX_VALUE_SCALARS, "a value has too many scalars").map(|()| info.scalars)
+    }
+
+    #[inline]
+    pub(super) fn member(&self, parent: &TypeInfo, index: u32) -> Result<&Member> {
+        self.require(index < parent.length, "a struct has no such member")?;
+        Ok(&self.members[parent.stride_or_members + index])
+    }
+
+    /// `ty` without the arrays around it.
+    pub(super) fn innermost(&self, mut ty: TypeId) -> &TypeInfo {
+        // An element is declared before its array, so this ends.
+        while let Some(&TypeInfo { shape: Shape::Array, element, .. }) = self.types.get(ty) {
+            ty = element;
+        }
+        &self.types[ty]
+    }
+
+    /// A pointer type is kept as its pointee: a pointer takes its storage from its variable.
+    pub(super) fn declare_pointer_type(&mut self) -> Result {
+        self.define(self.word(0), Kind::PointerType, self.type_operand(2)?, 0)
+    }
+
+    #[inline(never)]
+    pub(super) fn declare_type(&mut self, opcode: Opcode) -> Result {
+        let scalar = |number| TypeInfo {
+            shape: Shape::Scalar,
+            number,
+            is_plain: true,
+            variables: 1,
+            locations: 1,
+            scalars: 1,
+            ..TypeInfo::default()
+        };
+        let info = match opcode {
+            Opcode::TypeBool => scalar(Number::Bool),
+            Opcode::TypeInt | Opcode::TypeFloat if self.word(1) != 32 => {
+                return Err(self.cx.unsupported("numbers that are not 32 bits wide"));
+            }
+            Opcode::TypeInt => scalar(Number::Integer),
+            Opcode::TypeFloat => scalar(Number::Float),
+            Opcode::TypeVector => self.small_array_type(Shape::Vector, Shape::Scalar)?,
+            Opcode::TypeMatrix => self.small_array_type(Shape::Matrix, Shape::Vector)?,
+            Opcode::TypeArray | Opcode::TypeRuntimeArray => self.array_type()?,
+            Opcode::TypeStruct => self.struct_type()?,
+            Opcode::TypeImage => self.image_type()?,
+            Opcode::TypeSampler => TypeInfo { shape: Shape::Sampler, ..TypeInfo::default() },
+            Opcode::TypeSampledImage => {
+                let image = self.types[self.type_operand(1)?];
+                self.require(image.shape == Shape::Image, "a sampled image is not made of an image")?;
+                TypeInfo { shape: Shape::SampledImage, ..image }
+            }
+            _ => TypeInfo::default(),
+        };
+        self.limit(info.depth.into(), MAX_TYPE_DEPTH, "types nest too deeply")?;
+        self.limit(self.types.len() + 1, MAX_TYPES, "too many types")?;
+        let ty = self.types.push(info);
+        self.define(self.word(0), Kind::Type, ty, 0)
+    }
+
+    fn small_array_type(&self, shape: Shape, element_shape: Shape) -> Result<TypeInfo> {
+        let (element, length) = (self.type_operand(1)?, self.word(2));
+        let is_valid = self.types[element].shape == element_shape && matches!(length, 2..=4);
+        self.require(is_valid, "a vector or a matrix must have two to four scalars or columns")?;
+        Ok(self.types[element].repeated(shape, element, length))
+    }
+
+    fn array_type(&mut self) -> Result<TypeInfo> {
+        let (element, is_sized) = (self.type_operand(1)?, self.inst.is(Opcode::TypeArray));
+        let length = if is_sized { self.constant(2)? } else { 0 };
+        self.require(length != 0 || !is_sized, "an array has no elements")?;
+        let stride_or_members = self.decorations_of(self.word(0))?.stride_or_set;
+        Ok(TypeInfo { stride_or_members, ..self.types[element].repeated(Shape::Array, element, length) })
+    }
+
+    #[inline(never)]
+    fn struct_type(&mut self) -> Result<TypeInfo> {
+        let (first, length) = (self.members.len(), self.inst.operand_count().saturating_sub(1));
+        let mut info =
+            TypeInfo { shape: Shape::Struct, is_plain: true, length, stride_or_members: first, ..TypeInfo::default() };
+        for index in 1..=length {
+            let ty = self.type_operand(index)?;
+            self.members.push(Member {
+                ty,
+                first_variable: info.variables,
+                first_scalar: info.scalars,
+                ..Member::default()
+            });
+            let member = &self.types[ty];
+            info.is_plain &= member.is_plain;
+            info.depth = info.depth.max(member.depth + 1);
+            info.variables = info.variables.saturating_add(member.variables);
+            info.locations = info.locations.saturating_add(member.locations);
+            info.scalars = info.scalars.saturating_add(member.scalars);
+        }
+        info.qualifiers = self.take_decorations(self.word(0), first)?.qualifiers;
+        info.qualifiers |= self.members.get(first).map(|member| member.decorations.qualifiers).unwrap_or_default();
+        // A member with no location of its own follows the one before.
+        let (mut next, mut located) = (0, Qualifiers::empty());
+        for Member { ty, decorations, .. } in self.members.slice_mut(first..first + length) {
+            if !decorations.has(Qualifiers::LOCATION) {
+                decorations.location = next;
+                decorations.qualifiers |= located;
+            }
+            next = decorations.location.saturating_add(self.types[*ty].locations);
+            located = decorations.qualifiers & Qualifiers::LOCATION;
+        }
+        Ok(info)
+    }
+
+    fn image_type(&self) -> Result<TypeInfo> {
+        const USED_WITHOUT_SAMPLER: u32 = 2;
+        let declared = spirv::Dim::from_u32(self.word(2));
+        let dim = match declared {
+            Some(spirv::Dim::Dim1D) => Dim::D1,
+            Some(spirv::Dim::Dim2D | spirv::Dim::DimSubpassData) => Dim::D2,
+            Some(spirv::Dim::Dim3D) => Dim::D3,
+            Some(spirv::Dim::DimCube) => Dim::Cube,
+            Some(spirv::Dim::DimBuffer) => Dim::Buffer,
+            _ => return Err(self.cx.unsupported("rectangle and tile images")),
+        };
+        let subpass = declared == Some(spirv::Dim::DimSubpassData);
+        let (arrayed, multisampled) = (self.word(4) != 0, self.word(5) != 0);
+        let exists =
+            !(arrayed && (subpass || matches!(dim, Dim::D3 | Dim::Buffer))) && (!multisampled || dim == Dim::D2);
+        self.require(exists, "an image of this shape cannot be arrayed or multisampled")?;
+        let storage = self.word(6) == USED_WITHOUT_SAMPLER && !subpass;
+        Ok(TypeInfo {
+            shape: Shape::Image,
+            number: self.types[self.type_operand(1)?].number,
+            image: ImageType { dim, arrayed, multisampled, storage, subpass },
+            ..TypeInfo::default()
+        })
+    }
+}
