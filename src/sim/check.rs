@@ -36,7 +36,7 @@ impl Engine {
             crate::target::capabilities(&Context::new(&mut [], 1, None), &request).is_ok()
         };
         let chips = Target::ALL.into_iter().filter(is_built).map(Engine::Chip);
-        [Engine::FrontEnd].into_iter().chain(chips).collect()
+        [Engine::FrontEnd, Engine::Optimized].into_iter().chain(chips).collect()
     }
 }
 

@@ -46,7 +46,8 @@ fn of_floats(b: &Builder, inst: &Inst, x: Operand, y: Operand, z: Operand) -> Op
     match inst.op {
         Op::FAdd if y.is(SIGN) || loose && y_is_zero => same(x),
         Op::FAdd if loose && y.is_of(Op::FNeg, x.value) => constant(0u32),
-        Op::FMul | Op::FMulLegacy if y.is(ONE) => same(x),
+        Op::FMul if y.is(ONE) => same(x),
+        Op::FMulLegacy if loose && y.is(ONE) => same(x),
         Op::FMul if loose && y_is_zero => constant(0u32),
         Op::FMulLegacy if y_is_zero => constant(0u32),
         Op::FMad if loose && y_is_zero => same(z),
