@@ -52,8 +52,8 @@ pub fn evaluate(op: Op, ty: Type, [a, b, c]: [u32; 3]) -> u32 {
         Op::SinTurns => float(sine(f64::from(x))),
         Op::CosTurns => float(sine(f64::from(x) + 0.25)),
         Op::Ldexp => float(libm::ldexpf(x, signed_b)),
-        Op::FrexpMantissa => float(libm::frexpf(x).0),
-        Op::FrexpExponent => libm::frexpf(x).1 as u32,
+        Op::FrexpMantissa => frexp(x).0,
+        Op::FrexpExponent => frexp(x).1,
         Op::FLt => (x < y).into(),
         Op::FGe => (x >= y).into(),
         Op::FEq => (x == y).into(),
@@ -103,6 +103,15 @@ pub fn evaluate(op: Op, ty: Type, [a, b, c]: [u32; 3]) -> u32 {
         Op::Select if a != 0 => b,
         Op::Select => c,
         _ => 0,
+    }
+}
+
+/// The mantissa and the exponent of a number that is not denormal. `libm`'s recurses, which the stack proof forbids.
+fn frexp(x: f32) -> (u32, u32) {
+    const HALF_EXPONENT: u32 = 126;
+    match x.to_bits() & EXPONENT {
+        0 | EXPONENT => (float(x), 0),
+        exponent => (x.to_bits() & !EXPONENT | HALF_EXPONENT << 23, (exponent >> 23).wrapping_sub(HALF_EXPONENT)),
     }
 }
 
