@@ -209,7 +209,8 @@ fn interpret(request: &Request, engine: Engine, mut capabilities: Capabilities, 
     let (optimize, mut validator) = (engine == Engine::Optimized, Validator::default());
     let outcomes = with_ir(request, optimize, capabilities, &mut validator, |shader, validator| {
         std::mem::take(validator).verdict(if optimize { Form::Strict } else { Form::Loose })?;
-        each_run(runs, |run| super::ir::run(&shader.interface, &shader.program, capabilities.wave_size.max(1), run))
+        let interpret = if optimize { super::ir::run_optimized } else { super::ir::run };
+        each_run(runs, |run| interpret(&shader.interface, &shader.program, capabilities.wave_size.max(1), run))
     });
     // Bad IR is the likely cause of a later pass's failure.
     validator.verdict(Form::Loose).and(outcomes)

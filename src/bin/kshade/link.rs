@@ -19,8 +19,7 @@ struct Slots {
 fn slots(file: &ShaderFile, request: &Request) -> Result<Slots> {
     let found = check::with_ir(request, true, Options::default().capabilities, &mut (), |shader, ()| {
         let mut slots = Slots { stage: shader.interface.stage, read: 0, written: 0 };
-        for at in shader.program.insts.keys().filter(|&at| shader.analysis.is_live(at)) {
-            let inst = &shader.program[at];
+        for (_, inst) in shader.live() {
             let (mask, is_indexed) = match inst.op {
                 Op::Input | Op::Interpolate => (&mut slots.read, false),
                 Op::Output => (&mut slots.written, false),

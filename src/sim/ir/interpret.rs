@@ -18,12 +18,21 @@ const STEP_LIMIT: u64 = 50_000_000;
 
 /// Runs a program that [`validate`](super::validate) accepts, in either form.
 pub fn run(interface: &Interface, program: &Program, wave_size: u32, run: &Run) -> Result<Outcome> {
+    run_from(interface, program, wave_size, run, 0)
+}
+
+/// [`run`] for a program that has been through the passes, and so must zero its own shared memory.
+pub fn run_optimized(interface: &Interface, program: &Program, wave_size: u32, run: &Run) -> Result<Outcome> {
+    run_from(interface, program, wave_size, run, POISON)
+}
+
+fn run_from(interface: &Interface, program: &Program, wave_size: u32, run: &Run, shared_word: u32) -> Result<Outcome> {
     let mut memory = Memory::new(run);
     let mut outcome = Outcome::default();
     let [across, down, deep] = run.groups.filter(|_| interface.stage == Stage::Compute).unwrap_or([1; 3]);
     for group in (0..deep).flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z]))) {
         let launch = Launch { interface, run, group, wave_size: wave_size as usize };
-        memory.start_group(interface, launch.lanes());
+        memory.start_group(interface, launch.lanes(), shared_word);
         let mut machine = Machine::new(launch, program, &mut memory);
         machine.run()?;
         outcome.discarded = machine.helpers[launch.observed_lane()];

@@ -37,8 +37,8 @@ impl Memory {
         }
     }
 
-    pub fn start_group(&mut self, interface: &Interface, lanes: usize) {
-        self.shared = vec![0; interface.shared_bytes as usize / 4];
+    pub fn start_group(&mut self, interface: &Interface, lanes: usize, shared_word: u32) {
+        self.shared = vec![shared_word; interface.shared_bytes as usize / 4];
         self.scratch = vec![vec![POISON; interface.scratch_bytes as usize / 4]; lanes];
         self.variables.clear();
     }

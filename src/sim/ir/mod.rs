@@ -9,6 +9,6 @@ mod print;
 mod stage;
 mod validate;
 
-pub use interpret::run;
+pub use interpret::{run, run_optimized};
 pub use print::print;
 pub use validate::{Form, Validator, validate};
