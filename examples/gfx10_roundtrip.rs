@@ -1,0 +1,105 @@
+//! Checks that LLVM decodes all the GFX10 code emitted for some files of cases, and assembles it to the same bytes.
+//!
+//! Usage: `gfx10_roundtrip CASES.jsonl...`
+//!
+//! For each chip and wave size, `llvm-mc-22` reads all the code in one go. It assembles each distinct line only once,
+//! since assembling is its slow direction.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use kshade::api::State;
+use kshade::sim::case::Case;
+use kshade::sim::check::{Options, is_unsupported};
+use kshade::{Request, Source, Target, host};
+
+/// Each distinct program, with the name of a case that gives it.
+fn compile_all(cases: &[Case], target: Target, wave_size: u32) -> Result<BTreeMap<Vec<u8>, &str>> {
+    let mut programs = BTreeMap::new();
+    for case in cases {
+        let bytes = case.source_bytes()?;
+        let source = Source { bytes: &bytes, stage: case.stage.into(), ..Source::default() };
+        let (state, grants) = (State { wave_size, ..State::default() }, Options::default().grants);
+        match host::compile(&Request { target, source, state, grants, ..Request::default() }) {
+            Err(error) if is_unsupported(&error) => {}
+            compiled => drop(programs.insert(compiled.context(case.name.clone())?.code().to_vec(), &*case.name)),
+        }
+    }
+    Ok(programs)
+}
+
+/// The lines that `llvm-mc-22` prints, without its directives. Any complaint is an error.
+fn llvm(mode: &str, target: Target, wave_size: u32, input: &str) -> Result<Vec<String>> {
+    let mut child = Command::new("llvm-mc-22")
+        .args([mode, "-triple=amdgcn", &format!("-mcpu={target}"), &format!("-mattr=+wavefrontsize{wave_size}")])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .context("cannot run llvm-mc-22")?;
+    // It reads all of its input before it writes.
+    child.stdin.take().context("llvm-mc-22 has no input")?.write_all(input.as_bytes())?;
+    let output = child.wait_with_output()?;
+    let complaints = String::from_utf8_lossy(&output.stderr).lines().take(30).collect::<Vec<_>>().join("\n");
+    ensure!(output.status.success() && complaints.is_empty(), "llvm-mc-22 {mode}:\n{complaints}");
+    let text = String::from_utf8(output.stdout)?;
+    Ok(text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('.'))
+        .map(String::from)
+        .collect())
+}
+
+fn encoding(line: &str) -> Option<Vec<u8>> {
+    let bytes = line.split_once("; encoding: [")?.1.strip_suffix(']')?;
+    bytes.split(',').map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok()).collect()
+}
+
+fn round_trip(cases: &[Case], target: Target, wave_size: u32) -> Result<String> {
+    let programs = compile_all(cases, target, wave_size)?;
+    ensure!(!programs.is_empty(), "no case compiled");
+    let word = |[a, b, c, d]: &[u8; 4]| format!("{a:#x} {b:#x} {c:#x} {d:#x}\n");
+    let words: String = programs.keys().flat_map(|code| code.as_chunks().0).map(word).collect();
+    let listing = llvm("--disassemble", target, wave_size, &words)?;
+
+    let distinct: Vec<&str> = listing.iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect();
+    let assembled = llvm("--show-encoding", target, wave_size, &distinct.join("\n"))?;
+    let assembled: Vec<Vec<u8>> = assembled.iter().filter_map(|line| encoding(line)).collect();
+    ensure!(assembled.len() == distinct.len(), "{} lines gave {} encodings", distinct.len(), assembled.len());
+    let encodings: BTreeMap<_, _> = distinct.into_iter().zip(assembled).collect();
+
+    let mut lines = listing.iter();
+    for (code, name) in &programs {
+        let mut rest = &code[..];
+        while !rest.is_empty() {
+            let line = lines.next().context("the listing ends early")?;
+            let (theirs, ours) = (&encodings[line.as_str()], &rest[..rest.len().min(12)]);
+            rest = rest
+                .strip_prefix(&theirs[..])
+                .with_context(|| format!("{name}: `{line}` is {theirs:02x?}, but ours starts {ours:02x?}"))?;
+        }
+    }
+    Ok(format!("{} programs, {} instructions, {} distinct", programs.len(), listing.len(), encodings.len()))
+}
+
+fn main() -> Result<ExitCode> {
+    let files = std::env::args_os().skip(1).map(|path| Case::load(path.as_ref()));
+    let cases = &files.collect::<Result<Vec<_>>>()?.concat();
+    let settings = [(Target::Gfx1010, 64), (Target::Gfx1010, 32), (Target::Gfx1030, 64), (Target::Gfx1030, 32)];
+    let results = std::thread::scope(|scope| {
+        let threads = settings.map(|(target, wave_size)| scope.spawn(move || round_trip(cases, target, wave_size)));
+        threads.map(|thread| thread.join().expect("the compiler panicked"))
+    });
+    for ((target, wave_size), result) in settings.iter().zip(&results) {
+        match result {
+            Ok(counts) => println!("{target} wave{wave_size}: {counts}"),
+            Err(error) => println!("FAILED {target} wave{wave_size}: {error:#}"),
+        }
+    }
+    let failed = results.iter().filter(|result| result.is_err()).count();
+    println!("{} passed, {failed} failed", results.len() - failed);
+    Ok(u8::from(failed != 0).into())
+}
