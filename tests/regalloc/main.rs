@@ -2,5 +2,8 @@
 #![cfg(feature = "std")]
 
 mod bench;
+mod copies;
+mod corruptions;
 mod generator;
+mod hints;
 mod random;
