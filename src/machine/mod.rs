@@ -31,6 +31,7 @@ pub enum Kind {
     /// Emits nothing, and defines the values that the hardware preloads.
     Entry,
     /// From the allocator: a copy to a register from a register, slot or constant, or to a slot from a register.
+    /// Where a class is larger than its alignment, the two registers may overlap.
     Move,
     If,
     Else,

@@ -1,9 +1,9 @@
-//! Orders copies that are meant to happen at once.
+//! Orders copies that are meant to happen at once, in linear time.
 //!
 //! A copy is safe when nothing else still needs what it overwrites. When none is, the rest form cycles, and one source
 //! is moved to a shelter.
 
-use crate::arena::{Context, Result, Vec};
+use crate::arena::{Context, Key, Result, Vec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -29,45 +29,113 @@ pub struct Copy {
 }
 
 impl Copy {
-    fn overwrites_source_of(&self, other: &Self) -> bool {
-        match (self.to, other.from) {
-            (Location::Register(to), Location::Register(from)) | (Location::Slot(to), Location::Slot(from)) => {
-                to < from + u16::from(other.size) && from < to + u16::from(self.size)
-            }
-            _ => false,
-        }
+    /// Numbers the units at `location`. Registers and slots alternate, so that low ones of each keep a table short.
+    fn units(&self, location: Location) -> impl Iterator<Item = u32> + use<> {
+        let (first, count) = match location {
+            Location::Register(register) => (2 * u32::from(register), self.size),
+            Location::Slot(slot) => (2 * u32::from(slot) + 1, self.size),
+            Location::Constant(_) => (0, 0),
+        };
+        (0..u32::from(count)).map(move |part| first + 2 * part)
     }
 }
 
 pub trait Machine {
+    /// A value that is larger than its alignment may overlap its own destination.
     fn emit(&mut self, copy: &Copy);
     /// A place for the source of `copy` that no copy reads or writes, and that is not a shelter already.
     fn shelter(&mut self, copy: &Copy) -> Location;
 }
 
-/// Emits all of `copies`, whose destinations do not overlap, and leaves the list empty.
-pub fn sequence(cx: &Context, copies: &mut Vec<Copy>, machine: &mut impl Machine) -> Result {
-    copies.retain(|copy| copy.to != copy.from);
-    while !copies.is_empty() {
-        let (count, mut index) = (copies.len(), 0);
-        while let Some(&copy) = copies.get(index) {
-            cx.spend(1 + copies.len() / 32)?;
-            if copies.iter().any(|other| other.to != copy.to && copy.overwrites_source_of(other)) {
-                index += 1;
-            } else {
-                machine.emit(&copy);
-                copies[index] = *copies.top();
-                copies.pop();
+crate::key! {
+    /// A position in the list of copies, which has one for each phi at most.
+    CopyId(u16)
+}
+
+/// What the copies that are still to come do with one unit.
+#[derive(Clone, Copy, Default)]
+struct Unit {
+    writer: CopyId,
+    /// How many other copies the writer must wait for.
+    readers: u16,
+}
+
+/// Its tables are blank between two edges, so an edge costs only as much as it has copies.
+pub struct Sequencer<'a> {
+    cx: &'a Context<'a>,
+    units: Vec<'a, Unit>,
+    ready: Vec<'a, CopyId>,
+}
+
+impl<'a> Sequencer<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self { cx, units: Vec::new(cx), ready: Vec::new(cx) }
+    }
+
+    /// Emits all of `copies`, whose destinations do not overlap, and leaves the list empty.
+    pub fn run(&mut self, copies: &mut Vec<Copy>, machine: &mut impl Machine) -> Result {
+        copies.retain(|copy| copy.to != copy.from);
+        self.cx.spend(copies.len())?;
+        self.count_readers(copies);
+        self.cx.check()?;
+        for index in copies.keys() {
+            self.emit_ready(copies, machine);
+            let (id, copy) = (CopyId(index as u16), copies[index]);
+            let is_pending = copy.units(copy.to).any(|unit| self.units[unit].writer == id);
+            if is_pending && copy.units(copy.from).any(|unit| self.awaited(unit, id).is_some()) {
+                copies[index].from = machine.shelter(&copy);
+                machine.emit(&Copy { to: copies[index].from, ..copy });
+                self.finish_reading(id, &copy, copies);
             }
         }
-        if copies.len() == count {
-            let blocked = copies[0];
-            let blocks = |other: &Copy| other.to != blocked.to && blocked.overwrites_source_of(other);
-            let Some(blocker) = copies.iter().copied().find(blocks) else { break };
-            let shelter = machine.shelter(&blocker);
-            machine.emit(&Copy { to: shelter, ..blocker });
-            copies.iter_mut().filter(|copy| copy.from == blocker.from).for_each(|copy| copy.from = shelter);
+        self.emit_ready(copies, machine);
+        copies.clear();
+        self.cx.check()
+    }
+
+    fn count_readers(&mut self, copies: &Vec<Copy>) {
+        for (id, copy) in (0..u16::MAX).map(CopyId).zip(copies.iter()) {
+            for unit in copy.units(copy.to) {
+                self.units.resize(self.units.len().max(unit + 1), Unit::default());
+                self.units[unit].writer = id;
+            }
+        }
+        for (id, copy) in (0..u16::MAX).map(CopyId).zip(copies.iter()) {
+            for unit in copy.units(copy.from) {
+                self.awaited(unit, id).into_iter().for_each(|unit| unit.readers += 1);
+            }
+        }
+        copies.keys().rev().for_each(|index| self.offer(CopyId(index as u16), copies));
+    }
+
+    /// The unit, if a copy other than `reader` is yet to write it.
+    fn awaited(&mut self, unit: u32, reader: CopyId) -> Option<&mut Unit> {
+        self.units.get_mut(unit).filter(|unit| unit.writer.is_some() && unit.writer != reader)
+    }
+
+    fn offer(&mut self, id: CopyId, copies: &Vec<Copy>) {
+        let copy = copies[id.index()];
+        if copy.units(copy.to).all(|unit| self.units[unit].readers == 0) {
+            self.ready.push(id);
         }
     }
-    cx.check()
+
+    fn finish_reading(&mut self, id: CopyId, copy: &Copy, copies: &Vec<Copy>) {
+        for unit in copy.units(copy.from) {
+            if let Some(unit) = self.awaited(unit, id) {
+                unit.readers -= 1;
+                let writer = unit.writer;
+                self.offer(writer, copies);
+            }
+        }
+    }
+
+    fn emit_ready(&mut self, copies: &Vec<Copy>, machine: &mut impl Machine) {
+        while let Some(id) = self.ready.pop() {
+            let copy = copies[id.index()];
+            machine.emit(&copy);
+            self.finish_reading(id, &copy, copies);
+            copy.units(copy.to).for_each(|unit| self.units[unit].writer = CopyId::NONE);
+        }
+    }
 }

@@ -6,10 +6,10 @@
 
 use super::RegisterSet;
 use super::choose::{Shape, Window};
-use super::copies::{self, Copy, Location};
+use super::copies::{self, Copy, Location, Sequencer};
 use super::liveness::{Construct, Link, NO_REGISTER};
 use super::state::Allocator;
-use crate::arena::Result;
+use crate::arena::{Result, Vec};
 use crate::machine::{Constraints, Inst, Kind, Operand, Temp};
 use core::ops::Range;
 
@@ -277,9 +277,11 @@ impl Allocator<'_, '_> {
             value.register = phi.register;
             value.constraints |= phi.constraints & Constraints::IN_SLOT;
         }
-        let mut pending = core::mem::replace(&mut self.copies, crate::arena::Vec::new(self.cx));
-        let sequenced = copies::sequence(self.cx, &mut pending, self);
-        self.copies = pending;
+        // They are taken out for a while, since the machine that they drive is all of `self`.
+        let mut pending = core::mem::replace(&mut self.copies, Vec::new(self.cx));
+        let mut sequencer = core::mem::replace(&mut self.sequencer, Sequencer::new(self.cx));
+        let sequenced = sequencer.run(&mut pending, self);
+        (self.copies, self.sequencer) = (pending, sequencer);
         sequenced
     }
 

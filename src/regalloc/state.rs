@@ -1,7 +1,7 @@
 //! Where each value of one file is at the current point of the walk, and the three ways to change that: move, spill and
 //! reload. A value is spilled when it is first evicted and keeps its slot, so later evictions cost nothing.
 
-use super::copies::{Copy, Location};
+use super::copies::{Copy, Location, Sequencer};
 use super::liveness::{Liveness, NO_REGISTER, NOWHERE, Record};
 use super::{Edit, File, RegisterSet, Usage};
 use crate::arena::{Context, Table, Vec};
@@ -10,6 +10,8 @@ use core::ops::Range;
 
 /// The level of an array: outside everything, so that it never moves.
 const ARRAY_LEVEL: u16 = 0;
+/// How many slots a spill may search, on average. Up to twice this many, it always finds the lowest free one.
+const SLOTS_SEARCHED: u32 = 64;
 
 pub(super) struct Allocator<'a, 's> {
     pub cx: &'a Context<'a>,
@@ -31,8 +33,12 @@ pub(super) struct Allocator<'a, 's> {
     pub owners: Vec<'a, Temp>,
     /// The copies of the current edge.
     pub copies: Vec<'a, Copy>,
+    pub sequencer: Sequencer<'a>,
     /// For each spill slot, the last position at which it is in use.
     pub slot_busy_until: Vec<'a, u32>,
+    /// Where the search for a slot goes on from, and the count of spills at which it next starts from the bottom.
+    slot_cursor: u32,
+    next_rewind: u32,
     /// The positions of all uses, sorted by temp; made when the first victim is sought.
     use_positions: Vec<'a, u32>,
     use_ends: Table<'a, Temp, u32>,
@@ -62,7 +68,10 @@ impl<'a, 's> Allocator<'a, 's> {
             wanted: RegisterSet::EMPTY,
             owners: Vec::filled(cx, file.allocatable.end(), Temp::NONE),
             copies: Vec::new(cx),
+            sequencer: Sequencer::new(cx),
             slot_busy_until: Vec::new(cx),
+            slot_cursor: 0,
+            next_rewind: 0,
             use_positions: Vec::new(cx),
             use_ends: Table::new(cx),
         }
@@ -201,19 +210,23 @@ impl<'a, 's> Allocator<'a, 's> {
     pub fn new_slot(&mut self, temp: Temp, last_use: u32) -> u16 {
         let class = self.function.classes[temp];
         let (size, align) = (u32::from(class.size), u32::from(class.align));
+        if self.usage.spills >= self.next_rewind {
+            (self.slot_cursor, self.next_rewind) = (0, self.usage.spills + self.usage.slots / SLOTS_SEARCHED);
+        }
         let is_busy = |slot| self.slot_busy_until.get(slot).is_some_and(|&until| until >= self.position);
-        let mut slot = 0;
+        let mut slot = (self.slot_cursor + align - 1) & !(align - 1);
         while (slot..slot + size).any(is_busy) {
             slot += align;
         }
         // A failure is recorded, and ends the walk at the next instruction.
-        let _ = self.cx.spend(1 + slot / 16);
+        let _ = self.cx.spend(1 + (slot - self.slot_cursor) / 16);
         if slot + size >= NO_REGISTER.into() {
             self.cx.over_limit("too many values are live at once", NO_REGISTER.into());
             return 0;
         }
         self.usage.slots = self.usage.slots.max(slot + size);
         self.usage.spills += 1;
+        self.slot_cursor = slot + size;
         self.slot_busy_until.resize(self.usage.slots, 0);
         self.slot_busy_until.slice_mut(slot..slot + size).fill(last_use);
         slot as u16

@@ -2,7 +2,7 @@
 
 use crate::bench::with_function;
 use kshade::arena::{self, Context};
-use kshade::regalloc::copies::{Copy, Location, Machine, sequence};
+use kshade::regalloc::copies::{Copy, Location, Machine, Sequencer};
 
 const FIRST_SLOT: usize = 32;
 const FIRST_SHELTER: u16 = 16;
@@ -43,13 +43,13 @@ impl Machine for Model {
 }
 
 /// Returns how many shelters it took.
-fn check<'a>(cx: &'a Context<'a>, copies: &[Copy]) -> usize {
+fn check<'a>(cx: &'a Context<'a>, sequencer: &mut Sequencer, copies: &[Copy]) -> usize {
     let start: Vec<u32> = (0..2 * FIRST_SLOT as u32).collect();
     let (mut expected, mut pending) = (start.clone(), arena::Vec::new(cx));
     copies.iter().for_each(|copy| apply(copy, &start, &mut expected));
     pending.extend_from_slice(copies);
     let mut model = Model { units: start, moves: 0, shelters: 0 };
-    sequence(cx, &mut pending, &mut model).unwrap();
+    sequencer.run(&mut pending, &mut model).unwrap();
     let shelters = usize::from(FIRST_SHELTER)..FIRST_SLOT;
     expected[shelters.clone()].copy_from_slice(&model.units[shelters]);
     assert_eq!(model.units, expected, "{copies:?}");
@@ -81,8 +81,9 @@ fn single_units_take_one_extra_move_for_each_cycle() {
     let places = [0, 1, 2].map(Location::Register).into_iter().chain([0, 1].map(Location::Slot));
     let places: Vec<_> = places.map(|place| (place, 1)).collect();
     with_function(|function| {
+        let sequencer = &mut Sequencer::new(function.cx);
         for copies in all_copies(&places, &places) {
-            assert_eq!(check(function.cx, &copies), cycles(&copies), "{copies:?}");
+            assert_eq!(check(function.cx, sequencer, &copies), cycles(&copies), "{copies:?}");
         }
     });
 }
@@ -96,9 +97,10 @@ fn mixed_sizes_may_overlap_in_part() {
     };
     let tilings: Vec<_> = (1..32).filter(|joins| joins & joins >> 1 == 0).map(tile).collect();
     with_function(|function| {
+        let sequencer = &mut Sequencer::new(function.cx);
         for (targets, sources) in tilings.iter().flat_map(|to| tilings.iter().map(move |from| (to, from))) {
             for copies in all_copies(targets, sources) {
-                check(function.cx, &copies);
+                check(function.cx, sequencer, &copies);
             }
         }
     });

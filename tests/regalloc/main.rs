@@ -6,4 +6,5 @@ mod copies;
 mod corruptions;
 mod generator;
 mod hints;
+mod pressure;
 mod random;

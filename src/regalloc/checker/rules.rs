@@ -1,7 +1,6 @@
 //! The rules that one instruction must keep, whatever the registers hold.
 
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{blame, print};
@@ -10,12 +9,7 @@ use crate::regalloc::File;
 
 pub(super) fn check(function: &Function, files: &[File]) -> Result<()> {
     let defined = vec![false; function.classes.len() as usize];
-    let mut rules = Rules { function, files, defined, fixed: HashSet::new(), has_moved: false };
-    for inst in function.insts.iter() {
-        let all = vectors(function.defs(inst)).chain(vectors(function.uses(inst)));
-        let fixed = all.filter(|vector| vector[0].is(Constraints::FIXED)).flatten();
-        rules.fixed.extend(fixed.map(|operand| (operand.value, operand.register)));
-    }
+    let mut rules = Rules { function, files, defined, has_moved: false };
     function.insts.keys().try_for_each(|at| blame(function, at, rules.instruction(&function.insts[at])))
 }
 
@@ -28,8 +22,6 @@ struct Rules<'f, 'a> {
     function: &'f Function<'a>,
     files: &'f [File],
     defined: Vec<bool>,
-    /// The temps and registers that the target chose itself. They need not be allocatable.
-    fixed: HashSet<(u32, u16)>,
     has_moved: bool,
 }
 
@@ -89,8 +81,7 @@ impl Rules<'_, '_> {
         ensure!(units.start.is_multiple_of(class.align.into()), "it is not aligned to {}", class.align);
         ensure!(units.end <= class.ceiling.into(), "it is above its class's ceiling of {}", class.ceiling);
         let in_spare = operand.register == file.spare && (inst.kind == Kind::Move || inst.kind.is_marker());
-        let is_fixed = || self.fixed.contains(&(operand.value, operand.register));
-        ensure!(file.allocatable.contains_all(units) || in_spare || is_fixed(), "its register is not allocatable");
+        ensure!(file.allocatable.contains_all(units) || in_spare, "its register is not allocatable");
         Ok(())
     }
 
