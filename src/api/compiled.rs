@@ -184,6 +184,15 @@ pub enum SupplyKind {
     GroupLayer = 20,
 }
 
+impl SupplyKind {
+    /// The kind with this number, among those that a shader can ask for by name.
+    pub fn from_bits(bits: u32) -> Self {
+        use SupplyKind::*;
+        let named = [BaseVertex, BaseInstance, DrawIndex, ViewIndex, GroupCount, AlphaReference, FramebufferHeight];
+        named.into_iter().find(|&kind| kind as u32 == bits).unwrap_or_default()
+    }
+}
+
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]

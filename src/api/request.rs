@@ -188,6 +188,18 @@ impl State {
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0
     }
+
+    /// Whether the neighbouring stage may use `slot`.
+    pub fn may_share(&self, slot: u32) -> bool {
+        let (mask, bit) =
+            if slot < super::slot::PATCH { (self.varyings, slot) } else { (self.patch_varyings.into(), slot % 32) };
+        !self.has(state_flag::LINKED) || mask >> bit & 1 != 0
+    }
+
+    /// Whether the neighbouring stage is known to use `slot`.
+    pub fn is_linked_to(&self, slot: u32) -> bool {
+        self.has(state_flag::LINKED) && self.may_share(slot)
+    }
 }
 
 /// What the shader and its compilation may use.

@@ -31,6 +31,7 @@ macro_rules! key {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub $int);
 
+        #[allow(dead_code, reason = "not every key needs every test")]
         impl $name {
             pub const NONE: Self = Self(<$int>::MAX);
 

@@ -73,6 +73,11 @@ impl<'a> Shader<'a> {
         Self { cx, capabilities, interface: Interface::new(cx), program: Program::new(cx), analysis: Analysis::new(cx) }
     }
 
+    /// Gives the program's memory back, once a back end has selected from it.
+    pub fn release_program(&mut self) {
+        (self.program, self.analysis) = (Program::new(self.cx), Analysis::new(self.cx));
+    }
+
     /// The live instructions, in order.
     #[inline]
     pub fn live(&self) -> impl Iterator<Item = (Value, &Inst)> {

@@ -32,6 +32,8 @@ fn no_such_target(cx: &Context, target: Target) -> Failed {
 
 pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     match request.target {
+        #[cfg(feature = "gfx10")]
+        Target::Gfx1010 | Target::Gfx1030 => gfx10::capabilities(cx, request),
         other => Err(no_such_target(cx, other)),
     }
 }
@@ -45,6 +47,8 @@ pub fn generate(
     observer: &mut impl Observer,
 ) -> Result {
     match request.target {
+        #[cfg(feature = "gfx10")]
+        Target::Gfx1010 | Target::Gfx1030 => gfx10::generate(shader, request, output, result, observer),
         other => Err(no_such_target(shader.cx, other)),
     }
 }

@@ -1,5 +1,120 @@
-//! AMD GFX10.
+//! AMD GFX10 (RDNA 1 and 2), in wave64 and wave32.
+//!
+//! A wave has scalar registers (SGPRs) and a scalar unit for what its lanes share, and vector registers (VGPRs) for the
+//! rest. The EXEC mask says which lanes are active; a boolean is such a mask too. Nothing interlocks on memory, so the
+//! code counts its own outstanding loads.
 
+mod allocate;
+mod chip;
 mod descriptor;
+mod emit;
+mod entry;
+pub mod isa;
+mod launch;
+mod registers;
+pub mod scalar_operands;
+mod select;
+mod survey;
 
 pub use descriptor::*;
+
+use super::{Observer, hoist, output};
+use crate::api::{Compiled, Request};
+use crate::arena::{Boxed, Context, Result, Table, Vec};
+use crate::ir::{ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
+use crate::machine::Function;
+use crate::passes::Shader;
+use allocate::Frame;
+use chip::Chip;
+use entry::Entry;
+use survey::Survey;
+
+const MISSING: OpSet = OpSet::of(&[Op::UDiv, Op::URem, Op::IDiv, Op::IRem, Op::Sin, Op::Cos]);
+
+#[rustfmt::skip]
+const SCALAR: OpSet = OpSet::of(&[
+    Op::Const, Op::System, Op::Supplied, Op::LoadUniform, Op::BufferSize, Op::Phi, Op::LoopPhi, Op::ExitPhi,
+    Op::IAdd, Op::ISub, Op::IMul, Op::UMulHigh, Op::IMulHigh, Op::IAbs, Op::IMin, Op::IMax, Op::UMin, Op::UMax,
+    Op::Shl, Op::UShr, Op::IShr, Op::BitCount, Op::BitReverse, Op::FindLsb, Op::And, Op::Or, Op::Xor, Op::Not,
+    Op::IEq, Op::INe, Op::ILt, Op::IGe, Op::ULt, Op::UGe, Op::Select, Op::Any, Op::All, Op::Ballot, Op::ReadFirst,
+]);
+
+/// The most VGPRs that register arrays may take. A workgroup of any size can be resident with twice as many.
+const ARRAY_REGISTERS: u32 = 64;
+
+pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
+    let ceiling = if request.grants.registers == 0 { u32::MAX } else { request.grants.registers };
+    Ok(Capabilities {
+        missing: MISSING,
+        scalar: SCALAR,
+        wave_size: Chip::new(cx, request)?.wave_size,
+        vector_indexing: VectorIndexing {
+            modes: Modes::VARIABLE,
+            constant_loads: true,
+            dynamic_loads: true,
+            constant_stores: true,
+            dynamic_stores: true,
+        },
+        arrays: ArrayCosts {
+            selects_over_registers: 3,
+            selects_over_scratch: 16,
+            register_words: ARRAY_REGISTERS.min(ceiling / 4),
+            divergent_register_index: false,
+            scratch: request.grants.scratch_bytes != 0,
+        },
+        flatten_limit: 8,
+        shared_bytes: chip::MAX_SHARED_BYTES,
+    })
+}
+
+/// What the steps of the back end learn and pass on.
+struct Job<'a> {
+    chip: Chip,
+    survey: Survey,
+    entry: Entry<'a>,
+    function: Function<'a>,
+    frame: Frame,
+    words: Vec<'a, u32>,
+}
+
+#[inline(never)]
+pub fn generate<'a>(
+    shader: &mut Shader<'a>,
+    request: &Request,
+    output: &mut [u8],
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> Result {
+    let (cx, chip) = (shader.cx, Chip::new(shader.cx, request)?);
+    let job = &mut *Boxed::new(cx, || Job {
+        chip,
+        survey: Survey::default(),
+        entry: Entry::new(cx),
+        function: Function::new(cx, shader.analysis.uses.iter().filter(|&&uses| uses != 0).count() as u32 * 5 / 4),
+        frame: Frame::default(),
+        words: Vec::new(cx),
+    })?;
+    job.survey.take(shader, request, result)?;
+    job.entry.lay_out(shader, request, &mut job.survey, result)?;
+    select::select(shader, request, job, result)?;
+    shader.release_program();
+
+    let ceiling = allocate::vector_ceiling(shader, request, &chip)?;
+    improve(&mut job.function, &chip, ceiling)?;
+    allocate::allocate(shader, job, ceiling, observer)?;
+    output::check_scratch(cx, job.frame.scratch_bytes, request.grants.scratch_bytes)?;
+    emit::emit(job, request, result)?;
+    launch::describe(shader, request, job, result)?;
+    output::write(cx, &job.words, output, &mut result.summary)
+}
+
+/// The passes between selection and allocation.
+#[inline(never)]
+fn improve(function: &mut Function, chip: &Chip, ceiling: u32) -> Result {
+    let (mut use_counts, mut pressures) = (Table::new(function.cx), Vec::new(function.cx));
+    function.remove_dead(&mut use_counts)?;
+    scalar_operands::fold(function, &mut use_counts)?;
+    function.remove_dead(&mut use_counts)?;
+    let peak = hoist::measure(function, &mut use_counts, &mut pressures)?;
+    hoist::hoist_loads(function, &mut pressures, allocate::hoisting_limits(chip, peak, ceiling))
+}

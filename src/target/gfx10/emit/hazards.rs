@@ -1,0 +1,161 @@
+//! The sequences that GFX10.1 runs wrongly, and the instruction that breaks each up.
+//!
+//! Other known hazards cannot arise. No vector instruction here writes EXEC, so neither the EXEC read-then-write hazard
+//! nor the one between `v_cmpx` and `v_permlane` applies. There are no clauses, prefetches, FLAT accesses or scalar
+//! stores, and scratch offsets are never negative. Selection limits scattered addresses and marks the first position
+//! export, and `labels` keeps clear of the bad branch length.
+
+use super::super::isa::*;
+use super::encode;
+use super::hardware::Hardware;
+use super::waits::Counts;
+use bitflags::bitflags;
+
+/// The `s_waitcnt_depctr` that waits until vector memory has read its SGPRs.
+const VECTOR_MEMORY_SOURCES_READ: u32 = 0xffe3;
+const EXEC_BITS: u128 = 0b11 << code::EXEC;
+
+bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    struct Recent: u8 {
+        /// Since the last wait for stores.
+        const VECTOR_MEMORY = 1 << 0;
+        const LDS = 1 << 1;
+        const BRANCH_AFTER_VECTOR_MEMORY = 1 << 2;
+        const BRANCH_AFTER_LDS = 1 << 3;
+        /// The instruction just before.
+        const LONG_SCATTERED_IMAGE = 1 << 4;
+        const WRITELANE = 1 << 5;
+    }
+}
+
+/// A set of scalar registers. It is kept in halves because the arena does not align to 16 bytes.
+#[derive(Clone, Copy, Default)]
+struct Scalars([u64; 2]);
+
+impl Scalars {
+    fn bits(self) -> u128 {
+        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
+    }
+
+    fn add(&mut self, bits: u128) {
+        self.0 = [self.0[0] | bits as u64, self.0[1] | (bits >> 64) as u64];
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Hazards {
+    /// A scalar instruction must not overwrite these until the vector memory or LDS access has read them.
+    read_by_vector_memory: Scalars,
+    /// A vector instruction must not overwrite these until the scalar load has read them.
+    read_by_scalar_load: Scalars,
+    recent: Recent,
+}
+
+fn is_scalar_alu(format: Format) -> bool {
+    matches!(format, Format::Sop1 | Format::Sop2)
+}
+
+impl Hazards {
+    /// The next word to put before `instruction`, if it needs any more.
+    #[inline]
+    pub fn remedy_for(&mut self, instruction: &Hardware) -> Option<u32> {
+        let (format, mut written) = (instruction.opcode.format(), instruction.result.scalar_bits());
+        if matches!(instruction.opcode, S_AND_SAVEEXEC | S_AND_SAVEEXEC_B64 | S_ANDN1_SAVEEXEC | S_ANDN1_SAVEEXEC_B64) {
+            written |= EXEC_BITS;
+        }
+        if instruction.opcode.is_valu() {
+            return (written & self.read_by_scalar_load.bits() != 0).then(|| self.settle_scalar_loads());
+        }
+        if written & self.read_by_vector_memory.bits() != 0 {
+            return Some(self.settle_vector_memory());
+        }
+        let other_memory = match format {
+            Format::Ds => Recent::BRANCH_AFTER_VECTOR_MEMORY,
+            _ if instruction.is_vector_memory() => Recent::BRANCH_AFTER_LDS,
+            _ => return None,
+        };
+        if self.recent.contains(other_memory) {
+            return Some(self.settle_stores());
+        }
+        let needs_gap = match format {
+            Format::Mubuf => self.recent.contains(Recent::LONG_SCATTERED_IMAGE) && instruction.imm & 6 != 0,
+            _ => self.recent.contains(Recent::WRITELANE) && instruction.address_words() != 0,
+        };
+        needs_gap.then(|| self.separate())
+    }
+
+    /// The next word that is needed for any instruction to follow. Branches between memory accesses matter only to a
+    /// shader that `mixes` LDS and vector memory.
+    pub fn remedy_for_anything(&mut self, mixes: bool) -> Option<u32> {
+        if self.read_by_scalar_load.bits() != 0 {
+            Some(self.settle_scalar_loads())
+        } else if self.read_by_vector_memory.bits() != 0 {
+            Some(self.settle_vector_memory())
+        } else {
+            (mixes && !self.recent.is_empty()).then(|| self.settle_stores())
+        }
+    }
+
+    fn settle_scalar_loads(&mut self) -> u32 {
+        self.read_by_scalar_load = Scalars::default();
+        encode::discard_zero()
+    }
+
+    fn settle_vector_memory(&mut self) -> u32 {
+        self.read_by_vector_memory = Scalars::default();
+        encode::program_control(S_WAITCNT_DEPCTR, VECTOR_MEMORY_SOURCES_READ)
+    }
+
+    pub fn settle_stores(&mut self) -> u32 {
+        self.recent = Recent::empty();
+        encode::wait_for_stores()
+    }
+
+    fn separate(&mut self) -> u32 {
+        self.recent.remove(Recent::LONG_SCATTERED_IMAGE | Recent::WRITELANE);
+        encode::program_control(S_NOP, 0)
+    }
+
+    #[inline]
+    pub fn note(&mut self, instruction: &Hardware) {
+        let format = instruction.opcode.format();
+        let read = || instruction.sources.iter().fold(0, |bits, source| bits | source.scalar_bits());
+        self.recent.remove(Recent::LONG_SCATTERED_IMAGE | Recent::WRITELANE);
+        if instruction.opcode.is_valu() || format == Format::Vintrp {
+            self.read_by_vector_memory = Scalars::default();
+            self.recent.set(Recent::WRITELANE, instruction.opcode == V_WRITELANE);
+        } else if is_scalar_alu(format) && instruction.result.size != 0 {
+            self.read_by_scalar_load = Scalars::default();
+        } else if format == Format::Smem {
+            self.read_by_scalar_load.add(read());
+        } else if format == Format::Ds || instruction.is_vector_memory() {
+            self.read_by_vector_memory.add(read() | EXEC_BITS);
+            self.recent |= if format == Format::Ds { Recent::LDS } else { Recent::VECTOR_MEMORY };
+            self.recent.set(Recent::LONG_SCATTERED_IMAGE, instruction.address_words() >= 2);
+        }
+    }
+
+    pub fn note_wait(&mut self, counts: Counts) {
+        if counts.lgkm == 0 {
+            self.read_by_scalar_load = Scalars::default();
+        }
+    }
+
+    pub fn note_branch(&mut self) {
+        self.recent.remove(Recent::LONG_SCATTERED_IMAGE | Recent::WRITELANE);
+        if self.recent.contains(Recent::VECTOR_MEMORY) {
+            self.recent |= Recent::BRANCH_AFTER_VECTOR_MEMORY;
+        }
+        if self.recent.contains(Recent::LDS) {
+            self.recent |= Recent::BRANCH_AFTER_LDS;
+        }
+    }
+
+    /// Adds what is pending on another path to here.
+    pub fn join(&mut self, other: &Self) {
+        self.read_by_vector_memory.add(other.read_by_vector_memory.bits());
+        self.read_by_scalar_load.add(other.read_by_scalar_load.bits());
+        self.recent |= other.recent;
+    }
+}

@@ -1,0 +1,173 @@
+//! The launch registers and their fields. Offsets are byte addresses.
+
+use crate::api::{RegisterSpace, Stage};
+
+/// `width` bits from bit `shift` of a register.
+#[derive(Clone, Copy)]
+pub struct Field {
+    shift: u32,
+    width: u32,
+}
+
+const fn bits(shift: u32, width: u32) -> Field {
+    Field { shift, width }
+}
+
+const fn bit(shift: u32) -> Field {
+    bits(shift, 1)
+}
+
+impl Field {
+    pub const fn mask(self) -> u32 {
+        u32::MAX >> (32 - self.width) << self.shift
+    }
+
+    pub fn of(self, value: impl Into<u32>) -> u32 {
+        value.into() << self.shift & self.mask()
+    }
+}
+
+pub fn space_of(offset: u32) -> RegisterSpace {
+    match offset {
+        COMPUTE_DISPATCH_INITIATOR => RegisterSpace::Dispatch,
+        ..0x28000 => RegisterSpace::Shader,
+        0x28000..0x30000 => RegisterSpace::Context,
+        _ => RegisterSpace::UserConfig,
+    }
+}
+
+/// The registers that every hardware stage has a set of.
+pub struct StageRegisters {
+    pub program: u32,
+    pub rsrc1: u32,
+    pub rsrc2: u32,
+    pub user_data: u32,
+    pub max_user_sgprs: u32,
+    pub scratch_size: u32,
+    pub mem_ordered: Field,
+}
+
+impl StageRegisters {
+    pub fn of(stage: Stage) -> &'static Self {
+        const fn graphics(program: u32, mem_ordered: Field) -> StageRegisters {
+            let (rsrc1, rsrc2, user_data) = (program + 8, program + 12, program + 16);
+            let scratch_size = SPI_TMPRING_SIZE;
+            StageRegisters { program, rsrc1, rsrc2, user_data, max_user_sgprs: 32, scratch_size, mem_ordered }
+        }
+        match stage {
+            Stage::Compute => &Self {
+                program: COMPUTE_PGM_LO,
+                rsrc1: COMPUTE_PGM_RSRC1,
+                rsrc2: COMPUTE_PGM_RSRC2,
+                user_data: COMPUTE_USER_DATA_0,
+                max_user_sgprs: 16,
+                scratch_size: COMPUTE_TMPRING_SIZE,
+                mem_ordered: const { bit(30) },
+            },
+            Stage::Fragment => &const { graphics(SPI_SHADER_PGM_LO_PS, bit(25)) },
+            _ => &const { graphics(SPI_SHADER_PGM_LO_VS, bit(27)) },
+        }
+    }
+}
+
+const SPI_SHADER_PGM_LO_PS: u32 = 0xb020;
+const SPI_SHADER_PGM_LO_VS: u32 = 0xb120;
+const COMPUTE_PGM_LO: u32 = 0xb830;
+const COMPUTE_PGM_RSRC1: u32 = 0xb848;
+const COMPUTE_PGM_RSRC2: u32 = 0xb84c;
+const COMPUTE_TMPRING_SIZE: u32 = 0xb860;
+const COMPUTE_USER_DATA_0: u32 = 0xb900;
+const SPI_TMPRING_SIZE: u32 = 0x286e8;
+/// In KiB a wave, in both scratch size registers.
+pub const WAVESIZE: Field = bits(12, 13);
+
+pub mod rsrc1 {
+    use super::*;
+    pub const VGPRS: Field = bits(0, 6);
+    pub const FLOAT_MODE: Field = bits(12, 8);
+    /// Round to nearest even; flush 32-bit denormals and keep the others.
+    pub const FLUSH_SINGLE_DENORMALS: u32 = 0xc0;
+    pub const DX10_CLAMP: Field = bit(21);
+    pub const VS_VGPR_COMP_CNT: Field = bits(24, 2);
+    pub const CS_WGP_MODE: Field = bit(29);
+}
+
+pub mod rsrc2 {
+    use super::*;
+    pub const SCRATCH_EN: Field = bit(0);
+    pub const USER_SGPR: Field = bits(1, 5);
+    pub const USER_SGPR_MSB: Field = bit(27);
+    pub const CS_TGID_EN: Field = bits(7, 3);
+    pub const CS_TG_SIZE_EN: Field = bit(10);
+    pub const CS_TIDIG_COMP_CNT: Field = bits(11, 2);
+    pub const CS_LDS_SIZE: Field = bits(15, 9);
+    pub const LDS_BLOCK_BYTES: u32 = 512;
+}
+
+pub const COMPUTE_DISPATCH_INITIATOR: u32 = 0xb800;
+pub const COMPUTE_SHADER_EN: Field = bit(0);
+pub const CS_W32_EN: Field = bit(15);
+pub const COMPUTE_NUM_THREAD_X: u32 = 0xb81c;
+pub const COMPUTE_RESOURCE_LIMITS: u32 = 0xb854;
+pub const SIMD_DEST_CNTL: Field = bit(22);
+pub const COMPUTE_PGM_RSRC3: u32 = 0xb8a0;
+
+pub const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
+pub const VS_EXPORT_COUNT: Field = bits(1, 5);
+pub const NO_PC_EXPORT: Field = bit(7);
+pub const SPI_SHADER_POS_FORMAT: u32 = 0x2870c;
+pub const POSITION_4COMP: u32 = 4;
+pub const PA_CL_VS_OUT_CNTL: u32 = 0x2881c;
+pub const CLIP_DIST_ENA: Field = bits(0, 8);
+pub const CULL_DIST_ENA: Field = bits(8, 8);
+pub const USE_VTX_POINT_SIZE: Field = bit(16);
+pub const USE_VTX_RENDER_TARGET_INDX: Field = bit(18);
+pub const USE_VTX_VIEWPORT_INDX: Field = bit(19);
+pub const VS_OUT_MISC_VEC_ENA: Field = bit(21);
+pub const VS_OUT_CCDIST0_VEC_ENA: Field = bit(22);
+pub const VS_OUT_CCDIST1_VEC_ENA: Field = bit(23);
+pub const VS_OUT_MISC_SIDE_BUS_ENA: Field = bit(24);
+pub const VGT_GS_MODE: u32 = 0x28a40;
+pub const GS_SCENARIO_A: u32 = 1;
+pub const VGT_PRIMITIVEID_EN: u32 = 0x28a84;
+pub const VGT_SHADER_STAGES_EN: u32 = 0x28b54;
+pub const VS_W32_EN: Field = bit(23);
+
+pub const CB_SHADER_MASK: u32 = 0x2823c;
+pub const SPI_PS_INPUT_CNTL_0: u32 = 0x28644;
+pub const ATTRIBUTE_OFFSET: Field = bits(0, 6);
+pub const FLAT_SHADE: Field = bit(10);
+pub const PT_SPRITE_TEX: Field = bit(17);
+pub const SPI_PS_INPUT_ENA: u32 = 0x286cc;
+pub const SPI_PS_INPUT_ADDR: u32 = 0x286d0;
+pub const SPI_PS_IN_CONTROL: u32 = 0x286d8;
+pub const NUM_INTERP: Field = bits(0, 6);
+pub const PS_W32_EN: Field = bit(15);
+pub const SPI_BARYC_CNTL: u32 = 0x286e0;
+pub const POS_FLOAT_LOCATION: Field = bits(16, 2);
+pub const POSITION_AT_SAMPLE: u32 = 2;
+pub const SPI_SHADER_Z_FORMAT: u32 = 0x28710;
+pub const SPI_SHADER_COL_FORMAT: u32 = 0x28714;
+
+/// The values of both export format registers.
+pub mod export_format {
+    pub const NONE: u32 = 0;
+    pub const R32: u32 = 1;
+    pub const GR32: u32 = 2;
+    pub const ABGR16_FLOAT: u32 = 4;
+    pub const ABGR32: u32 = 9;
+}
+
+pub const DB_SHADER_CONTROL: u32 = 0x2880c;
+pub const Z_EXPORT_ENABLE: Field = bit(0);
+pub const STENCIL_TEST_VAL_EXPORT_ENABLE: Field = bit(1);
+pub const Z_ORDER: Field = bits(4, 2);
+pub const LATE_Z: u32 = 0;
+pub const EARLY_Z_THEN_LATE_Z: u32 = 1;
+pub const KILL_ENABLE: Field = bit(6);
+pub const MASK_EXPORT_ENABLE: Field = bit(8);
+pub const EXEC_ON_HIER_FAIL: Field = bit(9);
+pub const EXEC_ON_NOOP: Field = bit(10);
+pub const DEPTH_BEFORE_SHADER: Field = bit(12);
+/// 1 if the exported depth is less than the rasteriser's, 2 if greater.
+pub const CONSERVATIVE_Z_EXPORT: Field = bits(13, 2);

@@ -1,0 +1,198 @@
+//! Image instructions. Their results are packed: only the components that the program uses get a register.
+
+use super::memory::{Element, atomic_variant, vector_load};
+use super::texture_address::Address;
+use super::*;
+use crate::ir::{AtomicOp, Dim, Flags, ImageForm, ImageOperands, ResourceId};
+
+/// `LAST_LEVEL` in word 3 of a descriptor, which for a multisampled image is the logarithm of its samples.
+const LAST_LEVEL_BITS: (u32, u32) = (16, 4);
+const LEVELS_COMPONENT: u32 = 3;
+
+/// One image instruction of the IR, unpacked.
+pub(super) struct Access<'i> {
+    pub ir: &'i ir::Inst,
+    pub form: ImageForm,
+    pub operands: ImageOperands,
+}
+
+/// The `DIM` field.
+fn shape(access: &Access) -> u32 {
+    let ImageForm { dim, arrayed, multisampled, .. } = access.form;
+    let by_direction = !matches!(access.ir.op, Op::LoadImage | Op::StoreImage | Op::AtomicImage | Op::Fetch);
+    match (dim, arrayed) {
+        _ if multisampled => 6 + u32::from(arrayed),
+        (Dim::D1 | Dim::Buffer, false) => 0,
+        (Dim::D2, false) => 1,
+        (Dim::D3, _) => 2,
+        (Dim::Cube, _) if by_direction => 3,
+        (Dim::D1 | Dim::Buffer, true) => 4,
+        (Dim::D2, true) | (Dim::Cube, _) => 5,
+    }
+}
+
+impl Selector<'_, '_> {
+    /// An image instruction's `temp` is its first result, and `copy` the mask of the results that it has.
+    pub(super) fn image_result(&self, extract: &ir::Inst) -> Operand {
+        let Selected { temp, copy: Temp(present) } = self.values[extract.args[0]];
+        let before = (present & !u32::MAX.wrapping_shl(extract.imm)).count_ones();
+        if present.wrapping_shr(extract.imm) & 1 == 0 { ZERO } else { Operand::of(Temp(temp.0.wrapping_add(before))) }
+    }
+
+    /// Notes in each image instruction's `copy` which of its results are used.
+    pub(super) fn find_image_results(&mut self) {
+        let shader = self.shader;
+        for at in shader.program.insts.keys().filter(|_| shader.program.ops.contains(Op::Extract)) {
+            let ir = &shader.program[at];
+            if ir.op == Op::Extract && shader.analysis.is_live(at) {
+                let used = &mut self.values[ir.args[0]].copy;
+                *used = Temp(if used.is_none() { 0 } else { used.0 } | 1u32.wrapping_shl(ir.imm));
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn image(&mut self, at: Value, ir: &ir::Inst) -> Operand {
+        let access = Access { ir, form: ImageForm::unpack(ir.imm), operands: self.shader.program.image_operands(ir) };
+        let (image, index) = (ResourceId(ir.object), access.operands[ImageOperands::IMAGE]);
+        let used = Some(self.values[at].copy).filter(|used| used.is_some()).map_or(0, |used| used.0);
+        let (first, present) = match ir.op {
+            Op::QuerySize if access.form.dim == Dim::Buffer => (self.buffer_size(image, index), 1),
+            Op::QuerySamples => {
+                let samples = self.read_descriptor(image, index, |this, descriptor| {
+                    let logarithm = this.scalar_field(word_of(descriptor, 3), LAST_LEVEL_BITS);
+                    this.salu(S_LSHL, &[ONE, if access.form.multisampled { logarithm } else { ZERO }])
+                });
+                (samples, 1)
+            }
+            Op::QuerySize if access.form.arrayed && access.form.dim == Dim::Cube => self.cube_array_size(&access),
+            _ => self.access_image(&access, used),
+        };
+        self.values[at].copy = Temp(present);
+        first
+    }
+
+    /// The hardware counts faces.
+    fn cube_array_size(&mut self, access: &Access) -> (Operand, u32) {
+        let first = self.access_image(access, 0b111).0.value;
+        let sixth = self.to_vgpr(Operand::constant(u32::MAX / 6 + 1));
+        let width = self.valu(V_MOV, &[Operand::of(Temp(first))]);
+        self.valu(V_MOV, &[Operand::of(Temp(first.wrapping_add(1)))]);
+        self.valu(V_MUL_HI_U32, &[Operand::of(Temp(first.wrapping_add(2))), sixth]);
+        (width, 0b111)
+    }
+
+    /// Returns the first result, and the mask of those present.
+    #[inline(never)]
+    fn access_image(&mut self, access: &Access, used: u32) -> (Operand, u32) {
+        let Access { ir, form, operands } = access;
+        let mut address = Address::new();
+        let opcode = self.image_address(access, &mut address);
+        let is_buffer = form.dim == Dim::Buffer;
+        let is_sparse = form.sparse && !ir.op.is(ir::Traits::EFFECT);
+
+        let has_sampler = matches!(ir.op, Op::Sample | Op::Gather | Op::QueryLod);
+        let image = self.survey.resources.entry(ResourceId(ir.object));
+        let sampler = has_sampler.then(|| self.survey.resources.entry(form.sampler));
+        let mut elements = [
+            self.element(image, operands[ImageOperands::IMAGE]),
+            sampler.map_or(Element::FIRST, |sampler| self.element(sampler, operands[ImageOperands::SAMPLER])),
+        ];
+        let waterfall = self.begin_waterfall(&mut elements, ir.op.is(ir::Traits::EFFECT));
+        let image = self.descriptor(image, elements[0]);
+        let sampler = sampler.map_or(Operand::NONE, |sampler| self.descriptor(sampler, elements[1]));
+        let index = address.first().copied().unwrap_or_default();
+        self.uses.extend_from_slice(&if is_buffer { [image, index, ZERO] } else { [image, sampler, Operand::NONE] });
+        // Data goes in the third place of an image instruction, and the fourth of a buffer's.
+        let has_data = is_sparse || ir.op.is(ir::Traits::EFFECT);
+        self.uses.truncate(if has_data && !is_buffer { 2 } else { 3 });
+
+        let data = |count: usize| operands.0.0.get(ImageOperands::DATA as usize..).and_then(|rest| rest.get(..count));
+        let (mut instruction, components, mut present, first) = match ir.op {
+            Op::StoreImage => {
+                let zero = self.to_vgpr(ZERO);
+                for (index, &value) in (0..).zip(data(4).unwrap_or_default()) {
+                    let operand = if value.is_some() { self.vgpr(value) } else { zero };
+                    self.uses.push(operand.in_vector(index));
+                }
+                let opcode = if is_buffer { BUFFER_STORE_FORMAT.plus(3) } else { IMAGE_STORE };
+                (self.effect(opcode, ir.flags.contains(Flags::COHERENT)), 0b1111, 0, Operand::NONE)
+            }
+            Op::AtomicImage => {
+                let values = [operands[ImageOperands::DATA], operands[ImageOperands::DATA + 1]];
+                let result = self.list_atomic_data(form.atomic, values, used != 0);
+                let swap = if is_buffer { BUFFER_ATOMIC_SWAP } else { IMAGE_ATOMIC_SWAP };
+                let components = if form.atomic == AtomicOp::CompareExchange { 0b11 } else { 0b1 };
+                (
+                    self.effect(swap.plus(atomic_variant(form.atomic)), used != 0),
+                    components,
+                    u32::from(used != 0),
+                    result,
+                )
+            }
+            _ => {
+                let (components, present) = components_to_read(access, used);
+                let opcode = if is_buffer { BUFFER_LOAD_FORMAT.plus(present.count_ones() as u16 - 1) } else { opcode };
+                let first = self.list_results(present.count_ones(), is_sparse);
+                (vector_load(opcode, ir), components, present, first)
+            }
+        };
+        if is_sparse {
+            present |= 1 << ImageForm::RESIDENCY;
+            instruction = instruction.modified(Modifiers::TFE);
+        }
+        let instruction = if is_buffer {
+            instruction.modified(Modifiers::IDXEN)
+        } else {
+            self.list_address(&address);
+            instruction.imm(components | shape(access) << 4).modified(self.addressing(access, has_sampler))
+        };
+        self.push_listed(instruction);
+        (self.end_waterfall(waterfall, first, present.count_ones()), present)
+    }
+
+    fn addressing(&self, access: &Access, has_sampler: bool) -> Modifiers {
+        let is_explicit = access.operands.has(ImageOperands::LOD) || access.operands.has(ImageOperands::DDX);
+        match access.ir.op {
+            _ if !has_sampler => Modifiers::UNORM,
+            Op::Sample | Op::QueryLod if !is_explicit && self.in_divergent_flow() => Modifiers::READS_QUAD,
+            _ => Modifiers::empty(),
+        }
+    }
+
+    /// A sparse read writes either the texel or the status, so both start as zero.
+    fn list_results(&mut self, texel_words: u32, is_sparse: bool) -> Operand {
+        if !is_sparse {
+            return self.new_vector(VGPR, texel_words);
+        }
+        for index in 0..=texel_words {
+            let zero = self.to_vgpr(ZERO);
+            self.uses.push(if index == 0 { zero.with(Constraints::TIED) } else { zero.in_vector(index) });
+        }
+        let first = self.new_vector(VGPR, texel_words + 1);
+        self.defs[0] = first.with(Constraints::TIED);
+        first
+    }
+
+    /// A few addresses may be anywhere; more must form a vector.
+    fn list_address(&mut self, address: &Address) {
+        let scattered = address.len() as u32 <= self.chip.max_scattered_addresses;
+        for (index, &operand) in (0..).zip(address) {
+            self.uses.push(if scattered { operand } else { operand.in_vector(index) });
+        }
+    }
+}
+
+/// The instruction's component mask, and the mask of the IR's results that it gives.
+fn components_to_read(access: &Access, used: u32) -> (u32, u32) {
+    let (texel, form) = ((used & 0b1111).max(1), &access.form);
+    let compares = access.operands.has(ImageOperands::REFERENCE);
+    match access.ir.op {
+        Op::Gather => (if compares { 1 } else { 1 << form.gather_component }, 0b1111),
+        Op::Sample if compares => (1, 1),
+        Op::QueryLevels => (1 << LEVELS_COMPONENT, 1),
+        // A buffer gives its components from the first on.
+        _ if form.dim == Dim::Buffer => (0, u32::MAX >> texel.leading_zeros()),
+        _ => (texel, texel),
+    }
+}

@@ -1,0 +1,154 @@
+//! One look at the live instructions, for what must be known before the first is selected: the resources, the inputs
+//! and outputs, and what the hardware and the driver must preload.
+
+use super::entry::{PixelInput, Preload};
+use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot};
+use crate::arena::{Fixed, Result};
+use crate::ir::{Inst, Interpolation, IoAddress, Op, ResourceDecl, ResourceId, Sampling, SystemValue, Traits};
+use crate::passes::Shader;
+use crate::target::resources::{self, Resources};
+
+/// A bit for each component of each slot.
+pub type Components = Fixed<u8, { slot::COUNT as usize }>;
+
+#[derive(Default)]
+pub struct Survey {
+    pub resources: Resources,
+    pub inputs: Components,
+    pub outputs: Components,
+    /// A bit for each fragment input slot that is interpolated.
+    pub interpolated: u64,
+    pub preloads: heapless::Vec<Preload, 48>,
+    /// A bit for each push-constant word that is read, while they can all go in registers.
+    pub push_words: u64,
+    pub push_constants_in_memory: bool,
+    pub takes_derivatives: bool,
+    pub discards: bool,
+    pub asks_if_helper: bool,
+    pub writes_memory: bool,
+    pub uses_shared_memory: bool,
+    pub per_sample: bool,
+}
+
+pub fn is_push_constant(shader: &Shader, inst: &Inst) -> bool {
+    inst.op == Op::LoadUniform
+        && shader.interface.resources[ResourceId(inst.object)].kind == ResourceKind::PushConstants
+}
+
+impl Survey {
+    /// Whether the shader keeps the mask of the lanes that are not helpers.
+    pub fn tracks_live_lanes(&self) -> bool {
+        self.takes_derivatives || self.discards || self.asks_if_helper
+    }
+
+    #[inline(never)]
+    pub fn take(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
+        let program = &shader.program;
+        shader.cx.spend(program.insts.len())?;
+        for at in program.insts.keys().filter(|&at| !program[at].op.is(Traits::ALU) && shader.analysis.is_live(at)) {
+            let inst = &program[at];
+            let IoAddress { slot, component } = IoAddress::unpack(inst.imm);
+            match inst.op {
+                Op::Const | Op::Extract => continue,
+                Op::Input => self.inputs[slot] |= 1 << component,
+                Op::Output => self.outputs[slot] |= 1 << component,
+                Op::Interpolate => {
+                    let interpolation = Interpolation::unpack(inst.object);
+                    self.inputs[slot] |= 1 << component;
+                    self.interpolated |= 1 << (slot % 64);
+                    self.per_sample |= interpolation.sampling == Sampling::Sample;
+                    self.need(shader, Preload::Pixel(PixelInput::barycentrics(interpolation), 0));
+                }
+                Op::System => self.note_system_value(shader, SystemValue::from_bits(inst.imm), inst.object as u8)?,
+                Op::Supplied => self.need(shader, Preload::Supplied(inst.imm as u8, inst.object)),
+                Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
+                Op::Demote => self.discards = true,
+                Op::IsHelper => self.asks_if_helper = true,
+                Op::StoreBuffer | Op::AtomicBuffer | Op::StoreImage | Op::AtomicImage => self.writes_memory = true,
+                _ if is_push_constant(shader, inst) => {
+                    self.push_constants_in_memory |= inst.args[0].is_some() || inst.imm >= 64 * 4;
+                    self.push_words |= 1 << (inst.imm / 4 % 64);
+                    continue;
+                }
+                _ => {}
+            }
+            self.takes_derivatives |= shader.interface.stage == Stage::Fragment && program.takes_derivatives(at);
+            self.resources.note(shader, request.bindings, inst, result)?;
+        }
+        match shader.interface.stage {
+            Stage::Vertex => self.note_vertex_stage(shader, request, result)?,
+            Stage::Fragment if self.inputs.0.iter().any(|&components| components != 0) => {
+                self.need(shader, Preload::PrimitiveMask);
+            }
+            Stage::Fragment | Stage::Compute => {}
+            _ => return Err(shader.cx.unsupported("tessellation")),
+        }
+        shader.cx.check()
+    }
+
+    pub fn need(&mut self, shader: &Shader, preload: Preload) {
+        if !self.preloads.contains(&preload) && self.preloads.push(preload).is_err() {
+            shader.cx.over_limit("too many system values", self.preloads.capacity() as u32);
+        }
+    }
+
+    fn need_vertex_index(&mut self, shader: &Shader) {
+        self.need(shader, Preload::VertexId);
+        self.need(shader, Preload::supplied(SupplyKind::BaseVertex, 0));
+    }
+
+    fn note_system_value(&mut self, shader: &Shader, which: SystemValue, component: u8) -> Result {
+        let preload = match (shader.interface.stage, which) {
+            (Stage::Vertex, SystemValue::VertexIndex) => {
+                self.need_vertex_index(shader);
+                return Ok(());
+            }
+            (Stage::Vertex, SystemValue::InstanceId) => Preload::InstanceId,
+            (Stage::Vertex, SystemValue::PrimitiveId) => Preload::PrimitiveId,
+            (Stage::Fragment, SystemValue::PrimitiveId) => {
+                self.inputs[slot::PRIMITIVE_ID] |= 1;
+                return Ok(());
+            }
+            (Stage::Fragment, SystemValue::FragCoord) => Preload::Pixel(PixelInput::position(component), 0),
+            (Stage::Fragment, SystemValue::FrontFacing) => Preload::Pixel(PixelInput::FRONT_FACE, 0),
+            (Stage::Fragment, SystemValue::SampleId) => {
+                self.per_sample = true;
+                Preload::Pixel(PixelInput::ANCILLARY, 0)
+            }
+            (Stage::Fragment, SystemValue::SampleMaskIn) => {
+                self.need(shader, Preload::Pixel(PixelInput::ANCILLARY, 0));
+                Preload::Pixel(PixelInput::COVERAGE, 0)
+            }
+            (Stage::Compute, SystemValue::LocalId) => Preload::LocalId(component),
+            (Stage::Compute, SystemValue::GroupId) => Preload::GroupId(component),
+            (Stage::Compute, SystemValue::WaveId) => Preload::GroupInfo,
+            (_, SystemValue::LaneId) => return Ok(()),
+            _ => return Err(shader.cx.unsupported("a built-in input that this stage lacks")),
+        };
+        self.need(shader, preload);
+        Ok(())
+    }
+
+    fn note_vertex_stage(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
+        for attribute in 0..slot::ATTRIBUTE_COUNT {
+            if self.inputs[attribute] == 0 {
+                continue;
+            }
+            let buffer = ResourceDecl { kind: ResourceKind::VertexBuffer, set: 0, binding: attribute, count: 1 };
+            let entry = resources::add(shader.cx, request.bindings, &buffer, result)?;
+            result.resources.iter_mut().skip(entry as usize).for_each(|resource| resource.read = true);
+            if request.state.instanced_attributes >> attribute & 1 == 0 {
+                self.need_vertex_index(shader);
+            } else {
+                self.need(shader, Preload::InstanceId);
+                self.need(shader, Preload::supplied(SupplyKind::BaseInstance, 0));
+            }
+        }
+        // No shader writes the primitive's number, so the hardware provides it where the next stage asks.
+        if request.state.is_linked_to(slot::PRIMITIVE_ID) {
+            self.outputs[slot::PRIMITIVE_ID] = 1;
+            self.need(shader, Preload::PrimitiveId);
+        }
+        Ok(())
+    }
+}
