@@ -1,0 +1,106 @@
+//! Pins the ABI, in Rust and in the header. A struct may only grow at its end, and a number never changes.
+#![cfg(target_pointer_width = "64")]
+
+use std::mem::offset_of;
+use std::path::Path;
+use std::process::Command;
+
+use kshade::api::*;
+use kshade::arena::{ErrorCode, Position, Subject};
+use kshade::ffi::{CError, CRequest, CResult, CSource};
+
+use crate::programs::{SCRATCH, STRICT, output};
+
+/// Checks that Rust has these numbers, and gives the C expressions that must have them too.
+macro_rules! pinned {
+    ($($rust:ty as $c:ident, $size:literal { $($field:ident $offset:literal)* })*) => {
+        [$((size_of::<$rust>(), format!("sizeof(struct {})", stringify!($c)), $size),
+           $((offset_of!($rust, $field), format!("offsetof(struct {}, {})", stringify!($c), stringify!($field)), $offset),)*)*]
+    };
+}
+
+/// Each fact is a number as Rust has it, the same as a C expression, and what both must be.
+fn hold_in_both_languages(name: &str, facts: &[(usize, String, usize)]) {
+    let mut source = String::from("#include \"kshade.h\"\n");
+    for (index, (rust, c, pinned)) in facts.iter().enumerate() {
+        assert_eq!(rust, pinned, "{c}");
+        source += &format!("typedef char fact_{index}[{c} == {pinned} ? 1 : -1];\n");
+    }
+    let path = Path::new(SCRATCH).join(name);
+    std::fs::write(&path, source).unwrap();
+    output(Command::new("cc").args(STRICT).args(["-std=c99", "-fsyntax-only"]).arg(path));
+}
+
+#[test]
+fn structs_keep_their_layout() {
+    let facts = pinned! {
+        CSource as kshade_source, 56 {
+            bytes 0 length 8 entry_point 16 entry_point_length 24 specializations 32 specialization_count 40 stage 48
+        }
+        CRequest as kshade_request, 224 {
+            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 184 poll 208
+            poll_data 216
+        }
+        Specialization as kshade_specialization, 8 { id 0 bits 4 }
+        Binding as kshade_binding, 32 { kind 0 set 4 binding 8 count 12 place 16 table 20 offset 24 stride 28 }
+        State as kshade_state, 48 {
+            varyings 0 patch_varyings 8 flags 12 wave_size 16 instanced_attributes 20 color_count 24
+            half_color_targets 28 samples 32 patch_vertices 36 clip_planes 40 alpha_test 44
+        }
+        Grants as kshade_grants, 24 { budget 0 scratch_bytes 8 shared_bytes 12 registers 16 branch_range 20 }
+        Position as kshade_position, 12 { word 0 line 4 column 8 }
+        CError as kshade_error, 152 { code 0 subject 4 number 8 position 12 cause 24 }
+        CResult as kshade_result, 8616 { size 0 error 4 compiled 160 }
+        Compiled as kshade_compiled, 8456 {
+            summary 0 statistics 88 registers 112 supplies 1652 resources 3192 inputs 6652 outputs 7168 arrays 7684
+        }
+        Summary as kshade_summary, 88 {
+            target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
+            relocations_offset 28 relocation_count 32 wave_size 36 registers 40 scalar_registers 44 waves 48
+            scratch_bytes 52 shared_bytes 56 workgroup_size 60 input_vertices 72 output_vertices 76
+            patches_per_group 80 flags 84
+        }
+        Statistics as kshade_statistics, 24 { work 0 arena_bytes 8 instructions 12 spills 16 loops 20 }
+        RegisterWrite as kshade_register_write, 16 { space 0 offset 4 mask 8 value 12 }
+        Supply as kshade_supply, 24 { kind 0 index 4 first 8 words 12 place 16 offset 20 }
+        Resource as kshade_resource, 36 { binding 0 read 32 written 33 }
+        Varying as kshade_varying, 8 { slot 0 components 1 source_index 2 flat 3 place 4 }
+        ArrayPlacement as kshade_array_placement, 24 { source_id 0 length 4 components 8 home 12 offset 16 bytes 20 }
+    };
+    hold_in_both_languages("layout.c", &facts);
+}
+
+/// The enumerants count from zero, in this order.
+macro_rules! numbered {
+    ($($rust:ident::$variant:ident $c:ident)*) => {
+        [$(($rust::$variant as usize, stringify!($c))),*].into_iter().zip(0..).map(|((rust, c), at)| (rust, c.into(), at))
+    };
+}
+
+#[test]
+fn errors_keep_their_numbers() {
+    let codes = numbered! {
+        ErrorCode::Ok KSHADE_OK
+        ErrorCode::InvalidRequest KSHADE_ERROR_INVALID_REQUEST
+        ErrorCode::InvalidSource KSHADE_ERROR_INVALID_SOURCE
+        ErrorCode::Unsupported KSHADE_ERROR_UNSUPPORTED
+        ErrorCode::Limit KSHADE_ERROR_LIMIT
+        ErrorCode::NotGranted KSHADE_ERROR_NOT_GRANTED
+        ErrorCode::ArenaTooSmall KSHADE_ERROR_ARENA_TOO_SMALL
+        ErrorCode::OutputTooSmall KSHADE_ERROR_OUTPUT_TOO_SMALL
+        ErrorCode::OutOfBudget KSHADE_ERROR_OUT_OF_BUDGET
+        ErrorCode::Cancelled KSHADE_ERROR_CANCELLED
+        ErrorCode::Internal KSHADE_ERROR_INTERNAL
+    };
+    let subjects = numbered! {
+        Subject::None KSHADE_SUBJECT_NONE
+        Subject::Limit KSHADE_SUBJECT_LIMIT
+        Subject::Needed KSHADE_SUBJECT_NEEDED
+        Subject::Binding KSHADE_SUBJECT_BINDING
+        Subject::SpirvOpcode KSHADE_SUBJECT_SPIRV_OPCODE
+        Subject::SpirvCapability KSHADE_SUBJECT_SPIRV_CAPABILITY
+        Subject::SpirvBuiltIn KSHADE_SUBJECT_SPIRV_BUILT_IN
+        Subject::SpirvId KSHADE_SUBJECT_SPIRV_ID
+    };
+    hold_in_both_languages("numbers.c", &codes.chain(subjects).collect::<Vec<_>>());
+}
