@@ -2,6 +2,7 @@
 //! looked up among the earlier ones before it is appended. Front ends and passes all write through here, so every pass
 //! also cleans up after itself. Errors are sticky: check the context when it suits.
 
+use super::aliasing::RecentEffects;
 use super::numbering::Numbering;
 use super::*;
 use crate::api::{MAX_RESOURCES, ResourceKind, SupplyKind};
@@ -15,6 +16,8 @@ pub const MAX_INSTRUCTIONS: u32 = 1 << 20;
 pub const MAX_VARIABLE_LENGTH: u32 = 1 << 14;
 /// Longer variables get no store forwarding here; promotion does it for them.
 const MAX_FORWARDED_LENGTH: u32 = 8;
+/// A phi is looked for among so many before it.
+const MAX_COMPARED_PHIS: usize = 8;
 const NOT_FORWARDED: u32 = u32::MAX;
 
 /// An `If` or a loop that is still open.
@@ -39,8 +42,7 @@ pub struct Builder<'a, 'i> {
     innermost_loop: Value,
     /// The instructions whose scope has ended.
     closed: BitSet<'a, Value>,
-    /// Loads of writable memory before this position may be stale.
-    fresh_from: Value,
+    effects: RecentEffects,
     /// For each variable made by this builder, where its components start in `last_stores`.
     forwarded: Table<'a, VariableId, u32>,
     last_stores: Vec<'a, Value>,
@@ -62,7 +64,7 @@ impl<'a, 'i> Builder<'a, 'i> {
             scopes: Vec::new(cx),
             innermost_loop: Value::NONE,
             closed: BitSet::new(cx, 0),
-            fresh_from: Value(0),
+            effects: RecentEffects::since(Value(0)),
             forwarded: Table::filled(cx, interface.variables.len(), NOT_FORWARDED),
             last_stores: Vec::new(cx),
             interface,
@@ -96,18 +98,26 @@ impl<'a, 'i> Builder<'a, 'i> {
                 self.note_store(&inst, store);
                 store
             }
-            Op::LoadShared | Op::LoadScratch => self.forward_memory(&inst).unwrap_or_else(|| self.number(inst)),
-            _ if inst.op.is(Traits::STABLE | Traits::READS) && !inst.flags.contains(Flags::COHERENT) => {
-                self.number(inst)
-            }
+            _ if inst.op.is(Traits::STABLE) => self.number(inst),
+            _ if inst.op.is(Traits::READS) && !inst.flags.contains(Flags::COHERENT) => self.emit_load(inst),
             _ => {
                 let value = self.append(inst);
                 if inst.op.is(Traits::EFFECT) {
-                    self.fresh_from = value;
+                    self.effects.push(value);
                 }
                 value
             }
         }
+    }
+
+    /// A load of writable memory is the last store to its word, or an earlier load, if nothing came between.
+    #[inline(never)]
+    fn emit_load(&mut self, load: Inst) -> Value {
+        let last_change = self.effects.last_change(&self.program, &load);
+        let store = self.program.insts.get(last_change).filter(|_| !self.closed.contains(last_change));
+        store
+            .and_then(|store| aliasing::forwarded(store, &load))
+            .unwrap_or_else(|| self.number_since(load, last_change))
     }
 
     /// Adds an instruction whose operands are a list.
@@ -123,11 +133,16 @@ impl<'a, 'i> Builder<'a, 'i> {
     }
 
     /// Finds or appends `inst` without simplifying it, which is how a rule builds without recursing.
+    #[inline]
     pub(super) fn number(&mut self, inst: Inst) -> Value {
+        self.number_since(inst, Value(0))
+    }
+
+    #[inline(never)]
+    fn number_since(&mut self, inst: Inst, oldest: Value) -> Value {
         if self.numbering.is_crowded() {
             self.numbering.grow(self.cx, &self.program);
         }
-        let oldest = if inst.op.is(Traits::READS) { self.fresh_from } else { Value(0) };
         let usable = |earlier| inst.op == Op::Const || earlier >= oldest && !self.closed.contains(earlier);
         let found = self.numbering.find_or_insert(&self.program, &inst, self.program.insts.next_key(), usable);
         found.unwrap_or_else(|| self.append(inst))
@@ -271,15 +286,6 @@ impl Builder<'_, '_> {
         let in_this_loop = self.innermost_loop.is_none() || store > self.innermost_loop;
         (in_this_loop && !self.closed.contains(store)).then(|| self.program[store].args[1])
     }
-
-    /// Forwards the latest effect, if it is a store to the same word. Buffers get none of this: a store outside one
-    /// is dropped, and must not be seen.
-    fn forward_memory(&self, load: &Inst) -> Option<Value> {
-        let store = self.program.insts.get(self.fresh_from).filter(|_| !self.closed.contains(self.fresh_from))?;
-        let matches =
-            matches!((store.op, load.op), (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch));
-        (matches && store.imm == load.imm && store.args[0] == load.args[0]).then_some(store.args[1])
-    }
 }
 
 /// Control flow, as the stream has it. Front ends go through [`Flow`].
@@ -336,12 +342,14 @@ impl Builder<'_, '_> {
         }
         let mut phi = Inst::new(Op::Phi, [then, otherwise]).with_type(self.program[then].ty());
         self.known(then).either(self.known(otherwise)).write(&mut phi);
-        self.append(phi)
+        let neighbours = self.program.insts.keys().rev().take(MAX_COMPARED_PHIS);
+        let same = neighbours.take_while(|&at| self.program[at].op == Op::Phi).find(|&at| self.program[at] == phi);
+        same.unwrap_or_else(|| self.append(phi))
     }
 
     pub fn begin_loop(&mut self) {
         self.innermost_loop = self.open(Inst::new(Op::Loop, []));
-        self.fresh_from = self.innermost_loop;
+        self.effects = RecentEffects::since(self.innermost_loop);
     }
 
     /// A phi that keeps its `first` value until [`Builder::close_loop_phi`] gives it another.

@@ -16,6 +16,7 @@
 //! A front end may be *loose*: it keeps variables where phis belong, and may use a value after its scope has ended.
 //! Promotion repairs both, and every later pass keeps the strict form.
 
+mod aliasing;
 mod builder;
 mod capabilities;
 pub mod eval;

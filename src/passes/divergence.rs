@@ -4,7 +4,7 @@
 //! that, the sweep is repeated from there. A long chain of phis could ask for a sweep each, so the last round gives up
 //! the hope instead, which keeps the time linear.
 
-use super::{Shader, Uniformity};
+use super::{Shader, Uniformity, pace};
 use crate::arena::{Result, Table};
 use crate::ir::{Inst, Op, OpSet, Program, SystemValue, Traits, Value};
 
@@ -16,28 +16,37 @@ type Levels<'a> = Table<'a, Value, Uniformity>;
 pub(super) fn analyze(shader: &mut Shader) -> Result {
     let Shader { cx, program, analysis, capabilities, .. } = shader;
     analysis.uniformity = Table::filled(cx, program.insts.len(), Uniformity::Scalar);
-    let levels = &mut analysis.uniformity;
+    let (levels, scalar) = (&mut analysis.uniformity, capabilities.scalar);
     let mut start = Value(0);
     for sweep in 1..=MAX_SWEEPS {
         let mut last_marker = Value::NONE;
         if sweep == MAX_SWEEPS {
             start = Value(0);
         }
-        for at in (core::mem::take(&mut start).0..program.insts.len()).map(Value) {
-            cx.spend(1)?;
-            if analysis.uses[at] == 0 {
+        let all = program.insts.keys().zip(program.insts.iter().zip(analysis.uses.iter()));
+        for (at, (inst, &uses)) in all.skip(core::mem::take(&mut start).0 as usize) {
+            pace(cx, at)?;
+            if uses == 0 {
                 continue;
             }
-            let inst = &program[at];
-            let worst = program.uses(at).map(|operand| levels[operand]).max().unwrap_or_default();
+            let level = |operand: Value| levels.get(operand).copied().unwrap_or_default();
+            let worst = if inst.op.is(Traits::LIST) {
+                program.operands(inst).iter().fold(Uniformity::Scalar, |worst, &operand| worst.max(level(operand)))
+            } else {
+                level(inst.args[0]).max(level(inst.args[1])).max(level(inst.args[2]))
+            };
+            if inst.op.is(Traits::ALU) {
+                levels[at] = worst.max(best(inst.op, scalar));
+                continue;
+            }
             if !inst.op.is(Traits::MARKER | Traits::PHI) {
-                levels[at] = of_operation(inst, worst, capabilities.scalar);
+                levels[at] = of_operation(inst, worst, scalar);
                 continue;
             }
             levels[at] = match inst.op {
                 Op::LoopPhi if sweep == MAX_SWEEPS => Uniformity::Divergent,
                 Op::Phi | Op::ExitPhi if levels[last_marker] == Uniformity::Divergent => Uniformity::Divergent,
-                Op::Loop => levels[at].max(best(Op::Const, capabilities.scalar)),
+                Op::Loop => levels[at].max(best(Op::Const, scalar)),
                 Op::Else => levels[Value(program[Value(inst.imm)].imm)],
                 Op::EndIf | Op::EndLoop => levels[Value(inst.imm)],
                 _ => worst,

@@ -5,6 +5,7 @@ mod counted;
 mod divergence;
 mod expand;
 mod flatten;
+mod motion;
 mod nesting;
 mod promote;
 mod rebuild;
@@ -86,6 +87,13 @@ impl<'a> Shader<'a> {
     }
 }
 
+/// Charges a scan that visits every position, a batch at a time.
+#[inline]
+fn pace(cx: &Context, at: Value) -> Result {
+    const BATCH: u32 = 32;
+    if at.0.is_multiple_of(BATCH) { cx.spend(BATCH) } else { Ok(()) }
+}
+
 /// Unrolling an outer loop can make an inner one countable, and each round is followed by another while it finds work.
 const MAX_ROUNDS: u32 = 4;
 
@@ -124,6 +132,7 @@ pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl 
     }
     pass!("zero shared memory", zero_shared::run(shader));
     pass!("expand", expand::run(shader));
+    pass!("move", motion::run(shader));
     divergence::analyze(shader)?;
     summary::report(shader, is_per_sample, result)
 }

@@ -3,9 +3,12 @@
 //! One backward sweep marks the operands of what is live. Only loops point the other way, through a phi or a variable;
 //! what they revive behind the sweep goes on a worklist. Nothing is deleted: the next copy, or the back end, skips it.
 
-use super::Shader;
+use super::{Shader, pace};
 use crate::arena::{BitSet, Context, Result, Table, Vec};
 use crate::ir::{Flags, Inst, Op, OpSet, Program, Traits, Value};
+
+/// The instructions swept between two charges to the budget.
+const BATCH: u32 = 256;
 
 /// A store that the sweep has passed, but that a load earlier in its loop may yet need.
 #[derive(Clone, Copy, Default)]
@@ -54,16 +57,15 @@ pub(super) fn count(shader: &mut Shader) -> Result {
         waiting: Vec::new(cx),
         outer_loop: (Value::NONE, Value(0)),
     };
-    for at in program.insts.keys().rev() {
-        cx.spend(1)?;
-        marker.sweep = at;
-        if marker.is_root(at, columns) {
-            marker.uses[at] = marker.uses[at].saturating_add(1);
-        }
-        let mut next = (marker.uses[at] != 0).then_some(at);
-        while let Some(live) = next {
-            marker.mark_inputs(live);
-            next = marker.revived.pop();
+    let mut unswept = program.insts.len();
+    while unswept != 0 {
+        let floor = unswept.saturating_sub(BATCH);
+        let stop = marker.sweep_plain(floor, unswept);
+        cx.spend(unswept - stop + 1)?;
+        unswept = stop;
+        if stop > floor {
+            unswept -= 1;
+            marker.visit(Value(unswept), columns);
         }
     }
     shader.analysis.live_ops = marker.live_ops;
@@ -78,20 +80,62 @@ fn link_markers<'a>(cx: &'a Context<'a>, program: &Program) -> Result<Table<'a, 
     let mut needs = Table::filled(cx, program.insts.len(), Value::NONE);
     let (mut open, mut last_marked) = (Value::NONE, Value::NONE);
     for (at, inst) in program.insts.keys().zip(program.insts.iter()) {
-        cx.spend(1)?;
+        pace(cx, at)?;
         match inst.op {
+            Op::Const | Op::Else => {}
+            op if !op.is(Traits::MARKER | Traits::PHI) => needs[at] = open,
             Op::If | Op::Loop => (needs[at], open, last_marked) = (open, at, at),
             Op::EndIf | Op::EndLoop => (last_marked, open) = (open, needs[open]),
             Op::BreakIf => needs[at] = core::mem::replace(&mut needs[Value(program[open].imm)], at),
-            Op::Phi | Op::LoopPhi | Op::ExitPhi => needs[at] = last_marked,
-            Op::Const | Op::Else => {}
-            _ => needs[at] = open,
+            _ => needs[at] = last_marked,
         }
     }
     Ok(needs)
 }
 
 impl Marker<'_, '_> {
+    /// Sweeps down from `end` over instructions that only pass liveness on to their operands, which is most of them.
+    /// Returns the last position swept.
+    #[inline]
+    fn sweep_plain(&mut self, floor: u32, end: u32) -> u32 {
+        const SPECIAL: Traits =
+            Traits::EFFECT.union(Traits::READS).union(Traits::MARKER).union(Traits::PHI).union(Traits::LIST);
+        let (uses, needs, mut live_ops) = (&mut **self.uses, &*self.needs, self.live_ops);
+        let mut at = end as usize;
+        for inst in self.program.insts.slice(floor..end).iter().rev() {
+            if inst.op.is(SPECIAL) {
+                break;
+            }
+            if uses.get(at - 1) != Some(&0) {
+                if needs.get(at - 1).is_some_and(|marker| uses.get(marker.0 as usize) == Some(&0)) {
+                    break;
+                }
+                live_ops.insert(inst.op);
+                for operand in inst.args {
+                    if let Some(count) = uses.get_mut(operand.0 as usize) {
+                        *count = count.saturating_add(1);
+                    }
+                }
+            }
+            at -= 1;
+        }
+        self.live_ops = live_ops;
+        at as u32
+    }
+
+    #[inline]
+    fn visit(&mut self, at: Value, columns: u32) {
+        self.sweep = at;
+        if self.is_root(at, columns) {
+            self.uses[at] = self.uses[at].saturating_add(1);
+        }
+        let mut next = (self.uses[at] != 0).then_some(at);
+        while let Some(live) = next {
+            self.mark_inputs(live);
+            next = self.revived.pop();
+        }
+    }
+
     #[inline]
     fn is_root(&mut self, at: Value, columns: u32) -> bool {
         let inst = &self.program[at];

@@ -2,7 +2,7 @@
 
 use super::{Subject, build, constant_of, has, with_constant};
 use crate::ir::eval::{SIGN, evaluate};
-use crate::ir::{Builder, Inst, Op, Type, Value};
+use crate::ir::{Builder, Inst, Op, Program, Type, Value};
 
 const ONE: u32 = 1f32.to_bits();
 /// Adding a constant this large is how shaders round to a whole number, so it is not merged with another.
@@ -14,6 +14,17 @@ fn is_zero(bits: u32) -> bool {
 
 fn fold(op: Op, a: u32, b: u32) -> u32 {
     evaluate(op, Type::Word, [a, b, 0])
+}
+
+/// Sums and products are most of a shader, and most have no operand that any rule looks for. This tells those at once.
+#[inline]
+pub(super) fn is_plain(program: &Program, inst: &Inst) -> bool {
+    let is_sought = |value| {
+        let op = program.insts.get(value).map(|operand| operand.op);
+        matches!(op, Some(Op::Const | Op::FNeg | Op::FAbs | Op::Sqrt | Op::Select))
+    };
+    let [x, y, z] = inst.args;
+    matches!(inst.op, Op::FAdd | Op::FMul | Op::FMad) && !is_sought(x) && !is_sought(y) && !is_sought(z)
 }
 
 #[inline]
@@ -135,6 +146,7 @@ fn function(b: &mut Builder, s: &Subject) -> Option<Inst> {
         (Op::FAbs | Op::Cos | Op::CosTurns, Op::FNeg | Op::FAbs)
         | (Op::FToI | Op::FToU, Op::Trunc)
         | (Op::FToU, Op::Floor) => s.to(s.inst.op, [inner]),
+        (Op::Sqrt, Op::FMul) if merges(s, &s.x, Op::FMul) && inner == s.x.args[1] => s.to(Op::FAbs, [inner]),
         (Op::FToI, Op::Floor) if b.known(inner).is_not_negative && !s.inst.is_exact() => s.to(Op::FToI, [inner]),
         (Op::Rcp, Op::Sqrt) | (Op::Sqrt, Op::Rcp) if merges(s, &s.x, s.x.op) => s.to(Op::Rsq, [inner]),
         (Op::Rcp, Op::Rsq) if merges(s, &s.x, Op::Rsq) && has(b, Op::Sqrt) => s.to(Op::Sqrt, [inner]),

@@ -95,6 +95,16 @@ fn has(b: &Builder, op: Op) -> bool {
 /// The value of an ALU instruction.
 #[inline]
 pub(super) fn simplify(b: &mut Builder, mut inst: Inst) -> Value {
+    if floats::is_plain(&b.program, &inst) {
+        let [x, y, z] = inst.args;
+        inst.args = [x.min(y), x.max(y), z];
+        return keep(b, inst);
+    }
+    apply_rules(b, inst)
+}
+
+#[inline(never)]
+fn apply_rules(b: &mut Builder, mut inst: Inst) -> Value {
     for _ in 0..MAX_REWRITES {
         if let Some(value) = reduce(b, &mut inst) {
             return value;

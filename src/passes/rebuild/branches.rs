@@ -53,6 +53,15 @@ impl Rebuild<'_, '_> {
         }
     }
 
+    /// After an `If` or an `Else` has been copied: the arm that the copy goes on with, or `NONE` if it skips to the end.
+    pub fn arm_entered(&self, marker: Value) -> Value {
+        match self.branches.last().map(|branch| branch.shape) {
+            Some(Shape::ElseOnly) => Value(self.old[marker].imm),
+            Some(Shape::ThenOnly) if self.old[marker].op == Op::Else => Value::NONE,
+            _ => marker,
+        }
+    }
+
     /// `condition`, in the lanes that would have entered the flattened arms around the cursor.
     pub fn where_reached(&mut self, mut condition: Value) -> Value {
         for branch in self.branches.iter().rev().take_while(|branch| branch.shape != Shape::Kept) {
@@ -155,6 +164,9 @@ impl Rebuild<'_, '_> {
             let [then, otherwise, _] = self.translated(phi).args;
             let assignment = Assignment { cell: Cell { key: phi, ..Cell::default() }, before: Value::NONE };
             self.joins.push(Join { assignment, then, otherwise, result: Value::NONE });
+        }
+        for join in self.joins.slice_mut(branch.joins..self.joins.len()) {
+            [join.then, join.otherwise] = [join.then, join.otherwise].map(|value| self.facts.apply(&mut self.b, value));
         }
     }
 }

@@ -100,15 +100,12 @@ impl<'a, 'i> Rebuild<'a, 'i> {
     /// The next live instruction on the path that the copy takes. Constants are not shown: [`Rebuild::value`] makes
     /// them where they are first used.
     pub fn next(&mut self) -> Result<Option<Value>> {
-        while let Some(&uses) = self.analysis.uses.get(self.cursor) {
-            self.b.cx.spend(1)?;
-            let at = self.cursor;
-            self.cursor = at.next();
-            if uses != 0 && self.old[at].op != Op::Const {
-                return Ok(Some(at));
-            }
-        }
-        Ok(None)
+        let first = self.cursor.0;
+        let rest = self.old.insts.iter().zip(self.analysis.uses.iter()).skip(first as usize);
+        let skipped = rest.take_while(|&(inst, &uses)| uses == 0 || inst.op == Op::Const).count() as u32;
+        self.b.cx.spend(skipped + 1)?;
+        self.cursor = Value(first + skipped + 1);
+        Ok(Some(Value(first + skipped)).filter(|at| at.0 < self.old.insts.len()))
     }
 
     /// Copies all that is left.

@@ -1,0 +1,63 @@
+//! Which of the latest effects may have changed what a load reads.
+//!
+//! Two accesses are known apart if they are to different kinds of memory, or to different offsets from one address.
+//! Different buffers may overlap. Other lanes' stores need not be seen before a barrier, which changes everything.
+
+use super::{Inst, Op, Program, Value};
+
+/// A load looks back over so many effects: enough for the stores of two vectors.
+const REMEMBERED: usize = 8;
+
+pub(super) struct RecentEffects {
+    /// The latest first.
+    positions: [Value; REMEMBERED],
+    /// Nothing is known of the effects before this.
+    horizon: Value,
+}
+
+impl RecentEffects {
+    pub(super) fn since(horizon: Value) -> Self {
+        Self { positions: [Value::NONE; REMEMBERED], horizon }
+    }
+
+    pub(super) fn push(&mut self, effect: Value) {
+        let forgotten = self.positions.iter_mut().fold(effect, |newer, place| core::mem::replace(place, newer));
+        if forgotten.is_some() {
+            self.horizon = forgotten;
+        }
+    }
+
+    /// The position since which the memory that `load` reads has surely not changed.
+    pub(super) fn last_change(&self, program: &Program, load: &Inst) -> Value {
+        let mut known = self.positions.into_iter().take_while(|effect| effect.is_some());
+        known.find(|&effect| may_change(&program[effect], load)).unwrap_or(self.horizon)
+    }
+}
+
+fn may_change(effect: &Inst, load: &Inst) -> bool {
+    // The second operand says which buffer, vertex or array, for the accesses that have such a choice.
+    let same_object = effect.object == load.object && effect.args[1] == load.args[1];
+    let is_beside = effect.args[0] == load.args[0] && effect.imm != load.imm;
+    match (effect.op, load.op) {
+        (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch) => !is_beside,
+        (Op::StoreBuffer, Op::LoadBuffer) | (Op::StorePatchOutput, Op::LoadPatchOutput) => !(same_object && is_beside),
+        (Op::StoreArray, Op::LoadArray) => same_object && !is_beside,
+        (Op::StoreBuffer | Op::StoreImage, _) => matches!(load.op, Op::LoadBuffer | Op::LoadImage),
+        (Op::Demote, _) => load.op == Op::IsHelper,
+        (Op::Barrier | Op::AtomicBuffer | Op::AtomicShared | Op::AtomicImage, _) => {
+            !matches!(load.op, Op::LoadScratch | Op::LoadArray)
+        }
+        _ => false,
+    }
+}
+
+/// What `load` gives, if `effect` is a store to the same word. Buffers get none of this: a store outside one is
+/// dropped, and must not be seen.
+pub(super) fn forwarded(effect: &Inst, load: &Inst) -> Option<Value> {
+    let value = match (effect.op, load.op) {
+        (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch) => effect.args[1],
+        (Op::StoreArray, Op::LoadArray) if effect.args[1] == load.args[1] => effect.args[2],
+        _ => return None,
+    };
+    (effect.imm == load.imm && effect.args[0] == load.args[0]).then_some(value)
+}
