@@ -90,7 +90,8 @@ fn shared_memory_is_as_large_as_its_addresses() {
         ("STORE MEMORY[0].xz, IMM[0].w, IMM[0]", 28),
         ("LOAD TEMP[1].x, MEMORY[0], TEMP[0]", 40),
         (
-            "UMOD TEMP[1].x, TEMP[0], IMM[0].w\nUMAD TEMP[1].x, TEMP[1], IMM[0].z, IMM[0].y\nLOAD TEMP[1], MEMORY[0], TEMP[1]",
+            "UMOD TEMP[1].x, TEMP[0], IMM[0].w\nUMAD TEMP[1].x, TEMP[1], IMM[0].z, IMM[0].y
+             LOAD TEMP[1], MEMORY[0], TEMP[1]",
             140,
         ),
         ("LOAD TEMP[1].x, BUFFER[0], TEMP[0]\nLOAD TEMP[1].x, MEMORY[0], TEMP[1]", 32 << 10),
@@ -145,7 +146,8 @@ fn atomics_on_each_kind_of_memory() {
 #[test]
 fn looping_atomics_lose_no_lane_and_end_on_a_stray_address() {
     let body = "IMM FLT32 {0.5}\nIMM UINT32 {6, 4000}\nATOMFADD TEMP[1].x, BUFFER[0], IMM[0].x, IMM[1].x
-                ATOMINC_WRAP TEMP[1].x, BUFFER[0], IMM[0].y, IMM[2].x\nATOMDEC_WRAP TEMP[1].x, BUFFER[0], IMM[0].z, IMM[2].x
+                ATOMINC_WRAP TEMP[1].x, BUFFER[0], IMM[0].y, IMM[2].x
+                ATOMDEC_WRAP TEMP[1].x, BUFFER[0], IMM[0].z, IMM[2].x
                 ATOMFADD TEMP[1].x, BUFFER[0], IMM[2].y, IMM[0].x";
     compute(10, body).run(turns([1f32.to_bits(), 0, 0, 0], [6f32.to_bits(), 3, 4, 0])).check();
 }

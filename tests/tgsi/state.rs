@@ -85,7 +85,8 @@ fn alpha_tests() {
 fn one_colour_goes_to_all_targets_only_if_the_shader_says_so() {
     let (state, first) = (State { color_count: 3, ..State::default() }, slot::COLOR_TARGET);
     assert_eq!(slots(COPY, state), [first]);
-    let text = "FRAG\nPROPERTY FS_COLOR0_WRITES_ALL_CBUFS 1\nDCL OUT[0], COLOR\nIMM UINT32 {0, 1, 2, 3}\nMOV OUT[0], IMM[0]\nEND";
+    let text = "FRAG\nPROPERTY FS_COLOR0_WRITES_ALL_CBUFS 1\nDCL OUT[0], COLOR
+                IMM UINT32 {0, 1, 2, 3}\nMOV OUT[0], IMM[0]\nEND";
     assert_eq!(slots(text, State::default()), [first]);
     assert_eq!(
         outputs(text, state),

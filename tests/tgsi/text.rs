@@ -94,6 +94,15 @@ fn floats_are_read_exactly() {
     assert_eq!(words, [0xffc0_0000, 1 << 31, 1, 0x7f80_0000].map(Some));
 }
 
+/// The same sequence each time, of numbers below the argument.
+fn random_numbers() -> impl FnMut(usize) -> usize {
+    let mut seed = 1u32;
+    move |limit| {
+        seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        (seed >> 8) as usize % limit
+    }
+}
+
 /// `translated` panics if the IR is ill-formed.
 fn assert_code_or_clear_error(text: &[u8]) -> bool {
     let Err(error) = translated(text, State::default(), |_| ()) else { return true };
@@ -116,11 +125,7 @@ fn a_text_that_is_cut_short_is_refused() {
 fn damaged_text_gives_code_or_a_clear_error() {
     let tokens: Vec<&str> = CLEAN.split_inclusive(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
     let strangers = ["", "NULL[", "SV[", "IMAGE[", "CUBE,", "16383]", "4294967295]", "TG4 ", "RET\n", "CAL ", "\u{e9}"];
-    let (mut seed, mut accepted) = (1u32, 0);
-    let mut below = |limit: usize| {
-        seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        (seed >> 8) as usize % limit
-    };
+    let (mut below, mut accepted) = (random_numbers(), 0);
     for _ in 0..4000 {
         let (mut damaged, at) = (tokens.clone(), below(tokens.len()));
         let fits = |token: &&&str| token.chars().last() == tokens[at].chars().last();
@@ -129,4 +134,73 @@ fn damaged_text_gives_code_or_a_clear_error() {
         accepted += u32::from(assert_code_or_clear_error(damaged.concat().as_bytes()));
     }
     assert!((500..3500).contains(&accepted), "{accepted}");
+}
+
+/// The declarations and the operands that suit each stage.
+const STAGES: [(&str, &str); 5] = [
+    (
+        "VERT\nDCL IN[0..2], ARRAY(1)\nDCL OUT[0..1], ARRAY(1), CLIPDIST\nDCL SV[0], VERTEXID",
+        "IN[1] IN[#](1) OUT[1] OUT[#]",
+    ),
+    (
+        "FRAG\nDCL IN[0], FACE\nDCL IN[2], FOG, LINEAR\nDCL OUT[0], POSITION\nDCL SV[0], SAMPLEPOS",
+        "IN[2] IN[#] OUT[0] OUT[#]",
+    ),
+    ("COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 3\nDCL MEMORY[0], SHARED\nDCL SV[0], THREAD_ID", "MEMORY[0]"),
+    (
+        "TESS_CTRL\nPROPERTY TCS_VERTICES_OUT 3\nDCL IN[][0..1], ARRAY(1), GENERIC[0]\nDCL OUT[0], TESSINNER
+         DCL OUT[][1..2], ARRAY(1), COLOR\nDCL SV[0], PRIM_ID",
+        "IN[#][#](1) IN[77][1] OUT[0] OUT[#][#](1) OUT[9][2]",
+    ),
+    (
+        "TESS_EVAL\nPROPERTY TES_PRIM_MODE QUADS\nDCL IN[0..1], ARRAY(1), PATCH\nDCL IN[2], PRIM_ID\nDCL SV[0], TESSINNER",
+        "IN[#](1) IN[2]",
+    ),
+];
+
+#[test]
+fn each_documented_opcode_takes_any_operands_safely() {
+    let manual = include_str!("../../docs/tgsi.md");
+    let table = manual.split("| Group | Opcodes |").nth(1).unwrap().split("\n\n").next().unwrap();
+    // The control opcodes make sense only together.
+    let rows = table.lines().filter(|row| !row.starts_with("| Control")).filter_map(|row| row.split('|').nth(2));
+    let values =
+        "TEMP[0] TEMP[1] TEMP[2] TEMP[#] TEMP[#](1) IMM[0] IMM[#] ADDR[0] NULL[0] SV[0] CONST[1][1] CONST[#][#]";
+    let resources = "SAMP[1] SAMP[#] SVIEW[1] SVIEW[#] BUFFER[1] BUFFER[#] IMAGE[1] IMAGE[#] CONSTBUF[1]";
+    let targets = ["BUFFER", "1D_ARRAY", "2D", "3D", "CUBE", "SHADOWRECT", "2D_ARRAY_MSAA", "SHADOWCUBEARRAY"];
+    let mut below = random_numbers();
+    for opcode in rows.flat_map(str::split_whitespace).filter(|word| *word != "---") {
+        let mut accepted = 0;
+        for (header, own) in STAGES.iter().cycle().take(40) {
+            let operands: Vec<_> = [values, resources, own].iter().flat_map(|list| list.split(' ')).collect();
+            let target = targets[below(targets.len())];
+            let mut text = format!(
+                "{header}\nDCL TEMP[0]\nDCL TEMP[1..2], ARRAY(1)\nDCL ADDR[0]\nDCL CONST[1][1..3]\nDCL CONST[2][0]
+                 DCL SAMP[0..1]\nDCL SVIEW[0..1], {target}, UINT\nDCL BUFFER[1]\nDCL IMAGE[1..2], {target}
+                 IMM INT32 {{-1, 0, 3, 2147483647}}\nMOV ADDR[0].xy, SV[0]\nMOV TEMP[0], SV[0].x\n{opcode} "
+            );
+            // Grows the instruction an operand at a time, and keeps what the parser does not point at.
+            for _ in 0..200 {
+                let Err(error) = translated(format!("{text}\nEND"), State::default(), |_| ()) else {
+                    accepted += 1;
+                    break;
+                };
+                assert!(
+                    !error.cause.contains("unknown opcode") && error.code != ErrorCode::Internal,
+                    "{error}\n{text}"
+                );
+                let last = text.rfind([',', ' ']).unwrap();
+                let index = ["ADDR[0].x+1", "ADDR[0].z+1", "IMM[0].w+1", "IMM[0].x+1"][below(4)];
+                let operand = operands[below(operands.len())].replace('#', index);
+                text = match error.cause {
+                    "expected a register" => text + &operand,
+                    "expected `,` and another operand" => text + "," + &operand,
+                    "expected a texture target" => text + "," + target + [",IMM[0].zyx", ",TEMP[0].x", ""][below(3)],
+                    _ if error.position.column as usize >= last - text.rfind('\n').unwrap() => text[..=last].to_owned(),
+                    _ => break,
+                };
+            }
+        }
+        assert!(accepted > 0, "{opcode}");
+    }
 }

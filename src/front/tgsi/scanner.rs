@@ -6,8 +6,9 @@ use crate::arena::{Context, Failed, Position, Result};
 
 /// Longer than any keyword or format name.
 const MAX_WORD: usize = 64;
-/// How much white space one unit of work pays for.
-const BYTES_PER_UNIT: u32 = 64;
+/// White space costs about this much work for so many bytes.
+const CHARGE: u32 = 8;
+const BYTES_PER_CHARGE: usize = 1024;
 const SIGN: u32 = 1 << 31;
 
 pub struct Scanner<'a, 's> {
@@ -17,18 +18,30 @@ pub struct Scanner<'a, 's> {
     line: u32,
     /// The length of `rest` at the start of the line.
     line_start: usize,
-    /// Just after the previous token.
-    previous_end: Position,
+    /// Where the latest white space with a line end in it began, and the length of `rest` after it.
+    line_end: Position,
+    after_line_end: usize,
 }
 
+/// Looked up, since most of the text is words.
+static IS_WORD_BYTE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    IS_WORD_BYTE[usize::from(byte)]
 }
 
 impl<'a, 's> Scanner<'a, 's> {
     pub fn new(cx: &'a Context<'a>, text: &'s [u8]) -> Result<Self> {
         let rest = if let [0xef, 0xbb, 0xbf, rest @ ..] = text { rest } else { text };
-        let mut scanner = Self { cx, rest, line: 1, line_start: rest.len(), previous_end: Position::default() };
+        let (line_end, after_line_end) = (Position::default(), usize::MAX);
+        let mut scanner = Self { cx, rest, line: 1, line_start: rest.len(), line_end, after_line_end };
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'A'..=b'z', 0, _, 0, ..] | [0, b'A'..=b'z', 0, ..] = text {
             return Err(scanner.invalid_at(scanner.position(), "the text is UTF-16; save it as UTF-8"));
         }
@@ -42,12 +55,14 @@ impl<'a, 's> Scanner<'a, 's> {
     }
 
     #[cold]
+    #[inline(never)]
     pub fn invalid_at(&self, position: Position, cause: &'static str) -> Failed {
         self.cx.set_position(position);
         self.cx.invalid(cause)
     }
 
     #[cold]
+    #[inline(never)]
     pub fn unsupported_at(&self, position: Position, feature: &'static str) -> Failed {
         self.cx.set_position(position);
         self.cx.unsupported(feature)
@@ -55,13 +70,14 @@ impl<'a, 's> Scanner<'a, 's> {
 
     /// Something is missing from a statement. If its line has ended, that is the place to show.
     #[cold]
+    #[inline(never)]
     pub fn expected(&self, cause: &'static str) -> Failed {
-        self.invalid_at(if self.starts_line() { self.previous_end } else { self.position() }, cause)
+        self.invalid_at(if self.starts_line() { self.line_end } else { self.position() }, cause)
     }
 
     /// Whether the next token, or the end, is on a later line than the previous token.
     pub fn starts_line(&self) -> bool {
-        self.previous_end.line != self.line
+        self.rest.len() == self.after_line_end
     }
 
     pub fn at_end(&self) -> bool {
@@ -78,43 +94,62 @@ impl<'a, 's> Scanner<'a, 's> {
     #[inline]
     fn advance(&mut self, len: usize) {
         self.rest = self.rest.get(len..).unwrap_or_default();
-        self.previous_end = self.position();
-        if self.peek() <= b' ' {
-            self.skip_space();
+        match self.rest {
+            [b'!'..=b'~', ..] => {}
+            [b' ', b'!'..=b'~', ..] => self.rest = self.rest.get(1..).unwrap_or_default(),
+            _ => self.skip_space(),
         }
     }
 
     #[inline(never)]
     fn skip_space(&mut self) {
-        let mut terminator = None;
-        while let [byte @ (b' ' | b'\t' | b'\n' | b'\r' | 0), rest @ ..] = self.rest {
-            if *byte == 0 && terminator.is_none() {
-                terminator = Some(self.position());
+        let (start, mut rest, mut terminator) = (self.position(), self.rest, None);
+        loop {
+            rest = match rest {
+                [b' ' | b'\t', rest @ ..] => rest,
+                [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] => {
+                    (self.line, self.line_start) = (self.line + 1, rest.len());
+                    rest
+                }
+                [0, after @ ..] => {
+                    self.rest = rest;
+                    terminator.get_or_insert(self.position());
+                    after
+                }
+                _ => break,
+            };
+            // Either of two lengths, since a step may be two bytes.
+            if rest.len() % BYTES_PER_CHARGE < 2 && self.cx.spend(CHARGE).is_err() {
+                break;
             }
-            self.rest = rest;
-            if *byte == b'\n' || *byte == b'\r' && self.peek() != b'\n' {
-                (self.line, self.line_start) = (self.line + 1, rest.len());
-            }
-            if (rest.len() as u32).is_multiple_of(16 * BYTES_PER_UNIT) && self.cx.spend(16).is_err() {
-                return;
-            }
+        }
+        self.rest = rest;
+        if self.line != start.line {
+            (self.line_end, self.after_line_end) = (start, rest.len());
         }
         if let Some(position) = terminator.filter(|_| !self.at_end()) {
             self.invalid_at(position, "a NUL byte before the end of the text");
         }
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn eat(&mut self, punctuation: u8) -> bool {
         let is_there = self.peek() == punctuation;
         if is_there {
-            self.advance(1);
+            self.skip_punctuation();
         }
         is_there
     }
 
+    #[inline(never)]
+    fn skip_punctuation(&mut self) {
+        self.advance(1);
+    }
+
+    #[inline(never)]
     pub fn expect(&mut self, punctuation: u8) -> Result {
-        if self.eat(punctuation) {
+        if self.peek() == punctuation {
+            self.advance(1);
             return Ok(());
         }
         Err(self.expected(match punctuation {
@@ -134,7 +169,8 @@ impl<'a, 's> Scanner<'a, 's> {
     /// The next word, which is empty if something else comes first.
     #[inline(never)]
     pub fn peek_word(&self) -> Word<'s> {
-        let len = self.rest.iter().take(MAX_WORD).take_while(|&&byte| is_word_byte(byte)).count();
+        let window = self.rest.get(..MAX_WORD).unwrap_or(self.rest);
+        let len = window.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(window.len());
         Word { text: self.rest.get(..len).unwrap_or_default(), position: self.position() }
     }
 
@@ -154,6 +190,20 @@ impl<'a, 's> Scanner<'a, 's> {
     /// In decimal, or in hexadecimal after `0x`.
     #[inline(never)]
     pub fn unsigned(&mut self) -> Result<u32> {
+        // Nearly every number is one of these.
+        let (value, len) = match *self.rest {
+            [ones @ b'0'..=b'9', next, ..] if !is_word_byte(next) => (ones - b'0', 1),
+            [tens @ b'0'..=b'9', ones @ b'0'..=b'9', next, ..] if !is_word_byte(next) => {
+                ((tens - b'0') * 10 + (ones - b'0'), 2)
+            }
+            _ => return self.long_number(),
+        };
+        self.advance(len);
+        Ok(value.into())
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> Result<u32> {
         let word = self.peek_word();
         let (radix, digits) = if let [b'0', b'x' | b'X', hex @ ..] = word.text { (16, hex) } else { (10, word.text) };
         if digits.is_empty() || word.text.len() == MAX_WORD {
@@ -181,6 +231,7 @@ impl<'a, 's> Scanner<'a, 's> {
     }
 
     /// Takes a sign if there is one, and says whether it is a minus.
+    #[inline(never)]
     pub fn eat_sign(&mut self) -> bool {
         !self.eat(b'+') && self.eat(b'-')
     }

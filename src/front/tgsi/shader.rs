@@ -8,7 +8,9 @@ use crate::ir::{Dim, ImageForm, Interpolation};
 
 keywords! {
     /// The register files. Those after `MEMORY` have no registers of their own.
-    File { NULL, TEMP, IN, OUT, ADDR, IMM, SV, CONST, SAMP, SVIEW, BUFFER, IMAGE, MEMORY, CONSTBUF, HWATOMIC, RES, PRED }
+    File {
+        NULL, TEMP, IN, OUT, ADDR, IMM, SV, CONST, SAMP, SVIEW, BUFFER, IMAGE, MEMORY, CONSTBUF, HWATOMIC, RES, PRED,
+    }
 }
 
 const FILES: usize = File::MEMORY as usize + 1;

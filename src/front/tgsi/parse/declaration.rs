@@ -98,6 +98,7 @@ impl Parser<'_, '_> {
     }
 
     /// `first]` or `first..last]`.
+    #[inline(never)]
     fn range(&mut self, declaration: &mut Declaration) -> Result {
         let limit = if matches!(declaration.file, File::TEMP | File::CONST) { MAX_LARGE_FILE } else { MAX_SMALL_FILE };
         let (position, too_high) = (self.text.position(), "a register's number is too high");
@@ -188,6 +189,7 @@ impl Parser<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn add_declaration(&mut self, declaration: Declaration) -> Result<DeclarationId> {
         if self.shader.declarations.next_key().is_none() {
             return Err(self.cx.over_limit("too many declarations", DeclarationId::NONE.0.into()));

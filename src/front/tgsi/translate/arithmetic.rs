@@ -357,10 +357,12 @@ impl Translator<'_, '_, '_> {
         if format.signed { self.b.with_float(Op::FMax, value, -1.0) } else { value }
     }
 
+    #[inline(never)]
     fn multiply(&mut self, a: Value, b: Value) -> Value {
         self.b.binary(if self.shader.properties.legacy_math { Op::FMulLegacy } else { Op::FMul }, a, b)
     }
 
+    #[inline(never)]
     fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Value {
         if !self.shader.properties.legacy_math {
             return self.b.multiply_add(a, b, c);
@@ -369,12 +371,14 @@ impl Translator<'_, '_, '_> {
         self.b.fadd(product, c)
     }
 
+    #[inline(never)]
     fn product(&mut self, left: u32, left_channel: u32, right: u32, right_channel: u32) -> Value {
         let (a, b) = (self.source(left, left_channel), self.source(right, right_channel));
         self.multiply(a, b)
     }
 
     /// Of the first `width` channels of two sources.
+    #[inline(never)]
     fn dot(&mut self, left: u32, right: u32, width: u32) -> Value {
         let first = self.product(left, X, right, X);
         (1..width).fold(first, |sum, channel| {
@@ -390,27 +394,32 @@ impl Translator<'_, '_, '_> {
         self.b.unary(Op::Exp2, scaled)
     }
 
+    #[inline(never)]
     pub(super) fn clamp(&mut self, value: Value, least: f32, most: f32) -> Value {
         let raised = self.b.with_float(Op::FMax, value, least);
         self.b.with_float(Op::FMin, raised, most)
     }
 
     /// TGSI says what each comparison makes of a NaN, and `isnan` is written with them, so all are exact.
+    #[inline(never)]
     pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Value {
         let flags = if op.is(Traits::FLOAT) { Flags::EXACT } else { Flags::empty() };
         self.b.emit(Inst::new(op, [a, b]).with_flags(flags))
     }
 
+    #[inline(never)]
     fn set_on(&mut self, op: Op, a: Value, b: Value) -> Value {
         let holds = self.compare(op, a, b);
         self.b.select_words(holds, 1f32.to_bits(), 0)
     }
 
+    #[inline(never)]
     pub(super) fn is_negative(&mut self, value: Value) -> Value {
         let zero = self.b.float(0.0);
         self.compare(Op::FLt, value, zero)
     }
 
+    #[inline(never)]
     pub(super) fn is_nonzero(&mut self, word: Value) -> Value {
         self.b.with_word(Op::INe, word, 0)
     }

@@ -52,12 +52,14 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Returns the label of its block, if it has one.
+    #[inline(never)]
     fn begin_region(&mut self, has_block: bool) -> Label {
         self.outer_regions.push(self.region);
         self.region.has_block = has_block;
         if has_block { self.flow.begin_block(self.b) } else { Label::default() }
     }
 
+    #[inline(never)]
     fn end_region(&mut self) {
         if self.region.has_block {
             self.flow.end(self.b);

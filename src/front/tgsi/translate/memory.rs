@@ -19,9 +19,10 @@ const SHARED_LIMIT: u32 = 64 << 10;
 struct Access {
     file: File,
     descriptor: Descriptor,
-    /// In bytes. An image's coordinates are read from source number `address_source` instead.
+    /// In bytes.
     address: Value,
-    address_source: u32,
+    /// For an image: the coordinates, the layer after them, and the sample in w.
+    coordinates: Channels,
     target: Target,
     integer: bool,
     flags: Flags,
@@ -40,7 +41,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn access_memory(&mut self) -> Result<Channels> {
         let (resource, instruction) = (self.operand(0), self.instruction);
-        let mut access = self.open(&resource, 1)?;
+        let mut access = self.open(&resource)?;
         if instruction.opcode == Opcode::RESQ {
             return self.query(&access);
         }
@@ -62,7 +63,7 @@ impl Translator<'_, '_, '_> {
         Ok(Fixed([old; 4]))
     }
 
-    fn open(&mut self, resource: &Operand, address_source: u32) -> Result<Access> {
+    fn open(&mut self, resource: &Operand) -> Result<Access> {
         let declaration = &self.shader.declarations[resource.declaration];
         let (file, target) = (resource.file, declaration.target);
         if file == File::IMAGE && ![Target::Unknown, Target::Buffer, target].contains(&self.instruction.target) {
@@ -82,19 +83,21 @@ impl Translator<'_, '_, '_> {
             file,
             descriptor,
             address: Value::NONE,
-            address_source,
+            coordinates: Channels::default(),
             target,
             integer: declaration.integer,
             flags,
         })
     }
 
-    /// Reads the byte address, aligns it, and keeps words up to `last_word` from it in range.
+    /// Reads the address. One in bytes is aligned, and the words up to `last_word` from it are kept in range.
     fn locate(&mut self, access: &mut Access, resource: &Operand, last_word: u32) {
+        let source = u32::from(self.instruction.opcode != Opcode::STORE);
         if access.file == File::IMAGE {
+            (0..4).for_each(|channel| access.coordinates[channel] = self.source(source, channel));
             return;
         }
-        let (mut address, bytes) = (self.source(access.address_source, 0), (last_word + 1) * WORD_BYTES);
+        let (mut address, bytes) = (self.source(source, 0), (last_word + 1) * WORD_BYTES);
         let limit = match access.file {
             // A constant address is surely meant, so the shader is refused if there is not that much.
             File::MEMORY if self.b.program.constant(address).is_some_and(|at| at < SHARED_LIMIT) => SHARED_LIMIT,
@@ -132,7 +135,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn store(&mut self) -> Result {
         let resource = self.destination();
-        let mut access = self.open(&resource, 0)?;
+        let mut access = self.open(&resource)?;
         if access.file == File::IMAGE {
             // A texel is written whole.
             self.instruction.mask = 0b1111;
@@ -185,13 +188,13 @@ impl Translator<'_, '_, '_> {
             // A cube's faces are layers.
             let axes = if target.dim() == Dim::Cube { 2 } else { target.dim().coordinates() };
             for axis in 0..axes {
-                operands[ImageOperands::COORDINATE + axis] = self.source(access.address_source, axis);
+                operands[ImageOperands::COORDINATE + axis] = access.coordinates[axis];
             }
             if target.is_arrayed() || target.dim() == Dim::Cube {
-                operands[ImageOperands::LAYER] = self.source(access.address_source, axes);
+                operands[ImageOperands::LAYER] = access.coordinates[axes];
             }
             if target.is_multisampled() {
-                operands[ImageOperands::SAMPLE] = self.source(access.address_source, 3);
+                operands[ImageOperands::SAMPLE] = access.coordinates[3];
             }
         }
         (0..4).for_each(|channel| operands[ImageOperands::DATA + channel] = data[channel]);

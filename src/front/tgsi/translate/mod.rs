@@ -122,6 +122,7 @@ impl Translator<'_, '_, '_> {
     }
 
     /// TGSI's booleans are words: all ones or zero.
+    #[inline(never)]
     fn mask_of(&mut self, condition: Value) -> Value {
         self.b.select_words(condition, u32::MAX, 0)
     }

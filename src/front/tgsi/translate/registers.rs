@@ -134,6 +134,7 @@ impl Translator<'_, '_, '_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn saturated(&mut self, value: Value) -> Value {
         match self.instruction.saturate {
             Saturate::No => value,
@@ -144,6 +145,7 @@ impl Translator<'_, '_, '_> {
 
     /// Moves the cells' values to their variables, before control flow changes. Only instructions from number
     /// `horizon` on can still run.
+    #[inline(never)]
     pub(super) fn store_cells(&mut self, horizon: u32) {
         for at in self.cached.keys() {
             let cell = self.cached[at];
@@ -158,6 +160,7 @@ impl Translator<'_, '_, '_> {
         self.cached.clear();
     }
 
+    #[inline(never)]
     fn cell_variable(&mut self, cell: CellId) -> VariableId {
         if self.cells[cell].variable.is_none() {
             self.cells[cell].variable = self.new_variable(self.cells[cell].number, 1);
@@ -165,6 +168,7 @@ impl Translator<'_, '_, '_> {
         self.cells[cell].variable
     }
 
+    #[inline(never)]
     pub(super) fn new_variable(&mut self, first: u16, length: u32) -> VariableId {
         self.b.variable(Variable { ty: Type::Word, width: 4, length, source_id: first.into() })
     }
@@ -196,6 +200,7 @@ impl Translator<'_, '_, '_> {
     }
 
     /// `register + offset`. An absent register reads as zero.
+    #[inline(never)]
     pub(super) fn subscript(&mut self, register: &Operand, offset: i32) -> Value {
         let value = self.read_direct(register, register.component(0));
         if offset == 0 { value } else { self.b.with_word(Op::IAdd, value, offset as u32) }
@@ -207,6 +212,7 @@ impl Translator<'_, '_, '_> {
     }
 
     /// The operand's index within `range`, kept inside it.
+    #[inline(never)]
     pub(super) fn index_within(&mut self, operand: &Operand, range: &Declaration) -> Value {
         let index = self.index_from(operand, range.first.into());
         self.b.clamp_index(index, range.len())
@@ -241,6 +247,7 @@ impl Translator<'_, '_, '_> {
 
     /// The resources that `operand` may name. For an indirect one they are the unbroken run of declared numbers around
     /// its constant part. Constant buffer 0 holds the loose uniforms, and is in no array of blocks.
+    #[inline(never)]
     fn reachable(&self, operand: &Operand) -> core::ops::Range<u32> {
         let (number, register) = self.resource_subscript(operand);
         let (mut first, mut end) = (number, number + 1);

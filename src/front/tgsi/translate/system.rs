@@ -95,6 +95,7 @@ impl Translator<'_, '_, '_> {
         self.b.emit(Inst::new(Op::LoadUniform, [address]).with_object(buffer.0).with_imm(axis * 4))
     }
 
+    #[inline(never)]
     pub(super) fn wave_size(&self) -> u32 {
         if self.b.capabilities.wave_size == 0 {
             self.cx.unsupported("the subgroup size, which this chip's register allocation decides");

@@ -67,11 +67,13 @@ impl Translator<'_, '_, '_> {
         Ok(Lookup { texture: texture.resource, target, form, operands, view, sampler })
     }
 
+    #[inline(never)]
     fn run(&mut self, lookup: &Lookup, op: Op) -> Value {
         self.b.image(op, lookup.texture, lookup.form, &lookup.operands)
     }
 
     /// The results of `instruction` that a written channel takes.
+    #[inline(never)]
     fn texel(&mut self, lookup: &Lookup, instruction: Value) -> Channels {
         let (mut texel, current) = (Channels::default(), self.instruction);
         for channel in (0..4).filter(|&channel| current.writes(channel)) {
@@ -89,6 +91,7 @@ impl Translator<'_, '_, '_> {
         self.b.image(op, lookup.texture, ImageForm { integer: lookup.form.integer, ..lookup.target.form() }, &operands)
     }
 
+    #[inline(never)]
     fn query_count(&mut self, lookup: &Lookup, op: Op) -> Value {
         let query = self.query_texture(lookup, op, Value::NONE);
         self.b.extract(query, 0)
@@ -110,6 +113,7 @@ impl Translator<'_, '_, '_> {
         })
     }
 
+    #[inline(never)]
     fn read_coordinates(&mut self, lookup: &mut Lookup) {
         let axes = lookup.form.dim.coordinates();
         self.read_vector(lookup, Place::COORDINATE, 0);
@@ -119,6 +123,7 @@ impl Translator<'_, '_, '_> {
     }
 
     /// A channel of `source` for each axis, to the places from `first` on.
+    #[inline(never)]
     fn read_vector(&mut self, lookup: &mut Lookup, first: u32, source: u32) {
         for axis in 0..lookup.form.dim.coordinates() {
             lookup.operands[first + axis] = self.source(source, axis);
@@ -126,6 +131,7 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Offset number `which`, if the instruction has offsets.
+    #[inline(never)]
     fn read_offset(&mut self, lookup: &mut Lookup, which: u32) {
         if self.instruction.offsets != 0 && lookup.form.dim != Dim::Cube {
             self.read_vector(lookup, Place::OFFSET, self.instruction.opcode.signature().source_count() + which);
@@ -252,6 +258,7 @@ impl Translator<'_, '_, '_> {
         }
     }
 
+    #[inline(never)]
     fn divide(&mut self, lookup: &mut Lookup, places: &[u32], divisor: Value) {
         for &place in places {
             if lookup.operands.has(place) {
