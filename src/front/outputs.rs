@@ -6,7 +6,7 @@
 //! A request has one mask of varyings. For the two tessellation stages it describes the link between them, so it
 //! filters neither the control stage's inputs nor the evaluation stage's outputs.
 
-use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
+use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot};
 use crate::arena::{Context, ErrorCode, Result, Vec};
 use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Value};
 
@@ -23,12 +23,7 @@ const RASTERIZER_WRITES: u64 = 1 << slot::POINT_COORD | 1 << slot::PRIMITIVE_ID;
 
 /// Whether `slot` passes between this stage and its neighbour. The slots of `always` do so outside the mask too.
 fn is_linked(state: &State, slot: u32, always: u64) -> bool {
-    match slot {
-        _ if !state.has(state_flag::LINKED) => true,
-        ..slot::PATCH => (state.varyings | always) >> slot & 1 != 0,
-        slot::PATCH..slot::COLOR_TARGET => state.patch_varyings >> (slot - slot::PATCH) & 1 != 0,
-        _ => true,
-    }
+    slot >= slot::COLOR_TARGET || always.checked_shr(slot).is_some_and(|bits| bits & 1 != 0) || state.may_share(slot)
 }
 
 /// The final values of a vertex, evaluation or fragment shader's outputs.

@@ -301,13 +301,13 @@ fn table_sgprs(request: &Request, result: &Compiled) -> u32 {
     }
 }
 
-/// The default layout. Vertex buffers go first, and the rest in the order of first use, so that the descriptors that
-/// are wanted together lie together.
+/// The default layout. Descriptors of a size lie together, in the order of first use, so that one load can fetch several.
 fn choose_places(result: &mut Compiled) {
     let (mut offset, mut tables) = (0u32, 1);
-    for vertex_buffers in [true, false] {
+    let rank = |kind| if kind == ResourceKind::VertexBuffer { 1 } else { 2 * u32::from(descriptor_words(kind) == 4) };
+    for round in 0..3 {
         for entry in result.resources.iter_mut().map(|resource| &mut resource.binding) {
-            if (entry.kind == ResourceKind::VertexBuffer) != vertex_buffers {
+            if rank(entry.kind) != round {
                 continue;
             } else if entry.count == 0 {
                 entry.table = tables;

@@ -134,6 +134,12 @@ pub enum Format {
     Export,
 }
 
+impl Format {
+    pub fn is_vector_memory(self) -> bool {
+        matches!(self, Format::Mubuf | Format::Mimg | Format::Scratch)
+    }
+}
+
 /// A format, and the hardware's number within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Opcode(pub u16);
@@ -168,8 +174,6 @@ opcodes! {
         INTERPOLATE = 5,
         /// `imm` is a `Fence`.
         BARRIER = 6,
-        /// Waits until every store has been made.
-        FINISH_STORES = 7,
         ZERO_ARRAY = 8,
         /// Word `imm` of an array, plus M0 if that is the last use.
         READ_ARRAY = 9,

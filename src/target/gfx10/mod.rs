@@ -15,6 +15,7 @@ mod registers;
 pub mod scalar_operands;
 mod select;
 mod survey;
+mod table_loads;
 
 pub use descriptor::*;
 
@@ -116,5 +117,6 @@ fn improve(function: &mut Function, chip: &Chip, ceiling: u32) -> Result {
     scalar_operands::fold(function, &mut use_counts)?;
     function.remove_dead(&mut use_counts)?;
     let peak = hoist::measure(function, &mut use_counts, &mut pressures)?;
-    hoist::hoist_loads(function, &mut pressures, allocate::hoisting_limits(chip, peak, ceiling))
+    hoist::hoist_loads(function, &mut pressures, allocate::hoisting_limits(chip, peak, ceiling))?;
+    table_loads::merge(function)
 }

@@ -20,16 +20,16 @@ pub struct Construct {
     switches_arms: bool,
 }
 
-/// Points the `imm` of each `If` at its `Else`, and of each `Else` at its `EndIf`.
+/// Points the `imm` of each `If` at its `Else`, of each `Else` at its `EndIf`, and of each `Loop` at its end.
 pub fn link_markers(function: &mut Function) -> Result {
     function.cx.spend(function.insts.len() / 4)?;
     let mut open = Vec::new(function.cx);
     for at in function.insts.keys() {
         let kind = function.insts[at].kind;
-        if matches!(kind, Kind::Else | Kind::EndIf) {
+        if matches!(kind, Kind::Else | Kind::EndIf | Kind::EndLoop) {
             function.insts[open.pop().unwrap_or(u32::MAX)].imm = at;
         }
-        if matches!(kind, Kind::If | Kind::Else) {
+        if matches!(kind, Kind::If | Kind::Else | Kind::Loop) {
             open.push(at);
         }
     }
@@ -94,8 +94,7 @@ impl Emitter<'_, '_> {
                 let construct =
                     Construct { inner: self.labels.new_label(), end: self.labels.new_label(), switches_arms: false };
                 self.constructs.push(construct);
-                // A branch may come between any two of the loop's accesses.
-                self.pending.hazards.note_branch();
+                self.prepare_for_loop(at + 1..marker.imm);
                 self.bind(construct.inner);
             }
             Kind::BreakIf if self.inst_at(at + 1).kind == Kind::EndLoop => {
@@ -112,6 +111,32 @@ impl Emitter<'_, '_> {
             _ => self.close(),
         }
         1
+    }
+
+    /// What is waited for before a loop need not be waited for in each round.
+    fn prepare_for_loop(&mut self, body: core::ops::Range<u32>) {
+        if let Some(counts) = self.pending.waits.for_all_registers() {
+            self.wait(counts);
+        }
+        if !self.survey.uses_shared_memory || self.function.cx.spend((body.end - body.start) / 8).is_err() {
+            return;
+        }
+        let (mut has_vector_memory, mut has_lds) = (false, false);
+        for inst in self.function.insts.slice(body) {
+            let format = Opcode::of(inst).format();
+            let may_spill = inst.kind == Kind::Move && self.frame.scratch_bytes != 0;
+            has_vector_memory |=
+                format.is_vector_memory() || may_spill || is_pseudo(inst, BARRIER) && self.survey.writes_memory;
+            has_lds |= format == Format::Ds;
+        }
+        if has_lds {
+            self.pending.waits.assume_lds_stores();
+        }
+        if self.chip.is_first_generation
+            && let Some(remedy) = self.pending.hazards.enter_loop(has_vector_memory, has_lds)
+        {
+            self.put_word(remedy);
+        }
     }
 
     fn close(&mut self) {

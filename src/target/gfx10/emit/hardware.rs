@@ -89,7 +89,7 @@ impl Hardware {
     }
 
     pub fn is_vector_memory(&self) -> bool {
-        matches!(self.opcode.format(), Format::Mubuf | Format::Mimg | Format::Scratch)
+        self.opcode.format().is_vector_memory()
     }
 
     /// An image instruction's addresses.

@@ -85,16 +85,24 @@ impl Hazards {
         needs_gap.then(|| self.separate())
     }
 
-    /// The next word that is needed for any instruction to follow. Branches between memory accesses matter only to a
-    /// shader that `mixes` LDS and vector memory.
-    pub fn remedy_for_anything(&mut self, mixes: bool) -> Option<u32> {
+    /// The next word that is needed before any register may be written.
+    pub fn remedy_for_registers(&mut self) -> Option<u32> {
         if self.read_by_scalar_load.bits() != 0 {
             Some(self.settle_scalar_loads())
-        } else if self.read_by_vector_memory.bits() != 0 {
-            Some(self.settle_vector_memory())
         } else {
-            (mixes && !self.recent.is_empty()).then(|| self.settle_stores())
+            (self.read_by_vector_memory.bits() != 0).then(|| self.settle_vector_memory())
         }
+    }
+
+    /// Prepares for a loop whose body has these kinds of access: any of them may come before any other, with a branch
+    /// between. Returns a word to put before the loop, where that saves one in every round.
+    pub fn enter_loop(&mut self, has_vector_memory: bool, has_lds: bool) -> Option<u32> {
+        let other = if has_lds { Recent::VECTOR_MEMORY } else { Recent::LDS };
+        let remedy = (has_vector_memory != has_lds && self.recent.contains(other)).then(|| self.settle_stores());
+        self.recent |= if has_vector_memory { Recent::VECTOR_MEMORY } else { Recent::empty() };
+        self.recent |= if has_lds { Recent::LDS } else { Recent::empty() };
+        self.note_branch();
+        remedy
     }
 
     fn settle_scalar_loads(&mut self) -> u32 {

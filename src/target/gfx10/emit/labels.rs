@@ -1,6 +1,6 @@
 //! Branches and their targets.
 //!
-//! A forward branch leaves a copy of what is pending, which its label joins in. A backward branch settles everything
+//! A forward branch leaves a copy of what is pending, which its label joins in. A backward branch settles every register
 //! first, so a loop's top need not be revisited.
 
 use super::super::isa::*;
@@ -130,7 +130,7 @@ impl Emitter<'_, '_> {
     pub(super) fn branch(&mut self, opcode: Opcode, target: Label) {
         let is_backward = self.labels.addresses[target] != UNBOUND;
         if is_backward {
-            self.settle_for_back_edge();
+            self.settle();
         }
         self.pending.hazards.note_branch();
         if self.labels.next_branch == self.labels.branches.len() {
@@ -162,15 +162,16 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn settle_for_back_edge(&mut self) {
-        if let Some(counts) = self.pending.waits.everything() {
+    /// Leaves no register pending.
+    pub(super) fn settle(&mut self) {
+        if let Some(counts) = self.pending.waits.for_all_registers() {
             self.wait(counts);
         }
-        self.settle_hazards(self.survey.uses_shared_memory);
+        self.settle_hazards();
     }
 
-    fn settle_hazards(&mut self, with_memory: bool) {
-        while let Some(remedy) = self.pending.hazards.remedy_for_anything(with_memory) {
+    fn settle_hazards(&mut self) {
+        while let Some(remedy) = self.pending.hazards.remedy_for_registers() {
             self.put_word(remedy);
         }
     }
@@ -179,7 +180,7 @@ impl Emitter<'_, '_> {
     /// lives across a branch. Returns the word that holds the distance.
     fn long_jump(&mut self, opcode: Opcode, is_backward: bool) -> u32 {
         // Scratch accesses use the same pair, and a remedy inside the sequence would upset its distances.
-        self.settle_hazards(false);
+        self.settle_hazards();
         if opcode != S_BRANCH {
             self.put_word(encode::program_control(opcode.opposite_branch(), LONG_JUMP_WORDS));
         }

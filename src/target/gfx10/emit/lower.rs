@@ -74,6 +74,10 @@ impl Emitter<'_, '_> {
             FLIP_EXEC | RESTORE_EXEC => return self.lower_exec_change(at, hardware.opcode, hardware.source(0)),
             opcode if opcode.format() == Format::Pseudo => self.lower_pseudo(&mut hardware),
             opcode if opcode.format() == Format::Scratch => self.put_scratch_access(&mut hardware),
+            EXPORT if self.releases_pixels(&hardware) => {
+                self.finish_stores();
+                self.put(&hardware);
+            }
             _ if hardware.modifiers.contains(Modifiers::EXACT) => {
                 self.op(self.chip.on_mask(S_AND_SAVEEXEC), self.mask(code::TEMPORARY), &[self.mask(code::LIVE_LANES)]);
                 self.put(&hardware);
@@ -102,7 +106,6 @@ impl Emitter<'_, '_> {
                 self.branch(S_CBRANCH_SCC0, self.all_discarded);
             }
             BARRIER => self.barrier(Fence::from_bits_truncate(hardware.imm)),
-            FINISH_STORES => self.finish_stores(),
             ZERO_ARRAY => {
                 (0..result.size.into()).for_each(|word| self.op(V_MOV, result.word(word), &[Argument::constant(0)]))
             }
@@ -113,16 +116,22 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Pixels may start once the last position is out, and must not overtake this wave's stores.
+    fn releases_pixels(&self, export: &Hardware) -> bool {
+        let is_last_position = export.imm >> 4 >= export::FIRST_POSITION && export.modifiers.contains(Modifiers::DONE);
+        is_last_position && (self.survey.writes_memory || self.frame.scratch_bytes != 0)
+    }
+
     fn finish_stores(&mut self) {
-        self.wait(Counts { vector: 0, ..Counts::NONE });
+        self.wait_if_pending(Counts { vector: 0, ..Counts::NONE });
         let wait = self.pending.hazards.settle_stores();
         self.put_word(wait);
     }
 
     /// `s_barrier` waits for no memory, and the caches of the two halves of a workgroup processor are not coherent.
     fn barrier(&mut self, fence: Fence) {
-        if fence.contains(Fence::SHARED) && self.survey.uses_shared_memory {
-            self.wait(Counts { lgkm: 0, ..Counts::NONE });
+        if fence.contains(Fence::SHARED) {
+            self.wait_if_pending(Counts { lgkm: 0, ..Counts::NONE });
         }
         let orders_memory = fence.contains(Fence::MEMORY) && self.survey.writes_memory;
         if orders_memory {

@@ -128,6 +128,13 @@ impl Emitter<'_, '_> {
         self.put_word(encode::program_control(S_WAITCNT, counts.pack()));
     }
 
+    /// Waits for those of `counts` that anything is pending on.
+    fn wait_if_pending(&mut self, counts: waits::Counts) {
+        if let Some(counts) = self.pending.waits.draining(counts) {
+            self.wait(counts);
+        }
+    }
+
     /// Adds an instruction with no spare fields.
     #[inline(never)]
     fn op(&mut self, opcode: Opcode, result: Argument, sources: &[Argument]) {

@@ -57,6 +57,7 @@ pub struct Waits {
     /// The VGPRs that exports have yet to read.
     exported: RegisterSet,
     exporting: bool,
+    storing_to_lds: bool,
 }
 
 fn vgprs(argument: &Argument) -> core::ops::Range<u32> {
@@ -79,7 +80,7 @@ impl Waits {
             return None;
         }
         if self.overflowed {
-            return self.everything();
+            return self.for_all_registers();
         }
         let mut counts = Counts::NONE;
         let mut wait_for = |load: &Load| {
@@ -109,12 +110,22 @@ impl Waits {
         counts.if_any()
     }
 
-    /// The wait after which nothing is pending.
-    pub fn everything(&self) -> Option<Counts> {
+    /// Those of `counts` that anything is pending on.
+    pub fn draining(&self, counts: Counts) -> Option<Counts> {
         let has = |is_lds| self.overflowed || self.loads().iter().any(|load| load.is_lds == is_lds);
-        let vector = if has(false) { 0 } else { ANY };
-        let lgkm = if has(true) || self.scalars() != 0 { 0 } else { ANY };
-        Counts { vector, lgkm, exports: if self.exporting { 0 } else { ANY_EXPORTS } }.if_any()
+        let vector = if has(false) { counts.vector } else { ANY };
+        let lgkm = if has(true) || self.storing_to_lds || self.scalars() != 0 { counts.lgkm } else { ANY };
+        Counts { vector, lgkm, exports: if self.exporting { counts.exports } else { ANY_EXPORTS } }.if_any()
+    }
+
+    /// At the top of a loop whose body stores to LDS: the round before may have.
+    pub fn assume_lds_stores(&mut self) {
+        self.storing_to_lds = true;
+    }
+
+    /// The wait after which no register is pending.
+    pub fn for_all_registers(&self) -> Option<Counts> {
+        Self { storing_to_lds: false, ..*self }.draining(Counts { vector: 0, lgkm: 0, exports: 0 })
     }
 
     pub fn retire(&mut self, counts: Counts) {
@@ -126,7 +137,7 @@ impl Waits {
             }
         }
         if counts.lgkm == 0 {
-            self.scalars = [0; 2];
+            (self.scalars, self.storing_to_lds) = ([0; 2], false);
             self.overflowed &= counts.vector != 0;
         }
         if counts.exports == 0 {
@@ -150,6 +161,7 @@ impl Waits {
             for load in self.loads.0.iter_mut().take(self.load_count as usize).filter(|load| load.is_lds == is_lds) {
                 load.younger = (load.younger + 1).min(ANY - 1);
             }
+            self.storing_to_lds |= is_lds && result.size == 0;
             if result.size != 0 {
                 self.add(Load { code: result.code, size: result.size, is_lds, younger: 0 });
             }
@@ -175,6 +187,7 @@ impl Waits {
         self.scalars = [self.scalars[0] | other.scalars[0], self.scalars[1] | other.scalars[1]];
         self.exported = self.exported.union(&other.exported);
         self.exporting |= other.exporting;
+        self.storing_to_lds |= other.storing_to_lds;
     }
 }
 

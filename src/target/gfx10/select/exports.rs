@@ -108,10 +108,6 @@ impl Selector<'_, '_> {
             self.list_whole(exports, slot, target)?;
             target += 1;
         }
-        if self.survey.writes_memory {
-            // Pixels may start as soon as the last position is out.
-            self.function.push(inst(FINISH_STORES, Traits::FENCE), &[], &[]);
-        }
         Ok(())
     }
 
