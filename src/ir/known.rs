@@ -4,7 +4,7 @@
 //! of the operands. Zero in both fields says nothing. Clamps on indices are dropped on the word of the integer facts, so
 //! those never rest on how a chip treats floats.
 
-use super::{Builder, Inst, Op, Program, SystemValue, Traits, Type, Value};
+use super::{Builder, Inst, Interface, Op, Program, SystemValue, Traits, Type, Value};
 
 const ZEROS: u16 = 63;
 const NOT_NEGATIVE: u16 = 1 << 6;
@@ -89,6 +89,19 @@ impl Program<'_> {
         self.insts.get(value).map_or(Known::NOTHING, Known::of)
     }
 
+    /// [`Program::known`], and what the interface adds.
+    pub fn known_in(&self, interface: &Interface, wave_size: u32, value: Value) -> Known {
+        let Some(inst) = self.insts.get(value).filter(|inst| inst.op == Op::System) else {
+            return self.known(value);
+        };
+        let count = match SystemValue::from_bits(inst.imm) {
+            SystemValue::LocalId => interface.workgroup_size.get(usize::from(inst.object)).copied().unwrap_or(0),
+            SystemValue::LaneId => wave_size,
+            _ => 0,
+        };
+        Known::integer(count.wrapping_sub(1), 0)
+    }
+
     /// `value` as a base and a constant that is added to it.
     pub fn split_sum(&self, value: Value) -> (Value, u32) {
         match self.insts.get(value) {
@@ -125,17 +138,8 @@ impl Op {
 }
 
 impl Builder<'_, '_> {
-    /// [`Program::known`], and what the interface adds.
     pub fn known(&self, value: Value) -> Known {
-        let Some(inst) = self.program.insts.get(value).filter(|inst| inst.op == Op::System) else {
-            return self.program.known(value);
-        };
-        let count = match SystemValue::from_bits(inst.imm) {
-            SystemValue::LocalId => self.interface.workgroup_size.get(usize::from(inst.object)).copied().unwrap_or(0),
-            SystemValue::LaneId => self.capabilities.wave_size,
-            _ => 0,
-        };
-        Known::integer(count.wrapping_sub(1), 0)
+        self.program.known_in(self.interface, self.capabilities.wave_size, value)
     }
 
     /// The facts about the result of an ALU instruction.

@@ -6,6 +6,8 @@ pub mod edges;
 pub mod gfx10;
 pub mod hoist;
 pub mod merge;
+#[cfg(feature = "nv50")]
+pub mod nv50;
 pub mod output;
 pub mod resources;
 
@@ -34,6 +36,8 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     match request.target {
         #[cfg(feature = "gfx10")]
         Target::Gfx1010 | Target::Gfx1030 => gfx10::capabilities(cx, request),
+        #[cfg(feature = "nv50")]
+        Target::Nv50 | Target::Nva3 => Ok(nv50::capabilities(request)),
         other => Err(no_such_target(cx, other)),
     }
 }
@@ -49,6 +53,8 @@ pub fn generate(
     match request.target {
         #[cfg(feature = "gfx10")]
         Target::Gfx1010 | Target::Gfx1030 => gfx10::generate(shader, request, output, result, observer),
+        #[cfg(feature = "nv50")]
+        Target::Nv50 | Target::Nva3 => nv50::generate(shader, request, output, result, observer),
         other => Err(no_such_target(shader.cx, other)),
     }
 }
