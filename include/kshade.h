@@ -932,6 +932,22 @@ kshade_error_code kshade_compile(const struct kshade_request *request,
                                size_t output_bytes,
                                struct kshade_result *result);
 
+/**
+ * Copies the instructions of a Tesla result from its `output` to `placed`, with their branch targets as they must be
+ * at byte `address` of the code segment, which is a multiple of 8. `placed` takes `summary.code_bytes`, and may not
+ * overlap the others. `output` stays as it is, so a shader can be placed again. After an error nothing is written.
+ *
+ * # Safety
+ * `result` is null or as `kshade_compile` left it. Each buffer is null or valid for its length. Nothing else changes
+ * that memory during the call.
+ */
+kshade_error_code kshade_nv50_place_code(const struct kshade_result *result,
+                                       const void *output,
+                                       size_t output_bytes,
+                                       uint32_t address,
+                                       void *placed,
+                                       size_t placed_bytes);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -6,6 +6,8 @@
 
 #[cfg(feature = "gfx10")]
 mod gfx10;
+#[cfg(feature = "nv50")]
+mod nv50;
 mod request;
 #[cfg(all(feature = "rt", not(feature = "std")))]
 mod rt;
@@ -13,6 +15,8 @@ mod span;
 
 #[cfg(feature = "gfx10")]
 pub use gfx10::*;
+#[cfg(feature = "nv50")]
+pub use nv50::*;
 pub use request::{CRequest, CSource};
 
 use crate::api::Resource;

@@ -138,7 +138,7 @@ pub fn describe(
     methods.write(local, size_log2(summary.scratch_bytes, MIN_LOCAL_BYTES, 3))?;
     match stage {
         Stage::Vertex => vertex(methods, layout),
-        Stage::Fragment => fragment(methods, request, chip, layout),
+        Stage::Fragment => fragment(methods, chip, layout),
         _ => block(methods, shader, request, layout),
     }
 }
@@ -151,7 +151,7 @@ fn vertex(methods: &mut Methods, layout: &Layout) -> Result {
     methods.write_masked(VP_GP_BUILTIN_ATTR_EN, VERTEX_ID | INSTANCE_ID, ids)
 }
 
-fn fragment(methods: &mut Methods, request: &Request, chip: &Chip, layout: &Layout) -> Result {
+fn fragment(methods: &mut Methods, chip: &Chip, layout: &Layout) -> Result {
     use graphics::*;
     let (writes_depth, is_per_sample) = (layout.writes(slot::DEPTH), methods.has(shader_flag::PER_SAMPLE));
     let control = bits_if(layout.color_count() > 1, MULTIPLE_RESULTS)
@@ -163,7 +163,7 @@ fn fragment(methods: &mut Methods, request: &Request, chip: &Chip, layout: &Layo
     if chip.is_gt215 {
         let mask = bits_if(layout.writes(slot::SAMPLE_MASK), EXPORTS_SAMPLE_MASK);
         methods.write(FP_MULTISAMPLE, mask | bits_if(is_per_sample, PER_SAMPLE))?;
-    } else if is_per_sample && request.state.samples > 1 {
+    } else if is_per_sample {
         return Err(methods.cx.unsupported("the G80 cannot shade each sample"));
     }
 

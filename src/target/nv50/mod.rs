@@ -56,7 +56,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
         .union(OpSet::of(&[UBitField, IBitField, BitCount, BitReverse, FindLsb, FindMsb]))
         .union(OpSet::of(&[IsHelper, Ballot, Elect, ReadFirst]));
     Capabilities {
-        missing: MISSING,
+        missing: if request.target == Target::Nva3 { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
         wave_size: WARP_LANES,
         vector_indexing: VectorIndexing {
             modes: Modes::VARIABLE,

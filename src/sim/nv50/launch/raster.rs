@@ -35,12 +35,17 @@ impl Quad {
 impl Interpolant {
     /// A fragment input, from its values at the three vertices of the triangle.
     pub fn between(run: &Run, words: [u32; 3]) -> Interpolant {
+        Interpolant::sampled(run, words, false)
+    }
+
+    /// The same. When the shader runs once a sample, that sample stands for both the centre and the centroid.
+    pub(super) fn sampled(run: &Run, words: [u32; 3], per_sample: bool) -> Interpolant {
         if words == [words[0]; 3] {
             return Interpolant::constant(words[0]);
         }
         let ([v0, v1, v2], weights) = (words.map(f32::from_bits), &run.barycentrics);
         let values = |plane: &Plane| {
-            [[0.0; 2], weights.centroid].map(|[x, y]| {
+            if per_sample { [weights.sample; 2] } else { [[0.0; 2], weights.centroid] }.map(|[x, y]| {
                 offsets(run).map(|[dx, dy]| {
                     let [i, j] = plane.at([x + dx, y + dy]);
                     v0 + i * (v1 - v0) + j * (v2 - v0)

@@ -14,6 +14,7 @@ const VERTEX_ID_ADDS_START: u32 = 1 << 12;
 const MULTIPLE_RESULTS: u32 = 1;
 const EXPORTS_DEPTH: u32 = 1 << 8;
 const EXPORTS_SAMPLE_MASK: u32 = 1;
+const PER_SAMPLE: u32 = 2;
 const DEPTH_CONTROL: u32 = 0x11;
 const MAX_GRID: u32 = 0xffff;
 
@@ -60,10 +61,12 @@ impl Launch<'_> {
         self.supply(gpu, 0)?;
         let run = self.run;
         let position_words = (gpu.methods.required(graphics::FP_INTERPOLANT_CTRL)? >> 24 & 0xf).count_ones() as usize;
+        let per_sample = gpu.methods.or_zero(graphics::FP_MULTISAMPLE) & PER_SAMPLE != 0;
         let (unknown, mut inputs) = (Interpolant::constant(gpu.poison), Vec::new());
         for input in self.compiled.inputs.iter().filter(|input| u32::from(input.slot) != slot::POSITION) {
             for (component, word) in packed(input) {
-                let given = run.varying_at_vertices(input, component).map(|words| Interpolant::between(run, words));
+                let given =
+                    run.varying_at_vertices(input, component).map(|words| Interpolant::sampled(run, words, per_sample));
                 let index = word.checked_sub(position_words).filter(|&index| index < 256);
                 let index = index.with_context(|| format!("word {word} of v[] cannot hold a varying"))?;
                 inputs.resize(inputs.len().max(index + 1), unknown);

@@ -39,8 +39,8 @@ impl Access<'_> {
         self.value(place).is_some()
     }
 
-    /// How many integer coordinates name a texel, without the layer.
-    fn axes(&self) -> u32 {
+    /// How many coordinates name a texel within a layer or a face.
+    pub fn axes(&self) -> u32 {
         if self.form.dim == Dim::Cube { 2 } else { self.form.dim.coordinates() }
     }
 }

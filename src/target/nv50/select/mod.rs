@@ -10,6 +10,7 @@
 mod addresses;
 mod control;
 mod floats;
+mod gradients;
 mod images;
 mod integers;
 mod io;

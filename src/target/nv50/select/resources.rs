@@ -1,6 +1,5 @@
 //! Finds the slot that an access goes to. Slots are fields of the instruction, so where an array of resources is
-//! indexed by a variable, the access is repeated for each element and the right one chosen. An index that matches none
-//! does nothing, and reads zeros.
+//! indexed by a variable, the access is repeated for each element and the right one chosen.
 
 use super::super::constants::BANK_BYTES;
 use super::super::isa::{Op, test};
@@ -76,12 +75,13 @@ impl Selector<'_, '_> {
             let samplers = if indices[0] == indices[1] { paired..paired + 1 } else { candidates(sampler, indices[1]) };
             for second in samplers {
                 self.cx.spend(8)?;
-                let is_chosen = self.indices_equal(indices, [first, second]);
+                let elements = [resource.at(first), sampler.at(second)];
+                let is_chosen = self.are_indexed(elements, indices);
                 if !is_speculative {
                     let predicate = self.predicate(is_chosen);
                     self.marker(Kind::If, predicate, is_divergent, 0);
                 }
-                let words = self.access_element(inst, [resource.at(first), sampler.at(second)])?;
+                let words = self.access_element(inst, elements)?;
                 if is_speculative {
                     for index in (0..4).filter(|&index| !words[index].is_none()) {
                         chosen[index] = self.select_words(is_chosen, words[index], chosen[index]);
@@ -94,15 +94,17 @@ impl Selector<'_, '_> {
         Ok(chosen)
     }
 
-    fn indices_equal(&mut self, indices: [Value; 2], [first, second]: [u32; 2]) -> Operand {
-        let mut equals = |index: Value, number| {
-            self.compute(Op::ISet, test::bits(test::EQUAL), [self.values[index], Operand::constant(number)])
+    /// Whether the indices name these elements. The last of an array stands for all beyond it too.
+    fn are_indexed(&mut self, [resource, sampler]: Elements, indices: [Value; 2]) -> Operand {
+        let mut names = |element: Element, index: Value| {
+            let test = if element.index + 1 == element.count { test::EQUAL | test::GREATER } else { test::EQUAL };
+            self.compute(Op::ISet, test::bits(test), [self.values[index], Operand::constant(element.index)])
         };
         match indices {
-            [Value::NONE, index] => equals(index, second),
-            [index, other] if other.is_none() || other == index => equals(index, first),
+            [Value::NONE, index] => names(sampler, index),
+            [index, other] if other.is_none() || other == index => names(resource, index),
             [index, other] => {
-                let both = [equals(index, first), equals(other, second)];
+                let both = [names(resource, index), names(sampler, other)];
                 self.compute(Op::And, 0, both)
             }
         }

@@ -2,11 +2,10 @@
 //! shader may ask beyond that is built from several fetches.
 
 use super::super::isa::{self, Op, quad, test, texture};
-use super::super::operand::*;
+use super::super::operand::{ABSOLUTE, ZERO};
 use super::images::Access;
 use super::memory::vector;
 use super::{Selector, Words};
-use crate::api::Stage;
 use crate::arena::{Fixed, Result};
 use crate::ir::{self, Dim, ImageOperands};
 use crate::machine::{Constraints, Operand, Traits};
@@ -21,7 +20,7 @@ const INLINE_OFFSETS: core::ops::Range<i32> = -8..8;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Arguments {
     pub words: Fixed<Operand, 6>,
-    count: u32,
+    pub count: u32,
 }
 
 impl Arguments {
@@ -36,7 +35,7 @@ impl Arguments {
 }
 
 /// Puts each of the `packed` results at the component that `mask` gives it.
-fn unpack(packed: Words, mask: u32) -> Words {
+pub(super) fn unpack(packed: Words, mask: u32) -> Words {
     let place = |component: u32| packed[(mask & !(!0 << component)).count_ones()];
     Fixed([0, 1, 2, 3].map(|component| if mask >> component & 1 != 0 { place(component) } else { Operand::NONE }))
 }
@@ -67,20 +66,27 @@ impl Selector<'_, '_> {
             let layer = self.compute(Op::FloatToInteger, isa::ROUND_NEAREST, [layer]);
             arguments.push(self.compute(Op::IMin, 0, [layer, Operand::constant(LAST_LAYER)]));
         }
-        let level = if kind == texture::BIAS { ImageOperands::BIAS } else { ImageOperands::LOD };
-        let extras = [(access.has(ImageOperands::REFERENCE), ImageOperands::REFERENCE), (has_level(kind), level)];
-        let extras = || extras.into_iter().filter(|extra| extra.0).map(|extra| extra.1);
-        if bits & texture::CUBE != 0 && access.form.arrayed && extras().next().is_some() {
+        let level_at = access.value(if kind == texture::BIAS { ImageOperands::BIAS } else { ImageOperands::LOD });
+        let has_level = kind == texture::BIAS || kind == texture::LEVEL;
+        let compares = access.has(ImageOperands::REFERENCE);
+        if arguments.count == texture::MAX_ARGUMENTS && (compares || has_level) {
+            if access.has(ImageOperands::DDX) {
+                return Err(self.cx.unsupported("the chip's texture instructions have no fifth argument"));
+            }
+            // Only a cube array is so long. Its faces can be read as the layers of a plain one.
             let face = self.texture(Op::Texture, bits | texture::PREPARE, &arguments, 0b111);
             (arguments, bits) = (Arguments::default(), access.slots);
             (0..3).for_each(|index| arguments.push(face[index]));
         }
-        extras().for_each(|place| arguments.push(self.argument(access, place)));
-        if arguments.count > texture::MAX_ARGUMENTS {
-            return Err(self.cx.unsupported("the chip's texture instructions have no fifth argument"));
+        if compares {
+            arguments.push(self.argument(access, ImageOperands::REFERENCE));
         }
-        Ok(match (kind, self.is_divergent(access.value(level))) {
-            _ if access.has(ImageOperands::DDX) => self.sample_by_gradients(access, bits, &arguments),
+        if access.has(ImageOperands::DDX) || has_level && arguments.count == texture::MAX_ARGUMENTS {
+            return self.sample_by_gradients(access, bits, &arguments);
+        } else if has_level {
+            arguments.push(self.values[level_at]);
+        }
+        Ok(match (kind, self.is_divergent(level_at)) {
             (texture::BIAS, true) => self.sample_by_bias(bits | kind, &mut arguments, access.mask),
             (texture::LEVEL, true) => self.texture(Op::FetchByLevel, bits | kind, &arguments, access.mask),
             _ => self.texture(Op::Texture, bits | kind, &arguments, access.mask),
@@ -88,26 +94,19 @@ impl Selector<'_, '_> {
     }
 
     fn sample_kind(&self, access: &Access) -> Result<u64> {
-        let (form, compares) = (access.form, access.has(ImageOperands::REFERENCE));
         if access.has(ImageOperands::MIN_LOD) {
             return Err(self.cx.unsupported("the chip cannot clamp the level of detail of one fetch"));
-        } else if access.has(ImageOperands::DDX) && compares && form.dim == Dim::Cube && form.arrayed {
-            return Err(self.cx.unsupported("the chip's texture instructions have no fifth argument"));
         }
-        let is_full = compares && form.dim.coordinates() + u32::from(form.arrayed) + 1 >= texture::MAX_ARGUMENTS;
-        let is_zero = |place| access.has(place) && self.argument(access, place) == Operand::constant(0);
         Ok(match access.op {
             ir::Op::QueryLod => {
                 self.require_gt215("the G80 cannot query the level of detail").map(|()| texture::QUERY_LEVEL)?
             }
-            ir::Op::Gather if form.gather_component != 0 => {
+            ir::Op::Gather if access.form.gather_component != 0 => {
                 return Err(self.cx.unsupported("the chip gathers only the first component"));
             }
             ir::Op::Gather => self.require_gt215("the G80 cannot gather").map(|()| texture::GATHER)?,
-            // Without derivatives, a plain fetch reads the first level.
-            _ if is_full && is_zero(ImageOperands::LOD) && self.stage() != Stage::Fragment => texture::AUTOMATIC,
             _ if access.has(ImageOperands::LOD) => texture::LEVEL,
-            _ if access.has(ImageOperands::BIAS) && !is_zero(ImageOperands::BIAS) => texture::BIAS,
+            _ if self.argument(access, ImageOperands::BIAS) != Operand::constant(0) => texture::BIAS,
             _ => texture::AUTOMATIC,
         })
     }
@@ -173,40 +172,4 @@ impl Selector<'_, '_> {
         }
         texel
     }
-
-    /// For each lane in turn, the quad is given coordinates whose differences are that lane's gradients.
-    #[inline(never)]
-    fn sample_by_gradients(&mut self, access: &Access, bits: u64, arguments: &Arguments) -> Words {
-        self.out.reserves_registers = true;
-        let (axes, mask) = (access.form.dim.coordinates(), access.mask);
-        self.list.clear();
-        self.list.push(Operand::NONE);
-        for index in 0..arguments.count + 2 * axes {
-            let source = match index.checked_sub(arguments.count) {
-                None => arguments.words[index],
-                Some(axis) if axis < axes => self.argument(access, ImageOperands::DDX + axis),
-                Some(axis) => self.argument(access, ImageOperands::DDY + axis - axes),
-            };
-            let register = self.register(source);
-            self.list.push(register);
-        }
-        let bits = bits | texture::DERIVATIVES | texture::arguments(arguments.count) | texture::results(mask);
-        let mut texel = Words::default();
-        for lane in 0..4 {
-            self.list[0] = Operand::constant(lane);
-            self.out.function.push(Op::FetchByGradients.inst(bits, Traits::empty()), &[], &self.list);
-            for index in 0..mask.count_ones() {
-                texel[index] = match lane {
-                    0 => self.pure(Op::Move, 0, &[reserved(index)]),
-                    _ => self.overwrite(texel[index], isa::only_lane(lane), reserved(index)),
-                };
-            }
-        }
-        self.list.clear();
-        unpack(texel, mask)
-    }
-}
-
-fn has_level(kind: u64) -> bool {
-    kind == texture::BIAS || kind == texture::LEVEL
 }
