@@ -8,6 +8,9 @@
 use super::{Builder, Flags, Inst, Op, Type, Value, Variable, VariableId};
 use crate::arena::{Context, Vec};
 
+/// Each jump in a row nests the rest of the region once more. After this many, the guards start afresh.
+const MAX_NESTED_GUARDS: usize = 8;
+
 /// A block or a loop that is still open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label(u32);
@@ -166,6 +169,10 @@ impl<'a> Flow<'a> {
                 return;
             }
             leaving.outermost = depth + 1;
+        }
+        if self.frames.iter().rev().take_while(|frame| frame.kind == Kind::Guard).count() >= MAX_NESTED_GUARDS {
+            // The flag stays set in the lanes that left earlier, so one new guard keeps those out too.
+            self.end_guards(b);
         }
         let top = self.frames.top();
         top.leaving = Some(leaving.join(top.leaving));

@@ -61,7 +61,14 @@ impl Builder<'_, '_> {
         self.fadd(a, negated)
     }
 
+    /// Two constants give the nearest quotient, as they would have if the source's own compiler had folded them.
     pub fn fdiv(&mut self, a: Value, b: Value) -> Value {
+        let normal = |value| self.program.constant(value).map(f32::from_bits).filter(|number| number.is_normal());
+        if let (Some(x), Some(y), false) = (normal(a), normal(b), self.exact)
+            && (x / y).is_normal()
+        {
+            return self.float(x / y);
+        }
         let reciprocal = self.unary(Op::Rcp, b);
         self.fmul(a, reciprocal)
     }

@@ -8,6 +8,7 @@ use super::pointers::{Pointer, Storage};
 use super::types::TypeId;
 use super::words::Instruction;
 use super::{Opcode, Translator};
+use crate::api::Stage;
 use crate::arena::Result;
 use crate::ir::{Flow, VariableId};
 
@@ -76,7 +77,7 @@ impl Translator<'_, '_, '_> {
             self.advance()?;
         }
         self.require(self.inst.is(Opcode::FunctionEnd) || self.is_debug(&self.inst), "the module ends too soon")?;
-        self.flow = Flow::new(self.cx, self.b, may_kill && self.stage() == crate::api::Stage::Fragment);
+        self.flow = Flow::new(self.cx, self.b, may_kill && self.stage() == Stage::Fragment);
         Ok(())
     }
 

@@ -74,6 +74,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn shuffle(&mut self) -> Result {
         let (first, second, start) = (self.operand(2)?, self.operand(3)?, self.scalars.len());
+        self.require(self.inst.operand_count() <= 8, "a shuffle has more than four components")?;
         for operand in 4..self.inst.operand_count() {
             let component = match self.word(operand) {
                 UNDEFINED_COMPONENT => 0,

@@ -251,8 +251,8 @@ impl Packing {
         };
         let (offset, width) = (b.word(field * self.bits), b.word(self.bits));
         let integer = b.ternary(if is_signed { Op::IBitField } else { Op::UBitField }, word, offset, width);
-        let float = b.unary(Op::IToF, integer);
-        let scaled = b.with_float(Op::FMul, float, 1.0 / self.scale());
+        let (float, scale) = (b.unary(Op::IToF, integer), b.float(self.scale()));
+        let scaled = b.fdiv(float, scale);
         if is_signed { b.with_float(Op::FMax, scaled, -1.0) } else { scaled }
     }
 }

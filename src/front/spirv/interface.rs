@@ -62,9 +62,6 @@ impl Translator<'_, '_, '_> {
 
     /// The length of `ClipDistance`, if the variable is that or is a block that holds it.
     fn clip_distances_in(&self, mut ty: TypeId, decorations: &Decorations, storage: Storage) -> u32 {
-        if !self.entry.has_clip_distances {
-            return 0;
-        }
         let is_wanted = |found: &Decorations| found.built_in == BuiltIn::ClipDistance as u16;
         if matches!(storage, Storage::PatchInput | Storage::PatchOutput) && self.types[ty].shape == Shape::Array {
             ty = self.types[ty].element;
@@ -75,7 +72,7 @@ impl Translator<'_, '_, '_> {
         // A failure is recorded for the next check.
         let _ = self.cx.spend(members.len() as u32 / 8);
         let in_block = members.iter().find(|member| is_wanted(&member.decorations)).map(|member| member.ty);
-        let array = if is_wanted(decorations) { Some(ty) } else { in_block };
+        let array = if is_wanted(decorations) { Some(ty) } else { in_block.filter(|_| self.entry.has_clip_distances) };
         array.map_or(0, |array| self.types[array].scalars.min(MAX_DISTANCES + 1))
     }
 
@@ -97,7 +94,9 @@ impl Translator<'_, '_, '_> {
     /// checked only if it is used: blocks of built-ins declare more than a shader needs.
     #[inline(never)]
     pub(super) fn locate(&self, pointer: &mut Pointer, decorations: &Decorations) -> Result {
+        self.require(!pointer.layout.contains(Layout::COMPACT), "a built-in is a struct")?;
         if decorations.has(Qualifiers::BUILT_IN) {
+            self.require(pointer.dynamic.is_none(), "a built-in is inside an array")?;
             self.locate_built_in(pointer, decorations.built_in);
             return Ok(());
         }
@@ -105,7 +104,6 @@ impl Translator<'_, '_, '_> {
             let (first, count) = self.located_slots(pointer);
             (pointer.offset, pointer.object) = (first * 4, ((first + count) * 4) as u16);
         }
-        self.require(pointer.storage != Storage::BuiltIn, "a built-in is a struct")?;
         let location = u32::from(decorations.location) + u32::from(decorations.has(Qualifiers::SECOND_SOURCE));
         pointer.offset = pointer.offset.saturating_add(location * 4 + u32::from(decorations.component));
         Ok(())
@@ -175,19 +173,21 @@ impl Translator<'_, '_, '_> {
         self.require(info.number != Number::Bool, "an input or output is a boolean")?;
         self.require(start % 4 + info.scalars <= 4, "a vector does not fit in its location")?;
         let last = start.saturating_add(pointer.reach.checked_ilog2().unwrap_or(0) * pointer.grain());
+        let is_patch = matches!(pointer.storage, Storage::PatchInput | Storage::PatchOutput);
+        let is_mixed = is_patch && pointer.outer.is_some() == pointer.qualifiers.contains(Qualifiers::PATCH);
+        self.require(!is_mixed, "a block mixes per-patch and per-vertex members")?;
         if pointer.layout.contains(Layout::COMPACT) {
             self.require(last.saturating_add(info.scalars) <= end, "a built-in has too many components")?;
             return Ok(last / 4 - start / 4 + 1);
         }
         let (first, count) = self.located_slots(pointer);
-        self.require(end == (first + count) * 4, "a block mixes per-patch and per-vertex members")?;
-        self.limit(last / 4 - first + 1, count, "too many input or output locations")?;
+        self.limit((last / 4 + 1).wrapping_sub(first), count, "too many input or output locations")?;
         let names = match pointer.storage {
             Storage::Input | Storage::PatchInput => &mut self.b.interface.input_names,
             _ => &mut self.b.interface.output_names,
         };
         for slot in start / 4..=last / 4 {
-            names[slot] = u8::try_from(slot - first).unwrap_or(Interface::UNNAMED);
+            names[slot] = u8::try_from(slot.wrapping_sub(first)).unwrap_or(Interface::UNNAMED);
         }
         Ok(last / 4 - start / 4 + 1)
     }
@@ -295,8 +295,10 @@ impl Translator<'_, '_, '_> {
             if let Some(distance @ ..MAX_DISTANCES) = first.checked_sub(slot::CLIP_DISTANCE * 4) {
                 let interface = &mut *self.b.interface;
                 interface.clip_distances = self.output_clip_distances;
-                interface.cull_distances =
-                    interface.cull_distances.max((distance + 1).saturating_sub(interface.clip_distances));
+                let cull_distances = (distance + 1).saturating_sub(interface.clip_distances);
+                interface.cull_distances = interface.cull_distances.max(cull_distances);
+                let is_cull = leaf.layout.contains(Layout::CULL);
+                self.require(is_cull || cull_distances == 0, "ClipDistance is written without its capability")?;
             }
         }
         Ok(())

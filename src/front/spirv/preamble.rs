@@ -14,7 +14,7 @@ pub(super) struct EntryPoint {
     pub function: u32,
     /// Every float operation is exact, as if it had `NoContraction`.
     pub exact: bool,
-    /// Without the capability, `ClipDistance` may be declared but takes no room.
+    /// Without the capability, a block may declare `ClipDistance`, but it takes no room.
     pub has_clip_distances: bool,
     /// The position of `LocalSizeId`, whose constants come after it.
     pub local_size_ids: Option<u32>,
