@@ -105,7 +105,8 @@ fn assemble(exported: &[Exported], lane: usize, control: u32) -> VertexOutput {
         layer: misc[2].filter(|_| flag(control, USE_VTX_RENDER_TARGET_INDX)).map(|word| field(word, 0, 16)),
         viewport: misc[2].filter(|_| flag(control, USE_VTX_VIEWPORT_INDX)).map(|word| field(word, 16, 4)),
         clip_distances: distances(control),
-        cull_distances: distances(control >> 8),
+        // A clip distance may have both bits, which lets a wholly clipped primitive be culled.
+        cull_distances: distances(control >> 8 & !control),
         parameters,
     }
 }
