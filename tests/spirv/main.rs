@@ -1,0 +1,19 @@
+//! The SPIR-V front end, through shaders in assembly. Each runs in the IR interpreter and on every chip's simulator.
+#![cfg(all(feature = "std", feature = "spirv"))]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod arithmetic;
+mod assembler;
+mod composites;
+mod control;
+mod glsl;
+mod images;
+mod indexing;
+mod interface;
+mod memory;
+mod modules;
+mod refusals;
+mod shaders;
+mod subgroups;
