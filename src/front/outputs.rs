@@ -184,7 +184,9 @@ pub fn patch_input(b: &mut Builder, state: &State, load: Inst) -> Value {
     }
     // The ring has no room for the missing slots, so the others cannot be reached by arithmetic: choose among them.
     let mut value = b.word(0);
-    while let Some(slot) = slots.find(|&slot| is_linked(state, slot, 0)) {
+    while let Some(slot) = slots.find(|&slot| is_linked(state, slot, 0))
+        && b.cx.spend(4).is_ok()
+    {
         let words = plain_address(b, address);
         let word = b.with_word(Op::IAdd, words, load.imm);
         let (wanted, component) = (b.with_word(Op::UShr, word, 2), b.with_word(Op::And, word, 3));

@@ -47,6 +47,7 @@ impl Parser<'_, '_> {
         let buffer = self.ranges(&mut declaration)?;
         declaration.mask = self.write_mask()?;
         while self.text.eat(b',') {
+            self.cx.spend(1)?;
             self.attribute(&mut declaration, &mut details)?;
         }
         self.cx.set_position(position);

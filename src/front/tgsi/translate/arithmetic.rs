@@ -4,7 +4,7 @@ use super::{Channels, Translator};
 use crate::arena::Fixed;
 use crate::front::tgsi::opcodes::Form;
 use crate::front::tgsi::opcodes::Opcode::*;
-use crate::ir::{Flags, Inst, Op, Traits, Value};
+use crate::ir::{Flags, Inst, Op, SystemValue, Traits, Value};
 
 const X: u32 = 0;
 const Y: u32 = 1;
@@ -320,10 +320,10 @@ impl Translator<'_, '_, '_> {
     /// The IR has no shuffle, so the wanted lane tells the others its word, a vote a bit.
     fn read_lane(&mut self, channel: u32) -> Value {
         let (word, wanted, b) = (self.source(0, channel), self.source(1, X), &mut *self.b);
-        let (lane, zero) = (b.system(crate::ir::SystemValue::LaneId, 0), b.word(0));
-        let is_wanted = b.ieq(lane, wanted);
+        let (lane, zero) = (b.system(SystemValue::LaneId, 0), b.word(0));
+        let (cx, is_wanted) = (b.cx, b.ieq(lane, wanted));
         let offered = b.select(is_wanted, word, zero);
-        (0..u32::BITS).fold(zero, |gathered, bit| {
+        (0..u32::BITS).take_while(|_| cx.spend(4).is_ok()).fold(zero, |gathered, bit| {
             let part = b.with_word(Op::And, offered, 1 << bit);
             let is_set = b.with_word(Op::INe, part, 0);
             let is_set = b.unary(Op::Any, is_set);

@@ -95,7 +95,8 @@ impl Translator<'_, '_, '_> {
             true => self.shader.declarations[operand.declaration].registers(),
             false => operand.index as u32..operand.index as u32 + 1,
         };
-        for number in reach {
+        let cx = self.cx;
+        for number in reach.take_while(|_| cx.spend(2).is_ok()) {
             let Some(register) = self.shader.register(File::IN, number) else { continue };
             let (declaration, component) =
                 (&self.shader.declarations[register.declaration], operand.component(channel));

@@ -77,7 +77,8 @@ impl Translator<'_, '_, '_> {
             self.instruction = self.shader.instructions[self.next];
             self.next += 1;
             self.cx.set_position(self.instruction.position());
-            self.cx.spend(1)?;
+            // The builder charges only for what it appends, and a channel may fold to nothing.
+            self.cx.spend(1 + self.instruction.mask.count_ones())?;
             self.b.exact = self.instruction.precise || self.shader.properties.invariant;
             if self.instruction.opcode == Opcode::END {
                 self.end_main();
