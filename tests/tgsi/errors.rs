@@ -34,7 +34,8 @@ fn syntax() {
         &[
             ("  3: ^MOVE TEMP[0], TEMP[1]", "unknown opcode"),
             ("NOP ^# why", "no comments"),
-            ("^\u{a0}NOP", "not ASCII"),
+            ("MOV TEMP[0], ^\u{2212}TEMP[1]", "not ASCII"),
+            ("^\u{1b}[32mNOP", "control character"),
             ("NOP^\0", "NUL"),
             ("ADD TEMP[0], TEMP[1]^", "another operand"),
             ("ADD TEMP[0], TEMP[1],^", "expected a register"),

@@ -56,6 +56,7 @@ fn variants_give_the_same_code() {
         CLEAN.replace('\n', " \n\n\t\n"),
         CLEAN.replace('\n', " "),
         CLEAN.replace(' ', "\t"),
+        CLEAN.replace(' ', "\u{a0}"),
         CLEAN.replace(", ", ","),
         CLEAN.replace('[', " [ ").replace(']', " ] ").replace(',', " ,\n"),
         CLEAN.to_lowercase(),

@@ -43,7 +43,8 @@ impl<'a, 's> Scanner<'a, 's> {
         let (line_end, after_line_end) = (Position::default(), usize::MAX);
         let mut scanner = Self { cx, rest, line: 1, line_start: rest.len(), line_end, after_line_end };
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'A'..=b'z', 0, _, 0, ..] | [0, b'A'..=b'z', 0, ..] = text {
-            return Err(scanner.invalid_at(scanner.position(), "the text is UTF-16; save it as UTF-8"));
+            cx.set_position(scanner.position());
+            return Err(cx.invalid("the text is UTF-16; save it as UTF-8"));
         }
         scanner.advance(0);
         Ok(scanner)
@@ -58,7 +59,12 @@ impl<'a, 's> Scanner<'a, 's> {
     #[inline(never)]
     pub fn invalid_at(&self, position: Position, cause: &'static str) -> Failed {
         self.cx.set_position(position);
-        self.cx.invalid(cause)
+        // A character that TGSI never has may be invisible, so it is named in place of what was expected.
+        self.cx.invalid(match self.peek() {
+            0x80.. if position == self.position() => "a character that is not ASCII",
+            1..b' ' | 0x7f if position == self.position() => "a control character, such as a terminal's colour code",
+            _ => cause,
+        })
     }
 
     #[cold]
@@ -106,7 +112,8 @@ impl<'a, 's> Scanner<'a, 's> {
         let (start, mut rest, mut terminator) = (self.position(), self.rest, None);
         loop {
             rest = match rest {
-                [b' ' | b'\t', rest @ ..] => rest,
+                // Text that is copied from a web page has no-break spaces.
+                [b' ' | b'\t', rest @ ..] | [0xc2, 0xa0, rest @ ..] => rest,
                 [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] => {
                     (self.line, self.line_start) = (self.line + 1, rest.len());
                     rest

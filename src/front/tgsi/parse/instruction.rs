@@ -76,7 +76,6 @@ impl Parser<'_, '_> {
             (Some(opcode), _) => self.text.unsupported_at(position, opcode.feature()),
             (None, b'A'..=b'Z' | b'a'..=b'z') => self.text.invalid_at(position, "an unknown opcode"),
             (None, b'#' | b';' | b'/') => self.text.invalid_at(position, "TGSI has no comments"),
-            (None, 0x80..) => self.text.invalid_at(position, "a character that is not ASCII"),
             (None, _) => self.text.invalid_at(position, "expected an instruction or a declaration"),
         }
     }
