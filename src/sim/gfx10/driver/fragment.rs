@@ -17,7 +17,8 @@ impl Driver<'_> {
     pub(super) fn shade_fragment(&self, job: &mut Job, neighbours: bool, outcome: &mut Outcome) -> Result<()> {
         job.supply()?;
         let (run, mut frag_coord) = (job.run, job.run.frag_coord());
-        if self.compiled.supplies.iter().any(|supply| supply.kind == SupplyKind::FramebufferHeight) {
+        let is_flipped = self.compiled.supplies.iter().any(|supply| supply.kind == SupplyKind::FramebufferHeight);
+        if is_flipped && !run.builtins.contains_key("FramebufferHeight") {
             frag_coord[1] = job.framebuffer_height() - frag_coord[1];
         }
         let mut quad = Quad::of_run(run, frag_coord);

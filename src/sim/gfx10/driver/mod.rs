@@ -1,7 +1,7 @@
 //! Plays the driver for one of kshade's results, through nothing but its tables and the descriptor helpers.
 //!
 //! A run may also give these built-ins, for what a driver supplies: `AlphaReference`, `ClipPlanes`, `SamplePositions`,
-//! and `FramebufferHeight`. `FragCoord` is what the shader must see, whichever way up the framebuffer is.
+//! and `FramebufferHeight`. Without a height, `FragCoord` is what the shader must see, whichever way up it counts.
 
 mod bind;
 mod fragment;
