@@ -58,8 +58,14 @@ fn encoding(line: &str) -> Option<Vec<u8>> {
     bytes.split(',').map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok()).collect()
 }
 
-fn round_trip(cases: &[Case], target: Target, wave_size: u32) -> Result<String> {
-    let programs = compile_all(cases, target, wave_size)?;
+fn check(cases: &[Case], target: Target, wave_size: u32) -> Result<String> {
+    // An export with stray bits in its unused register fields, which LLVM reads but does not write back.
+    let stray = [0xf800_1890u32, 0x8080_8080].map(u32::to_le_bytes).concat();
+    ensure!(round_trip(&[(stray, "")].into(), target, wave_size).is_err(), "the check misses a known difference");
+    round_trip(&compile_all(cases, target, wave_size)?, target, wave_size)
+}
+
+fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, target: Target, wave_size: u32) -> Result<String> {
     ensure!(!programs.is_empty(), "no case compiled");
     let word = |[a, b, c, d]: &[u8; 4]| format!("{a:#x} {b:#x} {c:#x} {d:#x}\n");
     let words: String = programs.keys().flat_map(|code| code.as_chunks().0).map(word).collect();
@@ -72,7 +78,7 @@ fn round_trip(cases: &[Case], target: Target, wave_size: u32) -> Result<String> 
     let encodings: BTreeMap<_, _> = distinct.into_iter().zip(assembled).collect();
 
     let mut lines = listing.iter();
-    for (code, name) in &programs {
+    for (code, name) in programs {
         let mut rest = &code[..];
         while !rest.is_empty() {
             let line = lines.next().context("the listing ends early")?;
@@ -90,7 +96,7 @@ fn main() -> Result<ExitCode> {
     let cases = &files.collect::<Result<Vec<_>>>()?.concat();
     let settings = [(Target::Gfx1010, 64), (Target::Gfx1010, 32), (Target::Gfx1030, 64), (Target::Gfx1030, 32)];
     let results = std::thread::scope(|scope| {
-        let threads = settings.map(|(target, wave_size)| scope.spawn(move || round_trip(cases, target, wave_size)));
+        let threads = settings.map(|(target, wave_size)| scope.spawn(move || check(cases, target, wave_size)));
         threads.map(|thread| thread.join().expect("the compiler panicked"))
     });
     for ((target, wave_size), result) in settings.iter().zip(&results) {
