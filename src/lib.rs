@@ -18,6 +18,7 @@ pub mod target;
 pub use api::{Compiled, Request, Source, Target};
 pub use arena::{Error, ErrorCode, Poll};
 
+use api::{Stage, State, state_flag};
 use arena::{Boxed, Context};
 use core::mem::MaybeUninit;
 use passes::Shader;
@@ -70,7 +71,27 @@ fn pipeline<'a>(
     let shader = &mut *Boxed::new(cx, || Shader::new(cx, capabilities))?;
     front::translate(cx, &capabilities, &request.source, &request.state, &mut shader.interface, &mut shader.program)?;
     observer.after_pass("front end", &shader.interface, &shader.program);
+    let mut previous = translate_previous(shader, request)?;
+    target::lower(shader, previous.as_deref_mut(), request, result, observer)?;
+    drop(previous);
     passes::optimize(shader, result, observer)?;
     (result.summary.target, result.summary.stage) = (request.target, shader.interface.stage);
     target::generate(shader, request, output, result, observer)
+}
+
+/// The vertex shader that a control shader is merged with, if the request has one.
+#[inline]
+fn translate_previous<'a>(control: &Shader<'a>, request: &Request) -> arena::Result<Option<Boxed<'a, Shader<'a>>>> {
+    let (cx, Some(source)) = (control.cx, &request.previous) else { return Ok(None) };
+    // The mask and the clip planes are for later stages.
+    let state = State { flags: request.state.flags & !state_flag::LINKED, clip_planes: 0, ..request.state };
+    let mut vertex = Boxed::new(cx, || Shader::new(cx, control.capabilities))?;
+    let Shader { capabilities, interface, program, .. } = &mut *vertex;
+    front::translate(cx, capabilities, source, &state, interface, program)?;
+    if (interface.stage, control.interface.stage) != (Stage::Vertex, Stage::TessControl) {
+        return Err(
+            cx.fail(ErrorCode::InvalidRequest, "a previous stage must be a vertex shader before a control shader")
+        );
+    }
+    Ok(Some(vertex))
 }

@@ -74,6 +74,11 @@ pub struct Summary {
     pub input_vertices: u32,
     pub output_vertices: u32,
     pub patches_per_group: u32,
+    /// Bits from [`tess_mode`](super::tess_mode): the shader's own and the request's.
+    pub tess_modes: u32,
+    /// In the off-chip ring: the bytes of a patch's per-patch slots, and of each vertex after them.
+    pub ring_patch_bytes: u32,
+    pub ring_vertex_bytes: u32,
     /// Bits from [`shader_flag`].
     pub flags: u32,
 }
@@ -182,6 +187,10 @@ pub enum SupplyKind {
     ImageSamples = 19,
     /// Where the hardware's grid has two dimensions: the z of the workgroups being launched.
     GroupLayer = 20,
+    /// For a control shader compiled without a domain: the evaluation shader's [`Summary::tess_modes`].
+    TessModes = 21,
+    /// For an evaluation shader compiled without a patch size: the control shader's [`Summary::output_vertices`].
+    PatchVertices = 22,
 }
 
 impl SupplyKind {
@@ -189,7 +198,7 @@ impl SupplyKind {
     pub fn from_bits(bits: u32) -> Self {
         use SupplyKind::*;
         let named = [BaseVertex, BaseInstance, DrawIndex, ViewIndex, GroupCount, AlphaReference, FramebufferHeight];
-        named.into_iter().find(|&kind| kind as u32 == bits).unwrap_or_default()
+        named.into_iter().chain([TessModes, PatchVertices]).find(|&kind| kind as u32 == bits).unwrap_or_default()
     }
 }
 

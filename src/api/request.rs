@@ -154,7 +154,25 @@ pub mod state_flag {
     pub const NO_PROMOTED_UNIFORMS: u32 = 1 << 3;
     /// No texture is sampled before the shader starts.
     pub const NO_PREFETCH: u32 = 1 << 4;
-    pub const ALL: u32 = (1 << 5) - 1;
+    /// `fragment_varyings` is set.
+    pub const FRAGMENT_LINKED: u32 = 1 << 5;
+    pub const ALL: u32 = (1 << 6) - 1;
+}
+
+/// The bits of [`State::tess_modes`]. With no spacing it is equal, and with no winding counter-clockwise.
+pub mod tess_mode {
+    pub const TRIANGLES: u32 = 1 << 0;
+    pub const QUADS: u32 = 1 << 1;
+    pub const ISOLINES: u32 = 1 << 2;
+    pub const FRACTIONAL_ODD: u32 = 1 << 3;
+    pub const FRACTIONAL_EVEN: u32 = 1 << 4;
+    pub const CLOCKWISE: u32 = 1 << 5;
+    pub const POINTS: u32 = 1 << 6;
+    /// The domain's origin is OpenGL's, which turns the winding round. TGSI implies it.
+    pub const LOWER_LEFT_ORIGIN: u32 = 1 << 7;
+    pub const DOMAINS: u32 = (1 << 3) - 1;
+    pub const SPACINGS: u32 = 3 << 3;
+    pub const ALL: u32 = (1 << 8) - 1;
 }
 
 /// Pipeline state that changes the code.
@@ -182,11 +200,26 @@ pub struct State {
     /// A bit for each user clip plane.
     pub clip_planes: u32,
     pub alpha_test: u32,
+    /// What the other tessellation stage declares, in bits from [`tess_mode`]. The shader's own modes are added.
+    pub tess_modes: u32,
+    /// The vertices that a control shader writes, if only the evaluation shader declares that.
+    pub output_vertices: u32,
+    /// An evaluation shader's `varyings` are its inputs. This is the mask that it shares with the fragment shader.
+    pub fragment_varyings: u64,
 }
 
 impl State {
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0
+    }
+
+    /// The state whose `varyings` describe the outputs of `stage`.
+    pub fn for_outputs_of(&self, stage: Stage) -> Self {
+        if stage != Stage::TessEvaluation {
+            return *self;
+        }
+        let linked = if self.has(state_flag::FRAGMENT_LINKED) { state_flag::LINKED } else { 0 };
+        Self { varyings: self.fragment_varyings, flags: self.flags & !state_flag::LINKED | linked, ..*self }
     }
 
     /// Whether the neighbouring stage may use `slot`.

@@ -1,6 +1,6 @@
 //! The ranges of a request's fields, checked once for Rust and C callers alike.
 
-use super::{Place, Request, ResourceKind, Stage, Target, alpha_test, slot, state_flag};
+use super::{Place, Request, ResourceKind, Stage, Target, alpha_test, slot, state_flag, tess_mode};
 use crate::arena::{Context, ErrorCode, Result, Subject};
 
 /// The entries of a binding map.
@@ -53,6 +53,8 @@ impl Request<'_> {
         at_most(state.samples as usize, MAX_SAMPLES, "state.samples is too large")?;
         require(state.samples.count_ones() <= 1, "state.samples must be a power of two")?;
         at_most(state.patch_vertices as usize, MAX_PATCH_VERTICES, "state.patch_vertices is too large")?;
+        at_most(state.output_vertices as usize, MAX_PATCH_VERTICES, "state.output_vertices is too large")?;
+        require(state.tess_modes & !tess_mode::ALL == 0, "state.tess_modes has an unknown bit")?;
         require(state.clip_planes >> MAX_CLIP_PLANES == 0, "state.clip_planes names a plane past the eighth")?;
         require(state.alpha_test <= alpha_test::GREATER_OR_EQUAL, "state.alpha_test names no comparison")?;
         at_most(self.bindings.map_or(0, <[_]>::len), MAX_BINDINGS, "the binding map has too many entries")?;

@@ -3,8 +3,8 @@
 //! A front end gathers the final value of each output in [`Outputs`], which applies the request's [`State`] and ends
 //! the program. It reads varyings through [`fragment_input`] and [`patch_input`].
 //!
-//! A request has one mask of varyings. For the two tessellation stages it describes the link between them, so it
-//! filters neither the control stage's inputs nor the evaluation stage's outputs.
+//! For the two tessellation stages a request's mask of varyings describes the link between them. The evaluation stage's
+//! outputs have a mask of their own.
 
 use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot};
 use crate::arena::{Context, ErrorCode, Result, Vec};
@@ -59,9 +59,10 @@ impl<'a> Outputs<'a> {
             Stage::Fragment => self.prepare_for_blending(b, state)?,
             _ => return b.cx.check(),
         }
+        let state = &state.for_outputs_of(stage);
         for address in self.values.keys().filter(|&address| self.values[address].is_some()) {
             let slot = IoAddress::unpack(address).slot;
-            if slot != CLIP_VERTEX && (stage != Stage::Vertex || is_linked(state, slot, RASTERIZER_READS)) {
+            if slot != CLIP_VERTEX && (stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS)) {
                 b.emit(Inst::new(Op::Output, [self.values[address]]).with_imm(address));
             }
         }

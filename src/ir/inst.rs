@@ -140,6 +140,9 @@ packed_enum! {
         InvocationId,
         PatchVertices,
         TessCoord,
+        /// For a back end's own lowering: what the hardware puts in register `object`, of the wave or of the lane.
+        WaveRegister,
+        LaneRegister,
     }
 }
 

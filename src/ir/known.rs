@@ -97,6 +97,7 @@ impl Program<'_> {
         let count = match SystemValue::from_bits(inst.imm) {
             SystemValue::LocalId => interface.workgroup_size.get(usize::from(inst.object)).copied().unwrap_or(0),
             SystemValue::LaneId => wave_size,
+            SystemValue::InvocationId => interface.tessellation.output_vertices,
             _ => 0,
         };
         Known::integer(count.wrapping_sub(1), 0)

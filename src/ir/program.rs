@@ -2,7 +2,7 @@
 //! the back end: the stage, its resources and its variables.
 
 use super::{ImageOperands, Inst, Op, OpSet, Traits, Type, Value};
-use crate::api::{ResourceKind, Stage, slot};
+use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table, Vec};
 
 pub struct Program<'a> {
@@ -145,6 +145,22 @@ pub struct Tessellation {
     pub clockwise: bool,
     pub points: bool,
     pub output_vertices: u32,
+}
+
+impl Tessellation {
+    /// As bits from [`tess_mode`].
+    pub fn modes(&self) -> u32 {
+        let modes = [
+            (self.domain == TessDomain::Triangles, tess_mode::TRIANGLES),
+            (self.domain == TessDomain::Quads, tess_mode::QUADS),
+            (self.domain == TessDomain::Isolines, tess_mode::ISOLINES),
+            (self.spacing == Spacing::FractionalOdd, tess_mode::FRACTIONAL_ODD),
+            (self.spacing == Spacing::FractionalEven, tess_mode::FRACTIONAL_EVEN),
+            (self.clockwise, tess_mode::CLOCKWISE),
+            (self.points, tess_mode::POINTS),
+        ];
+        modes.iter().fold(0, |all, &(holds, mode)| if holds { all | mode } else { all })
+    }
 }
 
 /// What a shader that writes depth promises about it.

@@ -10,7 +10,7 @@ const MAX_SIMULATED_ROUNDS: u32 = 256;
 const MAX_CHAIN: usize = 4;
 
 /// A loop being built, whose counter starts at zero.
-pub(super) struct CountedLoop {
+pub(crate) struct CountedLoop {
     pub counter: Value,
 }
 

@@ -93,7 +93,9 @@ fn of_operation(inst: &Inst, operands: Uniformity, scalar: OpSet) -> Uniformity 
     };
     match inst.op {
         Op::System => match SystemValue::from_bits(inst.imm) {
-            SystemValue::GroupId | SystemValue::WaveId | SystemValue::PatchVertices => best(Op::System, scalar),
+            SystemValue::GroupId | SystemValue::WaveId | SystemValue::PatchVertices | SystemValue::WaveRegister => {
+                best(Op::System, scalar)
+            }
             _ => Uniformity::Divergent,
         },
         Op::Any | Op::All | Op::Ballot | Op::ReadFirst => best(inst.op, scalar),

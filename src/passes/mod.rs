@@ -15,6 +15,14 @@ mod uses;
 mod vector_indexing;
 mod zero_shared;
 
+// For the lowerings that back ends do on the IR.
+#[cfg(feature = "gfx10")]
+pub(crate) use {
+    counted::CountedLoop,
+    rebuild::{Rebuild, rebuild},
+    uses::count as count_uses,
+};
+
 use crate::api::Compiled;
 use crate::arena::{Context, Result, Table};
 use crate::ir::{Capabilities, Inst, Interface, OpSet, Program, Value};
@@ -97,42 +105,48 @@ fn pace(cx: &Context, at: Value) -> Result {
 /// Unrolling an outer loop can make an inner one countable, and each round is followed by another while it finds work.
 const MAX_ROUNDS: u32 = 4;
 
+/// Runs one pass, shows `observer` the program if the pass changed it, and says whether it did.
+macro_rules! pass {
+    ($observer:ident, $shader:ident, $name:literal, $run:expr) => {{
+        let changed = $run?;
+        if changed {
+            $observer.after_pass($name, &$shader.interface, &$shader.program);
+        }
+        changed
+    }};
+}
+
+/// The first passes, which make the program strict and commit to no placement, so that they may run again.
+#[inline]
+pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
+    uses::count(shader)?;
+    pass!(observer, shader, "vector indexing", vector_indexing::run(shader));
+    pass!(observer, shader, "promote", promote::run(shader, true));
+    for _ in 0..MAX_ROUNDS {
+        let unrolled = pass!(observer, shader, "unroll", unroll::run(shader));
+        let promoted = unrolled && pass!(observer, shader, "promote", promote::run(shader, false));
+        if !pass!(observer, shader, "flatten", flatten::run(shader)) && !unrolled && !promoted {
+            break;
+        }
+    }
+    // Any copy may fold an index, and leave more to promote.
+    pass!(observer, shader, "promote", promote::run(shader, false));
+    Ok(())
+}
+
 /// Runs the passes. `result` gets the array placements, the loop count, and the flags that do not depend on a target.
 ///
 /// A pass that finds nothing to do makes no copy, and the observer does not hear of it.
 #[inline(never)]
 pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl Observer) -> Result {
-    let mut step = |shader: &Shader, name, changed: bool| {
-        if changed {
-            observer.after_pass(name, &shader.interface, &shader.program);
-        }
-        changed
-    };
-    macro_rules! pass {
-        ($name:literal, $run:expr) => {{
-            let changed = $run?;
-            step(shader, $name, changed)
-        }};
-    }
     let is_per_sample = summary::is_per_sample(shader);
-    uses::count(shader)?;
-    pass!("vector indexing", vector_indexing::run(shader));
-    pass!("promote", promote::run(shader, true));
-    for _ in 0..MAX_ROUNDS {
-        let unrolled = pass!("unroll", unroll::run(shader));
-        let promoted = unrolled && pass!("promote", promote::run(shader, false));
-        if !pass!("flatten", flatten::run(shader)) && !unrolled && !promoted {
-            break;
-        }
+    simplify(shader, observer)?;
+    if pass!(observer, shader, "place arrays", arrays::run(shader, result)) {
+        pass!(observer, shader, "promote", promote::run(shader, false));
     }
-    // Any copy may fold an index, and leave more to promote.
-    pass!("promote", promote::run(shader, false));
-    if pass!("place arrays", arrays::run(shader, result)) {
-        pass!("promote", promote::run(shader, false));
-    }
-    pass!("zero shared memory", zero_shared::run(shader));
-    pass!("expand", expand::run(shader));
-    pass!("move", motion::run(shader));
+    pass!(observer, shader, "zero shared memory", zero_shared::run(shader));
+    pass!(observer, shader, "expand", expand::run(shader));
+    pass!(observer, shader, "move", motion::run(shader));
     divergence::analyze(shader)?;
     summary::report(shader, is_per_sample, result)
 }

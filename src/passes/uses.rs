@@ -40,7 +40,7 @@ pub(super) fn column(access: &Inst) -> u32 {
 }
 
 #[inline(never)]
-pub(super) fn count(shader: &mut Shader) -> Result {
+pub(crate) fn count(shader: &mut Shader) -> Result {
     let (cx, program) = (shader.cx, &shader.program);
     let columns = shader.interface.variables.len() * 4;
     shader.analysis.uses = Table::new(cx);

@@ -42,6 +42,22 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     }
 }
 
+/// What a target does to the IR before the passes. `previous` is the vertex shader to merge into a control shader.
+#[cfg_attr(not(feature = "gfx10"), expect(unused_variables))]
+pub fn lower<'a>(
+    shader: &mut Shader<'a>,
+    previous: Option<&mut Shader<'a>>,
+    request: &Request,
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> Result {
+    #[cfg(feature = "gfx10")]
+    if matches!(request.target, Target::Gfx1010 | Target::Gfx1030) {
+        return gfx10::lower_tessellation(shader, previous, request, result, observer);
+    }
+    Ok(())
+}
+
 /// Turns an optimised shader into code and launch state.
 pub fn generate(
     shader: &mut Shader,

@@ -1,9 +1,9 @@
-//! `--prev` and `--next`: finds the slots that two stages share. Either stage comes to the same mask.
+//! `--prev` and `--next`: finds the slots and the tessellation modes that two stages share. Either stage comes to the same mask.
 
 use anyhow::{Result, ensure};
 use kshade::Request;
-use kshade::api::{Stage, State, slot, state_flag};
-use kshade::ir::{IoAddress, Op};
+use kshade::api::{MAX_PATCH_VERTICES, Stage, State, slot, state_flag};
+use kshade::ir::{IoAddress, Op, Tessellation};
 use kshade::sim::check::{self, Options};
 
 use crate::files::ShaderFile;
@@ -14,11 +14,13 @@ struct Slots {
     stage: Stage,
     read: u128,
     written: u128,
+    tessellation: Tessellation,
 }
 
 fn slots(file: &ShaderFile, request: &Request) -> Result<Slots> {
     let found = check::with_ir(request, true, Options::default().capabilities, &mut (), |shader, ()| {
-        let mut slots = Slots { stage: shader.interface.stage, read: 0, written: 0 };
+        let (stage, tessellation) = (shader.interface.stage, shader.interface.tessellation);
+        let mut slots = Slots { stage, read: 0, written: 0, tessellation };
         for (_, inst) in shader.live() {
             let (mask, is_indexed) = match inst.op {
                 Op::Input | Op::Interpolate => (&mut slots.read, false),
@@ -45,21 +47,34 @@ pub fn link(
     if previous.is_none() && next.is_none() {
         return Ok((request.state, None));
     }
+    // Any size will do to learn the slots of a control shader that declares none.
+    let request = &Request { state: State { output_vertices: MAX_PATCH_VERTICES, ..request.state }, ..*request };
     let own = slots(file, request)?;
     let neighbour = |file: &ShaderFile| slots(file, &Request { source: file.source(), ..*request });
-    let mut state = request.state;
+    let mut state = State { output_vertices: 0, ..request.state };
     if let Some(previous) = &previous {
-        let shared = shared_slots(&neighbour(previous)?, &own)?;
+        let previous = neighbour(previous)?;
+        let shared = shared_slots(&previous, &own)?;
         if own.stage != Stage::TessControl {
             set_mask(&mut state, shared);
         }
+        if own.stage == Stage::TessEvaluation {
+            state.tess_modes |= previous.tessellation.modes();
+            state.patch_vertices = match own.tessellation.output_vertices {
+                0 => previous.tessellation.output_vertices,
+                declared => declared,
+            };
+        }
     }
     if let Some(next) = &next {
-        let shared = shared_slots(&own, &neighbour(next)?)?;
+        let next = neighbour(next)?;
+        let shared = shared_slots(&own, &next)?;
         if own.stage == Stage::TessEvaluation {
-            eprintln!("kshade: note: an evaluation shader keeps all its outputs; its mask describes its inputs");
+            state.fragment_varyings = shared as u64;
+            state.flags |= state_flag::FRAGMENT_LINKED;
         } else {
             set_mask(&mut state, shared);
+            (state.tess_modes, state.output_vertices) = (next.tessellation.modes(), next.tessellation.output_vertices);
         }
     }
     Ok((state, previous.filter(|_| own.stage == Stage::TessControl)))

@@ -231,7 +231,10 @@ impl Translator<'_, '_, '_> {
         self.require(lanes != 0, "the workgroup is empty")?;
         self.limit(lanes, MAX_WORKGROUP_SIZE, "the workgroup is too large")?;
         if self.stage() == Stage::TessControl && self.b.interface.tessellation.output_vertices == 0 {
-            return Err(self.cx.unsupported("a control shader without OutputVertices"));
+            if self.state.output_vertices == 0 {
+                return Err(self.cx.unsupported("a control shader without OutputVertices or state.output_vertices"));
+            }
+            self.b.interface.tessellation.output_vertices = self.state.output_vertices;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::{Cell, Rebuild};
 use crate::ir::{Flags, Value};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(in crate::passes) enum LoopPlan {
+pub(crate) enum LoopPlan {
     #[default]
     Keep,
     /// It is sure to end, so it needs no safeguards.

@@ -21,7 +21,7 @@ use loops::OpenLoop;
 
 /// An entry of the value map that is assigned to, like a variable. It is zero until then.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cell {
+pub(crate) struct Cell {
     /// An old value, or a key past them all from [`Rebuild::add_cells`].
     pub key: Value,
     pub ty: Type,
@@ -36,7 +36,7 @@ struct Assignment {
     before: Value,
 }
 
-pub(super) struct Rebuild<'a, 'i> {
+pub(crate) struct Rebuild<'a, 'i> {
     pub b: Boxed<'a, Builder<'a, 'i>>,
     pub old: &'i Program<'a>,
     pub analysis: &'i Analysis<'a>,
@@ -60,7 +60,7 @@ pub(super) struct Rebuild<'a, 'i> {
 
 /// Replaces the shader's program with the copy that `pass` makes, and counts its uses.
 #[inline]
-pub(super) fn rebuild<'a>(shader: &mut Shader<'a>, pass: impl FnOnce(&mut Rebuild<'a, '_>) -> Result) -> Result {
+pub(crate) fn rebuild<'a>(shader: &mut Shader<'a>, pass: impl FnOnce(&mut Rebuild<'a, '_>) -> Result) -> Result {
     {
         let old = core::mem::replace(&mut shader.program, Program::new(shader.cx));
         let r = &mut *Rebuild::new(shader, &old)?;

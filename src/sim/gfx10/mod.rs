@@ -17,7 +17,7 @@ mod program;
 pub mod registers;
 mod scene;
 
-pub use driver::{Driver, run};
+pub use driver::{Driver, Patch, run};
 pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
 pub use machine::Runaway;
 pub use memory::{Memory, Permission};

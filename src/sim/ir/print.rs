@@ -25,6 +25,7 @@ pub(super) fn supply_kind(bits: u32) -> Option<SupplyKind> {
     use SupplyKind::*;
     [PushConstants, BaseVertex, BaseInstance, DrawIndex, ViewIndex, GroupCount, AlphaReference, FramebufferHeight]
         .into_iter()
+        .chain([TessModes, PatchVertices])
         .find(|&kind| kind as u32 == bits)
 }
 

@@ -72,6 +72,7 @@ impl Launch<'_> {
             SystemValue::InvocationId => thread,
             SystemValue::PatchVertices => self.patch_vertices(),
             SystemValue::TessCoord => self.builtin("TessCoord", component),
+            SystemValue::WaveRegister | SystemValue::LaneRegister => unreachable!("only back ends make {which:?}"),
         }
     }
 

@@ -4,6 +4,7 @@
 use super::isa::{SGPR, VGPR, sgprs};
 use super::registers::StageRegisters;
 use super::survey::Survey;
+use super::tessellation::{EVALUATION_OFFCHIP_OFFSET, control_sgpr, control_vgpr, evaluation_vgpr};
 use crate::api::{Binding, Compiled, Place, Request, ResourceKind, Stage, Supply, SupplyKind, SupplyPlace};
 use crate::arena::{Context, Result, Table};
 use crate::ir::{Inst, Interpolation, Op, Sampling};
@@ -65,6 +66,9 @@ pub enum Preload {
     InstanceId,
     /// An input and one of its words.
     Pixel(PixelInput, u8),
+    /// The registers that the lowering of tessellation names by number.
+    Sgpr(u8),
+    Vgpr(u8),
 }
 
 impl Preload {
@@ -93,6 +97,11 @@ pub struct Entry<'a> {
     pub pixel_inputs: u32,
     /// The user SGPRs kept for the scratch address. Whether they are needed is known only after allocation.
     pub scratch_address: u32,
+    /// The SGPR that holds user data 0.
+    pub first_user_sgpr: u32,
+    pub scratch_offset: u32,
+    /// A merged program must set EXEC itself, from the count at this byte of [`control_sgpr::LANE_COUNTS`].
+    pub lane_count_byte: Option<u32>,
 }
 
 pub fn descriptor_words(kind: ResourceKind) -> u32 {
@@ -108,7 +117,18 @@ pub fn user_data(stage: Stage, kind: SupplyKind, index: u32, register: u32, word
 impl<'a> Entry<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         let preloaded = Table::with_capacity(cx, 16);
-        Self { cx, preloaded, user_sgprs: 0, sgpr_count: 0, vgpr_count: 0, pixel_inputs: 0, scratch_address: 0 }
+        Self {
+            cx,
+            preloaded,
+            user_sgprs: 0,
+            sgpr_count: 0,
+            vgpr_count: 0,
+            pixel_inputs: 0,
+            scratch_address: 0,
+            first_user_sgpr: 0,
+            scratch_offset: 0,
+            lane_count_byte: None,
+        }
     }
 
     pub fn user_sgpr_count(&self) -> u32 {
@@ -128,6 +148,10 @@ impl<'a> Entry<'a> {
         result: &mut Compiled,
     ) -> Result {
         let stage = shader.interface.stage;
+        if stage == Stage::TessControl {
+            self.first_user_sgpr = control_sgpr::FIRST_USER;
+            self.lane_count_byte = Some((result.summary.output_vertices > result.summary.input_vertices).into());
+        }
         if request.bindings.is_some() {
             self.reserve_mapped_registers(stage, request.bindings.unwrap_or_default())?;
         }
@@ -197,7 +221,7 @@ impl<'a> Entry<'a> {
     }
 
     fn list(&mut self, supply: Supply, register: u32, result: &mut Compiled) -> Result {
-        self.add(Preload::supplied(supply.kind, supply.index), sgprs(supply.words), register);
+        self.add(Preload::supplied(supply.kind, supply.index), sgprs(supply.words), self.first_user_sgpr + register);
         if let Some(last) = result.supplies.last_mut().filter(|last| last.kind == SupplyKind::PushConstants)
             && (last.kind, last.index + last.words, last.offset + last.words * 4)
                 == (supply.kind, supply.index, supply.offset)
@@ -244,19 +268,35 @@ impl<'a> Entry<'a> {
     }
 
     fn add_system_values(&mut self, stage: Stage, survey: &Survey) {
-        self.sgpr_count = self.user_sgpr_count();
+        self.sgpr_count = self.first_user_sgpr + self.user_sgpr_count();
         let sgprs = [Preload::GroupId(0), Preload::GroupId(1), Preload::GroupId(2), Preload::GroupInfo];
         for what in sgprs.into_iter().filter(|what| survey.preloads.contains(what)) {
             self.add(what, SGPR, self.sgpr_count);
             self.sgpr_count += 1;
         }
-        self.vgpr_count = 1;
+        let (first_numbered_sgpr, [vertex_id, primitive_id, instance_id]);
+        (first_numbered_sgpr, self.vgpr_count, [vertex_id, primitive_id, instance_id]) = match stage {
+            Stage::TessControl => {
+                use control_vgpr::*;
+                (0, VERTEX_IN_GROUP + 1, [VERTEX_ID, PATCH_ID, INSTANCE_ID])
+            }
+            Stage::TessEvaluation => {
+                self.sgpr_count += EVALUATION_OFFCHIP_OFFSET + 1;
+                (self.user_sgpr_count(), evaluation_vgpr::PATCH_IN_GROUP + 1, [0, evaluation_vgpr::PATCH_ID, 0])
+            }
+            _ => (0, 1, [0, 2, 3]),
+        };
         for &what in &survey.preloads {
             let register = match what {
+                Preload::Sgpr(number) => {
+                    self.add(what, SGPR, first_numbered_sgpr + u32::from(number));
+                    continue;
+                }
+                Preload::Vgpr(number) => number.into(),
                 Preload::LocalId(component) => component.into(),
-                Preload::VertexId => 0,
-                Preload::PrimitiveId => 2,
-                Preload::InstanceId => 3,
+                Preload::VertexId => vertex_id,
+                Preload::PrimitiveId => primitive_id,
+                Preload::InstanceId => instance_id,
                 Preload::Pixel(input, _) => {
                     self.pixel_inputs |= input.bit();
                     continue;
@@ -271,6 +311,7 @@ impl<'a> Entry<'a> {
             self.sgpr_count += 1;
             self.add_pixel_inputs();
         }
+        self.scratch_offset = if stage == Stage::TessControl { control_sgpr::SCRATCH_OFFSET } else { self.sgpr_count };
     }
 
     fn add_pixel_inputs(&mut self) {

@@ -5,7 +5,8 @@ use super::chip::MAX_SHARED_BYTES;
 use super::entry::{Preload, user_data};
 use super::isa::export;
 use super::registers::*;
-use crate::api::{Compiled, RegisterWrite, Request, Stage, Supply, SupplyKind, shader_flag, slot};
+use super::tessellation::control_vgpr;
+use crate::api::{Compiled, RegisterWrite, Request, Stage, Supply, SupplyKind, shader_flag, slot, tess_mode};
 use crate::arena::Result;
 use crate::ir::DepthLayout;
 use crate::passes::Shader;
@@ -35,6 +36,8 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
     let (rsrc1, rsrc2) = match interface.stage {
         Stage::Compute => launch.compute(),
         Stage::Fragment => launch.fragment(request),
+        Stage::TessControl => launch.control(),
+        Stage::TessEvaluation => launch.evaluation(),
         _ => launch.vertex(),
     };
     launch.common(rsrc1, rsrc2)
@@ -128,11 +131,68 @@ impl Launch<'_, '_> {
             | VS_OUT_CCDIST0_VEC_ENA.of(writes(slot::CLIP_DISTANCE))
             | VS_OUT_CCDIST1_VEC_ENA.of(writes(slot::CLIP_DISTANCE + 1));
         self.write(PA_CL_VS_OUT_CNTL, control);
-        self.write_bits(VGT_SHADER_STAGES_EN, VS_W32_EN.mask(), VS_W32_EN.of(!self.job.chip.is_wave64()));
+        let stages = VS_EN.of(interface.stage == Stage::TessEvaluation) | VS_W32_EN.of(!self.job.chip.is_wave64());
+        self.write_bits(VGT_SHADER_STAGES_EN, VS_EN.mask() | VS_W32_EN.mask(), stages);
         let has_primitive_id = self.is_preloaded(Preload::PrimitiveId);
         self.write(VGT_PRIMITIVEID_EN, has_primitive_id.into());
         self.write(VGT_GS_MODE, if has_primitive_id { GS_SCENARIO_A } else { 0 });
         (rsrc1::VS_VGPR_COMP_CNT.of(self.job.entry.vgpr_count - 1), 0)
+    }
+
+    fn control(&mut self) -> (u32, u32) {
+        let (Job { chip, survey, entry, .. }, summary) = (self.job, &mut self.result.summary);
+        if !survey.writes_memory {
+            // The rings do not count.
+            summary.flags &= !shader_flag::WRITES_MEMORY;
+        }
+        let (patches, lds_blocks) = (summary.patches_per_group, summary.shared_bytes.div_ceil(rsrc2::LDS_BLOCK_BYTES));
+        let vertices = HS_NUM_INPUT_CP.of(summary.input_vertices) | HS_NUM_OUTPUT_CP.of(summary.output_vertices);
+        self.write(VGT_LS_HS_CONFIG, NUM_PATCHES.of(patches) | vertices);
+        self.write_bits(GE_CNTL, PRIM_GRP_SIZE.mask() | VERT_GRP_SIZE.mask(), PRIM_GRP_SIZE.of(patches));
+        let stages = LS_EN.of(true) | HS_EN.of(true) | DYNAMIC_HS.of(true) | HS_W32_EN.of(!chip.is_wave64());
+        let mask = LS_EN.mask() | HS_EN.mask() | DYNAMIC_HS.mask() | HS_W32_EN.mask();
+        self.write_bits(VGT_SHADER_STAGES_EN, mask, stages);
+        self.either_tessellation_stage();
+        let last_vertex_vgpr = entry.vgpr_count - 1 - control_vgpr::VERTEX_ID;
+        (rsrc1::HS_WGP_MODE.of(true) | rsrc1::LS_VGPR_COMP_CNT.of(last_vertex_vgpr), rsrc2::HS_LDS_SIZE.of(lds_blocks))
+    }
+
+    fn evaluation(&mut self) -> (u32, u32) {
+        use tessellator::*;
+        let modes = self.result.summary.tess_modes;
+        let has = |mode: u32| modes & mode != 0;
+        let partitioning = match modes & tess_mode::SPACINGS {
+            tess_mode::FRACTIONAL_ODD => FRACTIONAL_ODD,
+            tess_mode::FRACTIONAL_EVEN => FRACTIONAL_EVEN,
+            _ => INTEGER,
+        };
+        let topology = match has(tess_mode::CLOCKWISE) != has(tess_mode::LOWER_LEFT_ORIGIN) {
+            _ if has(tess_mode::POINTS) => POINTS,
+            _ if has(tess_mode::ISOLINES) => LINES,
+            true => CLOCKWISE,
+            false => COUNTER_CLOCKWISE,
+        };
+        let fields = PARTITIONING.of(partitioning) | TOPOLOGY.of(topology);
+        self.write_bits(VGT_TF_PARAM, PARTITIONING.mask() | TOPOLOGY.mask(), fields);
+        // The hardware needs these figures whenever it tessellates, though there is no geometry shader.
+        let subgroup =
+            ES_VERTS_PER_SUBGRP.of(250u32) | GS_PRIMS_PER_SUBGRP.of(126u32) | GS_INST_PRIMS_IN_SUBGRP.of(126u32);
+        self.write(VGT_GS_ONCHIP_CNTL, subgroup);
+        self.either_tessellation_stage();
+        (self.vertex().0, rsrc2::VS_OC_LDS_EN.of(true))
+    }
+
+    fn either_tessellation_stage(&mut self) {
+        if self.is_preloaded(Preload::PrimitiveId) {
+            self.write_bits(GE_CNTL, BREAK_WAVE_AT_EOI.mask(), BREAK_WAVE_AT_EOI.of(true));
+        }
+        let domain = match self.result.summary.tess_modes & tess_mode::DOMAINS {
+            tess_mode::TRIANGLES => tessellator::TRIANGLE,
+            tess_mode::QUADS => tessellator::QUAD,
+            tess_mode::ISOLINES => tessellator::ISOLINE,
+            _ => return,
+        };
+        self.write_bits(VGT_TF_PARAM, tessellator::TYPE.mask(), tessellator::TYPE.of(domain));
     }
 
     fn fragment(&mut self, request: &Request) -> (u32, u32) {

@@ -16,8 +16,10 @@ pub mod scalar_operands;
 mod select;
 mod survey;
 mod table_loads;
+mod tessellation;
 
 pub use descriptor::*;
+pub(super) use tessellation::lower as lower_tessellation;
 
 use super::{Observer, hoist, output};
 use crate::api::{Compiled, Request};

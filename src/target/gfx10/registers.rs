@@ -65,6 +65,9 @@ impl StageRegisters {
                 mem_ordered: const { bit(30) },
             },
             Stage::Fragment => &const { graphics(SPI_SHADER_PGM_LO_PS, bit(25)) },
+            Stage::TessControl => {
+                &const { Self { program: SPI_SHADER_PGM_LO_LS, ..graphics(SPI_SHADER_PGM_LO_HS, bit(24)) } }
+            }
             _ => &const { graphics(SPI_SHADER_PGM_LO_VS, bit(27)) },
         }
     }
@@ -72,6 +75,8 @@ impl StageRegisters {
 
 const SPI_SHADER_PGM_LO_PS: u32 = 0xb020;
 const SPI_SHADER_PGM_LO_VS: u32 = 0xb120;
+const SPI_SHADER_PGM_LO_HS: u32 = 0xb420;
+const SPI_SHADER_PGM_LO_LS: u32 = 0xb520;
 const COMPUTE_PGM_LO: u32 = 0xb830;
 const COMPUTE_PGM_RSRC1: u32 = 0xb848;
 const COMPUTE_PGM_RSRC2: u32 = 0xb84c;
@@ -89,6 +94,8 @@ pub mod rsrc1 {
     pub const FLUSH_SINGLE_DENORMALS: u32 = 0xc0;
     pub const DX10_CLAMP: Field = bit(21);
     pub const VS_VGPR_COMP_CNT: Field = bits(24, 2);
+    pub const HS_WGP_MODE: Field = bit(26);
+    pub const LS_VGPR_COMP_CNT: Field = bits(28, 2);
     pub const CS_WGP_MODE: Field = bit(29);
 }
 
@@ -97,6 +104,8 @@ pub mod rsrc2 {
     pub const SCRATCH_EN: Field = bit(0);
     pub const USER_SGPR: Field = bits(1, 5);
     pub const USER_SGPR_MSB: Field = bit(27);
+    pub const VS_OC_LDS_EN: Field = bit(7);
+    pub const HS_LDS_SIZE: Field = bits(18, 9);
     pub const CS_TGID_EN: Field = bits(7, 3);
     pub const CS_TG_SIZE_EN: Field = bit(10);
     pub const CS_TIDIG_COMP_CNT: Field = bits(11, 2);
@@ -131,7 +140,45 @@ pub const VGT_GS_MODE: u32 = 0x28a40;
 pub const GS_SCENARIO_A: u32 = 1;
 pub const VGT_PRIMITIVEID_EN: u32 = 0x28a84;
 pub const VGT_SHADER_STAGES_EN: u32 = 0x28b54;
+pub const LS_EN: Field = bits(0, 2);
+pub const HS_EN: Field = bit(2);
+/// 0 for a vertex shader, 1 for an evaluation shader.
+pub const VS_EN: Field = bits(6, 2);
+pub const DYNAMIC_HS: Field = bit(8);
+pub const HS_W32_EN: Field = bit(21);
 pub const VS_W32_EN: Field = bit(23);
+
+pub const VGT_GS_ONCHIP_CNTL: u32 = 0x28a44;
+pub const ES_VERTS_PER_SUBGRP: Field = bits(0, 11);
+pub const GS_PRIMS_PER_SUBGRP: Field = bits(11, 11);
+pub const GS_INST_PRIMS_IN_SUBGRP: Field = bits(22, 10);
+pub const VGT_LS_HS_CONFIG: u32 = 0x28b58;
+pub const NUM_PATCHES: Field = bits(0, 8);
+pub const HS_NUM_INPUT_CP: Field = bits(8, 6);
+pub const HS_NUM_OUTPUT_CP: Field = bits(14, 6);
+pub const GE_CNTL: u32 = 0x3096c;
+pub const PRIM_GRP_SIZE: Field = bits(0, 9);
+pub const VERT_GRP_SIZE: Field = bits(9, 9);
+pub const BREAK_WAVE_AT_EOI: Field = bit(18);
+pub const VGT_TF_PARAM: u32 = 0x28b6c;
+
+/// The fields of `VGT_TF_PARAM`, each before its values.
+pub mod tessellator {
+    use super::*;
+    pub const TYPE: Field = bits(0, 2);
+    pub const ISOLINE: u32 = 0;
+    pub const TRIANGLE: u32 = 1;
+    pub const QUAD: u32 = 2;
+    pub const PARTITIONING: Field = bits(2, 3);
+    pub const INTEGER: u32 = 0;
+    pub const FRACTIONAL_ODD: u32 = 2;
+    pub const FRACTIONAL_EVEN: u32 = 3;
+    pub const TOPOLOGY: Field = bits(5, 3);
+    pub const POINTS: u32 = 0;
+    pub const LINES: u32 = 1;
+    pub const CLOCKWISE: u32 = 2;
+    pub const COUNTER_CLOCKWISE: u32 = 3;
+}
 
 pub const CB_SHADER_MASK: u32 = 0x2823c;
 pub const SPI_PS_INPUT_CNTL_0: u32 = 0x28644;

@@ -35,6 +35,13 @@ pub fn is_push_constant(shader: &Shader, inst: &Inst) -> bool {
         && shader.interface.resources[ResourceId(inst.object)].kind == ResourceKind::PushConstants
 }
 
+/// Whether `inst` reaches a tessellation ring. Such accesses bypass the caches that are not shared by all stages.
+pub fn is_ring_access(shader: &Shader, inst: &Inst) -> bool {
+    let kind = || shader.interface.resources[ResourceId(inst.object)].kind;
+    matches!(inst.op, Op::LoadBuffer | Op::StoreBuffer)
+        && matches!(kind(), ResourceKind::OffchipRing | ResourceKind::FactorRing)
+}
+
 impl Survey {
     /// Whether the shader keeps the mask of the lanes that are not helpers.
     pub fn tracks_live_lanes(&self) -> bool {
@@ -64,6 +71,7 @@ impl Survey {
                 Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,
+                Op::StoreBuffer if is_ring_access(shader, inst) => {}
                 Op::StoreBuffer | Op::AtomicBuffer | Op::StoreImage | Op::AtomicImage => self.writes_memory = true,
                 _ if is_push_constant(shader, inst) => {
                     self.push_constants_in_memory |= inst.args[0].is_some() || inst.imm >= 64 * 4;
@@ -76,12 +84,13 @@ impl Survey {
             self.resources.note(shader, request.bindings, inst, result)?;
         }
         match shader.interface.stage {
-            Stage::Vertex => self.note_vertex_stage(shader, request, result)?,
+            Stage::Vertex | Stage::TessControl | Stage::TessEvaluation => {
+                self.note_vertex_stage(shader, request, result)?
+            }
             Stage::Fragment if self.inputs.0.iter().any(|&components| components != 0) => {
                 self.need(shader, Preload::PrimitiveMask);
             }
-            Stage::Fragment | Stage::Compute => {}
-            _ => return Err(shader.cx.unsupported("tessellation")),
+            _ => {}
         }
         shader.cx.check()
     }
@@ -99,12 +108,14 @@ impl Survey {
 
     fn note_system_value(&mut self, shader: &Shader, which: SystemValue, component: u8) -> Result {
         let preload = match (shader.interface.stage, which) {
-            (Stage::Vertex, SystemValue::VertexIndex) => {
+            (Stage::Vertex | Stage::TessControl, SystemValue::VertexIndex) => {
                 self.need_vertex_index(shader);
                 return Ok(());
             }
-            (Stage::Vertex, SystemValue::InstanceId) => Preload::InstanceId,
-            (Stage::Vertex, SystemValue::PrimitiveId) => Preload::PrimitiveId,
+            (Stage::Vertex | Stage::TessControl, SystemValue::InstanceId) => Preload::InstanceId,
+            (Stage::Vertex | Stage::TessControl | Stage::TessEvaluation, SystemValue::PrimitiveId) => {
+                Preload::PrimitiveId
+            }
             (Stage::Fragment, SystemValue::PrimitiveId) => {
                 self.inputs[slot::PRIMITIVE_ID] |= 1;
                 return Ok(());
@@ -122,6 +133,8 @@ impl Survey {
             (Stage::Compute, SystemValue::LocalId) => Preload::LocalId(component),
             (Stage::Compute, SystemValue::GroupId) => Preload::GroupId(component),
             (Stage::Compute, SystemValue::WaveId) => Preload::GroupInfo,
+            (_, SystemValue::WaveRegister) => Preload::Sgpr(component),
+            (_, SystemValue::LaneRegister) => Preload::Vgpr(component),
             (_, SystemValue::LaneId) => return Ok(()),
             _ => return Err(shader.cx.unsupported("a built-in input that this stage lacks")),
         };
@@ -130,14 +143,15 @@ impl Survey {
     }
 
     fn note_vertex_stage(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
-        for attribute in 0..slot::ATTRIBUTE_COUNT {
+        // A control shader without a vertex shader fetches any per-vertex slot.
+        for attribute in 0..slot::PATCH {
             if self.inputs[attribute] == 0 {
                 continue;
             }
             let buffer = ResourceDecl { kind: ResourceKind::VertexBuffer, set: 0, binding: attribute, count: 1 };
             let entry = resources::add(shader.cx, request.bindings, &buffer, result)?;
             result.resources.iter_mut().skip(entry as usize).for_each(|resource| resource.read = true);
-            if request.state.instanced_attributes >> attribute & 1 == 0 {
+            if u64::from(request.state.instanced_attributes) >> attribute & 1 == 0 {
                 self.need_vertex_index(shader);
             } else {
                 self.need(shader, Preload::InstanceId);
@@ -145,7 +159,8 @@ impl Survey {
             }
         }
         // No shader writes the primitive's number, so the hardware provides it where the next stage asks.
-        if request.state.is_linked_to(slot::PRIMITIVE_ID) {
+        let stage = shader.interface.stage;
+        if stage != Stage::TessControl && request.state.for_outputs_of(stage).is_linked_to(slot::PRIMITIVE_ID) {
             self.outputs[slot::PRIMITIVE_ID] = 1;
             self.need(shader, Preload::PrimitiveId);
         }

@@ -24,6 +24,8 @@ pub struct Job<'a> {
     pub stage_descriptors: BTreeMap<usize, [u32; 4]>,
     pub base_vertex: u32,
     pub base_instance: u32,
+    pub tess_modes: u32,
+    pub patch_vertices: u32,
 }
 
 impl<'a> Job<'a> {
@@ -49,6 +51,8 @@ impl<'a> Job<'a> {
             stage_descriptors: BTreeMap::new(),
             base_vertex: 0,
             base_instance: 0,
+            tess_modes: 0,
+            patch_vertices: 0,
         }
     }
 
@@ -87,6 +91,8 @@ impl<'a> Job<'a> {
                 .collect(),
             SupplyKind::BaseVertex => vec![self.base_vertex],
             SupplyKind::BaseInstance => vec![self.base_instance],
+            SupplyKind::TessModes => vec![self.tess_modes],
+            SupplyKind::PatchVertices => vec![self.patch_vertices],
             SupplyKind::DrawIndex => builtin("DrawIndex"),
             SupplyKind::ViewIndex => builtin("ViewIndex"),
             SupplyKind::AlphaReference => builtin("AlphaReference"),

@@ -2,17 +2,20 @@
 //!
 //! A run may also give these built-ins, for what a driver supplies: `AlphaReference`, `ClipPlanes`, `SamplePositions`,
 //! and `FramebufferHeight`. Without a height, `FragCoord` is what the shader must see, whichever way up it counts.
+//! A control shader that knows no domain gets the built-in `TessModes`, or else quads.
 
 mod bind;
 mod fragment;
+mod tessellation;
 mod vertex;
 
 use anyhow::{Context, Result, bail};
 
 use super::{Chip, Program, Runaway, WaveSize};
-use crate::api::{Compiled, Stage, Target};
+use crate::api::{Compiled, Stage, Target, shader_flag};
 use crate::sim::case::{Outcome, Run};
 use bind::Job;
+pub use tessellation::Patch;
 
 /// The instructions that a wave with made-up neighbours may take.
 const STEPS_WITH_NEIGHBOURS: u64 = 100_000;
@@ -27,7 +30,7 @@ pub struct Driver<'a> {
     compiled: &'a Compiled,
     upload: &'a [u8],
     program: Program,
-    /// Whether a vertex or fragment shares its wave with others that have different inputs, to make it diverge. This is
+    /// Whether a vertex, patch or fragment shares its wave with others that have different inputs, to make it diverge. This is
     /// on unless the shader writes memory. Turn it off for a shader whose result depends on its subgroup.
     pub neighbours: bool,
     /// As in the request's state.
@@ -50,7 +53,11 @@ impl<'a> Driver<'a> {
         let upload = code.get(..summary.upload_bytes as usize).context("the upload is longer than the output")?;
         let instructions = upload.get(..summary.code_bytes as usize).context("the code is longer than the upload")?;
         let program = Program::decode(instructions, chip, wave)?;
-        let neighbours = summary.stage != Stage::Compute && !program.writes_memory();
+        let neighbours = match summary.stage {
+            Stage::Compute => false,
+            Stage::TessControl => summary.flags & shader_flag::WRITES_MEMORY == 0,
+            _ => !program.writes_memory(),
+        };
         Ok(Driver { compiled, upload, program, neighbours, instanced_attributes: 0 })
     }
 
@@ -70,6 +77,10 @@ impl<'a> Driver<'a> {
         match self.compiled.summary.stage {
             Stage::Vertex => self.shade_vertex(&mut job, neighbours, &mut outcome)?,
             Stage::Fragment => self.shade_fragment(&mut job, neighbours, &mut outcome)?,
+            Stage::TessControl => drop(self.shade_patch(&mut job, neighbours, &mut outcome)?),
+            Stage::TessEvaluation => {
+                self.shade_point(&mut job, &self.patch_of(run, poison)?, neighbours, &mut outcome)?
+            }
             Stage::Compute => {
                 job.supply()?;
                 job.gpu.dispatch(&self.program, run.groups.unwrap_or([1; 3]))?;

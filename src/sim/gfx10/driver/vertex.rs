@@ -13,7 +13,7 @@ const FIRST_PARAMETER: u32 = 32;
 
 /// The ID that the hardware gives, and the base that the driver supplies. What the run leaves open is not zero, so that
 /// code which drops either one fetches the wrong element.
-fn id_and_base(run: &Run, index: &str, base: &str) -> (u32, u32) {
+pub(super) fn id_and_base(run: &Run, index: &str, base: &str) -> (u32, u32) {
     match (run.builtin(index, 0), run.builtin(base, 0)) {
         (Some(index), Some(base)) => (index.wrapping_sub(base), base),
         (Some(index), None) => (index - index / 2, index / 2),

@@ -2,6 +2,7 @@
 //! and the code at the start and the end.
 
 use super::super::isa::*;
+use super::super::tessellation::control_sgpr;
 use super::hardware::{Argument, Hardware};
 use super::waits::Counts;
 use super::{Emitter, encode};
@@ -195,10 +196,19 @@ impl Emitter<'_, '_> {
 
     #[inline(never)]
     pub(super) fn prologue(&mut self) {
+        if let Some(byte) = self.entry.lane_count_byte {
+            // A field of all ones, as wide as bits 16 to 22 say.
+            let (width, counts) =
+                (Argument::register(code::TEMPORARY), Argument::register(control_sgpr::LANE_COUNTS as u16));
+            self.op(S_LSHL, width, &[counts, Argument::constant(16 - byte * 8)]);
+            self.op(S_BFE_U64, Argument::registers(code::EXEC, 2), &[Argument::constant(u32::MAX), width]);
+        }
         if self.frame.scratch_bytes != 0 {
-            let (base, address) =
-                (Argument::registers(self.entry.scratch_address as u16, 2), Argument::registers(code::TEMPORARY, 2));
-            self.op(S_ADD, address.word(0), &[base.word(0), Argument::register(self.entry.sgpr_count as u16)]);
+            let (base, address) = (
+                Argument::registers((self.entry.first_user_sgpr + self.entry.scratch_address) as u16, 2),
+                Argument::registers(code::TEMPORARY, 2),
+            );
+            self.op(S_ADD, address.word(0), &[base.word(0), Argument::register(self.entry.scratch_offset as u16)]);
             self.op(S_ADDC, address.word(1), &[base.word(1), Argument::constant(0)]);
             for (half, register) in (0..).zip(FLAT_SCRATCH_HALVES) {
                 self.put_word(encode::set_register(register, code::TEMPORARY + half));

@@ -37,7 +37,7 @@ impl Selector<'_, '_> {
         }
         match self.shader.interface.stage {
             Stage::Fragment => self.list_fragment_exports(&mut exports)?,
-            Stage::Vertex => self.list_vertex_exports(&mut exports)?,
+            Stage::Vertex | Stage::TessEvaluation => self.list_vertex_exports(&mut exports)?,
             _ => {}
         }
         for export in exports.list.iter() {
@@ -97,9 +97,9 @@ impl Selector<'_, '_> {
         }
         exports.list.top().modifiers |= Modifiers::DONE;
 
-        let mut target = export::FIRST_PARAMETER;
+        let (mut target, state) = (export::FIRST_PARAMETER, self.state.for_outputs_of(self.shader.interface.stage));
         for slot in 0..slot::POINT_COORD {
-            if !self.writes(slot) || RASTERISER_ONLY.contains(&slot) || !self.state.may_share(slot) {
+            if !self.writes(slot) || RASTERISER_ONLY.contains(&slot) || !state.may_share(slot) {
                 continue;
             }
             if target == export::FIRST_PARAMETER + export::MAX_PARAMETERS {

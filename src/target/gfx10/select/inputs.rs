@@ -34,7 +34,7 @@ impl Selector<'_, '_> {
         }
         self.push_listed(Inst::new(Kind::Entry, 0, Traits::FENCE));
         match self.shader.interface.stage {
-            Stage::Vertex => self.fetch_attributes(),
+            Stage::Vertex | Stage::TessControl => self.fetch_attributes(),
             Stage::Fragment => self.number_attributes(),
             _ => Ok(()),
         }
@@ -63,7 +63,7 @@ impl Selector<'_, '_> {
                 continue;
             }
             let attribute = buffer.binding;
-            let is_instanced = self.state.instanced_attributes.wrapping_shr(attribute) & 1 != 0;
+            let is_instanced = self.state.instanced_attributes.unbounded_shr(attribute) & 1 != 0;
             let components = u8::BITS - self.survey.inputs[attribute].leading_zeros();
             let descriptor = self.descriptor(entry, Element::FIRST);
             self.attributes[attribute] = self.new_vector(VGPR, components).value;
@@ -195,6 +195,8 @@ impl Selector<'_, '_> {
             SystemValue::SampleMaskIn => pixel(PixelInput::COVERAGE),
             SystemValue::LocalId => self.preloaded(Preload::LocalId(component)),
             SystemValue::GroupId => self.preloaded(Preload::GroupId(component)),
+            SystemValue::WaveRegister => self.preloaded(Preload::Sgpr(component)),
+            SystemValue::LaneRegister => self.preloaded(Preload::Vgpr(component)),
             SystemValue::LaneId => self.lane_id(),
             SystemValue::WaveId => self.scalar_field(self.preloaded(Preload::GroupInfo), self.chip.wave_id_bits),
             _ => self.valu(self.cannot_select(), &[]),

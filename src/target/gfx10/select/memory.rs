@@ -4,7 +4,7 @@
 //! descriptor inside its array.
 
 use super::super::entry::descriptor_words;
-use super::super::survey::is_push_constant;
+use super::super::survey::{is_push_constant, is_ring_access};
 use super::*;
 use crate::api::{Binding, Place, SupplyKind};
 use crate::ir::{AtomicOp, Flags, ResourceId};
@@ -209,7 +209,10 @@ impl Selector<'_, '_> {
             _ if stored.is_none() && is_scalar_load(self.shader, self.survey, at, ir) => self.scalar_load(ir, group),
             _ => {
                 let (address, offset) = self.vector_address(ir.args[0], group.offset, BUFFER_OFFSETS);
-                let (waterfall, enable) = self.begin_buffer_access(ir, ir.args[1], address);
+                let (waterfall, mut enable) = self.begin_buffer_access(ir, ir.args[1], address);
+                if is_ring_access(self.shader, ir) {
+                    enable |= if stored.is_some() { Modifiers::GLC } else { Modifiers::GLC | Modifiers::DLC };
+                }
                 let coherent = ir.flags.contains(Flags::COHERENT);
                 let access = stored.map_or(vector_load(BUFFER_LOAD, ir), |_| self.effect(BUFFER_STORE, coherent));
                 let first = self.finish_access(access.imm(offset).modified(enable), group.words, stored);

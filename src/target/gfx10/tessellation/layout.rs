@@ -1,0 +1,115 @@
+//! Where a patch's slots are in a memory, and the IR that reaches them.
+//!
+//! Patches follow each other. Each has its per-patch slots first, and then its vertices, all with 16 bytes for each slot
+//! that is present. So a layout depends on its set of slots alone, and neighbouring slots stay neighbours.
+
+use super::usage::{SLOTS, is_per_patch};
+use crate::arena::Fixed;
+use crate::ir::{Builder, Inst, Op, ResourceId, Value};
+
+pub const SLOT_BYTES: u32 = 16;
+const ABSENT: u8 = u8::MAX;
+
+#[derive(Default)]
+pub struct Layout {
+    /// How many slots come before each in the first vertex's view of the patch.
+    ranks: Fixed<u8, { SLOTS as usize }>,
+    pub patch_bytes: u32,
+    pub vertex_bytes: u32,
+}
+
+impl Layout {
+    pub fn pack(&mut self, is_present: impl Fn(u32) -> bool) {
+        let mut rank = 0;
+        for per_patch in [true, false] {
+            self.patch_bytes = u32::from(rank) * SLOT_BYTES;
+            for slot in (0..SLOTS).filter(|&slot| is_per_patch(slot) == per_patch) {
+                self.ranks[slot] = if is_present(slot) { rank } else { ABSENT };
+                rank += u8::from(is_present(slot));
+            }
+        }
+        self.vertex_bytes = u32::from(rank) * SLOT_BYTES - self.patch_bytes;
+    }
+
+    pub fn has(&self, slot: u32) -> bool {
+        self.ranks[slot] != ABSENT
+    }
+
+    /// In bytes from the start of the patch, for a packed [`IoAddress`](crate::ir::IoAddress) in its first vertex.
+    pub fn offset(&self, word: u32) -> u32 {
+        u32::from(self.ranks[word / 4]) * SLOT_BYTES + word % 4 * 4
+    }
+
+    /// Of a whole patch.
+    pub fn bytes(&self, vertices: u32) -> u32 {
+        self.patch_bytes + vertices * self.vertex_bytes
+    }
+}
+
+/// Bytes of LDS or of a ring, from `address + offset` on.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// Absent for LDS.
+    pub ring: ResourceId,
+    pub address: Value,
+    pub offset: u32,
+}
+
+impl Place {
+    pub fn shared(address: Value) -> Self {
+        Self { ring: ResourceId::NONE, address, offset: 0 }
+    }
+
+    pub fn plus(self, bytes: u32) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+
+    /// `index` may be absent. If it is not, it must be in range.
+    pub fn indexed(self, b: &mut Builder, index: Value, stride: u32) -> Self {
+        match b.program.constant(index) {
+            Some(index) => self.plus(index * stride),
+            None if index.is_none() => self,
+            None => {
+                let bytes = b.with_word(Op::IMul, index, stride);
+                Self { address: b.iadd(self.address, bytes), ..self }
+            }
+        }
+    }
+
+    /// From the start of a patch, the word that a patch access names. Its vertex must be inside the patch.
+    pub fn of(self, b: &mut Builder, layout: &Layout, access: &Inst) -> Self {
+        let [words, vertex, _] = access.args;
+        self.indexed(b, vertex, layout.vertex_bytes).indexed(b, words, 4).plus(layout.offset(access.imm))
+    }
+
+    pub fn load(self, b: &mut Builder) -> Value {
+        let load = match self.ring {
+            ResourceId::NONE => Inst::new(Op::LoadShared, [self.address]),
+            ring => Inst::new(Op::LoadBuffer, [self.address]).with_object(ring.0),
+        };
+        b.emit(load.with_imm(self.offset))
+    }
+
+    pub fn store(self, b: &mut Builder, value: Value) {
+        let store = match self.ring {
+            ResourceId::NONE => Inst::new(Op::StoreShared, [self.address, value]),
+            ring => Inst::new(Op::StoreBuffer, [self.address, Value::NONE, value]).with_object(ring.0),
+        };
+        b.emit(store.with_imm(self.offset));
+    }
+
+    /// Stores consecutive words, but for those that are absent.
+    pub fn store_all(self, b: &mut Builder, values: &[Value]) {
+        for (word, &value) in (0..).zip(values).filter(|(_, value)| value.is_some()) {
+            self.plus(word * 4).store(b, value);
+        }
+    }
+}
+
+/// Keeps a patch access's vertex, if it has one, inside the patch.
+pub fn clamp_vertex(b: &mut Builder, access: &mut Inst, vertices: Value) {
+    if access.args[1].is_some() && b.program.constant(access.args[1]) != Some(0) {
+        let last = b.with_word(Op::ISub, vertices, 1);
+        access.args[1] = b.binary(Op::UMin, access.args[1], last);
+    }
+}

@@ -1,0 +1,281 @@
+//! Sends each output of a control shader only where it is read.
+//!
+//! A slot lives in a variable if [`usage`] allows that. Otherwise it lives in LDS if this shader reads it back or must
+//! gather it as a tessellation level, and else straight in the off-chip ring. At the end, each invocation copies to the
+//! ring what the evaluation shader reads of its vertex, and the first does so for the patch and writes the factor ring.
+//! A store that nobody reads is dropped, and its arithmetic with it.
+
+use super::layout::{Place, SLOT_BYTES, clamp_vertex};
+use super::usage::{self, SLOTS, all_components, is_per_patch, is_system, reach};
+use super::{Plan, control_sgpr, patch_in_group, sgpr};
+use crate::api::{Compiled, ResourceKind, SupplyKind, slot, tess_mode};
+use crate::arena::{Boxed, Fixed, Result};
+use crate::ir::{Builder, Fence, Inst, Op, OpSet, Program, SystemValue, Type, Value, Variable, VariableId};
+use crate::passes::{CountedLoop, Shader, rebuild};
+use core::ops::Range;
+
+/// Dropping a store can leave a load unused, and so another store. A longer chain than this only costs time.
+const MAX_PRUNING_ROUNDS: u32 = 4;
+/// If the evaluation shader may read more slots than this that are never written, a loop zeroes the whole patch.
+const MAX_SLOTS_ZEROED_SINGLY: usize = 8;
+
+const OUTER: u32 = slot::TESS_LEVEL_OUTER * 4;
+const INNER: u32 = slot::TESS_LEVEL_INNER * 4;
+/// For each domain, what the tessellator reads from the factor ring, in its order.
+const FACTORS: [(u32, u32, [u32; 6]); 3] = [
+    (tess_mode::TRIANGLES, 4, [OUTER, OUTER + 1, OUTER + 2, INNER, 0, 0]),
+    (tess_mode::QUADS, 6, [OUTER, OUTER + 1, OUTER + 2, OUTER + 3, INNER, INNER + 1]),
+    (tess_mode::ISOLINES, 2, [OUTER + 1, OUTER, 0, 0, 0, 0]),
+];
+
+impl Plan {
+    /// The components of `slot` that the tessellator may read.
+    fn factors_in(&self, slot: u32) -> u8 {
+        match (slot, self.modes & tess_mode::DOMAINS) {
+            (slot::TESS_LEVEL_OUTER, tess_mode::TRIANGLES) => 0b111,
+            (slot::TESS_LEVEL_OUTER, tess_mode::ISOLINES) => 0b11,
+            (slot::TESS_LEVEL_INNER, tess_mode::TRIANGLES) => 0b1,
+            (slot::TESS_LEVEL_INNER, tess_mode::ISOLINES) => 0,
+            (slot::TESS_LEVEL_OUTER | slot::TESS_LEVEL_INNER, _) => all_components(slot),
+            _ => 0,
+        }
+    }
+
+    /// The components of `slot` that anyone reads.
+    fn read_in(&self, slot: u32) -> u8 {
+        if self.ring.has(slot) { all_components(slot) } else { self.usage[slot].loaded | self.factors_in(slot) }
+    }
+
+    fn is_unread(&self, program: &Program, store: &Inst) -> bool {
+        let (mut slots, components) = reach(program, store);
+        store.op == Op::StorePatchOutput && slots.all(|slot| self.read_in(slot) & components == 0)
+    }
+
+    fn is_in_variable(&self, slot: u32) -> bool {
+        self.usage[slot].shared == 0
+    }
+
+    fn is_only_in_ring(&self, slot: u32) -> bool {
+        self.ring.has(slot) && !self.is_in_variable(slot) && !self.shared_outputs.has(slot)
+    }
+}
+
+#[inline(never)]
+pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Result {
+    drop_unread_stores(shader, plan)?;
+    let mut in_lds = Fixed([false; SLOTS as usize]);
+    for slot in 0..SLOTS {
+        let used = plan.usage[slot];
+        in_lds[slot] = used.shared != 0 && used.loaded | plan.factors_in(slot) != 0;
+        if plan.ring.has(slot) && used.stored != 0 {
+            let output = plan.ring_varying(slot, used.stored & all_components(slot), &shader.interface.output_names);
+            result.outputs.push(shader.cx, "too many outputs", output)?;
+        }
+    }
+    plan.shared_outputs.pack(|slot| in_lds[slot]);
+
+    const WRITES: OpSet = OpSet::of(&[Op::StoreBuffer, Op::AtomicBuffer, Op::StoreImage, Op::AtomicImage]);
+    let live_ops = shader.analysis.live_ops;
+    let unwritten = (0..SLOTS).filter(|&slot| plan.ring.has(slot) && plan.usage[slot].stored == 0).count();
+    let clears_ring = unwritten > MAX_SLOTS_ZEROED_SINGLY;
+    plan.synchronizes = clears_ring
+        || plan.usage.0.iter().any(|used| used.shared != 0)
+        || live_ops.contains(Op::Barrier) && live_ops.intersects(WRITES);
+    rewrite(shader, plan, clears_ring)
+}
+
+/// Leaves the plan's usage up to date.
+#[inline(never)]
+fn drop_unread_stores(shader: &mut Shader, plan: &mut Plan) -> Result {
+    for _ in 0..MAX_PRUNING_ROUNDS {
+        usage::of_outputs(shader, &mut plan.usage)?;
+        if !shader.live().any(|(_, inst)| plan.is_unread(&shader.program, inst)) {
+            return Ok(());
+        }
+        rebuild(shader, |r| {
+            while let Some(at) = r.next()? {
+                if !plan.is_unread(r.old, &r.old[at]) {
+                    r.copy(at);
+                }
+            }
+            Ok(())
+        })?;
+    }
+    usage::of_outputs(shader, &mut plan.usage)
+}
+
+#[inline(never)]
+fn rewrite(shader: &mut Shader, plan: &Plan, clears_ring: bool) -> Result {
+    rebuild(shader, |r| {
+        let homes = &mut *Boxed::new(r.b.cx, || Homes::new(&mut r.b, plan, clears_ring))?;
+        homes.start_as_zero(&mut r.b);
+        while let Some(at) = r.next()? {
+            let inst = &r.old[at];
+            let value = match inst.op {
+                Op::LoadPatchOutput | Op::StorePatchOutput => {
+                    let (access, slots) = (r.translated(at), reach(r.old, inst).0);
+                    homes.access(&mut r.b, access, slots)
+                }
+                // A patch that synchronizes is within one wave, whose LDS accesses are in order.
+                Op::Barrier if inst.imm & Fence::MEMORY.bits() == 0 => continue,
+                Op::Barrier => r.b.emit(inst.with_imm(Fence::MEMORY.bits())),
+                _ if is_system(r.old, at, SystemValue::PatchVertices) => r.b.word(plan.input_vertices),
+                _ => {
+                    r.copy(at);
+                    continue;
+                }
+            };
+            r.define(at, value);
+        }
+        homes.finish(&mut r.b);
+        Ok(())
+    })
+}
+
+/// Where this invocation's patch is kept.
+struct Homes<'p> {
+    plan: &'p Plan,
+    clears_ring: bool,
+    invocation: Value,
+    variables: Fixed<VariableId, { SLOTS as usize }>,
+    lds: Place,
+    ring: Place,
+}
+
+/// The patch's part of a ring, of which the group's part starts at the offset in `offset_sgpr`.
+fn part_of_ring(b: &mut Builder, kind: ResourceKind, offset_sgpr: u32, bytes: u32) -> Place {
+    let (ring, address, patch) = (b.resource(kind, 0, 0, 1), sgpr(b, offset_sgpr), patch_in_group(b));
+    Place { ring, address, offset: 0 }.indexed(b, patch, bytes)
+}
+
+impl<'p> Homes<'p> {
+    fn new(b: &mut Builder, plan: &'p Plan, clears_ring: bool) -> Self {
+        let (patch, vertices) = (patch_in_group(b), plan.output_vertices);
+        Self {
+            plan,
+            clears_ring,
+            invocation: b.system(SystemValue::InvocationId, 0),
+            variables: Fixed::default(),
+            lds: Place::shared(b.with_word(Op::IMul, patch, plan.shared_outputs.bytes(vertices))),
+            ring: part_of_ring(b, ResourceKind::OffchipRing, control_sgpr::OFFCHIP_OFFSET, plan.ring.bytes(vertices)),
+        }
+    }
+
+    /// A word of the invocation's own vertex, or of the patch.
+    fn own(&self, word: u32) -> Inst {
+        let vertex = if is_per_patch(word / 4) { Value::NONE } else { self.invocation };
+        Inst::new(Op::LoadPatchOutput, [Value::NONE, vertex]).with_imm(word)
+    }
+
+    #[inline(never)]
+    fn start_as_zero(&mut self, b: &mut Builder) {
+        let (plan, zero) = (self.plan, b.word(0));
+        if self.clears_ring {
+            self.clear_ring(b);
+        }
+        for slot in 0..SLOTS {
+            let used = plan.usage[slot];
+            let (patch, layout) = if plan.shared_outputs.has(slot) {
+                (self.lds, &plan.shared_outputs)
+            } else if plan.is_only_in_ring(slot) && !self.clears_ring {
+                (self.ring, &plan.ring)
+            } else {
+                if plan.is_in_variable(slot) && used.stored != 0 {
+                    self.variables[slot] = b.variable(Variable { ty: Type::Word, width: 4, length: 1, source_id: 0 });
+                }
+                continue;
+            };
+            let unset = plan.read_in(slot) & !used.preset;
+            let values = [0, 1, 2, 3].map(|component| if unset >> component & 1 != 0 { zero } else { Value::NONE });
+            patch.of(b, layout, &self.own(slot * 4)).store_all(b, &values);
+        }
+    }
+
+    /// The invocations take a slot each a round. Those that would pass the end write the last slot again.
+    fn clear_ring(&self, b: &mut Builder) {
+        let (zero, slots) = (b.word(0), self.plan.ring.bytes(self.plan.output_vertices) / SLOT_BYTES);
+        let rounds = CountedLoop::begin(b);
+        let slot = b.iadd(self.invocation, rounds.counter);
+        let slot = b.clamp_index(slot, slots);
+        self.ring.indexed(b, slot, SLOT_BYTES).store_all(b, &[zero; 4]);
+        rounds.end(b, self.plan.output_vertices, slots);
+    }
+
+    /// Lowers a load or a store that can reach `slots`.
+    #[inline(never)]
+    fn access(&self, b: &mut Builder, mut access: Inst, slots: Range<u32>) -> Value {
+        let (plan, vertices) = (self.plan, b.word(self.plan.output_vertices));
+        clamp_vertex(b, &mut access, vertices);
+        if access.op == Op::LoadPatchOutput {
+            return self.load(b, &access);
+        } else if plan.is_in_variable(slots.start) {
+            b.store_variable(self.variables[slots.start], access.imm % 4, Value::NONE, access.args[2]);
+            return Value::NONE;
+        }
+        // The slots of an array may have different homes, or none. Each run with one home takes its own stores.
+        let home = |slot| (plan.shared_outputs.has(slot), plan.is_only_in_ring(slot));
+        let mut start = slots.start;
+        while start < slots.end {
+            let end = (start..slots.end).find(|&slot| home(slot) != home(start)).unwrap_or(slots.end);
+            let (in_lds, in_ring) = home(start);
+            let (patch, layout) = if in_lds { (self.lds, &plan.shared_outputs) } else { (self.ring, &plan.ring) };
+            if (in_lds || in_ring) && (start..end) == slots {
+                patch.of(b, layout, &access).store(b, access.args[2]);
+            } else if in_lds || in_ring {
+                let words = b.with_word(Op::IAdd, access.args[0], access.imm.wrapping_sub(start * 4));
+                let is_inside = b.with_word(Op::ULt, words, (end - start) * 4);
+                b.begin_if(is_inside);
+                let within = Inst::new(access.op, [words, access.args[1]]).with_imm(start * 4);
+                patch.of(b, layout, &within).store(b, access.args[2]);
+                b.end_if();
+            }
+            start = end;
+        }
+        Value::NONE
+    }
+
+    fn load(&self, b: &mut Builder, load: &Inst) -> Value {
+        let (slot, layout) = (load.imm / 4, &self.plan.shared_outputs);
+        match self.variables[slot] {
+            _ if layout.has(slot) => self.lds.of(b, layout, load).load(b),
+            VariableId::NONE => b.word(0),
+            variable => b.load_variable(variable, load.imm % 4, Value::NONE),
+        }
+    }
+
+    #[inline(never)]
+    fn finish(&self, b: &mut Builder) {
+        self.copy_to_ring(b, 0..slot::TESS_LEVEL_OUTER);
+        let is_first = b.with_word(Op::IEq, self.invocation, 0);
+        b.begin_if(is_first);
+        self.copy_to_ring(b, slot::TESS_LEVEL_OUTER..SLOTS);
+        let known = self.plan.modes & tess_mode::DOMAINS;
+        for (domain, count, words) in FACTORS.iter().filter(|(domain, ..)| known == 0 || known == *domain) {
+            if known == 0 {
+                let modes = b.supplied(SupplyKind::TessModes, 0);
+                let bit = b.with_word(Op::And, modes, *domain);
+                let is_chosen = b.with_word(Op::INe, bit, 0);
+                b.begin_if(is_chosen);
+            }
+            let levels = words.map(|word| if word == 0 { Value::NONE } else { self.load(b, &self.own(word)) });
+            part_of_ring(b, ResourceKind::FactorRing, control_sgpr::FACTOR_OFFSET, count * 4).store_all(b, &levels);
+            if known == 0 {
+                b.end_if();
+            }
+        }
+        b.end_if();
+    }
+
+    fn copy_to_ring(&self, b: &mut Builder, slots: Range<u32>) {
+        let plan = self.plan;
+        for slot in slots.filter(|&slot| plan.ring.has(slot) && !plan.is_only_in_ring(slot)) {
+            if !self.clears_ring || plan.usage[slot].stored != 0 {
+                let values = [0, 1, 2, 3].map(|component| match all_components(slot) >> component & 1 {
+                    0 => Value::NONE,
+                    _ => self.load(b, &self.own(slot * 4 + component)),
+                });
+                self.ring.of(b, &plan.ring, &self.own(slot * 4)).store_all(b, &values);
+            }
+        }
+    }
+}
