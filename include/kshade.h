@@ -58,7 +58,37 @@
  */
 #define KSHADE_STATE_FLAG_NO_PREFETCH (1 << 4)
 
-#define KSHADE_STATE_FLAG_ALL ((1 << 5) - 1)
+/**
+ * `fragment_varyings` is set.
+ */
+#define KSHADE_STATE_FLAG_FRAGMENT_LINKED (1 << 5)
+
+#define KSHADE_STATE_FLAG_ALL ((1 << 6) - 1)
+
+#define KSHADE_TESS_MODE_TRIANGLES (1 << 0)
+
+#define KSHADE_TESS_MODE_QUADS (1 << 1)
+
+#define KSHADE_TESS_MODE_ISOLINES (1 << 2)
+
+#define KSHADE_TESS_MODE_FRACTIONAL_ODD (1 << 3)
+
+#define KSHADE_TESS_MODE_FRACTIONAL_EVEN (1 << 4)
+
+#define KSHADE_TESS_MODE_CLOCKWISE (1 << 5)
+
+#define KSHADE_TESS_MODE_POINTS (1 << 6)
+
+/**
+ * The domain's origin is OpenGL's, which turns the winding round. TGSI implies it.
+ */
+#define KSHADE_TESS_MODE_LOWER_LEFT_ORIGIN (1 << 7)
+
+#define KSHADE_TESS_MODE_DOMAINS ((1 << 3) - 1)
+
+#define KSHADE_TESS_MODE_SPACINGS (3 << 3)
+
+#define KSHADE_TESS_MODE_ALL ((1 << 8) - 1)
 
 /**
  * The entries of a binding map.
@@ -441,6 +471,14 @@ enum {
    * Where the hardware's grid has two dimensions: the z of the workgroups being launched.
    */
   KSHADE_SUPPLY_KIND_GROUP_LAYER = 20,
+  /**
+   * For a control shader compiled without a domain: the evaluation shader's kshade_summary.tess_modes.
+   */
+  KSHADE_SUPPLY_KIND_TESS_MODES = 21,
+  /**
+   * For an evaluation shader compiled without a patch size: the control shader's kshade_summary.output_vertices.
+   */
+  KSHADE_SUPPLY_KIND_PATCH_VERTICES = 22,
 };
 
 typedef uint32_t kshade_supply_place;
@@ -573,6 +611,18 @@ typedef struct kshade_state {
    */
   uint32_t clip_planes;
   uint32_t alpha_test;
+  /**
+   * What the other tessellation stage declares, in bits from KSHADE_TESS_MODE_*. The shader's own modes are added.
+   */
+  uint32_t tess_modes;
+  /**
+   * The vertices that a control shader writes, if only the evaluation shader declares that.
+   */
+  uint32_t output_vertices;
+  /**
+   * An evaluation shader's `varyings` are its inputs. This is the mask that it shares with the fragment shader.
+   */
+  uint64_t fragment_varyings;
 } kshade_state;
 
 /**
@@ -724,6 +774,16 @@ typedef struct kshade_summary {
    * Bits from KSHADE_SHADER_FLAG_*.
    */
   uint32_t flags;
+  /**
+   * Bits from KSHADE_TESS_MODE_*: the shader's own and the request's.
+   */
+  uint32_t tess_modes;
+  /**
+   * In the off-chip ring: the bytes of a patch's per-patch slots, of each vertex after them, and of a whole group.
+   */
+  uint32_t ring_patch_bytes;
+  uint32_t ring_vertex_bytes;
+  uint32_t ring_group_bytes;
 } kshade_summary;
 
 /**

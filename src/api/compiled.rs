@@ -74,13 +74,14 @@ pub struct Summary {
     pub input_vertices: u32,
     pub output_vertices: u32,
     pub patches_per_group: u32,
-    /// Bits from [`tess_mode`](super::tess_mode): the shader's own and the request's.
-    pub tess_modes: u32,
-    /// In the off-chip ring: the bytes of a patch's per-patch slots, and of each vertex after them.
-    pub ring_patch_bytes: u32,
-    pub ring_vertex_bytes: u32,
     /// Bits from [`shader_flag`].
     pub flags: u32,
+    /// Bits from [`tess_mode`](super::tess_mode): the shader's own and the request's.
+    pub tess_modes: u32,
+    /// In the off-chip ring: the bytes of a patch's per-patch slots, of each vertex after them, and of a whole group.
+    pub ring_patch_bytes: u32,
+    pub ring_vertex_bytes: u32,
+    pub ring_group_bytes: u32,
 }
 
 /// The bits of [`Summary::flags`].

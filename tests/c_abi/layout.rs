@@ -37,28 +37,29 @@ fn structs_keep_their_layout() {
         CSource as kshade_source, 56 {
             bytes 0 length 8 entry_point 16 entry_point_length 24 specializations 32 specialization_count 40 stage 48
         }
-        CRequest as kshade_request, 224 {
-            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 184 poll 208
-            poll_data 216
+        CRequest as kshade_request, 240 {
+            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 200 poll 224
+            poll_data 232
         }
         Specialization as kshade_specialization, 8 { id 0 bits 4 }
         Binding as kshade_binding, 32 { kind 0 set 4 binding 8 count 12 place 16 table 20 offset 24 stride 28 }
-        State as kshade_state, 48 {
+        State as kshade_state, 64 {
             varyings 0 patch_varyings 8 flags 12 wave_size 16 instanced_attributes 20 color_count 24
             half_color_targets 28 samples 32 patch_vertices 36 clip_planes 40 alpha_test 44
+            tess_modes 48 output_vertices 52 fragment_varyings 56
         }
         Grants as kshade_grants, 24 { budget 0 scratch_bytes 8 shared_bytes 12 registers 16 branch_range 20 }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 152 { code 0 subject 4 number 8 position 12 cause 24 }
-        CResult as kshade_result, 8616 { size 0 error 4 compiled 160 }
-        Compiled as kshade_compiled, 8456 {
-            summary 0 statistics 88 registers 112 supplies 1652 resources 3192 inputs 6652 outputs 7168 arrays 7684
+        CResult as kshade_result, 8632 { size 0 error 4 compiled 160 }
+        Compiled as kshade_compiled, 8472 {
+            summary 0 statistics 104 registers 128 supplies 1668 resources 3208 inputs 6668 outputs 7184 arrays 7700
         }
-        Summary as kshade_summary, 88 {
+        Summary as kshade_summary, 104 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
             relocations_offset 28 relocation_count 32 wave_size 36 registers 40 scalar_registers 44 waves 48
             scratch_bytes 52 shared_bytes 56 workgroup_size 60 input_vertices 72 output_vertices 76
-            patches_per_group 80 flags 84
+            patches_per_group 80 flags 84 tess_modes 88 ring_patch_bytes 92 ring_vertex_bytes 96 ring_group_bytes 100
         }
         Statistics as kshade_statistics, 24 { work 0 arena_bytes 8 instructions 12 spills 16 loops 20 }
         RegisterWrite as kshade_register_write, 16 { space 0 offset 4 mask 8 value 12 }

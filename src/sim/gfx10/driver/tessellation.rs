@@ -86,7 +86,7 @@ impl Driver<'_> {
             }
         }
 
-        let block_bytes = count * (summary.ring_patch_bytes + summary.output_vertices * summary.ring_vertex_bytes);
+        let block_bytes = summary.ring_group_bytes;
         ensure!(block_bytes <= OFFCHIP_BLOCK_BYTES, "a group cannot have {block_bytes} bytes of the off-chip ring");
         let [ring, factors] = [
             (ResourceKind::OffchipRing, OFFCHIP_OFFSET, block_bytes),

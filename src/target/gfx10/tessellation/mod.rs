@@ -12,6 +12,7 @@
 //! [`usage`] finds who reads and writes each slot, [`outputs`] sends each control output only where it is read,
 //! [`merge`] joins the vertex shader to the control shader, and [`evaluation`] reads the ring. [`layout`] packs slots.
 
+mod copies;
 mod evaluation;
 mod layout;
 mod merge;
@@ -91,6 +92,9 @@ pub fn lower<'a>(
     let plan = &mut *Boxed::new(cx, Plan::default)?;
     plan.begin(shader, request)?;
     passes::simplify(shader, observer)?;
+    if copies::bypass(shader)? {
+        observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
+    }
     if stage == Stage::TessEvaluation {
         evaluation::lower(shader, plan, result)?;
     } else {
@@ -111,6 +115,7 @@ pub fn lower<'a>(
     let summary = &mut result.summary;
     (summary.input_vertices, summary.output_vertices) = (plan.input_vertices, plan.output_vertices);
     (summary.ring_patch_bytes, summary.ring_vertex_bytes) = (plan.ring.patch_bytes, plan.ring.vertex_bytes);
+    summary.ring_group_bytes = plan.patches * plan.ring.bytes(plan.output_vertices);
     (summary.patches_per_group, summary.tess_modes) = (plan.patches, plan.modes);
     Ok(())
 }

@@ -49,7 +49,8 @@ pub fn is_system(program: &Program, value: Value, which: SystemValue) -> bool {
 
 /// Whether an access is to a fixed word of the invocation's own vertex.
 pub fn is_own(program: &Program, access: &Inst) -> bool {
-    access.args[0].is_none() && is_system(program, access.args[1], SystemValue::InvocationId)
+    let is_fixed_in_vertex = access.args[0].is_none() && !is_per_patch(access.imm / 4);
+    is_fixed_in_vertex && is_system(program, access.args[1], SystemValue::InvocationId)
 }
 
 /// `has_own_vertex` says that an invocation's own input vertex is in its registers.
@@ -119,7 +120,7 @@ pub fn of_outputs(shader: &Shader, usage: &mut Usage) -> Result {
 fn note_output(shader: &Shader, access: &Inst, runners: Runners, always_runs: bool, usage: &mut Usage) -> Result {
     let ((slots, components), is_store) = (reach(&shader.program, access), access.op == Op::StorePatchOutput);
     let is_own = is_own(&shader.program, access);
-    let is_fixed_in_patch = access.args[0].is_none() && access.args[1].is_none();
+    let is_fixed_in_patch = access.args[0].is_none() && access.args[1].is_none() && is_per_patch(slots.start);
     let first_sees_it = runners == Runners::OnlyFirst || is_store && runners == Runners::AllOrNone;
     shader.cx.spend(slots.len() as u32 / 8)?;
     for slot in slots {
