@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Compiles a folder of SPIR-V with kshade and with one of Mesa's compilers, in one run, and prints the ratios.
+
+The two take turns, a folder of shaders at a time, so that a change in the machine's load reaches both alike.
+"""
+
+import argparse
+import csv
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+
+ROOT = Path(__file__).resolve().parent.parent
+WORST_SHOWN = 5
+# Below this many instructions, one more or less makes a large ratio.
+SIZEABLE = 50
+
+Row = dict[str, str]
+Table = dict[Path, Row]
+
+
+@dataclass(frozen=True)
+class Peer:
+    target: str
+    # What the peer's script needs beside the files.
+    flags: list[str]
+    # For each column of `kshade stats` that the peer can match: the peer's columns that add up to it, with weights.
+    columns: dict[str, dict[str, int]]
+
+
+PEERS = {
+    "aco": Peer(
+        "gfx1010",
+        [],
+        {
+            "cpu_us": {"cpu_us": 1},
+            "instructions": {"instructions": 1},
+            "code_bytes": {"code_bytes": 1},
+            "waves": {"waves": 1},
+            "scratch_bytes": {"scratch": 1},
+            "arena_bytes": {"heap_bytes": 1},
+        },
+    ),
+    # Turnip runs under emulation, so it has no time. kshade has no preamble.
+    "turnip": Peer(
+        "a630",
+        ["--debug=nopreamble"],
+        {
+            "instructions": {"instructions": 1, "preamble": -1},
+            "code_bytes": {"code_bytes": 1},
+            "registers": {"full_regs": 4},
+            "scratch_bytes": {"private_bytes": 1},
+        },
+    ),
+    "nv50": Peer(
+        "nva3",
+        [],
+        {
+            "cpu_us": {"backend_us": 1},
+            "instructions": {"instructions": 1},
+            "code_bytes": {"code_bytes": 1},
+            "registers": {"gprs": 1},
+            "scratch_bytes": {"local_bytes": 1},
+        },
+    ),
+}
+
+FIGURES: list[tuple[str, str, Callable[[list[float]], float]]] = [
+    ("CPU time, total us", "cpu_us", sum),
+    ("CPU time, median us", "cpu_us", median),
+    ("instructions, total", "instructions", sum),
+    ("code bytes, total", "code_bytes", sum),
+    ("registers, total", "registers", sum),
+    ("waves, total", "waves", sum),
+    ("arena or heap bytes, median", "arena_bytes", median),
+    ("arena or heap bytes, most", "arena_bytes", max),
+]
+
+
+def compiled(command: list[str | Path], files: list[Path]) -> Table:
+    """The rows of those `files`, all of one folder, that compile. Status 1 means that some did not."""
+    done = subprocess.run([*command, *files], capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1) or not done.stdout:
+        sys.exit(f"{command[0]} failed: {done.stderr}")
+    rows = csv.DictReader(done.stdout.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+    return {files[0].with_name(Path(row["shader"]).name): row for row in rows if row.get("status", "ok") == "ok"}
+
+
+def measure(our_command: list[str | Path], their_command: list[str | Path], files: list[Path]) -> tuple[Table, Table]:
+    ours: Table = {}
+    theirs: Table = {}
+    for _, group in groupby(files, lambda path: path.parent):
+        folder = list(group)
+        theirs |= compiled(their_command, folder)
+        ours |= compiled(our_command, folder)
+    return ours, theirs
+
+
+def report(peer: Peer, ours: Table, theirs: Table) -> None:
+    both = [name for name in theirs if name in ours]
+    if not both:
+        sys.exit("there is no shader that both compile")
+    print(f"kshade compiles {len(both)} of the {len(theirs)} shaders that Mesa does: {len(both) / len(theirs):.1%}\n")
+
+    def our(name: Path, column: str) -> float:
+        return float(ours[name][column])
+
+    def their(name: Path, column: str) -> float:
+        # ACO charges a tessellation pair's time and memory to its control shader, and leaves the other's cells empty.
+        return sum(weight * float(theirs[name][part] or 0) for part, weight in peer.columns[column].items())
+
+    print(f"{'':28}{'kshade':>12}{'Mesa':>14}{'ratio':>9}")
+    for label, column, summary in FIGURES:
+        figure = summary([our(name, column) for name in both])
+        line = f"{label:28}{figure:12,.1f}"
+        if column in peer.columns:
+            other = summary([their(name, column) for name in both])
+            line += f"{other:14,.1f}{figure / other:9.3f}"
+        print(line)
+    only_ours = sum(our(name, "scratch_bytes") > 0 and their(name, "scratch_bytes") == 0 for name in both)
+    print(f"\nShaders that need scratch memory where Mesa's do not: {only_ours}")
+
+    def ratio(name: Path) -> float:
+        return our(name, "instructions") / their(name, "instructions")
+
+    print(f"\nHighest instruction ratios, of shaders with {SIZEABLE} or more:")
+    sizeable = [name for name in both if their(name, "instructions") >= SIZEABLE]
+    for name in sorted(sizeable, key=ratio, reverse=True)[:WORST_SHOWN]:
+        print(f"{ratio(name):6.2f} on {their(name, 'instructions'):5.0f}  {Path(*name.parts[-3:])}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("script", type=Path, help="the script that compiles with that peer and prints a row a shader")
+    parser.add_argument("shaders", type=Path, help="a folder to search for *.spv")
+    parser.add_argument("--wave", choices=["32", "64"], help="for aco (default 64)")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth folder")
+    parser.add_argument("--kshade", type=Path, help="the program to measure (default: a fresh release build)")
+    options = parser.parse_args()
+    peer, wave = PEERS[options.peer], ["--wave", options.wave] if options.wave else []
+
+    kshade = options.kshade or ROOT / "target/release/kshade"
+    if not options.kshade:
+        subprocess.run(["cargo", "build", "--quiet", "--release", "--bin=kshade"], cwd=ROOT, check=True)
+    # Sorting puts each control shader just before its evaluation shader, as ACO needs. No target has a geometry stage.
+    files = sorted(path for path in options.shaders.resolve().rglob("*.spv") if ".geom" not in path.suffixes)
+    folders = set(sorted({path.parent for path in files})[:: options.every])
+    ours, theirs = measure(
+        [kshade.resolve(), "stats", "--target", peer.target, *wave],
+        [options.script.resolve(), *peer.flags, *wave],
+        [path for path in files if path.parent in folders],
+    )
+    report(peer, ours, theirs)
+
+
+if __name__ == "__main__":
+    main()
