@@ -2,6 +2,9 @@
 
 use crate::common::exact;
 use crate::shaders::*;
+use kshade::Request;
+use kshade::ir::Op;
+use kshade::sim::check::with_ir;
 
 const COLUMNS: [[f32; 4]; 4] =
     [[2.0, 1.0, 0.0, 3.0], [1.0, 3.0, 2.0, 0.0], [0.0, -1.0, 4.0, 1.0], [5.0, 0.0, 1.0, 2.0]];
@@ -45,6 +48,30 @@ fn products_of_matrices_that_are_not_square() {
     ] {
         println!("{result}");
         on_floats(&format!("{matrices}; Store %out ({result})")).run(float_run(&COLUMNS, expected)).check();
+    }
+}
+
+#[test]
+fn a_vector_goes_through_the_factors_of_a_product_unless_it_is_exact() {
+    let matrices = "%mat4 = TypeMatrix %vec4 4; %m = CompositeConstruct %mat4 %a %b %c %d
+        %n = CompositeConstruct %mat4 %b %d %a %c; %p = MatrixTimesMatrix %mat4 (MatrixTimesMatrix %mat4 %m %n) %m";
+    let (m, n) = (COLUMNS, [1, 3, 0, 2].map(|column| COLUMNS[column]));
+    let dot = |a: [f32; 4], b: [f32; 4]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+    let times = |m: [[f32; 4]; 4], v| [0, 1, 2, 3].map(|row| dot(m.map(|column| column[row]), v));
+    let product = m.map(|column| times(m, times(n, column)));
+    for (result, expected, multiplications) in [
+        ("MatrixTimesVector %vec4 %p %c", times(product, m[2]), 0..=48),
+        ("VectorTimesMatrix %vec4 %c %p", product.map(|column| dot(column, m[2])), 0..=48),
+        ("MatrixTimesVector %vec4 %p %c [NoContraction]", times(product, m[2]), 100..=144),
+    ] {
+        let shader = on_floats(&format!("{matrices}; %r = {result}; Store %out %r")).run(float_run(&COLUMNS, expected));
+        shader.check();
+        let bytes = shader.case.source_bytes().unwrap();
+        let request = Request { source: source(&bytes), ..Request::default() };
+        let count = with_ir(&request, true, shader.options.capabilities, &mut (), |shader, ()| {
+            Ok(shader.live().filter(|(_, inst)| matches!(inst.op, Op::FMul | Op::FMad)).count())
+        });
+        assert!(multiplications.contains(count.as_ref().unwrap()), "{result}: {count:?}");
     }
 }
 

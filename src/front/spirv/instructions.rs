@@ -12,6 +12,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn run_block(&mut self, at: u32) -> Result<Next> {
         use Opcode::*;
         self.seek(at)?;
+        self.products.clear();
         loop {
             match self.opcode() {
                 Load => self.load_instruction()?,

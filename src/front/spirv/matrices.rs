@@ -1,13 +1,21 @@
 //! Matrix arithmetic. A vector counts as a matrix of one row or one column, so that all products are one.
+//!
+//! Shaders write `projection * view * position`, which groups to the left and costs 80 multiplications. Unless it must
+//! be exact, a vector is taken through the factors of such a product one by one, which costs 32.
 
 use super::ids::Vector;
 use super::types::Shape;
 use super::{Opcode, Translator};
-use crate::arena::Result;
+use crate::arena::{Fixed, Result};
 use crate::ir::{Op, Type, Value};
 
+/// How many of a block's latest products of two matrices are remembered.
+const REMEMBERED_PRODUCTS: usize = 8;
+/// How many factors may wait for a vector at once.
+const MAX_FACTORS: usize = 6;
+
 /// A view of some scalars.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Matrix {
     start: u32,
     rows: u32,
@@ -20,6 +28,15 @@ impl Matrix {
     fn transposed(self) -> Self {
         Self { rows: self.columns, columns: self.rows, row_step: self.column_step, column_step: self.row_step, ..self }
     }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Product {
+    result: Matrix,
+    left: Matrix,
+    right: Matrix,
+    /// The multiplications that are saved if the result goes unused. Each vector that avoids it uses some of them up.
+    saving: u32,
 }
 
 /// The numbers below `size` other than `left_out`, in order.
@@ -65,21 +82,71 @@ impl Translator<'_, '_, '_> {
                     self.scalars.push(self.b.fmul(self.scalars[index], scale));
                 }
             }
-            Opcode::VectorTimesMatrix => self.push_product(&left.transposed(), &self.matrix(3)?)?,
+            Opcode::MatrixTimesVector => self.push_transformed(left, self.vector(3)?)?,
+            Opcode::VectorTimesMatrix => self.push_transformed(self.matrix(3)?.transposed(), self.vector(2)?)?,
             Opcode::OuterProduct => self.push_product(&left, &self.matrix(3)?.transposed())?,
             _ => self.push_product(&left, &self.matrix(3)?)?,
         }
         self.define_pushed(start)
     }
 
+    #[inline(never)]
+    fn push_transformed(&mut self, matrix: Matrix, mut vector: Vector) -> Result {
+        self.require(matrix.columns == vector.width(), "the sizes of a product's factors do not match")?;
+        let (mut waiting, mut count) = (Fixed([matrix; MAX_FACTORS]), 1u32);
+        while let Some(last) = count.checked_sub(1) {
+            self.cx.spend(1)?;
+            let next = waiting[last];
+            if let Some([left, right]) = if count < MAX_FACTORS as u32 { self.factors(&next) } else { None } {
+                (waiting[last], waiting[count], count) = (left, right, count + 1);
+                continue;
+            }
+            vector = Vector::from_fn(next.rows, |row| {
+                let weights = Vector::from_fn(next.columns, |column| self.element(&next, row, column));
+                self.b.dot(&weights, &vector)
+            });
+            count = last;
+        }
+        self.scalars.extend_from_slice(&vector);
+        Ok(())
+    }
+
+    /// The factors of `matrix`, if it is the top left of a recent product or of its transpose, and worth avoiding.
+    #[inline(never)]
+    fn factors(&mut self, matrix: &Matrix) -> Option<[Matrix; 2]> {
+        let (rows, columns) = (matrix.rows, matrix.columns);
+        let is_corner_of = |whole: &Matrix| {
+            let agrees = |row, column| self.element(matrix, row, column) == self.element(whole, row, column);
+            rows <= whole.rows && columns <= whole.columns && (0..rows).all(|r| (0..columns).all(|c| agrees(r, c)))
+        };
+        let mut recent = self.products.keys().rev().take(if self.b.exact { 0 } else { REMEMBERED_PRODUCTS });
+        let (index, left, right) = recent.find_map(|index| match &self.products[index] {
+            Product { result, left, right, .. } if is_corner_of(result) => Some((index, *left, *right)),
+            Product { result, left, right, .. } => {
+                is_corner_of(&result.transposed()).then(|| (index, right.transposed(), left.transposed()))
+            }
+        })?;
+        let saving = &mut self.products[index].saving;
+        *saving = saving.checked_sub(rows * columns)?;
+        Some([Matrix { rows, ..left }, Matrix { columns, ..right }])
+    }
+
+    #[inline(never)]
     fn push_product(&mut self, left: &Matrix, right: &Matrix) -> Result {
         self.require(left.columns == right.rows, "the sizes of a product's factors do not match")?;
+        let (start, rows) = (self.scalars.len(), left.rows);
         for column in 0..right.columns {
             let y = Vector::from_fn(right.rows, |index| self.element(right, index, column));
             for row in 0..left.rows {
                 let x = Vector::from_fn(left.columns, |index| self.element(left, row, index));
                 self.scalars.push(self.b.dot(&x, &y));
             }
+        }
+        if !self.b.exact {
+            let results = self.scalars.slice(start..self.scalars.len()).iter();
+            let saving = results.filter(|&&value| self.b.program.constant(value).is_none()).count() as u32 * right.rows;
+            let result = Matrix { start, rows, columns: right.columns, row_step: 1, column_step: rows };
+            self.products.push(Product { result, left: *left, right: *right, saving });
         }
         Ok(())
     }

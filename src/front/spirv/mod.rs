@@ -73,6 +73,8 @@ struct Translator<'a, 'i, 't> {
     globals: Vec<'a, Global>,
     /// The parts of an aggregate that are still to be visited, each with the index of its next child.
     walk: Vec<'a, (Pointer, u32)>,
+    /// Those of this block. One from outside may be outside a loop, where it is cheaper than its factors are here.
+    products: Vec<'a, matrices::Product>,
 
     outputs: Vec<'a, interface::Output>,
     written_outputs: BitSet<'a, VariableId>,
@@ -123,6 +125,7 @@ impl<'a, 'i, 't> Translator<'a, 'i, 't> {
             pointers: Vec::with_capacity(cx, expected_ids / 4),
             globals: Vec::new(cx),
             walk: Vec::with_capacity(cx, 2),
+            products: Vec::new(cx),
             outputs: Vec::new(cx),
             written_outputs: BitSet::new(cx, 0),
             input_clip_distances: 0,
