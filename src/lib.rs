@@ -64,19 +64,33 @@ fn pipeline<'a>(
     observer: &mut impl Observer,
 ) -> arena::Result {
     request.validate(cx)?;
-    let mut capabilities = target::capabilities(cx, request)?;
-    if request.grants.shared_bytes != 0 {
-        capabilities.shared_bytes = capabilities.shared_bytes().min(request.grants.shared_bytes);
-    }
+    let capabilities = target::capabilities(cx, request)?.within(&request.grants);
     let shader = &mut *Boxed::new(cx, || Shader::new(cx, capabilities))?;
-    front::translate(cx, &capabilities, &request.source, &request.state, &mut shader.interface, &mut shader.program)?;
-    observer.after_pass("front end", &shader.interface, &shader.program);
+    translate(shader, &request.source, &request.state, request, observer)?;
     let mut previous = translate_previous(shader, request)?;
     target::lower(shader, previous.as_deref_mut(), request, result, observer)?;
     drop(previous);
     passes::optimize(shader, result, observer)?;
     (result.summary.target, result.summary.stage) = (request.target, shader.interface.stage);
     target::generate(shader, request, output, result, observer)
+}
+
+/// Runs the front end, and makes the shader end if the request demands that.
+#[inline]
+pub(crate) fn translate(
+    shader: &mut Shader,
+    source: &Source,
+    state: &State,
+    request: &Request,
+    observer: &mut impl passes::Observer,
+) -> arena::Result {
+    let Shader { cx, capabilities, interface, program, .. } = shader;
+    front::translate(cx, capabilities, source, state, interface, program)?;
+    observer.after_pass("front end", interface, program);
+    match request.grants.loop_rounds {
+        0 => Ok(()),
+        rounds => passes::ensure_termination(shader, rounds, observer),
+    }
 }
 
 /// The vertex shader that a control shader is merged with, if the request has one.
@@ -86,9 +100,8 @@ fn translate_previous<'a>(control: &Shader<'a>, request: &Request) -> arena::Res
     // The mask and the clip planes are for later stages.
     let state = State { flags: request.state.flags & !state_flag::LINKED, clip_planes: 0, ..request.state };
     let mut vertex = Boxed::new(cx, || Shader::new(cx, control.capabilities))?;
-    let Shader { capabilities, interface, program, .. } = &mut *vertex;
-    front::translate(cx, capabilities, source, &state, interface, program)?;
-    if (interface.stage, control.interface.stage) != (Stage::Vertex, Stage::TessControl) {
+    translate(&mut vertex, source, &state, request, &mut ())?;
+    if (vertex.interface.stage, control.interface.stage) != (Stage::Vertex, Stage::TessControl) {
         return Err(
             cx.fail(ErrorCode::InvalidRequest, "a previous stage must be a vertex shader before a control shader")
         );

@@ -251,6 +251,12 @@ pub struct Grants {
     /// The farthest that a short branch may reach, in words. Zero means the chip's own range; tests lower it to
     /// exercise long branches.
     pub branch_range: u32,
+    /// One lets the shader use raw GPU addresses. Those escape every bounds check: it can then reach all that its
+    /// address space maps.
+    pub raw_addresses: u32,
+    /// If this is not zero, the shader must end. Loops that are not proved short then draw their rounds from a counter
+    /// of this size, and stop when it runs out; and a barrier that part of a workgroup might miss is refused.
+    pub loop_rounds: u32,
 }
 
 impl Grants {

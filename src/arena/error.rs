@@ -19,7 +19,7 @@ pub enum ErrorCode {
     Unsupported = 3,
     /// The source goes past a stated limit of the compiler or the chip.
     Limit = 4,
-    /// The shader needs scratch, shared memory or registers beyond what the request grants.
+    /// The shader needs scratch, shared memory, registers or raw addresses beyond what the request grants.
     NotGranted = 5,
     ArenaTooSmall = 6,
     OutputTooSmall = 7,

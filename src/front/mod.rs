@@ -5,6 +5,7 @@ pub mod outputs;
 pub mod spirv;
 #[cfg(feature = "tgsi")]
 pub mod tgsi;
+pub mod wide;
 
 use crate::api::{Source, State};
 use crate::arena::{Context, Position, Result};

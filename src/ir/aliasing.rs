@@ -40,11 +40,15 @@ fn may_change(effect: &Inst, load: &Inst) -> bool {
     let is_beside = effect.args[0] == load.args[0] && effect.imm != load.imm;
     match (effect.op, load.op) {
         (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch) => !is_beside,
-        (Op::StoreBuffer, Op::LoadBuffer) | (Op::StorePatchOutput, Op::LoadPatchOutput) => !(same_object && is_beside),
+        (Op::StoreBuffer, Op::LoadBuffer)
+        | (Op::StoreGlobal, Op::LoadGlobal)
+        | (Op::StorePatchOutput, Op::LoadPatchOutput) => !(same_object && is_beside),
         (Op::StoreArray, Op::LoadArray) => same_object && !is_beside,
-        (Op::StoreBuffer | Op::StoreImage, _) => matches!(load.op, Op::LoadBuffer | Op::LoadImage),
+        (Op::StoreBuffer | Op::StoreGlobal | Op::StoreImage, _) => {
+            matches!(load.op, Op::LoadBuffer | Op::LoadGlobal | Op::LoadImage)
+        }
         (Op::Demote, _) => load.op == Op::IsHelper,
-        (Op::Barrier | Op::AtomicBuffer | Op::AtomicShared | Op::AtomicImage, _) => {
+        (Op::Barrier | Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared | Op::AtomicImage, _) => {
             !matches!(load.op, Op::LoadScratch | Op::LoadArray)
         }
         _ => false,

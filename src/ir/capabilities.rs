@@ -1,6 +1,7 @@
 //! All that front ends and passes may know about a target.
 
 use super::OpSet;
+use crate::api::Grants;
 use bitflags::bitflags;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,9 +19,31 @@ pub struct Capabilities {
     /// The shared memory that a workgroup can have, for sources that do not declare how much they use. A back end gives
     /// the chip's, and the pipeline lowers it to the request's grant. Zero means the 32 KiB that OpenGL promises.
     pub shared_bytes: u32,
+    pub addresses: Addresses,
+}
+
+/// Whether a shader may reach memory by raw 64-bit addresses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Addresses {
+    #[default]
+    Absent,
+    /// The back end selects `LoadGlobal` and its kin. Only the request can make them `Allowed`.
+    Present,
+    Allowed,
 }
 
 impl Capabilities {
+    /// What is left of the chip's once the caller has had its say.
+    pub fn within(mut self, grants: &Grants) -> Self {
+        if grants.shared_bytes != 0 {
+            self.shared_bytes = self.shared_bytes().min(grants.shared_bytes);
+        }
+        if self.addresses == Addresses::Present && grants.raw_addresses != 0 {
+            self.addresses = Addresses::Allowed;
+        }
+        self
+    }
+
     pub fn shared_bytes(&self) -> u32 {
         if self.shared_bytes == 0 { 32 << 10 } else { self.shared_bytes }
     }

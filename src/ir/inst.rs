@@ -91,7 +91,7 @@ impl Inst {
         self.flags.contains(Flags::EXACT)
     }
 
-    /// The operation and the byte offset of an `AtomicBuffer` or `AtomicShared`.
+    /// The operation and the byte offset of an atomic that is not on an image.
     pub fn atomic(&self) -> (AtomicOp, u32) {
         (AtomicOp::from_bits(self.imm >> 24), self.imm & AtomicOp::MAX_OFFSET)
     }

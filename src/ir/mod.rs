@@ -31,7 +31,7 @@ mod program;
 mod rules;
 
 pub use builder::Builder;
-pub use capabilities::{ArrayCosts, Capabilities, Modes, VectorIndexing};
+pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing};
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands};
 pub use inst::{AtomicOp, Fence, Flags, Inst, Interpolation, IoAddress, Sampling, SystemValue, Type, Value};

@@ -186,6 +186,12 @@ ops! {
     /// The list is `address, descriptor, value, comparand`; the top 8 bits of `imm` are the
     /// [`AtomicOp`](super::AtomicOp).
     AtomicBuffer() EFFECT LIST;
+    /// The word at byte `imm` from a raw 64-bit address. Nothing keeps it anywhere, so it may only run in lanes that
+    /// asked for it. `imm` is below 2^31.
+    LoadGlobal(low, high) READS;
+    StoreGlobal(low, high, value) EFFECT;
+    /// The list is `low, high, value, comparand`, and `imm` is as for `AtomicBuffer`.
+    AtomicGlobal() EFFECT LIST;
     /// In bytes.
     BufferSize(descriptor) STABLE;
     /// The word at byte `imm + address` of the workgroup's memory. The front end keeps it inside its variable.
@@ -277,12 +283,17 @@ impl Op {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct OpSet([u64; 2]);
+pub struct OpSet([u64; 3]);
 
-const _: () = assert!(Op::ALL.len() <= 128);
+const _: () = assert!(Op::ALL.len() <= 3 * 64);
 
 impl OpSet {
-    pub const EMPTY: Self = Self([0; 2]);
+    pub const EMPTY: Self = Self([0; 3]);
+    /// What changes memory that outlives the shader.
+    pub const MEMORY_WRITES: Self = {
+        use Op::*;
+        Self::of(&[StoreBuffer, AtomicBuffer, StoreGlobal, AtomicGlobal, StoreImage, AtomicImage])
+    };
 
     /// For constants.
     pub const fn of(ops: &[Op]) -> Self {
@@ -305,10 +316,10 @@ impl OpSet {
     }
 
     pub const fn intersects(self, other: Self) -> bool {
-        self.0[0] & other.0[0] | self.0[1] & other.0[1] != 0
+        self.0[0] & other.0[0] | self.0[1] & other.0[1] | self.0[2] & other.0[2] != 0
     }
 
     pub const fn union(self, other: Self) -> Self {
-        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+        Self([self.0[0] | other.0[0], self.0[1] | other.0[1], self.0[2] | other.0[2]])
     }
 }

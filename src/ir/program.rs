@@ -186,6 +186,9 @@ pub struct Interface<'a> {
     pub clip_distances: u32,
     pub cull_distances: u32,
     pub early_fragment_tests: bool,
+    pub is_per_sample: bool,
+    /// Every loop has been made to end.
+    pub is_metered: bool,
     pub depth_layout: DepthLayout,
     pub tessellation: Tessellation,
 }
@@ -206,6 +209,8 @@ impl<'a> Interface<'a> {
             clip_distances: 0,
             cull_distances: 0,
             early_fragment_tests: false,
+            is_per_sample: false,
+            is_metered: false,
             depth_layout: DepthLayout::Any,
             tessellation: Tessellation::default(),
         }

@@ -1,4 +1,4 @@
-//! Finds which values may differ between the lanes of a wave.
+//! Finds which values may differ between the lanes of a wave, or of a whole workgroup.
 //!
 //! A forward sweep starts from the hope that every loop phi is as uniform as its first value. Where a loop disproves
 //! that, the sweep is repeated from there. A long chain of phis could ask for a sweep each, so the last round gives up
@@ -12,8 +12,14 @@ const MAX_SWEEPS: u32 = 8;
 
 type Levels<'a> = Table<'a, Value, Uniformity>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    Wave,
+    Workgroup,
+}
+
 #[inline(never)]
-pub(super) fn analyze(shader: &mut Shader) -> Result {
+pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
     let Shader { cx, program, analysis, capabilities, .. } = shader;
     analysis.uniformity = Table::filled(cx, program.insts.len(), Uniformity::Scalar);
     let (levels, scalar) = (&mut analysis.uniformity, capabilities.scalar);
@@ -40,7 +46,8 @@ pub(super) fn analyze(shader: &mut Shader) -> Result {
                 continue;
             }
             if !inst.op.is(Traits::MARKER | Traits::PHI) {
-                levels[at] = of_operation(inst, worst, scalar);
+                let differs = scope == Scope::Workgroup && differs_between_waves(inst);
+                levels[at] = if differs { Uniformity::Divergent } else { of_operation(inst, worst, scalar) };
                 continue;
             }
             levels[at] = match inst.op {
@@ -78,6 +85,11 @@ fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, op
     program.phis(opening).any(|phi| uses[phi] != 0 && levels[program[phi].args[1]] > levels[phi])
 }
 
+/// Waves do not run in step, so they may find different things in memory that can be written.
+fn differs_between_waves(inst: &Inst) -> bool {
+    inst.op.is(Traits::CROSS_LANE | Traits::READS) || inst.op == Op::System && inst.imm == SystemValue::WaveId as u32
+}
+
 fn best(op: Op, scalar: OpSet) -> Uniformity {
     if scalar.contains(op) { Uniformity::Scalar } else { Uniformity::Uniform }
 }
@@ -88,7 +100,7 @@ fn of_operation(inst: &Inst, operands: Uniformity, scalar: OpSet) -> Uniformity 
         use Op::*;
         let inputs = OpSet::of(&[Input, Interpolate, LoadPatchInput, LoadPatchOutput, IsHelper, Elect]);
         let private = OpSet::of(&[LoadVariable, LoadScratch, NewArray, LoadArray]);
-        let atomics = OpSet::of(&[AtomicBuffer, AtomicShared, AtomicImage]);
+        let atomics = OpSet::of(&[AtomicBuffer, AtomicGlobal, AtomicShared, AtomicImage]);
         inputs.union(private).union(atomics).union(OpSet::of(&[DdxCoarse, DdyCoarse, DdxFine, DdyFine]))
     };
     match inst.op {

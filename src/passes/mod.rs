@@ -10,6 +10,7 @@ mod nesting;
 mod promote;
 mod rebuild;
 mod summary;
+mod termination;
 mod unroll;
 mod uses;
 mod vector_indexing;
@@ -134,12 +135,23 @@ pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Res
     Ok(())
 }
 
+/// Stops the shader's loops after `rounds` in all, or refuses it if it could still hang. This comes before a back end's
+/// lowerings and [`optimize`], whose own loops and barriers must be left as they are.
+#[inline(never)]
+pub fn ensure_termination(shader: &mut Shader, rounds: u32, observer: &mut impl Observer) -> Result {
+    summary::note_sample_shading(shader);
+    simplify(shader, observer)?;
+    pass!(observer, shader, "ensure termination", termination::run(shader, rounds));
+    shader.interface.is_metered = true;
+    Ok(())
+}
+
 /// Runs the passes. `result` gets the array placements, the loop count, and the flags that do not depend on a target.
 ///
 /// A pass that finds nothing to do makes no copy, and the observer does not hear of it.
 #[inline(never)]
 pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl Observer) -> Result {
-    let is_per_sample = summary::is_per_sample(shader);
+    summary::note_sample_shading(shader);
     simplify(shader, observer)?;
     if pass!(observer, shader, "place arrays", arrays::run(shader, result)) {
         pass!(observer, shader, "promote", promote::run(shader, false));
@@ -147,6 +159,6 @@ pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl 
     pass!(observer, shader, "zero shared memory", zero_shared::run(shader));
     pass!(observer, shader, "expand", expand::run(shader));
     pass!(observer, shader, "move", motion::run(shader));
-    divergence::analyze(shader)?;
-    summary::report(shader, is_per_sample, result)
+    divergence::analyze(shader, divergence::Scope::Wave)?;
+    summary::report(shader, result)
 }

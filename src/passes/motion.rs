@@ -117,7 +117,7 @@ impl<'a> Moves<'a> {
         let (cx, program) = (shader.cx, &shader.program);
         // The innermost arm that holds all the uses seen so far. A value that has had none names itself.
         let mut wanted_in = Table::with_capacity(cx, program.insts.len());
-        program.insts.keys().for_each(|at| drop(wanted_in.push(at)));
+        program.insts.keys().for_each(|at| _ = wanted_in.push(at));
         let mut feeds_derivative = BitSet::new(cx, 0);
         for at in program.insts.keys().rev() {
             pace(cx, at)?;

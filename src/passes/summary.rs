@@ -5,20 +5,19 @@ use crate::api::{Compiled, shader_flag};
 use crate::arena::Result;
 use crate::ir::{Fence, Interpolation, Op, OpSet, Sampling, SystemValue};
 
-const MEMORY_WRITES: OpSet = OpSet::of(&[Op::StoreBuffer, Op::AtomicBuffer, Op::StoreImage, Op::AtomicImage]);
-
-/// Whether the source asks to run once a sample. That holds even if nothing comes of the value that asks.
-pub(super) fn is_per_sample(shader: &Shader) -> bool {
-    shader.program.ops.intersects(const { OpSet::of(&[Op::System, Op::Interpolate]) })
-        && shader.program.insts.iter().any(|inst| match inst.op {
-            Op::System => inst.imm == SystemValue::SampleId as u32,
-            Op::Interpolate => Interpolation::unpack(inst.object).sampling == Sampling::Sample,
-            _ => false,
-        })
+/// Notes whether the source asks to run once a sample. That holds even if nothing comes of the value that asks.
+pub(super) fn note_sample_shading(shader: &mut Shader) {
+    shader.interface.is_per_sample |=
+        shader.program.ops.intersects(const { OpSet::of(&[Op::System, Op::Interpolate]) })
+            && shader.program.insts.iter().any(|inst| match inst.op {
+                Op::System => inst.imm == SystemValue::SampleId as u32,
+                Op::Interpolate => Interpolation::unpack(inst.object).sampling == Sampling::Sample,
+                _ => false,
+            });
 }
 
 #[inline(never)]
-pub(super) fn report(shader: &Shader, is_per_sample: bool, result: &mut Compiled) -> Result {
+pub(super) fn report(shader: &Shader, result: &mut Compiled) -> Result {
     let ops = shader.analysis.live_ops;
     let (loops, all_end) =
         if ops.contains(Op::Loop) { counted::survey(shader.cx, &shader.program, &shader.analysis)? } else { (0, true) };
@@ -27,10 +26,10 @@ pub(super) fn report(shader: &Shader, is_per_sample: bool, result: &mut Compiled
     // A merged program is two shaders with one result.
     let earlier_end = result.statistics.loops == 0 || result.summary.flags & shader_flag::BOUNDED != 0;
     let flags = [
-        (shader_flag::BOUNDED, all_end && earlier_end),
+        (shader_flag::BOUNDED, all_end && earlier_end || shader.interface.is_metered),
         (shader_flag::DISCARDS, ops.contains(Op::Demote)),
-        (shader_flag::WRITES_MEMORY, ops.intersects(MEMORY_WRITES)),
-        (shader_flag::PER_SAMPLE, is_per_sample),
+        (shader_flag::WRITES_MEMORY, ops.intersects(OpSet::MEMORY_WRITES)),
+        (shader_flag::PER_SAMPLE, shader.interface.is_per_sample),
         (shader_flag::EARLY_FRAGMENT_TESTS, shader.interface.early_fragment_tests),
         (shader_flag::USES_BARRIER, waits),
     ];

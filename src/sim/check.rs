@@ -9,8 +9,8 @@ use anyhow::{Context as _, Result, anyhow};
 use super::case::{self, Case, Outcome, Run};
 use super::ir::{Form, Validator};
 use crate::api::{Grants, Specialization, Stage, State, state_flag};
-use crate::arena::Context;
-use crate::ir::{ArrayCosts, Capabilities, Modes, OpSet, VectorIndexing};
+use crate::arena::{Context, Subject};
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, OpSet, VectorIndexing};
 use crate::passes::{self, Observer, Shader};
 use crate::{Compiled, Error, ErrorCode, Request, Source, Target, front, host};
 
@@ -98,6 +98,7 @@ impl Default for Options {
                 vector_indexing,
                 arrays,
                 flatten_limit: 8,
+                addresses: Addresses::Present,
                 ..Capabilities::default()
             },
         }
@@ -112,9 +113,10 @@ pub enum Verdict {
     Unsupported(String),
 }
 
-/// Whether the shader is valid, but needs more than the compiler or the chip has.
+/// Whether the shader is valid, but needs more than the compiler or the chip has, or a feature that is not allowed.
 pub fn is_unsupported(error: &Error) -> bool {
-    matches!(error.code, ErrorCode::Unsupported | ErrorCode::Limit)
+    let is_forbidden = error.code == ErrorCode::NotGranted && error.subject == Subject::None;
+    is_forbidden || matches!(error.code, ErrorCode::Unsupported | ErrorCode::Limit)
 }
 
 /// Compiles the case, with the IR validated after each pass, and compares each run with what it expects.
@@ -226,18 +228,10 @@ pub fn with_ir<T, O: Observer>(
 ) -> Result<T> {
     let mut arena = Box::new_uninit_slice(INTERPRETER_ARENA_BYTES);
     let cx = Context::new(&mut arena, request.grants.work_budget(), None);
-    let mut shader = Shader::new(&cx, capabilities);
+    let mut shader = Shader::new(&cx, capabilities.within(&request.grants));
     let mut build = || {
         request.validate(&cx)?;
-        front::translate(
-            &cx,
-            &capabilities,
-            &request.source,
-            &request.state,
-            &mut shader.interface,
-            &mut shader.program,
-        )?;
-        observer.after_pass("front end", &shader.interface, &shader.program);
+        crate::translate(&mut shader, &request.source, &request.state, request, observer)?;
         if optimize { passes::optimize(&mut shader, &mut Compiled::default(), observer) } else { Ok(()) }
     };
     if build().is_err() {

@@ -37,7 +37,7 @@ pub struct Groups<'a> {
 
 fn stored_value(inst: &Inst) -> Option<Value> {
     match inst.op {
-        Op::StoreBuffer => Some(inst.args[2]),
+        Op::StoreBuffer | Op::StoreGlobal => Some(inst.args[2]),
         Op::StoreShared | Op::StoreScratch => Some(inst.args[1]),
         _ => None,
     }
@@ -45,9 +45,9 @@ fn stored_value(inst: &Inst) -> Option<Value> {
 
 /// Whether two accesses differ only in their constant offset and the value that they store.
 fn same_base(a: &Inst, b: &Inst) -> bool {
-    let has_descriptor = matches!(a.op, Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer);
+    let second_is_value = matches!(a.op, Op::StoreShared | Op::StoreScratch);
     (a.op, a.object, a.flags, a.args[0]) == (b.op, b.object, b.flags, b.args[0])
-        && (!has_descriptor || a.args[1] == b.args[1])
+        && (second_is_value || a.args[1] == b.args[1])
 }
 
 impl Group {
@@ -89,8 +89,9 @@ impl<'a> Groups<'a> {
         let mut open = heapless::Vec::<GroupId, OPEN_GROUPS>::new();
         for at in program.insts.keys().filter(|&at| shader.analysis.is_live(at)) {
             let inst = &program[at];
-            let is_access = matches!(inst.op, Op::LoadUniform | Op::LoadBuffer | Op::LoadShared | Op::LoadScratch)
-                || stored_value(inst).is_some();
+            let is_access =
+                matches!(inst.op, Op::LoadUniform | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared | Op::LoadScratch)
+                    || stored_value(inst).is_some();
             let limit = if is_access { max_words(at, inst) } else { 0 };
             let joined = open.iter().rev().copied().filter(|_| limit != 0).find(|&id| {
                 same_base(&program[self.groups[id].anchor], inst) && self.groups[id].try_add(at, inst, limit)

@@ -37,9 +37,9 @@ fn structs_keep_their_layout() {
         CSource as kshade_source, 56 {
             bytes 0 length 8 entry_point 16 entry_point_length 24 specializations 32 specialization_count 40 stage 48
         }
-        CRequest as kshade_request, 240 {
-            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 200 poll 224
-            poll_data 232
+        CRequest as kshade_request, 248 {
+            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 200 poll 232
+            poll_data 240
         }
         Specialization as kshade_specialization, 8 { id 0 bits 4 }
         Binding as kshade_binding, 32 { kind 0 set 4 binding 8 count 12 place 16 table 20 offset 24 stride 28 }
@@ -48,7 +48,9 @@ fn structs_keep_their_layout() {
             half_color_targets 28 samples 32 patch_vertices 36 clip_planes 40 alpha_test 44
             tess_modes 48 output_vertices 52 fragment_varyings 56
         }
-        Grants as kshade_grants, 24 { budget 0 scratch_bytes 8 shared_bytes 12 registers 16 branch_range 20 }
+        Grants as kshade_grants, 32 {
+            budget 0 scratch_bytes 8 shared_bytes 12 registers 16 branch_range 20 raw_addresses 24 loop_rounds 28
+        }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 152 { code 0 subject 4 number 8 position 12 cause 24 }
         CResult as kshade_result, 8632 { size 0 error 4 compiled 160 }

@@ -81,7 +81,10 @@ impl Generator {
                 b.emit(load)
             }
             14 => self.shared(b, Op::LoadShared, Value::NONE),
-            15 => return drop(self.shared(b, Op::StoreShared, x)),
+            15 => {
+                self.shared(b, Op::StoreShared, x);
+                return;
+            }
             16 => uniform(b, self.random.below(16)),
             17 => {
                 let (test, label) = (self.test(b), self.random.pick(&self.labels));

@@ -57,7 +57,7 @@ fn invalid_instructions() {
         ("%v = TypeArray %float #0", "no elements"),
         ("%s = TypeStruct %float [1: Offset 0]", "does not exist"),
         (&buffer(""), "no offset"),
-        (&buffer("[0: Offset 2]"), "multiple of four"),
+        (&buffer("[0: Offset 2]"), "misaligned"),
         ("Store (Variable Input*%float Input [Location 9]) %x", "cannot be written"),
         ("%r = Load %float (Variable Input*%float Input)", "no location"),
         ("%r = Load %vec4 (Variable Input*%vec4 Input [Location 9] [Component 1])", "does not fit in its location"),
@@ -83,10 +83,10 @@ fn invalid_instructions() {
 #[test]
 fn unsupported_features_are_named() {
     for (body, name) in [
-        ("Capability Float64", "64-bit types (capability Float64)"),
+        ("Capability Float64", "64-bit floats (capability Float64)"),
         ("Capability RayQueryKHR", "ray tracing (capability RayQueryKHR)"),
         ("Capability 60000", "capability 60000"),
-        ("%half = TypeFloat 16", "not 32 bits wide"),
+        ("%byte = TypeInt 8 0", "8-bit types"),
         ("%r = GroupNonUniformFAdd %float #3 Reduce %x", "OpGroupNonUniformFAdd"),
         ("%r = Load %uint (Variable Input*%uint Input [BuiltIn ShadingRateKHR])", "built-in ShadingRateKHR"),
         (
@@ -207,7 +207,7 @@ fn any_word_changed_gives_valid_ir_or_a_plain_refusal() {
             words[at] = changed;
             match translate(source(&bytes(&words)), |_| ()) {
                 Ok(()) => accepted += 1,
-                Err(Error { code: ErrorCode::InvalidSource | ErrorCode::Unsupported | ErrorCode::Limit, .. }) => {}
+                Err(error) if error.code == ErrorCode::InvalidSource || kshade::sim::check::is_unsupported(&error) => {}
                 Err(error) => panic!("word {at} as {changed:#x}: {error}"),
             }
         }

@@ -62,6 +62,12 @@ pub struct Settings {
     /// The most work that a compilation may do.
     #[arg(long, value_name = "UNITS", value_parser = clap::value_parser!(u64).range(1..))]
     budget: Option<u64>,
+    /// Let the shader use raw GPU addresses, which escape every bounds check.
+    #[arg(long)]
+    raw_addresses: bool,
+    /// Make the shader end: stop its unproved loops after this many rounds in all.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    loop_rounds: Option<u32>,
     /// Colours with no interpolation mode of their own are flat.
     #[arg(long)]
     flat_shading: bool,
@@ -124,6 +130,8 @@ impl Settings {
             budget: self.budget.unwrap_or(0),
             scratch_bytes: self.max_scratch.unwrap_or(u32::MAX),
             registers: self.max_registers.unwrap_or(0),
+            raw_addresses: self.raw_addresses.into(),
+            loop_rounds: self.loop_rounds.unwrap_or(0),
             ..Grants::default()
         }
     }

@@ -1,6 +1,8 @@
 //! The core instructions on scalars and vectors. Most are one IR op for each component.
 
+use super::halves::takes_signed;
 use super::ids::Vector;
+use super::types::Width;
 use super::{Opcode, Translator};
 use crate::arena::{Fixed, Result};
 use crate::ir::eval::SIGN;
@@ -72,6 +74,9 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
         SNegate | IsNan | IsInf | QuantizeToF16 | Fwidth | FwidthCoarse | FwidthFine | ImageSparseTexelsResident => {
             Formula(1)
         }
+        UConvert | SConvert | FConvert | ConvertUToPtr | ConvertPtrToU => Formula(1),
+        PtrEqual => Plain(Op::IEq),
+        PtrNotEqual => Plain(Op::INe),
         FSub | FDiv | FRem | FMod | SMod | FOrdNotEqual | FUnordEqual => Formula(2),
         BitFieldSExtract | BitFieldUExtract => Formula(3),
         BitFieldInsert => Formula(4),
@@ -83,6 +88,8 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
 fn formula(b: &mut Builder, opcode: Opcode, [x, y, z, w]: [Value; 4]) -> Value {
     use Opcode::*;
     match opcode {
+        // Widening the operand and rounding the result is all that these need.
+        UConvert | SConvert | FConvert => x,
         FSub => b.fsub(x, y),
         FDiv => b.fdiv(x, y),
         SNegate => b.ineg(x),
@@ -153,7 +160,7 @@ fn is_between(opcode: Opcode, first: Opcode, last: Opcode) -> bool {
 }
 
 impl Translator<'_, '_, '_> {
-    /// `count` operands from `first` on. Each is as wide as the widest, or is a scalar.
+    /// `count` operands from `first` on. Each has as many components as the longest, or is a scalar.
     #[inline]
     pub(super) fn vectors(&self, first: u32, count: u32, ty: Type, into: &mut Fixed<Vector, 4>) -> Result<u32> {
         let mut widest = 1;
@@ -164,6 +171,15 @@ impl Translator<'_, '_, '_> {
             widest = widest.max(width);
         }
         Ok(widest)
+    }
+
+    /// Extends the signs of those [`Translator::vectors`] that are 16-bit integers.
+    #[inline(never)]
+    pub(super) fn extend_signs(&mut self, first: u32, count: u32, operands: &mut Fixed<Vector, 4>) {
+        for index in 0..count {
+            let ty = self.definition(self.word(first + index)).ty;
+            operands[index] = operands[index].map(|value| self.widen(value, ty, true));
+        }
     }
 
     #[inline(never)]
@@ -178,12 +194,25 @@ impl Translator<'_, '_, '_> {
             Recipe::Formula(count) => count,
             _ => 2,
         };
+        if self.involves_wide(2, count) {
+            return self.wide_instruction(opcode, None, count);
+        }
         let ty = if is_between(opcode, Opcode::LogicalEqual, Opcode::LogicalNot) { Type::Bool } else { Type::Word };
         // A comparison says what it gives for NaN.
         self.b.exact |= matches!(opcode, Opcode::IsNan | Opcode::IsInf | Opcode::QuantizeToF16)
             || is_between(opcode, Opcode::FOrdEqual, Opcode::FUnordGreaterThanEqual);
+        if self.entry.has_other_widths
+            && opcode == Opcode::BitReverse
+            && self.types[self.result()?.0].width == Width::Half
+        {
+            return Err(self.cx.unsupported("reversing a 16-bit integer"));
+        }
         let (mut operands, start) = (Fixed::default(), self.scalars.len());
-        for index in 0..self.vectors(2, count, ty, &mut operands)? {
+        let width = self.vectors(2, count, ty, &mut operands)?;
+        if self.entry.has_other_widths && ty == Type::Word && takes_signed(opcode) {
+            self.extend_signs(2, count, &mut operands);
+        }
+        for index in 0..width {
             let (b, x, y) = (&mut *self.b, operands[0].at(index), operands[1].at(index));
             let mut value = match recipe {
                 Recipe::Plain(op) | Recipe::Negated(op) => b.binary(op, x, y),
@@ -195,7 +224,7 @@ impl Translator<'_, '_, '_> {
             }
             self.scalars.push(value);
         }
-        self.define_pushed(start)
+        self.define_computed(start)
     }
 
     /// `OpDot`, `OpAny` and `OpAll`.
@@ -208,7 +237,7 @@ impl Translator<'_, '_, '_> {
             let x = self.vector_of(2, Type::Bool)?;
             self.fold(if opcode == Opcode::Any { Op::Or } else { Op::And }, &x)
         };
-        self.define_scalars(&[value])
+        self.define_rounded(&[value])
     }
 
     pub(super) fn fold(&mut self, op: Op, vector: &Vector) -> Value {
@@ -219,6 +248,9 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn extended_arithmetic(&mut self, opcode: Opcode) -> Result {
         let (x, start) = (self.vector(2)?, self.scalars.len());
+        if self.types[self.operand(2)?.ty].width == Width::Half {
+            return Err(self.cx.unsupported("carries and high products of 16-bit integers"));
+        }
         let (y, b) = (self.vector_at_least(3, x.width())?, &mut *self.b);
         let op = match opcode {
             Opcode::IAddCarry => Op::IAdd,

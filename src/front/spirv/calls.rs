@@ -64,7 +64,8 @@ impl Translator<'_, '_, '_> {
     /// The definition of `id`, which is a value, a pointer or an image.
     pub(super) fn usable(&self, id: u32) -> Result<Definition> {
         let definition = self.definition(id);
-        let is_usable = matches!(definition.kind, Kind::Value | Kind::Pointer | Kind::Handle | Kind::Texel);
+        let is_usable =
+            matches!(definition.kind, Kind::Value | Kind::Address | Kind::Pointer | Kind::Handle | Kind::Texel);
         if is_usable { Ok(definition) } else { Err(self.wrong_id(id)) }
     }
 

@@ -4,7 +4,7 @@ use super::decorations::{Decorations, Qualifiers};
 use super::ids::{Kind, Marks};
 use super::limits::{MAX_DESCRIPTORS, MAX_GLOBALS};
 use super::pointers::{Global, Layout, Pointer, Storage};
-use super::types::{Shape, TypeId, TypeInfo};
+use super::types::{Shape, TypeId, TypeInfo, Width};
 use super::{Opcode, Translator};
 use crate::api::ResourceKind;
 use crate::arena::Result;
@@ -24,6 +24,7 @@ impl Translator<'_, '_, '_> {
                     Decorate | MemberDecorate => self.decorate()?,
                     GroupDecorate | GroupMemberDecorate => self.decorate_from_group()?,
                     TypePointer => self.declare_pointer_type()?,
+                    TypeForwardPointer => self.declare_address_type(TypeId::NONE)?,
                     opcode @ (TypeVoid | TypeFunction | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix
                     | TypeArray | TypeRuntimeArray | TypeStruct | TypeImage | TypeSampler
                     | TypeSampledImage) => self.declare_type(opcode)?,
@@ -59,14 +60,25 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     fn scalar_constant(&mut self, ty: Type, mut bits: u32) -> Result {
-        let decorations = self.decorations_of(self.word(1))?;
+        let (decorations, declared) = (self.decorations_of(self.word(1))?, self.type_operand(0)?);
+        let (TypeInfo { width, is_signed, .. }, mut high) = (self.types[declared], self.optional_word(3).unwrap_or(0));
         if decorations.has(Qualifiers::SPEC_ID) {
             let given = self.source.specializations;
             self.cx.spend(u32::try_from(given.len() / 8).unwrap_or(u32::MAX))?;
-            bits = given.iter().find(|given| given.id == decorations.number).map_or(bits, |given| given.bits);
+            if let Some(given) = given.iter().find(|given| given.id == decorations.number) {
+                (bits, high) = (given.bits, if is_signed { (given.bits as i32 >> 31) as u32 } else { 0 });
+            }
         }
-        let value = self.b.constant(ty, if ty == Type::Bool { bits.min(1) } else { bits });
-        self.define_scalars(&[value])
+        let scalars = match (ty, width) {
+            (Type::Bool, _) => &[self.b.boolean(bits != 0)][..],
+            (_, Width::Word) => &[self.b.word(bits)],
+            (_, Width::Double) => &[self.b.word(bits), self.b.word(high)],
+            (_, Width::Half) => {
+                let stored = self.b.word(bits & 0xffff);
+                &[self.of_stored(stored, declared)]
+            }
+        };
+        self.define_scalars(scalars)
     }
 
     #[inline(never)]

@@ -280,7 +280,7 @@ impl Translator<'_, '_, '_> {
                 let fields = Vector::from_fn(packing.fields, |field| packing.unpack(self.b, word, field));
                 self.define_scalars(&fields)
             }
-            PackDouble2x32 | UnpackDouble2x32 => Err(self.cx.unsupported("64-bit types")),
+            PackDouble2x32 | UnpackDouble2x32 => Err(self.cx.unsupported("64-bit floats")),
             function => self.vector_function(function),
         }
     }
@@ -288,8 +288,14 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     fn vector_function(&mut self, function: Glsl) -> Result {
         use Glsl::*;
-        let mut operands = Fixed::default();
-        let width = self.vectors(FIRST, operand_count(function), Type::Word, &mut operands)?;
+        let (mut operands, count) = (Fixed::default(), operand_count(function));
+        if self.involves_wide(FIRST, count) {
+            return self.wide_instruction(self.opcode(), Some(function), count);
+        }
+        let width = self.vectors(FIRST, count, Type::Word, &mut operands)?;
+        if self.entry.has_other_widths && matches!(function, SAbs | SSign | SMin | SMax | SClamp | FindSMsb | Ldexp) {
+            self.extend_signs(FIRST, count, &mut operands);
+        }
         self.b.exact |= matches!(function, NMin | NMax | NClamp);
         let result = match function {
             Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => {
@@ -297,7 +303,7 @@ impl Translator<'_, '_, '_> {
             }
             _ => Vector::from_fn(width, |index| formula(self.b, function, [0, 1, 2].map(|at| operands[at].at(index)))),
         };
-        self.define_scalars(&result)
+        self.define_rounded(&result)
     }
 
     /// The second part of the result goes into a struct or through a pointer.
@@ -313,6 +319,8 @@ impl Translator<'_, '_, '_> {
         self.scalars.extend_from_slice(&first);
         self.scalars.extend_from_slice(&second);
         if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
+            let second_type = self.member(&self.types[self.result()?.0], 1)?.ty;
+            self.round_pushed(start + x.width(), second_type)?;
             return self.define_pushed(start);
         }
         let second = Operand { ty: TypeId::NONE, start: start + x.width(), len: x.width() };
@@ -342,6 +350,6 @@ impl Translator<'_, '_, '_> {
             }
         }
         let vector = self.read_input(&pointer, Some(&point))?;
-        self.define_scalars(&vector)
+        self.define_rounded(&vector)
     }
 }

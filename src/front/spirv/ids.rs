@@ -1,7 +1,7 @@
 //! What each id stands for, and the checks on an operand that keep the IR well typed.
 
 use super::Translator;
-use super::types::TypeId;
+use super::types::{TypeId, Width};
 use crate::arena::{ErrorCode, Failed, Fixed, Result, Subject};
 use crate::ir::{Type, Value};
 use bitflags::bitflags;
@@ -15,6 +15,8 @@ pub(super) enum Kind {
     Undefined,
     /// Where its scalars start.
     Value,
+    /// A chain from a raw address, which is a value and a pointer: where its two words are, and then its place.
+    Address,
     /// Its place among the pointers.
     Pointer,
     /// An image, a sampler or both: where the two places of their pointers are, among the scalars.
@@ -147,14 +149,23 @@ impl Translator<'_, '_, '_> {
     }
 
     pub(super) fn operand(&self, index: u32) -> Result<Operand> {
-        let Definition { ty, data, .. } = self.lookup(self.word(index), Kind::Value)?;
+        let Definition { kind: Kind::Value | Kind::Address, ty, data, .. } = self.definition(self.word(index)) else {
+            return Err(self.wrong_id(self.word(index)));
+        };
         Ok(Operand { ty, start: data, len: self.types[ty].scalars })
+    }
+
+    /// An operand that is not 64 bits wide.
+    #[inline]
+    fn narrow_operand(&self, index: u32) -> Result<Operand> {
+        let operand = self.operand(index)?;
+        if self.types[operand.ty].width == Width::Double { Err(self.unsupported_on_wide()) } else { Ok(operand) }
     }
 
     /// A scalar or a vector whose components are all of type `ty`.
     #[inline(never)]
     pub(super) fn vector_of(&self, index: u32, ty: Type) -> Result<Vector> {
-        let scalars = self.scalars.slice(self.operand(index)?.range());
+        let scalars = self.scalars.slice(self.narrow_operand(index)?.range());
         self.require(matches!(scalars.len(), 1..=4), "an operand is not a scalar or a vector")?;
         let mut vector = Vector { width: scalars.len() as u32, ..Vector::default() };
         for (component, &scalar) in vector.values.0.iter_mut().zip(scalars) {
@@ -181,7 +192,7 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     fn scalar_of(&self, index: u32, ty: Type) -> Result<Value> {
-        let operand = self.operand(index)?;
+        let operand = self.narrow_operand(index)?;
         self.require(operand.len == 1, "an operand is not a scalar")?;
         self.checked(self.scalars[operand.start], ty)
     }

@@ -18,6 +18,7 @@ impl Translator<'_, '_, '_> {
                 Load => self.load_instruction()?,
                 Store => self.store_instruction()?,
                 AccessChain | InBoundsAccessChain => self.access_chain()?,
+                PtrAccessChain | InBoundsPtrAccessChain => self.address_chain(self.pointer(2)?)?,
                 Variable => self.function_variable()?,
                 FunctionCall => return self.call(),
                 opcode @ (LoopMerge | SelectionMerge | Branch | BranchConditional | Switch | Return | ReturnValue
@@ -141,7 +142,8 @@ impl Translator<'_, '_, '_> {
             VectorExtractDynamic | VectorInsertDynamic => self.dynamic_component(opcode),
             Select => self.select(),
             CopyObject | ExpectKHR => self.define_alias(self.result_id(), self.usable(self.word(2))?),
-            CopyLogical | Bitcast => self.define_result(self.operand(2)?.range()),
+            CopyLogical => self.define_result(self.operand(2)?.range()),
+            Bitcast => self.bitcast(),
             Dot | Any | All => self.reduce(opcode),
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.extended_arithmetic(opcode),
             Transpose | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix

@@ -5,7 +5,7 @@ use super::Translator;
 use super::decorations::{Decorations, Qualifiers};
 use super::ids::Vector;
 use super::pointers::{Layout, Pointer, Storage};
-use super::types::{Number, Shape, TypeId};
+use super::types::{Number, Shape, TypeId, Width};
 use crate::api::{Stage, slot};
 use crate::arena::{ErrorCode, Failed, Result, Subject};
 use crate::front::outputs::{MAX_DISTANCES, Outputs, fragment_input};
@@ -171,6 +171,9 @@ impl Translator<'_, '_, '_> {
         let (info, start, end) = (&self.types[pointer.ty], self.io_address(pointer), u32::from(pointer.object));
         self.require(end != 0, "an input or output has no location")?;
         self.require(info.number != Number::Bool, "an input or output is a boolean")?;
+        if info.width == Width::Double {
+            return Err(self.cx.unsupported("64-bit inputs and outputs"));
+        }
         self.require(start % 4 + info.scalars <= 4, "a vector does not fit in its location")?;
         let last = start.saturating_add(pointer.reach.checked_ilog2().unwrap_or(0) * pointer.grain());
         let is_patch = matches!(pointer.storage, Storage::PatchInput | Storage::PatchOutput);
@@ -288,9 +291,11 @@ impl Translator<'_, '_, '_> {
             }
             self.claim_slots(&leaf)?;
             let first = self.io_address(&leaf);
-            for (address, &value) in (first..).zip(self.scalars.slice(scalars)) {
-                let at = IoAddress::unpack(address);
-                if value.is_some() { outputs.set(at, value) } else { outputs.declare(self.b, at) }
+            for (address, index) in (first..).zip(scalars) {
+                match (IoAddress::unpack(address), self.scalars[index]) {
+                    (at, Value::NONE) => outputs.declare(self.b, at),
+                    (at, value) => outputs.set(at, self.widen(value, leaf.ty, self.types[leaf.ty].is_signed)),
+                }
             }
             if let Some(distance @ ..MAX_DISTANCES) = first.checked_sub(slot::CLIP_DISTANCE * 4) {
                 let interface = &mut *self.b.interface;

@@ -87,7 +87,7 @@ impl Translator<'_, '_, '_> {
             Opcode::OuterProduct => self.push_product(&left, &self.matrix(3)?.transposed())?,
             _ => self.push_product(&left, &self.matrix(3)?)?,
         }
-        self.define_pushed(start)
+        self.define_computed(start)
     }
 
     #[inline(never)]
@@ -160,7 +160,7 @@ impl Translator<'_, '_, '_> {
         let cofactors = Vector::from_fn(size, |row| self.cofactor(&matrix, row, 0));
         let determinant = self.b.dot(&Vector::from_fn(size, |row| self.element(&matrix, row, 0)), &cofactors);
         if !inverts {
-            return self.define_scalars(&[determinant]);
+            return self.define_rounded(&[determinant]);
         }
         let scale = self.b.unary(Op::Rcp, determinant);
         for column in 0..size {
@@ -169,7 +169,7 @@ impl Translator<'_, '_, '_> {
                 self.scalars.push(self.b.fmul(cofactor, scale));
             }
         }
-        self.define_pushed(start)
+        self.define_computed(start)
     }
 
     #[inline(never)]

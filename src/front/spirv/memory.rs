@@ -5,7 +5,7 @@ use super::decorations::Qualifiers;
 use super::ids::{Kind, Operand, Vector};
 use super::limits::MAX_ADDRESS;
 use super::pointers::{Layout, Pointer, Storage};
-use super::types::{Shape, TypeId};
+use super::types::{Shape, TypeId, Width};
 use crate::arena::{Result, Vec};
 use crate::front::outputs::patch_input;
 use crate::ir::{Flags, Inst, Op, Type, Value, Variable, VariableId};
@@ -21,7 +21,7 @@ pub(super) struct Access {
 
 impl Access {
     #[inline]
-    fn component(&self, index: u32) -> Inst {
+    pub fn component(&self, index: u32) -> Inst {
         self.first.with_imm(self.first.imm.wrapping_add(index * self.step))
     }
 }
@@ -167,10 +167,15 @@ impl Translator<'_, '_, '_> {
     fn load_leaf(&mut self, pointer: &Pointer) -> Result {
         if matches!(pointer.storage, Storage::Input | Storage::BuiltIn) {
             let vector = self.read_input(pointer, None)?;
+            let start = self.scalars.len();
             self.scalars.extend_from_slice(&vector);
-            return Ok(());
+            return self.round_pushed(start, pointer.ty);
         }
         let access = self.access(pointer, false)?;
+        if self.is_packed(pointer) {
+            self.load_packed(pointer, &access);
+            return Ok(());
+        }
         let is_packed_bool = self.types[pointer.ty].ir_type() != access.first.ty();
         for index in 0..access.width {
             let mut value = match pointer.storage {
@@ -179,6 +184,12 @@ impl Translator<'_, '_, '_> {
             };
             if is_packed_bool {
                 value = self.b.with_word(Op::INe, value, 0);
+            } else if self.entry.has_other_widths {
+                value = if pointer.is_interface() {
+                    self.round(value, pointer.ty)
+                } else {
+                    self.of_stored(value, pointer.ty)
+                };
             }
             self.scalars.push(value);
         }
@@ -205,6 +216,9 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     fn store_leaf(&mut self, pointer: &Pointer, start: u32) -> Result {
         let (access, ty) = (self.access(pointer, true)?, self.types[pointer.ty].ir_type());
+        if self.is_packed(pointer) {
+            return self.store_packed(pointer, &access, start);
+        }
         if pointer.storage == Storage::Output {
             self.written_outputs.insert(VariableId(pointer.object));
         }
@@ -212,6 +226,8 @@ impl Translator<'_, '_, '_> {
             let mut value = self.checked(self.scalars[start + index], ty)?;
             if ty == Type::Bool && access.first.op != Op::StoreVariable {
                 value = self.b.select_words(value, 1, 0);
+            } else if self.entry.has_other_widths && !pointer.is_interface() {
+                value = self.to_stored(value, pointer.ty);
             }
             let mut store = access.component(index);
             match store.op {
@@ -227,13 +243,16 @@ impl Translator<'_, '_, '_> {
     #[inline]
     pub(super) fn access(&mut self, pointer: &Pointer, is_store: bool) -> Result<Access> {
         let info = &self.types[pointer.ty];
-        let (ty, width, step) = (info.ir_type(), info.scalars, pointer.component_step());
+        let (ty, width, step) = (info.ir_type(), info.scalars, pointer.component_step(info.width));
+        let unit = if info.width == Width::Half { 2 } else { 4 };
         let op = match (pointer.storage, is_store) {
             (Storage::Variable | Storage::Output, false) => Op::LoadVariable,
             (Storage::Variable | Storage::Output, true) => Op::StoreVariable,
             (Storage::Uniform, false) => Op::LoadUniform,
             (Storage::Buffer, false) => Op::LoadBuffer,
             (Storage::Buffer, true) => Op::StoreBuffer,
+            (Storage::Global, false) => Op::LoadGlobal,
+            (Storage::Global, true) => Op::StoreGlobal,
             (Storage::Shared, false) => Op::LoadShared,
             (Storage::Shared, true) => Op::StoreShared,
             (Storage::PatchInput, false) => Op::LoadPatchInput,
@@ -247,12 +266,16 @@ impl Translator<'_, '_, '_> {
             Storage::Variable | Storage::Output if is_store => first.object = pointer.object,
             Storage::Variable | Storage::Output => first = first.with_object(pointer.object).with_type(ty),
             Storage::Shared => first.imm = first.imm.wrapping_add(self.shared_base(pointer)?),
-            Storage::Uniform | Storage::Buffer => {
+            Storage::Uniform | Storage::Buffer | Storage::Global => {
                 let last = u64::from(pointer.offset) + pointer.reach + u64::from(width.saturating_sub(1) * step);
                 self.limit(last.min(u32::MAX.into()) as u32, MAX_ADDRESS, "a buffer's layout is too large")?;
-                self.require(pointer.offset % 4 == 0, "an offset is not a multiple of four")?;
-                first.object = self.resource_of(pointer).0;
-                if pointer.storage == Storage::Buffer && pointer.qualifiers.contains(Qualifiers::COHERENT) {
+                let is_aligned = (pointer.offset | step) & (unit - 1) == 0
+                    && (unit == 2 || !pointer.layout.contains(Layout::UNALIGNED));
+                self.require(is_aligned, "an offset or a stride is misaligned")?;
+                if pointer.storage != Storage::Global {
+                    first.object = self.resource_of(pointer).0;
+                }
+                if pointer.storage != Storage::Uniform && pointer.qualifiers.contains(Qualifiers::COHERENT) {
                     first.flags |= Flags::COHERENT;
                 }
             }
@@ -268,18 +291,13 @@ impl Translator<'_, '_, '_> {
 
     /// `pointer` with its dynamic component turned into address arithmetic, for an atomic operation.
     pub(super) fn scalar_address(&mut self, mut pointer: Pointer) -> Result<Pointer> {
-        if pointer.component.is_some() {
-            let (vector, step) = (self.types[pointer.ty], pointer.component_step());
-            let index = self.b.clamp_index(core::mem::take(&mut pointer.component), vector.length);
-            let bytes = self.b.with_word(Op::IMul, index, step);
-            pointer.dynamic = if pointer.dynamic.is_some() { self.b.iadd(pointer.dynamic, bytes) } else { bytes };
-            pointer.reach += u64::from(step * 3);
-            pointer.layout -= Layout::STRIDED;
-            pointer.ty = vector.element;
-        }
+        self.resolve_component(&mut pointer);
         let info = &self.types[pointer.ty];
+        if info.width != Width::Word {
+            return Err(self.cx.unsupported("atomics that are not 32 bits wide"));
+        }
         let is_word = info.shape == Shape::Scalar && info.ir_type() == Type::Word;
-        let is_shared = matches!(pointer.storage, Storage::Buffer | Storage::Shared);
+        let is_shared = matches!(pointer.storage, Storage::Buffer | Storage::Global | Storage::Shared);
         self.require(is_word && is_shared, "an atomic operation needs a number in a buffer or in shared memory")?;
         Ok(pointer)
     }

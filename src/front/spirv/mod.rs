@@ -11,8 +11,10 @@
 //! | `preamble`, `decorations`, `types`, `declarations` | what comes before the functions |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `interface`, `built_ins` | access chains, and each kind of storage |
+//! | `halves`, `wide`, `addresses` | 16-bit numbers, 64-bit integers, and physical storage buffers |
 //! | `instructions` and the rest | what is inside a block |
 
+mod addresses;
 mod arithmetic;
 mod blocks;
 mod built_ins;
@@ -22,6 +24,7 @@ mod control;
 mod declarations;
 mod decorations;
 mod glsl;
+mod halves;
 mod ids;
 mod images;
 mod instructions;
@@ -36,6 +39,7 @@ mod switch;
 mod synchronization;
 mod transcendentals;
 mod types;
+mod wide;
 mod words;
 
 use crate::api::{Source, State};

@@ -5,10 +5,11 @@ use super::Translator;
 use super::decorations::Qualifiers;
 use super::ids::Kind;
 use super::limits::{MAX_ADDRESS, MAX_SHARED_BYTES};
-use super::types::{Shape, TypeId, TypeInfo};
+use super::types::{Shape, TypeId, TypeInfo, Width};
 use crate::api::{ResourceKind, Stage};
 use crate::arena::Result;
-use crate::ir::{Op, ResourceId, Value};
+use crate::front::wide::Wide;
+use crate::ir::{Op, Program, ResourceId, Value};
 use bitflags::bitflags;
 
 /// Says what a pointer's `object`, `offset` and `dynamic` are.
@@ -23,6 +24,8 @@ pub(super) enum Storage {
     Uniform,
     Buffer,
     Shared,
+    /// A physical storage buffer: nothing; bytes; the low word of a raw address, whose high word is `outer`.
+    Global,
     /// An image or a sampler: the global, and no address.
     Descriptor,
     /// The end of what may be reached; a packed `IoAddress`; components.
@@ -48,6 +51,8 @@ bitflags! {
         const STRIDED = 1 << 3;
         /// The cull distances.
         const CULL = 1 << 4;
+        /// The dynamic part may be in the middle of a word.
+        const UNALIGNED = 1 << 5;
     }
 }
 
@@ -89,12 +94,19 @@ impl Pointer {
         if self.layout.contains(Layout::COMPACT) { 1 } else { 4 }
     }
 
-    /// From one component of a vector to the next.
+    /// Whether decorations say where things are, rather than the compiler.
     #[inline]
-    pub fn component_step(&self) -> u32 {
+    pub fn has_declared_layout(&self) -> bool {
+        matches!(self.storage, Storage::Uniform | Storage::Buffer | Storage::Global)
+    }
+
+    /// From one component of a vector of such numbers to the next.
+    #[inline]
+    pub fn component_step(&self, width: Width) -> u32 {
         match self.storage {
             _ if self.layout.contains(Layout::STRIDED) => self.matrix_stride.into(),
-            Storage::Uniform | Storage::Buffer | Storage::Shared => 4,
+            _ if self.has_declared_layout() && width == Width::Half => 2,
+            Storage::Uniform | Storage::Buffer | Storage::Global | Storage::Shared => 4,
             _ => 1,
         }
     }
@@ -122,10 +134,21 @@ pub(super) enum Index {
     Dynamic(Value),
 }
 
+impl Index {
+    pub fn of(program: &Program, value: Value) -> Self {
+        program.constant(value).map_or(Self::Dynamic(value), Self::Constant)
+    }
+}
+
 impl Translator<'_, '_, '_> {
     #[inline]
     pub(super) fn pointer(&self, index: u32) -> Result<Pointer> {
-        Ok(self.pointers[self.lookup(self.word(index), Kind::Pointer)?.data])
+        let definition = self.definition(self.word(index));
+        if definition.kind == Kind::Pointer {
+            Ok(self.pointers[definition.data])
+        } else {
+            self.address_as_pointer(self.word(index))
+        }
     }
 
     pub(super) fn define_pointer(&mut self, pointer: &Pointer) -> Result {
@@ -159,9 +182,15 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn access_chain(&mut self) -> Result {
         let mut pointer = self.pointer(2)?;
+        if pointer.storage == Storage::Global {
+            return self.address_chain(pointer);
+        }
         for operand in 3..self.inst.operand_count() {
-            let index = self.scalar(operand)?;
-            self.descend(&mut pointer, self.b.program.constant(index).map_or(Index::Dynamic(index), Index::Constant))?;
+            let index = self.index_operand(operand)?;
+            self.descend(&mut pointer, Index::of(&self.b.program, index))?;
+        }
+        if self.is_packed(&pointer) {
+            self.resolve_component(&mut pointer);
         }
         self.define_pointer(&pointer)
     }
@@ -173,7 +202,7 @@ impl Translator<'_, '_, '_> {
         match (parent.shape, index) {
             (Shape::Struct, Index::Constant(index)) => return self.descend_to_member(pointer, &parent, index),
             (Shape::Vector, Index::Constant(index)) if index < parent.length && pointer.component.is_none() => {
-                pointer.offset = pointer.offset.saturating_add(index * pointer.component_step());
+                pointer.offset = pointer.offset.saturating_add(index * pointer.component_step(parent.width));
             }
             (Shape::Vector, _) if pointer.component.is_none() => {
                 pointer.component = self.index_value(index);
@@ -205,7 +234,7 @@ impl Translator<'_, '_, '_> {
                 pointer.object = pointer.object.saturating_add(member.first_variable)
             }
             Storage::Shared => pointer.offset = pointer.offset.saturating_add(member.first_scalar.saturating_mul(4)),
-            Storage::Uniform | Storage::Buffer => {
+            Storage::Uniform | Storage::Buffer | Storage::Global => {
                 self.require(member.decorations.has(Qualifiers::OFFSET), "a member of a buffer has no offset")?;
                 pointer.offset = pointer.offset.saturating_add(member.decorations.number);
                 pointer.matrix_stride = member.decorations.stride_or_set as u16;
@@ -244,7 +273,7 @@ impl Translator<'_, '_, '_> {
                 4
             }
             Storage::Shared => element.scalars.saturating_mul(4),
-            Storage::Uniform | Storage::Buffer => {
+            Storage::Uniform | Storage::Buffer | Storage::Global => {
                 let stride = self.declared_stride(pointer, array)?;
                 if length == 0 {
                     let room = u64::from(MAX_ADDRESS).saturating_sub(pointer.reach + u64::from(pointer.offset));
@@ -263,24 +292,51 @@ impl Translator<'_, '_, '_> {
             Index::Dynamic(index) => self.b.clamp_index(index, length),
         };
         self.extend_reach(pointer, last, stride)?;
-        let step = match dynamic_stride.unwrap_or(stride) {
-            1 => index,
-            stride => self.b.with_word(Op::IMul, index, stride),
-        };
-        pointer.dynamic = if pointer.dynamic.is_some() { self.b.iadd(pointer.dynamic, step) } else { step };
+        self.add_to_dynamic(pointer, index, dynamic_stride.unwrap_or(stride));
         Ok(())
     }
 
+    fn add_to_dynamic(&mut self, pointer: &mut Pointer, index: Value, stride: u32) {
+        if pointer.storage == Storage::Global {
+            let index = Wide::extend(self.b, index, false);
+            return self.advance_address(pointer, index, stride);
+        }
+        if pointer.has_declared_layout() && !stride.is_multiple_of(4) {
+            pointer.layout |= Layout::UNALIGNED;
+        }
+        let step = if stride == 1 { index } else { self.b.with_word(Op::IMul, index, stride) };
+        pointer.dynamic = if pointer.dynamic.is_some() { self.b.iadd(pointer.dynamic, step) } else { step };
+    }
+
+    /// Turns a dynamic component into address arithmetic, where the vector-indexing pass cannot serve.
+    pub(super) fn resolve_component(&mut self, pointer: &mut Pointer) {
+        if pointer.component.is_some() {
+            let vector = self.types[pointer.ty];
+            let step = pointer.component_step(vector.width);
+            let index = self.b.clamp_index(core::mem::take(&mut pointer.component), vector.length);
+            self.add_to_dynamic(pointer, index, step);
+            pointer.reach += u64::from(step * 3);
+            pointer.layout -= Layout::STRIDED;
+            pointer.ty = vector.element;
+        }
+    }
+
     fn declared_stride(&self, pointer: &mut Pointer, array: &TypeInfo) -> Result<u32> {
-        let is_valid = |stride: u32| stride != 0 && stride % 4 == 0;
+        // A struct may hold only halves. If not, the access itself is refused.
+        let unit = if array.width == Width::Half || self.entry.has_other_widths && array.shape == Shape::Array {
+            2
+        } else {
+            4
+        };
+        let is_valid = |stride: u32| stride != 0 && stride & (unit - 1) == 0;
         if array.shape == Shape::Array {
-            self.require(is_valid(array.stride_or_members), "an array's stride is missing or not a multiple of four")?;
+            self.require(is_valid(array.stride_or_members), "an array's stride is missing or misaligned")?;
             return Ok(array.stride_or_members);
         }
-        self.require(is_valid(pointer.matrix_stride.into()), "a matrix's stride is missing or not a multiple of four")?;
+        self.require(is_valid(pointer.matrix_stride.into()), "a matrix's stride is missing or misaligned")?;
         if pointer.qualifiers.contains(Qualifiers::ROW_MAJOR) {
             pointer.layout |= Layout::STRIDED;
-            return Ok(4);
+            return Ok(unit);
         }
         Ok(pointer.matrix_stride.into())
     }

@@ -16,6 +16,8 @@ pub(super) struct EntryPoint {
     pub exact: bool,
     /// Without the capability, a block may declare `ClipDistance`, but it takes no room.
     pub has_clip_distances: bool,
+    /// Some type is not 32 bits wide. Until then, no instruction needs to ask about widths.
+    pub has_other_widths: bool,
     /// The position of `LocalSizeId`, whose constants come after it.
     pub local_size_ids: Option<u32>,
     /// A constant that is decorated `WorkgroupSize` overrides the execution modes.
@@ -52,7 +54,9 @@ const CAPABILITIES: &[u16] = {
         StorageTexelBufferArrayDynamicIndexing UniformBufferArrayNonUniformIndexing SampledImageArrayNonUniformIndexing
         StorageBufferArrayNonUniformIndexing StorageImageArrayNonUniformIndexing InputAttachmentArrayNonUniformIndexing
         UniformTexelBufferArrayNonUniformIndexing StorageTexelBufferArrayNonUniformIndexing VulkanMemoryModel
-        VulkanMemoryModelDeviceScope DemoteToHelperInvocation ExpectAssumeKHR
+        VulkanMemoryModelDeviceScope DemoteToHelperInvocation ExpectAssumeKHR Float16 Int16 Int64
+        StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16
+        PhysicalStorageBufferAddresses
     }
 };
 
@@ -64,11 +68,10 @@ fn feature_name(capability: u32) -> &'static str {
         };
     }
     names! {
-        Float64 | Int64 => "64-bit types",
-        Float16 | Int16 | StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess => "16-bit types",
+        Float64 => "64-bit floats",
+        Int64Atomics => "64-bit atomics",
         Int8 | StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess => "8-bit types",
         Kernel | Addresses => "OpenCL kernels",
-        PhysicalStorageBufferAddresses => "buffer addresses",
         VariablePointers | VariablePointersStorageBuffer => "variable pointers",
         UntypedPointersKHR | DescriptorHeapEXT => "descriptor heaps and untyped pointers",
         RayQueryKHR | RayTracingKHR => "ray tracing",
@@ -102,8 +105,10 @@ impl Translator<'_, '_, '_> {
                 Opcode::Capability => self.capability()?,
                 Opcode::Extension => {}
                 Opcode::ExtInstImport => self.import_instructions()?,
-                Opcode::MemoryModel if self.word(0) == AddressingModel::Logical as u32 => {}
-                Opcode::MemoryModel => return Err(self.cx.unsupported("physical addressing")),
+                Opcode::MemoryModel => match AddressingModel::from_u32(self.word(0)) {
+                    Some(AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64) => {}
+                    _ => return Err(self.cx.unsupported("physical addressing")),
+                },
                 Opcode::EntryPoint => self.consider_entry_point(&mut candidates),
                 _ => break,
             }

@@ -6,6 +6,7 @@ use super::pointers::Storage;
 use super::{Opcode, Translator};
 use crate::api::Stage;
 use crate::arena::Result;
+use crate::front::wide::Wide;
 use crate::ir::{AtomicOp, Fence, Inst, Op, Value};
 use spirv::{MemorySemantics as Semantics, Scope};
 
@@ -103,22 +104,33 @@ impl Translator<'_, '_, '_> {
     ) -> Result<Value> {
         let mut pointer = self.scalar_address(self.pointer(index)?)?;
         pointer.qualifiers |= Qualifiers::COHERENT;
-        let mut inst = self.access(&pointer, opcode == Opcode::AtomicStore)?.first;
-        let [mut address, descriptor, _] = inst.args;
-        match (opcode, pointer.storage) {
-            // A word of a buffer moves in one piece anyway.
-            (Opcode::AtomicLoad, Storage::Buffer) => return Ok(self.b.emit(inst)),
-            (Opcode::AtomicStore, Storage::Buffer) => {
-                return Ok(self.b.emit(Inst { args: [address, descriptor, value], ..inst }));
+        let mut access = self.access(&pointer, opcode == Opcode::AtomicStore)?.first;
+        // A word of a buffer moves in one piece anyway.
+        if matches!(opcode, Opcode::AtomicLoad | Opcode::AtomicStore) && pointer.storage != Storage::Shared {
+            access.args[2] = if opcode == Opcode::AtomicStore { value } else { Value::NONE };
+            return Ok(self.b.emit(access));
+        }
+        Ok(self.emit_atomic(access, atomic, [value, comparand]))
+    }
+
+    /// An atomic on the word that `access` would load or store.
+    #[inline(never)]
+    pub(super) fn emit_atomic(&mut self, access: Inst, atomic: AtomicOp, [value, comparand]: [Value; 2]) -> Value {
+        let op = match access.op {
+            Op::LoadBuffer | Op::StoreBuffer => Op::AtomicBuffer,
+            Op::LoadGlobal | Op::StoreGlobal => Op::AtomicGlobal,
+            _ => Op::AtomicShared,
+        };
+        let ([mut address, mut outer, _], mut offset) = (access.args, access.imm);
+        if offset > AtomicOp::MAX_OFFSET {
+            let moved = Wide::constant(self.b, core::mem::take(&mut offset).into());
+            if op == Op::AtomicGlobal {
+                Wide { low: address, high: outer } = moved.plus(self.b, Wide { low: address, high: outer });
+            } else {
+                address = if address.is_some() { self.b.iadd(address, moved.low) } else { moved.low };
             }
-            (_, Storage::Buffer) => inst = Inst::new(Op::AtomicBuffer, []).with_object(inst.object).with_imm(inst.imm),
-            _ => inst = Inst::new(Op::AtomicShared, []).with_imm(inst.imm),
         }
-        if inst.imm > AtomicOp::MAX_OFFSET {
-            let offset = self.b.word(core::mem::take(&mut inst.imm));
-            address = if address.is_some() { self.b.iadd(address, offset) } else { offset };
-        }
-        inst.imm |= (atomic as u32) << 24;
-        Ok(self.b.emit_list(inst, &[address, descriptor, value, comparand]))
+        let inst = Inst::new(op, []).with_object(access.object).with_imm(offset | (atomic as u32) << 24);
+        self.b.emit_list(inst, &[address, outer, value, comparand])
     }
 }

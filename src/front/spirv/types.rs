@@ -36,6 +36,21 @@ pub(super) enum Number {
     Bool,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Width {
+    Half,
+    #[default]
+    Word,
+    /// Such a scalar counts as two. A vector of them would not fit a variable's element, and is kept as an array.
+    Double,
+}
+
+impl Width {
+    pub fn words(self) -> u32 {
+        if self == Width::Double { 2 } else { 1 }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct ImageType {
     pub dim: Dim,
@@ -50,12 +65,16 @@ pub(super) struct TypeInfo {
     pub shape: Shape,
     /// Of a scalar, a vector, a matrix or an image's texels.
     pub number: Number,
+    pub width: Width,
+    pub is_signed: bool,
+    /// A scalar that is a raw address. Its `element` is the pointee, and it may have a stride.
+    pub is_address: bool,
     pub image: ImageType,
     /// It has a size, and holds only numbers and booleans.
     pub is_plain: bool,
     /// For a struct, or an array of them: the qualifiers of the struct and of its first member.
     pub qualifiers: Qualifiers,
-    depth: u8,
+    pub depth: u8,
     /// The type of each child; for a sampled image, that of the image.
     pub element: TypeId,
     /// One for each vector or scalar that is reached by a different path through structs.
@@ -91,6 +110,7 @@ impl TypeInfo {
             locations: self.locations.saturating_mul(copies),
             scalars: self.scalars.saturating_mul(length),
             stride_or_members: 0,
+            is_address: false,
             ..*self
         }
     }
@@ -131,27 +151,37 @@ impl Translator<'_, '_, '_> {
 
     /// A pointer type is kept as its pointee: a pointer takes its storage from its variable.
     pub(super) fn declare_pointer_type(&mut self) -> Result {
+        if self.word(1) == spirv::StorageClass::PhysicalStorageBuffer as u32 {
+            return self.declare_address_type(self.type_operand(2)?);
+        }
         self.define(self.word(0), Kind::PointerType, self.type_operand(2)?, 0)
+    }
+
+    pub(super) fn scalar_type(&mut self, number: Number, width: Width) -> TypeInfo {
+        self.entry.has_other_widths |= width != Width::Word;
+        let (shape, scalars) = (Shape::Scalar, width.words());
+        TypeInfo { shape, number, width, is_plain: true, variables: 1, locations: 1, scalars, ..TypeInfo::default() }
+    }
+
+    fn number_type(&mut self, number: Number) -> Result<TypeInfo> {
+        // After its width, an integer has its signedness, and a float may have an encoding.
+        let (is_float, detail) = (number == Number::Float, self.optional_word(2));
+        let width = match self.word(1) {
+            _ if is_float && detail.is_some() => return Err(self.cx.unsupported("floats that are not IEEE's")),
+            16 => Width::Half,
+            32 => Width::Word,
+            64 if !is_float => Width::Double,
+            _ => return Err(self.cx.unsupported("8-bit types and 64-bit floats")),
+        };
+        Ok(TypeInfo { is_signed: detail == Some(1), ..self.scalar_type(number, width) })
     }
 
     #[inline(never)]
     pub(super) fn declare_type(&mut self, opcode: Opcode) -> Result {
-        let scalar = |number| TypeInfo {
-            shape: Shape::Scalar,
-            number,
-            is_plain: true,
-            variables: 1,
-            locations: 1,
-            scalars: 1,
-            ..TypeInfo::default()
-        };
         let info = match opcode {
-            Opcode::TypeBool => scalar(Number::Bool),
-            Opcode::TypeInt | Opcode::TypeFloat if self.word(1) != 32 => {
-                return Err(self.cx.unsupported("numbers that are not 32 bits wide"));
-            }
-            Opcode::TypeInt => scalar(Number::Integer),
-            Opcode::TypeFloat => scalar(Number::Float),
+            Opcode::TypeBool => self.scalar_type(Number::Bool, Width::Word),
+            Opcode::TypeInt => self.number_type(Number::Integer)?,
+            Opcode::TypeFloat => self.number_type(Number::Float)?,
             Opcode::TypeVector => self.small_array_type(Shape::Vector, Shape::Scalar)?,
             Opcode::TypeMatrix => self.small_array_type(Shape::Matrix, Shape::Vector)?,
             Opcode::TypeArray | Opcode::TypeRuntimeArray => self.array_type()?,
@@ -165,6 +195,10 @@ impl Translator<'_, '_, '_> {
             }
             _ => TypeInfo::default(),
         };
+        self.define_type(info)
+    }
+
+    pub(super) fn define_type(&mut self, info: TypeInfo) -> Result {
         self.limit(info.depth.into(), MAX_TYPE_DEPTH, "types nest too deeply")?;
         self.limit(self.types.len() + 1, MAX_TYPES, "too many types")?;
         let ty = self.types.push(info);
@@ -175,6 +209,12 @@ impl Translator<'_, '_, '_> {
         let (element, length) = (self.type_operand(1)?, self.word(2));
         let is_valid = self.types[element].shape == element_shape && matches!(length, 2..=4);
         self.require(is_valid, "a vector or a matrix must have two to four scalars or columns")?;
+        if self.types[element].width == Width::Double {
+            return Ok(TypeInfo {
+                stride_or_members: 8,
+                ..self.types[element].repeated(Shape::Array, element, length)
+            });
+        }
         Ok(self.types[element].repeated(shape, element, length))
     }
 
@@ -237,6 +277,9 @@ impl Translator<'_, '_, '_> {
         let exists =
             !(arrayed && (subpass || matches!(dim, Dim::D3 | Dim::Buffer))) && (!multisampled || dim == Dim::D2);
         self.require(exists, "an image of this shape cannot be arrayed or multisampled")?;
+        if self.types[self.type_operand(1)?].width != Width::Word {
+            return Err(self.cx.unsupported("images whose texels are not 32 bits wide"));
+        }
         let storage = self.word(6) == USED_WITHOUT_SAMPLER && !subpass;
         Ok(TypeInfo {
             shape: Shape::Image,

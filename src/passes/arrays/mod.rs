@@ -18,7 +18,7 @@ pub(super) fn run(shader: &mut Shader, result: &mut Compiled) -> Result<bool> {
     if !shader.analysis.live_ops.contains(Op::LoadVariable) {
         return Ok(false);
     }
-    divergence::analyze(shader)?;
+    divergence::analyze(shader, divergence::Scope::Wave)?;
     let plan = &mut *Boxed::new(shader.cx, || Plan::new(shader.cx))?;
     plan.make(shader)?;
     for array in plan.arrays.iter().take(MAX_REPORTED_ARRAYS - result.arrays.len()) {

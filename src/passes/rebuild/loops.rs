@@ -106,6 +106,19 @@ impl Rebuild<'_, '_> {
         }
     }
 
+    /// Adds a way out of the innermost loop, which has no cells. All that the loop gives is then zero.
+    pub fn abandon_loop_if(&mut self, condition: Value) {
+        let open = *self.loops.top();
+        if !open.is_built {
+            return;
+        }
+        for phi in self.live_phis(open.end) {
+            self.loop_values.push(self.b.constant(self.old[phi].ty(), 0));
+        }
+        self.loops.top().new_breaks += 1;
+        self.b.break_if(condition, Flags::empty());
+    }
+
     fn push_exit_row(&mut self, open: OpenLoop) {
         let old = self.old;
         for phi in self.live_phis(open.end) {

@@ -89,7 +89,7 @@ impl Case {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Run {
-    /// Uniform and storage buffers.
+    /// Uniform and storage buffers. A key such as `"0x7fff0000"` is memory at that raw address.
     pub buffers: WordMap,
     pub push: Vec<u32>,
     /// Four words a location; for per-vertex inputs of the tessellation stages, four words a vertex.
@@ -165,4 +165,9 @@ impl Plane {
     pub fn at(&self, [x, y]: [f32; 2]) -> [f32; 2] {
         std::array::from_fn(|k| self.center[k] + x * self.dx[k] + y * self.dy[k])
     }
+}
+
+/// Where a run puts the buffer with this key, if the key says.
+pub fn fixed_address(key: &str) -> Option<u64> {
+    u64::from_str_radix(key.strip_prefix("0x")?, 16).ok()
 }

@@ -52,7 +52,14 @@ impl Memory {
     /// Maps `bytes` and returns their address. `name` is for messages.
     pub fn map(&mut self, name: &str, bytes: Vec<u8>, permission: Permission) -> u64 {
         let address = self.reserve(bytes.len() as u64);
-        self.regions.push(Region { name: name.into(), base: physical(address), bytes, permission, stored: Vec::new() });
+        self.map_at(address, name, bytes, permission)
+    }
+
+    /// [`Memory::map`] at an address of the caller's, which must be free.
+    pub fn map_at(&mut self, address: u64, name: &str, bytes: Vec<u8>, permission: Permission) -> u64 {
+        let base = physical(address);
+        let place = self.regions.partition_point(|region| region.base <= base);
+        self.regions.insert(place, Region { name: name.into(), base, bytes, permission, stored: Vec::new() });
         address
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Memory, Permission, Pixel, Quad, VertexOutput};
-use crate::sim::case::{Dim, Image, Outcome, Run};
+use crate::sim::case::{Dim, Image, Outcome, Run, fixed_address};
 
 /// The buffers and images of a run, in memory.
 pub struct Scene<'a> {
@@ -19,8 +19,14 @@ impl<'a> Scene<'a> {
     /// Maps everything. A store to a buffer or texel buffer fails unless `is_written` holds for its key.
     pub fn map(run: &'a Run, memory: &mut Memory, is_written: impl Fn(&str) -> bool) -> Self {
         let permission = |key| if is_written(key) { Permission::ReadWrite } else { Permission::Read };
-        let buffer =
-            |(key, words): (&'a String, &Vec<u32>)| (key.as_str(), memory.map_words(key, words, permission(key)));
+        let buffer = |(key, words): (&'a String, &Vec<u32>)| {
+            let bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            let address = match fixed_address(key) {
+                Some(address) => memory.map_at(address, key, bytes, Permission::ReadWrite),
+                None => memory.map(key, bytes, permission(key)),
+            };
+            (key.as_str(), address)
+        };
         let buffers = run.buffers.iter().map(buffer).collect();
         let mut image = |(key, image): (&'a String, &Image)| match image.dim {
             Dim::Buffer => (key.as_str(), memory.map_words(key, &image.texels, permission(key))),

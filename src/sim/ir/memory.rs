@@ -8,7 +8,7 @@ use super::interpret::Machine;
 use super::stage;
 use crate::api::{Binding, ResourceKind, slot};
 use crate::ir::*;
-use crate::sim::case::{Image, Outcome, Run, WordMap};
+use crate::sim::case::{Image, Outcome, Run, WordMap, fixed_address};
 use crate::sim::chip::POISON;
 
 pub(super) struct Memory {
@@ -105,10 +105,12 @@ impl Machine<'_> {
         let operand = |place: usize| operands.get(place).copied().unwrap_or_default();
         let [first, second, third, fourth] = [0, 1, 2, 3].map(|place| self.read(operand(place), lane));
         let (action, offset) = match inst.op {
-            Op::AtomicBuffer | Op::AtomicShared => {
+            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared => {
                 (Action::Atomic { op: inst.atomic().0, value: third, comparand: fourth }, inst.atomic().1)
             }
-            Op::StoreBuffer | Op::StorePatchOutput | Op::StoreArray => (Action::Store(third), inst.imm),
+            Op::StoreBuffer | Op::StoreGlobal | Op::StorePatchOutput | Op::StoreArray => {
+                (Action::Store(third), inst.imm)
+            }
             Op::StoreVariable | Op::StoreShared | Op::StoreScratch => (Action::Store(second), inst.imm),
             _ => (Action::Load, inst.imm),
         };
@@ -139,6 +141,14 @@ impl Machine<'_> {
             }
             Op::LoadShared | Op::StoreShared | Op::AtomicShared => word_at(&mut memory.shared, address)?,
             Op::LoadScratch | Op::StoreScratch => word_at(&mut memory.scratch[lane], address)?,
+            Op::StoreGlobal | Op::AtomicGlobal if self.helpers[lane] => return Ok(0),
+            Op::LoadGlobal | Op::StoreGlobal | Op::AtomicGlobal => {
+                let address = (u64::from(second) << 32 | u64::from(first)).wrapping_add(offset.into());
+                let reached = memory.buffers.iter_mut().find_map(|(key, words)| {
+                    word_at(words, address.checked_sub(fixed_address(key)?)?.try_into().ok()?).ok()
+                });
+                reached.with_context(|| format!("no word is mapped at {address:#x}"))?
+            }
             Op::NewArray => {
                 memory.arrays.insert((at, lane), vec![0; inst.imm as usize]);
                 return Ok(0);

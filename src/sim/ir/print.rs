@@ -99,8 +99,15 @@ fn detail(inst: &Inst) -> Option<String> {
         Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer => format!("r{object}+{imm}"),
         Op::BufferSize => format!("r{object}"),
         Op::AtomicBuffer => format!("{:?} r{object}+{}", inst.atomic().0, inst.atomic().1),
-        Op::AtomicShared => format!("{:?} +{}", inst.atomic().0, inst.atomic().1),
-        Op::LoadShared | Op::StoreShared | Op::LoadScratch | Op::StoreScratch | Op::LoadArray | Op::StoreArray => {
+        Op::AtomicShared | Op::AtomicGlobal => format!("{:?} +{}", inst.atomic().0, inst.atomic().1),
+        Op::LoadShared
+        | Op::StoreShared
+        | Op::LoadScratch
+        | Op::StoreScratch
+        | Op::LoadArray
+        | Op::StoreArray
+        | Op::LoadGlobal
+        | Op::StoreGlobal => {
             format!("+{imm}")
         }
         Op::Barrier => Fence::from_bits_retain(imm).iter_names().map(|(name, _)| name).collect::<Vec<_>>().join("|"),

@@ -175,6 +175,7 @@ impl Walk<'_, '_, '_> {
             (Component | BufferSize | LoadScratch | StoreScratch | LoadArray | StoreArray, 0)
             | (LoadUniform | LoadBuffer | StoreBuffer | LoadPatchInput | LoadPatchOutput | StorePatchOutput, 1)
             | (AtomicBuffer | AtomicShared, 1 | 3)
+            | (AtomicGlobal, 3)
             | (Interpolate, _) => Operand::OptionalWord,
             _ if inst.op.is_image() => Operand::OptionalWord,
             _ => WORD,
@@ -268,6 +269,6 @@ impl Walk<'_, '_, '_> {
 }
 
 fn gives_value(op: Op) -> bool {
-    let is_atomic = matches!(op, Op::AtomicBuffer | Op::AtomicShared);
+    let is_atomic = matches!(op, Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared);
     is_atomic || !(op.is(Traits::EFFECT | Traits::MARKER) || op.is_image() || op == Op::Component)
 }

@@ -130,13 +130,15 @@ pub enum Format {
     Mimg,
     /// Uses: a VGPR address, and any data. `imm` is a byte offset.
     Scratch,
+    /// Uses: the two words of an address, and any data. `imm` is a byte offset.
+    Global,
     /// Uses: four sources. `imm` is the component mask, plus 16 times the target.
     Export,
 }
 
 impl Format {
     pub fn is_vector_memory(self) -> bool {
-        matches!(self, Format::Mubuf | Format::Mimg | Format::Scratch)
+        matches!(self, Format::Mubuf | Format::Mimg | Format::Scratch | Format::Global)
     }
 }
 
@@ -253,6 +255,7 @@ opcodes! {
         IMAGE_GET_LOD = 96,
     }
     Scratch { SCRATCH_LOAD = 12, SCRATCH_STORE = 28 }
+    Global { GLOBAL_LOAD = 12, GLOBAL_STORE = 28, GLOBAL_ATOMIC_SWAP = 48 }
     Export { EXPORT = 0 }
 }
 
@@ -311,7 +314,7 @@ impl Opcode {
         }
     }
 
-    /// The form of a one-word buffer or scratch access for `words`. Three was added after four.
+    /// The form of a one-word buffer, scratch or global access for `words`. Three was added after four.
     pub fn for_words(self, words: u32) -> Self {
         self.plus(match words {
             3 => 3,

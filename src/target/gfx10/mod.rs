@@ -24,7 +24,7 @@ pub(super) use tessellation::lower as lower_tessellation;
 use super::{Observer, hoist, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Context, Result, Table, Vec};
-use crate::ir::{ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
 use crate::machine::Function;
 use crate::passes::Shader;
 use allocate::Frame;
@@ -67,6 +67,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         },
         flatten_limit: 8,
         shared_bytes: chip::MAX_SHARED_BYTES,
+        addresses: Addresses::Present,
     })
 }
 

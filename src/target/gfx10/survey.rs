@@ -4,7 +4,7 @@
 use super::entry::{PixelInput, Preload};
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot};
 use crate::arena::{Fixed, Result};
-use crate::ir::{Inst, Interpolation, IoAddress, Op, ResourceDecl, ResourceId, Sampling, SystemValue, Traits};
+use crate::ir::{Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, Sampling, SystemValue, Traits};
 use crate::passes::Shader;
 use crate::target::resources::{self, Resources};
 
@@ -72,7 +72,7 @@ impl Survey {
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,
                 Op::StoreBuffer if is_ring_access(shader, inst) => {}
-                Op::StoreBuffer | Op::AtomicBuffer | Op::StoreImage | Op::AtomicImage => self.writes_memory = true,
+                op if OpSet::MEMORY_WRITES.contains(op) => self.writes_memory = true,
                 _ if is_push_constant(shader, inst) => {
                     self.push_constants_in_memory |= inst.args[0].is_some() || inst.imm >= 64 * 4;
                     self.push_words |= 1 << (inst.imm / 4 % 64);

@@ -21,6 +21,8 @@ mod prefix {
     pub const MIMG: u32 = 0b11_1100 << 26;
     /// FLAT, in its scratch segment.
     pub const SCRATCH: u32 = 0b11_0111 << 26 | 1 << 14;
+    /// FLAT, in its global segment.
+    pub const GLOBAL: u32 = 0b11_0111 << 26 | 2 << 14;
     pub const EXPORT: u32 = 0b11_1110 << 26;
 }
 
@@ -96,6 +98,11 @@ pub fn encode(instruction: &Hardware, words: &mut Vec<u32>) {
         }
         Format::Scratch => {
             (prefix::SCRATCH | op << 18 | imm, Some(result << 24 | any(c) << 16 | register(b) << 8 | register(a)))
+        }
+        Format::Global => {
+            let caching = flag(Modifiers::GLC, 16) | flag(Modifiers::DLC, 12);
+            let registers = result << 24 | u32::from(code::NULL) << 16 | register(b) << 8 | register(a);
+            (prefix::GLOBAL | op << 18 | caching | imm, Some(registers))
         }
         Format::Export => {
             let flags = flag(Modifiers::VALID_MASK, 12) | flag(Modifiers::DONE, 11) | flag(Modifiers::COMPRESSED, 10);

@@ -1,4 +1,4 @@
-//! Descriptors, buffers, shared and scratch memory, and register arrays.
+//! Descriptors, buffers, raw addresses, shared and scratch memory, and register arrays.
 //!
 //! The hardware checks every buffer access against its descriptor. What is left to do here is to keep the choice of
 //! descriptor inside its array.
@@ -14,7 +14,7 @@ use crate::target::merge::{Group, alignment};
 const SCALAR_OFFSETS: u32 = 1 << 20;
 const BUFFER_OFFSETS: u32 = 1 << 12;
 const SHARED_OFFSETS: u32 = 1 << 16;
-const SCRATCH_OFFSETS: u32 = 1 << 11;
+const FLAT_OFFSETS: u32 = 1 << 11;
 
 /// An index into an array of descriptors.
 #[derive(Clone, Copy)]
@@ -171,18 +171,18 @@ impl Selector<'_, '_> {
             Op::LoadUniform if is_push_constant(self.shader, ir) && !self.survey.push_constants_in_memory => {
                 self.preloaded(Preload::supplied(SupplyKind::PushConstants, ir.imm / 4))
             }
-            Op::LoadUniform | Op::LoadBuffer | Op::LoadShared | Op::LoadScratch => {
+            Op::LoadUniform | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared | Op::LoadScratch => {
                 let group = *self.groups.of(at);
                 if group.anchor == at {
                     self.groups.of(at).loaded = self.access(at, ir, &group).value;
                 }
                 Operand::of(Temp(self.groups.of(at).loaded.wrapping_add((ir.imm - group.offset) / 4)))
             }
-            Op::StoreBuffer | Op::StoreShared | Op::StoreScratch => {
+            Op::StoreBuffer | Op::StoreGlobal | Op::StoreShared | Op::StoreScratch => {
                 let group = *self.groups.of(at);
                 if group.anchor == at { self.access(at, ir, &group) } else { Operand::NONE }
             }
-            Op::AtomicBuffer | Op::AtomicShared => self.atomic(at, ir),
+            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared => self.atomic(at, ir),
             Op::BufferSize => self.buffer_size(ResourceId(ir.object), ir.args[0]),
             Op::NewArray => {
                 let class = Class { is_array: true, ..Class::new(VECTOR_FILE, ir.imm as u8, 1) };
@@ -200,10 +200,17 @@ impl Selector<'_, '_> {
             Op::LoadShared | Op::StoreShared => self.shared_access(ir, group, stored),
             Op::LoadScratch | Op::StoreScratch => {
                 // A constant address of any size is left to the emitter, which has a register for it.
-                let limit = if ir.args[0].is_some() { SCRATCH_OFFSETS } else { 1 << 31 };
+                let limit = if ir.args[0].is_some() { FLAT_OFFSETS } else { 1 << 31 };
                 let (address, offset) = self.vector_address(ir.args[0], group.offset, limit);
                 self.uses.push(address);
                 let access = stored.map_or(vector_load(SCRATCH_LOAD, ir), |_| inst(SCRATCH_STORE, Traits::empty()));
+                self.finish_access(access.imm(offset), group.words, stored)
+            }
+            // Never a scalar load, which would run even if no lane has come this way, and could fault.
+            Op::LoadGlobal | Op::StoreGlobal => {
+                let offset = self.list_raw_address(ir.args[0], ir.args[1], group.offset);
+                let coherent = ir.flags.contains(Flags::COHERENT);
+                let access = stored.map_or(vector_load(GLOBAL_LOAD, ir), |_| self.effect(GLOBAL_STORE, coherent));
                 self.finish_access(access.imm(offset), group.words, stored)
             }
             _ if stored.is_none() && is_scalar_load(self.shader, self.survey, at, ir) => self.scalar_load(ir, group),
@@ -219,6 +226,22 @@ impl Selector<'_, '_> {
                 self.end_waterfall(waterfall, first, if stored.is_some() { 0 } else { group.words })
             }
         }
+    }
+
+    /// Lists a 64-bit address, and returns the part of `offset` that is left for the instruction.
+    fn list_raw_address(&mut self, low: Value, high: Value, offset: u32) -> u32 {
+        let (mut low, mut high) = (self.vgpr(low), self.vgpr(high));
+        if offset >= FLAT_OFFSETS {
+            let excess = offset & !(FLAT_OFFSETS - 1);
+            // The sum carries if half of it reaches the top bit.
+            let half = self.valu_on(V_LSHRREV, [Operand::constant(1), low]);
+            let half_sum = self.valu_on(V_ADD_U32, [Operand::constant(excess / 2), half]);
+            let carry = self.valu_on(V_LSHRREV, [Operand::constant(31), half_sum]);
+            (low, high) =
+                (self.valu_on(V_ADD_U32, [Operand::constant(excess), low]), self.valu_on(V_ADD_U32, [carry, high]));
+        }
+        self.uses.extend_from_slice(&[low, high.in_vector(1)]);
+        offset & (FLAT_OFFSETS - 1)
     }
 
     /// Lists the descriptor and the address.
@@ -307,6 +330,12 @@ impl Selector<'_, '_> {
                 self.effect(BUFFER_ATOMIC_SWAP.plus(atomic_variant(op)), returns).imm(offset).modified(enable),
             );
             return self.end_waterfall(waterfall, result, returns.into());
+        }
+        if ir.op == Op::AtomicGlobal {
+            let offset = self.list_raw_address(address, index, offset);
+            let result = self.list_atomic_data(op, [value, comparand], returns);
+            self.push_listed(self.effect(GLOBAL_ATOMIC_SWAP.plus(atomic_variant(op)), returns).imm(offset));
+            return result;
         }
         let (address, offset) = self.shared_address(address, offset);
         self.uses.push(address);

@@ -74,13 +74,12 @@ pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Res
     }
     plan.shared_outputs.pack(|slot| in_lds[slot]);
 
-    const WRITES: OpSet = OpSet::of(&[Op::StoreBuffer, Op::AtomicBuffer, Op::StoreImage, Op::AtomicImage]);
     let live_ops = shader.analysis.live_ops;
     let unwritten = (0..SLOTS).filter(|&slot| plan.ring.has(slot) && plan.usage[slot].stored == 0).count();
     let clears_ring = unwritten > MAX_SLOTS_ZEROED_SINGLY;
     plan.synchronizes = clears_ring
         || plan.usage.0.iter().any(|used| used.shared != 0)
-        || live_ops.contains(Op::Barrier) && live_ops.intersects(WRITES);
+        || live_ops.contains(Op::Barrier) && live_ops.intersects(OpSet::MEMORY_WRITES);
     rewrite(shader, plan, clears_ring)
 }
 

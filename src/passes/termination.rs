@@ -1,0 +1,129 @@
+//! Makes a shader end, for a caller who does not trust its author.
+//!
+//! Each loop that is not proved short draws its rounds from a counter, and is left when that runs out. From then on the
+//! lane writes no memory, and passes through what is left of the shader, barriers included.
+//!
+//! A barrier strands the workgroup unless all of it arrives, so it may stand only in *shared* constructs: those whose
+//! conditions are the same in the whole workgroup. Shared loops have a counter of their own, which is then the same in
+//! every lane too, so that running out leaves them shared.
+
+use super::counted::{self, Trips};
+use super::divergence::{self, Scope};
+use super::rebuild::{Rebuild, rebuild};
+use super::{Shader, Uniformity};
+use crate::arena::{BitSet, Result, Table, Vec};
+use crate::ir::{Fence, Op, OpSet, Type, Value, Variable, VariableId};
+
+/// A nest of loops is short if constants bound it to this many rounds in all.
+const SHORT_ROUNDS: u32 = 4096;
+
+/// The components of the variable that holds the counters. Each is the rounds that are left, plus one.
+const SHARED_COUNTER: u32 = 0;
+const OWN_COUNTER: u32 = 1;
+
+/// The positions of the `Loop`s that spend a counter, and of those among them that are shared.
+struct Plan<'a> {
+    metered: BitSet<'a, Value>,
+    shared: BitSet<'a, Value>,
+}
+
+#[inline(never)]
+pub(super) fn run(shader: &mut Shader, rounds: u32) -> Result<bool> {
+    divergence::analyze(shader, Scope::Workgroup)?;
+    let Some(plan) = plan(shader)? else { return Ok(false) };
+    rebuild(shader, |r| meter(r, &plan, rounds))?;
+    Ok(true)
+}
+
+#[inline(never)]
+fn plan<'a>(shader: &Shader<'a>) -> Result<Option<Plan<'a>>> {
+    let Shader { cx, program, analysis, .. } = shader;
+    let mut bounds = Table::filled(cx, program.insts.len(), u32::MAX);
+    for (at, inst) in shader.live().filter(|(_, inst)| inst.op == Op::BreakIf) {
+        if let Trips::Constant(trips) = counted::trips(cx, program, at)? {
+            bounds[Value(inst.imm)] = bounds[Value(inst.imm)].min(trips + 1);
+        }
+    }
+    let (mut plan, mut outer) = (None, Vec::new(cx));
+    // Of the code at hand: whether it is shared, and how often it can run without spending a counter.
+    let (mut is_shared, mut repeats) = (true, 1u32);
+    for (at, inst) in shader.live() {
+        cx.spend(1)?;
+        match inst.op {
+            Op::If | Op::Loop => {
+                outer.push((is_shared, repeats));
+                is_shared &= analysis.uniformity[at] != Uniformity::Divergent;
+            }
+            Op::EndIf | Op::EndLoop => (is_shared, repeats) = outer.pop().unwrap_or_default(),
+            Op::Barrier if inst.imm & Fence::EXECUTION.bits() != 0 && !is_shared => {
+                return Err(cx.unsupported("a barrier that part of the workgroup might miss, with grants.loop_rounds"));
+            }
+            _ => {}
+        }
+        if inst.op == Op::Loop && repeats.saturating_mul(bounds[at]) <= SHORT_ROUNDS {
+            repeats *= bounds[at];
+        } else if inst.op == Op::Loop {
+            let plan = plan.get_or_insert_with(|| Plan { metered: BitSet::new(cx, 0), shared: BitSet::new(cx, 0) });
+            plan.metered.insert(at);
+            if is_shared {
+                plan.shared.insert(at);
+            }
+        }
+    }
+    Ok(plan)
+}
+
+#[inline(never)]
+fn meter(r: &mut Rebuild, plan: &Plan, rounds: u32) -> Result {
+    let counters = r.b.variable(Variable { ty: Type::Word, width: 2, length: 1, source_id: 0 });
+    let full = r.b.word(rounds.saturating_add(1));
+    for counter in [SHARED_COUNTER, OWN_COUNTER] {
+        r.b.store_variable(counters, counter, Value::NONE, full);
+    }
+    // Where the run of writes at hand began. One `If` serves it all, so that they can still be merged.
+    let mut guarded = Value::NONE;
+    while let Some(at) = r.next()? {
+        let op = r.old[at].op;
+        let writes = OpSet::MEMORY_WRITES.contains(op);
+        if writes && guarded.is_none() {
+            guarded = at;
+            begin_guard(r, counters);
+        } else if guarded.is_some() && !writes && op != Op::Extract {
+            end_guard(r, core::mem::take(&mut guarded), at);
+        }
+        r.copy(at);
+        if plan.metered.contains(at) {
+            let counter = if plan.shared.contains(at) { SHARED_COUNTER } else { OWN_COUNTER };
+            let before = r.b.load_variable(counters, counter, Value::NONE);
+            let at_least_one = r.b.with_word(Op::UMax, before, 1);
+            let after = r.b.with_word(Op::ISub, at_least_one, 1);
+            r.b.store_variable(counters, counter, Value::NONE, after);
+            let has_run_out = r.b.with_word(Op::IEq, after, 0);
+            r.abandon_loop_if(has_run_out);
+        }
+    }
+    if guarded.is_some() {
+        r.b.end_if();
+    }
+    Ok(())
+}
+
+fn begin_guard(r: &mut Rebuild, counters: VariableId) {
+    let [shared, own] = [SHARED_COUNTER, OWN_COUNTER].map(|counter| r.b.load_variable(counters, counter, Value::NONE));
+    let least = r.b.binary(Op::UMin, shared, own);
+    let is_running = r.b.with_word(Op::INe, least, 0);
+    r.b.begin_if(is_running);
+}
+
+/// What the old instructions from `first` to just before `end` give is zero in a lane that has run out.
+fn end_guard(r: &mut Rebuild, first: Value, end: Value) {
+    let zero = r.b.word(0);
+    r.b.end_if();
+    for at in (first.0..end.0).map(Value) {
+        if r.analysis.is_live(at) && matches!(r.old[at].op, Op::AtomicBuffer | Op::AtomicGlobal | Op::Extract) {
+            let value = r.value(at);
+            let merged = r.b.phi(value, zero);
+            r.define(at, merged);
+        }
+    }
+}
