@@ -237,7 +237,7 @@ enum {
    */
   KSHADE_ERROR_LIMIT = 4,
   /**
-   * The shader needs scratch, shared memory or registers beyond what the request grants.
+   * The shader needs scratch, shared memory, registers or raw addresses beyond what the request grants.
    */
   KSHADE_ERROR_NOT_GRANTED = 5,
   KSHADE_ERROR_ARENA_TOO_SMALL = 6,
@@ -651,6 +651,16 @@ typedef struct kshade_grants {
    * exercise long branches.
    */
   uint32_t branch_range;
+  /**
+   * One lets the shader use raw GPU addresses. Those escape every bounds check: it can then reach all that its
+   * address space maps.
+   */
+  uint32_t raw_addresses;
+  /**
+   * If this is not zero, the shader must end. Loops that are not proved short then draw their rounds from a counter
+   * of this size, and stop when it runs out; and a barrier that part of a workgroup might miss is refused.
+   */
+  uint32_t loop_rounds;
 } kshade_grants;
 
 /**
