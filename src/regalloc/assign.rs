@@ -126,8 +126,11 @@ impl Allocator<'_, '_> {
             if def.is(Constraints::FIXED) {
                 self.locked.insert(shape.at(def.register.into()));
             } else if def.is(Constraints::TIED) {
-                tied_def = Some((members.start, shape));
+                tied_def = Some((members.start, members.end, shape));
             }
+        }
+        if self.function.uses(inst).iter().any(|operand| operand.is(Constraints::FIXED)) {
+            self.settle_fixed_uses(inst)?;
         }
         for round in 0..3 {
             if round == 2 && strategy == Strategy::Cheapest {
@@ -146,8 +149,10 @@ impl Allocator<'_, '_> {
                     (0, true, ..) => {
                         self.fill_window(shape, members, Some(operand.register.into()), false, strategy)?
                     }
-                    (1, false, Some((def, def_shape)), _) => {
-                        let base = self.fill_window(shape.covering(def_shape), members, None, true, strategy)?;
+                    (1, false, Some((def, defs_end, def_shape)), _) => {
+                        let shape = shape.covering(def_shape);
+                        let base = self.tied_base(def..defs_end, shape, members.clone(), strategy);
+                        let base = self.fill_window(shape, members, base, true, strategy)?;
                         self.function.operands[def].register = base as u16;
                         base
                     }
@@ -158,6 +163,41 @@ impl Allocator<'_, '_> {
             }
         }
         self.reserve_early_defs(inst, strategy)
+    }
+
+    #[inline(never)]
+    fn tied_base(&mut self, defs: Range<u32>, shape: Shape, members: Range<u32>, strategy: Strategy) -> Option<u32> {
+        let forbidden = self.locked;
+        let window = Window { shape, members, overwritten: true, forbidden: &forbidden };
+        self.base_for_results(defs, &window).filter(|_| strategy == Strategy::Cheapest)
+    }
+
+    /// Moves the dying values that are wanted in fixed registers there, each as soon as its place is free. Taken in
+    /// the order of the operands, most would first have to be moved out of another's way.
+    #[inline(never)]
+    fn settle_fixed_uses(&mut self, inst: &Inst) -> Option<()> {
+        let mut is_moving = true;
+        while core::mem::take(&mut is_moving) {
+            self.cx.spend(inst.uses().len() as u32 / 4).ok()?;
+            for index in inst.uses() {
+                let operand = self.function.operands[index];
+                let is_wanted = operand.constraints.contains(Constraints::FIXED | Constraints::KILL);
+                if let Some(temp) = self.temp_at(index).filter(|&temp| is_wanted && !self.is_pinned(temp))
+                    && self.unlocked().contains_all(self.units(temp, operand.register.into()))
+                    && !self.is_where_fixed(inst, temp)
+                {
+                    self.relocate(temp, operand.register.into());
+                    is_moving = true;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn is_where_fixed(&self, inst: &Inst, temp: Temp) -> bool {
+        let is_met = |operand: &Operand| self.register_of(temp) == Some(operand.register.into());
+        let mut uses = self.function.uses(inst).iter();
+        uses.any(|operand| operand.is(Constraints::FIXED) && operand.temp() == Some(temp) && is_met(operand))
     }
 
     #[inline(never)]
@@ -207,14 +247,17 @@ impl Allocator<'_, '_> {
             (None, Strategy::Cheapest) => self.cheapest(&window)?,
             (None, Strategy::Packed) => self.lowest_possible(&window)?,
         };
+        // A member that must make way because it lives on leaves its bits behind, so it needs no copy back.
+        for index in members.clone() {
+            self.function.operands[index].register = self.record(Temp(self.function.operands[index].value)).register;
+        }
         self.clear(&window, base)?;
         let mut register = base;
         for index in members {
             let temp = Temp(self.function.operands[index].value);
-            if !self.is_in_place(&window, index, register) {
+            if core::mem::replace(&mut self.function.operands[index].register, register as u16) != register as u16 {
                 self.emit_move(temp, Location::Register(register as u16), self.location_of(temp));
             }
-            self.function.operands[index].register = register as u16;
             register = self.units(temp, register).end;
         }
         Some(base)
@@ -224,11 +267,11 @@ impl Allocator<'_, '_> {
     pub fn clear(&mut self, window: &Window, base: u32) -> Option<()> {
         self.locked.insert(window.shape.at(base));
         for unit in window.shape.at(base) {
-            if let Some(temp) = self.owner(unit).filter(|_| self.staying_member(window, base, unit).is_none()) {
+            if let Some(temp) = self.owner(unit).filter(|_| !self.has_staying_member(window, base, unit)) {
                 if self.is_pinned(temp) {
                     return None;
                 }
-                match self.lowest(self.shape_of(temp), &self.unlocked()) {
+                match self.lowest_for(temp, self.shape_of(temp), &self.unlocked()) {
                     Some(register) => self.relocate(temp, register),
                     None => self.evict(temp),
                 }
@@ -277,7 +320,7 @@ impl Allocator<'_, '_> {
             let fits = || self.temp_at(index).is_some() && shape.allows(base) && free.contains_all(shape.at(base));
             (operand.is(Constraints::HINT) && fits()).then_some(base)
         });
-        hint.or_else(|| self.lowest(shape, free))
+        hint.or_else(|| self.lowest_for(Temp(self.function.operands[members.start].value), shape, free))
     }
 
     #[inline]

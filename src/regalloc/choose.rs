@@ -4,11 +4,13 @@
 use super::RegisterSet;
 use super::liveness::{NO_REGISTER, NOWHERE};
 use super::state::Allocator;
-use crate::machine::{Class, Constraints, Function, Temp};
+use crate::machine::{Class, Constraints, Function, Operand, Temp};
 use core::ops::Range;
 
 /// How many phis ahead a value looks for a register.
 const PHI_LOOKAHEAD: u32 = 4;
+/// How many of the coming claims a value keeps clear of.
+const CLAIMS_HEEDED: usize = 40;
 /// In the cost of a window, a move outweighs any distance to a next use.
 const MOVE_COST: u64 = 1 << 40;
 
@@ -96,6 +98,40 @@ impl Allocator<'_, '_> {
         polite.filter(|base| base + shape.len <= self.cheap_end()).or(Some(lowest))
     }
 
+    /// The same for `temp`, keeping also off the registers that will be claimed while it lives.
+    #[inline]
+    pub fn lowest_for(&self, temp: Temp, shape: Shape, available: &RegisterSet) -> Option<u32> {
+        let unclaimed = if self.liveness.claims.is_empty() { None } else { self.unclaimed(temp, shape, available) };
+        unclaimed.or_else(|| self.lowest(shape, available))
+    }
+
+    #[inline(never)]
+    fn unclaimed(&self, temp: Temp, shape: Shape, available: &RegisterSet) -> Option<u32> {
+        let (claims, last_use) = (&self.liveness.claims, self.liveness.records[temp].last_use);
+        let coming = claims.slice(0..claims.partition_point(|claim| claim.at > self.position) as u32).iter().rev();
+        let mut rivals = coming.take(CLAIMS_HEEDED).take_while(|claim| claim.at < last_use).peekable();
+        rivals.peek()?;
+        let mut left = *available;
+        for claim in rivals.filter(|claim| self.owns(claim.temp)) {
+            left.remove(self.units(claim.temp, claim.register.into()));
+        }
+        self.lowest(shape, &left).filter(|base| base + shape.len <= self.cheap_end())
+    }
+
+    /// Where the results `defs` would like to start, if `window` can be there without moving other values.
+    pub fn base_for_results(&mut self, defs: Range<u32>, window: &Window) -> Option<u32> {
+        let mut offset = 0;
+        for temp in defs.map(|index| Temp(self.function.operands[index].value)) {
+            let preferred = self.liveness.records[temp].preferred;
+            if preferred != NO_REGISTER {
+                let base = u32::from(preferred).checked_sub(offset)?;
+                return (self.cost(window, base, false)? <= window.members.len() as u64 * MOVE_COST).then_some(base);
+            }
+            offset += self.shape_of(temp).len;
+        }
+        None
+    }
+
     /// Where among `available` the run of `shape` should start, given that `temp` is `offset` units into it.
     #[inline]
     pub fn hinted(&mut self, temp: Temp, offset: u32, shape: Shape, available: &RegisterSet) -> Option<u32> {
@@ -154,21 +190,19 @@ impl Allocator<'_, '_> {
         }
     }
 
-    /// Whether the use at `index` is at `register` already and may stay there.
-    pub fn is_in_place(&self, window: &Window, index: u32, register: u32) -> bool {
-        let operand = self.function.operands[index];
-        self.register_of(Temp(operand.value)) == Some(register)
-            && (!window.overwritten || operand.is(Constraints::KILL))
+    /// The member of `window` that is at `unit` already, where it belongs if the window starts at `base`.
+    pub fn member_at(&self, window: &Window, base: u32, unit: u32) -> Option<Operand> {
+        let mut register = base;
+        window.members.clone().map(|index| self.function.operands[index]).find(|operand| {
+            let (temp, start) = (Temp(operand.value), register);
+            register += self.shape_of(temp).len;
+            (start..register).contains(&unit) && self.register_of(temp) == Some(start)
+        })
     }
 
-    /// The member of `window` that stays at `unit` if the window starts at `base`.
-    pub fn staying_member(&self, window: &Window, base: u32, unit: u32) -> Option<Temp> {
-        let mut register = base;
-        window.members.clone().find_map(|index| {
-            let (temp, start) = (Temp(self.function.operands[index].value), register);
-            register += self.shape_of(temp).len;
-            ((start..register).contains(&unit) && self.is_in_place(window, index, start)).then_some(temp)
-        })
+    /// Whether there is such a member, and it needs no copy elsewhere to outlive the instruction.
+    pub fn has_staying_member(&self, window: &Window, base: u32, unit: u32) -> bool {
+        self.member_at(window, base, unit).is_some_and(|member| !window.overwritten || member.is(Constraints::KILL))
     }
 
     /// What it takes to have `window` at `base`, if that can be done. With `weigh_uses`, values that are needed soon
@@ -188,8 +222,10 @@ impl Allocator<'_, '_> {
             let is_new = core::mem::replace(&mut previous, owner) != owner;
             match owner.filter(|_| is_new) {
                 None => {}
-                Some(_) if self.staying_member(window, base, unit).is_some() => cost -= MOVE_COST,
+                Some(_) if self.has_staying_member(window, base, unit) => cost -= MOVE_COST,
                 Some(temp) if self.is_pinned(temp) => return None,
+                // It is copied out, not in.
+                Some(_) if self.member_at(window, base, unit).is_some() => {}
                 Some(temp) if weigh_uses => cost += MOVE_COST + u64::from(NOWHERE - self.next_use(temp)),
                 Some(_) => cost += MOVE_COST,
             }

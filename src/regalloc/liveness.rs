@@ -25,7 +25,8 @@ pub(super) struct Record {
     /// The index of an operand that wants it in a vector or a fixed register.
     pub constrained_use: u32,
     pub register: u16,
-    /// The register that it had, or for a phi not yet defined, that one of its values had.
+    /// The register that it had. Before that: the one that would save a copy to a fixed register, or for a phi, that
+    /// one of its values had.
     pub preferred: u16,
     pub slot: u16,
     /// How deeply nested the walk was when it got its register.
@@ -63,10 +64,20 @@ pub(super) struct Link {
     pub register: u16,
 }
 
+/// A register that the value defined at some position would like, because it ends in a fixed one.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Claim {
+    pub at: u32,
+    pub temp: Temp,
+    pub register: u16,
+}
+
 pub(super) struct Liveness<'a> {
     pub records: Table<'a, Temp, Record>,
     pub constructs: Vec<'a, Construct>,
     pub links: Vec<'a, Link>,
+    /// The latest first.
+    pub claims: Vec<'a, Claim>,
     pub least_units: PerFile,
     pub peak: PerFile,
     /// The lowest ceiling of any operand.
@@ -123,6 +134,7 @@ impl<'a> Liveness<'a> {
             records: Table::filled(cx, function.classes.len(), Record::default()),
             constructs: Vec::new(cx),
             links: Vec::new(cx),
+            claims: Vec::new(cx),
             least_units: PerFile::default(),
             peak: PerFile::default(),
             ceiling: Fixed([u32::MAX; MAX_FILES]),
@@ -254,6 +266,9 @@ impl Sweep<'_, '_> {
                     self.liveness.array_floor[file] = self.fixed_end[file];
                 }
             }
+            if self.liveness.records[temp].preferred != NO_REGISTER {
+                self.claim(at, inst, index);
+            }
             self.measure(index, inst.defs().end, room);
             apart |= operand.is(Constraints::TIED | Constraints::EARLY);
             if !operand.is(Constraints::EDGE | Constraints::ADJACENT) {
@@ -268,6 +283,21 @@ impl Sweep<'_, '_> {
             }
         }
         apart
+    }
+
+    /// Notes the register that definition number `index` prefers, and passes it on to a use that it would overwrite.
+    #[inline(never)]
+    fn claim(&mut self, at: u32, inst: &Inst, index: u32) {
+        let (function, temp) = (&*self.function, Temp(self.function.operands[index].value));
+        let register = self.liveness.records[temp].preferred;
+        self.liveness.claims.push(Claim { at, temp, register });
+        let mut uses =
+            function.uses(inst).iter().skip_while(|source| !source.is(Constraints::TIED | Constraints::HINT));
+        let member = index - inst.defs().start;
+        let source = uses.nth(member as usize).filter(|source| member == 0 || source.is(Constraints::ADJACENT));
+        if let Some(source) = source.and_then(Operand::temp).filter(|&source| !self.live.contains(source)) {
+            self.liveness.records[source].preferred = register;
+        }
     }
 
     fn make_early(&mut self, index: u32) {
@@ -290,6 +320,9 @@ impl Sweep<'_, '_> {
                 record.phi = Temp(self.function.operands[phis.start + index - uses.start].value);
             } else if leads_vector || operand.is(Constraints::ADJACENT | Constraints::FIXED) {
                 record.constrained_use = index;
+            }
+            if operand.is(Constraints::FIXED) {
+                record.preferred = operand.register;
             }
             leads_vector = operand.is(Constraints::ADJACENT);
             record.last_use = record.last_use.max(at);
