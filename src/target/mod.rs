@@ -9,6 +9,7 @@ pub mod merge;
 #[cfg(feature = "nv50")]
 pub mod nv50;
 pub mod output;
+pub mod pressure;
 pub mod resources;
 
 use crate::api::{Compiled, Request, Target};

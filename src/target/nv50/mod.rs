@@ -1,8 +1,10 @@
 //! NVIDIA Tesla: the G80 (`nv50`) and the GT215 (`nva3`). `docs/nv50.md` has the launch contract.
 //!
-//! [`layout`] places inputs, outputs and resources, [`select`] makes machine code, the shared allocator gives it
-//! registers, [`schedule`] shapes its branches, [`encode`] writes it, and [`launch`] lists the methods.
+//! [`layout`] places inputs, outputs and resources, [`select`] makes machine code, [`pressure`] orders it, the shared
+//! allocator gives it registers, [`branches`] shapes its control flow, [`encode`] writes it, and [`launch`] lists the
+//! methods.
 
+mod branches;
 mod constants;
 mod encode;
 mod isa;
@@ -10,12 +12,11 @@ mod launch;
 mod layout;
 mod operand;
 mod relocate;
-mod schedule;
 mod select;
 
 pub use relocate::place_code;
 
-use super::{Observer, output};
+use super::{Observer, output, pressure};
 use crate::api::{Compiled, Request, Stage, Target};
 use crate::arena::{Boxed, Result, Vec};
 use crate::ir::{ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
@@ -66,7 +67,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
             dynamic_stores: true,
         },
         arrays: ArrayCosts { selects_over_scratch: 4, scratch: request.grants.scratch_bytes != 0, ..<_>::default() },
-        flatten_limit: 8,
+        flatten_limit: 12,
         shared_bytes: launch::MAX_SHARED_BYTES - layout::MAX_SHARED_START,
         ..Capabilities::default()
     }
@@ -90,6 +91,7 @@ pub fn generate(
     let (mut selected, usage) = loop {
         let mut selected = Boxed::new(cx, || Selected::new(shader, may_be_narrow))?;
         select::select(shader, chip, layout, result, &mut selected)?;
+        pressure::lower_pressure(&mut selected.function, MIN_REGISTERS)?;
         match allocate(&mut selected, limit, request.grants.registers, observer)? {
             Some(usage) => break (selected, usage),
             None => may_be_narrow = false,
@@ -100,7 +102,7 @@ pub fn generate(
     let registers = Registers { zero: if footprint <= NARROW_ZERO { NARROW_ZERO } else { WIDE_ZERO }, reserved };
 
     let Selected { function, constants, .. } = &mut *selected;
-    schedule::shape_branches(function)?;
+    branches::shape_branches(function)?;
     let encoded = &mut *Boxed::new(cx, || Encoded::new(function))?;
     encode::encode(function, constants, registers, shader.interface.scratch_bytes, encoded)?;
 
@@ -143,7 +145,7 @@ fn allocate(
 ) -> Result<Option<Usage>> {
     let Selected { is_narrow, must_be_narrow, reserves_registers, .. } = *selected;
     let (cx, function) = (selected.function.cx, &mut selected.function);
-    let mut file = File { comfortable: MIN_REGISTERS as u16, vector_align: VECTOR_ALIGN as u16, ..File::default() };
+    let mut file = File { vector_align: VECTOR_ALIGN as u16, ..File::default() };
     let mut allocation = Allocation::new(function, core::slice::from_ref(&file))?;
 
     // Beside the temps there is the allocator's spare register, and there may be the reserved ones.
@@ -166,6 +168,8 @@ fn allocate(
         limit = (limit - RESERVED_REGISTERS) & !(VECTOR_ALIGN - 1);
     }
     (file.allocatable, file.spare) = (RegisterSet::of(0..limit - 1), limit as u16 - 1);
+    // So many will be in use anyway.
+    file.comfortable = allocation.peak_pressure(0).max(MIN_REGISTERS).min(limit) as u16;
     let usage = allocation.assign(0, &file)?;
     allocation.finish()?;
     drop(allocation);

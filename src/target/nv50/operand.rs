@@ -71,6 +71,14 @@ pub trait Place: Copy {
 
     fn element_bytes_log2(&self) -> u32;
 
+    /// What it names may be written while the shader runs.
+    fn can_change(&self) -> bool {
+        match self.space() {
+            Space::Constant => self.address_register() != 0,
+            space => matches!(space, Space::Shared | Space::Reserved),
+        }
+    }
+
     /// It can only be the first source.
     fn is_near(&self) -> bool {
         matches!(self.space(), Space::Attribute | Space::Shared)

@@ -1,9 +1,9 @@
 //! Branches and loops. The warp's stack is used only where lanes may part: `joinat` and `join` around an `If`, and
 //! `breakaddr` and `break` for a loop. Where they all go one way, plain branches serve.
 
+use super::super::branches::Shape;
 use super::super::isa::{self, Op};
 use super::super::relocate;
-use super::super::schedule::Shape;
 use super::Encoder;
 use crate::machine::{Inst, Kind, Traits};
 
@@ -79,7 +79,7 @@ impl Encoder<'_, '_> {
 
             (Kind::If, shape) => {
                 let push = (is_divergent && shape == Shape::Branching).then(|| self.jump(Op::PushJoin, 0));
-                let is_reversed = next == Some(Kind::Else) && shape == Shape::Branching;
+                let is_reversed = next == Some(Kind::Else) && shape != Shape::Final;
                 let branch =
                     Some(self.jump(Op::Branch, if is_reversed { predicate } else { isa::opposite(predicate) }));
                 let entries = u32::from(is_divergent) + u32::from(push.is_some());

@@ -114,11 +114,13 @@ impl Selector<'_, '_> {
         let (uses, defs) = (self.list.slice(0..uses), self.list.slice(uses..self.list.len()));
         self.condition_free_from = self.out.function.push(marker, defs, uses) + 1;
         self.list.clear();
-        match kind {
-            Kind::If | Kind::Loop => _ = self.scopes.push(self.loaded.len()),
-            Kind::Else => self.loaded.truncate(*self.scopes.top()),
-            Kind::EndIf | Kind::EndLoop => self.loaded.truncate(self.scopes.pop().unwrap_or(0)),
-            _ => {}
+        if matches!(kind, Kind::Else | Kind::EndIf | Kind::EndLoop) {
+            let (loaded, steps) = self.scopes.pop().unwrap_or_default();
+            self.loaded.truncate(loaded);
+            self.steps.truncate(steps);
+        }
+        if matches!(kind, Kind::If | Kind::Else | Kind::Loop) {
+            self.scopes.push((self.loaded.len(), self.steps.len()));
         }
         if !matches!(kind, Kind::If | Kind::BreakIf) {
             self.addresses.forget();

@@ -1,6 +1,6 @@
 //! Image instructions that do not filter: fetches, queries, and storage images, which are plain memory in `g[]`.
 
-use super::super::isa::{Op, test, texture};
+use super::super::isa::{self, Op, test, texture};
 use super::super::operand::*;
 use super::memory::Global;
 use super::resources::{Element, Elements};
@@ -87,8 +87,19 @@ impl Selector<'_, '_> {
     /// To the hardware, a multisampled texel is a block of plain ones. These are log2 of its width and height.
     fn sample_block(&mut self, access: &Access) -> [Operand; 2] {
         let log2 = self.property(access.image, SupplyKind::ImageSamples, 0);
-        let down = self.shift(Op::ShiftRight, log2, 1);
-        [self.compute(Op::IAdd, 0, [log2, down.with(MINUS)]), down]
+        let down = self.step(Op::ShiftRight, isa::shift_count(1), [log2, Operand::NONE]);
+        [self.step(Op::IAdd, 0, [log2, down.with(MINUS)]), down]
+    }
+
+    /// Its column in the block, which is bits 0 and 2 of its number, and its row, which is bit 1.
+    fn sample_place(&mut self, sample: Operand) -> [Operand; 2] {
+        if let Some(number) = sample.bits() {
+            return [number & 1 | number >> 1 & 2, number >> 1 & 1].map(Operand::constant);
+        }
+        let upper = self.step(Op::ShiftRight, isa::shift_count(1), [sample, Operand::NONE]);
+        let [low, row, high] = [(sample, 1), (upper, 1), (upper, 2)]
+            .map(|(word, mask)| self.step(Op::And, 0, [word, Operand::constant(mask)]));
+        [self.step(Op::IAdd, 0, [low, high]), row]
     }
 
     fn texture_size(&mut self, access: &Access) -> Words {
@@ -105,14 +116,10 @@ impl Selector<'_, '_> {
         let mut arguments = Arguments::default();
         (0..access.axes()).for_each(|axis| arguments.push(self.argument(access, ImageOperands::COORDINATE + axis)));
         if access.form.multisampled {
-            // Bits 0 and 2 of the sample's number are its column, and bit 1 its row.
-            let sample = self.argument(access, ImageOperands::SAMPLE);
-            let (low, upper) = (self.masked(sample, 1), self.shift(Op::ShiftRight, sample, 1));
-            let (row, high) = (self.masked(upper, 1), self.masked(upper, 2));
-            let column = self.compute(Op::IAdd, 0, [low, high]);
-            for ((axis, log2), within) in (0..).zip(self.sample_block(access)).zip([column, row]) {
-                let corner = self.compute(Op::ShiftLeft, 0, [arguments.words[axis], log2]);
-                arguments.words[axis] = self.compute(Op::IAdd, 0, [corner, within]);
+            let place = self.sample_place(self.argument(access, ImageOperands::SAMPLE));
+            for ((axis, log2), within) in (0..).zip(self.sample_block(access)).zip(place) {
+                let corner = self.step(Op::ShiftLeft, 0, [arguments.words[axis], log2]);
+                arguments.words[axis] = self.offset_by(corner, within);
             }
         }
         if access.form.arrayed {

@@ -64,6 +64,15 @@ impl Selector<'_, '_> {
         self.compute(Op::And, 0, [a, Operand::constant(mask)])
     }
 
+    /// `base + offset`, with no instruction where constants make that needless.
+    pub(super) fn offset_by(&mut self, base: Operand, offset: Operand) -> Operand {
+        match (base.bits(), offset.bits()) {
+            (Some(base), Some(offset)) => Operand::constant(base.wrapping_add(offset)),
+            (_, Some(0)) => base,
+            _ => self.compute(Op::IAdd, 0, [base, offset]),
+        }
+    }
+
     fn shift_value(&mut self, inst: &ir::Inst) -> Operand {
         let [source, mut count, _] = self.operands(inst);
         let op = if inst.op == ir::Op::Shl { Op::ShiftLeft } else { Op::ShiftRight };

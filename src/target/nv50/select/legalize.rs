@@ -8,18 +8,39 @@ use crate::arena::Fixed;
 use crate::ir::Value;
 use crate::machine::{Constraints, Operand};
 
-/// How many of the latest loads are reused. Holding on to more costs registers.
-const REMEMBERED_LOADS: usize = 20;
+/// How many of the latest loads and steps are reused. Holding on to more costs registers.
+const REMEMBERED: usize = 20;
 /// How many IR instructions are searched for the next use of an operand.
 const LOOKAHEAD: u32 = 24;
 
 type Sources = Fixed<Operand, 3>;
+
+/// An instruction that is not in the IR, where value numbering would have shared it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Step {
+    op: u8,
+    bits: u64,
+    sources: [Operand; 2],
+    result: Operand,
+}
 
 impl Selector<'_, '_> {
     /// Adds an arithmetic instruction on any operands, and returns its result.
     #[inline]
     pub(super) fn compute<const N: usize>(&mut self, op: Op, bits: u64, sources: [Operand; N]) -> Operand {
         self.compute_from(op, bits, &sources)
+    }
+
+    /// The same as a step of an access, unless a recent access took that step too. The second source may be absent.
+    #[inline(never)]
+    pub(super) fn step(&mut self, op: Op, bits: u64, sources: [Operand; 2]) -> Operand {
+        let mut recent = self.steps.iter().rev().take(REMEMBERED);
+        if let Some(step) = recent.find(|step| (step.op, step.bits, step.sources) == (op as u8, bits, sources)) {
+            return step.result;
+        }
+        let result = self.compute_from(op, bits, if sources[1].is_none() { &sources[..1] } else { &sources });
+        self.steps.push(Step { op: op as u8, bits, sources, result });
+        result
     }
 
     #[inline(never)]
@@ -128,7 +149,9 @@ impl Selector<'_, '_> {
     }
 
     fn recall(&self, source: Operand) -> Option<Operand> {
-        self.loaded.iter().rev().take(REMEMBERED_LOADS).find(|entry| entry.0 == source).map(|entry| entry.1)
+        // A store may have changed `s[]` since.
+        let recent = if source.space() == Space::Shared { 0 } else { REMEMBERED };
+        self.loaded.iter().rev().take(recent).find(|entry| entry.0 == source).map(|entry| entry.1)
     }
 
     /// A register that holds `source`, which has no modifiers.

@@ -6,11 +6,11 @@
 use super::super::isa::{self, Flag, Op, field, test};
 use super::super::operand::*;
 use super::resources::Element;
-use super::{Selector, Words};
+use super::{Selector, Words, pure_traits};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::ir::{self, AtomicOp, OpSet, Value};
-use crate::machine::{Constraints, Kind, Operand, Traits};
+use crate::machine::{Constraints, Kind, Operand};
 use crate::target::merge;
 
 const GROUPED: OpSet = OpSet::of(&[ir::Op::LoadBuffer, ir::Op::StoreBuffer, ir::Op::LoadScratch, ir::Op::StoreScratch]);
@@ -165,7 +165,7 @@ impl Selector<'_, '_> {
             return Words::default();
         }
         let loaded = self.temps(count);
-        let load = Op::LoadLocal.inst(bits, Traits::PURE);
+        let load = Op::LoadLocal.inst(bits, pure_traits(true));
         self.out.function.push(load, vector(&mut { loaded }, count, Constraints::empty()), &[]);
         loaded
     }
@@ -175,13 +175,10 @@ impl Selector<'_, '_> {
     }
 
     fn buffer_place(&mut self, buffer: Element, index: Value, offset: u32, words: u32) -> Global {
-        let address = match self.values.get(index).copied() {
-            None => self.register(Operand::constant(offset)),
-            Some(base) if offset == 0 => self.register(base),
-            Some(base) => self.compute(Op::IAdd, 0, [base, Operand::constant(offset)]),
-        };
-        let last =
-            if words > 1 { self.compute(Op::IAdd, 0, [address, Operand::constant(words * 4 - 4)]) } else { address };
+        let base = self.values.get(index).copied().unwrap_or(Operand::constant(0));
+        let first = self.offset_by(base, Operand::constant(offset));
+        let address = self.register(first);
+        let last = if words > 1 { self.offset_by(base, Operand::constant(offset + words * 4 - 4)) } else { address };
         let size = self.property(buffer, SupplyKind::BufferSize, 0);
         self.compute(Op::ISet, test::bits(test::LESS), [last, size]);
         Global { slot: buffer.slot, address, guard: self.guard_on_last() }
@@ -235,8 +232,14 @@ impl Selector<'_, '_> {
         } else {
             (value, Operand::NONE)
         };
-        let (zero, old) = (self.copy(ZERO).with(Constraints::TIED), self.temp());
         let bits = place.guard | u64::from(place.slot) << SLOT_SHIFT | operation << OPERATION_SHIFT | sign;
+        // An effect counts as a use.
+        if self.has_one_use(self.at) {
+            let unread = self.temp();
+            self.effect(Op::Atomic, bits, &[unread], &[place.address, second, third]);
+            return Ok(Operand::NONE);
+        }
+        let (zero, old) = (self.copy(ZERO).with(Constraints::TIED), self.temp());
         self.effect(Op::Atomic, bits, &[old.with(Constraints::TIED)], &[place.address, second, third, zero]);
         Ok(old)
     }

@@ -23,7 +23,7 @@ use super::Chip;
 use super::constants::Constants;
 use super::isa::{self, Op};
 use super::layout::Layout;
-use super::operand::{INVERT, WORD};
+use super::operand::{INVERT, Place, WORD};
 use crate::api::{Compiled, Stage};
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::ir::{self, Program, Type, Value};
@@ -76,8 +76,10 @@ struct Selector<'a, 's> {
     defined_at: Table<'a, Temp, u32>,
     /// What has been put in a register in the open scopes, and the register.
     loaded: Vec<'a, (Operand, Operand)>,
-    /// The length of `loaded` when each open construct began.
-    scopes: Vec<'a, u32>,
+    /// Likewise, the steps of accesses that the next access may need again.
+    steps: Vec<'a, legalize::Step>,
+    /// The lengths of those two when each open construct began.
+    scopes: Vec<'a, (u32, u32)>,
     addresses: Addresses<'a>,
     /// From this position on, the stream has no marker and no use of the condition register.
     condition_free_from: u32,
@@ -112,6 +114,7 @@ pub fn select<'a>(
         values: Table::filled(cx, program.insts.len(), Operand::NONE),
         defined_at: Table::with_capacity(cx, program.insts.len()),
         loaded: Vec::new(cx),
+        steps: Vec::new(cx),
         scopes: Vec::new(cx),
         addresses: Addresses::new(cx),
         condition_free_from: 0,
@@ -126,6 +129,11 @@ pub fn select<'a>(
 
 fn constant(inst: &ir::Inst) -> Operand {
     Operand::constant(if inst.ty() == Type::Bool { inst.imm.wrapping_neg() } else { inst.imm })
+}
+
+/// Of an instruction without effects. If it `reads` memory, flags or an address register, it must keep its place.
+fn pure_traits(reads: bool) -> Traits {
+    if reads { Traits::PURE | Traits::READS } else { Traits::PURE }
 }
 
 impl Selector<'_, '_> {
@@ -213,7 +221,8 @@ impl Selector<'_, '_> {
     #[inline]
     fn pure(&mut self, op: Op, bits: u64, uses: &[Operand]) -> Operand {
         let result = self.temp();
-        self.out.function.push(op.inst(bits, Traits::PURE), &[result], uses);
+        let reads = op == Op::LoadShared || uses.iter().any(Operand::can_change);
+        self.out.function.push(op.inst(bits, pure_traits(reads)), &[result], uses);
         result
     }
 

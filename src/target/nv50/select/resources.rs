@@ -69,13 +69,17 @@ impl Selector<'_, '_> {
         let is_divergent = indices.iter().any(|&index| self.is_divergent(index));
         // Derivatives need the whole quad to fetch, and a uniform is cheaper to read than to skip.
         let is_speculative = inst.op == ir::Op::LoadUniform || is_divergent && self.program.takes_derivatives(self.at);
-        let mut chosen = Fixed([Operand::constant(0); 4]);
+        let (mut chosen, mut is_first) = (Fixed([Operand::constant(0); 4]), true);
         for first in candidates(resource, indices[0]) {
             let paired = first.min(sampler.count.saturating_sub(1));
             let samplers = if indices[0] == indices[1] { paired..paired + 1 } else { candidates(sampler, indices[1]) };
             for second in samplers {
                 self.cx.spend(8)?;
                 let elements = [resource.at(first), sampler.at(second)];
+                if core::mem::take(&mut is_first) && is_speculative {
+                    chosen = self.access_element(inst, elements)?;
+                    continue;
+                }
                 let is_chosen = self.are_indexed(elements, indices);
                 if !is_speculative {
                     let predicate = self.predicate(is_chosen);
@@ -98,7 +102,7 @@ impl Selector<'_, '_> {
     fn are_indexed(&mut self, [resource, sampler]: Elements, indices: [Value; 2]) -> Operand {
         let mut names = |element: Element, index: Value| {
             let test = if element.index + 1 == element.count { test::EQUAL | test::GREATER } else { test::EQUAL };
-            self.compute(Op::ISet, test::bits(test), [self.values[index], Operand::constant(element.index)])
+            self.step(Op::ISet, test::bits(test), [self.values[index], Operand::constant(element.index)])
         };
         match indices {
             [Value::NONE, index] => names(sampler, index),

@@ -5,10 +5,10 @@ use super::super::isa::{self, Op, quad, test, texture};
 use super::super::operand::{ABSOLUTE, ZERO};
 use super::images::Access;
 use super::memory::vector;
-use super::{Selector, Words};
+use super::{Selector, Words, pure_traits};
 use crate::arena::{Fixed, Result};
 use crate::ir::{self, Dim, ImageOperands};
-use crate::machine::{Constraints, Operand, Traits};
+use crate::machine::{Constraints, Operand};
 
 /// The hardware reads nine bits of a layer.
 const LAST_LAYER: u32 = 511;
@@ -47,7 +47,8 @@ impl Selector<'_, '_> {
         let (mut registers, mask) = (Words::default(), mask.max(1));
         (0..arguments.count).for_each(|index| registers[index] = self.own_register(arguments.words[index]));
         let results = self.temps(mask.count_ones());
-        let inst = op.inst(bits | texture::arguments(arguments.count) | texture::results(mask), Traits::PURE);
+        let traits = pure_traits(bits & isa::PREDICATE != 0 || op == Op::FetchByLevel);
+        let inst = op.inst(bits | texture::arguments(arguments.count) | texture::results(mask), traits);
         let uses = vector(&mut registers, arguments.count, Constraints::TIED);
         self.out.function.push(inst, vector(&mut { results }, mask.count_ones(), Constraints::TIED), uses);
         unpack(results, mask)
@@ -62,9 +63,7 @@ impl Selector<'_, '_> {
             return Ok(Fixed(levels.0.map(|level| if level.is_none() { level } else { self.level_to_float(level) })));
         }
         if access.form.arrayed {
-            let layer = self.argument(access, ImageOperands::LAYER);
-            let layer = self.compute(Op::FloatToInteger, isa::ROUND_NEAREST, [layer]);
-            arguments.push(self.compute(Op::IMin, 0, [layer, Operand::constant(LAST_LAYER)]));
+            arguments.push(self.layer(self.argument(access, ImageOperands::LAYER)));
         }
         let level_at = access.value(if kind == texture::BIAS { ImageOperands::BIAS } else { ImageOperands::LOD });
         let has_level = kind == texture::BIAS || kind == texture::LEVEL;
@@ -91,6 +90,16 @@ impl Selector<'_, '_> {
             (texture::LEVEL, true) => self.texture(Op::FetchByLevel, bits | kind, &arguments, access.mask),
             _ => self.texture(Op::Texture, bits | kind, &arguments, access.mask),
         })
+    }
+
+    /// The nearest layer to a float.
+    fn layer(&mut self, float: Operand) -> Operand {
+        if let Some(bits) = float.bits() {
+            let fold = |op, bits| ir::eval::evaluate(op, ir::Type::Word, [bits, 0, 0]);
+            return Operand::constant(fold(ir::Op::FToU, fold(ir::Op::RoundEven, bits)).min(LAST_LAYER));
+        }
+        let nearest = self.step(Op::FloatToInteger, isa::ROUND_NEAREST, [float, Operand::NONE]);
+        self.step(Op::IMin, 0, [nearest, Operand::constant(LAST_LAYER)])
     }
 
     fn sample_kind(&self, access: &Access) -> Result<u64> {
@@ -146,9 +155,9 @@ impl Selector<'_, '_> {
     /// The hardware wants the largest component of a cube's direction to be 1 or -1.
     fn scale_direction(&mut self, arguments: &mut Arguments) {
         let [x, y, z] = [0, 1, 2].map(|axis| self.modified(arguments.words[axis], ABSOLUTE));
-        let larger = self.compute(Op::FMax, 0, [x, y]);
-        let largest = self.compute(Op::FMax, 0, [larger, z]);
-        let scale = self.compute(Op::Rcp, 0, [largest]);
+        let larger = self.step(Op::FMax, 0, [x, y]);
+        let largest = self.step(Op::FMax, 0, [larger, z]);
+        let scale = self.step(Op::Rcp, 0, [largest, Operand::NONE]);
         (0..3).for_each(|axis| arguments.words[axis] = self.compute(Op::FMul, 0, [arguments.words[axis], scale]));
     }
 
