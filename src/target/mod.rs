@@ -1,6 +1,8 @@
 //! Back ends, and what they share. Each goes the same way: select, schedule, allocate registers, settle waits and
 //! hazards, encode, and describe the launch.
 
+pub mod components;
+pub mod constants;
 pub mod edges;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;

@@ -1,6 +1,6 @@
 //! Matches the resources that live code uses with the caller's binding map, and lists them in the result.
 
-use crate::api::{Binding, Compiled, MAX_RESOURCES, Resource, Varying};
+use crate::api::{Binding, Compiled, MAX_RESOURCES, Place, Resource, Varying};
 use crate::arena::{Context, ErrorCode, Failed, Fixed, Result, Subject};
 use crate::ir::{ImageForm, Inst, Op, ResourceDecl, ResourceId, Traits};
 use crate::passes::Shader;
@@ -75,6 +75,33 @@ pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, resul
     };
     result.resources.push(cx, "too many resources", Resource { binding, read: false, written: false })?;
     Ok(result.resources.len() as u32 - 1)
+}
+
+/// A set of numbered slots that instructions name.
+#[derive(Clone, Copy)]
+pub struct SlotFile {
+    pub next: u32,
+    pub end: u32,
+    /// The cause of the error when it is full.
+    pub shortage: &'static str,
+}
+
+impl SlotFile {
+    /// Gives a resource its slots, or checks those that the map gave it.
+    pub fn place(&mut self, cx: &Context, binding: &mut Binding, is_mapped: bool) -> Result {
+        let fits = |first: u32| first >= self.next && binding.count <= self.end.saturating_sub(first);
+        if is_mapped {
+            if binding.place != Place::Slot || !fits(binding.offset) {
+                return Err(bad_binding(cx, "a binding is not within the chip's slots", binding.set, binding.binding));
+            }
+        } else if fits(self.next) {
+            *binding = Binding { place: Place::Slot, offset: self.next, ..*binding };
+            self.next += binding.count;
+        } else {
+            return Err(cx.over_limit(self.shortage, self.end));
+        }
+        Ok(())
+    }
 }
 
 /// The result's entry for an input or an output.

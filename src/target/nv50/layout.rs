@@ -1,11 +1,12 @@
 //! Where a shader's inputs, outputs and resources are. The hardware packs inputs without gaps, so all of them must be
 //! known before the first is read: one scan finds them, and lists them in the result.
 
-use crate::api::{Binding, Compiled, Place, Request, ResourceKind, Stage, Varying, slot};
+use crate::api::{Compiled, Request, ResourceKind, Stage, Varying, slot};
 use crate::arena::{Context, Fixed, Result, Table};
 use crate::ir::{Inst, Interpolation, IoAddress, Op, SystemValue, Value};
 use crate::passes::Shader;
-use crate::target::resources::{self, Resources};
+use crate::target::components::Components;
+use crate::target::resources::{self, Resources, SlotFile};
 
 const ATTRIBUTES: u32 = 16;
 /// The entries of the result map, of which the position takes four.
@@ -16,49 +17,6 @@ pub const W: u32 = 3;
 const HEADER_BYTES: u32 = 16;
 /// With the one parameter that there can be.
 pub const MAX_SHARED_START: u32 = HEADER_BYTES + 4;
-
-/// A set of components, by packed [`IoAddress`]. Each has the word that its rank gives it.
-#[derive(Clone, Copy, Default)]
-pub struct Components(Fixed<u64, { (slot::COUNT as usize).div_ceil(16) }>);
-
-impl Components {
-    fn insert(&mut self, address: u32) {
-        self.0[address / 64] |= 1 << (address % 64);
-    }
-
-    /// How many members are below `address`.
-    pub fn rank(&self, address: u32) -> u32 {
-        let whole = self.0.0.iter().take(address as usize / 64).filter(|&&word| word != 0);
-        whole.map(|word| word.count_ones()).sum::<u32>() + (self.0[address / 64] & !(!0 << (address % 64))).count_ones()
-    }
-
-    pub fn len(&self) -> u32 {
-        self.rank(slot::COUNT * 4)
-    }
-
-    pub fn of_slot(&self, slot: u32) -> u32 {
-        (self.0[slot / 16] >> (slot % 16 * 4)) as u32 & 0xf
-    }
-
-    /// The first sixteen slots, four bits each.
-    pub fn low_slots(&self) -> u64 {
-        self.0[0]
-    }
-
-    /// The slots with a member, in order.
-    pub fn slots(&self) -> impl Iterator<Item = u32> {
-        let (mut index, mut rest) = (0, self.0[0]);
-        core::iter::from_fn(move || {
-            while rest == 0 {
-                index += 1;
-                rest = *self.0.0.get(index as usize)?;
-            }
-            let slot = rest.trailing_zeros() / 4;
-            rest &= !(0xf << (slot * 4));
-            Some(index * 16 + slot)
-        })
-    }
-}
 
 pub struct Layout<'a> {
     pub resources: Resources,
@@ -236,14 +194,6 @@ fn entry(components: &Components, slot: u32, name: u8, place: u32) -> Varying {
     resources::varying(slot, components.of_slot(slot), name, place)
 }
 
-/// A set of numbered slots that instructions name.
-#[derive(Clone, Copy)]
-struct SlotFile {
-    next: u32,
-    end: u32,
-    shortage: &'static str,
-}
-
 /// Gives each resource its slots, or checks those that the map gave it.
 fn assign_slots(shader: &Shader, is_mapped: bool, result: &mut Compiled) -> Result {
     use ResourceKind::*;
@@ -263,20 +213,10 @@ fn assign_slots(shader: &Shader, is_mapped: bool, result: &mut Compiled) -> Resu
             _ if shader.interface.stage == Stage::Compute => 3,
             _ => return Err(cx.unsupported("the chip has no storage buffers or images outside compute")),
         }];
-        let fits = |first: u32| first >= file.next && binding.count <= file.end.saturating_sub(first);
-        if is_mapped {
-            if binding.place != Place::Slot || !fits(binding.offset) {
-                let cause = "a binding is not within the chip's slots";
-                return Err(resources::bad_binding(cx, cause, binding.set, binding.binding));
-            }
-        } else if binding.count == 0 {
+        if !is_mapped && binding.count == 0 {
             return Err(cx.unsupported("the chip has no descriptor tables for an unsized array of resources"));
-        } else if fits(file.next) {
-            *binding = Binding { place: Place::Slot, offset: file.next, ..*binding };
-            file.next += binding.count;
-        } else {
-            return Err(cx.over_limit(file.shortage, file.end));
         }
+        file.place(cx, binding, is_mapped)?;
     }
     Ok(())
 }

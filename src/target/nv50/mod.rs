@@ -5,7 +5,6 @@
 //! methods.
 
 mod branches;
-mod constants;
 mod encode;
 mod isa;
 mod launch;

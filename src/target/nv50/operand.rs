@@ -20,6 +20,7 @@ pub const DEFERRED: Constraints = NEGATE.union(ABSOLUTE).union(INVERT);
 
 /// How many elements the memory operand of an arithmetic instruction reaches.
 pub const CONSTANT_REACH: u32 = 128;
+pub const BANK_BYTES: u32 = 1 << 16;
 pub const SHARED_REACH: u32 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

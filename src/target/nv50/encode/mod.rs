@@ -12,11 +12,11 @@ pub use forms::Registers;
 pub use pairs::Code;
 pub use quads::RESERVED_REGISTERS;
 
-use super::constants::{BANK_BYTES, Constants};
 use super::isa::{self, Op, field};
 use super::operand::*;
 use crate::arena::{Boxed, Context, Result, Vec};
 use crate::machine::{Constraints, Function, Inst, Kind, Operand};
+use crate::target::constants::Constants;
 use forms::Instruction;
 use pairs::Footprint;
 
@@ -157,7 +157,7 @@ impl Encoder<'_, '_> {
             match instruction.with_immediate(value, registers) {
                 Some(long) => return code.push_long(long, footprint),
                 None if instruction.op == Op::Move => {
-                    instruction.sources[0] = constant_at(0, self.constants.literal(value));
+                    instruction.sources[0] = constant_at(0, self.constants.literal(value, BANK_BYTES));
                 }
                 None => _ = self.cx.internal("an instruction does not fit its immediate form"),
             }

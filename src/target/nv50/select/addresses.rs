@@ -3,7 +3,6 @@
 //! An indexed operand names an entry in a list of accesses, and gets its address register only when an instruction
 //! uses it. An operand reaches few words, so an address register also serves as a window onto far constants.
 
-use super::super::constants::BANK_BYTES;
 use super::super::isa::{self, Op, field};
 use super::super::operand::*;
 use super::Selector;

@@ -20,7 +20,6 @@ mod resources;
 mod sampling;
 
 use super::Chip;
-use super::constants::Constants;
 use super::isa::{self, Op};
 use super::layout::Layout;
 use super::operand::{INVERT, Place, WORD};
@@ -29,6 +28,7 @@ use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::ir::{self, Program, Type, Value};
 use crate::machine::{Function, Operand, Temp, Traits};
 use crate::passes::{Shader, Uniformity};
+use crate::target::constants::Constants;
 use crate::target::edges::Edges;
 use crate::target::merge::Groups;
 use addresses::Addresses;

@@ -1,7 +1,6 @@
 //! Finds the slot that an access goes to. Slots are fields of the instruction, so where an array of resources is
 //! indexed by a variable, the access is repeated for each element and the right one chosen.
 
-use super::super::constants::BANK_BYTES;
 use super::super::isa::{Op, test};
 use super::super::operand::*;
 use super::{Selector, Words};

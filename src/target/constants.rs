@@ -1,20 +1,18 @@
-//! The layout of `c0[]`: the shader's literals, and the words that the driver supplies.
-//!
-//! Most instructions can read `c0[]` and few can hold an immediate, so a literal there saves a move. In the first 32
-//! words it also lets an instruction be short.
+//! The layout of a constant file: the shader's literals, and the words that the driver supplies. Each gets its place
+//! when it is first asked for.
 
-use super::operand::CONSTANT_REACH;
 use crate::api::{Compiled, Supply, SupplyKind, SupplyPlace};
 use crate::arena::{Context, Result, Vec};
 
-pub const BANK_BYTES: u32 = 1 << 16;
+/// How many literals are searched for one that is there already.
+const SEARCHED: usize = 128;
 
 pub struct Constants<'a> {
     cx: &'a Context<'a>,
     pub literals: Vec<'a, u32>,
-    /// The word of `c0[]` that each literal has.
+    /// The word of the file that each literal has.
     places: Vec<'a, u16>,
-    /// In order of place, without gaps.
+    /// In order of place.
     supplies: Vec<'a, Supply>,
     words: u32,
 }
@@ -26,16 +24,17 @@ impl<'a> Constants<'a> {
 
     /// The byte offset of a word that holds `bits`, if there is or can be one below `end`.
     pub fn literal_below(&mut self, bits: u32, end: u32) -> Option<u32> {
-        let known = self.literals.iter().take(CONSTANT_REACH as usize).position(|&literal| literal == bits);
+        let known = self.literals.iter().take(SEARCHED).position(|&literal| literal == bits);
         match known {
             Some(index) => Some(u32::from(self.places[index as u32]) * 4).filter(|&offset| offset < end),
             None => (self.words * 4 < end).then(|| self.add_literal(bits)),
         }
     }
 
-    pub fn literal(&mut self, bits: u32) -> u32 {
-        self.literal_below(bits, BANK_BYTES).unwrap_or_else(|| {
-            self.cx.over_limit("the literals do not fit in a constant buffer", BANK_BYTES);
+    /// The same, for a literal that has no other way into the code.
+    pub fn literal(&mut self, bits: u32, end: u32) -> u32 {
+        self.literal_below(bits, end).unwrap_or_else(|| {
+            self.cx.over_limit("the literals do not fit in a constant buffer", end);
             0
         })
     }
@@ -59,7 +58,17 @@ impl<'a> Constants<'a> {
         })
     }
 
-    fn append(&mut self, supply: Supply) {
+    /// The length of the file so far.
+    pub fn words(&self) -> u32 {
+        self.words
+    }
+
+    /// Leaves out words that the hardware writes. Call it before there is any literal.
+    pub fn skip(&mut self, words: u32) {
+        self.words += words;
+    }
+
+    pub fn append(&mut self, supply: Supply) {
         self.supplies.push(Supply { place: SupplyPlace::Constant, offset: self.words, ..supply });
         self.words += supply.words;
     }
