@@ -5,6 +5,7 @@
 pub mod case;
 pub mod check;
 mod chip;
+pub mod cycles;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
 pub mod ir;

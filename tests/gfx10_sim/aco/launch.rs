@@ -84,7 +84,8 @@ impl Binary {
         &self.bytes[..self.facts.code_bytes]
     }
 
-    pub fn run(&self, run: &Run) -> Result<Outcome> {
+    /// The outcome, and the cycles that it took.
+    pub fn run(&self, run: &Run) -> Result<(Outcome, u64)> {
         let (facts, mut gpu) = (&self.facts, Gpu::new(ADDRESS_HIGH, POISON));
         let stage = match facts.stage {
             Stage::Vert => VS,
@@ -114,7 +115,7 @@ impl Binary {
             }
         }
         scene.collect(&mut gpu.memory, &mut outcome)?;
-        Ok(outcome)
+        Ok((outcome, gpu.cycles))
     }
 
     /// The values of the `count` user SGPRs that RADV calls `name`.

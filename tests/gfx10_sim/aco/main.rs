@@ -1,7 +1,7 @@
 //! Runs the binaries of Mesa's ACO in the GFX10 simulator, as evidence that it models the hardware and not our encoder.
 //!
 //! Each case is compiled by the peer script, launched as RADV would launch it, and compared with its expected values.
-//! Its disassembly is compared with that of `llvm-mc` too.
+//! Its disassembly is compared with that of `llvm-mc` too, and its cycles with those of kshade's code.
 //!
 //! Two kinds of case fail through no fault of the simulator. RADV exports no clip distance that is constant and cannot
 //! clip. And it gives no descriptor to an attribute that is loaded but unused, which the adapter cannot tell.
@@ -16,8 +16,11 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use kshade::sim::case::{Case, Stage};
-use kshade::sim::gfx10::{Chip, WaveSize, disassemble};
+use kshade::api::{Grants, State};
+use kshade::sim::case::{Case, Run, Stage};
+use kshade::sim::cycles::Comparison;
+use kshade::sim::gfx10::{Chip, Driver, WaveSize, disassemble};
+use kshade::{Request, Source, Target};
 use launch::Binary;
 
 #[derive(Parser)]
@@ -72,10 +75,13 @@ fn main() -> Result<ExitCode> {
             .with_context(|| format!("cannot run {}", options.peer.display()))?;
     }
 
-    let (mut passed, mut all_code) = (0, Vec::new());
+    let (mut passed, mut all_code, mut cycles) = (0, Vec::new(), Comparison::default());
     for (path, case) in &chosen {
         match check(path, case, chip, wave, &mut all_code) {
-            Ok(()) => passed += 1,
+            Ok(theirs) => {
+                passed += 1;
+                cycles.add(&case.name, our_cycles(case, chip, wave).with_context(|| case.name.clone())?, theirs);
+            }
             Err(error) => println!("{} ({}): {error:#}", case.name, path.display()),
         }
     }
@@ -83,16 +89,28 @@ fn main() -> Result<ExitCode> {
     let differences = llvm::differences(&ours, &llvm::disassemble(&all_code, chip, wave)?);
     differences.iter().take(20).for_each(|difference| println!("{difference}"));
     println!("{} instructions, {} listed otherwise than by llvm-mc", ours.lines().count(), differences.len());
+    print!("{cycles}");
     println!("{passed} passed, {} failed", chosen.len() - passed);
     let enough = 100 * passed >= options.at_least * chosen.len() && differences.is_empty();
     Ok(if enough { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn check(path: &Path, case: &Case, chip: Chip, wave: WaveSize, all_code: &mut Vec<u8>) -> Result<()> {
+/// Returns the cycles of all the runs.
+fn check(path: &Path, case: &Case, chip: Chip, wave: WaveSize, all_code: &mut Vec<u8>) -> Result<u64> {
     let binary = Binary::load(path, &case.source_bytes()?, chip, wave)?;
     all_code.extend(binary.code());
-    for (index, run) in case.runs.iter().enumerate() {
-        binary.run(run).and_then(|outcome| run.expect.check(&outcome)).with_context(|| format!("run {index}"))?;
-    }
-    Ok(())
+    let checked = |run: &Run| binary.run(run).and_then(|(outcome, cycles)| run.expect.check(&outcome).map(|()| cycles));
+    case.runs.iter().enumerate().map(|(index, run)| checked(run).with_context(|| format!("run {index}"))).sum()
+}
+
+fn our_cycles(case: &Case, chip: Chip, wave: WaveSize) -> Result<u64> {
+    let ours = kshade::host::compile(&Request {
+        target: if chip == Chip::Gfx1010 { Target::Gfx1010 } else { Target::Gfx1030 },
+        source: Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() },
+        state: State { wave_size: wave.lanes() as u32, ..State::default() },
+        grants: Grants { scratch_bytes: u32::MAX, ..Grants::default() },
+        ..Request::default()
+    })?;
+    let driver = Driver::new(&ours.result, &ours.output)?;
+    case.runs.iter().map(|run| driver.cycles(run)).sum()
 }

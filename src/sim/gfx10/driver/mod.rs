@@ -62,14 +62,20 @@ impl<'a> Driver<'a> {
     }
 
     pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {
-        match self.launch(run, poison, self.neighbours) {
+        let launched = match self.launch(run, poison, self.neighbours) {
             // The shader owes no end to a neighbour, whose inputs are made up.
             Err(error) if self.neighbours && error.is::<Runaway>() => self.launch(run, poison, false),
             result => result,
-        }
+        };
+        launched.map(|(outcome, _)| outcome)
     }
 
-    fn launch(&self, run: &Run, poison: u32, neighbours: bool) -> Result<Outcome> {
+    /// What the waves of `run` take in all, by the simulator's model of issue and latency.
+    pub fn cycles(&self, run: &Run) -> Result<u64> {
+        self.launch(run, super::POISON, false).map(|(_, cycles)| cycles)
+    }
+
+    fn launch(&self, run: &Run, poison: u32, neighbours: bool) -> Result<(Outcome, u64)> {
         let (mut job, mut outcome) = (Job::new(self.compiled, self.upload, run, poison), Outcome::default());
         if neighbours {
             job.gpu.steps_left = STEPS_WITH_NEIGHBOURS;
@@ -88,7 +94,7 @@ impl<'a> Driver<'a> {
             other => bail!("the simulator's driver cannot launch a {other:?} shader"),
         }
         job.scene.collect(&mut job.gpu.memory, &mut outcome)?;
-        Ok(outcome)
+        Ok((outcome, job.gpu.cycles))
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Gpu {
     pub poison: u32,
     /// The instructions that may still run, over all waves, before the launch is a [`Runaway`](super::Runaway).
     pub steps_left: u64,
+    /// What the waves that have ended took, each as if it ran alone.
+    pub cycles: u64,
     scratch_ring: u64,
 }
 
@@ -39,7 +41,7 @@ impl Gpu {
     pub fn new(address_high: u32, poison: u32) -> Self {
         let mut memory = Memory::new(address_high);
         let scratch_ring = memory.reserve(SCRATCH_RING_BYTES);
-        Gpu { registers: RegisterFile::default(), memory, poison, steps_left: 50_000_000, scratch_ring }
+        Gpu { registers: RegisterFile::default(), memory, poison, steps_left: 50_000_000, cycles: 0, scratch_ring }
     }
 
     /// The address of the scratch ring. A wave must add its own offset to it and put the sum in FLAT_SCR.
@@ -95,7 +97,7 @@ impl Gpu {
     }
 
     fn group<'a>(&'a mut self, stage: &'a Stage) -> Group<'a> {
-        Group::new(stage.program, &stage.setup, &mut self.memory, &mut self.steps_left)
+        Group::new(stage.program, &stage.setup, &mut self.memory, &mut self.steps_left, &mut self.cycles)
     }
 }
 

@@ -4,6 +4,7 @@
 //! `waits` fails on any use of a result that could still be in flight, and `hazards` on any forbidden sequence.
 
 mod access;
+mod clock;
 pub mod exports;
 mod hazards;
 mod image;
@@ -61,6 +62,7 @@ pub struct Group<'a> {
     setup: &'a Setup,
     memory: &'a mut Memory,
     steps_left: &'a mut u64,
+    cycles: &'a mut u64,
     lds: Vec<u8>,
     has_several_waves: bool,
     /// Words whose stores were still in flight at the last barrier, with the wave that stored each.
@@ -77,9 +79,15 @@ enum Flow {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(program: &'a Program, setup: &'a Setup, memory: &'a mut Memory, steps_left: &'a mut u64) -> Self {
+    pub fn new(
+        program: &'a Program,
+        setup: &'a Setup,
+        memory: &'a mut Memory,
+        steps_left: &'a mut u64,
+        cycles: &'a mut u64,
+    ) -> Self {
         let (lds, unsettled) = (poisoned(setup.poison, setup.lds_bytes), HashMap::new());
-        Group { program, setup, memory, steps_left, lds, has_several_waves: false, unsettled, primitives: None }
+        Group { program, setup, memory, steps_left, cycles, lds, has_several_waves: false, unsettled, primitives: None }
     }
 
     /// Runs each wave up to its next barrier in turn, until all have ended. A wave that has ended holds up no barrier.
@@ -111,7 +119,11 @@ impl<'a> Group<'a> {
             wave.next += 1;
             match self.step(wave, instruction).with_context(|| place(instruction))? {
                 Flow::Continue => {}
-                stop => return Ok(stop),
+                Flow::Barrier => return Ok(Flow::Barrier),
+                Flow::End => {
+                    *self.cycles += wave.clock.now;
+                    return Ok(Flow::End);
+                }
             }
         }
     }
@@ -125,6 +137,7 @@ impl<'a> Group<'a> {
         }
         let stray = exec & !wave.launched;
         ensure!(stray == 0 || !instruction.writes_memory(), "helper or unused lanes {stray:#x} write memory");
+        let done_at = wave.clock.issue(instruction);
         match &instruction.body {
             Body::Scalar(scalar) => return self.scalar(wave, instruction, scalar),
             Body::Vector(vector) => return wave.vector(vector).map(|()| Flow::Continue),
@@ -136,7 +149,7 @@ impl<'a> Group<'a> {
             Body::Image(image) => self.image(wave, image)?,
             Body::Export(export) => self.export(wave, export)?,
         }
-        wave.waits.issue(instruction, exec, std::mem::take(&mut wave.stored));
+        wave.waits.issue(instruction, exec, std::mem::take(&mut wave.stored), done_at);
         Ok(Flow::Continue)
     }
 }

@@ -89,10 +89,12 @@ impl Group<'_> {
             Action::DenormalMode => wave.mode = DENORMAL_MODE.insert(wave.mode, immediate),
             Action::Wait => {
                 for (counter, limit, _) in scalar_ops::wait_limits(scalar.immediate) {
-                    wave.waits.wait(counter, limit);
+                    wave.clock.wait_until(wave.waits.wait(counter, limit));
                 }
             }
-            Action::WaitFor(counter) => wave.waits.wait(counter, immediate.saturating_add(a as u32)),
+            Action::WaitFor(counter) => {
+                wave.clock.wait_until(wave.waits.wait(counter, immediate.saturating_add(a as u32)))
+            }
             Action::Barrier => return Ok(Flow::Barrier),
             Action::End => return self.setup.exports.check_complete(&wave.exported).map(|()| Flow::End),
             Action::CodeEnd => bail!("the code runs into its padding"),

@@ -59,6 +59,8 @@ struct Flight {
     registers: RegisterSet,
     lanes: u64,
     stored: Vec<Place>,
+    /// By the wave's clock.
+    done_at: u64,
 }
 
 pub struct Waits {
@@ -72,16 +74,23 @@ impl Waits {
         Waits { flights: Vec::new(), memory_ordered }
     }
 
-    pub fn issue(&mut self, instruction: &Instruction, lanes: u64, stored: Vec<Place>) {
+    pub fn issue(&mut self, instruction: &Instruction, lanes: u64, stored: Vec<Place>, done_at: u64) {
         let Some(stream) = Stream::of(instruction) else { return };
         let registers = match stream.counter() {
             Counter::Exp => RegisterSet { scalar: RegisterSet::EXEC.scalar, ..instruction.reads },
             _ => instruction.writes,
         };
         let offset = instruction.offset;
-        self.flights.push(Flight { stream, offset, registers, lanes, stored });
+        self.flights.push(Flight { stream, offset, registers, lanes, stored, done_at });
         if let Body::Flat(Flat { segment: Segment::Flat, .. }) = instruction.body {
-            self.flights.push(Flight { stream: Stream::Unordered, offset, registers, lanes, stored: Vec::new() });
+            self.flights.push(Flight {
+                stream: Stream::Unordered,
+                offset,
+                registers,
+                lanes,
+                stored: Vec::new(),
+                done_at,
+            });
         }
         // The wave stalls rather than overflow a counter.
         let capacity = if stream.counter() == Counter::Exp { 7 } else { 63 };
@@ -90,8 +99,9 @@ impl Waits {
         }
     }
 
-    pub fn wait(&mut self, counter: Counter, limit: u32) {
-        let mut newer = [0; 8];
+    /// Returns when the wait ends.
+    pub fn wait(&mut self, counter: Counter, limit: u32) -> u64 {
+        let (mut newer, mut end) = ([0; 8], 0);
         for index in (0..self.flights.len()).rev() {
             let stream = match self.flights[index].stream {
                 Stream::SamplerLoad if self.memory_ordered => Stream::Load,
@@ -99,10 +109,11 @@ impl Waits {
             };
             let proves_nothing = stream == Stream::Unordered && limit > 0;
             if stream.counter() == counter && !proves_nothing && newer[stream as usize] >= limit {
-                self.flights.remove(index);
+                end = end.max(self.flights.remove(index).done_at);
             }
             newer[stream as usize] += 1;
         }
+        end
     }
 
     pub fn check(&self, instruction: &Instruction, exec: u64) -> Result<()> {

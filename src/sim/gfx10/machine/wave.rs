@@ -1,6 +1,7 @@
 //! The state of one wave.
 
 use super::access::Place;
+use super::clock::Clock;
 use super::exports::Exported;
 use super::hazards::{Clause, Hazards};
 use super::waits::Waits;
@@ -39,6 +40,7 @@ pub struct Wave {
     /// Where the current instruction has stored, as far as other waves can see.
     pub(super) stored: Vec<Place>,
     pub(super) waits: Waits,
+    pub(super) clock: Clock,
     pub(super) hazards: Hazards,
     pub(super) clause: Clause,
 }
@@ -61,6 +63,7 @@ impl Wave {
             exported: Vec::new(),
             stored: Vec::new(),
             waits: Waits::new(setup.memory_ordered),
+            clock: Clock::new(size),
             hazards: Hazards::default(),
             clause: Clause::default(),
         };

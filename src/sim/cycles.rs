@@ -1,0 +1,29 @@
+//! Compares the cycles of our code with those of a peer's, over many shaders.
+
+use std::fmt;
+
+const WORST_SHOWN: usize = 8;
+
+/// Each shader's name, our cycles and the peer's.
+#[derive(Default)]
+pub struct Comparison(Vec<(String, u64, u64)>);
+
+impl Comparison {
+    pub fn add(&mut self, name: &str, ours: u64, theirs: u64) {
+        self.0.push((name.into(), ours, theirs));
+    }
+}
+
+/// A few long dispatches make most of the total, so the mean of the ratios is given too.
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let ratio = |&(_, ours, theirs): &(String, u64, u64)| ours as f64 / theirs as f64;
+        let (ours, theirs) = self.0.iter().fold((0, 0), |(ours, theirs), row| (ours + row.1, theirs + row.2));
+        let mean = (self.0.iter().map(|row| ratio(row).ln()).sum::<f64>() / self.0.len() as f64).exp();
+        let total = ours as f64 / theirs as f64;
+        writeln!(f, "cycles: {ours} against the peer's {theirs}, or {total:.3} times; geometric mean {mean:.3}")?;
+        let mut rows: Vec<_> = self.0.iter().collect();
+        rows.sort_by_key(|(_, ours, theirs)| *theirs as i64 - *ours as i64);
+        rows.iter().take(WORST_SHOWN).try_for_each(|row| writeln!(f, "{:6.2} on {:7}  {}", ratio(row), row.2, row.0))
+    }
+}
