@@ -110,3 +110,34 @@ fn a_tied_use_is_copied_only_if_it_lives_on() {
         });
     }
 }
+
+#[test]
+fn a_tied_vector_that_lives_on_is_copied_once() {
+    assert_moves(2, |function| {
+        let [x, y] = [(); 2].map(|()| compute(function, &[]));
+        let [red, green] = [WORD; 2].map(|class| function.temp(class));
+        let (defs, uses) = ([red.with(Constraints::TIED), green], [x.with(Constraints::TIED), y]);
+        push(function, Kind::Target, &vector(&defs), &vector(&uses));
+        compute(function, &[red, green, x, y]);
+    });
+}
+
+#[test]
+fn a_value_keeps_off_the_fixed_register_of_one_that_overlaps_it() {
+    assert_moves(0, |function| {
+        let [first, second] = [(); 2].map(|()| compute(function, &[]));
+        compute(function, &[first]);
+        let (scale, x) = (compute(function, &[second]), compute(function, &[]));
+        let y = compute(function, &[scale]);
+        push(function, Kind::Target, &[], &[x.fixed(0), y.fixed(1)]);
+    });
+}
+
+#[test]
+fn values_that_shift_along_fixed_registers_move_once_each() {
+    assert_moves(3, |function| {
+        let [a, b, c] = [WORD; 3].map(|class| function.temp(class));
+        push(function, Kind::Entry, &[a.fixed(0), b.fixed(1), c.fixed(2)], &[]);
+        push(function, Kind::Target, &[], &[a.fixed(1), b.fixed(2), c.fixed(3)]);
+    });
+}
