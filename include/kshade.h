@@ -203,6 +203,11 @@
 #define KSHADE_SLOT_ATTRIBUTE_COUNT 32
 
 /**
+ * The bytes of a record that each call takes. Beginning takes as many.
+ */
+#define KSHADE_CALL_BYTES 24
+
+/**
  * `BUF_FMT_32_FLOAT`; the other formats are in AMD's RDNA manual.
  */
 #define KSHADE_GFX10_FORMAT_32_FLOAT 22
@@ -329,6 +334,10 @@ enum {
   KSHADE_SUBJECT_SPIRV_CAPABILITY = 5,
   KSHADE_SUBJECT_SPIRV_BUILT_IN = 6,
   KSHADE_SUBJECT_SPIRV_ID = 7,
+  /**
+   * The slot of an input or an output.
+   */
+  KSHADE_SUBJECT_SLOT = 8,
 };
 
 typedef uint32_t kshade_target;
@@ -507,11 +516,234 @@ enum {
 };
 
 /**
- * A GFX10 buffer descriptor.
+ * Arithmetic, component by component. An operand of one component stands for as many as the others have.
+ *
+ * Floats and integers are both words: the operation says how to read one. Integers wrap, and shift counts, bit offsets
+ * and bit widths are taken modulo 32.
  */
-typedef struct kshade_gfx10_descriptor {
-  uint32_t words[4];
-} kshade_gfx10_descriptor;
+typedef uint32_t kshade_op;
+enum {
+  KSHADE_OP_FADD,
+  KSHADE_OP_FSUB,
+  KSHADE_OP_FMUL,
+  KSHADE_OP_FDIV,
+  /**
+   * The product of the first two, plus the third.
+   */
+  KSHADE_OP_FMAD,
+  KSHADE_OP_FMIN,
+  KSHADE_OP_FMAX,
+  KSHADE_OP_FNEG,
+  KSHADE_OP_FABS,
+  /**
+   * Clamps to the range from 0 to 1.
+   */
+  KSHADE_OP_SATURATE,
+  KSHADE_OP_FLOOR,
+  KSHADE_OP_CEIL,
+  KSHADE_OP_TRUNC,
+  KSHADE_OP_ROUND_EVEN,
+  KSHADE_OP_FRACT,
+  KSHADE_OP_RSQRT,
+  KSHADE_OP_SQRT,
+  KSHADE_OP_EXP2,
+  KSHADE_OP_LOG2,
+  /**
+   * Of radians, as is the cosine.
+   */
+  KSHADE_OP_SIN,
+  KSHADE_OP_COS,
+  /**
+   * The comparisons give booleans: less, greater or equal, equal, and not equal.
+   */
+  KSHADE_OP_FLT,
+  KSHADE_OP_FGE,
+  KSHADE_OP_FEQ,
+  KSHADE_OP_FNE,
+  /**
+   * Toward zero and saturating, as is the unsigned conversion.
+   */
+  KSHADE_OP_FLOAT_TO_INT,
+  KSHADE_OP_FLOAT_TO_UINT,
+  KSHADE_OP_INT_TO_FLOAT,
+  KSHADE_OP_UINT_TO_FLOAT,
+  /**
+   * A 16-bit float is in the low half of a word.
+   */
+  KSHADE_OP_FLOAT_TO_HALF,
+  KSHADE_OP_HALF_TO_FLOAT,
+  KSHADE_OP_IADD,
+  KSHADE_OP_ISUB,
+  KSHADE_OP_IMUL,
+  /**
+   * The high word of the product.
+   */
+  KSHADE_OP_UMUL_HIGH,
+  KSHADE_OP_IMUL_HIGH,
+  /**
+   * Division by zero gives all ones, as does the remainder.
+   */
+  KSHADE_OP_UDIV,
+  KSHADE_OP_UREM,
+  /**
+   * Toward zero. The remainder has the sign of the dividend.
+   */
+  KSHADE_OP_IDIV,
+  KSHADE_OP_IREM,
+  KSHADE_OP_IABS,
+  KSHADE_OP_IMIN,
+  KSHADE_OP_IMAX,
+  KSHADE_OP_UMIN,
+  KSHADE_OP_UMAX,
+  KSHADE_OP_SHL,
+  KSHADE_OP_USHR,
+  KSHADE_OP_ISHR,
+  /**
+   * Of a word, an offset and a width: those bits, extended with zeros or with the sign.
+   */
+  KSHADE_OP_UBIT_FIELD,
+  KSHADE_OP_IBIT_FIELD,
+  KSHADE_OP_BIT_COUNT,
+  KSHADE_OP_BIT_REVERSE,
+  /**
+   * The number of the lowest or the highest bit that is set, or else all ones.
+   */
+  KSHADE_OP_FIND_LSB,
+  KSHADE_OP_FIND_MSB,
+  KSHADE_OP_IEQ,
+  KSHADE_OP_INE,
+  KSHADE_OP_ILT,
+  KSHADE_OP_IGE,
+  KSHADE_OP_ULT,
+  KSHADE_OP_UGE,
+  /**
+   * These four take words or booleans.
+   */
+  KSHADE_OP_AND,
+  KSHADE_OP_OR,
+  KSHADE_OP_XOR,
+  KSHADE_OP_NOT,
+  /**
+   * The second operand where the first, a boolean, holds; elsewhere the third.
+   */
+  KSHADE_OP_SELECT,
+  /**
+   * The change from one pixel to the next, in a fragment shader.
+   */
+  KSHADE_OP_DDX,
+  KSHADE_OP_DDY,
+};
+
+/**
+ * What an atomic operation stores.
+ */
+typedef uint32_t kshade_atomic_op;
+enum {
+  KSHADE_ATOMIC_OP_ADD,
+  KSHADE_ATOMIC_OP_IMIN,
+  KSHADE_ATOMIC_OP_IMAX,
+  KSHADE_ATOMIC_OP_UMIN,
+  KSHADE_ATOMIC_OP_UMAX,
+  KSHADE_ATOMIC_OP_AND,
+  KSHADE_ATOMIC_OP_OR,
+  KSHADE_ATOMIC_OP_XOR,
+  KSHADE_ATOMIC_OP_EXCHANGE,
+};
+
+/**
+ * What the hardware or the driver tells an invocation about itself.
+ */
+typedef uint32_t kshade_system_value;
+enum {
+  /**
+   * Compute, three words each: the invocation in the grid and in its workgroup, that workgroup, and their number.
+   */
+  KSHADE_SYSTEM_VALUE_GLOBAL_ID,
+  KSHADE_SYSTEM_VALUE_LOCAL_ID,
+  KSHADE_SYSTEM_VALUE_GROUP_ID,
+  KSHADE_SYSTEM_VALUE_GROUP_COUNT,
+  /**
+   * Vertex, one word each, with the draw's base added.
+   */
+  KSHADE_SYSTEM_VALUE_VERTEX_INDEX,
+  KSHADE_SYSTEM_VALUE_INSTANCE_INDEX,
+  /**
+   * Fragment, four floats: x and y from the top left with centres at halves, z, and 1/w.
+   */
+  KSHADE_SYSTEM_VALUE_FRAG_COORD,
+  /**
+   * Fragment, a boolean.
+   */
+  KSHADE_SYSTEM_VALUE_FRONT_FACING,
+  /**
+   * Fragment, one word. The shader then runs once a sample.
+   */
+  KSHADE_SYSTEM_VALUE_SAMPLE_ID,
+};
+
+/**
+ * How a fragment input varies across its primitive.
+ */
+typedef uint32_t kshade_interpolation;
+enum {
+  /**
+   * With perspective, at the pixel's centre.
+   */
+  KSHADE_INTERPOLATION_SMOOTH,
+  /**
+   * Not at all. Integers need this.
+   */
+  KSHADE_INTERPOLATION_FLAT,
+  /**
+   * Without perspective.
+   */
+  KSHADE_INTERPOLATION_LINEAR,
+  /**
+   * With perspective, at a covered point of the pixel.
+   */
+  KSHADE_INTERPOLATION_CENTROID,
+};
+
+/**
+ * The shape of an image. A layer is the last coordinate.
+ */
+typedef uint32_t kshade_shape;
+enum {
+  KSHADE_SHAPE_IMAGE1D,
+  KSHADE_SHAPE_IMAGE2D,
+  KSHADE_SHAPE_IMAGE3D,
+  KSHADE_SHAPE_IMAGE2D_ARRAY,
+  /**
+   * Only a texture, which is sampled by a direction.
+   */
+  KSHADE_SHAPE_CUBE,
+  /**
+   * Only a texture, which is fetched from.
+   */
+  KSHADE_SHAPE_MULTISAMPLED,
+  /**
+   * A uniform or storage texel buffer.
+   */
+  KSHADE_SHAPE_TEXEL_BUFFER,
+};
+
+/**
+ * A cache of shader variants that threads can share. It never waits: while one thread copies from it or into it, the
+ * others miss. When it is full, the oldest entries go.
+ *
+ * Use one for each trust domain. Whoever shares a cache can tell from the time what the others have compiled, and can
+ * evict it.
+ */
+typedef struct kshade_cache kshade_cache;
+
+/**
+ * Records one shader; see docs/builder.md. No call on it fails: `kshade_compile` reports the first mistake. Each takes
+ * null, a zeroed builder, or one from `kshade_begin` whose buffer is still valid and is not in use by another thread.
+ */
+typedef struct kshade_builder {
+  void *buffer;
+  size_t bytes;
+} kshade_builder;
 
 /**
  * The value of a SPIR-V specialisation constant.
@@ -526,7 +758,7 @@ typedef struct kshade_specialization {
  */
 typedef struct kshade_source {
   /**
-   * SPIR-V if it starts with that magic number in either byte order, or else TGSI text. Any alignment will do.
+   * SPIR-V in either byte order or a builder's record, as its magic number tells; or else TGSI text. Any alignment.
    */
   const void *bytes;
   size_t length;
@@ -546,6 +778,21 @@ typedef struct kshade_source {
    */
   uint32_t reserved;
 } kshade_source;
+
+/**
+ * What a builder call gave: one to four words or booleans, or a place that holds them. It serves from its call to the
+ * end of the arm or loop that the call stands in, and only in its own record.
+ */
+typedef struct kshade_value {
+  /**
+   * The number of the call, from 1. An error gives such a number as its line.
+   */
+  uint32_t call;
+  /**
+   * A hash of the record up to that call.
+   */
+  uint32_t check;
+} kshade_value;
 
 /**
  * Where one resource, or one array of them, is found.
@@ -704,7 +951,7 @@ typedef struct kshade_position {
    */
   uint32_t word;
   /**
-   * In text, counted from 1.
+   * In text, counted from 1. In a builder's record, the line is the number of the call and the column is zero.
    */
   uint32_t line;
   uint32_t column;
@@ -794,6 +1041,11 @@ typedef struct kshade_summary {
   uint32_t ring_patch_bytes;
   uint32_t ring_vertex_bytes;
   uint32_t ring_group_bytes;
+  /**
+   * The slots of the distances hold so many that clip, and then so many that cull.
+   */
+  uint32_t clip_distances;
+  uint32_t cull_distances;
 } kshade_summary;
 
 /**
@@ -965,9 +1217,359 @@ typedef struct kshade_result {
   struct kshade_compiled compiled;
 } kshade_result;
 
+/**
+ * How the calls on a cache have gone. The counts wrap round.
+ */
+typedef struct kshade_cache_counts {
+  uint32_t hits;
+  uint32_t misses;
+} kshade_cache_counts;
+
+/**
+ * A GFX10 buffer descriptor.
+ */
+typedef struct kshade_gfx10_descriptor {
+  uint32_t words[4];
+} kshade_gfx10_descriptor;
+
+/**
+ * What joins two stages.
+ */
+typedef struct kshade_linkage {
+  /**
+   * To be written after the stages' own, whose bits they replace.
+   */
+  struct kshade_register_write_list registers;
+} kshade_linkage;
+
+/**
+ * What linking gives back. Like a result, it holds no pointer and no unwritten byte. Keep it off a kernel stack.
+ */
+typedef struct kshade_link_result {
+  /**
+   * Set this to the size of the struct before the call. The call writes all the rest.
+   */
+  uint32_t size;
+  struct kshade_error error;
+  struct kshade_linkage linkage;
+} kshade_link_result;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Begins a vertex, fragment or compute shader; `stage` is a kshade_stage. `buffer` may have any alignment and contents,
+ * and needs KSHADE_CALL_BYTES for this and for each later call.
+ */
+struct kshade_builder kshade_begin(void *buffer, size_t bytes, uint32_t stage);
+
+/**
+ * The record, as the source of a request. It points into the builder's buffer.
+ */
+struct kshade_source kshade_finish(struct kshade_builder *b);
+
+/**
+ * An integer, or the bits of a float.
+ */
+struct kshade_value kshade_word(struct kshade_builder *b, uint32_t bits);
+
+/**
+ * The float `numerator / denominator`, for a caller that may not use floats itself.
+ */
+struct kshade_value kshade_ratio(struct kshade_builder *b, int32_t numerator, int32_t denominator);
+
+/**
+ * A boolean.
+ */
+struct kshade_value kshade_boolean(struct kshade_builder *b, bool value);
+
+/**
+ * An kshade_op on one operand.
+ */
+struct kshade_value kshade_unary(struct kshade_builder *b, uint32_t op, struct kshade_value x);
+
+/**
+ * An kshade_op on two operands.
+ */
+struct kshade_value kshade_binary(struct kshade_builder *b, uint32_t op, struct kshade_value x, struct kshade_value y);
+
+/**
+ * An kshade_op on three operands.
+ */
+struct kshade_value kshade_ternary(struct kshade_builder *b,
+                                  uint32_t op,
+                                  struct kshade_value x,
+                                  struct kshade_value y,
+                                  struct kshade_value z);
+
+/**
+ * Whether the float operations from now on round as written, and honour NaN and infinity. At first they need not.
+ */
+void kshade_exact(struct kshade_builder *b, bool exact);
+
+/**
+ * The components of `x`, then those of `y`: at most four.
+ */
+struct kshade_value kshade_join(struct kshade_builder *b, struct kshade_value x, struct kshade_value y);
+
+/**
+ * Four scalars as a vector.
+ */
+struct kshade_value kshade_vec4(struct kshade_builder *b,
+                               struct kshade_value x,
+                               struct kshade_value y,
+                               struct kshade_value z,
+                               struct kshade_value w);
+
+/**
+ * `count` components of a vector, from number `first` on.
+ */
+struct kshade_value kshade_slice(struct kshade_builder *b, struct kshade_value vector, uint32_t first, uint32_t count);
+
+/**
+ * One component of a vector.
+ */
+struct kshade_value kshade_component(struct kshade_builder *b, struct kshade_value vector, uint32_t index);
+
+/**
+ * The invocations of a workgroup. Call it once, before any system value; without it there is one.
+ */
+void kshade_workgroup_size(struct kshade_builder *b, uint32_t x, uint32_t y, uint32_t z);
+
+/**
+ * A kshade_system_value of this stage.
+ */
+struct kshade_value kshade_system(struct kshade_builder *b, uint32_t which);
+
+/**
+ * The first `width` components of a vertex attribute, or of a fragment shader's input KSHADE_SLOT_*. A slot has one
+ * kshade_interpolation, and an attribute ignores it.
+ */
+struct kshade_value kshade_input(struct kshade_builder *b, uint32_t slot, uint32_t width, uint32_t interpolation);
+
+/**
+ * Writes the first components of an output KSHADE_SLOT_*. The last write counts; with none they are zero.
+ */
+void kshade_output(struct kshade_builder *b, uint32_t slot, struct kshade_value value);
+
+/**
+ * Begins the arm that runs where `condition` holds.
+ */
+void kshade_begin_if(struct kshade_builder *b, struct kshade_value condition);
+
+/**
+ * Ends that arm, and begins the other.
+ */
+void kshade_begin_else(struct kshade_builder *b);
+
+/**
+ * Ends either arm. Only a variable carries a value out.
+ */
+void kshade_end_if(struct kshade_builder *b);
+
+/**
+ * Begins a loop, which repeats until it is left.
+ */
+void kshade_begin_loop(struct kshade_builder *b);
+
+/**
+ * Ends a loop. Only a variable carries a value out, or round.
+ */
+void kshade_end_loop(struct kshade_builder *b);
+
+/**
+ * Leaves the innermost loop.
+ */
+void kshade_break_if(struct kshade_builder *b, struct kshade_value condition);
+
+/**
+ * Goes to the start of the innermost loop.
+ */
+void kshade_continue_if(struct kshade_builder *b, struct kshade_value condition);
+
+/**
+ * Ends the invocation, with its outputs as they are.
+ */
+void kshade_return_if(struct kshade_builder *b, struct kshade_value condition);
+
+/**
+ * Drops the fragment.
+ */
+void kshade_discard_if(struct kshade_builder *b, struct kshade_value condition);
+
+/**
+ * Waits for the whole workgroup, and lets it see what it has stored to shared memory. All of it must get here.
+ */
+void kshade_barrier(struct kshade_builder *b);
+
+/**
+ * A variable that starts as `initial`, and keeps its type.
+ */
+struct kshade_value kshade_variable(struct kshade_builder *b, struct kshade_value initial);
+
+/**
+ * An array of the invocation's own, which is zero when the shader starts.
+ */
+struct kshade_value kshade_array(struct kshade_builder *b, uint32_t width, uint32_t length);
+
+/**
+ * An array that a workgroup shares, which is zero when the workgroup starts.
+ */
+struct kshade_value kshade_shared(struct kshade_builder *b, uint32_t width, uint32_t length);
+
+/**
+ * The push constants. Views of different widths all start at word 0.
+ */
+struct kshade_value kshade_push_constants(struct kshade_builder *b, uint32_t width, uint32_t length);
+
+/**
+ * A uniform buffer.
+ */
+struct kshade_value kshade_uniform_buffer(struct kshade_builder *b,
+                                         uint32_t set,
+                                         uint32_t binding,
+                                         uint32_t width,
+                                         uint32_t length);
+
+/**
+ * A storage buffer, as long as the driver binds it.
+ */
+struct kshade_value kshade_storage_buffer(struct kshade_builder *b, uint32_t set, uint32_t binding, uint32_t width);
+
+/**
+ * The memory at a GPU address, which is two words, the low one first, and a multiple of four. Nothing bounds an access
+ * to it, so the request must grant raw addresses.
+ */
+struct kshade_value kshade_pointer(struct kshade_builder *b, struct kshade_value address, uint32_t width);
+
+/**
+ * A texture of a kshade_shape, whose texels are four floats or four integers.
+ */
+struct kshade_value kshade_texture(struct kshade_builder *b,
+                                  uint32_t set,
+                                  uint32_t binding,
+                                  uint32_t shape,
+                                  bool integer);
+
+/**
+ * A storage image of a kshade_shape, whose texels are four floats or four integers.
+ */
+struct kshade_value kshade_storage_image(struct kshade_builder *b,
+                                        uint32_t set,
+                                        uint32_t binding,
+                                        uint32_t shape,
+                                        bool integer);
+
+/**
+ * A sampler.
+ */
+struct kshade_value kshade_sampler(struct kshade_builder *b, uint32_t set, uint32_t binding);
+
+/**
+ * A variable's value, or the first element of memory.
+ */
+struct kshade_value kshade_get(struct kshade_builder *b, struct kshade_value place);
+
+/**
+ * Changes a variable, or the first element of memory.
+ */
+void kshade_set(struct kshade_builder *b, struct kshade_value place, struct kshade_value value);
+
+/**
+ * An element of memory, or a texel.
+ */
+struct kshade_value kshade_load(struct kshade_builder *b, struct kshade_value place, struct kshade_value index);
+
+/**
+ * Writes a whole element or texel.
+ */
+void kshade_store(struct kshade_builder *b,
+                  struct kshade_value place,
+                  struct kshade_value index,
+                  struct kshade_value value);
+
+/**
+ * An kshade_atomic_op on a word of shared memory, of a storage buffer, at a pointer or of an integer image. Gives the old
+ * word.
+ */
+struct kshade_value kshade_atomic(struct kshade_builder *b,
+                                 uint32_t op,
+                                 struct kshade_value place,
+                                 struct kshade_value index,
+                                 struct kshade_value value);
+
+/**
+ * Likewise, but stores `value` only if the old word is `expected`.
+ */
+struct kshade_value kshade_compare_exchange(struct kshade_builder *b,
+                                           struct kshade_value place,
+                                           struct kshade_value index,
+                                           struct kshade_value value,
+                                           struct kshade_value expected);
+
+/**
+ * The whole elements of memory, or an image's texels in each dimension and then its layers.
+ */
+struct kshade_value kshade_size(struct kshade_builder *b, struct kshade_value place);
+
+/**
+ * A texel of a texture's level, or a sample of a multisampled texel.
+ */
+struct kshade_value kshade_fetch(struct kshade_builder *b,
+                                struct kshade_value texture,
+                                struct kshade_value coordinates,
+                                struct kshade_value level_or_sample);
+
+/**
+ * Filters a texture at float coordinates. Derivatives choose the level, so only a fragment shader can.
+ */
+struct kshade_value kshade_sample(struct kshade_builder *b,
+                                 struct kshade_value texture,
+                                 struct kshade_value sampler,
+                                 struct kshade_value coordinates);
+
+/**
+ * Filters a texture at a level, which is a float.
+ */
+struct kshade_value kshade_sample_level(struct kshade_builder *b,
+                                       struct kshade_value texture,
+                                       struct kshade_value sampler,
+                                       struct kshade_value coordinates,
+                                       struct kshade_value level);
+
+/**
+ * Makes an empty cache in `memory`, which may have any alignment and contents. An entry takes its source, its output
+ * and about 1 KiB more. Returns null if there is no room even for the cache itself; null serves as no cache.
+ *
+ * # Safety
+ * `memory` is null or valid for `bytes`, and nothing else uses it until the last call on the cache has returned.
+ * After that the caller just takes it back.
+ */
+struct kshade_cache *kshade_cache_create(void *memory, size_t bytes);
+
+/**
+ * `kshade_compile`, unless a request that is equal in all but its poll function has succeeded before. A hit gives all
+ * that the first call gave, statistics included, and neither touches the arena nor polls.
+ *
+ * # Safety
+ * As for `kshade_compile`. `cache` is null or from `kshade_cache_create`.
+ */
+kshade_error_code kshade_compile_cached(struct kshade_cache *cache,
+                                      const struct kshade_request *request,
+                                      void *arena,
+                                      size_t arena_bytes,
+                                      void *output,
+                                      size_t output_bytes,
+                                      struct kshade_result *result);
+
+/**
+ * The hits and misses so far.
+ *
+ * # Safety
+ * `cache` is null or from `kshade_cache_create`.
+ */
+struct kshade_cache_counts kshade_cache_get_counts(const struct kshade_cache *cache);
 
 /**
  * A buffer of `bytes` bytes. Loads beyond it give zero, and stores are dropped.
@@ -983,6 +1585,20 @@ struct kshade_gfx10_descriptor kshade_gfx10_formatted_buffer_descriptor(uint64_t
                                                                       uint32_t elements,
                                                                       uint32_t format,
                                                                       uint32_t components);
+
+/**
+ * Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex or an evaluation
+ * shader and a fragment shader, and a control and an evaluation shader. An input that nothing writes reads as zero.
+ *
+ * If `linked` is null, misaligned or too small, or overlaps a result, it is not written.
+ *
+ * # Safety
+ * Each result is null or as `kshade_compile` left it, and `linked` is null or valid for its size. Nothing else changes
+ * that memory during the call.
+ */
+kshade_error_code kshade_link(const struct kshade_result *earlier,
+                            const struct kshade_result *later,
+                            struct kshade_link_result *linked);
 
 /**
  * Compiles one shader, with no memory but `arena` and under 4 KiB of stack. Calls may run at the same time.
@@ -1001,6 +1617,12 @@ kshade_error_code kshade_compile(const struct kshade_request *request,
                                void *output,
                                size_t output_bytes,
                                struct kshade_result *result);
+
+/**
+ * An arena that is enough for any ordinary shader of this length, on any target. With a previous stage, add the two
+ * lengths. No length bounds what inlining and unrolling can make of a shader, so the arena can still be too small.
+ */
+size_t kshade_suggested_arena_bytes(size_t source_bytes);
 
 /**
  * Copies the instructions of a Tesla result from its `output` to `placed`, with their branch targets as they must be

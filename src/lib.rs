@@ -3,6 +3,7 @@
 
 pub mod api;
 pub mod arena;
+mod cache;
 pub mod ffi;
 pub mod front;
 #[cfg(feature = "std")]
@@ -15,8 +16,12 @@ pub mod regalloc;
 pub mod sim;
 pub mod target;
 
-pub use api::{Compiled, Request, Source, Target};
+#[cfg(feature = "builder")]
+pub use api::builder;
+pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes};
 pub use arena::{Error, ErrorCode, Poll};
+pub use cache::Cache;
+pub use target::link::link;
 
 use api::{Stage, State, state_flag};
 use arena::{Boxed, Context};
@@ -71,7 +76,9 @@ fn pipeline<'a>(
     target::lower(shader, previous.as_deref_mut(), request, result, observer)?;
     drop(previous);
     passes::optimize(shader, result, observer)?;
-    (result.summary.target, result.summary.stage) = (request.target, shader.interface.stage);
+    let (summary, interface) = (&mut result.summary, &shader.interface);
+    (summary.target, summary.stage) = (request.target, interface.stage);
+    (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
     target::generate(shader, request, output, result, observer)
 }
 

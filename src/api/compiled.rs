@@ -40,6 +40,14 @@ impl Compiled {
     }
 }
 
+/// What joins two stages.
+#[repr(C)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Linkage {
+    /// To be written after the stages' own, whose bits they replace.
+    pub registers: List<RegisterWrite, MAX_REGISTER_WRITES>,
+}
+
 /// The layout of the output buffer, and the launch state as decoded figures.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,6 +90,9 @@ pub struct Summary {
     pub ring_patch_bytes: u32,
     pub ring_vertex_bytes: u32,
     pub ring_group_bytes: u32,
+    /// The slots of the distances hold so many that clip, and then so many that cull.
+    pub clip_distances: u32,
+    pub cull_distances: u32,
 }
 
 /// The bits of [`Summary::flags`].
@@ -280,4 +291,12 @@ pub struct ArrayPlacement {
     /// In scratch memory: where it starts, in bytes.
     pub offset: u32,
     pub bytes: u32,
+}
+
+/// How the calls on a cache have gone. The counts wrap round.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheCounts {
+    pub hits: u32,
+    pub misses: u32,
 }

@@ -1,6 +1,8 @@
 //! What a caller asks for and what it gets back, as plain data. The result types are laid out for C too, so the two
 //! languages share one definition.
 
+#[cfg(feature = "builder")]
+pub mod builder;
 mod compiled;
 mod request;
 pub mod slot;

@@ -6,8 +6,22 @@ use crate::arena::Poll;
 /// The budget of a request that names none.
 pub const DEFAULT_BUDGET: u64 = 20_000_000;
 
+/// What a builder's record starts with. The first byte is not text.
+pub(crate) const RECORD_MAGIC: [u8; 4] = *b"\x89KSB";
+
+/// An arena that is enough for any ordinary shader of this length, on any target. With a previous stage, add the two
+/// lengths. No length bounds what inlining and unrolling can make of a shader, so the arena can still be too small.
+///
+/// ```
+/// let source = include_bytes!("../../examples/shaders/mandelbrot.frag.spv");
+/// assert!(kshade::suggested_arena_bytes(source.len()) < 1 << 20);
+/// ```
+pub const fn suggested_arena_bytes(source_bytes: usize) -> usize {
+    source_bytes.saturating_mul(24).saturating_add(256 << 10)
+}
+
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Target {
     /// Not a chip: a request must name one.
@@ -25,7 +39,7 @@ pub enum Target {
 }
 
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Stage {
     /// In a request: whichever the source has.
@@ -39,9 +53,9 @@ pub enum Stage {
 }
 
 /// One shader.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct Source<'a> {
-    /// SPIR-V if it starts with that magic number in either byte order, or else TGSI text.
+    /// SPIR-V in either byte order or a builder's record, as its magic number tells; or else TGSI text.
     pub bytes: &'a [u8],
     /// The SPIR-V entry point. Empty means the only one of `stage`, or else `main`.
     pub entry_point: &'a [u8],
@@ -51,7 +65,7 @@ pub struct Source<'a> {
 
 /// The value of a SPIR-V specialisation constant.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Specialization {
     pub id: u32,
     pub bits: u32,
@@ -72,7 +86,7 @@ pub struct Request<'a> {
 }
 
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum ResourceKind {
     /// In TGSI, `CONST[n]` is binding *n* of set 0; the other kinds go by their numbers likewise.
@@ -100,7 +114,7 @@ pub enum ResourceKind {
 }
 
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Place {
     /// Descriptors in memory: element *i* is `offset + i * stride` bytes into table number `table`.
@@ -114,7 +128,7 @@ pub enum Place {
 
 /// Where one resource, or one array of them, is found.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub struct Binding {
     pub kind: ResourceKind,
@@ -177,7 +191,7 @@ pub mod tess_mode {
 
 /// Pipeline state that changes the code.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct State {
     /// A bit for each slot below 64 that the later of two stages reads and the earlier one writes. The earlier stage
     /// drops its other varyings, and the later one reads them as zero.
@@ -237,7 +251,7 @@ impl State {
 
 /// What the shader and its compilation may use.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Grants {
     /// Units of work. Zero means [`DEFAULT_BUDGET`].
     pub budget: u64,

@@ -45,6 +45,8 @@ pub enum Subject {
     SpirvCapability = 5,
     SpirvBuiltIn = 6,
     SpirvId = 7,
+    /// The slot of an input or an output.
+    Slot = 8,
 }
 
 /// A place in the source. All zero where an error has none.
@@ -53,7 +55,7 @@ pub enum Subject {
 pub struct Position {
     /// In SPIR-V, the offset of the instruction in words.
     pub word: u32,
-    /// In text, counted from 1.
+    /// In text, counted from 1. In a builder's record, the line is the number of the call and the column is zero.
     pub line: u32,
     pub column: u32,
 }

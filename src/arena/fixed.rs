@@ -52,6 +52,14 @@ impl<T: Copy + Default, const N: usize> List<T, N> {
         Ok(())
     }
 
+    /// Makes it a copy of `items`, or of as many as fit.
+    #[inline(never)]
+    pub fn assign(&mut self, items: &[T]) {
+        self.clear();
+        self.items.iter_mut().zip(items).for_each(|(place, &item)| *place = item);
+        self.count = items.len().min(N) as u32;
+    }
+
     pub fn clear(&mut self) {
         self.iter_mut().for_each(|item| *item = T::default());
         self.count = 0;

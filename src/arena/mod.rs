@@ -13,12 +13,15 @@ mod memory;
 #[allow(unsafe_code)]
 mod poll;
 #[allow(unsafe_code)]
+mod ring;
+#[allow(unsafe_code)]
 mod table;
 
 pub use bits::BitSet;
 pub use error::{Error, ErrorCode, Failed, Position, Result, Subject};
 pub use fixed::{Fixed, List};
 pub use poll::{Poll, PollFunction};
+pub use ring::{Reader, Ring};
 pub use table::{Boxed, Key, Table, Vec};
 
 use budget::Budget;

@@ -4,8 +4,12 @@
 //! of that is checked on raw pointers, before any reference is made.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "builder")]
+mod builder;
+mod cache;
 #[cfg(feature = "gfx10")]
 mod gfx10;
+mod link;
 #[cfg(feature = "nv50")]
 mod nv50;
 mod request;
@@ -13,8 +17,12 @@ mod request;
 mod rt;
 mod span;
 
+#[cfg(feature = "builder")]
+pub use builder::*;
+pub use cache::*;
 #[cfg(feature = "gfx10")]
 pub use gfx10::*;
+pub use link::*;
 #[cfg(feature = "nv50")]
 pub use nv50::*;
 pub use request::{CRequest, CSource};
@@ -72,27 +80,44 @@ pub unsafe extern "C" fn kshade_compile(
     output_bytes: usize,
     result: *mut CResult,
 ) -> ErrorCode {
-    if result.is_null() || !result.is_aligned() {
-        return ErrorCode::InvalidRequest;
-    }
-    // SAFETY: the caller has set the size, which comes first.
-    let size = unsafe { result.cast::<u32>().read() };
+    // SAFETY: the caller's promise.
+    unsafe { compile(request, arena, arena_bytes, output, output_bytes, result, None) }
+}
+
+/// An arena that is enough for any ordinary shader of this length, on any target. With a previous stage, add the two
+/// lengths. No length bounds what inlining and unrolling can make of a shader, so the arena can still be too small.
+#[unsafe(no_mangle)]
+pub extern "C" fn kshade_suggested_arena_bytes(source_bytes: usize) -> usize {
+    crate::suggested_arena_bytes(source_bytes)
+}
+
+/// # Safety
+/// As for [`kshade_compile`].
+#[inline(never)]
+unsafe fn compile(
+    request: *const CRequest,
+    arena: *mut c_void,
+    arena_bytes: usize,
+    output: *mut c_void,
+    output_bytes: usize,
+    result: *mut CResult,
+    cache: Option<&CCache>,
+) -> ErrorCode {
+    // SAFETY: the caller's promise.
+    let Some(size) = (unsafe { size_of_sized(result) }) else { return ErrorCode::InvalidRequest };
     let writable = Writable {
         arena: Span::new(arena, arena_bytes),
         output: Span::new(output, output_bytes),
-        result: Span::new(result, size as usize),
+        result: Span::new(result, size),
+        cache: cache.map_or(Span::default(), |cache| cache.memory),
     };
     // SAFETY: the caller's promise.
     let request = unsafe { request::convert(request, &writable) };
-    if (size as usize) < size_of::<CResult>() || matches!(request, Err(Fault::UnderResult)) {
+    if writable.result.overlaps(writable.cache) || matches!(request, Err(Fault::UnderResult)) {
         return ErrorCode::InvalidRequest;
     }
-    // SAFETY: the result is `size` bytes that nothing borrows, and zero is a value of each of its fields.
-    let result = unsafe {
-        result.cast::<u8>().write_bytes(0, size as usize);
-        &mut *result
-    };
-    result.size = size;
+    // SAFETY: nothing else borrows the result, and zero is a value of each of its fields.
+    let result = unsafe { claim(result, size) };
     match (&request, writable.check()) {
         (&Err(Fault::Refused(cause)), _) | (_, Err(cause)) => result.error.set(&invalid_request(cause)),
         (Err(Fault::UnderResult), _) => {}
@@ -100,13 +125,36 @@ pub unsafe extern "C" fn kshade_compile(
             // SAFETY: both buffers are valid, and apart from each other and from all else. The compiler only writes to
             // the output, or reads what it wrote.
             let (arena, output) = unsafe { (span::lend(arena, arena_bytes), span::lend(output, output_bytes)) };
-            if let Err(error) = crate::compile(request, arena, output, &mut result.compiled) {
+            let cache = cache.map(|it| &it.cache);
+            if let Err(error) = crate::cache::compile_through(cache, request, arena, output, &mut result.compiled) {
                 result.error.set(&error);
             }
             clear_padding(&mut result.compiled.resources);
         }
     }
     result.error.code
+}
+
+/// The size that a struct to be written starts with, if that is enough for this library.
+///
+/// # Safety
+/// Unless it is null, `sized` points to that size.
+unsafe fn size_of_sized<T>(sized: *const T) -> Option<usize> {
+    // SAFETY: the caller's promise.
+    let size = (!sized.is_null() && sized.is_aligned()).then(|| unsafe { sized.cast::<u32>().read() })? as usize;
+    (size >= size_of::<T>()).then_some(size)
+}
+
+/// Zeroes all of a struct but its size.
+///
+/// # Safety
+/// `size` is from [`size_of_sized`], nothing else borrows those bytes, and zero is a value of each field.
+unsafe fn claim<'a, T>(sized: *mut T, size: usize) -> &'a mut T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        sized.cast::<u32>().add(1).cast::<u8>().write_bytes(0, size - size_of::<u32>());
+        &mut *sized
+    }
 }
 
 enum Fault {

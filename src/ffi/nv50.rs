@@ -21,8 +21,7 @@ pub unsafe extern "C" fn kshade_nv50_place_code(
     placed: *mut c_void,
     placed_bytes: usize,
 ) -> ErrorCode {
-    let nothing = Span::new(placed, 0);
-    let writable = Writable { arena: nothing, output: Span::new(placed, placed_bytes), result: nothing };
+    let writable = Writable { output: Span::new(placed, placed_bytes), ..Writable::default() };
     // SAFETY: the caller's promise.
     let inputs = unsafe { (writable.borrow(result, 1, ""), writable.borrow(output.cast::<u8>(), output_bytes, "")) };
     let ((Ok([result]), Ok(output)), Ok(())) = (inputs, writable.check()) else { return ErrorCode::InvalidRequest };

@@ -10,7 +10,7 @@ use core::mem::MaybeUninit;
 /// One shader.
 #[repr(C)]
 pub struct CSource {
-    /// SPIR-V if it starts with that magic number in either byte order, or else TGSI text. Any alignment will do.
+    /// SPIR-V in either byte order or a builder's record, as its magic number tells; or else TGSI text. Any alignment.
     pub bytes: *const c_void,
     pub length: usize,
     /// The SPIR-V entry point, without a NUL. None means the only one of `stage`, or else `main`.

@@ -3,7 +3,7 @@
 use super::{Fault, Refusal};
 use core::ffi::c_void;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Span {
     start: usize,
     bytes: usize,
@@ -14,12 +14,12 @@ impl Span {
         Self { start: start.addr(), bytes }
     }
 
-    fn is_possible(self) -> bool {
+    pub fn is_possible(self) -> bool {
         let ends = self.bytes <= isize::MAX as usize && self.start.checked_add(self.bytes).is_some();
         self.bytes == 0 || self.start != 0 && ends
     }
 
-    fn overlaps(self, other: Self) -> bool {
+    pub fn overlaps(self, other: Self) -> bool {
         let starts_in =
             |inner: Self, outer: Self| inner.bytes != 0 && inner.start.wrapping_sub(outer.start) < outer.bytes;
         starts_in(self, other) || starts_in(other, self)
@@ -27,10 +27,12 @@ impl Span {
 }
 
 /// All that a call writes.
+#[derive(Default)]
 pub(super) struct Writable {
     pub arena: Span,
     pub output: Span,
     pub result: Span,
+    pub cache: Span,
 }
 
 impl Writable {
@@ -42,6 +44,8 @@ impl Writable {
             || self.result.overlaps(self.output)
         {
             Err("two of the arena, the output and the result overlap")
+        } else if self.cache.overlaps(self.arena) || self.cache.overlaps(self.output) {
+            Err("the cache overlaps the arena or the output")
         } else {
             Ok(())
         }
@@ -56,6 +60,8 @@ impl Writable {
             Err(Fault::UnderResult)
         } else if span.overlaps(self.arena) || span.overlaps(self.output) {
             Err("the arena or the output overlaps the request, or what it points to".into())
+        } else if span.overlaps(self.cache) {
+            Err("the cache overlaps the request, or what it points to".into())
         } else {
             Ok(())
         }

@@ -1,5 +1,7 @@
 //! Front ends: from a source language to loose IR. They know a target only through its capabilities.
 
+#[cfg(feature = "builder")]
+pub mod builder;
 pub mod outputs;
 #[cfg(feature = "spirv")]
 pub mod spirv;
@@ -7,15 +9,29 @@ pub mod spirv;
 pub mod tgsi;
 pub mod wide;
 
-use crate::api::{Source, State};
+use crate::api::{RECORD_MAGIC, Source, State};
 use crate::arena::{Context, Position, Result};
 use crate::ir::{Builder, Capabilities, Interface, Program};
 
 pub const MAX_SOURCE_BYTES: u32 = 16 << 20;
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
-pub fn is_spirv(bytes: &[u8]) -> bool {
-    bytes.first_chunk().is_some_and(|&word| [u32::from_le_bytes(word), u32::from_be_bytes(word)].contains(&SPIRV_MAGIC))
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Spirv,
+    Tgsi,
+    /// A record of builder calls.
+    Builder,
+}
+
+impl Language {
+    pub fn of(bytes: &[u8]) -> Self {
+        match bytes.first_chunk() {
+            Some(&word) if [u32::from_le_bytes(word), u32::from_be_bytes(word)].contains(&SPIRV_MAGIC) => Self::Spirv,
+            Some(&RECORD_MAGIC) => Self::Builder,
+            _ => Self::Tgsi,
+        }
+    }
 }
 
 /// Translates `source`, in whichever language it is, into `interface` and `program`.
@@ -33,12 +49,14 @@ pub fn translate<'a>(
     }
     let expected_instructions = (source.bytes.len() as u32 / 12).min(4096);
     let mut builder = Builder::new(cx, capabilities, interface, expected_instructions)?;
-    match is_spirv(source.bytes) {
+    match Language::of(source.bytes) {
         #[cfg(feature = "spirv")]
-        true => spirv::translate(&mut builder, source, state)?,
+        Language::Spirv => spirv::translate(&mut builder, source, state)?,
         #[cfg(feature = "tgsi")]
-        false => tgsi::translate(&mut builder, source, state)?,
-        #[cfg(not(all(feature = "spirv", feature = "tgsi")))]
+        Language::Tgsi => tgsi::translate(&mut builder, source, state)?,
+        #[cfg(feature = "builder")]
+        Language::Builder => builder::translate(&mut builder, source, state)?,
+        #[cfg(not(all(feature = "spirv", feature = "tgsi", feature = "builder")))]
         _ => Err(cx.unsupported("this build has no front end for the source's language"))?,
     }
     cx.set_position(Position::default());

@@ -27,6 +27,7 @@ impl Display for Error {
         match self.position {
             Position { line: 0, word: 0, .. } => {}
             Position { line: 0, word, .. } => write!(f, "word {word}: ")?,
+            Position { line, column: 0, .. } => write!(f, "call {line}: ")?,
             Position { line, column, .. } => write!(f, "line {line}, column {column}: ")?,
         }
         write!(f, "{}: {}", self.code, self.cause)?;
@@ -43,6 +44,7 @@ fn subject(subject: Subject, number: u32) -> Option<String> {
         Subject::Limit => format!("the limit is {number}"),
         Subject::Needed => format!("{number} needed"),
         Subject::Binding => format!("set {}, binding {}", number >> 16, number & 0xffff),
+        Subject::Slot => format!("slot {number}"),
         Subject::SpirvOpcode => named("opcode"),
         Subject::SpirvCapability => named("capability"),
         Subject::SpirvBuiltIn => named("built-in"),

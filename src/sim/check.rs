@@ -150,7 +150,7 @@ pub fn execute_request(
     capabilities: Capabilities,
     mut runs: Vec<Run>,
 ) -> Result<Vec<Outcome>> {
-    if !front::is_spirv(request.source.bytes) {
+    if front::Language::of(request.source.bytes) == front::Language::Tgsi {
         let text = String::from_utf8_lossy(request.source.bytes);
         runs.iter_mut().for_each(|run| run.name_tgsi_builtins(&text));
         // A run that gives no height has the position as the shader sees it, so the shader must not flip it.

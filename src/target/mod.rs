@@ -7,6 +7,7 @@ pub mod edges;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
 pub mod hoist;
+pub(crate) mod link;
 pub mod merge;
 #[cfg(feature = "nv50")]
 pub mod nv50;

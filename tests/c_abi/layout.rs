@@ -7,7 +7,8 @@ use std::process::Command;
 
 use kshade::api::*;
 use kshade::arena::{ErrorCode, Position, Subject};
-use kshade::ffi::{CError, CRequest, CResult, CSource};
+use kshade::builder::Value;
+use kshade::ffi::{CBuilder, CError, CLinkResult, CRequest, CResult, CSource};
 
 use crate::programs::{SCRATCH, STRICT, output};
 
@@ -53,15 +54,16 @@ fn structs_keep_their_layout() {
         }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 152 { code 0 subject 4 number 8 position 12 cause 24 }
-        CResult as kshade_result, 8632 { size 0 error 4 compiled 160 }
-        Compiled as kshade_compiled, 8472 {
-            summary 0 statistics 104 registers 128 supplies 1668 resources 3208 inputs 6668 outputs 7184 arrays 7700
+        CResult as kshade_result, 8640 { size 0 error 4 compiled 160 }
+        Compiled as kshade_compiled, 8480 {
+            summary 0 statistics 112 registers 136 supplies 1676 resources 3216 inputs 6676 outputs 7192 arrays 7708
         }
-        Summary as kshade_summary, 104 {
+        Summary as kshade_summary, 112 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
             relocations_offset 28 relocation_count 32 wave_size 36 registers 40 scalar_registers 44 waves 48
             scratch_bytes 52 shared_bytes 56 workgroup_size 60 input_vertices 72 output_vertices 76
             patches_per_group 80 flags 84 tess_modes 88 ring_patch_bytes 92 ring_vertex_bytes 96 ring_group_bytes 100
+            clip_distances 104 cull_distances 108
         }
         Statistics as kshade_statistics, 24 { work 0 arena_bytes 8 instructions 12 spills 16 loops 20 }
         RegisterWrite as kshade_register_write, 16 { space 0 offset 4 mask 8 value 12 }
@@ -69,6 +71,11 @@ fn structs_keep_their_layout() {
         Resource as kshade_resource, 36 { binding 0 read 32 written 33 }
         Varying as kshade_varying, 8 { slot 0 components 1 source_index 2 flat 3 place 4 }
         ArrayPlacement as kshade_array_placement, 24 { source_id 0 length 4 components 8 home 12 offset 16 bytes 20 }
+        CLinkResult as kshade_link_result, 1696 { size 0 error 4 linkage 156 }
+        Linkage as kshade_linkage, 1540 { registers 0 }
+        CacheCounts as kshade_cache_counts, 8 { hits 0 misses 4 }
+        CBuilder as kshade_builder, 16 { buffer 0 bytes 8 }
+        Value as kshade_value, 8 { call 0 check 4 }
     };
     hold_in_both_languages("layout.c", &facts);
 }
@@ -104,6 +111,28 @@ fn errors_keep_their_numbers() {
         Subject::SpirvCapability KSHADE_SUBJECT_SPIRV_CAPABILITY
         Subject::SpirvBuiltIn KSHADE_SUBJECT_SPIRV_BUILT_IN
         Subject::SpirvId KSHADE_SUBJECT_SPIRV_ID
+        Subject::Slot KSHADE_SUBJECT_SLOT
     };
     hold_in_both_languages("numbers.c", &codes.chain(subjects).collect::<Vec<_>>());
+}
+
+/// A name that is put before the end of its list moves the last one.
+#[test]
+fn the_other_enumerations_only_grow_at_their_ends() {
+    use kshade::builder::*;
+    let facts = [
+        (Target::Nva3 as usize, "TARGET_NVA3", 9),
+        (Stage::Compute as usize, "STAGE_COMPUTE", 5),
+        (ResourceKind::FactorRing as usize, "RESOURCE_KIND_FACTOR_RING", 12),
+        (Place::Slot as usize, "PLACE_SLOT", 2),
+        (RegisterSpace::MethodCompute as usize, "REGISTER_SPACE_METHOD_COMPUTE", 6),
+        (SupplyKind::PatchVertices as usize, "SUPPLY_KIND_PATCH_VERTICES", 22),
+        (Op::Ddy as usize, "OP_DDY", 66),
+        (AtomicOp::Exchange as usize, "ATOMIC_OP_EXCHANGE", 8),
+        (SystemValue::SampleId as usize, "SYSTEM_VALUE_SAMPLE_ID", 8),
+        (Interpolation::Centroid as usize, "INTERPOLATION_CENTROID", 3),
+        (Shape::TexelBuffer as usize, "SHAPE_TEXEL_BUFFER", 6),
+        (CALL_BYTES, "CALL_BYTES", 24),
+    ];
+    hold_in_both_languages("ends.c", &facts.map(|(rust, c, pinned)| (rust, format!("KSHADE_{c}"), pinned)));
 }

@@ -1,7 +1,8 @@
 //! Builds the static library as a C user does, and runs the example against it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use kshade::api::Grants;
 use kshade::{Request, Source, Target, host};
@@ -17,16 +18,24 @@ pub fn output(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Builds a program of `examples/c` from these files, the first of which names it.
+pub fn build(files: &[&str]) -> PathBuf {
+    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(SCRATCH).join("c-example");
+        let build = "rustc --lib --crate-type staticlib --profile embed --no-default-features --features";
+        let mut cargo = Command::new(env!("CARGO"));
+        output(cargo.args(build.split(' ')).args(["rt,spirv,builder,gfx10", "--target-dir"]).arg(&folder));
+        folder.join("embed/libkshade.a")
+    });
+    let (sources, program) =
+        (files.iter().map(|file| format!("examples/c/{file}.c")), Path::new(SCRATCH).join(files[0]));
+    output(Command::new("cc").args(STRICT).arg("-std=c99").args(sources).arg(&*LIBRARY).arg("-o").arg(&program));
+    program
+}
+
 #[test]
 fn the_example_gets_the_code_that_rust_gets() {
-    let folder = Path::new(SCRATCH).join("c-example");
-    let build = "rustc --lib --crate-type staticlib --profile embed --no-default-features --features rt,spirv,gfx10";
-    output(Command::new(env!("CARGO")).args(build.split(' ')).arg("--target-dir").arg(&folder));
-    let (library, program) = (folder.join("embed/libkshade.a"), folder.join("compile"));
-    output(
-        Command::new("cc").args(STRICT).args(["-std=c99", "examples/c/compile.c"]).arg(library).arg("-o").arg(&program),
-    );
-
+    let program = build(&["compile"]);
     let printed = output(Command::new(&program).arg("examples/shaders/histogram.comp.spv"));
     let expected = host::compile(&Request {
         target: Target::Gfx1010,
@@ -43,7 +52,7 @@ fn the_example_gets_the_code_that_rust_gets() {
     }
     assert!(printed.contains(": 00100000 00000000 00001000 31016fac"), "{printed}");
 
-    let cut = folder.join("cut.spv");
+    let cut = Path::new(SCRATCH).join("cut.spv");
     std::fs::write(&cut, &crate::SHADER[..200]).unwrap();
     let refused = Command::new(&program).arg(cut).output().unwrap();
     assert_eq!((refused.status.code(), refused.stdout.len()), (Some(1), 0));

@@ -45,6 +45,11 @@ impl Shader {
         Self::new(stage, json!({ "spirv": base64::engine::general_purpose::STANDARD.encode(module) }))
     }
 
+    /// A builder's record. A case holds it as it holds a module, and the compiler tells them apart.
+    pub fn record(stage: Stage, record: &[u8]) -> Self {
+        Self::spirv(stage, record)
+    }
+
     pub fn from_case(case: Case) -> Self {
         Self { case, options: Options::default(), may_refuse: Vec::new() }
     }

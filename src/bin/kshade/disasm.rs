@@ -31,7 +31,10 @@ impl Disasm {
     pub fn run(self) -> Result<()> {
         let file = ShaderFile::read(&self.file)?;
         let (name, length) = (&file.name, file.bytes.len());
-        ensure!(!front::is_spirv(&file.bytes), "{name} is SPIR-V, not machine code; `kshade compile` takes it");
+        ensure!(
+            front::Language::of(&file.bytes) != front::Language::Spirv,
+            "{name} is SPIR-V, not machine code; `kshade compile` takes it"
+        );
         ensure!(length <= front::MAX_SOURCE_BYTES as usize, "{name} is over {} bytes", front::MAX_SOURCE_BYTES);
         let code = file.bytes.get(..self.code_bytes.unwrap_or(length)).context("--code-bytes is past the end")?;
         if code.is_empty() || !code.len().is_multiple_of(4) {

@@ -158,22 +158,8 @@ impl Launch<'_, '_> {
     }
 
     fn evaluation(&mut self) -> (u32, u32) {
-        use tessellator::*;
-        let modes = self.result.summary.tess_modes;
-        let has = |mode: u32| modes & mode != 0;
-        let partitioning = match modes & tess_mode::SPACINGS {
-            tess_mode::FRACTIONAL_ODD => FRACTIONAL_ODD,
-            tess_mode::FRACTIONAL_EVEN => FRACTIONAL_EVEN,
-            _ => INTEGER,
-        };
-        let topology = match has(tess_mode::CLOCKWISE) != has(tess_mode::LOWER_LEFT_ORIGIN) {
-            _ if has(tess_mode::POINTS) => POINTS,
-            _ if has(tess_mode::ISOLINES) => LINES,
-            true => CLOCKWISE,
-            false => COUNTER_CLOCKWISE,
-        };
-        let fields = PARTITIONING.of(partitioning) | TOPOLOGY.of(topology);
-        self.write_bits(VGT_TF_PARAM, PARTITIONING.mask() | TOPOLOGY.mask(), fields);
+        let mask = tessellator::PARTITIONING.mask() | tessellator::TOPOLOGY.mask();
+        self.write_bits(VGT_TF_PARAM, mask, tessellator_output(self.result.summary.tess_modes));
         // The hardware needs these figures whenever it tessellates, though there is no geometry shader.
         let subgroup =
             ES_VERTS_PER_SUBGRP.of(250u32) | GS_PRIMS_PER_SUBGRP.of(126u32) | GS_INST_PRIMS_IN_SUBGRP.of(126u32);
@@ -186,13 +172,9 @@ impl Launch<'_, '_> {
         if self.is_preloaded(Preload::PrimitiveId) {
             self.write_bits(GE_CNTL, BREAK_WAVE_AT_EOI.mask(), BREAK_WAVE_AT_EOI.of(true));
         }
-        let domain = match self.result.summary.tess_modes & tess_mode::DOMAINS {
-            tess_mode::TRIANGLES => tessellator::TRIANGLE,
-            tess_mode::QUADS => tessellator::QUAD,
-            tess_mode::ISOLINES => tessellator::ISOLINE,
-            _ => return,
-        };
-        self.write_bits(VGT_TF_PARAM, tessellator::TYPE.mask(), tessellator::TYPE.of(domain));
+        if let Some(domain) = tessellator_domain(self.result.summary.tess_modes) {
+            self.write_bits(VGT_TF_PARAM, tessellator::TYPE.mask(), domain);
+        }
     }
 
     fn fragment(&mut self, request: &Request) -> (u32, u32) {
@@ -250,4 +232,32 @@ impl Launch<'_, '_> {
             });
         self.write(DB_SHADER_CONTROL, control);
     }
+}
+
+/// `VGT_TF_PARAM.TYPE`, if these modes name a domain.
+pub fn tessellator_domain(modes: u32) -> Option<u32> {
+    Some(tessellator::TYPE.of(match modes & tess_mode::DOMAINS {
+        tess_mode::TRIANGLES => tessellator::TRIANGLE,
+        tess_mode::QUADS => tessellator::QUAD,
+        tess_mode::ISOLINES => tessellator::ISOLINE,
+        _ => return None,
+    }))
+}
+
+/// `VGT_TF_PARAM.PARTITIONING` and `TOPOLOGY`.
+pub fn tessellator_output(modes: u32) -> u32 {
+    use tessellator::*;
+    let has = |mode: u32| modes & mode != 0;
+    let partitioning = match modes & tess_mode::SPACINGS {
+        tess_mode::FRACTIONAL_ODD => FRACTIONAL_ODD,
+        tess_mode::FRACTIONAL_EVEN => FRACTIONAL_EVEN,
+        _ => INTEGER,
+    };
+    let topology = match has(tess_mode::CLOCKWISE) != has(tess_mode::LOWER_LEFT_ORIGIN) {
+        _ if has(tess_mode::POINTS) => POINTS,
+        _ if has(tess_mode::ISOLINES) => LINES,
+        true => CLOCKWISE,
+        false => COUNTER_CLOCKWISE,
+    };
+    PARTITIONING.of(partitioning) | TOPOLOGY.of(topology)
 }

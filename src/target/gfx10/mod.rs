@@ -11,6 +11,7 @@ mod emit;
 mod entry;
 pub mod isa;
 mod launch;
+mod link;
 mod registers;
 pub mod scalar_operands;
 mod select;
@@ -19,6 +20,7 @@ mod table_loads;
 mod tessellation;
 
 pub use descriptor::*;
+pub(super) use link::link;
 pub(super) use tessellation::lower as lower_tessellation;
 
 use super::{Observer, hoist, output};

@@ -82,7 +82,7 @@ const COMPUTE_PGM_RSRC1: u32 = 0xb848;
 const COMPUTE_PGM_RSRC2: u32 = 0xb84c;
 const COMPUTE_TMPRING_SIZE: u32 = 0xb860;
 const COMPUTE_USER_DATA_0: u32 = 0xb900;
-const SPI_TMPRING_SIZE: u32 = 0x286e8;
+pub const SPI_TMPRING_SIZE: u32 = 0x286e8;
 /// In KiB a wave, in both scratch size registers.
 pub const WAVESIZE: Field = bits(12, 13);
 
@@ -183,6 +183,8 @@ pub mod tessellator {
 pub const CB_SHADER_MASK: u32 = 0x2823c;
 pub const SPI_PS_INPUT_CNTL_0: u32 = 0x28644;
 pub const ATTRIBUTE_OFFSET: Field = bits(0, 6);
+/// The offset that gives zeros, unless `FLAT_SHADE` is set too.
+pub const NO_PARAMETER: u32 = 0x20;
 pub const FLAT_SHADE: Field = bit(10);
 pub const PT_SPRITE_TEX: Field = bit(17);
 pub const SPI_PS_INPUT_ENA: u32 = 0x286cc;

@@ -7,7 +7,7 @@ use crate::arena::{Context, Result};
 use crate::passes::Shader;
 use crate::target::output;
 
-mod graphics {
+pub mod graphics {
     pub const STACK_SIZE_LOG: u32 = 0x0d9c;
     pub const FP_RESULT_COUNT: u32 = 0x1298;
     pub const LOCAL_SIZE_LOG: u32 = 0x12e0;

@@ -9,10 +9,12 @@ mod encode;
 mod isa;
 mod launch;
 mod layout;
+mod link;
 mod operand;
 mod relocate;
 mod select;
 
+pub(super) use link::link;
 pub use relocate::place_code;
 
 use super::{Observer, output, pressure};

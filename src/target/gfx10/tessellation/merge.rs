@@ -10,7 +10,7 @@ use super::usage::{self, SLOTS, is_own, is_system};
 use super::{Plan, control_sgpr, control_vgpr, patch_in_group, sgpr, vgpr};
 use crate::api::{Request, slot};
 use crate::arena::{Result, Vec};
-use crate::front;
+use crate::front::Language;
 use crate::ir::{Builder, Fence, ImageForm, Inst, Op, Program, ResourceDecl, SystemValue, Traits, Value};
 use crate::passes::{self, Rebuild, Shader, rebuild};
 use crate::target::resources::touched_by;
@@ -51,7 +51,7 @@ pub fn size_group(shader: &mut Shader, plan: &mut Plan, chip: &Chip, granted_byt
 /// Puts the vertex shader's instructions before the control shader's, and returns where those now start.
 #[inline(never)]
 pub fn prepend<'a>(control: &mut Shader<'a>, vertex: &mut Shader<'a>, request: &Request) -> Result<Value> {
-    let is_tgsi = request.previous.is_some_and(|source| !front::is_spirv(source.bytes));
+    let is_tgsi = request.previous.is_some_and(|source| Language::of(source.bytes) == Language::Tgsi);
     adopt_declarations(control, vertex, is_tgsi)?;
     let boundary = vertex.program.insts.next_key();
     append(&mut vertex.program, &control.program);

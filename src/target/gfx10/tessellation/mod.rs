@@ -22,7 +22,7 @@ mod usage;
 use super::chip::Chip;
 use crate::api::{Compiled, Request, Stage, Varying, tess_mode};
 use crate::arena::{Boxed, ErrorCode, Fixed, Result};
-use crate::front;
+use crate::front::Language;
 use crate::ir::{Builder, Op, SystemValue, Value};
 use crate::passes::{self, Observer, Shader};
 use crate::target::resources::varying;
@@ -124,7 +124,8 @@ impl Plan {
     #[inline(never)]
     fn begin(&mut self, shader: &Shader, request: &Request) -> Result {
         let (state, declared) = (&request.state, &shader.interface.tessellation);
-        let origin = if front::is_spirv(request.source.bytes) { 0 } else { tess_mode::LOWER_LEFT_ORIGIN };
+        let origin =
+            if Language::of(request.source.bytes) == Language::Tgsi { tess_mode::LOWER_LEFT_ORIGIN } else { 0 };
         self.modes = declared.modes() | state.tess_modes | origin;
         if (self.modes & tess_mode::DOMAINS).count_ones() > 1 || (self.modes & tess_mode::SPACINGS).count_ones() > 1 {
             return Err(shader.cx.fail(ErrorCode::InvalidRequest, "the tessellation modes contradict each other"));

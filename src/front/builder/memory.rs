@@ -1,0 +1,190 @@
+//! Variables, arrays, shared memory and buffers: each is an array of vectors, and every index is kept inside it.
+
+use super::{Class, Definition, Translator};
+use crate::api::builder::AtomicOp as Public;
+use crate::api::builder::record::Kind;
+use crate::api::{ResourceKind, Stage};
+use crate::arena::Result;
+use crate::front::wide::{Wide, require_addresses};
+use crate::ir::{AtomicOp, Inst, Op, Value, Variable, VariableId};
+
+const WORD_BYTES: u32 = 4;
+/// The IR's buffer addresses stay below this.
+const BUFFER_BYTES: u32 = 1 << 31;
+/// What every family can bind as a uniform buffer. No chip has more shared memory either.
+const MAX_DECLARED_BYTES: u32 = 64 << 10;
+/// Sets and bindings share a word in an error.
+const MAX_BINDING: u32 = 0xffff;
+
+const _: () = assert!(Public::Exchange as u32 == AtomicOp::Exchange as u32, "the two are numbered alike");
+
+impl Translator<'_, '_, '_> {
+    /// Declares the resource whose set and binding are the call's last two operands.
+    pub(super) fn bind(&mut self, class: Class, kind: ResourceKind) -> Result {
+        let [.., set, binding] = self.call.operands;
+        self.limit(set.max(binding), MAX_BINDING, "a set or a binding is too large")?;
+        (self.result.class, self.result.object) = (class, self.b.resource(kind, set, binding, 1).0);
+        Ok(())
+    }
+
+    /// Makes a variable of the result's type and size.
+    fn declare_variable(&mut self) {
+        let Definition { ty, width, length, .. } = self.result;
+        let variable = Variable { ty, width: width as u8, length, source_id: self.definitions.len() };
+        (self.result.class, self.result.object) = (Class::Variable, self.b.variable(variable).0);
+    }
+
+    #[inline(never)]
+    pub(super) fn variable(&mut self) -> Result {
+        let initial = self.values(0)?;
+        (self.result.ty, self.result.width, self.result.length) = (initial.ty, initial.width, 1);
+        self.declare_variable();
+        for component in 0..initial.width {
+            self.b.store_variable(VariableId(self.result.object), component, Value::NONE, initial.at(component));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn declare_memory(&mut self, kind: Kind) -> Result {
+        let width = self.number((kind == Kind::Pointer).into());
+        self.require((1..=4).contains(&width), "an element is not one to four words wide")?;
+        let stride = width * WORD_BYTES;
+        let is_unsized = matches!(kind, Kind::StorageBuffer | Kind::Pointer);
+        let length = if is_unsized { BUFFER_BYTES / stride } else { self.number(1) };
+        self.require(length != 0, "an array has no elements")?;
+        (self.result.width, self.result.length) = (width, length);
+        let bytes = length.saturating_mul(stride);
+        match kind {
+            Kind::Array => self.declare_variable(),
+            Kind::StorageBuffer => self.bind(Class::Buffer, ResourceKind::StorageBuffer)?,
+            Kind::Pointer => {
+                (self.result.class, self.result.values) = (Class::Pointer, self.words(0, 2)?);
+                require_addresses(self.b)?;
+            }
+            Kind::Shared => {
+                self.require_stage(Stage::Compute)?;
+                // Aligned, so that a back end can move an element in one access.
+                let alignment = stride & stride.wrapping_neg();
+                let start = (self.b.interface.shared_bytes + alignment - 1) & !(alignment - 1);
+                self.limit(start.saturating_add(bytes), MAX_DECLARED_BYTES, "the shared arrays have too many bytes")?;
+                (self.result.class, self.result.detail) = (Class::Shared, start);
+                self.b.interface.shared_bytes = start + bytes;
+            }
+            _ => {
+                self.limit(bytes, MAX_DECLARED_BYTES, "a uniform buffer or the push constants have too many bytes")?;
+                if kind == Kind::PushConstants {
+                    self.call.operands = [0; 4];
+                    return self.bind(Class::Uniform, ResourceKind::PushConstants);
+                }
+                self.bind(Class::Uniform, ResourceKind::UniformBuffer)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn use_memory(&mut self, kind: Kind, place: &Definition) -> Result {
+        let is_memory =
+            matches!(place.class, Class::Variable | Class::Shared | Class::Uniform | Class::Buffer | Class::Pointer);
+        self.require(is_memory && kind != Kind::Sample, "the call's first operand is not a place that it can use")?;
+        match kind {
+            Kind::Load => self.load(place),
+            Kind::Store => self.store(place),
+            Kind::Size => self.length(place),
+            _ => self.atomic(kind, place),
+        }
+    }
+
+    /// An instruction with the address of the element whose index is an operand.
+    #[inline(never)]
+    fn locate(&mut self, op: Op, place: &Definition, operand: u32) -> Result<Inst> {
+        let mut index = self.optional_word(operand)?;
+        if place.class == Class::Pointer {
+            let mut address = Wide { low: place.values[0], high: place.values[1] };
+            if index.is_some() {
+                let stride = Wide::constant(self.b, (place.width * WORD_BYTES).into());
+                let offset = Wide::extend(self.b, index, false).times(self.b, stride);
+                address = address.plus(self.b, offset);
+            }
+            return Ok(Inst::new(op, [address.low, address.high]));
+        } else if index.is_some() && place.class != Class::Variable {
+            let inside = self.b.clamp_index(index, place.length);
+            index = self.b.with_word(Op::IMul, inside, place.width * WORD_BYTES);
+        }
+        Ok(Inst::new(op, [index]).with_object(place.object).with_imm(place.detail))
+    }
+
+    fn load(&mut self, place: &Definition) -> Result {
+        self.require(!self.has(2), "only a texture has levels or samples to fetch")?;
+        let (op, step) = match place.class {
+            Class::Variable => (Op::LoadVariable, 1),
+            Class::Shared => (Op::LoadShared, WORD_BYTES),
+            Class::Uniform => (Op::LoadUniform, WORD_BYTES),
+            Class::Pointer => (Op::LoadGlobal, WORD_BYTES),
+            _ => (Op::LoadBuffer, WORD_BYTES),
+        };
+        let first = self.locate(op, place, 1)?.with_type(place.ty);
+        for component in 0..place.width {
+            let value = self.b.emit(first.with_imm(first.imm + component * step));
+            self.give(value);
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, place: &Definition) -> Result {
+        let value = self.values(1)?;
+        self.require((value.ty, value.width) == (place.ty, place.width), "a value does not have its place's type")?;
+        let (op, step) = match place.class {
+            Class::Variable => (Op::StoreVariable, 1),
+            Class::Shared => (Op::StoreShared, WORD_BYTES),
+            Class::Uniform => return Err(self.cx.invalid("a uniform buffer or a push constant is written")),
+            Class::Pointer => (Op::StoreGlobal, WORD_BYTES),
+            _ => (Op::StoreBuffer, WORD_BYTES),
+        };
+        let mut first = self.locate(op, place, 2)?;
+        for component in 0..place.width {
+            first.args[if op.arity() == 2 { 1 } else { 2 }] = value.at(component);
+            self.b.emit(first.with_imm(first.imm + component * step));
+        }
+        Ok(())
+    }
+
+    /// An atomic call's operation, value and comparand.
+    pub(super) fn atomic_operands(&self, kind: Kind) -> Result<(AtomicOp, Value, Value)> {
+        let value = self.words(1, 1)?[0];
+        if kind == Kind::CompareExchange {
+            return Ok((AtomicOp::CompareExchange, value, self.words(3, 1)?[0]));
+        }
+        self.require(self.call.variant() <= Public::Exchange as u32, "an unknown atomic operation")?;
+        Ok((AtomicOp::from_bits(self.call.variant()), value, Value::NONE))
+    }
+
+    fn atomic(&mut self, kind: Kind, place: &Definition) -> Result {
+        let (atomic, value, comparand) = self.atomic_operands(kind)?;
+        let op = match (place.class, place.width) {
+            (Class::Shared, 1) => Op::AtomicShared,
+            (Class::Buffer, 1) => Op::AtomicBuffer,
+            (Class::Pointer, 1) => Op::AtomicGlobal,
+            _ => return Err(self.cx.invalid("an atomic operation needs single words that invocations share")),
+        };
+        let inst = self.locate(op, place, 2)?;
+        let [address, second, _] = inst.args;
+        let old =
+            self.b.emit_list(inst.with_imm(inst.imm | (atomic as u32) << 24), &[address, second, value, comparand]);
+        self.give(old);
+        Ok(())
+    }
+
+    fn length(&mut self, place: &Definition) -> Result {
+        self.require(place.class != Class::Pointer, "the memory at a pointer has no size")?;
+        let length = if place.class == Class::Buffer {
+            let bytes = self.b.emit(Inst::new(Op::BufferSize, []).with_object(place.object));
+            self.b.with_word(Op::UDiv, bytes, place.width * WORD_BYTES)
+        } else {
+            self.b.word(place.length)
+        };
+        self.give(length);
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! Joins two compiled stages. Each was compiled alone, so which hardware place feeds which is known only here, from the
+//! slots in their results. Each family's `link.rs` turns that into its registers.
+
+use crate::api::{Compiled, Linkage, RegisterSpace, RegisterWrite, Stage, Target, Varying};
+use crate::arena::{Context, Error, ErrorCode, Failed, Result, Subject};
+
+/// Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex or an evaluation
+/// shader and a fragment shader, and a control and an evaluation shader. An input that nothing writes reads as zero.
+///
+/// After an error `linkage` is empty.
+///
+/// ```
+/// use kshade::{Linkage, Request, Source, Target, host};
+///
+/// let compile = |text: &str| {
+///     let source = Source { bytes: text.as_bytes(), ..Source::default() };
+///     host::compile(&Request { target: Target::Gfx1010, source, ..Request::default() })
+/// };
+/// let vertex = compile("VERT\nDCL IN[0]\nDCL OUT[0], GENERIC[3]\nMOV OUT[0], IN[0]\nEND")?;
+/// let fragment = compile("FRAG\nDCL IN[0], GENERIC[3], LINEAR\nDCL OUT[0], COLOR\nMOV OUT[0], IN[0]\nEND")?;
+///
+/// let mut linkage = Linkage::default();
+/// kshade::link(&vertex.result, &fragment.result, &mut linkage)?;
+/// // SPI_PS_INPUT_CNTL_0 takes parameter 0.
+/// assert_eq!((linkage.registers[0].offset, linkage.registers[0].value), (0x28644, 0));
+/// assert!(kshade::link(&fragment.result, &vertex.result, &mut linkage).is_err());
+/// # Ok::<(), kshade::Error>(())
+/// ```
+pub fn link(earlier: &Compiled, later: &Compiled, linkage: &mut Linkage) -> core::result::Result<(), Error> {
+    let cx = Context::new(&mut [], 0, None);
+    linkage.registers.clear();
+    if (Link { cx: &cx, earlier, later, linkage }).join().and_then(|()| cx.check()).is_err() {
+        linkage.registers.clear();
+    }
+    cx.error().map_or(Ok(()), Err)
+}
+
+/// Two stages of one target, in an order that it can run.
+pub(super) struct Link<'l> {
+    pub cx: &'l Context<'l>,
+    pub earlier: &'l Compiled,
+    pub later: &'l Compiled,
+    linkage: &'l mut Linkage,
+}
+
+impl Link<'_> {
+    fn join(&mut self) -> Result {
+        use Stage::*;
+        let (earlier, later) = (&self.earlier.summary, &self.later.summary);
+        self.require(earlier.target != Target::None && later.target != Target::None, "a stage failed to compile")?;
+        self.require(earlier.target == later.target, "the stages were compiled for different targets")?;
+        match (earlier.stage, later.stage) {
+            (Vertex | TessEvaluation, Fragment) | (TessControl, TessEvaluation) => {}
+            (Vertex, TessControl) => self.require(false, "a control shader takes its vertex shader as `previous`")?,
+            _ => self.require(false, "the later stage cannot follow the earlier one")?,
+        }
+        match earlier.target {
+            #[cfg(feature = "gfx10")]
+            Target::Gfx1010 | Target::Gfx1030 => super::gfx10::link(self),
+            #[cfg(feature = "nv50")]
+            Target::Nv50 | Target::Nva3 => super::nv50::link(self),
+            other => Err(super::no_such_target(self.cx, other)),
+        }
+    }
+
+    pub fn require(&self, holds: bool, cause: &'static str) -> Result {
+        if holds { Ok(()) } else { Err(self.cx.fail(ErrorCode::InvalidRequest, cause)) }
+    }
+
+    /// The stages do not fit because of this slot.
+    pub fn misfit(&self, cause: &'static str, slot: u8) -> Failed {
+        self.cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Slot, slot.into())
+    }
+
+    /// The earlier stage's entries for a slot.
+    pub fn outputs(&self, slot: u32) -> impl Iterator<Item = &Varying> {
+        self.earlier.outputs.iter().filter(move |output| u32::from(output.slot) == slot)
+    }
+
+    #[inline(never)]
+    pub fn write(&mut self, space: RegisterSpace, offset: u32, mask: u32, value: u32) {
+        let write = RegisterWrite { space, offset, mask, value: value & mask };
+        // A failure is recorded, and `link` reports it.
+        let _ = self.linkage.registers.push(self.cx, "too many register writes", write);
+    }
+}
+
+/// The bits that a result puts in a register. Those that it leaves alone are zero.
+#[inline(never)]
+pub(super) fn written(result: &Compiled, offset: u32) -> u32 {
+    let writes = result.registers.iter().filter(|write| write.offset == offset);
+    writes.fold(0, |bits, write| bits & !write.mask | write.value & write.mask)
+}
