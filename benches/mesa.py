@@ -110,8 +110,8 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
         return float(ours[name][column])
 
     def their(name: Path, column: str) -> float:
-        # ACO charges a tessellation pair's time and memory to its control shader, and leaves the other's cells empty.
-        return sum(weight * float(theirs[name][part] or 0) for part, weight in peer.columns[column].items())
+        # ACO charges a tessellation pair's time and memory to its control shader, and gives the other a dash.
+        return sum(weight * float(theirs[name][part].strip("-") or 0) for part, weight in peer.columns[column].items())
 
     print(f"{'':28}{'kshade':>12}{'Mesa':>14}{'ratio':>9}")
     for label, column, summary in FIGURES:
