@@ -1619,8 +1619,14 @@ kshade_error_code kshade_compile(const struct kshade_request *request,
                                struct kshade_result *result);
 
 /**
- * An arena that is enough for any ordinary shader of this length, on any target. With a previous stage, add the two
- * lengths. No length bounds what inlining and unrolling can make of a shader, so the arena can still be too small.
+ * An arena for a first try, from the bytes of the source and of any previous stage. It serves unless inlining
+ * multiplies the shader many times over.
+ */
+size_t kshade_usual_arena_bytes(size_t source_bytes);
+
+/**
+ * An arena that has served every shader tried, on every target. It adds up to 12 MiB for inlining. No length bounds
+ * what that can make of a hostile shader, so even this can be too small, which is an error like any other.
  */
 size_t kshade_suggested_arena_bytes(size_t source_bytes);
 

@@ -25,7 +25,7 @@ use spin::mutex::SpinMutex;
 ///
 /// let source = Source { bytes: b"FRAG\nDCL OUT[0], COLOR\nEND\n", ..Source::default() };
 /// let request = Request { target: Target::Gfx1010, source, ..Request::default() };
-/// let mut arena = Box::new_uninit_slice(kshade::suggested_arena_bytes(source.bytes.len()));
+/// let mut arena = Box::new_uninit_slice(kshade::usual_arena_bytes(source.bytes.len()));
 /// let (mut output, mut result) = ([0; 1024], Compiled::default());
 /// cache.compile(&request, &mut arena, &mut output, &mut result)?;
 /// // A hit needs no arena.
@@ -94,8 +94,9 @@ impl<'a> Cache<'a> {
         let mut entry = find(&ring, hash, request)?;
         let (&(summary, statistics), bytes) = (entry.take::<(Summary, Statistics)>()?.first()?, entry.take::<u8>()?);
         let output = output.get_mut(..bytes.len())?;
+        result.clear();
         (result.summary, result.statistics) = (summary, statistics);
-        each_table!(result, |table| table.assign(entry.take()?));
+        each_table!(result, |table| table.assign(entry.take()?)?);
         output.copy_from_slice(bytes);
         Some(())
     }
@@ -112,7 +113,7 @@ impl<'a> Cache<'a> {
         // Another thread may have compiled the same meanwhile.
         if find(&ring, hash, request).is_none() {
             let mut entry = ring.add(hash, room)?;
-            Key::Copy(entry.slice(key_bytes)?).of(request);
+            Key::Copy(entry.bytes(key_bytes)?).of(request);
             entry.put(&[figures])?;
             entry.put(output)?;
             each_table!(result, |table| entry.put(table)?);

@@ -18,7 +18,7 @@ pub mod target;
 
 #[cfg(feature = "builder")]
 pub use api::builder;
-pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes};
+pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes, usual_arena_bytes};
 pub use arena::{Error, ErrorCode, Poll};
 pub use cache::Cache;
 pub use target::link::link;

@@ -5,9 +5,11 @@
 pub mod builder;
 mod compiled;
 mod request;
+mod sizes;
 pub mod slot;
 mod validate;
 
 pub use compiled::*;
 pub use request::*;
+pub use sizes::*;
 pub use validate::*;

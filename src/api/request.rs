@@ -9,17 +9,6 @@ pub const DEFAULT_BUDGET: u64 = 20_000_000;
 /// What a builder's record starts with. The first byte is not text.
 pub(crate) const RECORD_MAGIC: [u8; 4] = *b"\x89KSB";
 
-/// An arena that is enough for any ordinary shader of this length, on any target. With a previous stage, add the two
-/// lengths. No length bounds what inlining and unrolling can make of a shader, so the arena can still be too small.
-///
-/// ```
-/// let source = include_bytes!("../../examples/shaders/mandelbrot.frag.spv");
-/// assert!(kshade::suggested_arena_bytes(source.len()) < 1 << 20);
-/// ```
-pub const fn suggested_arena_bytes(source_bytes: usize) -> usize {
-    source_bytes.saturating_mul(24).saturating_add(256 << 10)
-}
-
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]

@@ -52,12 +52,11 @@ impl<T: Copy + Default, const N: usize> List<T, N> {
         Ok(())
     }
 
-    /// Makes it a copy of `items`, or of as many as fit.
-    #[inline(never)]
-    pub fn assign(&mut self, items: &[T]) {
-        self.clear();
-        self.items.iter_mut().zip(items).for_each(|(place, &item)| *place = item);
-        self.count = items.len().min(N) as u32;
+    /// Makes an empty list a copy of `items`, if they fit.
+    pub fn assign(&mut self, items: &[T]) -> Option<()> {
+        self.items.get_mut(..items.len())?.copy_from_slice(items);
+        self.count = items.len() as u32;
+        Some(())
     }
 
     pub fn clear(&mut self) {

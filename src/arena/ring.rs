@@ -40,14 +40,13 @@ pub struct Ring<'a> {
     head: usize,
 }
 
-/// Takes `count` copies of `value` from the front of `memory`, which is aligned and stays so.
-fn carve<'a, T: Copy>(memory: &mut &'a mut [Byte], count: usize, value: T) -> Option<&'a mut [T]> {
-    const { assert!(align_of::<T>() <= GRAIN) };
-    let front = memory.split_off_mut(..count.checked_mul(size_of::<T>())?.checked_next_multiple_of(GRAIN)?)?;
-    // SAFETY: `front` is aligned and has room for `count` items, which are written before they are borrowed.
+/// Fills `memory` with as many copies of `value` as fit.
+fn fill<T: Copy>(memory: &mut [Byte], value: T) -> &mut [T] {
+    // SAFETY: any bytes are a `MaybeUninit<T>`, and each is written before it is borrowed as a `T`.
     unsafe {
-        (0..count).for_each(|index| front.as_mut_ptr().cast::<T>().add(index).write(value));
-        Some(core::slice::from_raw_parts_mut(front.as_mut_ptr().cast(), count))
+        let items = memory.align_to_mut::<MaybeUninit<T>>().1;
+        items.fill(MaybeUninit::new(value));
+        items.assume_init_mut()
     }
 }
 
@@ -56,8 +55,8 @@ impl<'a> Ring<'a> {
     pub fn new(memory: &'a mut [Byte]) -> Self {
         let mut bytes = memory.get_mut(memory.as_ptr().addr().wrapping_neg() % GRAIN..).unwrap_or_default();
         let slots = bytes.len() / BYTES_PER_SLOT;
-        let index = if slots == 0 { None } else { carve(&mut bytes, slots, Slot::default()) };
-        Self { index: index.unwrap_or_default(), bytes, lap: 0, head: 0 }
+        let index = bytes.split_off_mut(..(slots * size_of::<Slot>()).next_multiple_of(GRAIN)).unwrap_or_default();
+        Self { index: fill(index, Slot::default()), bytes, lap: 0, head: 0 }
     }
 
     pub fn capacity(&self) -> usize {
@@ -109,20 +108,27 @@ pub struct Writer<'r> {
 }
 
 impl Writer<'_> {
-    /// Appends a slice of `count` defaults, for the caller to fill. If it does not fit, the entry ends before it.
-    pub fn slice<T: Copy + Default + Send + Sync + 'static>(&mut self, count: usize) -> Option<&mut [T]> {
-        let mut rest = take(&mut self.rest);
-        let room = rest.len();
-        carve(&mut rest, 1, Mark { ty: TypeId::of::<T>(), count })?;
-        let items = carve(&mut rest, count, T::default())?;
-        *self.written += room - rest.len();
-        self.rest = rest;
-        Some(items)
+    /// Appends a mark, and gives the room after it, which the caller must fill. If that does not fit, the entry ends.
+    #[inline(never)]
+    fn reserve(&mut self, mark: Mark, bytes: usize) -> Option<&mut [Byte]> {
+        let (room, rest) = take(&mut self.rest).split_at_mut_checked(Ring::room_for(bytes))?;
+        (self.rest, *self.written) = (rest, *self.written + room.len());
+        // SAFETY: the room is aligned, and starts with enough for a mark.
+        unsafe { room.as_mut_ptr().cast::<Mark>().write(mark) };
+        room.get_mut(MARK_BYTES..)?.get_mut(..bytes)
     }
 
-    #[inline(never)]
-    pub fn put<T: Copy + Default + Send + Sync + 'static>(&mut self, items: &[T]) -> Option<()> {
-        self.slice(items.len())?.iter_mut().zip(items).for_each(|(place, &item)| *place = item);
+    /// Appends so many zero bytes, for the caller to change.
+    pub fn bytes(&mut self, count: usize) -> Option<&mut [u8]> {
+        Some(fill(self.reserve(Mark { ty: TypeId::of::<u8>(), count }, count)?, 0))
+    }
+
+    /// Appends a copy of `items`.
+    pub fn put<T: Copy + Send + Sync + 'static>(&mut self, items: &[T]) -> Option<()> {
+        const { assert!(align_of::<T>() <= GRAIN) };
+        let room = self.reserve(Mark { ty: TypeId::of::<T>(), count: items.len() }, size_of_val(items))?;
+        // SAFETY: the room is aligned, and as long as the items.
+        unsafe { room.as_mut_ptr().cast::<T>().copy_from_nonoverlapping(items.as_ptr(), items.len()) };
         Some(())
     }
 }

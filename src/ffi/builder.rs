@@ -23,7 +23,7 @@ pub struct CBuilder {
 unsafe fn buffer<'a>(b: *const CBuilder) -> &'a mut [u8] {
     // SAFETY: the caller's promise. Only bytes that the builder wrote are read.
     unsafe {
-        match b.is_aligned().then(|| b.as_ref()).flatten() {
+        match if b.is_aligned() { b.as_ref() } else { None } {
             Some(b) if Span::new(b.buffer, b.bytes).is_possible() => span::lend(b.buffer, b.bytes),
             _ => &mut [],
         }

@@ -84,8 +84,15 @@ pub unsafe extern "C" fn kshade_compile(
     unsafe { compile(request, arena, arena_bytes, output, output_bytes, result, None) }
 }
 
-/// An arena that is enough for any ordinary shader of this length, on any target. With a previous stage, add the two
-/// lengths. No length bounds what inlining and unrolling can make of a shader, so the arena can still be too small.
+/// An arena for a first try, from the bytes of the source and of any previous stage. It serves unless inlining
+/// multiplies the shader many times over.
+#[unsafe(no_mangle)]
+pub extern "C" fn kshade_usual_arena_bytes(source_bytes: usize) -> usize {
+    crate::usual_arena_bytes(source_bytes)
+}
+
+/// An arena that has served every shader tried, on every target. It adds up to 12 MiB for inlining. No length bounds
+/// what that can make of a hostile shader, so even this can be too small, which is an error like any other.
 #[unsafe(no_mangle)]
 pub extern "C" fn kshade_suggested_arena_bytes(source_bytes: usize) -> usize {
     crate::suggested_arena_bytes(source_bytes)

@@ -270,8 +270,8 @@ fn image(dim: &str, size: [u32; 3], first: u32) -> serde_json::Value {
 
 #[test]
 fn textures_of_each_shape_are_read_and_measured() {
-    let cases: [(Shape, &str, [u32; 3], &[u32], u32); 5] = [
-        (Shape::Image1d, "1D", [4, 1, 1], &[3], 3),
+    let cases = [
+        (Shape::Image1d, "1D", [4, 1, 1], &[3u32][..], 3u32),
         (Shape::Image2d, "2D", [4, 2, 1], &[2, 1], 6),
         (Shape::Image3d, "3D", [4, 2, 3], &[2, 1, 2], 22),
         (Shape::Image2dArray, "2DArray", [4, 2, 3], &[1, 1, 2], 21),
