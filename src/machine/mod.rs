@@ -58,7 +58,8 @@ bitflags! {
         const FEEDS_NEXT = 1 << 2;
         /// It reads memory that may be written, so it stays behind every instruction with an effect.
         const READS = 1 << 3;
-        /// It changes the set of active lanes, or waits for others: nothing moves across it.
+        /// It changes the active lanes or other state that instructions read unseen, or waits for other waves: nothing
+        /// moves across it.
         const FENCE = 1 << 4;
         /// Loads to start early, in the order in which they should go.
         const DESCRIPTOR_LOAD = 1 << 5;

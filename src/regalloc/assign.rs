@@ -7,14 +7,11 @@
 use super::RegisterSet;
 use super::choose::{Shape, Window};
 use super::copies::Location;
+use super::liveness::{CONSTRAINED, NO_REGISTER, NOWHERE};
 use super::state::Allocator;
 use crate::arena::Result;
-use crate::machine::{Constraints, Inst, Kind, Operand, Temp};
+use crate::machine::{Constraints, Function, Inst, Kind, Operand, Temp};
 use core::ops::Range;
-
-/// What makes an operand need more than "any register".
-const CONSTRAINED: Constraints =
-    Constraints::ADJACENT.union(Constraints::FIXED).union(Constraints::TIED).union(Constraints::EARLY);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Strategy {
@@ -27,13 +24,16 @@ impl Allocator<'_, '_> {
         let mut constructs_seen = 0;
         for position in self.function.insts.keys() {
             self.cx.spend(1)?;
+            if self.liveness.files[position] >> (self.file_index % 8) & 1 == 0 {
+                continue;
+            }
             self.position = position;
             let inst = self.function.insts[position];
             if inst.kind.is_marker() {
                 self.locked = RegisterSet::EMPTY;
                 self.cross_marker(&inst, constructs_seen)?;
                 constructs_seen += u32::from(matches!(inst.kind, Kind::If | Kind::Loop));
-            } else if !self.assign_simply(&inst) {
+            } else if !self.assign_plainly(&inst) {
                 self.assign_constrained(&inst)?;
             }
         }
@@ -42,38 +42,46 @@ impl Allocator<'_, '_> {
 
     /// The common case, without locks: every use is in a register and there is at most one definition, with room for it.
     #[inline]
-    fn assign_simply(&mut self, inst: &Inst) -> bool {
-        let (mut def, mut kills) = (None, false);
-        for index in inst.operands() {
-            let Some(temp) = self.temp_at(index) else { continue };
-            let (operand, register) = (self.function.operands[index], self.register_of(temp));
-            if operand.is(CONSTRAINED) {
-                return false;
-            } else if index >= inst.uses().start {
-                let Some(register) = register else { return false };
-                self.function.operands[index].register = register as u16;
-                kills |= operand.is(Constraints::KILL);
-            } else if def.replace((index, temp)).is_some() {
-                return false;
+    fn assign_plainly(&mut self, inst: &Inst) -> bool {
+        let (Function { operands, classes, .. }, records) = (&mut *self.function, &self.liveness.records);
+        let is_ours = |temp: &Temp| classes[*temp].file == self.file_index;
+        let mut seen = Constraints::empty();
+        for operand in operands.slice_mut(inst.uses()) {
+            if let Some(temp) = operand.temp().filter(is_ours) {
+                let register = records[temp].register;
+                if register == NO_REGISTER || operand.is(CONSTRAINED) {
+                    return false;
+                }
+                (operand.register, seen) = (register, seen | operand.constraints);
             }
         }
-        let Some((index, temp)) = def else {
-            if kills {
-                self.release_dying(inst.uses());
+        let mut own_def = None;
+        for (index, &def) in inst.defs().zip(operands.slice(inst.defs())) {
+            if let Some(class) = def.temp().filter(is_ours).map(|temp| classes[temp]) {
+                let is_plain = !def.is(CONSTRAINED) && !class.is_array && own_def.replace((index, def)).is_none();
+                if !is_plain || Shape::of(class).first_in(&self.free).is_none() {
+                    return false;
+                }
             }
-            return true;
-        };
-        let shape = self.shape_of(temp);
-        let Some(fallback) = shape.first_in(&self.free).filter(|_| !self.function.classes[temp].is_array) else {
-            return false;
-        };
-        if kills {
+        }
+        if seen.contains(Constraints::KILL) {
             self.release_dying(inst.uses());
         }
-        let free = self.free;
-        let register = self.preferred_for(inst, index..index + 1, shape, &free).unwrap_or(fallback);
-        self.define(index..index + 1, register);
-        self.release_dying(index..index + 1);
+        let Some((index, def)) = own_def else { return true };
+        let temp = Temp(def.value);
+        let (shape, record) = (self.shape_of(temp), &self.liveness.records[temp]);
+        let register = if record.preferred != NO_REGISTER || record.constrained_use != NOWHERE || record.phi.is_some() {
+            self.preferred_for(inst, index..index + 1, shape, &{ self.free })
+        } else if (seen | def.constraints).contains(Constraints::HINT) {
+            self.by_operand_hint(inst, index, shape, &self.free).or_else(|| self.lowest_for(temp, shape, &self.free))
+        } else {
+            self.lowest_for(temp, shape, &self.free)
+        };
+        // There was room even before the uses were released.
+        self.define_one(index, register.unwrap_or(0));
+        if def.is(Constraints::KILL) {
+            self.release_dying(index..index + 1);
+        }
         true
     }
 
@@ -95,15 +103,19 @@ impl Allocator<'_, '_> {
 
     #[inline]
     pub fn release_dying(&mut self, operands: Range<u32>) {
-        for index in operands {
-            if self.function.operands[index].is(Constraints::KILL)
-                && let Some(temp) = self.temp_at(index)
-            {
+        let dying = Constraints::TEMP | Constraints::KILL;
+        for operand in
+            self.function.operands.slice(operands).iter().filter(|operand| operand.constraints.contains(dying))
+        {
+            let (class, record) =
+                (self.function.classes[Temp(operand.value)], &mut self.liveness.records[Temp(operand.value)]);
+            if class.file == self.file_index && record.register != NO_REGISTER {
+                let units = Shape::of(class).at(core::mem::replace(&mut record.register, NO_REGISTER).into());
+                self.free.insert(units.clone());
                 // A phi's other values would like this register.
-                if let (true, Some(register)) = (self.record(temp).phi.is_some(), self.register_of(temp)) {
-                    self.wanted.insert(self.units(temp, register));
+                if record.phi.is_some() {
+                    self.wanted.insert(units);
                 }
-                self.release(temp);
             }
         }
     }
@@ -314,23 +326,33 @@ impl Allocator<'_, '_> {
             }
             offset += self.shape_of(temp).len;
         }
-        let hint = (members.start..members.start + 1).chain(inst.uses()).find_map(|index| {
-            let operand = self.function.operands[index];
-            let base = u32::from(operand.register);
-            let fits = || self.temp_at(index).is_some() && shape.allows(base) && free.contains_all(shape.at(base));
-            (operand.is(Constraints::HINT) && fits()).then_some(base)
-        });
+        let hint = self.by_operand_hint(inst, members.start, shape, free);
         hint.or_else(|| self.lowest_for(Temp(self.function.operands[members.start].value), shape, free))
     }
 
+    /// The register that definition number `def`, or else one of the uses, hints at.
     #[inline]
-    fn define(&mut self, members: Range<u32>, mut register: u32) {
-        for index in members {
-            let temp = Temp(self.function.operands[index].value);
-            self.function.operands[index].register = register as u16;
-            self.place(temp, register);
-            self.note_choice(temp, register);
-            register = self.units(temp, register).end;
-        }
+    fn by_operand_hint(&self, inst: &Inst, def: u32, shape: Shape, free: &RegisterSet) -> Option<u32> {
+        let hinted = |operand: &Operand| {
+            let base = u32::from(operand.register);
+            let is_hint = operand.is(Constraints::HINT) && operand.temp().is_some_and(|temp| self.owns(temp));
+            (is_hint && shape.allows(base) && free.contains_all(shape.at(base))).then_some(base)
+        };
+        hinted(&self.function.operands[def]).or_else(|| self.function.uses(inst).iter().find_map(hinted))
+    }
+
+    fn define(&mut self, members: Range<u32>, register: u32) {
+        members.fold(register, |register, index| self.define_one(index, register));
+    }
+
+    /// Returns the unit after it.
+    #[inline(never)]
+    fn define_one(&mut self, index: u32, register: u32) -> u32 {
+        let operand = &mut self.function.operands[index];
+        operand.register = register as u16;
+        let temp = Temp(operand.value);
+        self.place(temp, register);
+        self.note_choice(temp, register);
+        self.units(temp, register).end
     }
 }

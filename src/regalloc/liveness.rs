@@ -72,7 +72,13 @@ pub(super) struct Claim {
     pub register: u16,
 }
 
+/// What makes an operand need more than "any register".
+pub(super) const CONSTRAINED: Constraints =
+    Constraints::ADJACENT.union(Constraints::FIXED).union(Constraints::TIED).union(Constraints::EARLY);
+
 pub(super) struct Liveness<'a> {
+    /// For each instruction, a bit for each file that it may touch.
+    pub files: Vec<'a, u8>,
     pub records: Table<'a, Temp, Record>,
     pub constructs: Vec<'a, Construct>,
     pub links: Vec<'a, Link>,
@@ -132,6 +138,7 @@ impl<'a> Liveness<'a> {
         let cx = function.cx;
         Self {
             records: Table::filled(cx, function.classes.len(), Record::default()),
+            files: Vec::filled(cx, function.insts.len(), u8::MAX),
             constructs: Vec::new(cx),
             links: Vec::new(cx),
             claims: Vec::new(cx),
@@ -200,23 +207,8 @@ impl Sweep<'_, '_> {
         for at in self.function.insts.keys().rev() {
             let inst = self.function.insts[at];
             self.function.cx.spend(1 + inst.operands().len() as u32 / 4)?;
-            let (mut defined, mut used) = (Room::default(), Room::default());
-            let apart = self.visit_defs(at, &inst, &mut defined);
-            if inst.kind.is_marker() {
-                self.cross_marker(&inst)?;
-            }
-            self.visit_uses(at, &inst, &mut used);
-            for file in 0..self.files.len() as u32 {
-                let (fixed_end, used, defined) =
-                    (used.fixed_end[file].max(defined.fixed_end[file]), used.units[file], defined.units[file]);
-                let width = if apart { used + defined } else { used.max(defined) };
-                if fixed_end != 0 {
-                    (self.fixed_end[file], self.next_fixed[file]) = (self.fixed_end[file].max(fixed_end), at);
-                }
-                if width != 0 {
-                    self.widest[file] = self.widest[file].max(fixed_end + width);
-                }
-                self.peak[file] = self.peak[file].max(self.pressure[file]);
+            if !self.visit_plain(at, &inst) {
+                self.visit(at, &inst)?;
             }
         }
         for file in 0..self.files.len() as u32 {
@@ -225,6 +217,80 @@ impl Sweep<'_, '_> {
         }
         self.liveness.peak = self.peak;
         self.function.cx.check()
+    }
+
+    /// What [`Sweep::visit`] would do, if the instruction has one definition at most, and nothing constrained.
+    #[inline]
+    fn visit_plain(&mut self, at: u32, inst: &Inst) -> bool {
+        let Function { operands, classes, .. } = &mut *self.function;
+        let Some((defs, uses)) = operands.slice_mut(inst.operands()).split_at_mut_checked(inst.defs().len()) else {
+            return false;
+        };
+        if inst.kind != Kind::Target || defs.len() > 1 || uses.iter().any(|operand| operand.is(CONSTRAINED)) {
+            return false;
+        }
+        let (records, mut files, mut used) = (&mut self.liveness.records, 0u8, PerFile::default());
+        if let [def] = defs
+            && let Some(temp) = def.temp()
+        {
+            let (class, record) = (classes[temp], &records[temp]);
+            if def.is(CONSTRAINED) || class.is_array || record.preferred != NO_REGISTER || !self.live.remove(temp) {
+                return false;
+            }
+            let file = u32::from(class.file);
+            self.pressure[file] -= u32::from(class.size);
+            self.widest[file] = self.widest[file].max(u32::from(class.size) + u32::from(class.align) - 1);
+            self.liveness.ceiling[file] = self.liveness.ceiling[file].min(class.ceiling.into());
+            files |= 1 << (file % 8);
+        }
+        let mut revives = false;
+        for operand in uses.iter_mut().rev() {
+            let Some(temp) = operand.temp() else { continue };
+            let class = classes[temp];
+            let file = u32::from(class.file);
+            files |= 1 << (file % 8);
+            if !class.is_array {
+                used[file] += u32::from(class.size) + u32::from(class.align) - 1;
+                self.widest[file] = self.widest[file].max(used[file]);
+            }
+            if !self.frames.is_empty() {
+                revives |= !self.live.contains(temp);
+            } else if self.live.insert(temp) {
+                operand.constraints |= Constraints::KILL;
+                records[temp].last_use = records[temp].last_use.max(at);
+                self.pressure[file] += u32::from(class.size);
+                self.peak[file] = self.peak[file].max(self.pressure[file]);
+            }
+        }
+        if revives {
+            inst.uses().rev().for_each(|index| self.note_use(at, index));
+            self.peak = Fixed(core::array::from_fn(|file| self.peak.0[file].max(self.pressure.0[file])));
+        }
+        self.liveness.files[at] = files;
+        true
+    }
+
+    #[inline(never)]
+    fn visit(&mut self, at: u32, inst: &Inst) -> Result {
+        let (mut defined, mut used) = (Room::default(), Room::default());
+        let apart = self.visit_defs(at, inst, &mut defined);
+        if inst.kind.is_marker() {
+            self.cross_marker(inst)?;
+        }
+        self.visit_uses(at, inst, &mut used);
+        for file in 0..self.files.len() as u32 {
+            let (fixed_end, used, defined) =
+                (used.fixed_end[file].max(defined.fixed_end[file]), used.units[file], defined.units[file]);
+            let width = if apart { used + defined } else { used.max(defined) };
+            if fixed_end != 0 {
+                (self.fixed_end[file], self.next_fixed[file]) = (self.fixed_end[file].max(fixed_end), at);
+            }
+            if width != 0 {
+                self.widest[file] = self.widest[file].max(fixed_end + width);
+            }
+            self.peak[file] = self.peak[file].max(self.pressure[file]);
+        }
+        Ok(())
     }
 
     /// Adds the vector that starts at operand number `index`, if one does, to `room`.
@@ -242,7 +308,6 @@ impl Sweep<'_, '_> {
             room.fixed_end[file] = room.fixed_end[file].max(u32::from(operand.register) + shape.len);
         } else {
             room.units[file] += shape.len + shape.align - 1;
-            self.liveness.ceiling[file] = self.liveness.ceiling[file].min(shape.ceiling);
         }
     }
 
@@ -265,6 +330,8 @@ impl Sweep<'_, '_> {
                 if self.liveness.records[temp].last_use >= self.next_fixed[file] {
                     self.liveness.array_floor[file] = self.fixed_end[file];
                 }
+            } else {
+                self.liveness.ceiling[file] = self.liveness.ceiling[file].min(class.ceiling.into());
             }
             if self.liveness.records[temp].preferred != NO_REGISTER {
                 self.claim(at, inst, index);
@@ -325,10 +392,17 @@ impl Sweep<'_, '_> {
                 record.preferred = operand.register;
             }
             leads_vector = operand.is(Constraints::ADJACENT);
-            record.last_use = record.last_use.max(at);
-            if self.make_live(temp) && !self.keep_through_loop(temp) {
-                self.function.operands[index].constraints |= Constraints::KILL;
-            }
+            self.note_use(at, index);
+        }
+    }
+
+    #[inline]
+    fn note_use(&mut self, at: u32, index: u32) {
+        let Some(temp) = self.function.operands[index].temp().filter(|&temp| self.make_live(temp)) else { return };
+        let record = &mut self.liveness.records[temp];
+        record.last_use = record.last_use.max(at);
+        if !self.keep_through_loop(temp) {
+            self.function.operands[index].constraints |= Constraints::KILL;
         }
     }
 

@@ -8,46 +8,63 @@ const WORDS: usize = 6;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RegisterSet(Fixed<u64, WORDS>);
 
-/// The pieces of `units`, as a word index and a mask each.
+/// The word and the mask of `units`, if there are some and one word holds them all. Nearly always it does.
 #[inline]
-fn pieces(units: Range<u32>) -> impl Iterator<Item = (u32, u64)> {
-    let (mut at, end) = (units.start, units.end.min(RegisterSet::CAPACITY));
-    core::iter::from_fn(move || {
-        let count = (64 - at % 64).min(end.checked_sub(at).filter(|&left| left != 0)?);
-        let piece = (at / 64, u64::MAX >> (64 - count) << (at % 64));
-        at += count;
-        Some(piece)
-    })
+fn in_one_word(units: &Range<u32>) -> Option<(u32, u64)> {
+    let (more, bit) = (units.end.wrapping_sub(units.start).wrapping_sub(1), units.start % 64);
+    (more < 64 - bit && units.start < RegisterSet::CAPACITY).then(|| (units.start / 64, u64::MAX >> (63 - more) << bit))
 }
 
 impl RegisterSet {
     pub const CAPACITY: u32 = WORDS as u32 * 64;
     pub const EMPTY: Self = Self(Fixed([0; WORDS]));
 
+    #[inline(never)]
     pub fn of(units: Range<u32>) -> Self {
-        let mut set = Self::EMPTY;
-        set.insert(units);
-        set
+        let from = |unit: u32, word: usize| u64::MAX.unbounded_shl(unit.saturating_sub(word as u32 * 64));
+        Self(Fixed(core::array::from_fn(|word| from(units.start, word) & !from(units.end, word))))
     }
 
     #[inline]
     pub fn insert(&mut self, units: Range<u32>) {
-        pieces(units).for_each(|(word, mask)| self.0[word] |= mask);
+        match in_one_word(&units) {
+            Some((word, mask)) => self.0[word] |= mask,
+            None => self.change(units, true),
+        }
     }
 
     #[inline]
     pub fn remove(&mut self, units: Range<u32>) {
-        pieces(units).for_each(|(word, mask)| self.0[word] &= !mask);
+        match in_one_word(&units) {
+            Some((word, mask)) => self.0[word] &= !mask,
+            None => self.change(units, false),
+        }
     }
 
     #[inline]
     pub fn contains_all(&self, units: Range<u32>) -> bool {
-        units.end <= Self::CAPACITY && pieces(units).all(|(word, mask)| self.0[word] & mask == mask)
+        match in_one_word(&units) {
+            Some((word, mask)) => self.0[word] & mask == mask,
+            None => self.count_among(units.clone()) == units.end.saturating_sub(units.start),
+        }
     }
 
     #[inline]
     pub fn contains_any(&self, units: Range<u32>) -> bool {
-        pieces(units).any(|(word, mask)| self.0[word] & mask != 0)
+        match in_one_word(&units) {
+            Some((word, mask)) => self.0[word] & mask != 0,
+            None => self.count_among(units) != 0,
+        }
+    }
+
+    #[inline(never)]
+    fn change(&mut self, units: Range<u32>, is_member: bool) {
+        *self = if is_member { self.union(&Self::of(units)) } else { self.without(&Self::of(units)) };
+    }
+
+    #[inline(never)]
+    fn count_among(&self, units: Range<u32>) -> u32 {
+        self.without(&self.without(&Self::of(units))).count()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,23 +94,29 @@ impl RegisterSet {
     /// The lowest unit that is at least `from`.
     #[inline]
     pub fn first_from(&self, from: u32) -> Option<u32> {
-        let mut unwanted = !(u64::MAX << (from % 64));
-        (from / 64..WORDS as u32).find_map(|word| {
-            let bits = self.0[word] & !core::mem::take(&mut unwanted);
-            (bits != 0).then(|| word * 64 + bits.trailing_zeros())
-        })
+        let (mut word, mut bits) = (from / 64, self.0.0.get(from as usize / 64)? & u64::MAX << (from % 64));
+        while bits == 0 {
+            word += 1;
+            bits = *self.0.0.get(word as usize)?;
+        }
+        Some(word * 64 + bits.trailing_zeros())
     }
 
     /// The lowest run of `len` units that starts at a multiple of `align`, a power of two.
     #[inline]
     pub fn first_run(&self, len: u32, align: u32) -> Option<u32> {
+        if len | align == 1 { self.first_from(0) } else { self.first_wide_run(len, align) }
+    }
+
+    #[inline(never)]
+    fn first_wide_run(&self, len: u32, align: u32) -> Option<u32> {
         let mut from = 0;
         loop {
             let start = (self.first_from(from)? + align - 1) & !(align - 1);
-            if len == 1 && align == 1 || self.contains_all(start..start + len) {
+            if self.contains_all(start..start + len) {
                 return Some(start);
             }
-            from = start + 1;
+            from = start + align;
         }
     }
 }

@@ -139,16 +139,20 @@ impl<'a, 's> Allocator<'a, 's> {
     pub fn occupy(&mut self, temp: Temp, register: u32) {
         let units = self.units(temp, register);
         self.free.remove(units.clone());
-        self.owners.slice_mut(units).fill(temp);
+        self.owners[register] = temp;
+        if units.len() > 1 {
+            self.owners.slice_mut(units).fill(temp);
+        }
         self.record(temp).register = register as u16;
     }
 
     #[inline]
     pub fn place(&mut self, temp: Temp, register: u32) {
+        let (units, is_array) = (self.units(temp, register), self.function.classes[temp].is_array);
+        self.record(temp).level = if is_array { ARRAY_LEVEL } else { self.level() };
         self.occupy(temp, register);
-        self.touch(self.units(temp, register));
-        self.wanted.remove(self.units(temp, register));
-        self.record(temp).level = if self.function.classes[temp].is_array { ARRAY_LEVEL } else { self.level() };
+        self.touch(units.clone());
+        self.wanted.remove(units);
     }
 
     #[inline]

@@ -6,7 +6,7 @@ pub mod constants;
 pub mod edges;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
-pub mod hoist;
+pub mod latency;
 pub(crate) mod link;
 pub mod merge;
 #[cfg(feature = "nv50")]

@@ -34,7 +34,6 @@ impl<'a> Bench<'a> {
         let mut use_counts = Table::new(self.function.cx);
         self.function.remove_dead(&mut use_counts).unwrap();
         fold(&mut self.function, &mut use_counts).unwrap();
-        self.function.remove_dead(&mut use_counts).unwrap();
         let (copies, added): (Vec<Inst>, _) = self.function.insts.iter().partition(|inst| inst.is(Traits::PURE));
         (added.iter().map(|inst| (Opcode::of(inst), self.function.uses(inst).to_vec())).collect(), copies.len())
     }

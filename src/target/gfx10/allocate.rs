@@ -9,10 +9,10 @@ use crate::arena::{Fixed, Result};
 use crate::passes::Shader;
 use crate::regalloc::{self, Allocation, File, RegisterSet};
 use crate::target::Observer;
-use crate::target::hoist::Pressure;
+use crate::target::latency::Pressure;
 
 /// Loads are hoisted into this many SGPRs at most, which leaves slack for alignment.
-const SGPRS_FOR_HOISTING: u16 = 80;
+const SGPRS_FOR_HOISTING: i16 = 80;
 /// The same slack among VGPRs, whose vectors need gaps.
 const VGPR_SLACK: u32 = 2;
 
@@ -40,9 +40,9 @@ pub fn vector_ceiling(shader: &Shader, request: &Request, chip: &Chip) -> Result
 }
 
 /// Registers are free up to the next step down in occupancy.
-pub fn hoisting_limits(chip: &Chip, peak: Pressure, ceiling: u32) -> Pressure {
-    let vgprs = chip.round_to_occupancy(peak[u32::from(VECTOR_FILE)].into()).min(ceiling).saturating_sub(VGPR_SLACK);
-    Fixed([SGPRS_FOR_HOISTING, vgprs as u16])
+pub fn scheduling_limits(chip: &Chip, peak: Pressure, ceiling: u32) -> Pressure {
+    let vgprs = chip.round_to_occupancy(peak[u32::from(VECTOR_FILE)] as u32).min(ceiling).saturating_sub(VGPR_SLACK);
+    Fixed([SGPRS_FOR_HOISTING, vgprs as i16])
 }
 
 fn scalar_file() -> File {

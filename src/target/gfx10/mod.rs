@@ -23,7 +23,8 @@ pub use descriptor::*;
 pub(super) use link::link;
 pub(super) use tessellation::lower as lower_tessellation;
 
-use super::{Observer, hoist, output};
+use super::latency::Scheduler;
+use super::{Observer, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Context, Result, Table, Vec};
 use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
@@ -117,11 +118,10 @@ pub fn generate<'a>(
 /// The passes between selection and allocation.
 #[inline(never)]
 fn improve(function: &mut Function, chip: &Chip, ceiling: u32) -> Result {
-    let (mut use_counts, mut pressures) = (Table::new(function.cx), Vec::new(function.cx));
+    let mut use_counts = Table::new(function.cx);
     function.remove_dead(&mut use_counts)?;
     scalar_operands::fold(function, &mut use_counts)?;
-    function.remove_dead(&mut use_counts)?;
-    let peak = hoist::measure(function, &mut use_counts, &mut pressures)?;
-    hoist::hoist_loads(function, &mut pressures, allocate::hoisting_limits(chip, peak, ceiling))?;
+    let choose_limits = |peak| allocate::scheduling_limits(chip, peak, ceiling);
+    Scheduler::run(function, use_counts, choose_limits, |inst| chip.timing(inst))?;
     table_loads::merge(function)
 }

@@ -9,8 +9,8 @@
 //! likeliest to vanish.
 
 use super::isa::*;
-use crate::arena::{Result, Table};
-use crate::machine::{Function, Inst, Kind, Operand, Temp};
+use crate::arena::{Result, Table, Vec};
+use crate::machine::{Function, Inst, Kind, Operand, Temp, Traits};
 
 #[derive(Clone, Copy, Default)]
 struct Copied {
@@ -37,22 +37,32 @@ fn bus_width(inst: &Inst) -> usize {
     }
 }
 
-/// `use_counts` is kept up to date; the copies that reach zero are left for [`Function::remove_dead`].
+/// Removes the copies that have no use left, and keeps `use_counts` up to date.
 #[inline(never)]
 pub fn fold<'a>(function: &mut Function<'a>, use_counts: &mut Table<'a, Temp, u32>) -> Result {
     let cx = function.cx;
     let copies = Table::filled(cx, function.classes.len(), Copied::default());
-    let mut folder = Folder { function, use_counts, copies };
-    let mut worth_growing = false;
+    let mut folder = Folder { function: &mut *function, use_counts: &mut *use_counts, copies };
+    let mut worth_growing = Vec::new(cx);
     for at in folder.function.insts.keys() {
         cx.spend(1)?;
-        worth_growing |= folder.fold_into(at, false);
+        if folder.fold_into(at, false) {
+            worth_growing.push(at);
+        }
         folder.note_copy(at);
     }
-    for at in folder.function.insts.keys().filter(|_| worth_growing) {
+    for &at in worth_growing.iter() {
         cx.spend(1)?;
         folder.fold_into(at, true);
     }
+    let Function { insts, operands, .. } = function;
+    insts.retain(|inst| {
+        let (V_MOV, true) = (Opcode::of(inst), inst.is(Traits::PURE)) else { return true };
+        let [copy, source] = [0, 1].map(|index| operands[inst.defs().start + index].temp());
+        let is_used = copy.is_none_or(|copy| use_counts[copy] != 0);
+        source.filter(|_| !is_used).into_iter().for_each(|source| use_counts[source] -= 1);
+        is_used
+    });
     Ok(())
 }
 
@@ -61,22 +71,19 @@ impl Folder<'_, '_> {
         operand.temp().is_some_and(|temp| self.function.classes[temp].file == VECTOR_FILE)
     }
 
+    #[inline]
     fn note_copy(&mut self, at: u32) {
         let inst = &self.function.insts[at];
-        if let (V_MOV, 0, [copy], [source]) =
-            (Opcode::of(inst), inst.modifiers, self.function.defs(inst), self.function.uses(inst))
+        if (Opcode::of(inst), inst.modifiers) == (V_MOV, 0)
+            && let [copy, source] = self.function.operands.slice(inst.operands())
             && let (Some(copy), false) = (copy.temp(), self.is_vgpr(source))
         {
             self.copies[copy].source = *source;
         }
     }
 
-    fn source_of(&self, operand: &Operand) -> Option<Operand> {
-        let source = self.copies[operand.temp()?].source;
-        (!source.is_none()).then_some(source)
-    }
-
     /// Whether the bus has room for `scalar` beside what `inst` reads already.
+    #[inline(never)]
     fn bus_takes(&self, inst: &Inst, scalar: Operand) -> bool {
         let on_bus = |operand: &Operand| !self.is_vgpr(operand) && operand.bits().and_then(inline_constant).is_none();
         let identity =
@@ -90,65 +97,74 @@ impl Folder<'_, '_> {
         values.len() <= bus_width(inst) && values.iter().filter(|(is_literal, ..)| *is_literal).count() <= 1
     }
 
-    /// Whether `inst` needs the long encoding as it stands.
-    fn is_long(&self, inst: &Inst) -> bool {
-        let uses = self.function.uses(inst);
-        Opcode::of(inst).format() == Format::Vop3
-            || inst.modifiers != 0
-            || uses.iter().any(|operand| operand.is(NEGATED | ABSOLUTE))
-            || uses.get(1).is_some_and(|second| !self.is_vgpr(second))
-    }
-
     /// Returns whether a fold was left that growing would allow.
+    #[inline]
     fn fold_into(&mut self, at: u32, may_grow: bool) -> bool {
         let inst = self.function.insts[at];
-        if bus_width(&inst) == 0 {
+        let (mut candidates, mut count) = ([Temp::NONE; 3], 0);
+        for (candidate, operand) in candidates.iter_mut().zip(self.function.uses(&inst)) {
+            if let Some(copy) = operand.temp().filter(|&temp| !self.copies[temp].source.is_none()) {
+                (*candidate, count) = (copy, count + 1);
+            }
+        }
+        if count == 0 || bus_width(&inst) == 0 {
             return false;
         }
-        let mut candidates = [Temp::NONE; 3];
-        for (candidate, operand) in candidates.iter_mut().zip(self.function.uses(&inst)) {
-            *candidate = operand.temp().filter(|_| self.source_of(operand).is_some()).unwrap_or_default();
-        }
         let mut left_one = false;
-        while let Some(copy) =
-            candidates.iter().copied().filter(|copy| copy.is_some()).min_by_key(|&copy| self.use_counts[copy])
-        {
+        while let Some(copy) = self.least_used(candidates, count) {
             candidates = candidates.map(|other| if other == copy { Temp::NONE } else { other });
             left_one |= self.fold_copy(at, copy, may_grow);
         }
         left_one
     }
 
+    /// `count` is how many candidates there were at first.
+    #[inline]
+    fn least_used(&self, [a, b, c]: [Temp; 3], count: u32) -> Option<Temp> {
+        if count == 1 {
+            return Some(a.min(b).min(c)).filter(|only| only.is_some());
+        }
+        [a, b, c].into_iter().filter(|copy| copy.is_some()).min_by_key(|&copy| self.use_counts[copy])
+    }
+
+    #[inline(never)]
     fn fold_copy(&mut self, at: u32, copy: Temp, may_grow: bool) -> bool {
         let (inst, Copied { source, growable }) = (self.function.insts[at], self.copies[copy]);
-        if !self.bus_takes(&inst, source) {
+        // A bit for each source that is the copy, and for each that is no VGPR.
+        let (mut reads, mut scalars, mut is_modified) = (0u32, 0u32, inst.modifiers != 0);
+        for (index, operand) in self.function.uses(&inst).iter().take(3).enumerate() {
+            reads |= u32::from(operand.temp() == Some(copy)) << index;
+            scalars |= u32::from(!self.is_vgpr(operand)) << index;
+            is_modified |= operand.is(NEGATED | ABSOLUTE);
+        }
+        if scalars != 0 && !self.bus_takes(&inst, source) {
             return false;
         }
-        let first = inst.uses().start;
-        let reads_copy = |operand: &Operand| operand.temp() == Some(copy);
-        let reads = self.function.uses(&inst).iter().filter(|operand| reads_copy(operand)).count() as u32;
-        if !self.is_long(&inst) && self.function.uses(&inst).get(1).is_some_and(reads_copy) {
-            let other = self.function.operands[first];
-            match Opcode::of(&inst).reversed().filter(|_| self.is_vgpr(&other) && !reads_copy(&other)) {
+        let (first, count) = (inst.uses().start, (reads & 1) + (reads >> 1 & 1) + (reads >> 2));
+        let is_short = Opcode::of(&inst).format() != Format::Vop3 && !is_modified;
+        if is_short && reads & 0b10 != 0 {
+            match Opcode::of(&inst).reversed().filter(|_| (scalars | reads) & 1 == 0) {
                 Some(reversed) => {
                     self.function.insts[at].op = reversed.0;
-                    self.function.operands[first] = self.function.operands[first + 1];
-                    self.function.operands[first + 1] = other;
+                    let operands = &mut self.function.operands;
+                    (operands[first], operands[first + 1]) = (operands[first + 1], operands[first]);
                 }
                 None if !may_grow => {
-                    self.copies[copy].growable += reads;
+                    self.copies[copy].growable += count;
                     return true;
                 }
                 None if growable < self.use_counts[copy] => return false,
                 None => {}
             }
         }
-        for operand in self.function.operands.slice_mut(inst.uses()).iter_mut().filter(|operand| reads_copy(operand)) {
-            *operand = source.with(operand.constraints & (NEGATED | ABSOLUTE));
+        for operand in self.function.operands.slice_mut(inst.uses()) {
+            if operand.temp() == Some(copy) {
+                *operand = source.with(operand.constraints & (NEGATED | ABSOLUTE));
+            }
         }
-        self.use_counts[copy] -= reads;
+        self.use_counts[copy] -= count;
         if let Some(scalar) = source.temp() {
-            self.use_counts[scalar] += reads;
+            self.use_counts[scalar] += count;
         }
         false
     }

@@ -4,7 +4,9 @@
 use super::entry::{PixelInput, Preload};
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot};
 use crate::arena::{Fixed, Result};
-use crate::ir::{Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, Sampling, SystemValue, Traits};
+use crate::ir::{
+    Dim, ImageForm, Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, Sampling, SystemValue, Traits,
+};
 use crate::passes::Shader;
 use crate::target::resources::{self, Resources};
 
@@ -26,6 +28,8 @@ pub struct Survey {
     pub discards: bool,
     pub asks_if_helper: bool,
     pub writes_memory: bool,
+    /// It writes something that a buffer may overlap, which an image with texels of its own layout does not.
+    pub writes_buffers: bool,
     pub uses_shared_memory: bool,
     pub per_sample: bool,
 }
@@ -72,7 +76,10 @@ impl Survey {
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,
                 Op::StoreBuffer if is_ring_access(shader, inst) => {}
-                op if OpSet::MEMORY_WRITES.contains(op) => self.writes_memory = true,
+                op if OpSet::MEMORY_WRITES.contains(op) => {
+                    self.writes_memory = true;
+                    self.writes_buffers |= !op.is_image() || ImageForm::unpack(inst.imm).dim == Dim::Buffer;
+                }
                 _ if is_push_constant(shader, inst) => {
                     self.push_constants_in_memory |= inst.args[0].is_some() || inst.imm >= 64 * 4;
                     self.push_words |= 1 << (inst.imm / 4 % 64);

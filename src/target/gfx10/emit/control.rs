@@ -40,7 +40,7 @@ fn is_inverted(marker: &Inst) -> bool {
     modifiers(marker).contains(Modifiers::INVERTED)
 }
 
-fn is_pseudo(inst: &Inst, opcode: Opcode) -> bool {
+pub(super) fn is_pseudo(inst: &Inst, opcode: Opcode) -> bool {
     inst.kind == Kind::Target && Opcode::of(inst) == opcode
 }
 

@@ -3,6 +3,7 @@
 
 use super::super::isa::*;
 use super::super::tessellation::control_sgpr;
+use super::control::is_pseudo;
 use super::hardware::{Argument, Hardware};
 use super::waits::Counts;
 use super::{Emitter, encode};
@@ -14,9 +15,10 @@ use crate::regalloc::RegisterSet;
 const FLAT_SCRATCH_HALVES: [u32; 2] = [20 | 31 << 11, 21 | 31 << 11];
 /// One past the largest offset that a scratch instruction holds.
 const SCRATCH_OFFSETS: u32 = 1 << 11;
+const INTERPOLATIONS_TOGETHER: usize = 6;
 
 impl Emitter<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn argument(&self, operand: &Operand) -> Argument {
         let argument = if let Some(temp) = operand.temp() {
             let class = self.function.classes[temp];
@@ -69,11 +71,14 @@ impl Emitter<'_, '_> {
             Kind::Move => return self.lower_move(inst),
             _ => return self.lower_marker(at, inst),
         }
+        if Opcode::of(inst) == INTERPOLATE {
+            return self.lower_interpolations(at);
+        }
         let mut hardware = self.resolve(inst);
         match hardware.opcode {
             SAVE_EXEC => return self.lower_exec_change(at, SAVE_EXEC, hardware.result),
             FLIP_EXEC | RESTORE_EXEC => return self.lower_exec_change(at, hardware.opcode, hardware.source(0)),
-            opcode if opcode.format() == Format::Pseudo => self.lower_pseudo(&mut hardware),
+            opcode if opcode.format() == Format::Pseudo => self.lower_pseudo(&hardware),
             opcode if opcode.format() == Format::Scratch => self.put_scratch_access(&mut hardware),
             EXPORT if self.releases_pixels(&hardware) => {
                 self.finish_stores();
@@ -89,19 +94,35 @@ impl Emitter<'_, '_> {
         1
     }
 
-    /// `hardware` is reused for the instructions that it stands for.
+    /// The second half of an interpolation must wait for the first, so neighbours do all their first halves together.
     #[inline(never)]
-    fn lower_pseudo(&mut self, hardware: &mut Hardware) {
+    fn lower_interpolations(&mut self, at: u32) -> u32 {
+        let function = self.function;
+        // The attribute, and the registers of the result, i and j.
+        let mut batch = heapless::Vec::<(u32, [u16; 3]), INTERPOLATIONS_TOGETHER>::new();
+        for inst in function.insts.iter().skip(at as usize).take_while(|inst| is_pseudo(inst, INTERPOLATE)) {
+            let &[result, i, j] = function.operands.slice(inst.operands()) else { break };
+            let registers @ [result, i, _] = [result.register, i.register, j.register];
+            let clashes = batch.iter().any(|&(_, [earlier, _, j])| result == j || result == earlier || i == earlier);
+            if clashes || batch.push((inst.imm, registers)).is_err() {
+                break;
+            }
+        }
+        for opcode in [V_INTERP_P1, V_INTERP_P2] {
+            for &(attribute, [result, i, j]) in &batch {
+                let weight = Argument::vgpr(if opcode == V_INTERP_P1 { i } else { j }.into());
+                let mut half = Hardware::new(opcode, Argument::vgpr(result.into()), &[weight]);
+                half.imm = attribute;
+                self.put(&half);
+            }
+        }
+        batch.len().max(1) as u32
+    }
+
+    #[inline(never)]
+    fn lower_pseudo(&mut self, hardware: &Hardware) {
         let (result, [first, second, third]) = (hardware.result, [0, 1, 2].map(|index| hardware.source(index)));
         match hardware.opcode {
-            INTERPOLATE => {
-                for (opcode, weight) in [(V_INTERP_P1, first), (V_INTERP_P2, second)] {
-                    hardware.opcode = opcode;
-                    hardware.sources.clear();
-                    _ = hardware.sources.push(weight);
-                    self.put(hardware);
-                }
-            }
             DEMOTE => {
                 self.mask_op(S_ANDN2, code::LIVE_LANES, &[self.mask(code::LIVE_LANES), first]);
                 self.branch(S_CBRANCH_SCC0, self.all_discarded);

@@ -7,6 +7,11 @@ use crate::ir::{AtomicOp, Dim, Flags, ImageForm, ImageOperands, ResourceId};
 
 /// `LAST_LEVEL` in word 3 of a descriptor, which for a multisampled image is the logarithm of its samples.
 const LAST_LEVEL_BITS: (u32, u32) = (16, 4);
+/// Fields of a descriptor: the word, the lowest bit and the width. The sizes are those of level 0, less one.
+const WIDTH_LOW: (u16, (u32, u32)) = (1, (30, 2));
+const WIDTH_HIGH: (u16, (u32, u32)) = (2, (0, 14));
+const HEIGHT: (u16, (u32, u32)) = (2, (14, 16));
+const BASE_LEVEL: (u16, (u32, u32)) = (3, (12, 4));
 const LEVELS_COMPONENT: u32 = 3;
 
 /// One image instruction of the IR, unpacked.
@@ -66,9 +71,41 @@ impl Selector<'_, '_> {
                 (samples, 1)
             }
             Op::QuerySize if access.form.arrayed && access.form.dim == Dim::Cube => self.cube_array_size(&access),
+            Op::QuerySize if self.has_plain_size(&access) => (self.size_from_descriptor(&access), 0b11),
             _ => self.access_image(&access, used),
         };
         self.values[at].copy = Temp(present);
+        first
+    }
+
+    fn has_plain_size(&self, access: &Access) -> bool {
+        let ImageForm { dim, arrayed, .. } = access.form;
+        let is_divergent = |place| self.is_divergent(access.operands[place]);
+        matches!(dim, Dim::D2 | Dim::Cube)
+            && !arrayed
+            && !is_divergent(ImageOperands::IMAGE)
+            && !is_divergent(ImageOperands::LOD)
+    }
+
+    /// The width and the height. Asking the texture unit would take as long as a sample.
+    #[inline(never)]
+    fn size_from_descriptor(&mut self, access: &Access) -> Operand {
+        let entry = self.survey.resources.entry(ResourceId(access.ir.object));
+        let element = self.element(entry, access.operands[ImageOperands::IMAGE]);
+        let descriptor = self.descriptor(entry, element);
+        let field = |this: &mut Self, (word, bits)| this.scalar_field(word_of(descriptor, word), bits);
+        let (low, high, mut level) = (field(self, WIDTH_LOW), field(self, WIDTH_HIGH), field(self, BASE_LEVEL));
+        let lod = access.operands[ImageOperands::LOD];
+        if lod.is_some() && self.shader.program.constant(lod) != Some(0) {
+            let lod = self.scalar_source(lod);
+            level = self.salu(S_ADD, &[level, lod]);
+        }
+        let [width, height] = [self.salu(S_LSHL2_ADD, &[high, low]), field(self, HEIGHT)].map(|less_one| {
+            let whole = self.salu(S_ADD, &[less_one, ONE]);
+            self.salu(S_LSHR, &[whole, level])
+        });
+        let first = self.salu(S_MAX_U32, &[width, ONE]);
+        self.salu(S_MAX_U32, &[height, ONE]);
         first
     }
 

@@ -96,7 +96,7 @@ impl Selector<'_, '_> {
 
     fn point_m0_at_attributes(&mut self) {
         if core::mem::replace(&mut self.m0, M0Holds::PrimitiveMask) != M0Holds::PrimitiveMask {
-            self.function.push(inst(S_MOV, Traits::empty()), &[M0], &[self.preloaded(Preload::PrimitiveMask)]);
+            self.function.push(inst(S_MOV, Traits::FENCE), &[M0], &[self.preloaded(Preload::PrimitiveMask)]);
         }
     }
 

@@ -56,7 +56,7 @@ pub(super) fn vector_load(opcode: Opcode, ir: &ir::Inst) -> Inst {
 
 fn is_scalar_load(shader: &Shader, survey: &Survey, at: Value, ir: &ir::Inst) -> bool {
     // The scalar cache does not see vector stores.
-    let is_constant = ir.op == Op::LoadUniform || !survey.writes_memory && !ir.flags.contains(Flags::COHERENT);
+    let is_constant = ir.op == Op::LoadUniform || !survey.writes_buffers && !ir.flags.contains(Flags::COHERENT);
     is_constant && shader.analysis.uniformity[at] != Uniformity::Divergent
 }
 
@@ -384,14 +384,14 @@ impl Selector<'_, '_> {
         let [index, array, value] = ir.args;
         if index.is_some() && core::mem::replace(&mut self.m0, M0Holds::Index(index)) != M0Holds::Index(index) {
             let index = self.scalar_source(index);
-            self.function.push(inst(S_MOV, Traits::empty()), &[M0], &[index]);
+            self.function.push(inst(S_MOV, Traits::FENCE), &[M0], &[index]);
         }
         let (array, relative) = (self.operand(array), if index.is_some() { M0 } else { Operand::NONE });
         if ir.op == Op::LoadArray {
             return self.define(inst(READ_ARRAY, Traits::PURE).imm(ir.imm), VGPR, &[array, relative]);
         }
         let value = self.operand(value);
-        self.function.push(inst(WRITE_ARRAY, Traits::empty()).imm(ir.imm), &[], &[array, value, relative]);
+        self.function.push(inst(WRITE_ARRAY, Traits::FENCE).imm(ir.imm), &[], &[array, value, relative]);
         Operand::NONE
     }
 }
