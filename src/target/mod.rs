@@ -6,6 +6,8 @@ pub mod constants;
 pub mod edges;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
+#[cfg(feature = "ir3")]
+pub mod ir3;
 pub mod latency;
 pub(crate) mod link;
 pub mod merge;
@@ -40,6 +42,8 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     match request.target {
         #[cfg(feature = "gfx10")]
         Target::Gfx1010 | Target::Gfx1030 => gfx10::capabilities(cx, request),
+        #[cfg(feature = "ir3")]
+        Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => Ok(ir3::capabilities(request)),
         #[cfg(feature = "nv50")]
         Target::Nv50 | Target::Nva3 => Ok(nv50::capabilities(request)),
         other => Err(no_such_target(cx, other)),
@@ -59,6 +63,10 @@ pub fn lower<'a>(
     if matches!(request.target, Target::Gfx1010 | Target::Gfx1030) {
         return gfx10::lower_tessellation(shader, previous, request, result, observer);
     }
+    #[cfg(feature = "ir3")]
+    if matches!(request.target, Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630) {
+        ir3::limit_arrays(shader, request);
+    }
     Ok(())
 }
 
@@ -73,6 +81,10 @@ pub fn generate(
     match request.target {
         #[cfg(feature = "gfx10")]
         Target::Gfx1010 | Target::Gfx1030 => gfx10::generate(shader, request, output, result, observer),
+        #[cfg(feature = "ir3")]
+        Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => {
+            ir3::generate(shader, request, output, result, observer)
+        }
         #[cfg(feature = "nv50")]
         Target::Nv50 | Target::Nva3 => nv50::generate(shader, request, output, result, observer),
         other => Err(no_such_target(shader.cx, other)),

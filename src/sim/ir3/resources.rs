@@ -88,6 +88,11 @@ impl<'a> Resources<'a> {
         Some([texel, row, slice, self.address(Descriptor::Image(index)) as u32])
     }
 
+    /// Its width, its height, and its slices, layers or faces.
+    pub fn image_size(&self, key: &str) -> Option<[u32; 3]> {
+        Some(self.images[self.image_index(key)?].1.size)
+    }
+
     /// Copies out what a run may have written.
     pub fn report(self, outcome: &mut Outcome) {
         outcome.buffers.extend(self.buffers);

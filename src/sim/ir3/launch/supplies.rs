@@ -60,10 +60,7 @@ impl<'a> Driver<'a> {
         if matches!(binding.kind, PushConstants | ClipPlanes | SamplePositions) {
             return format!("{:?}", binding.kind);
         }
-        // A storage image is listed as a texture too where its size comes from `getsize`.
-        let as_storage = || self.run.resource_key(&Binding { kind: StorageImage, ..*binding }, element);
-        let key = self.run.resource_key(binding, element).or_else(|| as_storage().filter(|_| binding.kind == Texture));
-        key.unwrap_or(UNLISTED.to_owned())
+        self.run.resource_key(binding, element).unwrap_or(UNLISTED.to_owned())
     }
 
     pub(super) fn constants(&self, resources: &mut Resources) -> Result<Vec<u32>> {
@@ -130,11 +127,12 @@ impl<'a> Driver<'a> {
                 padded(resources.buffer_words(&self.key(&binding()?, 0)), first)
             }
             PushConstants => padded(&self.run.push, supply.index as usize),
-            BufferAddress | BufferSize | ImageLayout => {
+            BufferAddress | BufferSize | ImageLayout | ImageSize => {
                 let binding = binding()?;
                 let describe = |key: String| match supply.kind {
                     BufferAddress => split(resources.buffer_address(&key)),
                     BufferSize => vec![4 * resources.buffer_words(&key).len() as u32],
+                    ImageSize => resources.image_size(&key).unwrap_or_default().to_vec(),
                     _ => resources.image_layout(&key).unwrap_or_default().to_vec(),
                 };
                 (supply.first..binding.count).map(|element| self.key(&binding, element)).flat_map(describe).collect()

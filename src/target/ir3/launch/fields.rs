@@ -1,0 +1,253 @@
+//! Where each generation keeps a shader's launch state. A row has an entry for each generation, from a3xx to a6xx;
+//! the names are those of Mesa's register database.
+
+use super::super::survey::Preload;
+
+/// Some bits of a register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Field {
+    pub offset: u16,
+    pub low: u8,
+    /// Zero if the chip lacks it.
+    pub width: u8,
+}
+
+impl Field {
+    /// Entry `index` of an array that starts here, and has one every `stride` bits.
+    pub const fn nth(self, index: u32, stride: u32) -> Self {
+        let bit = index * stride;
+        Self { offset: self.offset + (bit / 32) as u16, low: self.low + (bit % 32) as u8, ..self }
+    }
+}
+
+const fn bits(offset: u16, low: u8, high: u8) -> Field {
+    Field { offset, low, width: high + 1 - low }
+}
+
+const fn bit(offset: u16, position: u8) -> Field {
+    bits(offset, position, position)
+}
+
+const fn byte(offset: u16, low: u8) -> Field {
+    bits(offset, low, low + 7)
+}
+
+const fn word(offset: u16) -> Field {
+    bits(offset, 0, 31)
+}
+
+const NO: Field = Field { offset: 0, low: 0, width: 0 };
+
+pub type Row = [Field; 4];
+
+const fn a6xx(field: Field) -> Row {
+    [NO, NO, NO, field]
+}
+
+/// What every stage has.
+pub struct StageFields {
+    pub half_footprint: Row,
+    pub full_footprint: Row,
+    pub merged: Row,
+    /// In pairs of entries.
+    pub branch_stack: Row,
+    pub double_wave: [Row; 2],
+    pub code_length: Row,
+    pub constant_length: Row,
+    pub private_size: Row,
+    pub storage_enable: Row,
+    /// Of textures, samplers and storage descriptors.
+    pub slot_counts: [Row; 3],
+    /// The registers that take the two addresses.
+    pub code_address: [u16; 4],
+    pub private_address: [u16; 4],
+}
+
+/// `SP_xS_CTRL_REG0`, and on a6xx `SP_xS_CONFIG`, have one layout in all stages.
+const fn stage([a3xx, a4xx, a5xx, control]: [u16; 4], config: u16) -> StageFields {
+    StageFields {
+        half_footprint: [bits(a3xx, 4, 9), bits(a4xx, 4, 9), bits(a5xx, 4, 9), bits(control, 1, 6)],
+        full_footprint: [bits(a3xx, 10, 15), bits(a4xx, 10, 15), bits(a5xx, 10, 15), bits(control, 7, 12)],
+        merged: a6xx(bit(control, 31)),
+        branch_stack: [NO, NO, bits(a5xx, 25, 31), bits(control, 14, 19)],
+        double_wave: [[bit(a3xx, 20), bit(a4xx, 20), bit(a5xx, 3), bit(control, 20)], [NO; 4]],
+        code_length: [NO; 4],
+        constant_length: [NO; 4],
+        private_size: [NO; 4],
+        storage_enable: [NO; 4],
+        slot_counts: [a6xx(byte(config, 9)), a6xx(bits(config, 17, 21)), a6xx(bits(config, 22, 28))],
+        code_address: [0; 4],
+        private_address: [0; 4],
+    }
+}
+
+pub static VERTEX: StageFields = StageFields {
+    merged: a6xx(bit(0xa800, 20)),
+    double_wave: [[bit(0x22c4, 20), bit(0x22c4, 20), bit(0xe590, 3), NO], [NO; 4]],
+    code_length: [word(0x22df), word(0x22e5), word(0xe7c4), bits(0xa824, 0, 27)],
+    constant_length: [bits(0x2204, 0, 9), byte(0x23c5, 0), word(0xe7c3), byte(0xb800, 0)],
+    private_size: [NO, NO, byte(0xe5ae, 0), byte(0xa81e, 0)],
+    storage_enable: [NO, bit(0x23c5, 15), bit(0xe791, 0), NO],
+    code_address: [0x22d5, 0x22e1, 0xe5ac, 0xa81c],
+    private_address: [0, 0, 0xe5af, 0xa81f],
+    ..stage([0x22c4, 0x22c4, 0xe590, 0xa800], 0xa823)
+};
+
+pub static FRAGMENT: StageFields = {
+    let common = stage([0x22e0, 0x22e8, 0xe5c0, 0xa980], 0xab04);
+    StageFields {
+        double_wave: [common.double_wave[0], [bit(0x2200, 4), bit(0x23c0, 4), bit(0xe784, 0), bit(0xb980, 0)]],
+        code_length: [word(0x22ff), word(0x22ef), word(0xe7d8), bits(0xab05, 0, 27)],
+        constant_length: [bits(0x2205, 0, 9), byte(0x23c6, 0), word(0xe7d7), byte(0xbb10, 0)],
+        private_size: [NO, NO, byte(0xe5c5, 0), byte(0xa985, 0)],
+        storage_enable: [NO, bit(0x23c6, 15), bit(0xe792, 0), NO],
+        code_address: [0x22e3, 0x22eb, 0xe5c3, 0xa983],
+        private_address: [0, 0, 0xe5c6, 0xa986],
+        ..common
+    }
+};
+
+/// An a3xx has no compute stage.
+pub static COMPUTE: StageFields = {
+    let common = stage([0, 0x2300, 0xe5f0, 0xa9b0], 0xa9bb);
+    StageFields {
+        double_wave: [common.double_wave[0], [NO, NO, bit(0xe784, 2), bit(0xb998, 9)]],
+        code_length: [NO, word(0x2306), word(0xe7dd), bits(0xa9bc, 0, 27)],
+        constant_length: [NO, byte(0x23ca, 0), word(0xe7dc), byte(0xb987, 0)],
+        private_size: [NO, NO, byte(0xe5f5, 0), byte(0xa9b6, 0)],
+        storage_enable: [NO, bit(0x23ca, 15), bit(0xe796, 0), NO],
+        code_address: [0, 0x2302, 0xe5f3, 0xa9b4],
+        private_address: [0, 0, 0xe5f6, 0xa9b7],
+        ..common
+    }
+};
+
+/// The register number of each [`Preload`], in its order.
+pub static PRELOADS: [Row; Preload::ALL.len()] = [
+    // HLSQ_CONTROL_3_REG and HLSQ_CONTROL_4_REG.
+    [byte(0x2203, 0), byte(0x23c3, 0), byte(0xe787, 0), byte(0xb984, 0)],
+    [byte(0x2203, 8), byte(0x23c3, 8), byte(0xe787, 8), byte(0xb984, 8)],
+    [byte(0x2203, 16), byte(0x23c3, 16), byte(0xe787, 16), byte(0xb984, 16)],
+    [byte(0x2203, 24), NO, byte(0xe787, 24), byte(0xb984, 24)],
+    [NO, NO, byte(0xe788, 0), byte(0xb985, 0)],
+    [NO, NO, byte(0xe788, 8), byte(0xb985, 8)],
+    [byte(0x2201, 16), byte(0x23c1, 16), byte(0xe788, 16), byte(0xb985, 16)],
+    [byte(0x2201, 24), byte(0x23c1, 24), byte(0xe788, 24), byte(0xb985, 24)],
+    // HLSQ_CONTROL_2_REG.
+    [byte(0x2202, 2), byte(0x23c2, 2), byte(0xe786, 0), byte(0xb983, 0)],
+    [NO, byte(0x23c2, 10), byte(0xe786, 8), byte(0xb983, 8)],
+    [NO, byte(0x23c2, 18), byte(0xe786, 16), byte(0xb983, 16)],
+    // VFD_CONTROL_1.
+    [byte(0x2241, 16), byte(0x2201, 16), byte(0xe401, 0), byte(0xa001, 0)],
+    [byte(0x2241, 24), byte(0x2201, 24), byte(0xe401, 8), byte(0xa001, 8)],
+    // HLSQ_CS_CNTL_0. An a4xx names a word of the constant file.
+    [NO, byte(0x23d4, 24), byte(0xe7b7, 24), byte(0xb997, 24)],
+    [NO, bits(0x23d4, 0, 11), byte(0xe7b7, 0), byte(0xb997, 0)],
+];
+
+pub mod vertex {
+    use super::*;
+
+    pub const ATTRIBUTE_COUNT: Row =
+        [bits(0x2240, 22, 26), bits(0x2200, 20, 25), bits(0xe400, 0, 5), bits(0xa000, 8, 13)];
+    pub const ATTRIBUTE_MASK: Row = [bits(0x2266, 0, 3), bits(0x228a, 0, 3), bits(0xe4ca, 0, 3), bits(0xa0d0, 0, 3)];
+    pub const ATTRIBUTE_REGISTER: Row = [byte(0x2266, 12), byte(0x228a, 12), byte(0xe4ca, 4), byte(0xa0d0, 4)];
+    pub const VIEW_ID: Row = a6xx(byte(0xa001, 24));
+    /// A bit for the vertex id, and one for the instance id.
+    pub const ADDS_BASE: Row = a6xx(bits(0xa009, 0, 1));
+    pub const LINK_COUNT: Row = [bits(0x22c6, 20, 24), bits(0x22c6, 20, 31), bits(0xe592, 0, 4), bits(0xa802, 0, 5)];
+    pub const LINK_REGISTER: Row = [byte(0x22c7, 0), byte(0x22c7, 0), byte(0xe593, 0), byte(0xa803, 0)];
+    pub const LINK_MASK: Row = [bits(0x22c7, 9, 12), bits(0x22c7, 9, 12), bits(0xe593, 8, 11), bits(0xa803, 8, 11)];
+    pub const LINK_LOCATION: Row = [bits(0x22d0, 0, 6), byte(0x22d8, 0), byte(0xe5a3, 0), byte(0xa813, 0)];
+    pub const LOCATION_BIAS: [u32; 4] = [8, 8, 0, 0];
+    /// A register before a5xx, and then a location.
+    pub const POSITION: Row = [byte(0x22c6, 0), byte(0x22c6, 0), NO, byte(0x9301, 8)];
+    pub const POINT_SIZE: Row = [byte(0x22c6, 8), byte(0x22c6, 8), byte(0xe29d, 8), byte(0x9301, 16)];
+}
+
+pub mod fragment {
+    use super::*;
+
+    pub const CENTER_RHW: Row = [NO, NO, byte(0xe786, 24), byte(0xb983, 24)];
+    pub const LOCATION_COUNT: Row = [byte(0x2281, 8), byte(0x2141, 8), byte(0xe29d, 0), byte(0x9304, 0)];
+    /// The first location's entries of three arrays.
+    pub const MODE: Row = [bits(0x2282, 0, 1), bits(0x2142, 0, 1), bits(0xe282, 0, 1), bits(0x9200, 0, 1)];
+    pub const IS_FLAT: Row = [bit(0x22e8, 0), NO, NO, NO];
+    pub const IS_UNUSED: Row = [NO, NO, bit(0xe294, 0), bit(0x9212, 0)];
+    /// Less one on a3xx.
+    pub const COLOR_COUNT: Row = [bits(0x22ec, 0, 1), bits(0x22f0, 0, 3), bits(0xe5ca, 0, 3), bits(0xa98d, 0, 3)];
+    /// The register, and above it the bit for halves.
+    pub const COLOR: Row = [bits(0x22f0, 0, 8), bits(0x22f1, 0, 8), bits(0xe5cb, 0, 8), bits(0xa98e, 0, 8)];
+    pub const DEPTH: Row = [byte(0x22ec, 8), byte(0x22f0, 8), byte(0xe5ca, 5), byte(0xa98c, 8)];
+    pub const SAMPLE_MASK: Row = a6xx(byte(0xa98c, 16));
+    pub const PREFETCH_COUNT: Row = a6xx(bits(0xa99e, 0, 2));
+    pub const PREFETCH_COMMAND: Row = a6xx(word(0xa99f));
+    pub const PREFETCH_DESTINATION: u32 = 16;
+    pub const PREFETCH_REGISTERS: u32 = 64;
+
+    // What a fragment shader can need, beside the bits of its preloads.
+    pub const HELPERS: u32 = 1 << 16;
+    pub const VARYINGS: u32 = 1 << 17;
+    pub const WRITES_DEPTH: u32 = 1 << 18;
+    pub const WRITES_SAMPLE_MASK: u32 = 1 << 19;
+    pub const NO_PIXEL_WEIGHTS: u32 = 1 << 20;
+    const NEVER: u32 = 0;
+    const PERSPECTIVE: u32 = Preload::PerspectivePixel.bit();
+    const LINEAR: u32 = Preload::LinearPixel.bit();
+    const CENTROID: u32 = Preload::PerspectiveCentroid.bit();
+    const XY: u32 = Preload::PositionXy.bit();
+    const ZW: u32 = Preload::PositionZw.bit();
+    const FACE: u32 = Preload::Face.bit();
+    /// The position and the face come from the unit that makes the linear weights.
+    const LINEAR_UNIT: u32 = LINEAR | XY | ZW | FACE;
+
+    /// Fields that are all ones if the shader has any of these needs, and else zero.
+    pub static ENABLES: [(u32, Row); 34] = [
+        // GRAS_CL_CLIP_CNTL on a3xx, and then GRAS_CNTL.
+        (PERSPECTIVE, [bit(0x2040, 12), NO, bit(0xe005, 0), bit(0x8005, 0)]),
+        (CENTROID, [bit(0x2040, 14), NO, bit(0xe005, 1), bit(0x8005, 1)]),
+        (Preload::PerspectiveSample.bit(), [NO, NO, bit(0xe005, 2), bit(0x8005, 2)]),
+        (LINEAR_UNIT, [NO, NO, bit(0xe005, 3), bit(0x8005, 3)]),
+        (Preload::LinearCentroid.bit(), [bit(0x2040, 15), NO, bit(0xe005, 4), bit(0x8005, 4)]),
+        (Preload::LinearSample.bit(), [NO, NO, bit(0xe005, 5), bit(0x8005, 5)]),
+        (XY, [NO, NO, bits(0xe005, 6, 7), bits(0x8005, 6, 7)]),
+        (ZW, [bits(0x2040, 23, 24), NO, bits(0xe005, 8, 9), bits(0x8005, 8, 9)]),
+        (LINEAR, [bit(0x2040, 13), bit(0x2003, 1), NO, NO]),
+        (PERSPECTIVE | CENTROID | ZW | FACE, [NO, bit(0x2003, 0), NO, NO]),
+        // RB_RENDER_CONTROL and its kin.
+        (PERSPECTIVE, [NO, bit(0x20a3, 12), bit(0xe144, 0), bit(0x8809, 0)]),
+        (CENTROID, [NO, bit(0x20a3, 13), bit(0xe144, 1), bit(0x8809, 1)]),
+        (Preload::PerspectiveSample.bit(), [NO, NO, bit(0xe144, 2), bit(0x8809, 2)]),
+        (LINEAR_UNIT, [NO, bit(0x20a3, 15), bit(0xe144, 3), bit(0x8809, 3)]),
+        (Preload::LinearCentroid.bit(), [NO, NO, bit(0xe144, 4), bit(0x8809, 4)]),
+        (Preload::LinearSample.bit(), [NO, NO, bit(0xe144, 5), bit(0x8809, 5)]),
+        (XY, [bits(0x20c1, 14, 15), bits(0x20a3, 0, 1), bits(0xe144, 6, 7), bits(0x8809, 6, 7)]),
+        (ZW, [bits(0x20c1, 16, 17), bits(0x20a3, 2, 3), bits(0xe144, 8, 9), bits(0x8809, 8, 9)]),
+        (VARYINGS, [NO, bit(0x22e9, 20), NO, bit(0x8809, 10)]),
+        (Preload::SampleMask.bit(), [NO, bit(0x20a3, 4), bit(0xe145, 0), bit(0x880a, 0)]),
+        (FACE, [bit(0x20c1, 3), bit(0x20a3, 5), bit(0xe145, 1), bit(0x880a, 2)]),
+        (Preload::SampleId.bit(), [NO, bit(0x20a3, 6), bit(0xe145, 2), bit(0x880a, 3)]),
+        (NEVER, a6xx(bit(0x880a, 6))),
+        (WRITES_DEPTH, [NO, bit(0x2100, 5), bit(0xe146, 5), bit(0x880b, 1)]),
+        (WRITES_SAMPLE_MASK, a6xx(bit(0x880b, 2))),
+        // The shader processor's own, and the varying storage's.
+        (HELPERS, [bit(0x22e0, 22), bit(0x22e8, 22), bit(0xe5c0, 20), bit(0xa980, 26)]),
+        (HELPERS, a6xx(bit(0xa980, 23))),
+        (VARYINGS, [NO, bit(0x22e8, 1), bit(0xe5c0, 16), bit(0xa980, 22)]),
+        (VARYINGS, [NO, bit(0x2140, 25), bit(0xe280, 11), bit(0x9304, 16)]),
+        (VARYINGS, a6xx(bit(0xb980, 1))),
+        (XY | ZW, [NO, bit(0x22e9, 21), NO, NO]),
+        (FACE, [NO, bit(0x22e9, 19), NO, NO]),
+        (WRITES_DEPTH, [bit(0x22ec, 7), bit(0x22f0, 7), NO, NO]),
+        (NO_PIXEL_WEIGHTS, a6xx(bit(0xa99e, 3))),
+    ];
+}
+
+pub mod compute {
+    use super::*;
+
+    /// Less one. y and z follow.
+    pub const LOCAL_WIDTH: Row = [NO, bits(0x23cd, 2, 11), bits(0xe7b0, 2, 11), bits(0xb990, 2, 11)];
+    /// In KiB less one, and at least 1.
+    pub const SHARED_SIZE: Row = a6xx(bits(0xa9b1, 0, 4));
+}

@@ -1,0 +1,235 @@
+//! Predicates, the markers of control flow with their phis, discards, votes and barriers.
+//!
+//! A marker's word is its branch: for an `If` the one that skips the first arm, for a `BreakIf` the one that leaves,
+//! and for an `EndLoop` the one that goes round. p0 never lives past a block; the comparison is made again for it.
+
+use super::super::isa::{self, Form, barrier};
+use super::super::operand::*;
+use super::{Selector, Words, present};
+use crate::api::Stage;
+use crate::arena::{Fixed, Result};
+use crate::ir::{self, Fence, Op, Value};
+use crate::machine::{Constraints, Kind, Operand, Traits};
+use crate::target::edges::live_phis;
+
+/// A branch, and the predicates that it reads.
+#[derive(Clone, Copy)]
+pub struct Branch {
+    bits: u64,
+    predicates: [Operand; 2],
+}
+
+impl Branch {
+    const fn plain(bits: u64) -> Self {
+        Self { bits, predicates: [Operand::NONE; 2] }
+    }
+
+    pub fn opposite(self) -> Self {
+        Self { bits: isa::opposite(self.bits).unwrap_or(self.bits), ..self }
+    }
+
+    /// The same predicate in another kind of branch.
+    fn of_kind(self, kind: u64) -> Self {
+        Self { bits: kind | self.bits & isa::INVERT_PREDICATE, ..self }
+    }
+}
+
+fn is_comparison(bits: u64) -> bool {
+    matches!(isa::operation(bits), isa::CMPS_F | isa::CMPS_U | isa::CMPS_S)
+}
+
+impl Selector<'_, '_> {
+    #[inline(never)]
+    pub(super) fn control(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let source = self.operand(inst.args[0]);
+        match inst.op {
+            Op::If => self.cross(Kind::If, inst),
+            Op::Else => self.cross(Kind::Else, inst),
+            Op::EndIf => self.cross(Kind::EndIf, inst),
+            Op::Loop => self.cross(Kind::Loop, inst),
+            Op::BreakIf => self.cross(Kind::BreakIf, inst),
+            Op::EndLoop => self.cross(Kind::EndLoop, inst),
+            Op::Demote => self.kill(source),
+            Op::IsHelper => return Ok(self.load_element(self.helper, Operand::NONE, 0)),
+            Op::Barrier => self.barrier(Fence::from_bits_retain(inst.imm)),
+            Op::Any | Op::All | Op::Elect | Op::ReadFirst | Op::Ballot => return self.across_wave(inst, source),
+            _ => return Err(self.cx.internal("an operation cannot be selected")),
+        }
+        Ok(Operand::NONE)
+    }
+
+    /// The branch that is taken where the boolean `condition` holds.
+    pub(super) fn branch_if(&mut self, condition: Operand) -> Branch {
+        let plain = condition.without(INVERT);
+        let again = self.binary_producer(plain).filter(|&(bits, _)| {
+            is_comparison(bits) || self.chip.is_a6xx() && matches!(bits, isa::AND_B | isa::OR_B | isa::XOR_B)
+        });
+        let (bits, sources) = again.unwrap_or_else(|| (isa::CMPS_U | isa::NE, [self.register(plain), ZERO]));
+        // Taking turns lets the scheduler overlap one comparison with the next.
+        self.predicates = if self.chip.is_a6xx() { (self.predicates + 1) % 4 } else { 0 };
+        let predicate = self.set_state(P0 + self.predicates, Form::Binary, bits & !isa::OTHER_WIDTH, &sources);
+        let bits = isa::BRANCH | if condition.is(INVERT) { isa::INVERT_PREDICATE } else { 0 };
+        Branch { bits, predicates: [predicate, Operand::NONE] }
+    }
+
+    /// The same for a marker, whose branch can also join two comparisons, or vote.
+    fn branch_on(&mut self, mut condition: Value) -> Branch {
+        let whole = self.values[condition];
+        let is_negated = self.program[condition].op == Op::Not;
+        if is_negated {
+            condition = self.program[condition].args[0];
+        }
+        let inst = &self.program[condition];
+        let [a, b, _] = self.operands(inst);
+        let compares = |side: Operand| self.binary_producer(side).is_some_and(|(bits, _)| is_comparison(bits));
+        let branch = match inst.op {
+            Op::Const => Branch::plain(if inst.imm != 0 { isa::JUMP } else { isa::NOP }),
+            Op::Any | Op::All if self.is_voted_on_at_once(condition) => self.vote(inst.op, a),
+            Op::And | Op::Or if self.chip.is_a6xx() && compares(a) && compares(b) => {
+                let (first, second) = (self.branch_if(a), self.branch_if(b));
+                let kind = if inst.op == Op::And { isa::BRANCH_AND } else { isa::BRANCH_OR };
+                let bits = first.of_kind(kind).bits | if b.is(INVERT) { isa::INVERT_SECOND_PREDICATE } else { 0 };
+                Branch { bits, predicates: [first.predicates[0], second.predicates[0]] }
+            }
+            _ => return self.branch_if(whole),
+        };
+        if is_negated { branch.opposite() } else { branch }
+    }
+
+    fn vote(&mut self, op: Op, condition: Operand) -> Branch {
+        self.branch_if(condition).of_kind(if op == Op::Any { isa::BRANCH_ANY } else { isa::BRANCH_ALL })
+    }
+
+    /// Whether the only user of a vote is the marker that follows it.
+    fn is_voted_on_at_once(&self, vote: Value) -> bool {
+        let next = self.program.insts.get(vote.next());
+        self.has_one_use(vote)
+            && next.is_some_and(|next| matches!(next.op, Op::If | Op::BreakIf) && next.args[0] == vote)
+    }
+
+    fn kill(&mut self, condition: Operand) {
+        if !self.helper.is_none() {
+            let was_helper = self.load_element(self.helper, Operand::NONE, 0);
+            let is_helper = self.logic(Op::Or, was_helper, condition);
+            self.store_element(self.helper, Operand::NONE, 0, is_helper);
+        }
+        let Branch { bits, predicates: [predicate, _] } = self.branch_if(condition).of_kind(isa::KILL);
+        self.function.push(Form::Flow.inst(bits, Traits::empty()), &[], &[predicate]);
+    }
+
+    fn barrier(&mut self, fence: Fence) {
+        let local = if self.chip.is_a6xx() { 0 } else { barrier::LOCAL };
+        let scope = if fence.contains(Fence::MEMORY) { barrier::GLOBAL | barrier::LOCAL } else { local };
+        let words = [
+            (barrier::FENCE | scope, fence.intersects(Fence::SHARED | Fence::MEMORY) && self.chip.generation > 3),
+            (barrier::BAR | local, fence.contains(Fence::EXECUTION) && self.stage() == Stage::Compute),
+        ];
+        for (bits, _) in words.into_iter().filter(|&(_, is_needed)| is_needed) {
+            self.function.push(Form::Barrier.inst(bits, Traits::empty()), &[], &[]);
+        }
+    }
+
+    /// Only branches can look across a wave, and only shared registers can pass a value between its threads.
+    fn across_wave(&mut self, inst: &ir::Inst, source: Operand) -> Result<Operand> {
+        self.require(5, "the chip has no subgroup operations")?;
+        let (mut chosen, only_first) = (Fixed([ZERO; 4]), Branch::plain(isa::GET_ONE));
+        let (yes, nothing) = (Fixed([ONE, Operand::NONE, Operand::NONE, Operand::NONE]), Words::default());
+        match inst.op {
+            Op::Any | Op::All if self.is_voted_on_at_once(self.at) => {}
+            Op::Any | Op::All | Op::Elect => {
+                let skip = if inst.op == Op::Elect { only_first } else { self.vote(inst.op, source).opposite() };
+                self.marker(Kind::If, skip, inst.op == Op::Elect, 0);
+                self.join(&yes, &mut chosen, inst.op == Op::Elect);
+            }
+            Op::ReadFirst => {
+                let source = self.register(source);
+                self.marker(Kind::If, only_first, true, 0);
+                self.store_element(self.broadcast, Operand::NONE, 0, source);
+                self.join(&nothing, &mut chosen, true);
+                chosen[0] = self.load_element(self.broadcast, Operand::NONE, 0);
+            }
+            _ => {
+                self.require(6, "the chip has no ballots")?;
+                self.marker(Kind::If, only_first, true, 0);
+                self.store_element(self.broadcast, Operand::NONE, inst.imm % 2, ZERO);
+                self.join(&nothing, &mut chosen, true);
+                let skip = self.branch_if(source).opposite();
+                self.marker(Kind::If, skip, true, 0);
+                self.function.push(Form::StoreElement.inst(isa::MOVMSK, Traits::empty()), &[], &[self.broadcast]);
+                self.join(&nothing, &mut chosen, true);
+                chosen[0] = self.load_element(self.broadcast, Operand::NONE, inst.imm % 2);
+            }
+        }
+        Ok(chosen[0])
+    }
+
+    /// Ends an `If` whose first arm gave `words`, and whose second keeps what was `chosen` before.
+    pub(super) fn join(&mut self, words: &Words, chosen: &mut Words, is_divergent: bool) {
+        let count = present(&words.0).len() as u32;
+        (0..count).for_each(|index| self.add_edge(words[index]));
+        self.marker(Kind::Else, Branch::plain(isa::JUMP), is_divergent, count);
+        (0..count).for_each(|index| self.add_edge(chosen[index]));
+        (0..count).for_each(|index| chosen[index] = self.phi());
+        self.marker(Kind::EndIf, Branch::plain(isa::NOP), is_divergent, count);
+    }
+
+    fn add_edge(&mut self, source: Operand) {
+        let source = match source.bits() {
+            Some(_) => source,
+            None if self.is_register(source) => source,
+            None => self.copy(source),
+        };
+        self.list.push(source.with(Constraints::EDGE));
+    }
+
+    fn cross(&mut self, kind: Kind, inst: &ir::Inst) {
+        let (shader, at) = (self.shader, self.at);
+        if kind != Kind::If {
+            for (_, value) in self.edges.cross(shader, at) {
+                // A phi's constant may stand after its edge.
+                self.add_edge(self.program.constant(value).map_or(self.values[value], Operand::constant));
+            }
+        }
+        let branch = match kind {
+            Kind::If => self.branch_on(inst.args[0]).opposite(),
+            Kind::BreakIf => self.branch_on(inst.args[0]),
+            Kind::EndLoop if self.program.repeats(at) => Branch::plain(isa::JUMP),
+            _ => Branch::plain(isa::NOP),
+        };
+        let edges = self.list.len();
+        if matches!(kind, Kind::EndIf | Kind::Loop | Kind::EndLoop) {
+            for phi in live_phis(shader, at) {
+                self.values[phi] = self.phi();
+            }
+        }
+        self.marker(kind, branch, self.is_divergent(at), edges);
+    }
+
+    /// A phi for the next marker to define.
+    fn phi(&mut self) -> Operand {
+        let phi = self.temp(WORD);
+        self.list.push(phi.with(Constraints::EDGE));
+        phi
+    }
+
+    /// Adds a marker. The list holds `edges` values, then the phis; a marker with phis has no predicate.
+    pub(super) fn marker(&mut self, kind: Kind, branch: Branch, is_divergent: bool, edges: u32) {
+        let mut marker = Form::Flow.inst(branch.bits, if is_divergent { Traits::DIVERGENT } else { Traits::empty() });
+        marker.kind = kind;
+        let predicates = present(&branch.predicates);
+        self.list.extend_from_slice(predicates);
+        let uses = edges + predicates.len() as u32;
+        let position = self.function.push(marker, self.list.slice(uses..self.list.len()), self.list.slice(0..uses));
+        self.list.clear();
+        self.address = None;
+        match kind {
+            Kind::If | Kind::Loop => _ = self.scopes.push(position),
+            Kind::BreakIf => {}
+            _ => {
+                let start = *self.scopes.top();
+                self.scopes.truncate(self.scopes.len().saturating_sub(u32::from(kind != Kind::Else)));
+                self.forget_since(start);
+            }
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Makes the sources of arithmetic legal, and loads into registers what it cannot take.
+//!
+//! Constants and shared registers come over one port. Category 2 can use it for either source, and can name a few
+//! numbers directly; category 3 can use it for all but its second source; category 4 cannot use it.
+
+use super::super::isa::{self, Form, Type};
+use super::super::operand::*;
+use super::super::ranges::LITERALS_END;
+use super::Selector;
+use crate::ir::eval::SIGN;
+use crate::machine::{Constraints, Operand, Traits};
+
+/// How many loaded values are remembered. Each has one place, which its bits decide.
+const REMEMBERED: u32 = 64;
+/// A value that was loaded further back than this is loaded again, so that it does not hold a register all the way.
+const MAX_REUSE_DISTANCE: u32 = 256;
+/// A literal is taken to be used about this often.
+const LITERAL_POPULARITY: u8 = 3;
+
+/// What else is worth remembering. These take the place of a register's number in a key.
+#[derive(Clone, Copy)]
+pub enum Derived {
+    Half = 300,
+    Angle,
+    /// The first of several, by the shift and the addend.
+    Scaled,
+}
+
+#[inline]
+fn place_of(key: Operand) -> u32 {
+    let mixed = if key.register == CONSTANT_FILE { key.value } else { key.value.wrapping_mul(0x9e37_79b9) >> 26 };
+    mixed.wrapping_add(key.register.into()) % REMEMBERED
+}
+
+/// `constant` as category 2 names it, if it can.
+#[inline]
+fn immediate(constant: Operand, is_float: bool) -> Option<Operand> {
+    if is_float {
+        isa::FLOAT_TABLE.iter().position(|&bits| bits == constant.value).map(|index| indexed(TABLE_FLOAT, index as u32))
+    } else {
+        ((constant.value as i32).unsigned_abs() <= isa::MAX_IMMEDIATE).then_some(constant)
+    }
+}
+
+impl Selector<'_, '_> {
+    /// An instruction of categories 2 to 4.
+    #[inline]
+    pub(super) fn compute<const N: usize>(&mut self, bits: u64, sources: [Operand; N]) -> Operand {
+        let mut all = [Operand::NONE; 4];
+        all.iter_mut().zip(sources).for_each(|(place, source)| *place = source);
+        self.compute_first(bits, &mut all, N)
+    }
+
+    #[inline(never)]
+    fn compute_first(&mut self, bits: u64, sources: &mut [Operand; 4], mut count: usize) -> Operand {
+        let (form, reads_half) = match isa::category(bits) {
+            2 => (Form::Binary, bits & isa::FULL == 0),
+            3 => (Form::Ternary, matches!(bits, isa::MAD_F16 | isa::SEL_B16)),
+            _ => (Form::Function, bits & isa::FULL == 0),
+        };
+        self.legalize(form, bits, sources, count);
+        if let Some(a0) = self.fold_relative(form, sources, count)
+            && let Some(last) = sources.get_mut(count)
+        {
+            (*last, count) = (a0, count + 1);
+        }
+        // A function reads its source late, so whatever else took that register would have to wait.
+        if form == Form::Function {
+            sources[0] = sources[0].with(Constraints::HINT);
+        }
+        let class = if reads_half != (bits & isa::OTHER_WIDTH != 0) { HALF } else { WORD };
+        self.pure(form, bits, class, sources.get(..count).unwrap_or_default())
+    }
+
+    #[inline]
+    fn legalize(&mut self, form: Form, bits: u64, sources: &mut [Operand; 4], count: usize) {
+        let is_float = isa::reads_floats(bits);
+        let barred = match form {
+            _ if !is_float => MODIFIERS,
+            Form::Ternary => ABSOLUTE | INVERT,
+            _ => INVERT,
+        };
+        let (mut has_immediate, mut ported) = (form != Form::Binary, 0u8);
+        for (index, source) in sources.iter_mut().take(count).enumerate() {
+            if source.is(barred) {
+                *source = self.register(*source);
+            } else if source.is(Constraints::CONSTANT)
+                && !has_immediate
+                && let Some(named) = immediate(*source, is_float)
+            {
+                (*source, has_immediate) = (named, true);
+            } else if !source.is(Constraints::TEMP) || self.file_of(*source) == Some(SHARED_FILE) {
+                ported |= 1 << index;
+            }
+        }
+        if ported == 0 {
+            return;
+        }
+        let commutes = form == Form::Ternary && matches!(bits, isa::MAD_F32 | isa::MAD_F16 | isa::MAD_U24);
+        let victim = match (form, ported & 3) {
+            (Form::Function, _) => Some(0),
+            (Form::Ternary, 2 | 3) if !commutes => Some(1),
+            (_, 3) => Some(usize::from(self.worth_loading(sources[1]) >= self.worth_loading(sources[0]))),
+            _ => None,
+        };
+        for (index, source) in sources.iter_mut().enumerate().filter(|(index, _)| ported >> index & 1 != 0) {
+            if victim == Some(index) {
+                *source = self.register(source.without(MODIFIERS)).with(source.constraints & MODIFIERS);
+            } else if let Some(value) = source.bits() {
+                *source = self.literal(value).unwrap_or_else(|| self.register(*source));
+            }
+        }
+        if commutes && ported & 2 != 0 && victim != Some(1) {
+            sources.swap(0, 1);
+        }
+    }
+
+    /// Of two sources, the one that is loaded already or will be used again should get the register.
+    fn worth_loading(&self, source: Operand) -> (bool, u8, u32) {
+        let uses = self.popularity.get(source.value).filter(|_| source.register == CONSTANT_FILE);
+        (self.recall(source.without(MODIFIERS)).is_some(), uses.copied().unwrap_or(LITERAL_POPULARITY), source.value)
+    }
+
+    /// Lets one source read `c<a0.x + n>` in place of the move that did, if a0.x is still the same. Returns a0.x.
+    #[inline]
+    fn fold_relative(&self, form: Form, sources: &mut [Operand; 4], count: usize) -> Option<Operand> {
+        let (_, a0) = self.address.filter(|_| self.chip.is_a6xx() && form != Form::Function)?;
+        let is_ported = |source: &Operand| source.is_constant_word() || self.file_of(*source) == Some(SHARED_FILE);
+        if sources.iter().take(count).any(is_ported) {
+            return None;
+        }
+        sources.iter_mut().take(count).enumerate().find_map(|(index, source)| {
+            let load = self.function.insts.get(self.temps[source.temp()?].position)?;
+            let &[word, address] = self.function.uses(load) else { return None };
+            (Form::of(load) == Form::Move && address == a0 && (form == Form::Binary || index != 1)).then(|| {
+                *source = word.with(source.constraints & MODIFIERS);
+                a0
+            })
+        })
+    }
+
+    /// Whether `operand` was read through the index that a0.x holds now.
+    pub(super) fn is_relative(&self, operand: Operand) -> bool {
+        let load = operand.temp().and_then(|temp| self.function.insts.get(self.temps[temp].position));
+        self.address.zip(load).is_some_and(|((_, a0), load)| self.function.uses(load).last() == Some(&a0))
+    }
+
+    pub(super) fn has_room_for_literals(&self) -> bool {
+        self.constants.words() + 4 <= LITERALS_END
+    }
+
+    fn literal(&mut self, bits: u32) -> Option<Operand> {
+        self.constants.literal_below(bits, LITERALS_END * 4).map(|offset| indexed(CONSTANT_FILE, offset / 4))
+    }
+
+    #[inline]
+    pub(super) fn recall(&self, key: Operand) -> Option<Operand> {
+        let &(_, register) = self.loaded.get(place_of(key)).filter(|(known, _)| *known == key)?;
+        let position = register.temp().map_or(u32::MAX, |temp| self.temps[temp].position);
+        (self.function.insts.len().saturating_sub(position) <= MAX_REUSE_DISTANCE).then_some(register)
+    }
+
+    pub(super) fn remember(&mut self, key: Operand, register: Operand) -> Operand {
+        self.loaded.resize(REMEMBERED, (Operand::NONE, Operand::NONE));
+        self.loaded[place_of(key)] = (key, register);
+        register
+    }
+
+    /// Forgets what was loaded from `position` on, since its scope has ended.
+    pub(super) fn forget_since(&mut self, position: u32) {
+        for entry in self.loaded.iter_mut() {
+            if entry.1.temp().is_none_or(|temp| self.temps[temp].position >= position) {
+                *entry = (Operand::NONE, Operand::NONE);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_register(&self, source: Operand) -> bool {
+        !source.is(MODIFIERS) && self.file_of(source).is_some_and(|file| file != SHARED_FILE)
+    }
+
+    /// `source` in a register of the thread, without modifiers.
+    #[inline]
+    pub(super) fn register(&mut self, source: Operand) -> Operand {
+        if self.is_register(source) { source } else { self.load(source) }
+    }
+
+    #[inline(never)]
+    fn load(&mut self, source: Operand) -> Operand {
+        self.recall(source).unwrap_or_else(|| {
+            let register = self.copy(source);
+            self.remember(source, register)
+        })
+    }
+
+    /// The same in a new register.
+    pub(super) fn copy(&mut self, source: Operand) -> Operand {
+        if source.is(INVERT) {
+            self.pure(Form::Binary, isa::XOR_B, WORD, &[source.without(INVERT), ONE])
+        } else if source.is(MODIFIERS) {
+            self.pure(Form::Binary, isa::ABSNEG_F, WORD, &[source])
+        } else if self.file_of(source) == Some(HALF_FILE) {
+            self.pure(Form::Move, isa::MOV_HALF, HALF, &[source])
+        } else {
+            self.pure(Form::Move, isa::MOV, WORD, &[source])
+        }
+    }
+
+    pub(super) fn convert(&mut self, from: Type, to: Type, source: Operand) -> Operand {
+        let source = if source.is(MODIFIERS) { self.register(source) } else { source };
+        let rounds = matches!((from, to), (Type::F32, Type::F16) | (Type::U32 | Type::S32, Type::F32));
+        let bits = isa::convert(from, to) | if rounds { isa::ROUND_EVEN } else { 0 };
+        self.pure(
+            Form::Move,
+            bits,
+            if matches!(to, Type::F16 | Type::U16 | Type::S16) { HALF } else { WORD },
+            &[source],
+        )
+    }
+
+    /// `source` with one more of the [`MODIFIERS`].
+    pub(super) fn modified(&self, source: Operand, modifier: Constraints) -> Operand {
+        match (source.bits(), modifier) {
+            (Some(bits), NEGATE) => Operand::constant(bits ^ SIGN),
+            (Some(bits), ABSOLUTE) => Operand::constant(bits & !SIGN),
+            (Some(bits), _) => Operand::constant(bits ^ 1),
+            (None, ABSOLUTE) => source.without(NEGATE).with(ABSOLUTE),
+            (None, _) => source.flip(modifier),
+        }
+    }
+
+    /// A temp that stands for a0.x or a component of p0, written by an instruction whose operands are legal.
+    pub(super) fn set_state(&mut self, register: u16, form: Form, bits: u64, uses: &[Operand]) -> Operand {
+        let state = Operand { register, ..self.temp(STATE) };
+        self.function.push(form.inst(bits, Traits::PURE), &[state], uses);
+        state
+    }
+}

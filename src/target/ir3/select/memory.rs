@@ -1,0 +1,218 @@
+//! Uniforms, and the memory that is reached by address: shared, private and global.
+
+use super::super::isa::memory::{self, Atomic, OFFSET_REACH};
+use super::super::isa::{self, Form, at};
+use super::super::operand::*;
+use super::{Selector, Words, present};
+use crate::arena::{Fixed, Result};
+use crate::ir::{self, AtomicOp, Op, OpSet, Value};
+use crate::machine::{Operand, Traits};
+use crate::target::merge;
+
+const GROUPED: OpSet = {
+    use Op::*;
+    OpSet::of(&[LoadBuffer, StoreBuffer, LoadShared, StoreShared, LoadScratch, StoreScratch, LoadGlobal, StoreGlobal])
+};
+/// `c<a0.x + n>` has ten bits and a sign for n.
+const RELATIVE_REACH: u32 = 512;
+const VEC4_BYTES: u32 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Load,
+    Store,
+    Atomic(AtomicOp),
+    Size,
+}
+
+/// What one instruction moves.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub action: Action,
+    /// In bytes. The address may be absent.
+    pub address: Value,
+    pub offset: u32,
+    pub count: u32,
+    /// What is stored. A comparison has the expected value first.
+    pub data: Words,
+}
+
+impl Transfer {
+    /// The components that it gives back.
+    pub fn mask(&self) -> u32 {
+        if self.action == Action::Store { 0 } else { (1 << self.count) - 1 }
+    }
+
+    pub fn traits(&self) -> Traits {
+        match self.action {
+            Action::Load => Traits::PURE | Traits::READS,
+            Action::Size => Traits::PURE,
+            _ => Traits::empty(),
+        }
+    }
+
+    /// The form of an access that does not go to shared memory.
+    pub fn form(&self) -> Form {
+        if matches!(self.action, Action::Store | Action::Size) { Form::Local } else { Form::Remote }
+    }
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn find_groups(&mut self) -> Result {
+        let (shader, ranges, is_a6xx) = (self.shader, &self.survey.ranges, self.chip.is_a6xx());
+        if !shader.analysis.live_ops.intersects(GROUPED) && !self.survey.loads_uniforms {
+            return Ok(());
+        }
+        self.groups.find(shader, |_, inst| match inst.op {
+            Op::LoadUniform if ranges.place_of(shader, inst).is_some() => 0,
+            Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.args[0]) < VEC4_BYTES => 1,
+            _ => 4,
+        })
+    }
+
+    #[inline]
+    pub(super) fn uniform(&mut self, load: &ir::Inst) -> Result<Operand> {
+        let Some(word) = self.survey.ranges.place_of(self.shader, load) else { return self.memory(load) };
+        if load.args[0].is_none() {
+            self.popularity[word] = self.shader.analysis.uses[self.at];
+            return Ok(indexed(CONSTANT_FILE, word));
+        }
+        Ok(self.indexed_uniform(load.args[0], word))
+    }
+
+    #[inline(never)]
+    fn indexed_uniform(&mut self, address: Value, word: u32) -> Operand {
+        let mut index = self.scaled(address, 2, 0);
+        if word >= RELATIVE_REACH {
+            let key = indexed(super::legalize::Derived::Scaled as u16, address.0);
+            index = self.recall(key).unwrap_or_else(|| {
+                let far = self.plus(index, RELATIVE_REACH);
+                self.remember(key, far)
+            });
+        }
+        let a0 = self.address(index);
+        self.pure(Form::Move, isa::MOV, WORD, &[indexed(RELATIVE_CONSTANT, word % RELATIVE_REACH), a0])
+    }
+
+    pub(super) fn atomic_data(&self, operation: AtomicOp, value: Value, comparand: Value) -> Words {
+        let order = if operation == AtomicOp::CompareExchange { [comparand, value] } else { [value, Value::NONE] };
+        Fixed([self.operand(order[0]), self.operand(order[1]), Operand::NONE, Operand::NONE])
+    }
+
+    /// Any access to a buffer or to memory. The members of a group are all done where its anchor stands.
+    #[inline(never)]
+    pub(super) fn memory(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let mut transfer = Transfer {
+            action: Action::Size,
+            address: self.listed(inst, 0),
+            offset: 0,
+            count: 1,
+            data: Words::default(),
+        };
+        if inst.op.is(ir::Traits::LIST) {
+            let (operation, offset) = inst.atomic();
+            let data = self.atomic_data(operation, self.listed(inst, 2), self.listed(inst, 3));
+            return Ok(
+                self.transfer(inst, &Transfer { action: Action::Atomic(operation), offset, data, ..transfer })?[0]
+            );
+        } else if inst.op == Op::BufferSize {
+            return Ok(self.transfer(inst, &transfer)?[0]);
+        }
+        let (mut group, is_store) = (*self.groups.of(self.at), inst.op.is(ir::Traits::EFFECT));
+        if group.anchor == self.at {
+            transfer.action = if is_store { Action::Store } else { Action::Load };
+            (transfer.offset, transfer.count) = (group.offset, group.words);
+            (0..group.words)
+                .filter(|_| is_store)
+                .for_each(|index| transfer.data[index] = self.values[group.stored[index]]);
+            let words = self.transfer(inst, &transfer)?;
+            group.loaded = self.words.push(words);
+            *self.groups.of(self.at) = group;
+        }
+        Ok(if is_store { Operand::NONE } else { self.words[group.loaded][inst.imm.wrapping_sub(group.offset) / 4] })
+    }
+
+    fn transfer(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
+        Ok(match inst.op {
+            Op::LoadShared | Op::StoreShared | Op::AtomicShared => {
+                self.addressed(inst, transfer, Form::Local, [memory::LDL, memory::STL])
+            }
+            Op::LoadScratch | Op::StoreScratch => {
+                self.addressed(inst, transfer, transfer.form(), [memory::LDP, memory::STP])
+            }
+            Op::LoadGlobal | Op::StoreGlobal | Op::AtomicGlobal => {
+                self.require(6, "the chip has no raw addresses")?;
+                self.addressed(inst, transfer, transfer.form(), [memory::LDG, memory::STG])
+            }
+            _ if !self.chip.is_a6xx() => self.guarded(inst, transfer)?,
+            Op::LoadUniform => self.load_constants(inst, transfer),
+            _ => self.described(inst, transfer),
+        })
+    }
+
+    /// A 64-bit sum.
+    pub(super) fn add_wide(&mut self, [low, high]: [Operand; 2], addend: Operand) -> [Operand; 2] {
+        if addend == ZERO {
+            return [low, high];
+        }
+        let sum = self.compute(isa::ADD_U, [low, addend]);
+        let carry = self.compute(isa::CMPS_U | isa::LT, [sum, low]);
+        [sum, self.compute(isa::ADD_U, [high, carry])]
+    }
+
+    #[inline(never)]
+    fn addressed(&mut self, inst: &ir::Inst, transfer: &Transfer, form: Form, [load, store]: [u64; 2]) -> Words {
+        let is_atomic = matches!(transfer.action, Action::Atomic(_));
+        let near = if is_atomic { 0 } else { transfer.offset % OFFSET_REACH };
+        let (low, far) = (self.operand(transfer.address), transfer.offset - near);
+        let base = match load {
+            memory::LDG => self.add_wide([low, self.operand(self.listed(inst, 1))], Operand::constant(far)),
+            _ => [self.plus(low, far), Operand::NONE],
+        };
+        let (bits, base_field, data_field) = match transfer.action {
+            Action::Atomic(operation) => {
+                let space = if load == memory::LDG { memory::GLOBAL } else { 0 };
+                (memory::atomic(Atomic::Addressed, operation) | space, Field::Bit14, Field::Bit24)
+            }
+            Action::Store => (store | memory::storing(near, transfer.count), Field::Bit41, Field::Bit1),
+            _ => (load | memory::loading(near, transfer.count), Field::Bit14, Field::Bit1),
+        };
+        self.add_vector(present(&base), base_field);
+        self.add_vector(present(&transfer.data.0), data_field);
+        self.issue(form, bits, transfer.traits(), transfer.mask())
+    }
+
+    /// `ldc` reads within one vec4, which it names by its number.
+    #[inline(never)]
+    fn load_constants(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Words {
+        let mut words = Words::default();
+        if merge::alignment(self.shader, transfer.address) < VEC4_BYTES {
+            let index = self.scaled(transfer.address, 2, transfer.offset / 4);
+            let vec4 = self.compute(isa::SHR_B, [index, Operand::constant(2)]);
+            let [x, y, z, w] = self.load_vec4(inst, vec4, 0, 4).0;
+            let [is_odd, is_upper] = [1, 2].map(|bit| self.compute(isa::AND_B, [index, Operand::constant(bit)]));
+            let [lower, upper] = [(y, x), (w, z)].map(|(odd, even)| self.compute(isa::SEL_B32, [odd, is_odd, even]));
+            words[0] = self.compute(isa::SEL_B32, [upper, is_upper, lower]);
+            return words;
+        }
+        let mut done = 0;
+        while done < transfer.count {
+            let word = transfer.offset / 4 + done;
+            let (vec4, count) = (self.scaled(transfer.address, 4, word / 4), (4 - word % 4).min(transfer.count - done));
+            let piece = self.load_vec4(inst, vec4, word % 4, count);
+            (0..count).for_each(|index| words[done + index] = piece[index]);
+            done += count;
+        }
+        words
+    }
+
+    fn load_vec4(&mut self, inst: &ir::Inst, vec4: Operand, component: u32, count: u32) -> Words {
+        let mut bits =
+            memory::LDC | memory::shape(1, count) | at(component, memory::LDC_COMPONENT) | self.descriptor(inst);
+        match vec4.bits().filter(|&number| number < memory::LDC_REACH) {
+            Some(number) => bits |= memory::LDC_IMMEDIATE | at(number, memory::LDC_VEC4),
+            None => self.add_vector(&[vec4], Field::Bit24),
+        }
+        self.issue(Form::Remote, bits, Traits::PURE, (1 << count) - 1)
+    }
+}
