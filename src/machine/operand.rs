@@ -45,6 +45,8 @@ bitflags! {
         const TIED = 1 << 4;
         /// A definition that is written before the uses are read, so it may not overlap them. It cannot be tied.
         const EARLY = 1 << 5;
+        /// On a use: it is read some time after the instruction issues, so its register is best left alone for a while.
+        const LATE = Self::EARLY.bits();
         /// On a use: the definition would like its register. On a definition: it would like `register`.
         const HINT = 1 << 6;
         /// A phi, or a value on its way to one: a temp of the phi's class, or a constant.

@@ -7,11 +7,14 @@
 use super::RegisterSet;
 use super::choose::{Shape, Window};
 use super::copies::Location;
-use super::liveness::{CONSTRAINED, NO_REGISTER, NOWHERE};
+use super::liveness::{CONSTRAINED, CONSTRAINED_USE, NO_REGISTER, NOWHERE};
 use super::state::Allocator;
 use crate::arena::Result;
 use crate::machine::{Constraints, Function, Inst, Kind, Operand, Temp};
 use core::ops::Range;
+
+/// For how many instructions a register is left alone after a late read.
+const COOLING: u32 = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Strategy {
@@ -28,6 +31,9 @@ impl Allocator<'_, '_> {
                 continue;
             }
             self.position = position;
+            if position >= self.cool_at {
+                (self.wanted, self.cool_at) = (self.wanted.without(&core::mem::take(&mut self.cooling)), NOWHERE);
+            }
             let inst = self.function.insts[position];
             if inst.kind.is_marker() {
                 self.locked = RegisterSet::EMPTY;
@@ -49,7 +55,7 @@ impl Allocator<'_, '_> {
         for operand in operands.slice_mut(inst.uses()) {
             if let Some(temp) = operand.temp().filter(is_ours) {
                 let register = records[temp].register;
-                if register == NO_REGISTER || operand.is(CONSTRAINED) {
+                if register == NO_REGISTER || operand.is(CONSTRAINED_USE) {
                     return false;
                 }
                 (operand.register, seen) = (register, seen | operand.constraints);
@@ -65,6 +71,9 @@ impl Allocator<'_, '_> {
             }
         }
         if seen.contains(Constraints::KILL) {
+            if seen.contains(Constraints::LATE) {
+                self.cool(inst);
+            }
             self.release_dying(inst.uses());
         }
         let Some((index, def)) = own_def else { return true };
@@ -95,6 +104,7 @@ impl Allocator<'_, '_> {
             let packed = self.assign_uses(inst, Strategy::Packed);
             packed.ok_or_else(|| self.cx.internal("an instruction's operands do not fit"))?;
         }
+        self.cool(inst);
         self.release_dying(inst.uses());
         self.assign_defs(inst).ok_or_else(|| self.cx.internal("an instruction's results do not fit"))?;
         self.release_dying(inst.defs());
@@ -116,6 +126,21 @@ impl Allocator<'_, '_> {
                 if record.phi.is_some() {
                     self.wanted.insert(units);
                 }
+            }
+        }
+    }
+
+    /// Asks others to keep off the registers that `inst` frees and has yet to read.
+    #[inline(never)]
+    fn cool(&mut self, inst: &Inst) {
+        for index in inst.uses() {
+            let operand = self.function.operands[index];
+            if let Some(temp) =
+                self.temp_at(index).filter(|_| operand.constraints.contains(Constraints::LATE | Constraints::KILL))
+            {
+                self.cooling.insert(self.units(temp, operand.register.into()));
+                self.wanted.insert(self.units(temp, operand.register.into()));
+                self.cool_at = self.position + COOLING;
             }
         }
     }
@@ -148,7 +173,7 @@ impl Allocator<'_, '_> {
             if round == 2 && strategy == Strategy::Cheapest {
                 // Plain uses that are in registers stay there, out of the way of reloads and early definitions.
                 for index in inst.uses() {
-                    let temp = self.temp_at(index).filter(|_| !self.function.operands[index].is(CONSTRAINED));
+                    let temp = self.temp_at(index).filter(|_| !self.function.operands[index].is(CONSTRAINED_USE));
                     if let Some((temp, register)) = temp.and_then(|temp| Some((temp, self.register_of(temp)?))) {
                         self.locked.insert(self.units(temp, register));
                     }

@@ -167,7 +167,10 @@ impl Allocator<'_, '_> {
         }
         let mut member_offset = 0;
         for member in members.map(|at| Temp(operands[at].value)) {
-            let base = self.register_of(member).and_then(|register| register.checked_sub(member_offset));
+            let base = self
+                .register_of(member)
+                .or_else(|| self.promised(member))
+                .and_then(|register| register.checked_sub(member_offset));
             let fits = |&base: &u32| shape.allows(base) && available.contains_any(base + offset..base + offset + 1);
             if let Some(base) = base.filter(fits) {
                 return Some(base + offset);
@@ -180,13 +183,22 @@ impl Allocator<'_, '_> {
         Some(base + offset)
     }
 
-    /// Tells the phi that `temp` flows into where `temp` went.
+    /// Where a phi that is not defined yet will be, going by the values that flow into it.
+    fn promised(&self, temp: Temp) -> Option<u32> {
+        let record = &self.liveness.records[temp];
+        (record.preferred != NO_REGISTER && record.slot == NO_REGISTER).then_some(record.preferred.into())
+    }
+
+    /// Tells the phis that `temp` flows into where `temp` went.
     #[inline]
     pub fn note_choice(&mut self, temp: Temp, register: u32) {
         self.record(temp).preferred = register as u16;
-        let phi = self.record(temp).phi;
-        if let Some(phi) = self.liveness.records.get_mut(phi).filter(|phi| phi.preferred == NO_REGISTER) {
-            phi.preferred = register as u16;
+        let mut next = self.record(temp).phi;
+        for _ in 0..PHI_LOOKAHEAD {
+            let Some(phi) = self.liveness.records.get_mut(next).filter(|phi| phi.preferred == NO_REGISTER) else {
+                break;
+            };
+            (phi.preferred, next) = (register as u16, phi.phi);
         }
     }
 

@@ -73,8 +73,9 @@ pub(super) struct Claim {
 }
 
 /// What makes an operand need more than "any register".
-pub(super) const CONSTRAINED: Constraints =
-    Constraints::ADJACENT.union(Constraints::FIXED).union(Constraints::TIED).union(Constraints::EARLY);
+pub(super) const CONSTRAINED: Constraints = CONSTRAINED_USE.union(Constraints::EARLY);
+pub(super) const CONSTRAINED_USE: Constraints =
+    Constraints::ADJACENT.union(Constraints::FIXED).union(Constraints::TIED);
 
 pub(super) struct Liveness<'a> {
     /// For each instruction, a bit for each file that it may touch.
@@ -226,7 +227,7 @@ impl Sweep<'_, '_> {
         let Some((defs, uses)) = operands.slice_mut(inst.operands()).split_at_mut_checked(inst.defs().len()) else {
             return false;
         };
-        if inst.kind != Kind::Target || defs.len() > 1 || uses.iter().any(|operand| operand.is(CONSTRAINED)) {
+        if inst.kind != Kind::Target || defs.len() > 1 || uses.iter().any(|operand| operand.is(CONSTRAINED_USE)) {
             return false;
         }
         let (records, mut files, mut used) = (&mut self.liveness.records, 0u8, PerFile::default());

@@ -29,6 +29,9 @@ pub(super) struct Allocator<'a, 's> {
     pub locked: RegisterSet,
     /// Free units that a coming value would like.
     pub wanted: RegisterSet,
+    /// Those among them that are only there because they may still be read, and the position at which that ends.
+    pub cooling: RegisterSet,
+    pub cool_at: u32,
     /// The value in each unit that is not free.
     pub owners: Vec<'a, Temp>,
     /// The copies of the current edge.
@@ -66,6 +69,8 @@ impl<'a, 's> Allocator<'a, 's> {
             free: file.allocatable,
             locked: RegisterSet::EMPTY,
             wanted: RegisterSet::EMPTY,
+            cooling: RegisterSet::EMPTY,
+            cool_at: NOWHERE,
             owners: Vec::filled(cx, file.allocatable.end(), Temp::NONE),
             copies: Vec::new(cx),
             sequencer: Sequencer::new(cx),

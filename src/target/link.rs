@@ -57,6 +57,8 @@ impl Link<'_> {
         match earlier.target {
             #[cfg(feature = "gfx10")]
             Target::Gfx1010 | Target::Gfx1030 => super::gfx10::link(self),
+            #[cfg(feature = "ir3")]
+            Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => super::ir3::link(self),
             #[cfg(feature = "nv50")]
             Target::Nv50 | Target::Nva3 => super::nv50::link(self),
             other => Err(super::no_such_target(self.cx, other)),
@@ -80,6 +82,12 @@ impl Link<'_> {
     #[inline(never)]
     pub fn write(&mut self, space: RegisterSpace, offset: u32, mask: u32, value: u32) {
         let write = RegisterWrite { space, offset, mask, value: value & mask };
+        if let Some(same) =
+            self.linkage.registers.iter_mut().find(|other| (other.space, other.offset) == (space, offset))
+        {
+            (same.mask, same.value) = (same.mask | mask, same.value & !mask | write.value);
+            return;
+        }
         // A failure is recorded, and `link` reports it.
         let _ = self.linkage.registers.push(self.cx, "too many register writes", write);
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Chip;
-use crate::sim::case::{Dim, Image, Outcome, Run};
+use crate::sim::case::{Dim, Image, Outcome, Run, fixed_address};
 
 /// A table of descriptors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,6 +118,11 @@ impl<'a> Resources<'a> {
 
     /// Resources lie far apart. With wide addresses each straddles a multiple of 4 GiB, so that a lost carry shows.
     pub(super) fn address(&self, descriptor: Descriptor) -> u64 {
+        if let Descriptor::Buffer(index) = descriptor
+            && let Some(address) = fixed_address(&self.buffers[index].0)
+        {
+            return address;
+        }
         let place = match descriptor {
             Descriptor::Buffer(index) => 2 * index as u64 + 1,
             Descriptor::Image(index) => 2 * index as u64 + 2,

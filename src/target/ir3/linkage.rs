@@ -9,7 +9,7 @@ use crate::target::components::Components;
 use crate::target::resources::varying;
 
 /// The rasteriser's own outputs, in the order in which they follow the varyings.
-const AFTER_VARYINGS: [u32; 4] = [slot::POSITION, slot::POINT_SIZE, slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1];
+pub const AFTER_VARYINGS: [u32; 4] = [slot::POSITION, slot::POINT_SIZE, slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1];
 const NEVER_SHARED: u64 = 1 << slot::POSITION | 1 << slot::POINT_SIZE;
 
 /// The components from x to the last of `mask`.
@@ -20,6 +20,16 @@ pub fn span(mask: u32) -> u32 {
 /// Before a5xx the rasteriser takes position and point size straight from their registers.
 pub fn has_link(chip: &Chip, slot: u32) -> bool {
     chip.generation >= 5 || NEVER_SHARED >> (slot % 64) & 1 == 0
+}
+
+/// The links are in the order of their locations, in which the position follows the varyings.
+pub fn link_number(chip: &Chip, vertex: &Compiled, output: &Varying) -> u32 {
+    vertex.outputs.iter().filter(|other| other.place < output.place && has_link(chip, other.slot.into())).count() as u32
+}
+
+/// An a5xx cannot count its last link.
+pub fn most_links(chip: &Chip) -> u32 {
+    chip.locations / 4 - u32::from(chip.generation == 5)
 }
 
 impl Survey<'_> {

@@ -10,12 +10,15 @@ mod chip;
 mod emit;
 mod isa;
 mod launch;
+mod link;
 mod linkage;
 mod operand;
 mod ranges;
 mod schedule;
 mod select;
 mod survey;
+
+pub(super) use link::link;
 
 use super::constants::Constants;
 use super::{Observer, output};

@@ -49,9 +49,9 @@ struct Node {
 impl Node {
     /// The slots that should lie between it and a user that has this much slack.
     #[inline]
-    fn latency(&self, (same_width, _): (u32, u32)) -> u32 {
+    fn latency(&self, slack: u32) -> u32 {
         match self.form {
-            form if form.is_arithmetic() && self.writes >> 1 == 0 => FULL_DELAY - same_width,
+            form if form.is_arithmetic() && self.writes >> 1 == 0 => FULL_DELAY - slack,
             form if form.is_arithmetic() => FULL_DELAY,
             form if form.is_remote() => REMOTE_LATENCY,
             Form::Undefined => 0,
@@ -107,6 +107,12 @@ pub fn schedule(function: &mut Function, occupancy: &Occupancy, ceiling: u32) ->
     Ok(scheduler.limit)
 }
 
+/// A phi is most likely read by arithmetic.
+#[inline]
+fn slack(inst: &Inst, position: u32) -> u32 {
+    if inst.kind == Kind::Target { Form::of(inst) } else { Form::Move }.slack(isa::bits_of(inst), position).0
+}
+
 fn resource_bit(state: &Operand) -> u8 {
     if state.register == A0 { 2 } else { 4 << (state.register.wrapping_sub(P0) % 4) }
 }
@@ -142,13 +148,15 @@ impl Scheduler<'_, '_> {
         for (index, inst) in (0..).zip(self.insts.iter()) {
             let mut node = Node { form: Form::of(inst), previous: NONE, ..Node::default() };
             for (position, used) in (0..).zip(function.uses(inst)) {
-                let Some(definer) = used.temp().and_then(|temp| self.nodes.get_mut(self.definers[temp])) else {
-                    continue;
-                };
+                let Some(temp) = used.temp() else { continue };
+                // Nothing else has a register yet.
+                if used.register != Operand::NO_REGISTER {
+                    node.reads |= resource_bit(used);
+                }
+                let Some(definer) = self.nodes.get_mut(self.definers[temp]) else { continue };
                 definer.followers += 1;
-                node.reads |= definer.writes & !(1 << MEMORY);
-                node.depth =
-                    node.depth.max(definer.depth + 1 + definer.latency(node.form.slack(isa::bits_of(inst), position)));
+
+                node.depth = node.depth.max(definer.depth + 1 + definer.latency(slack(inst, position)));
             }
             if inst.kind == Kind::Target && node.form != Form::End {
                 for def in function.defs(inst) {
@@ -250,9 +258,7 @@ impl Scheduler<'_, '_> {
                 self.pressure += self.weight(temp);
             }
             let definer = self.definers[temp];
-            if let Some(latency) =
-                self.nodes.get(definer).map(|it| it.latency(node.form.slack(isa::bits_of(&inst), position)))
-            {
+            if let Some(latency) = self.nodes.get(definer).map(|it| it.latency(slack(&inst, position))) {
                 self.release(definer, latency);
             }
         }

@@ -17,7 +17,7 @@ pub fn components(mask: impl Into<u32>) -> impl Iterator<Item = u32> {
 
 impl Driver<'_> {
     pub(super) fn run_vertex(&self, shader: &Shader, resources: &mut Resources, outcome: &mut Outcome) -> Result<()> {
-        let fields = fields::vertex(self.chip.generation());
+        let (fields, summary) = (fields::vertex(self.chip.generation()), &self.compiled.summary);
         let mut thread = shader.run_vertex(&self.vertex_inputs(&fields)?, resources)?;
         let storage = self.varying_storage(&fields, &mut thread)?;
         for output in self.compiled.outputs.iter() {
@@ -41,7 +41,18 @@ impl Driver<'_> {
                         word.with_context(|| format!("no link writes component {component} of slot {}", output.slot))?
                     }
                 };
-                outcome.set_varying(output, component as usize, word);
+                // The cull distances follow the clip distances.
+                let distance = u32::from(output.slot)
+                    .checked_sub(slot::CLIP_DISTANCE)
+                    .filter(|&half| half < 2)
+                    .map(|half| 4 * half + component);
+                match distance
+                    .and_then(|index| index.checked_sub(summary.clip_distances))
+                    .filter(|_| summary.cull_distances != 0 && output.key().is_none())
+                {
+                    Some(index) => outcome.set_builtin("CullDistance", index as usize, word),
+                    None => outcome.set_varying(output, component as usize, word),
+                }
             }
         }
         Ok(())

@@ -263,19 +263,26 @@ impl Emitter<'_, '_> {
         file(to) == file(from)
     }
 
+    #[inline]
+    fn computed(&mut self, place: Place) {
+        if place.is_shared() {
+            self.board.mark(place.cells, Pending::RESULT_SS)
+        } else {
+            self.board.compute(place.cells, place.is_half)
+        }
+    }
+
     /// Notes what an instruction that has been issued leaves in flight.
     #[inline]
     fn record(&mut self, form: Form, bits: u64, defs: &[Operand], uses: &[Operand]) {
         let (frame, function) = (self.frame, self.function);
         let places = |operands: &'_ Operand| frame.locate(function, operands);
         if form == Form::StoreElement {
-            match uses.first().and_then(places).map(|array| self.element(form, bits, array)) {
-                Some(place) if place.is_shared() => self.board.mark(place.cells, Pending::RESULT_SS),
-                Some(place) => self.board.compute(place.cells, false),
-                None => {}
+            if let Some(array) = uses.first().and_then(places) {
+                self.computed(self.element(form, bits, array));
             }
         } else if form.is_arithmetic() {
-            defs.iter().filter_map(places).for_each(|place| self.board.compute(place.cells, place.is_half));
+            defs.iter().filter_map(places).for_each(|place| self.computed(place));
         } else if !matches!(form, Form::Flow | Form::End) {
             let (source, result) = match form.is_remote() {
                 true => (Pending::SOURCE_EITHER, Pending::RESULT_SY),

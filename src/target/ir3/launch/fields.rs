@@ -13,6 +13,9 @@ pub struct Field {
 }
 
 impl Field {
+    pub const fn mask(self) -> u32 {
+        u32::MAX.unbounded_shr(32 - self.width as u32) << (self.low % 32)
+    }
     /// Entry `index` of an array that starts here, and has one every `stride` bits.
     pub const fn nth(self, index: u32, stride: u32) -> Self {
         let bit = index * stride;

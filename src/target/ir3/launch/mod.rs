@@ -1,10 +1,10 @@
 //! Fills in what a driver must program: the register writes, the addresses to supply, and the summary.
 
-mod fields;
+pub mod fields;
 
 use super::Job;
 use super::chip::Chip;
-use super::linkage::has_link;
+use super::linkage::{has_link, link_number, most_links};
 use super::operand::{FIRST_SHARED, FULL_FILE, NO_REGISTER, SHARED_FILE};
 use super::survey::Preload;
 use crate::api::{Compiled, RegisterSpace, RegisterWrite, Request, Stage, Supply, SupplyKind, SupplyPlace, slot};
@@ -72,9 +72,8 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
 
 impl Launch<'_, '_> {
     #[inline(never)]
-    fn write(&mut self, Field { offset, low, width }: Field, value: u32) {
-        let (offset, mask) = (offset.into(), u32::MAX.unbounded_shr(32 - u32::from(width)) << (low % 32));
-        let value = value << (low % 32) & mask;
+    fn write(&mut self, field: Field, value: u32) {
+        let (offset, mask, value) = (field.offset.into(), field.mask(), value << (field.low % 32) & field.mask());
         match self.result.registers.iter_mut().rfind(|write| write.offset == offset) {
             Some(write) => (write.mask, write.value) = (write.mask | mask, write.value | value),
             None => {
@@ -146,9 +145,9 @@ impl Launch<'_, '_> {
             self.set_nth(&vertex::ATTRIBUTE_MASK, index, 32, survey.inputs.of_slot(slot));
             self.set_nth(&vertex::ATTRIBUTE_REGISTER, index, 32, register);
         }
-        // The links are in the order of their locations, in which the position follows the varyings.
+
         let links = survey.outputs.slots().filter(|&slot| has_link(chip, slot)).count() as u32;
-        let most = (chip.locations / 4).min((1 << chip.pick(vertex::LINK_COUNT).width) - 1);
+        let most = most_links(chip);
         if links > most {
             return Err(self.cx.over_limit("the shader has more outputs than the chip can link", most));
         }
@@ -163,12 +162,7 @@ impl Launch<'_, '_> {
                 _ => {}
             }
             if is_linked {
-                let earlier = self
-                    .result
-                    .outputs
-                    .iter()
-                    .filter(|other| other.place < output.place && has_link(chip, other.slot.into()));
-                let link = earlier.count() as u32;
+                let link = link_number(chip, self.result, &output);
                 self.set_nth(&vertex::LINK_REGISTER, link, 16, register);
                 self.set_nth(&vertex::LINK_MASK, link, 16, output.components.into());
                 self.set_nth(&vertex::LINK_LOCATION, link, 8, output.place + chip.pick(vertex::LOCATION_BIAS));

@@ -1,7 +1,7 @@
 //! Predicates, the markers of control flow with their phis, discards, votes and barriers.
 //!
 //! A marker's word is its branch: for an `If` the one that skips the first arm, for a `BreakIf` the one that leaves,
-//! and for an `EndLoop` the one that goes round. p0 never lives past a block; the comparison is made again for it.
+//! and for an `EndLoop` the one that goes round. A comparison is made again for p0, unless p0 still has it.
 
 use super::super::isa::{self, Form, barrier};
 use super::super::operand::*;
@@ -11,6 +11,9 @@ use crate::arena::{Fixed, Result};
 use crate::ir::{self, Fence, Op, Value};
 use crate::machine::{Constraints, Kind, Operand, Traits};
 use crate::target::edges::live_phis;
+
+/// More copies than this would not fit in the delay of a branch.
+const MAX_PRESET_PHIS: usize = 8;
 
 /// A branch, and the predicates that it reads.
 #[derive(Clone, Copy)]
@@ -60,16 +63,25 @@ impl Selector<'_, '_> {
 
     /// The branch that is taken where the boolean `condition` holds.
     pub(super) fn branch_if(&mut self, condition: Operand) -> Branch {
-        let plain = condition.without(INVERT);
-        let again = self.binary_producer(plain).filter(|&(bits, _)| {
+        let bits = isa::BRANCH | if condition.is(INVERT) { isa::INVERT_PREDICATE } else { 0 };
+        Branch { bits, predicates: [self.predicate(condition.without(INVERT)), Operand::NONE] }
+    }
+
+    fn predicate(&mut self, condition: Operand) -> Operand {
+        if let Some(component) = (0..4).find(|&component| self.predicates[component].0 == condition) {
+            // The next one must not take its place, since a branch may read both.
+            self.last_predicate = component;
+            return self.predicates[component].1;
+        }
+        let again = self.binary_producer(condition).filter(|&(bits, _)| {
             is_comparison(bits) || self.chip.is_a6xx() && matches!(bits, isa::AND_B | isa::OR_B | isa::XOR_B)
         });
-        let (bits, sources) = again.unwrap_or_else(|| (isa::CMPS_U | isa::NE, [self.register(plain), ZERO]));
+        let (bits, sources) = again.unwrap_or_else(|| (isa::CMPS_U | isa::NE, [self.register(condition), ZERO]));
         // Taking turns lets the scheduler overlap one comparison with the next.
-        self.predicates = if self.chip.is_a6xx() { (self.predicates + 1) % 4 } else { 0 };
-        let predicate = self.set_state(P0 + self.predicates, Form::Binary, bits & !isa::OTHER_WIDTH, &sources);
-        let bits = isa::BRANCH | if condition.is(INVERT) { isa::INVERT_PREDICATE } else { 0 };
-        Branch { bits, predicates: [predicate, Operand::NONE] }
+        let component = if self.chip.is_a6xx() { (self.last_predicate + 1) % 4 } else { 0 };
+        let predicate = self.set_state(P0 + component as u16, Form::Binary, bits & !isa::OTHER_WIDTH, &sources);
+        (self.predicates[component], self.last_predicate) = ((condition, predicate), component);
+        predicate
     }
 
     /// The same for a marker, whose branch can also join two comparisons, or vote.
@@ -182,13 +194,51 @@ impl Selector<'_, '_> {
         self.list.push(source.with(Constraints::EDGE));
     }
 
+    /// A phi's constant may stand after its edge.
+    fn edge_value(&self, value: Value) -> Operand {
+        self.program.constant(value).map_or(self.values[value], Operand::constant)
+    }
+
+    /// If one arm of the `If` does nothing, makes its copies before the branch, in the delay. That saves a jump too.
+    fn preset_phis(&mut self, middle: Value) {
+        let (shader, end) = (self.shader, Value(self.program[middle].imm));
+        let is_empty = |after: Value, before: Value| {
+            let mut inside = (after.0 + 1..before.0).map(Value);
+            inside.all(|at| !shader.analysis.is_live(at) || shader.program[at].op == Op::Const)
+        };
+        let Some((marker, side)) = [(middle, end, 1), (self.at, middle, 0)]
+            .into_iter()
+            .find_map(|(start, marker, side)| is_empty(start, marker).then_some((marker, side)))
+        else {
+            return;
+        };
+        if live_phis(shader, end).nth(MAX_PRESET_PHIS).is_some() {
+            return;
+        }
+        for value in live_phis(shader, end).map(|phi| Fixed(shader.program[phi].args)[side]) {
+            let mut source = self.edge_value(value);
+            if !self.is_register(source) || !self.has_one_use(value) {
+                // If this is the value's last use after all, the copy vanishes.
+                source = self.copy(if self.is_register(source) { source.with(Constraints::HINT) } else { source });
+            }
+            self.preset.push((marker, source));
+        }
+    }
+
     fn cross(&mut self, kind: Kind, inst: &ir::Inst) {
         let (shader, at) = (self.shader, self.at);
-        if kind != Kind::If {
-            for (_, value) in self.edges.cross(shader, at) {
-                // A phi's constant may stand after its edge.
-                self.add_edge(self.program.constant(value).map_or(self.values[value], Operand::constant));
+        if kind == Kind::If {
+            self.preset_phis(Value(inst.imm));
+        } else {
+            let first_preset =
+                self.preset.iter().rposition(|&(marker, _)| marker != at).map_or(0, |other| other as u32 + 1);
+            for ((_, value), index) in self.edges.cross(shader, at).zip(first_preset..) {
+                let source = self.preset.get(index).map_or_else(|| self.edge_value(value), |preset| preset.1);
+                // The allocator's copies come last in a block, where only a branch has delays for them to fill.
+                let source = if kind != Kind::BreakIf && source.bits().is_some() { self.copy(source) } else { source };
+                self.add_edge(source);
             }
+            self.preset.truncate(first_preset);
         }
         let branch = match kind {
             Kind::If => self.branch_on(inst.args[0]).opposite(),
@@ -223,7 +273,9 @@ impl Selector<'_, '_> {
         self.list.clear();
         self.address = None;
         match kind {
-            Kind::If | Kind::Loop => _ = self.scopes.push(position),
+            Kind::If => _ = self.scopes.push(position),
+            // A later round may find anything in p0.
+            Kind::Loop => (_, self.predicates) = (self.scopes.push(position), Fixed::default()),
             Kind::BreakIf => {}
             _ => {
                 let start = *self.scopes.top();

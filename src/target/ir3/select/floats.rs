@@ -3,7 +3,7 @@
 use super::super::isa::{self, Form, Type, texture};
 use super::super::operand::*;
 use super::Selector;
-use super::legalize::Derived;
+use super::reuse::Derived;
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::ir::{self, Op, Value};
@@ -62,7 +62,7 @@ impl Selector<'_, '_> {
                 self.compute(isa::ADD_F, [a, whole.with(NEGATE)])
             }
             Op::SinTurns | Op::CosTurns => {
-                let angle = self.angle(inst.args[0]);
+                let angle = self.angle(a);
                 self.compute(if inst.op == Op::SinTurns { isa::SIN } else { isa::COS }, [angle])
             }
             Op::FToI | Op::FToU => match self.pixel_number(inst.args[0]) {
@@ -131,13 +131,11 @@ impl Selector<'_, '_> {
     }
 
     /// An angle in turns as radians within ±π, beyond which `sin` and `cos` go wrong.
-    fn angle(&mut self, turns: Value) -> Operand {
-        let (key, turns) = (indexed(Derived::Angle as u16, turns.0), self.values[turns]);
-        self.recall(key).unwrap_or_else(|| {
-            let whole = self.compute(isa::RNDNE_F, [turns]);
-            let part = self.compute(isa::ADD_F, [turns, whole.with(NEGATE)]);
-            let radians = self.compute(isa::MUL_F, [part, float(TAU)]);
-            self.remember(key, radians)
+    fn angle(&mut self, turns: Operand) -> Operand {
+        self.once(turns, Derived::Angle, |this| {
+            let whole = this.compute(isa::RNDNE_F, [turns]);
+            let part = this.compute(isa::ADD_F, [turns, whole.with(NEGATE)]);
+            this.compute(isa::MUL_F, [part, float(TAU)])
         })
     }
 
@@ -145,7 +143,7 @@ impl Selector<'_, '_> {
         if self.stage() != Stage::Fragment {
             return Err(self.cx.unsupported("the chip has no derivatives outside fragment shaders"));
         }
-        let source = self.register(source).in_field(Field::Bit1);
+        let source = self.register(source).in_field(Field::Bit1).with(Constraints::LATE);
         let (form, overlap) = match op {
             texture::DSX | texture::DSY => (Form::Remote, Constraints::empty()),
             _ => (Form::FineDerivative, Constraints::EARLY),

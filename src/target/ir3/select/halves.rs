@@ -6,7 +6,7 @@
 
 use super::super::isa::{self, FULL, Form, OTHER_WIDTH, Type};
 use super::super::operand::*;
-use super::legalize::Derived;
+use super::reuse::Derived;
 use super::{Selector, floats, integers, present};
 use crate::ir::eval::evaluate;
 use crate::ir::{self, Op, Value};
@@ -32,15 +32,15 @@ impl Selector<'_, '_> {
             return self.pure(Form::Move, isa::MOV_HALF, HALF, &[Operand::constant(bits & LOW_HALF)]);
         }
         let word = self.register(word);
-        let key = indexed(Derived::Half as u16, word.value);
-        self.widened_from(word, Type::U16, Type::U32).or_else(|| self.recall(key)).unwrap_or_else(|| {
-            // Integer arithmetic can write a half itself.
-            let is_integer = |bits| bits & FULL != 0 && (isa::ADD_U..=isa::ASHR_B).contains(&isa::operation(bits));
-            let half = match self.binary_producer(word).filter(|&(bits, _)| is_integer(bits)) {
-                Some((bits, sources)) => self.pure(Form::Binary, bits | OTHER_WIDTH, HALF, present(&sources)),
-                None => self.convert(Type::U32, Type::U16, word),
-            };
-            self.remember(key, half)
+        // Integer arithmetic can write a half itself.
+        let is_integer = |bits| bits & FULL != 0 && (isa::ADD_U..=isa::ASHR_B).contains(&isa::operation(bits));
+        self.widened_from(word, Type::U16, Type::U32).unwrap_or_else(|| {
+            self.once(word, Derived::Half, |this| {
+                match this.binary_producer(word).filter(|&(bits, _)| is_integer(bits)) {
+                    Some((bits, sources)) => this.pure(Form::Binary, bits | OTHER_WIDTH, HALF, present(&sources)),
+                    None => this.convert(Type::U32, Type::U16, word),
+                }
+            })
         })
     }
 

@@ -4,7 +4,7 @@
 use super::super::isa::{self, Form, Type};
 use super::super::operand::*;
 use super::Selector;
-use super::legalize::Derived;
+use super::reuse::Derived;
 use crate::arena::Result;
 use crate::ir::{self, Op, Value};
 use crate::machine::Operand;
@@ -89,7 +89,9 @@ impl Selector<'_, '_> {
         match a.bits().or(a.is_none().then_some(0)) {
             Some(bits) => Operand::constant(bits.wrapping_add(addend)),
             None if addend == 0 => a,
-            None => self.compute(isa::ADD_U, [a, Operand::constant(addend)]),
+            None => {
+                self.once(a, Derived::Plus(addend), |this| this.compute(isa::ADD_U, [a, Operand::constant(addend)]))
+            }
         }
     }
 
@@ -145,12 +147,10 @@ impl Selector<'_, '_> {
         if address.is_none() {
             return Operand::constant(addend);
         }
-        let key = indexed(Derived::Scaled as u16 + shift as u16, address.0);
-        let quotient = self.recall(key).unwrap_or_else(|| {
-            let quotient = self.scaled_by_terms(address, shift);
-            let quotient =
-                quotient.unwrap_or_else(|| self.compute(isa::SHR_B, [self.values[address], Operand::constant(shift)]));
-            self.remember(key, quotient)
+        let bytes = self.values[address];
+        let quotient = self.once(bytes, Derived::Shifted(shift), |this| {
+            this.scaled_by_terms(address, shift)
+                .unwrap_or_else(|| this.compute(isa::SHR_B, [bytes, Operand::constant(shift)]))
         });
         self.plus(quotient, addend)
     }

@@ -7,30 +7,12 @@ use super::super::isa::{self, Form, Type};
 use super::super::operand::*;
 use super::super::ranges::LITERALS_END;
 use super::Selector;
+use super::reuse::Derived;
 use crate::ir::eval::SIGN;
 use crate::machine::{Constraints, Operand, Traits};
 
-/// How many loaded values are remembered. Each has one place, which its bits decide.
-const REMEMBERED: u32 = 64;
-/// A value that was loaded further back than this is loaded again, so that it does not hold a register all the way.
-const MAX_REUSE_DISTANCE: u32 = 256;
 /// A literal is taken to be used about this often.
 const LITERAL_POPULARITY: u8 = 3;
-
-/// What else is worth remembering. These take the place of a register's number in a key.
-#[derive(Clone, Copy)]
-pub enum Derived {
-    Half = 300,
-    Angle,
-    /// The first of several, by the shift and the addend.
-    Scaled,
-}
-
-#[inline]
-fn place_of(key: Operand) -> u32 {
-    let mixed = if key.register == CONSTANT_FILE { key.value } else { key.value.wrapping_mul(0x9e37_79b9) >> 26 };
-    mixed.wrapping_add(key.register.into()) % REMEMBERED
-}
 
 /// `constant` as category 2 names it, if it can.
 #[inline]
@@ -64,9 +46,10 @@ impl Selector<'_, '_> {
         {
             (*last, count) = (a0, count + 1);
         }
-        // A function reads its source late, so whatever else took that register would have to wait.
         if form == Form::Function {
-            sources[0] = sources[0].with(Constraints::HINT);
+            // Its own result can take the register without waiting, unless it shares the source with its twin.
+            let hint = if matches!(bits, isa::SIN | isa::COS) { Constraints::empty() } else { Constraints::HINT };
+            sources[0] = sources[0].with(Constraints::LATE | hint);
         }
         let class = if reads_half != (bits & isa::OTHER_WIDTH != 0) { HALF } else { WORD };
         self.pure(form, bits, class, sources.get(..count).unwrap_or_default())
@@ -118,7 +101,11 @@ impl Selector<'_, '_> {
     /// Of two sources, the one that is loaded already or will be used again should get the register.
     fn worth_loading(&self, source: Operand) -> (bool, u8, u32) {
         let uses = self.popularity.get(source.value).filter(|_| source.register == CONSTANT_FILE);
-        (self.recall(source.without(MODIFIERS)).is_some(), uses.copied().unwrap_or(LITERAL_POPULARITY), source.value)
+        (
+            self.recall(source.without(MODIFIERS), Derived::Copy).is_some(),
+            uses.copied().unwrap_or(LITERAL_POPULARITY),
+            source.value,
+        )
     }
 
     /// Lets one source read `c<a0.x + n>` in place of the move that did, if a0.x is still the same. Returns a0.x.
@@ -154,28 +141,6 @@ impl Selector<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn recall(&self, key: Operand) -> Option<Operand> {
-        let &(_, register) = self.loaded.get(place_of(key)).filter(|(known, _)| *known == key)?;
-        let position = register.temp().map_or(u32::MAX, |temp| self.temps[temp].position);
-        (self.function.insts.len().saturating_sub(position) <= MAX_REUSE_DISTANCE).then_some(register)
-    }
-
-    pub(super) fn remember(&mut self, key: Operand, register: Operand) -> Operand {
-        self.loaded.resize(REMEMBERED, (Operand::NONE, Operand::NONE));
-        self.loaded[place_of(key)] = (key, register);
-        register
-    }
-
-    /// Forgets what was loaded from `position` on, since its scope has ended.
-    pub(super) fn forget_since(&mut self, position: u32) {
-        for entry in self.loaded.iter_mut() {
-            if entry.1.temp().is_none_or(|temp| self.temps[temp].position >= position) {
-                *entry = (Operand::NONE, Operand::NONE);
-            }
-        }
-    }
-
-    #[inline]
     pub(super) fn is_register(&self, source: Operand) -> bool {
         !source.is(MODIFIERS) && self.file_of(source).is_some_and(|file| file != SHARED_FILE)
     }
@@ -188,10 +153,7 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     fn load(&mut self, source: Operand) -> Operand {
-        self.recall(source).unwrap_or_else(|| {
-            let register = self.copy(source);
-            self.remember(source, register)
-        })
+        self.once(source, Derived::Copy, |this| this.copy(source))
     }
 
     /// The same in a new register.

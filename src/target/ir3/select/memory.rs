@@ -66,6 +66,8 @@ impl Selector<'_, '_> {
         self.groups.find(shader, |_, inst| match inst.op {
             Op::LoadUniform if ranges.place_of(shader, inst).is_some() => 0,
             Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.args[0]) < VEC4_BYTES => 1,
+            // A matrix is read in any order, and taken a vec4 at a time.
+            Op::LoadUniform if is_a6xx => 16,
             _ => 4,
         })
     }
@@ -82,14 +84,7 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     fn indexed_uniform(&mut self, address: Value, word: u32) -> Operand {
-        let mut index = self.scaled(address, 2, 0);
-        if word >= RELATIVE_REACH {
-            let key = indexed(super::legalize::Derived::Scaled as u16, address.0);
-            index = self.recall(key).unwrap_or_else(|| {
-                let far = self.plus(index, RELATIVE_REACH);
-                self.remember(key, far)
-            });
-        }
+        let index = self.scaled(address, 2, word - word % RELATIVE_REACH);
         let a0 = self.address(index);
         self.pure(Form::Move, isa::MOV, WORD, &[indexed(RELATIVE_CONSTANT, word % RELATIVE_REACH), a0])
     }
@@ -119,17 +114,31 @@ impl Selector<'_, '_> {
             return Ok(self.transfer(inst, &transfer)?[0]);
         }
         let (mut group, is_store) = (*self.groups.of(self.at), inst.op.is(ir::Traits::EFFECT));
+        // Each piece gets one entry among the words.
+        let first_word = group.offset / 4;
+        let start = if inst.op == Op::LoadUniform && self.chip.is_a6xx() { first_word % 4 } else { 0 };
         if group.anchor == self.at {
             transfer.action = if is_store { Action::Store } else { Action::Load };
-            (transfer.offset, transfer.count) = (group.offset, group.words);
             (0..group.words)
                 .filter(|_| is_store)
                 .for_each(|index| transfer.data[index] = self.values[group.stored[index]]);
-            let words = self.transfer(inst, &transfer)?;
-            group.loaded = self.words.push(words);
+            group.loaded = self.words.len();
             *self.groups.of(self.at) = group;
+            let mut done = 0;
+            while done < group.words {
+                (transfer.offset, transfer.count) =
+                    (group.offset + 4 * done, (4 - (start + done) % 4).min(group.words - done));
+                let words = self.transfer(inst, &transfer)?;
+                self.words.push(words);
+                done += transfer.count;
+            }
         }
-        Ok(if is_store { Operand::NONE } else { self.words[group.loaded][inst.imm.wrapping_sub(group.offset) / 4] })
+        let place = start + (inst.imm / 4).wrapping_sub(first_word);
+        Ok(if is_store {
+            Operand::NONE
+        } else {
+            self.words[group.loaded + place / 4][if place < 4 { place - start } else { place % 4 }]
+        })
     }
 
     fn transfer(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
@@ -185,25 +194,17 @@ impl Selector<'_, '_> {
     /// `ldc` reads within one vec4, which it names by its number.
     #[inline(never)]
     fn load_constants(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Words {
-        let mut words = Words::default();
-        if merge::alignment(self.shader, transfer.address) < VEC4_BYTES {
-            let index = self.scaled(transfer.address, 2, transfer.offset / 4);
-            let vec4 = self.compute(isa::SHR_B, [index, Operand::constant(2)]);
-            let [x, y, z, w] = self.load_vec4(inst, vec4, 0, 4).0;
-            let [is_odd, is_upper] = [1, 2].map(|bit| self.compute(isa::AND_B, [index, Operand::constant(bit)]));
-            let [lower, upper] = [(y, x), (w, z)].map(|(odd, even)| self.compute(isa::SEL_B32, [odd, is_odd, even]));
-            words[0] = self.compute(isa::SEL_B32, [upper, is_upper, lower]);
-            return words;
+        let word = transfer.offset / 4;
+        if merge::alignment(self.shader, transfer.address) >= VEC4_BYTES {
+            let vec4 = self.scaled(transfer.address, 4, word / 4);
+            return self.load_vec4(inst, vec4, word % 4, transfer.count);
         }
-        let mut done = 0;
-        while done < transfer.count {
-            let word = transfer.offset / 4 + done;
-            let (vec4, count) = (self.scaled(transfer.address, 4, word / 4), (4 - word % 4).min(transfer.count - done));
-            let piece = self.load_vec4(inst, vec4, word % 4, count);
-            (0..count).for_each(|index| words[done + index] = piece[index]);
-            done += count;
-        }
-        words
+        let index = self.scaled(transfer.address, 2, word);
+        let vec4 = self.compute(isa::SHR_B, [index, Operand::constant(2)]);
+        let [x, y, z, w] = self.load_vec4(inst, vec4, 0, 4).0;
+        let [is_odd, is_upper] = [1, 2].map(|bit| self.compute(isa::AND_B, [index, Operand::constant(bit)]));
+        let [lower, upper] = [(y, x), (w, z)].map(|(odd, even)| self.compute(isa::SEL_B32, [odd, is_odd, even]));
+        Fixed([self.compute(isa::SEL_B32, [upper, is_upper, lower]); 4])
     }
 
     fn load_vec4(&mut self, inst: &ir::Inst, vec4: Operand, component: u32, count: u32) -> Words {

@@ -15,6 +15,7 @@ mod integers;
 mod io;
 mod legalize;
 mod memory;
+mod reuse;
 mod storage;
 mod textures;
 mod vectors;
@@ -58,15 +59,18 @@ struct Selector<'a, 's> {
     values: Table<'a, Value, Operand>,
     temps: Table<'a, Temp, TempInfo>,
     next_seat: u32,
-    /// What has been put in a register in the open scopes, and the register.
-    loaded: Vec<'a, (Operand, Operand)>,
+    made: Vec<'a, reuse::Made>,
     /// How often the IR uses each word of the promoted ranges.
     popularity: Vec<'a, u8>,
     /// Where each open construct starts in the stream.
     scopes: Vec<'a, u32>,
     /// The index that a0.x holds, and the temp that stands for a0.x.
     address: Option<(Operand, Operand)>,
-    predicates: u16,
+    /// For each component of p0: the boolean that it holds, and the temp that stands for it.
+    predicates: Fixed<(Operand, Operand), 4>,
+    last_predicate: u32,
+    /// For the open `If`s with an empty arm: the marker that ends it, and the value for each phi.
+    preset: Vec<'a, (Value, Operand)>,
     /// The results of accesses, which `Extract` and the other members of a group refer to.
     words: Vec<'a, Words>,
     groups: Groups<'a>,
@@ -100,10 +104,12 @@ pub fn select<'a>(shader: &Shader<'a>, job: &mut Job<'a>, result: &mut Compiled)
         values: Table::filled(cx, program.insts.len(), Operand::NONE),
         temps: Table::with_capacity(cx, program.insts.len()),
         next_seat: 0,
-        loaded: Vec::new(cx),
+        made: Vec::new(cx),
         scopes: Vec::new(cx),
         address: None,
-        predicates: 0,
+        predicates: Fixed::default(),
+        last_predicate: 0,
+        preset: Vec::new(cx),
         words: Vec::new(cx),
         groups: Groups::new(shader),
         edges: Edges::new(cx),

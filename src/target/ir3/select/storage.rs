@@ -4,6 +4,7 @@ use super::super::isa::memory::{self, Atomic};
 use super::super::isa::{self, Form, Type, at};
 use super::super::operand::*;
 use super::memory::{Action, Transfer};
+use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::arena::{Fixed, Result};
 use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, ResourceId, Value};
@@ -58,7 +59,9 @@ impl Selector<'_, '_> {
     pub(super) fn slot(&mut self, element: &Element) -> Operand {
         let mut index = self.operand(element.index);
         if element.index.is_some() && self.bound(element.index) >= element.count {
-            index = self.compute(isa::MIN_U, [index, Operand::constant(element.count.saturating_sub(1))]);
+            let last = element.count.saturating_sub(1);
+            index = self
+                .once(index, Derived::AtMost(last), |this| this.compute(isa::MIN_U, [index, Operand::constant(last)]));
         }
         self.plus(index, element.slot())
     }

@@ -43,10 +43,8 @@ impl Selector<'_, '_> {
             return Ok(self.values[self.at]);
         }
         let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.survey.results[self.at]));
-        if form.sparse {
+        if mask >> ImageForm::RESIDENCY != 0 {
             return Err(self.cx.unsupported("the chip has no sparse images"));
-        } else if self.listed(inst, Place::MIN_LOD).is_some() {
-            return Err(self.cx.unsupported("the chip cannot clamp the level of one sample"));
         } else if form.multisampled {
             self.require(4, "the chip has no multisampled textures")?;
         } else if form.dim == Dim::Cube && form.arrayed {
@@ -111,6 +109,23 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// A sample takes no lower limit for its level, so the level is asked for, and then given.
+    #[inline(never)]
+    fn clamped_level(&mut self, inst: &ir::Inst, form: &ImageForm) -> Result<Operand> {
+        if self.chip.generation == 3 || self.stage() != Stage::Fragment || self.listed(inst, Place::DDX).is_some() {
+            return Err(self.cx.unsupported("the chip cannot clamp the level of this sample"));
+        }
+        let (mut coordinates, flags) = (Run::new(), dimension_flags(&ImageForm { arrayed: false, ..*form }));
+        self.add_axes(&mut coordinates, inst, form, Place::COORDINATE, float(0.5));
+        self.add_vector(&coordinates, Field::Bit1);
+        let steps =
+            self.issue_texture(inst, Form::Remote, texture::GETLOD | FULL | flags | texture::result(Type::S32), 0b10)
+                [1];
+        let (steps, bias) = (self.convert(Type::S32, Type::F32, steps), self.part(inst, Place::BIAS));
+        let level = self.multiply_add(steps, float(1.0 / LOD_STEPS), if bias.is_none() { ZERO } else { bias });
+        Ok(self.compute(isa::MAX_F, [level, self.part(inst, Place::MIN_LOD)]))
+    }
+
     #[inline(never)]
     fn sample(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
         let (mut first, mut second) = (Run::new(), Run::new());
@@ -125,6 +140,7 @@ impl Selector<'_, '_> {
                 self.require(4, "the chip has no gathers")?;
                 (texture::GATHER4R + u64::from(form.gather_component) * texture::NEXT_OPCODE, Operand::NONE)
             }
+            _ if self.listed(inst, Place::MIN_LOD).is_some() => (texture::SAML, self.clamped_level(inst, form)?),
             _ if !ddx.is_none() => {
                 (if is_vertex && self.chip.is_a6xx() { texture::SAMGP0 } else { texture::SAMGQ }, Operand::NONE)
             }

@@ -7,6 +7,7 @@
 use super::super::isa::Form;
 use super::super::linkage::span;
 use super::super::operand::*;
+use super::reuse::Derived;
 use super::{Selector, Words};
 use crate::machine::{Class, Constraints, Inst, Operand, Traits};
 
@@ -38,6 +39,10 @@ impl Selector<'_, '_> {
             self.list.push(only);
             return;
         }
+        // Two outputs cannot share registers.
+        if !head.is_empty() && members.iter().all(|member| member.temp().is_none()) {
+            return self.add_constants(members, head);
+        }
         let seated = |(index, &member): (u32, &Operand)| {
             Some(self.seat(member))
                 .filter(|seat| seat.number != 0)
@@ -54,6 +59,27 @@ impl Selector<'_, '_> {
                 self.temps[temp].seat = Seat { number, is_open: false };
             }
             self.list.push(if index == 0 { member.with(head) } else { member.in_vector(index) });
+        }
+    }
+
+    /// The same vector is often stored in several places.
+    fn add_constants(&mut self, members: &[Operand], head: Constraints) {
+        let sum = members
+            .iter()
+            .fold(0u32, |sum, member| sum.wrapping_mul(31).wrapping_add(member.value))
+            .wrapping_add(members.len() as u32)
+            << 4;
+        let how = |index: u32| Derived::Member(sum | index);
+        let is_known = (0..).zip(members).all(|(index, &member)| self.recall(member, how(index)).is_some());
+        let base = self.new_seats();
+        for (index, &member) in (0..).zip(members) {
+            let register = self.recall(member, how(index)).filter(|_| is_known).unwrap_or_else(|| {
+                let register = self.copy(member);
+                self.temps.top().seat = Seat { number: base.wrapping_add(index), is_open: false };
+                self.remember(member, how(index), register);
+                register
+            });
+            self.list.push(if index == 0 { register.with(head) } else { register.in_vector(index) });
         }
     }
 
@@ -81,6 +107,7 @@ impl Selector<'_, '_> {
     /// Adds an instruction that uses the list, and writes the components in `mask`.
     pub(super) fn issue(&mut self, form: Form, bits: u64, traits: Traits, mask: u32) -> Words {
         let (temps, mut defs) = self.new_vector(WORD, mask);
+        self.list.iter_mut().for_each(|source| *source = source.with(Constraints::LATE));
         let is_tied = self.list.iter().any(|operand| operand.is(Constraints::TIED));
         defs[0] = match form {
             _ if is_tied => defs[0].with(Constraints::TIED),
