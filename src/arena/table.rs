@@ -174,12 +174,8 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     }
 
     pub fn extend_from_slice(&mut self, values: &[V]) {
-        if self.reserve(u64::from(self.len) + u64::from(u32::try_from(values.len()).unwrap_or(u32::MAX))).is_ok() {
-            for (index, &value) in (self.len as usize..).zip(values) {
-                // SAFETY: there is room for them all.
-                unsafe { self.block.start.cast::<V>().add(index).write(value) };
-            }
-            self.len += values.len() as u32;
+        for &value in values {
+            self.push(value);
         }
     }
 

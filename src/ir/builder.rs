@@ -3,7 +3,7 @@
 //! also cleans up after itself. Errors are sticky: check the context when it suits.
 
 use super::aliasing::RecentEffects;
-use super::numbering::Numbering;
+use super::numbering::{Found, Numbering};
 use super::*;
 use crate::api::{MAX_RESOURCES, ResourceKind, SupplyKind};
 use crate::arena::{BitSet, Boxed, Context, Result, Table, Vec};
@@ -144,8 +144,21 @@ impl<'a, 'i> Builder<'a, 'i> {
             self.numbering.grow(self.cx, &self.program);
         }
         let usable = |earlier| inst.op == Op::Const || earlier >= oldest && !self.closed.contains(earlier);
-        let found = self.numbering.find_or_insert(&self.program, &inst, self.program.insts.next_key(), usable);
-        found.unwrap_or_else(|| self.append(inst))
+        match self.numbering.find_or_insert(&self.program, &inst, self.program.insts.next_key(), usable) {
+            Found::Usable(earlier) => return earlier,
+            Found::Unusable(earlier) => self.note_repeat(earlier),
+            Found::Nothing => {}
+        }
+        self.append(inst)
+    }
+
+    #[inline(never)]
+    fn note_repeat(&mut self, earlier: Value) {
+        let inst = &self.program[earlier];
+        let is_input = matches!(inst.op, Op::Input | Op::Interpolate) && inst.args[0].is_none();
+        if is_input && self.scopes.first().is_some_and(|outermost| outermost.opening < earlier) {
+            self.program.repeated_inputs.push(earlier);
+        }
     }
 
     #[inline]

@@ -13,6 +13,12 @@ pub(super) struct Numbering<'a> {
     occupied: u32,
 }
 
+pub(super) enum Found {
+    Nothing,
+    Usable(Value),
+    Unusable(Value),
+}
+
 #[inline]
 fn hash(program: &Program, inst: &Inst) -> u32 {
     let mix = |state: u32, word: u32| (state.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
@@ -41,7 +47,7 @@ impl<'a> Numbering<'a> {
         Self { buckets: Vec::filled(cx, buckets, Value::NONE), occupied: 0 }
     }
 
-    /// Returns a `usable` instruction equal to `inst`. If there is none, notes that `inst` will be at `position`.
+    /// Looks for an instruction equal to `inst`. Unless there is a `usable` one, notes that `inst` will be at `position`.
     #[inline]
     pub(super) fn find_or_insert(
         &mut self,
@@ -49,9 +55,9 @@ impl<'a> Numbering<'a> {
         inst: &Inst,
         position: Value,
         usable: impl Fn(Value) -> bool,
-    ) -> Option<Value> {
+    ) -> Found {
         let (start, mask) = (hash(program, inst), self.buckets.len().wrapping_sub(1));
-        let mut bucket = start & mask;
+        let (mut bucket, mut found) = (start & mask, Found::Nothing);
         for probe in 0..MAX_PROBES {
             bucket = start.wrapping_add(probe) & mask;
             let candidate = self.buckets[bucket];
@@ -61,13 +67,14 @@ impl<'a> Numbering<'a> {
             };
             if equal(program, earlier, inst) {
                 if usable(candidate) {
-                    return Some(candidate);
+                    return Found::Usable(candidate);
                 }
+                found = Found::Unusable(candidate);
                 break;
             }
         }
         self.buckets[bucket] = position;
-        None
+        found
     }
 
     #[inline]

@@ -11,11 +11,13 @@ pub struct Program<'a> {
     pub pool: Vec<'a, Value>,
     /// The ops that occur, dead or alive, so that a pass with nothing to do costs nothing.
     pub ops: OpSet,
+    /// Reads of inputs that a later arm of the same outermost construct repeats. The next copy puts them before it.
+    pub repeated_inputs: Vec<'a, Value>,
 }
 
 impl<'a> Program<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Self { insts: Table::new(cx), pool: Vec::new(cx), ops: OpSet::EMPTY }
+        Self { insts: Table::new(cx), pool: Vec::new(cx), ops: OpSet::EMPTY, repeated_inputs: Vec::new(cx) }
     }
 
     /// The operands of `inst`, absent ones included.

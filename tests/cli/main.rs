@@ -33,7 +33,8 @@ impl Desk {
     #[track_caller]
     fn call(&self, status: i32, arguments: &str) -> (String, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kshade"));
-        let output = command.current_dir(&self.0).args(arguments.split(' ')).arg("--target=gfx1010").output().unwrap();
+        let target = Some("--target=gfx1010").filter(|_| !arguments.contains("--compare"));
+        let output = command.current_dir(&self.0).args(arguments.split(' ')).args(target).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "{arguments}: {out}{err}");
         (out, err)
@@ -167,4 +168,31 @@ fn run_prints_results_and_draws_pictures() {
     // Red and green are the centres of the pixels, as fractions of the picture.
     let red_green: Vec<_> = pixels.chunks(4).map(|pixel| (pixel[0], pixel[1])).collect();
     assert_eq!(red_green, [(32, 64), (96, 64), (159, 64), (223, 64), (32, 191), (96, 191), (159, 191), (223, 191)]);
+}
+
+#[test]
+fn two_runs_of_stats_are_compared() {
+    let desk = Desk::new("compare");
+    let header = desk.call(0, "stats rings.tgsi").0.lines().next().unwrap().to_owned();
+    let table = |rows: &[&str]| [&[&*header], rows].concat().join("\r\n").replace(' ', "\t");
+    let ok = |name, instructions, waves| format!("{name} frag ok {instructions} 8 4 {waves} 0 0 100 1.5");
+    desk.write("before", table(&[&ok("a", 200, 20), &ok("b", 50, 10), &ok("c", 50, 20), &ok("d", 9, 20)]));
+    desk.write(
+        "after",
+        table(&[&ok("a", 180, 16), &ok("b", 60, 10), &ok("c", 50, 20), "d frag error", &ok("e", 9, 20)]),
+    );
+    let report = desk.call(0, "stats --compare before after").0;
+    for line in [
+        "instructions helped: a: 200 -> 180 (-10.00%)",
+        "instructions HURT: b: 50 -> 60 (+20.00%)",
+        "waves HURT: a: 20 -> 16 (-20.00%)",
+        "LOST: d",
+        "GAINED: e",
+        "total instructions: 300 -> 290 (-3.33%)",
+        "    in affected shaders: 250 -> 240 (-4.00%); helped 1, hurt 1",
+    ] {
+        assert!(report.lines().any(|own| own == line), "{line} is not in:\n{report}");
+    }
+    desk.write("broken", table(&["a frag ok many 8 4 20 0 0 100 1.5"]));
+    assert!(desk.call(2, "stats --compare before broken").1.contains("broken:2: `many` is not a number"));
 }

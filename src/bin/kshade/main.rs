@@ -1,6 +1,7 @@
 //! The `kshade` command. `docs/cli.md` is its manual.
 
 mod check;
+mod compare;
 mod compile;
 mod disasm;
 mod emit;

@@ -35,23 +35,31 @@ const TIMED_RUNS: usize = 9;
 #[derive(clap::Args)]
 pub struct Stats {
     /// Shaders, files of cases (*.jsonl), or folders to search for *.spv and *.tgsi.
-    #[arg(required = true)]
+    #[arg(required_unless_present = "compare")]
     paths: Vec<PathBuf>,
     /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3.
-    #[arg(long)]
-    target: Target,
+    #[arg(long, required_unless_present = "compare")]
+    target: Option<Target>,
+    /// Compile nothing, and compare the output of two earlier runs.
+    #[arg(long, num_args = 2, value_names = ["BEFORE", "AFTER"], action = clap::ArgAction::Set, exclusive = true)]
+    compare: Vec<PathBuf>,
     #[command(flatten)]
     settings: Settings,
 }
 
 impl Stats {
     pub fn run(self) -> Result<ExitCode> {
+        if let [before, after] = &self.compare[..] {
+            std::io::stdout().write_all(crate::compare::compare(before, after)?.as_bytes())?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let target = self.target.unwrap_or_default();
         let shaders = self.paths.iter().map(|path| gather(path)).collect::<Result<Vec<_>>>()?;
         let (mut out, mut all_compiled) = (std::io::stdout().lock(), true);
         writeln!(out, "{}", COLUMNS.join("\t"))?;
         for file in shaders.iter().flatten() {
             let (state, grants) = (self.settings.state(), self.settings.grants());
-            let request = Request { target: self.target, source: file.source(), state, grants, ..Request::default() };
+            let request = Request { target, source: file.source(), state, grants, ..Request::default() };
             let cells = match host::compile(&request) {
                 Ok(binary) => row(&file.name, &binary.result, time(&request, &binary)).map(cell).to_vec(),
                 Err(error) => {

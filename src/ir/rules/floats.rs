@@ -150,6 +150,7 @@ fn function(b: &mut Builder, s: &Subject) -> Option<Inst> {
         (Op::FToI, Op::Floor) if b.known(inner).is_not_negative && !s.inst.is_exact() => s.to(Op::FToI, [inner]),
         (Op::Rcp, Op::Sqrt) | (Op::Sqrt, Op::Rcp) if merges(s, &s.x, s.x.op) => s.to(Op::Rsq, [inner]),
         (Op::Rcp, Op::Rsq) if merges(s, &s.x, Op::Rsq) && has(b, Op::Sqrt) => s.to(Op::Sqrt, [inner]),
+        (Op::Rcp, Op::Exp2) if merges(s, &s.x, Op::Exp2) => s.to(Op::Exp2, [build(b, Op::FNeg, inner, Value::NONE)]),
         (Op::FToHalfBits, Op::HalfBitsToF) => s.to_with(b, Op::And, inner, 0xffff),
         (Op::Exp2, Op::FMul) if merges(s, &s.x, Op::FMul) => power(b, s),
         _ => None,

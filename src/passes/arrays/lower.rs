@@ -6,19 +6,22 @@ use crate::arena::{BitSet, Fixed, Result};
 use crate::ir::{Builder, Inst, Op, Type, Value};
 use crate::passes::counted::CountedLoop;
 use crate::passes::rebuild::Rebuild;
+use core::ops::Range;
 
 /// Up to this length, comparing the index with each element's number is cheaper than testing its bits.
 const MAX_CHAIN_LENGTH: u32 = 5;
 /// More words than this are zeroed by a loop.
 const MAX_STRAIGHT_ZEROING: u32 = 32;
+const BYTES_A_ROUND: u32 = 32;
 
 pub(super) fn run(r: &mut Rebuild, plan: &mut Plan) -> Result {
     while let Some(at) = r.next()? {
-        let mut starting = plan.starting[at];
+        let (mut starting, mut unzeroed) = (plan.starting[at], 0..0);
         while let Some(array) = plan.arrays.get_mut(starting.wrapping_sub(1)) {
-            begin_life(&mut r.b, array, &plan.written_first);
+            begin_life(&mut r.b, array, &plan.written_first, &mut unzeroed);
             starting = array.next_starting;
         }
+        zero_in_a_loop(&mut r.b, unzeroed);
         if !matches!(r.old[at].op, Op::LoadVariable | Op::StoreVariable) {
             r.copy(at);
             continue;
@@ -36,7 +39,8 @@ pub(super) fn run(r: &mut Rebuild, plan: &mut Plan) -> Result {
     Ok(())
 }
 
-fn begin_life(b: &mut Builder, array: &mut Array, written_first: &BitSet) {
+/// A long array in scratch memory is left to be zeroed with its neighbours, as part of `unzeroed`.
+fn begin_life(b: &mut Builder, array: &mut Array, written_first: &BitSet, unzeroed: &mut Range<u32>) {
     let components = array.components;
     let is_used = |offset: &u32| components >> (offset % 4) & 1 != 0;
     if array.home == ArrayHome::Registers {
@@ -45,23 +49,34 @@ fn begin_life(b: &mut Builder, array: &mut Array, written_first: &BitSet) {
         }
         return;
     }
-    let zero = b.word(0);
-    let clear = |b: &mut Builder, address, word: u32| {
-        b.emit(Inst::new(Op::StoreScratch, [address, zero]).with_imm(array.offset + word * 4));
-    };
+    let bytes = array.offset..array.offset + array.bytes();
     if array.words() - array.written_first <= MAX_STRAIGHT_ZEROING {
-        for (word, offset) in (0..array.length * 4).filter(is_used).enumerate() {
+        for (byte, offset) in bytes.step_by(4).zip((0..array.length * 4).filter(is_used)) {
             if array.written_first == 0 || !written_first.contains(array.bit(offset)) {
-                clear(b, Value::NONE, word as u32);
+                zero_word(b, Value::NONE, byte);
             }
         }
+    } else if bytes.end == unzeroed.start {
+        unzeroed.start = bytes.start;
+    } else {
+        zero_in_a_loop(b, core::mem::replace(unzeroed, bytes));
+    }
+}
+
+fn zero_word(b: &mut Builder, address: Value, offset: u32) {
+    let zero = b.word(0);
+    b.emit(Inst::new(Op::StoreScratch, [address, zero]).with_imm(offset));
+}
+
+#[inline]
+fn zero_in_a_loop(b: &mut Builder, bytes: Range<u32>) {
+    if bytes.is_empty() {
         return;
     }
-    let in_rounds = array.words() & !3;
-    let rounds = CountedLoop::begin(b);
-    (0..4).for_each(|word| clear(b, rounds.counter, word));
-    rounds.end(b, 16, in_rounds * 4);
-    (in_rounds..array.words()).for_each(|word| clear(b, Value::NONE, word));
+    let (in_rounds, rounds) = ((bytes.end - bytes.start) & !(BYTES_A_ROUND - 1), CountedLoop::begin(b));
+    (0..BYTES_A_ROUND / 4).for_each(|word| zero_word(b, rounds.counter, bytes.start + word * 4));
+    rounds.end(b, BYTES_A_ROUND, in_rounds);
+    (bytes.start + in_rounds..bytes.end).step_by(4).for_each(|byte| zero_word(b, Value::NONE, byte));
 }
 
 fn element_index(b: &mut Builder, access: &Inst) -> Value {

@@ -35,6 +35,7 @@ pub(super) struct Join {
 impl Rebuild<'_, '_> {
     /// With `flatten`, both arms run in every lane, so they must be free of effects.
     pub fn begin_if(&mut self, at: Value, flatten: bool) {
+        self.read_repeated_inputs(at);
         let condition = self.value(self.old[at].args[0]);
         let condition = self.facts.apply(&mut self.b, condition);
         let shape = match self.b.program.constant(condition) {
@@ -50,6 +51,16 @@ impl Rebuild<'_, '_> {
         } else if shape == Shape::Kept {
             self.b.begin_if(condition);
             self.facts.learn(&self.b, condition, true);
+        }
+    }
+
+    /// Before the first `If` that holds some, so that its arms find them. They come in the order of their constructs.
+    fn read_repeated_inputs(&mut self, at: Value) {
+        let old = self.old;
+        let end = Value(old[Value(old[at].imm)].imm);
+        while let Some(&read) = old.repeated_inputs.get(self.next_repeated_input).filter(|&&read| read < end) {
+            self.next_repeated_input += 1;
+            self.b.emit(old[read]);
         }
     }
 

@@ -44,6 +44,7 @@ pub(crate) struct Rebuild<'a, 'i> {
     /// The new value of each old value, then of each cell.
     map: Table<'a, Value, Value>,
     cursor: Value,
+    next_repeated_input: u32,
     facts: Facts<'a>,
     branches: Vec<'a, Branch>,
     log: Vec<'a, Assignment>,
@@ -85,6 +86,7 @@ impl<'a, 'i> Rebuild<'a, 'i> {
             finished: program,
             map,
             cursor: Value(0),
+            next_repeated_input: 0,
             facts: Facts::new(cx),
             branches: Vec::new(cx),
             log: Vec::new(cx),

@@ -15,6 +15,8 @@ use crate::target::latency::Pressure;
 const SGPRS_FOR_HOISTING: i16 = 80;
 /// The same slack among VGPRs, whose vectors need gaps.
 const VGPR_SLACK: u32 = 2;
+const MANY_SAMPLES: u32 = 12;
+const VGPRS_FOR_SAMPLES: u32 = 36;
 
 /// What the allocated code needs.
 #[derive(Clone, Copy, Default)]
@@ -39,9 +41,11 @@ pub fn vector_ceiling(shader: &Shader, request: &Request, chip: &Chip) -> Result
     Ok(granted.min(chip.vgprs_for_group(lanes)))
 }
 
-/// Registers are free up to the next step down in occupancy.
-pub fn scheduling_limits(chip: &Chip, peak: Pressure, ceiling: u32) -> Pressure {
-    let vgprs = chip.round_to_occupancy(peak[u32::from(VECTOR_FILE)] as u32).min(ceiling).saturating_sub(VGPR_SLACK);
+/// Registers are free up to the next step down in occupancy. Where a wave waits for many samples, having more of them
+/// in flight is worth a few waves.
+pub fn scheduling_limits(chip: &Chip, peak: Pressure, samples: u32, ceiling: u32) -> Pressure {
+    let wanted = (peak[u32::from(VECTOR_FILE)] as u32).max(if samples >= MANY_SAMPLES { VGPRS_FOR_SAMPLES } else { 0 });
+    let vgprs = chip.round_to_occupancy(wanted).min(ceiling).saturating_sub(VGPR_SLACK);
     Fixed([SGPRS_FOR_HOISTING, vgprs as i16])
 }
 

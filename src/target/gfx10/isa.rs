@@ -128,7 +128,7 @@ pub enum Format {
     Mubuf,
     /// Uses: the image, the sampler, any data, and the addresses. `imm` is the component mask, plus 16 times the shape.
     Mimg,
-    /// Uses: a VGPR address, and any data. `imm` is a byte offset.
+    /// Uses: an address in either file, and any data. `imm` is a byte offset.
     Scratch,
     /// Uses: the two words of an address, and any data. `imm` is a byte offset.
     Global,

@@ -107,7 +107,7 @@ pub fn generate<'a>(
     shader.release_program();
 
     let ceiling = allocate::vector_ceiling(shader, request, &chip)?;
-    improve(&mut job.function, &chip, ceiling)?;
+    improve(&mut job.function, &chip, job.survey.samples, ceiling)?;
     allocate::allocate(shader, job, ceiling, observer)?;
     output::check_scratch(cx, job.frame.scratch_bytes, request.grants.scratch_bytes)?;
     emit::emit(job, request, result)?;
@@ -117,11 +117,11 @@ pub fn generate<'a>(
 
 /// The passes between selection and allocation.
 #[inline(never)]
-fn improve(function: &mut Function, chip: &Chip, ceiling: u32) -> Result {
+fn improve(function: &mut Function, chip: &Chip, samples: u32, ceiling: u32) -> Result {
     let mut use_counts = Table::new(function.cx);
     function.remove_dead(&mut use_counts)?;
     scalar_operands::fold(function, &mut use_counts)?;
-    let choose_limits = |peak| allocate::scheduling_limits(chip, peak, ceiling);
+    let choose_limits = |peak| allocate::scheduling_limits(chip, peak, samples, ceiling);
     Scheduler::run(function, use_counts, choose_limits, |inst| chip.timing(inst))?;
     table_loads::merge(function)
 }

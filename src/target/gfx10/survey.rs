@@ -25,6 +25,7 @@ pub struct Survey {
     pub push_words: u64,
     pub push_constants_in_memory: bool,
     pub takes_derivatives: bool,
+    pub samples: u32,
     pub discards: bool,
     pub asks_if_helper: bool,
     pub writes_memory: bool,
@@ -73,6 +74,7 @@ impl Survey {
                 Op::System => self.note_system_value(shader, SystemValue::from_bits(inst.imm), inst.object as u8)?,
                 Op::Supplied => self.need(shader, Preload::Supplied(inst.imm as u8, inst.object)),
                 Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
+                Op::Sample => self.samples += 1,
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,
                 Op::StoreBuffer if is_ring_access(shader, inst) => {}

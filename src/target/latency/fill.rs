@@ -1,12 +1,14 @@
 //! Gives a wave something to do while it waits: the first later instruction whose operands are ready.
 
-use super::{Pressure, Scheduler, add, highest, is_barrier, sum, temps};
+use super::{BARRIER, Pressure, Scheduler, Slot, add, highest, sum, temps};
 use crate::arena::{Result, Vec};
 use crate::machine::{Inst, Kind, Temp, Traits};
 
 /// How far to look for work during a wait for arithmetic, and during one for memory.
 const NEAR: u32 = 14;
 const FAR: u32 = 128;
+/// How many instructions that look ready are examined in one search.
+const MAX_TRIES: u32 = 8;
 /// A wait of more cycles than this is one for memory.
 const SHORT_WAIT: u32 = 12;
 /// The mark of a temp whose definition has not been issued. That of any other is the cycle at which it is ready.
@@ -26,9 +28,9 @@ pub struct Timing {
 struct Search {
     next: u32,
     end: u32,
-    /// The highest pressure among the instructions passed over.
+    /// The highest pressure among the instructions before `measured`.
     peak: Pressure,
-    has_passed_effect: bool,
+    measured: u32,
 }
 
 impl Scheduler<'_, '_> {
@@ -41,14 +43,14 @@ impl Scheduler<'_, '_> {
         for at in self.function.insts.keys() {
             self.function.cx.spend(1)?;
             let mut start = self.ready_at(&self.function.insts[at]).max(now).min(LAST_CYCLE);
-            if start > now && !is_fed && !is_barrier(&self.function.insts[at]) {
+            if start > now && !is_fed && self.slots[at].newest_use != BARRIER {
                 let is_long = start - now > SHORT_WAIT;
                 let end = self.function.insts.len().min(at + if is_long { FAR } else { NEAR });
-                let fresh = Search { next: at, end, peak: self.after[at - 1], has_passed_effect: false };
+                let fresh = Search { next: at + 1, end, peak: Pressure::default(), measured: at - 1 };
                 let mut search = resumed.take().filter(|_| is_long).unwrap_or(fresh);
                 // Work inside a long wait may have short waits of its own for nothing.
-                let deadline = if is_long { now + SHORT_WAIT } else { now };
-                if let Some(ready) = self.bring_forward(at, &mut search, deadline, start, loops.last().copied()) {
+                let deadline = if is_long { now + SHORT_WAIT } else { start - 1 };
+                if let Some(ready) = self.bring_forward(at, &mut search, deadline, loops.last().copied()) {
                     (start, resumed) = (ready.max(now), is_long.then_some(search));
                 }
             } else {
@@ -75,43 +77,32 @@ impl Scheduler<'_, '_> {
         temps(self.function.uses(inst)).fold(0, |ready, temp| ready.max(self.records[temp].mark))
     }
 
-    /// Moves to `at` the first instruction that is ready by `deadline`, or else the one that is ready soonest before
-    /// `limit`. Returns when that is.
-    #[inline]
-    fn bring_forward(
-        &mut self,
-        at: u32,
-        search: &mut Search,
-        deadline: u32,
-        mut limit: u32,
-        outer: Option<Temp>,
-    ) -> Option<u32> {
-        let (function, first) = (&*self.function, search.next);
-        let (mut best, mut is_fed, is_long) = (None, false, search.end - at > NEAR);
-        let rest = function.insts.slice(first..search.end).iter().zip(self.after.slice(first..search.end));
-        for (inst, &after) in rest.take_while(|(inst, _)| !is_barrier(inst)) {
-            search.next += 1;
-            let is_free = inst.is(Traits::PURE) && !is_fed && !(inst.is(Traits::READS) && search.has_passed_effect);
-            let ready = if is_free { self.ready_at(inst) } else { UNBORN };
-            if ready < limit && (!is_long || ready <= deadline) {
-                let extra = self.growth(inst, outer);
-                if self.has_room(search.peak, extra) {
-                    (best, limit) = (Some((search.next - 1, extra)), ready);
-                    if ready <= deadline {
-                        break;
-                    }
-                }
-            }
-            is_fed = inst.is(Traits::FEEDS_NEXT);
-            search.has_passed_effect |= !inst.is(Traits::PURE | Traits::FEEDS_NEXT);
-            search.peak = highest(search.peak, after);
-        }
+    /// Moves to `at` the first instruction that is ready by `deadline` and has room, and returns when it is ready.
+    #[inline(never)]
+    fn bring_forward(&mut self, at: u32, search: &mut Search, deadline: u32, outer: Option<Temp>) -> Option<u32> {
         // A failure is recorded, and the next instruction reports it.
-        let _ = function.cx.spend((search.next - first + search.next - at) / 8);
-        let (from, extra) = best?;
-        self.raise(from, at, extra);
-        search.peak = sum(search.peak, extra);
-        Some(limit)
+        let _ = self.function.cx.spend((search.end - at) / 16);
+        for _ in 0..MAX_TRIES {
+            let is_likely =
+                |slot: &Slot| self.records.get(slot.newest_use).is_some_and(|newest| newest.mark <= deadline);
+            let mut rest = (search.next..).zip(self.slots.slice(search.next..search.end));
+            let (from, slot) = rest.find(|(_, slot)| slot.newest_use == BARRIER || is_likely(slot))?;
+            search.next = Some(from + 1).filter(|_| slot.newest_use != BARRIER)?;
+            let inst = &self.function.insts[from];
+            let ready = self.ready_at(inst);
+            if ready > deadline {
+                continue;
+            }
+            let passed = self.slots.slice(core::mem::replace(&mut search.measured, from)..from);
+            search.peak = passed.iter().fold(search.peak, |peak, slot| highest(peak, slot.after));
+            let extra = self.growth(inst, outer);
+            if self.has_room(search.peak, extra) {
+                self.raise(from, at, extra);
+                (search.peak, search.measured) = (sum(search.peak, extra), from + 1);
+                return Some(ready);
+            }
+        }
+        None
     }
 
     /// What issuing `inst` now does to the pressure. The temps up to `outer` are needed again in the loop's next round.

@@ -49,7 +49,7 @@ impl Scheduler<'_, '_> {
                 temps(function.uses(other)).for_each(|temp| self.records[temp].mark = at);
                 let is_shared = |&temp: &_| self.records[temp].uses > 1;
                 temps(function.defs(other)).filter(is_shared).for_each(|temp| add(&mut extra, function, temp, 1));
-            } else if !self.has_room(self.after[passing - 1], extra) {
+            } else if !self.has_room(self.slots[passing - 1].after, extra) {
                 break;
             } else if !is_fed {
                 (to, to_extra) = (passing, extra);

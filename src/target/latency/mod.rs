@@ -26,11 +26,22 @@ struct Record {
     mark: u32,
 }
 
+/// What a search wants to know of an instruction, without a look at its operands.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// The pressure after it.
+    after: Pressure,
+    /// The operand that was made last, and so is likely to be ready last; or one of the two values below.
+    newest_use: Temp,
+}
+
+const IMMOVABLE: Temp = Temp(u32::MAX - 1);
+const BARRIER: Temp = Temp::NONE;
+
 pub struct Scheduler<'a, 'f> {
     function: &'f mut Function<'a>,
     records: Table<'a, Temp, Record>,
-    /// The pressure after each instruction.
-    after: Vec<'a, Pressure>,
+    slots: Vec<'a, Slot>,
     limits: Pressure,
 }
 
@@ -71,8 +82,8 @@ impl<'a, 'f> Scheduler<'a, 'f> {
         let mut records = Table::filled(cx, use_counts.len(), Record::default());
         records.iter_mut().zip(use_counts.iter()).for_each(|(record, &uses)| *record = Record { uses, mark: uses });
         drop(use_counts);
-        let after = Vec::filled(cx, function.insts.len(), Pressure::default());
-        let mut scheduler = Self { function, records, after, limits: Pressure::default() };
+        let slots = Vec::filled(cx, function.insts.len(), Slot::default());
+        let mut scheduler = Self { function, records, slots, limits: Pressure::default() };
         scheduler.limits = choose_limits(scheduler.measure()?);
         scheduler.hoist_loads()?;
         scheduler.fill_stalls(timing)
@@ -85,26 +96,36 @@ impl<'a, 'f> Scheduler<'a, 'f> {
         let (mut pressure, mut peak, mut newest) = (Pressure::default(), Pressure::default(), Temp(0));
         // For each open loop: the newest temp before it, and what dies with it.
         let mut loops = Vec::<(Temp, Pressure)>::new(function.cx);
-        for (inst, after) in function.insts.iter().zip(self.after.iter_mut()) {
+        let mut is_fed = false;
+        for (inst, slot) in function.insts.iter().zip(self.slots.iter_mut()) {
             function.cx.spend(1)?;
+            let mut newest_use = Temp(0);
             for temp in temps(function.uses(inst)) {
                 let left = &mut self.records[temp].mark;
-                *left = left.wrapping_sub(1);
+                (*left, newest_use) = (left.wrapping_sub(1), newest_use.max(temp));
                 if *left == 0 {
-                    let keeper = loops.last_mut().filter(|(newest, _)| temp <= *newest);
-                    add(keeper.map_or(&mut pressure, |(_, dying)| dying), function, temp, -1);
+                    match loops.last_mut().filter(|(newest, _)| temp <= *newest) {
+                        Some((_, dying)) => add(dying, function, temp, -1),
+                        None => add(&mut pressure, function, temp, -1),
+                    }
                 }
             }
-            match inst.kind {
-                Kind::Loop => _ = loops.push((newest, Pressure::default())),
-                Kind::EndLoop => pressure = sum(pressure, loops.pop().unwrap_or_default().1),
-                _ => {}
+            if is_barrier(inst) {
+                newest_use = BARRIER;
+                match inst.kind {
+                    Kind::Loop => _ = loops.push((newest, Pressure::default())),
+                    Kind::EndLoop => pressure = sum(pressure, loops.pop().unwrap_or_default().1),
+                    _ => {}
+                }
+            } else if is_fed || inst.traits & (Traits::PURE | Traits::READS) != Traits::PURE {
+                newest_use = IMMOVABLE;
             }
             for temp in temps(function.defs(inst)).filter(|&temp| self.records[temp].uses != 0) {
                 add(&mut pressure, function, temp, 1);
                 newest = temp;
             }
-            (*after, peak) = (pressure, highest(peak, pressure));
+            (*slot, peak, is_fed) =
+                (Slot { after: pressure, newest_use }, highest(peak, pressure), inst.is(Traits::FEEDS_NEXT));
         }
         Ok(peak)
     }
@@ -118,14 +139,12 @@ impl<'a, 'f> Scheduler<'a, 'f> {
     /// Moves the instruction at `from` up to `to`. It adds `extra` to the pressure of all that it passes.
     #[inline]
     fn raise(&mut self, from: u32, to: u32, extra: Pressure) {
-        let inst = self.function.insts[from];
-        self.function
-            .insts
-            .slice_mut(to..from + 1)
-            .iter_mut()
-            .fold(inst, |moved, place| core::mem::replace(place, moved));
-        let before = self.after[to - 1];
-        let pressures = self.after.slice_mut(to..from + 1).iter_mut();
-        pressures.fold(before, |earlier, place| core::mem::replace(place, sum(earlier, extra)));
+        let (before, mut slot, mut inst) = (self.slots[to - 1].after, self.slots[from], self.function.insts[from]);
+        slot.after = before;
+        let (insts, slots) = (self.function.insts.slice_mut(to..from + 1), self.slots.slice_mut(to..from + 1));
+        for (place, place_slot) in insts.iter_mut().zip(slots) {
+            inst = core::mem::replace(place, inst);
+            slot = core::mem::replace(place_slot, Slot { after: sum(slot.after, extra), ..slot });
+        }
     }
 }

@@ -176,7 +176,8 @@ impl Emitter<'_, '_> {
                 self.op(S_MOV, Argument::register(code::TEMPORARY), &[Argument::constant(excess)]);
                 code::TEMPORARY
             }
-            _ => code::NULL,
+            _ if hardware.source(0).is_vgpr() => code::NULL,
+            _ => hardware.sources.first_mut().map_or(code::NULL, |address| core::mem::take(address).code),
         };
         hardware.imm &= SCRATCH_OFFSETS - 1;
         _ = hardware.sources.resize_default(2);

@@ -150,9 +150,18 @@ impl Selector<'_, '_> {
     /// Adds `values` to `uses`, as one vector.
     pub(super) fn list_vector(&mut self, values: &[Value], constraints: Constraints) {
         for (index, &value) in (0..).zip(values) {
-            let operand = self.vgpr(value);
+            let operand =
+                if self.shader.program.constant(value) == Some(0) { self.zero(index) } else { self.vgpr(value) };
             self.uses.push(if index == 0 { operand.with(constraints) } else { operand.in_vector(index) });
         }
+    }
+
+    /// A zero for each place in a vector, so that vectors of zeros need no copies.
+    fn zero(&mut self, place: u32) -> Operand {
+        if self.zeros[place].is_none() || self.zeros[place] < self.block_start {
+            self.zeros[place] = Temp(self.to_vgpr(ZERO).value);
+        }
+        Operand::of(self.zeros[place])
     }
 
     /// Adds an atomic's data to `uses` and, if it returns, its result to `defs`: the old value replaces the data.
@@ -199,9 +208,7 @@ impl Selector<'_, '_> {
         match ir.op {
             Op::LoadShared | Op::StoreShared => self.shared_access(ir, group, stored),
             Op::LoadScratch | Op::StoreScratch => {
-                // A constant address of any size is left to the emitter, which has a register for it.
-                let limit = if ir.args[0].is_some() { FLAT_OFFSETS } else { 1 << 31 };
-                let (address, offset) = self.vector_address(ir.args[0], group.offset, limit);
+                let (address, offset) = self.scratch_address(ir.args[0], group.offset);
                 self.uses.push(address);
                 let access = stored.map_or(vector_load(SCRATCH_LOAD, ir), |_| inst(SCRATCH_STORE, Traits::empty()));
                 self.finish_access(access.imm(offset), group.words, stored)
@@ -226,6 +233,18 @@ impl Selector<'_, '_> {
                 self.end_waterfall(waterfall, first, if stored.is_some() { 0 } else { group.words })
             }
         }
+    }
+
+    /// A constant address of any size is left to the emitter, which has a register for it.
+    fn scratch_address(&mut self, address: Value, offset: u32) -> (Operand, u32) {
+        if address.is_none() {
+            return (Operand::NONE, offset);
+        } else if !self.is_scalar(address) {
+            return self.vector_address(address, offset, FLAT_OFFSETS);
+        }
+        let (base, excess) = (self.operand(address), Operand::constant(offset & !(FLAT_OFFSETS - 1)));
+        let base = self.to_sgpr(base);
+        (if excess == ZERO { base } else { self.salu(S_ADD, &[base, excess]) }, offset & (FLAT_OFFSETS - 1))
     }
 
     /// Lists a 64-bit address, and returns the part of `offset` that is left for the instruction.

@@ -68,6 +68,7 @@ struct Selector<'a, 's> {
     /// The first temp of each vertex attribute, or the number of each fragment attribute.
     attributes: Fixed<u32, 64>,
     vertex_index: Operand,
+    zeros: Fixed<Temp, 4>,
     offset_barycentrics: Option<inputs::OffsetBarycentrics>,
     /// Operand lists in the making.
     defs: Vec<'a, Operand>,
@@ -93,6 +94,7 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         m0: M0Holds::Unknown,
         attributes: Fixed::default(),
         vertex_index: Operand::NONE,
+        zeros: Fixed::default(),
         offset_barycentrics: None,
         defs: Vec::new(cx),
         uses: Vec::new(cx),
