@@ -30,6 +30,8 @@ class Peer:
     flags: list[str]
     # For each column of `kshade stats` that the peer can match: the peer's columns that add up to it, with weights.
     columns: dict[str, dict[str, int]]
+    # The peer counts the registers that a program is given, which are never fewer than this.
+    least_registers: int = 0
 
 
 PEERS = {
@@ -66,6 +68,7 @@ PEERS = {
             "registers": {"gprs": 1},
             "scratch_bytes": {"local_bytes": 1},
         },
+        least_registers=4,
     ),
 }
 
@@ -107,7 +110,7 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
     print(f"kshade compiles {len(both)} of the {len(theirs)} shaders that Mesa does: {len(both) / len(theirs):.1%}\n")
 
     def our(name: Path, column: str) -> float:
-        return float(ours[name][column])
+        return max(float(ours[name][column]), peer.least_registers if column == "registers" else 0)
 
     def their(name: Path, column: str) -> float:
         # ACO charges a tessellation pair's time and memory to its control shader, and gives the other a dash.

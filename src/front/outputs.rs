@@ -60,10 +60,10 @@ impl<'a> Outputs<'a> {
             _ => return b.cx.check(),
         }
         let state = &state.for_outputs_of(stage);
-        for address in self.values.keys().filter(|&address| self.values[address].is_some()) {
+        for (address, &value) in (0..).zip(self.values.iter()).filter(|(_, value)| value.is_some()) {
             let slot = IoAddress::unpack(address).slot;
             if slot != CLIP_VERTEX && (stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS)) {
-                b.emit(Inst::new(Op::Output, [self.values[address]]).with_imm(address));
+                b.emit(Inst::new(Op::Output, [value]).with_imm(address));
             }
         }
         b.cx.check()

@@ -303,8 +303,11 @@ impl Sweep<'_, '_> {
             return;
         }
         let file = u32::from(class.file);
-        let vector_align = self.files.get(file as usize).map_or(1, |file| file.vector_align);
-        let (shape, _) = Shape::of_vector(self.function, index..end, vector_align);
+        let mut shape = Shape::of(class);
+        if index + 1 < end && self.function.operands[index + 1].is(Constraints::ADJACENT) {
+            let vector_align = self.files.get(file as usize).map_or(1, |file| file.vector_align);
+            shape = Shape::of_vector(self.function, index..end, vector_align).0;
+        }
         if operand.is(Constraints::FIXED) {
             room.fixed_end[file] = room.fixed_end[file].max(u32::from(operand.register) + shape.len);
         } else {

@@ -146,7 +146,8 @@ impl<'a, 's> Allocator<'a, 's> {
         self.free.remove(units.clone());
         self.owners[register] = temp;
         if units.len() > 1 {
-            self.owners.slice_mut(units).fill(temp);
+            self.owners[register] = temp;
+            (register + 1..units.end).for_each(|unit| self.owners[unit] = temp);
         }
         self.record(temp).register = register as u16;
     }

@@ -15,29 +15,33 @@ const MAX_CANDIDATES: usize = 24;
 /// In place of an instruction's region, once it has been placed.
 const PLACED: u32 = u32::MAX;
 
+/// All that matters here of one instruction.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    /// The marker that began its arm, or its part of a loop.
+    region: u32,
+    /// Its part of `sources`.
+    first_source: u32,
+    end_source: u32,
+    /// The uses of its results that are still to be placed.
+    waiting: u32,
+    results: u16,
+    is_movable: bool,
+    is_marker: bool,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Record {
     defined_at: u32,
-    /// The uses that are still to be placed.
-    waiting: u32,
     is_live: bool,
 }
 
-struct Scheduler<'a, 's> {
-    function: &'s Function<'a>,
+struct Scheduler<'a> {
+    nodes: Vec<'a, Node>,
+    sources: Vec<'a, Temp>,
     records: Table<'a, Temp, Record>,
-    /// For each instruction: the marker that began its arm, or its part of a loop.
-    regions: Vec<'a, u32>,
     candidates: heapless::Vec<u32, MAX_CANDIDATES>,
     live: i32,
-}
-
-fn is_movable(inst: &Inst) -> bool {
-    inst.kind == Kind::Target && inst.traits == Traits::PURE
-}
-
-fn temps(operands: &[Operand]) -> impl Iterator<Item = Temp> {
-    operands.iter().filter_map(Operand::temp)
 }
 
 /// Each temp counts as one register, and the first `free` cost nothing.
@@ -46,31 +50,30 @@ pub fn lower_pressure(function: &mut Function, free: u32) -> Result {
     let (cx, len) = (function.cx, function.insts.len());
     let mut order = Vec::filled(cx, len, Inst::default());
     let mut scheduler = Scheduler {
-        function,
+        nodes: Vec::with_capacity(cx, len),
+        sources: Vec::with_capacity(cx, len * 2),
         records: Table::filled(cx, function.classes.len(), Record::default()),
-        regions: Vec::with_capacity(cx, len),
         candidates: heapless::Vec::new(),
         live: 0,
     };
-    scheduler.survey()?;
-    let mut latest = len;
+    scheduler.survey(function)?;
+    let mut latest = len.saturating_sub(1);
     for place in order.iter_mut().rev() {
         cx.spend(1)?;
-        while scheduler.regions.get(latest).is_none_or(|&region| region == PLACED) && latest > 0 {
+        while scheduler.nodes[latest].region == PLACED && latest > 0 {
             latest -= 1;
         }
         let chosen = scheduler.choose(latest, free as i32);
         scheduler.place(chosen);
-        *place = scheduler.function.insts[chosen];
+        *place = function.insts[chosen];
     }
-    drop(scheduler);
     function.insts = order;
     Ok(())
 }
 
-impl Scheduler<'_, '_> {
-    fn survey(&mut self) -> Result {
-        let function = self.function;
+impl Scheduler<'_> {
+    #[inline(never)]
+    fn survey(&mut self, function: &Function) -> Result {
         function.cx.spend(function.insts.len())?;
         let (mut outer, mut region) = (Vec::new(function.cx), 0);
         for (at, inst) in (0..).zip(function.insts.iter()) {
@@ -80,9 +83,21 @@ impl Scheduler<'_, '_> {
                 Kind::EndIf | Kind::EndLoop => region = outer.pop().unwrap_or(0),
                 _ => {}
             }
-            self.regions.push(region);
-            temps(function.defs(inst)).for_each(|temp| self.records[temp].defined_at = at);
-            temps(function.uses(inst)).for_each(|temp| self.records[temp].waiting += 1);
+            let (first_source, mut previous, mut results) = (self.sources.len(), Temp::NONE, 0);
+            for temp in function.uses(inst).iter().filter_map(Operand::temp) {
+                // A square has one source.
+                if core::mem::replace(&mut previous, temp) != temp {
+                    self.sources.push(temp);
+                    self.nodes[self.records[temp].defined_at].waiting += 1;
+                }
+            }
+            for temp in function.defs(inst).iter().filter_map(Operand::temp) {
+                (self.records[temp].defined_at, results) = (at, results + 1);
+            }
+            let (is_movable, is_marker) =
+                (inst.kind == Kind::Target && inst.traits == Traits::PURE, inst.kind.is_marker());
+            let end_source = self.sources.len();
+            self.nodes.push(Node { region, first_source, end_source, waiting: 0, results, is_movable, is_marker });
         }
         Ok(())
     }
@@ -90,65 +105,51 @@ impl Scheduler<'_, '_> {
     /// The instruction to stand before all that are placed. `latest` is the one whose turn it is.
     #[inline]
     fn choose(&mut self, latest: u32, free: i32) -> u32 {
-        let regions = &self.regions;
-        self.candidates.retain(|&at| regions[at] != PLACED && at != latest);
-        if self.candidates.is_empty() {
+        let node = &self.nodes[latest];
+        let growth = self.newly_live(node).count() as i32 - i32::from(node.results);
+        // A marker is the last chance for what may go after its construct.
+        if growth <= 0 && !node.is_marker || self.live + growth <= free {
             return latest;
         }
-        let growth = self.growth(latest);
-        if growth <= 0 && !self.function.insts[latest].kind.is_marker() || self.live + growth <= free {
+        self.candidates.retain(|&at| at < latest && self.nodes[at].region != PLACED);
+        let mut ready = self.candidates.iter().filter(|&&at| self.nodes[at].region == node.region).peekable();
+        if ready.peek().is_none() {
             return latest;
         }
-        let mut best = (self.lasting_growth(latest), !latest);
-        for &at in self.candidates.iter().filter(|&&at| self.regions[at] == self.regions[latest]) {
-            best = best.min((self.lasting_growth(at), !at));
-        }
-        !best.1
-    }
-
-    /// The operands of `inst` that are not live yet, each once.
-    #[inline]
-    fn newly_live(&self, inst: &Inst) -> impl Iterator<Item = Temp> {
-        let mut previous = Temp::NONE;
-        let is_new = move |&temp: &Temp| !self.records[temp].is_live && core::mem::replace(&mut previous, temp) != temp;
-        temps(self.function.uses(inst)).filter(is_new)
+        !ready.fold((self.lasting_growth(latest), !latest), |best, &at| best.min((self.lasting_growth(at), !at))).1
     }
 
     #[inline]
-    fn live_results(&self, inst: &Inst) -> i32 {
-        temps(self.function.defs(inst)).filter(|&temp| self.records[temp].is_live).count() as i32
+    fn newly_live(&self, node: &Node) -> impl Iterator<Item = &Record> {
+        let sources = self.sources.slice(node.first_source..node.end_source);
+        sources.iter().map(|&temp| &self.records[temp]).filter(|record| !record.is_live)
     }
 
-    /// How many more values are live before the instruction than after it.
-    #[inline]
-    fn growth(&self, at: u32) -> i32 {
-        let inst = &self.function.insts[at];
-        self.newly_live(inst).count() as i32 - self.live_results(inst)
-    }
-
-    /// The same, without the operands that can be made just before it from what is live anyway.
+    /// How many more values are live before an instruction than after it, leaving out the sources that can be made
+    /// just before it from what is live anyway.
     fn lasting_growth(&self, at: u32) -> i32 {
-        let inst = &self.function.insts[at];
-        let is_fleeting = |temp: Temp| {
-            let Record { defined_at, waiting, .. } = self.records[temp];
-            let producer = &self.function.insts[defined_at];
-            waiting == 1 && is_movable(producer) && producer.defs().len() == 1 && self.newly_live(producer).count() == 0
+        let is_fleeting = |source: &Record| {
+            let producer = &self.nodes[source.defined_at];
+            producer.waiting == 1 && producer.is_movable && self.newly_live(producer).next().is_none()
         };
-        self.newly_live(inst).filter(|&temp| !is_fleeting(temp)).count() as i32 - self.live_results(inst)
+        let node = &self.nodes[at];
+        self.newly_live(node).filter(|source| !is_fleeting(source)).count() as i32 - i32::from(node.results)
     }
 
     #[inline]
     fn place(&mut self, at: u32) {
-        let (function, inst) = (self.function, &self.function.insts[at]);
-        self.regions[at] = PLACED;
-        self.live -= self.live_results(inst);
-        for temp in temps(function.uses(inst)) {
+        let node = &mut self.nodes[at];
+        node.region = PLACED;
+        self.live -= i32::from(node.results);
+        for &temp in self.sources.slice(node.first_source..node.end_source) {
             let record = &mut self.records[temp];
-            self.live += i32::from(!record.is_live);
-            (record.waiting, record.is_live) = (record.waiting.wrapping_sub(1), true);
-            let Record { defined_at, waiting: 0, .. } = *record else { continue };
-            let producer = &function.insts[defined_at];
-            if is_movable(producer) && temps(function.defs(producer)).all(|temp| self.records[temp].waiting == 0) {
+            self.live += i32::from(!core::mem::replace(&mut record.is_live, true));
+            let (defined_at, producer) = (record.defined_at, &mut self.nodes[record.defined_at]);
+            producer.waiting = producer.waiting.wrapping_sub(1);
+            if producer.waiting == 0 && producer.is_movable {
+                if self.candidates.is_full() {
+                    self.candidates.retain(|&at| self.nodes[at].region != PLACED);
+                }
                 let _ = self.candidates.push(defined_at);
             }
         }
