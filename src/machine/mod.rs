@@ -163,21 +163,28 @@ impl<'a> Function<'a> {
         self.operands.slice(inst.uses())
     }
 
-    /// Removes the pure instructions whose results are unused, and counts the uses of each temp that remain.
+    /// Removes the pure instructions whose results are unused, and counts the uses of each temp that remain. Returns
+    /// the most temps that are live at once, going by stream order alone.
     #[inline(never)]
-    pub fn remove_dead(&mut self, counts: &mut Table<Temp, u32>) -> crate::arena::Result {
+    pub fn remove_dead(&mut self, counts: &mut Table<Temp, u32>) -> crate::arena::Result<u32> {
         self.cx.spend(self.insts.len())?;
         counts.clear();
         counts.resize(self.classes.len(), 0);
         let (mut kept_from, mut next_is_live) = (self.insts.len(), true);
+        let (mut live, mut peak) = (0u32, 0);
         for at in self.insts.keys().rev() {
             let inst = self.insts[at];
+            let used = self.defs(&inst).iter().filter_map(Operand::temp).filter(|&temp| counts[temp] != 0).count();
             if !inst.is(Traits::FEEDS_NEXT) {
-                let is_used = |def: &Operand| def.temp().is_some_and(|temp| counts[temp] != 0);
-                next_is_live = !inst.is(Traits::PURE) || self.defs(&inst).iter().any(is_used);
+                next_is_live = !inst.is(Traits::PURE) || used != 0;
             }
             if next_is_live {
-                self.uses(&inst).iter().filter_map(Operand::temp).for_each(|temp| counts[temp] += 1);
+                live = live.saturating_sub(used as u32);
+                for temp in self.uses(&inst).iter().filter_map(Operand::temp) {
+                    let count = &mut counts[temp];
+                    (live, *count) = (live + u32::from(*count == 0), *count + 1);
+                }
+                peak = peak.max(live);
                 kept_from -= 1;
                 self.insts[kept_from] = inst;
             }
@@ -186,6 +193,6 @@ impl<'a> Function<'a> {
             self.insts[at - kept_from] = self.insts[at];
         }
         self.insts.truncate(self.insts.len() - kept_from);
-        Ok(())
+        Ok(peak)
     }
 }

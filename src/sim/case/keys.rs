@@ -103,4 +103,12 @@ impl Outcome {
             None => self.set_output(output.source_index.into(), component, word),
         }
     }
+
+    /// Gives the cull distances their own name. They share their slots with the clip distances, which come first.
+    pub fn split_distances(&mut self, clip_distances: u32) {
+        let all = self.builtins.get_mut("ClipDistance").filter(|all| all.len() > clip_distances as usize);
+        if let Some(culling) = all.map(|all| all.split_off(clip_distances as usize)) {
+            self.builtins.insert("CullDistance".into(), culling);
+        }
+    }
 }

@@ -30,6 +30,8 @@ use select::Selected;
 const WARP_LANES: u32 = 32;
 /// The fewest registers that a program is given.
 const MIN_REGISTERS: u32 = 4;
+/// With this many, and two that alignment wastes, both chips still hold all their warps.
+const FREE_REGISTERS: u32 = 8;
 /// The last register that a six-bit and a seven-bit field can name. Each is kept unallocated, so that it reads as zero.
 const NARROW_ZERO: u32 = 63;
 const WIDE_ZERO: u32 = 127;
@@ -92,7 +94,9 @@ pub fn generate(
     let (mut selected, usage) = loop {
         let mut selected = Boxed::new(cx, || Selected::new(shader, may_be_narrow))?;
         select::select(shader, chip, layout, result, &mut selected)?;
-        pressure::lower_pressure(&mut selected.function, MIN_REGISTERS)?;
+        if selected.peak_pressure > FREE_REGISTERS {
+            pressure::lower_pressure(&mut selected.function, FREE_REGISTERS)?;
+        }
         match allocate(&mut selected, limit, request.grants.registers, observer)? {
             Some(usage) => break (selected, usage),
             None => may_be_narrow = false,

@@ -54,6 +54,7 @@ impl Launch<'_> {
                 outcome.set_varying(output, component, value);
             }
         }
+        outcome.split_distances(self.compiled.summary.clip_distances);
         Ok(outcome)
     }
 

@@ -46,6 +46,8 @@ pub struct Selected<'a> {
     /// Some instruction has no form that reaches all registers.
     pub must_be_narrow: bool,
     pub reserves_registers: bool,
+    /// About the most values that are live at once.
+    pub peak_pressure: u32,
 }
 
 impl<'a> Selected<'a> {
@@ -57,6 +59,7 @@ impl<'a> Selected<'a> {
             is_narrow: false,
             must_be_narrow: false,
             reserves_registers: false,
+            peak_pressure: 0,
         }
     }
 }
@@ -178,7 +181,7 @@ impl Selector<'_, '_> {
     /// Drops what fusion made useless, and the word of each boolean that is only needed as a flag.
     fn remove_dead(&mut self) -> Result {
         let (function, counts) = (&mut self.out.function, &mut self.defined_at);
-        function.remove_dead(counts)?;
+        self.out.peak_pressure = function.remove_dead(counts)?;
         for inst in function.insts.iter().filter(|inst| isa::bits_of(inst) & isa::WRITES_FLAGS != 0) {
             for result in function.operands.slice_mut(inst.defs()) {
                 if result.temp().is_some_and(|temp| counts[temp] == 0) && Op::of(inst) != Op::LoadShared {
