@@ -70,6 +70,7 @@ impl Link<'_> {
     }
 
     /// The stages do not fit because of this slot.
+    #[cfg_attr(not(any(feature = "gfx10", feature = "ir3")), expect(dead_code))]
     pub fn misfit(&self, cause: &'static str, slot: u8) -> Failed {
         self.cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Slot, slot.into())
     }
@@ -79,6 +80,7 @@ impl Link<'_> {
         self.earlier.outputs.iter().filter(move |output| u32::from(output.slot) == slot)
     }
 
+    /// Adds a write, or merges it into an earlier one to the same register.
     #[inline(never)]
     pub fn write(&mut self, space: RegisterSpace, offset: u32, mask: u32, value: u32) {
         let write = RegisterWrite { space, offset, mask, value: value & mask };

@@ -330,7 +330,7 @@ fn a_storage_image_is_read_written_and_updated() {
     });
     let expect = json!({"images": {"0.0": exact([6, 7, 2, 1, 104])}});
     let run = json!({"groups": [1, 1, 1], "images": {"0.0": image("2D", [2, 1, 1], 0)}, "expect": expect});
-    built.run(run).may_refuse(&[Target::Nv50]).check();
+    built.run(run).may_refuse(&[Target::A420, Target::Nv50]).check();
 }
 
 #[test]

@@ -62,18 +62,19 @@ const READ: &[(u32, u32, Interpolation)] = &[
 /// Runs a pair, compiled alone and with a mask. `draw` gives the colour targets.
 fn varyings_arrive(
     target: Target,
+    written: &[(u32, u32)],
     read: &[(u32, u32, Interpolation)],
     draw: impl Fn(&Binary, &Binary, &[RegisterWrite]) -> Vec<[u32; 4]>,
 ) {
     let mask = masked(&[2, 5, 9]);
     for (first, second) in [(State::default(), State::default()), (mask, mask), (State::default(), mask)] {
         let (vertex, fragment) =
-            (compile(target, vertex_shader(WRITTEN), first), compile(target, fragment_shader(read), second));
+            (compile(target, vertex_shader(written), first), compile(target, fragment_shader(read), second));
         let colors = draw(&vertex, &fragment, &link(&vertex, &fragment).unwrap());
         assert_eq!(colors.len(), read.len());
         for (&(slot, width, _), color) in read.iter().zip(colors) {
-            let written = WRITTEN.iter().find(|output| output.0 == slot).map_or(0, |output| output.1);
-            let expected: Vec<_> = (0..width).map(|at| if at < written { marker(slot, at) } else { 0.0 }).collect();
+            let given = written.iter().find(|output| output.0 == slot).map_or(0, |output| output.1);
+            let expected: Vec<_> = (0..width).map(|at| if at < given { marker(slot, at) } else { 0.0 }).collect();
             assert_eq!(color.map(f32::from_bits)[..width as usize], expected, "slot {slot} on {target}");
         }
     }
@@ -91,7 +92,7 @@ fn value_of(writes: &[RegisterWrite], offset: u32) -> u32 {
 #[test]
 fn gfx10_attributes_take_their_parameters() {
     use kshade::sim::gfx10::{Chip, Gpu, Program, Quad, Vertex, WaveSize, registers};
-    varyings_arrive(Target::Gfx1030, READ, |vertex, fragment, linkage| {
+    varyings_arrive(Target::Gfx1030, WRITTEN, READ, |vertex, fragment, linkage| {
         let mut gpu = Gpu::new(0x12, POISON);
         for write in writes(&[&vertex.result, &fragment.result], linkage) {
             gpu.registers.write_masked(write.offset, write.mask, write.value);
@@ -129,7 +130,7 @@ fn tesla_maps_its_results() {
         }
         gpu
     }
-    varyings_arrive(Target::Nva3, READ, |vertex, fragment, linkage| {
+    varyings_arrive(Target::Nva3, WRITTEN, READ, |vertex, fragment, linkage| {
         let stages = [&*vertex.result, &*fragment.result];
         let mut gpu = load(vertex, &stages, linkage);
         let results = gpu.shade_vertices(&[Some(Vertex::default())]).unwrap().remove(0);
@@ -223,4 +224,116 @@ fn tessellation_stages_must_agree() {
     refused(&odd, &evaluation(State { patch_vertices: 4, ..mask }), "another number of vertices");
     refused(&control(State { tess_modes: tess_mode::QUADS, ..mask }), &evaluation(mask), "contradict");
     refused(&compile(Target::Gfx1010, vertex_shader(WRITTEN), mask), &odd, "as `previous`");
+}
+
+#[cfg(feature = "ir3")]
+mod adreno {
+    use std::collections::BTreeMap;
+
+    use kshade::api::Varying;
+    use kshade::sim::{self, case::Run};
+
+    use super::*;
+    use crate::common::ADRENO;
+
+    /// The stage with the registers that the chip has once the linkage is written.
+    fn with_linkage(stage: &Binary, linkage: &[RegisterWrite]) -> Binary {
+        let mut merged = BTreeMap::new();
+        for write in writes(&[&stage.result], linkage) {
+            let register = merged.entry(write.offset).or_insert(*write);
+            (register.mask, register.value) = (register.mask | write.mask, register.value & !write.mask | write.value);
+        }
+        let mut linked = stage.clone();
+        linked.result.registers.clear();
+        linked.result.registers.assign(&merged.into_values().collect::<Vec<_>>()).unwrap();
+        linked
+    }
+
+    /// The simulator runs one stage at a time. So it is asked what the links leave where the fragment shader looks.
+    #[test]
+    fn links_lead_to_the_fragment_shaders_locations() {
+        for &target in ADRENO {
+            let written = &WRITTEN[..WRITTEN.len() - usize::from(matches!(target, Target::A330 | Target::A420))];
+            varyings_arrive(target, written, &READ[..4], |vertex, fragment, linkage| {
+                let (mut vertex, fragment) = (with_linkage(vertex, linkage), with_linkage(fragment, linkage));
+                let as_output = |input: &Varying| {
+                    let output = vertex.result.outputs.iter().find(|output| output.slot == input.slot)?;
+                    Some(Varying { components: input.components & output.components, ..*input })
+                };
+                let wanted: Vec<_> = fragment.result.inputs.iter().filter_map(as_output).collect();
+                vertex.result.outputs.clear();
+                vertex.result.outputs.assign(&wanted).unwrap();
+                let stored = sim::run(&vertex, &Run::default()).unwrap().outputs;
+
+                let word = |slot: u32, at: usize| stored.get(&slot).and_then(|words| *words.get(at)?).unwrap_or(POISON);
+                let inputs = READ.iter().map(|&(slot, ..)| (slot, (0..4).map(|at| word(slot, at)).collect())).collect();
+                let colors = sim::run(&fragment, &Run { inputs, ..Run::default() }).unwrap().outputs;
+                let whole = |color: &Vec<Option<u32>>| {
+                    std::array::from_fn(|at| color.get(at).copied().flatten().unwrap_or(POISON))
+                };
+                colors.values().map(whole).collect()
+            });
+        }
+    }
+
+    /// The expected words are laid out by Mesa's register database. Thirteen locations hold varyings.
+    #[test]
+    fn the_rasteriser_is_told_where_its_inputs_are() {
+        for (target, outputs, expected) in [
+            // PC_PRIM_VTX_CNTL, VPC_ATTR, VPC_PACK and SP_VS_PARAM_REG, which counts a link for the unwritten slot too.
+            (
+                Target::A330,
+                6,
+                &[(0x21ec, 1 << 26 | 4), (0x2280, 1 << 9 | 13), (0x2281, 13 << 16), (0x22c6, 4 << 20)][..],
+            ),
+            (Target::A420, 6, &[(0x21c4, 1 << 26 | 1), (0x2140, 1 << 9 | 13), (0x2141, 13 << 16), (0x22c6, 4 << 20)]),
+            // The position is at 13, the point size at 17, and three distances end at 21.
+            (
+                Target::A530,
+                7,
+                &[(0xe280, 21), (0xe384, 21), (0xe385, 1 << 11), (0xe29d, 17 << 8), (0xe29a, 0xff_12_07), (0xe592, 6)],
+            ),
+            (
+                Target::A630,
+                7,
+                &[(0x9301, 0x11_0d_15), (0x9b01, 0x07_01_15), (0x9101, 0xff_12_07), (0x8001, 7), (0x9212, !0x1fff)],
+            ),
+        ] {
+            let [vertex, fragment] = [vertex_shader(&WRITTEN[..outputs]), fragment_shader(&READ[..4])]
+                .map(|it| compile(target, it, State::default()));
+            let linkage = link(&vertex, &fragment).unwrap();
+            expected.iter().for_each(|&(offset, value)| assert_eq!(value_of(&linkage, offset), value, "{offset:#x}"));
+        }
+    }
+
+    #[test]
+    fn each_generation_links_or_refuses_the_special_slots() {
+        use Interpolation::*;
+        let pair = |target, outputs: &[_], inputs: &[_]| {
+            let [vertex, fragment] =
+                [vertex_shader(outputs), fragment_shader(inputs)].map(|it| compile(target, it, State::default()));
+            link(&vertex, &fragment)
+        };
+        let inputs = [(slot::PRIMITIVE_ID, 1, Flat), (slot::VIEWPORT, 1, Flat), (slot::POINT_COORD, 2, Smooth)];
+        let linkage = pair(Target::A630, &[(slot::LAYER, 1)], &inputs).unwrap();
+        // The id at 0, a viewport of zero at 1, the point's coordinates at 2, and the layer at 4.
+        let words = [0x9304, 0x9806, 0x9200, 0x9208, 0x9104, 0x809b].map(|offset| value_of(&linkage, offset));
+        assert_eq!(words, [0, 1, 2 << 2, 0b1001 << 4, 0xff_04, 1]);
+
+        let error = pair(Target::A630, &[(3, 1)], &[(3, 2, Flat)]).unwrap_err();
+        assert_eq!((error.code, error.subject, error.number), (ErrorCode::InvalidRequest, Subject::Slot, 3));
+        assert_eq!(pair(Target::A530, &[(slot::LAYER, 1)], &[]).unwrap_err().code, ErrorCode::Unsupported);
+        assert_eq!(pair(Target::A420, &[(slot::CLIP_DISTANCE, 1)], &[]).unwrap_err().code, ErrorCode::Unsupported);
+
+        // Every location is taken, so the position has none.
+        let full = record(Stage::Fragment, |b| {
+            let inputs = (0..32).map(|slot| b.input(slot, 4, Smooth));
+            b.output(
+                slot::COLOR_TARGET,
+                inputs.reduce(|sum, next| b.binary(kshade::builder::Op::Fadd, sum, next)).unwrap(),
+            );
+        });
+        let [vertex, fragment] = [vertex_shader(&[]), full].map(|it| compile(Target::A630, it, State::default()));
+        assert_eq!(link(&vertex, &fragment).unwrap_err().code, ErrorCode::Limit);
+    }
 }

@@ -41,9 +41,10 @@ impl ShaderFile {
     }
 
     fn excerpt(&self, error: &Error) -> Option<String> {
+        // A builder call has a number and no column.
+        let column = error.position.column.checked_sub(1)? as usize;
         let text = String::from_utf8_lossy(&self.bytes);
         let line = text.trim_start_matches('\u{feff}').lines().nth(error.position.line.checked_sub(1)? as usize)?;
-        let column = error.position.column.saturating_sub(1) as usize;
         let skipped = column.saturating_sub(EXCERPT_REACH);
         // Control characters would move the caret, or command the terminal.
         let letters = line.chars().map(|letter| if letter.is_control() { ' ' } else { letter });

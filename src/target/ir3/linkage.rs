@@ -9,7 +9,7 @@ use crate::target::components::Components;
 use crate::target::resources::varying;
 
 /// The rasteriser's own outputs, in the order in which they follow the varyings.
-pub const AFTER_VARYINGS: [u32; 4] = [slot::POSITION, slot::POINT_SIZE, slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1];
+const AFTER_VARYINGS: [u32; 4] = [slot::POSITION, slot::POINT_SIZE, slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1];
 const NEVER_SHARED: u64 = 1 << slot::POSITION | 1 << slot::POINT_SIZE;
 
 /// The components from x to the last of `mask`.

@@ -12,6 +12,8 @@ use crate::sim::ir3::{Fragment, Prefetch, Resources, Shader, Table, Varying, Wei
 
 const SMOOTH: u32 = 0;
 const FLAT: u32 = 1;
+/// What linking sets for a location that nothing writes.
+const ZERO: u32 = 2;
 
 impl Driver<'_> {
     pub(super) fn run_fragment(&self, shader: &Shader, resources: &mut Resources, outcome: &mut Outcome) -> Result<()> {
@@ -86,8 +88,10 @@ impl Driver<'_> {
         let mut varyings = Vec::new();
         for location in 0..count {
             let mode = self.get(fields.varying_mode.at(location)?)?;
-            let copy = fields.varying_flat.map_or(Ok(mode), |flat| self.get(flat.at(location)?))?;
-            ensure!(matches!(mode, SMOOTH | FLAT) && copy == mode, "location {location} is neither smooth nor flat");
+            let flat = u32::from(mode == FLAT);
+            let copy = fields.varying_flat.map_or(Ok(flat), |copy| self.get(copy.at(location)?))?;
+            let is_known = matches!(mode, SMOOTH | FLAT | ZERO) && copy == flat;
+            ensure!(is_known, "location {location} is neither smooth nor flat");
             varyings.push(Varying { vertices: [self.poison; 3], flat: mode == FLAT });
         }
         for input in self.compiled.inputs.iter() {
@@ -98,7 +102,9 @@ impl Driver<'_> {
                 let varying =
                     varying.with_context(|| format!("location {location} of slot {} is not in use", input.slot))?;
                 ensure!(varying.flat == input.flat, "location {location} has another mode than slot {}", input.slot);
-                varying.vertices = self.run.varying_at_vertices(input, component as usize).unwrap_or([0; 3]);
+                let is_zero = self.get(fields.varying_mode.at(location)?)? == ZERO;
+                let given = self.run.varying_at_vertices(input, component as usize).filter(|_| !is_zero);
+                varying.vertices = given.unwrap_or([0; 3]);
             }
         }
         Ok(varyings)

@@ -254,3 +254,48 @@ pub mod compute {
     /// In KiB less one, and at least 1.
     pub const SHARED_SIZE: Row = a6xx(bits(0xa9b1, 0, 4));
 }
+
+/// What only two stages together decide.
+pub mod linked {
+    use super::*;
+    use crate::api::slot;
+
+    /// The first location's entry of `VPC_VARYING_PS_REPL_MODE`: 1 for a point's s, and 2 for its t.
+    pub const REPLACEMENT: Row = [bits(0x2286, 0, 1), bits(0x214a, 0, 1), bits(0xe28a, 0, 1), bits(0x9208, 0, 1)];
+    /// `VPC_CNTL_0.PRIMIDLOC` and `PC_PS_CNTL.PRIMITIVEIDEN`.
+    pub const PRIMITIVE_ID: Row = a6xx(byte(0x9304, 8));
+    pub const HAS_PRIMITIVE_ID: Row = a6xx(bit(0x9806, 0));
+    /// `VPC_ATTR.TOTALATTR` and `VPC_PACK.NUMNONPOSVSVAR`.
+    pub const VARYING_COUNTS: [Row; 2] =
+        [[bits(0x2280, 0, 8), bits(0x2140, 0, 8), NO, NO], [byte(0x2281, 16), byte(0x2141, 16), NO, NO]];
+    /// In `PC_PRIM_VTX_CNTL`: the varyings in fours on a3xx, and in sixteens on a4xx.
+    pub const VARYING_STRIDE: Row = [bits(0x21ec, 0, 4), bits(0x21c4, 0, 3), NO, NO];
+    /// `STRIDE_IN_VPC`, which counts all locations, in the VPC and in the PC.
+    pub const STRIDES: [Row; 2] =
+        [[NO, NO, bits(0xe280, 0, 6), byte(0x9301, 0)], [NO, NO, bits(0xe384, 0, 6), byte(0x9b01, 0)]];
+    /// `GRAS_VS_CL_CNTL` and `PC_CLIP_CNTL`.
+    pub const CLIP_MASKS: [Row; 2] = [[NO, NO, byte(0xe001, 0), byte(0x8001, 0)], [NO, NO, byte(0xe389, 0), NO]];
+    pub const CULL_MASK: Row = [NO, NO, byte(0xe001, 8), byte(0x8001, 8)];
+    /// Of both kinds: `VPC_VS_CLIP_CNTL` and `PC_VS_OUT_CNTL`.
+    pub const DISTANCE_MASKS: [Row; 2] = [[NO, NO, byte(0xe29a, 0), byte(0x9101, 0)], a6xx(byte(0x9b01, 16))];
+
+    /// In the order of their links: each slot, the field for its location, and the bits that say that it is there.
+    pub static RASTERISER_INPUTS: [(u32, Row, &[Row]); 6] = [
+        // VPC_VS_LAYER_CNTL; GRAS_VS_LAYER_CNTL and PC_VS_OUT_CNTL.
+        (slot::LAYER, a6xx(byte(0x9104, 0)), &[a6xx(bit(0x809b, 0)), a6xx(bit(0x9b01, 9))]),
+        (slot::VIEWPORT, a6xx(byte(0x9104, 8)), &[a6xx(bit(0x809b, 1)), a6xx(bit(0x9b01, 10))]),
+        (slot::POSITION, vertex::POSITION, &[]),
+        // PC_PRIM_VTX_CNTL or PC_VS_OUT_CNTL, and VPC_ATTR.
+        (
+            slot::POINT_SIZE,
+            vertex::POINT_SIZE,
+            &[
+                [bit(0x21ec, 26), bit(0x21c4, 26), bit(0xe385, 11), bit(0x9b01, 8)],
+                [bit(0x2280, 9), bit(0x2140, 9), NO, NO],
+            ],
+        ),
+        // VPC_VS_CLIP_CNTL.
+        (slot::CLIP_DISTANCE, [NO, NO, byte(0xe29a, 8), byte(0x9101, 8)], &[]),
+        (slot::CLIP_DISTANCE + 1, [NO, NO, byte(0xe29a, 16), byte(0x9101, 16)], &[]),
+    ];
+}
