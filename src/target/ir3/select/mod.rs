@@ -125,7 +125,7 @@ pub fn select<'a>(shader: &Shader<'a>, job: &mut Job<'a>, result: &mut Compiled)
         return Err(cx.over_limit("the shader needs more constants than the chip has", CONSTANT_WORDS));
     }
     job.constants.report(result)?;
-    job.function.remove_dead(&mut Table::new(cx))
+    job.function.remove_dead(&mut Table::new(cx)).map(drop)
 }
 
 impl Selector<'_, '_> {
