@@ -1,5 +1,6 @@
-//! Checks the Adreno disassembler and simulator against Mesa. `scripts/check-ir3-peer` runs the checks.
+//! Checks the Adreno disassembler, simulator and encoder against Mesa. `scripts/check-ir3-peer` runs the checks.
 
+mod emitted;
 mod encodings;
 mod listing;
 mod mesa;
@@ -13,8 +14,11 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["encodings", table] => encodings::check(Path::new(table)),
         ["rules", table] => encodings::check_rules(Path::new(table)),
+        ["emitted", chip, which @ ("all" | "forms"), ref cases @ ..] => emitted::list(chip, which == "all", cases),
         ["extract", cases, folder, step] => mesa::extract(Path::new(cases), Path::new(folder), step.parse()?),
         ["mesa", cases, folder, step] => mesa::check(Path::new(cases), Path::new(folder), step.parse()?),
-        _ => bail!("usage: ir3_peer encodings|rules TABLE.tsv | ir3_peer extract|mesa CASES.jsonl FOLDER STEP"),
+        _ => bail!(
+            "usage: ir3_peer encodings|rules TABLE.tsv | emitted CHIP all|forms CASES.jsonl... | extract|mesa CASES.jsonl FOLDER STEP"
+        ),
     }
 }

@@ -58,7 +58,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
             scratch,
         },
         // A branch waits six slots for its predicate, and nothing is scheduled across it.
-        flatten_limit: 16,
+        flatten_limit: 24,
         shared_bytes: chip::MAX_SHARED_BYTES,
         addresses: if chip.is_a6xx() { Addresses::Present } else { Addresses::Absent },
         ..Capabilities::default()

@@ -14,17 +14,20 @@ use crate::arena::{BitSet, Boxed, Fixed, Result, Table, Vec};
 use crate::machine::{Function, Inst, Kind, Operand, Temp, Traits};
 
 /// The slots that are worth putting between an instruction and the `(ss)`, or the `(sy)`, that waits for it.
-const LOCAL_LATENCY: u32 = 8;
-const REMOTE_LATENCY: u32 = 24;
+const LOCAL_LATENCY: u32 = 3;
+const REMOTE_LATENCY: u32 = 64;
 /// What a `nop` costs, and what it costs to wait early, when other waves can run meanwhile.
 const NOP_COST: u32 = 4;
 const LOCAL_WAIT_COST: u32 = 1;
-const REMOTE_WAIT_COST: u32 = 3;
+const REMOTE_WAIT_COST: u32 = 9;
 /// How many ready instructions are compared at each step, and among how many words of the set they are sought.
-const CANDIDATES: u32 = 24;
+const CANDIDATES: u32 = 12;
 const SEARCHED_WORDS: u32 = 16;
+/// A block with this many fetches may use this many registers.
+const MANY_FETCHES: u32 = 4;
+const FETCH_REGISTERS: u32 = 48;
 /// Registers to leave for the gaps between vectors.
-const SLACK: u32 = 2;
+const SLACK: u32 = 1;
 
 const MEMORY: u32 = 0;
 const RESOURCES: usize = 6;
@@ -77,6 +80,9 @@ struct Scheduler<'a, 's> {
     ready: Vec<'a, u64>,
     /// The slots after the place being filled.
     slots: u32,
+    /// A fetch has its place, and nothing that waits for one has come before it yet. `(sy)` waits for all fetches, so
+    /// those that are ready should join it.
+    is_batching: bool,
 }
 
 /// Returns how many registers can be used at no cost.
@@ -95,6 +101,7 @@ pub fn schedule(function: &mut Function, occupancy: &Occupancy, ceiling: u32) ->
         nodes: Vec::new(cx),
         ready: Vec::new(cx),
         slots: 0,
+        is_batching: false,
     })?;
     // Each block ends with a marker or the `end`. The first instruction is the entry.
     let mut last = scheduler.function.insts.len().saturating_sub(1);
@@ -129,7 +136,12 @@ impl Scheduler<'_, '_> {
         for index in (0..count - 1).filter(|&index| self.nodes[index].followers == 0) {
             self.ready[index / 64] |= 1 << (index % 64);
         }
-        self.slots = 0;
+        (self.slots, self.is_batching) = (0, false);
+        // Fetches in flight hide latency as well as more waves do.
+        let fetches = self.nodes.iter().filter(|node| node.form.is_remote()).count() as u32;
+        if fetches >= MANY_FETCHES {
+            self.limit = self.limit.max(self.occupancy.step_above(FETCH_REGISTERS).min(self.ceiling));
+        }
         self.place(count - 1);
         for at in (first..last).rev() {
             let index = self.choose()?;
@@ -204,10 +216,12 @@ impl Scheduler<'_, '_> {
                 let stall = match node.due.saturating_sub(self.slots) {
                     0 => 0,
                     slots if node.form.is_arithmetic() => slots * NOP_COST,
+                    _ if node.form.is_remote() && self.is_batching => 0,
                     _ if node.form.is_remote() => REMOTE_WAIT_COST,
                     _ => LOCAL_WAIT_COST,
                 };
-                let mut cost = u64::from(stall) << 48 | u64::from(!node.depth);
+                let depth = if self.is_batching && node.form.is_remote() { u32::MAX } else { node.depth };
+                let mut cost = u64::from(stall) << 48 | u64::from(!depth);
                 if room < 4 {
                     let growth = self.growth(index);
                     if growth > room.max(0) && compared > 1 {
@@ -273,6 +287,7 @@ impl Scheduler<'_, '_> {
             let is_forwarded = node.form == Form::LoadElement && self.nodes[node.previous].form == Form::StoreElement;
             self.release(node.previous, if is_forwarded { FULL_DELAY - node.form.slack(0, 0).0 } else { 0 });
         }
+        self.is_batching |= node.form.is_remote();
         if self.pressure > self.limit {
             self.limit = self.occupancy.step_above(self.pressure).min(self.ceiling);
         }
@@ -293,6 +308,7 @@ impl Scheduler<'_, '_> {
     #[inline]
     fn release(&mut self, index: u32, latency: u32) {
         let node = &mut self.nodes[index];
+        self.is_batching &= !node.form.is_remote() || latency == 0;
         node.due = node.due.max(self.slots + latency);
         node.followers = node.followers.wrapping_sub(1);
         if node.followers == 0 {

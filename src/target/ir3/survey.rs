@@ -77,7 +77,7 @@ impl Preload {
 pub struct Survey<'a> {
     pub resources: Resources,
     pub ranges: Ranges,
-    /// Some uniform is outside the ranges.
+    /// Some uniform is outside the ranges, or indexed.
     pub loads_uniforms: bool,
     /// A bit for each [`Preload`].
     preloads: u32,
@@ -183,6 +183,7 @@ impl<'a> Survey<'a> {
         load: &Inst,
         result: &mut Compiled,
     ) -> Result {
+        self.loads_uniforms |= load.args[0].is_some();
         if self.ranges.place_of(shader, load).is_some() {
             return Ok(());
         }

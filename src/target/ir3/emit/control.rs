@@ -90,19 +90,34 @@ impl Emitter<'_, '_> {
     fn exit_loop(&mut self, at: u32) -> Result<u32> {
         let insts = &self.function.insts;
         let bits = isa::bits_of(&insts[at]);
-        // The copies for the next round are needed only if there can be one.
-        let skipped =
-            insts.slice(at + 1..insts.len()).iter().take_while(|inst| bits == JUMP && inst.kind == Kind::Move);
-        let end = at + 1 + skipped.count() as u32;
-        let Some(staying) = isa::opposite(bits).filter(|_| insts[end].kind == Kind::EndLoop) else {
+        let copies = insts.slice(at + 1..insts.len()).iter().take_while(|inst| inst.kind == Kind::Move).count() as u32;
+        let end = at + 1 + copies;
+        // A test that ends the loop is its back edge too, if the copies for the next round can go first.
+        self.function.cx.spend(copies * insts[at].uses().len() as u32 / 8)?;
+        let is_last = insts[end].kind == Kind::EndLoop
+            && (bits == JUMP || (at + 1..end).all(|copy| self.spares_exit(&insts[copy], &insts[at])));
+        let Some(staying) = isa::opposite(bits).filter(|_| is_last) else {
             self.leave(at, bits);
             self.board.merge_into(self.open.top().exit);
             return Ok(at);
         };
+        for copy in (at + 1..end).filter(|_| bits != JUMP) {
+            self.note_near_head(copy, self.board.slot);
+            self.copy(&insts[copy]);
+        }
         self.go_round(at, staying)?;
         self.board.merge_into(self.open.top().exit);
         self.finish(end);
         Ok(end)
+    }
+
+    /// Whether a copy leaves alone the values that leave the loop by `exit`.
+    fn spares_exit(&self, copy: &Inst, exit: &Inst) -> bool {
+        let (function, [to]) = (self.function, self.function.defs(copy)) else { return false };
+        // All phis are words, so two of them are in one place or apart.
+        let is_word = self.frame.locate(function, to).is_some_and(|place| !place.is_half);
+        let place = |operand: &Operand| (operand.register, operand.is(Constraints::IN_SLOT));
+        is_word && function.uses(exit).iter().all(|value| !value.is(Constraints::EDGE) || place(value) != place(to))
     }
 
     /// Waits for the predicates of the marker at `at`, and returns the word of its branch.

@@ -40,7 +40,10 @@ impl Selector<'_, '_> {
         let [a, b, c] = self.operands(inst);
         Ok(match inst.op {
             Op::FMad => self.multiply_add(a, b, c),
-            Op::FMul => self.compute(isa::MUL_F, [a, b]),
+            Op::FMul => {
+                let factors = self.order_factors(a, b);
+                self.compute(isa::MUL_F, factors)
+            }
             Op::FAdd => self.sum(inst),
             Op::FNeg => self.modified(a, NEGATE),
             Op::FAbs => self.modified(a, ABSOLUTE),
@@ -81,9 +84,8 @@ impl Selector<'_, '_> {
 
     #[inline]
     pub(super) fn multiply_add(&mut self, a: Operand, b: Operand, c: Operand) -> Operand {
-        // Only the first factor can be read through a0.x.
-        let sources = if self.address.is_some() && self.is_relative(b) { [b, a, c] } else { [a, b, c] };
-        self.compute(isa::MAD_F32, sources)
+        let [a, b] = self.order_factors(a, b);
+        self.compute(isa::MAD_F32, [a, b, c])
     }
 
     /// The factors of `value`, if it is a product that a multiply-add can take over at no cost, and how much that saves.

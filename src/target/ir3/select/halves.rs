@@ -172,7 +172,10 @@ impl Selector<'_, '_> {
             Op::UShr | Op::And | Op::Or | Op::Xor | Op::UMin | Op::UMax
                 if operation.op != Op::UShr || is_short_shift =>
             {
-                self.widened_from(self.values[operation.args[0]], Type::U16, Type::U32)?;
+                operation
+                    .args
+                    .iter()
+                    .find_map(|&value| self.widened_from(self.operand(value), Type::U16, Type::U32))?;
                 (integers::direct(operation.op)?, false)
             }
             _ => return None,

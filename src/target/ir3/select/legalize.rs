@@ -88,7 +88,7 @@ impl Selector<'_, '_> {
         };
         for (index, source) in sources.iter_mut().enumerate().filter(|(index, _)| ported >> index & 1 != 0) {
             if victim == Some(index) {
-                *source = self.register(source.without(MODIFIERS)).with(source.constraints & MODIFIERS);
+                *source = self.load_plain(*source);
             } else if let Some(value) = source.bits() {
                 *source = self.literal(value).unwrap_or_else(|| self.register(*source));
             }
@@ -108,28 +108,45 @@ impl Selector<'_, '_> {
         )
     }
 
-    /// Lets one source read `c<a0.x + n>` in place of the move that did, if a0.x is still the same. Returns a0.x.
+    /// Lets sources read `c<a0.x + n>` in place of the moves that did, if a0.x is still the same. Returns a0.x.
     #[inline]
     fn fold_relative(&self, form: Form, sources: &mut [Operand; 4], count: usize) -> Option<Operand> {
         let (_, a0) = self.address.filter(|_| self.chip.is_a6xx() && form != Form::Function)?;
         let is_ported = |source: &Operand| source.is_constant_word() || self.file_of(*source) == Some(SHARED_FILE);
-        if sources.iter().take(count).any(is_ported) {
-            return None;
+        let (mut is_port_free, mut folded) = (!sources.iter().take(count).any(is_ported), None);
+        for (index, source) in sources.iter_mut().take(count).enumerate() {
+            if let Some(word) =
+                self.relative(*source).filter(|_| if form == Form::Binary { is_port_free } else { index != 1 })
+            {
+                (*source, is_port_free, folded) = (word.with(source.constraints & MODIFIERS), false, Some(a0));
+            }
         }
-        sources.iter_mut().take(count).enumerate().find_map(|(index, source)| {
-            let load = self.function.insts.get(self.temps[source.temp()?].position)?;
-            let &[word, address] = self.function.uses(load) else { return None };
-            (Form::of(load) == Form::Move && address == a0 && (form == Form::Binary || index != 1)).then(|| {
-                *source = word.with(source.constraints & MODIFIERS);
-                a0
-            })
-        })
+        folded
     }
 
-    /// Whether `operand` was read through the index that a0.x holds now.
-    pub(super) fn is_relative(&self, operand: Operand) -> bool {
-        let load = operand.temp().and_then(|temp| self.function.insts.get(self.temps[temp].position));
-        self.address.zip(load).is_some_and(|((_, a0), load)| self.function.uses(load).last() == Some(&a0))
+    /// The constant that `operand` was read from, if that was through the index that a0.x holds now.
+    fn relative(&self, operand: Operand) -> Option<Operand> {
+        let load = self.function.insts.get(self.temps[operand.temp()?].position)?;
+        let &[word, a0] = self.function.uses(load) else { return None };
+        (word.register == RELATIVE_CONSTANT && a0 == self.address?.1).then_some(word)
+    }
+
+    /// Puts a factor that could be read through a0.x first, where it can. The other then needs a register.
+    #[inline]
+    pub(super) fn order_factors(&mut self, a: Operand, b: Operand) -> [Operand; 2] {
+        if self.address.is_none() || !self.chip.is_a6xx() {
+            return [a, b];
+        }
+        let [first, second] = if self.relative(b).is_some() { [b, a] } else { [a, b] };
+        if self.relative(first).is_some() && second.is_constant_word() && self.worth_loading(second).1 > 1 {
+            return [first, self.load_plain(second)];
+        }
+        [first, second]
+    }
+
+    /// `source` in a register, with its modifiers left to the user.
+    fn load_plain(&mut self, source: Operand) -> Operand {
+        self.register(source.without(MODIFIERS)).with(source.constraints & MODIFIERS)
     }
 
     pub(super) fn has_room_for_literals(&self) -> bool {

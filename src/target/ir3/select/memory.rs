@@ -3,6 +3,7 @@
 use super::super::isa::memory::{self, Atomic, OFFSET_REACH};
 use super::super::isa::{self, Form, at};
 use super::super::operand::*;
+use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::arena::{Fixed, Result};
 use crate::ir::{self, AtomicOp, Op, OpSet, Value};
@@ -16,6 +17,8 @@ const GROUPED: OpSet = {
 /// `c<a0.x + n>` has ten bits and a sign for n.
 const RELATIVE_REACH: u32 = 512;
 const VEC4_BYTES: u32 = 16;
+/// Uniforms are grouped by this many, since a matrix is read in any order.
+const MATRIX_WORDS: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -64,10 +67,16 @@ impl Selector<'_, '_> {
             return Ok(());
         }
         self.groups.find(shader, |_, inst| match inst.op {
-            Op::LoadUniform if ranges.place_of(shader, inst).is_some() => 0,
+            Op::LoadUniform if ranges.place_of(shader, inst).is_some() => {
+                if inst.args[0].is_some() {
+                    MATRIX_WORDS
+                } else {
+                    0
+                }
+            }
             Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.args[0]) < VEC4_BYTES => 1,
-            // A matrix is read in any order, and taken a vec4 at a time.
-            Op::LoadUniform if is_a6xx => 16,
+
+            Op::LoadUniform if is_a6xx => MATRIX_WORDS,
             _ => 4,
         })
     }
@@ -79,14 +88,22 @@ impl Selector<'_, '_> {
             self.popularity[word] = self.shader.analysis.uses[self.at];
             return Ok(indexed(CONSTANT_FILE, word));
         }
+        // The whole group is read while a0.x has its index, so that two arrays do not take turns word by word.
+        let group = *self.groups.of(self.at);
+        if group.anchor == self.at {
+            let first = word.saturating_sub((load.imm - group.offset) / 4);
+            (first..first + group.words).for_each(|word| _ = self.indexed_uniform(load.args[0], word));
+        }
         Ok(self.indexed_uniform(load.args[0], word))
     }
 
     #[inline(never)]
     fn indexed_uniform(&mut self, address: Value, word: u32) -> Operand {
-        let index = self.scaled(address, 2, word - word % RELATIVE_REACH);
-        let a0 = self.address(index);
-        self.pure(Form::Move, isa::MOV, WORD, &[indexed(RELATIVE_CONSTANT, word % RELATIVE_REACH), a0])
+        self.once(self.values[address], Derived::Uniform(word), |this| {
+            let index = this.scaled(address, 2, word - word % RELATIVE_REACH);
+            let a0 = this.address(index);
+            this.pure(Form::Move, isa::MOV, WORD, &[indexed(RELATIVE_CONSTANT, word % RELATIVE_REACH), a0])
+        })
     }
 
     pub(super) fn atomic_data(&self, operation: AtomicOp, value: Value, comparand: Value) -> Words {

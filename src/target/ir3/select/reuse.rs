@@ -19,6 +19,8 @@ pub enum Derived {
     Shifted(u32),
     Plus(u32),
     AtMost(u32),
+    /// This word of the constant file, with the operand as the address.
+    Uniform(u32),
     /// As a member of a vector of constants, which this number sums up.
     Member(u32),
 }
@@ -34,6 +36,7 @@ pub struct Made {
 fn place_of(source: Operand, how: Derived) -> u32 {
     let salt = match how {
         Derived::Copy if source.register == CONSTANT_FILE => return source.value % PLACES,
+        Derived::Uniform(word) => return word.wrapping_add(source.value.wrapping_mul(16)) % PLACES,
         Derived::Copy => 0,
         Derived::Half | Derived::Angle => 1,
         Derived::Shifted(number) | Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) => number,

@@ -1,0 +1,67 @@
+//! Delay slots are filled, fetches overlap, and what is left is encoded compactly.
+
+use super::*;
+
+#[test]
+fn independent_chains_fill_each_others_delays() {
+    let rows = (0..4).map(|row| format!("DP4 OUT[1].{}, IN[1], CONST[0][{row}]\n", &"xyzw"[row..=row]));
+    let binary = compile(Target::A630, &vertex(&rows.collect::<String>()));
+    assert_eq!(binary.result.statistics.instructions, 16 + 1, "{}", listing_of(&binary));
+}
+
+#[test]
+fn delays_ride_on_their_instruction_on_a6xx_only() {
+    let text = vertex("MUL TEMP[0].x, IN[1].x, IN[1].y\nMAX OUT[1].x, TEMP[0].x, IN[1].x\nMOV OUT[1].yzw, IN[1]");
+    assert!(listing(&text).contains("(nop"), "{}", listing(&text));
+    let older = listing_of(&compile(Target::A530, &text));
+    assert!(older.contains("nop") && !older.contains("(nop"), "{older}");
+}
+
+#[test]
+fn neighbouring_components_are_one_repeated_instruction() {
+    let text = vertex("MUL OUT[1], IN[1], CONST[0][1]");
+    for &target in ADRENO {
+        let binary = compile(target, &text);
+        assert!(listing_of(&binary).starts_with("(rpt3)mul.f"), "{}", listing_of(&binary));
+        assert_eq!((binary.result.summary.code_bytes, binary.result.statistics.instructions), (16, 5));
+    }
+}
+
+#[test]
+fn samples_go_out_together_and_are_waited_for_once() {
+    let taps = ["xyxy", "yzyz", "zwzw", "wxwx"].map(|place| {
+        format!("MUL TEMP[0], IN[0].{place}, IN[1]\nTEX TEMP[1], TEMP[0], SAMP[0], 2D\nMAX TEMP[2], TEMP[2], TEMP[1]\n")
+    });
+    let code = listing(&fragment(&format!("MOV TEMP[2], CONST[0][0]\n{}MOV OUT[0], TEMP[2]", taps.concat())));
+    assert_eq!((count(&code, "sam "), code.matches("(sy)").count()), (4, 1), "{code}");
+}
+
+#[test]
+fn only_a_divergent_branch_has_a_join_point() {
+    let branching = |condition| {
+        listing(&fragment(&format!("MOV OUT[0], IN[1]\nIF {condition}\nTEX OUT[0], IN[0], SAMP[0], 2D\nENDIF")))
+    };
+    assert_eq!(count(&branching("CONST[0][0].x"), "(jp)"), 0);
+    let divergent = branching("IN[1].x");
+    assert_eq!((count(&divergent, "(jp)"), count(&divergent, "jump")), (1, 0), "{divergent}");
+}
+
+#[test]
+fn varyings_are_freed_before_a_discard() {
+    let text = fragment("KILL_IF IN[0].x\nMOV OUT[0], IN[1]");
+    for &target in ADRENO {
+        let code = listing_of(&compile(target, &text));
+        assert!(code.find("(ei)").unwrap() < code.find("kill").unwrap(), "{code}");
+    }
+}
+
+#[test]
+fn two_comparisons_share_a_branch_on_a6xx() {
+    let text = fragment(
+        "FSLT TEMP[0], IN[1], IN[0]\nAND TEMP[0].x, TEMP[0].x, TEMP[0].y\nMOV OUT[0], IN[0]
+         UIF TEMP[0].x\nTEX OUT[0], IN[0].yxyx, SAMP[0], 2D\nENDIF",
+    );
+    assert_eq!(count(&listing(&text), "brao !p0"), 1, "{}", listing(&text));
+    check_on(ADRENO, &text, paints([0.5, 0.75, 0.0, 0.0], [5.0, 6.0, 7.0, 8.0]));
+    check_on(ADRENO, &text, paints([0.5, -1.0, 0.0, 0.0], [0.5, -1.0, 0.0, 0.0]));
+}
