@@ -50,6 +50,12 @@ fn arithmetic_reads_constants_through_a0_on_a6xx_only() {
 }
 
 #[test]
+fn an_instruction_that_reads_through_a0_is_not_taken_for_the_constant() {
+    let text = vertex("UARL ADDR[0].x, IN[1].x\nNOT TEMP[0], CONST[0][ADDR[0].x]\nUMIN OUT[1], TEMP[0], IN[1].y");
+    check_on(ADRENO, &text, turns([1, !5, 0, 0], &(0..64).collect::<Vec<_>>(), [!5, !5, !6, !7]));
+}
+
+#[test]
 fn two_indices_take_turns_in_a0() {
     let text = vertex(
         "UARL ADDR[0].x, IN[1].x\nUARL ADDR[1].x, IN[1].y\nUADD OUT[1], CONST[0][ADDR[0].x], CONST[0][ADDR[1].x].wzyx",

@@ -128,7 +128,7 @@ impl Selector<'_, '_> {
     fn relative(&self, operand: Operand) -> Option<Operand> {
         let load = self.function.insts.get(self.temps[operand.temp()?].position)?;
         let &[word, a0] = self.function.uses(load) else { return None };
-        (word.register == RELATIVE_CONSTANT && a0 == self.address?.1).then_some(word)
+        (isa::bits_of(load) == isa::MOV && word.register == RELATIVE_CONSTANT && a0 == self.address?.1).then_some(word)
     }
 
     /// Puts a factor that could be read through a0.x first, where it can. The other then needs a register.
