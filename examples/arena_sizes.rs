@@ -8,7 +8,7 @@ use kshade::sim::case::Case;
 use kshade::sim::check::Engine;
 use kshade::{Compiled, ErrorCode, Request, Source, suggested_arena_bytes, usual_arena_bytes};
 
-/// At most one shader in so many may need a second try.
+/// At most one shader in so many may compile only at the second try.
 const SHADERS_PER_RETRY: usize = 1000;
 
 fn gather(folder: &str) -> Result<Vec<(String, Vec<u8>)>> {
@@ -47,7 +47,7 @@ fn main() -> Result<()> {
             let is_short = outcome.is_err_and(|error| error.code == ErrorCode::ArenaTooSmall);
             ensure!(!is_short, "{name} needs more than the suggested {suggested} bytes on {target}");
             let peak = result.statistics.arena_bytes as usize;
-            retries += usize::from(peak > usual_arena_bytes(bytes.len()));
+            retries += usize::from(outcome.is_ok() && peak > usual_arena_bytes(bytes.len()));
             share = share.max(peak as f64 / suggested as f64);
             peaks.push(peak);
         }

@@ -1619,14 +1619,14 @@ kshade_error_code kshade_compile(const struct kshade_request *request,
                                struct kshade_result *result);
 
 /**
- * An arena for a first try, from the bytes of the source and of any previous stage. It serves unless inlining
- * multiplies the shader many times over.
+ * An arena for a first try, from the bytes of the source and of any previous stage. It serves unless the shader
+ * grows many times over: by inlining, or by a long array on a chip without scratch memory.
  */
 size_t kshade_usual_arena_bytes(size_t source_bytes);
 
 /**
- * An arena that has served every shader tried, on every target. It adds up to 12 MiB for inlining. No length bounds
- * what that can make of a hostile shader, so even this can be too small, which is an error like any other.
+ * An arena that has served every shader tried, on every target. It adds up to 12 MiB for such growth. No length
+ * bounds that of a hostile shader, so even this can be too small, which is an error like any other.
  */
 size_t kshade_suggested_arena_bytes(size_t source_bytes);
 

@@ -1,7 +1,8 @@
 //! How large an arena to lend, from the length of the source. With a previous stage, add the two lengths. The figures
 //! come from `examples/arena_sizes.rs`, with room to spare.
 
-/// An arena for a first try. It serves unless inlining multiplies the shader many times over.
+/// An arena for a first try. It serves unless the shader grows many times over: by inlining, or by a long array on a
+/// chip without scratch memory.
 ///
 /// ```
 /// # use kshade::{Compiled, ErrorCode, Request, Source, Target};
@@ -20,8 +21,8 @@ pub const fn usual_arena_bytes(source_bytes: usize) -> usize {
     source_bytes.saturating_mul(48).saturating_add(96 << 10)
 }
 
-/// An arena that has served every shader tried, on every target. It adds up to 12 MiB for inlining. No length bounds
-/// what that can make of a hostile shader, so even this can be too small, which is an error like any other.
+/// An arena that has served every shader tried, on every target. It adds up to 12 MiB for such growth. No length
+/// bounds that of a hostile shader, so even this can be too small, which is an error like any other.
 pub const fn suggested_arena_bytes(source_bytes: usize) -> usize {
     let inlined = if source_bytes < 6 << 10 { source_bytes << 11 } else { 12 << 20 };
     usual_arena_bytes(source_bytes).saturating_add(inlined)

@@ -84,15 +84,15 @@ pub unsafe extern "C" fn kshade_compile(
     unsafe { compile(request, arena, arena_bytes, output, output_bytes, result, None) }
 }
 
-/// An arena for a first try, from the bytes of the source and of any previous stage. It serves unless inlining
-/// multiplies the shader many times over.
+/// An arena for a first try, from the bytes of the source and of any previous stage. It serves unless the shader
+/// grows many times over: by inlining, or by a long array on a chip without scratch memory.
 #[unsafe(no_mangle)]
 pub extern "C" fn kshade_usual_arena_bytes(source_bytes: usize) -> usize {
     crate::usual_arena_bytes(source_bytes)
 }
 
-/// An arena that has served every shader tried, on every target. It adds up to 12 MiB for inlining. No length bounds
-/// what that can make of a hostile shader, so even this can be too small, which is an error like any other.
+/// An arena that has served every shader tried, on every target. It adds up to 12 MiB for such growth. No length
+/// bounds that of a hostile shader, so even this can be too small, which is an error like any other.
 #[unsafe(no_mangle)]
 pub extern "C" fn kshade_suggested_arena_bytes(source_bytes: usize) -> usize {
     crate::suggested_arena_bytes(source_bytes)
