@@ -69,8 +69,7 @@ fn pipeline<'a>(
     observer: &mut impl Observer,
 ) -> arena::Result {
     request.validate(cx)?;
-    let capabilities = target::capabilities(cx, request)?.within(&request.grants);
-    let shader = &mut *Boxed::new(cx, || Shader::new(cx, capabilities))?;
+    let shader = &mut *empty_shader(cx, request)?;
     translate(shader, &request.source, &request.state, request, observer)?;
     let mut previous = translate_previous(shader, request)?;
     target::lower(shader, previous.as_deref_mut(), request, result, observer)?;
@@ -80,6 +79,13 @@ fn pipeline<'a>(
     (summary.target, summary.stage) = (request.target, interface.stage);
     (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
     target::generate(shader, request, output, result, observer)
+}
+
+/// Out of line, like much here, because the pipeline's frame lies under every other.
+#[inline(never)]
+fn empty_shader<'a>(cx: &'a Context<'a>, request: &Request) -> arena::Result<Boxed<'a, Shader<'a>>> {
+    let capabilities = target::capabilities(cx, request)?.within(&request.grants);
+    Boxed::new(cx, || Shader::new(cx, capabilities))
 }
 
 /// Runs the front end, and makes the shader end if the request demands that.
@@ -106,7 +112,7 @@ fn translate_previous<'a>(control: &Shader<'a>, request: &Request) -> arena::Res
     let (cx, Some(source)) = (control.cx, &request.previous) else { return Ok(None) };
     // The mask and the clip planes are for later stages.
     let state = State { flags: request.state.flags & !state_flag::LINKED, clip_planes: 0, ..request.state };
-    let mut vertex = Boxed::new(cx, || Shader::new(cx, control.capabilities))?;
+    let mut vertex = empty_shader(cx, request)?;
     translate(&mut vertex, source, &state, request, &mut ())?;
     if (vertex.interface.stage, control.interface.stage) != (Stage::Vertex, Stage::TessControl) {
         return Err(

@@ -31,6 +31,7 @@ pub(super) struct Memory<'a> {
     borrow: PhantomData<&'a mut [MaybeUninit<u8>]>,
 }
 
+#[inline(always)]
 fn block_size(bytes: usize) -> Option<u32> {
     u32::try_from(bytes.checked_next_multiple_of(GRAIN)?).ok()
 }

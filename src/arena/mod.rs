@@ -1,7 +1,7 @@
 //! What one compilation may use: the caller's memory, a work budget, and one place for an error.
 //!
 //! The core may not panic, yet its passes should read like ordinary Rust. So failure is sticky. A full arena or a
-//! stray index records an error in the [`Context`] and hands back a harmless stand-in, and the next
+//! stray index records an error in the [`Context`] and hands back a harmless stand-in, and soon
 //! [`Context::spend`] returns `Err`. Every loop spends, so a failed compilation ends promptly.
 
 mod bits;
@@ -29,11 +29,22 @@ use core::cell::Cell;
 use core::mem::MaybeUninit;
 use memory::Memory;
 
+const STRAY_INDEX: Error = Error {
+    code: ErrorCode::Internal,
+    cause: "an index is outside its table",
+    subject: Subject::None,
+    number: 0,
+    position: Position { word: 0, line: 0, column: 0 },
+};
+
 /// The resources of one compilation. Every container borrows it.
+#[repr(C)]
 pub struct Context<'a> {
-    memory: Memory<'a>,
-    budget: Budget<'a>,
+    /// Counts as an error. It does not interrupt the budget, so `spend` may go on until the next poll.
+    index_strayed: Cell<bool>,
     position: Cell<Position>,
+    budget: Budget<'a>,
+    memory: Memory<'a>,
     error: Cell<Option<Error>>,
 }
 
@@ -45,6 +56,7 @@ impl<'a> Context<'a> {
             budget: Budget::new(budget, poll),
             position: Cell::default(),
             error: Cell::new(None),
+            index_strayed: Cell::new(false),
         }
     }
 
@@ -63,7 +75,7 @@ impl<'a> Context<'a> {
 
     /// Reports any failure so far.
     pub fn check(&self) -> Result {
-        if self.error.get().is_some() { Err(Failed) } else { Ok(()) }
+        if self.index_strayed.get() || self.error.get().is_some() { Err(Failed) } else { Ok(()) }
     }
 
     /// Sets the place in the source that later errors name.
@@ -77,10 +89,10 @@ impl<'a> Context<'a> {
     #[cold]
     #[inline(never)]
     pub fn fail_on(&self, code: ErrorCode, cause: &'static str, subject: Subject, number: u32) -> Failed {
-        if self.error.get().is_none() {
+        if self.check().is_ok() {
             self.error.set(Some(Error { code, cause, subject, number, position: self.position.get() }));
-            self.budget.interrupt();
         }
+        self.budget.interrupt();
         Failed
     }
 
@@ -111,7 +123,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn error(&self) -> Option<Error> {
-        self.error.get()
+        self.error.get().or(self.index_strayed.get().then_some(STRAY_INDEX))
     }
 
     /// The smallest arena, at this alignment, that would have served so far.

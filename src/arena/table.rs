@@ -4,6 +4,8 @@
 use super::memory::GRAIN;
 use super::{Context, ErrorCode, Result};
 use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
+use core::num::NonZero;
 use core::ops::{Deref, DerefMut, Index, IndexMut, Range};
 use core::ptr::NonNull;
 
@@ -71,7 +73,18 @@ struct Block<'a> {
 impl<'a> Block<'a> {
     fn empty<T>(cx: &'a Context<'a>) -> Self {
         const { assert!(align_of::<T>() <= GRAIN && size_of::<T>() != 0) };
-        Self { cx, start: NonNull::<T>::dangling().cast(), bytes: 0 }
+        Self { cx, start: NonNull::without_provenance(const { NonZero::new(GRAIN).unwrap() }), bytes: 0 }
+    }
+
+    /// The fields of a new block. They come back in registers, so a struct of many tables is built without a copy of
+    /// each on the stack. A failure is recorded, and leaves the block empty.
+    #[inline(never)]
+    fn allocate(cx: &'a Context<'a>, bytes: u64) -> (NonNull<u8>, u32) {
+        let mut block = ManuallyDrop::new(Self::empty::<u8>(cx));
+        if bytes != 0 {
+            let _ = block.grow(bytes);
+        }
+        (block.start, block.bytes)
     }
 
     #[inline(never)]
@@ -85,21 +98,30 @@ impl<'a> Block<'a> {
         Ok(())
     }
 
+    /// Grows by half at least, so that pushing takes constant time on average.
+    #[cold]
+    #[inline(never)]
+    fn grow_ahead(&mut self, needed: u64, element_bytes: u32) -> Result {
+        let held = u64::from(self.bytes);
+        self.grow(needed.max(held + held / 2 + 8 * u64::from(element_bytes)))
+    }
+
     fn shrink(&mut self, bytes: u32) {
         // SAFETY: `start` and `bytes` always describe this block.
         unsafe { self.cx.memory.release(self.start, self.bytes as usize, bytes as usize) };
         self.bytes = bytes;
     }
 
-    #[cold]
-    #[inline(never)]
+    /// Only a flag is set. A call here, however cold, would make every function that indexes save its registers.
+    #[inline(always)]
     fn stray_index(&self) {
-        self.cx.internal("an index is outside its table");
+        core::hint::cold_path();
+        self.cx.index_strayed.set(true);
     }
 }
 
 impl Drop for Block<'_> {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
         if self.bytes != 0 {
             self.shrink(0);
@@ -120,16 +142,16 @@ pub type Vec<'a, V> = Table<'a, u32, V>;
 impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     const ELEMENT_BYTES: u64 = size_of::<V>() as u64;
 
+    #[inline(always)]
     pub fn new(cx: &'a Context<'a>) -> Self {
         Self { block: Block::empty::<V>(cx), len: 0, spare: V::default(), key: PhantomData }
     }
 
+    #[inline(always)]
     pub fn with_capacity(cx: &'a Context<'a>, capacity: u32) -> Self {
+        let (start, bytes) = Block::allocate(cx, u64::from(capacity) * Self::ELEMENT_BYTES);
         let mut table = Self::new(cx);
-        if capacity != 0 {
-            // A failure is recorded, and the table is still usable.
-            let _ = table.block.grow(u64::from(capacity) * Self::ELEMENT_BYTES);
-        }
+        (table.block.start, table.block.bytes) = (start, bytes);
         table
     }
 
@@ -158,8 +180,8 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
 
     #[inline]
     fn reserve(&mut self, len: u64) -> Result {
-        let (needed, held) = (len * Self::ELEMENT_BYTES, u64::from(self.block.bytes));
-        if needed <= held { Ok(()) } else { self.block.grow(needed.max(held + held / 2 + 8 * Self::ELEMENT_BYTES)) }
+        let needed = len * Self::ELEMENT_BYTES;
+        if needed <= self.block.bytes.into() { Ok(()) } else { self.block.grow_ahead(needed, size_of::<V>() as u32) }
     }
 
     #[inline]
@@ -238,7 +260,7 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
         (**self).get_mut(key.index() as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slice(&self, range: Range<u32>) -> &[V] {
         (**self).get(range.start as usize..range.end as usize).unwrap_or_else(|| {
             self.block.stray_index();
@@ -273,10 +295,12 @@ impl<K, V> DerefMut for Table<'_, K, V> {
     }
 }
 
+// Indexing is so common that its checks are a twentieth of the object, unless a build for size shares them.
 impl<K: Key, V: Copy + Default> Index<K> for Table<'_, K, V> {
     type Output = V;
 
-    #[inline]
+    #[cfg_attr(kshade_small, inline(never))]
+    #[cfg_attr(not(kshade_small), inline)]
     fn index(&self, key: K) -> &V {
         self.get(key).unwrap_or_else(|| {
             self.block.stray_index();
@@ -286,7 +310,8 @@ impl<K: Key, V: Copy + Default> Index<K> for Table<'_, K, V> {
 }
 
 impl<K: Key, V: Copy + Default> IndexMut<K> for Table<'_, K, V> {
-    #[inline]
+    #[cfg_attr(kshade_small, inline(never))]
+    #[cfg_attr(not(kshade_small), inline)]
     fn index_mut(&mut self, key: K) -> &mut V {
         if key.index() < self.len {
             // SAFETY: the index was just checked.

@@ -182,6 +182,7 @@ fn invalid_request(cause: Refusal) -> Error {
 
 impl CError {
     /// The cause must be zero beforehand.
+    #[inline(never)]
     fn set(&mut self, error: &Error) {
         (self.code, self.subject, self.number, self.position) =
             (error.code, error.subject, error.number, error.position);

@@ -30,6 +30,7 @@ struct Scope {
     outer_loop: Value,
 }
 
+#[repr(C)]
 pub struct Builder<'a, 'i> {
     pub cx: &'a Context<'a>,
     pub capabilities: &'i Capabilities,

@@ -69,13 +69,14 @@ impl<'a> Analysis<'a> {
 }
 
 /// One shader on its way through the compiler.
+#[repr(C)]
 pub struct Shader<'a> {
     pub cx: &'a Context<'a>,
-    pub capabilities: Capabilities,
-    pub interface: Interface<'a>,
     pub program: Program<'a>,
     /// Valid after [`optimize`].
     pub analysis: Analysis<'a>,
+    pub capabilities: Capabilities,
+    pub interface: Interface<'a>,
 }
 
 impl<'a> Shader<'a> {

@@ -13,6 +13,7 @@ const ARRAY_LEVEL: u16 = 0;
 /// How many slots a spill may search, on average. Up to twice this many, it always finds the lowest free one.
 const SLOTS_SEARCHED: u32 = 64;
 
+#[repr(C)]
 pub(super) struct Allocator<'a, 's> {
     pub cx: &'a Context<'a>,
     pub function: &'s mut Function<'a>,

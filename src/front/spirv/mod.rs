@@ -57,15 +57,12 @@ use switch::{Case, Switch};
 use types::{Member, TypeId, TypeInfo};
 use words::{Instruction, Module};
 
+#[repr(C)]
 struct Translator<'a, 'i, 't> {
     cx: &'a Context<'a>,
     b: &'t mut Builder<'a, 'i>,
-    source: &'t Source<'t>,
-    state: &'t State,
-    module: Module<'t>,
     /// The instruction being translated.
     inst: Instruction<'t>,
-    entry: EntryPoint,
 
     ids: Vec<'a, Definition>,
     annotations: Vec<'a, Annotation>,
@@ -80,6 +77,10 @@ struct Translator<'a, 'i, 't> {
     /// Those of this block. One from outside may be outside a loop, where it is cheaper than its factors are here.
     products: Vec<'a, matrices::Product>,
 
+    source: &'t Source<'t>,
+    state: &'t State,
+    module: Module<'t>,
+    entry: EntryPoint,
     outputs: Vec<'a, interface::Output>,
     written_outputs: BitSet<'a, VariableId>,
     /// How many clip distances come before the cull distances, among the inputs and among the outputs.

@@ -36,6 +36,7 @@ struct Assignment {
     before: Value,
 }
 
+#[repr(C)]
 pub(crate) struct Rebuild<'a, 'i> {
     pub b: Boxed<'a, Builder<'a, 'i>>,
     pub old: &'i Program<'a>,

@@ -77,7 +77,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
 /// What the steps of the back end learn and pass on.
 struct Job<'a> {
     chip: Chip,
-    survey: Survey,
+    survey: Boxed<'a, Survey>,
     entry: Entry<'a>,
     function: Function<'a>,
     frame: Frame,
@@ -93,9 +93,10 @@ pub fn generate<'a>(
     observer: &mut impl Observer,
 ) -> Result {
     let (cx, chip) = (shader.cx, Chip::new(shader.cx, request)?);
+    let survey = Boxed::new(cx, Survey::default)?;
     let job = &mut *Boxed::new(cx, || Job {
         chip,
-        survey: Survey::default(),
+        survey,
         entry: Entry::new(cx),
         function: Function::new(cx, shader.analysis.uses.iter().filter(|&&uses| uses != 0).count() as u32 * 5 / 4),
         frame: Frame::default(),

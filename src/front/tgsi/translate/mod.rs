@@ -22,6 +22,7 @@ use crate::ir::{Builder, Flow, Value, VariableId};
 /// An instruction's result, by channel.
 type Channels = Fixed<Value, 4>;
 
+#[repr(C)]
 struct Translator<'a, 'i, 't> {
     cx: &'a Context<'a>,
     b: &'t mut Builder<'a, 'i>,

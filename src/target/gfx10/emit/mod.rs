@@ -38,6 +38,7 @@ struct Pending {
     hazards: Hazards,
 }
 
+#[repr(C)]
 struct Emitter<'a, 'e> {
     chip: &'e Chip,
     survey: &'e Survey,
@@ -47,7 +48,7 @@ struct Emitter<'a, 'e> {
     words: &'e mut Vec<'a, u32>,
     instructions: u32,
     pending: Pending,
-    labels: Labels<'a>,
+    labels: Boxed<'a, Labels<'a>>,
     constructs: Vec<'a, control::Construct>,
     /// Where a wave goes once all its pixels are discarded.
     all_discarded: Label,
@@ -58,6 +59,7 @@ pub fn emit(job: &mut Job, request: &Request, result: &mut Compiled) -> Result {
     let cx = job.function.cx;
     control::link_markers(&mut job.function)?;
     job.words = Vec::with_capacity(cx, job.function.insts.len() * 2 + (PREFETCH_BYTES + CACHE_LINE_BYTES) / 4);
+    let labels = Boxed::new(cx, || Labels::new(cx, request.grants.branch_range))?;
     let mut emitter = Boxed::new(cx, || Emitter {
         chip: &job.chip,
         survey: &job.survey,
@@ -67,7 +69,7 @@ pub fn emit(job: &mut Job, request: &Request, result: &mut Compiled) -> Result {
         words: &mut job.words,
         instructions: 0,
         pending: Pending::default(),
-        labels: Labels::new(cx, request.grants.branch_range),
+        labels,
         constructs: Vec::new(cx),
         all_discarded: Label::NONE,
     })?;

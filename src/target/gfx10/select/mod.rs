@@ -48,6 +48,7 @@ enum M0Holds {
     Index(Value),
 }
 
+#[repr(C)]
 struct Selector<'a, 's> {
     shader: &'s Shader<'a>,
     state: &'s State,

@@ -12,6 +12,7 @@ use crate::target::edges::live_phis;
 const ALWAYS: u64 = 0;
 
 impl Selector<'_, '_> {
+    #[inline(never)]
     pub(super) fn control(&mut self, inst: &ir::Inst) -> Result<Operand> {
         use ir::Op::*;
         match inst.op {

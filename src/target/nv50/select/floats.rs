@@ -27,6 +27,7 @@ impl Selector<'_, '_> {
         inst.args.map(|value| self.values.get(value).copied().unwrap_or_default())
     }
 
+    #[inline(never)]
     pub(super) fn float(&mut self, inst: &ir::Inst) -> Result<Operand> {
         use ir::Op::*;
         let [a, b, c] = self.operands(inst);
@@ -155,6 +156,7 @@ impl Selector<'_, '_> {
         Ok(self.compute(Op::Quad, quad::bits(direction, lanes), [source, source]))
     }
 
+    #[inline(never)]
     pub(super) fn choose(&mut self, inst: &ir::Inst) -> Operand {
         let [mut condition, mut then, mut otherwise] = self.operands(inst);
         let comparison = &self.program[inst.args[0]];

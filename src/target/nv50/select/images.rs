@@ -102,6 +102,7 @@ impl Selector<'_, '_> {
         [self.step(Op::IAdd, 0, [low, high]), row]
     }
 
+    #[inline(never)]
     fn texture_size(&mut self, access: &Access) -> Words {
         let mut size = self.query_size(access, self.argument(access, ImageOperands::LOD), access.mask);
         if access.form.multisampled {
@@ -112,6 +113,7 @@ impl Selector<'_, '_> {
         size
     }
 
+    #[inline(never)]
     fn fetch(&mut self, access: &Access) -> Words {
         let mut arguments = Arguments::default();
         (0..access.axes()).for_each(|axis| arguments.push(self.argument(access, ImageOperands::COORDINATE + axis)));
@@ -129,6 +131,7 @@ impl Selector<'_, '_> {
         self.texture(Op::Texture, texture::FETCH | access.slots, &arguments, access.mask)
     }
 
+    #[inline(never)]
     fn storage_size(&mut self, access: &Access) -> Words {
         let mut size = Fixed([0, 1, 2, 2].map(|axis| self.property(access.image, SupplyKind::ImageSize, axis)));
         if access.form.dim == Dim::D1 {
@@ -167,6 +170,7 @@ impl Selector<'_, '_> {
         Global { slot: access.image.slot, address, guard: self.guard_on_last() }
     }
 
+    #[inline(never)]
     fn storage_access(&mut self, access: &Access) -> Result<Words> {
         let data = [0, 1, 2, 3].map(|index| self.argument(access, ImageOperands::DATA + index));
         let place = self.texel_place(access);

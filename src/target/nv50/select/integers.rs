@@ -23,6 +23,7 @@ struct Accumulator {
 const NOTHING: Accumulator = Accumulator { total: Operand::NONE, sign: Constraints::empty() };
 
 impl Selector<'_, '_> {
+    #[inline(never)]
     pub(super) fn integer(&mut self, inst: &ir::Inst) -> Result<Operand> {
         use ir::Op::*;
         let [a, b, _] = self.operands(inst);

@@ -20,6 +20,7 @@ const WARP_LANES_LOG2: u32 = 5;
 
 impl Selector<'_, '_> {
     /// Whatever goes unused here is dropped again.
+    #[inline(never)]
     pub(super) fn begin(&mut self) {
         match self.stage() {
             Stage::Compute => {
@@ -37,6 +38,7 @@ impl Selector<'_, '_> {
     }
 
     /// A fragment's results are taken from its first registers. Gaps among them become zero.
+    #[inline(never)]
     pub(super) fn end(&mut self) {
         if self.stage() == Stage::Fragment {
             self.list.resize(self.layout.result_registers(), Operand::NONE);
@@ -48,6 +50,7 @@ impl Selector<'_, '_> {
         self.out.function.push(Op::Exit.inst(0, Traits::empty()), &[], &self.list);
     }
 
+    #[inline(never)]
     pub(super) fn input_or_output(&mut self, inst: &ir::Inst) -> Result<Operand> {
         Ok(match (inst.op, self.stage()) {
             (ir::Op::System, _) => self.system_value(SystemValue::from_bits(inst.imm), inst.object.into())?,

@@ -38,6 +38,7 @@ pub(super) fn vector(words: &mut Words, count: u32, constraints: Constraints) ->
 }
 
 impl Selector<'_, '_> {
+    #[inline(never)]
     pub(super) fn shared(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let offset = if inst.op == ir::Op::AtomicShared { inst.atomic().1 } else { inst.imm };
         let operands = self.program.operands(inst);
@@ -112,6 +113,7 @@ impl Selector<'_, '_> {
         result
     }
 
+    #[inline(never)]
     pub(super) fn find_groups(&mut self) -> Result {
         if !self.shader.analysis.live_ops.intersects(GROUPED) {
             return Ok(());

@@ -64,6 +64,7 @@ impl<'a> Selected<'a> {
     }
 }
 
+#[repr(C)]
 struct Selector<'a, 's> {
     cx: &'a Context<'a>,
     chip: &'static Chip,

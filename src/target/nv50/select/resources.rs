@@ -98,6 +98,7 @@ impl Selector<'_, '_> {
     }
 
     /// Whether the indices name these elements. The last of an array stands for all beyond it too.
+    #[inline(never)]
     fn are_indexed(&mut self, [resource, sampler]: Elements, indices: [Value; 2]) -> Operand {
         let mut names = |element: Element, index: Value| {
             let test = if element.index + 1 == element.count { test::EQUAL | test::GREATER } else { test::EQUAL };
@@ -114,6 +115,7 @@ impl Selector<'_, '_> {
     }
 
     /// Ends an `If` whose first arm gave `words`, and whose second keeps what was `chosen` before.
+    #[inline(never)]
     fn join_words(&mut self, words: &Words, chosen: &mut Words, is_divergent: bool) {
         let present = || (0..4).filter(|&index| !words[index].is_none());
         for (kind, values) in [(Kind::Else, *words), (Kind::EndIf, *chosen)] {

@@ -126,6 +126,7 @@ impl Selector<'_, '_> {
     }
 
     /// Adds the coordinates to `arguments`, and returns the bits that go with them.
+    #[inline(never)]
     fn coordinates(&mut self, access: &Access, arguments: &mut Arguments) -> u64 {
         let axes = access.form.dim.coordinates();
         (0..axes).for_each(|axis| arguments.push(self.argument(access, ImageOperands::COORDINATE + axis)));
