@@ -7,9 +7,6 @@ mod rt;
 use core::arch::asm;
 use core::hint::black_box;
 
-#[cfg(uses_alloc)]
-extern crate alloc;
-
 unsafe extern "C" {
     safe fn malloc(bytes: usize) -> *mut u8;
 }
@@ -36,14 +33,29 @@ extern "C" fn keeps_a_pool() -> *mut [u8; 64] {
     &raw mut POOL
 }
 
+// The targets have no FPU, so most of their assemblers take its instructions only as numbers.
 #[unsafe(no_mangle)]
-extern "C" fn uses_x87() {
-    unsafe { asm!("fldz") }
+extern "C" fn computes_a_float() {
+    unsafe {
+        cfg_select! {
+            target_arch = "x86_64" => asm!("fldz"),
+            target_arch = "aarch64" => asm!(".inst 0x1e202800"), // fadd s0, s0, s0
+            target_arch = "arm" => asm!(".inst.w 0xee300a00"),   // vadd.f32 s0, s0, s0
+            target_arch = "riscv32" => asm!(".insn 0x00007053"), // fadd.s ft0, ft0, ft0
+        }
+    }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn uses_sse() {
-    unsafe { asm!("pxor xmm0, xmm0") }
+extern "C" fn moves_a_float_register() {
+    unsafe {
+        cfg_select! {
+            target_arch = "x86_64" => asm!("movaps xmm0, [rsp]"),
+            target_arch = "aarch64" => asm!(".inst 0x3dc003e0"), // ldr q0, [sp]
+            target_arch = "arm" => asm!(".inst.w 0xed9d0b00"),   // vldr d0, [sp]
+            target_arch = "riscv32" => asm!(".insn 0x00012007"), // flw ft0, 0(sp)
+        }
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -62,7 +74,12 @@ extern "C" fn recurses(depth: u32) -> u32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn calls_indirectly(function: extern "C" fn()) {
+extern "C" fn calls_indirectly(function: extern "C" fn() -> u32) -> u32 {
+    !function()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn jumps_indirectly(function: extern "C" fn()) {
     function();
 }
 

@@ -1,0 +1,1 @@
+"""What the scripts that build, prove and test the library for each environment share."""

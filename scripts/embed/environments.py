@@ -1,0 +1,68 @@
+"""The places where the library runs, and how it is compiled for each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# Without jump tables, the stack proof can follow every branch. It reads the frames that the compiler records.
+COMMON_FLAGS = ("-Cjump-tables=n", "-Zemit-stack-sizes", "-Csymbol-mangling-version=v0")
+# By itself, optimising for size leaves even an iterator's steps out of line, which costs much time and saves little. The
+# outliner would make fragments that borrow their caller's frame.
+SIZE_FLAGS = (
+    "--cfg=kshade_small",
+    "-Cllvm-args=-inline-threshold=25 -inlinehint-threshold=25 -enable-machine-outliner=never",
+)
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    description: str
+    target: str
+    own_flags: tuple[str, ...] = ()
+    optimize: Literal["size", "speed"] = "size"
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return COMMON_FLAGS + self.own_flags + (SIZE_FLAGS if self.optimize == "size" else ())
+
+    @property
+    def opt_level(self) -> str:
+        # At level z, Thumb code makes repeated calls through a register, which the stack proof cannot follow.
+        return "3" if self.optimize == "speed" else "s" if self.architecture == "thumbv7em" else "z"
+
+    @property
+    def is_linux_module(self) -> bool:
+        return self.name == LINUX.name
+
+    @property
+    def architecture(self) -> str:
+        return self.target.partition("-")[0]
+
+
+# A soft-float target serves programs too: the C API passes no float, and no result depends on the caller's FPU mode.
+HOST = Environment(
+    "host",
+    "a program or shared library on x86-64 Linux",
+    "x86_64-unknown-none",
+    ("-Crelocation-model=pic", "-Ccode-model=small", "-Zplt=yes", "-Zcf-protection=branch"),
+    optimize="speed",
+)
+# The module loader knows no GOT, and objtool insists on the kernel's thunks for each return and indirect call.
+LINUX = Environment(
+    "linux",
+    "a module of an x86-64 Linux kernel",
+    "x86_64-unknown-none",
+    (
+        "-Crelocation-model=static",
+        "-Zplt=yes",
+        "-Zretpoline-external-thunk",
+        "-Zfunction-return=thunk-extern",
+        "-Zcf-protection=branch",
+    ),
+)
+# Kernels keep their shadow stack or their per-CPU data in x18.
+AARCH64 = Environment("aarch64", "bare metal, without FP or SIMD", "aarch64-unknown-none-softfloat", ("-Zfixed-x18",))
+CORTEX_M = Environment("cortex-m", "Cortex-M4 and M7, with the soft-float ABI", "thumbv7em-none-eabi")
+RV32 = Environment("rv32", "RV32IMAC, with the ilp32 ABI", "riscv32imac-unknown-none-elf")
+
+ENVIRONMENTS = {it.name: it for it in (HOST, LINUX, AARCH64, CORTEX_M, RV32)}
