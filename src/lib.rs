@@ -111,7 +111,8 @@ pub(crate) fn translate(
 fn translate_previous<'a>(control: &Shader<'a>, request: &Request) -> arena::Result<Option<Boxed<'a, Shader<'a>>>> {
     let (cx, Some(source)) = (control.cx, &request.previous) else { return Ok(None) };
     // The mask and the clip planes are for later stages.
-    let state = State { flags: request.state.flags & !state_flag::LINKED, clip_planes: 0, ..request.state };
+    let flags = request.state.flags & !state_flag::LINKED;
+    let state = Boxed::new(cx, || State { flags, clip_planes: 0, ..request.state })?;
     let mut vertex = empty_shader(cx, request)?;
     translate(&mut vertex, source, &state, request, &mut ())?;
     if (vertex.interface.stage, control.interface.stage) != (Stage::Vertex, Stage::TessControl) {

@@ -123,6 +123,7 @@ class Image:
         options = ["--disassemble", "--section=.text", "--no-show-raw-insn", f"--mattr={self.architecture.extensions}"]
         by_address: dict[int, Function] = {}
         by_symbol: dict[str, Function] = {}
+        function = Function("")
         for line in output("llvm-objdump-22", *options, elf).splitlines():
             if instruction := re.fullmatch(r" *[0-9a-f]+:\s+(.*)", line):
                 function.instructions.append(" ".join(instruction[1].split()))

@@ -73,7 +73,7 @@ pub fn allocate(
         file(MAX_REGISTERS - 1, 4),
         File { per_wave: true, ..file(SHARED_REGISTERS.into(), 0) },
     ];
-    let files = files.get(..=in_use.ilog2().min(SHARED_FILE.into()) as usize).unwrap_or_default();
+    let files = files.get(..=in_use.checked_ilog2().unwrap_or(0).min(SHARED_FILE.into()) as usize).unwrap_or_default();
 
     let mut allocation = Allocation::new(&mut job.function, files)?;
     let least = allocation.least_units(FULL_FILE).div_ceil(1 << shift) + RESERVED;

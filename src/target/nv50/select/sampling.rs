@@ -120,6 +120,7 @@ impl Selector<'_, '_> {
         })
     }
 
+    #[inline(never)]
     fn level_to_float(&mut self, level: Operand) -> Operand {
         let units = self.compute(Op::SignedToFloat, 0, [level]);
         self.compute(Op::FMul, 0, [units, Operand::constant(LEVEL_UNIT.to_bits())])
