@@ -82,12 +82,16 @@ impl Builder<'_, '_> {
         self.fadd(product, c)
     }
 
+    /// A negated vector gives its sign to the result, which may then be a product that exists already.
     pub fn dot(&mut self, a: &[Value], b: &[Value]) -> Value {
-        let mut sum = Value::NONE;
+        let is_negated = |vector: &[Value]| !self.exact && vector.iter().all(|&x| self.program[x].op == Op::FNeg);
+        let (negates_a, negates_b, mut sum) = (is_negated(a), is_negated(b), Value::NONE);
         for (&a, &b) in a.iter().zip(b) {
+            let [a, b] =
+                [(a, negates_a), (b, negates_b)].map(|(x, negates)| if negates { self.program[x].args[0] } else { x });
             sum = if sum.is_none() { self.fmul(a, b) } else { self.multiply_add(a, b, sum) };
         }
-        sum
+        if negates_a == negates_b { sum } else { self.fneg(sum) }
     }
 
     pub fn sin(&mut self, radians: Value) -> Value {

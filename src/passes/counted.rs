@@ -8,6 +8,8 @@ use crate::ir::{Builder, Flags, Inst, Op, Program, Traits, Value, eval};
 const MAX_SIMULATED_ROUNDS: u32 = 256;
 /// The operations that may lie between a counter and its test, or its next value.
 const MAX_CHAIN: usize = 4;
+/// The instructions before a test that may be repeated to move it.
+const MAX_HEAD: usize = 8;
 
 /// A loop being built, whose counter starts at zero.
 pub(crate) struct CountedLoop {
@@ -84,6 +86,16 @@ pub(super) fn trips(cx: &Context, program: &Program, at: Value) -> Result<Trips>
         }
     }
     Ok(best)
+}
+
+/// Whether the `BreakIf` at `at` has only a little arithmetic before it in its loop, and is not taken in the first round.
+pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
+    let opening = Value(program[at].imm);
+    let is_arithmetic = |inst: &Inst| inst.op.is(Traits::ALU) || inst.op == Op::Const;
+    let mut head = program.insts.slice(opening.next().0..at.0).iter().rev().take(MAX_HEAD);
+    let test = Chain::find(program, program[at].args[0]).filter(|test| is_phi_of(program, opening, test.phi));
+    let first = test.and_then(|test| Some(test.evaluate(program, program.constant(program[test.phi].args[0])?)));
+    first == Some(0) && head.find(|inst| !is_arithmetic(inst)).is_some_and(|inst| inst.op == Op::LoopPhi)
 }
 
 fn is_phi_of(program: &Program, opening: Value, value: Value) -> bool {

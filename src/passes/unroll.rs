@@ -1,10 +1,10 @@
 //! Unrolls counted loops, and tidies the others: it drops the safeguards of those that must end, idle phis, and loops
-//! that turned out to run once.
+//! that turned out to run once, and moves a test that cannot fail at first from the top to the bottom.
 //!
 //! Unrolling is worth most where it makes array indices constant, since the array then needs no home at all.
 
 use super::Shader;
-use super::counted::{Trips, trips};
+use super::counted::{Trips, is_needless_at_first, trips};
 use super::rebuild::{LoopPlan, rebuild};
 use crate::arena::{Result, Table, Vec};
 use crate::ir::{Flags, Inst, Op, Traits, Value};
@@ -25,6 +25,8 @@ struct Candidate {
     is_finite: bool,
     has_safeguard: bool,
     has_loop: bool,
+    /// Its first `BreakIf` could as well stand at its end.
+    can_rotate: bool,
     /// Whether it indexes an array by its counters alone.
     indexes_array: bool,
 }
@@ -68,11 +70,14 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
             Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.args[0]),
             Op::BreakIf if inst.flags.contains(Flags::SAFEGUARD) => current.has_safeguard = true,
-            Op::BreakIf => match trips(cx, program, at)? {
-                Trips::Constant(rounds) => current.rounds = Some(rounds.min(current.rounds.unwrap_or(rounds))),
-                Trips::Finite => current.is_finite = true,
-                Trips::Unknown => {}
-            },
+            Op::BreakIf => {
+                current.can_rotate |= is_needless_at_first(program, at);
+                match trips(cx, program, at)? {
+                    Trips::Constant(rounds) => current.rounds = Some(rounds.min(current.rounds.unwrap_or(rounds))),
+                    Trips::Finite => current.is_finite = true,
+                    Trips::Unknown => {}
+                }
+            }
             Op::EndLoop => {
                 let inner = core::mem::replace(&mut current, outer.pop().unwrap_or_default());
                 let size = inner.unrolled_size().filter(|&size| size <= allowance.saturating_add(inner.size));
@@ -81,6 +86,8 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
                     plans[Value(inst.imm)] = LoopPlan::Unroll;
                 } else if inner.has_safeguard && (inner.is_finite || inner.rounds.is_some()) {
                     plans[Value(inst.imm)] = LoopPlan::Counted;
+                } else if inner.can_rotate && program[Value(at.0 - 1)].op != Op::BreakIf {
+                    plans[Value(inst.imm)] = LoopPlan::Rotate;
                 }
                 // A loop that runs once and has other exits would only be copied as it is.
                 has_work |= plans[Value(inst.imm)] != LoopPlan::Keep && program.repeats(at);

@@ -332,7 +332,9 @@ impl Allocator<'_, '_> {
                 self.lowest_possible(&window)?
             } else {
                 let free = self.free;
-                self.preferred_for(inst, members.clone(), shape, &free).or_else(|| self.cheapest(&window))?
+                let base =
+                    self.preferred_for(inst, members.clone(), shape, &free).or_else(|| self.cheapest(&window))?;
+                self.comfortably(&window, base)
             };
             self.clear(&window, base)?;
             self.define(members, base);

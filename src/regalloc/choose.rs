@@ -276,6 +276,27 @@ impl Allocator<'_, '_> {
         best.map(|(_, base)| base)
     }
 
+    /// `base`, unless that is costly and a few moves would make room for `window` where it is not.
+    #[inline(never)]
+    pub fn comfortably(&mut self, window: &Window, base: u32) -> u32 {
+        let (end, len) = (self.cheap_end(), window.shape.len);
+        if base + len <= end || self.file.moves_for_comfort == 0 {
+            return base;
+        }
+        // A failure is recorded, and the next instruction reports it.
+        let _ = self.cx.spend(end * len / 8);
+        let (mut spare, mut best) = (self.unlocked(), (u64::from(self.file.moves_for_comfort) * MOVE_COST + 1, base));
+        spare.remove(end..RegisterSet::CAPACITY);
+        for low in 0..(end + 1).saturating_sub(len) {
+            if let Some(cost) = self.cost(window, low, false).filter(|&cost| cost < best.0)
+                && cost <= u64::from(spare.without(&RegisterSet::of(window.shape.at(low))).count()) * MOVE_COST
+            {
+                best = (cost, low);
+            }
+        }
+        best.1
+    }
+
     /// The lowest place for `window`, whatever is in the way.
     #[inline(never)]
     pub fn lowest_possible(&mut self, window: &Window) -> Option<u32> {

@@ -42,6 +42,8 @@ pub struct File {
     pub spare: u16,
     /// Units below this cost nothing, so they are worth using to save a copy.
     pub comfortable: u16,
+    /// How many values may be moved to keep a vector below `comfortable`.
+    pub moves_for_comfort: u16,
     /// A vector is aligned to its size rounded up to a power of two, but to no more than this.
     pub vector_align: u16,
     /// One copy serves the whole wave. So a value that one arm of a divergent `If` needs must outlast the other arm,

@@ -23,7 +23,7 @@ impl fmt::Display for Comparison {
         let total = ours as f64 / theirs as f64;
         writeln!(f, "cycles: {ours} against the peer's {theirs}, or {total:.3} times; geometric mean {mean:.3}")?;
         let mut rows: Vec<_> = self.0.iter().collect();
-        rows.sort_by_key(|(_, ours, theirs)| *theirs as i64 - *ours as i64);
+        rows.sort_by(|one, other| ratio(other).total_cmp(&ratio(one)));
         rows.iter().take(WORST_SHOWN).try_for_each(|row| writeln!(f, "{:6.2} on {:7}  {}", ratio(row), row.2, row.0))
     }
 }

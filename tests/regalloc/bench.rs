@@ -15,6 +15,7 @@ pub fn with_function<T>(test: impl FnOnce(&mut Function) -> T) -> T {
 /// A per-lane file of `units`, with the spare after them.
 pub fn file(units: u16) -> File {
     File {
+        moves_for_comfort: 1,
         allocatable: RegisterSet::of(0..units.into()),
         spare: units,
         comfortable: units,

@@ -1,4 +1,4 @@
-//! Copies a loop: as it is, or laid out straight.
+//! Copies a loop: as it is, with its test moved to the bottom, or laid out straight.
 //!
 //! A straight loop has no phis at its top: the cursor just goes round until a break is certain. It becomes a `Loop`
 //! (that runs once) only from its first uncertain break on, so most leave no trace.
@@ -12,6 +12,8 @@ pub(crate) enum LoopPlan {
     Keep,
     /// It is sure to end, so it needs no safeguards.
     Counted,
+    /// Its first test cannot fail in the first round, so it is made at the bottom, where one branch serves.
+    Rotate,
     /// It is counted, and folding will find its end.
     Unroll,
 }
@@ -23,6 +25,8 @@ pub(super) struct OpenLoop {
     plan: LoopPlan,
     /// Whether the builder has a `Loop` open for it.
     is_built: bool,
+    /// When rotating: the copy has come round to the test.
+    is_at_bottom: bool,
     /// The old breaks passed in this round, and the new ones made in all.
     old_breaks: u32,
     new_breaks: u32,
@@ -80,12 +84,20 @@ impl Rebuild<'_, '_> {
     pub(super) fn break_if(&mut self, at: Value) {
         let (inst, open) = (self.old[at], *self.loops.top());
         self.loops.top().old_breaks += 1;
+        if open.plan == LoopPlan::Rotate && open.old_breaks == 0 && !open.is_at_bottom {
+            return;
+        }
         let condition = self.value(inst.args[0]);
         let condition = self.facts.apply(&mut self.b, condition);
         let constant = self.b.program.constant(condition);
         if constant == Some(0)
-            || open.plan != LoopPlan::Keep && inst.flags.contains(Flags::SAFEGUARD) && constant.is_none()
+            || matches!(open.plan, LoopPlan::Counted | LoopPlan::Unroll)
+                && inst.flags.contains(Flags::SAFEGUARD)
+                && constant.is_none()
         {
+            if open.is_at_bottom {
+                self.leave_loop();
+            }
             return;
         }
         let facts = self.facts.len();
@@ -101,7 +113,7 @@ impl Rebuild<'_, '_> {
         if self.loops.top().is_built {
             self.b.break_if(condition, inst.flags);
         }
-        if constant.is_some() {
+        if constant.is_some() || open.is_at_bottom {
             self.leave_loop();
         }
     }
@@ -137,20 +149,22 @@ impl Rebuild<'_, '_> {
 
     pub(super) fn end_loop(&mut self) {
         let open = *self.loops.top();
+        let goes_round = matches!(open.plan, LoopPlan::Unroll | LoopPlan::Rotate);
         self.list.clear();
         for phi in self.live_phis(open.opening) {
             let again = self.value(self.old[phi].args[1]);
             self.list.push(self.facts.apply(&mut self.b, again));
         }
         for (phi, &again) in self.live_phis(open.opening).zip(self.list.iter()) {
-            if open.plan == LoopPlan::Unroll {
-                self.map[phi] = again;
-            } else if !self.old.is_idle_phi(phi) {
+            if open.plan != LoopPlan::Unroll && !self.old.is_idle_phi(phi) {
                 self.b.close_loop_phi(self.map[phi], again);
             }
+            if goes_round {
+                self.map[phi] = again;
+            }
         }
-        if open.plan == LoopPlan::Unroll {
-            self.loops.top().old_breaks = 0;
+        if goes_round {
+            (self.loops.top().old_breaks, self.loops.top().is_at_bottom) = (0, open.plan == LoopPlan::Rotate);
             self.cursor = open.opening.next();
             return;
         }

@@ -52,13 +52,20 @@ pub fn scheduling_limits(chip: &Chip, peak: Pressure, samples: u32, ceiling: u32
 fn scalar_file() -> File {
     let mut allocatable = RegisterSet::of(0..code::FIRST_RESERVED.into());
     allocatable.insert(code::VCC.into()..u32::from(code::VCC) + 2);
-    File { allocatable, spare: code::SPARE, comfortable: code::FIRST_RESERVED, vector_align: 4, per_wave: true }
+    File {
+        allocatable,
+        spare: code::SPARE,
+        comfortable: code::FIRST_RESERVED,
+        vector_align: 4,
+        per_wave: true,
+        ..File::default()
+    }
 }
 
 #[inline(never)]
 pub fn allocate(shader: &Shader, job: &mut Job, ceiling: u32, observer: &mut impl Observer) -> Result {
     let (cx, chip) = (shader.cx, &job.chip);
-    let mut files = [scalar_file(), File { vector_align: 1, ..File::default() }];
+    let mut files = [scalar_file(), File { vector_align: 1, moves_for_comfort: 2, ..File::default() }];
     let mut allocation = Allocation::new(&mut job.function, &files)?;
     let scalars = allocation.assign(SCALAR_FILE, &files[0])?;
 

@@ -25,6 +25,7 @@ pub struct Survey {
     pub push_words: u64,
     pub push_constants_in_memory: bool,
     pub takes_derivatives: bool,
+    /// The most image reads that stand together in one block.
     pub samples: u32,
     pub discards: bool,
     pub asks_if_helper: bool,
@@ -57,6 +58,7 @@ impl Survey {
     pub fn take(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
         let program = &shader.program;
         shader.cx.spend(program.insts.len())?;
+        let mut samples = 0;
         for at in program.insts.keys().filter(|&at| !program[at].op.is(Traits::ALU) && shader.analysis.is_live(at)) {
             let inst = &program[at];
             let IoAddress { slot, component } = IoAddress::unpack(inst.imm);
@@ -74,7 +76,11 @@ impl Survey {
                 Op::System => self.note_system_value(shader, SystemValue::from_bits(inst.imm), inst.object as u8)?,
                 Op::Supplied => self.need(shader, Preload::Supplied(inst.imm as u8, inst.object)),
                 Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
-                Op::Sample => self.samples += 1,
+                Op::Sample | Op::Gather | Op::Fetch | Op::LoadImage => {
+                    samples += 1;
+                    self.samples = self.samples.max(samples);
+                }
+                op if op.is(Traits::MARKER) => samples = 0,
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,
                 Op::StoreBuffer if is_ring_access(shader, inst) => {}

@@ -62,6 +62,7 @@ pub fn allocate(
     let shift = u32::from(frame.is_merged);
     let (chip_limit, limit) = (job.occupancy.register_limit(), super::register_ceiling(&job.occupancy, request));
     let file = |units: u32, comfortable: u32| File {
+        moves_for_comfort: 0,
         allocatable: RegisterSet::of(0..units),
         spare: units as u16,
         comfortable: comfortable as u16,
