@@ -14,9 +14,9 @@ use crate::target::latency::Pressure;
 /// Loads are hoisted into this many SGPRs at most, which leaves slack for alignment.
 const SGPRS_FOR_HOISTING: i16 = 80;
 /// The same slack among VGPRs, whose vectors need gaps.
-const VGPR_SLACK: u32 = 2;
-const MANY_SAMPLES: u32 = 12;
-const VGPRS_FOR_SAMPLES: u32 = 36;
+const VGPR_SLACK: u32 = 1;
+/// From so many samples in a block on, so many VGPRs are worth having.
+const VGPRS_FOR_SAMPLES: [(u32, u32); 2] = [(9, 36), (6, 32)];
 
 /// What the allocated code needs.
 #[derive(Clone, Copy, Default)]
@@ -44,7 +44,8 @@ pub fn vector_ceiling(shader: &Shader, request: &Request, chip: &Chip) -> Result
 /// Registers are free up to the next step down in occupancy. Where a wave waits for many samples, having more of them
 /// in flight is worth a few waves.
 pub fn scheduling_limits(chip: &Chip, peak: Pressure, samples: u32, ceiling: u32) -> Pressure {
-    let wanted = (peak[u32::from(VECTOR_FILE)] as u32).max(if samples >= MANY_SAMPLES { VGPRS_FOR_SAMPLES } else { 0 });
+    let for_samples = VGPRS_FOR_SAMPLES.iter().find(|(least, _)| samples >= *least).map_or(0, |&(_, vgprs)| vgprs);
+    let wanted = for_samples.max(peak[u32::from(VECTOR_FILE)] as u32);
     let vgprs = chip.round_to_occupancy(wanted).min(ceiling).saturating_sub(VGPR_SLACK);
     Fixed([SGPRS_FOR_HOISTING, vgprs as i16])
 }

@@ -64,7 +64,7 @@ impl Chip {
             Format::Vop1 if (V_EXP.0..=V_COS.0).contains(&opcode.0) => (halves, 10),
             Format::Vop3 if (V_MUL_LO.0..=V_MUL_HI_I32.0).contains(&opcode.0) => (4 * halves, 8),
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vintrp => (halves, 5),
-            Format::Pseudo if opcode == INTERPOLATE => (2 * halves, 10),
+            Format::Pseudo if opcode == INTERPOLATE => (2 * halves, 6),
             Format::Smem => (1, 32),
             Format::Ds => (halves, 24),
             format if format.is_vector_memory() => (halves, 320),

@@ -2,7 +2,7 @@
 //!
 //! A construct whose lanes agree is a scalar branch. A divergent one saves EXEC, narrows it, and restores it at the
 //! end; since lanes leave only loops, and only from their top level, no saved mask ever needs correcting. Booleans cross
-//! joins as the words 0 and 1.
+//! joins as the words 0 and 1, or as masks where the same lanes are active on both sides.
 
 use super::alu::scalar_comparison;
 use super::*;
@@ -93,7 +93,8 @@ impl Selector<'_, '_> {
             self.open(self.is_divergent(at));
         }
         for phi in live_phis(shader, at) {
-            let temp = self.function.temp(if self.is_scalar(phi) { SGPR } else { VGPR });
+            let word = if self.is_scalar(phi) { SGPR } else { VGPR };
+            let temp = self.function.temp(if self.is_mask_phi(phi) { self.chip.mask() } else { word });
             self.values[phi].temp = Temp(temp.value);
             self.defs.push(temp.with(Constraints::EDGE));
         }
@@ -107,8 +108,9 @@ impl Selector<'_, '_> {
             _ if shader.program.repeats(at) => (Kind::EndLoop, Modifiers::empty()),
             _ => (Kind::EndLoop, Modifiers::UNCONDITIONAL),
         };
+        let keeps_masks = kind == Kind::EndIf && !self.is_divergent(at);
         self.push_marker(kind, modifiers);
-        for phi in live_phis(shader, at).filter(|&phi| shader.program[phi].ty() == Type::Bool) {
+        for phi in live_phis(shader, at).filter(|&phi| shader.program[phi].ty() == Type::Bool && !keeps_masks) {
             let word = Operand::of(self.values[phi].temp);
             let mask = if self.is_vgpr(word) {
                 self.compare(V_CMP_U32.plus(relation::LESS), ZERO, word)
@@ -133,7 +135,17 @@ impl Selector<'_, '_> {
         if inverted { Modifiers::INVERTED } else { Modifiers::empty() }
     }
 
+    /// Whether `phi`, which belongs to the innermost construct, is a boolean at the end of a scalar branch.
+    fn is_mask_phi(&self, phi: Value) -> bool {
+        let is_scalar_branch = self.constructs.last().is_some_and(|construct| construct.saved_exec.is_none());
+        let ir = &self.shader.program[phi];
+        ir.op == Op::Phi && ir.ty() == Type::Bool && is_scalar_branch
+    }
+
     fn edge_value(&mut self, phi: Value, value: Value) -> Operand {
+        if self.is_mask_phi(phi) {
+            return self.operand(value);
+        }
         let arms = |inverted| if inverted { [ZERO, ONE] } else { [ONE, ZERO] };
         match (self.shader.program.constant(value), self.shader.program[phi].ty(), self.is_scalar(phi)) {
             (Some(bits), ..) => Operand::constant(bits),
