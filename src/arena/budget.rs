@@ -5,7 +5,7 @@ use super::{ErrorCode, Poll};
 use core::cell::Cell;
 
 /// Units of work between two polls.
-const POLL_INTERVAL: u64 = 2048;
+const POLL_INTERVAL: u64 = 512;
 
 pub(super) struct Budget<'a> {
     limit: u64,
@@ -29,13 +29,16 @@ impl<'a> Budget<'a> {
     pub(super) fn refill(&self) -> Result<(), (ErrorCode, &'static str)> {
         let spent = self.spent();
         let left = self.limit.checked_sub(spent).ok_or((ErrorCode::OutOfBudget, "the work budget is spent"))?;
-        if self.poll.as_ref().is_some_and(Poll::cancels) {
-            return Err((ErrorCode::Cancelled, "the caller cancelled"));
-        }
+        self.poll()?;
         let allowance = left.min(POLL_INTERVAL);
         self.granted.set(spent + allowance);
         self.allowance.set(allowance as i64);
         Ok(())
+    }
+
+    pub(super) fn poll(&self) -> Result<(), (ErrorCode, &'static str)> {
+        let cancels = self.poll.as_ref().is_some_and(Poll::cancels);
+        if cancels { Err((ErrorCode::Cancelled, "the caller cancelled")) } else { Ok(()) }
     }
 
     /// Withdraws the allowance, so that the next `take` fails.

@@ -11,6 +11,7 @@ use core::ptr::NonNull;
 
 /// The size and alignment of which every block is a multiple.
 pub(super) const GRAIN: usize = 8;
+pub(super) const BYTES_BETWEEN_PAUSES: usize = 128 << 10;
 const NO_HOLE: u32 = u32::MAX;
 
 /// Written into each freed block. The list is in address order, and no hole touches another or the top.
@@ -55,11 +56,18 @@ impl<'a> Memory<'a> {
         self.padding + self.peak.get() as usize
     }
 
-    /// Moves a block of `old_bytes` (none if zero) into one of `new_bytes`, which is larger.
+    /// Moves a block of `old_bytes` (none if zero) into one of `new_bytes`, which is larger. A long move is
+    /// broken by calls of `pause`.
     ///
     /// # Safety
     /// Unless `old_bytes` is zero, `block` is a live block of that size from this allocator. On success it is dead.
-    pub(super) unsafe fn grow(&self, block: NonNull<u8>, old_bytes: usize, new_bytes: usize) -> Option<NonNull<u8>> {
+    pub(super) unsafe fn grow(
+        &self,
+        block: NonNull<u8>,
+        old_bytes: usize,
+        new_bytes: usize,
+        pause: impl Fn(),
+    ) -> Option<NonNull<u8>> {
         let (old_size, new_size) = (block_size(old_bytes)?, block_size(new_bytes)?);
         if old_size != 0 && self.offset_of(block) + old_size == self.top.get() {
             self.take_from_top(new_size - old_size)?;
@@ -69,7 +77,13 @@ impl<'a> Memory<'a> {
         // SAFETY: the new block is inside the buffer and apart from the old one, which is still live.
         unsafe {
             let moved = self.base.add(offset as usize);
-            moved.copy_from_nonoverlapping(block, old_bytes);
+            let mut done = 0;
+            while old_bytes - done > BYTES_BETWEEN_PAUSES {
+                moved.add(done).copy_from_nonoverlapping(block.add(done), BYTES_BETWEEN_PAUSES);
+                done += BYTES_BETWEEN_PAUSES;
+                pause();
+            }
+            moved.add(done).copy_from_nonoverlapping(block.add(done), old_bytes - done);
             self.release(block, old_bytes, 0);
             Some(moved)
         }

@@ -37,6 +37,8 @@ const STRAY_INDEX: Error = Error {
     position: Position { word: 0, line: 0, column: 0 },
 };
 
+const STEPS_BETWEEN_PAUSES: u32 = 1024;
+
 /// The resources of one compilation. Every container borrows it.
 #[repr(C)]
 pub struct Context<'a> {
@@ -71,6 +73,23 @@ impl<'a> Context<'a> {
     fn settle_budget(&self) -> Result {
         self.check()?;
         self.budget.refill().map_err(|(code, cause)| self.fail(code, cause))
+    }
+
+    /// Polls the caller now and then, in a scan that is too cheap to charge and that cannot stop half-way. `step`
+    /// counts by ones, up or down. A cancellation is recorded for the next [`Context::spend`].
+    #[inline]
+    pub fn pace(&self, step: u32) {
+        if step % STEPS_BETWEEN_PAUSES == STEPS_BETWEEN_PAUSES - 1 {
+            self.pause();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pause(&self) {
+        if self.check().is_ok() {
+            _ = self.budget.poll().map_err(|(code, cause)| self.fail(code, cause));
+        }
     }
 
     /// Reports any failure so far.

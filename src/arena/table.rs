@@ -1,7 +1,7 @@
 //! Growable tables and boxes in the arena. They give their memory back when dropped, and never panic: a failed push
 //! or a stray index records an error in the context and uses a spare element.
 
-use super::memory::GRAIN;
+use super::memory::{BYTES_BETWEEN_PAUSES, GRAIN};
 use super::{Context, ErrorCode, Result};
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
@@ -91,7 +91,10 @@ impl<'a> Block<'a> {
     fn grow(&mut self, bytes: u64) -> Result {
         let grown = u32::try_from(bytes).ok().and_then(|bytes| {
             // SAFETY: `start` and `bytes` always describe this block.
-            Some((unsafe { self.cx.memory.grow(self.start, self.bytes as usize, bytes as usize) }?, bytes))
+            Some((
+                unsafe { self.cx.memory.grow(self.start, self.bytes as usize, bytes as usize, || self.cx.pause()) }?,
+                bytes,
+            ))
         });
         (self.start, self.bytes) =
             grown.ok_or_else(|| self.cx.fail(ErrorCode::ArenaTooSmall, "the arena is too small"))?;
@@ -174,8 +177,20 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
         K::from_index(self.len)
     }
 
-    pub fn keys(&self) -> impl DoubleEndedIterator<Item = K> + use<K, V> {
-        (0..self.len).map(K::from_index)
+    /// A long scan of them polls the caller on its way.
+    #[inline]
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = K> + use<'a, K, V> {
+        let cx = self.block.cx;
+        (0..self.len).inspect(move |&index| cx.pace(index)).map(K::from_index)
+    }
+
+    /// Each element with its key, at the pace of [`Table::keys`].
+    #[inline]
+    pub fn entries(&self) -> impl Iterator<Item = (K, &V)> {
+        self.iter().enumerate().map(|(index, value)| {
+            self.block.cx.pace(index as u32);
+            (K::from_index(index as u32), value)
+        })
     }
 
     #[inline]
@@ -202,12 +217,20 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     }
 
     pub fn resize(&mut self, len: u32, value: V) {
-        if self.reserve(u64::from(len)).is_ok() {
-            for index in self.len..len {
+        if self.reserve(u64::from(len)).is_err() {
+            return;
+        }
+        loop {
+            let end = len.min(self.len.saturating_add((BYTES_BETWEEN_PAUSES / size_of::<V>()) as u32));
+            for index in self.len..end {
                 // SAFETY: there is room for `len`.
                 unsafe { self.block.start.cast::<V>().add(index as usize).write(value) };
             }
-            self.len = len;
+            self.len = end;
+            if end == len {
+                return;
+            }
+            self.block.cx.pause();
         }
     }
 

@@ -11,7 +11,9 @@ use crate::arena::{BitSet, Boxed, Context, Result, Table, Vec};
 /// How deep `If`s and loops may nest.
 pub const MAX_NESTING: u32 = 256;
 /// The length of a program, after inlining and unrolling.
-pub const MAX_INSTRUCTIONS: u32 = 1 << 20;
+pub const MAX_INSTRUCTIONS: u32 = 1 << 18;
+/// The operands in lists. Each value that leaves a loop has one for each exit.
+pub const MAX_LISTED_OPERANDS: u32 = 1 << 19;
 /// The elements of one variable.
 pub const MAX_VARIABLE_LENGTH: u32 = 1 << 14;
 /// Longer variables get no store forwarding here; promotion does it for them.
@@ -129,6 +131,10 @@ impl<'a, 'i> Builder<'a, 'i> {
 
     fn with_list(&mut self, inst: Inst, operands: &[Value]) -> Inst {
         let start = self.program.pool.len();
+        let _ = self.cx.spend(operands.len() as u32 / 4);
+        if start + operands.len() as u32 > MAX_LISTED_OPERANDS {
+            self.cx.over_limit("too many operands of image instructions and loop exits", MAX_LISTED_OPERANDS);
+        }
         self.program.pool.extend_from_slice(operands);
         Inst { args: [Value(start), Value(operands.len() as u32), Value::NONE], ..inst }
     }

@@ -30,7 +30,7 @@ mod op;
 mod program;
 mod rules;
 
-pub use builder::Builder;
+pub use builder::{Builder, MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing};
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands};

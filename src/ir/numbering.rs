@@ -87,7 +87,7 @@ impl<'a> Numbering<'a> {
         let larger = Vec::filled(cx, self.buckets.len().saturating_mul(2), Value::NONE);
         let old = core::mem::replace(&mut self.buckets, larger);
         self.occupied = 0;
-        for &position in old.iter() {
+        for (_, &position) in old.entries() {
             if let Some(inst) = program.insts.get(position) {
                 self.find_or_insert(program, inst, position, |_| false);
             }

@@ -190,6 +190,7 @@ impl<'a> Function<'a> {
             }
         }
         for at in kept_from..self.insts.len() {
+            self.cx.pace(at);
             self.insts[at - kept_from] = self.insts[at];
         }
         self.insts.truncate(self.insts.len() - kept_from);

@@ -2,7 +2,7 @@
 
 use super::Analysis;
 use crate::arena::{Context, Result};
-use crate::ir::{Builder, Flags, Inst, Op, Program, Traits, Value, eval};
+use crate::ir::{Builder, Flags, Inst, Op, OpSet, Program, Traits, Value, eval};
 
 /// Float counters, and those that shift or multiply, are run for at most so many rounds to see whether they end.
 const MAX_SIMULATED_ROUNDS: u32 = 256;
@@ -60,6 +60,12 @@ impl Chain {
         (program[value].op == Op::LoopPhi).then_some(Self { phi: value, steps })
     }
 
+    fn ops(&self, program: &Program) -> OpSet {
+        let mut ops = OpSet::EMPTY;
+        self.steps.iter().for_each(|&step| ops.insert(program[step].op));
+        ops
+    }
+
     fn evaluate(&self, program: &Program, counter: u32) -> u32 {
         self.steps.iter().rev().fold(counter, |bits, &step| {
             let inst = &program[step];
@@ -109,6 +115,9 @@ fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Res
     let [first, again, _] = program[test.phi].args;
     let step = Chain::find(program, again).filter(|step| step.phi == test.phi);
     let (Some(mut counter), Some(step)) = (program.constant(first), step) else { return Ok(None) };
+    if !is_same_on_every_chip(test.ops(program).union(step.ops(program))) {
+        return Ok(None);
+    }
     for round in 0..=MAX_SIMULATED_ROUNDS {
         cx.spend(1)?;
         if test.evaluate(program, counter) != 0 {
@@ -117,6 +126,15 @@ fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Res
         counter = step.evaluate(program, counter);
     }
     Ok(None)
+}
+
+/// A chip may miss a value that the evaluator meets, if it approximates a function or fuses a product with a sum.
+fn is_same_on_every_chip(ops: OpSet) -> bool {
+    use Op::*;
+    const APPROXIMATE: OpSet =
+        OpSet::of(&[FMad, Rcp, Rsq, Sqrt, Exp2, Log2, Sin, Cos, SinTurns, CosTurns, Ldexp, Fract]);
+    const PRODUCTS: OpSet = OpSet::of(&[FMul, FMulLegacy]);
+    !(ops.intersects(APPROXIMATE) || ops.intersects(PRODUCTS) && ops.contains(FAdd))
 }
 
 /// The constant by which `value` changes each round, if it is a counter of the loop or a constant away from one.

@@ -29,7 +29,7 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
         if sweep == MAX_SWEEPS {
             start = Value(0);
         }
-        let all = program.insts.keys().zip(program.insts.iter().zip(analysis.uses.iter()));
+        let all = (0..).map(Value).zip(program.insts.iter().zip(analysis.uses.iter()));
         for (at, (inst, &uses)) in all.skip(core::mem::take(&mut start).0 as usize) {
             pace(cx, at)?;
             if uses == 0 {

@@ -92,7 +92,7 @@ impl<'a> Shader<'a> {
     /// The live instructions, in order.
     #[inline]
     pub fn live(&self) -> impl Iterator<Item = (Value, &Inst)> {
-        let all = self.program.insts.keys().zip(self.program.insts.iter()).zip(self.analysis.uses.iter());
+        let all = self.program.insts.entries().zip(self.analysis.uses.iter());
         all.filter_map(|(placed, &uses)| (uses != 0).then_some(placed))
     }
 }

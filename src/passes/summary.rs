@@ -9,7 +9,7 @@ use crate::ir::{Fence, Interpolation, Op, OpSet, Sampling, SystemValue};
 pub(super) fn note_sample_shading(shader: &mut Shader) {
     shader.interface.is_per_sample |=
         shader.program.ops.intersects(const { OpSet::of(&[Op::System, Op::Interpolate]) })
-            && shader.program.insts.iter().any(|inst| match inst.op {
+            && shader.program.insts.entries().any(|(_, inst)| match inst.op {
                 Op::System => inst.imm == SystemValue::SampleId as u32,
                 Op::Interpolate => Interpolation::unpack(inst.object).sampling == Sampling::Sample,
                 _ => false,

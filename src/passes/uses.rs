@@ -19,6 +19,7 @@ struct WaitingStore {
 }
 
 struct Marker<'a, 'i> {
+    cx: &'a Context<'a>,
     program: &'i Program<'a>,
     uses: &'i mut Table<'a, Value, u8>,
     live_ops: OpSet,
@@ -46,6 +47,7 @@ pub(crate) fn count(shader: &mut Shader) -> Result {
     shader.analysis.uses = Table::new(cx);
     shader.analysis.uses = Table::filled(cx, program.insts.len(), 0);
     let mut marker = Marker {
+        cx,
         program,
         uses: &mut shader.analysis.uses,
         live_ops: OpSet::EMPTY,
@@ -79,7 +81,7 @@ fn link_markers<'a>(cx: &'a Context<'a>, program: &Program) -> Result<Table<'a, 
     }
     let mut needs = Table::filled(cx, program.insts.len(), Value::NONE);
     let (mut open, mut last_marked) = (Value::NONE, Value::NONE);
-    for (at, inst) in program.insts.keys().zip(program.insts.iter()) {
+    for (at, inst) in program.insts.entries() {
         pace(cx, at)?;
         match inst.op {
             Op::Const | Op::Else => {}
@@ -180,6 +182,8 @@ impl Marker<'_, '_> {
         let program = self.program;
         let inst = &program[at];
         self.live_ops.insert(inst.op);
+        // The sweep's next charge reports a failure.
+        let _ = self.cx.spend(program.operands(inst).len() as u32 / 4 + u32::from(at > self.sweep));
         for &operand in program.operands(inst) {
             if operand.is_some() {
                 self.add_use(operand);

@@ -181,7 +181,7 @@ impl Sweep<'_, '_> {
         let function = &*self.function;
         function.cx.spend(function.insts.len())?;
         let (mut open, mut has_loop) = (Vec::new(function.cx), false);
-        for (at, inst) in (0..).zip(function.insts.iter()) {
+        for (at, inst) in function.insts.entries() {
             match inst.kind {
                 Kind::If | Kind::Loop => {
                     has_loop |= inst.kind == Kind::Loop;
@@ -197,7 +197,7 @@ impl Sweep<'_, '_> {
         }
         if has_loop {
             self.defined_at.resize(function.classes.len(), 0);
-            for (at, inst) in (0..).zip(function.insts.iter()) {
+            for (at, inst) in function.insts.entries() {
                 function.defs(inst).iter().filter_map(Operand::temp).for_each(|temp| self.defined_at[temp] = at);
             }
         }

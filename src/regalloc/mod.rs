@@ -131,10 +131,12 @@ impl<'a, 'f> Allocation<'a, 'f> {
         let mut write = insts.len();
         while write > read && read > 0 {
             (read, write) = (read - 1, write - 1);
+            cx.pace(read);
             insts[write] = insts[read];
             for file in 0..self.edit_starts.len() as u32 {
                 while ends[file] > starts[file] && self.edits[ends[file] - 1].before == read {
                     (ends[file], write) = (ends[file] - 1, write - 1);
+                    cx.pace(write);
                     insts[write] = self.edits[ends[file]].inst;
                 }
             }

@@ -259,10 +259,10 @@ impl<'a, 's> Allocator<'a, 's> {
         let function = &*self.function;
         let temps_of = |inst| function.uses(inst).iter().filter_map(Operand::temp);
         self.use_ends.resize(function.classes.len(), 0);
-        function.insts.iter().flat_map(temps_of).for_each(|temp| self.use_ends[temp] += 1);
+        function.insts.entries().flat_map(|(_, inst)| temps_of(inst)).for_each(|temp| self.use_ends[temp] += 1);
         let total = self.use_ends.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
         self.use_positions.resize(total, 0);
-        for (position, inst) in (0..).zip(function.insts.iter()) {
+        for (position, inst) in function.insts.entries() {
             for temp in temps_of(inst) {
                 self.use_positions[self.use_ends[temp]] = position;
                 self.use_ends[temp] += 1;

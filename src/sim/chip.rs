@@ -12,15 +12,20 @@ pub(super) const POISON: u32 = 0x7fed_bad5;
 
 /// Launches a compiled shader once, in its chip's simulator.
 pub fn run(binary: &Binary, run: &Run) -> Result<Outcome> {
+    run_poisoned(binary, run, POISON)
+}
+
+/// [`run`], with registers and memory that start as `poison`.
+pub fn run_poisoned(binary: &Binary, run: &Run, poison: u32) -> Result<Outcome> {
     use Target::*;
     let Binary { output, result } = binary;
     match result.summary.target {
         #[cfg(feature = "gfx10")]
-        Gfx1010 | Gfx1030 => super::gfx10::run(result, output, run, POISON),
+        Gfx1010 | Gfx1030 => super::gfx10::run(result, output, run, poison),
         #[cfg(feature = "ir3")]
-        A330 | A420 | A530 | A618 | A630 => super::ir3::run(result, output, run, POISON),
+        A330 | A420 | A530 | A618 | A630 => super::ir3::run(result, output, run, poison),
         #[cfg(feature = "nv50")]
-        Nv50 | Nva3 => super::nv50::run(result, output, run, POISON),
+        Nv50 | Nva3 => super::nv50::run(result, output, run, poison),
         other => bail!("this build has no simulator for {other}"),
     }
 }

@@ -15,4 +15,4 @@ pub mod ir3;
 pub mod nv50;
 pub mod texture;
 
-pub use chip::{disassemble, run};
+pub use chip::{disassemble, run, run_poisoned};

@@ -46,5 +46,5 @@ impl<'a> Edges<'a> {
 
 /// The live phis that `marker` defines.
 pub fn live_phis<'s>(shader: &'s Shader<'s>, marker: Value) -> impl Iterator<Item = Value> + use<'s> {
-    shader.program.phis(marker).filter(|&phi| shader.analysis.is_live(phi))
+    shader.program.phis(marker).inspect(|_| _ = shader.cx.spend(1)).filter(|&phi| shader.analysis.is_live(phi))
 }

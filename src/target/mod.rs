@@ -15,6 +15,7 @@ pub mod merge;
 pub mod nv50;
 pub mod output;
 pub mod pressure;
+pub mod quads;
 pub mod resources;
 
 use crate::api::{Compiled, Request, Target};

@@ -3,15 +3,20 @@
 use crate::api::Summary;
 use crate::arena::{Context, ErrorCode, Result, Subject};
 
+const BATCH: usize = 4096;
+
 /// Writes `words` little-endian, and sets `output_bytes`.
 pub fn write(cx: &Context, words: &[u32], output: &mut [u8], summary: &mut Summary) -> Result {
     let bytes = words.len() as u32 * 4;
-    cx.spend(bytes / 64)?;
     if output.len() < bytes as usize {
         return Err(cx.fail_on(ErrorCode::OutputTooSmall, "the output buffer is too small", Subject::Needed, bytes));
     }
-    output.as_chunks_mut().0.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    // If the call is cancelled half-way, this tells how much to wipe.
     summary.output_bytes = bytes;
+    for (places, words) in output.as_chunks_mut().0.chunks_mut(BATCH).zip(words.chunks(BATCH)) {
+        cx.spend(words.len() as u32 / 16)?;
+        places.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    }
     Ok(())
 }
 

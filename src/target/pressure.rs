@@ -76,7 +76,7 @@ impl Scheduler<'_> {
     fn survey(&mut self, function: &Function) -> Result {
         function.cx.spend(function.insts.len())?;
         let (mut outer, mut region) = (Vec::new(function.cx), 0);
-        for (at, inst) in (0..).zip(function.insts.iter()) {
+        for (at, inst) in function.insts.entries() {
             match inst.kind {
                 Kind::If | Kind::Loop => _ = outer.push(core::mem::replace(&mut region, at + 1)),
                 Kind::Else | Kind::BreakIf => region = at + 1,

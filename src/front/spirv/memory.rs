@@ -76,6 +76,7 @@ impl Translator<'_, '_, '_> {
         self.begin_walk(&Pointer::new(Storage::Variable, ty));
         while let Some(leaf) = self.next_leaf()? {
             let info = &self.types[leaf.ty];
+            self.cx.spend(info.scalars / 2)?;
             let zero = self.b.constant(info.ir_type(), 0);
             self.scalars.resize(self.scalars.len() + info.scalars, zero);
         }

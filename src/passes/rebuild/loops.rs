@@ -208,6 +208,9 @@ impl Rebuild<'_, '_> {
     /// Absent, and so zero, after a loop that nothing leaves.
     fn exit_value(&mut self, open: OpenLoop, column: u32) -> Value {
         let Some(width) = (self.loop_values.len() - open.rows).checked_div(open.new_breaks) else { return Value::NONE };
+        if self.b.cx.spend(open.new_breaks).is_err() {
+            return Value::NONE;
+        }
         self.list.clear();
         for row in 0..open.new_breaks {
             self.list.push(self.loop_values[open.rows + row * width + column]);

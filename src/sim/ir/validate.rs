@@ -34,6 +34,11 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// Whether every program so far was valid, in the loose form at least.
+    pub fn is_content(&self) -> bool {
+        self.fault.is_none()
+    }
+
     /// The first fault. `last` is the form that the last pass must have left.
     pub fn verdict(self, last: Form) -> Result<()> {
         self.fault.or(self.loose.filter(|_| last == Form::Strict)).map_or(Ok(()), Err)

@@ -111,6 +111,10 @@ pub fn generate<'a>(
     improve(&mut job.function, &chip, job.survey.samples, ceiling)?;
     allocate::allocate(shader, job, ceiling, observer)?;
     output::check_scratch(cx, job.frame.scratch_bytes, request.grants.scratch_bytes)?;
+    if job.survey.takes_derivatives {
+        let reads_quad = |inst: &_| isa::modifiers(inst).contains(isa::Modifiers::READS_QUAD);
+        super::quads::clear_exposed_registers(&mut job.function, isa::VECTOR_FILE, reads_quad)?;
+    }
     emit::emit(job, request, result)?;
     launch::describe(shader, request, job, result)?;
     output::write(cx, &job.words, output, &mut result.summary)

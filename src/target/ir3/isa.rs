@@ -112,6 +112,13 @@ pub fn bits_of(inst: &Inst) -> u64 {
     u64::from(inst.modifiers) << 32 | u64::from(inst.imm)
 }
 
+/// Whether it takes derivatives of its operands.
+pub fn reads_quad(inst: &Inst) -> bool {
+    use texture::*;
+    let opcode = bits_of(inst) & (at(7, 61) | at(31, 54));
+    [SAM, SAMB, GETLOD, DSX, DSY, DSXPP, DSYPP].contains(&opcode)
+}
+
 #[inline]
 pub fn set_bits(inst: &mut Inst, bits: u64) {
     (inst.imm, inst.modifiers) = (bits as u32, (bits >> 32) as u32);

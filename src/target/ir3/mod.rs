@@ -120,6 +120,9 @@ pub fn generate(
 
     let comfortable = schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
     allocate::allocate(shader, request, job, comfortable, observer)?;
+    if job.survey.takes_derivatives {
+        super::quads::clear_exposed_registers(&mut job.function, operand::FULL_FILE, isa::reads_quad)?;
+    }
     emit::emit(job, result)?;
     launch::describe(shader, request, job, result)?;
     write_output(job, output, result)
@@ -130,7 +133,7 @@ fn write_output(job: &Job, output: &mut [u8], result: &mut Compiled) -> Result {
     let (cx, summary, literals) = (job.function.cx, &mut result.summary, &job.constants.literals);
     let padded = 2 * job.code_units() * job.chip.code_unit;
     let mut words = Vec::with_capacity(cx, padded + literals.len());
-    job.code.iter().for_each(|&word| words.extend_from_slice(&[word as u32, (word >> 32) as u32]));
+    job.code.entries().for_each(|(_, &word)| words.extend_from_slice(&[word as u32, (word >> 32) as u32]));
     // A `nop` is all zeros.
     words.resize(padded, 0);
     words.extend_from_slice(literals);

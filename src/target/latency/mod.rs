@@ -97,7 +97,7 @@ impl<'a, 'f> Scheduler<'a, 'f> {
         // For each open loop: the newest temp before it, and what dies with it.
         let mut loops = Vec::<(Temp, Pressure)>::new(function.cx);
         let mut is_fed = false;
-        for (inst, slot) in function.insts.iter().zip(self.slots.iter_mut()) {
+        for ((_, inst), slot) in function.insts.entries().zip(self.slots.iter_mut()) {
             function.cx.spend(1)?;
             let mut newest_use = Temp(0);
             for temp in temps(function.uses(inst)) {

@@ -365,6 +365,14 @@ pub mod quad {
     }
 }
 
+/// Whether it takes derivatives of its operands, in a fragment shader.
+pub fn reads_quad(inst: &Inst) -> bool {
+    use texture::*;
+    let (bits, kinds) = (bits_of(inst), FETCH | BIAS | LEVEL | GATHER);
+    let is_query = bits & (kinds | QUERY_LEVEL | PREPARE) == QUERY_LEVEL;
+    Op::of(inst) == Op::Quad || Op::of(inst) == Op::Texture && (matches!(bits & kinds, AUTOMATIC | BIAS) || is_query)
+}
+
 pub mod texture {
     pub const AUTOMATIC: u64 = 0;
     pub const FETCH: u64 = 1 << 24;

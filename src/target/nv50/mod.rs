@@ -107,6 +107,9 @@ pub fn generate(
     let registers = Registers { zero: if footprint <= NARROW_ZERO { NARROW_ZERO } else { WIDE_ZERO }, reserved };
 
     let Selected { function, constants, .. } = &mut *selected;
+    if shader.interface.stage == Stage::Fragment {
+        super::quads::clear_exposed_registers(function, 0, isa::reads_quad)?;
+    }
     branches::shape_branches(function)?;
     let encoded = &mut *Boxed::new(cx, || Encoded::new(function))?;
     encode::encode(function, constants, registers, shader.interface.scratch_bytes, encoded)?;
@@ -195,7 +198,7 @@ fn write_output(
         return Err(cx.over_limit("the code is longer than a branch can reach", relocate::SEGMENT_BYTES));
     }
     let mut words = Vec::with_capacity(cx, units.len() * 2 + literals.len() as u32 + encoded.relocations.len());
-    units.iter().for_each(|&unit| words.extend_from_slice(&[unit as u32, (unit >> 32) as u32]));
+    units.entries().for_each(|(_, &unit)| words.extend_from_slice(&[unit as u32, (unit >> 32) as u32]));
     words.extend_from_slice(literals);
     (summary.code_bytes, summary.upload_bytes) = (units.len() * 8, words.len() * 4);
     (summary.constants_offset, summary.constants_bytes) = (summary.code_bytes, literals.len() as u32 * 4);

@@ -9,7 +9,6 @@ use super::waits::Counts;
 use super::{Emitter, encode};
 use crate::ir::Fence;
 use crate::machine::{Constraints, Inst, Kind, Operand};
-use crate::regalloc::RegisterSet;
 
 /// The `s_setreg` operands for all 32 bits of `FLAT_SCR_LO` and `FLAT_SCR_HI`.
 const FLAT_SCRATCH_HALVES: [u32; 2] = [20 | 31 << 11, 21 | 31 << 11];
@@ -242,44 +241,6 @@ impl Emitter<'_, '_> {
         }
         if self.survey.takes_derivatives {
             self.mask_op(S_WQM, code::EXEC, &[self.mask(code::EXEC)]);
-            self.clear_exposed_registers();
-        }
-    }
-
-    /// A sample under divergent control flow reads its coordinates in inactive lanes too. Its result is then undefined,
-    /// but it must not depend on what another wave left in those registers.
-    fn clear_exposed_registers(&mut self) {
-        let vgprs =
-            |operand: &Operand| Some(self.argument(operand)).filter(Argument::is_vgpr).map(|argument| argument.codes());
-        let number = |code: u16| u32::from(code - code::FIRST_VGPR);
-        let (mut written, mut exposed, mut depth) =
-            (RegisterSet::of(0..self.entry.vgpr_count), RegisterSet::EMPTY, 0u32);
-        for inst in self.function.insts.iter() {
-            match inst.kind {
-                Kind::If | Kind::Loop => depth += 1,
-                Kind::EndIf | Kind::EndLoop => depth = depth.saturating_sub(1),
-                Kind::Target if modifiers(inst).contains(Modifiers::READS_QUAD) => {
-                    let mut read = RegisterSet::EMPTY;
-                    self.function
-                        .uses(inst)
-                        .iter()
-                        .filter_map(vgprs)
-                        .for_each(|codes| read.insert(number(codes.start)..number(codes.end)));
-                    exposed = exposed.union(&read.without(&written));
-                }
-                _ if depth == 0 => {
-                    let in_registers = self.function.defs(inst).iter().filter(|def| !def.is(Constraints::IN_SLOT));
-                    in_registers
-                        .filter_map(vgprs)
-                        .for_each(|codes| written.insert(number(codes.start)..number(codes.end)));
-                }
-                _ => {}
-            }
-        }
-        let mut next = 0;
-        while let Some(register) = exposed.first_from(next) {
-            self.op(V_MOV, Argument::vgpr(register), &[Argument::constant(0)]);
-            next = register + 1;
         }
     }
 

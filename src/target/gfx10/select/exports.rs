@@ -32,7 +32,7 @@ impl Selector<'_, '_> {
     pub(super) fn export(&mut self) -> Result {
         let (cx, program) = (self.shader.cx, &self.shader.program);
         let mut exports = Exports { list: Vec::new(cx), outputs: Vec::new(cx), zero: self.valu(V_MOV, &[ZERO]) };
-        for output in program.insts.iter().filter(|ir| ir.op == Op::Output) {
+        for (_, output) in program.insts.entries().filter(|(_, ir)| ir.op == Op::Output) {
             exports.outputs.push((IoAddress::unpack(output.imm), output.args[0]));
         }
         match self.shader.interface.stage {

@@ -82,7 +82,7 @@ pub fn encode<'a>(
         exits: Vec::new(cx),
         stack_depth: 0,
     })?;
-    for (at, inst) in (0..).zip(function.insts.iter()) {
+    for (at, inst) in function.insts.entries() {
         cx.spend(1)?;
         match (inst.kind, Op::of(inst)) {
             (Kind::Entry, _) => {}

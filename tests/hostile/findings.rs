@@ -1,0 +1,49 @@
+//! The least shader for each kind of fault that fuzzing or review has found.
+
+use kshade::api::shader_flag;
+use kshade::sim::check::compile_validated;
+use kshade::sim::{self, case::Run};
+use serde_json::json;
+
+use crate::{chips, request};
+
+/// Instructions stand between semicolons.
+fn lines(text: &str) -> String {
+    text.replace(';', "\n")
+}
+
+#[test]
+fn a_derivative_shows_nothing_of_what_idle_lanes_held() {
+    let level = |texels: u32| (0..4 * texels).map(|word| word * texels).collect::<Vec<_>>();
+    let image = json!({"dim": "2D", "type": "f32", "size": [2, 2, 1], "texels": level(4), "mips": [level(1)]});
+    let run: Run = serde_json::from_value(json!({"textures": {"SAMP[0]": image}})).unwrap();
+    for instruction in ["DDX OUT[0], TEMP[0]", "DDY_FINE OUT[0], TEMP[0]", "TEX OUT[0], TEMP[0], SAMP[0], 2D"] {
+        // Only the first pixel of the quad takes the branch.
+        let text = lines(&format!(
+            "FRAG; DCL IN[0], POSITION, LINEAR; DCL OUT[0], COLOR; DCL SAMP[0]; DCL TEMP[0]; IMM FLT32 {{1.5, 0.0}}
+             DP2 TEMP[0].x, IN[0], IMM[0].x; FSGE TEMP[0].x, IMM[0].x, TEMP[0]
+             UIF TEMP[0].x; TEX_LZ TEMP[0], IN[0], SAMP[0], 2D; {instruction}; ENDIF; END"
+        ));
+        for target in chips() {
+            let binary = compile_validated(request(target, text.as_bytes())).unwrap();
+            let [one, other] = [1e9f32, 0.0].map(|poison| sim::run_poisoned(&binary, &run, poison.to_bits()).unwrap());
+            assert_eq!(one, other, "{instruction} on {target}");
+        }
+    }
+}
+
+#[test]
+fn no_loop_is_proved_to_end_by_arithmetic_that_chips_round_differently() {
+    let exact = ["ADD TEMP[0].x, TEMP[0], IMM[0].y", "MUL TEMP[0].x, TEMP[0], IMM[0].z"].map(|step| (step, true));
+    let rounded = ["MAD TEMP[0].x, TEMP[0], IMM[0].z, IMM[0].x", "EX2 TEMP[0].x, TEMP[0]"].map(|step| (step, false));
+    for (step, is_bounded) in exact.into_iter().chain(rounded) {
+        // The body is too long to unroll.
+        let body = "MAD TEMP[1], TEMP[1], TEMP[1].yzwx, IN[0];".repeat(100);
+        let text = lines(&format!(
+            "VERT; DCL IN[0]; DCL OUT[0], POSITION; DCL TEMP[0..1]; IMM FLT32 {{1.0, 5.0, 2.0, 15.0}}; MOV TEMP[0].x, IMM[0]
+             BGNLOOP; FSGE TEMP[0].y, TEMP[0].x, IMM[0].w; BREAKC TEMP[0].y; {body} {step}; ENDLOOP; MOV OUT[0], TEMP[1]; END"
+        ));
+        let flags = compile_validated(request(chips().next().unwrap(), text.as_bytes())).unwrap().result.summary.flags;
+        assert_eq!(flags & shader_flag::BOUNDED != 0, is_bounded, "{step}");
+    }
+}
