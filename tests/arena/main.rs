@@ -168,12 +168,12 @@ fn the_first_error_wins() {
 
 #[test]
 fn a_budget_allows_exactly_its_work_and_polls_along_the_way() {
-    for budget in [0, 1, 2047, 2048, 2049, 100_000] {
+    for budget in [0, 1, 511, 512, 513, 100_000] {
         let polls = Cell::new(0);
         let count = || polls.replace(polls.get() + 1) == u64::MAX;
         let cx = Context::new(&mut [], budget, Some(Poll::new(&count)));
         assert_eq!(std::iter::repeat_with(|| cx.spend(1)).take_while(Result::is_ok).count() as u64, budget);
         assert_eq!(code(&cx), Some(ErrorCode::OutOfBudget));
-        assert!(polls.get() >= budget / 2048 && polls.get() <= budget / 2048 + 2);
+        assert!(polls.get() >= budget / 512 && polls.get() <= budget / 512 + 2);
     }
 }

@@ -11,6 +11,8 @@ use kshade::api::State;
 use kshade::sim::case::{Case, Stage};
 use kshade::sim::check::{self, Engine, Options, Verdict};
 use serde_json::{Value, json};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 
 pub const GFX10: &[Target] = &[Target::Gfx1010, Target::Gfx1030];
 pub const ADRENO: &[Target] = &[Target::A330, Target::A420, Target::A530, Target::A618, Target::A630];
@@ -84,6 +86,9 @@ impl Shader {
 
     #[track_caller]
     pub fn check_on(&self, engines: &[Engine]) {
+        if let Some(folder) = std::env::var_os("KSHADE_SAVE_SHADERS") {
+            return self.save(Path::new(&folder));
+        }
         let mut faults = Vec::new();
         for &engine in engines {
             let is_among = |targets: &[Target]| targets.iter().any(|&target| engine == Engine::Chip(target));
@@ -100,6 +105,13 @@ impl Shader {
             }
         }
         assert!(faults.is_empty(), "{}\n{}", faults.join("\n"), self.case.tgsi.as_deref().unwrap_or_default());
+    }
+
+    /// The tests' shaders use every opcode, so `scripts/fuzz` takes them as seeds.
+    fn save(&self, folder: &Path) {
+        let source = self.case.source_bytes().unwrap();
+        let name = BuildHasherDefault::<DefaultHasher>::default().hash_one(&source);
+        std::fs::write(folder.join(format!("{name:016x}")), source).unwrap();
     }
 }
 

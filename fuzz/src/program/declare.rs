@@ -1,0 +1,134 @@
+//! Chooses a program's stage, variables and memories, among those that its chip has.
+
+use kshade::Target;
+use kshade::api::Stage;
+
+use super::operators::{ATOMICS, COMMUTING_ATOMICS, Need};
+use super::{Kind, Memory, Program, Role, Space};
+use crate::choices::{Choices, noise};
+
+/// What a program may use.
+pub struct Features {
+    pub needs: Vec<Need>,
+    pub atomics: bool,
+}
+
+/// The float of level 0 that `bits` choose.
+pub fn small_float(bits: u32) -> u32 {
+    ((bits % 17) as f32 / 2.0 - 4.0).to_bits()
+}
+
+/// A program with no functions yet. Memory 0 takes its results, and memory 1 has different words for each lane.
+pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
+    use Target::*;
+    let (is_gfx10, is_tesla) = (matches!(target, Gfx1010 | Gfx1030), matches!(target, Nv50 | Nva3));
+    let is_modern = is_gfx10 || matches!(target, A618 | A630);
+    let stage = match choices.below(8) {
+        0..5 if target != A330 => Stage::Compute,
+        5 if is_gfx10 => Stage::TessControl,
+        index if index % 2 == 0 => Stage::Vertex,
+        _ => Stage::Fragment,
+    };
+    let lanes = match stage {
+        Stage::Compute => choices.pick(&[4, 1, 7, 7, 12, 33, 64, 70, 130]),
+        Stage::TessControl => choices.pick(&[3, 1, 4, 7]),
+        _ => 1,
+    };
+    let most = choices.pick(&[3, 3, 6, 6, 12, 12, 30, 60, 150, 300]);
+    let kinds = [Kind::Word, Kind::Word, Kind::Word, Kind::Word, Kind::Word, Kind::Float, Kind::Bool];
+    let kinds = if choices.one_in(16) { &kinds[4..] } else { &kinds };
+    let mut variables = vec![Kind::Word];
+    variables.extend(noise(choices.byte().into(), most).iter().map(|&byte| kinds[usize::from(byte) % kinds.len()]));
+    let is_tgsi = choices.one_in(3);
+    let mut program = Program { stage, is_tgsi, lanes, variables, memories: Vec::new(), functions: Vec::new() };
+
+    let derivatives = stage == Stage::Fragment && choices.one_in(2);
+    let offered = [
+        (Need::Nothing, true),
+        (Need::Derivatives, derivatives),
+        (Need::Votes, is_modern && stage == Stage::Compute && choices.one_in(3)),
+        (Need::OtherWidths, choices.one_in(4)),
+    ];
+    let needs = offered.into_iter().filter_map(|(need, is_offered)| is_offered.then_some(need)).collect();
+    let features = Features { needs, atomics: target != Nv50 };
+
+    let mut spaces =
+        vec![Space::Private, Space::Private, Space::Private, Space::Uniform, Space::Uniform, Space::Texture];
+    match stage {
+        Stage::Compute => spaces.extend([Space::Shared, Space::Shared, Space::Storage]),
+        _ => spaces.extend([Space::Input, Space::Output]),
+    }
+    // A helper lane does not store, so it would go on with other values than its quad.
+    spaces.extend((is_modern && !derivatives).then_some(Space::Storage));
+    spaces.extend((!is_tgsi).then_some(Space::Push));
+    spaces.extend((!is_tgsi && is_gfx10 && stage == Stage::Compute).then_some(Space::Raw));
+    let [results, sources] = if stage == Stage::Compute { [Space::Storage; 2] } else { [Space::Output, Space::Input] };
+    program.add(choices, results, Role::Owned, Kind::Word);
+    program.add(choices, sources, Role::ReadOnly, Kind::Word);
+    for _ in 0..choices.below(7) {
+        let space = choices.pick(&spaces);
+        let is_written = !matches!(space, Space::Uniform | Space::Push | Space::Input | Space::Texture);
+        let can_tally = features.atomics && stage == Stage::Compute && matches!(space, Space::Shared | Space::Storage);
+        // TGSI's shared memory is one piece, and Tesla's textures give anything past their edge.
+        let can_stray = !(matches!(space, Space::Raw | Space::Texture) || is_tgsi && space == Space::Shared);
+        let (role, kind) = match choices.below(8) {
+            7 | 6 if can_stray => (Role::Decoy, Kind::Word),
+            5 if can_tally => (Role::Tally(&ATOMICS[choices.below(COMMUTING_ATOMICS)]), Kind::Word),
+            5 if space == Space::Private => (Role::Owned, choices.pick(&[Kind::Float, Kind::Bool])),
+            _ if is_written => (Role::Owned, Kind::Word),
+            4 | 5 if space != Space::Texture => (Role::ReadOnly, Kind::Float),
+            _ => (Role::ReadOnly, Kind::Word),
+        };
+        let count = program.memories.iter().filter(|memory| memory.space == space).count();
+        let most = match space {
+            Space::Push | Space::Raw => 1,
+            Space::Output if is_tesla || target == A330 => 2,
+            Space::Input | Space::Output => 3,
+            _ => usize::MAX,
+        };
+        if count < most {
+            program.add(choices, space, role, kind);
+        }
+    }
+    (program, features)
+}
+
+impl Program {
+    fn add(&mut self, choices: &mut Choices, space: Space, role: Role, kind: Kind) {
+        let is_patch = self.stage == Stage::TessControl;
+        let rows = match space {
+            Space::Input if is_patch => {
+                self.memories.get(1).map_or_else(|| choices.pick(&[self.lanes, self.lanes, 5]), |first| first.rows)
+            }
+            Space::Uniform if !self.is_tgsi => choices.pick(&[1, 1, 1, 3]),
+            Space::Texture => 2,
+            Space::Input | Space::Uniform | Space::Push => 1,
+            Space::Shared | Space::Storage if matches!(role, Role::Decoy | Role::Tally(_)) => 2,
+            _ => self.lanes,
+        };
+        let length = match space {
+            Space::Private => choices.pick(&[2, 1, 3, 4, 5, 8, 11, 16, 24, 40, 70]),
+            Space::Uniform => choices.pick(&[2, 1, 5, 40, 300]),
+            Space::Output | Space::Input => 1 + choices.up_to(1),
+            _ => 1 + choices.up_to(3),
+        };
+        let is_packed = matches!(space, Space::Private | Space::Shared | Space::Storage | Space::Raw);
+        let width = if is_packed { choices.pick(&[1, 1, 2, 3, 4]) } else { 4 };
+        let others = self.memories.iter().filter(|other| other.space == space);
+        let slot = match space {
+            Space::Input | Space::Output => others.map(|other| other.length).sum(),
+            _ => self.memories.len() as u32,
+        };
+        let mut memory = Memory { space, kind, rows, length, width, role, slot, contents: Vec::new() };
+        let bytes = noise(choices.byte().into(), 6 * memory.words());
+        let mut source = Choices(&bytes);
+        let word = |_| match (space, role, kind) {
+            (Space::Private | Space::Shared | Space::Output, ..) => 0,
+            (_, Role::Decoy, _) => source.word() << 16,
+            (.., Kind::Float) => small_float(source.bits()),
+            _ => source.word(),
+        };
+        memory.contents = (0..memory.words()).map(word).collect();
+        self.memories.push(memory);
+    }
+}

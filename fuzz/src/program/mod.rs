@@ -1,0 +1,145 @@
+//! Well-defined random programs, as trees. Each can be written as SPIR-V or TGSI, and evaluated with no help from the
+//! compiler, so a fault in a front end or an algebraic rule cannot hide in the reference.
+
+mod declare;
+mod evaluate;
+mod generate;
+mod launch;
+mod operators;
+mod spirv;
+mod tgsi;
+
+use kshade::api::Stage;
+use operators::{Atomic, Operator};
+
+pub struct Program {
+    pub stage: Stage,
+    pub is_tgsi: bool,
+    lanes: u32,
+    variables: Vec<Kind>,
+    memories: Vec<Memory>,
+    /// Each calls only those before it. The last is `main`.
+    functions: Vec<Vec<Statement>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Word,
+    /// All ones or zero.
+    Bool,
+    /// Short enough that no arithmetic rounds: see [`operators`].
+    Float,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Space {
+    Private,
+    Shared,
+    Storage,
+    /// Storage behind a raw address.
+    Raw,
+    Uniform,
+    Push,
+    Input,
+    Output,
+    Texture,
+}
+
+/// `rows` of `length` vectors. A row is a lane's part, a vertex of a patch, or one descriptor of an array.
+struct Memory {
+    space: Space,
+    kind: Kind,
+    rows: u32,
+    length: u32,
+    width: u32,
+    role: Role,
+    /// Its binding, or its first location.
+    slot: u32,
+    contents: Vec<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    ReadOnly,
+    /// Each lane has its own row, and sees the others only between two barriers.
+    Owned,
+    /// All lanes update it, with one atomic that commutes.
+    Tally(&'static Atomic),
+    /// It is indexed with any number. Its words all have a low half of zero, which is the half that loads keep. So a
+    /// stray access shows only if it escapes.
+    Decoy,
+}
+
+enum Expression {
+    Constant(Kind, u32),
+    Lane,
+    Variable(usize),
+    Load(Box<Place>),
+    Apply(&'static Operator, Vec<Expression>),
+    /// A branch, with a phi at its end: the condition, then the two values.
+    Choose(Kind, Box<[Expression; 3]>),
+}
+
+struct Place {
+    memory: usize,
+    /// The row, the element and the component.
+    indices: [Expression; 3],
+}
+
+enum Statement {
+    Assign(usize, Expression),
+    Store(Place, Expression),
+    /// The value and the comparand, and the variable that takes the old value.
+    Atomic(&'static Atomic, Place, [Expression; 2], Option<usize>),
+    If(Expression, [Vec<Statement>; 2]),
+    Loop(Loop),
+    /// Each case falls into the next. The default has no number.
+    Switch(Expression, Vec<(Option<u32>, Vec<Statement>)>),
+    Jump(Jump),
+    Call(usize),
+    Barrier,
+}
+
+struct Loop {
+    test: Expression,
+    tests_last: bool,
+    body: Vec<Statement>,
+    /// An assignment, to which `continue` leads.
+    step: Box<Statement>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Jump {
+    Break,
+    Continue,
+    Return,
+    Kill,
+}
+
+impl Program {
+    /// As text: TGSI, or the SPIR-V assembler's.
+    pub fn listing(&self) -> String {
+        if self.is_tgsi { tgsi::write(self) } else { spirv::write(self) }
+    }
+
+    pub fn source(&self) -> Vec<u8> {
+        use crate::assembler::{assemble, bytes};
+        if self.is_tgsi { self.listing().into_bytes() } else { bytes(&assemble(5, &self.listing())) }
+    }
+
+    /// Whether the source shows the rows of `memory` as a dimension.
+    fn has_rows(&self, memory: &Memory) -> bool {
+        match memory.space {
+            Space::Private | Space::Push => false,
+            Space::Input | Space::Output => self.stage == Stage::TessControl,
+            Space::Uniform => memory.rows > 1,
+            _ => true,
+        }
+    }
+}
+
+impl Memory {
+    fn words(&self) -> usize {
+        (self.rows * self.length * self.width) as usize
+    }
+}

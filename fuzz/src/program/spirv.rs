@@ -1,0 +1,292 @@
+//! Writes a program for the tests' SPIR-V assembler.
+
+use kshade::api::Stage;
+
+use super::launch::RAW_ADDRESS;
+use super::operators::{Need, SPIRV_FUNCTIONS};
+use super::{Expression, Jump, Kind, Loop, Memory, Place, Program, Space, Statement};
+
+const PRELUDE: &str = r#"Capability Shader; %glsl = ExtInstImport "GLSL.std.450"; %void = TypeVoid; %bool = TypeBool
+%float = TypeFloat 32; %uint = TypeInt 32 0; %vec2 = TypeVector %float 2; %uvec2 = TypeVector %uint 2
+%uvec4 = TypeVector %uint 4; %two = TypeStruct %uint %uint"#;
+
+struct Writer<'p> {
+    program: &'p Program,
+    text: String,
+    names: u32,
+    /// The block being written.
+    label: String,
+    /// Where `break` and `continue` lead.
+    exits: [String; 2],
+    needs: Vec<Need>,
+}
+
+macro_rules! line {
+    ($writer:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $writer.text.extend([&line, "\n"]);
+    }};
+}
+
+pub fn write(program: &Program) -> String {
+    let mut w = Writer {
+        program,
+        text: String::new(),
+        names: 0,
+        label: String::new(),
+        exits: Default::default(),
+        needs: vec![],
+    };
+    w.preamble();
+    program.memories.iter().enumerate().for_each(|(index, memory)| w.declare(index, memory));
+    for (index, &kind) in program.variables.iter().enumerate() {
+        line!(w, "%v{index} = Variable Private*{} Private", scalar(kind));
+    }
+    for (index, body) in program.functions.iter().enumerate() {
+        line!(w, "%f{index} = Function %void 0 (TypeFunction %void)");
+        w.begin(&format!("entry{index}"));
+        w.block(body, "Return");
+        line!(w, "FunctionEnd");
+    }
+    for (_, function) in SPIRV_FUNCTIONS.iter().filter(|(need, _)| w.needs.contains(need)) {
+        // The types must come before the code that uses them.
+        w.text.insert_str(0, "\n");
+        w.text.insert_str(0, function);
+    }
+    format!("{PRELUDE}; %ulong = TypeInt 64 0\n{}", w.text)
+}
+
+fn scalar(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Word => "%uint",
+        Kind::Bool => "%bool",
+        Kind::Float => "%float",
+    }
+}
+
+fn class(space: Space) -> &'static str {
+    match space {
+        Space::Private => "Private",
+        Space::Shared => "Workgroup",
+        Space::Storage => "StorageBuffer",
+        Space::Raw => "PhysicalStorageBuffer",
+        Space::Uniform => "Uniform",
+        Space::Push => "PushConstant",
+        Space::Input => "Input",
+        Space::Output => "Output",
+        Space::Texture => "UniformConstant",
+    }
+}
+
+impl Writer<'_> {
+    fn preamble(&mut self) {
+        let (main, lanes) = (self.program.functions.len() - 1, self.program.lanes);
+        let lane = |name| format!("%lane = Variable Input*%uint Input [BuiltIn {name}]");
+        let (model, mode) = match self.program.stage {
+            Stage::Compute => ("GLCompute", format!("LocalSize {lanes} 1 1; {}", lane("LocalInvocationIndex"))),
+            Stage::TessControl => (
+                "TessellationControl",
+                format!("OutputVertices {lanes}; Capability Tessellation; {}", lane("InvocationId")),
+            ),
+            Stage::Fragment => ("Fragment", "OriginUpperLeft".into()),
+            _ => ("Vertex", String::new()),
+        };
+        line!(self, "EntryPoint {model} %f{main} \"main\"");
+        if !mode.is_empty() {
+            line!(self, "ExecutionMode %f{main} {mode}");
+        }
+        match self.program.memories.iter().any(|memory| memory.space == Space::Raw) {
+            true => {
+                line!(self, "Capability PhysicalStorageBufferAddresses; MemoryModel PhysicalStorageBuffer64 GLSL450")
+            }
+            false => line!(self, "MemoryModel Logical GLSL450"),
+        }
+    }
+
+    fn declare(&mut self, index: usize, memory: &Memory) {
+        let &Memory { space, kind, rows, length, width, slot, .. } = memory;
+        let vector = if width == 1 { scalar(kind).into() } else { format!("(TypeVector {} {width})", scalar(kind)) };
+        let (plain, strided) = (
+            format!("(TypeArray {vector} #{length})"),
+            format!("(TypeArray {vector} #{length} [ArrayStride {}])", 4 * width),
+        );
+        let block = |member: &str| format!("(TypeStruct {member} [Block] [0: Offset 0])");
+        let in_rows =
+            |row: String| if self.program.has_rows(memory) { format!("(TypeArray {row} #{rows})") } else { row };
+        let stride = 4 * width * length;
+        let ty = match space {
+            Space::Storage | Space::Raw => block(&format!("(TypeRuntimeArray {strided} [ArrayStride {stride}])")),
+            Space::Uniform | Space::Push => in_rows(block(&strided)),
+            Space::Texture => "(TypeImage %uint Dim2D 0 0 0 1 Unknown)".into(),
+            _ => in_rows(plain),
+        };
+        let decorations = match space {
+            Space::Storage | Space::Uniform | Space::Texture => format!("[DescriptorSet 0] [Binding {slot}]"),
+            Space::Input if self.program.stage == Stage::Fragment && kind == Kind::Word => {
+                format!("[Location {slot}] [Flat]")
+            }
+            Space::Input | Space::Output => format!("[Location {slot}]"),
+            _ => String::new(),
+        };
+        line!(self, "%p{index} = TypePointer {} {ty}", class(space));
+        if space != Space::Raw {
+            line!(self, "%m{index} = Variable %p{index} {} {decorations}", class(space));
+        }
+    }
+
+    fn names<const N: usize>(&mut self) -> [String; N] {
+        std::array::from_fn(|_| {
+            self.names += 1;
+            format!("n{}", self.names)
+        })
+    }
+
+    fn define(&mut self, instruction: String) -> String {
+        let [name] = self.names();
+        line!(self, "%{name} = {instruction}");
+        format!("%{name}")
+    }
+
+    fn begin(&mut self, label: &str) {
+        self.label = label.into();
+        line!(self, "{label}:");
+    }
+
+    /// `otherwise` ends the block, if no jump does.
+    fn block(&mut self, statements: &[Statement], otherwise: &str) {
+        statements.iter().for_each(|statement| self.statement(statement));
+        if !matches!(statements.last(), Some(Statement::Jump(_))) {
+            line!(self, "{otherwise}");
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Assign(variable, value) => line!(self, "Store %v{variable} {}", self.value(value)),
+            Statement::Store(place, value) => line!(self, "Store {} {}", self.pointer(place), self.value(value)),
+            Statement::Atomic(atomic, place, operands, result) => {
+                let (pointer, [value, comparand]) =
+                    (self.pointer(place), operands.each_ref().map(|each| self.value(each)));
+                let operands = if atomic.compares() { format!("#0 {value} {comparand}") } else { value };
+                let old = self.define(format!("{} %uint {pointer} #1 #0 {operands}", atomic.spirv));
+                result.iter().for_each(|variable| line!(self, "Store %v{variable} {old}"));
+            }
+            Statement::If(condition, arms) => {
+                let (condition, [then, otherwise, end]) = (self.value(condition), self.names());
+                let second = if arms[1].is_empty() { &end } else { &otherwise };
+                line!(self, "SelectionMerge %{end} 0; BranchConditional {condition} %{then} %{second}");
+                for (label, arm) in [&then, second].into_iter().zip(arms).filter(|(label, _)| **label != end) {
+                    self.begin(label);
+                    self.block(arm, &format!("Branch %{end}"));
+                }
+                self.begin(&end);
+            }
+            Statement::Loop(repeat) => self.repeat(repeat),
+            Statement::Switch(selector, cases) => self.switch(selector, cases),
+            Statement::Jump(Jump::Break) => line!(self, "Branch %{}", self.exits[0]),
+            Statement::Jump(Jump::Continue) => line!(self, "Branch %{}", self.exits[1]),
+            Statement::Jump(Jump::Return) => line!(self, "Return"),
+            Statement::Jump(Jump::Kill) => line!(self, "Kill"),
+            Statement::Call(function) => _ = self.define(format!("FunctionCall %void %f{function}")),
+            // Acquire and release, on buffers and shared memory.
+            Statement::Barrier if self.program.stage == Stage::Compute => line!(self, "ControlBarrier #2 #2 #328"),
+            Statement::Barrier => line!(self, "ControlBarrier #2 #4 #0"),
+        }
+    }
+
+    fn repeat(&mut self, Loop { test, tests_last, body, step }: &Loop) {
+        let [head, top, inside, next, end] = self.names();
+        let outer = std::mem::replace(&mut self.exits, [end.clone(), next.clone()]);
+        line!(self, "Branch %{head}; {head}: LoopMerge %{end} %{next} 0; Branch %{top}");
+        self.begin(&top);
+        if !tests_last {
+            line!(self, "BranchConditional {} %{inside} %{end}", self.value(test));
+            self.begin(&inside);
+        }
+        self.block(body, &format!("Branch %{next}"));
+        self.begin(&next);
+        self.statement(step);
+        match tests_last {
+            true => line!(self, "BranchConditional {} %{head} %{end}", self.value(test)),
+            false => line!(self, "Branch %{head}"),
+        }
+        self.begin(&end);
+        self.exits = outer;
+    }
+
+    fn switch(&mut self, selector: &Expression, cases: &[(Option<u32>, Vec<Statement>)]) {
+        let (selector, [end]) = (self.value(selector), self.names());
+        let label = |index: usize| if index < cases.len() { format!("{end}_{index}") } else { end.clone() };
+        let default = label(cases.iter().position(|case| case.0.is_none()).unwrap_or(cases.len()));
+        let listed =
+            cases.iter().enumerate().filter_map(|(index, case)| Some(format!(" {} %{}", case.0?, label(index))));
+        line!(self, "SelectionMerge %{end} 0; Switch {selector} %{default}{}", listed.collect::<String>());
+        let outer = std::mem::replace(&mut self.exits[0], end.clone());
+        for (index, (_, body)) in cases.iter().enumerate() {
+            self.begin(&label(index));
+            self.block(body, &format!("Branch %{}", label(index + 1)));
+        }
+        self.exits[0] = outer;
+        self.begin(&end);
+    }
+
+    fn pointer(&mut self, place: &Place) -> String {
+        let memory = &self.program.memories[place.memory];
+        let [row, element, component] = place.indices.each_ref().map(|index| self.value(index));
+        let row = if self.program.has_rows(memory) { row.as_str() } else { "" };
+        let component = if memory.width > 1 { component.as_str() } else { "" };
+        let (index, low, high) = (place.memory, RAW_ADDRESS as u32, RAW_ADDRESS >> 32);
+        let start = match memory.space {
+            Space::Raw => format!("(ConvertUToPtr %p{index} (Constant %ulong {low} {high})) #0 {row}"),
+            Space::Storage => format!("%m{index} #0 {row}"),
+            Space::Uniform | Space::Push => format!("%m{index} {row} #0"),
+            _ => format!("%m{index} {row}"),
+        };
+        self.define(format!(
+            "AccessChain {}*{} {start} {element} {component}",
+            class(memory.space),
+            scalar(memory.kind)
+        ))
+    }
+
+    fn load(&mut self, place: &Place) -> String {
+        let memory = &self.program.memories[place.memory];
+        if memory.space != Space::Texture {
+            return format!("Load {} {}", scalar(memory.kind), self.pointer(place));
+        }
+        let [y, x, component] = place.indices.each_ref().map(|index| self.value(index));
+        let image = format!("(Load (TypeImage %uint Dim2D 0 0 0 1 Unknown) %m{})", place.memory);
+        format!(
+            "VectorExtractDynamic %uint (ImageFetch %uvec4 {image} (CompositeConstruct %uvec2 {x} {y}) LOD #0) {component}"
+        )
+    }
+
+    fn value(&mut self, expression: &Expression) -> String {
+        let instruction = match expression {
+            Expression::Constant(Kind::Word, bits) => return format!("#{bits}"),
+            Expression::Constant(Kind::Bool, bits) => return format!("#{}", *bits != 0),
+            Expression::Constant(Kind::Float, bits) => return format!("#{:?}", f32::from_bits(*bits)),
+            Expression::Lane => "Load %uint %lane".into(),
+            Expression::Variable(index) => format!("Load {} %v{index}", scalar(self.program.variables[*index])),
+            Expression::Load(place) => self.load(place),
+            Expression::Apply(operator, operands) => {
+                self.needs.push(operator.need);
+                operator.spirv(&operands.iter().map(|operand| self.value(operand)).collect::<Vec<_>>())
+            }
+            Expression::Choose(kind, parts) => {
+                let (condition, [then, otherwise, end]) = (self.value(&parts[0]), self.names());
+                line!(self, "SelectionMerge %{end} 0; BranchConditional {condition} %{then} %{otherwise}");
+                let mut phi = format!("Phi {}", scalar(*kind));
+                for (label, part) in [then, otherwise].iter().zip(&parts[1..]) {
+                    self.begin(label);
+                    let value = self.value(part);
+                    phi += &format!(" {value} %{}", self.label);
+                    line!(self, "Branch %{end}");
+                }
+                self.begin(&end);
+                phi
+            }
+        };
+        self.define(instruction)
+    }
+}
