@@ -141,3 +141,31 @@ fn values_that_shift_along_fixed_registers_move_once_each() {
         push(function, Kind::Target, &[], &[a.fixed(1), b.fixed(2), c.fixed(3)]);
     });
 }
+
+#[test]
+fn phis_that_meet_in_a_vector_are_made_side_by_side() {
+    assert_moves(0, |function| {
+        let (condition, phis) = (compute(function, &[]), [WORD; 3].map(|class| function.temp(class)));
+        push(function, Kind::If, &[], &[condition]);
+        for (end, defs) in [(Kind::Else, &[][..]), (Kind::EndIf, &phis.map(edge))] {
+            let [z, x, y] = [(); 3].map(|()| compute(function, &[]));
+            push(function, end, defs, &[x, y, z].map(edge));
+        }
+        push(function, Kind::Target, &[], &vector(&phis));
+    });
+}
+
+#[test]
+fn a_register_that_is_read_late_is_not_the_next_to_be_taken() {
+    for (timing, is_reused) in [(Constraints::empty(), true), (Constraints::LATE, false)] {
+        with_function(|function| {
+            let source = compute(function, &[]);
+            push(function, Kind::Target, &[], &[source.with(timing)]);
+            let next = compute(function, &[]);
+            push(function, Kind::Target, &[], &[next]);
+            allocate(function, &mut [file(16)], |_, _, _| ()).unwrap();
+            let register = |at: u32| function.defs(&function.insts[at])[0].register;
+            assert_eq!(register(0) == register(2), is_reused);
+        });
+    }
+}

@@ -101,7 +101,7 @@ impl Core<'_, '_> {
         let image = &mut self.resources.images[number].1;
         let is_atomic = matches!(resource.access, Access::Atomic(_));
         if resource.access == Access::Size {
-            ensure!(resource.a6xx_form, "before a6xx the size of an image comes from getsize");
+            ensure!(resource.a6xx_form, "before a6xx the driver supplies the size of an image");
             return Ok([image.size[0], image.size[1], image.size[2], 0]);
         }
         let dimensions = match image.dim {

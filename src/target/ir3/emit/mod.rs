@@ -78,26 +78,28 @@ impl Emitter<'_, '_> {
     fn run(&mut self, has_varyings: bool) -> Result {
         let function = self.function;
         // All varyings are fetched in the first block. If prefetches took them all, the entry frees their storage.
-        let first_block = function.insts.iter().take_while(|inst| !inst.kind.is_marker());
+        // Any `ldlv` must have arrived by then.
+        let first_block = function.insts.iter().take_while(|inst| has_varyings && !inst.kind.is_marker());
         let fetches = (0..).zip(first_block).filter(|(_, inst)| Form::of(inst).fetches_varying());
-        let last_fetch = has_varyings.then(|| fetches.last().map_or(0, |(at, _)| at));
+        let (last_fetch, loads_flag) = fetches
+            .fold((0, 0), |(_, flag), (at, fetch)| (at, if Form::of(fetch) == Form::FlatVarying { SS } else { flag }));
         let mut at = 0;
         while let Some(inst) = function.insts.get(at) {
             function.cx.spend(1)?;
-            let (form, is_last_fetch) = (Form::of(inst), last_fetch == Some(at));
+            let (form, is_last_fetch) = (Form::of(inst), has_varyings && at == last_fetch);
             let slot = self.board.slot;
             match inst.kind {
                 Kind::Entry => self.enter(inst),
                 Kind::Move => self.copy(inst),
                 Kind::Target if is_last_fetch && form == Form::Varying => {
-                    self.words.flags |= self.board.pending(0..self.board.len()).flags() & SS;
+                    self.settle(0, loads_flag);
                     self.instruction(form, isa::bits_of(inst) | EI, function.defs(inst), function.uses(inst));
                 }
                 Kind::Target => self.instruction(form, isa::bits_of(inst), function.defs(inst), function.uses(inst)),
                 _ => at = self.marker(at)?,
             }
             if is_last_fetch && form != Form::Varying {
-                self.free_varyings(form == Form::FlatVarying);
+                self.free_varyings(loads_flag);
             }
             if self.head_slot.is_some() && !inst.kind.is_marker() {
                 // An instruction that fills a slot issues in the last one that went by.
@@ -120,9 +122,9 @@ impl Emitter<'_, '_> {
     }
 
     /// A fetch that only carries `(ei)`.
-    fn free_varyings(&mut self, after_load: bool) {
+    fn free_varyings(&mut self, flags: u64) {
         let (location, _) = encode::source(Form::Varying, isa::BARY_F, 0, &ZERO, None);
-        self.settle(0, if after_load { SS } else { 0 });
+        self.settle(0, flags);
         self.words.push(isa::BARY_F | EI | at(NO_REGISTER.into(), DESTINATION) | location, None);
         self.board.slot += 1;
     }

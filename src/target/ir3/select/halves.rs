@@ -33,7 +33,9 @@ impl Selector<'_, '_> {
         }
         let word = self.register(word);
         // Integer arithmetic can write a half itself.
-        let is_integer = |bits| bits & FULL != 0 && (isa::ADD_U..=isa::ASHR_B).contains(&isa::operation(bits));
+        let is_integer = |bits| {
+            bits & FULL != 0 && matches!(isa::operation(bits), isa::ADD_U..=isa::MUL_U24 | isa::SHL_B..=isa::ASHR_B)
+        };
         self.widened_from(word, Type::U16, Type::U32).unwrap_or_else(|| {
             self.once(word, Derived::Half, |this| {
                 match this.binary_producer(word).filter(|&(bits, _)| is_integer(bits)) {
