@@ -270,7 +270,7 @@ impl Allocator<'_, '_> {
             offset += self.shape_of(temp).len;
         }
         if free.is_none() {
-            let _ = self.cx.spend(self.owners.len() * window.shape.len / 8);
+            let _ = self.cx.spend(self.owners.len() * window.shape.len / 3);
             (0..self.owners.len()).for_each(|base| consider(self, base, true));
         }
         best.map(|(_, base)| base)
@@ -284,7 +284,7 @@ impl Allocator<'_, '_> {
             return base;
         }
         // A failure is recorded, and the next instruction reports it.
-        let _ = self.cx.spend(end * len / 8);
+        let _ = self.cx.spend(end * len / 3);
         let (mut spare, mut best) = (self.unlocked(), (u64::from(self.file.moves_for_comfort) * MOVE_COST + 1, base));
         spare.remove(end..RegisterSet::CAPACITY);
         for low in 0..(end + 1).saturating_sub(len) {

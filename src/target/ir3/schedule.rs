@@ -129,16 +129,16 @@ impl Scheduler<'_, '_> {
         let count = last + 1 - first;
         self.function.cx.spend(count)?;
         self.insts.resize(count, Inst::default());
-        self.insts.iter_mut().zip(self.function.insts.slice(first..last + 1)).for_each(|(copy, inst)| *copy = *inst);
+        self.insts.keys().for_each(|index| self.insts[index] = self.function.insts[first + index]);
         self.build_nodes();
         self.ready.clear();
         self.ready.resize(count.div_ceil(64), 0);
-        for index in (0..count - 1).filter(|&index| self.nodes[index].followers == 0) {
+        for index in self.nodes.keys().filter(|&index| self.nodes[index].followers == 0 && index != count - 1) {
             self.ready[index / 64] |= 1 << (index % 64);
         }
         (self.slots, self.is_batching) = (0, false);
         // Fetches in flight hide latency as well as more waves do.
-        let fetches = self.nodes.iter().filter(|node| node.form.is_remote()).count() as u32;
+        let fetches = self.nodes.entries().filter(|(_, node)| node.form.is_remote()).count() as u32;
         if fetches >= MANY_FETCHES {
             self.limit = self.limit.max(self.occupancy.step_above(FETCH_REGISTERS).min(self.ceiling));
         }
@@ -157,7 +157,7 @@ impl Scheduler<'_, '_> {
         let function = &*self.function;
         let mut writers = Fixed([NONE; RESOURCES]);
         self.nodes.resize(self.insts.len(), Node::default());
-        for (index, inst) in (0..).zip(self.insts.iter()) {
+        for (index, inst) in self.insts.entries() {
             let mut node = Node { form: Form::of(inst), previous: NONE, ..Node::default() };
             for (position, used) in (0..).zip(function.uses(inst)) {
                 let Some(temp) = used.temp() else { continue };
@@ -233,7 +233,7 @@ impl Scheduler<'_, '_> {
                 best = best.min((cost, !index));
             }
         }
-        self.function.cx.spend(1 + compared / 8)?;
+        self.function.cx.spend(1 + compared / 4)?;
         Ok(!best.1)
     }
 
