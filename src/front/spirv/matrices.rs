@@ -188,7 +188,7 @@ impl Translator<'_, '_, '_> {
                 self.b.dot(&[x, y, z], &minors)
             }
         };
-        if (row + column) % 2 == 0 { minor } else { self.b.fneg(minor) }
+        if (row + column).is_multiple_of(2) { minor } else { self.b.fneg(minor) }
     }
 
     #[inline(never)]

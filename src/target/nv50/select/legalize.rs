@@ -107,8 +107,10 @@ impl Selector<'_, '_> {
             _ => 2,
         };
         // An instruction has one address register, which `s[]` would claim.
-        let takes_near = !(sources[0].space() == Space::Shared && self.needs_address_register(sources[constant]))
-            && !(sources[0].space() == Space::Attribute && sources[0].is(HALF));
+        let takes_near = match sources[0].space() {
+            Space::Shared => !self.needs_address_register(sources[constant]),
+            _ => !sources[0].is(HALF),
+        };
         for index in 0..3 {
             let source = sources[index];
             let fits = match source.space() {
