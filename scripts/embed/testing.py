@@ -6,6 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from .environments import Environment
+from .library import cargo
 from .tools import ROOT, output
 
 EXAMPLE_SHADER = ROOT / "examples/shaders/mandelbrot.frag.spv"
@@ -23,13 +25,20 @@ def write_records(path: Path, features: tuple[str, ...], shaders: Path | None) -
     output("cargo", "run", "--quiet", "--locked", "--example=record", "--", path, ",".join(features), *folder)
 
 
-def example_code(*command: str | Path) -> list[str]:
+def example_code(*command: str | Path, scratch_bytes: int = 0) -> list[str]:
     """The words of the example shader on gfx1010, in hex, from a `kshade` command: by default the checkout's."""
     with tempfile.TemporaryDirectory() as folder:
         code = Path(folder, "code")
         arguments = ["compile", str(EXAMPLE_SHADER), "--target=gfx1010", "--emit=bin", "-o", str(code)]
+        arguments.append(f"--max-scratch={scratch_bytes}")
         output(*(command or ("cargo", "run", "--quiet", "--locked", "--")), *arguments)
         return [f"{word:08x}" for (word,) in struct.iter_unpack("<I", code.read_bytes())]
+
+
+def build_package(folder: str, environment: Environment, *arguments: str, **variables: str) -> dict[str, Path]:
+    """It builds for no host, so this is also where clippy sees it."""
+    variables["RUSTC_WORKSPACE_WRAPPER"] = "clippy-driver"
+    return cargo(environment, "build", *arguments, package=ROOT / folder, **variables)
 
 
 def unless(holds: object, fault: str) -> list[str]:

@@ -50,7 +50,8 @@ def run_script(main: Callable[[], None]) -> None:
     try:
         main()
     except subprocess.CalledProcessError as error:
-        sys.exit(f"{sys.argv[0]}: {Path(error.cmd[0]).name} failed with status {error.returncode}")
+        command = " ".join(Path(word).name for word in error.cmd[:3])
+        sys.exit(f"{sys.argv[0]}: `{command} ...` failed with status {error.returncode}")
     except subprocess.TimeoutExpired as error:
         sys.exit(f"{sys.argv[0]}: {error.cmd[0]} did not finish in {error.timeout:.0f} s")
     except OSError as error:

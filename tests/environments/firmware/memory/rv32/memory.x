@@ -1,0 +1,11 @@
+/* QEMU's virt. The board has more RAM, but the tests may use only this much, after a part that stands for flash. */
+MEMORY {
+    FLASH : ORIGIN = 0x80000000, LENGTH = 1M
+    RAM : ORIGIN = 0x80100000, LENGTH = 128K
+}
+REGION_ALIAS("REGION_TEXT", FLASH);
+REGION_ALIAS("REGION_RODATA", FLASH);
+REGION_ALIAS("REGION_DATA", RAM);
+REGION_ALIAS("REGION_BSS", RAM);
+REGION_ALIAS("REGION_HEAP", RAM);
+REGION_ALIAS("REGION_STACK", RAM);
