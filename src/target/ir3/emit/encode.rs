@@ -118,7 +118,7 @@ pub fn source(form: Form, bits: u64, index: u32, operand: &Operand, place: Optio
         (Form::Varying, 1) => return (field << 16, 0),
         (Form::Flow, _) => {
             let low = if index == 0 { isa::PREDICATES[0] } else { isa::PREDICATES[1] };
-            return (field % 4 << (low + 1), 0);
+            return ((field % 4) << (low + 1), 0);
         }
         _ if category_1(form) => (0, 0),
         _ => return (operand.field().map_or(0, |low| field << low), 0),
