@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result, ensure};
 use kshade::arena::Position;
@@ -112,6 +113,7 @@ pub fn describe(request: &Request) -> String {
     let mut print = |name: &str, interface: &Interface, program: &Program| {
         text += &format!("\n== after {name}\n{}", sim::ir::print(interface, program));
     };
-    let code = compile(&mut { *request }, &mut print).and_then(|compiled| disassemble(&compiled?));
+    let code = catch_unwind(AssertUnwindSafe(|| disassemble(&compile(&mut { *request }, &mut print)??)));
+    let code = code.unwrap_or_else(|_| Ok("a panic".into()));
     format!("{text}\n== code\n{}", code.unwrap_or_else(|error| format!("{error:#}")))
 }

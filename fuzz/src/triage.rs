@@ -1,8 +1,9 @@
 //! Works with the fuzz targets' inputs in an ordinary build, which is much quicker to make than an instrumented one.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs;
-use std::panic::catch_unwind;
+use std::panic::{self, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -19,11 +20,17 @@ const GENERATED_SEEDS: u64 = 64;
 const COMMONEST_ENDINGS: usize = 10;
 const MAX_SHRINKING_STEPS: u32 = 3000;
 
+thread_local! {
+    /// The place and the message of the last panic.
+    static PANIC: Cell<String> = Cell::default();
+}
+
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [command, name, first, rest @ ..] = &arguments[..] else { bail!(USAGE) };
     let target =
         TARGETS.iter().find(|target| target.name == name).with_context(|| format!("no target is called {name}"))?;
+    panic::set_hook(Box::new(|panic| PANIC.set(panic.to_string().replace('\n', " "))));
     let read = || fs::read(first).with_context(|| format!("cannot read {first}"));
     match (command.as_str(), rest) {
         ("seed", _) => seed(target, Path::new(first), rest),
@@ -35,7 +42,7 @@ fn main() -> Result<()> {
         ("shrink", []) => Ok(fs::write(first, shrink(target, read()?))?),
         ("show", []) => {
             println!("{}", target.describe(&read()?));
-            (target.check)(&read()?)
+            replay(target, &arguments[2..])
         }
         _ => bail!(USAGE),
     }
@@ -74,8 +81,7 @@ fn seed(target: &FuzzTarget, corpus: &Path, shaders: &[String]) -> Result<()> {
 
 fn fault(target: &FuzzTarget, input: &[u8]) -> Option<String> {
     let checked = catch_unwind(|| (target.check)(input).err().map(|error| format!("{error:#}")));
-    checked
-        .unwrap_or_else(|panic| Some(format!("panic: {}", panic.downcast_ref::<String>().map_or("", String::as_str))))
+    checked.unwrap_or_else(|_| Some(PANIC.take()))
 }
 
 /// The words of a message's last part that have no digit, which faults of one kind share.

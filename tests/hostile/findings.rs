@@ -47,3 +47,15 @@ fn no_loop_is_proved_to_end_by_arithmetic_that_chips_round_differently() {
         assert_eq!(flags & shader_flag::BOUNDED != 0, is_bounded, "{step}");
     }
 }
+
+/// The index is known only once the patch size is, and the array's slots have different homes.
+#[test]
+#[cfg(feature = "gfx10")]
+fn a_patch_index_may_become_a_constant_late() {
+    let text = lines(
+        "TESS_CTRL; PROPERTY TCS_VERTICES_OUT 2; DCL SV[0], VERTICESIN; DCL SV[1], INVOCATIONID; DCL TEMP[0]
+         DCL OUT[0..3], ARRAY(1), PATCH; DCL OUT[4], TESSOUTER
+         MOV OUT[SV[0].x](1).x, SV[1]; BARRIER; MOV OUT[4], OUT[3](1); END",
+    );
+    compile_validated(request(kshade::Target::Gfx1010, text.as_bytes())).unwrap();
+}

@@ -46,7 +46,7 @@ impl Run {
             _ => return None,
         };
         let plain = format!("{}.{}", binding.set, binding.binding);
-        let indexed = [format!("{plain}[{element}]"), format!("{file}[{}]", binding.binding + element)];
+        let indexed = [format!("{plain}[{element}]"), format!("{file}[{}]", binding.binding.wrapping_add(element))];
         indexed.into_iter().chain((element == 0).then_some(plain)).find(is_listed)
     }
 

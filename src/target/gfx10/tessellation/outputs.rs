@@ -223,10 +223,13 @@ impl<'p> Homes<'p> {
             } else if in_lds || in_ring {
                 let words = b.with_word(Op::IAdd, access.args[0], access.imm.wrapping_sub(start * 4));
                 let is_inside = b.with_word(Op::ULt, words, (end - start) * 4);
-                b.begin_if(is_inside);
-                let within = Inst::new(access.op, [words, access.args[1]]).with_imm(start * 4);
-                patch.of(b, layout, &within).store(b, access.args[2]);
-                b.end_if();
+                // The index may have become a constant, and then one that is outside makes no address.
+                if b.program.constant(is_inside) != Some(0) {
+                    b.begin_if(is_inside);
+                    let within = Inst::new(access.op, [words, access.args[1]]).with_imm(start * 4);
+                    patch.of(b, layout, &within).store(b, access.args[2]);
+                    b.end_if();
+                }
             }
             start = end;
         }
