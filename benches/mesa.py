@@ -6,6 +6,7 @@ The two take turns, a folder of shaders at a time, so that a change in the machi
 
 import argparse
 import csv
+import json
 import subprocess
 import sys
 from collections.abc import Callable
@@ -30,6 +31,8 @@ class Peer:
     flags: list[str]
     # For each column of `kshade stats` that the peer can match: the peer's columns that add up to it, with weights.
     columns: dict[str, dict[str, int]]
+    # What the peer's vertex shaders have that a plain vertex stage can omit.
+    vertex_extras: int = 0
     # The peer counts the registers that a program is given, which are never fewer than this.
     least_registers: int = 0
 
@@ -46,6 +49,7 @@ PEERS = {
             "scratch_bytes": {"scratch": 1},
             "arena_bytes": {"heap_bytes": 1},
         },
+        vertex_extras=2,
     ),
     # Turnip runs under emulation, so it has no time. kshade has no preamble.
     "turnip": Peer(
@@ -113,8 +117,8 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
         return max(float(ours[name][column]), peer.least_registers if column == "registers" else 0)
 
     def their(name: Path, column: str) -> float:
-        # ACO charges a tessellation pair's time and memory to its control shader, and gives the other a dash.
-        return sum(weight * float(theirs[name][part].strip("-") or 0) for part, weight in peer.columns[column].items())
+        extras = peer.vertex_extras if (column, ours[name]["stage"]) == ("instructions", "vert") else 0
+        return sum(weight * float(theirs[name][part]) for part, weight in peer.columns[column].items()) - extras
 
     print(f"{'':28}{'kshade':>12}{'Mesa':>14}{'ratio':>9}")
     for label, column, summary in FIGURES:
@@ -126,6 +130,9 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
         print(line)
     only_ours = sum(our(name, "scratch_bytes") > 0 and their(name, "scratch_bytes") == 0 for name in both)
     print(f"\nShaders that need scratch memory where Mesa's do not: {only_ours}")
+    if "waves" in peer.columns:
+        fewer = sum(our(name, "waves") < their(name, "waves") for name in both)
+        print(f"Shaders with fewer waves than Mesa's: {fewer}, or {fewer / len(both):.1%}")
 
     def ratio(name: Path) -> float:
         return our(name, "instructions") / their(name, "instructions")
@@ -134,6 +141,18 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
     sizeable = [name for name in both if their(name, "instructions") >= SIZEABLE]
     for name in sorted(sizeable, key=ratio, reverse=True)[:WORST_SHOWN]:
         print(f"{ratio(name):6.2f} on {their(name, 'instructions'):5.0f}  {Path(*name.parts[-3:])}")
+
+
+def report_tessellation(compile_command: list[str | Path], theirs: Table) -> None:
+    """Mesa links each control shader with its evaluation shader, so kshade does too."""
+
+    def instructions(path: Path, flag: str, neighbour: Path) -> int:
+        return int(json.loads(subprocess.check_output([*compile_command, path, flag, neighbour]))["instructions"])
+
+    pairs = list(zip(list(theirs)[::2], list(theirs)[1::2], strict=True))
+    ours = sum(instructions(first, "--next", second) + instructions(second, "--prev", first) for first, second in pairs)
+    other = sum(int(row["instructions"]) for row in theirs.values())
+    print(f"\nInstructions of {len(pairs)} linked tessellation pairs: {ours} against {other}, or {ours / other:.3f}")
 
 
 def main() -> None:
@@ -158,7 +177,10 @@ def main() -> None:
         [options.script.resolve(), *peer.flags, *wave],
         [path for path in files if path.parent in folders],
     )
-    report(peer, ours, theirs)
+    tessellation = {path: row for path, row in theirs.items() if row["stage"] in ("tesc", "tese")}
+    report(peer, ours, {path: row for path, row in theirs.items() if path not in tessellation})
+    if tessellation and options.peer == "aco":
+        report_tessellation([kshade.resolve(), "compile", "--emit=json", "--target", peer.target, *wave], tessellation)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ mod common;
 
 mod bindings;
 mod branches;
+mod latency;
 mod launch;
 mod pressure;
 mod scalar_operands;

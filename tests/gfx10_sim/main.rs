@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod bench;
+mod clock;
 mod driver;
 mod graphics;
 mod memory;

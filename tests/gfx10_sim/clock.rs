@@ -1,0 +1,30 @@
+//! The model of issue and latency.
+
+use crate::bench::{assemble, gpu_with};
+use kshade::sim::gfx10::registers::*;
+use kshade::sim::gfx10::{Chip, Program, WaveSize};
+
+fn cycles(listing: &str, wave: WaveSize) -> u64 {
+    let code = assemble(&format!("{listing}\nbf810000 | s_endpgm"), true, Chip::Gfx1010, wave);
+    let mut gpu = gpu_with(COMPUTE, &code, wave);
+    (COMPUTE_NUM_THREAD_X..).step_by(4).take(3).for_each(|at| gpu.registers.write(at, 1));
+    gpu.registers.write(COMPUTE.resources + 4, 1 << 15);
+    gpu.dispatch(&Program::decode(&code, Chip::Gfx1010, wave).unwrap(), [1; 3]).unwrap();
+    gpu.cycles - 1
+}
+
+#[test]
+fn an_instruction_waits_only_for_what_it_reads() {
+    let first = "7e020280 | v_mov_b32_e32 v1, 0";
+    let (apart, dependent) = ("7e040300 | v_mov_b32_e32 v2, v0", "7e040301 | v_mov_b32_e32 v2, v1");
+    assert_eq!(cycles(&format!("{first}\n{apart}"), WaveSize::Wave32), 2);
+    assert_eq!(cycles(&format!("{first}\n{apart}"), WaveSize::Wave64), 4);
+    assert_eq!(cycles(&format!("{first}\n{dependent}"), WaveSize::Wave32), 6);
+}
+
+#[test]
+fn a_load_costs_its_latency_at_the_wait() {
+    let load = "d8d80000 01000000 | ds_read_b32 v1, v0";
+    assert_eq!(cycles(load, WaveSize::Wave32), 1);
+    assert_eq!(cycles(&format!("{load}\nbf8cc07f | s_waitcnt lgkmcnt(0)"), WaveSize::Wave32), 21);
+}
