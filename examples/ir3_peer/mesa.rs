@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use kshade::Target;
 use kshade::sim::case::{Case, Dim, Expected, Outcome, Run, Stage};
+use kshade::sim::cycles::{Comparison, compile_case};
 use kshade::sim::ir3::decode::{decode, words};
 use kshade::sim::ir3::isa::{AluOp, Body, Memory, Place, Reg};
 use kshade::sim::ir3::*;
@@ -34,20 +36,27 @@ fn file_name(case: &Case) -> String {
 }
 
 pub fn check(cases: &Path, folder: &Path, step: usize) -> Result<()> {
-    let (mut passed, mut total) = (0, 0);
+    let (mut passed, mut total, mut cycles) = (0, 0, Comparison::default());
     for case in sample(cases, step)? {
         total += 1;
         match check_case(&case, folder) {
-            Ok(()) => passed += 1,
+            Ok(theirs) => {
+                passed += 1;
+                let ours = compile_case(&case, Target::A630, 0).with_context(|| case.name.clone())?;
+                let timed = |run| run_timed(&ours.result, &ours.output, run, POISONS[0]).map(|(_, cycles)| cycles);
+                cycles.add(&case.name, case.runs.iter().map(timed).sum::<Result<_>>()?, theirs);
+            }
             Err(error) => println!("{}: {error:#}", case.name),
         }
     }
+    print!("{cycles}");
     println!("{passed} of {total} cases pass");
     ensure!(total > 0 && 100 * passed >= REQUIRED_PERCENT * total, "fewer than {REQUIRED_PERCENT}% pass");
     Ok(())
 }
 
-fn check_case(case: &Case, folder: &Path) -> Result<()> {
+/// Returns the cycles of all the runs.
+fn check_case(case: &Case, folder: &Path) -> Result<u64> {
     let saved = |extension: &str| std::fs::read(folder.join(format!("{}.{extension}", file_name(case))));
     let as_words = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let mut code = saved("bin").context("Mesa did not compile it")?;
@@ -55,13 +64,15 @@ fn check_case(case: &Case, folder: &Path) -> Result<()> {
     let table_at = Some(listing.fact("constant_data_offset")? as usize).filter(|&offset| offset > 0);
     let table = as_words(&code.split_off(table_at.unwrap_or(code.len())));
     let binary = Binary { code, table, listing, module: as_words(&case.source_bytes()?) };
+    let mut total = 0;
     for (index, run) in case.runs.iter().enumerate() {
         for poison in POISONS {
-            let outcome = binary.launch(case.stage, run, poison);
-            outcome.and_then(|outcome| run.expect.check(&outcome)).with_context(|| format!("run {index}"))?;
+            let launched = binary.launch(case.stage, run, poison);
+            let checked = launched.and_then(|(outcome, cycles)| run.expect.check(&outcome).map(|()| cycles));
+            total += checked.with_context(|| format!("run {index}"))?;
         }
     }
-    Ok(())
+    Ok(total / POISONS.len() as u64)
 }
 
 struct Binary {
@@ -110,7 +121,7 @@ mod spirv {
 }
 
 impl Binary {
-    fn launch(&self, stage: Stage, run: &Run, poison: u32) -> Result<Outcome> {
+    fn launch(&self, stage: Stage, run: &Run, poison: u32) -> Result<(Outcome, u64)> {
         let listing = &self.listing;
         let shader = Shader {
             footprint: Footprint { full: listing.statistic("full")?, half: 0, merged: true },
@@ -130,8 +141,9 @@ impl Binary {
             }
             _ => shader.run_compute(&self.compute(run)?, &mut resources)?,
         }
+        let cycles = resources.cycles;
         resources.report(&mut outcome);
-        Ok(outcome)
+        Ok((outcome, cycles))
     }
 
     fn constants(&self, stage: Stage, run: &Run, poison: u32) -> Result<Vec<u32>> {

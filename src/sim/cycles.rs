@@ -2,7 +2,24 @@
 
 use std::fmt;
 
+use anyhow::Result;
+
+use super::case::Case;
+use crate::api::{Grants, State};
+use crate::{Request, Source, Target, host};
+
 const WORST_SHOWN: usize = 8;
+
+/// Our code for a case, under the command line's defaults.
+pub fn compile_case(case: &Case, target: Target, wave_size: u32) -> Result<host::Binary> {
+    Ok(host::compile(&Request {
+        target,
+        source: Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() },
+        state: State { wave_size, ..State::default() },
+        grants: Grants { scratch_bytes: u32::MAX, ..Grants::default() },
+        ..Request::default()
+    })?)
+}
 
 /// Each shader's name, our cycles and the peer's.
 #[derive(Default)]

@@ -54,3 +54,15 @@ fn relative_addressing() {
     assert_eq!(vertex(A630, store, &[2]).unwrap(), 100);
     assert_fails(vertex(A630, store, &[14]), "r4.x lies beyond the footprint");
 }
+
+#[test]
+fn the_clock_counts_slots_and_waits() {
+    let cycles = |program| {
+        let (code, run) = (assemble(A630, program), kshade::sim::case::Run::default());
+        let mut resources = kshade::sim::ir3::Resources::new(A630, &run);
+        shader(A630, &code).run_vertex(&[], &mut resources).map(|_| resources.cycles).unwrap()
+    };
+    assert_eq!(cycles("add.u r0.y, r0.x, 1; (rpt2)nop; add.u r1.x, r0.y, 1; end"), 6);
+    assert_eq!(cycles("rcp r1.x, r0.x; (ss)end"), 12);
+    assert_eq!(cycles("rcp r1.x, r0.x; (rpt5)nop; (ss)end"), 12);
+}

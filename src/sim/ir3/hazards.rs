@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
+use super::clock::Clock;
 use super::registers::{Cell, Lanes};
 
 /// Slots between an arithmetic result and its use as a source of arithmetic of the same width.
@@ -52,6 +53,7 @@ struct Entry {
 pub struct Scoreboard {
     /// Counts the slots that fill a delay.
     pub slot: u64,
+    pub clock: Clock,
     entries: Vec<Entry>,
     /// The entries that a flag would change.
     waiting: Vec<usize>,
@@ -63,7 +65,14 @@ pub struct Scoreboard {
 impl Scoreboard {
     pub fn new(halves: usize) -> Scoreboard {
         let entries = vec![Entry::default(); halves];
-        Scoreboard { slot: 0, entries, waiting: Vec::new(), late_sources: Vec::new(), constants: Vec::new() }
+        Scoreboard {
+            slot: 0,
+            clock: Clock::default(),
+            entries,
+            waiting: Vec::new(),
+            late_sources: Vec::new(),
+            constants: Vec::new(),
+        }
     }
 
     pub fn read(&mut self, cell: Cell, lanes: Lanes, reader: Reader) -> Result<()> {
@@ -107,6 +116,7 @@ impl Scoreboard {
                 (entry.computed_at, entry.computed_half) = (self.slot + 1, name.half);
                 continue;
             };
+            self.clock.start(wait);
             entry.computed &= !lanes;
             *(if wait == Wait::Ss { &mut entry.awaits_ss } else { &mut entry.awaits_sy }) |= lanes;
             self.list(index);
@@ -142,6 +152,7 @@ impl Scoreboard {
     }
 
     pub fn wait(&mut self, wait: Wait) {
+        self.clock.wait(wait);
         self.constants.retain(|(_, pending)| *pending != wait);
         self.waiting.retain(|&index| {
             let entry = &mut self.entries[index];

@@ -5,6 +5,7 @@
 //! lists the rules.
 
 mod chip;
+mod clock;
 mod control;
 pub mod decode;
 mod disasm;
@@ -21,7 +22,7 @@ mod wave;
 
 pub use chip::Chip;
 pub use disasm::disassemble;
-pub use launch::run;
+pub use launch::{run, run_timed};
 pub use registers::Footprint;
 pub use resources::{Resources, Table};
 pub use rules::check_instruction;

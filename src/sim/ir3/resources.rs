@@ -35,6 +35,8 @@ pub struct Resources<'a> {
     /// The images from this one on are storage images.
     first_storage_image: usize,
     descriptors: BTreeMap<(Table, u32), Descriptor>,
+    /// What the waves that have ended took, each as if it ran alone.
+    pub cycles: u64,
 }
 
 /// Bytes to a texel: a case has four words in each.
@@ -45,7 +47,14 @@ impl<'a> Resources<'a> {
         let buffers = run.buffers.clone().into_iter().collect();
         let images =
             run.textures.iter().chain(&run.images).map(|(key, image)| (key.as_str(), as_bound(image))).collect();
-        Resources { chip, buffers, images, first_storage_image: run.textures.len(), descriptors: BTreeMap::new() }
+        Resources {
+            chip,
+            buffers,
+            images,
+            first_storage_image: run.textures.len(),
+            descriptors: BTreeMap::new(),
+            cycles: 0,
+        }
     }
 
     /// Adds a buffer that is not part of the run.

@@ -116,6 +116,8 @@ impl Wave {
         self.steps_left = self.steps_left.checked_sub(1).context("a runaway loop: the step limit is reached")?;
         self.control.arrive(instruction.jp)?;
         self.synchronize(instruction)?;
+        self.scoreboard.clock.issue(instruction);
+        let is_before_main = !core.preamble_done;
         let mut stop = instruction.is_flow(FlowOp::End).then_some(Stop::End);
         match &instruction.body {
             Body::Flow(flow) => self.flow(flow, instruction.repeat, core)?,
@@ -132,6 +134,12 @@ impl Wave {
         }
         self.scoreboard.slot += u64::from(instruction.nops);
         self.scoreboard.retire();
+        if is_before_main && core.preamble_done {
+            // A preamble runs once a draw.
+            self.scoreboard.clock = Default::default();
+        } else if stop == Some(Stop::End) {
+            core.resources.cycles += self.scoreboard.clock.now;
+        }
         if instruction.ul {
             self.address = AddressState::Released;
         }

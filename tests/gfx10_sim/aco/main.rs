@@ -16,11 +16,10 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use kshade::api::{Grants, State};
+use kshade::Target;
 use kshade::sim::case::{Case, Run, Stage};
-use kshade::sim::cycles::Comparison;
+use kshade::sim::cycles::{Comparison, compile_case};
 use kshade::sim::gfx10::{Chip, Driver, WaveSize, disassemble};
-use kshade::{Request, Source, Target};
 use launch::Binary;
 
 #[derive(Parser)]
@@ -104,13 +103,8 @@ fn check(path: &Path, case: &Case, chip: Chip, wave: WaveSize, all_code: &mut Ve
 }
 
 fn our_cycles(case: &Case, chip: Chip, wave: WaveSize) -> Result<u64> {
-    let ours = kshade::host::compile(&Request {
-        target: if chip == Chip::Gfx1010 { Target::Gfx1010 } else { Target::Gfx1030 },
-        source: Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() },
-        state: State { wave_size: wave.lanes() as u32, ..State::default() },
-        grants: Grants { scratch_bytes: u32::MAX, ..Grants::default() },
-        ..Request::default()
-    })?;
+    let target = if chip == Chip::Gfx1010 { Target::Gfx1010 } else { Target::Gfx1030 };
+    let ours = compile_case(case, target, wave.lanes() as u32)?;
     let driver = Driver::new(&ours.result, &ours.output)?;
     case.runs.iter().map(|run| driver.cycles(run)).sum()
 }

@@ -20,6 +20,11 @@ const MAX_PRELOADED_UNITS: u32 = 32;
 
 /// Runs a compiled shader. `code` is the output buffer, and `poison` what registers and memory start with.
 pub fn run(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Result<Outcome> {
+    run_timed(compiled, code, run, poison).map(|(outcome, _)| outcome)
+}
+
+/// [`run`], with the cycles that it takes by the simulator's model of issue and latency.
+pub fn run_timed(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Result<(Outcome, u64)> {
     let chip = Chip::from_target(compiled.summary.target)?;
     let stage = compiled.summary.stage;
     ensure!(stage != Stage::Compute || chip.generation() >= 4, "compute starts with a4xx");
@@ -35,9 +40,10 @@ pub fn run(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Result<O
         Stage::Compute => shader.run_compute(&driver.compute()?, &mut resources)?,
         _ => bail!("the simulator has no model of the {stage:?} stage"),
     }
+    let cycles = resources.cycles;
     resources.report(&mut outcome);
     outcome.buffers.retain(|key, _| run.buffers.contains_key(key));
-    Ok(outcome)
+    Ok((outcome, cycles))
 }
 
 impl Chip {
