@@ -129,13 +129,15 @@ impl<'a> Moves<'a> {
             let mut arm = self.nesting.arm(at);
             if self.is_moved.contains(at) {
                 arm = self.nesting.arm(arm);
-            } else if wanted_in[at] != arm && !is_pinned && is_movable(inst) {
-                if let Some(inner) = self.deepest_arm(program, arm, wanted_in[at]) {
-                    self.next[at] = core::mem::replace(&mut self.next[inner], at);
-                    self.is_moved.insert(at);
-                    self.gain += 1;
-                    arm = inner;
-                }
+            } else if wanted_in[at] != arm
+                && !is_pinned
+                && is_movable(inst)
+                && let Some(inner) = self.deepest_arm(program, arm, wanted_in[at])
+            {
+                self.next[at] = core::mem::replace(&mut self.next[inner], at);
+                self.is_moved.insert(at);
+                self.gain += 1;
+                arm = inner;
             }
             if inst.op == Op::EndLoop {
                 // What goes round is needed in the loop itself, and its phi is seen too late to say so.

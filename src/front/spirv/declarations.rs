@@ -75,7 +75,7 @@ impl Translator<'_, '_, '_> {
             (_, Width::Double) => &[self.b.word(bits), self.b.word(high)],
             (_, Width::Half) => {
                 let stored = self.b.word(bits & 0xffff);
-                &[self.of_stored(stored, declared)]
+                &[self.stored_value(stored, declared)]
             }
         };
         self.define_scalars(scalars)

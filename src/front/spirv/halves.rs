@@ -43,7 +43,7 @@ impl Translator<'_, '_, '_> {
 
     /// The bits of the nearest scalar of `ty`.
     #[inline]
-    pub(super) fn to_stored(&mut self, value: Value, ty: TypeId) -> Value {
+    pub(super) fn stored_bits(&mut self, value: Value, ty: TypeId) -> Value {
         match self.half_kind(ty) {
             Some(Number::Float) => self.b.unary(Op::FToHalfBits, value),
             Some(_) => self.b.with_word(Op::And, value, HALF_MASK),
@@ -53,13 +53,13 @@ impl Translator<'_, '_, '_> {
 
     /// The value that the bits of a scalar of `ty` stand for.
     #[inline]
-    pub(super) fn of_stored(&mut self, bits: Value, ty: TypeId) -> Value {
+    pub(super) fn stored_value(&mut self, bits: Value, ty: TypeId) -> Value {
         if self.half_kind(ty) == Some(Number::Float) { self.b.unary(Op::HalfBitsToF, bits) } else { bits }
     }
 
     pub(super) fn round(&mut self, value: Value, ty: TypeId) -> Value {
-        let bits = self.to_stored(value, ty);
-        self.of_stored(bits, ty)
+        let bits = self.stored_bits(value, ty);
+        self.stored_value(bits, ty)
     }
 
     /// A scalar of `ty` as the equal 32-bit number.
@@ -106,11 +106,11 @@ impl Translator<'_, '_, '_> {
         }
         self.require(from.len <= 4, "an operand is not a scalar or a vector")?;
         for index in 0..from.len {
-            let bits = self.to_stored(self.checked(self.scalars[from.start + index], Type::Word)?, from.ty);
+            let bits = self.stored_bits(self.checked(self.scalars[from.start + index], Type::Word)?, from.ty);
             if splits {
                 for shift in [0, HALF_BITS].into_iter().take(if joins { 1 } else { 2 }) {
                     let half = self.half_of(bits, shift);
-                    let value = self.of_stored(half, to);
+                    let value = self.stored_value(half, to);
                     self.scalars.push(value);
                 }
             } else if index % 2 == 0 {
@@ -168,7 +168,7 @@ impl Translator<'_, '_, '_> {
             let word = self.b.emit(load);
             let shifted = self.b.binary(Op::UShr, word, shift);
             let bits = self.half_of(shifted, 0);
-            let value = self.of_stored(bits, pointer.ty);
+            let value = self.stored_value(bits, pointer.ty);
             self.scalars.push(value);
         }
     }
@@ -179,10 +179,10 @@ impl Translator<'_, '_, '_> {
         let mut index = 0;
         while index < access.width {
             let (mut store, shift) = self.containing_word(pointer, access, index);
-            let bits = self.to_stored(self.checked(self.scalars[start + index], Type::Word)?, pointer.ty);
+            let bits = self.stored_bits(self.checked(self.scalars[start + index], Type::Word)?, pointer.ty);
             index += 1;
             if index < access.width && access.step == 2 && self.b.program.constant(shift) == Some(0) {
-                let next = self.to_stored(self.checked(self.scalars[start + index], Type::Word)?, pointer.ty);
+                let next = self.stored_bits(self.checked(self.scalars[start + index], Type::Word)?, pointer.ty);
                 store.args[2] = self.join_halves(bits, next);
                 self.b.emit(store);
                 index += 1;

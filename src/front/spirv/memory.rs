@@ -189,7 +189,7 @@ impl Translator<'_, '_, '_> {
                 value = if pointer.is_interface() {
                     self.round(value, pointer.ty)
                 } else {
-                    self.of_stored(value, pointer.ty)
+                    self.stored_value(value, pointer.ty)
                 };
             }
             self.scalars.push(value);
@@ -228,7 +228,7 @@ impl Translator<'_, '_, '_> {
             if ty == Type::Bool && access.first.op != Op::StoreVariable {
                 value = self.b.select_words(value, 1, 0);
             } else if self.entry.has_other_widths && !pointer.is_interface() {
-                value = self.to_stored(value, pointer.ty);
+                value = self.stored_bits(value, pointer.ty);
             }
             let mut store = access.component(index);
             match store.op {

@@ -46,7 +46,7 @@ fn by_constant(b: &mut Builder, s: &Subject, constant: u32) -> Option<Inst> {
         (Op::UDiv, _) if is_power => s.to_with(b, Op::UShr, x, log),
         (Op::URem, _) if is_power => s.to_with(b, Op::And, x, constant - 1),
         (Op::Xor, _) if constant == u32::MAX => s.to(Op::Not, [x]),
-        (Op::UBitField, _) if constant % 32 == 0 => {
+        (Op::UBitField, _) if constant.is_multiple_of(32) => {
             let width = b.program.constant(s.inst.args[2])?;
             s.to_with(b, Op::And, x, !(u32::MAX << (width % 32)))
         }

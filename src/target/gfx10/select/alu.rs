@@ -156,7 +156,7 @@ impl Selector<'_, '_> {
             let (then, mut otherwise) = (self.scalar_source(b), self.scalar_source(c));
             // An instruction has room for one literal.
             if [then, otherwise].iter().all(|arm| arm.bits().is_some_and(|bits| inline_constant(bits).is_none())) {
-                otherwise = self.to_sgpr(otherwise);
+                otherwise = self.make_sgpr(otherwise);
             }
             let inverted = self.set_scc(a);
             return self.salu(S_CSELECT, &if inverted { [otherwise, then] } else { [then, otherwise] });

@@ -243,7 +243,7 @@ impl Selector<'_, '_> {
             }
             Op::ReadFirst => {
                 let value = self.operand(ir.args[0]);
-                self.to_sgpr(value)
+                self.make_sgpr(value)
             }
             Op::IsHelper => {
                 self.define(inst(self.chip.on_mask(S_NOT), Traits::empty()), self.chip.mask(), &[LIVE_LANES])

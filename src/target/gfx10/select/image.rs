@@ -112,7 +112,7 @@ impl Selector<'_, '_> {
     /// The hardware counts faces.
     fn cube_array_size(&mut self, access: &Access) -> (Operand, u32) {
         let first = self.access_image(access, 0b111).0.value;
-        let sixth = self.to_vgpr(Operand::constant(u32::MAX / 6 + 1));
+        let sixth = self.make_vgpr(Operand::constant(u32::MAX / 6 + 1));
         let width = self.valu(V_MOV, &[Operand::of(Temp(first))]);
         self.valu(V_MOV, &[Operand::of(Temp(first.wrapping_add(1)))]);
         self.valu(V_MUL_HI_U32, &[Operand::of(Temp(first.wrapping_add(2))), sixth]);
@@ -147,7 +147,7 @@ impl Selector<'_, '_> {
         let data = |count: usize| operands.0.0.get(ImageOperands::DATA as usize..).and_then(|rest| rest.get(..count));
         let (mut instruction, components, mut present, first) = match ir.op {
             Op::StoreImage => {
-                let zero = self.to_vgpr(ZERO);
+                let zero = self.make_vgpr(ZERO);
                 for (index, &value) in (0..).zip(data(4).unwrap_or_default()) {
                     let operand = if value.is_some() { self.vgpr(value) } else { zero };
                     self.uses.push(operand.in_vector(index));
@@ -203,7 +203,7 @@ impl Selector<'_, '_> {
             return self.new_vector(VGPR, texel_words);
         }
         for index in 0..=texel_words {
-            let zero = self.to_vgpr(ZERO);
+            let zero = self.make_vgpr(ZERO);
             self.uses.push(if index == 0 { zero.with(Constraints::TIED) } else { zero.in_vector(index) });
         }
         let first = self.new_vector(VGPR, texel_words + 1);

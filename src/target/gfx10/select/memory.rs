@@ -96,7 +96,7 @@ impl Selector<'_, '_> {
             (_, last) => {
                 let supplied = || self.preloaded(Preload::supplied(SupplyKind::LastDescriptor, entry));
                 let last = last.map_or_else(supplied, Operand::constant);
-                let index = self.to_scalar_source(element.operand);
+                let index = self.make_scalar_source(element.operand);
                 let index = self.salu(S_MIN_U32, &[index, last]);
                 (self.salu(S_MUL, &[index, Operand::constant(binding.stride)]), binding.offset)
             }
@@ -114,7 +114,7 @@ impl Selector<'_, '_> {
     fn scalar_offset(&mut self, dynamic: Operand, fixed: u32) -> (Operand, u32) {
         match (fixed < SCALAR_OFFSETS, dynamic == NULL) {
             (true, _) => (dynamic, fixed),
-            (false, true) => (self.to_sgpr(Operand::constant(fixed)), 0),
+            (false, true) => (self.make_sgpr(Operand::constant(fixed)), 0),
             (false, false) => (self.salu(S_ADD, &[dynamic, Operand::constant(fixed)]), 0),
         }
     }
@@ -124,7 +124,7 @@ impl Selector<'_, '_> {
         let excess = Operand::constant(offset & !(limit - 1));
         let register = match (address.is_some(), excess == ZERO) {
             (false, true) => Operand::NONE,
-            (false, false) => self.to_vgpr(excess),
+            (false, false) => self.make_vgpr(excess),
             (true, true) => self.vgpr(address),
             (true, false) => {
                 let address = self.vgpr(address);
@@ -159,7 +159,7 @@ impl Selector<'_, '_> {
     /// A zero for each place in a vector, so that vectors of zeros need no copies.
     fn zero(&mut self, place: u32) -> Operand {
         if self.zeros[place].is_none() || self.zeros[place] < self.block_start {
-            self.zeros[place] = Temp(self.to_vgpr(ZERO).value);
+            self.zeros[place] = Temp(self.make_vgpr(ZERO).value);
         }
         Operand::of(self.zeros[place])
     }
@@ -243,7 +243,7 @@ impl Selector<'_, '_> {
             return self.vector_address(address, offset, FLAT_OFFSETS);
         }
         let (base, excess) = (self.operand(address), Operand::constant(offset & !(FLAT_OFFSETS - 1)));
-        let base = self.to_sgpr(base);
+        let base = self.make_sgpr(base);
         (if excess == ZERO { base } else { self.salu(S_ADD, &[base, excess]) }, offset & (FLAT_OFFSETS - 1))
     }
 
@@ -291,7 +291,7 @@ impl Selector<'_, '_> {
         let element = self.element(entry, ir.args[1]);
         let descriptor = self.descriptor(entry, element);
         let address = if ir.args[0].is_some() { self.operand(ir.args[0]) } else { NULL };
-        let address = self.to_sgpr(address);
+        let address = self.make_sgpr(address);
         let (address, offset) = self.scalar_offset(address, group.offset);
         let words = group.words.next_power_of_two();
         let first = self.new_vector(SGPR, words);
@@ -304,7 +304,7 @@ impl Selector<'_, '_> {
 
     fn shared_address(&mut self, address: Value, offset: u32) -> (Operand, u32) {
         let (address, offset) = self.vector_address(address, offset, SHARED_OFFSETS);
-        (if address.is_none() { self.to_vgpr(ZERO) } else { address }, offset)
+        (if address.is_none() { self.make_vgpr(ZERO) } else { address }, offset)
     }
 
     /// A wide LDS access must be aligned to its size, so a group may take several.
@@ -395,7 +395,7 @@ impl Selector<'_, '_> {
         let waterfall = self.begin_waterfall(&mut element, false);
         let descriptor = self.descriptor(entry, element[0]);
         let word = read(self, descriptor);
-        let word = if element[0].divergent { self.to_vgpr(word) } else { word };
+        let word = if element[0].divergent { self.make_vgpr(word) } else { word };
         self.end_waterfall(waterfall, word, 1)
     }
 

@@ -200,7 +200,7 @@ impl Selector<'_, '_> {
     /// A vector instruction on operands of any kind.
     #[inline(never)]
     fn valu_on<const N: usize>(&mut self, opcode: Opcode, uses: [Operand; N]) -> Operand {
-        let uses = uses.map(|operand| self.to_vector_source(operand));
+        let uses = uses.map(|operand| self.make_vector_source(operand));
         self.valu(opcode, &uses)
     }
 
@@ -293,7 +293,7 @@ impl Selector<'_, '_> {
         })
     }
 
-    fn to_vgpr(&mut self, operand: Operand) -> Operand {
+    fn make_vgpr(&mut self, operand: Operand) -> Operand {
         if self.is_vgpr(operand) { operand } else { self.valu(V_MOV, &[operand]) }
     }
 
@@ -305,8 +305,8 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn to_vector_source(&mut self, operand: Operand) -> Operand {
-        if operand.bits().and_then(inline_constant).is_some() { operand } else { self.to_vgpr(operand) }
+    fn make_vector_source(&mut self, operand: Operand) -> Operand {
+        if operand.bits().and_then(inline_constant).is_some() { operand } else { self.make_vgpr(operand) }
     }
 
     #[inline(never)]
@@ -318,15 +318,15 @@ impl Selector<'_, '_> {
     /// An SGPR or a constant, for a value that is not divergent.
     fn scalar_source(&mut self, value: Value) -> Operand {
         let operand = self.operand(value);
-        self.to_scalar_source(operand)
+        self.make_scalar_source(operand)
     }
 
-    fn to_scalar_source(&mut self, operand: Operand) -> Operand {
+    fn make_scalar_source(&mut self, operand: Operand) -> Operand {
         if self.is_vgpr(operand) { self.salu(V_READFIRSTLANE, &[operand]) } else { operand }
     }
 
-    fn to_sgpr(&mut self, operand: Operand) -> Operand {
-        if operand.bits().is_some() { self.salu(S_MOV, &[operand]) } else { self.to_scalar_source(operand) }
+    fn make_sgpr(&mut self, operand: Operand) -> Operand {
+        if operand.bits().is_some() { self.salu(S_MOV, &[operand]) } else { self.make_scalar_source(operand) }
     }
 
     /// Starts a vector of `count` new temps in `defs`, and returns the first. The others have the next numbers.

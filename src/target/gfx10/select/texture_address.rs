@@ -30,7 +30,7 @@ struct CubeFace {
 
 impl Selector<'_, '_> {
     fn add_address(&mut self, address: &mut Address, operand: Operand) {
-        let operand = self.to_vgpr(operand);
+        let operand = self.make_vgpr(operand);
         if address.push(operand).is_err() {
             self.shader.cx.internal("an image instruction has too many addresses");
         }
