@@ -126,3 +126,11 @@ fn variables_start_from_their_initialiser_or_from_zero() {
     run["expect"]["outputs"]["1"] = exact([6]);
     on_words(locals, body).run(run).check();
 }
+
+#[test]
+fn a_word_that_is_partly_past_the_buffer_is_not_reached() {
+    let last = word(&format!("(Load %uint {})", word("#0")));
+    let mut run = dispatch([2, 7], [2, 0]);
+    run["spare_bytes"] = json!(3);
+    compute(&format!("Store {last} #9; Store {} (Load %uint {last})", word("#1"))).run(run).check();
+}

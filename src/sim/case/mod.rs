@@ -91,6 +91,8 @@ impl Case {
 pub struct Run {
     /// Uniform and storage buffers. A key such as `"0x7fff0000"` is memory at that raw address.
     pub buffers: WordMap,
+    /// Where a driver supplies the size of a buffer, it adds these bytes, which make no whole word.
+    pub spare_bytes: u32,
     pub push: Vec<u32>,
     /// Four words a location; for per-vertex inputs of the tessellation stages, four words a vertex.
     pub inputs: WordMap<u32>,

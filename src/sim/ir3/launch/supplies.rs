@@ -131,7 +131,7 @@ impl<'a> Driver<'a> {
                 let binding = binding()?;
                 let describe = |key: String| match supply.kind {
                     BufferAddress => split(resources.buffer_address(&key)),
-                    BufferSize => vec![4 * resources.buffer_words(&key).len() as u32],
+                    BufferSize => vec![4 * resources.buffer_words(&key).len() as u32 + self.run.spare_bytes],
                     ImageSize => resources.image_size(&key).unwrap_or_default().to_vec(),
                     _ => resources.image_layout(&key).unwrap_or_default().to_vec(),
                 };

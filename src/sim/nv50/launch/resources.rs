@@ -88,7 +88,10 @@ impl<'a> Launch<'a> {
         let of_element = |element| match supply.kind {
             SupplyKind::ImageSize => image(element).map_or([0; 3], |image| image.size).to_vec(),
             SupplyKind::ImageSamples => vec![image(element).map_or(0, |image| image.sample_count().ilog2())],
-            _ => vec![self.find(&run.buffers, binding, element).map_or(0, |(_, words)| words.len() as u32 * 4)],
+            _ => vec![
+                self.find(&run.buffers, binding, element)
+                    .map_or(0, |(_, words)| words.len() as u32 * 4 + run.spare_bytes),
+            ],
         };
         Ok((supply.first..binding.count).flat_map(of_element).collect())
     }

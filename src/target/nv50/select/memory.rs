@@ -180,7 +180,7 @@ impl Selector<'_, '_> {
         let base = self.values.get(index).copied().unwrap_or(Operand::constant(0));
         let first = self.offset_by(base, Operand::constant(offset));
         let address = self.register(first);
-        let last = if words > 1 { self.offset_by(base, Operand::constant(offset + words * 4 - 4)) } else { address };
+        let last = self.offset_by(base, Operand::constant(offset + words * 4 - 1));
         let size = self.property(buffer, SupplyKind::BufferSize, 0);
         self.compute(Op::ISet, test::bits(test::LESS), [last, size]);
         Global { slot: buffer.slot, address, guard: self.guard_on_last() }
