@@ -1,4 +1,28 @@
-//! A `no_std`, allocation-bounded GPU shader compiler.
+//! A `no_std`, allocation-bounded GPU shader compiler, for kernel drivers and firmware.
+//!
+//! [`compile`] takes a [`Request`] and two buffers of the caller's: an arena to work in, and room for the code. It cannot
+//! panic, allocates nothing else, and stops when its budget is spent or the caller's poll function says so.
+//!
+//! ```
+//! use core::mem::MaybeUninit;
+//! use kshade::{Compiled, Request, Source, Target};
+//!
+//! let text = "VERT\nDCL IN[0]\nDCL OUT[0], POSITION\nMOV OUT[0], IN[0]\nEND";
+//! let source = Source { bytes: text.as_bytes(), ..Source::default() };
+//! let request = Request { target: Target::Gfx1010, source, ..Request::default() };
+//!
+//! let (mut arena, mut code) = ([MaybeUninit::uninit(); 64 << 10], [0; 4 << 10]);
+//! let mut result = Compiled::default();
+//! kshade::compile(&request, &mut arena, &mut code, &mut result)?;
+//!
+//! // The code ends with `s_endpgm`, and `result` has the registers that launch it.
+//! assert!(code[..result.summary.code_bytes as usize].ends_with(&0xbf81_0000_u32.to_le_bytes()));
+//! assert!(!result.registers.is_empty());
+//! # Ok::<(), kshade::Error>(())
+//! ```
+//!
+//! A driver needs only what this page exports, [`api`] and, from C, [`ffi`]. The other modules are the compiler itself, in
+//! the order [`front`], [`ir`], [`passes`], [`target`], [`machine`], [`regalloc`]; `docs/architecture.md` is their guide.
 #![cfg_attr(not(feature = "std"), no_std)]
 
 pub mod api;

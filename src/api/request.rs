@@ -266,4 +266,8 @@ impl Grants {
     pub fn work_budget(&self) -> u64 {
         if self.budget == 0 { DEFAULT_BUDGET } else { self.budget }
     }
+
+    pub fn register_ceiling(&self) -> u32 {
+        if self.registers == 0 { u32::MAX } else { self.registers }
+    }
 }

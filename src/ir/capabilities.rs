@@ -74,6 +74,17 @@ pub struct VectorIndexing {
     pub dynamic_stores: bool,
 }
 
+impl VectorIndexing {
+    /// For a target that can address a component of anything in memory.
+    pub const ALL_IN_VARIABLES: Self = Self {
+        modes: Modes::VARIABLE,
+        constant_loads: true,
+        dynamic_loads: true,
+        constant_stores: true,
+        dynamic_stores: true,
+    };
+}
+
 /// What a dynamically indexed array may become. Lengths count elements; sizes count words.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ArrayCosts {

@@ -66,6 +66,10 @@ impl<'a> Analysis<'a> {
     pub fn is_live(&self, at: Value) -> bool {
         self.uses[at] != 0
     }
+
+    pub fn live_count(&self) -> u32 {
+        self.uses.iter().filter(|&&uses| uses != 0).count() as u32
+    }
 }
 
 /// One shader on its way through the compiler.
@@ -87,6 +91,17 @@ impl<'a> Shader<'a> {
     /// Gives the program's memory back, once a back end has selected from it.
     pub fn release_program(&mut self) {
         (self.program, self.analysis) = (Program::new(self.cx), Analysis::new(self.cx));
+    }
+
+    #[inline]
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.analysis.uses[value] == 1
+    }
+
+    /// An absent value is not.
+    #[inline]
+    pub fn is_divergent(&self, value: Value) -> bool {
+        value.is_some() && self.analysis.uniformity[value] == Uniformity::Divergent
     }
 
     /// The live instructions, in order.

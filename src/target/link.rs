@@ -1,6 +1,7 @@
 //! Joins two compiled stages. Each was compiled alone, so which hardware place feeds which is known only here, from the
 //! slots in their results. Each family's `link.rs` turns that into its registers.
 
+use super::Family;
 use crate::api::{Compiled, Linkage, RegisterSpace, RegisterWrite, Stage, Target, Varying};
 use crate::arena::{Context, Error, ErrorCode, Failed, Result, Subject};
 
@@ -54,14 +55,14 @@ impl Link<'_> {
             (Vertex, TessControl) => self.require(false, "a control shader takes its vertex shader as `previous`")?,
             _ => self.require(false, "the later stage cannot follow the earlier one")?,
         }
-        match earlier.target {
+        match Family::of(earlier.target) {
             #[cfg(feature = "gfx10")]
-            Target::Gfx1010 | Target::Gfx1030 => super::gfx10::link(self),
+            Family::Gfx10 => super::gfx10::link(self),
             #[cfg(feature = "ir3")]
-            Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => super::ir3::link(self),
+            Family::Ir3 => super::ir3::link(self),
             #[cfg(feature = "nv50")]
-            Target::Nv50 | Target::Nva3 => super::nv50::link(self),
-            other => Err(super::no_such_target(self.cx, other)),
+            Family::Nv50 => super::nv50::link(self),
+            other => Err(other.missing(self.cx)),
         }
     }
 

@@ -32,22 +32,42 @@ pub trait Observer: passes::Observer {
 
 impl Observer for () {}
 
-fn no_such_target(cx: &Context, target: Target) -> Failed {
-    match target {
-        Target::None => cx.fail(ErrorCode::InvalidRequest, "the request names no target"),
-        _ => cx.unsupported("this build lacks the target"),
+/// The chips that share a back end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    None,
+    Gfx10,
+    Ir3,
+    Nv50,
+}
+
+impl Family {
+    fn of(target: Target) -> Self {
+        match target {
+            Target::None => Self::None,
+            Target::Gfx1010 | Target::Gfx1030 => Self::Gfx10,
+            Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => Self::Ir3,
+            Target::Nv50 | Target::Nva3 => Self::Nv50,
+        }
+    }
+
+    fn missing(self, cx: &Context) -> Failed {
+        match self {
+            Self::None => cx.fail(ErrorCode::InvalidRequest, "the request names no target"),
+            _ => cx.unsupported("this build lacks the target"),
+        }
     }
 }
 
 pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
-    match request.target {
+    match Family::of(request.target) {
         #[cfg(feature = "gfx10")]
-        Target::Gfx1010 | Target::Gfx1030 => gfx10::capabilities(cx, request),
+        Family::Gfx10 => gfx10::capabilities(cx, request),
         #[cfg(feature = "ir3")]
-        Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => Ok(ir3::capabilities(request)),
+        Family::Ir3 => Ok(ir3::capabilities(request)),
         #[cfg(feature = "nv50")]
-        Target::Nv50 | Target::Nva3 => Ok(nv50::capabilities(request)),
-        other => Err(no_such_target(cx, other)),
+        Family::Nv50 => Ok(nv50::capabilities(request)),
+        other => Err(other.missing(cx)),
     }
 }
 
@@ -61,11 +81,11 @@ pub fn lower<'a>(
     observer: &mut impl Observer,
 ) -> Result {
     #[cfg(feature = "gfx10")]
-    if matches!(request.target, Target::Gfx1010 | Target::Gfx1030) {
+    if Family::of(request.target) == Family::Gfx10 {
         return gfx10::lower_tessellation(shader, previous, request, result, observer);
     }
     #[cfg(feature = "ir3")]
-    if matches!(request.target, Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630) {
+    if Family::of(request.target) == Family::Ir3 {
         ir3::limit_arrays(shader, request);
     }
     Ok(())
@@ -79,15 +99,13 @@ pub fn generate(
     result: &mut Compiled,
     observer: &mut impl Observer,
 ) -> Result {
-    match request.target {
+    match Family::of(request.target) {
         #[cfg(feature = "gfx10")]
-        Target::Gfx1010 | Target::Gfx1030 => gfx10::generate(shader, request, output, result, observer),
+        Family::Gfx10 => gfx10::generate(shader, request, output, result, observer),
         #[cfg(feature = "ir3")]
-        Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => {
-            ir3::generate(shader, request, output, result, observer)
-        }
+        Family::Ir3 => ir3::generate(shader, request, output, result, observer),
         #[cfg(feature = "nv50")]
-        Target::Nv50 | Target::Nva3 => nv50::generate(shader, request, output, result, observer),
-        other => Err(no_such_target(shader.cx, other)),
+        Family::Nv50 => nv50::generate(shader, request, output, result, observer),
+        other => Err(other.missing(shader.cx)),
     }
 }

@@ -77,7 +77,7 @@ impl<'a, 'i> Rebuild<'a, 'i> {
     fn new(shader: &'i mut Shader<'a>, old: &'i Program<'a>) -> Result<Boxed<'a, Self>> {
         let Shader { cx, capabilities, interface, program, analysis } = shader;
         let cx = *cx;
-        let live = analysis.uses.iter().filter(|&&uses| uses != 0).count() as u32;
+        let live = analysis.live_count();
         let map = Table::filled(cx, old.insts.len(), Value::NONE);
         let b = Builder::new(cx, capabilities, interface, live + live / 8 + 16)?;
         Boxed::new(cx, || Self {

@@ -37,7 +37,7 @@ pub fn vector_ceiling(shader: &Shader, request: &Request, chip: &Chip) -> Result
     if lanes > MAX_WORKGROUP_LANES {
         return Err(shader.cx.over_limit("the workgroup has too many invocations", MAX_WORKGROUP_LANES));
     }
-    let granted = if request.grants.registers == 0 { MAX_VGPRS } else { request.grants.registers };
+    let granted = request.grants.register_ceiling();
     Ok(granted.min(chip.vgprs_for_group(lanes)))
 }
 

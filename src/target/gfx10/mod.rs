@@ -27,7 +27,7 @@ use super::latency::Scheduler;
 use super::{Observer, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Context, Result, Table, Vec};
-use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
 use crate::machine::Function;
 use crate::passes::Shader;
 use allocate::Frame;
@@ -49,22 +49,15 @@ const SCALAR: OpSet = OpSet::of(&[
 const ARRAY_REGISTERS: u32 = 64;
 
 pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
-    let ceiling = if request.grants.registers == 0 { u32::MAX } else { request.grants.registers };
     Ok(Capabilities {
         missing: MISSING,
         scalar: SCALAR,
         wave_size: Chip::new(cx, request)?.wave_size,
-        vector_indexing: VectorIndexing {
-            modes: Modes::VARIABLE,
-            constant_loads: true,
-            dynamic_loads: true,
-            constant_stores: true,
-            dynamic_stores: true,
-        },
+        vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts {
             selects_over_registers: 3,
             selects_over_scratch: 16,
-            register_words: ARRAY_REGISTERS.min(ceiling / 4),
+            register_words: ARRAY_REGISTERS.min(request.grants.register_ceiling() / 4),
             divergent_register_index: false,
             scratch: request.grants.scratch_bytes != 0,
         },
@@ -98,7 +91,7 @@ pub fn generate<'a>(
         chip,
         survey,
         entry: Entry::new(cx),
-        function: Function::new(cx, shader.analysis.uses.iter().filter(|&&uses| uses != 0).count() as u32 * 5 / 4),
+        function: Function::new(cx, shader.analysis.live_count() * 5 / 4),
         frame: Frame::default(),
         words: Vec::new(cx),
     })?;

@@ -24,7 +24,7 @@ use super::constants::Constants;
 use super::{Observer, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Result, Vec};
-use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
 use crate::machine::Function;
 use crate::passes::Shader;
 use allocate::Frame;
@@ -43,13 +43,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
     Capabilities {
         missing: if chip.generation >= 5 { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
         wave_size: chip.single_wave,
-        vector_indexing: VectorIndexing {
-            modes: Modes::VARIABLE,
-            constant_loads: true,
-            dynamic_loads: true,
-            constant_stores: true,
-            dynamic_stores: true,
-        },
+        vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts {
             selects_over_registers: 4,
             selects_over_scratch: 4,
@@ -76,7 +70,7 @@ pub fn limit_arrays(shader: &mut Shader, request: &Request) {
 }
 
 fn register_ceiling(occupancy: &Occupancy, request: &Request) -> u32 {
-    occupancy.register_limit().min(if request.grants.registers == 0 { u32::MAX } else { request.grants.registers })
+    occupancy.register_limit().min(request.grants.register_ceiling())
 }
 
 /// What the steps of the back end learn and pass on.
@@ -107,7 +101,7 @@ pub fn generate(
         survey,
         occupancy: Occupancy::default(),
         constants: Constants::new(cx),
-        function: Function::new(cx, shader.analysis.uses.iter().filter(|&&uses| uses != 0).count() as u32 + 8),
+        function: Function::new(cx, shader.analysis.live_count() + 8),
         frame: Frame::default(),
         code: Vec::new(cx),
         branch_stack: 0,

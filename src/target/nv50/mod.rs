@@ -20,7 +20,7 @@ pub use relocate::place_code;
 use super::{Observer, output, pressure};
 use crate::api::{Compiled, Request, Stage, Target};
 use crate::arena::{Boxed, Result, Vec};
-use crate::ir::{ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing};
+use crate::ir::{ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
 use crate::passes::Shader;
 use crate::regalloc::{self, Allocation, File, RegisterSet, Usage};
 use encode::{Encoded, RESERVED_REGISTERS, Registers};
@@ -62,13 +62,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
     Capabilities {
         missing: if request.target == Target::Nva3 { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
         wave_size: WARP_LANES,
-        vector_indexing: VectorIndexing {
-            modes: Modes::VARIABLE,
-            constant_loads: true,
-            dynamic_loads: true,
-            constant_stores: true,
-            dynamic_stores: true,
-        },
+        vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts { selects_over_scratch: 4, scratch: request.grants.scratch_bytes != 0, ..<_>::default() },
         flatten_limit: 12,
         shared_bytes: launch::MAX_SHARED_BYTES - layout::MAX_SHARED_START,

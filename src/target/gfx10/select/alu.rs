@@ -246,7 +246,7 @@ impl Selector<'_, '_> {
     /// The instruction of `value`, if its work can be done by its one consumer instead.
     fn absorbable(&self, value: Value, op: Op) -> Option<ir::Inst> {
         let ir = self.shader.program[value];
-        (ir.op == op && self.is_used_once(value) && !self.is_scalar(value) && !ir.is_exact()).then_some(ir)
+        (ir.op == op && self.shader.has_one_use(value) && !self.is_scalar(value) && !ir.is_exact()).then_some(ir)
     }
 
     /// Selects `ir` together with one of its operands, where an instruction does both.
@@ -288,7 +288,7 @@ impl Selector<'_, '_> {
         let [a, b, _] = ir.args;
         for (term, addend) in [(a, b), (b, a)].into_iter().filter(|_| !ir.is_exact()) {
             let (product, modifiers) = self.strip_modifiers(term);
-            let is_alone = self.is_used_once(term) && !modifiers.contains(ABSOLUTE);
+            let is_alone = self.shader.has_one_use(term) && !modifiers.contains(ABSOLUTE);
             // A product that became its operand's output multiplier costs nothing already.
             let is_own = |product: &ir::Inst, temp| self.values[product.args[0]].temp != temp;
             let temp = self.values[product].temp;
@@ -317,7 +317,7 @@ impl Selector<'_, '_> {
 
     /// Makes the instruction behind `value` scale or clamp its result, if nothing else needs it as it is.
     fn patch_producer(&mut self, value: Value, modifier: Modifiers) -> Option<Operand> {
-        let at = self.producer(value).filter(|_| self.is_used_once(value))?;
+        let at = self.producer(value).filter(|_| self.shader.has_one_use(value))?;
         let producer = &mut self.function.insts[at];
         // The clamp comes after the multiplier.
         let compatible =
@@ -340,7 +340,7 @@ impl Selector<'_, '_> {
 
     fn inverts_for_free(&self, test: Value) -> bool {
         vector_comparison(self.shader.program[test].op, true).is_some()
-            && self.is_used_once(test)
+            && self.shader.has_one_use(test)
             && !self.is_scalar(test)
     }
 

@@ -90,7 +90,7 @@ impl Selector<'_, '_> {
             self.uses.push(operand.with(Constraints::EDGE));
         }
         if matches!(ir.op, Op::If | Op::Loop) {
-            self.open(self.is_divergent(at));
+            self.open(self.shader.is_divergent(at));
         }
         for phi in live_phis(shader, at) {
             let word = if self.is_scalar(phi) { SGPR } else { VGPR };
@@ -99,16 +99,16 @@ impl Selector<'_, '_> {
             self.defs.push(temp.with(Constraints::EDGE));
         }
         let (kind, modifiers) = match ir.op {
-            Op::If => (Kind::If, self.branch_condition(ir.args[0], self.is_divergent(at))),
+            Op::If => (Kind::If, self.branch_condition(ir.args[0], self.shader.is_divergent(at))),
             Op::BreakIf if shader.program.constant(ir.args[0]) == Some(1) => (Kind::BreakIf, Modifiers::UNCONDITIONAL),
-            Op::BreakIf => (Kind::BreakIf, self.branch_condition(ir.args[0], self.is_divergent(ir.args[0]))),
+            Op::BreakIf => (Kind::BreakIf, self.branch_condition(ir.args[0], self.shader.is_divergent(ir.args[0]))),
             Op::Else => (Kind::Else, Modifiers::empty()),
             Op::EndIf => (Kind::EndIf, Modifiers::empty()),
             Op::Loop => (Kind::Loop, Modifiers::empty()),
             _ if shader.program.repeats(at) => (Kind::EndLoop, Modifiers::empty()),
             _ => (Kind::EndLoop, Modifiers::UNCONDITIONAL),
         };
-        let keeps_masks = kind == Kind::EndIf && !self.is_divergent(at);
+        let keeps_masks = kind == Kind::EndIf && !self.shader.is_divergent(at);
         self.push_marker(kind, modifiers);
         for phi in live_phis(shader, at).filter(|&phi| shader.program[phi].ty() == Type::Bool && !keeps_masks) {
             let word = Operand::of(self.values[phi].temp);

@@ -80,7 +80,7 @@ impl Selector<'_, '_> {
 
     fn has_plain_size(&self, access: &Access) -> bool {
         let ImageForm { dim, arrayed, .. } = access.form;
-        let is_divergent = |place| self.is_divergent(access.operands[place]);
+        let is_divergent = |place| self.shader.is_divergent(access.operands[place]);
         matches!(dim, Dim::D2 | Dim::Cube)
             && !arrayed
             && !is_divergent(ImageOperands::IMAGE)

@@ -80,7 +80,7 @@ impl Selector<'_, '_> {
             return Element::FIRST;
         }
         let operand = self.operand(index);
-        Element { value: index, operand, divergent: self.is_divergent(index) && self.is_vgpr(operand) }
+        Element { value: index, operand, divergent: self.shader.is_divergent(index) && self.is_vgpr(operand) }
     }
 
     #[inline(never)]

@@ -165,15 +165,6 @@ impl Selector<'_, '_> {
         self.shader.analysis.uniformity[value] == Uniformity::Scalar
     }
 
-    /// An absent operand is not divergent.
-    fn is_divergent(&self, value: Value) -> bool {
-        value.is_some() && self.shader.analysis.uniformity[value] == Uniformity::Divergent
-    }
-
-    fn is_used_once(&self, value: Value) -> bool {
-        self.shader.analysis.uses[value] == 1
-    }
-
     fn is_vgpr(&self, operand: Operand) -> bool {
         operand.temp().is_some_and(|temp| self.function.classes[temp].file == VECTOR_FILE)
     }

@@ -115,7 +115,7 @@ impl Selector<'_, '_> {
     /// Whether the only user of a vote is the marker that follows it.
     fn is_voted_on_at_once(&self, vote: Value) -> bool {
         let next = self.program.insts.get(vote.next());
-        self.has_one_use(vote)
+        self.shader.has_one_use(vote)
             && next.is_some_and(|next| matches!(next.op, Op::If | Op::BreakIf) && next.args[0] == vote)
     }
 
@@ -217,7 +217,7 @@ impl Selector<'_, '_> {
         }
         for value in live_phis(shader, end).map(|phi| Fixed(shader.program[phi].args)[side]) {
             let mut source = self.edge_value(value);
-            if !self.is_register(source) || !self.has_one_use(value) {
+            if !self.is_register(source) || !self.shader.has_one_use(value) {
                 // If this is the value's last use after all, the copy vanishes.
                 source = self.copy(if self.is_register(source) { source.with(Constraints::HINT) } else { source });
             }
@@ -252,7 +252,7 @@ impl Selector<'_, '_> {
                 self.values[phi] = self.phi();
             }
         }
-        self.marker(kind, branch, self.is_divergent(at), edges);
+        self.marker(kind, branch, self.shader.is_divergent(at), edges);
     }
 
     /// A phi for the next marker to define.

@@ -90,10 +90,10 @@ impl Selector<'_, '_> {
 
     /// The factors of `value`, if it is a product that a multiply-add can take over at no cost, and how much that saves.
     fn product(&self, mut value: Value) -> Option<(u32, [Operand; 2])> {
-        let (is_negated, mut is_private) = (self.program[value].op == Op::FNeg, self.has_one_use(value));
+        let (is_negated, mut is_private) = (self.program[value].op == Op::FNeg, self.shader.has_one_use(value));
         if is_negated {
             value = self.program[value].args[0];
-            is_private &= self.has_one_use(value);
+            is_private &= self.shader.has_one_use(value);
         }
         let inst = Some(&self.program[value]).filter(|inst| inst.op == Op::FMul)?;
         let [a, b, _] = self.operands(inst);
@@ -122,7 +122,7 @@ impl Selector<'_, '_> {
     fn saturate(&mut self, value: Value, source: Operand) -> Operand {
         let is_arithmetic =
             matches!(self.program[value].op, Op::FAdd | Op::FMul | Op::FMad | Op::FMin | Op::FMax | Op::Fract);
-        match source.temp().filter(|_| is_arithmetic && self.has_one_use(value)) {
+        match source.temp().filter(|_| is_arithmetic && self.shader.has_one_use(value)) {
             Some(temp) => {
                 let producer = &mut self.function.insts[self.temps[temp].position];
                 isa::set_bits(producer, isa::bits_of(producer) | isa::SATURATE);

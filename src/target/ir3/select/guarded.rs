@@ -35,7 +35,8 @@ impl Selector<'_, '_> {
             self.require(5, "the chip loads only the first channel of a storage image")?;
         }
         let (first, mut chosen) = (self.element_of(inst), Fixed([ZERO; 4]));
-        let is_divergent = inst.op.is_image() || self.is_divergent(transfer.address) || self.is_divergent(first.index);
+        let is_divergent =
+            inst.op.is_image() || self.shader.is_divergent(transfer.address) || self.shader.is_divergent(first.index);
         for number in if first.index.is_some() { 0..first.count } else { first.number..first.number + 1 } {
             self.cx.spend(8)?;
             let element = Element { number, ..first };

@@ -105,7 +105,7 @@ impl Selector<'_, '_> {
     /// `mad.f16` rounds its product to a half, as the narrowing between the two operations did.
     fn half_sum(&mut self, inst: &ir::Inst, terms: [Operand; 2]) -> Operand {
         for (value, term, addend) in [(inst.args[0], terms[0], terms[1]), (inst.args[1], terms[1], terms[0])] {
-            let product = self.binary_producer(term).filter(|_| self.has_one_use(value) && !term.is(MODIFIERS));
+            let product = self.binary_producer(term).filter(|_| self.shader.has_one_use(value) && !term.is(MODIFIERS));
             if let Some((bits, [a, b])) = product
                 && bits == isa::MUL_F ^ FULL
                 && [a, b, addend].iter().all(|source| !source.is(ABSOLUTE) && source.register != TABLE_FLOAT)

@@ -103,7 +103,7 @@ impl Selector<'_, '_> {
 
     fn integer_sum(&mut self, inst: &ir::Inst) -> Operand {
         let [a, b, _] = inst.args;
-        for (term, addend) in [(b, a), (a, b)].into_iter().filter(|&(term, _)| self.shader.analysis.uses[term] == 1) {
+        for (term, addend) in [(b, a), (a, b)].into_iter().filter(|&(term, _)| self.shader.has_one_use(term)) {
             let product = &self.program[term];
             let factors = match self.as_product(product) {
                 // The bits that a 24-bit multiply does not see would have been shifted out.

@@ -30,7 +30,7 @@ use crate::api::{Compiled, Stage};
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::ir::{self, Program, Value};
 use crate::machine::{Class, Function, Inst, Kind, Operand, Temp, Traits};
-use crate::passes::{Shader, Uniformity};
+use crate::passes::Shader;
 use crate::target::constants::Constants;
 use crate::target::edges::Edges;
 use crate::target::merge::Groups;
@@ -181,14 +181,6 @@ impl Selector<'_, '_> {
 
     fn stage(&self) -> Stage {
         self.shader.interface.stage
-    }
-
-    fn has_one_use(&self, value: Value) -> bool {
-        self.shader.analysis.uses[value] == 1
-    }
-
-    fn is_divergent(&self, value: Value) -> bool {
-        value.is_some() && self.shader.analysis.uniformity[value] == Uniformity::Divergent
     }
 
     fn require(&self, generation: u32, lack: &'static str) -> Result {

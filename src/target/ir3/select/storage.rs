@@ -72,7 +72,7 @@ impl Selector<'_, '_> {
         let slot = self.slot(&element);
         slot.bits().map(|slot| at(slot, memory::DESCRIPTOR)).unwrap_or_else(|| {
             self.add_vector(&[slot], Field::Bit41);
-            if self.is_divergent(element.index) { memory::NONUNIFORM_INDEX } else { memory::UNIFORM_INDEX }
+            if self.shader.is_divergent(element.index) { memory::NONUNIFORM_INDEX } else { memory::UNIFORM_INDEX }
         })
     }
 

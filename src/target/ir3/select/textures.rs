@@ -87,8 +87,8 @@ impl Selector<'_, '_> {
             let halves = slots.map(|slot| self.narrow(slot));
             self.add_vector(&halves, Field::Bit21);
             // An a3xx has one mode, in which the threads may differ.
-            let is_divergent =
-                self.is_divergent(image.index) || sampler.is_some_and(|sampler| self.is_divergent(sampler.index));
+            let is_divergent = self.shader.is_divergent(image.index)
+                || sampler.is_some_and(|sampler| self.shader.is_divergent(sampler.index));
             bits |= texture::INDEXED | if is_divergent && self.chip.generation > 3 { texture::NONUNIFORM } else { 0 };
         }
         let mask = mask.max(1);

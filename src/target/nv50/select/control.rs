@@ -97,7 +97,7 @@ impl Selector<'_, '_> {
                 self.values[phi] = self.phi();
             }
         }
-        self.marker(kind, predicate, self.is_divergent(at), uses);
+        self.marker(kind, predicate, self.shader.is_divergent(at), uses);
     }
 
     /// A phi for the next marker to define.

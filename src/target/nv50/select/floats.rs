@@ -85,12 +85,12 @@ impl Selector<'_, '_> {
 
     /// The factors of `value`, if it is a product that may be fused into its only user.
     fn product(&mut self, mut value: Value) -> Option<[Operand; 2]> {
-        let is_negated = self.program[value].op == ir::Op::FNeg && self.has_one_use(value);
+        let is_negated = self.program[value].op == ir::Op::FNeg && self.shader.has_one_use(value);
         if is_negated {
             value = self.program[value].args[0];
         }
         let inst = &self.program[value];
-        if inst.op != ir::Op::FMul || inst.is_exact() || !self.has_one_use(value) {
+        if inst.op != ir::Op::FMul || inst.is_exact() || !self.shader.has_one_use(value) {
             return None;
         }
         let [a, b, _] = self.operands(inst);
@@ -131,7 +131,7 @@ impl Selector<'_, '_> {
     pub(super) fn is_private(&self, value: Value) -> bool {
         use ir::Op::*;
         let op = self.program[value].op;
-        self.has_one_use(value) && op.is(ir::Traits::ALU) && !matches!(op, FNeg | FAbs | Not)
+        self.shader.has_one_use(value) && op.is(ir::Traits::ALU) && !matches!(op, FNeg | FAbs | Not)
     }
 
     fn convert_half(&mut self, op: ir::Op, source: Operand) -> Operand {

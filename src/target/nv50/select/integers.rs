@@ -93,7 +93,7 @@ impl Selector<'_, '_> {
         let sign = if inst.op == ir::Op::ISub { MINUS } else { Constraints::empty() };
         for (term, total) in [(b, a), (a, b)].into_iter().take(if sign.is_empty() { 2 } else { 1 }) {
             let (product, accumulator) = (&self.program[term], Accumulator { total: self.values[total], sign });
-            if !self.has_one_use(term) {
+            if !self.shader.has_one_use(term) {
                 continue;
             } else if product.op == ir::Op::IMul {
                 return self.multiply(product, accumulator);

@@ -70,7 +70,7 @@ impl Selector<'_, '_> {
         let later = self.program.insts.slice(self.at.0 + 1..self.program.insts.len()).iter().zip(self.at.0 + 1..);
         let mut quiet =
             later.take(USER_WINDOW).take_while(|(inst, _)| !inst.op.is(ir::Traits::EFFECT | ir::Traits::MARKER));
-        self.has_one_use(self.at)
+        self.shader.has_one_use(self.at)
             && quiet.any(|(inst, at)| {
                 PROMPT_USERS.contains(inst.op)
                     && inst.args.contains(&self.at)
@@ -236,7 +236,7 @@ impl Selector<'_, '_> {
         };
         let bits = place.guard | u64::from(place.slot) << SLOT_SHIFT | operation << OPERATION_SHIFT | sign;
         // An effect counts as a use.
-        if self.has_one_use(self.at) {
+        if self.shader.has_one_use(self.at) {
             let unread = self.temp();
             self.effect(Op::Atomic, bits, &[unread], &[place.address, second, third]);
             return Ok(Operand::NONE);

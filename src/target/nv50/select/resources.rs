@@ -65,7 +65,7 @@ impl Selector<'_, '_> {
         let candidates = |element: Element, index: Value| {
             if index.is_some() { 0..element.count } else { element.index..element.index + 1 }
         };
-        let is_divergent = indices.iter().any(|&index| self.is_divergent(index));
+        let is_divergent = indices.iter().any(|&index| self.shader.is_divergent(index));
         // Derivatives need the whole quad to fetch, and a uniform is cheaper to read than to skip.
         let is_speculative = inst.op == ir::Op::LoadUniform || is_divergent && self.program.takes_derivatives(self.at);
         let (mut chosen, mut is_first) = (Fixed([Operand::constant(0); 4]), true);

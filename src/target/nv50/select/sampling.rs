@@ -85,7 +85,7 @@ impl Selector<'_, '_> {
         } else if has_level {
             arguments.push(self.values[level_at]);
         }
-        Ok(match (kind, self.is_divergent(level_at)) {
+        Ok(match (kind, self.shader.is_divergent(level_at)) {
             (texture::BIAS, true) => self.sample_by_bias(bits | kind, &mut arguments, access.mask),
             (texture::LEVEL, true) => self.texture(Op::FetchByLevel, bits | kind, &arguments, access.mask),
             _ => self.texture(Op::Texture, bits | kind, &arguments, access.mask),
