@@ -74,8 +74,16 @@ fn check_launch(binary: &Binary, shapes: &Shapes, seed: u64) -> Result<()> {
         && summary.scratch_bytes <= MAX_SCRATCH_BYTES
         && summary.workgroup_size.iter().product::<u32>() <= MAX_LANES
         && resources.iter().all(|resource| resource.binding.count <= MAX_DESCRIPTORS);
-    // No one image suits a shader that takes it for two kinds.
-    if !is_small || shapes.values().any(|forms| forms.len() > 1) {
+    // A run has one thing at each binding, so it cannot suit a shader that takes that for two kinds.
+    let bindings_of = |kind| {
+        resources
+            .iter()
+            .filter(move |each| each.binding.kind == kind)
+            .map(|each| (each.binding.set, each.binding.binding))
+    };
+    let writes_uniforms = bindings_of(ResourceKind::UniformBuffer)
+        .any(|at| bindings_of(ResourceKind::StorageBuffer).any(|other| other == at));
+    if !is_small || writes_uniforms || shapes.values().any(|forms| forms.len() > 1) {
         return Ok(());
     }
     let run = inputs(&binary.result, shapes, seed);

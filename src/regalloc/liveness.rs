@@ -89,7 +89,8 @@ pub(super) struct Liveness<'a> {
     pub peak: PerFile,
     /// The lowest ceiling of any operand.
     pub ceiling: PerFile,
-    /// Arrays start here, above the fixed registers that are needed while one is live.
+    /// Arrays start here, above the fixed registers that are needed while one is live. If they would leave no room for
+    /// the widest instruction between them and a ceiling, that room is below them too.
     pub array_floor: PerFile,
 }
 
@@ -215,6 +216,9 @@ impl Sweep<'_, '_> {
         for file in 0..self.files.len() as u32 {
             let arrays_end = self.liveness.array_floor[file] + self.arrays[file];
             self.liveness.least_units[file] = (arrays_end + self.widest[file]).max(self.fixed_end[file]);
+            if arrays_end + self.widest[file] > self.liveness.ceiling[file] {
+                self.liveness.array_floor[file] = self.liveness.array_floor[file].max(self.widest[file]);
+            }
         }
         self.liveness.peak = self.peak;
         self.function.cx.check()

@@ -1,8 +1,9 @@
 //! The least shader for each kind of fault that fuzzing or review has found.
 
-use kshade::api::shader_flag;
+use kshade::api::{Grants, shader_flag};
 use kshade::sim::check::compile_validated;
 use kshade::sim::{self, case::Run};
+use kshade::{Request, Target};
 use serde_json::json;
 
 use crate::{chips, request};
@@ -57,5 +58,20 @@ fn a_patch_index_may_become_a_constant_late() {
          DCL OUT[0..3], ARRAY(1), PATCH; DCL OUT[4], TESSOUTER
          MOV OUT[SV[0].x](1).x, SV[1]; BARRIER; MOV OUT[4], OUT[3](1); END",
     );
-    compile_validated(request(kshade::Target::Gfx1010, text.as_bytes())).unwrap();
+    compile_validated(request(Target::Gfx1010, text.as_bytes())).unwrap();
+}
+
+/// On a6xx an index passes through a half register, and those reach only the lower half of the file.
+#[test]
+fn register_arrays_leave_room_below_a_ceiling() {
+    for length in 90..100 {
+        let text = lines(&format!(
+            "VERT; DCL IN[0]; DCL OUT[0], POSITION; DCL TEMP[0..{length}], ARRAY(1); DCL TEMP[100]; MOV TEMP[100], IN[0]
+             BGNLOOP; BREAKC TEMP[100].x; MOV TEMP[TEMP[100].y](1).x, IN[0].z; MOV TEMP[100], TEMP[TEMP[100].z](1).x
+             ENDLOOP; MOV OUT[0], TEMP[100]; END"
+        ));
+        for target in chips().filter(|&target| target == Target::A630) {
+            compile_validated(Request { grants: Grants::default(), ..request(target, text.as_bytes()) }).unwrap();
+        }
+    }
 }

@@ -32,7 +32,8 @@ fn work_grows_in_step_with_the_source() {
         for target in families() {
             let [(small, little), (_, much)] = sources.each_ref().map(|source| compile(&request(target, source)));
             assert!(small.err().is_none_or(|error| error.code == ErrorCode::Limit), "{name} on {target}: {small:?}");
-            assert!(much <= 5 * little, "{name} on {target}: {little} units, then {much}");
+            // A square would make it sixteen times. Full constant and register files add a step.
+            assert!(much <= 7 * little, "{name} on {target}: {little} units, then {much}");
         }
     }
 }
