@@ -67,7 +67,6 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
     program.add(choices, sources, Role::ReadOnly, Kind::Word);
     for _ in 0..choices.below(7) {
         let space = choices.pick(&spaces);
-        let is_written = !matches!(space, Space::Uniform | Space::Push | Space::Input | Space::Texture);
         let can_tally = features.atomics && stage == Stage::Compute && matches!(space, Space::Shared | Space::Storage);
         // TGSI's shared memory is one piece, and Tesla's textures give anything past their edge.
         let can_stray = !(matches!(space, Space::Raw | Space::Texture) || is_tgsi && space == Space::Shared);
@@ -75,7 +74,7 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
             7 | 6 if can_stray => (Role::Decoy, Kind::Word),
             5 if can_tally => (Role::Tally(&ATOMICS[choices.below(COMMUTING_ATOMICS)]), Kind::Word),
             5 if space == Space::Private => (Role::Owned, choices.pick(&[Kind::Float, Kind::Bool])),
-            _ if is_written => (Role::Owned, Kind::Word),
+            _ if space.is_written() => (Role::Owned, Kind::Word),
             4 | 5 if space != Space::Texture => (Role::ReadOnly, Kind::Float),
             _ => (Role::ReadOnly, Kind::Word),
         };
@@ -100,7 +99,7 @@ impl Program {
             Space::Input if is_patch => {
                 self.memories.get(1).map_or_else(|| choices.pick(&[self.lanes, self.lanes, 5]), |first| first.rows)
             }
-            Space::Uniform if !self.is_tgsi => choices.pick(&[1, 1, 1, 3]),
+            Space::Uniform if !self.is_tgsi => choices.pick(&[1, 1, 3]),
             Space::Texture => 2,
             Space::Input | Space::Uniform | Space::Push => 1,
             Space::Shared | Space::Storage if matches!(role, Role::Decoy | Role::Tally(_)) => 2,

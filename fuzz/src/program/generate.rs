@@ -5,7 +5,7 @@ use kshade::api::Stage;
 
 use super::declare::{Features, declare, small_float};
 use super::operators::{ATOMICS, OPERATORS, Operator};
-use super::{Expression, Jump, Kind, Loop, Place, Program, Role, Space, Statement};
+use super::{Expression, Jump, Kind, Loop, Memory, Place, Program, Role, Space, Statement};
 use crate::choices::Choices;
 
 const MAX_NESTING: u32 = 7;
@@ -65,6 +65,7 @@ impl Program {
         let scope =
             Scope { is_converged: has_barriers, may_return: !has_barriers && g.choices.one_in(3), ..Scope::default() };
         let mut main = g.beginning();
+        g.visit_memories(&mut main);
         while g.statements_left > 0 && !g.choices.is_empty() {
             g.statement(scope, &mut main);
         }
@@ -93,6 +94,20 @@ impl Generator<'_, '_> {
             Statement::Assign(index, value)
         };
         (0..self.assignable).filter(|index| index % 7 != 2).map(assign).collect()
+    }
+
+    /// Writes and reads each memory once, so that none is idle.
+    fn visit_memories(&mut self, main: &mut Vec<Statement>) {
+        for index in 2..self.program.memories.len() {
+            let Memory { space, role, kind, .. } = self.program.memories[index];
+            if space.is_written() && role != Role::ReadOnly {
+                self.store(index, main);
+            }
+            if !matches!(role, Role::Tally(_)) {
+                let sum = apply("add", [Expression::Variable(0), as_word(kind, self.load(index))]);
+                main.push(Statement::Assign(0, sum));
+            }
+        }
     }
 
     fn ending(&mut self, scope: Scope, main: &mut Vec<Statement>) {
@@ -171,7 +186,10 @@ impl Generator<'_, '_> {
         let may_nest = self.statements_left > 0 && scope.depth < MAX_NESTING;
         let inner = Scope { depth: scope.depth + 1, is_converged: false, ..scope };
         match self.choices.below(24) {
-            4..8 => self.store(into),
+            4..8 => {
+                let memory = self.memory(|space, role, _| space.is_written() && role != Role::ReadOnly);
+                self.store(memory.unwrap_or(0), into);
+            }
             8..13 if may_nest => {
                 let (condition, is_converged) = self.control(scope, |g| g.expression(Kind::Bool, 2));
                 let inner = Scope { is_converged, ..inner };
@@ -266,9 +284,7 @@ impl Generator<'_, '_> {
         (start..below).chain(0..start).find(|&index| self.program.variables[index] == kind)
     }
 
-    fn store(&mut self, into: &mut Vec<Statement>) {
-        let is_written = |space| !matches!(space, Space::Uniform | Space::Push | Space::Input | Space::Texture);
-        let index = self.memory(|space, role, _| is_written(space) && role != Role::ReadOnly).unwrap_or(0);
+    fn store(&mut self, index: usize, into: &mut Vec<Statement>) {
         let memory = &self.program.memories[index];
         let (space, role, kind, width) = (memory.space, memory.role, memory.kind, memory.width);
         let has_atomics = self.features.atomics && matches!(space, Space::Shared | Space::Storage | Space::Raw);
@@ -276,9 +292,15 @@ impl Generator<'_, '_> {
         into.push(match role {
             Role::Tally(atomic) => Statement::Atomic(atomic, place, [value, word(0)], None),
             Role::Decoy => Statement::Store(place, apply("shl", [value, word(16)])),
-            _ if has_atomics && self.program.stage == Stage::Compute && self.choices.one_in(4) => {
-                let (atomic, comparand) = (&ATOMICS[self.choices.below(ATOMICS.len())], self.expression(kind, 0));
-                Statement::Atomic(atomic, place, [value, comparand], self.variable(kind, self.assignable))
+            _ if has_atomics && self.program.stage == Stage::Compute && self.choices.one_in(3) => {
+                let (atomic, result) =
+                    (&ATOMICS[self.choices.below(ATOMICS.len())], self.variable(kind, self.assignable));
+                // Left to chance, a comparison would never hold.
+                let (place, comparand) = match atomic.compares() && self.choices.one_in(2) {
+                    true => (self.fixed_place(index, 1), self.fixed_load(index, 1)),
+                    false => (place, self.expression(kind, 0)),
+                };
+                Statement::Atomic(atomic, place, [value, comparand], result)
             }
             _ if self.choices.one_in(3) => {
                 let element = self.vector_index(index, into);
@@ -333,7 +355,8 @@ impl Generator<'_, '_> {
         let depth = self.choices.pick(&[0, 0, 0, 1]);
         let any = self.expression(Kind::Word, depth);
         match self.choices.below(4) {
-            // The sum hides a constant, which TGSI would refuse as an index.
+            // An operator hides a constant, which TGSI would refuse as an index. Half of these are near the end.
+            0 | 1 if strays => apply("add", [apply("and", [any, word(3)]), word(count.saturating_sub(2))]),
             _ if strays => apply("add", [any, word(self.choices.word())]),
             0 | 1 => apply("umin", [apply("and", [any, word(count.next_power_of_two() - 1)]), word(count - 1)]),
             2 if count > 1 => apply("add", [apply("and", [any, word(1)]), word(self.choices.up_to(count - 2))]),
@@ -357,6 +380,11 @@ impl Generator<'_, '_> {
             false => word(self.choices.up_to(width - 1)),
         };
         Place { memory: index, indices: [row, element, component] }
+    }
+
+    fn load(&mut self, memory: usize) -> Expression {
+        let load = Expression::Load(Box::new(self.place(memory)));
+        if self.program.memories[memory].role == Role::Decoy { apply("low16", [load]) } else { load }
     }
 
     fn expression(&mut self, kind: Kind, depth: u32) -> Expression {
@@ -407,8 +435,7 @@ impl Generator<'_, '_> {
         if (choice >= 10 || is_uniform && choice >= 6)
             && let Some(memory) = self.memory(is_readable)
         {
-            let load = Expression::Load(Box::new(self.place(memory)));
-            return if self.program.memories[memory].role == Role::Decoy { apply("low16", [load]) } else { load };
+            return self.load(memory);
         }
         let count = self.program.variables.len();
         match (choice, kind) {

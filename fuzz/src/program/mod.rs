@@ -138,6 +138,12 @@ impl Program {
     }
 }
 
+impl Space {
+    fn is_written(self) -> bool {
+        !matches!(self, Space::Uniform | Space::Push | Space::Input | Space::Texture)
+    }
+}
+
 impl Memory {
     fn words(&self) -> usize {
         (self.rows * self.length * self.width) as usize
