@@ -9,7 +9,7 @@ COMMON_FLAGS = ("-Cjump-tables=n", "-Zemit-stack-sizes", "-Csymbol-mangling-vers
 # outliner would make fragments that borrow their caller's frame.
 SIZE_FLAGS = (
     "--cfg=kshade_small",
-    "-Cllvm-args=-inline-threshold=25 -inlinehint-threshold=25 -enable-machine-outliner=never",
+    "-Cllvm-args=-inline-threshold=20 -inlinehint-threshold=25 -enable-machine-outliner=never",
 )
 
 
