@@ -5,11 +5,15 @@ from typing import Literal
 
 # Without jump tables, the stack proof can follow every branch. It reads the frames that the compiler records.
 COMMON_FLAGS = ("-Cjump-tables=n", "-Zemit-stack-sizes", "-Csymbol-mangling-version=v0")
-# By itself, optimising for size leaves even an iterator's steps out of line, which costs much time and saves little. The
-# outliner would make fragments that borrow their caller's frame.
 SIZE_FLAGS = (
     "--cfg=kshade_small",
-    "-Cllvm-args=-inline-threshold=20 -inlinehint-threshold=25 -enable-machine-outliner=never",
+    # Without this, even an iterator's steps stay out of line, which costs much time and saves little.
+    "-Cllvm-args=-inline-threshold=20 -inlinehint-threshold=25",
+    # Order the blocks for short jumps, and keep branches that are shorter than a select.
+    "-Cllvm-args=-apply-ext-tsp-for-size -split-spill-mode=size",
+    "-Cllvm-args=-phi-node-folding-threshold=0 -two-entry-phi-node-folding-threshold=1 -bonus-inst-threshold=0",
+    # Its fragments borrow their caller's frame, which the stack proof does not follow.
+    "-Cllvm-args=-enable-machine-outliner=never",
 )
 
 
@@ -47,7 +51,8 @@ HOST = Environment(
     ("-Crelocation-model=pic", "-Ccode-model=small", "-Zplt=yes", "-Zcf-protection=branch"),
     optimize="speed",
 )
-# The module loader knows no GOT, and objtool insists on the kernel's thunks for each return and indirect call.
+# The module loader knows no GOT, and objtool insists on the kernel's thunks for each return and indirect call. The
+# kernel keeps its stack aligned to 8 bytes only.
 LINUX = Environment(
     "linux",
     "a module of an x86-64 Linux kernel",
@@ -58,6 +63,7 @@ LINUX = Environment(
         "-Zretpoline-external-thunk",
         "-Zfunction-return=thunk-extern",
         "-Zcf-protection=branch",
+        "-Zllvm-module-flag=override-stack-alignment:u32:8:error",
     ),
 )
 # Kernels keep their shadow stack or their per-CPU data in x18.

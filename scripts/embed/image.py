@@ -81,7 +81,8 @@ def x86_call_bytes(function: Function) -> int:
     # and reach no deeper than a call does.
     body = re.sub(r"^[^ps]*p*", "", steps.replace("po", ".."))
     arguments = max(part.count("p") for part in body.split("c"))
-    return 8 * (1 + arguments + arguments % 2 + ("po" in steps and "c" not in steps))
+    realigns = any(re.fullmatch(r"andq .*%rsp", text) for text in function.instructions)
+    return 8 * (1 + arguments + arguments % 2 + realigns + ("po" in steps and "c" not in steps))
 
 
 def arm_assembly_frame(function: Function) -> int:

@@ -20,7 +20,7 @@ HEADER = ROOT / "include/kshade.h"
 MANIFEST = tomllib.loads((ROOT / "Cargo.toml").read_text())
 FEATURES: tuple[str, ...] = tuple(name for name in MANIFEST["features"]["default"] if name != "cli")
 FAMILIES = ("gfx10", "ir3", "nv50")
-FRONT_ENDS = tuple(name for name in FEATURES if name not in FAMILIES)
+FRONT_ENDS = tuple(name for name in FEATURES if name not in (*FAMILIES, "cache"))
 
 # A module pays for each section, and the kernel unwinds with objtool's tables.
 MODULE_LAYOUT = """SECTIONS {
@@ -53,7 +53,7 @@ Libs: -L${{prefix}}/lib -lkshade
 
 def parse_features(text: str) -> tuple[str, ...]:
     names = text.lower().replace(",", " ").split()
-    choices = f"the front ends are {', '.join(FRONT_ENDS)}, and the families {', '.join(FAMILIES)}"
+    choices = f"the front ends are {', '.join(FRONT_ENDS)}, the families are {', '.join(FAMILIES)}, and cache is extra"
     if unknown := [name for name in names if name not in FEATURES]:
         raise argparse.ArgumentTypeError(f"{unknown[0]} is not a choice: {choices}")
     if set(names).isdisjoint(FRONT_ENDS) or set(names).isdisjoint(FAMILIES):
@@ -62,7 +62,7 @@ def parse_features(text: str) -> tuple[str, ...]:
 
 
 def add_build_options(parser: argparse.ArgumentParser) -> None:
-    text = f"front ends and families; by default {','.join(FEATURES)}"
+    text = f"front ends, families and the cache; by default {','.join(FEATURES)}"
     parser.add_argument("--features", type=parse_features, default=FEATURES, help=text)
     parser.add_argument("--optimize", choices=["size", "speed"], help="by default speed for host, and otherwise size")
 

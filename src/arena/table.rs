@@ -193,13 +193,14 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn reserve(&mut self, len: u64) -> Result {
         let needed = len * Self::ELEMENT_BYTES;
         if needed <= self.block.bytes.into() { Ok(()) } else { self.block.grow_ahead(needed, size_of::<V>() as u32) }
     }
 
-    #[inline]
+    #[cfg_attr(kshade_small, inline(never))]
+    #[cfg_attr(not(kshade_small), inline)]
     pub fn push(&mut self, value: V) -> K {
         let key = self.next_key();
         if self.reserve(u64::from(self.len) + 1).is_ok() {
@@ -283,7 +284,7 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
         (**self).get_mut(key.index() as usize)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn slice(&self, range: Range<u32>) -> &[V] {
         (**self).get(range.start as usize..range.end as usize).unwrap_or_else(|| {
             self.block.stray_index();

@@ -22,7 +22,7 @@ pub struct CCache {
 /// # Safety
 /// `memory` is null or valid for `bytes`, and nothing else uses it until the last call on the cache has returned.
 /// After that the caller just takes it back.
-#[unsafe(no_mangle)]
+#[cfg_attr(feature = "cache", unsafe(no_mangle))]
 pub unsafe extern "C" fn kshade_cache_create(memory: *mut c_void, bytes: usize) -> *mut CCache {
     let (whole, skipped) = (Span::new(memory, bytes), memory.addr().wrapping_neg() % align_of::<CCache>());
     let Some(rest) = bytes.checked_sub(skipped + size_of::<CCache>()).filter(|_| whole.is_possible()) else {
@@ -41,7 +41,7 @@ pub unsafe extern "C" fn kshade_cache_create(memory: *mut c_void, bytes: usize) 
 ///
 /// # Safety
 /// As for `kshade_compile`. `cache` is null or from `kshade_cache_create`.
-#[unsafe(no_mangle)]
+#[cfg_attr(feature = "cache", unsafe(no_mangle))]
 pub unsafe extern "C" fn kshade_compile_cached(
     cache: *mut CCache,
     request: *const CRequest,
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn kshade_compile_cached(
 ///
 /// # Safety
 /// `cache` is null or from `kshade_cache_create`.
-#[unsafe(no_mangle)]
+#[cfg_attr(feature = "cache", unsafe(no_mangle))]
 pub unsafe extern "C" fn kshade_cache_get_counts(cache: *const CCache) -> CacheCounts {
     // SAFETY: the caller's promise.
     unsafe { cache.as_ref() }.map_or(CacheCounts::default(), |it| it.cache.counts())
