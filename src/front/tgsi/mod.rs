@@ -13,7 +13,7 @@ mod shader;
 mod translate;
 
 use crate::api::{Source, State};
-use crate::arena::{Boxed, Result};
+use crate::arena::Result;
 use crate::ir::Builder;
 use shader::Shader;
 
@@ -22,7 +22,7 @@ const MAX_INSTRUCTIONS: u32 = 1 << 18;
 
 pub fn translate(b: &mut Builder, source: &Source, state: &State) -> Result {
     let cx = b.cx;
-    let shader = &mut *Boxed::new(cx, || Shader::new(cx))?;
+    let shader = &mut *Shader::new(cx)?;
     parse::parse(cx, source, state, shader, b.interface)?;
     translate::translate(b, shader, state)
 }

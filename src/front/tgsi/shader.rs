@@ -3,7 +3,7 @@
 
 use super::keywords::keywords;
 use super::opcodes::Opcode;
-use crate::arena::{Context, Fixed, Key, Position, Table, Vec};
+use crate::arena::{Boxed, Context, Fixed, Key, Position, Result, Table, Vec};
 use crate::ir::{Dim, ImageForm, Interpolation};
 
 keywords! {
@@ -246,7 +246,7 @@ pub struct Shader<'a> {
     /// The first few stand for whole files; see [`Shader::whole`].
     pub declarations: Table<'a, DeclarationId, Declaration>,
     /// By file and number. For CONST the number is that of a buffer.
-    pub registers: Fixed<Vec<'a, Register>, FILES>,
+    pub registers: Boxed<'a, Fixed<Vec<'a, Register>, FILES>>,
     pub immediates: Vec<'a, Fixed<u32, 4>>,
     pub instructions: Vec<'a, Instruction>,
     pub operands: Vec<'a, Operand>,
@@ -257,17 +257,18 @@ pub struct Shader<'a> {
 }
 
 impl<'a> Shader<'a> {
-    pub fn new(cx: &'a Context<'a>) -> Self {
-        Self {
+    pub fn new(cx: &'a Context<'a>) -> Result<Boxed<'a, Self>> {
+        let registers = Boxed::new(cx, || Fixed(core::array::from_fn(|_| Vec::new(cx))))?;
+        Boxed::new(cx, || Self {
             declarations: Table::filled(cx, FILES as u32, Declaration::default()),
-            registers: Fixed(core::array::from_fn(|_| Vec::new(cx))),
+            registers,
             immediates: Vec::new(cx),
             instructions: Vec::new(cx),
             operands: Vec::new(cx),
             indirects: Table::new(cx),
             reads_end: Table::new(cx),
             properties: Properties::default(),
-        }
+        })
     }
 
     /// The range of all the registers of `file`, which an indirect access with no array id may reach.
