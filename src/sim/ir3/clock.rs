@@ -12,6 +12,7 @@ const UNIFORM_CYCLES: u64 = 30;
 const TEXTURE_CYCLES: u64 = 60;
 const MEMORY_CYCLES: u64 = 110;
 
+#[derive(Clone, Copy)]
 pub struct Clock {
     pub now: u64,
     /// When all that `(ss)` covers is done, and all that `(sy)` does.

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::clock::Clock;
 use super::control::Control;
 use super::hazards::{Reader, Scoreboard, Wait};
 use super::isa::{Body, Field, FlowOp, Instruction, Reg};
@@ -78,6 +79,7 @@ pub struct Wave {
     steps_left: u64,
     after_barrier: bool,
     owes_sy: bool,
+    clock_before_preamble: Clock,
 }
 
 impl Wave {
@@ -98,6 +100,7 @@ impl Wave {
             steps_left: shader.step_limit,
             after_barrier: false,
             owes_sy: false,
+            clock_before_preamble: Clock::default(),
         }
     }
 
@@ -116,6 +119,9 @@ impl Wave {
         self.steps_left = self.steps_left.checked_sub(1).context("a runaway loop: the step limit is reached")?;
         self.control.arrive(instruction.jp)?;
         self.synchronize(instruction)?;
+        if instruction.is_flow(FlowOp::PreambleStart) {
+            self.clock_before_preamble = self.scoreboard.clock;
+        }
         self.scoreboard.clock.issue(instruction);
         let is_before_main = !core.preamble_done;
         let mut stop = instruction.is_flow(FlowOp::End).then_some(Stop::End);
@@ -135,8 +141,8 @@ impl Wave {
         self.scoreboard.slot += u64::from(instruction.nops);
         self.scoreboard.retire();
         if is_before_main && core.preamble_done {
-            // A preamble runs once a draw.
-            self.scoreboard.clock = Default::default();
+            // A preamble runs once a draw, but every wave waits for its own prefetches.
+            self.scoreboard.clock = self.clock_before_preamble;
         } else if stop == Some(Stop::End) {
             core.resources.cycles += self.scoreboard.clock.now;
         }
