@@ -37,6 +37,16 @@ fn samples_go_out_together_and_are_waited_for_once() {
 }
 
 #[test]
+fn arithmetic_from_after_a_branch_fills_its_delay() {
+    let code = listing(&vertex(
+        "MOV TEMP[0], IN[1]\nBGNLOOP\nFSGE TEMP[1].x, TEMP[0].x, IN[1].y\nUIF TEMP[1].x\nBRK\nENDIF\n\
+         MUL TEMP[1].x, TEMP[0].x, IN[1].z\nEX2 TEMP[0].x, TEMP[1].x\nENDLOOP\nMOV OUT[1], TEMP[0]",
+    ));
+    let places = ["cmps.f", "mul.f", "br ", "exp2"].map(|name| code.find(name).expect(name));
+    assert!(places.is_sorted(), "{code}");
+}
+
+#[test]
 fn only_a_divergent_branch_has_a_join_point() {
     let branching = |condition| {
         listing(&fragment(&format!("MOV OUT[0], IN[1]\nIF {condition}\nTEX OUT[0], IN[0], SAMP[0], 2D\nENDIF")))

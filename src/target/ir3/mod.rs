@@ -16,6 +16,7 @@ mod operand;
 mod ranges;
 mod schedule;
 mod select;
+mod speculate;
 mod survey;
 
 pub(super) use link::link;
@@ -112,6 +113,7 @@ pub fn generate(
     select::select(shader, job, result)?;
     shader.release_program();
 
+    speculate::fill_branch_delays(&mut job.function)?;
     let comfortable = schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
     allocate::allocate(shader, request, job, comfortable, observer)?;
     if job.survey.takes_derivatives {

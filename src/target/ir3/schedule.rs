@@ -19,7 +19,7 @@ const REMOTE_LATENCY: u32 = 64;
 /// What a `nop` costs, and what it costs to wait early, when other waves can run meanwhile.
 const NOP_COST: u32 = 4;
 const LOCAL_WAIT_COST: u32 = 1;
-const REMOTE_WAIT_COST: u32 = 9;
+const REMOTE_WAIT_COST: u32 = 13;
 /// How many ready instructions are compared at each step, and among how many words of the set they are sought.
 const CANDIDATES: u32 = 12;
 const SEARCHED_WORDS: u32 = 16;
