@@ -2,7 +2,7 @@
 
 use super::Analysis;
 use crate::arena::{Context, Result};
-use crate::ir::{Builder, Flags, Inst, Op, OpSet, Program, Traits, Value, eval};
+use crate::ir::{Builder, Flags, Inst, Known, Op, OpSet, Program, Traits, Value, eval};
 
 /// Float counters, and those that shift or multiply, are run for at most so many rounds to see whether they end.
 const MAX_SIMULATED_ROUNDS: u32 = 256;
@@ -102,6 +102,22 @@ pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
     let test = Chain::find(program, program[at].args[0]).filter(|test| is_phi_of(program, opening, test.phi));
     let first = test.and_then(|test| Some(test.evaluate(program, program.constant(program[test.phi].args[0])?)));
     first == Some(0) && head.find(|inst| !is_arithmetic(inst)).is_some_and(|inst| inst.op == Op::LoopPhi)
+}
+
+/// A counter that rises from a constant, and the values with which it gets past the first test of the loop at `opening`.
+/// Once that test is at the bottom, the counter has no others.
+pub(super) fn range_of_counter(program: &Program, opening: Value) -> Option<(Value, Known)> {
+    let first_break = program.insts.iter().skip(opening.0 as usize).find(|inst| inst.op == Op::BreakIf)?;
+    let test = &program[first_break.args[0]];
+    let (counter, last) = match (test.op, test.args) {
+        (Op::IGe | Op::UGe, [counter, limit, _]) => (counter, program.constant(limit)?.checked_sub(1)?),
+        (Op::ILt | Op::ULt, [limit, counter, _]) => (counter, program.constant(limit)?),
+        _ => return None,
+    };
+    let step = step_of(program, opening, counter).filter(|_| program[counter].op == Op::LoopPhi)?;
+    let first = program.constant(program[counter].args[0])?;
+    let stays_natural = first <= last && last.checked_add(step).is_some_and(|past| past < eval::SIGN);
+    stays_natural.then(|| (counter, Known::integer(last, (first | step).trailing_zeros())))
 }
 
 fn is_phi_of(program: &Program, opening: Value, value: Value) -> bool {

@@ -141,3 +141,31 @@ fn short_arms_without_effects_become_selects() {
     };
     assert_eq!([ifs(2, false), ifs(20, false), ifs(2, true)], [0, 1, 1]);
 }
+
+/// The clamps left in a loop that counts from `first` by `step` while below `limit`, and clamps its counter to `most`.
+fn clamps_on_counter(first: i32, step: i32, limit: i32, most: u32) -> usize {
+    let report = check(capabilities(), &INPUTS, |b, flow| {
+        let (sum, counter, first) = (variable(b, 1, 1), variable(b, 1, 1), b.word(first as u32));
+        b.store_variable(counter, 0, Value::NONE, first);
+        let label = flow.begin_loop(b);
+        let count = b.load_variable(counter, 0, Value::NONE);
+        let is_done = b.with_word(Op::IGe, count, limit as u32);
+        flow.leave_if(b, is_done, label);
+        let (next, clamped) = (b.with_word(Op::IAdd, count, step as u32), b.with_word(Op::UMin, count, most));
+        b.store_variable(counter, 0, Value::NONE, next);
+        accumulate(b, sum, clamped);
+        flow.end(b);
+        output_variable(b, sum);
+    });
+    assert_eq!(report.count(Op::Loop), 1);
+    report.count(Op::UMin)
+}
+
+#[test]
+fn a_counter_loses_its_clamp_only_if_it_stays_within_it() {
+    assert_eq!(clamps_on_counter(0, 1, 100, 99), 0);
+    assert_eq!(clamps_on_counter(0, 1, 101, 99), 1);
+    assert_eq!(clamps_on_counter(-1, 1, 100, 99), 1);
+    // This one steps over its limit twice, and comes back from below zero.
+    assert_eq!(clamps_on_counter(0, 0x0300_0000, 0x7f00_0000, i32::MAX as u32), 1);
+}

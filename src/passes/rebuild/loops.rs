@@ -5,6 +5,7 @@
 
 use super::{Cell, Rebuild};
 use crate::ir::{Flags, Value};
+use crate::passes::counted::range_of_counter;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum LoopPlan {
@@ -51,8 +52,19 @@ impl Rebuild<'_, '_> {
         if open.is_built {
             self.build_phis(at, cells);
         }
+        if plan == LoopPlan::Rotate {
+            self.bound_counter(at);
+        }
         open.rows = self.loop_values.len();
         self.loops.push(open);
+    }
+
+    /// What the counter indexes may then need no clamp.
+    #[inline(never)]
+    fn bound_counter(&mut self, opening: Value) {
+        if let Some((counter, known)) = range_of_counter(self.old, opening) {
+            known.write(&mut self.b.program.insts[self.map[counter]]);
+        }
     }
 
     /// A cell for a loose value starts afresh in each round.
@@ -69,6 +81,7 @@ impl Rebuild<'_, '_> {
         for phi in self.live_phis(opening) {
             if !self.old.is_idle_phi(phi) {
                 self.map[phi] = self.b.loop_phi(self.map[phi]);
+                self.old.known(phi).write(&mut self.b.program.insts[self.map[phi]]);
             }
         }
         for &cell in cells {
