@@ -70,3 +70,20 @@ fn a_counted_loop_has_one_branch() {
     let code = listing(&text);
     assert_eq!((count(&code, "s_cbranch"), count(&code, "s_branch")), (1, 0), "{code}");
 }
+
+#[test]
+fn a_loop_waits_for_no_descriptor_and_its_counter_needs_no_clamp() {
+    let text = per_lane(
+        4,
+        "IMM UINT32 {100, 0, 0, 0}\nDCL ADDR[0]\nBGNLOOP\nISGE TEMP[3].x, TEMP[2].x, IMM[1].x\nUIF TEMP[3].x\nBRK\nENDIF
+         UARL ADDR[0].x, TEMP[2].x\nUADD TEMP[1].x, TEMP[1].x, CONST[0][ADDR[0].x].x\nUADD TEMP[2].x, TEMP[2].x, IMM[0].y
+         ENDLOOP",
+    );
+    let constants: Vec<u32> = (0..1024).collect();
+    let sum: u32 = (0..100).map(|round| 4 * round).sum();
+    Shader::tgsi(&text).run(turns(&constants, &[0, 1, 2, 3], &[sum, sum + 1, sum + 2, sum + 3])).check_on(&BOTH);
+    let code = listing(&text);
+    let waits = position(&code, "s_waitcnt lgkmcnt");
+    assert!(position(&code, "s_load").iter().all(|load| *load < waits[0]), "{code}");
+    assert_eq!(count(&code, "s_min_u32"), 0, "{code}");
+}

@@ -16,7 +16,7 @@ const SGPRS_FOR_HOISTING: i16 = 80;
 /// The same slack among VGPRs, whose vectors need gaps.
 const VGPR_SLACK: u32 = 1;
 /// From so many samples in a block on, so many VGPRs are worth having.
-const VGPRS_FOR_SAMPLES: [(u32, u32); 2] = [(9, 36), (6, 32)];
+const VGPRS_FOR_SAMPLES: [(u32, u32); 3] = [(9, 36), (6, 32), (2, 28)];
 
 /// What the allocated code needs.
 #[derive(Clone, Copy, Default)]

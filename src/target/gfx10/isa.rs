@@ -188,7 +188,8 @@ opcodes! {
     Sop2 {
         S_ADD = 0, S_SUB = 1, S_ADDC = 4, S_MIN_I32 = 6, S_MIN_U32 = 7, S_MAX_I32 = 8, S_MAX_U32 = 9, S_CSELECT = 10,
         S_AND = 14, S_OR = 16, S_XOR = 18, S_ANDN2 = 20, S_ORN2 = 22, S_LSHL = 30, S_LSHR = 32, S_ASHR = 34,
-        S_MUL = 38, S_BFE = 39, S_BFE_U64 = 41, S_LSHL2_ADD = 47, S_MUL_HI_U32 = 53, S_MUL_HI_I32 = 54,
+        S_MUL = 38, S_BFE = 39, S_BFE_U64 = 41, S_LSHL1_ADD = 46, S_LSHL2_ADD = 47,
+        S_MUL_HI_U32 = 53, S_MUL_HI_I32 = 54,
     }
     Sopc {
         S_CMP_GE_I32 = 3, S_CMP_LT_I32 = 4, S_CMP_EQ = 6, S_CMP_LG = 7, S_CMP_GE_U32 = 9,

@@ -2,8 +2,8 @@
 //! that cannot come along, an earlier load that should go first, or a point where its result would not fit. Loads end up
 //! side by side, and one wait serves them all.
 
-use super::{Pressure, Scheduler, add, is_barrier, temps};
-use crate::arena::Result;
+use super::{Pressure, Scheduler, add, is_barrier, sum, temps};
+use crate::arena::{Fixed, Result};
 use crate::machine::{Inst, Traits};
 
 /// How many instructions a load may pass, and how many it may take along.
@@ -33,6 +33,8 @@ impl Scheduler<'_, '_> {
         let (load, mut extra) = (&function.insts[at], Pressure::default());
         temps(function.defs(load)).for_each(|temp| add(&mut extra, function, temp, 1));
         temps(function.uses(load)).for_each(|temp| self.records[temp].mark = at);
+        // A vector needs a gap of its size, which the remains of other vectors may break up.
+        let gaps = Fixed([0, (extra[1] - 1).max(0)]);
         let (mut feeders, mut to, mut to_extra) = (heapless::Vec::<u32, MAX_FEEDERS>::new(), at, extra);
         let mut passing = at;
         while passing > at.saturating_sub(WINDOW).max(1) {
@@ -49,7 +51,7 @@ impl Scheduler<'_, '_> {
                 temps(function.uses(other)).for_each(|temp| self.records[temp].mark = at);
                 let is_shared = |&temp: &_| self.records[temp].uses > 1;
                 temps(function.defs(other)).filter(is_shared).for_each(|temp| add(&mut extra, function, temp, 1));
-            } else if !self.has_room(self.slots[passing - 1].after, extra) {
+            } else if !self.has_room(self.slots[passing - 1].after, sum(extra, gaps)) {
                 break;
             } else if !is_fed {
                 (to, to_extra) = (passing, extra);

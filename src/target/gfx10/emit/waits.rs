@@ -9,7 +9,7 @@ use super::hardware::{Argument, Hardware};
 use crate::arena::Fixed;
 use crate::regalloc::RegisterSet;
 
-const MAX_LOADS: usize = 24;
+const MAX_LOADS: usize = 32;
 /// A count that waits for nothing.
 const ANY: u8 = 63;
 const ANY_EXPORTS: u8 = 7;

@@ -9,7 +9,6 @@ const PATCH_DISTANCE: usize = 24;
 
 fn scalar_opcode(op: Op) -> Option<Opcode> {
     Some(match op {
-        Op::IAdd => S_ADD,
         Op::ISub => S_SUB,
         Op::IMul => S_MUL,
         Op::UMulHigh => S_MUL_HI_U32,
@@ -161,6 +160,11 @@ impl Selector<'_, '_> {
             let inverted = self.set_scc(a);
             return self.salu(S_CSELECT, &if inverted { [otherwise, then] } else { [then, otherwise] });
         }
+        if ir.op == Op::IAdd {
+            let (term, addend) = if self.shader.program[b].op == Op::Shl { (b, a) } else { (a, b) };
+            let addend = self.scalar_source(addend);
+            return self.scalar_sum(term, addend);
+        }
         let opcode = scalar_opcode(ir.op).unwrap_or_else(|| self.cannot_select());
         let first = self.scalar_source(a);
         if b.is_none() {
@@ -168,6 +172,17 @@ impl Selector<'_, '_> {
         }
         let second = self.scalar_source(b);
         self.salu(opcode, &[first, second])
+    }
+
+    /// The sum takes in a shift by one to four bits, and so need not wait for it.
+    pub(super) fn scalar_sum(&mut self, term: Value, addend: Operand) -> Operand {
+        let (program, inst) = (&self.shader.program, &self.shader.program[term]);
+        let (opcode, term) = match (inst.op == Op::Shl).then(|| program.constant(inst.args[1])).flatten() {
+            Some(bits @ 1..=4) => (S_LSHL1_ADD.plus(bits as u16 - 1), inst.args[0]),
+            _ => (S_ADD, term),
+        };
+        let term = self.scalar_source(term);
+        self.salu(opcode, &[term, addend])
     }
 
     pub(super) fn cannot_select(&self) -> Opcode {

@@ -31,14 +31,22 @@ impl Selector<'_, '_> {
         let program = &self.shader.program;
         let inverted = program[condition].op == Op::Not;
         let test = if inverted { program[condition].args[0] } else { condition };
-        if let Some(opcode) = scalar_comparison(program[test].op).filter(|_| self.is_scalar(test)) {
-            let sources = [self.scalar_source(program[test].args[0]), self.scalar_source(program[test].args[1])];
+        let [left, right, _] = program[test].args;
+        let is_scalar = || self.is_scalar(test) || self.is_in_scalar_unit(left) && self.is_in_scalar_unit(right);
+        if let Some(opcode) = scalar_comparison(program[test].op).filter(|_| is_scalar()) {
+            let sources = [self.scalar_source(left), self.scalar_source(right)];
             self.function.push(inst(opcode, Traits::FEEDS_NEXT), &[], &sources);
             return inverted;
         }
         let (mask, inverted) = self.mask_of(condition);
         self.set_scc_if_any(S_AND, mask);
         inverted
+    }
+
+    /// Divergence does not know which storage buffers go through the scalar cache.
+    fn is_in_scalar_unit(&self, value: Value) -> bool {
+        let is_loaded = self.shader.program[value].op == Op::LoadBuffer;
+        self.is_scalar(value) || is_loaded && !self.is_vgpr(Operand::of(self.values[value].temp))
     }
 
     /// Sets SCC if `opcode` of EXEC and `mask` leaves any lane.
@@ -85,6 +93,10 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn marker(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         let shader = self.shader;
+        if ir.op == Op::Loop && at >= self.outer_loop_end {
+            self.outer_loop_end = Value(ir.imm);
+            self.load_descriptors_for(at);
+        }
         for (phi, value) in self.edges.cross(shader, at) {
             let operand = self.edge_value(phi, value);
             self.uses.push(operand.with(Constraints::EDGE));

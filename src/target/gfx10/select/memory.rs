@@ -9,12 +9,14 @@ use super::*;
 use crate::api::{Binding, Place, SupplyKind};
 use crate::ir::{AtomicOp, Flags, ResourceId};
 use crate::target::merge::{Group, alignment};
+use crate::target::resources::touched_by;
 
 /// One past the largest offset that each kind of instruction holds.
 const SCALAR_OFFSETS: u32 = 1 << 20;
 const BUFFER_OFFSETS: u32 = 1 << 12;
 const SHARED_OFFSETS: u32 = 1 << 16;
 const FLAT_OFFSETS: u32 = 1 << 11;
+const SGPRS_FOR_LOOP_DESCRIPTORS: u32 = 32;
 
 /// An index into an array of descriptors.
 #[derive(Clone, Copy)]
@@ -108,6 +110,30 @@ impl Selector<'_, '_> {
         let descriptor = self.define(load, sgprs(words), &[self.preloaded(table), dynamic]);
         self.descriptors[entry] = Loaded { temp: Temp(descriptor.value), element: element.value };
         descriptor
+    }
+
+    /// Loads before the loop at `opening` the descriptors that it would wait for in each round.
+    #[inline(never)]
+    pub(super) fn load_descriptors_for(&mut self, opening: Value) {
+        let (shader, mut room) = (self.shader, SGPRS_FOR_LOOP_DESCRIPTORS);
+        for at in (opening.0..shader.program[opening].imm).map(Value) {
+            shader.cx.pace(at.0);
+            let ir = &shader.program[at];
+            let is_in_registers = is_push_constant(shader, ir) && !self.survey.push_constants_in_memory;
+            if !shader.analysis.is_live(at) || is_in_registers {
+                continue;
+            }
+            for id in touched_by(ir).into_iter().filter(|id| id.is_some()) {
+                let entry = self.survey.resources.entry(id);
+                let (binding, is_loaded) = (self.binding(entry), self.descriptors[entry].temp.is_some());
+                if let Some(left) = room.checked_sub(descriptor_words(binding.kind))
+                    && (binding.count == 1 && binding.place == Place::Table && !is_loaded)
+                {
+                    room = left;
+                    self.descriptor(entry, Element::FIRST);
+                }
+            }
+        }
     }
 
     /// The register and the constant offset of a scalar load.
@@ -243,8 +269,12 @@ impl Selector<'_, '_> {
             return self.vector_address(address, offset, FLAT_OFFSETS);
         }
         let (base, excess) = (self.operand(address), Operand::constant(offset & !(FLAT_OFFSETS - 1)));
-        let base = self.make_sgpr(base);
-        (if excess == ZERO { base } else { self.salu(S_ADD, &[base, excess]) }, offset & (FLAT_OFFSETS - 1))
+        let base = match base.bits() {
+            Some(bits) => self.make_sgpr(Operand::constant(bits.wrapping_add(excess.value))),
+            None if excess == ZERO => self.make_sgpr(base),
+            None => self.scalar_sum(address, excess),
+        };
+        (base, offset & (FLAT_OFFSETS - 1))
     }
 
     /// Lists a 64-bit address, and returns the part of `offset` that is left for the instruction.

@@ -65,6 +65,8 @@ struct Selector<'a, 's> {
     block_start: Temp,
     /// By entry in the result.
     descriptors: Vec<'a, Loaded>,
+    /// The end of the last loop that is in no other.
+    outer_loop_end: Value,
     m0: M0Holds,
     /// The first temp of each vertex attribute, or the number of each fragment attribute.
     attributes: Fixed<u32, 64>,
@@ -92,6 +94,7 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         constructs: Vec::new(cx),
         block_start: Temp(0),
         descriptors: Vec::filled(cx, result.resources.len().min(MAX_RESOURCES) as u32, Loaded::default()),
+        outer_loop_end: Value(0),
         m0: M0Holds::Unknown,
         attributes: Fixed::default(),
         vertex_index: Operand::NONE,

@@ -123,7 +123,8 @@ impl Selector<'_, '_> {
     #[inline(never)]
     fn cube_address(&mut self, access: &Access, layer: Option<Operand>, address: &mut Address) {
         let direction = [0, 1, 2].map(|axis| self.float_source(access.operands[Place::COORDINATE + axis]));
-        let [face, s, t, major] = [V_CUBEID, V_CUBESC, V_CUBETC, V_CUBEMA].map(|opcode| self.valu(opcode, &direction));
+        // The reciprocal waits for the major axis, so that goes first.
+        let [major, s, t, face] = [V_CUBEMA, V_CUBESC, V_CUBETC, V_CUBEID].map(|opcode| self.valu(opcode, &direction));
         let cube = CubeFace { face, across: [s, t], major, scale: self.valu(V_RCP, &[major.with(ABSOLUTE)]) };
         for place in [Place::DDX, Place::DDY].into_iter().filter(|&place| access.operands.has(place)) {
             let gradient = [0, 1, 2].map(|axis| self.vgpr(access.operands[place + axis]));
