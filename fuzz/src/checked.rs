@@ -20,9 +20,11 @@ use crate::settings;
 const ARENA_BYTES: usize = 64 << 20;
 const OUTPUT_BYTES: usize = 8 << 20;
 
+type Arena = Box<[MaybeUninit<u8>]>;
+
 thread_local! {
     /// They are kept, since large allocations are slow under a sanitizer.
-    static BUFFERS: RefCell<(Box<[MaybeUninit<u8>]>, Vec<u8>)> =
+    static BUFFERS: RefCell<(Arena, Vec<u8>)> =
         RefCell::new((Box::new_uninit_slice(ARENA_BYTES), vec![0; OUTPUT_BYTES]));
     /// How often each cause of refusal came up, which shows how deep a target's inputs get.
     pub static ENDINGS: RefCell<BTreeMap<&'static str, u64>> = RefCell::default();

@@ -50,8 +50,7 @@ pub fn write(program: &Program) -> String {
     }
     for (_, function) in SPIRV_FUNCTIONS.iter().filter(|(need, _)| w.needs.contains(need)) {
         // The types must come before the code that uses them.
-        w.text.insert_str(0, "\n");
-        w.text.insert_str(0, function);
+        w.text.insert_str(0, &format!("{function}\n"));
     }
     format!("{PRELUDE}; %ulong = TypeInt 64 0\n{}", w.text)
 }
