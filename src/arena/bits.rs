@@ -42,6 +42,7 @@ impl<'a, K: Key> BitSet<'a, K> {
     pub fn insert_range(&mut self, range: Range<K>) {
         let (mut at, end) = (range.start.index(), range.end.index());
         while at < end {
+            self.words.context().pace(at / 32);
             let count = (32 - at % 32).min(end - at);
             *self.word(at / 32) |= u32::MAX >> (32 - count) << (at % 32);
             at += count;

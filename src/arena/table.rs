@@ -164,6 +164,10 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
         table
     }
 
+    pub(super) fn context(&self) -> &'a Context<'a> {
+        self.block.cx
+    }
+
     pub fn len(&self) -> u32 {
         self.len
     }

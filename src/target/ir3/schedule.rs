@@ -127,7 +127,7 @@ fn resource_bit(state: &Operand) -> u8 {
 impl Scheduler<'_, '_> {
     fn block(&mut self, first: u32, last: u32) -> Result {
         let count = last + 1 - first;
-        self.function.cx.spend(count)?;
+        self.function.cx.spend(count + self.function.insts[last].uses().len() as u32 / 2)?;
         self.insts.resize(count, Inst::default());
         self.insts.keys().for_each(|index| self.insts[index] = self.function.insts[first + index]);
         self.build_nodes();
