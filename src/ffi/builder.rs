@@ -8,6 +8,12 @@ use super::CSource;
 use super::span::{self, Span};
 use crate::builder::record::{self, Kind};
 use crate::builder::{Builder, Value};
+#[cfg(doc)]
+use crate::{
+    api::Stage,
+    api::slot,
+    builder::{AtomicOp, CALL_BYTES, Interpolation, Op, Shape, SystemValue},
+};
 use core::ffi::c_void;
 
 /// Records one shader; see docs/builder.md. No call on it fails: `kshade_compile` reports the first mistake. Each takes

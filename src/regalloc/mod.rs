@@ -6,11 +6,11 @@
 //! code the current level's values move and spill freely, furthest next use first. Before a construct begins, the
 //! allocator clears a run of registers long enough for its widest instruction; that is why assignment cannot fail.
 //!
-//! - [`liveness`] marks last uses, and measures each construct.
-//! - [`state`] knows where each value is, and moves, spills and reloads.
-//! - [`choose`] picks registers, following hints from phis and vectors so that most copies vanish.
-//! - [`assign`] meets the constraints of one instruction, and [`edges`] those of control flow.
-//! - [`copies`] orders the copies of an edge.
+//! - `liveness` marks last uses, and measures each construct.
+//! - `state` knows where each value is, and moves, spills and reloads.
+//! - `choose` picks registers, following hints from phis and vectors so that most copies vanish.
+//! - `assign` meets the constraints of one instruction, and `edges` those of control flow.
+//! - `copies` orders the copies of an edge.
 //! - `checker` (host only) proves the result right, trusting none of the above.
 
 mod assign;

@@ -1,7 +1,7 @@
 //! The front end for a record of [builder](crate::api::builder) calls.
 //!
 //! It trusts a record no more than the other front ends trust their sources. One pass takes the calls in order, checks
-//! each operand against the [`Definition`] that an earlier call left, and writes the IR.
+//! each operand against the `Definition` that an earlier call left, and writes the IR.
 
 mod arithmetic;
 mod control;

@@ -1,9 +1,9 @@
 //! Qualcomm Adreno, a3xx to a6xx. `docs/ir3.md` has the launch contract.
 //!
 //! The chip is scalar and nothing in it interlocks: the code counts the slots that arithmetic takes, and flags the
-//! instructions that wait for anything slower. [`survey`] finds what the shader is launched with, [`select`] makes
-//! machine code, [`schedule`] orders it to fill the delays, [`allocate`] gives it registers, [`emit`] settles what is
-//! left with `nop`s and flags, and [`launch`] lists the register writes.
+//! instructions that wait for anything slower. `survey` finds what the shader is launched with, `select` makes
+//! machine code, `schedule` orders it to fill the delays, `allocate` gives it registers, `emit` settles what is
+//! left with `nop`s and flags, and `launch` lists the register writes.
 
 mod allocate;
 mod chip;

@@ -1,7 +1,7 @@
 //! Hides latency, for targets whose hardware stalls at the first use of a result.
 //!
-//! The source's order is kept wherever it costs nothing. [`hoist`] moves each load up, with the arithmetic that makes
-//! its address. Then [`fill`] follows the code with a clock, and where an instruction would wait, brings forward a later
+//! The source's order is kept wherever it costs nothing. `hoist` moves each load up, with the arithmetic that makes
+//! its address. Then `fill` follows the code with a clock, and where an instruction would wait, brings forward a later
 //! one that need not. Both consult the register pressure at each point that they pass, and never raise it past a limit.
 //!
 //! Only pure instructions move, never across a marker or a fence. So state that the allocator cannot see stays in order,

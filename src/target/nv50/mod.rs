@@ -1,7 +1,7 @@
 //! NVIDIA Tesla: the G80 (`nv50`) and the GT215 (`nva3`). `docs/nv50.md` has the launch contract.
 //!
-//! [`layout`] places inputs, outputs and resources, [`select`] makes machine code, [`pressure`] orders it, the shared
-//! allocator gives it registers, [`branches`] shapes its control flow, [`encode`] writes it, and [`launch`] lists the
+//! `layout` places inputs, outputs and resources, `select` makes machine code, `pressure` orders it, the shared
+//! allocator gives it registers, `branches` shapes its control flow, `encode` writes it, and `launch` lists the
 //! methods.
 
 mod branches;

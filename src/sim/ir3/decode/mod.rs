@@ -1,7 +1,7 @@
 //! Turns 64-bit words into instructions.
 //!
-//! Fields are taken from a [`Word`], which remembers them. A set bit that no field took is an error, so nothing in a
-//! word goes unread. Whether the chip can run what decodes is for [`super::rules`] to say.
+//! Fields are taken from a `Word`, which remembers them. A set bit that no field took is an error, so nothing in a
+//! word goes unread. Whether the chip can run what decodes is for `super::rules` to say.
 
 mod alu;
 mod memory;
