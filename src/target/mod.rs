@@ -17,6 +17,8 @@ pub mod output;
 pub mod pressure;
 pub mod quads;
 pub mod resources;
+#[cfg(all(test, feature = "std"))]
+mod testing;
 
 use crate::api::{Compiled, Request, Target};
 use crate::arena::{Context, ErrorCode, Failed, Result};

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use kshade::arena::{self, BitSet, Boxed, Context, ErrorCode, Fixed, List, Poll};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 const GUARD: u8 = 0xa5;
 const GUARD_BYTES: usize = 64;
@@ -68,7 +69,7 @@ fn replay<'a>(cx: &'a Context<'a>, steps: &[(usize, Step)]) -> (usize, Option<Er
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn the_peak_is_exactly_the_least_arena(steps in steps(), skew in 0..8usize, short in 1..4000usize) {

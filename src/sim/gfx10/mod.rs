@@ -9,7 +9,7 @@
 
 pub mod descriptor;
 mod driver;
-mod isa;
+pub(crate) mod isa;
 mod launch;
 mod machine;
 mod memory;

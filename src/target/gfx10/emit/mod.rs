@@ -11,6 +11,8 @@ mod hardware;
 mod hazards;
 mod labels;
 mod lower;
+#[cfg(all(test, feature = "std"))]
+mod round_trip;
 mod waits;
 
 use super::Job;

@@ -3,6 +3,8 @@
 mod control;
 mod encode;
 mod hazards;
+#[cfg(all(test, feature = "std"))]
+mod round_trip;
 mod words;
 
 use super::Job;

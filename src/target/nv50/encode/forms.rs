@@ -201,7 +201,8 @@ impl Instruction {
             // A move has a seventh bit for its register.
             self.op.info().short | registers.number(&self.result).filter(|_| self.bits == 0)? << field::RESULT
         } else {
-            self.compact(registers)?
+            // Beside an immediate, the bit for `a[]` would name a geometry shader's `p[]`.
+            self.compact(registers).filter(|_| self.sources[0].space() != Space::Attribute)?
         };
         Some(IMMEDIATE | u64::from(word | (value & 0x3f) << field::SECOND) | u64::from(value >> 6) << 34)
     }

@@ -7,6 +7,8 @@ mod flow;
 mod forms;
 mod pairs;
 mod quads;
+#[cfg(all(test, feature = "std"))]
+mod round_trip;
 
 pub use forms::Registers;
 pub use pairs::Code;
