@@ -31,7 +31,7 @@ bitflags! {
         const EXACT = 1 << 1;
         /// A memory access that other workgroups must see, or that must see theirs. It is never shared or dropped.
         const COHERENT = 1 << 2;
-        /// A `BreakIf` that only keeps discarded lanes from looping for ever. A counted loop can drop it.
+        /// A `BreakIf` that only keeps discarded lanes from looping for ever. A loop of a few rounds can drop it.
         const SAFEGUARD = 1 << 3;
     }
 }

@@ -1,5 +1,5 @@
-//! Unrolls counted loops, and tidies the others: it drops the safeguards of those that must end, idle phis, and loops
-//! that turned out to run once, and moves a test that cannot fail at first from the top to the bottom.
+//! Unrolls counted loops, and tidies the others: it drops the safeguards of those that constants bound, idle phis, and
+//! loops that turned out to run once, and moves a test that cannot fail at first from the top to the bottom.
 //!
 //! Unrolling is worth most where it makes array indices constant, since the array then needs no home at all.
 
@@ -22,7 +22,6 @@ struct Candidate {
     /// Its instructions, counting the loops inside as they will be.
     size: u32,
     rounds: Option<u32>,
-    is_finite: bool,
     has_safeguard: bool,
     has_loop: bool,
     /// Its first `BreakIf` could as well stand at its end.
@@ -72,10 +71,8 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
             Op::BreakIf if inst.flags.contains(Flags::SAFEGUARD) => current.has_safeguard = true,
             Op::BreakIf => {
                 current.can_rotate |= is_needless_at_first(program, at);
-                match trips(cx, program, at)? {
-                    Trips::Constant(rounds) => current.rounds = Some(rounds.min(current.rounds.unwrap_or(rounds))),
-                    Trips::Finite => current.is_finite = true,
-                    Trips::Unknown => {}
+                if let Trips::Constant(rounds) = trips(cx, program, at)? {
+                    current.rounds = Some(rounds.min(current.rounds.unwrap_or(rounds)));
                 }
             }
             Op::EndLoop => {
@@ -84,7 +81,8 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
                 if let Some(size) = size {
                     allowance -= size.saturating_sub(inner.size);
                     plans[Value(inst.imm)] = LoopPlan::Unroll;
-                } else if inner.has_safeguard && (inner.is_finite || inner.rounds.is_some()) {
+                } else if inner.has_safeguard && inner.rounds.is_some() {
+                    // To be finite is not enough: the source may discard just the lanes whose count is huge.
                     plans[Value(inst.imm)] = LoopPlan::Counted;
                 } else if inner.can_rotate && program[Value(at.0 - 1)].op != Op::BreakIf {
                     plans[Value(inst.imm)] = LoopPlan::Rotate;

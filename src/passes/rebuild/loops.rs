@@ -11,7 +11,7 @@ use crate::passes::counted::range_of_counter;
 pub(crate) enum LoopPlan {
     #[default]
     Keep,
-    /// It is sure to end, so it needs no safeguards.
+    /// Constants bound it to a few rounds, so it needs no safeguards.
     Counted,
     /// Its first test cannot fail in the first round, so it is made at the bottom, where one branch serves.
     Rotate,
