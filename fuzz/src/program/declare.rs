@@ -7,6 +7,8 @@ use super::operators::{ATOMICS, COMMUTING_ATOMICS, Need};
 use super::{Kind, Memory, Program, Role, Space};
 use crate::choices::{Choices, noise};
 
+const SHARED_WORDS_ON_EVERY_CHIP: usize = 4000;
+
 /// What a program may use.
 pub struct Features {
     pub needs: Vec<Need>,
@@ -87,6 +89,11 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
         };
         if count < most {
             program.add(choices, space, role, kind);
+        }
+        // TGSI declares no size, so a shader that needs more than the chip has cannot be refused.
+        let shared = program.memories.iter().filter(|memory| memory.space == Space::Shared);
+        if is_tgsi && shared.map(Memory::words).sum::<usize>() > SHARED_WORDS_ON_EVERY_CHIP {
+            program.memories.pop();
         }
     }
     (program, features)
