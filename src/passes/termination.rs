@@ -12,7 +12,7 @@ use super::divergence::{self, Scope};
 use super::rebuild::{Rebuild, rebuild};
 use super::{Shader, Uniformity};
 use crate::arena::{BitSet, Result, Table, Vec};
-use crate::ir::{Fence, Op, OpSet, Type, Value, Variable, VariableId};
+use crate::ir::{Fence, Flags, Op, OpSet, Type, Value, Variable, VariableId};
 
 /// A nest of loops is short if constants bound it to this many rounds in all.
 const SHORT_ROUNDS: u32 = 4096;
@@ -39,7 +39,9 @@ pub(super) fn run(shader: &mut Shader, rounds: u32) -> Result<bool> {
 fn plan<'a>(shader: &Shader<'a>) -> Result<Option<Plan<'a>>> {
     let Shader { cx, program, analysis, .. } = shader;
     let mut bounds = Table::filled(cx, program.insts.len(), u32::MAX);
-    for (at, inst) in shader.live().filter(|(_, inst)| inst.op == Op::BreakIf) {
+    // A safeguard proves nothing, since a later pass may drop it.
+    for (at, inst) in shader.live().filter(|(_, inst)| inst.op == Op::BreakIf && !inst.flags.contains(Flags::SAFEGUARD))
+    {
         if let Trips::Constant(trips) = counted::trips(cx, program, at)? {
             bounds[Value(inst.imm)] = bounds[Value(inst.imm)].min(trips + 1);
         }

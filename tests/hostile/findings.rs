@@ -53,15 +53,25 @@ fn no_loop_is_proved_to_end_by_arithmetic_that_chips_round_differently() {
 #[test]
 fn a_killed_lane_leaves_a_loop_that_would_end_only_after_billions_of_rounds() {
     let run: Run = serde_json::from_value(json!({"inputs": {"0": [i32::MAX, 0, 0, 0]}})).unwrap();
-    let text = lines(
-        "FRAG; DCL IN[0], GENERIC[0], CONSTANT; DCL OUT[0], COLOR; DCL TEMP[0..1]; IMM INT32 {8, 1}
-         ISLT TEMP[1].x, IMM[0].x, IN[0].x; UIF TEMP[1].x; KILL; ENDIF
-         BGNLOOP; ISGE TEMP[1].x, TEMP[0].x, IN[0].x; BREAKC TEMP[1].x; UADD TEMP[0].x, TEMP[0], IMM[0].y
-         UMAD TEMP[0].y, TEMP[0], TEMP[0], TEMP[0].x; ENDLOOP; MOV OUT[0], TEMP[0]; END",
-    );
-    for target in chips() {
-        let binary = compile_validated(request(target, text.as_bytes())).unwrap();
-        assert!(sim::run(&binary, &run).unwrap().discarded, "{target}");
+    let kill = "ISLT TEMP[1].x, IMM[0].x, IN[0].x; UIF TEMP[1].x; KILL; ENDIF";
+    let repeat = |counter: &str, limit: &str, body: &str| {
+        format!(
+            "BGNLOOP; ISGE TEMP[1].x, {counter}, {limit}; BREAKC TEMP[1].x; {body}; UADD {counter}, {counter}, IMM[0].y; ENDLOOP"
+        )
+    };
+    let mix = "UMAD TEMP[0].y, TEMP[0], TEMP[0], TEMP[0].x";
+    // A short loop needs no way out for killed lanes, but they must still be known as killed after it.
+    let short = |body| repeat("TEMP[0].z", "IMM[0].x", body);
+    for before in [kill.into(), short(kill), format!("{kill}; {}", short(mix))] {
+        let text = lines(&format!(
+            "FRAG; DCL IN[0], GENERIC[0], CONSTANT; DCL OUT[0], COLOR; DCL TEMP[0..1]; IMM INT32 {{8, 1}}
+             {before}; {}; MOV OUT[0], TEMP[0]; END",
+            repeat("TEMP[0].x", "IN[0].x", mix)
+        ));
+        for target in chips() {
+            let binary = compile_validated(request(target, text.as_bytes())).unwrap();
+            assert!(sim::run(&binary, &run).unwrap().discarded, "{target}: {before}");
+        }
     }
 }
 

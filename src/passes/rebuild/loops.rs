@@ -117,7 +117,10 @@ impl Rebuild<'_, '_> {
         self.facts.learn(&self.b, condition, true);
         self.push_exit_row(open);
         self.facts.forget_from(facts);
-        self.facts.learn(&self.b, condition, false);
+        // A later copy may drop a safeguard, so nothing after it may rely on it.
+        if !inst.flags.contains(Flags::SAFEGUARD) {
+            self.facts.learn(&self.b, condition, false);
+        }
         self.loops.top().new_breaks += 1;
         if constant.is_none() && !open.is_built {
             self.b.begin_loop();
