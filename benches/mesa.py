@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
+from math import ceil
 from pathlib import Path
 from statistics import median
 
@@ -33,8 +34,9 @@ class Peer:
     columns: dict[str, dict[str, int]]
     # What the peer's vertex shaders have that a plain vertex stage can omit.
     vertex_extras: int = 0
-    # The peer counts the registers that a program is given, which are never fewer than this.
+    # The peer counts the registers that a program is given, which are never fewer than this, and come in steps.
     least_registers: int = 0
+    register_step: int = 1
 
 
 PEERS = {
@@ -61,6 +63,7 @@ PEERS = {
             "registers": {"full_regs": 4},
             "scratch_bytes": {"private_bytes": 1},
         },
+        register_step=4,
     ),
     "nv50": Peer(
         "nva3",
@@ -114,7 +117,10 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
     print(f"kshade compiles {len(both)} of the {len(theirs)} shaders that Mesa does: {len(both) / len(theirs):.1%}\n")
 
     def our(name: Path, column: str) -> float:
-        return max(float(ours[name][column]), peer.least_registers if column == "registers" else 0)
+        figure = float(ours[name][column])
+        if column == "registers":
+            return max(ceil(figure / peer.register_step) * peer.register_step, peer.least_registers)
+        return figure
 
     def their(name: Path, column: str) -> float:
         extras = peer.vertex_extras if (column, ours[name]["stage"]) == ("instructions", "vert") else 0
