@@ -8,7 +8,7 @@
 
 mod inputs;
 mod launch;
-#[path = "../llvm.rs"]
+#[path = "../../../gfx10_sim/llvm.rs"]
 mod llvm;
 
 use std::path::{Path, PathBuf};
