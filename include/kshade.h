@@ -17,6 +17,11 @@
  */
 #define KSHADE_DEFAULT_BUDGET 20000000
 
+/**
+ * The push constants that a request grants if it names no amount.
+ */
+#define KSHADE_DEFAULT_PUSH_CONSTANT_BYTES 256
+
 #define KSHADE_ALPHA_TEST_ALWAYS 0
 
 #define KSHADE_ALPHA_TEST_NEVER 1
@@ -108,9 +113,12 @@
 
 #define KSHADE_MAX_REGISTER_WRITES 96
 
-#define KSHADE_MAX_SUPPLIES 64
+#define KSHADE_MAX_SUPPLIES 256
 
-#define KSHADE_MAX_RESOURCES 96
+/**
+ * A combined image and sampler takes two.
+ */
+#define KSHADE_MAX_RESOURCES 512
 
 #define KSHADE_MAX_VARYINGS 64
 
@@ -133,6 +141,11 @@
 #define KSHADE_SHADER_FLAG_EARLY_FRAGMENT_TESTS (1 << 4)
 
 #define KSHADE_SHADER_FLAG_USES_BARRIER (1 << 5)
+
+/**
+ * Colour outputs 0 and 1 are the two sources of one target's blending.
+ */
+#define KSHADE_SHADER_FLAG_DUAL_SOURCE (1 << 6)
 
 /**
  * Location *n* in SPIR-V, `GENERIC[n]` in TGSI.
@@ -908,6 +921,10 @@ typedef struct kshade_grants {
    * of this size, and stop when it runs out; and a barrier that part of a workgroup might miss is refused.
    */
   uint32_t loop_rounds;
+  /**
+   * The bytes of push constants that the driver holds. Zero means KSHADE_DEFAULT_PUSH_CONSTANT_BYTES.
+   */
+  uint32_t push_constant_bytes;
 } kshade_grants;
 
 /**
@@ -1046,6 +1063,19 @@ typedef struct kshade_summary {
    */
   uint32_t clip_distances;
   uint32_t cull_distances;
+  /**
+   * The result asks for no byte of the push constants past so many. They are within the declared block and the grant.
+   */
+  uint32_t push_constant_bytes;
+  /**
+   * The scratch memory that the hardware takes for each lane: `scratch_bytes` after its rounding. It is within the
+   * grant.
+   */
+  uint32_t scratch_stride;
+  /**
+   * The memory that the hardware takes for each wave's control-flow stack.
+   */
+  uint32_t stack_bytes;
 } kshade_summary;
 
 /**
@@ -1116,6 +1146,11 @@ typedef struct kshade_resource {
   struct kshade_binding binding;
   bool read;
   bool written;
+  /**
+   * For a uniform buffer, the push constants, the clip planes and the sample positions: the bytes that it must have.
+   * They are within what the source declares. Zero for other kinds.
+   */
+  uint32_t bytes;
 } kshade_resource;
 
 /**

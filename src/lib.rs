@@ -102,6 +102,7 @@ fn pipeline<'a>(
     let (summary, interface) = (&mut result.summary, &shader.interface);
     (summary.target, summary.stage) = (request.target, interface.stage);
     (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
+    target::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
     target::generate(shader, request, output, result, observer)
 }
 

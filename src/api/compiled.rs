@@ -5,8 +5,9 @@ use super::{Binding, Stage, Target};
 use crate::arena::List;
 
 pub const MAX_REGISTER_WRITES: usize = 96;
-pub const MAX_SUPPLIES: usize = 64;
-pub const MAX_RESOURCES: usize = 96;
+pub const MAX_SUPPLIES: usize = 256;
+/// A combined image and sampler takes two.
+pub const MAX_RESOURCES: usize = 512;
 pub const MAX_VARYINGS: usize = 64;
 pub const MAX_REPORTED_ARRAYS: usize = 32;
 
@@ -93,6 +94,13 @@ pub struct Summary {
     /// The slots of the distances hold so many that clip, and then so many that cull.
     pub clip_distances: u32,
     pub cull_distances: u32,
+    /// The result asks for no byte of the push constants past so many. They are within the declared block and the grant.
+    pub push_constant_bytes: u32,
+    /// The scratch memory that the hardware takes for each lane: `scratch_bytes` after its rounding. It is within the
+    /// grant.
+    pub scratch_stride: u32,
+    /// The memory that the hardware takes for each wave's control-flow stack.
+    pub stack_bytes: u32,
 }
 
 /// The bits of [`Summary::flags`].
@@ -105,6 +113,8 @@ pub mod shader_flag {
     pub const PER_SAMPLE: u32 = 1 << 3;
     pub const EARLY_FRAGMENT_TESTS: u32 = 1 << 4;
     pub const USES_BARRIER: u32 = 1 << 5;
+    /// Colour outputs 0 and 1 are the two sources of one target's blending.
+    pub const DUAL_SOURCE: u32 = 1 << 6;
 }
 
 /// After a failure only `work` and `arena_bytes` are set.
@@ -247,6 +257,9 @@ pub struct Resource {
     pub binding: Binding,
     pub read: bool,
     pub written: bool,
+    /// For a uniform buffer, the push constants, the clip planes and the sample positions: the bytes that it must have.
+    /// They are within what the source declares. Zero for other kinds.
+    pub bytes: u32,
 }
 
 /// An input or output slot that the code uses.

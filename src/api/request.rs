@@ -5,6 +5,8 @@ use crate::arena::Poll;
 
 /// The budget of a request that names none.
 pub const DEFAULT_BUDGET: u64 = 20_000_000;
+/// The push constants that a request grants if it names no amount.
+pub const DEFAULT_PUSH_CONSTANT_BYTES: u32 = 256;
 
 /// What a builder's record starts with. The first byte is not text.
 pub(crate) const RECORD_MAGIC: [u8; 4] = *b"\x89KSB";
@@ -260,11 +262,17 @@ pub struct Grants {
     /// If this is not zero, the shader must end. Loops that are not proved short then draw their rounds from a counter
     /// of this size, and stop when it runs out; and a barrier that part of a workgroup might miss is refused.
     pub loop_rounds: u32,
+    /// The bytes of push constants that the driver holds. Zero means [`DEFAULT_PUSH_CONSTANT_BYTES`].
+    pub push_constant_bytes: u32,
 }
 
 impl Grants {
     pub fn work_budget(&self) -> u64 {
         if self.budget == 0 { DEFAULT_BUDGET } else { self.budget }
+    }
+
+    pub fn push_constant_ceiling(&self) -> u32 {
+        if self.push_constant_bytes == 0 { DEFAULT_PUSH_CONSTANT_BYTES } else { self.push_constant_bytes }
     }
 
     pub fn register_ceiling(&self) -> u32 {

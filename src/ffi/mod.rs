@@ -196,7 +196,7 @@ impl CError {
 fn clear_padding(resources: &mut [Resource]) {
     const END: usize = offset_of!(Resource, written) + size_of::<bool>();
     for resource in resources {
-        // SAFETY: the bytes are inside the entry, after its last field.
-        unsafe { (&raw mut *resource).cast::<u8>().add(END).write_bytes(0, size_of::<Resource>() - END) };
+        // SAFETY: the bytes are inside the entry, between two fields.
+        unsafe { (&raw mut *resource).cast::<u8>().add(END).write_bytes(0, offset_of!(Resource, bytes) - END) };
     }
 }

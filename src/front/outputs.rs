@@ -108,6 +108,7 @@ impl<'a> Outputs<'a> {
         let source = if has_clip_vertex { CLIP_VERTEX } else { slot::POSITION };
         let vertex = [0, 1, 2, 3].map(|component| self.get_or_zero(b, source * 4 + component));
         let buffer = b.resource(ResourceKind::ClipPlanes, 0, 0, 1);
+        b.declare_bytes(buffer, count * 16);
         let load = Inst::new(Op::LoadUniform, []).with_object(buffer.0);
         for plane in (0..count).filter(|plane| planes >> plane & 1 != 0) {
             let equation = [0, 1, 2, 3].map(|component| b.emit(load.with_imm((plane * 4 + component) * 4)));

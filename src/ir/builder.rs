@@ -251,7 +251,13 @@ impl<'a, 'i> Builder<'a, 'i> {
             self.cx.over_limit("too many resources", MAX_RESOURCES as u32);
             return ResourceId(0);
         }
-        resources.push(ResourceDecl { kind, set, binding, count })
+        resources.push(ResourceDecl { kind, set, binding, count, bytes: 0 })
+    }
+
+    /// Notes that a `LoadUniform` may read `buffer` up to byte `end`. Each such load needs this.
+    pub fn declare_bytes(&mut self, buffer: ResourceId, end: u32) {
+        let bytes = &mut self.interface.resources[buffer].bytes;
+        *bytes = end.max(*bytes);
     }
 }
 

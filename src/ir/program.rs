@@ -108,6 +108,8 @@ pub struct ResourceDecl {
     pub binding: u32,
     /// The array length: one if it is no array, zero if it is unsized.
     pub count: u32,
+    /// The end of what a `LoadUniform` may read, by the source's declarations.
+    pub bytes: u32,
 }
 
 /// Storage that is private to a lane, and zero until written: an array of vectors. Front ends split a struct into a
@@ -189,6 +191,8 @@ pub struct Interface<'a> {
     pub cull_distances: u32,
     pub early_fragment_tests: bool,
     pub is_per_sample: bool,
+    /// Colour outputs 0 and 1 are the two sources of one target's blending.
+    pub is_dual_source: bool,
     /// Every loop has been made to end.
     pub is_metered: bool,
     pub depth_layout: DepthLayout,
@@ -212,6 +216,7 @@ impl<'a> Interface<'a> {
             cull_distances: 0,
             early_fragment_tests: false,
             is_per_sample: false,
+            is_dual_source: false,
             is_metered: false,
             depth_layout: DepthLayout::Any,
             tessellation: Tessellation::default(),

@@ -26,7 +26,7 @@ pub(crate) use {
 
 use crate::api::Compiled;
 use crate::arena::{Context, Result, Table};
-use crate::ir::{Capabilities, Inst, Interface, OpSet, Program, Value};
+use crate::ir::{Capabilities, Inst, Interface, OpSet, Program, ResourceId, Value};
 
 /// Sees the program after each step. Hosts print and validate through it; `()` sees nothing and costs nothing.
 pub trait Observer {
@@ -102,6 +102,15 @@ impl<'a> Shader<'a> {
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {
         value.is_some() && self.analysis.uniformity[value] == Uniformity::Divergent
+    }
+
+    /// The end of the bytes that a `LoadUniform` may read.
+    pub fn uniform_reach(&self, load: &Inst) -> u32 {
+        let (address, wave_size) = (load.args[0], self.capabilities.wave_size);
+        let farthest =
+            if address.is_some() { self.program.known_in(&self.interface, wave_size, address).bound } else { 0 };
+        let declared = self.interface.resources[ResourceId(load.object)].bytes;
+        load.imm.saturating_add(farthest).saturating_add(4).min(declared)
     }
 
     /// The live instructions, in order.

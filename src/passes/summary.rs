@@ -1,7 +1,7 @@
 //! What a result says about a shader on any target.
 
 use super::{Shader, counted};
-use crate::api::{Compiled, shader_flag};
+use crate::api::{Compiled, ResourceKind, shader_flag};
 use crate::arena::Result;
 use crate::ir::{Fence, Interpolation, Op, OpSet, Sampling, SystemValue};
 
@@ -32,9 +32,20 @@ pub(super) fn report(shader: &Shader, result: &mut Compiled) -> Result {
         (shader_flag::PER_SAMPLE, shader.interface.is_per_sample),
         (shader_flag::EARLY_FRAGMENT_TESTS, shader.interface.early_fragment_tests),
         (shader_flag::USES_BARRIER, waits),
+        (shader_flag::DUAL_SOURCE, shader.interface.is_dual_source),
     ];
     let others = result.summary.flags & !shader_flag::BOUNDED;
     result.summary.flags = flags.iter().fold(others, |all, &(flag, holds)| if holds { all | flag } else { all });
     result.statistics.loops += loops;
+    result.summary.push_constant_bytes = result.summary.push_constant_bytes.max(push_constant_bytes(shader));
     Ok(())
+}
+
+fn push_constant_bytes(shader: &Shader) -> u32 {
+    let mut resources = shader.interface.resources.entries();
+    let Some((block, _)) = resources.find(|(_, resource)| resource.kind == ResourceKind::PushConstants) else {
+        return 0;
+    };
+    let loads = shader.live().filter(|(_, inst)| inst.op == Op::LoadUniform && inst.object == block.0);
+    loads.map(|(_, load)| shader.uniform_reach(load)).max().unwrap_or(0)
 }

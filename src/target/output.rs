@@ -29,6 +29,15 @@ pub fn check_scratch(cx: &Context, needed: u32, granted: u32) -> Result {
     Ok(())
 }
 
+/// Fails unless the request grants `needed` bytes of push constants.
+pub fn check_push_constants(cx: &Context, needed: u32, granted: u32) -> Result {
+    if needed > granted {
+        let cause = "the shader reads more push constants than are granted";
+        return Err(cx.fail_on(ErrorCode::NotGranted, cause, Subject::Needed, needed));
+    }
+    Ok(())
+}
+
 /// Fails unless `needed` bytes of shared memory fit both the chip and the request's grant.
 pub fn check_shared(cx: &Context, needed: u32, granted: u32, chip_bytes: u32) -> Result {
     if needed > chip_bytes {

@@ -1,21 +1,15 @@
 //! Matches the resources that live code uses with the caller's binding map, and lists them in the result.
 
-use crate::api::{Binding, Compiled, MAX_RESOURCES, Place, Resource, Varying};
-use crate::arena::{Context, ErrorCode, Failed, Fixed, Result, Subject};
+use crate::api::{Binding, Compiled, Place, Resource, Varying};
+use crate::arena::{Context, ErrorCode, Failed, Result, Subject, Table};
 use crate::ir::{ImageForm, Inst, Op, ResourceDecl, ResourceId, Traits};
 use crate::passes::Shader;
 
-const UNUSED: u8 = u8::MAX;
+const UNUSED: u16 = u16::MAX;
 
 /// For each resource of the interface, its entry in the result.
-pub struct Resources {
-    entries: Fixed<u8, MAX_RESOURCES>,
-}
-
-impl Default for Resources {
-    fn default() -> Self {
-        Self { entries: Fixed([UNUSED; _]) }
-    }
+pub struct Resources<'a> {
+    entries: Table<'a, ResourceId, u16>,
 }
 
 /// The resources that `inst` touches: a buffer or an image, and a sampler.
@@ -35,10 +29,14 @@ pub fn bad_binding(cx: &Context, cause: &'static str, set: u32, binding: u32) ->
     cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Binding, set.min(0xffff) << 16 | binding.min(0xffff))
 }
 
-impl Resources {
+impl<'a> Resources<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self { entries: Table::new(cx) }
+    }
+
     /// The entry of a resource that was noted.
     pub fn entry(&self, id: ResourceId) -> u32 {
-        self.entries[id].into()
+        self.entries.get(id).copied().unwrap_or(UNUSED).into()
     }
 
     pub fn binding(&self, result: &Compiled, id: ResourceId) -> Binding {
@@ -48,12 +46,16 @@ impl Resources {
     /// Lists the resources of `inst`. With no map their places are left for the back end to choose.
     pub fn note(&mut self, shader: &Shader, map: Option<&[Binding]>, inst: &Inst, result: &mut Compiled) -> Result {
         for id in touched_by(inst).into_iter().filter(|id| id.is_some()) {
-            if self.entries[id] == UNUSED {
-                self.entries[id] = add(shader.cx, map, &shader.interface.resources[id], result)? as u8;
+            if self.entry(id) == u32::from(UNUSED) {
+                self.entries.resize(shader.interface.resources.len(), UNUSED);
+                self.entries[id] = add(shader.cx, map, &shader.interface.resources[id], result)? as u16;
             }
             if let Some(resource) = result.resources.get_mut(self.entry(id) as usize) {
                 resource.written |= inst.op.is(Traits::EFFECT);
                 resource.read |= !matches!(inst.op, Op::StoreBuffer | Op::StoreImage);
+                if inst.op == Op::LoadUniform {
+                    resource.bytes = resource.bytes.max(shader.uniform_reach(inst));
+                }
             }
         }
         Ok(())
@@ -63,7 +65,7 @@ impl Resources {
 /// Adds a resource to the result, and returns its entry. Its count is the shorter of the source's and the map's.
 #[inline(never)]
 pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, result: &mut Compiled) -> Result<u32> {
-    let &ResourceDecl { kind, set, binding, count } = declared;
+    let &ResourceDecl { kind, set, binding, count, .. } = declared;
     let binding = match map {
         None => Binding { kind, set, binding, count, ..Binding::default() },
         Some(map) => {
@@ -73,7 +75,7 @@ pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, resul
             Binding { count: mapped.count.max(1).min(if count == 0 { u32::MAX } else { count }), ..*mapped }
         }
     };
-    result.resources.push(cx, "too many resources", Resource { binding, read: false, written: false })?;
+    result.resources.push(cx, "too many resources", Resource { binding, ..Resource::default() })?;
     Ok(result.resources.len() as u32 - 1)
 }
 

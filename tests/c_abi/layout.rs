@@ -38,9 +38,9 @@ fn structs_keep_their_layout() {
         CSource as kshade_source, 56 {
             bytes 0 length 8 entry_point 16 entry_point_length 24 specializations 32 specialization_count 40 stage 48
         }
-        CRequest as kshade_request, 248 {
-            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 200 poll 232
-            poll_data 240
+        CRequest as kshade_request, 256 {
+            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 200 poll 240
+            poll_data 248
         }
         Specialization as kshade_specialization, 8 { id 0 bits 4 }
         Binding as kshade_binding, 32 { kind 0 set 4 binding 8 count 12 place 16 table 20 offset 24 stride 28 }
@@ -49,26 +49,27 @@ fn structs_keep_their_layout() {
             half_color_targets 28 samples 32 patch_vertices 36 clip_planes 40 alpha_test 44
             tess_modes 48 output_vertices 52 fragment_varyings 56
         }
-        Grants as kshade_grants, 32 {
+        Grants as kshade_grants, 40 {
             budget 0 scratch_bytes 8 shared_bytes 12 registers 16 branch_range 20 raw_addresses 24 loop_rounds 28
+            push_constant_bytes 32
         }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 152 { code 0 subject 4 number 8 position 12 cause 24 }
-        CResult as kshade_result, 8640 { size 0 error 4 compiled 160 }
-        Compiled as kshade_compiled, 8480 {
-            summary 0 statistics 112 registers 136 supplies 1676 resources 3216 inputs 6676 outputs 7192 arrays 7708
+        CResult as kshade_result, 30288 { size 0 error 4 compiled 160 }
+        Compiled as kshade_compiled, 30128 {
+            summary 0 statistics 128 registers 152 supplies 1692 resources 7840 inputs 28324 outputs 28840 arrays 29356
         }
-        Summary as kshade_summary, 112 {
+        Summary as kshade_summary, 124 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
             relocations_offset 28 relocation_count 32 wave_size 36 registers 40 scalar_registers 44 waves 48
             scratch_bytes 52 shared_bytes 56 workgroup_size 60 input_vertices 72 output_vertices 76
             patches_per_group 80 flags 84 tess_modes 88 ring_patch_bytes 92 ring_vertex_bytes 96 ring_group_bytes 100
-            clip_distances 104 cull_distances 108
+            clip_distances 104 cull_distances 108 push_constant_bytes 112 scratch_stride 116 stack_bytes 120
         }
         Statistics as kshade_statistics, 24 { work 0 arena_bytes 8 instructions 12 spills 16 loops 20 }
         RegisterWrite as kshade_register_write, 16 { space 0 offset 4 mask 8 value 12 }
         Supply as kshade_supply, 24 { kind 0 index 4 first 8 words 12 place 16 offset 20 }
-        Resource as kshade_resource, 36 { binding 0 read 32 written 33 }
+        Resource as kshade_resource, 40 { binding 0 read 32 written 33 bytes 36 }
         Varying as kshade_varying, 8 { slot 0 components 1 source_index 2 flat 3 place 4 }
         ArrayPlacement as kshade_array_placement, 24 { source_id 0 length 4 components 8 home 12 offset 16 bytes 20 }
         CLinkResult as kshade_link_result, 1696 { size 0 error 4 linkage 156 }

@@ -52,6 +52,7 @@ fn resource(kind: ResourceKind, binding: u32) -> Resource {
         binding: Binding { kind, binding, count: 1, offset: 16, ..Binding::default() },
         read: true,
         written: false,
+        bytes: 0,
     }
 }
 

@@ -59,6 +59,9 @@ pub struct Settings {
     /// The most scratch memory a lane.
     #[arg(long, value_name = "BYTES")]
     max_scratch: Option<u32>,
+    /// The bytes of push constants that the driver holds [default: 256].
+    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1..))]
+    max_push_constants: Option<u32>,
     /// The most work that a compilation may do.
     #[arg(long, value_name = "UNITS", value_parser = clap::value_parser!(u64).range(1..))]
     budget: Option<u64>,
@@ -132,6 +135,7 @@ impl Settings {
             registers: self.max_registers.unwrap_or(0),
             raw_addresses: self.raw_addresses.into(),
             loop_rounds: self.loop_rounds.unwrap_or(0),
+            push_constant_bytes: self.max_push_constants.unwrap_or(0),
             ..Grants::default()
         }
     }

@@ -6,7 +6,7 @@ use crate::api::builder::record::Kind;
 use crate::api::{ResourceKind, Stage};
 use crate::arena::Result;
 use crate::front::wide::{Wide, require_addresses};
-use crate::ir::{AtomicOp, Inst, Op, Value, Variable, VariableId};
+use crate::ir::{AtomicOp, Inst, Op, ResourceId, Value, Variable, VariableId};
 
 const WORD_BYTES: u32 = 4;
 /// The IR's buffer addresses stay below this.
@@ -75,9 +75,11 @@ impl Translator<'_, '_, '_> {
                 self.limit(bytes, MAX_DECLARED_BYTES, "a uniform buffer or the push constants have too many bytes")?;
                 if kind == Kind::PushConstants {
                     self.call.operands = [0; 4];
-                    return self.bind(Class::Uniform, ResourceKind::PushConstants);
+                    self.bind(Class::Uniform, ResourceKind::PushConstants)?;
+                } else {
+                    self.bind(Class::Uniform, ResourceKind::UniformBuffer)?;
                 }
-                self.bind(Class::Uniform, ResourceKind::UniformBuffer)?;
+                self.b.declare_bytes(ResourceId(self.result.object), bytes);
             }
         }
         Ok(())

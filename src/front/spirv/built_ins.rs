@@ -60,6 +60,7 @@ impl Translator<'_, '_, '_> {
             return b.float(0.5);
         }
         let positions = b.resource(ResourceKind::SamplePositions, 0, 0, 1);
+        b.declare_bytes(positions, self.state.samples * 8);
         let sample = b.clamp_index(sample, self.state.samples.min(u32::BITS));
         let address = b.with_word(Op::IMul, sample, 8);
         b.emit(Inst::new(Op::LoadUniform, [address]).with_object(positions.0).with_imm(axis * 4))

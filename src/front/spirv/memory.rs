@@ -8,7 +8,7 @@ use super::pointers::{Layout, Pointer, Storage};
 use super::types::{Shape, TypeId, Width};
 use crate::arena::{Result, Vec};
 use crate::front::outputs::patch_input;
-use crate::ir::{Flags, Inst, Op, Type, Value, Variable, VariableId};
+use crate::ir::{Flags, Inst, Op, ResourceId, Type, Value, Variable, VariableId};
 use spirv::MemoryAccess;
 
 /// The instructions that move a vector, but for the value that is stored.
@@ -276,7 +276,9 @@ impl Translator<'_, '_, '_> {
                 if pointer.storage != Storage::Global {
                     first.object = self.resource_of(pointer).0;
                 }
-                if pointer.storage != Storage::Uniform && pointer.qualifiers.contains(Qualifiers::COHERENT) {
+                if pointer.storage == Storage::Uniform {
+                    self.b.declare_bytes(ResourceId(first.object), (last as u32 + unit).next_multiple_of(4));
+                } else if pointer.qualifiers.contains(Qualifiers::COHERENT) {
                     first.flags |= Flags::COHERENT;
                 }
             }

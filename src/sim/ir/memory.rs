@@ -55,7 +55,7 @@ impl Memory {
 
 /// The name under which a run lists one element of a resource. An index past the array gets its last element.
 pub(super) fn key(run: &Run, resource: &ResourceDecl, element: u32) -> Option<String> {
-    let ResourceDecl { kind, set, binding, count } = *resource;
+    let ResourceDecl { kind, set, binding, count, .. } = *resource;
     let binding = Binding { kind, set, binding, count, ..Binding::default() };
     run.resource_key(&binding, element.min(run.resource_count(&binding) - 1))
 }

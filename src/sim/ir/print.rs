@@ -34,7 +34,7 @@ pub fn print(interface: &Interface, program: &Program) -> String {
     if interface.stage == Stage::Compute {
         lines.push(format!("; workgroup {:?}, {} shared bytes", interface.workgroup_size, interface.shared_bytes));
     }
-    for (id, ResourceDecl { kind, set, binding, count }) in interface.resources.iter().enumerate() {
+    for (id, ResourceDecl { kind, set, binding, count, .. }) in interface.resources.iter().enumerate() {
         lines.push(format!("; r{id}: {kind:?} {set}.{binding}, count {count}"));
     }
     let is_access = |inst: &&Inst| matches!(inst.op, Op::LoadVariable | Op::StoreVariable);

@@ -70,7 +70,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
 /// What the steps of the back end learn and pass on.
 struct Job<'a> {
     chip: Chip,
-    survey: Boxed<'a, Survey>,
+    survey: Boxed<'a, Survey<'a>>,
     entry: Entry<'a>,
     function: Function<'a>,
     frame: Frame,
@@ -86,7 +86,7 @@ pub fn generate<'a>(
     observer: &mut impl Observer,
 ) -> Result {
     let (cx, chip) = (shader.cx, Chip::new(shader.cx, request)?);
-    let survey = Boxed::new(cx, Survey::default)?;
+    let survey = Boxed::new(cx, || Survey::new(cx))?;
     let job = &mut *Boxed::new(cx, || Job {
         chip,
         survey,

@@ -3,7 +3,7 @@
 
 use super::entry::{PixelInput, Preload};
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot};
-use crate::arena::{Fixed, Result};
+use crate::arena::{Context, Fixed, Result};
 use crate::ir::{
     Dim, ImageForm, Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, Sampling, SystemValue, Traits,
 };
@@ -13,9 +13,8 @@ use crate::target::resources::{self, Resources};
 /// A bit for each component of each slot.
 pub type Components = Fixed<u8, { slot::COUNT as usize }>;
 
-#[derive(Default)]
-pub struct Survey {
-    pub resources: Resources,
+pub struct Survey<'a> {
+    pub resources: Resources<'a>,
     pub inputs: Components,
     pub outputs: Components,
     /// A bit for each fragment input slot that is interpolated.
@@ -48,7 +47,27 @@ pub fn is_ring_access(shader: &Shader, inst: &Inst) -> bool {
         && matches!(kind(), ResourceKind::OffchipRing | ResourceKind::FactorRing)
 }
 
-impl Survey {
+impl<'a> Survey<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self {
+            resources: Resources::new(cx),
+            inputs: Components::default(),
+            outputs: Components::default(),
+            interpolated: 0,
+            preloads: heapless::Vec::new(),
+            push_words: 0,
+            push_constants_in_memory: false,
+            takes_derivatives: false,
+            samples: 0,
+            discards: false,
+            asks_if_helper: false,
+            writes_memory: false,
+            writes_buffers: false,
+            uses_shared_memory: false,
+            per_sample: false,
+        }
+    }
+
     /// Whether the shader keeps the mask of the lanes that are not helpers.
     pub fn tracks_live_lanes(&self) -> bool {
         self.takes_derivatives || self.discards || self.asks_if_helper
@@ -163,7 +182,8 @@ impl Survey {
             if self.inputs[attribute] == 0 {
                 continue;
             }
-            let buffer = ResourceDecl { kind: ResourceKind::VertexBuffer, set: 0, binding: attribute, count: 1 };
+            let buffer =
+                ResourceDecl { kind: ResourceKind::VertexBuffer, set: 0, binding: attribute, count: 1, bytes: 0 };
             let entry = resources::add(shader.cx, request.bindings, &buffer, result)?;
             result.resources.iter_mut().skip(entry as usize).for_each(|resource| resource.read = true);
             if u64::from(request.state.instanced_attributes) >> attribute & 1 == 0 {

@@ -75,7 +75,7 @@ impl Preload {
 }
 
 pub struct Survey<'a> {
-    pub resources: Resources,
+    pub resources: Resources<'a>,
     pub ranges: Ranges,
     /// Some uniform is outside the ranges, or indexed.
     pub loads_uniforms: bool,
@@ -105,7 +105,7 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         Self {
-            resources: Resources::default(),
+            resources: Resources::new(cx),
             ranges: Ranges::default(),
             loads_uniforms: false,
             preloads: 0,

@@ -19,7 +19,7 @@ const HEADER_BYTES: u32 = 16;
 pub const MAX_SHARED_START: u32 = HEADER_BYTES + 4;
 
 pub struct Layout<'a> {
-    pub resources: Resources,
+    pub resources: Resources<'a>,
     /// Vertex attributes, or a fragment shader's flat inputs.
     pub inputs: Components,
     pub interpolated: Components,
@@ -41,7 +41,7 @@ impl<'a> Layout<'a> {
     pub fn new(cx: &'a Context<'a>, values: u32) -> Self {
         let none = Components::default();
         Self {
-            resources: Resources::default(),
+            resources: Resources::new(cx),
             inputs: none,
             interpolated: none,
             linear: none,

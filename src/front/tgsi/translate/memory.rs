@@ -112,7 +112,9 @@ impl Translator<'_, '_, '_> {
         if bound.most > last {
             address = self.b.with_word(Op::UMin, address, last);
         }
-        if access.file == File::MEMORY {
+        if access.file == File::CONST {
+            self.b.declare_bytes(access.descriptor.resource, limit);
+        } else if access.file == File::MEMORY {
             let end = (bound.most.min(last) & !(WORD_BYTES - 1)) + bytes;
             self.b.interface.shared_bytes = self.b.interface.shared_bytes.max(end);
         }

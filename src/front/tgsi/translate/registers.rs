@@ -80,6 +80,7 @@ impl Translator<'_, '_, '_> {
             File::CONST => {
                 let buffer = self.b.resource(ResourceKind::UniformBuffer, 0, operand.dimension as u32, 1);
                 let offset = number * REGISTER_BYTES + component * 4;
+                self.b.declare_bytes(buffer, offset + 4);
                 self.b.emit(Inst::new(Op::LoadUniform, []).with_object(buffer.0).with_imm(offset))
             }
             File::IN => self.input(&self.shader.declarations[operand.declaration], number, component),
@@ -223,6 +224,7 @@ impl Translator<'_, '_, '_> {
         let (buffer, range) = (self.descriptor(operand, ResourceKind::UniformBuffer), self.constant_range(operand));
         let index = self.index_within(operand, &range);
         let address = self.b.with_word(Op::Shl, index, REGISTER_BYTES.ilog2());
+        self.b.declare_bytes(buffer.resource, u32::from(range.end) * REGISTER_BYTES);
         let load = Inst::new(Op::LoadUniform, [address, buffer.element]).with_object(buffer.resource.0);
         self.b.emit(load.with_imm(u32::from(range.first) * REGISTER_BYTES + component * 4))
     }

@@ -90,6 +90,7 @@ impl Translator<'_, '_, '_> {
             return self.b.float(0.5);
         }
         let buffer = self.b.resource(ResourceKind::SamplePositions, 0, 0, 1);
+        self.b.declare_bytes(buffer, self.state.samples * SAMPLE_POSITION_BYTES);
         let sample = self.b.clamp_index(sample, self.state.samples.min(u32::BITS));
         let address = self.b.with_word(Op::Shl, sample, SAMPLE_POSITION_BYTES.ilog2());
         self.b.emit(Inst::new(Op::LoadUniform, [address]).with_object(buffer.0).with_imm(axis * 4))

@@ -43,7 +43,7 @@ struct Pending {
 #[repr(C)]
 struct Emitter<'a, 'e> {
     chip: &'e Chip,
-    survey: &'e Survey,
+    survey: &'e Survey<'e>,
     entry: &'e Entry<'a>,
     frame: &'e Frame,
     function: &'e Function<'a>,

@@ -53,7 +53,7 @@ struct Selector<'a, 's> {
     shader: &'s Shader<'a>,
     state: &'s State,
     chip: &'s Chip,
-    survey: &'s Survey,
+    survey: &'s Survey<'a>,
     entry: &'s Entry<'a>,
     function: &'s mut Function<'a>,
     result: &'s mut Compiled,

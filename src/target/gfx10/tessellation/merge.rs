@@ -72,8 +72,10 @@ fn adopt_declarations<'a>(control: &mut Shader<'a>, vertex: &mut Shader<'a>, is_
         b.variable(variable);
     }
     let mut resources = Vec::new(cx);
-    for &ResourceDecl { kind, set, binding, count } in vertex.interface.resources.iter() {
-        resources.push(b.resource(kind, if is_tgsi { TGSI_VERTEX_SET } else { set }, binding, count));
+    for &ResourceDecl { kind, set, binding, count, bytes } in vertex.interface.resources.iter() {
+        let adopted = b.resource(kind, if is_tgsi { TGSI_VERTEX_SET } else { set }, binding, count);
+        b.declare_bytes(adopted, bytes);
+        resources.push(adopted);
     }
     for inst in vertex.program.insts.iter_mut() {
         let [resource, sampler] = touched_by(inst);
