@@ -251,7 +251,7 @@ impl<'a, 'i> Builder<'a, 'i> {
             self.cx.over_limit("too many resources", MAX_RESOURCES as u32);
             return ResourceId(0);
         }
-        resources.push(ResourceDecl { kind, set, binding, count, bytes: 0 })
+        resources.push(ResourceDecl { kind, set, binding, count, ..ResourceDecl::default() })
     }
 
     /// Notes that a `LoadUniform` may read `buffer` up to byte `end`. Each such load needs this.

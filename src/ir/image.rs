@@ -1,7 +1,8 @@
-//! The form and the operands of an image instruction. Each operand has a fixed place in the list, and most are absent.
+//! The form and the operands of an image instruction, and the format that a source declares for an image. Each operand
+//! has a fixed place in the list, and most are absent.
 
 use super::inst::packed_enum;
-use super::{AtomicOp, ResourceId, Value};
+use super::{AtomicOp, Builder, ResourceDecl, ResourceId, Value};
 use crate::arena::Fixed;
 
 packed_enum! {
@@ -16,6 +17,56 @@ impl Dim {
             Dim::D2 => 2,
             Dim::D3 | Dim::Cube => 3,
         }
+    }
+}
+
+/// How the bits of a channel stand for a number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TexelKind {
+    #[default]
+    Unknown,
+    /// IEEE's at 32 and 16 bits; without a sign at 11 and 10.
+    Float,
+    Unorm,
+    Snorm,
+    Uint,
+    Sint,
+}
+
+/// The format that a source declares for a storage image or a storage texel buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TexelFormat {
+    pub kind: TexelKind,
+    /// Of red, green, blue and alpha, which lie in that order from the lowest bit on. Zero for an absent channel.
+    pub bits: [u8; 4],
+}
+
+impl TexelFormat {
+    /// Only the descriptor tells: the source names no format, several, or one whose channels are in another order.
+    pub const UNKNOWN: Self = Self { kind: TexelKind::Unknown, bits: [0; 4] };
+
+    pub fn is_known(self) -> bool {
+        self.kind != TexelKind::Unknown
+    }
+
+    pub fn channels(self) -> u32 {
+        self.bits.iter().filter(|&&bits| bits != 0).count() as u32
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.bits.iter().map(|&bits| u32::from(bits)).sum::<u32>() / u8::BITS
+    }
+}
+
+impl Builder<'_, '_> {
+    /// [`Builder::resource`] with all of a declaration. Declarations of one binding that disagree leave it no format.
+    pub fn declare_resource(&mut self, declared: &ResourceDecl) -> ResourceId {
+        let new = self.interface.resources.next_key();
+        let id = self.resource(declared.kind, declared.set, declared.binding, declared.count);
+        self.declare_bytes(id, declared.bytes);
+        let format = &mut self.interface.resources[id].format;
+        *format = if id == new || *format == declared.format { declared.format } else { TexelFormat::UNKNOWN };
+        id
     }
 }
 

@@ -33,7 +33,7 @@ mod rules;
 pub use builder::{Builder, MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing};
 pub use flow::{Flow, Label};
-pub use image::{Dim, ImageForm, ImageOperands};
+pub use image::{Dim, ImageForm, ImageOperands, TexelFormat, TexelKind};
 pub use inst::{AtomicOp, Fence, Flags, Inst, Interpolation, IoAddress, Sampling, SystemValue, Type, Value};
 pub use known::Known;
 pub use op::{Op, OpSet, Traits};

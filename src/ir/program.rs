@@ -1,7 +1,7 @@
 //! A program is the instruction stream, which each pass writes anew. The interface is what lasts from the front end to
 //! the back end: the stage, its resources and its variables.
 
-use super::{ImageOperands, Inst, Op, OpSet, Traits, Type, Value};
+use super::{ImageOperands, Inst, Op, OpSet, TexelFormat, Traits, Type, Value};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table, Vec};
 
@@ -110,6 +110,8 @@ pub struct ResourceDecl {
     pub count: u32,
     /// The end of what a `LoadUniform` may read, by the source's declarations.
     pub bytes: u32,
+    /// Of a storage image or a storage texel buffer.
+    pub format: TexelFormat,
 }
 
 /// Storage that is private to a lane, and zero until written: an array of vectors. Front ends split a struct into a
@@ -190,9 +192,12 @@ pub struct Interface<'a> {
     pub clip_distances: u32,
     pub cull_distances: u32,
     pub early_fragment_tests: bool,
+    /// The source declares an input that asks for a run a sample. That holds even if nothing reads it.
     pub is_per_sample: bool,
     /// Colour outputs 0 and 1 are the two sources of one target's blending.
     pub is_dual_source: bool,
+    /// A bit for each colour target whose output is declared as an integer. Only SPIR-V gives outputs a type.
+    pub integer_color_targets: u8,
     /// Every loop has been made to end.
     pub is_metered: bool,
     pub depth_layout: DepthLayout,
@@ -217,6 +222,7 @@ impl<'a> Interface<'a> {
             early_fragment_tests: false,
             is_per_sample: false,
             is_dual_source: false,
+            integer_color_targets: 0,
             is_metered: false,
             depth_layout: DepthLayout::Any,
             tessellation: Tessellation::default(),

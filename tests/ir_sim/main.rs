@@ -21,13 +21,7 @@ fn draft<T>(write: impl FnOnce(&mut Draft) -> T) -> T {
     let cx = Context::new(&mut arena, u64::MAX, None);
     let mut interface = Interface::new(&cx);
     (interface.stage, interface.workgroup_size) = (Stage::Compute, [4, 1, 1]);
-    interface.resources.push(ResourceDecl {
-        kind: ResourceKind::StorageBuffer,
-        set: 0,
-        binding: 0,
-        count: 1,
-        bytes: 0,
-    });
+    interface.resources.push(ResourceDecl { kind: ResourceKind::StorageBuffer, count: 1, ..ResourceDecl::default() });
     write(&mut Draft { interface, program: Program::new(&cx) })
 }
 

@@ -80,6 +80,7 @@ impl Translator<'_, '_, '_> {
         };
         self.require_stage(stage)?;
         self.workgroup_is_fixed = true;
+        self.b.interface.is_per_sample |= which == SampleId;
         for axis in 0..width {
             let value = self.system_component(which, axis);
             self.give(value);

@@ -35,6 +35,10 @@ impl Translator<'_, '_, '_> {
     pub(super) fn input_variable(&mut self, ty: TypeId, decorations: &Decorations) -> Result<Pointer> {
         let is_tessellating = matches!(self.stage(), Stage::TessControl | Stage::TessEvaluation);
         let storage = if is_tessellating { Storage::PatchInput } else { Storage::Input };
+        // Vulkan counts a variable as used once the entry point lists it.
+        let is_of_sample = [BuiltIn::SampleId as u16, BuiltIn::SamplePosition as u16].contains(&decorations.built_in);
+        let is_at_sample = (decorations.qualifiers | self.types[ty].qualifiers).contains(Qualifiers::SAMPLE);
+        self.b.interface.is_per_sample |= self.stage() == Stage::Fragment && (is_of_sample || is_at_sample);
         self.input_clip_distances = self.input_clip_distances.max(self.clip_distances_in(ty, decorations, storage));
         self.interface_pointer(storage, ty, decorations)
     }
@@ -254,9 +258,26 @@ impl Translator<'_, '_, '_> {
             self.seek(declaration)?;
             let variables = Pointer { object: first_variable, ..Pointer::new(Storage::Variable, ty) };
             let value = self.load_written(&variables)?;
+            if decorations.has(Qualifiers::SECOND_SOURCE) {
+                self.check_second_source(&decorations)?;
+            }
             self.export(&mut outputs, &self.interface_pointer(Storage::Export, ty, &decorations)?, value)?;
         }
         outputs.emit(self.b, self.state)
+    }
+
+    /// The second source of blending takes the place of colour target 1, so no other output may have a location.
+    #[inline(never)]
+    fn check_second_source(&mut self, decorations: &Decorations) -> Result {
+        self.require(self.stage() == Stage::Fragment, "only a fragment shader's output has an index")?;
+        self.cx.spend(self.outputs.len())?;
+        let is_beyond = |output: &Output| output.decorations.location != 0 || self.types[output.ty].locations > 1;
+        let mut colors = self.outputs.iter().filter(|output| !output.decorations.has(Qualifiers::BUILT_IN));
+        if decorations.has(Qualifiers::BUILT_IN) || colors.any(is_beyond) {
+            return Err(self.cx.unsupported("dual-source blending with a colour output that is not at location 0"));
+        }
+        self.b.interface.is_dual_source = true;
+        Ok(())
     }
 
     /// Pushes the scalars of an output, with `NONE` for those in variables that are never written. Returns their start.
@@ -291,6 +312,10 @@ impl Translator<'_, '_, '_> {
             }
             self.claim_slots(&leaf)?;
             let first = self.io_address(&leaf);
+            if let Some(target @ ..slot::COLOR_TARGET_COUNT) = (first / 4).checked_sub(slot::COLOR_TARGET) {
+                self.b.interface.integer_color_targets |=
+                    u8::from(self.types[leaf.ty].number != Number::Float) << target;
+            }
             for (address, index) in (first..).zip(scalars) {
                 match (IoAddress::unpack(address), self.scalars[index]) {
                     (at, Value::NONE) => outputs.declare(self.b, at),

@@ -8,7 +8,7 @@
 //! | Files | Their part |
 //! |---|---|
 //! | `words`, `ids` | instructions, and what each id stands for |
-//! | `preamble`, `decorations`, `types`, `declarations` | what comes before the functions |
+//! | `preamble`, `decorations`, `types`, `formats`, `declarations` | what comes before the functions |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `interface`, `built_ins` | access chains, and each kind of storage |
 //! | `halves`, `wide`, `addresses` | 16-bit numbers, 64-bit integers, and physical storage buffers |
@@ -23,6 +23,7 @@ mod composites;
 mod control;
 mod declarations;
 mod decorations;
+mod formats;
 mod glsl;
 mod halves;
 mod ids;

@@ -9,7 +9,7 @@ use super::types::{Shape, TypeId, TypeInfo, Width};
 use crate::api::{ResourceKind, Stage};
 use crate::arena::Result;
 use crate::front::wide::Wide;
-use crate::ir::{Op, Program, ResourceId, Value};
+use crate::ir::{Op, Program, ResourceDecl, ResourceId, Value};
 use bitflags::bitflags;
 
 /// Says what a pointer's `object`, `offset` and `dynamic` are.
@@ -160,7 +160,11 @@ impl Translator<'_, '_, '_> {
     pub(super) fn resource_of(&mut self, pointer: &Pointer) -> ResourceId {
         let global = &mut self.globals[pointer.object.into()];
         let Global { kind, set, binding, count, .. } = *global;
-        ResourceId(*global.place.get_or_insert_with(|| self.b.resource(kind, set, binding, count).0.into()) as u16)
+        let place = global.place.get_or_insert_with(|| {
+            let format = self.types[pointer.ty].image.format;
+            self.b.declare_resource(&ResourceDecl { kind, set, binding, count, bytes: 0, format }).0.into()
+        });
+        ResourceId(*place as u16)
     }
 
     /// The address of the shared variable that `pointer` is in.

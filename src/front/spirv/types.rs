@@ -2,11 +2,12 @@
 //! and shared memory), as IR variables, and as interface locations. Sizes saturate, and are checked where they are used.
 
 use super::decorations::{Decorations, Qualifiers};
+use super::formats::texel_format;
 use super::ids::Kind;
 use super::limits::{MAX_TYPE_DEPTH, MAX_TYPES, MAX_VALUE_SCALARS};
 use super::{Opcode, Translator};
 use crate::arena::Result;
-use crate::ir::{Dim, Type};
+use crate::ir::{Dim, TexelFormat, Type};
 
 crate::key! {
     TypeId(u16)
@@ -58,6 +59,8 @@ pub(super) struct ImageType {
     pub multisampled: bool,
     pub storage: bool,
     pub subpass: bool,
+    /// Unknown unless it is for storage.
+    pub format: TexelFormat,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,7 +75,8 @@ pub(super) struct TypeInfo {
     pub image: ImageType,
     /// It has a size, and holds only numbers and booleans.
     pub is_plain: bool,
-    /// For a struct, or an array of them: the qualifiers of the struct and of its first member.
+    /// For a struct, or an array of them: the qualifiers of the struct and of its first member, and `SAMPLE` if any
+    /// member has it.
     pub qualifiers: Qualifiers,
     pub depth: u8,
     /// The type of each child; for a sampled image, that of the image.
@@ -257,6 +261,7 @@ impl Translator<'_, '_, '_> {
             }
             next = decorations.location.saturating_add(self.types[*ty].locations);
             located = decorations.qualifiers & Qualifiers::LOCATION;
+            info.qualifiers |= (decorations.qualifiers | self.types[*ty].qualifiers) & Qualifiers::SAMPLE;
         }
         Ok(info)
     }
@@ -281,10 +286,13 @@ impl Translator<'_, '_, '_> {
             return Err(self.cx.unsupported("images whose texels are not 32 bits wide"));
         }
         let storage = self.word(6) == USED_WITHOUT_SAMPLER && !subpass;
+        let format =
+            texel_format(self.word(7)).ok_or_else(|| self.cx.unsupported("a 64-bit or unknown image format"))?;
+        let format = if storage { format } else { TexelFormat::UNKNOWN };
         Ok(TypeInfo {
             shape: Shape::Image,
             number: self.types[self.type_operand(1)?].number,
-            image: ImageType { dim, arrayed, multisampled, storage, subpass },
+            image: ImageType { dim, arrayed, multisampled, storage, subpass, format },
             ..TypeInfo::default()
         })
     }

@@ -4,7 +4,7 @@
 use super::keywords::keywords;
 use super::opcodes::Opcode;
 use crate::arena::{Boxed, Context, Fixed, Key, Position, Result, Table, Vec};
-use crate::ir::{Dim, ImageForm, Interpolation};
+use crate::ir::{Dim, ImageForm, Interpolation, TexelFormat};
 
 keywords! {
     /// The register files. Those after `MEMORY` have no registers of their own.
@@ -118,6 +118,7 @@ pub struct Declaration {
     pub target: Target,
     /// The texels are integers.
     pub integer: bool,
+    pub format: TexelFormat,
 }
 
 impl Declaration {

@@ -183,7 +183,7 @@ impl<'a> Survey<'a> {
                 continue;
             }
             let buffer =
-                ResourceDecl { kind: ResourceKind::VertexBuffer, set: 0, binding: attribute, count: 1, bytes: 0 };
+                ResourceDecl { kind: ResourceKind::VertexBuffer, binding: attribute, count: 1, ..<_>::default() };
             let entry = resources::add(shader.cx, request.bindings, &buffer, result)?;
             result.resources.iter_mut().skip(entry as usize).for_each(|resource| resource.read = true);
             if u64::from(request.state.instanced_attributes) >> attribute & 1 == 0 {

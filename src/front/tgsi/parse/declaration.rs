@@ -1,7 +1,7 @@
 //! `DCL` and `IMM`.
 
-use super::Parser;
 use super::keywords::keywords;
+use super::{Parser, format};
 use crate::api::{Stage, state_flag};
 use crate::arena::{Fixed, Result};
 use crate::front::tgsi::shader::{Declaration, DeclarationId, File, Register, Semantic, Shader, Target};
@@ -54,6 +54,9 @@ impl Parser<'_, '_> {
         if let Some(interpolation) = &mut declaration.interpolation {
             interpolation.sampling = details.sampling;
         }
+        let is_of_sample = matches!(declaration.semantic, Semantic::SAMPLEID | Semantic::SAMPLEPOS);
+        self.interface.is_per_sample |=
+            self.interface.stage == Stage::Fragment && (is_of_sample || details.sampling == Sampling::Sample);
         match file {
             File::CONST => return self.declare_constants(buffer, declaration),
             File::IN | File::OUT => self.assign_slots(&mut declaration, details.semantic_index)?,
@@ -130,8 +133,9 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         if matches!(file, File::SVIEW | File::IMAGE) && self.image_attribute(&mut declaration.target) {
-            let mut format = word;
-            declaration.integer |= format.strip_suffix(b"_UINT") || format.strip_suffix(b"_SINT");
+            if word.starts_with(format::PREFIX) {
+                (declaration.format, declaration.integer) = format::parse(word);
+            }
             return Ok(());
         }
         use Attribute::*;
@@ -166,10 +170,10 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// Takes a target or a format, if one comes next. The format itself is in the descriptor.
+    /// Takes a target or a format, if one comes next.
     pub(super) fn image_attribute(&mut self, target: &mut Target) -> bool {
         let word = self.text.peek_word();
-        let found = Target::find(&word).map(|found| *target = found).is_some() || word.starts_with(b"PIPE_FORMAT_");
+        let found = Target::find(&word).map(|found| *target = found).is_some() || word.starts_with(format::PREFIX);
         if found {
             self.text.skip(&word);
         }

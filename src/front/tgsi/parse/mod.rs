@@ -1,6 +1,7 @@
 //! From text to a [`Shader`], in one sweep, and a second over the instructions to pair their constructs.
 
 mod declaration;
+mod format;
 mod instruction;
 mod operand;
 mod property;

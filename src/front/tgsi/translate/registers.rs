@@ -9,7 +9,7 @@ use crate::api::{ResourceKind, Stage};
 use crate::arena::Fixed;
 use crate::front::tgsi::opcodes::Role;
 use crate::front::tgsi::shader::{CellId, Declaration, DeclarationId, File, Indirect, Operand, Saturate, Shader};
-use crate::ir::{Inst, Op, ResourceId, Type, Value, Variable, VariableId};
+use crate::ir::{Inst, Op, ResourceDecl, ResourceId, TexelFormat, Type, Value, Variable, VariableId};
 
 const REGISTER_BYTES: u32 = 16;
 
@@ -270,10 +270,19 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn descriptor(&mut self, operand: &Operand, kind: ResourceKind) -> Descriptor {
         let ((number, register), run) = (self.resource_subscript(operand), self.reachable(operand));
-        let resource = self.b.resource(kind, 0, run.start, run.end - run.start);
+        let format = if operand.file == File::IMAGE { self.common_format(run.clone()) } else { TexelFormat::UNKNOWN };
+        let (binding, count) = (run.start, run.end - run.start);
+        let resource = self.b.declare_resource(&ResourceDecl { kind, set: 0, binding, count, bytes: 0, format });
         let is_array = run.end - run.start > 1;
         let element = if is_array { self.subscript(&register, (number - run.start) as i32) } else { Value::NONE };
         Descriptor { resource, element }
+    }
+
+    /// The format of `images`, if they all have the same.
+    fn common_format(&self, images: core::ops::Range<u32>) -> TexelFormat {
+        let shader = self.shader;
+        let formats = images.map(|image| shader.declarations[shader.registers[File::IMAGE][image].declaration].format);
+        formats.reduce(|first, other| if first == other { first } else { TexelFormat::UNKNOWN }).unwrap_or_default()
     }
 
     /// Whether the registers of `file` are a tessellation patch's, which lanes share.

@@ -72,10 +72,9 @@ fn adopt_declarations<'a>(control: &mut Shader<'a>, vertex: &mut Shader<'a>, is_
         b.variable(variable);
     }
     let mut resources = Vec::new(cx);
-    for &ResourceDecl { kind, set, binding, count, bytes } in vertex.interface.resources.iter() {
-        let adopted = b.resource(kind, if is_tgsi { TGSI_VERTEX_SET } else { set }, binding, count);
-        b.declare_bytes(adopted, bytes);
-        resources.push(adopted);
+    for declared in vertex.interface.resources.iter() {
+        let set = if is_tgsi { TGSI_VERTEX_SET } else { declared.set };
+        resources.push(b.declare_resource(&ResourceDecl { set, ..*declared }));
     }
     for inst in vertex.program.insts.iter_mut() {
         let [resource, sampler] = touched_by(inst);
