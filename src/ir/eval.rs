@@ -7,6 +7,8 @@ use super::{Op, Type};
 use core::f32::consts::TAU;
 
 pub const SIGN: u32 = 1 << 31;
+/// Every integer up to this is a float too.
+pub const LAST_EXACT_INTEGER: u32 = 1 << 24;
 const EXPONENT: u32 = 0x7f80_0000;
 const QUIET_NAN: u32 = 0x7fc0_0000;
 

@@ -9,6 +9,7 @@ use super::{Builder, Inst, Interface, Op, Program, SystemValue, Traits, Type, Va
 const ZEROS: u16 = 63;
 const NOT_NEGATIVE: u16 = 1 << 6;
 const WITHIN_ONE: u16 = 1 << 7;
+const NUMBER: u16 = 1 << 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
@@ -16,14 +17,17 @@ pub struct Known {
     pub bound: u32,
     /// How many of its lowest bits are zero.
     pub zeros: u32,
-    /// As a float that is not NaN.
+    /// As a float: it is not NaN. The next two say nothing of that, so a rule that drops a guard needs this too.
+    pub is_number: bool,
+    /// As a float: it is not less than zero.
     pub is_not_negative: bool,
-    /// As a float that is not NaN: its magnitude is at most one.
+    /// As a float: its magnitude is not more than one.
     pub is_within_one: bool,
 }
 
 impl Known {
-    const NOTHING: Self = Self { bound: u32::MAX, zeros: 0, is_not_negative: false, is_within_one: false };
+    const NOTHING: Self =
+        Self { bound: u32::MAX, zeros: 0, is_number: false, is_not_negative: false, is_within_one: false };
 
     #[inline]
     fn of(inst: &Inst) -> Self {
@@ -32,13 +36,20 @@ impl Known {
             Self {
                 bound: inst.imm,
                 zeros: inst.imm.trailing_zeros(),
+                is_number: inst.imm << 1 <= f32::INFINITY.to_bits() << 1,
                 is_not_negative: inst.imm as i32 >= 0,
                 is_within_one,
             }
         } else if inst.op.is(Traits::ALU | Traits::PHI) {
             let has = |bit| inst.object & bit != 0;
             let zeros = (inst.object & ZEROS).into();
-            Self { bound: !inst.imm, zeros, is_not_negative: has(NOT_NEGATIVE), is_within_one: has(WITHIN_ONE) }
+            Self {
+                bound: !inst.imm,
+                zeros,
+                is_number: has(NUMBER),
+                is_not_negative: has(NOT_NEGATIVE),
+                is_within_one: has(WITHIN_ONE),
+            }
         } else {
             Self::NOTHING
         }
@@ -49,6 +60,7 @@ impl Known {
     pub fn write(self, inst: &mut Inst) {
         inst.imm = !self.bound;
         inst.object = self.zeros.min(32) as u16
+            | if self.is_number { NUMBER } else { 0 }
             | if self.is_not_negative { NOT_NEGATIVE } else { 0 }
             | if self.is_within_one { WITHIN_ONE } else { 0 };
     }
@@ -67,8 +79,14 @@ impl Known {
         Self { bound, zeros, ..Self::NOTHING }
     }
 
-    fn float(is_not_negative: bool, is_within_one: bool) -> Self {
-        Self { is_not_negative, is_within_one, ..Self::NOTHING }
+    /// As a float: it is a number of at least zero.
+    pub fn is_at_least_zero(self) -> bool {
+        self.is_number && self.is_not_negative
+    }
+
+    /// As a float: it is a number from -1 to 1.
+    pub fn is_small_number(self) -> bool {
+        self.is_number && self.is_within_one
     }
 
     /// What holds of a value that is one or the other.
@@ -76,6 +94,7 @@ impl Known {
         Self {
             bound: self.bound.max(other.bound),
             zeros: self.zeros.min(other.zeros),
+            is_number: self.is_number && other.is_number,
             is_not_negative: self.is_not_negative && other.is_not_negative,
             is_within_one: self.is_within_one && other.is_within_one,
         }
@@ -156,24 +175,34 @@ impl Builder<'_, '_> {
     #[inline]
     fn infer_float(&self, inst: &Inst) -> Known {
         let [a, b, c] = inst.args;
-        let known = |value| self.program.known(value);
-        let both_not_negative = || known(a).is_not_negative && known(b).is_not_negative;
-        let both_within_one = || known(a).is_within_one && known(b).is_within_one;
-        match inst.op {
-            Op::FAdd => Known::float(both_not_negative(), false),
-            Op::FMul => Known::float(a == b || both_not_negative(), both_within_one()),
-            Op::FMad => Known::float(known(c).is_not_negative && (a == b || both_not_negative()), false),
-            Op::FMax => Known::float(known(a).is_not_negative || known(b).is_not_negative, both_within_one()),
-            Op::FMin => {
-                let is_within_one = known(a).is_within_one || known(b).is_within_one;
-                Known::float(both_not_negative(), both_not_negative() && is_within_one || both_within_one())
+        let (x, y) = (self.program.known(a), self.program.known(b));
+        let both = x.either(y);
+        let (is_number, is_not_negative, is_within_one) = match inst.op {
+            Op::FAdd => (both.is_at_least_zero() || both.is_small_number(), both.is_not_negative, false),
+            Op::FMul => {
+                let is_number = a == b && x.is_number || both.is_small_number();
+                (is_number, a == b || both.is_not_negative, both.is_within_one)
             }
-            Op::FAbs | Op::Sqrt => Known::float(true, known(a).is_within_one),
-            Op::FSat | Op::Fract => Known::float(true, true),
-            Op::Exp2 => Known::float(true, false),
-            Op::FToHalfBits => Known::integer(0xffff, 0),
-            _ => Known::NOTHING,
-        }
+            Op::FMad => (false, self.program.known(c).is_not_negative && (a == b || both.is_not_negative), false),
+            // Of a NaN and a number these give the number, whatever is known of the NaN.
+            Op::FMax => {
+                let is_not_negative = x.is_at_least_zero() || y.is_at_least_zero() || both.is_not_negative;
+                (x.is_number || y.is_number, is_not_negative, both.is_within_one)
+            }
+            Op::FMin => {
+                let is_capped = both.is_not_negative && (x.is_small_number() || y.is_small_number());
+                (x.is_number || y.is_number, both.is_not_negative, is_capped || both.is_within_one)
+            }
+            Op::FNeg => (x.is_number, false, x.is_within_one),
+            Op::FAbs => (x.is_number, true, x.is_within_one),
+            Op::Sqrt => (x.is_at_least_zero(), true, x.is_within_one),
+            Op::FSat => (true, true, true),
+            Op::Fract => (x.is_small_number(), true, true),
+            Op::Exp2 => (x.is_number, true, false),
+            Op::FToHalfBits => return Known::integer(0xffff, 0),
+            _ => return Known::NOTHING,
+        };
+        Known { is_number, is_not_negative, is_within_one, ..Known::NOTHING }
     }
 
     #[inline(never)]
@@ -183,7 +212,7 @@ impl Builder<'_, '_> {
         let (shift, fewer_zeros) = (constant.map(|count| count % 32), x.zeros.min(y.zeros));
         match inst.op {
             Op::Select => y.either(self.known(inst.args[2])),
-            Op::UToF => Known::float(true, false),
+            Op::UToF | Op::IToF => Known { is_number: true, is_not_negative: inst.op == Op::UToF, ..Known::NOTHING },
             Op::IAdd => Known::integer(x.bound.saturating_add(y.bound), fewer_zeros),
             Op::ISub => {
                 let minuend = self.program.constant(inst.args[0]).filter(|&minuend| minuend >= y.bound);

@@ -62,7 +62,7 @@ ops! {
     /// Result number `imm` of an image instruction.
     Extract(of) STABLE;
 
-    // Floats. Denormals may be flushed. Without `Flags::EXACT`, rules may assume finite values and ignore zero's sign.
+    // Floats. Denormals may be flushed. Without `Flags::EXACT`, rules may round otherwise and ignore zero's sign.
     FAdd(a, b) ALU FLOAT COMMUTES;
     FMul(a, b) ALU FLOAT COMMUTES;
     /// Zero times anything is zero.

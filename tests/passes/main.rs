@@ -7,5 +7,6 @@ mod bench;
 mod control;
 mod divergence;
 mod generated;
+mod guards;
 mod memory;
 mod vectors;

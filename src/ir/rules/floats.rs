@@ -16,6 +16,12 @@ fn fold(op: Op, a: u32, b: u32) -> u32 {
     evaluate(op, Type::Word, [a, b, 0])
 }
 
+/// Whether a sum with `large` would keep less than half of the bits of `small`.
+fn is_tiny_beside(small: u32, large: u32) -> bool {
+    const MANTISSA_BITS: u32 = 23;
+    (small & !SIGN) + ((MANTISSA_BITS / 2) << MANTISSA_BITS) < large & !SIGN
+}
+
 /// Sums and products are most of a shader, and most have no operand that any rule looks for. This tells those at once.
 #[inline]
 pub(super) fn is_plain(program: &Program, inst: &Inst) -> bool {
@@ -49,10 +55,13 @@ fn sum(b: &mut Builder, s: &Subject) -> Option<Inst> {
     if let Some(outer) = constant_of(&s.y) {
         let (op, place) = if s.x.op == Op::FMad { (Op::FMad, 2) } else { (Op::FAdd, 1) };
         let inner = b.program.constant(*s.x.args.get(place)?).filter(|_| merges(s, &s.x, op))?;
-        if inner & !SIGN >= ROUNDING_CONSTANT.to_bits() {
+        // A tiny constant that keeps a divisor from zero would be lost in a larger one.
+        let total = fold(Op::FAdd, inner, outer);
+        let is_absorbed = fold(Op::FAdd, total, inner ^ SIGN) != outer && is_tiny_beside(outer, inner);
+        if inner & !SIGN >= ROUNDING_CONSTANT.to_bits() || is_absorbed {
             return None;
         }
-        let total = b.word(fold(Op::FAdd, inner, outer));
+        let total = b.word(total);
         return if op == Op::FMad {
             s.to(op, [s.x.args[0], s.x.args[1], total])
         } else {
@@ -99,17 +108,18 @@ fn product(b: &mut Builder, s: &Subject) -> Option<Inst> {
 fn clamp(b: &mut Builder, s: &Subject) -> Option<Inst> {
     let (x, loose, limit) = (s.inst.args[0], !s.inst.is_exact(), constant_of(&s.y));
     let is_raised = with_constant(b, &s.x, Op::FMax).is_some_and(|(_, bits)| bits == 0);
-    let is_capped = loose && with_constant(b, &s.x, Op::FMin).is_some_and(|(_, bits)| bits == ONE);
+    let capped = with_constant(b, &s.x, Op::FMin).filter(|&(_, bits)| loose && bits == ONE).map(|(value, _)| value);
     match s.inst.op {
-        Op::FSat if is_raised || is_capped => s.to(Op::FSat, [s.x.args[0]]),
+        // The cap makes a NaN one, where saturation alone would make it zero.
+        Op::FSat if is_raised || capped.is_some_and(|value| b.known(value).is_number) => s.to(Op::FSat, [s.x.args[0]]),
         Op::FMax if loose && s.y.op == Op::FNeg && s.y.args[0] == x => s.to(Op::FAbs, [x]),
         Op::FMin | Op::FMax if s.x.op == s.inst.op => {
             let ((value, inner), outer) = (with_constant(b, &s.x, s.x.op)?, limit?);
             s.to_with(b, s.x.op, value, fold(s.x.op, inner, outer))
         }
         _ if !has(b, Op::FSat) => None,
-        Op::FMin if limit == Some(ONE) && (is_raised || loose && b.known(x).is_not_negative) => s.to(Op::FSat, [x]),
-        Op::FMax if limit == Some(0) && (is_capped || loose && b.known(x).is_within_one) => s.to(Op::FSat, [x]),
+        Op::FMin if limit == Some(ONE) && (is_raised || loose && b.known(x).is_at_least_zero()) => s.to(Op::FSat, [x]),
+        Op::FMax if limit == Some(0) && (capped.is_some() || loose && b.known(x).is_within_one) => s.to(Op::FSat, [x]),
         _ => None,
     }
 }
@@ -132,7 +142,9 @@ fn comparison(b: &mut Builder, s: &Subject) -> Option<Inst> {
     // A difference against zero is one term against the other.
     let [first, second, _] = other.args;
     let (kept, moved) = if b.program[first].op == Op::FNeg { (second, first) } else { (first, second) };
-    if !is_negated(&b.program[moved]) {
+    // Two infinities have no difference, though they are equal.
+    let is_finite = b.program.constant(moved).is_some_and(|bits| f32::from_bits(bits).is_finite());
+    if !is_negated(&b.program[moved]) || op != Op::FLt && !is_finite {
         return None;
     }
     let moved = build(b, Op::FNeg, moved, Value::NONE);
@@ -148,7 +160,8 @@ fn function(b: &mut Builder, s: &Subject) -> Option<Inst> {
         | (Op::FToU, Op::Floor) => s.to(s.inst.op, [inner]),
         (Op::Sqrt, Op::FMul) if merges(s, &s.x, Op::FMul) && inner == s.x.args[1] => s.to(Op::FAbs, [inner]),
         (Op::FToI, Op::Floor) if b.known(inner).is_not_negative && !s.inst.is_exact() => s.to(Op::FToI, [inner]),
-        (Op::Rcp, Op::Sqrt) | (Op::Sqrt, Op::Rcp) if merges(s, &s.x, s.x.op) => s.to(Op::Rsq, [inner]),
+        (Op::Rcp, Op::Sqrt) if merges(s, &s.x, Op::Sqrt) => s.to(Op::Rsq, [inner]),
+        (Op::Sqrt, Op::Rcp) if merges(s, &s.x, Op::Rcp) && b.known(inner).is_not_negative => s.to(Op::Rsq, [inner]),
         (Op::Rcp, Op::Rsq) if merges(s, &s.x, Op::Rsq) && has(b, Op::Sqrt) => s.to(Op::Sqrt, [inner]),
         (Op::Rcp, Op::Exp2) if merges(s, &s.x, Op::Exp2) => s.to(Op::Exp2, [build(b, Op::FNeg, inner, Value::NONE)]),
         (Op::FToHalfBits, Op::HalfBitsToF) => s.to_with(b, Op::And, inner, 0xffff),

@@ -1,12 +1,10 @@
 //! The rules by which an instruction is not needed at all: its value is a constant, or exists already.
 
 use super::Operand;
-use crate::ir::eval::SIGN;
+use crate::ir::eval::{LAST_EXACT_INTEGER, SIGN};
 use crate::ir::{Builder, Inst, Op, Traits, Type, Value};
 
 const ONE: u32 = 1f32.to_bits();
-/// Every integer up to this is a float too.
-const LAST_EXACT_INTEGER: u32 = 1 << 24;
 
 pub(super) enum Found {
     Value(Value),
@@ -45,19 +43,18 @@ fn of_floats(b: &Builder, inst: &Inst, x: Operand, y: Operand, z: Operand) -> Op
     let is_whole = || matches!(x.inst.op, Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::IToF | Op::UToF);
     match inst.op {
         Op::FAdd if y.is(SIGN) || loose && y_is_zero => same(x),
-        Op::FAdd if loose && y.is_of(Op::FNeg, x.value) => constant(0u32),
         Op::FMul if y.is(ONE) => same(x),
         Op::FMulLegacy if loose && y.is(ONE) => same(x),
         Op::FMul if loose && y_is_zero => constant(0u32),
         Op::FMulLegacy if y_is_zero => constant(0u32),
         Op::FMad if loose && y_is_zero => same(z),
         Op::FMin | Op::FMax if x.value == y.value || x.partner(inst.op, y.value).is_some() => same(x),
-        Op::FMax if loose && y_is_zero && known().is_not_negative => same(x),
-        Op::FMin if loose && y.is(ONE) && known().is_within_one => same(x),
+        Op::FMax if loose && y_is_zero && known().is_at_least_zero() => same(x),
+        Op::FMin if loose && y.is(ONE) && known().is_small_number() => same(x),
         Op::FNeg if x.inst.op == Op::FNeg => inner(x),
         Op::FAbs | Op::FSat if x.inst.op == inst.op => same(x),
         Op::FAbs if loose && known().is_not_negative => same(x),
-        Op::FSat if loose && known().is_not_negative && known().is_within_one => same(x),
+        Op::FSat if loose && known().is_at_least_zero() && known().is_within_one => same(x),
         Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven if is_whole() => same(x),
         Op::Fract if loose && is_whole() => constant(0u32),
         Op::Rcp if undoes(Op::Rcp) => inner(x),

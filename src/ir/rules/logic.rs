@@ -68,8 +68,10 @@ pub(super) fn rewrite_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
         Op::IGe => (Op::IMax, Op::IMin),
         Op::ULt => (Op::UMin, Op::UMax),
         Op::UGe => (Op::UMax, Op::UMin),
-        Op::FLt if !s.x.is_exact() => (Op::FMin, Op::FMax),
-        Op::FGe if !s.x.is_exact() => (Op::FMax, Op::FMin),
+        // A NaN fails the test, and is passed on if it is `otherwise`. A minimum or a maximum would drop it.
+        Op::FLt | Op::FGe if s.x.is_exact() || !b.known(otherwise).is_number => return None,
+        Op::FLt => (Op::FMin, Op::FMax),
+        Op::FGe => (Op::FMax, Op::FMin),
         _ => return None,
     };
     Some(if is_straight { first } else { second }).filter(|&op| has(b, op)).and_then(|op| s.to(op, [then, otherwise]))

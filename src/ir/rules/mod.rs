@@ -4,6 +4,10 @@
 //! constant. A *rewrite* changes the instruction into a better one, and may [`build`] operands for it, which see only
 //! folding and identities. No rule makes an op that the target lacks, and none rounds differently if the instruction is
 //! [`Flags::EXACT`].
+//!
+//! Other float arithmetic may be fused and reassociated, may change the sign of a zero, and may give a number where the
+//! source's would give NaN, as in `x * 0`. It never gives a NaN where the source's would not. A *guard* (a comparison, a
+//! minimum, a maximum, a saturation or a select) keeps its meaning for NaN and infinity in every rule.
 
 mod access;
 mod floats;
