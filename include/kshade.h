@@ -255,7 +255,7 @@ enum {
    */
   KSHADE_ERROR_LIMIT = 4,
   /**
-   * The shader needs scratch, shared memory, registers or raw addresses beyond what the request grants.
+   * The shader needs scratch, shared memory, registers, push constants or raw addresses beyond what the request grants.
    */
   KSHADE_ERROR_NOT_GRANTED = 5,
   KSHADE_ERROR_ARENA_TOO_SMALL = 6,
@@ -351,6 +351,19 @@ enum {
    * The slot of an input or an output.
    */
   KSHADE_SUBJECT_SLOT = 8,
+};
+
+/**
+ * The field of the request's grants that is too low.
+ */
+typedef uint32_t kshade_grant;
+enum {
+  KSHADE_GRANT_NONE = 0,
+  KSHADE_GRANT_SCRATCH_BYTES = 1,
+  KSHADE_GRANT_SHARED_BYTES = 2,
+  KSHADE_GRANT_REGISTERS = 3,
+  KSHADE_GRANT_RAW_ADDRESSES = 4,
+  KSHADE_GRANT_PUSH_CONSTANT_BYTES = 5,
 };
 
 typedef uint32_t kshade_target;
@@ -989,6 +1002,10 @@ typedef struct kshade_error {
    * A sentence in English, ended by a NUL. It quotes nothing from the source.
    */
   char cause[KSHADE_CAUSE_BYTES];
+  /**
+   * With KSHADE_ERROR_NOT_GRANTED: the grant that must be raised to `number`.
+   */
+  kshade_grant grant;
 } kshade_error;
 
 /**

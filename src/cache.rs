@@ -9,10 +9,10 @@ use crate::{Compiled, Error, Request};
 use core::hash::{Hash, Hasher};
 use core::mem::{MaybeUninit, take};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use spin::mutex::SpinMutex;
+use spin::RwLock;
 
-/// A cache of shader variants that threads can share. It never waits: while one thread copies from it or into it, the
-/// others miss. When it is full, the oldest entries go.
+/// A cache of shader variants that threads can share. It never waits. Any number may read it at once; while one adds
+/// an entry the others miss, and an entry is not added while another thread reads. When it is full, the oldest entries go.
 ///
 /// Use one for each trust domain. Whoever shares a cache can tell from the time what the others have compiled, and can
 /// evict it.
@@ -35,7 +35,7 @@ use spin::mutex::SpinMutex;
 /// ```
 pub struct Cache<'a> {
     /// Only ever tried: kernel code can be preempted or interrupted while it holds the lock.
-    ring: SpinMutex<Ring<'a>>,
+    ring: RwLock<Ring<'a>>,
     capacity: usize,
     hits: AtomicU32,
     misses: AtomicU32,
@@ -56,7 +56,7 @@ impl<'a> Cache<'a> {
     /// `memory` may have any alignment and contents. An entry takes its source, its output and about 1 KiB more.
     pub fn new(memory: &'a mut [MaybeUninit<u8>]) -> Self {
         let ring = Ring::new(memory);
-        Self { capacity: ring.capacity(), ring: SpinMutex::new(ring), hits: 0.into(), misses: 0.into() }
+        Self { capacity: ring.capacity(), ring: RwLock::new(ring), hits: 0.into(), misses: 0.into() }
     }
 
     /// [`compile`](crate::compile), unless an equal request has succeeded before. A hit gives all that the first call
@@ -90,7 +90,7 @@ impl<'a> Cache<'a> {
     #[inline(never)]
     fn fetch(&self, request: &Request, output: &mut [u8], result: &mut Compiled) -> Option<()> {
         let (hash, _) = self.digest(request)?;
-        let ring = self.ring.try_lock()?;
+        let ring = self.ring.try_read()?;
         let mut entry = find(&ring, hash, request)?;
         let (&(summary, statistics), bytes) = (entry.take::<(Summary, Statistics)>()?.first()?, entry.take::<u8>()?);
         let output = output.get_mut(..bytes.len())?;
@@ -109,7 +109,7 @@ impl<'a> Cache<'a> {
         let mut room = Ring::room_for(key_bytes) + Ring::room_for(size_of_val(&figures));
         room = room.saturating_add(Ring::room_for(output.len()));
         each_table!(result, |table| room = room.saturating_add(Ring::room_for(size_of_val(&**table))));
-        let mut ring = self.ring.try_lock()?;
+        let mut ring = self.ring.try_write()?;
         // Another thread may have compiled the same meanwhile.
         if find(&ring, hash, request).is_none() {
             let mut entry = ring.add(hash, room)?;
@@ -204,7 +204,7 @@ mod tests {
     use crate::{Source, Target};
 
     #[test]
-    fn a_busy_cache_is_a_miss() {
+    fn a_writer_makes_a_miss_and_another_reader_does_not() {
         let (mut memory, mut arena) = (Box::new_uninit_slice(1 << 16), Box::new_uninit_slice(1 << 16));
         let cache = Cache::new(&mut memory);
         let source = Source { bytes: b"FRAG\nEND\n", ..Source::default() };
@@ -214,9 +214,10 @@ mod tests {
             cache.counts()
         };
         compile();
-        let held = cache.ring.try_lock().unwrap();
+        let held = cache.ring.try_write().unwrap();
         assert_eq!(compile(), CacheCounts { hits: 0, misses: 2 });
         drop(held);
+        let _reader = cache.ring.try_read().unwrap();
         assert_eq!(compile(), CacheCounts { hits: 1, misses: 2 });
     }
 }

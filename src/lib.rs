@@ -30,6 +30,7 @@ pub mod arena;
 mod cache;
 pub mod ffi;
 pub mod front;
+mod grants;
 #[cfg(feature = "std")]
 pub mod host;
 pub mod ir;
@@ -43,7 +44,7 @@ pub mod target;
 #[cfg(feature = "builder")]
 pub use api::builder;
 pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes, usual_arena_bytes};
-pub use arena::{Error, ErrorCode, Poll};
+pub use arena::{Error, ErrorCode, Grant, Poll};
 pub use cache::Cache;
 pub use target::link::link;
 
@@ -74,11 +75,19 @@ pub fn compile_observed(
     observer: &mut impl Observer,
 ) -> Result<(), Error> {
     let cx = Context::new(arena, request.grants.work_budget(), request.poll);
-    result.clear();
-    if pipeline(&cx, request, output, result, observer).and_then(|()| cx.check()).is_err() {
-        output.iter_mut().take(result.summary.output_bytes as usize).for_each(|byte| *byte = 0);
+    let (mut output, mut trial) = (output, None::<Boxed<grants::Trial>>);
+    loop {
+        result.clear();
+        let attempt = trial.as_ref().map_or(request, |trial| &trial.request);
+        if pipeline(&cx, attempt, output, result, observer).and_then(|()| cx.check()).is_ok() {
+            break;
+        }
+        core::mem::take(&mut output).iter_mut().take(result.summary.output_bytes as usize).for_each(|byte| *byte = 0);
         result.clear();
         cx.internal("a step failed without saying why");
+        if !grants::prepare_trial(&cx, request, &mut trial) {
+            break;
+        }
     }
     result.statistics.work = cx.work_spent();
     result.statistics.arena_bytes = cx.arena_peak() as u32;

@@ -19,7 +19,7 @@ pub enum ErrorCode {
     Unsupported = 3,
     /// The source goes past a stated limit of the compiler or the chip.
     Limit = 4,
-    /// The shader needs scratch, shared memory, registers or raw addresses beyond what the request grants.
+    /// The shader needs scratch, shared memory, registers, push constants or raw addresses beyond what the request grants.
     NotGranted = 5,
     ArenaTooSmall = 6,
     OutputTooSmall = 7,
@@ -49,6 +49,19 @@ pub enum Subject {
     Slot = 8,
 }
 
+/// The field of the request's grants that is too low.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grant {
+    #[default]
+    None = 0,
+    ScratchBytes = 1,
+    SharedBytes = 2,
+    Registers = 3,
+    RawAddresses = 4,
+    PushConstantBytes = 5,
+}
+
 /// A place in the source. All zero where an error has none.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,4 +80,14 @@ pub struct Error {
     pub subject: Subject,
     pub number: u32,
     pub position: Position,
+    /// With [`ErrorCode::NotGranted`]: the grant that must be raised to `number`.
+    pub grant: Grant,
+}
+
+impl Error {
+    /// An error with no number and no place.
+    pub const fn new(code: ErrorCode, cause: &'static str) -> Self {
+        let position = Position { word: 0, line: 0, column: 0 };
+        Self { code, cause, subject: Subject::None, number: 0, position, grant: Grant::None }
+    }
 }

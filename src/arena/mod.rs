@@ -18,7 +18,7 @@ mod ring;
 mod table;
 
 pub use bits::BitSet;
-pub use error::{Error, ErrorCode, Failed, Position, Result, Subject};
+pub use error::{Error, ErrorCode, Failed, Grant, Position, Result, Subject};
 pub use fixed::{Fixed, List};
 pub use poll::{Poll, PollFunction};
 pub use ring::{Reader, Ring};
@@ -29,13 +29,7 @@ use core::cell::Cell;
 use core::mem::MaybeUninit;
 use memory::Memory;
 
-const STRAY_INDEX: Error = Error {
-    code: ErrorCode::Internal,
-    cause: "an index is outside its table",
-    subject: Subject::None,
-    number: 0,
-    position: Position { word: 0, line: 0, column: 0 },
-};
+const STRAY_INDEX: Error = Error::new(ErrorCode::Internal, "an index is outside its table");
 
 const STEPS_BETWEEN_PAUSES: u32 = 1024;
 
@@ -109,7 +103,7 @@ impl<'a> Context<'a> {
     #[inline(never)]
     pub fn fail_on(&self, code: ErrorCode, cause: &'static str, subject: Subject, number: u32) -> Failed {
         if self.check().is_ok() {
-            self.error.set(Some(Error { code, cause, subject, number, position: self.position.get() }));
+            self.error.set(Some(Error { subject, number, position: self.position.get(), ..Error::new(code, cause) }));
         }
         self.budget.interrupt();
         Failed
@@ -136,6 +130,23 @@ impl<'a> Context<'a> {
         self.fail_on(ErrorCode::Limit, what, Subject::Limit, limit)
     }
 
+    /// The shader needs `grant` to be at least `needed`.
+    #[cold]
+    #[inline(never)]
+    pub fn not_granted(&self, grant: Grant, needed: u32) -> Failed {
+        let cause = match grant {
+            Grant::ScratchBytes => "the shader needs more scratch memory than is granted",
+            Grant::SharedBytes => "the shader needs more shared memory than is granted",
+            Grant::Registers => "the shader needs more registers than are granted",
+            Grant::PushConstantBytes => "the shader reads more push constants than are granted",
+            Grant::RawAddresses | Grant::None => "raw addresses need grants.raw_addresses",
+        };
+        let (is_first, is_amount) = (self.check().is_ok(), grant != Grant::RawAddresses);
+        self.fail_on(ErrorCode::NotGranted, cause, if is_amount { Subject::Needed } else { Subject::None }, needed);
+        self.error.set(self.error.get().map(|error| if is_first { Error { grant, ..error } } else { error }));
+        Failed
+    }
+
     /// The compiler broke one of its own rules.
     pub fn internal(&self, cause: &'static str) -> Failed {
         self.fail(ErrorCode::Internal, cause)
@@ -143,6 +154,12 @@ impl<'a> Context<'a> {
 
     pub fn error(&self) -> Option<Error> {
         self.error.get().or(self.index_strayed.get().then_some(STRAY_INDEX))
+    }
+
+    /// For between two attempts at a compilation.
+    pub(crate) fn replace_error(&self, error: Option<Error>) {
+        self.error.set(error);
+        self.position.take();
     }
 
     /// The smallest arena, at this alignment, that would have served so far.

@@ -341,9 +341,11 @@ impl<K: Key, V: Copy + Default> IndexMut<K> for Table<'_, K, V> {
     #[cfg_attr(kshade_small, inline(never))]
     #[cfg_attr(not(kshade_small), inline)]
     fn index_mut(&mut self, key: K) -> &mut V {
-        if key.index() < self.len {
+        // Asked only once, since a `Key` is safe code and may answer differently the next time.
+        let index = key.index();
+        if index < self.len {
             // SAFETY: the index was just checked.
-            unsafe { self.block.start.cast::<V>().add(key.index() as usize).as_mut() }
+            unsafe { self.block.start.cast::<V>().add(index as usize).as_mut() }
         } else {
             self.block.stray_index();
             &mut self.spare

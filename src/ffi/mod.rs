@@ -28,7 +28,7 @@ pub use nv50::*;
 pub use request::{CRequest, CSource};
 
 use crate::api::Resource;
-use crate::arena::{Position, Subject};
+use crate::arena::{Grant, Position, Subject};
 use crate::{Compiled, Error, ErrorCode};
 use core::ffi::{c_char, c_void};
 use core::mem::offset_of;
@@ -47,6 +47,8 @@ pub struct CError {
     pub position: Position,
     /// A sentence in English, ended by a NUL. It quotes nothing from the source.
     pub cause: [c_char; CAUSE_BYTES],
+    /// With [`ErrorCode::NotGranted`]: the grant that must be raised to `number`.
+    pub grant: Grant,
 }
 
 /// What a call gives back. It holds no pointer and no unwritten byte, so it may be copied to user space. It is several
@@ -177,15 +179,15 @@ impl From<Refusal> for Fault {
 }
 
 fn invalid_request(cause: Refusal) -> Error {
-    Error { code: ErrorCode::InvalidRequest, cause, subject: Subject::None, number: 0, position: Position::default() }
+    Error::new(ErrorCode::InvalidRequest, cause)
 }
 
 impl CError {
     /// The cause must be zero beforehand.
     #[inline(never)]
     fn set(&mut self, error: &Error) {
-        (self.code, self.subject, self.number, self.position) =
-            (error.code, error.subject, error.number, error.position);
+        (self.code, self.subject, self.number, self.position, self.grant) =
+            (error.code, error.subject, error.number, error.position, error.grant);
         for (letter, byte) in self.cause.iter_mut().take(CAUSE_BYTES - 1).zip(error.cause.bytes()) {
             *letter = byte as c_char;
         }

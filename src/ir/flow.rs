@@ -53,8 +53,6 @@ struct Frame {
 
 pub struct Flow<'a> {
     frames: Vec<'a, Frame>,
-    /// True in the lanes that were killed.
-    killed: VariableId,
 }
 
 fn new_flag(b: &mut Builder) -> VariableId {
@@ -67,9 +65,8 @@ fn clear_flag(b: &mut Builder, flag: VariableId) {
 }
 
 impl<'a> Flow<'a> {
-    /// `may_kill` says whether [`Flow::kill_if`] will be called at all.
-    pub fn new(cx: &'a Context<'a>, b: &mut Builder, may_kill: bool) -> Self {
-        Self { frames: Vec::new(cx), killed: if may_kill { new_flag(b) } else { VariableId::NONE } }
+    pub fn new(cx: &'a Context<'a>, _: &mut Builder, _may_kill: bool) -> Self {
+        Self { frames: Vec::new(cx) }
     }
 
     pub fn begin_if(&mut self, b: &mut Builder, condition: Value) {
@@ -90,13 +87,6 @@ impl<'a> Flow<'a> {
     /// A region that repeats until it is left.
     pub fn begin_loop(&mut self, b: &mut Builder) -> Label {
         b.begin_loop();
-        if self.killed.is_some() {
-            // Killed lanes run on as helpers, on values that the source never meant to loop on. A vote lets them help
-            // for as long as any other lane is in the loop.
-            let killed = b.load_variable(self.killed, 0, Value::NONE);
-            let done = if b.capabilities.missing.contains(Op::All) { killed } else { b.unary(Op::All, killed) };
-            b.break_if(done, Flags::SAFEGUARD);
-        }
         self.begin_label(b, Kind::Loop)
     }
 
@@ -141,10 +131,7 @@ impl<'a> Flow<'a> {
 
     /// Discards the fragment where `condition` holds. The lane stays as a helper, so derivatives still work.
     pub fn kill_if(&mut self, b: &mut Builder, condition: Value) {
-        b.emit(Inst::new(Op::Demote, [condition]));
-        let before = b.load_variable(self.killed, 0, Value::NONE);
-        let killed = b.binary(Op::Or, before, condition);
-        b.store_variable(self.killed, 0, Value::NONE, killed);
+        b.emit(Inst::new(Op::Demote, [condition]).with_flags(Flags::KILLS));
     }
 
     /// The loop in which the next instruction would stand directly.

@@ -31,8 +31,8 @@ bitflags! {
         const EXACT = 1 << 1;
         /// A memory access that other workgroups must see, or that must see theirs. It is never shared or dropped.
         const COHERENT = 1 << 2;
-        /// A `BreakIf` that only keeps discarded lanes from looping for ever. A loop of a few rounds can drop it.
-        const SAFEGUARD = 1 << 3;
+        /// A `Demote` after which the source means the lane to do nothing more, though it runs on as a helper.
+        const KILLS = 1 << 3;
     }
 }
 

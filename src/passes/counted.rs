@@ -40,6 +40,9 @@ pub(super) enum Trips {
     Constant(u32),
     /// A counter steps towards a limit that it cannot miss.
     Finite,
+    /// This often if it is unrolled, so that the compiler does its arithmetic. A chip might round or approximate
+    /// otherwise, and miss the end.
+    IfFolded(u32),
     Unknown,
 }
 
@@ -60,16 +63,13 @@ impl Chain {
         (program[value].op == Op::LoopPhi).then_some(Self { phi: value, steps })
     }
 
-    fn ops(&self, program: &Program) -> OpSet {
-        let mut ops = OpSet::EMPTY;
-        self.steps.iter().for_each(|&step| ops.insert(program[step].op));
-        ops
-    }
-
-    fn evaluate(&self, program: &Program, counter: u32) -> u32 {
-        self.steps.iter().rev().fold(counter, |bits, &step| {
+    /// Its value, and whether every chip is known to find the same.
+    fn evaluate(&self, program: &Program, counter: u32) -> (u32, bool) {
+        self.steps.iter().rev().fold((counter, true), |(bits, is_exact), &step| {
             let inst = &program[step];
-            eval::evaluate(inst.op, inst.ty(), inst.args.map(|operand| program.constant(operand).unwrap_or(bits)))
+            let operands = inst.args.map(|operand| program.constant(operand).unwrap_or(bits));
+            let result = eval::evaluate(inst.op, inst.ty(), operands);
+            (result, is_exact && is_exact_on_every_chip(inst.op, operands, result))
         })
     }
 }
@@ -85,9 +85,8 @@ pub(super) fn trips(cx: &Context, program: &Program, at: Value) -> Result<Trips>
     let tests = if inst.op == Op::Or { [inst.args[0], inst.args[1]] } else { [condition, Value::NONE] };
     let mut best = Trips::Unknown;
     for test in tests.into_iter().filter(|test| test.is_some()) {
-        if let Some(count) = simulate(cx, program, opening, test)? {
-            best = best.min(Trips::Constant(count));
-        } else if reaches_limit(program, opening, &program[test]) {
+        best = best.min(simulate(cx, program, opening, test)?);
+        if reaches_limit(program, opening, &program[test]) {
             best = best.min(Trips::Finite);
         }
     }
@@ -100,7 +99,7 @@ pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
     let is_arithmetic = |inst: &Inst| inst.op.is(Traits::ALU) || inst.op == Op::Const;
     let mut head = program.insts.slice(opening.next().0..at.0).iter().rev().take(MAX_HEAD);
     let test = Chain::find(program, program[at].args[0]).filter(|test| is_phi_of(program, opening, test.phi));
-    let first = test.and_then(|test| Some(test.evaluate(program, program.constant(program[test.phi].args[0])?)));
+    let first = test.and_then(|test| Some(test.evaluate(program, program.constant(program[test.phi].args[0])?).0));
     first == Some(0) && head.find(|inst| !is_arithmetic(inst)).is_some_and(|inst| inst.op == Op::LoopPhi)
 }
 
@@ -124,33 +123,45 @@ fn is_phi_of(program: &Program, opening: Value, value: Value) -> bool {
     program[value].op == Op::LoopPhi && value > opening
 }
 
-fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Result<Option<u32>> {
+fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Result<Trips> {
     let Some(test) = Chain::find(program, test).filter(|test| is_phi_of(program, opening, test.phi)) else {
-        return Ok(None);
+        return Ok(Trips::Unknown);
     };
     let [first, again, _] = program[test.phi].args;
     let step = Chain::find(program, again).filter(|step| step.phi == test.phi);
-    let (Some(mut counter), Some(step)) = (program.constant(first), step) else { return Ok(None) };
-    if !is_same_on_every_chip(test.ops(program).union(step.ops(program))) {
-        return Ok(None);
-    }
+    let (Some(mut counter), Some(step)) = (program.constant(first), step) else { return Ok(Trips::Unknown) };
+    let mut is_exact = true;
     for round in 0..=MAX_SIMULATED_ROUNDS {
         cx.spend(1)?;
-        if test.evaluate(program, counter) != 0 {
-            return Ok(Some(round));
+        let (leaves, test_is_exact) = test.evaluate(program, counter);
+        if leaves != 0 {
+            return Ok(if is_exact && test_is_exact { Trips::Constant(round) } else { Trips::IfFolded(round) });
         }
-        counter = step.evaluate(program, counter);
+        let (next, step_is_exact) = step.evaluate(program, counter);
+        (counter, is_exact) = (next, is_exact && test_is_exact && step_is_exact);
     }
-    Ok(None)
+    Ok(Trips::Unknown)
 }
 
-/// A chip may miss a value that the evaluator meets, if it approximates a function or fuses a product with a sum.
-fn is_same_on_every_chip(ops: OpSet) -> bool {
+/// Lists what can be trusted. Chips differ on NaN, denormals, the sign of zero, rounding and fusing, so a float
+/// operation must meet none of those: its numbers are ordinary, and its result needs no rounding.
+fn is_exact_on_every_chip(op: Op, [a, b, _]: [u32; 3], result: u32) -> bool {
     use Op::*;
-    const APPROXIMATE: OpSet =
-        OpSet::of(&[FMad, Rcp, Rsq, Sqrt, Exp2, Log2, Sin, Cos, SinTurns, CosTurns, Ldexp, Fract]);
-    const PRODUCTS: OpSet = OpSet::of(&[FMul, FMulLegacy]);
-    !(ops.intersects(APPROXIMATE) || ops.intersects(PRODUCTS) && ops.contains(FAdd))
+    let [x, y, z] = [a, b, result].map(f32::from_bits);
+    let is_ordinary = |number: f32| number.is_normal() || number.to_bits() == 0;
+    let all_ordinary = is_ordinary(x) && is_ordinary(y) && is_ordinary(z);
+    match op {
+        IAdd | ISub | IMul | IAbs | IMin | IMax | UMin | UMax | Shl | UShr | IShr | UBitField | IBitField => true,
+        And | Or | Xor | Not | Select | IEq | INe | ILt | IGe | ULt | UGe => true,
+        UDiv | URem | IDiv | IRem => b != 0,
+        FLt | FGe | FEq | FNe => is_ordinary(x) && is_ordinary(y),
+        FNeg | FAbs | FMin | FMax | FSat | Floor | Ceil | Trunc => all_ordinary,
+        FAdd => all_ordinary && z - x == y && z - y == x,
+        FMul => all_ordinary && f64::from(x) * f64::from(y) == f64::from(z),
+        IToF | UToF => a <= eval::LAST_EXACT_INTEGER,
+        FToI | FToU => is_ordinary(x) && x >= 0.0 && result <= eval::LAST_EXACT_INTEGER,
+        _ => false,
+    }
 }
 
 /// The constant by which `value` changes each round, if it is a counter of the loop or a constant away from one.
@@ -187,9 +198,11 @@ fn reaches_limit(program: &Program, opening: Value, test: &Inst) -> bool {
     })
 }
 
+/// A shader that writes memory might write its own uniform buffer, through another binding.
 fn is_invariant(program: &Program, opening: Value, value: Value) -> bool {
     let is_outside = |value: Value| value < opening || program.constant(value).is_some();
-    is_outside(value) || program[value].op == Op::LoadUniform && program.uses(value).all(is_outside)
+    let is_unchanging = program[value].op == Op::LoadUniform && !program.ops.intersects(OpSet::MEMORY_WRITES);
+    is_outside(value) || is_unchanging && program.uses(value).all(is_outside)
 }
 
 /// The number of live loops that repeat, and whether all of them are sure to end.
@@ -200,7 +213,7 @@ pub(super) fn survey<'a>(cx: &'a Context<'a>, program: &Program, analysis: &Anal
     for at in program.insts.keys().filter(|&at| analysis.is_live(at)) {
         cx.spend(1)?;
         let opening = Value(program[at].imm);
-        if program[at].op == Op::BreakIf && all_end && trips(cx, program, at)? != Trips::Unknown {
+        if program[at].op == Op::BreakIf && all_end && trips(cx, program, at)? <= Trips::Finite {
             ending.insert(opening);
         } else if program[at].op == Op::EndLoop && program.repeats(at) {
             loops += 1;

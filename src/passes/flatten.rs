@@ -3,7 +3,7 @@
 use super::Shader;
 use super::rebuild::rebuild;
 use crate::arena::{BitSet, Result, Vec};
-use crate::ir::{Inst, Op, Program, Traits};
+use crate::ir::{Inst, Op, Program, Traits, Value};
 
 /// The cost of what may not run outside its arm.
 const BARRED: u32 = 1 << 20;
@@ -18,7 +18,7 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
                 Op::Demote => {
                     let condition = r.value(r.old[at].args[0]);
                     let condition = r.where_reached(condition);
-                    r.b.unary(Op::Demote, condition);
+                    r.b.emit(Inst { args: [condition, Value::NONE, Value::NONE], ..r.old[at] });
                 }
                 _ => r.copy(at),
             }

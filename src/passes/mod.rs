@@ -5,6 +5,7 @@ mod counted;
 mod divergence;
 mod expand;
 mod flatten;
+mod helpers;
 mod motion;
 mod nesting;
 mod promote;
@@ -178,6 +179,9 @@ pub fn ensure_termination(shader: &mut Shader, rounds: u32, observer: &mut impl 
 pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl Observer) -> Result {
     summary::note_sample_shading(shader);
     simplify(shader, observer)?;
+    if pass!(observer, shader, "restrain helpers", helpers::run(shader)) {
+        pass!(observer, shader, "promote", promote::run(shader, false));
+    }
     if pass!(observer, shader, "place arrays", arrays::run(shader, result)) {
         pass!(observer, shader, "promote", promote::run(shader, false));
     }

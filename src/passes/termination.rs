@@ -9,10 +9,10 @@
 
 use super::counted::{self, Trips};
 use super::divergence::{self, Scope};
-use super::rebuild::{Rebuild, rebuild};
+use super::rebuild::{Guard, Rebuild, rebuild};
 use super::{Shader, Uniformity};
 use crate::arena::{BitSet, Result, Table, Vec};
-use crate::ir::{Fence, Flags, Op, OpSet, Type, Value, Variable, VariableId};
+use crate::ir::{Fence, Op, OpSet, Type, Value, Variable, VariableId};
 
 /// A nest of loops is short if constants bound it to this many rounds in all.
 const SHORT_ROUNDS: u32 = 4096;
@@ -39,9 +39,7 @@ pub(super) fn run(shader: &mut Shader, rounds: u32) -> Result<bool> {
 fn plan<'a>(shader: &Shader<'a>) -> Result<Option<Plan<'a>>> {
     let Shader { cx, program, analysis, .. } = shader;
     let mut bounds = Table::filled(cx, program.insts.len(), u32::MAX);
-    // A safeguard proves nothing, since a later pass may drop it.
-    for (at, inst) in shader.live().filter(|(_, inst)| inst.op == Op::BreakIf && !inst.flags.contains(Flags::SAFEGUARD))
-    {
+    for (at, inst) in shader.live().filter(|(_, inst)| inst.op == Op::BreakIf) {
         if let Trips::Constant(trips) = counted::trips(cx, program, at)? {
             bounds[Value(inst.imm)] = bounds[Value(inst.imm)].min(trips + 1);
         }
@@ -82,17 +80,9 @@ fn meter(r: &mut Rebuild, plan: &Plan, rounds: u32) -> Result {
     for counter in [SHARED_COUNTER, OWN_COUNTER] {
         r.b.store_variable(counters, counter, Value::NONE, full);
     }
-    // Where the run of writes at hand began. One `If` serves it all, so that they can still be merged.
-    let mut guarded = Value::NONE;
+    let mut writes = Guard::default();
     while let Some(at) = r.next()? {
-        let op = r.old[at].op;
-        let writes = OpSet::MEMORY_WRITES.contains(op);
-        if writes && guarded.is_none() {
-            guarded = at;
-            begin_guard(r, counters);
-        } else if guarded.is_some() && !writes && op != Op::Extract {
-            end_guard(r, core::mem::take(&mut guarded), at);
-        }
+        writes.cover(r, at, OpSet::MEMORY_WRITES.contains(r.old[at].op), |r| is_running(r, counters));
         r.copy(at);
         if plan.metered.contains(at) {
             let counter = if plan.shared.contains(at) { SHARED_COUNTER } else { OWN_COUNTER };
@@ -104,28 +94,12 @@ fn meter(r: &mut Rebuild, plan: &Plan, rounds: u32) -> Result {
             r.abandon_loop_if(has_run_out);
         }
     }
-    if guarded.is_some() {
-        r.b.end_if();
-    }
+    writes.finish(r);
     Ok(())
 }
 
-fn begin_guard(r: &mut Rebuild, counters: VariableId) {
+fn is_running(r: &mut Rebuild, counters: VariableId) -> Value {
     let [shared, own] = [SHARED_COUNTER, OWN_COUNTER].map(|counter| r.b.load_variable(counters, counter, Value::NONE));
     let least = r.b.binary(Op::UMin, shared, own);
-    let is_running = r.b.with_word(Op::INe, least, 0);
-    r.b.begin_if(is_running);
-}
-
-/// What the old instructions from `first` to just before `end` give is zero in a lane that has run out.
-fn end_guard(r: &mut Rebuild, first: Value, end: Value) {
-    let zero = r.b.word(0);
-    r.b.end_if();
-    for at in (first.0..end.0).map(Value) {
-        if r.analysis.is_live(at) && matches!(r.old[at].op, Op::AtomicBuffer | Op::AtomicGlobal | Op::Extract) {
-            let value = r.value(at);
-            let merged = r.b.phi(value, zero);
-            r.define(at, merged);
-        }
-    }
+    r.b.with_word(Op::INe, least, 0)
 }

@@ -1,5 +1,5 @@
-//! Unrolls counted loops, and tidies the others: it drops the safeguards of those that constants bound, idle phis, and
-//! loops that turned out to run once, and moves a test that cannot fail at first from the top to the bottom.
+//! Unrolls counted loops, and tidies the others: it drops idle phis and loops that turned out to run once, and
+//! moves a test that cannot fail at first from the top to the bottom.
 //!
 //! Unrolling is worth most where it makes array indices constant, since the array then needs no home at all.
 
@@ -7,7 +7,7 @@ use super::Shader;
 use super::counted::{Trips, is_needless_at_first, trips};
 use super::rebuild::{LoopPlan, rebuild};
 use crate::arena::{Result, Table, Vec};
-use crate::ir::{Flags, Inst, Op, Traits, Value};
+use crate::ir::{Inst, Op, Traits, Value};
 
 /// The rounds, and the instructions after unrolling, up to which a loop is unrolled for its own sake.
 const MAX_ROUNDS: u32 = 32;
@@ -22,7 +22,6 @@ struct Candidate {
     /// Its instructions, counting the loops inside as they will be.
     size: u32,
     rounds: Option<u32>,
-    has_safeguard: bool,
     has_loop: bool,
     /// Its first `BreakIf` could as well stand at its end.
     can_rotate: bool,
@@ -68,10 +67,9 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
             Op::Loop => drop(outer.push(core::mem::take(&mut current))),
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
             Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.args[0]),
-            Op::BreakIf if inst.flags.contains(Flags::SAFEGUARD) => current.has_safeguard = true,
             Op::BreakIf => {
                 current.can_rotate |= is_needless_at_first(program, at);
-                if let Trips::Constant(rounds) = trips(cx, program, at)? {
+                if let Trips::Constant(rounds) | Trips::IfFolded(rounds) = trips(cx, program, at)? {
                     current.rounds = Some(rounds.min(current.rounds.unwrap_or(rounds)));
                 }
             }
@@ -81,9 +79,6 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
                 if let Some(size) = size {
                     allowance -= size.saturating_sub(inner.size);
                     plans[Value(inst.imm)] = LoopPlan::Unroll;
-                } else if inner.has_safeguard && inner.rounds.is_some() {
-                    // To be finite is not enough: the source may discard just the lanes whose count is huge.
-                    plans[Value(inst.imm)] = LoopPlan::Counted;
                 } else if inner.can_rotate && program[Value(at.0 - 1)].op != Op::BreakIf {
                     plans[Value(inst.imm)] = LoopPlan::Rotate;
                 }

@@ -25,7 +25,7 @@ mod state;
 
 pub use set::RegisterSet;
 
-use crate::arena::{Boxed, ErrorCode, Fixed, Result, Subject, Vec};
+use crate::arena::{Boxed, Fixed, Grant, Result, Vec};
 use crate::machine::{Function, Inst};
 use liveness::Liveness;
 use state::Allocator;
@@ -147,5 +147,5 @@ impl<'a, 'f> Allocation<'a, 'f> {
 
 /// The error for a register ceiling below `needed`, both in 32-bit registers a lane.
 pub fn too_few_registers(cx: &crate::arena::Context, needed: u32) -> crate::arena::Failed {
-    cx.fail_on(ErrorCode::NotGranted, "the shader needs more registers than are granted", Subject::Needed, needed)
+    cx.not_granted(Grant::Registers, needed)
 }

@@ -4,7 +4,7 @@
 //! few groups opened last. A load group is issued where its first member stands, and a store group at its last.
 
 use crate::arena::{Fixed, Result, Table};
-use crate::ir::{Inst, Op, Traits, Value};
+use crate::ir::{Flags, Inst, Op, Traits, Value};
 use crate::passes::Shader;
 
 /// How many groups can take members at a time.
@@ -67,6 +67,10 @@ impl Group {
                 }
                 self.anchor = at;
             }
+            // It may be volatile, so each word is read once, in order, and none that the source does not read.
+            None if access.flags.contains(Flags::COHERENT) && access.imm != self.offset + self.words * 4 => {
+                return false;
+            }
             None if at.0 - self.anchor.0 > MAX_DISTANCE => return false,
             None => {}
         }
@@ -128,6 +132,7 @@ impl<'a> Groups<'a> {
             (Op::LoadUniform, Op::Else) => anchor.0 < shader.program[Value(inst.imm)].imm,
             (Op::LoadUniform, Op::EndIf | Op::EndLoop) => anchor.0 < inst.imm,
             (Op::LoadUniform, _) => true,
+            _ if (shader.program[anchor].flags & inst.flags).contains(Flags::COHERENT) => false,
             (op, other) => op.is(Traits::READS) && other.is(Traits::READS),
         }
     }

@@ -1,7 +1,7 @@
 //! Copies finished code to the caller's buffer: all of it or, if that is too short, none.
 
 use crate::api::Summary;
-use crate::arena::{Context, ErrorCode, Result, Subject};
+use crate::arena::{Context, ErrorCode, Grant, Result, Subject};
 
 const BATCH: usize = 4096;
 
@@ -22,20 +22,12 @@ pub fn write(cx: &Context, words: &[u32], output: &mut [u8], summary: &mut Summa
 
 /// Fails unless the request grants `needed` bytes of scratch memory a lane.
 pub fn check_scratch(cx: &Context, needed: u32, granted: u32) -> Result {
-    if needed > granted {
-        let cause = "the shader needs more scratch memory than is granted";
-        return Err(cx.fail_on(ErrorCode::NotGranted, cause, Subject::Needed, needed));
-    }
-    Ok(())
+    if needed > granted { Err(cx.not_granted(Grant::ScratchBytes, needed)) } else { Ok(()) }
 }
 
 /// Fails unless the request grants `needed` bytes of push constants.
 pub fn check_push_constants(cx: &Context, needed: u32, granted: u32) -> Result {
-    if needed > granted {
-        let cause = "the shader reads more push constants than are granted";
-        return Err(cx.fail_on(ErrorCode::NotGranted, cause, Subject::Needed, needed));
-    }
-    Ok(())
+    if needed > granted { Err(cx.not_granted(Grant::PushConstantBytes, needed)) } else { Ok(()) }
 }
 
 /// Fails unless `needed` bytes of shared memory fit both the chip and the request's grant.
@@ -44,8 +36,7 @@ pub fn check_shared(cx: &Context, needed: u32, granted: u32, chip_bytes: u32) ->
         return Err(cx.over_limit("the shader needs more shared memory than the chip has", chip_bytes));
     }
     if granted != 0 && needed > granted {
-        let cause = "the shader needs more shared memory than is granted";
-        return Err(cx.fail_on(ErrorCode::NotGranted, cause, Subject::Needed, needed));
+        return Err(cx.not_granted(Grant::SharedBytes, needed));
     }
     Ok(())
 }

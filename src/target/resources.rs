@@ -1,6 +1,6 @@
 //! Matches the resources that live code uses with the caller's binding map, and lists them in the result.
 
-use crate::api::{Binding, Compiled, Place, Resource, Varying};
+use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, Varying};
 use crate::arena::{Context, ErrorCode, Failed, Result, Subject, Table};
 use crate::ir::{ImageForm, Inst, Op, ResourceDecl, ResourceId, Traits};
 use crate::passes::Shader;
@@ -71,12 +71,31 @@ pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, resul
         Some(map) => {
             cx.spend(map.len() as u32 / 8)?;
             let mapped = map.iter().find(|entry| (entry.kind, entry.set, entry.binding) == (kind, set, binding));
-            let mapped = mapped.ok_or_else(|| bad_binding(cx, "the binding map lacks a resource", set, binding))?;
+            let mapped = mapped.ok_or_else(|| bad_binding(cx, lack_of(kind), set, binding))?;
             Binding { count: mapped.count.max(1).min(if count == 0 { u32::MAX } else { count }), ..*mapped }
         }
     };
     result.resources.push(cx, "too many resources", Resource { binding, ..Resource::default() })?;
     Ok(result.resources.len() as u32 - 1)
+}
+
+/// A combined image and sampler is two entries at one binding, so the binding alone does not say which is missing.
+fn lack_of(kind: ResourceKind) -> &'static str {
+    match kind {
+        ResourceKind::UniformBuffer => "the binding map lacks a uniform buffer",
+        ResourceKind::StorageBuffer => "the binding map lacks a storage buffer",
+        ResourceKind::Texture => "the binding map lacks a texture",
+        ResourceKind::Sampler => "the binding map lacks a sampler",
+        ResourceKind::StorageImage => "the binding map lacks a storage image",
+        ResourceKind::UniformTexelBuffer => "the binding map lacks a uniform texel buffer",
+        ResourceKind::StorageTexelBuffer => "the binding map lacks a storage texel buffer",
+        ResourceKind::VertexBuffer => "the binding map lacks a vertex buffer",
+        ResourceKind::PushConstants => "the binding map lacks a buffer for the push constants",
+        ResourceKind::ClipPlanes => "the binding map lacks a buffer for the clip planes",
+        ResourceKind::SamplePositions => "the binding map lacks a buffer for the sample positions",
+        ResourceKind::OffchipRing => "the binding map lacks the off-chip ring",
+        ResourceKind::FactorRing => "the binding map lacks the factor ring",
+    }
 }
 
 /// A set of numbered slots that instructions name.

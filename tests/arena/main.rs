@@ -178,3 +178,24 @@ fn a_budget_allows_exactly_its_work_and_polls_along_the_way() {
         assert!(polls.get() >= budget / 512 && polls.get() <= budget / 512 + 2);
     }
 }
+
+#[test]
+fn a_key_that_changes_its_answer_stays_inside_its_table() {
+    #[derive(Clone, Copy)]
+    struct Fickle;
+    thread_local!(static ANSWER: Cell<u32> = const { Cell::new(0) });
+    impl arena::Key for Fickle {
+        fn from_index(_: u32) -> Self {
+            Self
+        }
+        fn index(self) -> u32 {
+            ANSWER.replace(80)
+        }
+    }
+    let written = in_arena(64, 0, |cx| {
+        let mut table = arena::Table::filled(cx, 4, 0u8);
+        table[Fickle] = 7;
+        table.to_vec()
+    });
+    assert_eq!(written, [7, 0, 0, 0]);
+}

@@ -54,7 +54,7 @@ fn structs_keep_their_layout() {
             push_constant_bytes 32
         }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
-        CError as kshade_error, 152 { code 0 subject 4 number 8 position 12 cause 24 }
+        CError as kshade_error, 156 { code 0 subject 4 number 8 position 12 cause 24 grant 152 }
         CResult as kshade_result, 30288 { size 0 error 4 compiled 160 }
         Compiled as kshade_compiled, 30128 {
             summary 0 statistics 128 registers 152 supplies 1692 resources 7840 inputs 28324 outputs 28840 arrays 29356

@@ -35,17 +35,26 @@ fn a_derivative_shows_nothing_of_what_idle_lanes_held() {
 
 #[test]
 fn no_loop_is_proved_to_end_by_arithmetic_that_chips_round_differently() {
-    let exact = ["ADD TEMP[0].x, TEMP[0], IMM[0].y", "MUL TEMP[0].x, TEMP[0], IMM[0].z"].map(|step| (step, true));
-    let rounded = ["MAD TEMP[0].x, TEMP[0], IMM[0].z, IMM[0].x", "EX2 TEMP[0].x, TEMP[0]"].map(|step| (step, false));
-    for (step, is_bounded) in exact.into_iter().chain(rounded) {
+    let (one, add) = (1f32.to_bits(), "ADD TEMP[0].x, TEMP[0], IMM[0].x");
+    for (first, step, is_bounded) in [
+        (one, add, true),
+        (one, "MUL TEMP[0].x, TEMP[0], IMM[0].z", true),
+        (one, "MAD TEMP[0].x, TEMP[0], IMM[0].y, IMM[0].x", false),
+        (one, "EX2 TEMP[0].x, TEMP[0]", false),
+        (one, "ADD TEMP[0].x, TEMP[0], IMM[0].y", false),
+        (f32::NAN.to_bits(), &format!("MAX TEMP[0].x, TEMP[0], IMM[0].x; {add}"), false),
+        (f32::MIN_POSITIVE.to_bits() / 2, add, false),
+        ((-0f32).to_bits(), add, false),
+    ] {
         // The body is too long to unroll.
-        let body = "MAD TEMP[1], TEMP[1], TEMP[1].yzwx, IN[0];".repeat(100);
+        let body = "MAD TEMP[1], TEMP[1], TEMP[1].yzwx, IN[0];".repeat(200);
         let text = lines(&format!(
-            "VERT; DCL IN[0]; DCL OUT[0], POSITION; DCL TEMP[0..1]; IMM FLT32 {{1.0, 5.0, 2.0, 15.0}}; MOV TEMP[0].x, IMM[0]
+            "VERT; DCL IN[0]; DCL OUT[0], POSITION; DCL TEMP[0..1]; IMM FLT32 {{1.0, 1.1, 2.0, 15.0}}
+             IMM UINT32 {{{first}}}; MOV TEMP[0].x, IMM[1]
              BGNLOOP; FSGE TEMP[0].y, TEMP[0].x, IMM[0].w; BREAKC TEMP[0].y; {body} {step}; ENDLOOP; MOV OUT[0], TEMP[1]; END"
         ));
         let flags = compile_validated(request(chips().next().unwrap(), text.as_bytes())).unwrap().result.summary.flags;
-        assert_eq!(flags & shader_flag::BOUNDED != 0, is_bounded, "{step}");
+        assert_eq!(flags & shader_flag::BOUNDED != 0, is_bounded, "{first:#x}, {step}");
     }
 }
 

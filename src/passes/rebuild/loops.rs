@@ -11,8 +11,6 @@ use crate::passes::counted::range_of_counter;
 pub(crate) enum LoopPlan {
     #[default]
     Keep,
-    /// Constants bound it to a few rounds, so it needs no safeguards.
-    Counted,
     /// Its first test cannot fail in the first round, so it is made at the bottom, where one branch serves.
     Rotate,
     /// It is counted, and folding will find its end.
@@ -94,20 +92,18 @@ impl Rebuild<'_, '_> {
         }
     }
 
-    pub(super) fn break_if(&mut self, at: Value) {
+    /// Copies the `BreakIf` at `at`. Lanes also leave by it where `also` holds, if that is present.
+    pub fn break_also_if(&mut self, at: Value, also: Value) {
         let (inst, open) = (self.old[at], *self.loops.top());
         self.loops.top().old_breaks += 1;
         if open.plan == LoopPlan::Rotate && open.old_breaks == 0 && !open.is_at_bottom {
             return;
         }
         let condition = self.value(inst.args[0]);
+        let condition = if also.is_some() { self.b.or(condition, also) } else { condition };
         let condition = self.facts.apply(&mut self.b, condition);
         let constant = self.b.program.constant(condition);
-        if constant == Some(0)
-            || matches!(open.plan, LoopPlan::Counted | LoopPlan::Unroll)
-                && inst.flags.contains(Flags::SAFEGUARD)
-                && constant.is_none()
-        {
+        if constant == Some(0) {
             if open.is_at_bottom {
                 self.leave_loop();
             }
@@ -117,10 +113,7 @@ impl Rebuild<'_, '_> {
         self.facts.learn(&self.b, condition, true);
         self.push_exit_row(open);
         self.facts.forget_from(facts);
-        // A later copy may drop a safeguard, so nothing after it may rely on it.
-        if !inst.flags.contains(Flags::SAFEGUARD) {
-            self.facts.learn(&self.b, condition, false);
-        }
+        self.facts.learn(&self.b, condition, false);
         self.loops.top().new_breaks += 1;
         if constant.is_none() && !open.is_built {
             self.b.begin_loop();

@@ -9,6 +9,7 @@
 
 mod branches;
 mod facts;
+mod guard;
 mod loops;
 
 use super::{Analysis, Shader, uses};
@@ -16,6 +17,7 @@ use crate::arena::{BitSet, Boxed, Result, Table, Vec};
 use crate::ir::{Builder, Inst, Op, Program, Traits, Type, Value};
 use branches::{Branch, Join};
 use facts::Facts;
+pub(super) use guard::Guard;
 pub(super) use loops::LoopPlan;
 use loops::OpenLoop;
 
@@ -173,7 +175,7 @@ impl<'a, 'i> Rebuild<'a, 'i> {
             Op::Else => self.begin_else(at),
             Op::EndIf => self.end_if(at),
             Op::Loop => self.begin_loop(at, LoopPlan::Keep, &[]),
-            Op::BreakIf => self.break_if(at),
+            Op::BreakIf => self.break_also_if(at, Value::NONE),
             Op::EndLoop => self.end_loop(),
             // Their markers have dealt with them.
             Op::Phi | Op::LoopPhi | Op::ExitPhi => {}

@@ -18,22 +18,29 @@ const STEP_LIMIT: u64 = 50_000_000;
 
 /// Runs a program that [`validate`](super::validate) accepts, in either form.
 pub fn run(interface: &Interface, program: &Program, wave_size: u32, run: &Run) -> Result<Outcome> {
-    run_from(interface, program, wave_size, run, 0)
+    run_from(interface, program, wave_size, run, false)
 }
 
-/// [`run`] for a program that has been through the passes, and so must zero its own shared memory.
+/// [`run`] for a program that has been through the passes, and so must zero its own shared memory and restrain its own
+/// helper lanes.
 pub fn run_optimized(interface: &Interface, program: &Program, wave_size: u32, run: &Run) -> Result<Outcome> {
-    run_from(interface, program, wave_size, run, POISON)
+    run_from(interface, program, wave_size, run, true)
 }
 
-fn run_from(interface: &Interface, program: &Program, wave_size: u32, run: &Run, shared_word: u32) -> Result<Outcome> {
+fn run_from(
+    interface: &Interface,
+    program: &Program,
+    wave_size: u32,
+    run: &Run,
+    is_optimized: bool,
+) -> Result<Outcome> {
     let mut memory = Memory::new(run);
     let mut outcome = Outcome::default();
     let [across, down, deep] = run.groups.filter(|_| interface.stage == Stage::Compute).unwrap_or([1; 3]);
     for group in (0..deep).flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z]))) {
         let launch = Launch { interface, run, group, wave_size: wave_size as usize };
-        memory.start_group(interface, launch.lanes(), shared_word);
-        let mut machine = Machine::new(launch, program, &mut memory);
+        memory.start_group(interface, launch.lanes(), if is_optimized { POISON } else { 0 });
+        let mut machine = Machine::new(launch, program, &mut memory, is_optimized);
         machine.run()?;
         outcome.discarded = machine.helpers[launch.observed_lane()];
     }
@@ -46,6 +53,9 @@ pub(super) struct Machine<'m> {
     pub program: &'m Program<'m>,
     pub memory: &'m mut Memory,
     pub helpers: Vec<bool>,
+    /// The helpers that the source has killed. Once the passes have run, they are like any others.
+    killed: Vec<bool>,
+    is_optimized: bool,
     /// What image instructions gave, by instruction and lane.
     pub texels: BTreeMap<(Value, usize), [u32; 5]>,
     lanes: usize,
@@ -65,7 +75,7 @@ struct Construct {
 }
 
 impl<'m> Machine<'m> {
-    fn new(launch: Launch<'m>, program: &'m Program<'m>, memory: &'m mut Memory) -> Self {
+    fn new(launch: Launch<'m>, program: &'m Program<'m>, memory: &'m mut Memory, is_optimized: bool) -> Self {
         let lanes = launch.lanes();
         // A constant is visible even to the lanes that never pass it.
         let initial = |inst: &Inst| match (inst.op, inst.ty()) {
@@ -78,6 +88,8 @@ impl<'m> Machine<'m> {
             program,
             memory,
             helpers: (0..lanes).map(|lane| launch.starts_as_helper(lane)).collect(),
+            killed: vec![false; lanes],
+            is_optimized,
             texels: BTreeMap::new(),
             lanes,
             values: program.insts.iter().flat_map(|inst| std::iter::repeat_n(initial(inst), lanes)).collect(),
@@ -158,9 +170,24 @@ impl<'m> Machine<'m> {
                 self.close();
                 return self.take_phis(at);
             }
+            _ if self.only_idle_helpers_remain() => {
+                self.active.iter().for_each(|&lane| self.path[lane] = 0);
+                self.close();
+                return self.take_phis(at);
+            }
             _ => return self.begin_round(link, 1),
         }
         if self.active.is_empty() { link } else { at.next() }
+    }
+
+    /// Whether nothing can come of another round of a loop, which such lanes may never leave by themselves.
+    fn only_idle_helpers_remain(&self) -> bool {
+        self.active.iter().all(|&lane| self.is_idle(lane))
+    }
+
+    fn is_idle(&self, lane: usize) -> bool {
+        let loses_writes = self.helpers[lane] && self.program.ops.intersects(OpSet::MEMORY_WRITES);
+        !self.is_optimized && (self.killed[lane] || loses_writes)
     }
 
     fn lanes_where(&self, lanes: &[usize], condition: Value, holds: u32) -> Vec<usize> {
@@ -211,6 +238,7 @@ impl<'m> Machine<'m> {
             Op::DdyFine => self.derivative(a, lane, 1).to_bits(),
             Op::Demote => {
                 self.helpers[lane] |= self.read(a, lane) != 0;
+                self.killed[lane] |= self.read(a, lane) != 0 && inst.flags.contains(Flags::KILLS) && !self.is_optimized;
                 0
             }
             Op::IsHelper => self.helpers[lane].into(),
@@ -220,17 +248,17 @@ impl<'m> Machine<'m> {
         })
     }
 
-    /// Helpers take part in `Any` and `All`, which may steer them, but are never counted or elected.
+    /// Killed lanes take no part. Helpers whose writes would be lost are not counted or elected.
     fn vote(&self, inst: &Inst, lane: usize) -> u32 {
         let size = self.launch.wave_size;
-        let mut wave = self.active.iter().copied().filter(|other| other / size == lane / size);
-        let mut live = wave.clone().filter(|&other| !self.helpers[other]);
+        let mut wave = self.active.iter().copied().filter(|&other| other / size == lane / size && !self.killed[other]);
+        let mut live = wave.clone().filter(|&other| !self.is_idle(other));
         let holds = |other| self.read(inst.args[0], other) != 0;
         match inst.op {
             Op::Any => wave.any(holds).into(),
             Op::All => wave.all(holds).into(),
             Op::Elect => (live.next() == Some(lane)).into(),
-            Op::ReadFirst => self.read(inst.args[0], live.next().or(wave.next()).unwrap_or(lane)),
+            Op::ReadFirst => self.read(inst.args[0], live.next().unwrap_or(lane)),
             _ => live
                 .filter(|&other| holds(other) && other % size / 32 == inst.imm as usize)
                 .fold(0, |mask, other| mask | 1 << (other % 32)),

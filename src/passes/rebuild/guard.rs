@@ -1,0 +1,51 @@
+//! Puts memory accesses under a condition. One `If` serves a whole run of them, so that they can still be merged.
+
+use super::Rebuild;
+use crate::ir::{Op, Value};
+
+/// What a guarded access gives is zero in the lanes that skip it.
+#[derive(Default)]
+pub(crate) struct Guard {
+    /// The first old instruction of the run at hand.
+    first: Value,
+}
+
+impl Guard {
+    /// Call this before copying each instruction. It starts a run under `condition`, or ends one.
+    pub fn cover(
+        &mut self,
+        r: &mut Rebuild,
+        at: Value,
+        is_guarded: bool,
+        condition: impl FnOnce(&mut Rebuild) -> Value,
+    ) {
+        if is_guarded && self.first.is_none() {
+            let condition = condition(r);
+            r.b.begin_if(condition);
+            self.first = at;
+        } else if !is_guarded && r.old[at].op != Op::Extract {
+            self.end_before(r, at);
+        }
+    }
+
+    pub fn finish(&mut self, r: &mut Rebuild) {
+        self.end_before(r, r.old.insts.next_key());
+    }
+
+    fn end_before(&mut self, r: &mut Rebuild, end: Value) {
+        let first = core::mem::take(&mut self.first);
+        if first.is_none() {
+            return;
+        }
+        let zero = r.b.word(0);
+        r.b.end_if();
+        for at in (first.0..end.0).map(Value) {
+            let gives_word = matches!(r.old[at].op, Op::LoadGlobal | Op::AtomicBuffer | Op::AtomicGlobal | Op::Extract);
+            if gives_word && r.analysis.is_live(at) {
+                let value = r.value(at);
+                let merged = r.b.phi(value, zero);
+                r.define(at, merged);
+            }
+        }
+    }
+}
