@@ -68,7 +68,17 @@
  */
 #define KSHADE_STATE_FLAG_FRAGMENT_LINKED (1 << 5)
 
-#define KSHADE_STATE_FLAG_ALL ((1 << 6) - 1)
+/**
+ * Blending takes colour outputs 0 and 1 as its two sources. SPIR-V says so itself; TGSI and the builder cannot.
+ */
+#define KSHADE_STATE_FLAG_DUAL_SOURCE (1 << 6)
+
+/**
+ * No texture that is gathered from has a swizzle in its descriptor. An a420 cannot gather without this promise.
+ */
+#define KSHADE_STATE_FLAG_UNSWIZZLED_GATHERS (1 << 7)
+
+#define KSHADE_STATE_FLAG_ALL ((1 << 8) - 1)
 
 #define KSHADE_TESS_MODE_TRIANGLES (1 << 0)
 
@@ -323,6 +333,10 @@ enum {
    * Hardware slots: element *i* is slot `offset + i`.
    */
   KSHADE_PLACE_SLOT = 2,
+  /**
+   * The same among the textures, for a storage image that the chip can read only as one.
+   */
+  KSHADE_PLACE_TEXTURE_SLOT = 3,
 };
 
 /**
@@ -351,6 +365,9 @@ enum {
    * The slot of an input or an output.
    */
   KSHADE_SUBJECT_SLOT = 8,
+  KSHADE_SUBJECT_SPIRV_DECORATION = 9,
+  KSHADE_SUBJECT_SPIRV_EXECUTION_MODE = 10,
+  KSHADE_SUBJECT_SPIRV_STORAGE_CLASS = 11,
 };
 
 /**

@@ -115,6 +115,8 @@ pub enum Place {
     UserRegisters = 1,
     /// Hardware slots: element *i* is slot `offset + i`.
     Slot = 2,
+    /// The same among the textures, for a storage image that the chip can read only as one.
+    TextureSlot = 3,
 }
 
 /// Where one resource, or one array of them, is found.
@@ -161,7 +163,11 @@ pub mod state_flag {
     pub const NO_PREFETCH: u32 = 1 << 4;
     /// `fragment_varyings` is set.
     pub const FRAGMENT_LINKED: u32 = 1 << 5;
-    pub const ALL: u32 = (1 << 6) - 1;
+    /// Blending takes colour outputs 0 and 1 as its two sources. SPIR-V says so itself; TGSI and the builder cannot.
+    pub const DUAL_SOURCE: u32 = 1 << 6;
+    /// No texture that is gathered from has a swizzle in its descriptor. An a420 cannot gather without this promise.
+    pub const UNSWIZZLED_GATHERS: u32 = 1 << 7;
+    pub const ALL: u32 = (1 << 8) - 1;
 }
 
 /// The bits of [`State::tess_modes`]. With no spacing it is equal, and with no winding counter-clockwise.

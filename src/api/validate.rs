@@ -32,7 +32,7 @@ impl ResourceKind {
 }
 
 impl Place {
-    pub(crate) const LAST: Self = Self::Slot;
+    pub(crate) const LAST: Self = Self::TextureSlot;
 }
 
 impl Request<'_> {

@@ -47,6 +47,9 @@ pub enum Subject {
     SpirvId = 7,
     /// The slot of an input or an output.
     Slot = 8,
+    SpirvDecoration = 9,
+    SpirvExecutionMode = 10,
+    SpirvStorageClass = 11,
 }
 
 /// The field of the request's grants that is too low.

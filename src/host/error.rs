@@ -48,6 +48,9 @@ fn subject(subject: Subject, number: u32) -> Option<String> {
         Subject::SpirvOpcode => named("opcode"),
         Subject::SpirvCapability => named("capability"),
         Subject::SpirvBuiltIn => named("built-in"),
+        Subject::SpirvDecoration => named("decoration"),
+        Subject::SpirvExecutionMode => named("execution mode"),
+        Subject::SpirvStorageClass => named("storage class"),
         Subject::SpirvId => format!("%{number}"),
     })
 }
@@ -57,6 +60,13 @@ fn spirv_name(subject: Subject, number: u32) -> Option<String> {
     match subject {
         Subject::SpirvOpcode => spirv::Op::from_u32(number).map(|op| format!("Op{op:?}")),
         Subject::SpirvCapability => spirv::Capability::from_u32(number).map(|name| format!("capability {name:?}")),
+        Subject::SpirvDecoration => spirv::Decoration::from_u32(number).map(|name| format!("decoration {name:?}")),
+        Subject::SpirvExecutionMode => {
+            spirv::ExecutionMode::from_u32(number).map(|name| format!("execution mode {name:?}"))
+        }
+        Subject::SpirvStorageClass => {
+            spirv::StorageClass::from_u32(number).map(|name| format!("storage class {name:?}"))
+        }
         _ => spirv::BuiltIn::from_u32(number).map(|name| format!("built-in {name:?}")),
     }
 }

@@ -113,6 +113,9 @@ fn errors_keep_their_numbers() {
         Subject::SpirvBuiltIn KSHADE_SUBJECT_SPIRV_BUILT_IN
         Subject::SpirvId KSHADE_SUBJECT_SPIRV_ID
         Subject::Slot KSHADE_SUBJECT_SLOT
+        Subject::SpirvDecoration KSHADE_SUBJECT_SPIRV_DECORATION
+        Subject::SpirvExecutionMode KSHADE_SUBJECT_SPIRV_EXECUTION_MODE
+        Subject::SpirvStorageClass KSHADE_SUBJECT_SPIRV_STORAGE_CLASS
     };
     hold_in_both_languages("numbers.c", &codes.chain(subjects).collect::<Vec<_>>());
 }
