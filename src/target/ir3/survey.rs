@@ -4,7 +4,7 @@
 use super::chip::Chip;
 use super::isa::texture;
 use super::ranges::Ranges;
-use crate::api::{Compiled, Request, ResourceKind, Stage, slot, state_flag};
+use crate::api::{Binding, Compiled, Place, Request, ResourceKind, Stage, slot, state_flag};
 use crate::arena::{Context, Fixed, Result, Table, Vec};
 use crate::ir::{
     self, Dim, ImageForm, ImageOperands, Inst, Interpolation, Op, ResourceId, Sampling, SystemValue, Value,
@@ -164,6 +164,9 @@ impl<'a> Survey<'a> {
                 }
             }
         }
+        if chip.generation == 4 && request.bindings.is_none() && shader.analysis.live_ops.contains(Op::LoadImage) {
+            self.move_images_to_textures(shader, result);
+        }
         self.assign_slots(shader.cx, chip, request.bindings.is_some(), result)?;
         let resources = &self.resources;
         self.prefetches.retain(|&at| {
@@ -222,6 +225,20 @@ impl<'a> Survey<'a> {
         self.preloads |= preload_for(which, inst.object.into()).map_or(0, Preload::bit);
     }
 
+    /// An a4xx converts formats only in its texture unit, which does not see what the shader stores.
+    #[inline(never)]
+    fn move_images_to_textures(&self, shader: &Shader, result: &mut Compiled) {
+        for id in shader.live().filter(|(_, inst)| inst.op == Op::LoadImage).map(|(_, load)| ResourceId(load.object)) {
+            let needs_conversion = shader.interface.resources[id].format.bits != [32, 0, 0, 0];
+            if let Some(image) = result.resources.get_mut(self.resources.entry(id) as usize)
+                && needs_conversion
+                && !image.written
+            {
+                image.binding.place = Place::TextureSlot;
+            }
+        }
+    }
+
     #[inline(never)]
     fn assign_slots(&mut self, cx: &Context, chip: &Chip, is_mapped: bool, result: &mut Compiled) -> Result {
         use ResourceKind::*;
@@ -232,7 +249,8 @@ impl<'a> Survey<'a> {
             file([0, 32, 32, 64], "the shader needs more storage buffers and images than the chip has"),
             file([32; 4], "the shader needs more uniform buffers than the chip has"),
         ]);
-        let table_of = |kind| match kind {
+        let table_of = |binding: &Binding| match binding.kind {
+            _ if is_image_among_textures(chip, binding) => 0,
             Texture | UniformTexelBuffer => 0u32,
             Sampler => 1,
             StorageBuffer | StorageImage | StorageTexelBuffer => 2,
@@ -241,23 +259,34 @@ impl<'a> Survey<'a> {
         // Arrays of no stated length share the slots that the others leave.
         let (mut taken, mut sharers) = (Fixed([0u32; 4]), Fixed([0u32; 4]));
         for binding in result.resources.iter().map(|resource| &resource.binding) {
-            let table = table_of(binding.kind);
+            let table = table_of(binding);
             taken[table] = taken[table].saturating_add(binding.count);
             sharers[table] += u32::from(binding.count == 0);
         }
         for binding in result.resources.iter_mut().map(|resource| &mut resource.binding) {
-            let table = table_of(binding.kind);
+            let table = table_of(binding);
             if files[table].end == 0 {
                 return Err(cx.unsupported("the chip has no storage buffers or images"));
             } else if binding.count == 0 {
                 binding.count =
                     files[table].end.saturating_sub(taken[table]).checked_div(sharers[table]).unwrap_or(0).max(1);
             }
-            files[table].place(cx, binding, is_mapped)?;
+            if is_image_among_textures(chip, binding) {
+                let mut as_texture = Binding { place: Place::Slot, ..*binding };
+                files[table].place(cx, &mut as_texture, is_mapped)?;
+                binding.offset = as_texture.offset;
+            } else {
+                files[table].place(cx, binding, is_mapped)?;
+            }
             self.slots[table] = self.slots[table].max(binding.offset + binding.count);
         }
         Ok(())
     }
+}
+
+fn is_image_among_textures(chip: &Chip, binding: &Binding) -> bool {
+    let is_image = matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
+    chip.generation == 4 && is_image && binding.place == Place::TextureSlot
 }
 
 /// The preload that a system value is made from.

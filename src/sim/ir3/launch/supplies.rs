@@ -27,12 +27,16 @@ impl<'a> Driver<'a> {
                     (Table::Uniform, Resources::bind_buffer)
                 }
                 StorageBuffer => (Table::Storage, Resources::bind_buffer),
+                StorageImage | StorageTexelBuffer if binding.place == Place::TextureSlot => {
+                    (Table::Texture, Resources::bind_image)
+                }
                 StorageImage | StorageTexelBuffer => (Table::Storage, Resources::bind_image),
                 Texture | UniformTexelBuffer => (Table::Texture, Resources::bind_image),
                 Sampler => (Table::Sampler, Resources::bind_sampler),
                 kind => bail!("an Adreno has no slot for a {kind:?}"),
             };
-            ensure!(binding.place == Place::Slot && binding.count > 0, "{binding:?} is not a run of slots");
+            let is_slot = matches!(binding.place, Place::Slot | Place::TextureSlot);
+            ensure!(is_slot && binding.count > 0, "{binding:?} is not a run of slots");
             for element in 0..binding.count {
                 let slot = binding.offset + element;
                 ensure!(!taken.contains(&(table, slot)), "two resources are in {table:?} {slot}");
