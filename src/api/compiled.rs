@@ -213,6 +213,9 @@ pub enum SupplyKind {
     TessModes = 21,
     /// For an evaluation shader compiled without a patch size: the control shader's [`Summary::output_vertices`].
     PatchVertices = 22,
+    /// For each storage image at entry `index` of the result's resources, from element `first` on: its
+    /// [`texel_format`]. It is asked for only where [`Resource::format`] is zero.
+    ImageFormat = 23,
 }
 
 impl SupplyKind {
@@ -260,6 +263,22 @@ pub struct Resource {
     /// For a uniform buffer, the push constants, the clip planes and the sample positions: the bytes that it must have.
     /// They are within what the source declares. Zero for other kinds.
     pub bytes: u32,
+    /// For a storage image or a storage texel buffer: the [`texel_format`] that the source declares, or zero.
+    pub format: u32,
+}
+
+/// A texel's format as one word. From bit 0 on it has the width of each of four channels, in the order in which they
+/// lie from the texel's lowest bit; zero stands for an absent one. With no flag they are unsigned integers.
+pub mod texel_format {
+    /// The bits that each width takes.
+    pub const WIDTH_BITS: u32 = 6;
+    /// Of 32 or 16 bits, or of 11 or 10 without a sign.
+    pub const FLOAT: u32 = 1 << 24;
+    pub const NORMALIZED: u32 = 1 << 25;
+    /// For integers and normalised numbers.
+    pub const SIGNED: u32 = 1 << 26;
+    /// The order is blue, green, red and alpha.
+    pub const BLUE_FIRST: u32 = 1 << 27;
 }
 
 /// An input or output slot that the code uses.

@@ -7,6 +7,9 @@ use crate::arena::Poll;
 pub const DEFAULT_BUDGET: u64 = 20_000_000;
 /// The push constants that a request grants if it names no amount.
 pub const DEFAULT_PUSH_CONSTANT_BYTES: u32 = 256;
+/// In a result, the set and the binding of a sampler that the source does not have. The hardware needs its slot
+/// filled, and any sampler will do.
+pub const NO_BINDING: u32 = u32::MAX;
 
 /// What a builder's record starts with. The first byte is not text.
 pub(crate) const RECORD_MAGIC: [u8; 4] = *b"\x89KSB";
@@ -102,6 +105,8 @@ pub enum ResourceKind {
     OffchipRing = 11,
     /// The ring from the control shader to the tessellator.
     FactorRing = 12,
+    /// Tesla: 2 KiB of video memory that a fence reads. Its contents do not matter, so one serves all shaders.
+    FenceBuffer = 13,
 }
 
 #[repr(u32)]

@@ -28,7 +28,7 @@ impl Stage {
 
 impl ResourceKind {
     /// Every number up to this one names a kind.
-    pub(crate) const LAST: Self = Self::FactorRing;
+    pub(crate) const LAST: Self = Self::FenceBuffer;
 }
 
 impl Place {

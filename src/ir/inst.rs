@@ -205,5 +205,7 @@ bitflags! {
         const SHARED = 1 << 1;
         /// Buffers and images.
         const MEMORY = 1 << 2;
+        /// With `MEMORY`: no other workgroup need see the order.
+        const WITHIN_GROUP = 1 << 3;
     }
 }

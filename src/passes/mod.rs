@@ -18,12 +18,10 @@ mod vector_indexing;
 mod zero_shared;
 
 // For the lowerings that back ends do on the IR.
+#[cfg(any(feature = "gfx10", feature = "nv50"))]
+pub(crate) use rebuild::{Rebuild, rebuild};
 #[cfg(feature = "gfx10")]
-pub(crate) use {
-    counted::CountedLoop,
-    rebuild::{Rebuild, rebuild},
-    uses::count as count_uses,
-};
+pub(crate) use {counted::CountedLoop, uses::count as count_uses};
 
 use crate::api::Compiled;
 use crate::arena::{Context, Result, Table};

@@ -13,6 +13,7 @@ pub mod ir;
 pub mod ir3;
 #[cfg(feature = "nv50")]
 pub mod nv50;
+pub mod texel;
 pub mod texture;
 
 pub use chip::{disassemble, run, run_poisoned};

@@ -90,6 +90,10 @@ pub fn lower<'a>(
     if Family::of(request.target) == Family::Ir3 {
         ir3::limit_arrays(shader, request);
     }
+    #[cfg(feature = "nv50")]
+    if Family::of(request.target) == Family::Nv50 {
+        return nv50::convert_texels(shader, observer);
+    }
     Ok(())
 }
 

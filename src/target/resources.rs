@@ -1,8 +1,8 @@
 //! Matches the resources that live code uses with the caller's binding map, and lists them in the result.
 
-use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, Varying};
+use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, Varying, texel_format};
 use crate::arena::{Context, ErrorCode, Failed, Result, Subject, Table};
-use crate::ir::{ImageForm, Inst, Op, ResourceDecl, ResourceId, Traits};
+use crate::ir::{ImageForm, Inst, Op, ResourceDecl, ResourceId, TexelFormat, TexelKind, Traits};
 use crate::passes::Shader;
 
 const UNUSED: u16 = u16::MAX;
@@ -75,8 +75,21 @@ pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, resul
             Binding { count: mapped.count.max(1).min(if count == 0 { u32::MAX } else { count }), ..*mapped }
         }
     };
-    result.resources.push(cx, "too many resources", Resource { binding, ..Resource::default() })?;
+    let format = format_word(declared.format);
+    result.resources.push(cx, "too many resources", Resource { binding, format, ..Resource::default() })?;
     Ok(result.resources.len() as u32 - 1)
+}
+
+/// `format` as a word of [`texel_format`], which is zero if it is unknown.
+pub fn format_word(format: TexelFormat) -> u32 {
+    let flags = match format.kind {
+        TexelKind::Unknown | TexelKind::Uint => 0,
+        TexelKind::Sint => texel_format::SIGNED,
+        TexelKind::Unorm => texel_format::NORMALIZED,
+        TexelKind::Snorm => texel_format::NORMALIZED | texel_format::SIGNED,
+        TexelKind::Float => texel_format::FLOAT,
+    };
+    flags | format.bits.iter().rfold(0, |later, &width| later << texel_format::WIDTH_BITS | u32::from(width))
 }
 
 /// A combined image and sampler is two entries at one binding, so the binding alone does not say which is missing.
@@ -95,6 +108,7 @@ fn lack_of(kind: ResourceKind) -> &'static str {
         ResourceKind::SamplePositions => "the binding map lacks a buffer for the sample positions",
         ResourceKind::OffchipRing => "the binding map lacks the off-chip ring",
         ResourceKind::FactorRing => "the binding map lacks the factor ring",
+        ResourceKind::FenceBuffer => "the binding map lacks the buffer that a fence reads",
     }
 }
 

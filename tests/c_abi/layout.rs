@@ -69,7 +69,7 @@ fn structs_keep_their_layout() {
         Statistics as kshade_statistics, 24 { work 0 arena_bytes 8 instructions 12 spills 16 loops 20 }
         RegisterWrite as kshade_register_write, 16 { space 0 offset 4 mask 8 value 12 }
         Supply as kshade_supply, 24 { kind 0 index 4 first 8 words 12 place 16 offset 20 }
-        Resource as kshade_resource, 40 { binding 0 read 32 written 33 bytes 36 }
+        Resource as kshade_resource, 44 { binding 0 read 32 written 33 bytes 36 format 40 }
         Varying as kshade_varying, 8 { slot 0 components 1 source_index 2 flat 3 place 4 }
         ArrayPlacement as kshade_array_placement, 24 { source_id 0 length 4 components 8 home 12 offset 16 bytes 20 }
         CLinkResult as kshade_link_result, 1696 { size 0 error 4 linkage 156 }

@@ -51,8 +51,7 @@ fn resource(kind: ResourceKind, binding: u32) -> Resource {
     Resource {
         binding: Binding { kind, binding, count: 1, offset: 16, ..Binding::default() },
         read: true,
-        written: false,
-        bytes: 0,
+        ..Resource::default()
     }
 }
 

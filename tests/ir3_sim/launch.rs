@@ -66,7 +66,7 @@ impl Draft {
         }
         for &(kind, binding) in &self.bindings {
             let binding = Binding { kind, binding, count: 1, place: Place::Slot, ..Binding::default() };
-            compiled.resources.push(cx, "", Resource { binding, read: true, written: false, bytes: 0 }).unwrap();
+            compiled.resources.push(cx, "", Resource { binding, read: true, ..Resource::default() }).unwrap();
         }
         self.supplies.iter().for_each(|&supply| compiled.supplies.push(cx, "", supply).unwrap());
         self.inputs.iter().for_each(|&input| compiled.inputs.push(cx, "", input).unwrap());

@@ -20,7 +20,7 @@ fn supply(kind: SupplyKind, index: u32, words: u32, place: SupplyPlace, offset: 
 
 fn resource(kind: ResourceKind, binding: u32, slot: u32) -> Resource {
     let binding = Binding { kind, binding, count: 1, place: Place::Slot, offset: slot, ..Binding::default() };
-    Resource { binding, read: true, written: true, bytes: 0 }
+    Resource { binding, read: true, written: true, ..Resource::default() }
 }
 
 fn varying(slot: u32, components: u8, source_index: u8, place: u32) -> Varying {

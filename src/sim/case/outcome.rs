@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::WordMap;
+use crate::sim::texel::Format;
 
 /// The results of one run, under the keys that [`Expect`] uses. A word that was not written is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -19,6 +20,9 @@ pub struct Outcome {
     pub buffers: WordMap,
     /// Level 0 of each storage image.
     pub images: WordMap,
+    /// For the images that were held packed. A case expects what the shader wrote, before the format rounded it.
+    #[serde(skip)]
+    pub image_formats: BTreeMap<String, Format>,
 }
 
 impl Outcome {
@@ -52,10 +56,10 @@ impl Expect {
     pub fn check(&self, outcome: &Outcome) -> Result<()> {
         ensure!(self.discarded || !outcome.discarded, "the fragment was discarded");
         ensure!(outcome.discarded || !self.discarded, "the fragment was not discarded");
-        check_all("output", &self.outputs, &outcome.outputs)?;
-        check_all("built-in", &self.builtins, &outcome.builtins)?;
-        check_all("buffer", &self.buffers, &outcome.buffers)?;
-        check_all("image", &self.images, &outcome.images)
+        check_all("output", &self.outputs, &outcome.outputs, &BTreeMap::new())?;
+        check_all("built-in", &self.builtins, &outcome.builtins, &BTreeMap::new())?;
+        check_all("buffer", &self.buffers, &outcome.buffers, &BTreeMap::new())?;
+        check_all("image", &self.images, &outcome.images, &outcome.image_formats)
     }
 }
 
@@ -63,13 +67,16 @@ fn check_all<K: Ord + Display, W: Copy + Into<Option<u32>>>(
     kind: &str,
     expected: &BTreeMap<K, Expected>,
     results: &BTreeMap<K, Vec<W>>,
+    formats: &BTreeMap<K, Format>,
 ) -> Result<()> {
     for (key, expected) in expected {
         let result = results.get(key).map_or(&[][..], Vec::as_slice);
         for (index, want) in expected.words.iter().enumerate() {
             let Some(want) = *want else { continue };
             let got = result.get(index).and_then(|&word| word.into());
-            if !got.is_some_and(|got| expected.accepts(got, want)) {
+            let is_rounded =
+                |got| formats.get(key).is_some_and(|&format| expected.accepts_stored(got, want, format, index % 4));
+            if !got.is_some_and(|got| expected.accepts(got, want) || is_rounded(got)) {
                 let got = got.map_or("nothing".to_owned(), |got| expected.word_type.show(got));
                 bail!("{kind} {key}, word {index}: got {got}, expected {}", expected.word_type.show(want));
             }
@@ -97,6 +104,15 @@ impl Expected {
         let [got_value, want_value] = [got, want].map(|word| f64::from(f32::from_bits(word)));
         let close = want_value.is_finite() && (got_value - want_value).abs() <= self.abs + self.rel * want_value.abs();
         got == want || (self.word_type == WordType::F32 && close)
+    }
+
+    /// Whether `got` is what a channel of `format` keeps of some word that is acceptable.
+    fn accepts_stored(&self, got: u32, want: u32, format: Format, channel: usize) -> bool {
+        let value = f64::from(f32::from_bits(want));
+        let margin = self.abs + self.rel * value.abs();
+        let stored = |value: f64| f32::from_bits(format.stored(channel, (value as f32).to_bits()));
+        let is_between = (stored(value - margin)..=stored(value + margin)).contains(&f32::from_bits(got));
+        got == format.stored(channel, want) || (self.word_type == WordType::F32 && is_between)
     }
 }
 

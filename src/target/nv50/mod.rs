@@ -200,3 +200,7 @@ fn write_output(
     words.extend_from_slice(&encoded.relocations);
     output::write(cx, &words, output, summary)
 }
+
+pub(super) fn convert_texels(_shader: &mut Shader, _observer: &mut impl Observer) -> Result {
+    Ok(())
+}

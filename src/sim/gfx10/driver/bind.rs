@@ -159,7 +159,10 @@ impl<'a> Job<'a> {
             ResourceKind::ClipPlanes => builtin("ClipPlanes"),
             ResourceKind::SamplePositions => builtin("SamplePositions"),
             ResourceKind::PushConstants => constants("the push constants", &run.push),
-            ResourceKind::VertexBuffer | ResourceKind::OffchipRing | ResourceKind::FactorRing => {
+            ResourceKind::VertexBuffer
+            | ResourceKind::OffchipRing
+            | ResourceKind::FactorRing
+            | ResourceKind::FenceBuffer => {
                 *self.stage_descriptors.get(&entry).with_context(|| format!("the stage has no {:?}", binding.kind))?
             }
         };
