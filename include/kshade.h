@@ -22,6 +22,12 @@
  */
 #define KSHADE_DEFAULT_PUSH_CONSTANT_BYTES 256
 
+/**
+ * In a result, the set and the binding of a sampler that the source does not have. The hardware needs its slot
+ * filled, and any sampler will do.
+ */
+#define KSHADE_NO_BINDING UINT32_MAX
+
 #define KSHADE_ALPHA_TEST_ALWAYS 0
 
 #define KSHADE_ALPHA_TEST_NEVER 1
@@ -158,6 +164,28 @@
 #define KSHADE_SHADER_FLAG_DUAL_SOURCE (1 << 6)
 
 /**
+ * The bits that each width takes.
+ */
+#define KSHADE_TEXEL_FORMAT_WIDTH_BITS 6
+
+/**
+ * Of 32 or 16 bits, or of 11 or 10 without a sign.
+ */
+#define KSHADE_TEXEL_FORMAT_FLOAT (1 << 24)
+
+#define KSHADE_TEXEL_FORMAT_NORMALIZED (1 << 25)
+
+/**
+ * For integers and normalised numbers.
+ */
+#define KSHADE_TEXEL_FORMAT_SIGNED (1 << 26)
+
+/**
+ * The order is blue, green, red and alpha.
+ */
+#define KSHADE_TEXEL_FORMAT_BLUE_FIRST (1 << 27)
+
+/**
  * Location *n* in SPIR-V, `GENERIC[n]` in TGSI.
  */
 #define KSHADE_SLOT_GENERIC 0
@@ -241,6 +269,12 @@
 #define KSHADE_GFX10_FORMAT_32X4_FLOAT 77
 
 /**
+ * The version of the structs' layout. A struct grows only into its reserved words or at its end, which keeps the
+ * version.
+ */
+#define KSHADE_VERSION 2
+
+/**
  * The room for an error's cause, with its NUL.
  */
 #define KSHADE_CAUSE_BYTES 128
@@ -317,6 +351,10 @@ enum {
    * The ring from the control shader to the tessellator.
    */
   KSHADE_RESOURCE_KIND_FACTOR_RING = 12,
+  /**
+   * Tesla: 2 KiB of video memory that a fence reads. Its contents do not matter, so one serves all shaders.
+   */
+  KSHADE_RESOURCE_KIND_FENCE_BUFFER = 13,
 };
 
 typedef uint32_t kshade_place;
@@ -531,6 +569,11 @@ enum {
    * For an evaluation shader compiled without a patch size: the control shader's kshade_summary.output_vertices.
    */
   KSHADE_SUPPLY_KIND_PATCH_VERTICES = 22,
+  /**
+   * For each storage image at entry `index` of the result's resources, from element `first` on: its
+   * KSHADE_TEXEL_FORMAT_*. It is asked for only where kshade_resource.format is zero.
+   */
+  KSHADE_SUPPLY_KIND_IMAGE_FORMAT = 23,
 };
 
 typedef uint32_t kshade_supply_place;
@@ -955,6 +998,10 @@ typedef struct kshade_grants {
    * The bytes of push constants that the driver holds. Zero means KSHADE_DEFAULT_PUSH_CONSTANT_BYTES.
    */
   uint32_t push_constant_bytes;
+  /**
+   * Must be zero.
+   */
+  uint32_t reserved;
 } kshade_grants;
 
 /**
@@ -981,7 +1028,15 @@ typedef struct kshade_request {
   const struct kshade_binding *bindings;
   size_t binding_count;
   struct kshade_state state;
+  /**
+   * Room for `state` to grow into. Must be zero.
+   */
+  uint32_t state_reserved[16];
   struct kshade_grants grants;
+  /**
+   * Room for `grants` to grow into. Must be zero.
+   */
+  uint32_t grants_reserved[6];
   /**
    * Called at short intervals with `poll_data`. It may sleep. It returns zero to go on, anything else to cancel.
    */
@@ -1023,6 +1078,10 @@ typedef struct kshade_error {
    * With KSHADE_ERROR_NOT_GRANTED: the grant that must be raised to `number`.
    */
   kshade_grant grant;
+  /**
+   * Room to grow into. It is zero.
+   */
+  uint32_t reserved[8];
 } kshade_error;
 
 /**
@@ -1185,6 +1244,10 @@ typedef struct kshade_resource {
    * They are within what the source declares. Zero for other kinds.
    */
   uint32_t bytes;
+  /**
+   * For a storage image or a storage texel buffer: the KSHADE_TEXEL_FORMAT_* that the source declares, or zero.
+   */
+  uint32_t format;
 } kshade_resource;
 
 /**
@@ -1261,7 +1324,15 @@ typedef struct kshade_array_placement_list {
  */
 typedef struct kshade_compiled {
   struct kshade_summary summary;
+  /**
+   * Room for `summary` to grow into. It is zero.
+   */
+  uint32_t summary_reserved[17];
   struct kshade_statistics statistics;
+  /**
+   * Room for `statistics` to grow into. It is zero.
+   */
+  uint32_t statistics_reserved[10];
   struct kshade_register_write_list registers;
   struct kshade_supply_list supplies;
   struct kshade_resource_list resources;
@@ -1686,6 +1757,11 @@ kshade_error_code kshade_compile(const struct kshade_request *request,
                                void *output,
                                size_t output_bytes,
                                struct kshade_result *result);
+
+/**
+ * The KSHADE_VERSION that the library was built with. A program whose header has another must be compiled again.
+ */
+uint32_t kshade_version(void);
 
 /**
  * An arena for a first try, from the bytes of the source and of any previous stage. It serves unless the shader

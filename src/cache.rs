@@ -44,7 +44,8 @@ pub struct Cache<'a> {
 /// Runs `$body` on each of a result's tables. It names every field, so that none can be added and left out.
 macro_rules! each_table {
     ($result:expr, |$table:ident| $body:expr) => {
-        let Compiled { summary: _, statistics: _, registers, supplies, resources, inputs, outputs, arrays } = $result;
+        let Compiled { summary: _, summary_reserved: _, statistics: _, statistics_reserved: _,
+            registers, supplies, resources, inputs, outputs, arrays } = $result;
         each_table!(@ [registers supplies resources inputs outputs arrays] $table $body);
     };
     (@ [$($field:ident)*] $table:ident $body:expr) => {

@@ -17,7 +17,11 @@ pub const MAX_REPORTED_ARRAYS: usize = 32;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Compiled {
     pub summary: Summary,
+    /// Room for `summary` to grow into. It is zero.
+    pub summary_reserved: [u32; 17],
     pub statistics: Statistics,
+    /// Room for `statistics` to grow into. It is zero.
+    pub statistics_reserved: [u32; 10],
     pub registers: List<RegisterWrite, MAX_REGISTER_WRITES>,
     pub supplies: List<Supply, MAX_SUPPLIES>,
     pub resources: List<Resource, MAX_RESOURCES>,

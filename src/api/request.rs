@@ -275,6 +275,8 @@ pub struct Grants {
     pub loop_rounds: u32,
     /// The bytes of push constants that the driver holds. Zero means [`DEFAULT_PUSH_CONSTANT_BYTES`].
     pub push_constant_bytes: u32,
+    /// Must be zero.
+    pub reserved: u32,
 }
 
 impl Grants {

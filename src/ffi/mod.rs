@@ -34,6 +34,10 @@ use core::ffi::{c_char, c_void};
 use core::mem::offset_of;
 use span::{Span, Writable};
 
+/// The version of the structs' layout. A struct grows only into its reserved words or at its end, which keeps the
+/// version.
+pub const VERSION: u32 = 2;
+
 /// The room for an error's cause, with its NUL.
 pub const CAUSE_BYTES: usize = 128;
 
@@ -49,6 +53,8 @@ pub struct CError {
     pub cause: [c_char; CAUSE_BYTES],
     /// With [`ErrorCode::NotGranted`]: the grant that must be raised to `number`.
     pub grant: Grant,
+    /// Room to grow into. It is zero.
+    pub reserved: [u32; 8],
 }
 
 /// What a call gives back. It holds no pointer and no unwritten byte, so it may be copied to user space. It is several
@@ -84,6 +90,12 @@ pub unsafe extern "C" fn kshade_compile(
 ) -> ErrorCode {
     // SAFETY: the caller's promise.
     unsafe { compile(request, arena, arena_bytes, output, output_bytes, result, None) }
+}
+
+/// The [`VERSION`] that the library was built with. A program whose header has another must be compiled again.
+#[unsafe(no_mangle)]
+pub extern "C" fn kshade_version() -> u32 {
+    VERSION
 }
 
 /// An arena for a first try, from the bytes of the source and of any previous stage. It serves unless the shader

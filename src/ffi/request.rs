@@ -5,7 +5,7 @@ use super::span::Writable;
 use crate::api::{Binding, Grants, MAX_BINDINGS, Place, ResourceKind, Specialization, Stage, State};
 use crate::{Poll, Request, Source, Target};
 use core::ffi::{c_char, c_int, c_void};
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, offset_of};
 
 /// One shader.
 #[repr(C)]
@@ -39,7 +39,11 @@ pub struct CRequest {
     pub bindings: *const Binding,
     pub binding_count: usize,
     pub state: State,
+    /// Room for `state` to grow into. Must be zero.
+    pub state_reserved: [u32; 16],
     pub grants: Grants,
+    /// Room for `grants` to grow into. Must be zero.
+    pub grants_reserved: [u32; 6],
     /// Called at short intervals with `poll_data`. It may sleep. It returns zero to go on, anything else to cancel.
     pub poll: Option<unsafe extern "C" fn(data: *mut c_void) -> c_int>,
     pub poll_data: *mut c_void,
@@ -83,7 +87,12 @@ unsafe fn read_sized(request: *const CRequest, writable: &Writable) -> Result<CR
             return Err("request.size is not the size of a request".into());
         }
         let bytes = writable.borrow(request.cast::<u8>(), size, BAD_POINTER)?;
-        if bytes.iter().skip(size_of::<CRequest>()).any(|&byte| byte != 0) {
+        let reserved = [
+            offset_of!(CRequest, state_reserved)..offset_of!(CRequest, grants),
+            offset_of!(CRequest, grants_reserved)..offset_of!(CRequest, poll),
+            size_of::<CRequest>()..size,
+        ];
+        if reserved.into_iter().any(|range| bytes.iter().take(range.end).skip(range.start).any(|&byte| byte != 0)) {
             return Err("the request sets a field that this library does not know".into());
         }
         let mut known = MaybeUninit::<CRequest>::zeroed();

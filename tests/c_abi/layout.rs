@@ -1,4 +1,4 @@
-//! Pins the ABI, in Rust and in the header. A struct may only grow at its end, and a number never changes.
+//! Pins the ABI, in Rust and in the header. A struct may only grow at its end or into its reserved words, and a number never changes.
 #![cfg(target_pointer_width = "64")]
 
 use std::mem::offset_of;
@@ -33,14 +33,19 @@ fn hold_in_both_languages(name: &str, facts: &[(usize, String, usize)]) {
 }
 
 #[test]
+fn the_header_has_the_version_of_the_library() {
+    hold_in_both_languages("version.c", &[(kshade::ffi::kshade_version() as usize, "KSHADE_VERSION".into(), 2)]);
+}
+
+#[test]
 fn structs_keep_their_layout() {
     let facts = pinned! {
         CSource as kshade_source, 56 {
             bytes 0 length 8 entry_point 16 entry_point_length 24 specializations 32 specialization_count 40 stage 48
         }
-        CRequest as kshade_request, 256 {
-            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 200 poll 240
-            poll_data 248
+        CRequest as kshade_request, 344 {
+            size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 264 poll 328
+            poll_data 336
         }
         Specialization as kshade_specialization, 8 { id 0 bits 4 }
         Binding as kshade_binding, 32 { kind 0 set 4 binding 8 count 12 place 16 table 20 offset 24 stride 28 }
@@ -54,10 +59,10 @@ fn structs_keep_their_layout() {
             push_constant_bytes 32
         }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
-        CError as kshade_error, 156 { code 0 subject 4 number 8 position 12 cause 24 grant 152 }
-        CResult as kshade_result, 30288 { size 0 error 4 compiled 160 }
-        Compiled as kshade_compiled, 30128 {
-            summary 0 statistics 128 registers 152 supplies 1692 resources 7840 inputs 28324 outputs 28840 arrays 29356
+        CError as kshade_error, 188 { code 0 subject 4 number 8 position 12 cause 24 grant 152 }
+        CResult as kshade_result, 32472 { size 0 error 4 compiled 192 }
+        Compiled as kshade_compiled, 32280 {
+            summary 0 statistics 192 registers 256 supplies 1796 resources 7944 inputs 30476 outputs 30992 arrays 31508
         }
         Summary as kshade_summary, 124 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
@@ -72,7 +77,7 @@ fn structs_keep_their_layout() {
         Resource as kshade_resource, 44 { binding 0 read 32 written 33 bytes 36 format 40 }
         Varying as kshade_varying, 8 { slot 0 components 1 source_index 2 flat 3 place 4 }
         ArrayPlacement as kshade_array_placement, 24 { source_id 0 length 4 components 8 home 12 offset 16 bytes 20 }
-        CLinkResult as kshade_link_result, 1696 { size 0 error 4 linkage 156 }
+        CLinkResult as kshade_link_result, 1732 { size 0 error 4 linkage 192 }
         Linkage as kshade_linkage, 1540 { registers 0 }
         CacheCounts as kshade_cache_counts, 8 { hits 0 misses 4 }
         CBuilder as kshade_builder, 16 { buffer 0 bytes 8 }
