@@ -84,7 +84,13 @@
  */
 #define KSHADE_STATE_FLAG_UNSWIZZLED_GATHERS (1 << 7)
 
-#define KSHADE_STATE_FLAG_ALL ((1 << 8) - 1)
+/**
+ * On GFX10, each vertex attribute is fetched a component at a time, through four descriptors. An attribute that is
+ * not aligned to its whole size, or to four bytes, needs this.
+ */
+#define KSHADE_STATE_FLAG_UNALIGNED_ATTRIBUTES (1 << 8)
+
+#define KSHADE_STATE_FLAG_ALL ((1 << 9) - 1)
 
 #define KSHADE_TESS_MODE_TRIANGLES (1 << 0)
 

@@ -22,11 +22,12 @@
 //! ```
 //!
 //! A driver needs only what this page exports, [`api`] and, from C, [`ffi`]. The other modules are the compiler itself, in
-//! the order [`front`], [`ir`], [`passes`], [`target`], [`machine`], [`regalloc`]; `docs/architecture.md` is their guide.
+//! the order [`front`], [`ir`], [`passes`], [`back`]; `docs/architecture.md` is their guide.
 #![cfg_attr(not(feature = "std"), no_std)]
 
 pub mod api;
 pub mod arena;
+pub mod back;
 mod cache;
 pub mod ffi;
 pub mod front;
@@ -34,25 +35,22 @@ mod grants;
 #[cfg(feature = "std")]
 pub mod host;
 pub mod ir;
-pub mod machine;
 pub mod passes;
-pub mod regalloc;
 #[cfg(feature = "std")]
 pub mod sim;
-pub mod target;
 
 #[cfg(feature = "builder")]
 pub use api::builder;
 pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes, usual_arena_bytes};
 pub use arena::{Error, ErrorCode, Grant, Poll};
+pub use back::link::link;
 pub use cache::Cache;
-pub use target::link::link;
 
 use api::{Stage, State, state_flag};
 use arena::{Boxed, Context};
+use back::Observer;
 use core::mem::MaybeUninit;
 use passes::Shader;
-use target::Observer;
 
 /// Compiles one shader into `output` and `result`, using no memory but `arena` and a little stack.
 ///
@@ -105,20 +103,20 @@ fn pipeline<'a>(
     let shader = &mut *empty_shader(cx, request)?;
     translate(shader, &request.source, &request.state, request, observer)?;
     let mut previous = translate_previous(shader, request)?;
-    target::lower(shader, previous.as_deref_mut(), request, result, observer)?;
+    back::lower(shader, previous.as_deref_mut(), request, result, observer)?;
     drop(previous);
     passes::optimize(shader, result, observer)?;
     let (summary, interface) = (&mut result.summary, &shader.interface);
     (summary.target, summary.stage) = (request.target, interface.stage);
     (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
-    target::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
-    target::generate(shader, request, output, result, observer)
+    back::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
+    back::generate(shader, request, output, result, observer)
 }
 
 /// Out of line, like much here, because the pipeline's frame lies under every other.
 #[inline(never)]
 fn empty_shader<'a>(cx: &'a Context<'a>, request: &Request) -> arena::Result<Boxed<'a, Shader<'a>>> {
-    let capabilities = target::capabilities(cx, request)?.within(&request.grants);
+    let capabilities = back::capabilities(cx, request)?.within(&request.grants);
     Boxed::new(cx, || Shader::new(cx, capabilities))
 }
 

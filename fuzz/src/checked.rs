@@ -9,11 +9,11 @@ use anyhow::{Context, Result, ensure};
 use kshade::arena::Position;
 use kshade::host::Binary;
 use kshade::ir::{Interface, Program};
-use kshade::machine::Function;
-use kshade::regalloc::File;
+use kshade::back::machine::Function;
+use kshade::back::regalloc::File;
 use kshade::sim::check::raise_registers;
 use kshade::sim::ir::{Form, Validator};
-use kshade::{Compiled, Error, ErrorCode, Request, passes, sim, target};
+use kshade::{Compiled, Error, ErrorCode, Request, passes, sim, back};
 
 use crate::settings;
 
@@ -47,7 +47,7 @@ impl passes::Observer for Watcher<'_> {
     }
 }
 
-impl target::Observer for Watcher<'_> {
+impl back::Observer for Watcher<'_> {
     fn after_allocation(&mut self, function: &Function, files: &[File]) {
         self.validator.after_allocation(function, files);
     }

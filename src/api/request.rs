@@ -172,7 +172,10 @@ pub mod state_flag {
     pub const DUAL_SOURCE: u32 = 1 << 6;
     /// No texture that is gathered from has a swizzle in its descriptor. An a420 cannot gather without this promise.
     pub const UNSWIZZLED_GATHERS: u32 = 1 << 7;
-    pub const ALL: u32 = (1 << 8) - 1;
+    /// On GFX10, each vertex attribute is fetched a component at a time, through four descriptors. An attribute that is
+    /// not aligned to its whole size, or to four bytes, needs this.
+    pub const UNALIGNED_ATTRIBUTES: u32 = 1 << 8;
+    pub const ALL: u32 = (1 << 9) - 1;
 }
 
 /// The bits of [`State::tess_modes`]. With no spacing it is equal, and with no winding counter-clockwise.

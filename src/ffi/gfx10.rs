@@ -1,6 +1,6 @@
 //! The GFX10 descriptor helpers, for C.
 
-use crate::target::gfx10;
+use crate::back::gfx10;
 
 /// A GFX10 buffer descriptor.
 #[repr(C)]

@@ -2,7 +2,7 @@
 
 use super::span::{self, Span, Writable};
 use super::{CResult, ErrorCode};
-use crate::target::nv50;
+use crate::back::nv50;
 use core::ffi::c_void;
 
 /// Copies the instructions of a Tesla result from its `output` to `placed`, with their branch targets as they must be

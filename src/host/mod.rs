@@ -3,7 +3,7 @@
 mod error;
 mod names;
 
-use crate::target::Observer;
+use crate::back::Observer;
 use crate::{Compiled, Error, ErrorCode, Request};
 
 const FIRST_ARENA_BYTES: usize = 1 << 20;

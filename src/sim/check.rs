@@ -33,7 +33,7 @@ impl Engine {
     pub fn all() -> Vec<Engine> {
         let is_built = |&target: &Target| {
             let request = Request { target, ..Request::default() };
-            crate::target::capabilities(&Context::new(&mut [], 1, None), &request).is_ok()
+            crate::back::capabilities(&Context::new(&mut [], 1, None), &request).is_ok()
         };
         let chips = Target::ALL.into_iter().filter(is_built).map(Engine::Chip);
         [Engine::FrontEnd, Engine::Optimized].into_iter().chain(chips).collect()

@@ -1,9 +1,9 @@
 //! Each rule of scalar operand folding, on hand-built machine code.
 
 use kshade::arena::{Context, Table};
-use kshade::machine::{Function, Inst, Kind, Operand, Traits};
-use kshade::target::gfx10::isa::*;
-use kshade::target::gfx10::scalar_operands::fold;
+use kshade::back::gfx10::isa::*;
+use kshade::back::gfx10::scalar_operands::fold;
+use kshade::back::machine::{Function, Inst, Kind, Operand, Traits};
 
 const LITERALS: [Operand; 2] = [Operand::constant(1000), Operand::constant(2000)];
 

@@ -1,10 +1,10 @@
 //! Placing the code, the methods, and the limits of the chips.
 
 use super::*;
+use kshade::back::nv50::place_code;
 use kshade::ffi::{CResult, kshade_nv50_place_code};
 use kshade::sim::nv50::methods::{compute, graphics};
 use kshade::sim::nv50::{ProgramKind, disassemble};
-use kshade::target::nv50::place_code;
 
 fn looping() -> Binary {
     compile(&per_lane(

@@ -2,7 +2,7 @@
 
 use crate::bench::with_function;
 use kshade::arena::{self, Context};
-use kshade::regalloc::copies::{Copy, Location, Machine, Sequencer};
+use kshade::back::regalloc::copies::{Copy, Location, Machine, Sequencer};
 
 const FIRST_SLOT: usize = 32;
 const FIRST_SHELTER: u16 = 16;

@@ -4,8 +4,8 @@
 //! and `#3` the constant that goes there. Marks follow, as in [`MARKS`]. A `~` makes a marker divergent.
 
 use crate::bench::{file, with_function};
-use kshade::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
-use kshade::regalloc::{File, checker};
+use kshade::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
+use kshade::back::regalloc::{File, checker};
 
 const MARKS: [(char, Constraints); 5] = [
     ('+', Constraints::ADJACENT),

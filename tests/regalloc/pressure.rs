@@ -1,8 +1,8 @@
 //! Far more values than registers. Work is counted in the budget's units, so no test here depends on a clock.
 
 use crate::bench::{allocate, edge, file, push, with_function};
-use kshade::machine::{Class, Function, Kind, Operand};
-use kshade::regalloc::{File, RegisterSet, Usage, checker};
+use kshade::back::machine::{Class, Function, Kind, Operand};
+use kshade::back::regalloc::{File, RegisterSet, Usage, checker};
 
 const WORD: Class = Class::new(0, 1, 1);
 

@@ -3,8 +3,8 @@
 use crate::bench::{allocate, with_function};
 use crate::generator::{CEILING, Generator, MODELS, Model, Random};
 use anyhow::{Result, anyhow, ensure};
-use kshade::machine::{Constraints, Function, Kind};
-use kshade::regalloc::{File, RegisterSet, Usage, checker};
+use kshade::back::machine::{Constraints, Function, Kind};
+use kshade::back::regalloc::{File, RegisterSet, Usage, checker};
 
 /// Makes `file` exactly as small as it may be, or somewhat larger, or roomy, with holes above the least units.
 fn resize(file: &mut File, model: &Model, least: u32, random: &mut Random) {

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use kshade::host::{self, Binary};
 use kshade::ir::{Interface, Program};
 use kshade::sim::check::{self, Engine, Options};
-use kshade::{Request, Target, passes, sim, target};
+use kshade::{Request, Target, back, passes, sim};
 
 use crate::request::{Job, ShaderArguments};
 use crate::{emit, files, stats};
@@ -62,7 +62,7 @@ impl passes::Observer for Listings {
     }
 }
 
-impl target::Observer for Listings {}
+impl back::Observer for Listings {}
 
 impl Compile {
     pub fn run(self) -> Result<()> {

@@ -4,10 +4,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::print;
 use crate::api::{ResourceKind, Stage, slot};
+use crate::back::machine::Function;
+use crate::back::regalloc::{File, checker};
 use crate::ir::*;
-use crate::machine::Function;
 use crate::passes::Observer;
-use crate::regalloc::{File, checker};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -55,7 +55,7 @@ impl Observer for Validator {
     }
 }
 
-impl crate::target::Observer for Validator {
+impl crate::back::Observer for Validator {
     fn after_allocation(&mut self, function: &Function, files: &[File]) {
         if self.fault.is_none() {
             self.fault = checker::check(function, files).context("bad register allocation").err();

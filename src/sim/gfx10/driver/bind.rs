@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::api::{Binding, Compiled, Place, RegisterSpace, ResourceKind, Supply, SupplyKind, SupplyPlace};
+use crate::back::gfx10::{formatted_buffer_descriptor, raw_buffer_descriptor};
 use crate::sim::case::Run;
 use crate::sim::gfx10::registers::COMPUTE_DISPATCH_INITIATOR;
 use crate::sim::gfx10::{Gpu, Permission, Scene, descriptor};
-use crate::target::gfx10::{formatted_buffer_descriptor, raw_buffer_descriptor};
 
 /// No shader may assume this, so it is not zero.
 const ADDRESS_HIGH: u32 = 0x7abc;

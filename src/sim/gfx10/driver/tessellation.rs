@@ -5,10 +5,10 @@ use anyhow::{Context, Result, ensure};
 use super::vertex::id_and_base;
 use super::{Driver, Job, shuffled};
 use crate::api::{ResourceKind, Varying, slot, tess_mode};
+use crate::back::gfx10::{formatted_buffer_descriptor, raw_buffer_descriptor};
 use crate::sim::case::{Outcome, Run, WordType};
 use crate::sim::gfx10::registers::VGT_TF_PARAM;
 use crate::sim::gfx10::{DomainPoint, Patches, Permission, descriptor};
-use crate::target::gfx10::{formatted_buffer_descriptor, raw_buffer_descriptor};
 
 /// Where the group's part of each ring starts. They differ, and are not zero, so that code must use the right one.
 const OFFCHIP_OFFSET: u32 = 0x300;

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::{Driver, Job, shuffled};
 use crate::api::{ResourceKind, Varying, slot};
+use crate::back::gfx10::formatted_buffer_descriptor;
 use crate::sim::case::{Outcome, Run, WordType};
 use crate::sim::gfx10::{Permission, Vertex, VertexOutput, descriptor};
-use crate::target::gfx10::formatted_buffer_descriptor;
 
 /// The export target of parameter 0.
 const FIRST_PARAMETER: u32 = 32;

@@ -1,0 +1,98 @@
+//! The two register files as the allocator sees them, and where their spills go: SGPRs into the lanes of spare VGPRs,
+//! and VGPRs into scratch memory, after the arrays.
+
+use super::Job;
+use super::chip::{Chip, MAX_VGPRS, MAX_WORKGROUP_LANES};
+use super::isa::{SCALAR_FILE, VECTOR_FILE, code};
+use crate::api::Request;
+use crate::arena::{Fixed, Result};
+use crate::back::Observer;
+use crate::back::latency::Pressure;
+use crate::back::regalloc::{self, Allocation, File, RegisterSet};
+use crate::passes::Shader;
+
+/// Loads are hoisted into this many SGPRs at most, which leaves slack for alignment.
+const SGPRS_FOR_HOISTING: i16 = 80;
+/// The same slack among VGPRs, whose vectors need gaps.
+const VGPR_SLACK: u32 = 1;
+/// From so many samples in a block on, so many VGPRs are worth having.
+const VGPRS_FOR_SAMPLES: [(u32, u32); 3] = [(9, 36), (6, 32), (2, 28)];
+
+/// What the allocated code needs.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    pub sgprs: u32,
+    pub vgprs: u32,
+    /// The VGPR whose lanes are the first SGPR slots.
+    pub first_lane_vgpr: u32,
+    /// Where the VGPR slots start in scratch memory.
+    pub first_slot_byte: u32,
+    pub scratch_bytes: u32,
+    pub spills: u32,
+}
+
+/// The VGPRs that the grant allows, and with which a whole workgroup is resident.
+pub fn vector_ceiling(shader: &Shader, request: &Request, chip: &Chip) -> Result<u32> {
+    let lanes = shader.interface.workgroup_size.iter().fold(1u32, |lanes, &side| lanes.saturating_mul(side));
+    if lanes > MAX_WORKGROUP_LANES {
+        return Err(shader.cx.over_limit("the workgroup has too many invocations", MAX_WORKGROUP_LANES));
+    }
+    let granted = request.grants.register_ceiling();
+    Ok(granted.min(chip.vgprs_for_group(lanes)))
+}
+
+/// Registers are free up to the next step down in occupancy. Where a wave waits for many samples, having more of them
+/// in flight is worth a few waves.
+pub fn scheduling_limits(chip: &Chip, peak: Pressure, samples: u32, ceiling: u32) -> Pressure {
+    let for_samples = VGPRS_FOR_SAMPLES.iter().find(|(least, _)| samples >= *least).map_or(0, |&(_, vgprs)| vgprs);
+    let wanted = for_samples.max(peak[u32::from(VECTOR_FILE)] as u32);
+    let vgprs = chip.round_to_occupancy(wanted).min(ceiling).saturating_sub(VGPR_SLACK);
+    Fixed([SGPRS_FOR_HOISTING, vgprs as i16])
+}
+
+fn scalar_file() -> File {
+    let mut allocatable = RegisterSet::of(0..code::FIRST_RESERVED.into());
+    allocatable.insert(code::VCC.into()..u32::from(code::VCC) + 2);
+    File {
+        allocatable,
+        spare: code::SPARE,
+        comfortable: code::FIRST_RESERVED,
+        vector_align: 4,
+        per_wave: true,
+        ..File::default()
+    }
+}
+
+#[inline(never)]
+pub fn allocate(shader: &Shader, job: &mut Job, ceiling: u32, observer: &mut impl Observer) -> Result {
+    let (cx, chip) = (shader.cx, &job.chip);
+    let mut files = [scalar_file(), File { vector_align: 1, moves_for_comfort: 2, ..File::default() }];
+    let mut allocation = Allocation::new(&mut job.function, &files)?;
+    let scalars = allocation.assign(SCALAR_FILE, &files[0])?;
+
+    let lane_vgprs = chip.waves_in_group(scalars.slots);
+    let needed = allocation.least_units(VECTOR_FILE).max(job.entry.vgpr_count) + 1 + lane_vgprs;
+    if needed > MAX_VGPRS {
+        return Err(cx.over_limit("too many uniform values are live at once", MAX_VGPRS * chip.wave_size));
+    } else if needed > ceiling {
+        return Err(regalloc::too_few_registers(cx, needed));
+    }
+    let spare = ceiling - lane_vgprs - 1;
+    let comfortable = chip.round_to_occupancy(allocation.peak_pressure(VECTOR_FILE)).min(spare) as u16;
+    files[1] = File { allocatable: RegisterSet::of(0..spare), spare: spare as u16, comfortable, ..files[1] };
+    let vectors = allocation.assign(VECTOR_FILE, &files[1])?;
+    allocation.finish()?;
+    drop(allocation);
+    observer.after_allocation(&job.function, &files);
+
+    let first_lane_vgpr = vectors.footprint.max(job.entry.vgpr_count);
+    job.frame = Frame {
+        sgprs: scalars.footprint.max(job.entry.sgpr_count),
+        vgprs: first_lane_vgpr + lane_vgprs,
+        first_lane_vgpr,
+        first_slot_byte: shader.interface.scratch_bytes,
+        scratch_bytes: shader.interface.scratch_bytes.saturating_add(vectors.slots * 4),
+        spills: scalars.spills + vectors.spills,
+    };
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! What differs between the two generations and the two wave sizes.
+
+use super::isa::*;
+use crate::api::{Request, Target};
+use crate::arena::{Context, ErrorCode, Result};
+use crate::back::latency::Timing;
+use crate::back::machine::{Class, Inst};
+
+/// The VGPRs that an instruction can name.
+pub const MAX_VGPRS: u32 = 256;
+pub const MAX_SHARED_BYTES: u32 = 64 << 10;
+pub const MAX_WORKGROUP_LANES: u32 = 1024;
+/// A workgroup is spread over the four SIMDs of a workgroup processor.
+const SIMDS_PER_GROUP: u32 = 4;
+/// Registers times lanes in one SIMD.
+const REGISTER_FILE_WORDS: u32 = 1024 * 32;
+
+#[derive(Clone, Copy)]
+pub struct Chip {
+    pub wave_size: u32,
+    /// GFX10.1, whose hazards the code must avoid.
+    pub is_first_generation: bool,
+    /// How many scattered address registers an image instruction may name.
+    pub max_scattered_addresses: u32,
+    /// Where a wave's number within its group is, in the group-info SGPR.
+    pub wave_id_bits: (u32, u32),
+    max_waves: u32,
+    /// VGPRs are granted in blocks of this many words a wave.
+    block_words: u32,
+}
+
+impl Chip {
+    pub fn new(cx: &Context, request: &Request) -> Result<Self> {
+        let wave_size = match request.state.wave_size {
+            0 | 64 => 64,
+            32 => 32,
+            _ => return Err(cx.fail(ErrorCode::InvalidRequest, "the wave size must be 32 or 64")),
+        };
+        let is_first_generation = request.target == Target::Gfx1010;
+        let (max_scattered_addresses, wave_id_bits, max_waves, block_words) =
+            if is_first_generation { (5, (6, 6), 20, 256) } else { (13, (20, 5), 16, 512) };
+        Ok(Self { wave_size, is_first_generation, max_scattered_addresses, wave_id_bits, max_waves, block_words })
+    }
+
+    pub fn is_wave64(&self) -> bool {
+        self.wave_size == 64
+    }
+
+    /// The class of a lane mask.
+    pub fn mask(&self) -> Class {
+        if self.is_wave64() { Class::new(SCALAR_FILE, 2, 2) } else { Class::new(SCALAR_FILE, 1, 1) }
+    }
+
+    /// The form of a 32-bit scalar opcode that works on a lane mask.
+    pub fn on_mask(&self, opcode: Opcode) -> Opcode {
+        if self.is_wave64() { opcode.widened() } else { opcode }
+    }
+
+    /// Memory is taken to miss the nearest cache, unless it is scalar. A wave of 64 issues each vector instruction twice.
+    #[inline]
+    pub fn timing(&self, inst: &Inst) -> Timing {
+        let (opcode, halves) = (Opcode::of(inst), self.wave_size / 32);
+        let (issue, latency) = match opcode.format() {
+            Format::Vop1 if (V_EXP.0..=V_COS.0).contains(&opcode.0) => (halves, 10),
+            Format::Vop3 if (V_MUL_LO.0..=V_MUL_HI_I32.0).contains(&opcode.0) => (4 * halves, 8),
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vintrp => (halves, 5),
+            Format::Pseudo if opcode == INTERPOLATE => (2 * halves, 6),
+            Format::Smem => (1, 32),
+            Format::Ds => (halves, 24),
+            format if format.is_vector_memory() => (halves, 320),
+            _ => (1, 2),
+        };
+        Timing { issue, latency }
+    }
+
+    fn per_lane(&self, words: u32) -> u32 {
+        if self.is_wave64() { words / 64 } else { words / 32 }
+    }
+
+    /// How many waves of `vgprs` registers a SIMD holds.
+    pub fn waves(&self, vgprs: u32) -> u32 {
+        let block = self.per_lane(self.block_words);
+        let granted = (vgprs.max(1) + block - 1) & !(block - 1);
+        self.per_lane(REGISTER_FILE_WORDS).checked_div(granted).unwrap_or(0).min(self.max_waves)
+    }
+
+    /// The most registers with which a SIMD holds `waves` waves.
+    pub fn vgprs_for(&self, waves: u32) -> u32 {
+        let share = self.per_lane(REGISTER_FILE_WORDS) / waves.max(1);
+        (share & !(self.per_lane(self.block_words) - 1)).min(MAX_VGPRS)
+    }
+
+    /// The most registers that cost no more occupancy than `vgprs` do.
+    pub fn round_to_occupancy(&self, vgprs: u32) -> u32 {
+        self.vgprs_for(self.waves(vgprs))
+    }
+
+    pub fn waves_in_group(&self, lanes: u32) -> u32 {
+        self.per_lane(lanes + self.wave_size - 1)
+    }
+
+    /// The most registers with which a whole workgroup is resident at once.
+    pub fn vgprs_for_group(&self, lanes: u32) -> u32 {
+        self.vgprs_for(self.waves_in_group(lanes).div_ceil(SIMDS_PER_GROUP))
+    }
+}

@@ -1,0 +1,233 @@
+//! Markers become branches and EXEC changes. Only now, with the allocator's copies in place, is it known which arms are
+//! empty and which are too short to be worth skipping.
+
+use super::super::isa::*;
+use super::Emitter;
+use super::hardware::Argument;
+use super::labels::Label;
+use crate::arena::{Result, Vec};
+use crate::back::machine::{Constraints, Function, Inst, Kind, Traits};
+
+/// A divergent arm of at most this many plain instructions is run even if no lane takes it.
+const SHORT_ARM: u32 = 6;
+
+#[derive(Clone, Copy, Default)]
+pub struct Construct {
+    /// The second arm of an `If`, or the top of a loop.
+    inner: Label,
+    end: Label,
+    /// An `If` with both arms.
+    switches_arms: bool,
+}
+
+/// Points the `imm` of each `If` at its `Else`, of each `Else` at its `EndIf`, and of each `Loop` at its end.
+pub fn link_markers(function: &mut Function) -> Result {
+    function.cx.spend(function.insts.len() / 4)?;
+    let mut open = Vec::new(function.cx);
+    for at in function.insts.keys() {
+        let kind = function.insts[at].kind;
+        if matches!(kind, Kind::Else | Kind::EndIf | Kind::EndLoop) {
+            function.insts[open.pop().unwrap_or(u32::MAX)].imm = at;
+        }
+        if matches!(kind, Kind::If | Kind::Else | Kind::Loop) {
+            open.push(at);
+        }
+    }
+    Ok(())
+}
+
+fn is_inverted(marker: &Inst) -> bool {
+    modifiers(marker).contains(Modifiers::INVERTED)
+}
+
+pub(super) fn is_pseudo(inst: &Inst, opcode: Opcode) -> bool {
+    inst.kind == Kind::Target && Opcode::of(inst) == opcode
+}
+
+impl Emitter<'_, '_> {
+    fn inst_at(&self, at: u32) -> Inst {
+        self.function.insts.get(at).copied().unwrap_or_default()
+    }
+
+    /// Whether the arm that the marker at `at` begins has nothing to do. A reload of the saved mask counts as work.
+    fn is_arm_empty(&self, at: u32) -> bool {
+        let arm = self.function.insts.slice(at + 1..self.inst_at(at).imm);
+        arm.iter().all(|inst| is_pseudo(inst, FLIP_EXEC))
+    }
+
+    /// Scalar loads and scalar loops need an active lane to get their operands from, so such an arm must be skipped.
+    fn skip_if_no_lanes(&mut self, arm: core::ops::Range<u32>, target: Label) {
+        let is_plain = |inst: &Inst| match (inst.kind, Opcode::of(inst)) {
+            (Kind::Move, _) => true,
+            (Kind::Target, opcode) => {
+                opcode.is_valu() || matches!(opcode.format(), Format::Sop1 | Format::Sop2) || opcode == DEMOTE
+            }
+            _ => false,
+        };
+        if arm.end - arm.start > SHORT_ARM || !self.function.insts.slice(arm).iter().all(is_plain) {
+            self.branch(S_CBRANCH_EXECZ, target);
+        }
+    }
+
+    /// The mask of a divergent branch.
+    fn condition(&self, marker: &Inst) -> Option<Argument> {
+        self.function
+            .uses(marker)
+            .last()
+            .filter(|operand| !operand.is(Constraints::EDGE))
+            .map(|mask| self.argument(mask))
+    }
+
+    /// Lowers the marker at `at`, and returns how many instructions that covered.
+    #[inline(never)]
+    pub(super) fn lower_marker(&mut self, at: u32, marker: &Inst) -> u32 {
+        match marker.kind {
+            Kind::If => self.begin_if(at, marker, None),
+            Kind::Else => {
+                let Construct { inner, end, switches_arms } = *self.constructs.top();
+                if switches_arms && !marker.is(Traits::DIVERGENT) {
+                    self.branch(S_BRANCH, end);
+                }
+                self.bind(inner);
+            }
+            Kind::Loop => {
+                let construct =
+                    Construct { inner: self.labels.new_label(), end: self.labels.new_label(), switches_arms: false };
+                self.constructs.push(construct);
+                self.prepare_for_loop(at + 1..marker.imm);
+                self.bind(construct.inner);
+            }
+            Kind::BreakIf if self.inst_at(at + 1).kind == Kind::EndLoop => {
+                self.break_if(marker, true);
+                self.close();
+                return 2;
+            }
+            Kind::BreakIf => self.break_if(marker, false),
+            Kind::EndLoop if !modifiers(marker).contains(Modifiers::UNCONDITIONAL) => {
+                let top = self.constructs.top().inner;
+                self.branch(S_BRANCH, top);
+                self.close();
+            }
+            _ => self.close(),
+        }
+        1
+    }
+
+    /// What is waited for before a loop need not be waited for in each round.
+    fn prepare_for_loop(&mut self, body: core::ops::Range<u32>) {
+        if let Some(counts) = self.pending.waits.for_all_registers() {
+            self.wait(counts);
+        }
+        if !self.survey.uses_shared_memory || self.function.cx.spend((body.end - body.start) / 8).is_err() {
+            return;
+        }
+        let (mut has_vector_memory, mut has_lds) = (false, false);
+        for inst in self.function.insts.slice(body) {
+            let format = Opcode::of(inst).format();
+            let may_spill = inst.kind == Kind::Move && self.frame.scratch_bytes != 0;
+            has_vector_memory |=
+                format.is_vector_memory() || may_spill || is_pseudo(inst, BARRIER) && self.survey.writes_memory;
+            has_lds |= format == Format::Ds;
+        }
+        if has_lds {
+            self.pending.waits.assume_lds_stores();
+        }
+        if self.chip.is_first_generation
+            && let Some(remedy) = self.pending.hazards.enter_loop(has_vector_memory, has_lds)
+        {
+            self.put_word(remedy);
+        }
+    }
+
+    fn close(&mut self) {
+        let end = self.constructs.pop().unwrap_or_default().end;
+        self.bind(end);
+    }
+
+    /// With `save`, EXEC is copied there in the same instruction. An empty first arm turns the condition round.
+    fn begin_if(&mut self, at: u32, marker: &Inst, save: Option<Argument>) {
+        let otherwise = marker.imm;
+        let (first_is_empty, second_is_empty) = (self.is_arm_empty(at), self.is_arm_empty(otherwise));
+        let (inner, end) = (self.labels.new_label(), self.labels.new_label());
+        self.constructs.push(Construct { inner, end, switches_arms: !first_is_empty && !second_is_empty });
+        let inverted = is_inverted(marker) != first_is_empty;
+        let (arm, skipped_to) = if first_is_empty {
+            (otherwise + 2..self.inst_at(otherwise).imm.max(otherwise + 2), end)
+        } else {
+            (at + 1..otherwise, inner)
+        };
+        let Some(condition) = self.condition(marker) else {
+            return self.branch(if inverted { S_CBRANCH_SCC1 } else { S_CBRANCH_SCC0 }, skipped_to);
+        };
+        match save {
+            Some(save) => {
+                self.op(self.chip.on_mask(if inverted { S_ANDN1_SAVEEXEC } else { S_AND_SAVEEXEC }), save, &[condition])
+            }
+            None => {
+                self.mask_op(if inverted { S_ANDN2 } else { S_AND }, code::EXEC, &[self.mask(code::EXEC), condition])
+            }
+        }
+        self.skip_if_no_lanes(arm, skipped_to);
+    }
+
+    /// At the very end of a loop, the branch is the one that goes round.
+    fn break_if(&mut self, marker: &Inst, is_last: bool) {
+        let Construct { inner: top, end, .. } = *self.constructs.top();
+        let leaves = if modifiers(marker).contains(Modifiers::UNCONDITIONAL) {
+            S_BRANCH
+        } else if let Some(condition) = self.condition(marker) {
+            self.mask_op(
+                if is_inverted(marker) { S_AND } else { S_ANDN2 },
+                code::EXEC,
+                &[self.mask(code::EXEC), condition],
+            );
+            S_CBRANCH_EXECZ
+        } else if is_inverted(marker) {
+            S_CBRANCH_SCC0
+        } else {
+            S_CBRANCH_SCC1
+        };
+        if !is_last {
+            self.branch(leaves, end);
+        } else if leaves != S_BRANCH {
+            self.branch(leaves.opposite_branch(), top);
+        }
+    }
+
+    /// Lowers one of the pseudo-instructions that go with markers, and returns how many instructions that covered.
+    #[inline(never)]
+    pub(super) fn lower_exec_change(&mut self, at: u32, opcode: Opcode, saved: Argument) -> u32 {
+        let (exec, next) = (self.mask(code::EXEC), self.inst_at(at + 1));
+        match opcode {
+            SAVE_EXEC if next.kind == Kind::If => {
+                self.begin_if(at + 1, &next, Some(saved));
+                return 2;
+            }
+            SAVE_EXEC => self.op(self.chip.on_mask(S_MOV), saved, &[exec]),
+            FLIP_EXEC if self.constructs.top().switches_arms => {
+                self.mask_op(S_ANDN2, code::EXEC, &[saved, exec]);
+                let marker =
+                    (0..at).rev().map(|at| self.inst_at(at)).find(|inst| inst.kind == Kind::Else).unwrap_or_default();
+                let end = self.constructs.top().end;
+                self.skip_if_no_lanes(at + 1..marker.imm.max(at + 1), end);
+            }
+            RESTORE_EXEC if !self.is_exec_replaced_after(at) => self.mask_op(S_MOV, code::EXEC, &[saved]),
+            _ => {}
+        }
+        1
+    }
+
+    /// Whether nothing depends on EXEC between `at` and the next restore, or the end of the program.
+    fn is_exec_replaced_after(&self, mut at: u32) -> bool {
+        loop {
+            at += 1;
+            match self.function.insts.get(at) {
+                None => return true,
+                Some(inst) if inst.kind == Kind::EndIf => {}
+                Some(inst) if inst.kind == Kind::Else && self.is_arm_empty(at) => at = inst.imm,
+                Some(inst) if is_pseudo(inst, RESTORE_EXEC) => return true,
+                Some(inst) => return is_pseudo(inst, self.chip.on_mask(S_MOV)) && self.function.defs(inst) == [EXEC],
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! From allocated machine form to words, in one pass.
+//!
+//! [`lower`] and [`control`] turn each machine instruction into hardware ones. Each of those goes through [`waits`] and
+//! [`hazards`], which put in front of it what it needs, and then to [`encode`]. [`labels`] carries what is pending
+//! along branches. If a branch turns out too long, or of the one length that GFX10.1 mishandles, it is marked and the
+//! pass runs again; code is never shifted.
+
+mod control;
+mod encode;
+mod hardware;
+mod hazards;
+mod labels;
+mod lower;
+#[cfg(all(test, feature = "std"))]
+mod round_trip;
+mod waits;
+
+use super::Job;
+use super::allocate::Frame;
+use super::chip::Chip;
+use super::entry::Entry;
+use super::isa::*;
+use super::survey::Survey;
+use crate::api::{Compiled, Request};
+use crate::arena::{Boxed, Result, Vec};
+use crate::back::machine::Function;
+use hardware::{Argument, Hardware};
+use hazards::Hazards;
+use labels::{Label, Labels};
+use waits::Waits;
+
+/// The prefetcher reads this far past the last instruction, in whole lines.
+const PREFETCH_BYTES: u32 = 192;
+const CACHE_LINE_BYTES: u32 = 64;
+
+/// What earlier instructions have left unfinished.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    waits: Waits,
+    hazards: Hazards,
+}
+
+#[repr(C)]
+struct Emitter<'a, 'e> {
+    chip: &'e Chip,
+    survey: &'e Survey<'e>,
+    entry: &'e Entry<'a>,
+    frame: &'e Frame,
+    function: &'e Function<'a>,
+    words: &'e mut Vec<'a, u32>,
+    instructions: u32,
+    pending: Pending,
+    labels: Boxed<'a, Labels<'a>>,
+    constructs: Vec<'a, control::Construct>,
+    /// Where a wave goes once all its pixels are discarded.
+    all_discarded: Label,
+}
+
+#[inline(never)]
+pub fn emit(job: &mut Job, request: &Request, result: &mut Compiled) -> Result {
+    let cx = job.function.cx;
+    control::link_markers(&mut job.function)?;
+    job.words = Vec::with_capacity(cx, job.function.insts.len() * 2 + (PREFETCH_BYTES + CACHE_LINE_BYTES) / 4);
+    let labels = Boxed::new(cx, || Labels::new(cx, request.grants.branch_range))?;
+    let mut emitter = Boxed::new(cx, || Emitter {
+        chip: &job.chip,
+        survey: &job.survey,
+        entry: &job.entry,
+        frame: &job.frame,
+        function: &job.function,
+        words: &mut job.words,
+        instructions: 0,
+        pending: Pending::default(),
+        labels,
+        constructs: Vec::new(cx),
+        all_discarded: Label::NONE,
+    })?;
+    while !emitter.try_emit()? {}
+    result.statistics.instructions = emitter.instructions;
+    drop(emitter);
+
+    result.summary.code_bytes = job.words.len() * 4;
+    result.summary.upload_bytes = (result.summary.code_bytes + PREFETCH_BYTES).next_multiple_of(CACHE_LINE_BYTES);
+    job.words.resize(result.summary.upload_bytes / 4, encode::program_control(S_CODE_END, 0));
+    cx.check()
+}
+
+impl Emitter<'_, '_> {
+    /// Returns whether every branch came out right.
+    fn try_emit(&mut self) -> Result<bool> {
+        self.words.clear();
+        (self.instructions, self.pending) = (0, Pending::default());
+        self.labels.restart();
+        self.all_discarded = self.labels.new_label();
+        self.prologue();
+        let mut at = 0;
+        while at < self.function.insts.len() {
+            self.function.cx.spend(2)?;
+            at += self.lower(at);
+        }
+        self.epilogue();
+        self.function.cx.check()?;
+        Ok(self.labels.resolve(self.words, self.chip.is_first_generation))
+    }
+
+    /// Adds one hardware instruction, after the waits and remedies that it needs.
+    #[inline(never)]
+    fn put(&mut self, instruction: &Hardware) {
+        if let Some(counts) = self.pending.waits.needed_by(instruction) {
+            self.wait(counts);
+        }
+        if self.chip.is_first_generation {
+            while let Some(remedy) = self.pending.hazards.remedy_for(instruction) {
+                self.put_word(remedy);
+            }
+            self.pending.hazards.note(instruction);
+        }
+        self.pending.waits.note(instruction);
+        encode::encode(instruction, self.words);
+        self.instructions += 1;
+    }
+
+    /// Adds an instruction that neither waits nor hazards concern.
+    fn put_word(&mut self, word: u32) {
+        self.words.push(word);
+        self.instructions += 1;
+    }
+
+    fn wait(&mut self, counts: waits::Counts) {
+        self.pending.waits.retire(counts);
+        self.pending.hazards.note_wait(counts);
+        self.put_word(encode::program_control(S_WAITCNT, counts.pack()));
+    }
+
+    /// Waits for those of `counts` that anything is pending on.
+    fn wait_if_pending(&mut self, counts: waits::Counts) {
+        if let Some(counts) = self.pending.waits.draining(counts) {
+            self.wait(counts);
+        }
+    }
+
+    /// Adds an instruction with no spare fields.
+    #[inline(never)]
+    fn op(&mut self, opcode: Opcode, result: Argument, sources: &[Argument]) {
+        self.put(&Hardware::new(opcode, result, sources));
+    }
+
+    /// A lane mask at hardware register `code`.
+    fn mask(&self, code: u16) -> Argument {
+        Argument::registers(code, self.chip.mask().size)
+    }
+
+    fn mask_op(&mut self, opcode: Opcode, result: u16, sources: &[Argument]) {
+        self.op(self.chip.on_mask(opcode), self.mask(result), sources);
+    }
+}

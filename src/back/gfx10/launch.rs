@@ -1,0 +1,263 @@
+//! The register writes and the figures with which a driver launches the code.
+
+use super::Job;
+use super::chip::MAX_SHARED_BYTES;
+use super::entry::{Preload, user_data};
+use super::isa::export;
+use super::registers::*;
+use super::tessellation::control_vgpr;
+use crate::api::{Compiled, RegisterWrite, Request, Stage, Supply, SupplyKind, shader_flag, slot, tess_mode};
+use crate::arena::Result;
+use crate::back::output;
+use crate::ir::DepthLayout;
+use crate::passes::Shader;
+
+struct Launch<'l, 'a> {
+    shader: &'l Shader<'a>,
+    job: &'l Job<'a>,
+    result: &'l mut Compiled,
+}
+
+#[inline(never)]
+pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, result: &mut Compiled) -> Result {
+    let (cx, interface, frame) = (shader.cx, &shader.interface, &job.frame);
+    output::check_shared(cx, interface.shared_bytes, request.grants.shared_bytes, MAX_SHARED_BYTES)?;
+    let summary = &mut result.summary;
+    summary.wave_size = job.chip.wave_size;
+    summary.registers = frame.vgprs;
+    summary.scalar_registers = frame.sgprs;
+    summary.waves = job.chip.waves(frame.vgprs);
+    summary.scratch_bytes = frame.scratch_bytes;
+    summary.shared_bytes = interface.shared_bytes;
+    summary.flags |= if job.survey.per_sample { shader_flag::PER_SAMPLE } else { 0 };
+    result.statistics.spills = frame.spills;
+
+    let mut launch = Launch { shader, job, result };
+    let (rsrc1, rsrc2) = match interface.stage {
+        Stage::Compute => launch.compute(),
+        Stage::Fragment => launch.fragment(request),
+        Stage::TessControl => launch.control(),
+        Stage::TessEvaluation => launch.evaluation(),
+        _ => launch.vertex(),
+    };
+    launch.common(rsrc1, rsrc2)
+}
+
+impl Launch<'_, '_> {
+    fn write_bits(&mut self, offset: u32, mask: u32, value: u32) {
+        let write = RegisterWrite { space: space_of(offset), offset, mask, value };
+        // A failure is recorded, and `common` reports it.
+        let _ = self.result.registers.push(self.shader.cx, "too many register writes", write);
+    }
+
+    fn write(&mut self, offset: u32, value: u32) {
+        self.write_bits(offset, u32::MAX, value);
+    }
+
+    fn is_preloaded(&self, what: Preload) -> bool {
+        self.job.entry.find(what).is_some()
+    }
+
+    /// `rsrc1` and `rsrc2` hold the fields that are the stage's own.
+    fn common(&mut self, rsrc1: u32, rsrc2: u32) -> Result {
+        let (cx, stage, Job { chip, entry, frame, .. }) = (self.shader.cx, self.shader.interface.stage, self.job);
+        let registers = StageRegisters::of(stage);
+        let vgpr_blocks = frame.vgprs.saturating_sub(1) / if chip.is_wave64() { 4 } else { 8 };
+        let modes = rsrc1::FLOAT_MODE.of(rsrc1::FLUSH_SINGLE_DENORMALS) | rsrc1::DX10_CLAMP.of(true);
+        self.write(registers.rsrc1, rsrc1 | rsrc1::VGPRS.of(vgpr_blocks) | modes | registers.mem_ordered.of(true));
+        let user_sgprs = entry.user_sgpr_count();
+        let user_fields = rsrc2::USER_SGPR.of(user_sgprs) | rsrc2::USER_SGPR_MSB.of(user_sgprs >> 5);
+        self.write(registers.rsrc2, rsrc2 | user_fields | rsrc2::SCRATCH_EN.of(frame.scratch_bytes != 0));
+
+        let code = Supply { kind: SupplyKind::CodeAddress, words: 2, offset: registers.program, ..Supply::default() };
+        self.result.supplies.push(cx, "too many values to supply", code)?;
+        if frame.scratch_bytes != 0 {
+            let kibibytes = (u64::from(frame.scratch_bytes) * u64::from(chip.wave_size)).div_ceil(1024);
+            let most = WAVESIZE.mask() >> WAVESIZE.mask().trailing_zeros();
+            if kibibytes > most.into() {
+                return Err(cx.over_limit("the shader needs more scratch memory than a wave can have", most * 1024));
+            }
+            self.write_bits(registers.scratch_size, WAVESIZE.mask(), WAVESIZE.of(kibibytes as u32));
+            let address = user_data(stage, SupplyKind::ScratchAddress, 0, entry.scratch_address, 2);
+            self.result.supplies.push(cx, "too many values to supply", address)?;
+        }
+        cx.check()
+    }
+
+    fn compute(&mut self) -> (u32, u32) {
+        let (interface, chip) = (&self.shader.interface, &self.job.chip);
+        self.result.summary.workgroup_size = interface.workgroup_size;
+        for (dimension, lanes) in (0..).zip(interface.workgroup_size) {
+            self.write(COMPUTE_NUM_THREAD_X + dimension * 4, lanes);
+        }
+        let waves = chip.waves_in_group(interface.workgroup_size.iter().product());
+        self.write(COMPUTE_RESOURCE_LIMITS, SIMD_DEST_CNTL.of(waves.is_multiple_of(4)));
+        self.write(COMPUTE_PGM_RSRC3, 0);
+        let initiator = COMPUTE_SHADER_EN.of(true) | CS_W32_EN.of(!chip.is_wave64());
+        self.write_bits(COMPUTE_DISPATCH_INITIATOR, COMPUTE_SHADER_EN.mask() | CS_W32_EN.mask(), initiator);
+        let group_ids = (0..3).fold(0, |ids, axis| ids | u32::from(self.is_preloaded(Preload::GroupId(axis))) << axis);
+        let rsrc2 = rsrc2::CS_TGID_EN.of(group_ids)
+            | rsrc2::CS_TG_SIZE_EN.of(self.is_preloaded(Preload::GroupInfo))
+            | rsrc2::CS_TIDIG_COMP_CNT.of(self.job.entry.vgpr_count - 1)
+            | rsrc2::CS_LDS_SIZE.of(interface.shared_bytes.div_ceil(rsrc2::LDS_BLOCK_BYTES));
+        (rsrc1::CS_WGP_MODE.of(true), rsrc2)
+    }
+
+    /// One past the highest export target in `targets`, counted from their first.
+    fn exports(&self, targets: core::ops::Range<u32>) -> u32 {
+        let places = self.result.outputs.iter().map(|output| output.place).filter(|place| targets.contains(place));
+        places.max().map_or(0, |last| last + 1 - targets.start)
+    }
+
+    fn vertex(&mut self) -> (u32, u32) {
+        let parameters = self.exports(export::FIRST_PARAMETER..u32::MAX);
+        let positions = self.exports(export::FIRST_POSITION..export::FIRST_PARAMETER);
+        self.write(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT.of(parameters.max(1) - 1) | NO_PC_EXPORT.of(parameters == 0));
+        self.write(SPI_SHADER_POS_FORMAT, (0..positions).fold(0, |formats, _| formats << 4 | POSITION_4COMP));
+
+        let (outputs, interface) = (&self.job.survey.outputs, &self.shader.interface);
+        let writes = |slot: u32| outputs[slot] != 0;
+        let distances = u32::from(outputs[slot::CLIP_DISTANCE] | outputs[slot::CLIP_DISTANCE + 1] << 4);
+        let clipping = distances & !(u32::MAX << interface.clip_distances.min(8));
+        let has_misc = writes(slot::POINT_SIZE) || writes(slot::LAYER) || writes(slot::VIEWPORT);
+        // A primitive that is wholly clipped can be culled too.
+        let control = CLIP_DIST_ENA.of(clipping)
+            | CULL_DIST_ENA.of(distances)
+            | USE_VTX_POINT_SIZE.of(writes(slot::POINT_SIZE))
+            | USE_VTX_RENDER_TARGET_INDX.of(writes(slot::LAYER))
+            | USE_VTX_VIEWPORT_INDX.of(writes(slot::VIEWPORT))
+            | VS_OUT_MISC_VEC_ENA.of(has_misc)
+            | VS_OUT_MISC_SIDE_BUS_ENA.of(has_misc || !self.job.chip.is_first_generation && positions > 1)
+            | VS_OUT_CCDIST0_VEC_ENA.of(writes(slot::CLIP_DISTANCE))
+            | VS_OUT_CCDIST1_VEC_ENA.of(writes(slot::CLIP_DISTANCE + 1));
+        self.write(PA_CL_VS_OUT_CNTL, control);
+        let stages = VS_EN.of(interface.stage == Stage::TessEvaluation) | VS_W32_EN.of(!self.job.chip.is_wave64());
+        self.write_bits(VGT_SHADER_STAGES_EN, VS_EN.mask() | VS_W32_EN.mask(), stages);
+        let has_primitive_id = self.is_preloaded(Preload::PrimitiveId);
+        self.write(VGT_PRIMITIVEID_EN, has_primitive_id.into());
+        self.write(VGT_GS_MODE, if has_primitive_id { GS_SCENARIO_A } else { 0 });
+        (rsrc1::VS_VGPR_COMP_CNT.of(self.job.entry.vgpr_count - 1), 0)
+    }
+
+    fn control(&mut self) -> (u32, u32) {
+        let (Job { chip, survey, entry, .. }, summary) = (self.job, &mut self.result.summary);
+        if !survey.writes_memory {
+            // The rings do not count.
+            summary.flags &= !shader_flag::WRITES_MEMORY;
+        }
+        let (patches, lds_blocks) = (summary.patches_per_group, summary.shared_bytes.div_ceil(rsrc2::LDS_BLOCK_BYTES));
+        let vertices = HS_NUM_INPUT_CP.of(summary.input_vertices) | HS_NUM_OUTPUT_CP.of(summary.output_vertices);
+        self.write(VGT_LS_HS_CONFIG, NUM_PATCHES.of(patches) | vertices);
+        self.write_bits(GE_CNTL, PRIM_GRP_SIZE.mask() | VERT_GRP_SIZE.mask(), PRIM_GRP_SIZE.of(patches));
+        let stages = LS_EN.of(true) | HS_EN.of(true) | DYNAMIC_HS.of(true) | HS_W32_EN.of(!chip.is_wave64());
+        let mask = LS_EN.mask() | HS_EN.mask() | DYNAMIC_HS.mask() | HS_W32_EN.mask();
+        self.write_bits(VGT_SHADER_STAGES_EN, mask, stages);
+        self.either_tessellation_stage();
+        let last_vertex_vgpr = entry.vgpr_count - 1 - control_vgpr::VERTEX_ID;
+        (rsrc1::HS_WGP_MODE.of(true) | rsrc1::LS_VGPR_COMP_CNT.of(last_vertex_vgpr), rsrc2::HS_LDS_SIZE.of(lds_blocks))
+    }
+
+    fn evaluation(&mut self) -> (u32, u32) {
+        let mask = tessellator::PARTITIONING.mask() | tessellator::TOPOLOGY.mask();
+        self.write_bits(VGT_TF_PARAM, mask, tessellator_output(self.result.summary.tess_modes));
+        // The hardware needs these figures whenever it tessellates, though there is no geometry shader.
+        let subgroup =
+            ES_VERTS_PER_SUBGRP.of(250u32) | GS_PRIMS_PER_SUBGRP.of(126u32) | GS_INST_PRIMS_IN_SUBGRP.of(126u32);
+        self.write(VGT_GS_ONCHIP_CNTL, subgroup);
+        self.either_tessellation_stage();
+        (self.vertex().0, rsrc2::VS_OC_LDS_EN.of(true))
+    }
+
+    fn either_tessellation_stage(&mut self) {
+        if self.is_preloaded(Preload::PrimitiveId) {
+            self.write_bits(GE_CNTL, BREAK_WAVE_AT_EOI.mask(), BREAK_WAVE_AT_EOI.of(true));
+        }
+        if let Some(domain) = tessellator_domain(self.result.summary.tess_modes) {
+            self.write_bits(VGT_TF_PARAM, tessellator::TYPE.mask(), domain);
+        }
+    }
+
+    fn fragment(&mut self, request: &Request) -> (u32, u32) {
+        let Job { chip, survey, entry, .. } = self.job;
+        self.write(SPI_PS_INPUT_ENA, entry.pixel_inputs);
+        self.write(SPI_PS_INPUT_ADDR, entry.pixel_inputs);
+        let attributes = self.result.inputs.len() as u32;
+        self.write(SPI_PS_IN_CONTROL, NUM_INTERP.of(attributes) | PS_W32_EN.of(!chip.is_wave64()));
+        self.write(SPI_BARYC_CNTL, POS_FLOAT_LOCATION.of(if survey.per_sample { POSITION_AT_SAMPLE } else { 0 }));
+        for attribute in 0..attributes {
+            let input = self.result.inputs.get(attribute as usize).copied().unwrap_or_default();
+            let control = FLAT_SHADE.of(input.flat) | PT_SPRITE_TEX.of(u32::from(input.slot) == slot::POINT_COORD);
+            self.write_bits(SPI_PS_INPUT_CNTL_0 + attribute * 4, !ATTRIBUTE_OFFSET.mask(), control);
+        }
+
+        let (mut formats, mut channels) = (0, 0);
+        for target in
+            (0..slot::COLOR_TARGET_COUNT).rev().filter(|target| survey.outputs[slot::COLOR_TARGET + target] != 0)
+        {
+            let is_half = request.state.half_color_targets >> target & 1 != 0;
+            formats = formats << 4 | if is_half { export_format::ABGR16_FLOAT } else { export_format::ABGR32 };
+            channels |= u32::from(survey.outputs[slot::COLOR_TARGET + target]) << (target * 4);
+        }
+        self.write(SPI_SHADER_COL_FORMAT, formats);
+        self.write(CB_SHADER_MASK, channels);
+        self.depth_state();
+        (0, 0)
+    }
+
+    fn depth_state(&mut self) {
+        let (survey, interface) = (&self.job.survey, &self.shader.interface);
+        let [depth, stencil, mask] =
+            [slot::DEPTH, slot::STENCIL, slot::SAMPLE_MASK].map(|slot| survey.outputs[slot] != 0);
+        let format = match (depth, stencil, mask) {
+            (_, _, true) => export_format::ABGR32,
+            (_, true, _) => export_format::GR32,
+            (true, ..) => export_format::R32,
+            _ => export_format::NONE,
+        };
+        self.write(SPI_SHADER_Z_FORMAT, format);
+        // A shader that stores must run even for pixels that the depth test would have spared it.
+        let (stores, early) = (survey.writes_memory, interface.early_fragment_tests);
+        let control = Z_EXPORT_ENABLE.of(depth)
+            | STENCIL_TEST_VAL_EXPORT_ENABLE.of(stencil)
+            | MASK_EXPORT_ENABLE.of(mask)
+            | KILL_ENABLE.of(survey.discards)
+            | Z_ORDER.of(if stores && !early { LATE_Z } else { EARLY_Z_THEN_LATE_Z })
+            | EXEC_ON_HIER_FAIL.of(stores)
+            | EXEC_ON_NOOP.of(stores)
+            | DEPTH_BEFORE_SHADER.of(early)
+            | CONSERVATIVE_Z_EXPORT.of(match interface.depth_layout {
+                DepthLayout::Any => 0u32,
+                DepthLayout::Less => 1,
+                DepthLayout::Greater => 2,
+            });
+        self.write(DB_SHADER_CONTROL, control);
+    }
+}
+
+/// `VGT_TF_PARAM.TYPE`, if these modes name a domain.
+pub fn tessellator_domain(modes: u32) -> Option<u32> {
+    Some(tessellator::TYPE.of(match modes & tess_mode::DOMAINS {
+        tess_mode::TRIANGLES => tessellator::TRIANGLE,
+        tess_mode::QUADS => tessellator::QUAD,
+        tess_mode::ISOLINES => tessellator::ISOLINE,
+        _ => return None,
+    }))
+}
+
+/// `VGT_TF_PARAM.PARTITIONING` and `TOPOLOGY`.
+pub fn tessellator_output(modes: u32) -> u32 {
+    use tessellator::*;
+    let has = |mode: u32| modes & mode != 0;
+    let partitioning = match modes & tess_mode::SPACINGS {
+        tess_mode::FRACTIONAL_ODD => FRACTIONAL_ODD,
+        tess_mode::FRACTIONAL_EVEN => FRACTIONAL_EVEN,
+        _ => INTEGER,
+    };
+    let topology = match has(tess_mode::CLOCKWISE) != has(tess_mode::LOWER_LEFT_ORIGIN) {
+        _ if has(tess_mode::POINTS) => POINTS,
+        _ if has(tess_mode::ISOLINES) => LINES,
+        true => CLOCKWISE,
+        false => COUNTER_CLOCKWISE,
+    };
+    PARTITIONING.of(partitioning) | TOPOLOGY.of(topology)
+}

@@ -1,0 +1,125 @@
+//! AMD GFX10 (RDNA 1 and 2), in wave64 and wave32.
+//!
+//! A wave has scalar registers (SGPRs) and a scalar unit for what its lanes share, and vector registers (VGPRs) for the
+//! rest. The EXEC mask says which lanes are active; a boolean is such a mask too. Nothing interlocks on memory, so the
+//! code counts its own outstanding loads.
+
+mod allocate;
+mod chip;
+mod descriptor;
+mod emit;
+mod entry;
+pub mod isa;
+mod launch;
+mod link;
+mod registers;
+pub mod scalar_operands;
+mod select;
+mod survey;
+mod table_loads;
+mod tessellation;
+
+pub use descriptor::*;
+pub(super) use link::link;
+pub(super) use tessellation::lower as lower_tessellation;
+
+use super::latency::Scheduler;
+use super::{Observer, output};
+use crate::api::{Compiled, Request};
+use crate::arena::{Boxed, Context, Result, Table, Vec};
+use crate::back::machine::Function;
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
+use crate::passes::Shader;
+use allocate::Frame;
+use chip::Chip;
+use entry::Entry;
+use survey::Survey;
+
+const MISSING: OpSet = OpSet::of(&[Op::UDiv, Op::URem, Op::IDiv, Op::IRem, Op::Sin, Op::Cos]);
+
+#[rustfmt::skip]
+const SCALAR: OpSet = OpSet::of(&[
+    Op::Const, Op::System, Op::Supplied, Op::LoadUniform, Op::BufferSize, Op::Phi, Op::LoopPhi, Op::ExitPhi,
+    Op::IAdd, Op::ISub, Op::IMul, Op::UMulHigh, Op::IMulHigh, Op::IAbs, Op::IMin, Op::IMax, Op::UMin, Op::UMax,
+    Op::Shl, Op::UShr, Op::IShr, Op::BitCount, Op::BitReverse, Op::FindLsb, Op::And, Op::Or, Op::Xor, Op::Not,
+    Op::IEq, Op::INe, Op::ILt, Op::IGe, Op::ULt, Op::UGe, Op::Select, Op::Any, Op::All, Op::Ballot, Op::ReadFirst,
+]);
+
+/// The most VGPRs that register arrays may take. A workgroup of any size can be resident with twice as many.
+const ARRAY_REGISTERS: u32 = 64;
+
+pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
+    Ok(Capabilities {
+        missing: MISSING,
+        scalar: SCALAR,
+        wave_size: Chip::new(cx, request)?.wave_size,
+        vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
+        arrays: ArrayCosts {
+            selects_over_registers: 3,
+            selects_over_scratch: 16,
+            register_words: ARRAY_REGISTERS.min(request.grants.register_ceiling() / 4),
+            divergent_register_index: false,
+            scratch: request.grants.scratch_bytes != 0,
+        },
+        flatten_limit: 8,
+        shared_bytes: chip::MAX_SHARED_BYTES,
+        addresses: Addresses::Present,
+    })
+}
+
+/// What the steps of the back end learn and pass on.
+struct Job<'a> {
+    chip: Chip,
+    survey: Boxed<'a, Survey<'a>>,
+    entry: Entry<'a>,
+    function: Function<'a>,
+    frame: Frame,
+    words: Vec<'a, u32>,
+}
+
+#[inline(never)]
+pub fn generate<'a>(
+    shader: &mut Shader<'a>,
+    request: &Request,
+    output: &mut [u8],
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> Result {
+    let (cx, chip) = (shader.cx, Chip::new(shader.cx, request)?);
+    let survey = Boxed::new(cx, || Survey::new(cx))?;
+    let job = &mut *Boxed::new(cx, || Job {
+        chip,
+        survey,
+        entry: Entry::new(cx),
+        function: Function::new(cx, shader.analysis.live_count() * 5 / 4),
+        frame: Frame::default(),
+        words: Vec::new(cx),
+    })?;
+    job.survey.take(shader, request, result)?;
+    job.entry.lay_out(shader, request, &mut job.survey, result)?;
+    select::select(shader, request, job, result)?;
+    shader.release_program();
+
+    let ceiling = allocate::vector_ceiling(shader, request, &chip)?;
+    improve(&mut job.function, &chip, job.survey.samples, ceiling)?;
+    allocate::allocate(shader, job, ceiling, observer)?;
+    output::check_scratch(cx, job.frame.scratch_bytes, request.grants.scratch_bytes)?;
+    if job.survey.takes_derivatives {
+        let reads_quad = |inst: &_| isa::modifiers(inst).contains(isa::Modifiers::READS_QUAD);
+        super::quads::clear_exposed_registers(&mut job.function, isa::VECTOR_FILE, reads_quad)?;
+    }
+    emit::emit(job, request, result)?;
+    launch::describe(shader, request, job, result)?;
+    output::write(cx, &job.words, output, &mut result.summary)
+}
+
+/// The passes between selection and allocation.
+#[inline(never)]
+fn improve(function: &mut Function, chip: &Chip, samples: u32, ceiling: u32) -> Result {
+    let mut use_counts = Table::new(function.cx);
+    function.remove_dead(&mut use_counts)?;
+    scalar_operands::fold(function, &mut use_counts)?;
+    let choose_limits = |peak| allocate::scheduling_limits(chip, peak, samples, ceiling);
+    Scheduler::run(function, use_counts, choose_limits, |inst| chip.timing(inst))?;
+    table_loads::merge(function)
+}

@@ -1,0 +1,171 @@
+//! Reads SGPRs and literals directly, where selection copied them to a VGPR.
+//!
+//! Selection gives vector instructions only VGPRs and inline constants, so it need not know the rules, which are these.
+//! The *constant bus* brings an instruction two scalar values: distinct SGPRs, one literal, a mask. The 64-bit shifts
+//! get one, and DPP none. In the short encodings only source 0 can be scalar, so any other costs a swap or a word.
+//!
+//! The first sweep makes the folds that cost nothing. The second grows instructions, but only for copies that then have
+//! no use left. Where an instruction has more candidates than bus, those with the fewest uses go first, as they are the
+//! likeliest to vanish.
+
+use super::isa::*;
+use crate::arena::{Result, Table, Vec};
+use crate::back::machine::{Function, Inst, Kind, Operand, Temp, Traits};
+
+#[derive(Clone, Copy, Default)]
+struct Copied {
+    /// The scalar that the temp is a copy of, if it is one.
+    source: Operand,
+    /// How many of its uses could be folded by growing.
+    growable: u32,
+}
+
+struct Folder<'a, 'f> {
+    function: &'f mut Function<'a>,
+    use_counts: &'f mut Table<'a, Temp, u32>,
+    copies: Table<'a, Temp, Copied>,
+}
+
+/// How many scalar values `inst` may read.
+fn bus_width(inst: &Inst) -> usize {
+    match Opcode::of(inst) {
+        _ if inst.kind != Kind::Target || modifiers(inst).contains(Modifiers::DPP) => 0,
+        V_READFIRSTLANE | V_READLANE | V_MOVRELS => 0,
+        V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64 => 1,
+        opcode if opcode.is_valu() => 2,
+        _ => 0,
+    }
+}
+
+/// Removes the copies that have no use left, and keeps `use_counts` up to date.
+#[inline(never)]
+pub fn fold<'a>(function: &mut Function<'a>, use_counts: &mut Table<'a, Temp, u32>) -> Result {
+    let cx = function.cx;
+    let copies = Table::filled(cx, function.classes.len(), Copied::default());
+    let mut folder = Folder { function: &mut *function, use_counts: &mut *use_counts, copies };
+    let mut worth_growing = Vec::new(cx);
+    for at in folder.function.insts.keys() {
+        cx.spend(1)?;
+        if folder.fold_into(at, false) {
+            worth_growing.push(at);
+        }
+        folder.note_copy(at);
+    }
+    for &at in worth_growing.iter() {
+        cx.spend(1)?;
+        folder.fold_into(at, true);
+    }
+    let Function { insts, operands, .. } = function;
+    insts.retain(|inst| {
+        let (V_MOV, true) = (Opcode::of(inst), inst.is(Traits::PURE)) else { return true };
+        let [copy, source] = [0, 1].map(|index| operands[inst.defs().start + index].temp());
+        let is_used = copy.is_none_or(|copy| use_counts[copy] != 0);
+        source.filter(|_| !is_used).into_iter().for_each(|source| use_counts[source] -= 1);
+        is_used
+    });
+    Ok(())
+}
+
+impl Folder<'_, '_> {
+    fn is_vgpr(&self, operand: &Operand) -> bool {
+        operand.temp().is_some_and(|temp| self.function.classes[temp].file == VECTOR_FILE)
+    }
+
+    #[inline]
+    fn note_copy(&mut self, at: u32) {
+        let inst = &self.function.insts[at];
+        if (Opcode::of(inst), inst.modifiers) == (V_MOV, 0)
+            && let [copy, source] = self.function.operands.slice(inst.operands())
+            && let (Some(copy), false) = (copy.temp(), self.is_vgpr(source))
+        {
+            self.copies[copy].source = *source;
+        }
+    }
+
+    /// Whether the bus has room for `scalar` beside what `inst` reads already.
+    #[inline(never)]
+    fn bus_takes(&self, inst: &Inst, scalar: Operand) -> bool {
+        let on_bus = |operand: &Operand| !self.is_vgpr(operand) && operand.bits().and_then(inline_constant).is_none();
+        let identity =
+            |operand: &Operand| (operand.bits().is_some(), operand.value, operand.register, word_index(operand));
+        let mut values = heapless::Vec::<_, 4>::new();
+        for value in self.function.uses(inst).iter().chain([&scalar]).filter(|operand| on_bus(operand)).map(identity) {
+            if !values.contains(&value) && values.push(value).is_err() {
+                return false;
+            }
+        }
+        values.len() <= bus_width(inst) && values.iter().filter(|(is_literal, ..)| *is_literal).count() <= 1
+    }
+
+    /// Returns whether a fold was left that growing would allow.
+    #[inline]
+    fn fold_into(&mut self, at: u32, may_grow: bool) -> bool {
+        let inst = self.function.insts[at];
+        let (mut candidates, mut count) = ([Temp::NONE; 3], 0);
+        for (candidate, operand) in candidates.iter_mut().zip(self.function.uses(&inst)) {
+            if let Some(copy) = operand.temp().filter(|&temp| !self.copies[temp].source.is_none()) {
+                (*candidate, count) = (copy, count + 1);
+            }
+        }
+        if count == 0 || bus_width(&inst) == 0 {
+            return false;
+        }
+        let mut left_one = false;
+        while let Some(copy) = self.least_used(candidates, count) {
+            candidates = candidates.map(|other| if other == copy { Temp::NONE } else { other });
+            left_one |= self.fold_copy(at, copy, may_grow);
+        }
+        left_one
+    }
+
+    /// `count` is how many candidates there were at first.
+    #[inline]
+    fn least_used(&self, [a, b, c]: [Temp; 3], count: u32) -> Option<Temp> {
+        if count == 1 {
+            return Some(a.min(b).min(c)).filter(|only| only.is_some());
+        }
+        [a, b, c].into_iter().filter(|copy| copy.is_some()).min_by_key(|&copy| self.use_counts[copy])
+    }
+
+    #[inline(never)]
+    fn fold_copy(&mut self, at: u32, copy: Temp, may_grow: bool) -> bool {
+        let (inst, Copied { source, growable }) = (self.function.insts[at], self.copies[copy]);
+        // A bit for each source that is the copy, and for each that is no VGPR.
+        let (mut reads, mut scalars, mut is_modified) = (0u32, 0u32, inst.modifiers != 0);
+        for (index, operand) in self.function.uses(&inst).iter().take(3).enumerate() {
+            reads |= u32::from(operand.temp() == Some(copy)) << index;
+            scalars |= u32::from(!self.is_vgpr(operand)) << index;
+            is_modified |= operand.is(NEGATED | ABSOLUTE);
+        }
+        if scalars != 0 && !self.bus_takes(&inst, source) {
+            return false;
+        }
+        let (first, count) = (inst.uses().start, (reads & 1) + (reads >> 1 & 1) + (reads >> 2));
+        let is_short = Opcode::of(&inst).format() != Format::Vop3 && !is_modified;
+        if is_short && reads & 0b10 != 0 {
+            match Opcode::of(&inst).reversed().filter(|_| (scalars | reads) & 1 == 0) {
+                Some(reversed) => {
+                    self.function.insts[at].op = reversed.0;
+                    let operands = &mut self.function.operands;
+                    (operands[first], operands[first + 1]) = (operands[first + 1], operands[first]);
+                }
+                None if !may_grow => {
+                    self.copies[copy].growable += count;
+                    return true;
+                }
+                None if growable < self.use_counts[copy] => return false,
+                None => {}
+            }
+        }
+        for operand in self.function.operands.slice_mut(inst.uses()) {
+            if operand.temp() == Some(copy) {
+                *operand = source.with(operand.constraints & (NEGATED | ABSOLUTE));
+            }
+        }
+        self.use_counts[copy] -= count;
+        if let Some(scalar) = source.temp() {
+            self.use_counts[scalar] += count;
+        }
+        false
+    }
+}

@@ -1,0 +1,177 @@
+//! The end of a graphics shader: its outputs leave by export instructions.
+//!
+//! An export reads its registers late, and overwriting one would need a wait. So all the sources are made ready before
+//! the first export.
+
+use super::*;
+use crate::api::{Stage, slot};
+use crate::back::resources::varying;
+use crate::ir::IoAddress;
+
+type Sources = Fixed<Operand, 4>;
+
+#[derive(Clone, Copy, Default)]
+struct Export {
+    target: u32,
+    sources: Sources,
+    modifiers: Modifiers,
+}
+
+/// The slots that only the rasteriser can read.
+const RASTERISER_ONLY: [u32; 2] = [slot::POSITION, slot::POINT_SIZE];
+
+struct Exports<'a> {
+    list: Vec<'a, Export>,
+    /// The program's `Output` instructions.
+    outputs: Vec<'a, (IoAddress, Value)>,
+    zero: Operand,
+}
+
+impl Selector<'_, '_> {
+    #[inline(never)]
+    pub(super) fn export(&mut self) -> Result {
+        let (cx, program) = (self.shader.cx, &self.shader.program);
+        let mut exports = Exports { list: Vec::new(cx), outputs: Vec::new(cx), zero: self.valu(V_MOV, &[ZERO]) };
+        for (_, output) in program.insts.entries().filter(|(_, ir)| ir.op == Op::Output) {
+            exports.outputs.push((IoAddress::unpack(output.imm), output.args[0]));
+        }
+        match self.shader.interface.stage {
+            Stage::Fragment => self.list_fragment_exports(&mut exports)?,
+            Stage::Vertex | Stage::TessEvaluation => self.list_vertex_exports(&mut exports)?,
+            _ => {}
+        }
+        for export in exports.list.iter() {
+            let mut enabled = (0..4).fold(0, |mask, index| mask | u32::from(!export.sources[index].is_none()) << index);
+            if export.modifiers.contains(Modifiers::COMPRESSED) {
+                enabled = (enabled & 1) * 0b0011 + (enabled >> 1 & 1) * 0b1100;
+            }
+            let instruction = inst(EXPORT, Traits::FENCE).imm(enabled | export.target << 4).modified(export.modifiers);
+            self.function.push(instruction, &[], &export.sources.0);
+        }
+        cx.check()
+    }
+
+    /// The components of `slot` in VGPRs, with `absent` for those that are not written.
+    fn sources(&mut self, exports: &Exports, slot: u32, absent: Operand) -> Sources {
+        let mut sources = Fixed([absent; 4]);
+        for &(address, value) in exports.outputs.iter().filter(|(address, _)| address.slot == slot) {
+            sources[address.component] =
+                if self.shader.program.constant(value) == Some(0) { exports.zero } else { self.vgpr(value) };
+        }
+        sources
+    }
+
+    fn list_output(&mut self, slot: u32, target: u32) -> Result {
+        let output = varying(slot, self.survey.outputs[slot].into(), self.shader.interface.output_names[slot], target);
+        self.result.outputs.push(self.shader.cx, "too many outputs", output)
+    }
+
+    fn writes(&self, slot: u32) -> bool {
+        self.survey.outputs[slot] != 0
+    }
+
+    /// Exports all four components of `slot`, so that nothing stale in the parameter cache reaches the next stage.
+    fn list_whole(&mut self, exports: &mut Exports, slot: u32, target: u32) -> Result {
+        let mut sources = self.sources(exports, slot, exports.zero);
+        if slot == slot::PRIMITIVE_ID {
+            sources[0] = self.entry.find(Preload::PrimitiveId).unwrap_or(sources[0]);
+        }
+        exports.list.push(Export { target, sources, modifiers: Modifiers::empty() });
+        self.list_output(slot, target)
+    }
+
+    fn list_vertex_exports(&mut self, exports: &mut Exports) -> Result {
+        let next_position = |exports: &Exports| export::FIRST_POSITION + exports.list.len();
+        self.list_whole(exports, slot::POSITION, export::FIRST_POSITION)?;
+        if [slot::POINT_SIZE, slot::LAYER, slot::VIEWPORT].into_iter().any(|slot| self.writes(slot)) {
+            self.list_misc_export(exports, next_position(exports))?;
+        }
+        for slot in [slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1] {
+            if self.writes(slot) {
+                self.list_whole(exports, slot, next_position(exports))?;
+            }
+        }
+        if self.chip.is_first_generation {
+            // Otherwise a first position that is not also the last can hang the chip.
+            exports.list[0].modifiers |= Modifiers::VALID_MASK;
+        }
+        exports.list.top().modifiers |= Modifiers::DONE;
+
+        let (mut target, state) = (export::FIRST_PARAMETER, self.state.for_outputs_of(self.shader.interface.stage));
+        for slot in 0..slot::POINT_COORD {
+            if !self.writes(slot) || RASTERISER_ONLY.contains(&slot) || !state.may_share(slot) {
+                continue;
+            }
+            if target == export::FIRST_PARAMETER + export::MAX_PARAMETERS {
+                return Err(self.shader.cx.over_limit("too many varyings", export::MAX_PARAMETERS));
+            }
+            self.list_whole(exports, slot, target)?;
+            target += 1;
+        }
+        Ok(())
+    }
+
+    /// The point size, the layer and the viewport share one export.
+    fn list_misc_export(&mut self, exports: &mut Exports, target: u32) -> Result {
+        let [size, mut layer, viewport] =
+            [slot::POINT_SIZE, slot::LAYER, slot::VIEWPORT].map(|slot| self.sources(exports, slot, Operand::NONE)[0]);
+        if !viewport.is_none() {
+            let low = if layer.is_none() { ZERO } else { self.valu_on(V_AND, [Operand::constant(0xffff), layer]) };
+            layer = self.valu(V_LSHL_OR, &[viewport, Operand::constant(16), low]);
+        }
+        let sources = Fixed([size, Operand::NONE, layer, Operand::NONE]);
+        exports.list.push(Export { target, sources, modifiers: Modifiers::empty() });
+        for slot in [slot::POINT_SIZE, slot::LAYER, slot::VIEWPORT] {
+            if self.writes(slot) {
+                self.list_output(slot, target)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list_fragment_exports(&mut self, exports: &mut Exports) -> Result {
+        let mut depth = Export { target: export::DEPTH, ..Export::default() };
+        for (component, slot) in (0..).zip([slot::DEPTH, slot::STENCIL, slot::SAMPLE_MASK]) {
+            if self.writes(slot) {
+                depth.sources[component] = self.sources(exports, slot, exports.zero)[0];
+                self.list_output(slot, export::DEPTH)?;
+            }
+        }
+        if depth.sources != Sources::default() {
+            exports.list.push(depth);
+        }
+        let mut target = export::FIRST_COLOR;
+        for color in 0..slot::COLOR_TARGET_COUNT {
+            if self.writes(slot::COLOR_TARGET + color) {
+                let export = self.color_export(exports, color, target);
+                exports.list.push(export);
+                self.list_output(slot::COLOR_TARGET + color, target)?;
+                target += 1;
+            }
+        }
+        if exports.list.is_empty() && self.survey.discards {
+            exports.list.push(Export { target: export::NULL, ..Export::default() });
+        }
+        if let Some(last) = exports.list.last_mut() {
+            last.modifiers |= Modifiers::DONE | Modifiers::VALID_MASK;
+            if self.survey.takes_derivatives || self.survey.discards {
+                self.function.push(inst(self.chip.on_mask(S_MOV), Traits::FENCE), &[EXEC], &[LIVE_LANES]);
+            }
+        }
+        Ok(())
+    }
+
+    fn color_export(&mut self, exports: &Exports, color: u32, target: u32) -> Export {
+        let slot = slot::COLOR_TARGET + color;
+        if self.state.half_color_targets >> color & 1 == 0 {
+            return Export {
+                target,
+                sources: self.sources(exports, slot, Operand::NONE),
+                modifiers: Modifiers::empty(),
+            };
+        }
+        let Fixed([r, g, b, a]) = self.sources(exports, slot, exports.zero);
+        let pairs = [self.valu(V_CVT_PKRTZ, &[r, g]), self.valu(V_CVT_PKRTZ, &[b, a]), Operand::NONE, Operand::NONE];
+        Export { target, sources: Fixed(pairs), modifiers: Modifiers::COMPRESSED }
+    }
+}

@@ -1,0 +1,209 @@
+//! The start of a shader, and its inputs: system values, vertex attributes and interpolation.
+
+use super::super::entry::PixelInput;
+use super::memory::Element;
+use super::*;
+use crate::api::{ResourceKind, Stage, SupplyKind, slot};
+use crate::back::resources::varying;
+use crate::ir::{Interpolation, IoAddress, Sampling, SystemValue};
+
+const MAX_FRAGMENT_ATTRIBUTES: u32 = 32;
+/// Where the sample's number is in the ancillary VGPR.
+const SAMPLE_ID_BITS: [Operand; 2] = [Operand::constant(8), Operand::constant(4)];
+/// The `v_interp_mov` source that is the provoking vertex's value.
+const PROVOKING_VERTEX: Operand = Operand::physical(code::FIRST_VGPR + 2);
+
+/// Barycentrics moved by an offset, kept because each component of an input asks for the same.
+#[derive(Clone, Copy)]
+pub(super) struct OffsetBarycentrics {
+    key: (u16, [Value; 3]),
+    weights: [Operand; 2],
+}
+
+/// A DPP control that gives each lane of a quad the value of the lane named.
+const fn quad_permutation(lanes: [u32; 4]) -> u32 {
+    lanes[0] | lanes[1] << 2 | lanes[2] << 4 | lanes[3] << 6
+}
+
+impl Selector<'_, '_> {
+    #[inline(never)]
+    pub(super) fn enter(&mut self) -> Result {
+        for preloaded in self.entry.preloaded.iter() {
+            let temp = self.function.temp(preloaded.class);
+            self.defs.push(temp.fixed(preloaded.register));
+        }
+        self.push_listed(Inst::new(Kind::Entry, 0, Traits::FENCE));
+        match self.shader.interface.stage {
+            Stage::Vertex | Stage::TessControl => self.fetch_attributes(),
+            Stage::Fragment => self.number_attributes(),
+            _ => Ok(()),
+        }
+    }
+
+    fn list_input(&mut self, slot: u32, place: u32, flat: bool) -> Result {
+        let input = varying(slot, self.survey.inputs[slot].into(), self.shader.interface.input_names[slot], place);
+        self.result.inputs.push(self.shader.cx, "too many inputs", crate::api::Varying { flat, ..input })
+    }
+
+    /// The hardware's vertex and instance numbers lack their bases.
+    fn with_base(&mut self, id: Preload, base: SupplyKind) -> Operand {
+        match (self.entry.find(id), self.entry.find(Preload::supplied(base, 0))) {
+            (Some(id), Some(base)) => self.valu_on(V_ADD_U32, [base, id]),
+            _ => Operand::NONE,
+        }
+    }
+
+    /// The descriptor holds the format, so one load serves any.
+    fn fetch_attributes(&mut self) -> Result {
+        self.vertex_index = self.with_base(Preload::VertexId, SupplyKind::BaseVertex);
+        let instance_index = self.with_base(Preload::InstanceId, SupplyKind::BaseInstance);
+        for entry in self.descriptors.keys() {
+            let buffer = self.binding(entry);
+            if buffer.kind != ResourceKind::VertexBuffer {
+                continue;
+            }
+            let attribute = buffer.binding;
+            let is_instanced = self.state.instanced_attributes.unbounded_shr(attribute) & 1 != 0;
+            let components = u8::BITS - self.survey.inputs[attribute].leading_zeros();
+            let descriptor = self.descriptor(entry, Element::FIRST);
+            self.attributes[attribute] = self.new_vector(VGPR, components).value;
+            self.uses.extend_from_slice(&[
+                descriptor,
+                if is_instanced { instance_index } else { self.vertex_index },
+                ZERO,
+            ]);
+            let load = inst(BUFFER_LOAD_FORMAT.plus(components as u16 - 1), Traits::PURE | Traits::VECTOR_LOAD);
+            self.push_listed(load.modified(Modifiers::IDXEN));
+            self.list_input(attribute, attribute, false)?;
+        }
+        Ok(())
+    }
+
+    fn number_attributes(&mut self) -> Result {
+        for slot in (0..slot::PATCH).filter(|&slot| self.survey.inputs[slot] != 0) {
+            let attribute = self.result.inputs.len() as u32;
+            if attribute == MAX_FRAGMENT_ATTRIBUTES {
+                return Err(self.shader.cx.over_limit("too many fragment inputs", MAX_FRAGMENT_ATTRIBUTES));
+            }
+            self.attributes[slot] = attribute;
+            self.list_input(slot, attribute, self.survey.interpolated >> slot & 1 == 0)?;
+        }
+        if !self.result.inputs.is_empty() {
+            self.point_m0_at_attributes();
+        }
+        Ok(())
+    }
+
+    fn point_m0_at_attributes(&mut self) {
+        if core::mem::replace(&mut self.m0, M0Holds::PrimitiveMask) != M0Holds::PrimitiveMask {
+            self.function.push(inst(S_MOV, Traits::FENCE), &[M0], &[self.preloaded(Preload::PrimitiveMask)]);
+        }
+    }
+
+    /// `v_interp_*` of one component.
+    fn read_attribute(&mut self, opcode: Opcode, address: IoAddress, uses: &[Operand]) -> Operand {
+        self.point_m0_at_attributes();
+        let place = self.attributes[address.slot] * 4 + address.component;
+        let result = self.function.temp(VGPR);
+        // The first half writes the result before the second reads j.
+        let def = if opcode == INTERPOLATE { result.with(Constraints::EARLY) } else { result };
+        self.function.push(inst(opcode, Traits::PURE).imm(place), &[def], uses);
+        result
+    }
+
+    #[inline(never)]
+    pub(super) fn input(&mut self, ir: &ir::Inst) -> Operand {
+        let address = IoAddress::unpack(ir.imm);
+        match ir.op {
+            Op::Supplied => self.preloaded(Preload::Supplied(ir.imm as u8, ir.object)),
+            Op::System => self.system_value(SystemValue::from_bits(ir.imm), ir.object as u8),
+            Op::Input if self.shader.interface.stage == Stage::Fragment => {
+                self.read_attribute(V_INTERP_MOV, address, &[PROVOKING_VERTEX])
+            }
+            Op::Input => Operand::of(Temp(self.attributes[address.slot] + address.component)),
+            _ => {
+                let weights = self.barycentrics(ir);
+                self.read_attribute(INTERPOLATE, address, &weights)
+            }
+        }
+    }
+
+    fn barycentrics(&mut self, ir: &ir::Inst) -> [Operand; 2] {
+        let interpolation = Interpolation::unpack(ir.object);
+        let weights = [0, 1].map(|word| self.preloaded(Preload::Pixel(PixelInput::barycentrics(interpolation), word)));
+        if interpolation.sampling != Sampling::Offset {
+            return weights;
+        }
+        let key = (ir.object, ir.args);
+        if let Some(known) = self.offset_barycentrics.filter(|known| known.key == key) {
+            return known.weights;
+        }
+        let weights = weights.map(|weight| {
+            [(Op::DdxCoarse, ir.args[0]), (Op::DdyCoarse, ir.args[1])].into_iter().fold(
+                weight,
+                |moved, (axis, offset)| {
+                    let (slope, offset) = (self.derivative(axis, weight), self.float_source(offset));
+                    self.valu(V_FMA, &[slope, offset, moved])
+                },
+            )
+        });
+        self.offset_barycentrics = Some(OffsetBarycentrics { key, weights });
+        weights
+    }
+
+    /// Lanes 0 and 1 of a quad are its top row.
+    pub(super) fn derivative(&mut self, op: Op, value: Operand) -> Operand {
+        let (from, to) = match op {
+            Op::DdxCoarse => ([0, 0, 0, 0], [1, 1, 1, 1]),
+            Op::DdyCoarse => ([0, 0, 0, 0], [2, 2, 2, 2]),
+            Op::DdxFine => ([0, 0, 2, 2], [1, 1, 3, 3]),
+            _ => ([0, 1, 0, 1], [2, 3, 2, 3]),
+        };
+        let permuted = |opcode, lanes| inst(opcode, Traits::PURE).modified(Modifiers::DPP).imm(quad_permutation(lanes));
+        let start = self.define(permuted(V_MOV, from), VGPR, &[value]);
+        self.define(permuted(V_SUB_F32, to), VGPR, &[value, start])
+    }
+
+    fn sample_id(&mut self) -> Operand {
+        let ancillary = self.preloaded(Preload::Pixel(PixelInput::ANCILLARY, 0));
+        self.valu(V_BFE_U32, &[ancillary, SAMPLE_ID_BITS[0], SAMPLE_ID_BITS[1]])
+    }
+
+    fn system_value(&mut self, which: SystemValue, component: u8) -> Operand {
+        let pixel = |input| self.preloaded(Preload::Pixel(input, 0));
+        match which {
+            SystemValue::VertexIndex => self.vertex_index,
+            SystemValue::InstanceId => self.preloaded(Preload::InstanceId),
+            SystemValue::PrimitiveId if self.shader.interface.stage == Stage::Fragment => {
+                let address = IoAddress { slot: slot::PRIMITIVE_ID, component: 0 };
+                self.read_attribute(V_INTERP_MOV, address, &[PROVOKING_VERTEX])
+            }
+            SystemValue::PrimitiveId => self.preloaded(Preload::PrimitiveId),
+            SystemValue::FragCoord if component == 3 => self.valu(V_RCP, &[pixel(PixelInput::position(component))]),
+            SystemValue::FragCoord => pixel(PixelInput::position(component)),
+            SystemValue::FrontFacing => {
+                self.compare(V_CMP_F32.plus(relation::LESS), ZERO, pixel(PixelInput::FRONT_FACE))
+            }
+            SystemValue::SampleId => self.sample_id(),
+            SystemValue::SampleMaskIn if self.survey.per_sample => {
+                // The hardware gives the whole pixel's coverage.
+                let coverage = pixel(PixelInput::COVERAGE);
+                let sample = self.sample_id();
+                let bit = self.valu(V_LSHLREV, &[sample, ONE]);
+                self.valu(V_AND, &[coverage, bit])
+            }
+            SystemValue::SampleMaskIn => pixel(PixelInput::COVERAGE),
+            SystemValue::LocalId => self.preloaded(Preload::LocalId(component)),
+            SystemValue::GroupId => self.preloaded(Preload::GroupId(component)),
+            SystemValue::WaveRegister => self.preloaded(Preload::Sgpr(component)),
+            SystemValue::LaneRegister => self.preloaded(Preload::Vgpr(component)),
+            SystemValue::LaneId => self.lane_id(),
+            SystemValue::WaveId => self.scalar_field(self.preloaded(Preload::GroupInfo), self.chip.wave_id_bits),
+            _ => self.valu(self.cannot_select(), &[]),
+        }
+    }
+
+    pub(super) fn scalar_field(&mut self, word: Operand, (offset, width): (u32, u32)) -> Operand {
+        self.salu(S_BFE, &[word, Operand::constant(offset | width << 16)])
+    }
+}

@@ -1,0 +1,204 @@
+//! One look at the live instructions, for what must be known before the first is selected: the resources, the inputs
+//! and outputs, and what the hardware and the driver must preload.
+
+use super::entry::{PixelInput, Preload};
+use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot};
+use crate::arena::{Context, Fixed, Result};
+use crate::back::resources::{self, Resources};
+use crate::ir::{
+    Dim, ImageForm, Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, Sampling, SystemValue, Traits,
+};
+use crate::passes::Shader;
+
+/// A bit for each component of each slot.
+pub type Components = Fixed<u8, { slot::COUNT as usize }>;
+
+pub struct Survey<'a> {
+    pub resources: Resources<'a>,
+    pub inputs: Components,
+    pub outputs: Components,
+    /// A bit for each fragment input slot that is interpolated.
+    pub interpolated: u64,
+    pub preloads: heapless::Vec<Preload, 48>,
+    /// A bit for each push-constant word that is read, while they can all go in registers.
+    pub push_words: u64,
+    pub push_constants_in_memory: bool,
+    pub takes_derivatives: bool,
+    /// The most image reads that stand together in one block.
+    pub samples: u32,
+    pub discards: bool,
+    pub asks_if_helper: bool,
+    pub writes_memory: bool,
+    /// It writes something that a buffer may overlap, which an image with texels of its own layout does not.
+    pub writes_buffers: bool,
+    pub uses_shared_memory: bool,
+    pub per_sample: bool,
+}
+
+pub fn is_push_constant(shader: &Shader, inst: &Inst) -> bool {
+    inst.op == Op::LoadUniform
+        && shader.interface.resources[ResourceId(inst.object)].kind == ResourceKind::PushConstants
+}
+
+/// Whether `inst` reaches a tessellation ring. Such accesses bypass the caches that are not shared by all stages.
+pub fn is_ring_access(shader: &Shader, inst: &Inst) -> bool {
+    let kind = || shader.interface.resources[ResourceId(inst.object)].kind;
+    matches!(inst.op, Op::LoadBuffer | Op::StoreBuffer)
+        && matches!(kind(), ResourceKind::OffchipRing | ResourceKind::FactorRing)
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self {
+            resources: Resources::new(cx),
+            inputs: Components::default(),
+            outputs: Components::default(),
+            interpolated: 0,
+            preloads: heapless::Vec::new(),
+            push_words: 0,
+            push_constants_in_memory: false,
+            takes_derivatives: false,
+            samples: 0,
+            discards: false,
+            asks_if_helper: false,
+            writes_memory: false,
+            writes_buffers: false,
+            uses_shared_memory: false,
+            per_sample: false,
+        }
+    }
+
+    /// Whether the shader keeps the mask of the lanes that are not helpers.
+    pub fn tracks_live_lanes(&self) -> bool {
+        self.takes_derivatives || self.discards || self.asks_if_helper
+    }
+
+    #[inline(never)]
+    pub fn take(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
+        let program = &shader.program;
+        shader.cx.spend(program.insts.len())?;
+        let mut samples = 0;
+        for at in program.insts.keys().filter(|&at| !program[at].op.is(Traits::ALU) && shader.analysis.is_live(at)) {
+            let inst = &program[at];
+            let IoAddress { slot, component } = IoAddress::unpack(inst.imm);
+            match inst.op {
+                Op::Const | Op::Extract => continue,
+                Op::Input => self.inputs[slot] |= 1 << component,
+                Op::Output => self.outputs[slot] |= 1 << component,
+                Op::Interpolate => {
+                    let interpolation = Interpolation::unpack(inst.object);
+                    self.inputs[slot] |= 1 << component;
+                    self.interpolated |= 1 << (slot % 64);
+                    self.per_sample |= interpolation.sampling == Sampling::Sample;
+                    self.need(shader, Preload::Pixel(PixelInput::barycentrics(interpolation), 0));
+                }
+                Op::System => self.note_system_value(shader, SystemValue::from_bits(inst.imm), inst.object as u8)?,
+                Op::Supplied => self.need(shader, Preload::Supplied(inst.imm as u8, inst.object)),
+                Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
+                Op::Sample | Op::Gather | Op::Fetch | Op::LoadImage => {
+                    samples += 1;
+                    self.samples = self.samples.max(samples);
+                }
+                op if op.is(Traits::MARKER) => samples = 0,
+                Op::Demote => self.discards = true,
+                Op::IsHelper => self.asks_if_helper = true,
+                Op::StoreBuffer if is_ring_access(shader, inst) => {}
+                op if OpSet::MEMORY_WRITES.contains(op) => {
+                    self.writes_memory = true;
+                    self.writes_buffers |= !op.is_image() || ImageForm::unpack(inst.imm).dim == Dim::Buffer;
+                }
+                _ if is_push_constant(shader, inst) => {
+                    self.push_constants_in_memory |= inst.args[0].is_some() || inst.imm >= 64 * 4;
+                    self.push_words |= 1 << (inst.imm / 4 % 64);
+                    continue;
+                }
+                _ => {}
+            }
+            self.takes_derivatives |= shader.interface.stage == Stage::Fragment && program.takes_derivatives(at);
+            self.resources.note(shader, request.bindings, inst, result)?;
+        }
+        match shader.interface.stage {
+            Stage::Vertex | Stage::TessControl | Stage::TessEvaluation => {
+                self.note_vertex_stage(shader, request, result)?
+            }
+            Stage::Fragment if self.inputs.0.iter().any(|&components| components != 0) => {
+                self.need(shader, Preload::PrimitiveMask);
+            }
+            _ => {}
+        }
+        shader.cx.check()
+    }
+
+    pub fn need(&mut self, shader: &Shader, preload: Preload) {
+        if !self.preloads.contains(&preload) && self.preloads.push(preload).is_err() {
+            shader.cx.over_limit("too many system values", self.preloads.capacity() as u32);
+        }
+    }
+
+    fn need_vertex_index(&mut self, shader: &Shader) {
+        self.need(shader, Preload::VertexId);
+        self.need(shader, Preload::supplied(SupplyKind::BaseVertex, 0));
+    }
+
+    fn note_system_value(&mut self, shader: &Shader, which: SystemValue, component: u8) -> Result {
+        let preload = match (shader.interface.stage, which) {
+            (Stage::Vertex | Stage::TessControl, SystemValue::VertexIndex) => {
+                self.need_vertex_index(shader);
+                return Ok(());
+            }
+            (Stage::Vertex | Stage::TessControl, SystemValue::InstanceId) => Preload::InstanceId,
+            (Stage::Vertex | Stage::TessControl | Stage::TessEvaluation, SystemValue::PrimitiveId) => {
+                Preload::PrimitiveId
+            }
+            (Stage::Fragment, SystemValue::PrimitiveId) => {
+                self.inputs[slot::PRIMITIVE_ID] |= 1;
+                return Ok(());
+            }
+            (Stage::Fragment, SystemValue::FragCoord) => Preload::Pixel(PixelInput::position(component), 0),
+            (Stage::Fragment, SystemValue::FrontFacing) => Preload::Pixel(PixelInput::FRONT_FACE, 0),
+            (Stage::Fragment, SystemValue::SampleId) => {
+                self.per_sample = true;
+                Preload::Pixel(PixelInput::ANCILLARY, 0)
+            }
+            (Stage::Fragment, SystemValue::SampleMaskIn) => {
+                self.need(shader, Preload::Pixel(PixelInput::ANCILLARY, 0));
+                Preload::Pixel(PixelInput::COVERAGE, 0)
+            }
+            (Stage::Compute, SystemValue::LocalId) => Preload::LocalId(component),
+            (Stage::Compute, SystemValue::GroupId) => Preload::GroupId(component),
+            (Stage::Compute, SystemValue::WaveId) => Preload::GroupInfo,
+            (_, SystemValue::WaveRegister) => Preload::Sgpr(component),
+            (_, SystemValue::LaneRegister) => Preload::Vgpr(component),
+            (_, SystemValue::LaneId) => return Ok(()),
+            _ => return Err(shader.cx.unsupported("a built-in input that this stage lacks")),
+        };
+        self.need(shader, preload);
+        Ok(())
+    }
+
+    fn note_vertex_stage(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
+        // A control shader without a vertex shader fetches any per-vertex slot.
+        for attribute in 0..slot::PATCH {
+            if self.inputs[attribute] == 0 {
+                continue;
+            }
+            let buffer =
+                ResourceDecl { kind: ResourceKind::VertexBuffer, binding: attribute, count: 1, ..<_>::default() };
+            let entry = resources::add(shader.cx, request.bindings, &buffer, result)?;
+            result.resources.iter_mut().skip(entry as usize).for_each(|resource| resource.read = true);
+            if u64::from(request.state.instanced_attributes) >> attribute & 1 == 0 {
+                self.need_vertex_index(shader);
+            } else {
+                self.need(shader, Preload::InstanceId);
+                self.need(shader, Preload::supplied(SupplyKind::BaseInstance, 0));
+            }
+        }
+        // No shader writes the primitive's number, so the hardware provides it where the next stage asks.
+        let stage = shader.interface.stage;
+        if stage != Stage::TessControl && request.state.for_outputs_of(stage).is_linked_to(slot::PRIMITIVE_ID) {
+            self.outputs[slot::PRIMITIVE_ID] = 1;
+            self.need(shader, Preload::PrimitiveId);
+        }
+        Ok(())
+    }
+}

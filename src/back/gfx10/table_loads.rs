@@ -1,0 +1,52 @@
+//! Fetches neighbouring descriptors with one load.
+//!
+//! Hoisting leaves a block's descriptor loads side by side. Within such a run, two loads that together make a whole
+//! wider one are joined, smallest first. Nothing is read that was not read before, so a table needs no padding.
+
+use super::isa::{NULL, Opcode, S_LOAD};
+use crate::arena::Result;
+use crate::back::machine::{Constraints, Function, Inst, Operand, Traits};
+
+/// A load has at most sixteen words, so at most this many descriptors.
+const MAX_DESCRIPTORS: usize = 4;
+
+#[inline(never)]
+pub fn merge(function: &mut Function) -> Result {
+    let (mut run_start, mut kept) = (0, 0);
+    for at in function.insts.keys() {
+        let mut inst = function.insts[at];
+        let mut position = kept;
+        kept += 1;
+        if !inst.is(Traits::DESCRIPTOR_LOAD) || function.uses(&inst).get(1) != Some(&NULL) {
+            run_start = kept;
+        }
+        // The joined load takes its partner's place, and may then find another.
+        while let Some((partner, joined)) = (run_start..kept).filter(|&other| other != position).find_map(|other| {
+            let partner = function.insts[other];
+            Some((other, join(function, &partner, &inst).or_else(|| join(function, &inst, &partner))?))
+        }) {
+            function.cx.spend(kept - run_start)?;
+            kept -= 1;
+            function.insts[position] = function.insts[kept];
+            (inst, position) = (joined, if partner == kept { position } else { partner });
+        }
+        function.insts[position] = inst;
+    }
+    function.insts.truncate(kept);
+    Ok(())
+}
+
+fn join(function: &mut Function, low: &Inst, high: &Inst) -> Option<Inst> {
+    let words = 1 << (Opcode::of(low).number() % 8);
+    if low.op != high.op || words == 16 || low.imm + words * 4 != high.imm || function.uses(low) != function.uses(high)
+    {
+        return None;
+    }
+    let mut defs = heapless::Vec::<Operand, MAX_DESCRIPTORS>::from_slice(function.defs(low)).ok()?;
+    for def in function.defs(high) {
+        defs.push(def.with(Constraints::ADJACENT)).ok()?;
+    }
+    let mut joined = *low;
+    joined.op = S_LOAD.plus(words.trailing_zeros() as u16 + 1).0;
+    Some(function.with_operands(joined, &defs, &[*function.uses(low).first()?, NULL]))
+}

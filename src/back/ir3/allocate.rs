@@ -1,0 +1,113 @@
+//! Describes the register files to the allocator, and lays out what it spills.
+//!
+//! Selection keeps words and halves in two files, as the chips before a6xx do. An a6xx has one, in which two halves
+//! make a word, so a shader that has any half is allocated in units of halves.
+
+use super::Job;
+use super::chip::MAX_REGISTERS;
+use super::operand::{FULL_FILE, HALF_FILE, SHARED_FILE, SHARED_REGISTERS};
+use crate::api::Request;
+use crate::arena::{Fixed, Result};
+use crate::back::machine::{Class, Function};
+use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
+use crate::back::{Observer, output};
+use crate::passes::Shader;
+
+/// At the top of the file: the allocator's spare register, and the address of the spill slots.
+const RESERVED: u32 = 2;
+/// `SP_xS_PVT_MEM_PARAM` counts up to 255 units of 512 bytes.
+const MAX_PRIVATE_BYTES: u32 = 255 * 512;
+
+#[derive(Default)]
+pub struct Frame {
+    /// The first file is counted in halves, and holds them too.
+    pub is_merged: bool,
+    pub usage: Fixed<Usage, 3>,
+    /// The footprint, in words.
+    pub registers: u32,
+    /// If anything is spilled: the register that holds an address for that.
+    pub spill_register: Option<u16>,
+    /// Where the slots of the first two files start, in private memory.
+    pub spills_at: Fixed<u32, 2>,
+    pub scratch_bytes: u32,
+}
+
+/// The only fixed register is r0.x, which is zero in either unit.
+fn merge_files(function: &mut Function) {
+    for class in function.classes.iter_mut() {
+        *class = match class.file {
+            FULL_FILE => Class { size: class.size.wrapping_mul(2), align: 2, ..*class },
+            // A half's number has no more bits than a word's.
+            HALF_FILE => Class { file: FULL_FILE, ceiling: MAX_REGISTERS as u16, ..*class },
+            _ => *class,
+        };
+    }
+}
+
+#[inline(never)]
+pub fn allocate(
+    shader: &Shader,
+    request: &Request,
+    job: &mut Job,
+    comfortable: u32,
+    observer: &mut impl Observer,
+) -> Result {
+    let (cx, frame) = (shader.cx, &mut job.frame);
+    let mut in_use = job.function.classes.iter().fold(1u8 << FULL_FILE, |files, class| files | 1 << (class.file % 4));
+    frame.is_merged = job.chip.is_a6xx() && in_use & 1 << HALF_FILE != 0;
+    if frame.is_merged {
+        merge_files(&mut job.function);
+        in_use &= !(1 << HALF_FILE);
+    }
+    let shift = u32::from(frame.is_merged);
+    let (chip_limit, limit) = (job.occupancy.register_limit(), super::register_ceiling(&job.occupancy, request));
+    let file = |units: u32, comfortable: u32| File {
+        moves_for_comfort: 0,
+        allocatable: RegisterSet::of(0..units),
+        spare: units as u16,
+        comfortable: comfortable as u16,
+        vector_align: 1,
+        per_wave: false,
+    };
+    let files = [
+        file(limit.saturating_sub(RESERVED) << shift, comfortable << shift),
+        file(MAX_REGISTERS - 1, 4),
+        File { per_wave: true, ..file(SHARED_REGISTERS.into(), 0) },
+    ];
+    let files = files.get(..=in_use.checked_ilog2().unwrap_or(0).min(SHARED_FILE.into()) as usize).unwrap_or_default();
+
+    let mut allocation = Allocation::new(&mut job.function, files)?;
+    let least = allocation.least_units(FULL_FILE).div_ceil(1 << shift) + RESERVED;
+    if least > chip_limit {
+        return Err(cx.over_limit("the shader needs more registers than the chip has for it", chip_limit));
+    } else if least > limit {
+        return Err(regalloc::too_few_registers(cx, least));
+    }
+    for (index, file) in (0..).zip(files).filter(|(index, _)| in_use >> index & 1 != 0) {
+        frame.usage[u32::from(index)] = allocation.assign(index, file)?;
+    }
+    let peak = allocation.peak_pressure(FULL_FILE) + RESERVED;
+    allocation.finish()?;
+    drop(allocation);
+    observer.after_allocation(&job.function, files);
+
+    let [words, halves, _] = frame.usage.0;
+    frame.registers = words.footprint.div_ceil(1 << shift).max(1);
+    if words.slots + halves.slots != 0 {
+        if !job.chip.has_private_memory() && limit < chip_limit {
+            return Err(regalloc::too_few_registers(cx, peak.max(limit + 1).min(chip_limit)));
+        } else if !job.chip.has_private_memory() {
+            let cause = "the shader needs more registers than the chip has, and the chip has no private memory";
+            return Err(cx.over_limit(cause, chip_limit));
+        }
+        frame.spill_register = Some(frame.registers as u16);
+        frame.registers += 1;
+    }
+    frame.spills_at[0] = shader.interface.scratch_bytes;
+    frame.spills_at[1] = frame.spills_at[0] + words.slots * (4 >> shift);
+    frame.scratch_bytes = (frame.spills_at[1] + halves.slots * 2).next_multiple_of(4);
+    if frame.scratch_bytes > MAX_PRIVATE_BYTES {
+        return Err(cx.over_limit("the shader needs more private memory than the chip has", MAX_PRIVATE_BYTES));
+    }
+    output::check_scratch(cx, frame.scratch_bytes, request.grants.scratch_bytes)
+}

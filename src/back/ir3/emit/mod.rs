@@ -1,0 +1,300 @@
+//! Writes the code in one walk: before each instruction, the `nop`s and the flags that the [`hazards`] ask for.
+
+mod control;
+mod encode;
+mod hazards;
+#[cfg(all(test, feature = "std"))]
+mod round_trip;
+mod words;
+
+use super::Job;
+use super::allocate::Frame;
+use super::chip::Chip;
+use super::isa::{self, DESTINATION, EI, Form, SS, SY, Type, UL, at, memory, texture};
+use super::operand::*;
+use crate::api::Compiled;
+use crate::arena::{Boxed, Result, Vec};
+use crate::back::machine::{Constraints, Function, Inst, Kind, Operand};
+use control::Construct;
+use encode::Place;
+use hazards::{Pending, Scoreboard};
+use words::Words;
+
+/// An instruction whose operands are in their fields, and what it must wait for.
+#[derive(Default)]
+struct Issue {
+    word: u64,
+    /// The fields that a repeat may step.
+    steps: u64,
+    delay: u32,
+    pending: Pending,
+    is_relative: bool,
+}
+
+struct Emitter<'a, 's> {
+    chip: &'static Chip,
+    function: &'s Function<'a>,
+    frame: &'s Frame,
+    words: Words<'a, 's>,
+    board: Scoreboard<'a>,
+    open: Vec<'a, Construct>,
+    /// For the open loops: the instructions within a delay of the head, and their distances from it.
+    heads: Vec<'a, (u32, u32)>,
+    /// The slot of the innermost loop's head, while those are being gathered.
+    head_slot: Option<u32>,
+    branch_stack: u32,
+    /// The word that used a0.x last, until it gets its `(ul)`.
+    last_relative: Option<u32>,
+    /// What the register for spills is known to hold.
+    spill_base: Option<u32>,
+}
+
+#[inline(never)]
+pub fn emit(job: &mut Job, result: &mut Compiled) -> Result {
+    let Job { chip, function, frame, code, survey, .. } = job;
+    let cx = function.cx;
+    *code = Vec::with_capacity(cx, function.insts.len() + function.insts.len() / 4);
+    let mut emitter = Boxed::new(cx, || Emitter {
+        chip,
+        function,
+        frame,
+        words: Words::new(code, chip.is_a6xx()),
+        board: Scoreboard::new(cx, frame.cells()),
+        open: Vec::new(cx),
+        heads: Vec::new(cx),
+        head_slot: None,
+        branch_stack: 0,
+        last_relative: None,
+        spill_base: None,
+    })?;
+    emitter.run(!survey.fetches.is_empty())?;
+    (job.branch_stack, result.statistics.instructions) = (emitter.branch_stack, emitter.words.slots);
+    drop(emitter);
+    if job.code.len() > job.chip.branch_reach {
+        return Err(cx.over_limit("the code is longer than the chip's branches reach", job.chip.branch_reach));
+    }
+    cx.check()
+}
+
+impl Emitter<'_, '_> {
+    fn run(&mut self, has_varyings: bool) -> Result {
+        let function = self.function;
+        // All varyings are fetched in the first block. If prefetches took them all, the entry frees their storage.
+        // Any `ldlv` must have arrived by then.
+        let first_block = function.insts.iter().take_while(|inst| has_varyings && !inst.kind.is_marker());
+        let fetches = (0..).zip(first_block).filter(|(_, inst)| Form::of(inst).fetches_varying());
+        let (last_fetch, loads_flag) = fetches
+            .fold((0, 0), |(_, flag), (at, fetch)| (at, if Form::of(fetch) == Form::FlatVarying { SS } else { flag }));
+        let mut at = 0;
+        while let Some(inst) = function.insts.get(at) {
+            function.cx.spend(1)?;
+            let (form, is_last_fetch) = (Form::of(inst), has_varyings && at == last_fetch);
+            let slot = self.board.slot;
+            match inst.kind {
+                Kind::Entry => self.enter(inst),
+                Kind::Move => self.copy(inst),
+                Kind::Target if is_last_fetch && form == Form::Varying => {
+                    self.settle(0, loads_flag);
+                    self.instruction(form, isa::bits_of(inst) | EI, function.defs(inst), function.uses(inst));
+                }
+                Kind::Target => self.instruction(form, isa::bits_of(inst), function.defs(inst), function.uses(inst)),
+                _ => at = self.marker(at)?,
+            }
+            if is_last_fetch && form != Form::Varying {
+                self.free_varyings(loads_flag);
+            }
+            if self.head_slot.is_some() && !inst.kind.is_marker() {
+                // An instruction that fills a slot issues in the last one that went by.
+                self.note_near_head(at, self.board.slot.saturating_sub(1).max(slot));
+            }
+            at += 1;
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, entry: &Inst) {
+        for prefetched in self.function.defs(entry).iter().filter(|def| def.is(PREFETCHED)) {
+            if let Some(place) = self.frame.locate(self.function, prefetched) {
+                self.board.mark(place.cells, Pending::RESULT_SY);
+            }
+        }
+        if self.frame.scratch_bytes <= memory::OFFSET_REACH {
+            self.reach_spill(0);
+        }
+    }
+
+    /// A fetch that only carries `(ei)`.
+    fn free_varyings(&mut self, flags: u64) {
+        let (location, _) = encode::source(Form::Varying, isa::BARY_F, 0, &ZERO, None);
+        self.settle(0, flags);
+        self.words.push(isa::BARY_F | EI | at(NO_REGISTER.into(), DESTINATION) | location, None);
+        self.board.slot += 1;
+    }
+
+    /// One of the allocator's moves, spills or reloads.
+    #[inline(never)]
+    fn copy(&mut self, inst: &Inst) {
+        let (&[to], &[from]) = (self.function.defs(inst), self.function.uses(inst)) else { return };
+        let is_half = self.frame.locate(self.function, &to).is_some_and(|place| place.is_half);
+        let Some(slot) = [to, from].into_iter().find(|operand| operand.is(Constraints::IN_SLOT)) else {
+            return self.instruction(Form::Move, if is_half { isa::MOV_HALF } else { isa::MOV }, &[to], &[from]);
+        };
+        let (file, unit_bytes) =
+            (u32::from(is_half && !self.frame.is_merged), if is_half || self.frame.is_merged { 2 } else { 4 });
+        let address = self.frame.spills_at[file] + u32::from(slot.register) * unit_bytes;
+        let (base, offset) = (self.reach_spill(address), address % memory::OFFSET_REACH);
+        let typed = |bits| memory::with_type(bits, if is_half { Type::U16 } else { Type::U32 });
+        if to.is(Constraints::IN_SLOT) {
+            let uses = [base.in_field(Field::Bit41), from.in_field(Field::Bit1)];
+            self.instruction(Form::Local, typed(memory::STP) | memory::storing(offset, 1), &[], &uses);
+        } else {
+            let bits = typed(memory::LDP) | memory::loading(offset, 1);
+            self.instruction(Form::Remote, bits, &[to.in_field(Field::Bit32)], &[base.in_field(Field::Bit14)]);
+        }
+    }
+
+    /// A register from which an offset reaches `address`.
+    fn reach_spill(&mut self, address: u32) -> Operand {
+        let Some(register) = self.frame.spill_register.map(Operand::physical) else { return Operand::NONE };
+        let base = address - address % memory::OFFSET_REACH;
+        if self.spill_base.replace(base) != Some(base) {
+            self.instruction(Form::Move, isa::MOV, &[register], &[Operand::constant(base)]);
+        }
+        register
+    }
+
+    /// The array of an element's move, or the one element that it names.
+    fn element(&self, form: Form, bits: u64, array: Place) -> Place {
+        let (low, relative) = if form == Form::LoadElement {
+            (0, isa::RELATIVE_SOURCE)
+        } else {
+            (DESTINATION, isa::RELATIVE_DESTINATION)
+        };
+        if bits & relative != 0 || bits == isa::MOVMSK {
+            return array;
+        }
+        Place { number: array.number, ..self.frame.element(&array, (bits >> low) as u32 & 0xff) }
+    }
+
+    /// Encodes an instruction and looks up its hazards, but changes nothing.
+    #[inline]
+    fn prepare(&self, form: Form, bits: u64, defs: &[Operand], uses: &[Operand]) -> Issue {
+        let mut issue = Issue { word: bits, ..Issue::default() };
+        for (index, operand) in (0..).zip(uses) {
+            let mut place = self.frame.locate(self.function, operand);
+            if index == 0 && matches!(form, Form::LoadElement | Form::StoreElement) {
+                place = place.map(|array| self.element(form, bits, array));
+            }
+            if let Some(place) = place.as_ref().filter(|_| index == 0 && form == Form::StoreElement) {
+                issue.word += at(place.number, DESTINATION);
+                issue.pending |= self.board.pending(place.cells.clone());
+                continue;
+            }
+            let (field, step) = encode::source(form, bits, index, operand, place.as_ref());
+            (issue.word, issue.steps) = (issue.word + field, issue.steps | step);
+            if let Some(Place { number, cells, is_half }) = place {
+                let is_address = number == u32::from(A0);
+                let slack = if is_address { (0, 0) } else { form.slack(bits, index) };
+                let (delay, pending) = self.board.read(cells, is_half, slack);
+                (issue.delay, issue.pending) = (issue.delay.max(delay), issue.pending | pending);
+                issue.is_relative |= is_address;
+            }
+        }
+        for operand in defs {
+            let Some(place) = self.frame.locate(self.function, operand) else { continue };
+            issue.word += encode::destination(form, operand, &place);
+            if !operand.is(UNWRITTEN) {
+                issue.pending |= self.board.pending(place.cells);
+            }
+        }
+        issue
+    }
+
+    /// Lets `delay` slots go by, and has the next word wait as `flags` say.
+    #[inline]
+    fn settle(&mut self, delay: u32, flags: u64) {
+        if delay != 0 {
+            self.words.nops(delay);
+            self.board.slot += delay;
+        }
+        if flags != 0 {
+            self.words.flags |= flags;
+            self.board.wait(flags);
+        }
+    }
+
+    fn release_address(&mut self) {
+        if let Some(index) = self.last_relative.take() {
+            self.words.code[index] |= UL;
+        }
+    }
+
+    fn instruction(&mut self, form: Form, bits: u64, defs: &[Operand], uses: &[Operand]) {
+        match (form, defs, uses) {
+            (Form::Undefined, ..) => return,
+            (Form::Move, [to], [from])
+                if bits == isa::MOV && to.register == from.register && self.is_same_file(to, from) =>
+            {
+                return;
+            }
+            (Form::Move, [to], _) if *to == Operand::physical(A0) => self.release_address(),
+            (Form::End, ..) => self.release_address(),
+            _ => {}
+        }
+        let Issue { word, steps, delay, pending, is_relative } = self.prepare(form, bits, defs, uses);
+        self.settle(delay, if form == Form::Barrier { SS | SY } else { pending.flags() });
+        let may_repeat = form.is_arithmetic()
+            && !is_relative
+            && (word >> DESTINATION & 0xff) < u64::from(FIRST_SHARED)
+            && (form != Form::Varying || self.chip.is_a6xx() && bits & !EI == isa::BARY_F);
+        self.words.push(word, may_repeat.then_some(steps));
+        if is_relative {
+            self.last_relative = Some(self.words.code.len().wrapping_sub(1));
+        }
+        match form {
+            Form::FineDerivative => self.words.push(word | texture::SECOND_PASS, None),
+            Form::SplitGradients => (1..4).for_each(|part| self.words.push(word + part * texture::NEXT_OPCODE, None)),
+            Form::Barrier => self.words.flags |= SS | SY,
+            _ if bits == isa::MOVMSK => self.words.slots += 1,
+            _ => {}
+        }
+        self.board.slot += u32::from(form.is_arithmetic() || form == Form::Flow);
+        self.record(form, bits, defs, uses);
+    }
+
+    fn is_same_file(&self, to: &Operand, from: &Operand) -> bool {
+        let file = |operand: &Operand| operand.temp().map(|temp| self.function.classes[temp].file);
+        file(to) == file(from)
+    }
+
+    #[inline]
+    fn computed(&mut self, place: Place) {
+        if place.is_shared() {
+            self.board.mark(place.cells, Pending::RESULT_SS)
+        } else {
+            self.board.compute(place.cells, place.is_half)
+        }
+    }
+
+    /// Notes what an instruction that has been issued leaves in flight.
+    #[inline]
+    fn record(&mut self, form: Form, bits: u64, defs: &[Operand], uses: &[Operand]) {
+        let (frame, function) = (self.frame, self.function);
+        let places = |operands: &'_ Operand| frame.locate(function, operands);
+        if form == Form::StoreElement {
+            if let Some(array) = uses.first().and_then(places) {
+                self.computed(self.element(form, bits, array));
+            }
+        } else if form.is_arithmetic() {
+            defs.iter().filter_map(places).for_each(|place| self.computed(place));
+        } else if !matches!(form, Form::Flow | Form::End) {
+            let (source, result) = match form.is_remote() {
+                true => (Pending::SOURCE_EITHER, Pending::RESULT_SY),
+                false => (Pending::SOURCE_SS, Pending::RESULT_SS),
+            };
+            uses.iter().filter_map(places).for_each(|place| self.board.mark(place.cells, source));
+            let written = defs.iter().filter(|def| !def.is(UNWRITTEN));
+            written.filter_map(places).for_each(|place| self.board.mark(place.cells, result));
+        }
+    }
+}

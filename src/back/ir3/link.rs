@@ -1,0 +1,179 @@
+//! The links, which copy the vertex shader's registers to the locations that the fragment shader reads, and the fields
+//! that describe them to the rasteriser. Its own inputs follow the varyings.
+
+use super::chip::Chip;
+use super::launch::fields::{Field, Row, fragment, linked, vertex};
+use super::linkage::{link_number, most_links, span};
+use crate::api::{RegisterSpace, Varying, slot};
+use crate::arena::{Failed, Result};
+use crate::back::link::{Link, written};
+
+const NO_LOCATION: u32 = 0xff;
+/// The bits from one link to the next, in the array of registers and masks and in that of locations.
+const SOURCE_STRIDE: u32 = 16;
+const LOCATION_STRIDE: u32 = 8;
+/// Modes of a location, beside smooth and flat.
+const READS_ZERO: u32 = 2;
+const READS_ONE: u32 = 3;
+
+struct Linker<'j, 'l> {
+    link: &'j mut Link<'l>,
+    chip: &'static Chip,
+    links: u32,
+    /// The location after the last that is taken.
+    end: u32,
+}
+
+#[inline(never)]
+pub(in crate::back) fn link(link: &mut Link) -> Result {
+    let linker = &mut Linker { chip: Chip::of(link.earlier.summary.target), link, links: 0, end: 0 };
+    linker.varyings()?;
+    linker.rasteriser()
+}
+
+impl Linker<'_, '_> {
+    /// Before a5xx, the rasteriser takes the position and the point size straight from their registers.
+    fn is_early(&self) -> bool {
+        self.chip.generation < 5
+    }
+
+    fn too_many(&self) -> Failed {
+        self.link.cx.over_limit("the two stages need more varyings than the chip can pass on", self.chip.locations)
+    }
+
+    /// Does nothing on a chip that lacks the field. A value that does not fit is recorded as an error.
+    #[inline(never)]
+    fn set_nth(&mut self, row: &Row, index: u32, stride: u32, value: u32) {
+        let field = self.chip.pick(*row).nth(index, stride);
+        if field.width != 0 {
+            if value > field.mask() >> (field.low % 32) {
+                self.too_many();
+            }
+            self.link.write(RegisterSpace::Adreno, field.offset.into(), field.mask(), value << (field.low % 32));
+        }
+    }
+
+    fn set(&mut self, rows: &[Row], value: u32) {
+        rows.iter().for_each(|row| self.set_nth(row, 0, 0, value));
+    }
+
+    /// Sets the entries of all locations in an array to `bits`, a register at a time.
+    #[inline(never)]
+    fn fill(&mut self, row: &Row, bits: u32) {
+        let Field { offset, width, .. } = self.chip.pick(*row);
+        for word in 0..self.chip.locations * u32::from(width) / 32 {
+            self.link.write(RegisterSpace::Adreno, u32::from(offset) + word, u32::MAX, bits);
+        }
+    }
+
+    /// The first register and the components of an output, from the links that the vertex shader has by itself.
+    #[inline(never)]
+    fn output(&self, slot: u32) -> Option<(u32, u32)> {
+        let (vertex, output) = (self.link.earlier, self.link.outputs(slot).next()?);
+        let field = self.chip.pick(vertex::LINK_REGISTER).nth(link_number(self.chip, vertex, output), SOURCE_STRIDE);
+        let register = (written(vertex, field.offset.into()) & field.mask()) >> (field.low % 32);
+        Some((register, u32::from(output.components) & 0xf))
+    }
+
+    #[inline(never)]
+    fn add_link(&mut self, register: u32, mask: u32, location: u32) -> Result {
+        let (index, bias) = (self.links, self.chip.pick(vertex::LOCATION_BIAS));
+        if index == most_links(self.chip) || location + span(mask) > self.chip.locations {
+            return Err(self.too_many());
+        }
+        self.set_nth(&vertex::LINK_REGISTER, index, SOURCE_STRIDE, register);
+        self.set_nth(&vertex::LINK_MASK, index, SOURCE_STRIDE, mask);
+        self.set_nth(&vertex::LINK_LOCATION, index, LOCATION_STRIDE, location + bias);
+        self.links += 1;
+        Ok(())
+    }
+
+    fn varyings(&mut self) -> Result {
+        self.fill(&fragment::IS_UNUSED, u32::MAX);
+        self.fill(&linked::REPLACEMENT, 0);
+        let (inputs, mut primitive_id) = (&self.link.later.inputs, None);
+        for (index, input) in inputs.iter().enumerate() {
+            let (place, (register, given)) = (input.place & 0xff, self.output(input.slot.into()).unwrap_or_default());
+            if u32::from(input.slot) == slot::PRIMITIVE_ID {
+                primitive_id = Some(place);
+            } else {
+                self.make_up(input, place, u32::from(input.components) & !given)?;
+            }
+            // A slot that is partly flat is listed twice, and gets one link.
+            if inputs.iter().take(index).any(|earlier| earlier.slot == input.slot) {
+                continue;
+            }
+            let read = inputs.iter().filter(|it| it.slot == input.slot).fold(0, |all, it| all | it.components & 0xf);
+            let width = span(read.into());
+            (place..place + width).for_each(|location| self.set_nth(&fragment::IS_UNUSED, location, 1, 0));
+            self.end = self.end.max(place + width);
+            // An early chip hangs on a location that no link writes, so there any register will do.
+            let mask = ((1 << width) - 1) & if self.is_early() { !0 } else { given };
+            if mask != 0 {
+                self.add_link(register, mask, place)?;
+            }
+        }
+        if primitive_id.is_some() && !self.chip.is_a6xx() {
+            return Err(self.link.cx.unsupported("the chip gives a fragment shader no primitive id"));
+        }
+        self.set(&[linked::PRIMITIVE_ID], primitive_id.unwrap_or(NO_LOCATION));
+        self.set(&[linked::HAS_PRIMITIVE_ID], primitive_id.is_some().into());
+        self.set(&linked::VARYING_COUNTS, self.end);
+        let sixteens = self.end.div_ceil(16);
+        let stride = match self.chip.generation {
+            3 if self.end != 0 => self.end.div_ceil(4).max(2),
+            _ if sixteens > 1 => sixteens.next_multiple_of(2),
+            _ => sixteens,
+        };
+        self.set(&[linked::VARYING_STRIDE], stride);
+        Ok(())
+    }
+
+    /// Gives values to the components of an input that the vertex shader does not write.
+    fn make_up(&mut self, input: &Varying, place: u32, missing: u32) -> Result {
+        let slot = u32::from(input.slot);
+        // A flat read can bypass the interpolator, which is what makes the zeros. Only for these is it known not to.
+        let is_safe = !input.flat || self.chip.is_a6xx() && matches!(slot, slot::LAYER | slot::VIEWPORT);
+        if missing != 0 && !is_safe {
+            return Err(self.link.misfit("a flat input has a component that the vertex shader lacks", input.slot));
+        }
+        for component in (0..4).filter(|component| missing >> component & 1 != 0) {
+            let (row, mode) = match (slot, component) {
+                (slot::POINT_COORD, 0 | 1) => (&linked::REPLACEMENT, component + 1),
+                (slot::POINT_COORD, 3) => (&fragment::MODE, READS_ONE),
+                _ => (&fragment::MODE, READS_ZERO),
+            };
+            self.set_nth(row, place + component, 2, mode);
+        }
+        Ok(())
+    }
+
+    fn rasteriser(&mut self) -> Result {
+        let summary = &self.link.earlier.summary;
+        let [clipping, distances] =
+            [0, summary.cull_distances].map(|more| (1 << summary.clip_distances.saturating_add(more).min(8)) - 1);
+        if distances != 0 && self.is_early() {
+            return Err(self.link.cx.unsupported("the chip's rasteriser takes no clip or cull distances"));
+        }
+        self.set(&linked::CLIP_MASKS, clipping);
+        self.set(&[linked::CULL_MASK], distances & !clipping);
+        self.set(&linked::DISTANCE_MASKS, distances);
+        for (slot, location, enables) in &linked::RASTERISER_INPUTS {
+            let is_written = self.link.outputs(*slot).next().is_some();
+            if is_written && matches!(*slot, slot::LAYER | slot::VIEWPORT) && !self.chip.is_a6xx() {
+                return Err(self.link.cx.unsupported("the chip takes no layer or viewport from a vertex shader"));
+            }
+            self.set(enables, is_written.into());
+            if !self.is_early() {
+                self.set_nth(location, 0, 0, if is_written { self.end } else { NO_LOCATION });
+                if let Some((register, mask)) = self.output(*slot) {
+                    self.add_link(register, mask, self.end)?;
+                    self.end += span(mask);
+                }
+            }
+        }
+        self.set(&linked::STRIDES, self.end);
+        self.set(&[vertex::LINK_COUNT], self.links);
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! Gives each varying its locations, and lists the inputs and outputs in the result.
+
+use super::chip::Chip;
+use super::survey::Survey;
+use crate::api::{Compiled, Stage, State, Varying, slot, state_flag};
+use crate::arena::Result;
+use crate::back::components::Components;
+use crate::back::resources::varying;
+use crate::passes::Shader;
+
+/// The rasteriser's own outputs, in the order in which they follow the varyings.
+const AFTER_VARYINGS: [u32; 4] = [slot::POSITION, slot::POINT_SIZE, slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1];
+const NEVER_SHARED: u64 = 1 << slot::POSITION | 1 << slot::POINT_SIZE;
+
+/// The components from x to the last of `mask`.
+pub fn span(mask: u32) -> u32 {
+    u32::BITS - mask.leading_zeros()
+}
+
+/// Before a5xx the rasteriser takes position and point size straight from their registers.
+pub fn has_link(chip: &Chip, slot: u32) -> bool {
+    chip.generation >= 5 || NEVER_SHARED >> (slot % 64) & 1 == 0
+}
+
+/// The links are in the order of their locations, in which the position follows the varyings.
+pub fn link_number(chip: &Chip, vertex: &Compiled, output: &Varying) -> u32 {
+    vertex.outputs.iter().filter(|other| other.place < output.place && has_link(chip, other.slot.into())).count() as u32
+}
+
+/// An a5xx cannot count its last link.
+pub fn most_links(chip: &Chip) -> u32 {
+    chip.locations / 4 - u32::from(chip.generation == 5)
+}
+
+impl Survey<'_> {
+    #[inline(never)]
+    pub fn link(&mut self, shader: &Shader, chip: &Chip, state: &State, result: &mut Compiled) -> Result {
+        let (cx, interface) = (shader.cx, &shader.interface);
+        let is_vertex = interface.stage == Stage::Vertex;
+        self.place_varyings(chip, state, &if is_vertex { self.outputs } else { self.inputs.union(&self.interpolated) });
+        if self.locations_end > chip.locations {
+            return Err(cx.over_limit("the varyings have more components than the chip can pass on", chip.locations));
+        }
+        for (components, flat) in [(&self.interpolated, false), (&self.inputs, !is_vertex)] {
+            for slot in components.slots() {
+                if is_vertex && result.inputs.len() as u32 >= chip.attributes {
+                    return Err(cx.over_limit("the shader has more vertex attributes than the chip", chip.attributes));
+                }
+                let place = if is_vertex { result.inputs.len() as u32 } else { self.locations[slot].into() };
+                let input = varying(slot, components.of_slot(slot), interface.input_names[slot], place);
+                result.inputs.push(cx, "too many inputs", Varying { flat, ..input })?;
+            }
+        }
+        for slot in self.outputs.slots() {
+            match slot {
+                slot::STENCIL => return Err(cx.unsupported("the chip cannot export a stencil reference")),
+                slot::SAMPLE_MASK if !chip.is_a6xx() => {
+                    return Err(cx.unsupported("the chip cannot export a sample mask"));
+                }
+                _ if (slot::COLOR_TARGET + chip.color_targets..slot::DEPTH).contains(&slot) => {
+                    return Err(cx.over_limit("an output is beyond the chip's colour targets", chip.color_targets));
+                }
+                _ => {}
+            }
+            let place = if is_vertex { self.locations[slot].into() } else { 0 };
+            let components = (1 << span(self.outputs.of_slot(slot))) - 1;
+            result.outputs.push(
+                cx,
+                "too many outputs",
+                varying(slot, components, interface.output_names[slot], place),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn place_varyings(&mut self, chip: &Chip, state: &State, used: &Components) {
+        let shared = if state.has(state_flag::LINKED) { state.varyings & !NEVER_SHARED } else { 0 };
+        let mut next = 4 * shared.count_ones();
+        let plain = used.slots().filter(|slot| !AFTER_VARYINGS.contains(slot));
+        let last = AFTER_VARYINGS.into_iter().filter(|&slot| used.of_slot(slot) != 0 && has_link(chip, slot));
+        for slot in plain.chain(last) {
+            let (bit, width) = (1u64 << (slot % 64), span(used.of_slot(slot)));
+            let location = if shared & bit != 0 { 4 * (shared & (bit - 1)).count_ones() } else { next };
+            next = next.max(location + width);
+            self.locations[slot] = location as u8;
+            self.locations_end = self.locations_end.max(location + width);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Qualcomm Adreno, a3xx to a6xx. `docs/ir3.md` has the launch contract.
+//!
+//! The chip is scalar and nothing in it interlocks: the code counts the slots that arithmetic takes, and flags the
+//! instructions that wait for anything slower. `survey` finds what the shader is launched with, `select` makes
+//! machine code, `schedule` orders it to fill the delays, `allocate` gives it registers, `emit` settles what is
+//! left with `nop`s and flags, and `launch` lists the register writes.
+
+mod allocate;
+mod chip;
+mod emit;
+mod isa;
+mod launch;
+mod link;
+mod linkage;
+mod operand;
+mod ranges;
+mod schedule;
+mod select;
+mod speculate;
+mod survey;
+
+pub(super) use link::link;
+
+use super::constants::Constants;
+use super::{Observer, output};
+use crate::api::{Compiled, Request};
+use crate::arena::{Boxed, Result, Vec};
+use crate::back::machine::Function;
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
+use crate::passes::Shader;
+use allocate::Frame;
+use chip::{Chip, Occupancy};
+use survey::Survey;
+
+/// The most registers that arrays take where the rest can go to private memory, and where it cannot.
+const ARRAY_REGISTERS: [u32; 2] = [64, 120];
+
+pub fn capabilities(request: &Request) -> Capabilities {
+    use Op::*;
+    const MISSING: OpSet = OpSet::of(&[FMulLegacy, Sin, Cos, Ldexp, FrexpMantissa, FrexpExponent])
+        .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem, UBitField, IBitField]));
+    let chip = Chip::of(request.target);
+    let scratch = chip.has_private_memory() && request.grants.scratch_bytes != 0;
+    Capabilities {
+        missing: if chip.generation >= 5 { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
+        wave_size: chip.single_wave,
+        vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
+        arrays: ArrayCosts {
+            selects_over_registers: 4,
+            selects_over_scratch: 4,
+            register_words: if scratch { ARRAY_REGISTERS[0] } else { ARRAY_REGISTERS[1] },
+            divergent_register_index: true,
+            scratch,
+        },
+        // A branch waits six slots for its predicate, and nothing is scheduled across it.
+        flatten_limit: 24,
+        shared_bytes: chip::MAX_SHARED_BYTES,
+        addresses: if chip.is_a6xx() { Addresses::Present } else { Addresses::Absent },
+        ..Capabilities::default()
+    }
+}
+
+/// Register arrays cannot spill, so they must leave room within the limit that the workgroup and the request set.
+pub fn limit_arrays(shader: &mut Shader, request: &Request) {
+    let occupancy = Occupancy::new(Chip::of(request.target), shader, shader.program.ops.contains(Op::Barrier));
+    let limit = register_ceiling(&occupancy, request);
+    if limit < chip::MAX_REGISTERS {
+        let words = &mut shader.capabilities.arrays.register_words;
+        *words = (*words).min(limit / 3);
+    }
+}
+
+fn register_ceiling(occupancy: &Occupancy, request: &Request) -> u32 {
+    occupancy.register_limit().min(request.grants.register_ceiling())
+}
+
+/// What the steps of the back end learn and pass on.
+struct Job<'a> {
+    chip: &'static Chip,
+    survey: Boxed<'a, Survey<'a>>,
+    occupancy: Occupancy,
+    constants: Constants<'a>,
+    function: Function<'a>,
+    frame: Frame,
+    code: Vec<'a, u64>,
+    /// In how many places threads may wait at once.
+    branch_stack: u32,
+}
+
+#[inline(never)]
+pub fn generate(
+    shader: &mut Shader,
+    request: &Request,
+    output: &mut [u8],
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> Result {
+    let (cx, chip) = (shader.cx, Chip::of(request.target));
+    let survey = Boxed::new(cx, || Survey::new(cx))?;
+    let job = &mut *Boxed::new(cx, || Job {
+        chip,
+        survey,
+        occupancy: Occupancy::default(),
+        constants: Constants::new(cx),
+        function: Function::new(cx, shader.analysis.live_count() + 8),
+        frame: Frame::default(),
+        code: Vec::new(cx),
+        branch_stack: 0,
+    })?;
+    job.survey.take(shader, chip, request, result)?;
+    job.occupancy = Occupancy::of_finished(chip, shader, job.survey.counts_lanes, result)?;
+    job.survey.link(shader, chip, &request.state, result)?;
+    select::select(shader, job, result)?;
+    shader.release_program();
+
+    speculate::fill_branch_delays(&mut job.function)?;
+    let comfortable = schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
+    allocate::allocate(shader, request, job, comfortable, observer)?;
+    if job.survey.takes_derivatives {
+        super::quads::clear_exposed_registers(&mut job.function, operand::FULL_FILE, isa::reads_quad)?;
+    }
+    emit::emit(job, result)?;
+    launch::describe(shader, request, job, result)?;
+    write_output(job, output, result)
+}
+
+#[inline(never)]
+fn write_output(job: &Job, output: &mut [u8], result: &mut Compiled) -> Result {
+    let (cx, summary, literals) = (job.function.cx, &mut result.summary, &job.constants.literals);
+    let padded = 2 * job.code_units() * job.chip.code_unit;
+    let mut words = Vec::with_capacity(cx, padded + literals.len());
+    job.code.entries().for_each(|(_, &word)| words.extend_from_slice(&[word as u32, (word >> 32) as u32]));
+    // A `nop` is all zeros.
+    words.resize(padded, 0);
+    words.extend_from_slice(literals);
+    (summary.code_bytes, summary.upload_bytes) = (job.code.len() * 8, words.len() * 4);
+    (summary.constants_offset, summary.constants_bytes) = (padded * 4, literals.len() * 4);
+    output::write(cx, &words, output, summary)
+}
+
+impl Job<'_> {
+    fn code_units(&self) -> u32 {
+        self.code.len().div_ceil(self.chip.code_unit.max(1))
+    }
+}

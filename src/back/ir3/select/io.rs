@@ -1,0 +1,236 @@
+//! What a thread starts with and what it leaves: preloads, attributes, varyings, system values and outputs.
+//!
+//! The entry defines a vector for each preload, each prefetch and each attribute, in that order, and `end` uses one for
+//! each output. The launch state names whatever registers those get.
+//!
+//! Every varying is fetched in the first block and before any discard, so that all threads come by the `(ei)` that
+//! frees their storage.
+
+use super::super::isa::{self, Form, Type, memory, texture};
+use super::super::linkage::span;
+use super::super::operand::*;
+use super::super::survey::{Preload, preload_for};
+use super::{Selector, Words, present};
+use crate::api::{Stage, SupplyKind};
+use crate::arena::{Fixed, Key, Result};
+use crate::back::machine::{Constraints, Inst, Kind, Operand, Temp, Traits};
+use crate::back::resources::touched_by;
+use crate::ir::{self, ImageOperands, Interpolation, IoAddress, Op, OpSet, Sampling, SystemValue, Value};
+
+/// x and y of a fragment's position come in this many steps to a pixel.
+const SUBPIXELS: u32 = 16;
+
+impl Selector<'_, '_> {
+    #[inline(never)]
+    pub(super) fn begin(&mut self) -> Result {
+        if self.stage() == Stage::Compute && self.chip.generation == 4 {
+            self.constants.skip(4);
+        }
+        for preload in self.survey.preloads() {
+            self.preload(preload)?;
+        }
+        for index in 0..self.survey.prefetches.len() {
+            self.prefetch(self.survey.prefetches.get(index).copied().unwrap_or_default());
+        }
+        let attributes = if self.stage() == Stage::Vertex { self.survey.inputs } else { Default::default() };
+        for slot in attributes.slots() {
+            let (temps, defs) = self.new_vector(WORD, attributes.of_slot(slot));
+            self.list.extend_from_slice(present(&defs.0));
+            self.words.resize(self.words.len().max(slot + 1), Words::default());
+            self.words[slot] = temps;
+        }
+        self.function.push(Inst::new(Kind::Entry, 0, Traits::empty()), &self.list, &[]);
+        self.list.clear();
+
+        for index in self.survey.fetches.keys() {
+            self.cx.spend(1)?;
+            let at = self.survey.fetches[index];
+            self.values[at] = self.fetch(&self.program[at])?;
+        }
+        let ops = self.shader.analysis.live_ops;
+        if ops.contains(Op::IsHelper) {
+            let is_uncovered = self.compute(isa::CMPS_U | isa::EQ, [self.preloaded(Preload::SampleMask, 0), ZERO]);
+            self.helper = self.new_array(FULL_FILE, 1);
+            self.store_element(self.helper, Operand::NONE, 0, is_uncovered);
+        }
+        if ops.intersects(const { OpSet::of(&[Op::Ballot, Op::ReadFirst]) }) {
+            self.broadcast = self.new_array(SHARED_FILE, 2);
+        }
+        self.outputs.resize(self.survey.outputs.len(), ZERO);
+        Ok(())
+    }
+
+    fn preload(&mut self, preload: Preload) -> Result {
+        use Preload::*;
+        match preload {
+            LinearCentroid if self.chip.generation == 4 => {
+                return Err(self.cx.unsupported("the chip has no centroid interpolation without perspective"));
+            }
+            PerspectiveSample | LinearSample => self.require(5, "the chip has no interpolation at a sample")?,
+            SampleId | SampleMask => self.require(4, "the chip has no sample id and no coverage input")?,
+            _ => {}
+        }
+        let (class, mask) = match preload {
+            LocalId if self.stage() != Stage::Compute => {
+                return Err(self.cx.unsupported("the chip does not number a wave's threads outside compute"));
+            }
+            GroupId if self.chip.generation == 4 => return Ok(()),
+            GroupId => (SHARED, 0b111),
+            LocalId => (WORD, 0b111),
+            Face | SampleId => (HALF, 0b1),
+            SampleMask | VertexId | InstanceId => (WORD, 0b1),
+            _ => (WORD, 0b11),
+        };
+        self.preloaded[preload as u32] = self.temps.next_key();
+        let (_, mut defs) = self.new_vector(class, mask);
+        if preload == PerspectivePixel && !self.survey.prefetches.is_empty() {
+            defs[0] = defs[0].fixed(0);
+        }
+        self.list.extend_from_slice(present(&defs.0));
+        Ok(())
+    }
+
+    fn preloaded(&self, preload: Preload, component: u32) -> Operand {
+        Operand::of(Temp(self.preloaded[preload as u32].index().wrapping_add(component)))
+    }
+
+    fn prefetch(&mut self, at: Value) {
+        const PLAIN_SAMPLE: u32 = 4 << 27;
+        let (inst, mask) = (&self.program[at], u32::from(self.survey.results[at]) & 0xf);
+        let [image, sampler] = touched_by(inst).map(|id| self.survey.resources.binding(self.result, id).offset);
+        let location = self.location(&self.program[self.listed(inst, ImageOperands::COORDINATE)]);
+        // There is room for one for each prefetch.
+        let _ = self.survey.prefetch_commands.push(location | sampler << 7 | image << 11 | mask << 22 | PLAIN_SAMPLE);
+        let (temps, defs) = self.new_vector(WORD, mask);
+        for &def in present(&defs.0) {
+            self.list.push(if def.is(UNWRITTEN) { def } else { def.with(PREFETCHED) });
+        }
+        self.values[at] = Operand::constant(self.words.push(temps));
+    }
+
+    fn location(&self, input: &ir::Inst) -> u32 {
+        let IoAddress { slot, component } = IoAddress::unpack(input.imm);
+        u32::from(self.survey.locations[slot]) + component
+    }
+
+    /// A varying. For one at an offset: the place among the words of what it takes to move it there.
+    fn fetch(&mut self, input: &ir::Inst) -> Result<Operand> {
+        let (location, interpolation) = (self.location(input), Interpolation::unpack(input.object));
+        let (named, traits) = (Operand::constant(location), Traits::PURE | Traits::READS);
+        let weights = if input.op == Op::Input { Preload::PerspectivePixel } else { Preload::weights(interpolation) };
+        let (bits, uses) = match (input.op, self.chip.generation) {
+            (Op::Input, 4 | 5) => {
+                return Ok(self.issue(Form::FlatVarying, memory::LDLV | memory::loading(location, 1), traits, 1)[0]);
+            }
+            (Op::Input, 6) => (isa::FLAT_B, [named, named, Operand::NONE]),
+            _ => (isa::BARY_F, [named, self.preloaded(weights, 0), self.preloaded(weights, 1).in_vector(1)]),
+        };
+        let value = self.temp(WORD);
+        self.function.push(Form::Varying.inst(bits, traits), &[value], present(&uses));
+        if input.op == Op::Input || interpolation.sampling != Sampling::Offset {
+            return Ok(value);
+        }
+        // What is linear on the screen can be moved along its derivatives. With perspective that is value / w, and 1 / w.
+        let divisor = if interpolation.linear { Operand::NONE } else { self.preloaded(Preload::PositionZw, 1) };
+        let dividend = if interpolation.linear { value } else { self.compute(isa::MUL_F, [value, divisor]) };
+        let first = self.words.len();
+        for &linear in present(&[dividend, divisor]) {
+            let slopes = [self.derivative(texture::DSX, linear)?, self.derivative(texture::DSY, linear)?];
+            self.words.push(Fixed([linear, slopes[0], slopes[1], Operand::NONE]));
+        }
+        Ok(Operand::constant(first))
+    }
+
+    fn move_to_offset(&mut self, input: &ir::Inst) -> Operand {
+        let ([x, y, _], first) = (self.operands(input), self.values[self.at].value);
+        let mut moved = |index: u32| {
+            let [centre, across, down, _] = self.words[index].0;
+            let beside = self.multiply_add(across, x, centre);
+            self.multiply_add(down, y, beside)
+        };
+        let dividend = moved(first);
+        if Interpolation::unpack(input.object).linear {
+            return dividend;
+        }
+        let divisor = moved(first + 1);
+        let w = self.compute(isa::RCP, [divisor]);
+        self.compute(isa::MUL_F, [dividend, w])
+    }
+
+    #[inline(never)]
+    pub(super) fn end(&mut self) {
+        let (outputs, mut next) = (self.survey.outputs, 0);
+        for slot in outputs.slots() {
+            let (mask, mut members) = (outputs.of_slot(slot), Fixed([ZERO; 4]));
+            for component in (0..4).filter(|component| mask >> component & 1 != 0) {
+                (members[component], next) = (self.outputs[next], next + 1);
+            }
+            self.add_run(members.0.get(..span(mask) as usize).unwrap_or_default(), Constraints::empty());
+        }
+        self.push_listed(Form::End.inst(isa::END, Traits::empty()), &[]);
+    }
+
+    #[inline]
+    pub(super) fn input_or_output(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        Ok(match inst.op {
+            Op::Output => {
+                self.outputs[self.survey.outputs.rank(inst.imm)] = self.values[inst.args[0]];
+                Operand::NONE
+            }
+            Op::Input if self.stage() == Stage::Vertex => self.words[inst.imm / 4][inst.imm % 4],
+            Op::Interpolate if inst.args[0].is_some() => self.move_to_offset(inst),
+            Op::Input | Op::Interpolate => self.values[self.at],
+            Op::Supplied => self.supplied(SupplyKind::from_bits(inst.imm), inst.object.into(), 1, 0),
+            _ => self.system_value(SystemValue::from_bits(inst.imm), inst.object.into())?,
+        })
+    }
+
+    /// Word number `word` of the `words` that the driver supplies.
+    pub(super) fn supplied(&mut self, kind: SupplyKind, index: u32, words: u32, word: u32) -> Operand {
+        indexed(CONSTANT_FILE, self.constants.supplied(kind, index, words) / 4 + word)
+    }
+
+    #[inline(never)]
+    fn system_value(&mut self, which: SystemValue, component: u32) -> Result<Operand> {
+        use SystemValue::*;
+        let preload =
+            preload_for(which, component).ok_or_else(|| self.cx.unsupported("the chip lacks a system value"))?;
+        let first = self.preloaded(preload, 0);
+        Ok(match which {
+            VertexIndex if !self.chip.is_a6xx() => {
+                let base = self.supplied(SupplyKind::BaseVertex, 0, 1, 0);
+                self.compute(isa::ADD_U, [first, base])
+            }
+            FragCoord if component < 2 => {
+                let steps = self.convert(Type::U32, Type::F32, self.preloaded(preload, component));
+                self.compute(isa::MUL_F, [steps, float(1.0 / SUBPIXELS as f32)])
+            }
+            FragCoord => self.preloaded(preload, component % 2),
+            FrontFacing => self.compute(isa::CMPS_S ^ isa::FULL | isa::EQ | isa::OTHER_WIDTH, [first, ZERO]),
+            SampleId => self.convert(Type::U16, Type::U32, first),
+            GroupId if self.chip.generation == 4 => indexed(CONSTANT_FILE, self.survey.ranges.words() + component),
+            LocalId | GroupId => self.preloaded(preload, component),
+            LaneId | WaveId => {
+                let ([width, height, _], lanes) = (self.shader.interface.workgroup_size, self.chip.single_wave);
+                let id = |axis| self.preloaded(preload, axis);
+                let [x, y, z] = [id(0), id(1), id(2)];
+                let row = self.compute(isa::MAD_U24, [Operand::constant(height), z, y]);
+                let index = self.compute(isa::MAD_U24, [Operand::constant(width), row, x]);
+                match which {
+                    LaneId => self.compute(isa::AND_B, [index, Operand::constant(lanes - 1)]),
+                    _ => self.compute(isa::SHR_B, [index, Operand::constant(lanes.trailing_zeros())]),
+                }
+            }
+            _ => first,
+        })
+    }
+
+    /// The whole part of `value`, if that is x or y of the fragment's position.
+    pub(super) fn pixel_number(&mut self, value: Value) -> Option<Operand> {
+        let inst = &self.program[value];
+        ((inst.op, inst.imm) == (Op::System, SystemValue::FragCoord as u32) && inst.object < 2).then(|| {
+            let steps = self.preloaded(Preload::PositionXy, inst.object.into());
+            self.compute(isa::SHR_B, [steps, Operand::constant(SUBPIXELS.ilog2())])
+        })
+    }
+}

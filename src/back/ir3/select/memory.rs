@@ -1,0 +1,236 @@
+//! Uniforms, and the memory that is reached by address: shared, private and global.
+
+use super::super::isa::memory::{self, Atomic, OFFSET_REACH};
+use super::super::isa::{self, Form, at};
+use super::super::operand::*;
+use super::reuse::Derived;
+use super::{Selector, Words, present};
+use crate::arena::{Fixed, Result};
+use crate::back::machine::{Operand, Traits};
+use crate::back::merge;
+use crate::ir::{self, AtomicOp, Op, OpSet, Value};
+
+const GROUPED: OpSet = {
+    use Op::*;
+    OpSet::of(&[LoadBuffer, StoreBuffer, LoadShared, StoreShared, LoadScratch, StoreScratch, LoadGlobal, StoreGlobal])
+};
+/// `c<a0.x + n>` has ten bits and a sign for n.
+const RELATIVE_REACH: u32 = 512;
+const VEC4_BYTES: u32 = 16;
+/// Uniforms are grouped by this many, since a matrix is read in any order.
+const MATRIX_WORDS: u32 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Load,
+    Store,
+    Atomic(AtomicOp),
+    Size,
+}
+
+/// What one instruction moves.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub action: Action,
+    /// In bytes. The address may be absent.
+    pub address: Value,
+    pub offset: u32,
+    pub count: u32,
+    /// What is stored. A comparison has the expected value first.
+    pub data: Words,
+}
+
+impl Transfer {
+    /// The components that it gives back.
+    pub fn mask(&self) -> u32 {
+        if self.action == Action::Store { 0 } else { (1 << self.count) - 1 }
+    }
+
+    pub fn traits(&self) -> Traits {
+        match self.action {
+            Action::Load => Traits::PURE | Traits::READS,
+            Action::Size => Traits::PURE,
+            _ => Traits::empty(),
+        }
+    }
+
+    /// The form of an access that does not go to shared memory.
+    pub fn form(&self) -> Form {
+        if matches!(self.action, Action::Store | Action::Size) { Form::Local } else { Form::Remote }
+    }
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn find_groups(&mut self) -> Result {
+        let (shader, ranges, is_a6xx) = (self.shader, &self.survey.ranges, self.chip.is_a6xx());
+        if !shader.analysis.live_ops.intersects(GROUPED) && !self.survey.loads_uniforms {
+            return Ok(());
+        }
+        self.groups.find(shader, |_, inst| match inst.op {
+            Op::LoadUniform if ranges.place_of(shader, inst).is_some() => {
+                if inst.args[0].is_some() {
+                    MATRIX_WORDS
+                } else {
+                    0
+                }
+            }
+            Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.args[0]) < VEC4_BYTES => 1,
+
+            Op::LoadUniform if is_a6xx => MATRIX_WORDS,
+            _ => 4,
+        })
+    }
+
+    #[inline]
+    pub(super) fn uniform(&mut self, load: &ir::Inst) -> Result<Operand> {
+        let Some(word) = self.survey.ranges.place_of(self.shader, load) else { return self.memory(load) };
+        if load.args[0].is_none() {
+            self.popularity[word] = self.shader.analysis.uses[self.at];
+            return Ok(indexed(CONSTANT_FILE, word));
+        }
+        // The whole group is read while a0.x has its index, so that two arrays do not take turns word by word.
+        let group = *self.groups.of(self.at);
+        if group.anchor == self.at {
+            let first = word.saturating_sub((load.imm - group.offset) / 4);
+            (first..first + group.words).for_each(|word| _ = self.indexed_uniform(load.args[0], word));
+        }
+        Ok(self.indexed_uniform(load.args[0], word))
+    }
+
+    #[inline(never)]
+    fn indexed_uniform(&mut self, address: Value, word: u32) -> Operand {
+        self.once(self.values[address], Derived::Uniform(word), |this| {
+            let index = this.scaled(address, 2, word - word % RELATIVE_REACH);
+            let a0 = this.address(index);
+            this.pure(Form::Move, isa::MOV, WORD, &[indexed(RELATIVE_CONSTANT, word % RELATIVE_REACH), a0])
+        })
+    }
+
+    pub(super) fn atomic_data(&self, operation: AtomicOp, value: Value, comparand: Value) -> Words {
+        let order = if operation == AtomicOp::CompareExchange { [comparand, value] } else { [value, Value::NONE] };
+        Fixed([self.operand(order[0]), self.operand(order[1]), Operand::NONE, Operand::NONE])
+    }
+
+    /// Any access to a buffer or to memory. The members of a group are all done where its anchor stands.
+    #[inline(never)]
+    pub(super) fn memory(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let mut transfer = Transfer {
+            action: Action::Size,
+            address: self.listed(inst, 0),
+            offset: 0,
+            count: 1,
+            data: Words::default(),
+        };
+        if inst.op.is(ir::Traits::LIST) {
+            let (operation, offset) = inst.atomic();
+            let data = self.atomic_data(operation, self.listed(inst, 2), self.listed(inst, 3));
+            return Ok(
+                self.transfer(inst, &Transfer { action: Action::Atomic(operation), offset, data, ..transfer })?[0]
+            );
+        } else if inst.op == Op::BufferSize {
+            return Ok(self.transfer(inst, &transfer)?[0]);
+        }
+        let (mut group, is_store) = (*self.groups.of(self.at), inst.op.is(ir::Traits::EFFECT));
+        // Each piece gets one entry among the words.
+        let first_word = group.offset / 4;
+        let start = if inst.op == Op::LoadUniform && self.chip.is_a6xx() { first_word % 4 } else { 0 };
+        if group.anchor == self.at {
+            transfer.action = if is_store { Action::Store } else { Action::Load };
+            (0..group.words)
+                .filter(|_| is_store)
+                .for_each(|index| transfer.data[index] = self.values[group.stored[index]]);
+            group.loaded = self.words.len();
+            *self.groups.of(self.at) = group;
+            let mut done = 0;
+            while done < group.words {
+                (transfer.offset, transfer.count) =
+                    (group.offset + 4 * done, (4 - (start + done) % 4).min(group.words - done));
+                let words = self.transfer(inst, &transfer)?;
+                self.words.push(words);
+                done += transfer.count;
+            }
+        }
+        let place = start + (inst.imm / 4).wrapping_sub(first_word);
+        Ok(if is_store {
+            Operand::NONE
+        } else {
+            self.words[group.loaded + place / 4][if place < 4 { place - start } else { place % 4 }]
+        })
+    }
+
+    fn transfer(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
+        Ok(match inst.op {
+            Op::LoadShared | Op::StoreShared | Op::AtomicShared => {
+                self.addressed(inst, transfer, Form::Local, [memory::LDL, memory::STL])
+            }
+            Op::LoadScratch | Op::StoreScratch => {
+                self.addressed(inst, transfer, transfer.form(), [memory::LDP, memory::STP])
+            }
+            Op::LoadGlobal | Op::StoreGlobal | Op::AtomicGlobal => {
+                self.require(6, "the chip has no raw addresses")?;
+                self.addressed(inst, transfer, transfer.form(), [memory::LDG, memory::STG])
+            }
+            _ if !self.chip.is_a6xx() => self.guarded(inst, transfer)?,
+            Op::LoadUniform => self.load_constants(inst, transfer),
+            _ => self.described(inst, transfer),
+        })
+    }
+
+    /// A 64-bit sum.
+    pub(super) fn add_wide(&mut self, [low, high]: [Operand; 2], addend: Operand) -> [Operand; 2] {
+        if addend == ZERO {
+            return [low, high];
+        }
+        let sum = self.compute(isa::ADD_U, [low, addend]);
+        let carry = self.compute(isa::CMPS_U | isa::LT, [sum, low]);
+        [sum, self.compute(isa::ADD_U, [high, carry])]
+    }
+
+    #[inline(never)]
+    fn addressed(&mut self, inst: &ir::Inst, transfer: &Transfer, form: Form, [load, store]: [u64; 2]) -> Words {
+        let is_atomic = matches!(transfer.action, Action::Atomic(_));
+        let near = if is_atomic { 0 } else { transfer.offset % OFFSET_REACH };
+        let (low, far) = (self.operand(transfer.address), transfer.offset - near);
+        let base = match load {
+            memory::LDG => self.add_wide([low, self.operand(self.listed(inst, 1))], Operand::constant(far)),
+            _ => [self.plus(low, far), Operand::NONE],
+        };
+        let (bits, base_field, data_field) = match transfer.action {
+            Action::Atomic(operation) => {
+                let space = if load == memory::LDG { memory::GLOBAL } else { 0 };
+                (memory::atomic(Atomic::Addressed, operation) | space, Field::Bit14, Field::Bit24)
+            }
+            Action::Store => (store | memory::storing(near, transfer.count), Field::Bit41, Field::Bit1),
+            _ => (load | memory::loading(near, transfer.count), Field::Bit14, Field::Bit1),
+        };
+        self.add_vector(present(&base), base_field);
+        self.add_vector(present(&transfer.data.0), data_field);
+        self.issue(form, bits, transfer.traits(), transfer.mask())
+    }
+
+    /// `ldc` reads within one vec4, which it names by its number.
+    #[inline(never)]
+    fn load_constants(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Words {
+        let word = transfer.offset / 4;
+        if merge::alignment(self.shader, transfer.address) >= VEC4_BYTES {
+            let vec4 = self.scaled(transfer.address, 4, word / 4);
+            return self.load_vec4(inst, vec4, word % 4, transfer.count);
+        }
+        let index = self.scaled(transfer.address, 2, word);
+        let vec4 = self.compute(isa::SHR_B, [index, Operand::constant(2)]);
+        let [x, y, z, w] = self.load_vec4(inst, vec4, 0, 4).0;
+        let [is_odd, is_upper] = [1, 2].map(|bit| self.compute(isa::AND_B, [index, Operand::constant(bit)]));
+        let [lower, upper] = [(y, x), (w, z)].map(|(odd, even)| self.compute(isa::SEL_B32, [odd, is_odd, even]));
+        Fixed([self.compute(isa::SEL_B32, [upper, is_upper, lower]); 4])
+    }
+
+    fn load_vec4(&mut self, inst: &ir::Inst, vec4: Operand, component: u32, count: u32) -> Words {
+        let mut bits =
+            memory::LDC | memory::shape(1, count) | at(component, memory::LDC_COMPONENT) | self.descriptor(inst);
+        match vec4.bits().filter(|&number| number < memory::LDC_REACH) {
+            Some(number) => bits |= memory::LDC_IMMEDIATE | at(number, memory::LDC_VEC4),
+            None => self.add_vector(&[vec4], Field::Bit24),
+        }
+        self.issue(Form::Remote, bits, Traits::PURE, (1 << count) - 1)
+    }
+}

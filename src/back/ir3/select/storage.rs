@@ -1,0 +1,166 @@
+//! Finds the descriptor of an access, and reaches storage buffers and images on a6xx, where the descriptor bounds them.
+
+use super::super::isa::memory::{self, Atomic};
+use super::super::isa::{self, Form, Type, at};
+use super::super::operand::*;
+use super::memory::{Action, Transfer};
+use super::reuse::Derived;
+use super::{Selector, Words, present};
+use crate::arena::{Fixed, Result};
+use crate::back::machine::{Constraints, Operand};
+use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, ResourceId, Value};
+
+const CUBE_FACES: u32 = 6;
+
+/// One element of an array of resources, or any that `index` names.
+#[derive(Clone, Copy)]
+pub struct Element {
+    /// The array's entry in the result, its length and its first slot.
+    pub entry: u32,
+    pub count: u32,
+    pub first_slot: u32,
+    pub number: u32,
+    pub index: Value,
+}
+
+impl Element {
+    pub fn slot(&self) -> u32 {
+        self.first_slot + self.number
+    }
+}
+
+/// The bits that describe the texels of an image, or the words of a buffer.
+pub fn shape(bits: u64, inst: &ir::Inst, transfer: &Transfer, dimensions: u32) -> u64 {
+    let is_float = !ImageForm::unpack(inst.imm).integer && matches!(transfer.action, Action::Load | Action::Store);
+    let bits = bits | memory::shape(dimensions, transfer.count);
+    match inst.op.is_image() {
+        true if is_float => memory::with_type(bits, Type::F32) | memory::TYPED,
+        true => bits | memory::TYPED,
+        false => bits,
+    }
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn element(&self, id: ResourceId, index: Value) -> Element {
+        let (entry, binding) = (self.survey.resources.entry(id), self.survey.resources.binding(self.result, id));
+        let known = self.program.constant(index).or((index.is_none() || binding.count <= 1).then_some(0));
+        let (number, index) =
+            known.map_or((0, index), |number| (number.min(binding.count.saturating_sub(1)), Value::NONE));
+        Element { entry, count: binding.count, first_slot: binding.offset, number, index }
+    }
+
+    /// The buffer or image of an access.
+    pub(super) fn element_of(&self, inst: &ir::Inst) -> Element {
+        let place = if inst.op.is_image() || inst.op == Op::BufferSize { 0 } else { 1 };
+        self.element(ResourceId(inst.object), self.listed(inst, place))
+    }
+
+    /// The slot of an element, kept inside its array.
+    pub(super) fn slot(&mut self, element: &Element) -> Operand {
+        let mut index = self.operand(element.index);
+        if element.index.is_some() && self.bound(element.index) >= element.count {
+            let last = element.count.saturating_sub(1);
+            index = self
+                .once(index, Derived::AtMost(last), |this| this.compute(isa::MIN_U, [index, Operand::constant(last)]));
+        }
+        self.plus(index, element.slot())
+    }
+
+    /// The bits that name the descriptor of an access. If that takes a register, it joins the list.
+    pub(super) fn descriptor(&mut self, inst: &ir::Inst) -> u64 {
+        let element = self.element_of(inst);
+        let slot = self.slot(&element);
+        slot.bits().map(|slot| at(slot, memory::DESCRIPTOR)).unwrap_or_else(|| {
+            self.add_vector(&[slot], Field::Bit41);
+            if self.shader.is_divergent(element.index) { memory::NONUNIFORM_INDEX } else { memory::UNIFORM_INDEX }
+        })
+    }
+
+    /// x, y and the slice or layer of a texel. A 1D image has no y.
+    pub(super) fn texel(&self, inst: &ir::Inst) -> [Operand; 3] {
+        let at = |place| self.operand(self.listed(inst, place));
+        let third = if ImageForm::unpack(inst.imm).dim == Dim::D3 {
+            ImageOperands::COORDINATE + 2
+        } else {
+            ImageOperands::LAYER
+        };
+        [at(ImageOperands::COORDINATE), at(ImageOperands::COORDINATE + 1), at(third)]
+    }
+
+    /// Adds the coordinates of a texel, or the number of a buffer's word, to the list. Returns how many there are.
+    pub(super) fn add_coordinates(&mut self, inst: &ir::Inst, transfer: &Transfer) -> u32 {
+        let coordinates = match inst.op.is_image().then(|| self.texel(inst)) {
+            Some([x, Operand::NONE, layer]) => [x, layer, Operand::NONE],
+            Some(texel) => texel,
+            None => [self.scaled(transfer.address, 2, transfer.offset / 4), Operand::NONE, Operand::NONE],
+        };
+        self.add_vector(present(&coordinates), Field::Bit24);
+        present(&coordinates).len() as u32
+    }
+
+    #[inline(never)]
+    pub(super) fn described(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Words {
+        let descriptor = self.descriptor(inst);
+        let bits = match transfer.action {
+            Action::Size => {
+                let dimensions = if inst.op.is_image() { 3 } else { 1 };
+                let bits = memory::RESINFO_B | descriptor | memory::shape(dimensions, 1);
+                let mut sizes = self.issue(Form::Local, bits, transfer.traits(), 0b111);
+                if inst.op == Op::BufferSize {
+                    sizes[0] = self.compute(isa::SHL_B, [sizes[0], Operand::constant(2)]);
+                }
+                return sizes;
+            }
+            Action::Load => memory::LDIB_B,
+            Action::Store => {
+                self.add_vector(present(&transfer.data.0), Field::Bit32);
+                memory::STIB_B
+            }
+            // The result takes the register before the data.
+            Action::Atomic(operation) => {
+                let run = [self.pure(Form::Undefined, 0, WORD, &[]), transfer.data[0], transfer.data[1]];
+                self.add_run(present(&run), Operand::NONE.in_field(Field::Bit32).constraints | Constraints::TIED);
+                memory::atomic(Atomic::Described, operation)
+            }
+        };
+        let dimensions = self.add_coordinates(inst, transfer);
+        self.issue(
+            transfer.form(),
+            shape(bits, inst, transfer, dimensions) | descriptor,
+            transfer.traits(),
+            transfer.mask(),
+        )
+    }
+
+    #[inline(never)]
+    pub(super) fn storage_image(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
+        if form.multisampled {
+            return Err(self.cx.unsupported("the chip has no multisampled storage images"));
+        }
+        let data = |index: u32| self.listed(inst, ImageOperands::DATA + index);
+        let (action, count, data) = match inst.op {
+            Op::LoadImage => (Action::Load, super::super::linkage::span(mask).max(1), Words::default()),
+            Op::StoreImage => {
+                let component =
+                    |index| Some(data(index)).filter(|value| value.is_some()).map_or(ZERO, |value| self.values[value]);
+                (Action::Store, 4, Fixed([0, 1, 2, 3].map(component)))
+            }
+            Op::AtomicImage => (Action::Atomic(form.atomic), 1, self.atomic_data(form.atomic, data(0), data(1))),
+            _ => (Action::Size, 3, Words::default()),
+        };
+        let transfer = Transfer { action, address: Value::NONE, offset: 0, count, data };
+        let mut words =
+            if self.chip.is_a6xx() { self.described(inst, &transfer) } else { self.guarded(inst, &transfer)? };
+        match (action, form.dim) {
+            (Action::Size, Dim::D1) => words[1] = words[2],
+            // Exact for as many faces as an image can have.
+            (Action::Size, Dim::Cube) => {
+                let scaled =
+                    self.compute(isa::MUL_U24, [words[2], Operand::constant((1u32 << 18).div_ceil(CUBE_FACES))]);
+                words[2] = self.compute(isa::SHR_B, [scaled, Operand::constant(18)]);
+            }
+            _ => {}
+        }
+        Ok(words)
+    }
+}

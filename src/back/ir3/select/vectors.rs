@@ -1,0 +1,125 @@
+//! Builds the instructions of categories 5 and 6, whose operands are runs of registers.
+//!
+//! The allocator could make the copies that a run needs, but it would put them right before the instruction, six slots
+//! too late. So a copy that is sure to be needed is made here, where the scheduler sees it. For that each temp has a
+//! *seat*: its place in the first vector that it stood in.
+
+use super::super::isa::Form;
+use super::super::linkage::span;
+use super::super::operand::*;
+use super::reuse::Derived;
+use super::{Selector, Words};
+use crate::back::machine::{Class, Constraints, Inst, Operand, Traits};
+
+/// Keeps the seats of two vectors apart.
+const SEATS_PER_VECTOR: u32 = 32;
+
+#[derive(Clone, Copy, Default)]
+pub struct Seat {
+    /// Zero if it has none.
+    number: u32,
+    /// Only its definition put it there, so the vector can still grow.
+    is_open: bool,
+}
+
+impl Selector<'_, '_> {
+    fn seat(&self, member: Operand) -> Seat {
+        member.temp().filter(|_| self.is_register(member)).map(|temp| self.temps[temp].seat).unwrap_or_default()
+    }
+
+    fn new_seats(&mut self) -> u32 {
+        self.next_seat = self.next_seat.wrapping_add(SEATS_PER_VECTOR);
+        self.next_seat
+    }
+
+    /// Adds a vector to the list. Its first member gets the constraints of `head`.
+    pub(super) fn add_run(&mut self, members: &[Operand], head: Constraints) {
+        if let [only] = members {
+            let only = self.register(*only).with(head);
+            self.list.push(only);
+            return;
+        }
+        // Two outputs cannot share registers.
+        if !head.is_empty() && members.iter().all(|member| member.temp().is_none()) {
+            return self.add_constants(members, head);
+        }
+        let seated = |(index, &member): (u32, &Operand)| {
+            Some(self.seat(member))
+                .filter(|seat| seat.number != 0)
+                .map(|seat| (seat.number.wrapping_sub(index), seat.is_open))
+        };
+        let is_whole = |base| (0..).zip(members).all(|member| seated(member).is_some_and(|(own, _)| own == base));
+        let kept = (0..).zip(members).filter_map(seated).find(|&(base, is_open)| is_open || is_whole(base));
+        let base = kept.map_or_else(|| self.new_seats(), |(base, _)| base);
+        for (index, &member) in (0..).zip(members) {
+            let number = base.wrapping_add(index);
+            let may_stay = self.is_register(member) && [0, number].contains(&self.seat(member).number);
+            let member = if may_stay { member } else { self.copy(member) };
+            if let Some(temp) = member.temp() {
+                self.temps[temp].seat = Seat { number, is_open: false };
+            }
+            self.list.push(if index == 0 { member.with(head) } else { member.in_vector(index) });
+        }
+    }
+
+    /// The same vector is often stored in several places.
+    fn add_constants(&mut self, members: &[Operand], head: Constraints) {
+        let sum = members
+            .iter()
+            .fold(0u32, |sum, member| sum.wrapping_mul(31).wrapping_add(member.value))
+            .wrapping_add(members.len() as u32)
+            << 4;
+        let how = |index: u32| Derived::Member(sum | index);
+        let is_known = (0..).zip(members).all(|(index, &member)| self.recall(member, how(index)).is_some());
+        let base = self.new_seats();
+        for (index, &member) in (0..).zip(members) {
+            let register = self.recall(member, how(index)).filter(|_| is_known).unwrap_or_else(|| {
+                let register = self.copy(member);
+                self.temps.top().seat = Seat { number: base.wrapping_add(index), is_open: false };
+                self.remember(member, how(index), register);
+                register
+            });
+            self.list.push(if index == 0 { register.with(head) } else { register.in_vector(index) });
+        }
+    }
+
+    pub(super) fn add_vector(&mut self, members: &[Operand], field: Field) {
+        self.add_run(members, Operand::NONE.in_field(field).constraints);
+    }
+
+    /// Temps for the components up to the last in `mask`, and the same as a vector of definitions.
+    pub(super) fn new_vector(&mut self, class: Class, mask: u32) -> (Words, Words) {
+        let (mut temps, mut defs) = (Words::default(), Words::default());
+        let base = if span(mask) > 1 { self.new_seats() } else { 0 };
+        for index in 0..span(mask).min(4) {
+            temps[index] = self.temp(class);
+            defs[index] = temps[index].in_vector(index).with(if mask >> index & 1 == 0 {
+                UNWRITTEN
+            } else {
+                Constraints::empty()
+            });
+            self.temps.top().seat =
+                Seat { number: if base == 0 { 0 } else { base.wrapping_add(index) }, is_open: true };
+        }
+        (temps, defs)
+    }
+
+    /// Adds an instruction that uses the list, and writes the components in `mask`.
+    pub(super) fn issue(&mut self, form: Form, bits: u64, traits: Traits, mask: u32) -> Words {
+        let (temps, mut defs) = self.new_vector(WORD, mask);
+        self.list.iter_mut().for_each(|source| *source = source.with(Constraints::LATE));
+        let is_tied = self.list.iter().any(|operand| operand.is(Constraints::TIED));
+        defs[0] = match form {
+            _ if is_tied => defs[0].with(Constraints::TIED),
+            Form::SplitGradients => defs[0].in_field(Field::Bit32).with(Constraints::EARLY),
+            _ => defs[0].in_field(Field::Bit32),
+        };
+        self.push_listed(form.inst(bits, traits), defs.0.get(..span(mask) as usize).unwrap_or_default());
+        temps
+    }
+
+    pub(super) fn push_listed(&mut self, inst: Inst, defs: &[Operand]) {
+        self.function.push(inst, defs, &self.list);
+        self.list.clear();
+    }
+}

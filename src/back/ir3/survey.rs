@@ -1,0 +1,320 @@
+//! One scan of the program, for all that must be settled before the first instruction: what the hardware preloads and
+//! prefetches, which uniforms go to the constant file, and the slots of the resources.
+
+use super::chip::Chip;
+use super::isa::texture;
+use super::ranges::Ranges;
+use crate::api::{Binding, Compiled, Place, Request, ResourceKind, Stage, slot, state_flag};
+use crate::arena::{Context, Fixed, Result, Table, Vec};
+use crate::back::components::Components;
+use crate::back::resources::{self, Resources, SlotFile};
+use crate::ir::{
+    self, Dim, ImageForm, ImageOperands, Inst, Interpolation, Op, ResourceId, Sampling, SystemValue, Value,
+};
+use crate::passes::Shader;
+
+const MAX_PREFETCHES: usize = 4;
+/// The textures that a prefetch can name.
+const PREFETCH_REACH: u32 = 32;
+
+/// What the hardware can put in registers before the shader starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Preload {
+    PerspectivePixel,
+    LinearPixel,
+    PerspectiveCentroid,
+    LinearCentroid,
+    PerspectiveSample,
+    LinearSample,
+    PositionXy,
+    PositionZw,
+    Face,
+    SampleId,
+    SampleMask,
+    VertexId,
+    InstanceId,
+    LocalId,
+    GroupId,
+}
+
+impl Preload {
+    pub const ALL: [Self; 15] = {
+        use Preload::*;
+        [
+            PerspectivePixel,
+            LinearPixel,
+            PerspectiveCentroid,
+            LinearCentroid,
+            PerspectiveSample,
+            LinearSample,
+            PositionXy,
+            PositionZw,
+            Face,
+            SampleId,
+            SampleMask,
+            VertexId,
+            InstanceId,
+            LocalId,
+            GroupId,
+        ]
+    };
+
+    /// The pair of barycentric weights for an input.
+    pub fn weights(Interpolation { sampling, linear }: Interpolation) -> Self {
+        let first = match sampling {
+            Sampling::Center | Sampling::Offset => Self::PerspectivePixel,
+            Sampling::Centroid => Self::PerspectiveCentroid,
+            Sampling::Sample => Self::PerspectiveSample,
+        };
+        Fixed(Self::ALL)[first as u32 + u32::from(linear)]
+    }
+
+    pub const fn bit(self) -> u32 {
+        1 << self as u32
+    }
+}
+
+pub struct Survey<'a> {
+    pub resources: Resources<'a>,
+    pub ranges: Ranges,
+    /// Some uniform is outside the ranges, or indexed.
+    pub loads_uniforms: bool,
+    /// A bit for each [`Preload`].
+    preloads: u32,
+    pub counts_lanes: bool,
+    pub takes_derivatives: bool,
+    /// Vertex attributes, or a fragment shader's flat inputs.
+    pub inputs: Components,
+    pub interpolated: Components,
+    pub outputs: Components,
+    /// A fragment shader's `Input`s and `Interpolate`s.
+    pub fetches: Vec<'a, Value>,
+    /// The samples that are taken before the shader starts.
+    pub prefetches: heapless::Vec<Value, MAX_PREFETCHES>,
+    /// For each of them: its word of `SP_FS_PREFETCH_CMD`, but for the destination.
+    pub prefetch_commands: heapless::Vec<u32, MAX_PREFETCHES>,
+    /// For an image instruction, a bit for each result in use. Empty if there is none.
+    pub results: Table<'a, Value, u8>,
+    /// Where the x of each varying is.
+    pub locations: Fixed<u8, { slot::PATCH as usize }>,
+    pub locations_end: u32,
+    /// One past the highest slot of the textures, the samplers, the storage and the uniform buffers.
+    pub slots: Fixed<u32, 4>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        Self {
+            resources: Resources::new(cx),
+            ranges: Ranges::default(),
+            loads_uniforms: false,
+            preloads: 0,
+            counts_lanes: false,
+            takes_derivatives: false,
+            inputs: Components::default(),
+            interpolated: Components::default(),
+            outputs: Components::default(),
+            fetches: Vec::new(cx),
+            prefetches: heapless::Vec::new(),
+            prefetch_commands: heapless::Vec::new(),
+            results: Table::new(cx),
+            locations: Fixed::default(),
+            locations_end: 0,
+            slots: Fixed::default(),
+        }
+    }
+
+    /// The preloads in use, in order.
+    pub fn preloads(&self) -> impl Iterator<Item = Preload> + use<> {
+        let mut rest = self.preloads;
+        core::iter::from_fn(move || {
+            let preload = Preload::ALL.get(rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(*preload)
+        })
+    }
+
+    #[inline(never)]
+    pub fn take(&mut self, shader: &Shader, chip: &Chip, request: &Request, result: &mut Compiled) -> Result {
+        let (program, stage) = (&shader.program, shader.interface.stage);
+        shader.cx.spend(program.insts.len())?;
+        let may_prefetch = chip.is_a6xx() && !request.state.has(state_flag::NO_PREFETCH);
+        let mut depth = 0u32;
+        for (at, inst) in shader.live().filter(|(_, inst)| !inst.op.is(ir::Traits::ALU)) {
+            match inst.op {
+                Op::Const => {}
+                Op::LoadUniform => self.note_uniform(shader, chip, request, inst, result)?,
+                Op::Input | Op::Interpolate => self.note_input(chip, stage, at, inst),
+                Op::Output => self.outputs.insert(inst.imm),
+                Op::System => self.note_system_value(inst),
+                Op::IsHelper => self.preloads |= Preload::SampleMask.bit(),
+                Op::Extract => self.results[inst.args[0]] |= 1 << (inst.imm % 8),
+                Op::If | Op::Loop => depth += 1,
+                Op::EndIf | Op::EndLoop => depth = depth.wrapping_sub(1),
+                op => {
+                    if op.is_image() {
+                        self.results.resize(program.insts.len(), 0);
+                    }
+                    if may_prefetch && depth == 0 && is_plain_sample(shader, inst) {
+                        // The others are sampled by the code.
+                        let _ = self.prefetches.push(at);
+                    }
+                    self.takes_derivatives |= stage == Stage::Fragment && program.takes_derivatives(at);
+                    self.resources.note(shader, request.bindings, inst, result)?;
+                }
+            }
+        }
+        if chip.generation == 4 && request.bindings.is_none() && shader.analysis.live_ops.contains(Op::LoadImage) {
+            self.move_images_to_textures(shader, result);
+        }
+        self.assign_slots(shader.cx, chip, request.bindings.is_some(), result)?;
+        let resources = &self.resources;
+        self.prefetches.retain(|&at| {
+            let [image, sampler] = resources::touched_by(&program[at]).map(|id| resources.binding(result, id));
+            (image.count, sampler.count) == (1, 1)
+                && image.offset < PREFETCH_REACH
+                && sampler.offset < texture::SAMPLER_REACH
+        });
+        Ok(())
+    }
+
+    fn note_uniform(
+        &mut self,
+        shader: &Shader,
+        chip: &Chip,
+        request: &Request,
+        load: &Inst,
+        result: &mut Compiled,
+    ) -> Result {
+        self.loads_uniforms |= load.args[0].is_some();
+        if self.ranges.place_of(shader, load).is_some() {
+            return Ok(());
+        }
+        let declared = &shader.interface.resources[ResourceId(load.object)];
+        let is_pushed = declared.kind == ResourceKind::PushConstants;
+        let may_promote = is_pushed || declared.count == 1 && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
+        let is_promoted = may_promote && self.ranges.promote(shader, load, chip.upload_unit);
+        self.loads_uniforms |= !is_promoted;
+        if is_pushed && is_promoted { Ok(()) } else { self.resources.note(shader, request.bindings, load, result) }
+    }
+
+    fn note_input(&mut self, chip: &Chip, stage: Stage, at: Value, inst: &Inst) {
+        if stage == Stage::Fragment {
+            self.fetches.push(at);
+        }
+        if inst.op == Op::Input {
+            self.inputs.insert(inst.imm);
+            // An a3xx fetches a flat input like any other.
+            if stage == Stage::Fragment && chip.generation == 3 {
+                self.preloads |= Preload::PerspectivePixel.bit();
+            }
+            return;
+        }
+        let interpolation = Interpolation::unpack(inst.object);
+        self.interpolated.insert(inst.imm);
+        self.preloads |= Preload::weights(interpolation).bit();
+        if interpolation.sampling == Sampling::Offset {
+            self.takes_derivatives = true;
+            self.preloads |= if interpolation.linear { 0 } else { Preload::PositionZw.bit() };
+        }
+    }
+
+    fn note_system_value(&mut self, inst: &Inst) {
+        let which = SystemValue::from_bits(inst.imm);
+        self.counts_lanes |= matches!(which, SystemValue::LaneId | SystemValue::WaveId);
+        self.preloads |= preload_for(which, inst.object.into()).map_or(0, Preload::bit);
+    }
+
+    /// An a4xx converts formats only in its texture unit, which does not see what the shader stores.
+    #[inline(never)]
+    fn move_images_to_textures(&self, shader: &Shader, result: &mut Compiled) {
+        for id in shader.live().filter(|(_, inst)| inst.op == Op::LoadImage).map(|(_, load)| ResourceId(load.object)) {
+            let needs_conversion = shader.interface.resources[id].format.bits != [32, 0, 0, 0];
+            if let Some(image) = result.resources.get_mut(self.resources.entry(id) as usize)
+                && needs_conversion
+                && !image.written
+            {
+                image.binding.place = Place::TextureSlot;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn assign_slots(&mut self, cx: &Context, chip: &Chip, is_mapped: bool, result: &mut Compiled) -> Result {
+        use ResourceKind::*;
+        let file = |ends, shortage| SlotFile { next: 0, end: chip.pick(ends), shortage };
+        let mut files = Fixed([
+            file([16, 16, 128, 128], "the shader needs more textures than the chip has"),
+            file([16; 4], "the shader needs more samplers than the chip has"),
+            file([0, 32, 32, 64], "the shader needs more storage buffers and images than the chip has"),
+            file([32; 4], "the shader needs more uniform buffers than the chip has"),
+        ]);
+        let table_of = |binding: &Binding| match binding.kind {
+            _ if is_image_among_textures(chip, binding) => 0,
+            Texture | UniformTexelBuffer => 0u32,
+            Sampler => 1,
+            StorageBuffer | StorageImage | StorageTexelBuffer => 2,
+            _ => 3,
+        };
+        // Arrays of no stated length share the slots that the others leave.
+        let (mut taken, mut sharers) = (Fixed([0u32; 4]), Fixed([0u32; 4]));
+        for binding in result.resources.iter().map(|resource| &resource.binding) {
+            let table = table_of(binding);
+            taken[table] = taken[table].saturating_add(binding.count);
+            sharers[table] += u32::from(binding.count == 0);
+        }
+        for binding in result.resources.iter_mut().map(|resource| &mut resource.binding) {
+            let table = table_of(binding);
+            if files[table].end == 0 {
+                return Err(cx.unsupported("the chip has no storage buffers or images"));
+            } else if binding.count == 0 {
+                binding.count =
+                    files[table].end.saturating_sub(taken[table]).checked_div(sharers[table]).unwrap_or(0).max(1);
+            }
+            if is_image_among_textures(chip, binding) {
+                let mut as_texture = Binding { place: Place::Slot, ..*binding };
+                files[table].place(cx, &mut as_texture, is_mapped)?;
+                binding.offset = as_texture.offset;
+            } else {
+                files[table].place(cx, binding, is_mapped)?;
+            }
+            self.slots[table] = self.slots[table].max(binding.offset + binding.count);
+        }
+        Ok(())
+    }
+}
+
+fn is_image_among_textures(chip: &Chip, binding: &Binding) -> bool {
+    let is_image = matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
+    chip.generation == 4 && is_image && binding.place == Place::TextureSlot
+}
+
+/// The preload that a system value is made from.
+pub fn preload_for(which: SystemValue, component: u32) -> Option<Preload> {
+    Some(match which {
+        SystemValue::VertexIndex => Preload::VertexId,
+        SystemValue::InstanceId => Preload::InstanceId,
+        SystemValue::FragCoord if component < 2 => Preload::PositionXy,
+        SystemValue::FragCoord => Preload::PositionZw,
+        SystemValue::FrontFacing => Preload::Face,
+        SystemValue::SampleId => Preload::SampleId,
+        SystemValue::SampleMaskIn => Preload::SampleMask,
+        SystemValue::LocalId | SystemValue::LaneId | SystemValue::WaveId => Preload::LocalId,
+        SystemValue::GroupId => Preload::GroupId,
+        _ => return None,
+    })
+}
+
+/// Whether `inst` samples a 2D texture at two neighbouring varyings, and takes nothing else.
+fn is_plain_sample(shader: &Shader, inst: &Inst) -> bool {
+    let program = &shader.program;
+    let (form, operands) = (ImageForm::unpack(inst.imm), program.operands(inst));
+    let location = |value: Value| {
+        let coordinate = program.insts.get(value)?;
+        (coordinate.op == Op::Interpolate && coordinate.object == Interpolation::default().pack())
+            .then_some(coordinate.imm)
+    };
+    let Some(&[u, v]) = operands.get(ImageOperands::COORDINATE as usize..) else { return false };
+    (inst.op, form.dim, form.integer, form.sparse) == (Op::Sample, Dim::D2, false, false)
+        && location(u).is_some_and(|first| first % 4 != 3 && location(v) == Some(first + 1))
+}

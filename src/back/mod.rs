@@ -1,0 +1,119 @@
+//! Back ends, and what they share. Each goes the same way: select, schedule, allocate registers, settle waits and
+//! hazards, encode, and describe the launch.
+
+pub mod components;
+pub mod constants;
+pub mod edges;
+#[cfg(feature = "gfx10")]
+pub mod gfx10;
+#[cfg(feature = "ir3")]
+pub mod ir3;
+pub mod latency;
+pub(crate) mod link;
+pub mod machine;
+pub mod merge;
+#[cfg(feature = "nv50")]
+pub mod nv50;
+pub mod output;
+pub mod pressure;
+pub mod quads;
+pub mod regalloc;
+pub mod resources;
+#[cfg(all(test, feature = "std"))]
+mod testing;
+
+use crate::api::{Compiled, Request, Target};
+use crate::arena::{Context, ErrorCode, Failed, Result};
+use crate::back::machine::Function;
+use crate::back::regalloc::File;
+use crate::ir::Capabilities;
+use crate::passes::{self, Shader};
+
+/// Sees the IR after each pass, and the machine form once it has registers. `()` sees nothing and costs nothing.
+pub trait Observer: passes::Observer {
+    fn after_allocation(&mut self, _function: &Function, _files: &[File]) {}
+}
+
+impl Observer for () {}
+
+/// The chips that share a back end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    None,
+    Gfx10,
+    Ir3,
+    Nv50,
+}
+
+impl Family {
+    fn of(target: Target) -> Self {
+        match target {
+            Target::None => Self::None,
+            Target::Gfx1010 | Target::Gfx1030 => Self::Gfx10,
+            Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => Self::Ir3,
+            Target::Nv50 | Target::Nva3 => Self::Nv50,
+        }
+    }
+
+    fn missing(self, cx: &Context) -> Failed {
+        match self {
+            Self::None => cx.fail(ErrorCode::InvalidRequest, "the request names no target"),
+            _ => cx.unsupported("this build lacks the target"),
+        }
+    }
+}
+
+pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
+    match Family::of(request.target) {
+        #[cfg(feature = "gfx10")]
+        Family::Gfx10 => gfx10::capabilities(cx, request),
+        #[cfg(feature = "ir3")]
+        Family::Ir3 => Ok(ir3::capabilities(request)),
+        #[cfg(feature = "nv50")]
+        Family::Nv50 => Ok(nv50::capabilities(request)),
+        other => Err(other.missing(cx)),
+    }
+}
+
+/// What a target does to the IR before the passes. `previous` is the vertex shader to merge into a control shader.
+#[cfg_attr(not(feature = "gfx10"), expect(unused_variables))]
+pub fn lower<'a>(
+    shader: &mut Shader<'a>,
+    previous: Option<&mut Shader<'a>>,
+    request: &Request,
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> Result {
+    #[cfg(feature = "gfx10")]
+    if Family::of(request.target) == Family::Gfx10 {
+        return gfx10::lower_tessellation(shader, previous, request, result, observer);
+    }
+    #[cfg(feature = "ir3")]
+    if Family::of(request.target) == Family::Ir3 {
+        ir3::limit_arrays(shader, request);
+    }
+    #[cfg(feature = "nv50")]
+    if Family::of(request.target) == Family::Nv50 {
+        return nv50::convert_texels(shader, observer);
+    }
+    Ok(())
+}
+
+/// Turns an optimised shader into code and launch state.
+pub fn generate(
+    shader: &mut Shader,
+    request: &Request,
+    output: &mut [u8],
+    result: &mut Compiled,
+    observer: &mut impl Observer,
+) -> Result {
+    match Family::of(request.target) {
+        #[cfg(feature = "gfx10")]
+        Family::Gfx10 => gfx10::generate(shader, request, output, result, observer),
+        #[cfg(feature = "ir3")]
+        Family::Ir3 => ir3::generate(shader, request, output, result, observer),
+        #[cfg(feature = "nv50")]
+        Family::Nv50 => nv50::generate(shader, request, output, result, observer),
+        other => Err(other.missing(shader.cx)),
+    }
+}

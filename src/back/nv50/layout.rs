@@ -1,0 +1,222 @@
+//! Where a shader's inputs, outputs and resources are. The hardware packs inputs without gaps, so all of them must be
+//! known before the first is read: one scan finds them, and lists them in the result.
+
+use crate::api::{Compiled, Request, ResourceKind, Stage, Varying, slot};
+use crate::arena::{Context, Fixed, Result, Table};
+use crate::back::components::Components;
+use crate::back::resources::{self, Resources, SlotFile};
+use crate::ir::{Inst, Interpolation, IoAddress, Op, SystemValue, Value};
+use crate::passes::Shader;
+
+const ATTRIBUTES: u32 = 16;
+/// The entries of the result map, of which the position takes four.
+const MAX_RESULTS: u32 = 64;
+const MAX_VARYING_WORDS: u32 = MAX_RESULTS - 4;
+pub const W: u32 = 3;
+/// The bytes at the start of `s[]` that describe the launch.
+const HEADER_BYTES: u32 = 16;
+/// With the one parameter that there can be.
+pub const MAX_SHARED_START: u32 = HEADER_BYTES + 4;
+
+pub struct Layout<'a> {
+    pub resources: Resources<'a>,
+    /// Vertex attributes, or a fragment shader's flat inputs.
+    pub inputs: Components,
+    pub interpolated: Components,
+    /// Those of `interpolated` without perspective correction.
+    pub linear: Components,
+    pub outputs: Components,
+    /// The components of the fragment's position that `v[]` starts with.
+    pub position: u32,
+    pub reads_vertex_id: bool,
+    pub reads_instance_id: bool,
+    /// The block's z comes as a launch parameter, after the header.
+    pub reads_group_layer: bool,
+    /// For an image instruction, a bit for each result in use. For a value that a vertex shader exports, one more than
+    /// the packed address of its first output. Otherwise zero.
+    pub notes: Table<'a, Value, u8>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(cx: &'a Context<'a>, values: u32) -> Self {
+        let none = Components::default();
+        Self {
+            resources: Resources::new(cx),
+            inputs: none,
+            interpolated: none,
+            linear: none,
+            outputs: none,
+            position: 1 << W,
+            reads_vertex_id: false,
+            reads_instance_id: false,
+            reads_group_layer: false,
+            notes: Table::filled(cx, values, 0),
+        }
+    }
+
+    #[inline(never)]
+    pub fn survey(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
+        shader.cx.spend(shader.program.insts.len())?;
+        for (at, inst) in shader.live() {
+            match inst.op {
+                Op::Input => self.inputs.insert(inst.imm),
+                Op::Interpolate => {
+                    self.interpolated.insert(inst.imm);
+                    if Interpolation::unpack(inst.object).linear {
+                        self.linear.insert(inst.imm);
+                    }
+                }
+                Op::Output => self.note_output(shader, inst),
+                Op::System => self.note_system_value(inst),
+                Op::Extract => self.notes[inst.args[0]] |= 1 << (inst.imm % 8),
+                _ if resources::touched_by(inst)[0].is_some() => {
+                    self.resources.note(shader, request.bindings, &shader.program[at], result)?;
+                }
+                _ => {}
+            }
+        }
+        assign_slots(shader, request.bindings.is_some(), result)?;
+        match shader.interface.stage {
+            Stage::Vertex => self.list_vertex_interface(shader, result),
+            Stage::Fragment => self.list_fragment_interface(shader, result),
+            _ => Ok(()),
+        }
+    }
+
+    fn note_output(&mut self, shader: &Shader, output: &Inst) {
+        self.outputs.insert(output.imm);
+        if shader.interface.stage == Stage::Vertex && self.notes[output.args[0]] == 0 {
+            self.notes[output.args[0]] = u8::try_from(output.imm + 1).unwrap_or(0);
+        }
+    }
+
+    fn note_system_value(&mut self, inst: &Inst) {
+        match SystemValue::from_bits(inst.imm) {
+            SystemValue::VertexIndex => self.reads_vertex_id = true,
+            SystemValue::InstanceId => self.reads_instance_id = true,
+            SystemValue::FragCoord => self.position |= 1 << (inst.object % 4),
+            SystemValue::PrimitiveId => self.inputs.insert(slot::PRIMITIVE_ID * 4),
+            SystemValue::GroupId => self.reads_group_layer |= inst.object == 2,
+            _ => {}
+        }
+    }
+
+    fn list_vertex_interface(&mut self, shader: &Shader, result: &mut Compiled) -> Result {
+        let (cx, interface) = (shader.cx, &shader.interface);
+        if self.inputs.rank(ATTRIBUTES * 4) != self.inputs.len() {
+            return Err(cx.over_limit("an input is beyond the chip's vertex attributes", ATTRIBUTES));
+        }
+        if self.outputs.len() > MAX_RESULTS {
+            return Err(cx.over_limit("the shader has more output components than the chip's result map", MAX_RESULTS));
+        }
+        for slot in self.inputs.slots() {
+            let input = entry(&self.inputs, slot, interface.input_names[slot], self.inputs.rank(slot * 4));
+            result.inputs.push(cx, "too many inputs", input)?;
+        }
+        // The hardware draws nothing unless some input is enabled.
+        if result.inputs.is_empty() && !self.reads_vertex_id && !self.reads_instance_id {
+            self.inputs.insert(0);
+        }
+        for slot in self.outputs.slots() {
+            let output = entry(&self.outputs, slot, interface.output_names[slot], self.outputs.rank(slot * 4));
+            result.outputs.push(cx, "too many outputs", output)?;
+        }
+        Ok(())
+    }
+
+    fn list_fragment_interface(&self, shader: &Shader, result: &mut Compiled) -> Result {
+        let (cx, interface) = (shader.cx, &shader.interface);
+        if self.interpolated.len() + self.inputs.len() > MAX_VARYING_WORDS {
+            let cause = "the shader has more input components than the chip's result map";
+            return Err(cx.over_limit(cause, MAX_VARYING_WORDS));
+        }
+        for slot in self.interpolated.slots() {
+            let input = entry(&self.interpolated, slot, interface.input_names[slot], self.interpolated_word(slot * 4));
+            result.inputs.push(cx, "too many inputs", input)?;
+        }
+        for slot in self.inputs.slots() {
+            let input = entry(&self.inputs, slot, interface.input_names[slot], self.flat_word(slot * 4));
+            result.inputs.push(cx, "too many inputs", Varying { flat: true, ..input })?;
+        }
+        for slot in self.outputs.slots() {
+            if slot == slot::STENCIL {
+                return Err(cx.unsupported("the chip cannot export a stencil reference"));
+            }
+            let output = entry(&self.outputs, slot, interface.output_names[slot], self.result_register(slot * 4));
+            result.outputs.push(cx, "too many outputs", output)?;
+        }
+        Ok(())
+    }
+
+    pub fn position_word(&self, component: u32) -> u32 {
+        (self.position & !(!0 << (component % 4))).count_ones()
+    }
+
+    pub fn interpolated_word(&self, address: u32) -> u32 {
+        self.position.count_ones() + self.interpolated.rank(address)
+    }
+
+    pub fn flat_word(&self, address: u32) -> u32 {
+        self.position.count_ones() + self.interpolated.len() + self.inputs.rank(address)
+    }
+
+    pub fn writes(&self, slot: u32) -> bool {
+        self.outputs.of_slot(slot) != 0
+    }
+
+    /// The colour targets up to the last that is written.
+    pub fn color_count(&self) -> u32 {
+        (0..slot::COLOR_TARGET_COUNT)
+            .rfind(|target| self.writes(slot::COLOR_TARGET + target))
+            .map_or(0, |last| last + 1)
+    }
+
+    /// The register that holds a fragment output at the end: colours first, then the sample mask, then depth.
+    pub fn result_register(&self, address: u32) -> u32 {
+        match IoAddress::unpack(address).slot {
+            slot::SAMPLE_MASK => self.color_count() * 4,
+            slot::DEPTH => self.color_count() * 4 + u32::from(self.writes(slot::SAMPLE_MASK)),
+            _ => address.wrapping_sub(slot::COLOR_TARGET * 4),
+        }
+    }
+
+    pub fn result_registers(&self) -> u32 {
+        self.result_register(slot::DEPTH * 4) + u32::from(self.writes(slot::DEPTH))
+    }
+
+    /// Where the shader's own variables start in `s[]`.
+    pub fn shared_start(&self) -> u32 {
+        HEADER_BYTES + 4 * u32::from(self.reads_group_layer)
+    }
+}
+
+fn entry(components: &Components, slot: u32, name: u8, place: u32) -> Varying {
+    resources::varying(slot, components.of_slot(slot), name, place)
+}
+
+/// Gives each resource its slots, or checks those that the map gave it.
+fn assign_slots(shader: &Shader, is_mapped: bool, result: &mut Compiled) -> Result {
+    use ResourceKind::*;
+    let cx = shader.cx;
+    let mut files = Fixed([
+        SlotFile { next: 1, end: 16, shortage: "the shader needs more constant buffers than the chip has" },
+        SlotFile { next: 0, end: 128, shortage: "the shader needs more textures than the chip has" },
+        SlotFile { next: 0, end: 16, shortage: "the shader needs more samplers than the chip has" },
+        SlotFile { next: 0, end: 16, shortage: "the shader needs more global memory slots than the chip has" },
+    ]);
+    for resource in result.resources.iter_mut() {
+        let binding = &mut resource.binding;
+        let file = &mut files[match binding.kind {
+            UniformBuffer | PushConstants | ClipPlanes | SamplePositions => 0,
+            Texture | UniformTexelBuffer => 1,
+            Sampler => 2,
+            _ if shader.interface.stage == Stage::Compute => 3,
+            _ => return Err(cx.unsupported("the chip has no storage buffers or images outside compute")),
+        }];
+        if !is_mapped && binding.count == 0 {
+            return Err(cx.unsupported("the chip has no descriptor tables for an unsized array of resources"));
+        }
+        file.place(cx, binding, is_mapped)?;
+    }
+    Ok(())
+}

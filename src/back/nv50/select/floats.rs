@@ -1,0 +1,210 @@
+//! Float arithmetic, conversions, derivatives and selects.
+
+use super::super::isa::{self, Op, quad, test};
+use super::super::operand::*;
+use super::Selector;
+use crate::api::Stage;
+use crate::arena::Result;
+use crate::back::machine::{Constraints, Operand};
+use crate::ir::{self, Value};
+
+const SIGN_BIT: u32 = 1 << 31;
+
+fn rounding(op: ir::Op) -> Option<u64> {
+    match op {
+        ir::Op::Floor => Some(isa::ROUND_DOWN),
+        ir::Op::Ceil => Some(isa::ROUND_UP),
+        ir::Op::Trunc => Some(isa::ROUND_TO_ZERO),
+        ir::Op::RoundEven => Some(isa::ROUND_NEAREST),
+        _ => None,
+    }
+}
+
+impl Selector<'_, '_> {
+    /// The operands of `inst`; the absent ones are `NONE`.
+    #[inline]
+    pub(super) fn operands(&self, inst: &ir::Inst) -> [Operand; 3] {
+        inst.args.map(|value| self.values.get(value).copied().unwrap_or_default())
+    }
+
+    #[inline(never)]
+    pub(super) fn float(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        use ir::Op::*;
+        let [a, b, c] = self.operands(inst);
+        let (op, bits) = match inst.op {
+            FNeg => return Ok(self.modified(a, NEGATE)),
+            FAbs => return Ok(self.modified(a, ABSOLUTE)),
+            FAdd => return Ok(self.sum(inst)),
+            FMad => return Ok(self.compute(Op::FMad, 0, [a, b, c])),
+            FMul => (Op::FMul, 0),
+            FMin => (Op::FMin, 0),
+            FMax => (Op::FMax, 0),
+            FLt => (Op::FSet, test::bits(test::LESS)),
+            FGe => (Op::FSet, test::bits(test::GREATER | test::EQUAL)),
+            FEq => (Op::FSet, test::bits(test::EQUAL)),
+            FNe => (Op::FSet, test::bits(test::ANY ^ test::EQUAL)),
+            _ => return self.float_function(inst, a),
+        };
+        Ok(self.compute(op, bits, [a, b]))
+    }
+
+    fn float_function(&mut self, inst: &ir::Inst, a: Operand) -> Result<Operand> {
+        use ir::Op::*;
+        let (op, bits, source) = match inst.op {
+            Rcp => (Op::Rcp, 0, a),
+            Rsq => (Op::Rsq, 0, a),
+            Log2 => (Op::Log2, 0, a),
+            Sqrt => (Op::Rcp, 0, self.compute(Op::Rsq, 0, [a])),
+            Exp2 => (Op::Exp2, 0, self.compute(Op::PrepareExp2, 0, [a])),
+            Sin => (Op::Sin, 0, self.compute(Op::PrepareSin, 0, [a])),
+            Cos => (Op::Cos, 0, self.compute(Op::PrepareSin, 0, [a])),
+            IToF => (Op::SignedToFloat, 0, a),
+            UToF => (Op::UnsignedToFloat, 0, a),
+            FToI | FToU => {
+                let (source, sign) = (&self.program[inst.args[0]], if inst.op == FToI { isa::SIGNED } else { 0 });
+                match rounding(source.op) {
+                    Some(mode) => (Op::FloatToInteger, sign | mode, self.values[source.args[0]]),
+                    None => (Op::FloatToInteger, sign | isa::ROUND_TO_ZERO, a),
+                }
+            }
+            Fract => {
+                let whole = self.compute(Op::FloatToFloat, isa::WHOLE | isa::ROUND_DOWN, [a]);
+                return Ok(self.compute(Op::FAdd, 0, [a, whole.with(NEGATE)]));
+            }
+            FSat => return Ok(self.saturate(inst, a)),
+            FToHalfBits | HalfBitsToF => return Ok(self.convert_half(inst.op, a)),
+            DdxCoarse | DdxFine => return self.derivative(quad::ACROSS, a),
+            DdyCoarse | DdyFine => return self.derivative(quad::DOWN, a),
+            op => {
+                let mode = rounding(op).ok_or_else(|| self.cx.internal("a float operation was not expanded"))?;
+                (Op::FloatToFloat, isa::WHOLE | mode, a)
+            }
+        };
+        Ok(self.compute(op, bits, [source]))
+    }
+
+    /// The factors of `value`, if it is a product that may be fused into its only user.
+    fn product(&mut self, mut value: Value) -> Option<[Operand; 2]> {
+        let is_negated = self.program[value].op == ir::Op::FNeg && self.shader.has_one_use(value);
+        if is_negated {
+            value = self.program[value].args[0];
+        }
+        let inst = &self.program[value];
+        if inst.op != ir::Op::FMul || inst.is_exact() || !self.shader.has_one_use(value) {
+            return None;
+        }
+        let [a, b, _] = self.operands(inst);
+        Some(match (is_negated, a.bits()) {
+            (false, _) => [a, b],
+            (true, Some(bits)) => [Operand::constant(bits ^ SIGN_BIT), b],
+            (true, None) => [self.modified(a, NEGATE), b],
+        })
+    }
+
+    fn sum(&mut self, inst: &ir::Inst) -> Operand {
+        let [a, b, _] = inst.args;
+        // The later product is the one whose factors stay live the shortest.
+        for (term, addend) in [(a.max(b), a.min(b)), (a.min(b), a.max(b))] {
+            if let Some([x, y]) = if inst.is_exact() { None } else { self.product(term) } {
+                return self.compute(Op::FMad, 0, [x, y, self.values[addend]]);
+            }
+        }
+        self.compute(Op::FAdd, 0, [self.values[a], self.values[b]])
+    }
+
+    fn saturate(&mut self, inst: &ir::Inst, mut source: Operand) -> Operand {
+        if inst.is_exact() {
+            // The hardware's clamp lets a NaN through.
+            source = self.compute(Op::FMax, 0, [source, ZERO]);
+        } else if let Some(position) = self.amendable(source).filter(|_| self.is_private(inst.args[0])) {
+            let producer = &mut self.out.function.insts[position];
+            let op = Op::of(producer);
+            if op.info().saturate != 0 && (op != Op::FMul || self.chip.is_gt215) {
+                isa::flip_bits(producer, op.info().saturate & !isa::bits_of(producer));
+                return source;
+            }
+        }
+        self.compute(Op::FloatToFloat, Op::FloatToFloat.info().saturate, [source])
+    }
+
+    /// Whether the instruction that computes `value` serves its one user and nothing else, so that it may be changed.
+    pub(super) fn is_private(&self, value: Value) -> bool {
+        use ir::Op::*;
+        let op = self.program[value].op;
+        self.shader.has_one_use(value) && op.is(ir::Traits::ALU) && !matches!(op, FNeg | FAbs | Not)
+    }
+
+    fn convert_half(&mut self, op: ir::Op, source: Operand) -> Operand {
+        self.out.must_be_narrow = true;
+        let source = self.register(source);
+        if op == ir::Op::HalfBitsToF {
+            return self.pure(Op::HalfToFloat, 0, &[source.with(LOW_HALF)]);
+        }
+        let (zero, result) = (self.copy(ZERO).with(Constraints::TIED), self.temp());
+        self.effect(Op::FloatToHalf, 0, &[result.with(Constraints::TIED | LOW_HALF)], &[source, zero]);
+        result
+    }
+
+    /// The difference across the quad, in the direction of [`quad::ACROSS`] or [`quad::DOWN`].
+    pub(super) fn derivative(&mut self, direction: u32, source: Operand) -> Result<Operand> {
+        if self.stage() != Stage::Fragment {
+            return Err(self.cx.unsupported("the chip has no derivatives outside fragment shaders"));
+        }
+        let (before, after) = (quad::OTHER_MINUS_OWN, quad::OWN_MINUS_OTHER);
+        let lanes =
+            if direction == quad::ACROSS { [before, after, before, after] } else { [before, before, after, after] };
+        Ok(self.compute(Op::Quad, quad::bits(direction, lanes), [source, source]))
+    }
+
+    #[inline(never)]
+    pub(super) fn choose(&mut self, inst: &ir::Inst) -> Operand {
+        let [mut condition, mut then, mut otherwise] = self.operands(inst);
+        let comparison = &self.program[inst.args[0]];
+        if let Some((sign, holds_from_zero)) = self.sign_test(comparison) {
+            let [from_zero, below] = if holds_from_zero { [then, otherwise] } else { [otherwise, then] };
+            if !from_zero.is_constant() || from_zero == Operand::constant(0) {
+                return self.compute(Op::Select, 0, [from_zero, below, sign]);
+            }
+        }
+        // Only the first arm can be in `c[]`, and only the second in `a[]`. Reversing the test is free.
+        let is_better_reversed = otherwise.is_constant() && !then.is_constant() || then.is_near();
+        if let Some(position) =
+            self.amendable(condition).filter(|_| is_better_reversed && self.is_private(inst.args[0]))
+        {
+            let producer = &mut self.out.function.insts[position];
+            if let op @ (Op::FSet | Op::ISet) = Op::of(producer) {
+                isa::flip_bits(producer, test::bits(if op == Op::FSet { test::ANY } else { test::ORDERED }));
+                condition = condition.flip(INVERT);
+            }
+        }
+        if condition.is(INVERT) {
+            (condition, then, otherwise) = (condition.flip(INVERT), otherwise, then);
+        }
+        self.select_words(condition, then, otherwise)
+    }
+
+    pub(super) fn select_words(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
+        match (then.bits(), otherwise.bits()) {
+            (_, Some(0)) => self.compute(Op::And, 0, [condition, then]),
+            (Some(0), _) => self.compute(Op::And, 0, [condition.flip(INVERT), otherwise]),
+            // As a float, a word of ones is a NaN, which is not at least zero.
+            _ => self.compute(Op::Select, 0, [otherwise, then, condition]),
+        }
+    }
+
+    /// If `comparison` asks on which side of zero a float is: that float, and whether it holds from zero upwards.
+    fn sign_test(&self, comparison: &ir::Inst) -> Option<(Operand, bool)> {
+        let holds_from_zero = comparison.op == ir::Op::FGe;
+        // A NaN takes the way of a negative number.
+        if !holds_from_zero && (comparison.op != ir::Op::FLt || comparison.is_exact()) {
+            return None;
+        }
+        let [a, b, _] = self.operands(comparison);
+        let sign = match (a.bits(), b.bits()) {
+            (None, Some(0)) => a,
+            (Some(0), None) => b.flip(NEGATE),
+            _ => return None,
+        };
+        (!sign.is(ABSOLUTE | INVERT)).then_some((sign, holds_from_zero))
+    }
+}

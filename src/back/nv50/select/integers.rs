@@ -1,0 +1,169 @@
+//! Integer arithmetic. The chip multiplies only 16 or 24 bits at a time, so what is known about the size of the factors
+//! decides between one instruction and several.
+
+use super::super::isa::{self, Op, test};
+use super::super::operand::*;
+use super::Selector;
+use crate::arena::Result;
+use crate::back::machine::{Constraints, Operand};
+use crate::ir::{self, Value};
+
+const MAX_16: u32 = 0xffff;
+const MAX_24: u32 = 0xff_ffff;
+
+/// What a product is added to, or subtracted from.
+#[derive(Clone, Copy)]
+struct Accumulator {
+    /// Absent if there is nothing to add.
+    total: Operand,
+    /// [`MINUS`], or empty.
+    sign: Constraints,
+}
+
+const NOTHING: Accumulator = Accumulator { total: Operand::NONE, sign: Constraints::empty() };
+
+impl Selector<'_, '_> {
+    #[inline(never)]
+    pub(super) fn integer(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        use ir::Op::*;
+        let [a, b, _] = self.operands(inst);
+        let (less, at_least) = (test::bits(test::LESS), test::bits(test::GREATER | test::EQUAL));
+        let (op, bits) = match inst.op {
+            IAdd | ISub => return Ok(self.integer_sum(inst)),
+            IMul => return Ok(self.multiply(inst, NOTHING)),
+            IAbs => return Ok(self.compute(Op::IAbs, 0, [a])),
+            Shl | UShr | IShr => return Ok(self.shift_value(inst)),
+            IMin => (Op::IMin, isa::SIGNED),
+            IMax => (Op::IMax, isa::SIGNED),
+            UMin => (Op::IMin, 0),
+            UMax => (Op::IMax, 0),
+            IEq => (Op::ISet, test::bits(test::EQUAL)),
+            INe => (Op::ISet, test::bits(test::LESS | test::GREATER)),
+            ILt => (Op::ISet, less | isa::SIGNED),
+            IGe => (Op::ISet, at_least | isa::SIGNED),
+            ULt => (Op::ISet, less),
+            UGe => (Op::ISet, at_least),
+            And => (Op::And, 0),
+            Or => (Op::Or, 0),
+            Xor => (Op::Xor, 0),
+            _ => return Err(self.cx.internal("an integer operation was not expanded")),
+        };
+        Ok(self.compute(op, bits, [a, b]))
+    }
+
+    /// The largest that `value` can be, unsigned.
+    fn bound(&self, value: Value) -> u32 {
+        self.program.known_in(&self.shader.interface, self.shader.capabilities.wave_size, value).bound
+    }
+
+    pub(super) fn shift(&mut self, op: Op, source: Operand, count: u32) -> Operand {
+        self.compute(op, isa::shift_count(count), [source])
+    }
+
+    /// `a & mask`.
+    pub(super) fn masked(&mut self, a: Operand, mask: u32) -> Operand {
+        self.compute(Op::And, 0, [a, Operand::constant(mask)])
+    }
+
+    /// `base + offset`, with no instruction where constants make that needless.
+    pub(super) fn offset_by(&mut self, base: Operand, offset: Operand) -> Operand {
+        match (base.bits(), offset.bits()) {
+            (Some(base), Some(offset)) => Operand::constant(base.wrapping_add(offset)),
+            (_, Some(0)) => base,
+            _ => self.compute(Op::IAdd, 0, [base, offset]),
+        }
+    }
+
+    fn shift_value(&mut self, inst: &ir::Inst) -> Operand {
+        let [source, mut count, _] = self.operands(inst);
+        let op = if inst.op == ir::Op::Shl { Op::ShiftLeft } else { Op::ShiftRight };
+        let sign = if inst.op == ir::Op::IShr { isa::SIGNED } else { 0 };
+        if let Some(count) = count.bits() {
+            return self.compute(op, sign | isa::shift_count(count), [source]);
+        }
+        // The hardware does not take the count modulo 32.
+        if self.bound(inst.args[1]) >= 32 {
+            count = self.masked(count, 31);
+        }
+        self.compute(op, sign, [source, count])
+    }
+
+    fn integer_sum(&mut self, inst: &ir::Inst) -> Operand {
+        let [a, b, _] = inst.args;
+        let sign = if inst.op == ir::Op::ISub { MINUS } else { Constraints::empty() };
+        for (term, total) in [(b, a), (a, b)].into_iter().take(if sign.is_empty() { 2 } else { 1 }) {
+            let (product, accumulator) = (&self.program[term], Accumulator { total: self.values[total], sign });
+            if !self.shader.has_one_use(term) {
+                continue;
+            } else if product.op == ir::Op::IMul {
+                return self.multiply(product, accumulator);
+            } else if let Some(factor) = self.shift_as_factor(product) {
+                let factors = [self.values[product.args[0]], Operand::constant(factor)];
+                return self.accumulate(Op::Mul24, factors, accumulator).total;
+            }
+        }
+        self.compute(Op::IAdd, 0, [self.values[a], self.values[b].with(sign)])
+    }
+
+    /// The factor with which a 24-bit multiply does what `inst` does, if that is a shift.
+    fn shift_as_factor(&self, inst: &ir::Inst) -> Option<u32> {
+        let count = self.program.constant(inst.args[1]).filter(|&count| inst.op == ir::Op::Shl && count < 24)?;
+        (count >= 8 || self.bound(inst.args[0]) <= MAX_24).then_some(1 << count)
+    }
+
+    /// One multiply of the kind of `op`, with the addition if there is one.
+    fn accumulate(&mut self, op: Op, [a, b]: [Operand; 2], onto: Accumulator) -> Accumulator {
+        let total = if onto.total.is_none() {
+            self.compute(op, 0, [a, b])
+        } else {
+            self.compute(if op == Op::Mul16 { Op::Mad16 } else { Op::Mad24 }, 0, [a.with(onto.sign), b, onto.total])
+        };
+        Accumulator { total, ..onto }
+    }
+
+    fn half(&mut self, word: Operand, half: Constraints) -> Operand {
+        match word.bits() {
+            Some(bits) => Operand::constant(if half == HIGH_HALF { bits >> 16 } else { bits & MAX_16 }).with(LOW_HALF),
+            None => self.register(word).with(half),
+        }
+    }
+
+    /// The word and the half of it that `value` merely extracts.
+    fn extracted_half(&self, value: Value) -> Option<(Operand, Constraints)> {
+        let inst = &self.program[value];
+        match (inst.op, self.program.constant(inst.args[1])) {
+            (ir::Op::And, Some(MAX_16)) => Some((self.values[inst.args[0]], LOW_HALF)),
+            (ir::Op::UShr, Some(16)) => Some((self.values[inst.args[0]], HIGH_HALF)),
+            _ => None,
+        }
+    }
+
+    /// The low word of a product.
+    fn multiply(&mut self, inst: &ir::Inst, onto: Accumulator) -> Operand {
+        let factors = [inst.args[0], inst.args[1]];
+        let (words, bounds) = (factors.map(|at| self.values[at]), factors.map(|at| self.bound(at)));
+        let extracted = factors.map(|at| self.extracted_half(at));
+        let largest = bounds[0].max(bounds[1]);
+        if largest <= MAX_16 && extracted != [None; 2] && self.use_narrow_form() {
+            let halves = [extracted[0].unwrap_or((words[0], LOW_HALF)), extracted[1].unwrap_or((words[1], LOW_HALF))];
+            let halves = halves.map(|(word, half)| self.half(word, half));
+            return self.accumulate(Op::Mul16, halves, onto).total;
+        } else if largest <= MAX_24 {
+            return self.accumulate(Op::Mul24, words, onto).total;
+        }
+        // With each factor as `high << width | low`, the two high parts meet only beyond the word.
+        let (op, width) = if self.use_narrow_form() { (Op::Mul16, 16) } else { (Op::Mul24, 24) };
+        let lows = words.map(|word| if op == Op::Mul16 { self.half(word, LOW_HALF) } else { word });
+        let mut crossed = NOTHING;
+        for (word, bound, other_low) in [(words[0], bounds[0], lows[1]), (words[1], bounds[1], lows[0])] {
+            if bound >> width != 0 {
+                let high =
+                    if op == Op::Mul16 { self.half(word, HIGH_HALF) } else { self.shift(Op::ShiftRight, word, 24) };
+                crossed = self.accumulate(op, [high, other_low], crossed);
+            }
+        }
+        let raised = if op == Op::Mul16 { crossed.total } else { self.shift(Op::ShiftLeft, crossed.total, 8) };
+        let upper = self.accumulate(Op::Mul24, [raised, Operand::constant(1 << 16)], onto);
+        self.accumulate(op, lows, upper).total
+    }
+}

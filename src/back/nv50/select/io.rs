@@ -1,0 +1,213 @@
+//! What a lane starts with and what it leaves: attributes, varyings, system values and results.
+
+use super::super::isa::{Op, interpolation, quad};
+use super::super::layout::W;
+use super::super::operand::*;
+use super::Selector;
+use crate::api::{Stage, SupplyKind, slot};
+use crate::arena::Result;
+use crate::back::machine::{Constraints, Inst, Kind, Operand, Traits};
+use crate::ir::{self, Interpolation, Sampling, SystemValue, Value};
+
+/// Where the halves that describe a launch are in `s[]`, and the first parameter after them.
+const GRID_SIZE: u32 = 8;
+const BLOCK_ID: u32 = 12;
+const GROUP_LAYER: u32 = 16;
+/// Where y and z are in the word that a compute lane starts with.
+const THREAD_Y_SHIFT: u32 = 16;
+const THREAD_Z_SHIFT: u32 = 26;
+const WARP_LANES_LOG2: u32 = 5;
+
+impl Selector<'_, '_> {
+    /// Whatever goes unused here is dropped again.
+    #[inline(never)]
+    pub(super) fn begin(&mut self) {
+        match self.stage() {
+            Stage::Compute => {
+                self.preloaded[0] = self.temp();
+                self.out.function.push(Inst::new(Kind::Entry, 0, Traits::PURE), &[self.preloaded[0].fixed(0)], &[]);
+            }
+            Stage::Fragment => {
+                for (index, sampling) in [(0, 0), (1, interpolation::CENTROID)] {
+                    let inverse = self.interpolate(self.layout.position_word(W), sampling);
+                    self.preloaded[index] = self.pure(Op::Rcp, 0, &[inverse]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A fragment's results are taken from its first registers. Gaps among them become zero.
+    #[inline(never)]
+    pub(super) fn end(&mut self) {
+        if self.stage() == Stage::Fragment {
+            self.list.resize(self.layout.result_registers(), Operand::NONE);
+        }
+        for register in self.list.keys() {
+            let source = if self.list[register].is_none() { ZERO } else { self.list[register] };
+            self.list[register] = self.own_register(source).fixed(register as u16);
+        }
+        self.out.function.push(Op::Exit.inst(0, Traits::empty()), &[], &self.list);
+    }
+
+    #[inline(never)]
+    pub(super) fn input_or_output(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        Ok(match (inst.op, self.stage()) {
+            (ir::Op::System, _) => self.system_value(SystemValue::from_bits(inst.imm), inst.object.into())?,
+            (ir::Op::Supplied, _) => self.supplied(inst)?,
+            (ir::Op::Input, Stage::Vertex) => place(Space::Attribute, self.layout.inputs.rank(inst.imm) * 4),
+            (ir::Op::Input, _) => self.interpolate(self.layout.flat_word(inst.imm), interpolation::FLAT),
+            (ir::Op::Interpolate, _) => self.varying(inst)?,
+            (_, Stage::Vertex) => {
+                if !self.is_exported_early(inst.args[0], inst.imm) {
+                    self.export(inst.args[0], inst.imm);
+                }
+                Operand::NONE
+            }
+            _ => {
+                if inst.imm / 4 == slot::SAMPLE_MASK {
+                    self.require_gt215("the G80 cannot export a sample mask")?;
+                }
+                self.list.resize(self.layout.result_registers(), Operand::NONE);
+                if let Some(result) = self.list.get_mut(self.layout.result_register(inst.imm)) {
+                    *result = self.values[inst.args[0]];
+                }
+                Operand::NONE
+            }
+        })
+    }
+
+    /// A constant may stand inside a construct, and an image's note means something else.
+    fn is_exported_early(&self, value: Value, address: u32) -> bool {
+        let op = self.program[value].op;
+        u32::from(self.layout.notes[value]) == address + 1 && op != ir::Op::Const && !op.is_image()
+    }
+
+    /// Writes a vertex output as soon as its value is known, which frees the register.
+    #[inline]
+    pub(super) fn export_early(&mut self) {
+        if let Some(address) = u32::from(self.layout.notes[self.at]).checked_sub(1)
+            && self.is_exported_early(self.at, address)
+        {
+            self.export(self.at, address);
+        }
+    }
+
+    fn export(&mut self, value: Value, address: u32) {
+        let (source, output) = (self.values[value], place(Space::Output, self.layout.outputs.rank(address) * 4));
+        let producer = self.amendable(source).filter(|_| self.is_private(value));
+        let position = producer.unwrap_or_else(|| {
+            self.copy(source);
+            self.out.function.insts.len().wrapping_sub(1)
+        });
+        let inst = &mut self.out.function.insts[position];
+        inst.traits.remove(Traits::PURE);
+        self.out.function.operands[inst.defs().start] = output;
+    }
+
+    fn interpolate(&mut self, word: u32, bits: u64) -> Operand {
+        self.pure(Op::Interpolate, interpolation::word(word) | bits, &[])
+    }
+
+    /// The hardware interpolates value / w on the screen, so the multiplier is w.
+    fn varying(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let Interpolation { sampling, linear } = Interpolation::unpack(inst.object);
+        let (word, is_centroid) = (self.layout.interpolated_word(inst.imm), sampling == Sampling::Centroid);
+        if sampling == Sampling::Offset {
+            let value = self.interpolate_at(word, inst)?;
+            if linear {
+                return Ok(value);
+            }
+            let inverse = self.interpolate_at(self.layout.position_word(W), inst)?;
+            let w = self.compute(Op::Rcp, 0, [inverse]);
+            return Ok(self.compute(Op::FMul, 0, [value, w]));
+        }
+        let bits = if is_centroid { interpolation::CENTROID } else { 0 };
+        if linear {
+            return Ok(self.interpolate(word, bits));
+        }
+        let bits = bits | interpolation::word(word) | interpolation::MULTIPLIED;
+        Ok(self.pure(Op::Interpolate, bits, &[self.preloaded[u32::from(is_centroid)]]))
+    }
+
+    /// What is linear on the screen can be moved along its derivatives exactly.
+    fn interpolate_at(&mut self, word: u32, inst: &ir::Inst) -> Result<Operand> {
+        let ([x, y, _], centre) = (self.operands(inst), self.interpolate(word, 0));
+        let mut value = centre;
+        for (direction, offset) in [(quad::ACROSS, x), (quad::DOWN, y)] {
+            let slope = self.derivative(direction, centre)?;
+            value = self.compute(Op::FMad, 0, [slope, offset, value]);
+        }
+        Ok(value)
+    }
+
+    fn supplied(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        use SupplyKind::*;
+        let kinds = [BaseVertex, BaseInstance, DrawIndex, ViewIndex, GroupCount, AlphaReference, FramebufferHeight];
+        let kind = kinds.into_iter().find(|&kind| kind as u32 == inst.imm);
+        Ok(match (kind.ok_or_else(|| self.cx.internal("an unknown supply"))?, u32::from(inst.object)) {
+            (GroupCount, axis @ (0 | 1)) => self.launch_value(GRID_SIZE + axis * 2),
+            (kind, index) => constant_at(0, self.out.constants.supplied(kind, index, 1)),
+        })
+    }
+
+    fn launch_value(&mut self, offset: u32) -> Operand {
+        self.pure(Op::Widen, 0, &[place(Space::Shared, offset).with(LOW_HALF)])
+    }
+
+    fn system_value(&mut self, which: SystemValue, component: u32) -> Result<Operand> {
+        use SystemValue::*;
+        let layout = self.layout;
+        Ok(match (which, self.stage()) {
+            (VertexIndex, Stage::Vertex) => place(Space::Attribute, layout.inputs.len() * 4),
+            (InstanceId, Stage::Vertex) => {
+                place(Space::Attribute, (layout.inputs.len() + u32::from(layout.reads_vertex_id)) * 4)
+            }
+            (FragCoord, Stage::Fragment) => self.interpolate(layout.position_word(component), 0),
+            (FrontFacing, Stage::Fragment) => self.interpolate(interpolation::FACING, interpolation::FLAT),
+            (PrimitiveId, Stage::Fragment) => {
+                self.interpolate(layout.flat_word(slot::PRIMITIVE_ID * 4), interpolation::FLAT)
+            }
+            (SampleId, Stage::Fragment) => {
+                self.require_gt215("the G80 has no sample id")?;
+                self.pure(Op::ReadSampleId, 0, &[])
+            }
+            (LocalId, Stage::Compute) => self.local_id(component),
+            (GroupId, Stage::Compute) if component < 2 => self.launch_value(BLOCK_ID + component * 2),
+            (GroupId, Stage::Compute) => place(Space::Shared, GROUP_LAYER),
+            (LaneId | WaveId, Stage::Compute) => {
+                let mut index = self.local_id(2);
+                for axis in [1, 0] {
+                    let (size, id) = (Operand::constant(self.block_size(axis)), self.local_id(axis));
+                    index = self.compute(Op::Mad24, 0, [index, size, id]);
+                }
+                match which {
+                    LaneId => self.masked(index, (1 << WARP_LANES_LOG2) - 1),
+                    _ => self.shift(Op::ShiftRight, index, WARP_LANES_LOG2),
+                }
+            }
+            (SampleMaskIn, _) => return Err(self.cx.unsupported("the chip cannot read a fragment's coverage")),
+            _ => return Err(self.cx.unsupported("the chip lacks a system value in this stage")),
+        })
+    }
+
+    fn block_size(&self, axis: u32) -> u32 {
+        self.shader.interface.workgroup_size.get(axis as usize).copied().unwrap_or(1)
+    }
+
+    /// The fields of the axes that have only one thread are zero, and need no masking.
+    fn local_id(&mut self, axis: u32) -> Operand {
+        let packed = self.preloaded[0].without(Constraints::TARGET);
+        let is_last = (axis + 1..3).all(|later| self.block_size(later) == 1);
+        match axis {
+            _ if self.block_size(axis) == 1 => Operand::constant(0),
+            0 if is_last => packed,
+            0 => self.masked(packed, (1 << THREAD_Y_SHIFT) - 1),
+            1 => {
+                let upper = self.shift(Op::ShiftRight, packed, THREAD_Y_SHIFT);
+                if is_last { upper } else { self.masked(upper, (1 << (THREAD_Z_SHIFT - THREAD_Y_SHIFT)) - 1) }
+            }
+            _ => self.shift(Op::ShiftRight, packed, THREAD_Z_SHIFT),
+        }
+    }
+}

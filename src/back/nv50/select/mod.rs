@@ -1,0 +1,233 @@
+//! Instruction selection: one walk over the IR.
+//!
+//! Each value becomes an [`Operand`], which need not be a register. Constants, attributes, uniforms and negations stay
+//! as they are until an instruction uses them, and [`legalize`] loads only those that it cannot take. Fusion looks
+//! back: a sum takes over the product that feeds it, whose own instruction then dies.
+//!
+//! Flag and address registers are too few to allocate, and cheap to set again. So they are caches that selection
+//! manages, and a boolean is a word of zeros or ones.
+
+mod addresses;
+mod control;
+mod floats;
+mod gradients;
+mod images;
+mod integers;
+mod io;
+mod legalize;
+mod memory;
+mod resources;
+mod sampling;
+
+use super::Chip;
+use super::isa::{self, Op};
+use super::layout::Layout;
+use super::operand::{INVERT, Place, WORD};
+use crate::api::{Compiled, Stage};
+use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
+use crate::back::constants::Constants;
+use crate::back::edges::Edges;
+use crate::back::machine::{Function, Operand, Temp, Traits};
+use crate::back::merge::Groups;
+use crate::ir::{self, Program, Type, Value};
+use crate::passes::Shader;
+use addresses::Addresses;
+
+/// The results of one access. Those that nobody reads are absent.
+type Words = Fixed<Operand, 4>;
+
+/// A shader as machine code, before it has registers.
+pub struct Selected<'a> {
+    pub function: Function<'a>,
+    pub constants: Constants<'a>,
+    /// Selection may use halves of registers and immediate forms, which reach only the lower registers.
+    pub may_be_narrow: bool,
+    pub is_narrow: bool,
+    /// Some instruction has no form that reaches all registers.
+    pub must_be_narrow: bool,
+    pub reserves_registers: bool,
+    /// About the most values that are live at once.
+    pub peak_pressure: u32,
+}
+
+impl<'a> Selected<'a> {
+    pub fn new(shader: &Shader<'a>, may_be_narrow: bool) -> Self {
+        Self {
+            function: Function::new(shader.cx, shader.program.insts.len()),
+            constants: Constants::new(shader.cx),
+            may_be_narrow,
+            is_narrow: false,
+            must_be_narrow: false,
+            reserves_registers: false,
+            peak_pressure: 0,
+        }
+    }
+}
+
+#[repr(C)]
+struct Selector<'a, 's> {
+    cx: &'a Context<'a>,
+    chip: &'static Chip,
+    shader: &'s Shader<'a>,
+    program: &'s Program<'a>,
+    layout: &'s Layout<'a>,
+    result: &'s Compiled,
+    out: &'s mut Selected<'a>,
+    /// The IR instruction being selected.
+    at: Value,
+    values: Table<'a, Value, Operand>,
+    /// Where in the stream each temp is defined.
+    defined_at: Table<'a, Temp, u32>,
+    /// What has been put in a register in the open scopes, and the register.
+    loaded: Vec<'a, (Operand, Operand)>,
+    /// Likewise, the steps of accesses that the next access may need again.
+    steps: Vec<'a, legalize::Step>,
+    /// The lengths of those two when each open construct began.
+    scopes: Vec<'a, (u32, u32)>,
+    addresses: Addresses<'a>,
+    /// From this position on, the stream has no marker and no use of the condition register.
+    condition_free_from: u32,
+    /// The results of accesses, which `Extract` and the other members of a group refer to.
+    words: Vec<'a, Words>,
+    groups: Groups<'a>,
+    edges: Edges<'a>,
+    /// The operands of the marker or the exit being built.
+    list: Vec<'a, Operand>,
+    /// What the hardware gives a lane at its start: the thread's id, or w at the pixel's centre and at its centroid.
+    preloaded: Fixed<Operand, 2>,
+}
+
+#[inline(never)]
+pub fn select<'a>(
+    shader: &Shader<'a>,
+    chip: &'static Chip,
+    layout: &Layout<'a>,
+    result: &Compiled,
+    out: &mut Selected<'a>,
+) -> Result {
+    let (cx, program) = (shader.cx, &shader.program);
+    let mut selector = Boxed::new(cx, || Selector {
+        cx,
+        chip,
+        shader,
+        program,
+        layout,
+        result,
+        out,
+        at: Value(0),
+        values: Table::filled(cx, program.insts.len(), Operand::NONE),
+        defined_at: Table::with_capacity(cx, program.insts.len()),
+        loaded: Vec::new(cx),
+        steps: Vec::new(cx),
+        scopes: Vec::new(cx),
+        addresses: Addresses::new(cx),
+        condition_free_from: 0,
+        words: Vec::new(cx),
+        groups: Groups::new(shader),
+        edges: Edges::new(cx),
+        list: Vec::new(cx),
+        preloaded: Fixed::default(),
+    })?;
+    selector.run()
+}
+
+fn constant(inst: &ir::Inst) -> Operand {
+    Operand::constant(if inst.ty() == Type::Bool { inst.imm.wrapping_neg() } else { inst.imm })
+}
+
+/// Of an instruction without effects. If it `reads` memory, flags or an address register, it must keep its place.
+fn pure_traits(reads: bool) -> Traits {
+    if reads { Traits::PURE | Traits::READS } else { Traits::PURE }
+}
+
+impl Selector<'_, '_> {
+    fn run(&mut self) -> Result {
+        self.find_groups()?;
+        self.begin();
+        for (at, inst) in self.shader.live() {
+            self.cx.spend(1)?;
+            self.at = at;
+            if !inst.op.is(ir::Traits::PHI) {
+                self.values[at] = self.select(inst)?;
+            }
+            self.export_early();
+        }
+        self.end();
+        self.remove_dead()
+    }
+
+    fn select(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        use ir::Op::*;
+        Ok(match inst.op {
+            Const => constant(inst),
+            Extract => self.words[self.values[inst.args[0]].value][inst.imm],
+            Select => self.choose(inst),
+            Not => self.modified(self.values[inst.args[0]], INVERT),
+            IToF | UToF | HalfBitsToF | DdxCoarse | DdxFine | DdyCoarse | DdyFine => self.float(inst)?,
+            op if op.is(ir::Traits::FLOAT) => self.float(inst)?,
+            op if op.is(ir::Traits::ALU) => self.integer(inst)?,
+            System | Supplied | Input | Interpolate | Output => self.input_or_output(inst)?,
+            LoadShared | StoreShared | AtomicShared => self.shared(inst)?,
+            LoadScratch | StoreScratch => self.grouped(inst)?,
+            LoadBuffer | StoreBuffer => self.grouped(inst)?,
+            LoadUniform | AtomicBuffer | BufferSize => self.access(inst)?[0],
+            op if op.is_image() => {
+                let words = self.access(inst)?;
+                Operand::constant(self.words.push(words))
+            }
+            _ => self.control(inst)?,
+        })
+    }
+
+    /// Drops what fusion made useless, and the word of each boolean that is only needed as a flag.
+    fn remove_dead(&mut self) -> Result {
+        let (function, counts) = (&mut self.out.function, &mut self.defined_at);
+        self.out.peak_pressure = function.remove_dead(counts)?;
+        for inst in function.insts.iter().filter(|inst| isa::bits_of(inst) & isa::WRITES_FLAGS != 0) {
+            for result in function.operands.slice_mut(inst.defs()) {
+                if result.temp().is_some_and(|temp| counts[temp] == 0) && Op::of(inst) != Op::LoadShared {
+                    *result = Operand::NONE;
+                }
+            }
+        }
+        self.cx.check()
+    }
+
+    fn stage(&self) -> Stage {
+        self.shader.interface.stage
+    }
+
+    fn require_gt215(&self, lack: &'static str) -> Result {
+        if self.chip.is_gt215 { Ok(()) } else { Err(self.cx.unsupported(lack)) }
+    }
+
+    /// A temp for the next instruction to define.
+    #[inline]
+    fn temp(&mut self) -> Operand {
+        self.defined_at.push(self.out.function.insts.len());
+        self.out.function.temp(WORD)
+    }
+
+    /// Adds an instruction whose operands are legal, and which stays whether or not its results are used.
+    fn effect(&mut self, op: Op, bits: u64, defs: &[Operand], uses: &[Operand]) {
+        self.out.function.push(op.inst(bits, Traits::empty()), defs, uses);
+    }
+
+    /// Adds an instruction whose operands are legal, and returns its result.
+    #[inline]
+    fn pure(&mut self, op: Op, bits: u64, uses: &[Operand]) -> Operand {
+        let result = self.temp();
+        let reads = op == Op::LoadShared || uses.iter().any(Operand::can_change);
+        self.out.function.push(op.inst(bits, pure_traits(reads)), &[result], uses);
+        result
+    }
+
+    /// The position of the ordinary long instruction that defines `operand`, which may be given more to do.
+    fn amendable(&self, operand: Operand) -> Option<u32> {
+        let (function, position) = (&self.out.function, self.defined_at[operand.temp()?]);
+        let inst = function.insts.get(position).filter(|inst| inst.is(Traits::PURE))?;
+        let is_immediate = Op::of(inst) != Op::Move && function.uses(inst).iter().any(|source| source.bits().is_some());
+        let is_whole = function.defs(inst) == [operand] && isa::bits_of(inst) & isa::PREDICATE == 0;
+        (is_whole && !is_immediate && Op::of(inst).info().form.contains(isa::Form::OUTPUT)).then_some(position)
+    }
+}

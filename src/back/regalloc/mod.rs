@@ -1,0 +1,151 @@
+//! One register allocator for every target: a single walk over SSA form, per register file, that never backtracks.
+//!
+//! It rests on one rule. **Inside an `If` or a loop, the values from outside stay where they are.** Whatever must move
+//! or spill to make room does so before the construct begins, with all of its lanes active. So the ways through a
+//! construct agree about every outer value without any repair, and only phis need copies on edges. In straight-line
+//! code the current level's values move and spill freely, furthest next use first. Before a construct begins, the
+//! allocator clears a run of registers long enough for its widest instruction; that is why assignment cannot fail.
+//!
+//! - `liveness` marks last uses, and measures each construct.
+//! - `state` knows where each value is, and moves, spills and reloads.
+//! - `choose` picks registers, following hints from phis and vectors so that most copies vanish.
+//! - `assign` meets the constraints of one instruction, and `edges` those of control flow.
+//! - `copies` orders the copies of an edge.
+//! - `checker` (host only) proves the result right, trusting none of the above.
+
+mod assign;
+#[cfg(feature = "std")]
+pub mod checker;
+mod choose;
+pub mod copies;
+mod edges;
+mod liveness;
+mod set;
+mod state;
+
+pub use set::RegisterSet;
+
+use crate::arena::{Boxed, Fixed, Grant, Result, Vec};
+use crate::back::machine::{Function, Inst};
+use liveness::Liveness;
+use state::Allocator;
+
+pub const MAX_FILES: usize = 4;
+
+/// A register file, in units of its smallest register.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct File {
+    /// The units that may be handed out.
+    pub allocatable: RegisterSet,
+    /// Outside `allocatable`: room for one phi or branch condition, for when a copy needs a register and none is free.
+    /// It must suit the alignment and the ceiling of each such class.
+    pub spare: u16,
+    /// Units below this cost nothing, so they are worth using to save a copy.
+    pub comfortable: u16,
+    /// How many values may be moved to keep a vector below `comfortable`.
+    pub moves_for_comfort: u16,
+    /// A vector is aligned to its size rounded up to a power of two, but to no more than this.
+    pub vector_align: u16,
+    /// One copy serves the whole wave. So a value that one arm of a divergent `If` needs must outlast the other arm,
+    /// and divergent joins can have no phis in this file.
+    pub per_wave: bool,
+}
+
+/// What allocation took of one file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// One past the highest unit touched.
+    pub footprint: u32,
+    /// Units of spill space. The target decides where that is.
+    pub slots: u32,
+    pub spills: u32,
+}
+
+/// A move to insert before the instruction at `before`.
+#[derive(Clone, Copy, Default)]
+struct Edit {
+    before: u32,
+    inst: Inst,
+}
+
+/// An allocation in progress. Files are assigned one at a time, so that one's spills can take room from the next.
+pub struct Allocation<'a, 'f> {
+    function: &'f mut Function<'a>,
+    liveness: Liveness<'a>,
+    /// Each file's moves, in order, one file after another.
+    edits: Vec<'a, Edit>,
+    edit_starts: heapless::Vec<u32, MAX_FILES>,
+}
+
+impl<'a, 'f> Allocation<'a, 'f> {
+    /// Only `vector_align` and `per_wave` of the files matter here.
+    #[inline(never)]
+    pub fn new(function: &'f mut Function<'a>, files: &[File]) -> Result<Boxed<'a, Self>> {
+        let cx = function.cx;
+        let mut allocation = Boxed::new(cx, || Self {
+            liveness: Liveness::new(function),
+            function,
+            edits: Vec::new(cx),
+            edit_starts: heapless::Vec::new(),
+        })?;
+        let Self { function, liveness, .. } = &mut *allocation;
+        liveness.analyse(function, files)?;
+        Ok(allocation)
+    }
+
+    /// The least number of allocatable units, from unit 0 on, with which `file` can be assigned. They count only
+    /// as far as they are below the ceilings of its classes.
+    pub fn least_units(&self, file: u8) -> u32 {
+        self.liveness.least_units[u32::from(file)]
+    }
+
+    /// About the most units of `file` that are live at once.
+    pub fn peak_pressure(&self, file: u8) -> u32 {
+        self.liveness.peak[u32::from(file)]
+    }
+
+    /// Gives every temp of file number `index` a register at each of its operands.
+    #[inline(never)]
+    pub fn assign(&mut self, index: u8, file: &File) -> Result<Usage> {
+        let cx = self.function.cx;
+        self.edit_starts.push(self.edits.len()).map_err(|_| cx.internal("too many register files"))?;
+        let mut allocator =
+            Boxed::new(cx, || Allocator::new(self.function, &mut self.liveness, &mut self.edits, index, file))?;
+        allocator.run()?;
+        Ok(allocator.usage)
+    }
+
+    /// Puts the moves into the stream.
+    #[inline(never)]
+    pub fn finish(&mut self) -> Result {
+        let (insts, cx) = (&mut self.function.insts, self.function.cx);
+        let (mut starts, mut ends) = (Fixed([0; MAX_FILES]), Fixed([0; MAX_FILES]));
+        for (file, &start) in (0u32..).zip(self.edit_starts.iter()) {
+            starts[file] = start;
+            ends[file] = self.edit_starts.get(file as usize + 1).copied().unwrap_or(self.edits.len());
+        }
+        // Filling from the back merges in place.
+        let mut read = insts.len();
+        insts.resize(read + self.edits.len(), Inst::default());
+        cx.spend(insts.len())?;
+        let mut write = insts.len();
+        while write > read && read > 0 {
+            (read, write) = (read - 1, write - 1);
+            cx.pace(read);
+            insts[write] = insts[read];
+            for file in 0..self.edit_starts.len() as u32 {
+                while ends[file] > starts[file] && self.edits[ends[file] - 1].before == read {
+                    (ends[file], write) = (ends[file] - 1, write - 1);
+                    cx.pace(write);
+                    insts[write] = self.edits[ends[file]].inst;
+                }
+            }
+        }
+        cx.check()
+    }
+}
+
+/// The error for a register ceiling below `needed`, both in 32-bit registers a lane.
+pub fn too_few_registers(cx: &crate::arena::Context, needed: u32) -> crate::arena::Failed {
+    cx.not_granted(Grant::Registers, needed)
+}
