@@ -1,6 +1,7 @@
 //! The command line, as a user meets it.
 #![cfg(all(feature = "cli", feature = "spirv", feature = "tgsi", feature = "gfx10"))]
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -106,6 +107,9 @@ fn a_wrong_call_has_status_two() {
         ("compile rings.tgsi -o nowhere/out", "cannot write"),
         ("compile rings.tgsi --next sprite.vert.spv", "cannot follow"),
         ("compile mandelbrot.frag.spv --spec 0=4", "4.0 for a float"),
+        ("compile mandelbrot.frag.spv --spec 9=4u", "--spec 9: there is no such constant; the shader has 0"),
+        ("pipeline sprite.frag.spv sprite.vert.spv", "sprite.frag.spv is a frag shader, in the place of vert"),
+        ("pipeline sprite.vert.spv sprite.frag.spv sprite.frag.spv", "3 files make no pipeline"),
         ("check rings.tgsi", "cannot read the cases"),
         ("disasm sprite.vert.spv", "not machine code"),
         ("run sprite.vert.spv -o out.png", "vert shader"),
@@ -131,6 +135,22 @@ fn the_next_stage_prunes_the_outputs() {
     let (alone, linked) = (desk.json("sprite.vert.spv"), desk.json("sprite.vert.spv --next sprite.frag.spv"));
     assert!(has_slot(&alone, 1) && has_slot(&linked, 0) && !has_slot(&linked, 1));
     assert!(linked["instructions"].as_u64() < alone["instructions"].as_u64());
+}
+
+#[test]
+fn a_pipeline_has_its_linked_stages_and_each_register_once() {
+    let desk = Desk::new("pipeline");
+    let pipeline: Value = serde_json::from_str(&desk.call(0, "pipeline sprite.vert.spv sprite.frag.spv").0).unwrap();
+    let stages = ["sprite.vert.spv --next sprite.frag.spv", "sprite.frag.spv --prev sprite.vert.spv"];
+    let stages = stages.map(|arguments| desk.json(arguments));
+    assert_eq!(pipeline["stages"], json!(stages));
+
+    let writes = |it: &Value| it["register_writes"].as_array().unwrap().clone();
+    let offsets = |writes: &[Value]| BTreeSet::from_iter(writes.iter().map(|write| write["offset"].as_u64()));
+    let (all, of_stages) = (writes(&pipeline), stages.each_ref().map(writes).concat());
+    assert_eq!(offsets(&all).len(), all.len());
+    assert!(offsets(&all).is_superset(&offsets(&of_stages)));
+    assert!(all.iter().any(|write| !of_stages.contains(write)), "the link's writes are missing");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use kshade::sim::check::{self, Engine, Options};
 use kshade::{Request, Target, back, passes, sim};
 
 use crate::request::{Job, ShaderArguments};
-use crate::{emit, files, stats};
+use crate::{emit, files};
 
 /// Compiles one shader.
 #[derive(clap::Args)]
@@ -85,19 +85,19 @@ impl Compile {
                 Ok(sim::ir::print(&shader.interface, &shader.program).into())
             });
         };
-        let (request, binary) = self.compile(job, target, listings)?;
+        let binary = self.compile(job, target, listings)?;
         let summary = &binary.result.summary;
         let stem = self.shader.file.file_stem().unwrap_or_default().to_string_lossy();
         Ok(match self.emit {
             Emit::Asm => sim::disassemble(binary.code(), target, summary.stage, summary.wave_size)?.into(),
             Emit::Bin => binary.upload().into(),
             Emit::Ir => listings.0.last().map(|(_, listing)| listing.clone()).unwrap_or_default().into(),
-            Emit::Json => emit::json(&job.file.name, &binary, stats::time(&request, &binary))?.into(),
+            Emit::Json => format!("{:#}\n", emit::json(&job.file.name, &binary)).into(),
             Emit::C => emit::header(self.name.as_deref().unwrap_or(&stem), &binary).into(),
         })
     }
 
-    fn compile<'a>(&self, job: &'a Job, target: Target, listings: &mut Listings) -> Result<(Request<'a>, Binary)> {
+    fn compile(&self, job: &Job, target: Target, listings: &mut Listings) -> Result<Binary> {
         let mut request = Request { target, ..job.request() };
         loop {
             let compiled = match self.trace || self.emit == Emit::Ir {
@@ -106,7 +106,7 @@ impl Compile {
             };
             match compiled {
                 Err(error) if job.case.is_some() && check::raise_registers(&error, &mut request.grants) => {}
-                _ => return Ok((request, compiled?)),
+                _ => return Ok(compiled?),
             }
         }
     }

@@ -1,6 +1,5 @@
 //! A result as JSON, and as a C header.
 
-use anyhow::Result;
 use kshade::api::{Binding, Resource, Varying};
 use kshade::host::Binary;
 use serde_json::{Value, json};
@@ -13,8 +12,9 @@ fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
-/// The summary, the statistics and the columns of `stats` are top-level keys, beside the tables.
-pub fn json(name: &str, binary: &Binary, cpu_us: f64) -> Result<String> {
+/// The summary, the statistics and the columns of `stats` are top-level keys, beside the tables. The time is left out, so
+/// that the same request gives the same text.
+pub fn json(name: &str, binary: &Binary) -> Value {
     let result = &binary.result;
     let tables = json!({
         "upload": words(binary.upload()),
@@ -27,11 +27,9 @@ pub fn json(name: &str, binary: &Binary, cpu_us: f64) -> Result<String> {
         "arrays": *result.arrays,
         "target": result.summary.target.to_string(),
     });
-    let columns = stats::COLUMNS.map(String::from).into_iter().zip(stats::row(name, result, cpu_us));
+    let columns = stats::COLUMNS.map(String::from).into_iter().zip(stats::row(name, result));
     let parts = [json!(result.summary), json!(result.statistics), tables, columns.collect()];
-    let merged: Value =
-        parts.iter().filter_map(Value::as_object).flatten().map(|(k, v)| (k.clone(), v.clone())).collect();
-    Ok(serde_json::to_string_pretty(&merged)? + "\n")
+    parts.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 /// Only letters and digits of `name` get into the header, so nothing in it can become code.

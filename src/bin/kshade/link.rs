@@ -1,4 +1,4 @@
-//! `--prev` and `--next`: finds the slots and the tessellation modes that two stages share. Either stage comes to the same mask.
+//! Finds the slots and the tessellation modes that neighbouring stages share. Either stage comes to the same mask.
 
 use anyhow::{Result, ensure};
 use kshade::Request;
@@ -6,19 +6,21 @@ use kshade::api::{MAX_PATCH_VERTICES, Stage, State, slot, state_flag};
 use kshade::ir::{IoAddress, Op, Tessellation};
 use kshade::sim::check::{self, Options};
 
-use crate::files::ShaderFile;
-use crate::request::stage_name;
+use crate::request::{Job, stage_name};
 
 /// A stage, and a bit for each slot that its live code reads or writes.
-struct Slots {
-    stage: Stage,
+pub struct Slots {
+    pub stage: Stage,
     read: u128,
     written: u128,
     tessellation: Tessellation,
 }
 
-fn slots(file: &ShaderFile, request: &Request) -> Result<Slots> {
-    let found = check::with_ir(request, true, Options::default().capabilities, &mut (), |shader, ()| {
+/// Of a job that is not linked yet.
+pub fn slots(job: &Job) -> Result<Slots> {
+    // Any size will do to learn the slots of a control shader that declares none.
+    let request = Request { state: State { output_vertices: MAX_PATCH_VERTICES, ..job.state }, ..job.request() };
+    let found = check::with_ir(&request, true, Options::default().capabilities, &mut (), |shader, ()| {
         let (stage, tessellation) = (shader.interface.stage, shader.interface.tessellation);
         let mut slots = Slots { stage, read: 0, written: 0, tessellation };
         for (_, inst) in shader.live() {
@@ -34,29 +36,15 @@ fn slots(file: &ShaderFile, request: &Request) -> Result<Slots> {
         }
         Ok(slots)
     });
-    found.map_err(|error| file.blame(error))
+    found.map_err(|error| job.file.blame(error))
 }
 
-/// The state for `request` between these neighbours, and the shader to merge it with.
-pub fn link(
-    file: &ShaderFile,
-    request: &Request,
-    previous: Option<ShaderFile>,
-    next: Option<ShaderFile>,
-) -> Result<(State, Option<ShaderFile>)> {
-    if previous.is_none() && next.is_none() {
-        return Ok((request.state, None));
-    }
-    // Any size will do to learn the slots of a control shader that declares none.
-    let request = &Request { state: State { output_vertices: MAX_PATCH_VERTICES, ..request.state }, ..*request };
-    let own = slots(file, request)?;
-    let neighbour = |file: &ShaderFile| slots(file, &Request { source: file.source(), ..*request });
-    let mut state = State { output_vertices: 0, ..request.state };
-    if let Some(previous) = &previous {
-        let previous = neighbour(previous)?;
-        let shared = shared_slots(&previous, &own)?;
+/// Adds to `state` what the stage `own` must know of its neighbours.
+pub fn link(state: &mut State, previous: Option<&Slots>, own: &Slots, next: Option<&Slots>) -> Result<()> {
+    if let Some(previous) = previous {
+        let shared = shared_slots(previous, own)?;
         if own.stage != Stage::TessControl {
-            set_mask(&mut state, shared);
+            set_mask(state, shared);
         }
         if own.stage == Stage::TessEvaluation {
             state.tess_modes |= previous.tessellation.modes();
@@ -66,18 +54,17 @@ pub fn link(
             };
         }
     }
-    if let Some(next) = &next {
-        let next = neighbour(next)?;
-        let shared = shared_slots(&own, &next)?;
+    if let Some(next) = next {
+        let shared = shared_slots(own, next)?;
         if own.stage == Stage::TessEvaluation {
             state.fragment_varyings = shared as u64;
             state.flags |= state_flag::FRAGMENT_LINKED;
         } else {
-            set_mask(&mut state, shared);
+            set_mask(state, shared);
             (state.tess_modes, state.output_vertices) = (next.tessellation.modes(), next.tessellation.output_vertices);
         }
     }
-    Ok((state, previous.filter(|_| own.stage == Stage::TessControl)))
+    Ok(())
 }
 
 fn shared_slots(earlier: &Slots, later: &Slots) -> Result<u128> {
@@ -87,10 +74,13 @@ fn shared_slots(earlier: &Slots, later: &Slots) -> Result<u128> {
         (Vertex, TessControl) | (TessControl, TessEvaluation) | (Vertex | TessEvaluation, Fragment)
     );
     ensure!(fit, "a {} shader cannot follow a {} shader", stage_name(later.stage), stage_name(earlier.stage));
+    if later.stage != Fragment {
+        return Ok(earlier.written & later.read);
+    }
     // With two-sided lighting, the rasteriser passes a back colour as the front one.
-    let back_colors =
-        if later.stage == Fragment { (later.read >> slot::FRONT_COLOR & 3) << slot::BACK_COLOR } else { 0 };
-    Ok(earlier.written & (later.read | back_colors))
+    let back_colors = (later.read >> slot::FRONT_COLOR & 3) << slot::BACK_COLOR;
+    // No source writes the primitive's id, but on some chips the earlier stage has to pass it on.
+    Ok((earlier.written | 1 << slot::PRIMITIVE_ID) & (later.read | back_colors))
 }
 
 fn set_mask(state: &mut State, slots: u128) {

@@ -8,6 +8,7 @@ mod emit;
 mod files;
 mod link;
 mod parallel;
+mod pipeline;
 mod request;
 mod run;
 mod stats;
@@ -26,6 +27,7 @@ use kshade::ErrorCode;
 #[command(name = "kshade", version)]
 enum Command {
     Compile(compile::Compile),
+    Pipeline(pipeline::Pipeline),
     Stats(stats::Stats),
     Check(check::Check),
     Run(run::Run),
@@ -58,6 +60,7 @@ fn status(all_passed: bool) -> ExitCode {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Pipeline(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Stats(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Run(command) => command.run().map(|()| ExitCode::SUCCESS),

@@ -1,8 +1,9 @@
 //! The flags that make up a request.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kshade::api::{Grants, Specialization, Stage, State, state_flag};
@@ -83,6 +84,9 @@ pub struct Settings {
     /// The colour targets that take 16-bit floats.
     #[arg(long, value_name = "MASK", value_parser = words::mask)]
     half_color_targets: Option<u32>,
+    /// Blending takes colour outputs 0 and 1 as its two sources. SPIR-V says so itself.
+    #[arg(long)]
+    dual_source: bool,
     /// Samples a pixel.
     #[arg(long, value_name = "N")]
     samples: Option<u32>,
@@ -98,6 +102,12 @@ pub struct Settings {
     /// The vertex attributes that step by instance.
     #[arg(long, value_name = "MASK", value_parser = words::mask)]
     instanced_attributes: Option<u32>,
+    /// A vertex attribute may lie at any address, so GFX10 fetches a component at a time.
+    #[arg(long)]
+    unaligned_attributes: bool,
+    /// No texture that is gathered from has a swizzle. An a420 cannot gather without this promise.
+    #[arg(long)]
+    unswizzled_gathers: bool,
     /// Do not copy parts of uniform buffers into the constant file.
     #[arg(long)]
     no_promoted_uniforms: bool,
@@ -113,6 +123,9 @@ impl Settings {
             (self.bottom_up, state_flag::BOTTOM_UP_FRAMEBUFFER),
             (self.no_promoted_uniforms, state_flag::NO_PROMOTED_UNIFORMS),
             (self.no_prefetch, state_flag::NO_PREFETCH),
+            (self.dual_source, state_flag::DUAL_SOURCE),
+            (self.unaligned_attributes, state_flag::UNALIGNED_ATTRIBUTES),
+            (self.unswizzled_gathers, state_flag::UNSWIZZLED_GATHERS),
         ];
         State {
             flags: flags.into_iter().filter_map(|(is_on, flag)| is_on.then_some(flag)).sum(),
@@ -141,6 +154,38 @@ impl Settings {
     }
 }
 
+/// Which shader of a SPIR-V module is meant.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// The SPIR-V entry point [default: the only one, or else main].
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// A specialisation constant, such as 0=1.5, 1=4u, 2=-1i or 3=true.
+    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = words::keyed_word)]
+    specializations: Vec<(u32, u32)>,
+}
+
+impl Selection {
+    pub fn job(&self, file: ShaderFile, settings: &Settings) -> Job {
+        let (entry, specializations) = (self.entry.clone().unwrap_or_default(), in_order(&self.specializations));
+        Job { entry, specializations, ..Job::new(file, settings) }
+    }
+
+    /// The library ignores a constant that the module lacks, as Vulkan demands. One that was typed is a slip.
+    pub fn require_declared<'a>(&self, files: impl IntoIterator<Item = &'a ShaderFile>) -> Result<()> {
+        let declared: BTreeSet<u32> = files.into_iter().flat_map(ShaderFile::specialization_ids).collect();
+        for (id, _) in &self.specializations {
+            ensure!(declared.contains(id), "--spec {id}: there is no such constant; {}", words::choices(&declared));
+        }
+        Ok(())
+    }
+}
+
+/// Of two values for one constant, the later holds.
+fn in_order(constants: &[(u32, u32)]) -> Vec<Specialization> {
+    BTreeMap::from_iter(constants.iter().copied()).into_iter().map(|(id, bits)| Specialization { id, bits }).collect()
+}
+
 /// One shader and its neighbours.
 #[derive(clap::Args)]
 pub struct ShaderArguments {
@@ -149,15 +194,11 @@ pub struct ShaderArguments {
     /// Take the shader of the case with this name.
     #[arg(long, value_name = "NAME")]
     case: Option<String>,
-    /// The SPIR-V entry point [default: the only one, or else main].
-    #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
     /// The stage of the entry point.
     #[arg(long, value_parser = stage_parser())]
     stage: Option<Stage>,
-    /// A specialisation constant, such as 0=1.5, 1=4u, 2=-1i or 3=true.
-    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = words::keyed_word)]
-    specializations: Vec<(u32, u32)>,
+    #[command(flatten)]
+    selection: Selection,
     /// The stage before. A control shader is merged with it; other stages read as zero what it does not write.
     #[arg(long, value_name = "FILE")]
     prev: Option<PathBuf>,
@@ -173,12 +214,12 @@ pub struct Job {
     pub file: ShaderFile,
     pub case: Option<Case>,
     /// The vertex shader that a control shader is merged with.
-    previous: Option<ShaderFile>,
-    entry: String,
-    stage: Stage,
-    specializations: Vec<Specialization>,
-    state: State,
-    grants: Grants,
+    pub previous: Option<Box<Job>>,
+    pub entry: String,
+    pub stage: Stage,
+    pub specializations: Vec<Specialization>,
+    pub state: State,
+    pub grants: Grants,
 }
 
 impl ShaderArguments {
@@ -192,24 +233,30 @@ impl ShaderArguments {
             Some(case) => ShaderFile { name: case.name.clone(), bytes: case.source_bytes()? },
             None => ShaderFile::read(&self.file)?,
         };
-        let mut constants = case.as_ref().map(|case| case.specialization.clone()).unwrap_or_default();
-        constants.extend(self.specializations.iter().copied());
-        let mut job = Job {
-            file,
-            previous: None,
-            entry: self.entry.clone().unwrap_or_default(),
-            stage: self.stage.or(case.as_ref().map(|case| case.stage.into())).unwrap_or_default(),
-            specializations: constants.into_iter().map(|(id, bits)| Specialization { id, bits }).collect(),
-            state: self.settings.state(),
-            grants: self.settings.grants(),
-            case,
-        };
-        if let Some(run) = job.case.iter().flat_map(|case| &case.runs).next() {
-            job.state.patch_vertices = self.settings.patch_vertices.or(run.patch_vertices).unwrap_or(0);
+        self.selection.require_declared([&file])?;
+        let mut job = self.selection.job(file, &self.settings);
+        job.stage = self.stage.or(case.as_ref().map(|case| case.stage.into())).unwrap_or_default();
+        if let Some(case) = &case {
+            let own = case.specialization.clone().into_iter();
+            job.specializations = in_order(&own.chain(self.selection.specializations.clone()).collect::<Vec<_>>());
+            let patch_vertices = case.runs.first().and_then(|run| run.patch_vertices);
+            job.state.patch_vertices = self.settings.patch_vertices.or(patch_vertices).unwrap_or(0);
         }
-        let [previous, next] = [&self.prev, &self.next].map(|path| path.as_deref().map(ShaderFile::read).transpose());
-        (job.state, job.previous) = link::link(&job.file, &job.request(), previous?, next?)?;
-        Ok(job)
+        if self.prev.is_some() || self.next.is_some() {
+            self.link(&mut job)?;
+        }
+        Ok(Job { case, ..job })
+    }
+
+    fn link(&self, job: &mut Job) -> Result<()> {
+        let read = |path: &Path| anyhow::Ok(Job::new(ShaderFile::read(path)?, &self.settings));
+        let (previous, next) =
+            (self.prev.as_deref().map(read).transpose()?, self.next.as_deref().map(read).transpose()?);
+        let own = link::slots(job)?;
+        let [before, after] = [&previous, &next].map(|job| job.as_ref().map(link::slots).transpose());
+        link::link(&mut job.state, before?.as_ref(), &own, after?.as_ref())?;
+        job.previous = previous.filter(|_| own.stage == Stage::TessControl).map(Box::new);
+        Ok(())
     }
 }
 
@@ -219,12 +266,21 @@ fn find_case(path: &Path, name: &str) -> Result<Case> {
 }
 
 impl Job {
+    fn new(file: ShaderFile, settings: &Settings) -> Self {
+        let (state, grants, stage) = (settings.state(), settings.grants(), Stage::Any);
+        Self { file, case: None, previous: None, entry: String::new(), stage, specializations: vec![], state, grants }
+    }
+
+    fn source(&self) -> Source<'_> {
+        let (entry_point, specializations) = (self.entry.as_bytes(), &self.specializations[..]);
+        Source { entry_point, stage: self.stage, specializations, ..self.file.source() }
+    }
+
     /// It lacks only the target.
     pub fn request(&self) -> Request<'_> {
-        let (entry_point, specializations) = (self.entry.as_bytes(), &self.specializations[..]);
         Request {
-            source: Source { entry_point, stage: self.stage, specializations, ..self.file.source() },
-            previous: self.previous.as_ref().map(|file| Source { stage: Stage::Vertex, ..file.source() }),
+            source: self.source(),
+            previous: self.previous.as_deref().map(Job::source),
             state: self.state,
             grants: self.grants,
             ..Request::default()

@@ -60,8 +60,12 @@ impl Stats {
         for file in shaders.iter().flatten() {
             let (state, grants) = (self.settings.state(), self.settings.grants());
             let request = Request { target, source: file.source(), state, grants, ..Request::default() };
-            let cells = match host::compile(&request) {
-                Ok(binary) => row(&file.name, &binary.result, time(&request, &binary)).map(cell).to_vec(),
+            let cells: Vec<_> = match host::compile(&request) {
+                Ok(binary) => row(&file.name, &binary.result)
+                    .into_iter()
+                    .chain([json!(time(&request, &binary))])
+                    .map(cell)
+                    .collect(),
                 Err(error) => {
                     all_compiled = false;
                     eprintln!("kshade: {}", file.blame(error));
@@ -115,8 +119,8 @@ fn cell(value: Value) -> String {
     }
 }
 
-/// The values of [`COLUMNS`].
-pub fn row(name: &str, result: &Compiled, cpu_us: f64) -> [Value; COLUMNS.len()] {
+/// The values of [`COLUMNS`], but for the time.
+pub fn row(name: &str, result: &Compiled) -> [Value; COLUMNS.len() - 1] {
     let Compiled { summary, statistics, .. } = result;
     [
         json!(name),
@@ -129,12 +133,11 @@ pub fn row(name: &str, result: &Compiled, cpu_us: f64) -> [Value; COLUMNS.len()]
         json!(statistics.spills),
         json!(summary.scratch_bytes),
         json!(statistics.arena_bytes),
-        json!(cpu_us),
     ]
 }
 
 /// The microseconds of one whole warm call: the fastest of several, which is the one that was not interrupted.
-pub fn time(request: &Request, binary: &Binary) -> f64 {
+fn time(request: &Request, binary: &Binary) -> f64 {
     let mut arena = Box::new_uninit_slice(2 * binary.result.statistics.arena_bytes as usize);
     let Binary { mut output, mut result } = binary.clone();
     let once = |_| {

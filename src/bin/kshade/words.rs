@@ -1,5 +1,6 @@
 //! Numbers on the command line. A shader's data are untyped words, so each number must show its type.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
@@ -44,4 +45,10 @@ pub fn extent<const N: usize>(text: &str) -> Result<[u32; N]> {
     let mut lengths = text.split(['x', ',']).map(|length| length.trim().parse()).collect::<Result<Vec<u32>, _>>()?;
     lengths.resize(lengths.len().max(N), 1);
     lengths.try_into().ok().with_context(|| format!("it takes at most {N} numbers"))
+}
+
+/// The end of a message about a key that is not one of `keys`.
+pub fn choices(keys: impl IntoIterator<Item = impl Display>) -> String {
+    let keys: Vec<_> = keys.into_iter().map(|key| key.to_string()).collect();
+    if keys.is_empty() { "the shader has none".into() } else { format!("the shader has {}", keys.join(", ")) }
 }

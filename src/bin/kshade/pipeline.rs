@@ -1,0 +1,121 @@
+//! `kshade pipeline`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+use kshade::api::{RegisterWrite, Stage};
+use kshade::host::{self, Binary};
+use kshade::{Linkage, Request, Target};
+use serde_json::json;
+
+use crate::files::{self, ShaderFile};
+use crate::request::{Job, Selection, Settings, stage_name};
+use crate::{emit, link};
+
+/// Compiles and links a compute shader, or the stages of a draw.
+#[derive(clap::Args)]
+pub struct Pipeline {
+    /// In order: comp, or vert and frag, or vert, tesc, tese and frag.
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3.
+    #[arg(long)]
+    target: Target,
+    /// What to write.
+    #[arg(long, default_value = "json")]
+    emit: Emit,
+    /// Where to write it [default: standard output].
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    /// Each stage's result, and every register as it stands at the launch.
+    Json,
+}
+
+impl Pipeline {
+    pub fn run(self) -> Result<()> {
+        let jobs = self.linked_jobs()?;
+        let compile = |job: &Job| {
+            host::compile(&Request { target: self.target, ..job.request() }).map_err(|error| job.file.blame(error))
+        };
+        let binaries = jobs.iter().map(compile).collect::<Result<Vec<_>>>()?;
+        let writes = register_writes(&jobs, &binaries)?;
+        let stages: Vec<_> = jobs.iter().zip(&binaries).map(|(job, it)| emit::json(&job.file.name, it)).collect();
+        let text = match self.emit {
+            Emit::Json => format!("{:#}\n", json!({"stages": stages, "register_writes": writes})),
+        };
+        let inputs: Vec<_> = self.files.iter().map(PathBuf::as_path).collect();
+        files::write(self.output.as_deref(), text.as_bytes(), &inputs)
+    }
+
+    /// A vertex shader before a control shader is part of that one's job.
+    fn linked_jobs(&self) -> Result<Vec<Job>> {
+        use Stage::*;
+        let stages: &[Stage] = match self.files.len() {
+            1 => &[Compute],
+            2 => &[Vertex, Fragment],
+            4 => &[Vertex, TessControl, TessEvaluation, Fragment],
+            count => bail!("{count} files make no pipeline: {ORDERS}"),
+        };
+        let job = |(path, &stage): (&PathBuf, _)| {
+            Ok(Job { stage, ..self.selection.job(ShaderFile::read(path)?, &self.settings) })
+        };
+        let mut jobs = self.files.iter().zip(stages).map(job).collect::<Result<Vec<_>>>()?;
+        self.selection.require_declared(jobs.iter().map(|job| &job.file))?;
+        let slots = jobs.iter_mut().map(slots_in_place).collect::<Result<Vec<_>>>()?;
+        for (index, job) in jobs.iter_mut().enumerate() {
+            link::link(&mut job.state, slots[..index].last(), &slots[index], slots.get(index + 1))?;
+        }
+        if stages.contains(&TessControl) {
+            let vertex = jobs.remove(0);
+            jobs[0].previous = Some(Box::new(vertex));
+        }
+        Ok(jobs)
+    }
+}
+
+const ORDERS: &str = "the order is comp, or vert frag, or vert tesc tese frag";
+
+/// The job's slots. If its file has only another stage, the error says which.
+fn slots_in_place(job: &mut Job) -> Result<link::Slots> {
+    link::slots(job).or_else(|error| {
+        let due = stage_name(std::mem::take(&mut job.stage));
+        match link::slots(job).map(|slots| stage_name(slots.stage)) {
+            Ok(found) if found != due => {
+                bail!("{} is a {found} shader, in the place of {due}: {ORDERS}", job.file.name)
+            }
+            _ => Err(error),
+        }
+    })
+}
+
+/// The stages' writes and then the links', with one entry for each register. That stands where the register's last write
+/// did, so a method that latches others still follows them.
+fn register_writes(jobs: &[Job], binaries: &[Binary]) -> Result<Vec<RegisterWrite>> {
+    let mut writes: Vec<_> = binaries.iter().flat_map(|binary| binary.result.registers.iter().copied()).collect();
+    for (jobs, pair) in jobs.windows(2).zip(binaries.windows(2)) {
+        let mut linkage = Linkage::default();
+        kshade::link(&pair[0].result, &pair[1].result, &mut linkage)
+            .map_err(|error| jobs[1].file.blame(error))
+            .with_context(|| format!("cannot link {}", jobs[0].file.name))?;
+        writes.extend(linkage.registers.iter());
+    }
+    let mut merged = Vec::<RegisterWrite>::new();
+    for mut write in writes {
+        if let Some(index) = merged.iter().position(|it| (it.space, it.offset) == (write.space, write.offset)) {
+            let earlier = merged.remove(index);
+            write.value = earlier.value & !write.mask | write.value & write.mask;
+            write.mask |= earlier.mask;
+        }
+        merged.push(write);
+    }
+    Ok(merged)
+}
