@@ -82,7 +82,9 @@ fn the_stack_grows_with_the_nesting() {
             let start = if lane >= depth { after_long_arm(7, lane) } else { 7 };
             (0..depth.min(lane + 1)).fold(start, |word, _| word.wrapping_mul(3).wrapping_add(1))
         });
-        assert_eq!(1 << (method(&compile(&per_lane(LANES, &nested(depth))), STACK_SIZE_LOG) - 1), entries);
+        let binary = compile(&per_lane(LANES, &nested(depth)));
+        assert_eq!(1 << (method(&binary, STACK_SIZE_LOG) - 1), entries);
+        assert_eq!(binary.result.summary.stack_bytes, 64 * entries);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Placing the code, the methods, and the limits of the chips.
 
 use super::*;
-use kshade::back::nv50::place_code;
+use kshade::back::nv50::{PREFETCH_BYTES, place_code};
 use kshade::ffi::{CResult, kshade_nv50_place_code};
 use kshade::sim::nv50::methods::{compute, graphics};
 use kshade::sim::nv50::{ProgramKind, disassemble};
@@ -26,7 +26,7 @@ fn placing_moves_every_target_and_nothing_else() {
     let original = targets(binary.code());
     assert_eq!((original.len(), binary.result.summary.relocation_count), (2, 2));
     // The second carries from the low field of a target into its high one.
-    for address in [0x100, 0x3_fff8, (1 << 24) - binary.result.summary.code_bytes] {
+    for address in [0x100, 0x3_fff8, (1 << 24) - PREFETCH_BYTES - binary.result.summary.code_bytes] {
         let mut placed = vec![0; binary.code().len()];
         place_code(&binary.result.summary, &binary.output, address, &mut placed).unwrap();
         assert_eq!(targets(&placed), Vec::from_iter(original.iter().map(|target| target + address)));
@@ -42,7 +42,7 @@ fn a_bad_placement_writes_nothing() {
     stray[summary.relocations_offset as usize..][..4].copy_from_slice(&summary.code_bytes.to_le_bytes());
     for (output, address, room, error) in [
         (output, 4, bytes, ErrorCode::InvalidRequest),
-        (output, (1 << 24) - 8, bytes, ErrorCode::InvalidRequest),
+        (output, (1 << 24) - PREFETCH_BYTES - summary.code_bytes + 8, bytes, ErrorCode::InvalidRequest),
         (output, u32::MAX - 7, bytes, ErrorCode::InvalidRequest),
         (&output[..output.len() - 1], 0, bytes, ErrorCode::InvalidRequest),
         (&stray, 0, bytes, ErrorCode::InvalidRequest),

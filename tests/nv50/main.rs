@@ -6,9 +6,13 @@ mod common;
 
 mod arrays;
 mod branches;
+mod floats;
+mod fragments;
+mod images;
 mod launch;
 mod memory;
 mod registers;
+mod resources;
 mod selection;
 mod textures;
 

@@ -18,9 +18,9 @@ fn arithmetic(body: &str, x: f32) -> usize {
 }
 
 #[test]
-fn negation_and_saturation_are_free_and_a_product_joins_its_sum() {
-    // Only one of the attributes can stay in `a[]`.
-    assert_eq!(arithmetic("MUL TEMP[0].x, -IN[0].y, IN[0].z\nADD_SAT OUT[0].x, IN[0].x, -TEMP[0].x", 1.0), 3);
+fn negation_is_free_and_a_product_joins_its_sum_and_its_clamp() {
+    // Only one of the attributes can stay in `a[]`, and a maximum deals with NaN.
+    assert_eq!(arithmetic("MUL TEMP[0].x, -IN[0].y, IN[0].z\nADD_SAT OUT[0].x, IN[0].x, -TEMP[0].x", 1.0), 4);
     assert_eq!(arithmetic("MUL_PRECISE TEMP[0].x, IN[0].y, IN[0].z\nADD_PRECISE OUT[0].x, IN[0].x, TEMP[0].x", 1.0), 3);
 }
 

@@ -32,6 +32,7 @@ fn shade(listing: &str, image: &Image) -> Result<Option<Vec<u32>>> {
     for (method, value) in program.into_iter().chain([(FP_INTERPOLANT_CTRL, 0x0802_0402), (NOPERSPECTIVE_BITMAP, 0)]) {
         gpu.methods.write(method, value);
     }
+    gpu.methods.write(FP_TEX_LIMITS, 0x54);
     gpu.textures.insert(0, image);
     gpu.samplers.insert(0);
     let input = |values| Interpolant { perspective: [values; 2], ..Interpolant::default() };
@@ -141,6 +142,8 @@ fn misuse_is_refused() {
     refuses(unscaled, Dim::Cube, "not divided by its largest");
     refuses("f2400001 00000780  texauto all $r0:#:#:# $t0 $s0 $r0:$r1 0x0 0x0 0x0", Dim::D3, "2 arguments do not suit");
     refuses("f2420001 00000780  texauto all $r0:#:#:# $t0 $s1 $r0:$r1 0x0 0x0 0x0", Dim::D2, "$s1 is not bound");
+    refuses("f2404001 00000780  texauto all $r0:#:#:# $t32 $s0 $r0:$r1 0x0 0x0 0x0", Dim::D2, "beyond TEX_LIMITS");
+    refuses("f7800001 8000c780  texgather all $r0:$r1:$r2:$r3 $t0 $s0 $r0:$r1:$r2 0x0 0x0 0x0", Dim::D2, "do not suit");
     refuses("80010001 00040780  interp $r0 flat v[0x4]", Dim::D2, "whether v[0x4] is flat");
     refuses("80030001 00000780  interp $r0 v[0xc]", Dim::D2, "not an enabled input");
 }

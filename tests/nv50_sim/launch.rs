@@ -20,7 +20,7 @@ fn supply(kind: SupplyKind, index: u32, words: u32, place: SupplyPlace, offset: 
 
 fn resource(kind: ResourceKind, binding: u32, slot: u32) -> Resource {
     let binding = Binding { kind, binding, count: 1, place: Place::Slot, offset: slot, ..Binding::default() };
-    Resource { binding, read: true, written: true, ..Resource::default() }
+    Resource { binding, read: true, written: true, bytes: 4, ..Resource::default() }
 }
 
 fn varying(slot: u32, components: u8, source_index: u8, place: u32) -> Varying {
@@ -104,6 +104,8 @@ fn a_vertex_shader_is_relocated_and_supplied() {
     assert_fails(shader.run(&run), "no instruction starts at address 0x40");
     shader.compiled.summary.registers = 7;
     assert_fails(shader.run(&run), "fewer reported");
+    (shader.compiled.summary.registers, shader.compiled.summary.scratch_stride) = (8, 16);
+    assert_fails(shader.run(&run), "l[] takes 0 bytes, but 16 are reported");
 }
 
 #[test]

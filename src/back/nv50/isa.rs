@@ -329,11 +329,13 @@ pub const fn address_register(number: u32) -> u64 {
     ((number & 3) as u64) << 26 | ((number >> 2) as u64) << 34
 }
 
-/// The size of an access to `l[]` or `g[]`.
-pub const fn access_size(words: u32) -> u64 {
-    match words {
-        1 => 6 << 53,
-        2 => 4 << 53,
+/// The size of an access to `l[]` or `g[]`. A load of less than a word fills the rest with zeros.
+pub const fn access_size(bytes: u32) -> u64 {
+    match bytes {
+        1 => 0,
+        2 => 2 << 53,
+        4 => 6 << 53,
+        8 => 4 << 53,
         _ => 5 << 53,
     }
 }

@@ -1,11 +1,12 @@
 //! Where a shader's inputs, outputs and resources are. The hardware packs inputs without gaps, so all of them must be
 //! known before the first is read: one scan finds them, and lists them in the result.
 
-use crate::api::{Compiled, Request, ResourceKind, Stage, Varying, slot};
+use super::operand::BANK_BYTES;
+use crate::api::{Binding, Compiled, NO_BINDING, Place, Request, Resource, ResourceKind, Stage, Varying, slot};
 use crate::arena::{Context, Fixed, Result, Table};
 use crate::back::components::Components;
 use crate::back::resources::{self, Resources, SlotFile};
-use crate::ir::{Inst, Interpolation, IoAddress, Op, SystemValue, Value};
+use crate::ir::{Fence, Inst, Interpolation, IoAddress, Op, ResourceDecl, SystemValue, Value};
 use crate::passes::Shader;
 
 const ATTRIBUTES: u32 = 16;
@@ -32,6 +33,8 @@ pub struct Layout<'a> {
     pub reads_instance_id: bool,
     /// The block's z comes as a launch parameter, after the header.
     pub reads_group_layer: bool,
+    /// The `g[]` slot that fences read, if they have anything to order.
+    pub fence_slot: Option<u32>,
     /// For an image instruction, a bit for each result in use. For a value that a vertex shader exports, one more than
     /// the packed address of its first output. Otherwise zero.
     pub notes: Table<'a, Value, u8>,
@@ -50,6 +53,7 @@ impl<'a> Layout<'a> {
             reads_vertex_id: false,
             reads_instance_id: false,
             reads_group_layer: false,
+            fence_slot: None,
             notes: Table::filled(cx, values, 0),
         }
     }
@@ -57,8 +61,10 @@ impl<'a> Layout<'a> {
     #[inline(never)]
     pub fn survey(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
         shader.cx.spend(shader.program.insts.len())?;
+        let mut has_fence = false;
         for (at, inst) in shader.live() {
             match inst.op {
+                Op::Barrier => has_fence |= orders_device(Fence::from_bits_retain(inst.imm)),
                 Op::Input => self.inputs.insert(inst.imm),
                 Op::Interpolate => {
                     self.interpolated.insert(inst.imm);
@@ -75,12 +81,44 @@ impl<'a> Layout<'a> {
                 _ => {}
             }
         }
-        assign_slots(shader, request.bindings.is_some(), result)?;
+        self.list_resources(shader, request.bindings, has_fence, result)?;
         match shader.interface.stage {
             Stage::Vertex => self.list_vertex_interface(shader, result),
             Stage::Fragment => self.list_fragment_interface(shader, result),
             _ => Ok(()),
         }
+    }
+
+    /// Gives the shader's resources their slots, and adds those that only the hardware needs.
+    #[inline(never)]
+    fn list_resources(
+        &mut self,
+        shader: &Shader,
+        map: Option<&[Binding]>,
+        has_fence: bool,
+        result: &mut Compiled,
+    ) -> Result {
+        let has_fence = has_fence && slots_in_use(result, File::Global) != 0;
+        if has_fence {
+            let buffer = ResourceDecl { kind: ResourceKind::FenceBuffer, count: 1, ..ResourceDecl::default() };
+            resources::add(shader.cx, map, &buffer, result)?;
+        }
+        assign_slots(shader, map.is_some(), result)?;
+        if let Some(buffer) = result.resources.last_mut().filter(|_| has_fence) {
+            (buffer.read, self.fence_slot) = (true, Some(buffer.binding.offset));
+        }
+        // A fetch names no sampler, but gives nothing unless the first is bound.
+        let is_first_sampler = |it: &Resource| (it.binding.kind, it.binding.offset) == (ResourceKind::Sampler, 0);
+        if slots_in_use(result, File::Texture) != 0 && !result.resources.iter().any(is_first_sampler) {
+            let (kind, place) = (ResourceKind::Sampler, Place::Slot);
+            let binding = Binding { kind, set: NO_BINDING, binding: NO_BINDING, count: 1, place, ..Binding::default() };
+            result.resources.push(
+                shader.cx,
+                "too many resources",
+                Resource { binding, read: true, ..<_>::default() },
+            )?;
+        }
+        Ok(())
     }
 
     fn note_output(&mut self, shader: &Shader, output: &Inst) {
@@ -180,8 +218,12 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// From a shader with no result the hardware still takes a colour.
     pub fn result_registers(&self) -> u32 {
-        self.result_register(slot::DEPTH * 4) + u32::from(self.writes(slot::DEPTH))
+        match self.result_register(slot::DEPTH * 4) + u32::from(self.writes(slot::DEPTH)) {
+            0 => 4,
+            registers => registers,
+        }
     }
 
     /// Where the shader's own variables start in `s[]`.
@@ -194,9 +236,41 @@ fn entry(components: &Components, slot: u32, name: u8, place: u32) -> Varying {
     resources::varying(slot, components.of_slot(slot), name, place)
 }
 
+/// Whether other workgroups must see accesses in the order that `fence` gives them.
+pub fn orders_device(fence: Fence) -> bool {
+    fence.contains(Fence::MEMORY) && !fence.contains(Fence::WITHIN_GROUP)
+}
+
+/// The sets of slots that instructions name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum File {
+    Constant,
+    Texture,
+    Sampler,
+    Global,
+}
+
+impl File {
+    fn of(kind: ResourceKind) -> Self {
+        use ResourceKind::*;
+        match kind {
+            UniformBuffer | PushConstants | ClipPlanes | SamplePositions => Self::Constant,
+            Texture | UniformTexelBuffer => Self::Texture,
+            Sampler => Self::Sampler,
+            _ => Self::Global,
+        }
+    }
+}
+
+/// One more than the last slot of `file` that a resource has.
+#[inline(never)]
+pub fn slots_in_use(result: &Compiled, file: File) -> u32 {
+    let bindings = result.resources.iter().map(|it| &it.binding).filter(|binding| File::of(binding.kind) == file);
+    bindings.map(|binding| binding.offset.saturating_add(binding.count.max(1))).max().unwrap_or(0)
+}
+
 /// Gives each resource its slots, or checks those that the map gave it.
 fn assign_slots(shader: &Shader, is_mapped: bool, result: &mut Compiled) -> Result {
-    use ResourceKind::*;
     let cx = shader.cx;
     let mut files = Fixed([
         SlotFile { next: 1, end: 16, shortage: "the shader needs more constant buffers than the chip has" },
@@ -205,18 +279,15 @@ fn assign_slots(shader: &Shader, is_mapped: bool, result: &mut Compiled) -> Resu
         SlotFile { next: 0, end: 16, shortage: "the shader needs more global memory slots than the chip has" },
     ]);
     for resource in result.resources.iter_mut() {
-        let binding = &mut resource.binding;
-        let file = &mut files[match binding.kind {
-            UniformBuffer | PushConstants | ClipPlanes | SamplePositions => 0,
-            Texture | UniformTexelBuffer => 1,
-            Sampler => 2,
-            _ if shader.interface.stage == Stage::Compute => 3,
-            _ => return Err(cx.unsupported("the chip has no storage buffers or images outside compute")),
-        }];
-        if !is_mapped && binding.count == 0 {
+        let (file, binding) = (File::of(resource.binding.kind), &mut resource.binding);
+        if file == File::Global && shader.interface.stage != Stage::Compute {
+            return Err(cx.unsupported("the chip has no storage buffers or images outside compute"));
+        } else if !is_mapped && binding.count == 0 {
             return Err(cx.unsupported("the chip has no descriptor tables for an unsized array of resources"));
+        } else if resource.bytes > BANK_BYTES {
+            return Err(cx.over_limit("a uniform is beyond the chip's constant buffer", BANK_BYTES));
         }
-        file.place(cx, binding, is_mapped)?;
+        files[file as u32].place(cx, binding, is_mapped)?;
     }
     Ok(())
 }

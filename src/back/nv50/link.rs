@@ -6,12 +6,15 @@ use crate::api::{RegisterSpace, Varying, slot};
 use crate::arena::{Fixed, Result};
 use crate::back::link::{Link, written};
 
+const SEMANTIC_VIEWPORT: u32 = 0x0fd4;
 const POINT_COORD_REPLACE_MAP: u32 = 0x13c0;
 const CLIP_DISTANCE_ENABLE: u32 = 0x1510;
 const VP_RESULT_MAP_SIZE: u32 = 0x16ac;
 const VP_RESULT_MAP: u32 = 0x16bc;
+const GP_VIEWPORT_ID_ENABLE: u32 = 0x1900;
 const SEMANTIC_COLOR: u32 = 0x1904;
 const SEMANTIC_CLIP: u32 = 0x1908;
+const SEMANTIC_LAYER: u32 = 0x190c;
 const SEMANTIC_PTSZ: u32 = 0x1910;
 const SEMANTIC_PRIM_ID: u32 = 0x1914;
 const CLIP_DISTANCE_MODE: u32 = 0x1940;
@@ -21,10 +24,6 @@ const MAP_ENTRIES: u32 = 64;
 const MAP_ZERO: u8 = 0x40;
 /// In `VP_GP_BUILTIN_ATTR_EN`.
 const PRIMITIVE_ID: u32 = 1 << 8;
-/// In `SEMANTIC_COLOR`: all but the driver's clamp.
-const COLOR_ENTRIES: u32 = 0xff_ffff;
-/// In `FP_INTERPOLANT_CTRL`.
-const FIRST_VARYING_MASK: u32 = 0xff00;
 
 /// The word that holds a component, if the entry has it.
 fn word_of(varying: &Varying, component: u32) -> Option<u32> {
@@ -88,11 +87,16 @@ pub(in crate::back) fn link(link: &mut Link) -> Result {
     write(link, CLIP_DISTANCE_MODE, (clipping..distances).fold(0, |culling, distance| culling | 1 << (distance * 4)));
     write(link, SEMANTIC_PTSZ, if has_point_size { (size - 1) << 4 | 1 } else { 0 });
     write(link, SEMANTIC_PRIM_ID, primitive_id);
-    link.write(RegisterSpace::Method3d, VP_GP_BUILTIN_ATTR_EN, PRIMITIVE_ID, if primitive_id != 0 { !0 } else { 0 });
-    link.write(RegisterSpace::Method3d, SEMANTIC_COLOR, COLOR_ENTRIES, first << 8 | first);
+    let ids = written(vertex, VP_GP_BUILTIN_ATTR_EN);
+    write(link, VP_GP_BUILTIN_ATTR_EN, if primitive_id != 0 { ids | PRIMITIVE_ID } else { ids });
+    // No entry counts as a colour, a layer or a viewport.
+    write(link, SEMANTIC_COLOR, first << 8 | first);
+    for method in [SEMANTIC_LAYER, SEMANTIC_VIEWPORT, GP_VIEWPORT_ID_ENABLE] {
+        write(link, method, 0);
+    }
 
     // The fragment shader was compiled as if there were no distances before its words.
-    link.write(RegisterSpace::Method3d, FP_INTERPOLANT_CTRL, FIRST_VARYING_MASK, first << 8);
+    write(link, FP_INTERPOLANT_CTRL, written(fragment, FP_INTERPOLANT_CTRL).wrapping_add(distances << 8));
     let [low, high] = [0, 4].map(|word| u64::from(written(fragment, NOPERSPECTIVE_BITMAP + word)));
     let linear = (high << 32 | low) << distances;
     write(link, NOPERSPECTIVE_BITMAP, linear as u32);

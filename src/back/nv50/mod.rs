@@ -1,8 +1,8 @@
 //! NVIDIA Tesla: the G80 (`nv50`) and the GT215 (`nva3`). `docs/nv50.md` has the launch contract.
 //!
-//! `layout` places inputs, outputs and resources, `select` makes machine code, `pressure` orders it, the shared
-//! allocator gives it registers, `branches` shapes its control flow, `encode` writes it, and `launch` lists the
-//! methods.
+//! `texels` packs what goes to storage images, `layout` places inputs, outputs and resources, `select` makes machine
+//! code, `pressure` orders it, the shared allocator gives it registers, `branches` shapes its control flow, `encode`
+//! writes it, and `launch` lists the methods.
 
 mod branches;
 mod encode;
@@ -13,9 +13,11 @@ mod link;
 mod operand;
 mod relocate;
 mod select;
+mod texels;
 
 pub(super) use link::link;
-pub use relocate::place_code;
+pub use relocate::{PREFETCH_BYTES, place_code};
+pub(super) use texels::convert_texels;
 
 use super::{Observer, output, pressure};
 use crate::api::{Compiled, Request, Stage, Target};
@@ -188,8 +190,8 @@ fn write_output(
     result: &mut Compiled,
 ) -> Result {
     let (cx, summary, units) = (shader.cx, &mut result.summary, &encoded.code.units);
-    if units.len() > relocate::SEGMENT_BYTES / 8 {
-        return Err(cx.over_limit("the code is longer than a branch can reach", relocate::SEGMENT_BYTES));
+    if units.len() > relocate::CODE_END / 8 {
+        return Err(cx.over_limit("the code is longer than a branch can reach", relocate::CODE_END));
     }
     let mut words = Vec::with_capacity(cx, units.len() * 2 + literals.len() as u32 + encoded.relocations.len());
     units.entries().for_each(|(_, &unit)| words.extend_from_slice(&[unit as u32, (unit >> 32) as u32]));
@@ -199,8 +201,4 @@ fn write_output(
     (summary.relocations_offset, summary.relocation_count) = (summary.upload_bytes, encoded.relocations.len());
     words.extend_from_slice(&encoded.relocations);
     output::write(cx, &words, output, summary)
-}
-
-pub(super) fn convert_texels(_shader: &mut Shader, _observer: &mut impl Observer) -> Result {
-    Ok(())
 }

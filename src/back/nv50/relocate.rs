@@ -4,7 +4,11 @@ use crate::api::{Summary, Target};
 use crate::arena::ErrorCode;
 
 /// A target counts words, and has 22 bits.
-pub const SEGMENT_BYTES: u32 = 1 << 24;
+const SEGMENT_BYTES: u32 = 1 << 24;
+/// The hardware reads ahead of the instruction that it runs, and faults unless so much memory follows the code.
+pub const PREFETCH_BYTES: u32 = 4096;
+/// Where in its segment code must end.
+pub(super) const CODE_END: u32 = SEGMENT_BYTES - PREFETCH_BYTES;
 const LOW_SHIFT: u32 = 11;
 const LOW_MASK: u64 = 0xffff;
 const HIGH_SHIFT: u32 = 46;
@@ -21,6 +25,8 @@ pub(super) fn moved(instruction: u64, bytes: u32) -> u64 {
 
 /// Copies the instructions of a result from its `output` buffer to `placed`, as they must be at byte `address` of the
 /// code segment. `output` stays as it is, so the shader can be placed again. After an error nothing has been written.
+///
+/// The segment has 16 MiB, and [`PREFETCH_BYTES`] of it must follow the code.
 pub fn place_code(summary: &Summary, output: &[u8], address: u32, placed: &mut [u8]) -> Result<(), ErrorCode> {
     let section = |offset: u32, bytes: u32| output.get(offset as usize..)?.get(..bytes as usize);
     let code = section(0, summary.code_bytes).ok_or(ErrorCode::InvalidRequest)?;
@@ -29,7 +35,7 @@ pub fn place_code(summary: &Summary, output: &[u8], address: u32, placed: &mut [
     let offsets = || relocations.iter().map(|&bytes| u32::from_le_bytes(bytes));
     let is_valid = matches!(summary.target, Target::Nv50 | Target::Nva3)
         && (address | summary.code_bytes).is_multiple_of(8)
-        && address.saturating_add(summary.code_bytes) <= SEGMENT_BYTES
+        && address.saturating_add(summary.code_bytes) <= CODE_END
         && offsets().all(|offset| offset.is_multiple_of(8) && offset < summary.code_bytes);
     if !is_valid {
         return Err(ErrorCode::InvalidRequest);

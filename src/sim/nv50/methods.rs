@@ -9,6 +9,8 @@ pub mod graphics {
     pub const STACK_SIZE_LOG: u32 = 0x0d9c;
     pub const FP_RESULT_COUNT: u32 = 0x1298;
     pub const LOCAL_SIZE_LOG: u32 = 0x12e0;
+    pub const VP_TEX_LIMITS: u32 = 0x13b4;
+    pub const FP_TEX_LIMITS: u32 = 0x13bc;
     pub const VP_START_ID: u32 = 0x140c;
     pub const FP_START_ID: u32 = 0x1414;
     /// Four words.
@@ -16,7 +18,9 @@ pub mod graphics {
     pub const VP_GP_BUILTIN_ATTR_EN: u32 = 0x164c;
     /// Two words.
     pub const VP_ATTR_EN: u32 = 0x1650;
+    pub const POINT_SPRITE_CTRL: u32 = 0x1660;
     pub const ISA_FLAGS: u32 = 0x1690;
+    pub const SAMPLE_SHADING: u32 = 0x169c;
     pub const VP_RESULT_MAP_SIZE: u32 = 0x16ac;
     pub const VP_REG_ALLOC_TEMP: u32 = 0x16b0;
     pub const VP_REG_ALLOC_RESULT: u32 = 0x16b8;
@@ -43,6 +47,7 @@ pub mod compute {
     pub const BLOCKDIM_XY: u32 = 0x3ac;
     pub const BLOCKDIM_Z: u32 = 0x3b0;
     pub const CP_START_ID: u32 = 0x3b4;
+    pub const TEX_LIMITS: u32 = 0x3bc;
     /// 64 words.
     pub const USER_PARAM: u32 = 0x600;
 }

@@ -16,4 +16,4 @@ pub use decode::decode;
 pub use disassemble::disassemble;
 pub use gpu::{Chip, Fragment, Global, Gpu, Interpolant, Quad, Vertex};
 pub use instruction::ProgramKind;
-pub use launch::{fragment_lane, run};
+pub use launch::{Surface, fragment_lane, run};

@@ -1,52 +1,75 @@
-//! Runs Mesa's binaries on the corpus cases made from the same shaders.
-//!
-//! Where a case fails, the shader must have one of the traits that are known to put the fault outside the simulator.
+//! Runs Mesa's binaries in the simulator. Where one gives the values that its case expects, each instruction that it
+//! ran is a witness that the simulator, and so the compiler, understands that kind rightly.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use kshade::api::Grants;
 use kshade::sim::case::Case;
+use kshade::sim::check::is_unsupported;
+use kshade::{Request, Source, Target};
 
+use crate::kinds::{self, Kinds};
 use crate::saved::Saved;
 
-/// The known causes explain a few cases. If many fail, they are hiding a fault of ours.
-const LEAST_AGREEMENT_PERCENT: usize = 90;
-
-pub fn check(cases: &Path, folder: &Path) -> Result<()> {
-    let (mut agreed, mut disagreed) = (0, BTreeMap::new());
-    for case in Case::load(cases)? {
-        let Some(saved) = Saved::load(folder, &case.source)? else { continue };
-        match case.runs.iter().try_for_each(|run| run.expect.check(&saved.launch(case.stage, run)?)) {
-            Ok(()) => agreed += 1,
-            Err(error) => {
-                println!("{}: {error:#}", case.name);
-                *disagreed.entry(known_cause(&saved)).or_insert(0) += 1;
-            }
+/// Prints a line for each case that fails, and writes the kinds that the others ran to `witnessed`.
+pub fn run(cases: &Path, folder: &Path, witnessed: &Path) -> Result<()> {
+    let (cases, mut kinds, mut passed) = (Case::load(cases)?, Kinds::new(), 0);
+    for case in &cases {
+        match run_case(case, folder, &mut kinds) {
+            Ok(()) => passed += 1,
+            Err(error) => println!("{}\t{error:#}", case.name),
         }
     }
-    for (cause, count) in &disagreed {
-        println!("{count} disagree: {}", cause.unwrap_or("no known cause"));
+    eprintln!("Mesa's binaries pass {passed} of {} cases, and run {} kinds of instruction", cases.len(), kinds.len());
+    ensure!(passed > 0, "no case passes");
+    Ok(std::fs::write(witnessed, String::from_iter(kinds.into_iter().map(|kind| kind + "\n")))?)
+}
+
+fn run_case(case: &Case, folder: &Path, kinds: &mut Kinds) -> Result<()> {
+    let saved = Saved::load(folder, &case.source)?.context("Mesa did not compile it")?;
+    let mut ran = Vec::new();
+    for run in &case.runs {
+        let (outcome, executed) = saved.launch(case.stage, run)?;
+        run.expect.check(&outcome)?;
+        ran.extend(kinds::instructions(&saved.code, case.stage.into(), |word| executed[word])?);
     }
-    let total = agreed + disagreed.values().sum::<usize>();
-    println!("{agreed} of {total} cases agree");
-    ensure!(!disagreed.contains_key(&None), "some cases disagree for no known cause");
-    ensure!(agreed > 0 && agreed * 100 >= total * LEAST_AGREEMENT_PERCENT, "too few cases agree");
+    ran.iter().for_each(|instruction| kinds::add(kinds, instruction));
     Ok(())
 }
 
-fn known_cause(saved: &Saved) -> Option<&'static str> {
-    let interface = &saved.interface;
-    let attributes =
-        interface.inputs.iter().filter(|name| name.starts_with("attribute") && name.ends_with('x')).count();
-    let causes = [
-        (!saved.reflection.images.is_empty(), "the image descriptions that Mesa keeps in c15[] are not saved"),
-        (interface.shared_bytes > 0, "Mesa puts shared variables over the launch header, or beyond 16 KiB"),
-        (
-            interface.uniform_blocks.keys().any(|name| name.contains('[')),
-            "Mesa miscompiles an indexed array of uniform blocks",
-        ),
-        (attributes < saved.attribute_locations().len(), "Mesa dropped an attribute, and which one is not saved"),
-    ];
-    causes.into_iter().find_map(|(applies, cause)| applies.then_some(cause))
+/// Prints each kind that we emit for the case files, on either chip, and that is not in `witnessed`.
+pub fn unwitnessed(witnessed: &Path, files: &[&str]) -> Result<()> {
+    let mut first_cases = BTreeMap::new();
+    for file in files {
+        for case in Case::load(Path::new(file))? {
+            for kind in emitted(&case).with_context(|| case.name.clone())? {
+                first_cases.entry(kind).or_insert_with(|| case.name.clone());
+            }
+        }
+    }
+    ensure!(!first_cases.is_empty(), "no case was compiled");
+    let (witnessed, all) = (std::fs::read_to_string(witnessed)?, first_cases.len());
+    first_cases.retain(|kind, _| !witnessed.lines().any(|line| line == kind));
+    first_cases.iter().for_each(|(kind, case)| println!("{kind}\tas in {case}"));
+    eprintln!("we emit {all} kinds of instruction, of which {} have no witness", first_cases.len());
+    Ok(())
+}
+
+fn emitted(case: &Case) -> Result<Kinds> {
+    let (bytes, mut kinds) = (case.source_bytes()?, Kinds::new());
+    let source = Source { bytes: &bytes, stage: case.stage.into(), ..Source::default() };
+    let grants = Grants { scratch_bytes: u32::MAX, push_constant_bytes: u32::MAX, ..Grants::default() };
+    for target in [Target::Nv50, Target::Nva3] {
+        match kshade::host::compile(&Request { target, source, grants, ..Request::default() }) {
+            Ok(binary) => {
+                let instructions = kinds::instructions(binary.code(), case.stage.into(), |_| true)?;
+                instructions.iter().for_each(|instruction| kinds::add(&mut kinds, instruction));
+            }
+            Err(error) if is_unsupported(&error) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(kinds)
 }

@@ -4,14 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use kshade::api::texel_format::{FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};
 use kshade::sim::case::{Outcome, Run, Stage};
 use kshade::sim::nv50::methods::{compute, graphics};
-use kshade::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Vertex, fragment_lane};
+use kshade::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Surface, Vertex, fragment_lane};
 use serde::Deserialize;
 
 const POISON: u32 = 0xdead_beef;
 /// Mesa gives every program eight stack entries.
 const STACK_SIZE_LOG: u32 = 4;
+const TEX_LIMITS: u32 = 0x54;
+/// The constant buffer of Mesa's own, and the word of it where the twelve for each `g[]` slot start.
+const AUXILIARY_BANK: usize = 15;
+const SLOT_DESCRIPTIONS: usize = 0x3c4 / 4;
+const DESCRIPTION_WORDS: usize = 12;
+/// Its slot for the memory that a fence reads.
+const FENCE_SLOT: usize = 15;
+const FENCE_WORDS: usize = 512;
 
 const METHODS: [(&str, u32); 16] = [
     ("VP_ATTR_EN_0", graphics::VP_ATTR_EN),
@@ -35,23 +44,22 @@ const METHODS: [(&str, u32); 16] = [
 /// `NAME.json`, from the peer's `compile --save`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Interface {
+struct Interface {
     local_bytes: u32,
-    pub shared_bytes: u32,
     methods: BTreeMap<String, String>,
     input_locations: BTreeMap<String, u32>,
-    pub uniform_blocks: BTreeMap<String, usize>,
+    uniform_blocks: BTreeMap<String, usize>,
     storage_blocks: BTreeMap<String, usize>,
     c0: Vec<String>,
     samplers: Vec<String>,
-    pub inputs: Vec<String>,
+    inputs: Vec<String>,
     outputs: BTreeMap<String, usize>,
 }
 
 /// `NAME.reflect.json`, from `spirv-cross --reflect`. It gives the sets and bindings behind GLSL's names.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Reflection {
+struct Reflection {
     types: BTreeMap<String, Variable>,
     inputs: Vec<Variable>,
     ubos: Vec<Variable>,
@@ -59,18 +67,19 @@ pub struct Reflection {
     textures: Vec<Variable>,
     separate_images: Vec<Variable>,
     subpass_inputs: Vec<Variable>,
-    pub images: Vec<Variable>,
+    images: Vec<Variable>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Variable {
+struct Variable {
     name: String,
     r#type: String,
     array: Vec<u32>,
     location: u32,
     set: u32,
     binding: u32,
+    format: String,
 }
 
 impl Variable {
@@ -81,6 +90,21 @@ impl Variable {
     fn key(&self, element: usize) -> String {
         let index = if self.array.is_empty() { String::new() } else { format!("[{element}]") };
         format!("{}.{}{index}", self.set, self.binding)
+    }
+
+    /// The word for a format such as `rgba8_snorm`.
+    fn texel_format(&self) -> u32 {
+        let (channels, rest) = self.format.split_at(self.format.find(|it: char| it.is_ascii_digit()).unwrap_or(0));
+        let (width, kind) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit()).unwrap_or(rest.len()));
+        let flags = match kind {
+            "f" => FLOAT,
+            "i" => SIGNED,
+            "ui" => 0,
+            "_snorm" => NORMALIZED | SIGNED,
+            _ => NORMALIZED,
+        };
+        let width = width.parse().unwrap_or(0);
+        flags | channels.bytes().fold(0, |later, _| later << WIDTH_BITS | width)
     }
 
     fn locations(&self) -> u32 {
@@ -103,9 +127,9 @@ fn place(text: &str) -> Option<(u32, usize)> {
 }
 
 pub struct Saved {
-    code: Vec<u8>,
-    pub interface: Interface,
-    pub reflection: Reflection,
+    pub code: Vec<u8>,
+    interface: Interface,
+    reflection: Reflection,
 }
 
 impl Saved {
@@ -129,7 +153,8 @@ impl Saved {
         Ok(Some(Saved { code: read("bin")?, interface, reflection }))
     }
 
-    pub fn launch(&self, stage: Stage, run: &Run) -> Result<Outcome> {
+    /// The outcome, and [`Gpu::executed`].
+    pub fn launch(&self, stage: Stage, run: &Run) -> Result<(Outcome, Vec<bool>)> {
         let mut gpu = Gpu::new(Chip::Gt215, &self.code, 0, POISON);
         for (name, method) in METHODS {
             if let Some(value) = self.interface.methods.get(name) {
@@ -144,13 +169,17 @@ impl Saved {
         gpu.methods.write(start, 0);
         gpu.methods.write(stack, STACK_SIZE_LOG);
         gpu.methods.write(local, (self.interface.local_bytes.max(16).next_power_of_two() / 8).ilog2());
+        for limits in [graphics::VP_TEX_LIMITS, graphics::FP_TEX_LIMITS, compute::TEX_LIMITS] {
+            gpu.methods.write(limits, TEX_LIMITS);
+        }
         self.bind(&mut gpu, run)?;
-        match stage {
+        let outcome = match stage {
             Stage::Vert => self.vertex(&mut gpu, run),
             Stage::Frag => self.fragment(&mut gpu, run),
             Stage::Comp => self.dispatch(&mut gpu, run),
             _ => bail!("Tesla has no tessellation"),
-        }
+        };
+        Ok((outcome?, gpu.executed))
     }
 
     fn bind<'a>(&self, gpu: &mut Gpu<'a>, run: &'a Run) -> Result<()> {
@@ -163,9 +192,7 @@ impl Saved {
             let words = key_of(name, element, &reflection.ubos).map_or(Some(&run.push), |key| run.buffers.get(&key));
             gpu.constants[bank] = words.cloned();
         }
-        for (key, slot) in self.storage() {
-            gpu.globals[slot] = run.buffers.get(&key).map(|words| Global { words: words.clone(), row_bytes: None });
-        }
+        self.bind_storage(gpu, run);
         for (slot, name) in interface.samplers.iter().enumerate() {
             let element = interface.samplers[..slot].iter().filter(|earlier| *earlier == name).count();
             let images =
@@ -177,13 +204,40 @@ impl Saved {
         Ok(())
     }
 
+    /// Binds the `g[]` slots, and describes them as `nv50_compute.c` does.
+    fn bind_storage(&self, gpu: &mut Gpu, run: &Run) {
+        let mut descriptions = [[0; DESCRIPTION_WORDS]; 16];
+        for (key, slot) in self.storage() {
+            let Some(words) = run.buffers.get(&key) else { continue };
+            gpu.globals[slot] = Some(Global { words: words.clone(), row_bytes: None });
+            descriptions[slot][0] = words.len() as u32 * 4;
+        }
+        for (key, slot, surface) in self.surfaces(run) {
+            let ([width, height, depth], bytes) = (run.images[&key].size, surface.format.bytes() as u32);
+            gpu.globals[slot] = Some(surface.upload(POISON));
+            // After the rows of a layer come the samples' shifts, and those of a tile of 64 bytes by 4 rows.
+            descriptions[slot] = [width, height, depth, bytes, surface.layer_rows(), 0, 0, 0, 6, 2, 0, 0];
+        }
+        gpu.globals[FENCE_SLOT] = Some(Global { words: vec![POISON; FENCE_WORDS], row_bytes: None });
+        gpu.constants[AUXILIARY_BANK] = Some([&[POISON; SLOT_DESCRIPTIONS], descriptions.as_flattened()].concat());
+        // The word after those of the last slot is the address that a fence reads, here in its own slot.
+        gpu.constants[AUXILIARY_BANK].get_or_insert_default().push(0);
+    }
+
+    /// The images have the slots after the buffers, in order.
+    fn surfaces<'a>(&self, run: &'a Run) -> impl Iterator<Item = (String, usize, Surface<'a>)> {
+        let images = self.reflection.images.iter().filter_map(|image| Some((image, run.images.get(&image.key(0))?)));
+        let slots = images.zip(self.interface.storage_blocks.len()..);
+        slots.map(|((variable, image), slot)| (variable.key(0), slot, Surface::new(image, variable.texel_format())))
+    }
+
     fn storage(&self) -> impl Iterator<Item = (String, usize)> {
         let blocks = self.interface.storage_blocks.iter();
         blocks.filter_map(|(name, &slot)| Some((key_of(name, 0, &self.reflection.ssbos)?, slot)))
     }
 
     /// Mesa numbers the active attributes in the order of their locations.
-    pub fn attribute_locations(&self) -> Vec<u32> {
+    fn attribute_locations(&self) -> Vec<u32> {
         let active = |input: &&Variable| self.interface.input_locations.values().any(|&at| at == input.location);
         let inputs = self.reflection.inputs.iter().filter(active);
         let mut locations: Vec<u32> =
@@ -224,15 +278,16 @@ impl Saved {
     }
 
     fn fragment(&self, gpu: &mut Gpu, run: &Run) -> Result<Outcome> {
+        let per_sample = run.builtins.contains_key("SampleId");
         let input = |name: &String| {
             let given = name
                 .strip_prefix("location ")
                 .and_then(place)
                 .and_then(|(location, component)| run.input_at_vertices(location, component));
-            Interpolant::between(run, given.unwrap_or([POISON; 3]))
+            Interpolant::between(run, given.unwrap_or([POISON; 3]), per_sample)
         };
         let inputs = self.interface.inputs.iter().filter(|name| !name.starts_with("position")).map(input).collect();
-        let fragment = &gpu.shade_quad(&Quad::around(run, inputs))?[fragment_lane(run)];
+        let fragment = &gpu.shade_quad(&Quad::around(run, inputs, per_sample))?[fragment_lane(run)];
         let mut outcome = Outcome { discarded: fragment.is_none(), ..Outcome::default() };
         for (register, &word) in fragment.iter().flatten().enumerate() {
             outcome.set_output(register as u32 / 4, register % 4, word);
@@ -253,6 +308,13 @@ impl Saved {
             gpu.launch()?;
         }
         let buffers = self.storage().filter_map(|(key, slot)| Some((key, gpu.globals[slot].take()?.words))).collect();
-        Ok(Outcome { buffers, ..Outcome::default() })
+        let mut outcome = Outcome { buffers, ..Outcome::default() };
+        for (key, slot, surface) in self.surfaces(run) {
+            outcome
+                .images
+                .insert(key.clone(), surface.download(&gpu.globals[slot].take().unwrap_or_default(), POISON)?);
+            outcome.image_formats.insert(key, surface.format);
+        }
+        Ok(outcome)
     }
 }

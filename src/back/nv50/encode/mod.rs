@@ -104,7 +104,7 @@ impl Encoder<'_, '_> {
         let (&[to], &[from]) = (self.function.defs(inst), self.function.uses(inst)) else { return };
         let slot = |slot: Operand| {
             let offset = self.spill_start + u32::from(slot.register) * 4;
-            isa::access_size(1) | u64::from(offset % BANK_BYTES) << field::FIRST
+            isa::access_size(4) | u64::from(offset % BANK_BYTES) << field::FIRST
         };
         if to.is(Constraints::IN_SLOT) {
             self.push(Op::StoreLocal, slot(to), &[], &[from]);

@@ -1,8 +1,10 @@
 //! Conditions, the markers of control flow with their phis, discards, votes and barriers.
 
 use super::super::isa::{self, Flag, Op, test};
+use super::super::layout::orders_device;
 use super::super::operand::*;
 use super::{Selector, constant};
+use crate::api::Stage;
 use crate::arena::Result;
 use crate::back::edges::live_phis;
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Traits};
@@ -26,10 +28,7 @@ impl Selector<'_, '_> {
                 let predicate = self.predicate(self.values[inst.args[0]]);
                 self.effect(Op::Discard, predicate, &[], &[]);
             }
-            // The chip has no caches for what a shader writes, so a fence alone needs no instruction.
-            Barrier if inst.imm & Fence::EXECUTION.bits() == 0 => {}
-            Barrier if self.stage() == crate::api::Stage::Compute => self.effect(Op::Barrier, 0, &[], &[]),
-            Barrier => {}
+            Barrier => self.barrier(Fence::from_bits_retain(inst.imm)),
             Any | All => return self.vote(if inst.op == Any { Op::VoteAny } else { Op::VoteAll }, inst),
             IsHelper => return Err(self.cx.unsupported("the chip cannot tell a helper invocation")),
             Ballot | Elect | ReadFirst => {
@@ -38,6 +37,16 @@ impl Selector<'_, '_> {
             _ => return Err(self.cx.internal("an operation cannot be selected")),
         }
         Ok(Operand::NONE)
+    }
+
+    /// The warps of a block see each other's accesses in order.
+    fn barrier(&mut self, fence: Fence) {
+        if orders_device(fence) {
+            self.fence();
+        }
+        if fence.contains(Fence::EXECUTION) && self.stage() == Stage::Compute {
+            self.effect(Op::Barrier, 0, &[], &[]);
+        }
     }
 
     /// Brings a boolean to the condition register for the next instruction, and returns the predicate that tests it.

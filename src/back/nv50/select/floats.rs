@@ -112,11 +112,15 @@ impl Selector<'_, '_> {
         self.compute(Op::FAdd, 0, [self.values[a], self.values[b]])
     }
 
-    fn saturate(&mut self, inst: &ir::Inst, mut source: Operand) -> Operand {
-        if inst.is_exact() {
-            // The hardware's clamp lets a NaN through.
-            source = self.compute(Op::FMax, 0, [source, ZERO]);
-        } else if let Some(position) = self.amendable(source).filter(|_| self.is_private(inst.args[0])) {
+    /// The hardware's clamp lets a NaN through, and its maximum does not.
+    fn saturate(&mut self, inst: &ir::Inst, source: Operand) -> Operand {
+        let clamped = self.clamp_number(inst.args[0], source);
+        if self.program.known(inst.args[0]).is_number { clamped } else { self.compute(Op::FMax, 0, [clamped, ZERO]) }
+    }
+
+    /// `source`, which holds `value`, clamped to 0..=1: by the instruction that computes it, if that can.
+    fn clamp_number(&mut self, value: Value, source: Operand) -> Operand {
+        if let Some(position) = self.amendable(source).filter(|_| self.is_private(value)) {
             let producer = &mut self.out.function.insts[position];
             let op = Op::of(producer);
             if op.info().saturate != 0 && (op != Op::FMul || self.chip.is_gt215) {
@@ -160,8 +164,8 @@ impl Selector<'_, '_> {
     pub(super) fn choose(&mut self, inst: &ir::Inst) -> Operand {
         let [mut condition, mut then, mut otherwise] = self.operands(inst);
         let comparison = &self.program[inst.args[0]];
-        if let Some((sign, holds_from_zero)) = self.sign_test(comparison) {
-            let [from_zero, below] = if holds_from_zero { [then, otherwise] } else { [otherwise, then] };
+        if let Some(sign) = self.sign_test(comparison) {
+            let [from_zero, below] = if comparison.op == ir::Op::FGe { [then, otherwise] } else { [otherwise, then] };
             if !from_zero.is_constant() || from_zero == Operand::constant(0) {
                 return self.compute(Op::Select, 0, [from_zero, below, sign]);
             }
@@ -192,11 +196,11 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// If `comparison` asks on which side of zero a float is: that float, and whether it holds from zero upwards.
-    fn sign_test(&self, comparison: &ir::Inst) -> Option<(Operand, bool)> {
-        let holds_from_zero = comparison.op == ir::Op::FGe;
-        // A NaN takes the way of a negative number.
-        if !holds_from_zero && (comparison.op != ir::Op::FLt || comparison.is_exact()) {
+    /// If `comparison` asks on which side of zero a float is, that float.
+    fn sign_test(&self, comparison: &ir::Inst) -> Option<Operand> {
+        // The hardware takes a NaN for a negative number, but it is not less than zero.
+        let are_numbers = || comparison.args.iter().take(2).all(|&value| self.program.known(value).is_number);
+        if !(comparison.op == ir::Op::FGe || comparison.op == ir::Op::FLt && are_numbers()) {
             return None;
         }
         let [a, b, _] = self.operands(comparison);
@@ -205,6 +209,6 @@ impl Selector<'_, '_> {
             (Some(0), None) => b.flip(NEGATE),
             _ => return None,
         };
-        (!sign.is(ABSOLUTE | INVERT)).then_some((sign, holds_from_zero))
+        (!sign.is(ABSOLUTE | INVERT)).then_some(sign)
     }
 }

@@ -1,19 +1,15 @@
-//! Image instructions that do not filter: fetches, queries, and storage images, which are plain memory in `g[]`.
+//! Image instructions that do not filter: fetches and queries.
 
-use super::super::isa::{self, Op, test, texture};
+use super::super::isa::{self, Op, texture};
 use super::super::operand::*;
-use super::memory::Global;
 use super::resources::{Element, Elements};
 use super::sampling::Arguments;
 use super::{Selector, Words};
 use crate::api::{ResourceKind, SupplyKind};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::Operand;
-use crate::ir::{self, Dim, ImageForm, ImageOperands, ResourceId};
+use crate::ir::{self, Dim, ImageForm, ImageOperands, ResourceDecl, ResourceId};
 
-const TEXEL_BYTES: u32 = 16;
-/// A two-dimensional address has its row in the high half.
-const ROW: u32 = 1 << 16;
 /// The result of a size query that counts the levels.
 const LEVELS: u32 = 3;
 
@@ -52,7 +48,7 @@ impl Selector<'_, '_> {
         let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.layout.notes[self.at]) & 0xf);
         let slots = texture::slots(image.slot, sampler.slot);
         let access = &Access { op: inst.op, form, operands: self.program.operands(inst), image, slots, mask };
-        let kind = self.shader.interface.resources[ResourceId(inst.object)].kind;
+        let ResourceDecl { kind, format, .. } = self.shader.interface.resources[ResourceId(inst.object)];
         let is_storage = matches!(kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
         if form.sparse {
             return Err(self.cx.unsupported("the chip has no sparse images"));
@@ -71,7 +67,7 @@ impl Selector<'_, '_> {
                 let log2 = self.property(image, SupplyKind::ImageSamples, 0);
                 first_word(self.compute(Op::ShiftLeft, 0, [Operand::constant(1), log2]))
             }
-            _ => self.storage_access(access)?,
+            _ => self.storage_access(access, format.bytes())?,
         })
     }
 
@@ -130,62 +126,8 @@ impl Selector<'_, '_> {
         arguments.push(self.argument(access, ImageOperands::LOD));
         self.texture(Op::Texture, texture::FETCH | access.slots, &arguments, access.mask)
     }
-
-    #[inline(never)]
-    fn storage_size(&mut self, access: &Access) -> Words {
-        let mut size = Fixed([0, 1, 2, 2].map(|axis| self.property(access.image, SupplyKind::ImageSize, axis)));
-        if access.form.dim == Dim::D1 {
-            size[1] = size[2];
-        } else if access.form.dim == Dim::Cube {
-            // A sixth, for any number of faces that an address can hold.
-            let scaled = self.compute(Op::Mul24, 0, [size[2], Operand::constant(0xaaab)]);
-            size[2] = self.shift(Op::ShiftRight, scaled, 18);
-        }
-        size
-    }
-
-    fn texel_place(&mut self, access: &Access) -> Global {
-        let coordinate = |axis| (axis < access.axes()).then(|| self.argument(access, ImageOperands::COORDINATE + axis));
-        let layer = access.has(ImageOperands::LAYER).then(|| self.argument(access, ImageOperands::LAYER));
-        let (x, y, z) = (self.argument(access, ImageOperands::COORDINATE), coordinate(1), layer.or(coordinate(2)));
-        let mut address = self.compute(Op::Mul24, 0, [x, Operand::constant(TEXEL_BYTES)]);
-        let row = match (y, z) {
-            (Some(y), Some(z)) => {
-                let height = self.property(access.image, SupplyKind::ImageSize, 1);
-                Some(self.compute(Op::Mad24, 0, [z, height, y]))
-            }
-            _ => y.or(z),
-        };
-        match row {
-            Some(row) => address = self.compute(Op::Mad24, 0, [row, Operand::constant(ROW), address]),
-            None => address = self.shift(Op::ShiftLeft, x, TEXEL_BYTES.ilog2()),
-        }
-        let mut inside = None;
-        for (axis, coordinate) in (0..).zip([Some(x), y, z]) {
-            let Some(coordinate) = coordinate else { continue };
-            let size = self.property(access.image, SupplyKind::ImageSize, axis);
-            let below = self.compute(Op::ISet, test::bits(test::LESS), [coordinate, size]);
-            inside = Some(inside.map_or(below, |inside| self.compute(Op::And, 0, [inside, below])));
-        }
-        Global { slot: access.image.slot, address, guard: self.guard_on_last() }
-    }
-
-    #[inline(never)]
-    fn storage_access(&mut self, access: &Access) -> Result<Words> {
-        let data = [0, 1, 2, 3].map(|index| self.argument(access, ImageOperands::DATA + index));
-        let place = self.texel_place(access);
-        Ok(match access.op {
-            ir::Op::LoadImage => self.load_global(place, (u32::BITS - access.mask.leading_zeros()).next_power_of_two()),
-            ir::Op::StoreImage => {
-                let data = Fixed(data.map(|word| self.own_register(word)));
-                self.store_global(place, data, 4);
-                Words::default()
-            }
-            _ => first_word(self.global_atomic(place, access.form.atomic, [data[0], data[1]])?),
-        })
-    }
 }
 
-pub(super) fn first_word(word: Operand) -> Words {
+fn first_word(word: Operand) -> Words {
     Fixed([word, Operand::NONE, Operand::NONE, Operand::NONE])
 }

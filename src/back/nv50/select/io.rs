@@ -112,7 +112,9 @@ impl Selector<'_, '_> {
     /// The hardware interpolates value / w on the screen, so the multiplier is w.
     fn varying(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let Interpolation { sampling, linear } = Interpolation::unpack(inst.object);
-        let (word, is_centroid) = (self.layout.interpolated_word(inst.imm), sampling == Sampling::Centroid);
+        let word = self.layout.interpolated_word(inst.imm);
+        // Where the shader runs once a sample, that sample is the centroid.
+        let is_centroid = matches!(sampling, Sampling::Centroid | Sampling::Sample);
         if sampling == Sampling::Offset {
             let value = self.interpolate_at(word, inst)?;
             if linear {
@@ -163,7 +165,10 @@ impl Selector<'_, '_> {
             (InstanceId, Stage::Vertex) => {
                 place(Space::Attribute, (layout.inputs.len() + u32::from(layout.reads_vertex_id)) * 4)
             }
-            (FragCoord, Stage::Fragment) => self.interpolate(layout.position_word(component), 0),
+            (FragCoord, Stage::Fragment) => {
+                let sampling = if self.shader.interface.is_per_sample { interpolation::CENTROID } else { 0 };
+                self.interpolate(layout.position_word(component), sampling)
+            }
             (FrontFacing, Stage::Fragment) => self.interpolate(interpolation::FACING, interpolation::FLAT),
             (PrimitiveId, Stage::Fragment) => {
                 self.interpolate(layout.flat_word(slot::PRIMITIVE_ID * 4), interpolation::FLAT)

@@ -1,4 +1,4 @@
-//! Loads, stores and atomics in `s[]`, `l[]` and `g[]`.
+//! Loads, stores, atomics and fences in `s[]`, `l[]` and `g[]`.
 //!
 //! The hardware traps on an access outside a `g[]` slot, so each is predicated on a comparison with the size that the
 //! driver supplies. A load that is skipped leaves the zeros that were put there before.
@@ -21,6 +21,9 @@ const PROMPT_USERS: OpSet = {
 };
 /// How far ahead a load from `s[]` looks for its user.
 const USER_WINDOW: usize = 16;
+/// Video memory is dealt out to at most so many partitions, so many bytes at a time.
+const PARTITIONS: usize = 8;
+const PARTITION_BYTES: u32 = 256;
 
 /// A place in `g[]`, and the predicate that it is inside its slot.
 #[derive(Clone, Copy)]
@@ -148,8 +151,8 @@ impl Selector<'_, '_> {
                 piece[index] = if count == 1 { self.register(data) } else { self.own_register(data) };
             }
             match buffer.map(|buffer| self.buffer_place(buffer, inst.args[0], offset, count)) {
-                Some(place) if is_load => piece = self.load_global(place, count),
-                Some(place) => self.store_global(place, piece, count),
+                Some(place) if is_load => piece = self.load_global(place, count * 4),
+                Some(place) => self.store_global(place, piece, count * 4),
                 None => piece = self.transfer_local(inst.args[0], offset, piece, count),
             }
             (0..count).for_each(|index| all[done + index] = if is_load { piece[index] } else { Operand::NONE });
@@ -161,7 +164,7 @@ impl Selector<'_, '_> {
     /// Stores `data`, or loads if there is none.
     fn transfer_local(&mut self, index: Value, offset: u32, mut data: Words, count: u32) -> Words {
         let address = self.address(index, offset);
-        let bits = self.address_bits(address, 0) | isa::access_size(count);
+        let bits = self.address_bits(address, 0) | isa::access_size(count * 4);
         if !data[0].is_none() {
             self.effect(Op::StoreLocal, bits, &[], vector(&mut data, count, Constraints::empty()));
             return Words::default();
@@ -186,23 +189,39 @@ impl Selector<'_, '_> {
         Global { slot: buffer.slot, address, guard: self.guard_on_last() }
     }
 
-    pub(super) fn load_global(&mut self, place: Global, count: u32) -> Words {
-        let mut uses = Fixed([place.address; 5]);
+    pub(super) fn load_global(&mut self, place: Global, bytes: u32) -> Words {
+        let (mut uses, count) = (Fixed([place.address; 5]), bytes.div_ceil(4));
         for index in 0..count {
             let zero = self.copy(ZERO);
             uses[1 + index] = if index == 0 { zero.with(Constraints::TIED) } else { zero.in_vector(index) };
         }
-        let (loaded, bits) = (self.temps(count), place.guard | isa::access_size(count) | global_slot(place.slot));
+        let (loaded, bits) = (self.temps(count), place.guard | isa::access_size(bytes) | global_slot(place.slot));
         let uses = uses.0.get(..=count as usize).unwrap_or_default();
         self.effect(Op::LoadGlobal, bits, vector(&mut { loaded }, count, Constraints::TIED), uses);
         loaded
     }
 
     /// `data` is in registers.
-    pub(super) fn store_global(&mut self, place: Global, data: Words, count: u32) {
+    pub(super) fn store_global(&mut self, place: Global, data: Words, bytes: u32) {
         let uses = [place.address, data[0], data[1].in_vector(1), data[2].in_vector(2), data[3].in_vector(3)];
-        let bits = place.guard | isa::access_size(count) | global_slot(place.slot);
-        self.effect(Op::StoreGlobal, bits, &[], uses.get(..=count as usize).unwrap_or_default());
+        let bits = place.guard | isa::access_size(bytes) | global_slot(place.slot);
+        self.effect(Op::StoreGlobal, bits, &[], uses.get(..=bytes.div_ceil(4) as usize).unwrap_or_default());
+    }
+
+    /// No instruction orders `g[]` for other workgroups. But a read waits for the writes that went to its memory
+    /// partition before it, so this reads from each, as Mesa does, and waits for the results.
+    ///
+    /// Mesa adds a barrier. That counts warps, and would hang where only some of them reach the fence.
+    #[inline(never)]
+    pub(super) fn fence(&mut self) {
+        let Some(slot) = self.layout.fence_slot else { return };
+        let words: [Operand; PARTITIONS] = core::array::from_fn(|partition| {
+            let (address, word) = (self.copy(Operand::constant(partition as u32 * PARTITION_BYTES)), self.temp());
+            self.effect(Op::LoadGlobal, isa::access_size(4) | global_slot(slot), &[word], &[address]);
+            word
+        });
+        words.into_iter().reduce(|all, word| self.compute(Op::Or, 0, [all, word]));
+        self.guard_on_last();
     }
 
     pub(super) fn buffer_atomic(&mut self, inst: &ir::Inst, buffer: Element) -> Result<Operand> {

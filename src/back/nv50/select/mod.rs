@@ -18,6 +18,7 @@ mod legalize;
 mod memory;
 mod resources;
 mod sampling;
+mod storage;
 
 use super::Chip;
 use super::isa::{self, Op};

@@ -135,9 +135,6 @@ impl Selector<'_, '_> {
         use ir::Op::*;
         let [resource, _] = elements;
         let word = match inst.op {
-            LoadUniform if inst.imm >= BANK_BYTES => {
-                return Err(self.cx.over_limit("a uniform is beyond the chip's constant buffer", BANK_BYTES));
-            }
             LoadUniform => {
                 let address = self.address(inst.args[0], inst.imm);
                 self.memory_operand(constant_at(resource.slot, 0), address)
@@ -152,7 +149,11 @@ impl Selector<'_, '_> {
 
     /// Word number `word` of what the driver supplies about `element`.
     pub(super) fn property(&mut self, element: Element, kind: SupplyKind, word: u32) -> Operand {
-        let words = if kind == SupplyKind::ImageSize { 3 } else { 1 };
+        let words = match kind {
+            SupplyKind::ImageLayout => 4,
+            SupplyKind::ImageSize => 3,
+            _ => 1,
+        };
         let start = self.out.constants.supplied(kind, element.entry, element.count * words);
         constant_at(0, start + (element.index * words + word) * 4)
     }

@@ -113,6 +113,9 @@ impl Selector<'_, '_> {
             ir::Op::Gather if access.form.gather_component != 0 => {
                 return Err(self.cx.unsupported("the chip gathers only the first component"));
             }
+            ir::Op::Gather if access.has(ImageOperands::REFERENCE) => {
+                return Err(self.cx.unsupported("the chip has no gather with a depth comparison"));
+            }
             ir::Op::Gather => self.require_gt215("the G80 cannot gather").map(|()| texture::GATHER)?,
             _ if access.has(ImageOperands::LOD) => texture::LEVEL,
             _ if self.argument(access, ImageOperands::BIAS) != Operand::constant(0) => texture::BIAS,

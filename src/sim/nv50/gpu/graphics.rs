@@ -48,6 +48,8 @@ impl Interpolant {
 pub struct Quad {
     /// x, y, z and 1/w of each pixel.
     pub positions: [[f32; 4]; QUAD_LANES],
+    /// From each pixel's centre to its centroid, in x and y.
+    pub centroid: [f32; 2],
     /// A bit for each pixel that is drawn. The others are helpers.
     pub covered: u32,
     pub front_facing: bool,
@@ -141,7 +143,10 @@ impl Gpu<'_> {
             self.methods.required(FP_INTERPOLANT_CTRL)?.to_le_bytes().map(usize::from);
         ensure!(position & 8 != 0, "FP_INTERPOLANT_CTRL must enable w");
         ensure!(smooth <= count && first + count <= MAX_RESULTS as usize, "FP_INTERPOLANT_CTRL has too many inputs");
-        let plane = |axis: usize| Varying::Plane([quad.positions.map(|position| position[axis].into()); 2]);
+        let plane = |axis: usize| {
+            let moved = |by: f32| quad.positions.map(|position| f64::from(position[axis] + by));
+            Varying::Plane([0.0, quad.centroid.get(axis).copied().unwrap_or(0.0)].map(moved))
+        };
         let mut words: Vec<_> = lanes(position as u32 & 0xf).map(plane).collect();
         let w = quad.positions.map(|position| f64::from(position[3].recip()));
         for index in 0..count {

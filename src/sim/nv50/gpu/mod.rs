@@ -70,6 +70,8 @@ pub struct Gpu<'a> {
     pub poison: u32,
     /// Instructions that one warp, or one block of them, may issue before it counts as a runaway.
     pub step_limit: u64,
+    /// For each word of the code: whether an instruction starts there that has run in some lane.
+    pub executed: Vec<bool>,
 }
 
 impl<'a> Gpu<'a> {
@@ -86,6 +88,7 @@ impl<'a> Gpu<'a> {
             samplers: BTreeSet::new(),
             poison,
             step_limit: 1 << 25,
+            executed: vec![false; code.len() / 4],
         }
     }
 }

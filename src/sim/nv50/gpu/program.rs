@@ -13,6 +13,7 @@ const MAX_REGISTERS: u32 = 128;
 const ZERO_REGISTERS: [u32; 2] = [63, 127];
 const LAST_ADDRESS_REGISTER: u8 = 4;
 const MAX_SIZE_LOG: u32 = 13;
+const MUL_ZERO_WINS: u32 = 1 << 16;
 
 pub struct Program {
     pub kind: ProgramKind,
@@ -22,6 +23,8 @@ pub struct Program {
     pub local_bytes: usize,
     /// Zero times anything, even infinity or NaN, is zero.
     pub zero_wins: bool,
+    /// The method that says how many textures and samplers the stage may name.
+    texture_limits: u32,
     base: u32,
     /// By word; `None` for the second word of an instruction.
     instructions: Vec<Option<Instruction>>,
@@ -29,16 +32,14 @@ pub struct Program {
 
 impl Program {
     pub fn load(gpu: &Gpu, kind: ProgramKind) -> Result<Program> {
-        let (start, registers) = match kind {
-            ProgramKind::Compute => (compute::CP_START_ID, compute::CP_REG_ALLOC_TEMP),
-            ProgramKind::Fragment => (graphics::FP_START_ID, graphics::FP_REG_ALLOC_TEMP),
-            _ => (graphics::VP_START_ID, graphics::VP_REG_ALLOC_TEMP),
+        let (start, registers, limits) = match kind {
+            ProgramKind::Compute => (compute::CP_START_ID, compute::CP_REG_ALLOC_TEMP, compute::TEX_LIMITS),
+            ProgramKind::Fragment => (graphics::FP_START_ID, graphics::FP_REG_ALLOC_TEMP, graphics::FP_TEX_LIMITS),
+            _ => (graphics::VP_START_ID, graphics::VP_REG_ALLOC_TEMP, graphics::VP_TEX_LIMITS),
         };
-        let (stack, local, zero_wins) = match kind {
-            ProgramKind::Compute => {
-                (compute::STACK_SIZE_LOG, compute::LOCAL_SIZE_LOG, gpu.methods.or_zero(compute::ISA_FLAGS) >> 1)
-            }
-            _ => (graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG, gpu.methods.or_zero(graphics::ISA_FLAGS) >> 16),
+        let (stack, local, isa_flags) = match kind {
+            ProgramKind::Compute => (compute::STACK_SIZE_LOG, compute::LOCAL_SIZE_LOG, compute::ISA_FLAGS),
+            _ => (graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG, graphics::ISA_FLAGS),
         };
         let (stack, local) = (gpu.methods.or_zero(stack), gpu.methods.or_zero(local));
         ensure!(stack.max(local) <= MAX_SIZE_LOG, "STACK_SIZE_LOG {stack} or LOCAL_SIZE_LOG {local} is too large");
@@ -48,7 +49,8 @@ impl Program {
             registers: gpu.methods.required(registers)?,
             stack_entries: if stack == 0 { 0 } else { 1 << (stack.max(3) - 1) },
             local_bytes: if local == 0 { 0 } else { 8 << local },
-            zero_wins: zero_wins & 1 == 1,
+            zero_wins: gpu.methods.or_zero(isa_flags) & MUL_ZERO_WINS != 0,
+            texture_limits: limits,
             base: gpu.code_address,
             instructions: Vec::new(),
         };
@@ -89,6 +91,12 @@ impl Program {
             Op::Texture(texture) => {
                 let count = u32::from(texture.arguments).max(texture.mask.count_ones());
                 self.check_registers(texture.first.into(), count, false)?;
+                let limits = gpu.methods.required(self.texture_limits)?;
+                let is_within = |slot: u8, log2: u32| u32::from(slot) >> (log2 & 0xf) == 0;
+                ensure!(
+                    is_within(texture.texture, limits >> 4) && is_within(texture.sampler, limits),
+                    "a slot is beyond TEX_LIMITS, which is {limits:#x}"
+                );
             }
             Op::Control(
                 Control::Branch(target)

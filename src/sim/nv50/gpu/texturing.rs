@@ -61,11 +61,9 @@ impl<'a> Access<'a> {
             *gpu.textures.get(&texture.texture).with_context(|| format!("$t{} is not bound", texture.texture))?;
         let (op, dim) = (texture.op, image.dim);
         ensure!(op != Coverage, "coverage samples are not simulated");
-        ensure!(
-            matches!(op, Fetch | Size) || gpu.samplers.contains(&texture.sampler),
-            "$s{} is not bound",
-            texture.sampler
-        );
+        // A fetch uses the first sampler, whichever it names.
+        let sampler = if op == Fetch { 0 } else { texture.sampler };
+        ensure!(gpu.samplers.contains(&sampler), "$s{sampler} is not bound");
         ensure!(dim != Dim::CubeArray || gpu.chip.has(Since::Gt215), "the {:?} has no cube arrays", gpu.chip);
         // After `texprep`, a cube array is read as an array of faces.
         ensure!(op == Size || texture.cube == dim.is_cube() || dim == Dim::CubeArray, "the texture is a {dim:?}");
@@ -80,7 +78,7 @@ impl<'a> Access<'a> {
         let compares = match usize::from(texture.arguments).checked_sub(needed) {
             _ if op == Size => false,
             Some(0) => false,
-            Some(1) if !matches!(op, Fetch | Prepare) => true,
+            Some(1) if !matches!(op, Fetch | Prepare | Gather) => true,
             // The layer has no bearing on the level of detail.
             None if op == QueryLod && usize::from(texture.arguments) == coordinates => false,
             _ => bail!("{} arguments do not suit a {dim:?} texture", texture.arguments),

@@ -97,8 +97,9 @@ impl<'p> Warp<'p> {
         if instruction.marker == Marker::Join && !self.flow.join()? {
             return Ok(());
         }
-        self.flow.address += instruction.bytes();
         let mask = self.passing(instruction.predicate);
+        gpu.executed[(self.flow.address - gpu.code_address) as usize / 4] |= mask != 0;
+        self.flow.address += instruction.bytes();
         let in_each_quad = |quad: u8| mask & (u32::from(quad) * 0x1111_1111);
         match instruction.op {
             Op::Control(control) => self.control(control, mask)?,

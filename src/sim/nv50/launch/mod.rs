@@ -3,10 +3,12 @@
 mod raster;
 mod resources;
 mod stages;
+mod surface;
 
 use anyhow::{Context, Result, bail, ensure};
 
 pub use raster::fragment_lane;
+pub use surface::Surface;
 
 use super::methods::{compute, graphics};
 use super::{Chip, Gpu};
@@ -44,6 +46,7 @@ pub fn run(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Result<O
         registers <= summary.registers.max(MIN_REGISTERS),
         "{registers} registers are allocated, but fewer reported"
     );
+    check_allocations(compiled, &gpu)?;
 
     let launch = Launch { compiled, code, run };
     launch.bind(&mut gpu)?;
@@ -53,6 +56,24 @@ pub fn run(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Result<O
         _ => launch.dispatch(&mut gpu),
     };
     Ok(launch.keep_untouched(outcome?))
+}
+
+/// A driver sizes the memory for `l[]` and the stack from the summary, so the methods may not ask for more.
+fn check_allocations(compiled: &Compiled, gpu: &Gpu) -> Result<()> {
+    let summary = &compiled.summary;
+    let (local, stack) = match summary.stage {
+        Stage::Compute => (compute::LOCAL_SIZE_LOG, compute::STACK_SIZE_LOG),
+        _ => (graphics::LOCAL_SIZE_LOG, graphics::STACK_SIZE_LOG),
+    };
+    // Mesa reserves 512 bytes a warp for a `STACK_SIZE_LOG` of 4.
+    for (name, method, unit, reported) in
+        [("l[]", local, 8, summary.scratch_stride), ("stack", stack, 32, summary.stack_bytes)]
+    {
+        let log = gpu.methods.or_zero(method);
+        let taken = if log == 0 { 0 } else { unit << log.min(32) };
+        ensure!(taken == u64::from(reported), "the {name} takes {taken} bytes, but {reported} are reported");
+    }
+    Ok(())
 }
 
 fn section<'a>(code: &'a [u8], name: &str, offset: u32, bytes: u32) -> Result<&'a [u8]> {
@@ -125,7 +146,11 @@ impl Launch<'_> {
                 super::decode::words(literals)?.into_iter().skip(supply.first as usize).collect()
             }
             SupplyKind::PushConstants => from_index(&run.push),
-            SupplyKind::BufferSize | SupplyKind::ImageSize | SupplyKind::ImageSamples => self.sizes(supply)?,
+            SupplyKind::BufferSize
+            | SupplyKind::ImageSize
+            | SupplyKind::ImageSamples
+            | SupplyKind::ImageLayout
+            | SupplyKind::ImageFormat => self.properties(supply)?,
             SupplyKind::GroupCount => from_index(&run.groups.unwrap_or_default()),
             SupplyKind::GroupLayer => vec![layer],
             SupplyKind::BaseVertex => builtin("BaseVertex"),

@@ -7,29 +7,36 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::super::{Global, Gpu};
-use super::Launch;
-use crate::api::{Binding, Place, ResourceKind, Stage, Supply, SupplyKind};
-use crate::sim::case::{Dim, Image, Outcome};
+use super::{Launch, Surface};
+use crate::api::{Binding, Place, Resource, ResourceKind, Stage, Supply, SupplyKind};
+use crate::sim::case::Outcome;
 
 const CONSTANT_BANKS: u32 = 16;
 const GLOBAL_SLOTS: u32 = 16;
 const TEXTURE_SLOTS: u32 = 128;
 const SAMPLER_SLOTS: u32 = 16;
-const TEXEL_BYTES: u32 = 16;
+const FENCE_BUFFER_WORDS: usize = 512;
 
 /// Each element of a binding with its slot.
 fn slots(binding: &Binding) -> impl Iterator<Item = (u32, usize)> {
     (0..binding.count).zip(binding.offset as usize..)
 }
 
-/// A storage image's layers lie one below another, in one two-dimensional surface.
-fn surface(image: &Image) -> Global {
-    Global { words: image.texels.clone(), row_bytes: (image.dim != Dim::Buffer).then_some(image.size[0] * TEXEL_BYTES) }
+/// A constant buffer as a driver binds it: the bytes that the result asks for, with zeros where the buffer is too
+/// short. The hardware's limit is coarser than that, and what lies between the two is poison.
+fn constant_buffer(words: &[u32], resource: &Resource) -> Vec<u32> {
+    words.iter().copied().chain(std::iter::repeat(0)).take(resource.bytes.div_ceil(4) as usize).collect()
 }
 
 impl<'a> Launch<'a> {
     fn find<T>(&self, map: &'a BTreeMap<String, T>, binding: &Binding, element: u32) -> Option<(&'a String, &'a T)> {
         map.get_key_value(&self.run.resource_key(binding, element)?)
+    }
+
+    /// The key of a storage image, and how it lies in memory.
+    fn surface(&self, resource: &Resource, element: u32) -> Option<(&'a String, Surface<'a>)> {
+        let (key, image) = self.find(&self.run.images, &resource.binding, element)?;
+        Some((key, Surface::new(image, resource.format)))
     }
 
     pub(super) fn bind<'g>(&self, gpu: &mut Gpu<'g>) -> Result<()>
@@ -39,10 +46,11 @@ impl<'a> Launch<'a> {
         use ResourceKind::*;
         let (run, computes) = (self.run, self.compiled.summary.stage == Stage::Compute);
         let mut taken = Vec::new();
-        for binding in self.compiled.resources.iter().map(|resource| &resource.binding) {
+        for resource in self.compiled.resources.iter() {
+            let binding = &resource.binding;
             let (file, range) = match binding.kind {
                 UniformBuffer | PushConstants | ClipPlanes | SamplePositions => ("c", 1..CONSTANT_BANKS),
-                StorageBuffer | StorageImage | StorageTexelBuffer if computes => ("g", 0..GLOBAL_SLOTS),
+                StorageBuffer | StorageImage | StorageTexelBuffer | FenceBuffer if computes => ("g", 0..GLOBAL_SLOTS),
                 Texture | UniformTexelBuffer => ("$t", 0..TEXTURE_SLOTS),
                 Sampler => ("$s", 0..SAMPLER_SLOTS),
                 kind => bail!("this stage of a Tesla cannot have a {kind:?}"),
@@ -57,15 +65,18 @@ impl<'a> Launch<'a> {
             for (element, slot) in slots(binding) {
                 ensure!(!taken.contains(&(file, slot)), "two resources have {file}{slot}");
                 taken.push((file, slot));
-                let buffer = || self.find(&run.buffers, binding, element).map(|(_, words)| words.clone());
+                let buffer = || self.find(&run.buffers, binding, element).map(|(_, words)| words);
+                let constants = |words: Option<&Vec<u32>>| words.map(|words| constant_buffer(words, resource));
+                let linear = |words| Global { words, row_bytes: None };
                 match binding.kind {
-                    UniformBuffer => gpu.constants[slot] = buffer(),
-                    PushConstants => gpu.constants[slot] = Some(run.push.clone()),
-                    ClipPlanes => gpu.constants[slot] = run.builtins.get("ClipPlanes").cloned(),
-                    SamplePositions => gpu.constants[slot] = run.builtins.get("SamplePositions").cloned(),
-                    StorageBuffer => gpu.globals[slot] = buffer().map(|words| Global { words, row_bytes: None }),
+                    UniformBuffer => gpu.constants[slot] = constants(buffer()),
+                    PushConstants => gpu.constants[slot] = constants(Some(&run.push)),
+                    ClipPlanes => gpu.constants[slot] = constants(run.builtins.get("ClipPlanes")),
+                    SamplePositions => gpu.constants[slot] = constants(run.builtins.get("SamplePositions")),
+                    StorageBuffer => gpu.globals[slot] = buffer().cloned().map(linear),
+                    FenceBuffer => gpu.globals[slot] = Some(linear(vec![gpu.poison; FENCE_BUFFER_WORDS])),
                     StorageImage | StorageTexelBuffer => {
-                        gpu.globals[slot] = self.find(&run.images, binding, element).map(|(_, image)| surface(image))
+                        gpu.globals[slot] = self.surface(resource, element).map(|(_, it)| it.upload(gpu.poison))
                     }
                     Sampler => _ = gpu.samplers.insert(slot as u8),
                     _ => gpu
@@ -78,7 +89,7 @@ impl<'a> Launch<'a> {
     }
 
     /// What the code cannot ask the hardware about each element of a resource. One that is not bound has size zero.
-    pub(super) fn sizes(&self, supply: &Supply) -> Result<Vec<u32>> {
+    pub(super) fn properties(&self, supply: &Supply) -> Result<Vec<u32>> {
         let resource = self.compiled.resources.get(supply.index as usize).context("a supply names no resource")?;
         let (run, binding) = (self.run, &resource.binding);
         let stored = matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
@@ -87,6 +98,8 @@ impl<'a> Launch<'a> {
         };
         let of_element = |element| match supply.kind {
             SupplyKind::ImageSize => image(element).map_or([0; 3], |image| image.size).to_vec(),
+            SupplyKind::ImageLayout => self.surface(resource, element).map_or([0; 4], |(_, it)| it.layout()).to_vec(),
+            SupplyKind::ImageFormat => vec![self.surface(resource, element).map_or(0, |(_, it)| it.format.0)],
             SupplyKind::ImageSamples => vec![image(element).map_or(0, |image| image.sample_count().ilog2())],
             _ => vec![
                 self.find(&run.buffers, binding, element)
@@ -102,17 +115,24 @@ impl<'a> Launch<'a> {
         for resource in self.compiled.resources.iter() {
             let binding = &resource.binding;
             for (element, slot) in slots(binding) {
-                let (results, before) = match binding.kind {
-                    ResourceKind::StorageBuffer => (&mut outcome.buffers, self.find(&run.buffers, binding, element)),
-                    ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer => (
-                        &mut outcome.images,
-                        self.find(&run.images, binding, element).map(|(key, image)| (key, &image.texels)),
-                    ),
-                    _ => continue,
-                };
-                let (Some((key, before)), Some(after)) = (before, gpu.globals[slot].take()) else { continue };
-                ensure!(resource.written || after.words == *before, "{key} changed, but is not reported as written");
-                results.insert(key.clone(), after.words);
+                if binding.kind == ResourceKind::StorageBuffer
+                    && let Some((key, before)) = self.find(&run.buffers, binding, element)
+                    && let Some(after) = gpu.globals[slot].take()
+                {
+                    ensure!(
+                        resource.written || after.words == *before,
+                        "{key} changed, but is not reported as written"
+                    );
+                    outcome.buffers.insert(key.clone(), after.words);
+                } else if matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer)
+                    && let Some((key, surface)) = self.surface(resource, element)
+                    && let Some(after) = gpu.globals[slot].take()
+                {
+                    let is_unchanged = after.words == surface.upload(gpu.poison).words;
+                    ensure!(resource.written || is_unchanged, "{key} changed, but is not reported as written");
+                    outcome.images.insert(key.clone(), surface.download(&after, gpu.poison)?);
+                    outcome.image_formats.insert(key.clone(), surface.format);
+                }
             }
         }
         Ok(outcome)

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::super::methods::{compute, graphics};
 use super::super::{Chip, Gpu, Interpolant, Quad, Vertex};
 use super::{Launch, fragment_lane};
-use crate::api::{Varying, slot};
+use crate::api::{Varying, shader_flag, slot};
 use crate::sim::case::Outcome;
 
 /// Not the first of its quad, so that code cannot count on lane 0 being active.
@@ -15,6 +15,7 @@ const MULTIPLE_RESULTS: u32 = 1;
 const EXPORTS_DEPTH: u32 = 1 << 8;
 const EXPORTS_SAMPLE_MASK: u32 = 1;
 const PER_SAMPLE: u32 = 2;
+const ORIGIN_UPPER_LEFT: u32 = 0x10;
 const DEPTH_CONTROL: u32 = 0x11;
 const MAX_GRID: u32 = 0xffff;
 
@@ -62,12 +63,16 @@ impl Launch<'_> {
         self.supply(gpu, 0)?;
         let run = self.run;
         let position_words = (gpu.methods.required(graphics::FP_INTERPOLANT_CTRL)? >> 24 & 0xf).count_ones() as usize;
-        let per_sample = gpu.methods.or_zero(graphics::FP_MULTISAMPLE) & PER_SAMPLE != 0;
+        let per_sample = self.is_per_sample(gpu)?;
+        if self.compiled.inputs.iter().any(|input| u32::from(input.slot) == slot::POINT_COORD) {
+            let origin = gpu.methods.required(graphics::POINT_SPRITE_CTRL)?;
+            ensure!(origin == ORIGIN_UPPER_LEFT, "a point's coordinates do not start at its top left");
+        }
         let (unknown, mut inputs) = (Interpolant::constant(gpu.poison), Vec::new());
         for input in self.compiled.inputs.iter().filter(|input| u32::from(input.slot) != slot::POSITION) {
             for (component, word) in packed(input) {
                 let given =
-                    run.varying_at_vertices(input, component).map(|words| Interpolant::sampled(run, words, per_sample));
+                    run.varying_at_vertices(input, component).map(|words| Interpolant::between(run, words, per_sample));
                 let index = word.checked_sub(position_words).filter(|&index| index < 256);
                 let index = index.with_context(|| format!("word {word} of v[] cannot hold a varying"))?;
                 inputs.resize(inputs.len().max(index + 1), unknown);
@@ -75,7 +80,7 @@ impl Launch<'_> {
             }
         }
 
-        let fragment = gpu.shade_quad(&Quad::around(run, inputs))?[fragment_lane(run)].take();
+        let fragment = gpu.shade_quad(&Quad::around(run, inputs, per_sample))?[fragment_lane(run)].take();
         let mut outcome = Outcome { discarded: fragment.is_none(), ..Outcome::default() };
         for output in self.compiled.outputs.iter() {
             let first = result_register(gpu, output.slot.into())?;
@@ -93,6 +98,19 @@ impl Launch<'_> {
             }
         }
         Ok(outcome)
+    }
+
+    /// A run does not say how many samples its pixel has, so the count in `SAMPLE_SHADING` is not judged.
+    fn is_per_sample(&self, gpu: &Gpu) -> Result<bool> {
+        if gpu.chip == Chip::G80 {
+            return Ok(false);
+        }
+        let control = gpu.methods.or_zero(graphics::FP_MULTISAMPLE);
+        ensure!(control != EXPORTS_SAMPLE_MASK, "FP_MULTISAMPLE exports a mask without FORCE_PER_SAMPLE");
+        if control != 0 {
+            gpu.methods.required(graphics::SAMPLE_SHADING)?;
+        }
+        Ok(control & PER_SAMPLE != 0 && self.compiled.summary.flags & shader_flag::PER_SAMPLE != 0)
     }
 
     /// The hardware's grid has two dimensions, so each layer is a launch of its own.
