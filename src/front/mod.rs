@@ -2,6 +2,7 @@
 
 #[cfg(feature = "builder")]
 pub mod builder;
+pub mod floats;
 pub mod outputs;
 #[cfg(feature = "spirv")]
 pub mod spirv;

@@ -6,7 +6,8 @@
 //! For the two tessellation stages a request's mask of varyings describes the link between them. The evaluation stage's
 //! outputs have a mask of their own.
 
-use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot};
+use super::floats::compare;
+use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
 use crate::arena::{Context, ErrorCode, Result, Vec};
 use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Value};
 
@@ -14,6 +15,7 @@ use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Value};
 pub const CLIP_VERTEX: u32 = 63;
 /// Clip and cull distances together.
 pub const MAX_DISTANCES: u32 = 8;
+const DUAL_SOURCE_WORDS: u32 = 2 * 4;
 
 /// The outputs that the rasteriser reads, whether or not the fragment shader does.
 const RASTERIZER_READS: u64 =
@@ -119,11 +121,19 @@ impl<'a> Outputs<'a> {
 
     fn prepare_for_blending(&mut self, b: &mut Builder, state: &State) -> Result {
         let color = slot::COLOR_TARGET * 4;
+        b.interface.is_dual_source |= state.has(state_flag::DUAL_SOURCE);
+        if b.interface.is_dual_source {
+            // Blending reads both sources whole, and there is no other target.
+            for word in 0..DUAL_SOURCE_WORDS {
+                self.get_or_zero(b, color + word);
+            }
+            self.values.slice_mut(color + DUAL_SOURCE_WORDS..slot::DEPTH * 4).fill(Value::NONE);
+        }
         if state.alpha_test != alpha_test::ALWAYS {
             let alpha = if self.values[color + 3].is_some() { self.values[color + 3] } else { b.word(0) };
             test_alpha(b, state.alpha_test, alpha)?;
         }
-        if self.broadcast_color {
+        if self.broadcast_color && !b.interface.is_dual_source {
             if state.color_count > slot::COLOR_TARGET_COUNT {
                 return Err(b.cx.fail(ErrorCode::InvalidRequest, "more than eight colour targets"));
             }
@@ -137,19 +147,16 @@ impl<'a> Outputs<'a> {
 
 fn test_alpha(b: &mut Builder, function: u32, alpha: Value) -> Result {
     let reference = b.supplied(SupplyKind::AlphaReference, 0);
-    // Exact, so that a NaN fails every test but "not equal".
-    let was_exact = core::mem::replace(&mut b.exact, true);
     let passes = match function {
         alpha_test::NEVER => b.boolean(false),
-        alpha_test::LESS => b.flt(alpha, reference),
-        alpha_test::EQUAL => b.binary(Op::FEq, alpha, reference),
-        alpha_test::LESS_OR_EQUAL => b.fge(reference, alpha),
-        alpha_test::GREATER => b.flt(reference, alpha),
-        alpha_test::NOT_EQUAL => b.binary(Op::FNe, alpha, reference),
-        alpha_test::GREATER_OR_EQUAL => b.fge(alpha, reference),
+        alpha_test::LESS => compare(b, Op::FLt, alpha, reference),
+        alpha_test::EQUAL => compare(b, Op::FEq, alpha, reference),
+        alpha_test::LESS_OR_EQUAL => compare(b, Op::FGe, reference, alpha),
+        alpha_test::GREATER => compare(b, Op::FLt, reference, alpha),
+        alpha_test::NOT_EQUAL => compare(b, Op::FNe, alpha, reference),
+        alpha_test::GREATER_OR_EQUAL => compare(b, Op::FGe, alpha, reference),
         _ => return Err(b.cx.fail(ErrorCode::InvalidRequest, "an unknown alpha test")),
     };
-    b.exact = was_exact;
     let fails = b.not(passes);
     b.emit(Inst::new(Op::Demote, [fails]));
     Ok(())

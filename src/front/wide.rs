@@ -1,14 +1,14 @@
 //! 64-bit integers and raw addresses. No chip here has 64-bit arithmetic worth the name, so such a value is a pair of
 //! words from the start, and the rest of the compiler never hears of it.
 
-use crate::arena::{ErrorCode, Result};
+use crate::arena::{Grant, Result};
 use crate::ir::{Addresses, Builder, Op, Value};
 
 /// Refuses a shader that has raw addresses, unless the chip has them too and the request allows them.
 pub fn require_addresses(b: &Builder) -> Result {
     match b.capabilities.addresses {
         Addresses::Allowed => Ok(()),
-        Addresses::Present => Err(b.cx.fail(ErrorCode::NotGranted, "raw addresses need grants.raw_addresses")),
+        Addresses::Present => Err(b.cx.not_granted(Grant::RawAddresses, 1)),
         Addresses::Absent => Err(b.cx.unsupported("raw addresses on this chip")),
     }
 }

@@ -65,7 +65,7 @@ fn clear_flag(b: &mut Builder, flag: VariableId) {
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(cx: &'a Context<'a>, _: &mut Builder, _may_kill: bool) -> Self {
+    pub fn new(cx: &'a Context<'a>) -> Self {
         Self { frames: Vec::new(cx) }
     }
 

@@ -151,7 +151,7 @@ pub fn optimize(
     (shader.interface.stage, shader.interface.workgroup_size) = (Stage::Compute, [LANES, 1, 1]);
     {
         let b = &mut *Builder::new(cx, &capabilities, &mut shader.interface, 64).unwrap();
-        let mut flow = Flow::new(cx, b, false);
+        let mut flow = Flow::new(cx);
         build(b, &mut flow);
         b.finish(&mut shader.program).unwrap_or_else(|_| panic!("{:?}", cx.error()));
     }

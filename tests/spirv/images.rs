@@ -263,3 +263,28 @@ fn image_atomics_and_sparse_reads() {
     run["images"] = json!({"0.1": image});
     storage("%uint Dim2D 0 0 0 2 R32ui", &body).may_refuse(BUT_GFX10).run(run).check();
 }
+
+#[test]
+fn a_storage_image_keeps_its_declared_format() {
+    use kshade::ir::{ResourceId, TexelFormat, TexelKind::*};
+    let format_of = |names: &[&str]| {
+        let read = |name| {
+            let ty = format!("(TypeImage %float Dim2D 0 0 0 2 {name})");
+            format!(
+                "%r = ImageRead %vec4 (Load {ty} (Variable UniformConstant*{ty} UniformConstant)) (ConstantNull %ivec2);"
+            )
+        };
+        let module = module(Stage::Comp, &names.iter().map(read).collect::<String>());
+        translate(source(&module), |shader| shader.interface.resources[ResourceId(0)].format).unwrap()
+    };
+    for (name, kind, bits) in [
+        ("Rgba8", Unorm, [8; 4]),
+        ("Rg16Snorm", Snorm, [16, 16, 0, 0]),
+        ("R11fG11fB10f", Float, [11, 11, 10, 0]),
+        ("Rgb10a2ui", Uint, [10, 10, 10, 2]),
+        ("R32i", Sint, [32, 0, 0, 0]),
+    ] {
+        assert_eq!(format_of(&[name, name]), TexelFormat { kind, bits });
+    }
+    assert_eq!(format_of(&["Rgba8", "R32f", "Rgba8"]), TexelFormat::UNKNOWN);
+}

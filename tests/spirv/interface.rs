@@ -3,7 +3,7 @@
 use crate::common::{Shader, close, exact, floats};
 use crate::shaders::*;
 use kshade::api::{State, slot, state_flag};
-use kshade::ir::{DepthLayout, Op, Spacing, TessDomain, Tessellation};
+use kshade::ir::{DepthLayout, Interface, Op, Spacing, TessDomain, Tessellation};
 use kshade::sim::case::Stage;
 use serde_json::{Value, json};
 
@@ -257,4 +257,70 @@ fn an_evaluation_shader_reads_its_patch_and_states_its_modes() {
     let (domain, spacing) = (TessDomain::Quads, Spacing::FractionalOdd);
     let expected = Tessellation { domain, spacing, clockwise: true, points: true, output_vertices: 0 };
     assert_eq!(translate(source(&bytes), |shader| shader.interface.tessellation), Ok(expected));
+}
+
+fn fragment_interface<T>(body: &str, look: impl FnOnce(&Interface) -> T) -> Result<T, kshade::Error> {
+    translate(source(&module(Stage::Frag, body)), |shader| look(&shader.interface))
+}
+
+#[test]
+fn declaring_an_input_of_the_sample_asks_for_a_run_a_sample() {
+    for (ty, decorations, expected) in [
+        ("%int", "[Location 0] [Sample] [Flat]", true),
+        ("%uint", "[BuiltIn SampleId]", true),
+        ("%vec2", "[BuiltIn SamplePosition]", true),
+        ("(TypeArray (TypeStruct %float %float [1: Sample]) #2)", "[Location 0]", true),
+        ("(TypeArray %uint #1)", "[BuiltIn SampleMask]", false),
+        ("%float", "[Location 0] [Centroid]", false),
+    ] {
+        let body = format!("%unread = Variable Input*{ty} Input {decorations}");
+        assert_eq!(fragment_interface(&body, |interface| interface.is_per_sample), Ok(expected), "{body}");
+    }
+}
+
+#[test]
+fn colour_outputs_tell_their_type_and_their_source() {
+    let seen = |outputs: &[(&str, &str)]| {
+        let declare =
+            |(ty, place): &(&str, &str)| format!("Store (Variable Output*{ty} Output {place}) (ConstantNull {ty});");
+        let body: String = outputs.iter().map(declare).collect();
+        fragment_interface(&body, |interface| (interface.integer_color_targets, interface.is_dual_source))
+    };
+    let (first, second) = (("%vec4", "[Location 0] [Index 0]"), ("%vec4", "[Location 0] [Index 1]"));
+    let integers = [first, ("%uvec4", "[Location 1]"), ("(TypeArray %int #2)", "[Location 3]")];
+    assert_eq!(seen(&integers), Ok((0b11010, false)));
+    assert_eq!(seen(&[first, second]), Ok((0, true)));
+    assert!(seen(&[first, second, ("%vec4", "[Location 1]")]).unwrap_err().cause.contains("dual-source"));
+}
+
+#[test]
+fn an_initialiser_may_cover_distances_that_the_shader_does_not_use() {
+    let block = "%list = TypeArray %float #1
+        %block = TypeStruct %vec4 %list %list [0: BuiltIn Position] [1: BuiltIn ClipDistance] [2: BuiltIn CullDistance]
+        %gl = Variable Output*%block Output (ConstantNull %block)";
+    for (capabilities, expected) in [("", (0, 0)), ("Capability ClipDistance; Capability CullDistance", (1, 1))] {
+        let module = module(Stage::Vert, &format!("{capabilities}; {block}"));
+        let counts =
+            translate(source(&module), |shader| (shader.interface.clip_distances, shader.interface.cull_distances));
+        assert_eq!(counts, Ok(expected));
+    }
+}
+
+/// Each lane adds to its own vertex what the other's starts with.
+#[test]
+fn a_control_shaders_outputs_start_from_their_initialisers() {
+    let body = format!(
+        "ExecutionMode %main OutputVertices 2; %lane = CopyObject %uint {}; %pair = TypeArray %float #2
+        %given = Variable Output*%pair Output (ConstantComposite %pair #0.0 #3.0) [Location 0]
+        %sums = Variable Output*%pair Output (ConstantNull %pair) [Location 1]
+        %patch = Variable Output*%float Output #5.0 [Location 2] [Patch]; %own = AccessChain Output*%float %sums %lane
+        %other = Load %float (AccessChain Output*%float %given (ISub %uint #1 %lane))
+        Store %own (FAdd %float (Load %float %own) (FAdd %float %other (Load %float %patch)))",
+        built_ins("%uint", &["InvocationId"])
+    );
+    let mut sums = close([8.0, 0.0, 0.0, 0.0, 5.0]);
+    (1..4).for_each(|unwritten| sums["words"][unwritten] = Value::Null);
+    let run = json!({"patch_vertices": 1, "expect": {"outputs": {"1": sums, "2": close([5.0])}}});
+    let state = State { tess_modes: kshade::api::tess_mode::TRIANGLES, ..State::default() };
+    shader(Stage::Tesc, &body).state(state).may_refuse(BUT_GFX10).run(run).check();
 }

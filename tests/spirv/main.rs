@@ -8,6 +8,8 @@ mod arithmetic;
 mod assembler;
 mod composites;
 mod control;
+mod enumerants;
+mod floats;
 mod glsl;
 mod halves;
 mod images;

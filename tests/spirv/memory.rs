@@ -3,7 +3,7 @@
 use crate::assembler::{assemble, bytes};
 use crate::common::{Shader, exact};
 use crate::shaders::*;
-use kshade::ir::{Fence, Flags, Op};
+use kshade::ir::{Fence, Flags, Op, ResourceId};
 use kshade::sim::case::Stage;
 use serde_json::json;
 
@@ -133,4 +133,62 @@ fn a_word_that_is_partly_past_the_buffer_is_not_reached() {
     let mut run = dispatch([2, 7], [2, 0]);
     run["spare_bytes"] = json!(3);
     compute(&format!("Store {last} #9; Store {} (Load %uint {last})", word("#1"))).run(run).check();
+}
+
+/// Each access and fence of a compute shader, and whether it is coherent.
+fn accesses(body: &str) -> Vec<(Op, bool)> {
+    let look = |shader: &kshade::passes::Shader| {
+        let accesses = shader.program.insts.iter().filter(|inst| inst.op != Op::Const);
+        accesses.map(|inst| (inst.op, inst.flags.contains(Flags::COHERENT))).collect()
+    };
+    translate(source(&module(Stage::Comp, &format!("{WORDS}; {body}"))), look).unwrap()
+}
+
+#[test]
+fn each_side_of_a_copy_takes_its_own_memory_operands() {
+    // Volatile is 1, Aligned 2, MakePointerAvailable 8 and MakePointerVisible 16.
+    for (operands, source, target) in [
+        ("", false, false),
+        ("1", true, true),
+        ("0 1", true, false),
+        ("1 0", false, true),
+        ("2 4 16 #1", true, false),
+        ("10 4 #1 2 4", false, true),
+    ] {
+        let copy = format!("CopyMemory {} {} {operands}", word("#0"), word("#1"));
+        assert_eq!(accesses(&copy), [(Op::LoadBuffer, source), (Op::StoreBuffer, target)], "{operands}");
+    }
+}
+
+#[test]
+fn volatile_reaches_shared_memory_and_coherent_a_parameter() {
+    for (decoration, operand) in [("[Volatile]", ""), ("", "1")] {
+        let body = format!(
+            "%v = Variable Workgroup*%uint Workgroup {decoration}; Store %v #7
+            %p = Load %uint %v {operand}; %q = Load %uint %v {operand}"
+        );
+        assert_eq!(accesses(&body)[1..], [(Op::LoadShared, true); 2]);
+        let sum = format!("{WORDS}; {body}; Store {} (IAdd %uint %p %q)", word("#0"));
+        shader(Stage::Comp, &sum).may_refuse(BEFORE_VULKAN).run(dispatch([0], [14])).check();
+    }
+    let call = format!(
+        "%r = FunctionCall %void %f {} --- %f = Function %void 0 (TypeFunction %void StorageBuffer*%uint)
+        %p = FunctionParameter StorageBuffer*%uint [Coherent]; l: %v = Load %uint %p; Return; FunctionEnd",
+        word("#0")
+    );
+    assert_eq!(accesses(&call), [(Op::LoadBuffer, true)]);
+}
+
+#[test]
+fn an_ordered_atomic_fences_its_own_storage() {
+    let acquires = format!("%r = AtomicIAdd %uint {} #1 #2 #1", word("#0"));
+    assert_eq!(accesses(&acquires), [(Op::AtomicBuffer, false), (Op::Barrier, false)]);
+}
+
+#[test]
+fn a_dynamic_component_asks_for_no_byte_past_its_block() {
+    let body = "Capability Int16; %ushort = TypeInt 16 0; %block = TypeStruct (TypeVector %ushort 2) [0: Offset 0]
+        %r = Load %ushort (AccessChain PushConstant*%ushort (Variable PushConstant*%block PushConstant) #0 %x)";
+    let module = module(Stage::Vert, &with_attributes("%uint", "", body));
+    assert_eq!(translate(source(&module), |shader| shader.interface.resources[ResourceId(0)].bytes), Ok(4));
 }

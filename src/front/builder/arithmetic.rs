@@ -5,6 +5,7 @@ use crate::api::Stage;
 use crate::api::builder::Op as Public;
 use crate::api::builder::record::Kind;
 use crate::arena::{Fixed, Result};
+use crate::front::floats::compare;
 use crate::ir::{Op, Traits, Type, Value};
 
 /// Lists the IR's op for each public one, and checks at compile time that they are in order and all there.
@@ -104,6 +105,7 @@ impl Translator<'_, '_, '_> {
             Op::FMad => self.b.multiply_add(a, b, c),
             Op::Sin => self.b.sin(a),
             Op::Cos => self.b.cos(a),
+            _ if op.is(Traits::TEST) => compare(self.b, op, a, b),
             _ => self.b.ternary(op, a, b, c),
         }
     }

@@ -83,7 +83,7 @@ pub fn translate(b: &mut Builder, source: &Source, state: &State) -> Result {
     let uses = |kind: Kind| used >> kind as u32 & 1 != 0;
     let translator = &mut *Boxed::new(cx, || Translator {
         cx,
-        flow: Flow::new(cx, b, uses(Kind::DiscardIf)),
+        flow: Flow::new(cx),
         b,
         state,
         call: Call::default(),

@@ -1,11 +1,11 @@
 //! The core instructions on scalars and vectors. Most are one IR op for each component.
 
+use super::float_controls::{LEAST_NORMAL_HALF, flush, round_directed};
 use super::halves::takes_signed;
-use super::ids::Vector;
+use super::ids::{Marks, Vector};
 use super::types::Width;
 use super::{Opcode, Translator};
 use crate::arena::{Fixed, Result};
-use crate::ir::eval::SIGN;
 use crate::ir::{Builder, Op, Type, Value};
 
 /// How to compute one component.
@@ -117,11 +117,9 @@ fn formula(b: &mut Builder, opcode: Opcode, [x, y, z, w]: [Value; 4]) -> Value {
             if opcode == FOrdNotEqual { differ } else { b.not(differ) }
         }
         QuantizeToF16 => {
-            const SMALLEST_NORMAL_HALF: f32 = 1.0 / (1 << 14) as f32;
-            let (half, magnitude, zero) = (b.unary(Op::FToHalfBits, x), b.fabs(x), b.with_word(Op::And, x, SIGN));
-            let (rounded, is_tiny) =
-                (b.unary(Op::HalfBitsToF, half), b.with_float(Op::FLt, magnitude, SMALLEST_NORMAL_HALF));
-            b.select(is_tiny, zero, rounded)
+            let half = b.unary(Op::FToHalfBits, x);
+            let rounded = b.unary(Op::HalfBitsToF, half);
+            flush(b, rounded, LEAST_NORMAL_HALF)
         }
         Fwidth | FwidthCoarse | FwidthFine => {
             let ops = if opcode == FwidthFine { [Op::DdxFine, Op::DdyFine] } else { [Op::DdxCoarse, Op::DdyCoarse] };
@@ -162,10 +160,11 @@ fn is_between(opcode: Opcode, first: Opcode, last: Opcode) -> bool {
 impl Translator<'_, '_, '_> {
     /// `count` operands from `first` on. Each has as many components as the longest, or is a scalar.
     #[inline]
-    pub(super) fn vectors(&self, first: u32, count: u32, ty: Type, into: &mut Fixed<Vector, 4>) -> Result<u32> {
+    pub(super) fn vectors(&mut self, first: u32, count: u32, ty: Type, into: &mut Fixed<Vector, 4>) -> Result<u32> {
         let mut widest = 1;
         for index in 0..count {
             into[index] = self.vector_of(first + index, ty)?;
+            self.skip_flushes(first + index, &mut into[index]);
             let width = into[index].width();
             self.require(width == 1 || widest == 1 || width == widest, "the operands differ in size")?;
             widest = widest.max(width);
@@ -212,6 +211,9 @@ impl Translator<'_, '_, '_> {
         if self.entry.has_other_widths && ty == Type::Word && takes_signed(opcode) {
             self.extend_signs(2, count, &mut operands);
         }
+        if opcode == Opcode::FConvert {
+            self.direct_rounding(&mut operands[0])?;
+        }
         for index in 0..width {
             let (b, x, y) = (&mut *self.b, operands[0].at(index), operands[1].at(index));
             let mut value = match recipe {
@@ -227,12 +229,26 @@ impl Translator<'_, '_, '_> {
         self.define_computed(start)
     }
 
+    /// Rounds the operand of an `OpFConvert` as its `FPRoundingMode` says, which leaves nothing to round to nearest.
+    #[inline(never)]
+    fn direct_rounding(&mut self, operand: &mut Vector) -> Result {
+        let (ty, id) = self.result()?;
+        let marks = self.definition(id).marks;
+        if marks.intersects(Marks::DIRECTED_ROUNDING) && self.types[ty].width == Width::Half {
+            *operand = operand.map(|x| round_directed(self.b, x, marks));
+        }
+        Ok(())
+    }
+
     /// `OpDot`, `OpAny` and `OpAll`.
     #[inline(never)]
     pub(super) fn reduce(&mut self, opcode: Opcode) -> Result {
         let value = if opcode == Opcode::Dot {
-            let x = self.vector(2)?;
-            self.b.dot(&x, &self.vector_at_least(3, x.width())?)
+            let mut x = self.vector(2)?;
+            let mut y = self.vector_at_least(3, x.width())?;
+            self.skip_flushes(2, &mut x);
+            self.skip_flushes(3, &mut y);
+            self.b.dot(&x, &y)
         } else {
             let x = self.vector_of(2, Type::Bool)?;
             self.fold(if opcode == Opcode::Any { Op::Or } else { Op::And }, &x)

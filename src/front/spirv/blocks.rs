@@ -8,9 +8,8 @@ use super::pointers::{Pointer, Storage};
 use super::types::TypeId;
 use super::words::Instruction;
 use super::{Opcode, Translator};
-use crate::api::Stage;
 use crate::arena::Result;
-use crate::ir::{Flow, VariableId};
+use crate::ir::VariableId;
 
 crate::key! {
     BlockId(u32)
@@ -51,10 +50,8 @@ impl Translator<'_, '_, '_> {
         const LOOP_MERGE: u32 = Opcode::LoopMerge as u32;
         const SELECTION_MERGE: u32 = Opcode::SelectionMerge as u32;
         const BRANCH: u32 = Opcode::Branch as u32;
-        const KILL: u32 = Opcode::Kill as u32;
         const UNREACHABLE: u32 = Opcode::Unreachable as u32;
         const TERMINATE: u32 = Opcode::TerminateInvocation as u32;
-        let mut may_kill = false;
         loop {
             match self.inst.opcode {
                 FUNCTION => self.define(self.word(1), Kind::Function, TypeId::NONE, self.inst.at)?,
@@ -64,7 +61,6 @@ impl Translator<'_, '_, '_> {
                     self.define(id, Kind::Label, TypeId::NONE, block.0)?;
                 }
                 opcode @ (LOOP_MERGE | SELECTION_MERGE | BRANCH..=UNREACHABLE | TERMINATE) => {
-                    may_kill |= opcode == KILL || opcode == TERMINATE;
                     if let Some(block @ Block { exit: 0, .. }) = self.blocks.last_mut() {
                         (block.exit, block.is_loop_header) = (self.inst.at, opcode == LOOP_MERGE);
                     }
@@ -76,9 +72,7 @@ impl Translator<'_, '_, '_> {
             }
             self.advance()?;
         }
-        self.require(self.inst.is(Opcode::FunctionEnd) || self.is_debug(&self.inst), "the module ends too soon")?;
-        self.flow = Flow::new(self.cx, self.b, may_kill && self.stage() == Stage::Fragment);
-        Ok(())
+        self.require(self.inst.is(Opcode::FunctionEnd) || self.is_debug(&self.inst), "the module ends too soon")
     }
 
     fn is_debug(&self, inst: &Instruction) -> bool {

@@ -3,6 +3,7 @@
 
 use super::blocks::BlockId;
 use super::control::{Construct, Next, Role};
+use super::decorations::Qualifiers;
 use super::ids::{Definition, Kind, Marks};
 use super::limits::MAX_CALLS;
 use super::pointers::{Pointer, Storage};
@@ -45,6 +46,7 @@ impl Translator<'_, '_, '_> {
         self.calls_made += 1;
         self.limit(self.calls_made, MAX_CALLS, "too many calls to inline")?;
         self.seek(definition.data)?;
+        self.check_control(Opcode::Function)?;
         let (serial, construct, result_type) =
             (self.calls_made, self.constructs.len(), self.definition(self.word(0)).ty);
         self.calls.push(Call { serial, function, construct, result_type, ..call });
@@ -55,10 +57,24 @@ impl Translator<'_, '_, '_> {
             let is_parameter = self.inst.is(Opcode::FunctionParameter);
             self.require(argument.is_some() == is_parameter, "a call has the wrong number of arguments")?;
             let Some(argument) = argument else { break };
-            self.define_alias(self.word(1), self.usable(argument)?)?;
+            self.define_parameter(self.usable(argument)?)?;
         }
         self.require(self.inst.is(Opcode::Label), "a function has no body")?;
         self.target(0).map(Next::Arrive)
+    }
+
+    /// A parameter may be coherent though its argument is not.
+    #[inline(never)]
+    fn define_parameter(&mut self, argument: Definition) -> Result {
+        if !self.definition(self.word(1)).marks.contains(Marks::COHERENT) {
+            return self.define_alias(self.word(1), argument);
+        }
+        if argument.kind != Kind::Pointer {
+            return Err(self.cx.unsupported("Coherent or Volatile on a parameter that does not point to a variable"));
+        }
+        let mut pointer = self.pointers[argument.data];
+        pointer.qualifiers |= Qualifiers::COHERENT | Qualifiers::VOLATILE;
+        self.define_pointer(&pointer)
     }
 
     /// The definition of `id`, which is a value, a pointer or an image.

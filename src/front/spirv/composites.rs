@@ -19,6 +19,12 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
+    /// Whether each of `scalars` is the constant zero.
+    pub(super) fn is_zero(&self, scalars: Range<u32>) -> Result<bool> {
+        self.cx.spend(scalars.len() as u32 / 4)?;
+        Ok(self.scalars.slice(scalars).iter().all(|&scalar| self.b.program.constant(scalar) == Some(0)))
+    }
+
     /// Zero also stands for an undefined value.
     #[inline(never)]
     pub(super) fn zero_value(&mut self) -> Result {

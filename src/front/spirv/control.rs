@@ -147,6 +147,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn end_block(&mut self, mut opcode: Opcode) -> Result<Next> {
         let mut merge = BlockId::NONE;
         if matches!(opcode, Opcode::LoopMerge | Opcode::SelectionMerge) {
+            self.check_control(opcode)?;
             if opcode == Opcode::SelectionMerge {
                 merge = self.target(0)?;
             } else {

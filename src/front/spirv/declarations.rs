@@ -7,7 +7,7 @@ use super::pointers::{Global, Layout, Pointer, Storage};
 use super::types::{Shape, TypeId, TypeInfo, Width};
 use super::{Opcode, Translator};
 use crate::api::ResourceKind;
-use crate::arena::Result;
+use crate::arena::{ErrorCode, Result, Subject};
 use crate::ir::{Dim, Type};
 use spirv::{BuiltIn, StorageClass};
 
@@ -21,7 +21,9 @@ impl Translator<'_, '_, '_> {
             if !self.inst.is(Name) && !self.inst.is(MemberName) {
                 match self.opcode() {
                     Function => break,
-                    Decorate | MemberDecorate => self.decorate()?,
+                    opcode @ (Decorate | MemberDecorate | DecorateId | DecorateString | MemberDecorateString) => {
+                        self.decorate(opcode)?
+                    }
                     GroupDecorate | GroupMemberDecorate => self.decorate_from_group()?,
                     TypePointer => self.declare_pointer_type()?,
                     TypeForwardPointer => self.declare_address_type(TypeId::NONE)?,
@@ -37,7 +39,7 @@ impl Translator<'_, '_, '_> {
                     Variable => self.global_variable()?,
                     ExecutionMode | ExecutionModeId => self.execution_mode()?,
                     Source | SourceContinued | SourceExtension | String | ModuleProcessed | Line | NoLine
-                    | DecorationGroup | DecorateId | DecorateString | MemberDecorateString => {}
+                    | DecorationGroup => {}
                     ExtInst | ExtInstWithForwardRefsKHR => drop(self.lookup(self.word(2), Kind::IgnoredInstructions)?),
                     _ if self.inst.is(Nop) => {}
                     _ if self.is_core_function_instruction() => return Err(self.misplaced_instruction()),
@@ -50,6 +52,8 @@ impl Translator<'_, '_, '_> {
         self.annotations.clear();
         self.annotations.shrink_to_fit();
         self.finish_execution_modes()?;
+        self.b.exact = self.entry.exact;
+        self.initialize_patch_outputs()?;
         self.seek(functions)
     }
 
@@ -113,9 +117,9 @@ impl Translator<'_, '_, '_> {
             Some(StorageClass::Workgroup) => {
                 self.require(self.types[ty].is_plain, "a shared variable has no size")?;
                 let bytes = self.types[ty].scalars.saturating_mul(4);
-                // An initialiser can only be zero, which is how shared memory starts.
-                return self
-                    .define_global(Pointer::new(Storage::Shared, ty), Global { count: bytes, ..Global::UNUSED });
+                let qualifiers = decorations.qualifiers & Qualifiers::INHERITED;
+                let pointer = Pointer { qualifiers, ..Pointer::new(Storage::Shared, ty) };
+                return self.define_global(pointer, Global { count: bytes, ..Global::UNUSED });
             }
             Some(StorageClass::PushConstant) => {
                 let global = Global { kind: ResourceKind::PushConstants, count: 1, ..Global::UNUSED };
@@ -124,20 +128,34 @@ impl Translator<'_, '_, '_> {
             Some(class @ (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant)) => {
                 return self.resource_variable(class, ty, &decorations);
             }
-            _ => return Err(self.cx.unsupported("a variable's storage class")),
+            _ => {
+                let (cause, class) = ("a global variable's storage class", self.word(2));
+                return Err(self.cx.fail_on(ErrorCode::Unsupported, cause, Subject::SpirvStorageClass, class));
+            }
         };
         self.define_variable(&pointer)
     }
 
-    /// Makes `pointer` the result of the current `OpVariable`, and stores its initialiser.
+    /// Makes `pointer` the result of the current `OpVariable`, and stores its initialiser. That of a control
+    /// shader's output waits for the other declarations.
     pub(super) fn define_variable(&mut self, pointer: &Pointer) -> Result {
-        if self.inst.operand_count() > 3 {
+        if self.has_initializer() && pointer.storage != Storage::PatchOutput {
             self.store(pointer, self.operand(3)?)?;
         }
         self.define_pointer(pointer)
     }
 
+    /// Of the current `OpVariable`.
+    pub(super) fn has_initializer(&self) -> bool {
+        self.inst.operand_count() > 3
+    }
+
     fn define_global(&mut self, pointer: Pointer, global: Global) -> Result {
+        if self.has_initializer() {
+            // Shared memory starts as zero anyway.
+            let is_implied = pointer.storage == Storage::Shared && self.is_zero(self.operand(3)?.range())?;
+            self.require(is_implied, "a resource has an initialiser, or shared memory has one that is not zero")?;
+        }
         self.limit(self.globals.len() + 1, MAX_GLOBALS, "too many global variables")?;
         let object = self.globals.push(global) as u16;
         self.define_pointer(&Pointer { object, ..pointer })

@@ -6,9 +6,30 @@ use super::limits::MAX_MATRIX_STRIDE;
 use super::{Opcode, Translator};
 use crate::arena::Result;
 use bitflags::bitflags;
-use spirv::Decoration;
+use spirv::{Decoration, FPRoundingMode};
 
 const NO_MEMBER: u16 = u16::MAX;
+
+/// What a decoration asks for.
+#[derive(Clone, Copy, Default)]
+struct Effect {
+    qualifiers: Qualifiers,
+    /// For what is decorated inside a function, whose list is gone by then.
+    marks: Marks,
+    field: Field,
+}
+
+/// The field of [`Decorations`] that takes a decoration's literal.
+#[derive(Clone, Copy, Default)]
+enum Field {
+    #[default]
+    None,
+    BuiltIn,
+    Location,
+    Component,
+    Number,
+    StrideOrSet,
+}
 
 /// A link in an id's list of decorations.
 #[derive(Clone, Copy, Default)]
@@ -17,7 +38,7 @@ pub(super) struct Annotation {
     value: u32,
     /// Counted from one.
     next: u32,
-    decoration: u16,
+    effect: Effect,
     member: u16,
 }
 
@@ -30,17 +51,18 @@ bitflags! {
         const SAMPLE = 1 << 3;
         const PATCH = 1 << 4;
         const COHERENT = 1 << 5;
+        const VOLATILE = 1 << 6;
         /// What a member takes over from its variable.
-        const INHERITED = (1 << 6) - 1;
-        const ROW_MAJOR = 1 << 6;
-        const BUFFER_BLOCK = 1 << 7;
+        const INHERITED = (1 << 7) - 1;
+        const ROW_MAJOR = 1 << 7;
+        const BUFFER_BLOCK = 1 << 8;
         /// The second source of dual-source blending.
-        const SECOND_SOURCE = 1 << 8;
+        const SECOND_SOURCE = 1 << 9;
         // These say which of the numbers in `Decorations` are given.
-        const BUILT_IN = 1 << 9;
-        const LOCATION = 1 << 10;
-        const OFFSET = 1 << 11;
-        const SPEC_ID = 1 << 12;
+        const BUILT_IN = 1 << 10;
+        const LOCATION = 1 << 11;
+        const OFFSET = 1 << 12;
+        const SPEC_ID = 1 << 13;
     }
 }
 
@@ -63,51 +85,102 @@ impl Decorations {
         self.qualifiers.intersects(qualifier)
     }
 
-    fn apply(&mut self, decoration: u16, value: u32) {
+    fn apply(&mut self, effect: Effect, value: u32) {
         let short = value.min(u16::MAX.into()) as u16;
-        let Some(decoration) = Decoration::from_u32(decoration.into()) else { return };
-        match decoration {
-            Decoration::BuiltIn => self.built_in = short,
-            Decoration::Location => self.location = short,
-            Decoration::Component => self.component = short,
-            Decoration::Offset | Decoration::Binding | Decoration::SpecId => self.number = value,
-            Decoration::ArrayStride | Decoration::MatrixStride | Decoration::DescriptorSet => {
-                self.stride_or_set = value
-            }
-            _ => {}
+        match effect.field {
+            Field::None => {}
+            Field::BuiltIn => self.built_in = short,
+            Field::Location => self.location = short,
+            Field::Component => self.component = short,
+            Field::Number => self.number = value,
+            Field::StrideOrSet => self.stride_or_set = value,
         }
-        self.qualifiers |= match decoration {
-            Decoration::Flat => Qualifiers::FLAT,
-            Decoration::NoPerspective => Qualifiers::NO_PERSPECTIVE,
-            Decoration::Centroid => Qualifiers::CENTROID,
-            Decoration::Sample => Qualifiers::SAMPLE,
-            Decoration::Patch => Qualifiers::PATCH,
-            Decoration::Coherent | Decoration::Volatile => Qualifiers::COHERENT,
-            Decoration::RowMajor => Qualifiers::ROW_MAJOR,
-            Decoration::BufferBlock => Qualifiers::BUFFER_BLOCK,
-            Decoration::Index if value != 0 => Qualifiers::SECOND_SOURCE,
-            Decoration::BuiltIn => Qualifiers::BUILT_IN,
-            Decoration::Location => Qualifiers::LOCATION,
-            Decoration::Offset => Qualifiers::OFFSET,
-            Decoration::SpecId => Qualifiers::SPEC_ID,
-            _ => Qualifiers::empty(),
-        };
+        self.qualifiers |= effect.qualifiers;
+    }
+}
+
+/// Whether a decoration changes no result.
+fn has_no_meaning(decoration: Decoration) -> bool {
+    use Decoration::*;
+    match decoration {
+        // What holds without saying, and what the offsets and strides say again.
+        Block | ColMajor | GLSLShared | GLSLPacked | Aliased | AliasedPointer | NonUniform => true,
+        // Permissions and promises that nothing here uses.
+        RelaxedPrecision | Restrict | RestrictPointer | NonWritable | NonReadable | Uniform | UniformId | Alignment
+        | AlignmentId | MaxByteOffset | MaxByteOffsetId | NoSignedWrap | NoUnsignedWrap => true,
+        // Notes for the driver and for tools.
+        InputAttachmentIndex | CounterBuffer | UserSemantic | UserTypeGOOGLE => true,
+        _ => false,
     }
 }
 
 impl Translator<'_, '_, '_> {
-    /// `OpDecorate` and `OpMemberDecorate`.
+    /// `OpDecorate`, `OpMemberDecorate`, and their forms with ids and strings.
     #[inline(never)]
-    pub(super) fn decorate(&mut self) -> Result {
-        let (member, index) =
-            if self.inst.is(Opcode::MemberDecorate) { (self.member_number(1)?, 2) } else { (NO_MEMBER, 1) };
-        let (decoration, value) = (self.word(index), self.optional_word(index + 1).unwrap_or(0));
-        if decoration == Decoration::MatrixStride as u32 {
-            self.limit(value, MAX_MATRIX_STRIDE, "a matrix stride is too large")?;
+    pub(super) fn decorate(&mut self, opcode: Opcode) -> Result {
+        let is_of_member = matches!(opcode, Opcode::MemberDecorate | Opcode::MemberDecorateString);
+        let (member, index) = if is_of_member { (self.member_number(1)?, 2) } else { (NO_MEMBER, 1) };
+        let (number, value) = (self.word(index), self.optional_word(index + 1).unwrap_or(0));
+        let unknown = || self.unsupported_decoration("an unknown decoration", number);
+        let decoration = Decoration::from_u32(number).ok_or_else(unknown)?;
+        if has_no_meaning(decoration) {
+            return Ok(());
         }
-        // Two shaders must compute an invariant output alike, whatever else each does with the values behind it.
-        self.entry.exact |= decoration == Decoration::Invariant as u32;
-        self.annotate(self.word(0), Annotation { value, next: 0, decoration: decoration.min(0xffff) as u16, member })
+        let effect = self.effect_of(decoration, value)?;
+        let has_literals = matches!(opcode, Opcode::Decorate | Opcode::MemberDecorate);
+        self.require(has_literals, "the decoration takes no id and no string")?;
+        self.annotate(self.word(0), Annotation { value, next: 0, effect, member })
+    }
+
+    /// Of a decoration that is honoured. Any other is refused.
+    fn effect_of(&mut self, decoration: Decoration, value: u32) -> Result<Effect> {
+        use {Decoration::*, Qualifiers as Q};
+        let qualifies = |qualifiers| Effect { qualifiers, ..Effect::default() };
+        let sets = |field, qualifiers| Effect { field, qualifiers, ..Effect::default() };
+        let marks = |marks| Effect { marks, ..Effect::default() };
+        Ok(match decoration {
+            Flat => qualifies(Q::FLAT),
+            NoPerspective => qualifies(Q::NO_PERSPECTIVE),
+            Centroid => qualifies(Q::CENTROID),
+            Sample => qualifies(Q::SAMPLE),
+            Patch => qualifies(Q::PATCH),
+            RowMajor => qualifies(Q::ROW_MAJOR),
+            BufferBlock => qualifies(Q::BUFFER_BLOCK),
+            Coherent => Effect { qualifiers: Q::COHERENT, ..marks(Marks::COHERENT) },
+            Volatile => Effect { qualifiers: Q::COHERENT | Q::VOLATILE, ..marks(Marks::COHERENT) },
+            Index => {
+                self.require(value <= 1, "blending has only two sources")?;
+                qualifies(if value == 1 { Q::SECOND_SOURCE } else { Q::empty() })
+            }
+            BuiltIn => sets(Field::BuiltIn, Q::BUILT_IN),
+            Location => sets(Field::Location, Q::LOCATION),
+            Component => sets(Field::Component, Q::empty()),
+            Offset => sets(Field::Number, Q::OFFSET),
+            SpecId => sets(Field::Number, Q::SPEC_ID),
+            Binding => sets(Field::Number, Q::empty()),
+            ArrayStride | DescriptorSet => sets(Field::StrideOrSet, Q::empty()),
+            MatrixStride => {
+                self.limit(value, MAX_MATRIX_STRIDE, "a matrix stride is too large")?;
+                sets(Field::StrideOrSet, Q::empty())
+            }
+            Invariant => {
+                // Two shaders must compute the output alike, whatever else each does with the values behind it.
+                self.entry.exact = true;
+                Effect::default()
+            }
+            NoContraction => marks(Marks::NO_CONTRACTION),
+            Decoration::FPRoundingMode => marks(self.rounding_mark(value)?),
+            _ => return Err(self.unsupported_decoration("a decoration", decoration as u32)),
+        })
+    }
+
+    fn rounding_mark(&self, mode: u32) -> Result<Marks> {
+        Ok(match FPRoundingMode::from_u32(mode).ok_or_else(|| self.cx.unsupported("an unknown rounding mode"))? {
+            FPRoundingMode::RTE => Marks::ROUNDS_TO_EVEN,
+            FPRoundingMode::RTZ => Marks::ROUNDS_TO_ZERO,
+            FPRoundingMode::RTP => Marks::ROUNDS_UP,
+            FPRoundingMode::RTN => Marks::ROUNDS_DOWN,
+        })
     }
 
     fn member_number(&self, index: u32) -> Result<u16> {
@@ -123,9 +196,7 @@ impl Translator<'_, '_, '_> {
         if definition.kind != Kind::Undefined {
             return Err(self.misplaced_instruction());
         }
-        if annotation.decoration == Decoration::NoContraction as u16 {
-            definition.marks |= Marks::NO_CONTRACTION;
-        }
+        definition.marks |= annotation.effect.marks;
         let next = core::mem::replace(&mut definition.data, latest);
         self.annotations.push(Annotation { next, ..annotation });
         Ok(())
@@ -163,13 +234,16 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn take_decorations(&mut self, id: u32, first_member: u32) -> Result<Decorations> {
         let (mut own, mut link) = (Decorations::default(), self.first_annotation(id));
-        while let Some(Annotation { value, decoration, member, .. }) = self.next_annotation(&mut link)? {
+        while let Some(Annotation { value, effect, member, .. }) = self.next_annotation(&mut link)? {
             let decorations = match self.members.get_mut(first_member + u32::from(member)) {
                 _ if member == NO_MEMBER => &mut own,
+                _ if effect.qualifiers.contains(Qualifiers::SECOND_SOURCE) => {
+                    return Err(self.cx.invalid("only a variable has an index"));
+                }
                 Some(member) => &mut member.decorations,
                 None => return Err(self.cx.invalid("a decoration names a member that does not exist")),
             };
-            decorations.apply(decoration, value);
+            decorations.apply(effect, value);
         }
         Ok(own)
     }

@@ -1,11 +1,13 @@
 //! The extended instruction set `GLSL.std.450`.
 
+use super::float_controls::{LEAST_NORMAL_HALF, flush, preserve};
 use super::ids::{Operand, Vector};
 use super::interface::SamplePoint;
 use super::pointers::Storage;
 use super::types::TypeId;
 use super::{Translator, transcendentals as real};
 use crate::arena::{Fixed, Result};
+use crate::front::floats::{Packing, compare, exactly, sign};
 use crate::ir::{Builder, Op, Sampling, Type, Value};
 use core::f32::consts::PI;
 use spirv::GlslStd450Op as Glsl;
@@ -87,7 +89,7 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
         SClamp => clamp(b, [Op::IMax, Op::IMin], x, y, z),
         FMix => mix(b, x, y, z),
         Step => {
-            let is_below = b.flt(y, x);
+            let is_below = compare(b, Op::FLt, y, x);
             b.select_words(is_below, 0, 1f32.to_bits())
         }
         SmoothStep => {
@@ -104,14 +106,6 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
         }
         _ => b.ternary(plain_op(function).unwrap_or_default(), x, y, z),
     }
-}
-
-fn sign(b: &mut Builder, x: Value) -> Value {
-    let (one, minus_one, zero) = (b.float(1.0), b.float(-1.0), b.word(0));
-    let is_positive = b.flt(zero, x);
-    let capped = b.select(is_positive, one, x);
-    let is_negative = b.flt(capped, zero);
-    b.select(is_negative, minus_one, capped)
 }
 
 fn clamp(b: &mut Builder, [max, min]: [Op; 2], x: Value, low: Value, high: Value) -> Value {
@@ -132,7 +126,13 @@ fn mix(b: &mut Builder, x: Value, y: Value, weight: Value) -> Value {
         return b.multiply_add(weight, difference, x);
     }
     let negated = b.fneg(weight);
-    let kept = b.multiply_add(negated, x, x);
+    // Only the specification's own form keeps an infinite `x`.
+    let kept = if b.exact {
+        let rest = b.with_float(Op::FAdd, negated, 1.0);
+        b.fmul(rest, x)
+    } else {
+        b.multiply_add(negated, x, x)
+    };
     b.multiply_add(weight, y, kept)
 }
 
@@ -198,63 +198,26 @@ fn refract(b: &mut Builder, incident: &Vector, normal: &Vector, ratio: Value) ->
     })
 }
 
-/// How the fields of a word stand for floats.
-#[derive(Clone, Copy)]
-struct Packing {
-    fields: u32,
-    bits: u32,
-    /// `None` for 16-bit floats.
-    is_signed: Option<bool>,
+fn packing(function: Glsl) -> Packing {
+    use Glsl::*;
+    match function {
+        PackSnorm4x8 | UnpackSnorm4x8 => Packing::Snorm8,
+        PackUnorm4x8 | UnpackUnorm4x8 => Packing::Unorm8,
+        PackSnorm2x16 | UnpackSnorm2x16 => Packing::Snorm16,
+        PackUnorm2x16 | UnpackUnorm2x16 => Packing::Unorm16,
+        _ => Packing::Half,
+    }
 }
 
-impl Packing {
-    fn of(function: Glsl) -> Self {
-        use Glsl::*;
-        let (fields, bits, is_signed) = match function {
-            PackSnorm4x8 | UnpackSnorm4x8 => (4, 8, Some(true)),
-            PackUnorm4x8 | UnpackUnorm4x8 => (4, 8, Some(false)),
-            PackSnorm2x16 | UnpackSnorm2x16 => (2, 16, Some(true)),
-            PackUnorm2x16 | UnpackUnorm2x16 => (2, 16, Some(false)),
-            _ => (2, 16, None),
-        };
-        Self { fields, bits, is_signed }
-    }
-
-    /// The field that stands for one.
-    fn scale(self) -> f32 {
-        (self.mask() >> u32::from(self.is_signed == Some(true))) as f32
-    }
-
-    fn mask(self) -> u32 {
-        (1 << self.bits) - 1
-    }
-
-    fn pack(self, b: &mut Builder, x: Value, field: u32) -> Value {
-        let bits = match self.is_signed {
-            None => b.unary(Op::FToHalfBits, x),
-            Some(is_signed) => {
-                let (low, high) = (b.float(if is_signed { -1.0 } else { 0.0 }), b.float(1.0));
-                let clamped = clamp(b, [Op::FMax, Op::FMin], x, low, high);
-                let scaled = b.with_float(Op::FMul, clamped, self.scale());
-                let rounded = b.unary(Op::RoundEven, scaled);
-                let integer = b.unary(Op::FToI, rounded);
-                if is_signed { b.with_word(Op::And, integer, self.mask()) } else { integer }
-            }
-        };
-        b.with_word(Op::Shl, bits, field * self.bits)
-    }
-
-    fn unpack(self, b: &mut Builder, word: Value, field: u32) -> Value {
-        let Some(is_signed) = self.is_signed else {
-            let half = b.with_word(Op::UShr, word, field * self.bits);
-            return b.unary(Op::HalfBitsToF, half);
-        };
-        let (offset, width) = (b.word(field * self.bits), b.word(self.bits));
-        let integer = b.ternary(if is_signed { Op::IBitField } else { Op::UBitField }, word, offset, width);
-        let (float, scale) = (b.unary(Op::IToF, integer), b.float(self.scale()));
-        let scaled = b.fdiv(float, scale);
-        if is_signed { b.with_float(Op::FMax, scaled, -1.0) } else { scaled }
-    }
+/// What is left of `x` without its `whole` part. It has the sign of `x` even if it is zero, as it is for an infinity.
+#[inline(never)]
+fn fraction(b: &mut Builder, x: Value, whole: Value) -> Value {
+    exactly(b, |b| {
+        let (magnitude, whole, zero) = (b.fabs(x), b.fabs(whole), b.word(0));
+        let (rest, is_infinite) = (b.fsub(magnitude, whole), b.with_float(Op::FEq, magnitude, f32::INFINITY));
+        let rest = b.select(is_infinite, zero, rest);
+        real::with_sign_of(b, rest, x)
+    })
 }
 
 impl Translator<'_, '_, '_> {
@@ -269,15 +232,18 @@ impl Translator<'_, '_, '_> {
                 self.interpolate(function)
             }
             function @ (PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16) => {
-                let packing = Packing::of(function);
-                let x = self.vector_at_least(FIRST, packing.fields)?;
-                let fields = Vector::from_fn(packing.fields, |field| packing.pack(self.b, x.at(field), field));
+                let packing = packing(function);
+                let x = self.vector_at_least(FIRST, packing.fields())?;
+                let fields = Vector::from_fn(packing.fields(), |field| packing.pack(self.b, x.at(field), field));
                 let word = self.fold(Op::Or, &fields);
                 self.define_scalars(&[word])
             }
             function @ (UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16) => {
-                let (packing, word) = (Packing::of(function), self.scalar(FIRST)?);
-                let fields = Vector::from_fn(packing.fields, |field| packing.unpack(self.b, word, field));
+                let (packing, word) = (packing(function), self.scalar(FIRST)?);
+                let mut fields = Vector::from_fn(packing.fields(), |field| packing.unpack(self.b, word, field));
+                if packing == Packing::Half && self.entry.floats.flushes_halves {
+                    fields = fields.map(|half| flush(self.b, half, LEAST_NORMAL_HALF));
+                }
                 self.define_scalars(&fields)
             }
             PackDouble2x32 | UnpackDouble2x32 => Err(self.cx.unsupported("64-bit floats")),
@@ -301,7 +267,11 @@ impl Translator<'_, '_, '_> {
             Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => {
                 geometric(self.b, function, &operands.0)
             }
-            _ => Vector::from_fn(width, |index| formula(self.b, function, [0, 1, 2].map(|at| operands[at].at(index)))),
+            _ => Vector::from_fn(width, |index| {
+                let [x, y, z] = [0, 1, 2].map(|at| operands[at].at(index));
+                let value = formula(self.b, function, [x, y, z]);
+                if self.entry.floats.preserves { preserve(self.b, function, x, y, value) } else { value }
+            }),
         };
         self.define_rounded(&result)
     }
@@ -313,10 +283,11 @@ impl Translator<'_, '_, '_> {
         let is_modf = matches!(function, Glsl::Modf | Glsl::ModfStruct);
         let second = x.map(|x| b.unary(if is_modf { Op::Trunc } else { Op::FrexpExponent }, x));
         let first = Vector::from_fn(x.width(), |index| match is_modf {
-            true => b.fsub(x.at(index), second.at(index)),
+            true => fraction(b, x.at(index), second.at(index)),
             false => b.unary(Op::FrexpMantissa, x.at(index)),
         });
         self.scalars.extend_from_slice(&first);
+        self.flush_results(start..self.scalars.len(), self.operand(FIRST)?.ty)?;
         self.scalars.extend_from_slice(&second);
         if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
             let second_type = self.member(&self.types[self.result()?.0], 1)?.ty;

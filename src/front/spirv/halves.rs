@@ -74,10 +74,17 @@ impl Translator<'_, '_, '_> {
     /// Rounds the scalars that were pushed since there were `start` to the result's type, and makes them the result.
     #[inline]
     pub(super) fn define_computed(&mut self, start: u32) -> Result {
-        if self.entry.has_other_widths {
-            self.round_pushed(start, self.result()?.0)?;
+        if self.entry.has_other_widths || self.entry.floats.flushes_words {
+            self.finish_computed(start)?;
         }
         self.define_pushed(start)
+    }
+
+    #[inline(never)]
+    fn finish_computed(&mut self, start: u32) -> Result {
+        let ty = self.result()?.0;
+        self.round_pushed(start, ty)?;
+        self.flush_results(start..self.scalars.len(), ty)
     }
 
     #[inline(never)]

@@ -1,11 +1,12 @@
 //! What each id stands for, and the checks on an operand that keep the IR well typed.
 
-use super::Translator;
 use super::types::{TypeId, Width};
+use super::{Opcode, Translator};
 use crate::arena::{ErrorCode, Failed, Fixed, Result, Subject};
 use crate::ir::{Type, Value};
 use bitflags::bitflags;
 use core::ops::{Deref, Range};
+use spirv::Decoration;
 
 /// Says what [`Definition::data`] is.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +46,15 @@ bitflags! {
         const INTERFACE = 1 << 1;
         /// A function that is being inlined.
         const ACTIVE = 1 << 2;
+        /// It is decorated `Coherent` or `Volatile`.
+        const COHERENT = 1 << 3;
+        // Its `FPRoundingMode`.
+        const ROUNDS_TO_EVEN = 1 << 4;
+        const ROUNDS_TO_ZERO = 1 << 5;
+        const ROUNDS_UP = 1 << 6;
+        const ROUNDS_DOWN = 1 << 7;
+        const DIRECTED_ROUNDING = Self::ROUNDS_TO_ZERO.bits() | Self::ROUNDS_UP.bits() | Self::ROUNDS_DOWN.bits();
+        const ROUNDING = Self::ROUNDS_TO_EVEN.bits() | Self::DIRECTED_ROUNDING.bits();
     }
 }
 
@@ -241,6 +251,10 @@ impl Translator<'_, '_, '_> {
             return Err(self.cx.fail_on(ErrorCode::InvalidSource, "an id is defined twice", Subject::SpirvId, id));
         }
         *definition = Definition { kind, ty, data, marks: definition.marks };
+        if definition.marks.intersects(Marks::ROUNDING) && !self.inst.is(Opcode::FConvert) {
+            let cause = "a rounding mode on anything but OpFConvert";
+            return Err(self.unsupported_decoration(cause, Decoration::FPRoundingMode as u32));
+        }
         Ok(())
     }
 

@@ -132,7 +132,7 @@ impl Translator<'_, '_, '_> {
     /// Reads the optional operands, whose mask is operand `index`.
     #[inline(never)]
     fn read_image_operands(&mut self, access: &mut ImageAccess, mut index: u32) -> Result {
-        let mut rest = Mask::from_bits_retain(self.optional_word(index).unwrap_or(0));
+        let mut rest = self.mask(self.optional_word(index).unwrap_or(0), Mask::all(), "an unknown image operand")?;
         let (op, ImageType { dim, multisampled, .. }) = (access.op, access.ty);
         let count = dim.coordinates();
         let has_offsets = dim != Dim::Cube && dim != Dim::Buffer && matches!(op, Op::Sample | Op::Gather | Op::Fetch);
@@ -145,6 +145,7 @@ impl Translator<'_, '_, '_> {
             index += 1;
             match operand {
                 Mask::BIAS if op == Op::Sample => access.operands[Place::BIAS] = self.scalar(index)?,
+                // These have one level.
                 Mask::LOD if op == Op::Fetch && (multisampled || dim == Dim::Buffer) => {}
                 Mask::LOD if matches!(op, Op::Sample | Op::Fetch) => {
                     access.operands[Place::LOD] = self.scalar(index)?
@@ -162,11 +163,15 @@ impl Translator<'_, '_, '_> {
                     self.require(offsets.len == 8, "a gather needs four offsets")?;
                     access.gather_offsets = Some(offsets.start);
                 }
-                Mask::MAKE_TEXEL_AVAILABLE | Mask::MAKE_TEXEL_VISIBLE => access.flags |= Flags::COHERENT,
+                Mask::MAKE_TEXEL_AVAILABLE | Mask::MAKE_TEXEL_VISIBLE => {
+                    self.check_memory_scope(index)?;
+                    access.flags.set(Flags::COHERENT, access.ty.storage);
+                }
                 Mask::NON_PRIVATE_TEXEL | Mask::VOLATILE_TEXEL => {
                     access.flags.set(Flags::COHERENT, access.ty.storage);
                     index -= 1;
                 }
+                // The format decides how a texel is extended, and must agree with these.
                 Mask::SIGN_EXTEND | Mask::ZERO_EXTEND | Mask::NONTEMPORAL => index -= 1,
                 _ => return Err(self.cx.invalid("an image operand does not fit its instruction")),
             }
@@ -218,6 +223,7 @@ impl Translator<'_, '_, '_> {
             access.operands[Place::REFERENCE] = self.scalar(4)?;
         } else if op == Op::Gather {
             access.form.gather_component = self.constant(4)?;
+            self.require(access.form.gather_component < 4, "a texel has no such component to gather")?;
         }
         if projects {
             for place in [Place::COORDINATE, Place::COORDINATE + 1, Place::COORDINATE + 2, Place::REFERENCE] {

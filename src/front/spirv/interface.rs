@@ -3,16 +3,16 @@
 
 use super::Translator;
 use super::decorations::{Decorations, Qualifiers};
-use super::ids::Vector;
+use super::ids::{Operand, Vector};
 use super::pointers::{Layout, Pointer, Storage};
 use super::types::{Number, Shape, TypeId, Width};
 use crate::api::{Stage, slot};
 use crate::arena::{ErrorCode, Failed, Result, Subject};
 use crate::front::outputs::{MAX_DISTANCES, Outputs, fragment_input};
-use crate::ir::{Inst, Interface, Interpolation, IoAddress, Op, Sampling, Value, VariableId};
+use crate::ir::{Fence, Inst, Interface, Interpolation, IoAddress, Op, Sampling, Value, VariableId};
 use spirv::BuiltIn;
 
-/// An output that is kept in variables.
+/// An output that is kept in variables, or a control shader's that is still to be initialised.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Output {
     /// The position of its `OpVariable`.
@@ -48,8 +48,8 @@ impl Translator<'_, '_, '_> {
         let storage = if self.stage() == Stage::TessControl { Storage::PatchOutput } else { Storage::Export };
         self.output_clip_distances = self.output_clip_distances.max(self.clip_distances_in(ty, decorations, storage));
         if storage == Storage::PatchOutput {
-            if self.inst.operand_count() > 3 {
-                return Err(self.cx.unsupported("an initialiser on a control shader's output"));
+            if self.has_initializer() {
+                self.outputs.push(Output { declaration: self.inst.at, ..Output::default() });
             }
             return self.interface_pointer(storage, ty, decorations);
         }
@@ -248,6 +248,33 @@ impl Translator<'_, '_, '_> {
         fragment_input(self.b, self.state, IoAddress::unpack(address), interpolation, offset)
     }
 
+    /// Stores the initialisers of a control shader's outputs. Each lane stores them whole, but for their zeros, which an
+    /// output holds anyway. None goes on before all have done so.
+    #[inline(never)]
+    pub(super) fn initialize_patch_outputs(&mut self) -> Result {
+        let mut has_stored = false;
+        while self.stage() == Stage::TessControl
+            && let Some(Output { declaration, .. }) = self.outputs.pop()
+        {
+            self.seek(declaration)?;
+            let (output, Operand { mut start, len, .. }) = (self.pointer(1)?, self.operand(3)?);
+            self.require(self.value_size(output.ty)? == len, "an initialiser does not have the size of its variable")?;
+            self.begin_walk(&output);
+            while let Some(leaf) = self.next_leaf()? {
+                let part = Operand { ty: leaf.ty, start, len: self.types[leaf.ty].scalars };
+                start += part.len;
+                if !self.is_zero(part.range())? {
+                    self.store(&leaf, part)?;
+                    has_stored = true;
+                }
+            }
+        }
+        if has_stored {
+            self.fence(Fence::EXECUTION | Fence::SHARED);
+        }
+        Ok(())
+    }
+
     /// Ends the program with the final value of each output.
     #[inline(never)]
     pub(super) fn write_outputs(&mut self) -> Result {
@@ -300,11 +327,15 @@ impl Translator<'_, '_, '_> {
     /// change what the rasteriser does. A varying that is never written is zero.
     #[inline(never)]
     fn export(&mut self, outputs: &mut Outputs, output: &Pointer, mut start: u32) -> Result {
+        let is_block = self.types[output.ty].shape == Shape::Struct;
         self.begin_walk(output);
         while let Some(leaf) = self.next_leaf()? {
             let scalars = start..start + self.types[leaf.ty].scalars;
             start = scalars.end;
-            if self.scalars[scalars.start].is_none() && leaf.layout.contains(Layout::COMPACT) {
+            let is_unwritten = self.scalars[scalars.start].is_none() && leaf.layout.contains(Layout::COMPACT);
+            // An initialiser or a copy of a whole block also covers the distances that the shader does not use.
+            let is_spare = is_block && self.is_distance_without_capability(&leaf);
+            if is_unwritten || is_spare && self.is_zero(scalars.clone())? {
                 continue;
             }
             if leaf.storage == Storage::BuiltIn {
@@ -332,6 +363,13 @@ impl Translator<'_, '_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn is_distance_without_capability(&self, output: &Pointer) -> bool {
+        let is_cull = output.layout.contains(Layout::CULL);
+        let has_capability = if is_cull { self.entry.has_cull_distances } else { self.entry.has_clip_distances };
+        let is_distance = (slot::CLIP_DISTANCE..slot::POSITION).contains(&(output.offset / 4));
+        is_distance && output.layout.contains(Layout::COMPACT) && !has_capability
     }
 
     #[cold]

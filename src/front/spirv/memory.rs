@@ -9,7 +9,6 @@ use super::types::{Shape, TypeId, Width};
 use crate::arena::{Result, Vec};
 use crate::front::outputs::patch_input;
 use crate::ir::{Flags, Inst, Op, ResourceId, Type, Value, Variable, VariableId};
-use spirv::MemoryAccess;
 
 /// The instructions that move a vector, but for the value that is stored.
 pub(super) struct Access {
@@ -61,7 +60,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn function_variable(&mut self) -> Result {
         let pointer = self.private_variable(self.lookup(self.word(0), Kind::PointerType)?.ty, self.word(1))?;
-        if self.inst.operand_count() <= 3 && self.is_in_loop() {
+        if !self.has_initializer() && self.is_in_loop() {
             // The function is called again and again, and each call starts from zero.
             let zero = self.zeros(pointer.ty)?;
             self.store(&pointer, zero)?;
@@ -89,10 +88,9 @@ impl Translator<'_, '_, '_> {
     /// The pointer at operand `index`, under the memory operands at `mask_index`.
     #[inline]
     fn accessed_pointer(&self, index: u32, mask_index: u32) -> Result<Pointer> {
-        let coherent = MemoryAccess::all() - MemoryAccess::ALIGNED - MemoryAccess::NONTEMPORAL;
         let mut pointer = self.pointer(index)?;
-        if self.optional_word(mask_index).is_some_and(|mask| mask & coherent.bits() != 0) {
-            pointer.qualifiers |= Qualifiers::COHERENT;
+        if mask_index < self.inst.operand_count() {
+            pointer.qualifiers |= self.memory_operands(mask_index)?.0;
         }
         Ok(pointer)
     }
@@ -114,7 +112,10 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn copy_memory(&mut self) -> Result {
-        let value = self.load(&self.accessed_pointer(1, 2)?)?;
+        // The first memory operands are the target's, and the source's too unless it has its own after them.
+        let count = self.inst.operand_count();
+        let second = if count > 2 { self.memory_operands(2)?.1 } else { count };
+        let value = self.load(&self.accessed_pointer(1, if second < count { second } else { 2 })?)?;
         self.store(&self.accessed_pointer(0, 2)?, value)?;
         self.scalars.truncate(value.start);
         Ok(())
@@ -266,7 +267,11 @@ impl Translator<'_, '_, '_> {
         match pointer.storage {
             Storage::Variable | Storage::Output if is_store => first.object = pointer.object,
             Storage::Variable | Storage::Output => first = first.with_object(pointer.object).with_type(ty),
-            Storage::Shared => first.imm = first.imm.wrapping_add(self.shared_base(pointer)?),
+            Storage::Shared => {
+                first.imm = first.imm.wrapping_add(self.shared_base(pointer)?);
+                // It has no cache, so it is coherent without being asked.
+                first.flags.set(Flags::COHERENT, pointer.qualifiers.contains(Qualifiers::VOLATILE));
+            }
             Storage::Uniform | Storage::Buffer | Storage::Global => {
                 let last = u64::from(pointer.offset) + pointer.reach + u64::from(width.saturating_sub(1) * step);
                 self.limit(last.min(u32::MAX.into()) as u32, MAX_ADDRESS, "a buffer's layout is too large")?;

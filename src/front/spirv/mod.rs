@@ -3,7 +3,8 @@
 //!
 //! The module is untrusted and is not validated first. Instead an operand is checked where it is used, for what the IR
 //! needs of it: that it is defined, has enough components, and is a word or a boolean as required. So some invalid
-//! modules are accepted, but none gives ill-formed IR.
+//! modules are accepted, but none gives ill-formed IR. Of each enumeration, the code lists what it honours and what has
+//! no meaning here, and refuses the rest; `docs/spirv.md` has the same lists, and a test holds the two together.
 //!
 //! | Files | Their part |
 //! |---|---|
@@ -12,6 +13,7 @@
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `interface`, `built_ins` | access chains, and each kind of storage |
 //! | `halves`, `wide`, `addresses` | 16-bit numbers, 64-bit integers, and physical storage buffers |
+//! | `masks`, `float_controls` | the operands and modes that modify an instruction |
 //! | `instructions` and the rest | what is inside a block |
 
 mod addresses;
@@ -23,6 +25,7 @@ mod composites;
 mod control;
 mod declarations;
 mod decorations;
+mod float_controls;
 mod formats;
 mod glsl;
 mod halves;
@@ -31,6 +34,7 @@ mod images;
 mod instructions;
 mod interface;
 pub mod limits;
+mod masks;
 mod matrices;
 mod memory;
 mod pointers;
@@ -136,7 +140,7 @@ impl<'a, 'i, 't> Translator<'a, 'i, 't> {
             written_outputs: BitSet::new(cx, 0),
             input_clip_distances: 0,
             output_clip_distances: 0,
-            flow: Flow::new(cx, b, false),
+            flow: Flow::new(cx),
             blocks: Table::with_capacity(cx, 1),
             block: BlockId::NONE,
             constructs: Vec::with_capacity(cx, 1),
@@ -163,6 +167,11 @@ impl<'a, 'i, 't> Translator<'a, 'i, 't> {
     #[cold]
     fn unsupported_instruction(&self) -> Failed {
         self.cx.fail_on(ErrorCode::Unsupported, "an instruction", Subject::SpirvOpcode, self.inst.opcode)
+    }
+
+    #[cold]
+    fn unsupported_decoration(&self, cause: &'static str, number: u32) -> Failed {
+        self.cx.fail_on(ErrorCode::Unsupported, cause, Subject::SpirvDecoration, number)
     }
 
     #[cold]

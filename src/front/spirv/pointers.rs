@@ -319,7 +319,7 @@ impl Translator<'_, '_, '_> {
             let step = pointer.component_step(vector.width);
             let index = self.b.clamp_index(core::mem::take(&mut pointer.component), vector.length);
             self.add_to_dynamic(pointer, index, step);
-            pointer.reach += u64::from(step * 3);
+            pointer.reach += u64::from(step * vector.length.saturating_sub(1));
             pointer.layout -= Layout::STRIDED;
             pointer.ty = vector.element;
         }

@@ -1,5 +1,6 @@
 //! The start of a module: capabilities, instruction sets, the choice of an entry point, and its execution modes.
 
+use super::float_controls::FloatControls;
 use super::ids::{Kind, Marks};
 use super::limits::{MAX_PATCH_VERTICES, MAX_WORKGROUP_SIZE};
 use super::types::TypeId;
@@ -7,15 +8,17 @@ use super::{Opcode, Translator};
 use crate::api::Stage;
 use crate::arena::{ErrorCode, Result, Subject};
 use crate::ir::{DepthLayout, Spacing, TessDomain};
-use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel};
+use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct EntryPoint {
     pub function: u32,
     /// Every float operation is exact, as if it had `NoContraction`.
     pub exact: bool,
-    /// Without the capability, a block may declare `ClipDistance`, but it takes no room.
+    pub floats: FloatControls,
+    /// Without their capabilities, a block may declare the distances, but they take no room.
     pub has_clip_distances: bool,
+    pub has_cull_distances: bool,
     /// Some type is not 32 bits wide. Until then, no instruction needs to ask about widths.
     pub has_other_widths: bool,
     /// The position of `LocalSizeId`, whose constants come after it.
@@ -103,12 +106,10 @@ impl Translator<'_, '_, '_> {
             self.advance()?;
             match self.opcode() {
                 Opcode::Capability => self.capability()?,
+                // Whatever an extension adds is honoured or refused where it is used.
                 Opcode::Extension => {}
                 Opcode::ExtInstImport => self.import_instructions()?,
-                Opcode::MemoryModel => match AddressingModel::from_u32(self.word(0)) {
-                    Some(AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64) => {}
-                    _ => return Err(self.cx.unsupported("physical addressing")),
-                },
+                Opcode::MemoryModel => self.check_memory_model()?,
                 Opcode::EntryPoint => self.consider_entry_point(&mut candidates),
                 _ => break,
             }
@@ -121,10 +122,20 @@ impl Translator<'_, '_, '_> {
     fn capability(&mut self) -> Result {
         let capability = self.word(0);
         self.entry.has_clip_distances |= capability == Capability::ClipDistance as u32;
+        self.entry.has_cull_distances |= capability == Capability::CullDistance as u32;
         if CAPABILITIES.iter().any(|&known| u32::from(known) == capability) {
             return Ok(());
         }
         Err(self.cx.fail_on(ErrorCode::Unsupported, feature_name(capability), Subject::SpirvCapability, capability))
+    }
+
+    fn check_memory_model(&self) -> Result {
+        use {AddressingModel::*, MemoryModel::*};
+        match (AddressingModel::from_u32(self.word(0)), MemoryModel::from_u32(self.word(1))) {
+            (Some(Logical | PhysicalStorageBuffer64), Some(Simple | GLSL450 | Vulkan)) => Ok(()),
+            (Some(Physical32 | Physical64) | None, _) => Err(self.cx.unsupported("physical or unknown addressing")),
+            (_, Some(OpenCL) | None) => Err(self.cx.unsupported("OpenCL's or an unknown memory model")),
+        }
     }
 
     fn import_instructions(&mut self) -> Result {
@@ -181,7 +192,9 @@ impl Translator<'_, '_, '_> {
         if self.word(0) != self.entry.function {
             return Ok(());
         }
-        let mode = Mode::from_u32(self.word(1)).ok_or_else(|| self.cx.unsupported("an unknown execution mode"))?;
+        let (cx, number) = (self.cx, self.word(1));
+        let refusal = |cause| cx.fail_on(ErrorCode::Unsupported, cause, Subject::SpirvExecutionMode, number);
+        let mode = Mode::from_u32(number).ok_or_else(|| refusal("an unknown execution mode"))?;
         let operands = [2, 3, 4].map(|index| self.optional_word(index).unwrap_or(0));
         let interface = &mut *self.b.interface;
         let tessellation = &mut interface.tessellation;
@@ -203,21 +216,26 @@ impl Translator<'_, '_, '_> {
                 tessellation.output_vertices = operands[0];
                 self.limit(operands[0], MAX_PATCH_VERTICES, "a patch has too many vertices")?;
             }
-            Mode::SignedZeroInfNanPreserve => self.entry.exact = true,
-            Mode::OriginLowerLeft | Mode::PixelCenterInteger => {
-                return Err(self.cx.unsupported("OpenGL's fragment coordinate conventions"));
-            }
-            // These say what holds anyway, or make a promise that nothing here uses.
+            Mode::SignedZeroInfNanPreserve => (self.entry.exact, self.entry.floats.preserves) = (true, true),
+            Mode::DenormFlushToZero => match operands[0] {
+                16 => self.entry.floats.flushes_halves = true,
+                32 => self.entry.floats.flushes_words = true,
+                // No float here is so wide.
+                64 => {}
+                _ => return Err(cx.invalid("no float has the width that the execution mode names")),
+            },
+            // These say what holds anyway.
             Mode::OriginUpperLeft
             | Mode::VertexOrderCcw
-            | Mode::DepthReplacing
-            | Mode::DepthUnchanged
-            | Mode::StencilRefReplacingEXT
-            | Mode::DenormFlushToZero
             | Mode::RoundingModeRTE
             | Mode::SubgroupUniformControlFlowKHR
             | Mode::MaximallyReconvergesKHR => {}
-            _ => return Err(self.cx.unsupported("an execution mode")),
+            // These say what the outputs tell anyway, or make a promise that nothing here uses.
+            Mode::DepthReplacing | Mode::StencilRefReplacingEXT | Mode::DepthUnchanged => {}
+            Mode::OriginLowerLeft | Mode::PixelCenterInteger => {
+                return Err(refusal("OpenGL's fragment coordinate conventions"));
+            }
+            _ => return Err(refusal("an execution mode")),
         }
         Ok(())
     }

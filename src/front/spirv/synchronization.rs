@@ -8,7 +8,7 @@ use crate::api::Stage;
 use crate::arena::Result;
 use crate::front::wide::Wide;
 use crate::ir::{AtomicOp, Fence, Inst, Op, Value};
-use spirv::{MemorySemantics as Semantics, Scope};
+use spirv::MemorySemantics as Semantics;
 
 const ORDERS_BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
 
@@ -25,11 +25,7 @@ fn fenced_storage(semantics: Semantics) -> Fence {
 }
 
 impl Translator<'_, '_, '_> {
-    fn semantics(&self, index: u32) -> Result<Semantics> {
-        self.constant(index).map(Semantics::from_bits_retain)
-    }
-
-    fn fence(&mut self, mut fence: Fence) {
+    pub(super) fn fence(&mut self, mut fence: Fence) {
         if !matches!(self.stage(), Stage::Compute | Stage::TessControl) {
             fence &= Fence::MEMORY;
         }
@@ -41,9 +37,12 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn barrier(&mut self, opcode: Opcode) -> Result {
         let is_control = opcode == Opcode::ControlBarrier;
-        let mut fence = fenced_storage(self.semantics(if is_control { 2 } else { 1 })?);
-        // The lanes of a subgroup are in step anyway. GLSL's `barrier` orders shared storage without saying so.
-        if is_control && self.constant(0)? <= Scope::Workgroup as u32 {
+        self.check_memory_scope(is_control.into())?;
+        let mut fence = fenced_storage(self.semantics(u32::from(is_control) + 1)?);
+        if is_control && self.waits_for_workgroup(0)? {
+            let has_workgroup = matches!(self.stage(), Stage::Compute | Stage::TessControl);
+            self.require(has_workgroup, "only a compute or control shader has a workgroup to wait for")?;
+            // GLSL's `barrier` orders shared storage without saying so.
             fence |= Fence::EXECUTION | Fence::SHARED;
         }
         self.fence(fence);
@@ -53,17 +52,25 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn atomic(&mut self, opcode: Opcode) -> Result {
         let pointer = if opcode == Opcode::AtomicStore { 0 } else { 2 };
-        let semantics = self.semantics(pointer + 2)?;
+        self.check_memory_scope(pointer + 1)?;
+        let mut semantics = self.semantics(pointer + 2)?;
+        if opcode == Opcode::AtomicCompareExchange {
+            semantics |= self.semantics(pointer + 3)?;
+        }
+        // An order holds for the storage of the atomic itself too.
+        let target = self.definition(self.word(pointer));
+        let is_shared = target.kind == Kind::Pointer && self.pointers[target.data].storage == Storage::Shared;
+        let fence = fenced_storage(semantics) | if is_shared { Fence::SHARED } else { Fence::MEMORY };
         if semantics.intersects(Semantics::RELEASE | ORDERS_BOTH_WAYS) {
-            self.fence(fenced_storage(semantics));
+            self.fence(fence);
         }
         let (atomic, operands) = self.atomic_operands(opcode)?;
-        let old = match self.definition(self.word(pointer)) {
-            texel if texel.kind == Kind::Texel => self.image_atomic(texel.data, atomic, operands)?,
+        let old = match target.kind {
+            Kind::Texel => self.image_atomic(target.data, atomic, operands)?,
             _ => self.memory_atomic(opcode, pointer, atomic, operands)?,
         };
         if semantics.intersects(Semantics::ACQUIRE | ORDERS_BOTH_WAYS) {
-            self.fence(fenced_storage(semantics));
+            self.fence(fence);
         }
         if opcode == Opcode::AtomicStore { Ok(()) } else { self.define_scalars(&[old]) }
     }

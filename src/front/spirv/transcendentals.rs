@@ -25,7 +25,7 @@ fn reflect_if(b: &mut Builder, condition: Value, constant: f32, x: Value) -> Val
 }
 
 /// `magnitude`, which is not negative, with the sign of `x`.
-fn with_sign_of(b: &mut Builder, magnitude: Value, x: Value) -> Value {
+pub(super) fn with_sign_of(b: &mut Builder, magnitude: Value, x: Value) -> Value {
     let sign = b.with_word(Op::And, x, SIGN);
     b.or(magnitude, sign)
 }

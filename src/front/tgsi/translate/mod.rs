@@ -51,7 +51,7 @@ pub fn translate<'a>(b: &mut Builder<'a, '_>, shader: &Shader<'a>, state: &State
     let cx = b.cx;
     let translator = &mut *Boxed::new(cx, || Translator {
         cx,
-        flow: Flow::new(cx, b, shader.properties.has_kills && shader.properties.has_loops),
+        flow: Flow::new(cx),
         b,
         shader,
         state,
