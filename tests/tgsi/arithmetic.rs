@@ -257,3 +257,29 @@ fn precise_and_invariant_code_is_not_contracted() {
         vertex(&format!("{declaration}\nDCL TEMP[0]\n{code}")).run(gives(&sources, exact([0; 4]))).check();
     }
 }
+
+#[test]
+fn guards_give_the_same_for_nan_and_infinity_on_every_chip() {
+    // The first operand is NaN, infinity, minus infinity and minus zero; the others are 2 and 3.
+    let specials = [floats([f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -0.0]), floats([2.0; 4]), floats([3.0; 4])];
+    for (code, expected) in [
+        ("SSG OUT[1], IN[0]", [0.0, 1.0, -1.0, 0.0]),
+        ("CMP OUT[1], IN[0], IN[1], IN[2]", [3.0, 3.0, 2.0, 3.0]),
+        ("CND OUT[1], IN[1], IN[2], IN[0]", [3.0, 2.0, 3.0, 3.0]),
+        ("SLT OUT[1], IN[0], IN[1]", [0.0, 0.0, 1.0, 1.0]),
+        ("SLE OUT[1], IN[0], IN[1]", [0.0, 0.0, 1.0, 1.0]),
+        ("SGE OUT[1], IN[0], IN[1]", [0.0, 1.0, 0.0, 0.0]),
+        ("SGT OUT[1], IN[0], IN[1]", [0.0, 1.0, 0.0, 0.0]),
+        ("SEQ OUT[1], IN[0], IN[0]", [0.0, 1.0, 1.0, 1.0]),
+        ("SNE OUT[1], IN[0], IN[0]", [1.0, 0.0, 0.0, 0.0]),
+        ("MAX OUT[1], IN[0], IN[1]", [2.0, f32::INFINITY, 2.0, 2.0]),
+        ("MIN OUT[1], IN[0], -IN[1]", [-2.0, -2.0, f32::NEG_INFINITY, -2.0]),
+        ("CLAMP OUT[1], IN[0], IN[1], IN[2]", [2.0, 3.0, 2.0, 2.0]),
+        ("MOV_SAT OUT[1], IN[0]", [0.0, 1.0, 0.0, 0.0]),
+        ("MOV_SATNV OUT[1], IN[0]", [-1.0, 1.0, -1.0, 0.0]),
+        ("PK4UB OUT[1], IN[0]\nUP4UB OUT[1], OUT[1]", [0.0, 1.0, 0.0, 0.0]),
+        ("PK4B OUT[1], IN[0]\nUP4B OUT[1], OUT[1]", [-1.0, 1.0, -1.0, 0.0]),
+    ] {
+        vertex(code).run(gives(&specials, close(expected))).check();
+    }
+}

@@ -8,6 +8,7 @@ mod arithmetic;
 mod control;
 mod errors;
 mod indexing;
+mod keywords;
 mod memory;
 mod stages;
 mod state;

@@ -216,3 +216,61 @@ fn lanes_vote_and_read_each_other() {
         shader.may_refuse(ALL_BUT_GFX10).run(turns([9; 5], results)).check();
     }
 }
+
+#[test]
+fn counters_are_words_of_a_storage_buffer() {
+    // As Mesa writes them, with the counter's offset in the second operand too.
+    let body = "DCL HWATOMIC[1][1]\nDCL HWATOMIC[1][2..3], ARRAY(1)\nLOAD TEMP[1].x, BUFFER[0], IMM[0].x
+        ATOMUADD TEMP[2].x, HWATOMIC[1][1], IMM[0].y, IMM[0].z\nATOMXCHG TEMP[2].y, HWATOMIC[1][TEMP[1].x+2], IMM[0].z, IMM[0].w
+        LOAD TEMP[2].z, HWATOMIC[1][1], IMM[0].y\nSTORE BUFFER[0].xyz, IMM[0].x, TEMP[2]";
+    let runs = [(0, 12, [10, 19, 16, 13, 14]), (1, 13, [10, 19, 12, 16, 14]), (2, 13, [10, 19, 12, 16, 14])];
+    let runs = runs.map(|(index, old, counters)| {
+        let mut run = turns([index, 0, 0], [11, old, 19]);
+        run["buffers"]["BUFFER[129]"] = json!([10, 11, 12, 13, 14]);
+        run["expect"]["buffers"]["BUFFER[129]"] = exact(counters);
+        run
+    });
+    runs.into_iter().fold(compute(1, body), Shader::run).check();
+}
+
+#[test]
+fn each_constant_buffer_of_a_run_is_read_within_its_own_declaration() {
+    let reads = ["MOV TEMP[2].x, CONST[TEMP[1].x+1][TEMP[1].y]", "LOAD TEMP[2].x, CONST[TEMP[1].x+1][0], TEMP[1].z"];
+    for (read, last_of_first) in reads.into_iter().zip([0, 3]) {
+        let body = format!(
+            "DCL CONST[1][0]\nDCL CONST[2][0..1]\nLOAD TEMP[1].xyz, BUFFER[0], IMM[0].x\n{read}
+             STORE BUFFER[0].x, IMM[0].x, TEMP[2]"
+        );
+        let runs = [(0, last_of_first), (1, 14)].map(|(buffer, expected)| {
+            let mut run = turns([buffer, 1, 16], [expected]);
+            run["buffers"]["CONST[1]"] = json!(Vec::from_iter(0..8));
+            run["buffers"]["CONST[2]"] = json!(Vec::from_iter(10..18));
+            run
+        });
+        runs.into_iter().fold(compute(1, &body).may_refuse(&[Target::A530]), Shader::run).check();
+    }
+}
+
+#[test]
+fn an_image_keeps_its_declared_format() {
+    use kshade::ir::{ResourceId, TexelFormat, TexelKind::*};
+    let format_of = |first: &str, second: &str| {
+        let body = format!(
+            "DCL IMAGE[0], 2D, PIPE_FORMAT_{first}\nDCL IMAGE[1], 2D, PIPE_FORMAT_{second}\nLOAD TEMP[1], IMAGE[TEMP[0].x], TEMP[0]"
+        );
+        translated(compute_text(2, &body), State::default(), |shader| shader.interface.resources[ResourceId(0)].format)
+    };
+    for (name, kind, bits) in [
+        ("R8G8B8A8_UNORM", Unorm, [8; 4]),
+        ("r16g16_snorm", Snorm, [16, 16, 0, 0]),
+        ("R11G11B10_FLOAT", Float, [11, 11, 10, 0]),
+        ("R10G10B10A2_UINT", Uint, [10, 10, 10, 2]),
+        ("R32_SINT", Sint, [32, 0, 0, 0]),
+    ] {
+        assert_eq!(format_of(name, name), Ok(TexelFormat { kind, bits }));
+        assert_eq!(format_of(name, "R32_FLOAT"), Ok(TexelFormat::UNKNOWN));
+    }
+    for name in ["NONE", "B8G8R8A8_UNORM", "R8G8B8A8_SRGB", "R8G8B8X8_UNORM", "R8G8B8_UNORM", "R264_UINT"] {
+        assert_eq!(format_of(name, name), Ok(TexelFormat::UNKNOWN), "{name}");
+    }
+}

@@ -227,3 +227,64 @@ fn properties_reach_the_interface() {
     });
     assert_eq!(depth, Ok((true, DepthLayout::Less)));
 }
+
+#[test]
+fn with_no_array_id_an_index_stays_among_the_varyings_that_continue_its_own() {
+    let apart = "DCL IN[][0], GENERIC[0]\nDCL IN[][1], GENERIC[1]\nDCL IN[][2], GENERIC[2]";
+    let overlapping = "DCL IN[][0..2], GENERIC[0]\nDCL IN[][1], GENERIC[1]";
+    let with_gap = "DCL IN[][0], GENERIC[5]\nDCL IN[][1], GENERIC[1]\nDCL IN[][2], GENERIC[2]";
+    for (declarations, before) in [(apart, 104), (overlapping, 104), (with_gap, 304)] {
+        let text = EVALUATION.replace("DCL IN[][0..2], ARRAY(1), GENERIC[0]", declarations).replace(".x](1)", ".x+1]");
+        let runs = [(0, 204), (1, 304), (2, 304), (-1, before)]
+            .map(|(register, first)| evaluates(register, 1, [0, 1, 2, 3].map(|component| first + component)));
+        runs.into_iter().fold(Shader::tgsi(&text).may_refuse(ALL_BUT_GFX10), Shader::run).check();
+    }
+}
+
+#[test]
+fn a_control_shader_indexes_its_outputs_with_no_array_id() {
+    let text =
+        "TESS_CTRL\nPROPERTY TCS_VERTICES_OUT 1\nDCL IN[][0], GENERIC[0]\nDCL OUT[0], PATCH\nDCL OUT[1], PATCH[1]
+        DCL OUT[2], TESSOUTER\nDCL ADDR[0]\nIMM FLT32 {1, 2, 3, 4}\nMOV OUT[2], IMM[0]\nUARL ADDR[0].x, IN[0][0]
+        MOV OUT[ADDR[0].x], IN[0][0]\nEND";
+    let runs = [(0, "0"), (1, "1"), (2, "1")].map(|(index, written)| {
+        let outputs = json!({written: exact([index, 6, 7, 8]), "2": close([1.0, 2.0, 3.0])});
+        json!({"patch_vertices": 1, "inputs": {"0": [index, 6, 7, 8]}, "expect": {"outputs": outputs}})
+    });
+    runs.into_iter().fold(Shader::tgsi(text).may_refuse(ALL_BUT_GFX10), Shader::run).check();
+}
+
+#[test]
+fn the_highest_generics_take_the_slots_of_texcoord_and_an_edge_flag_takes_none() {
+    use kshade::api::slot;
+    let text = "VERT\nDCL OUT[0].x, GENERIC[40]\nDCL OUT[1].x, EDGEFLAG\nDCL OUT[2].x, GENERIC[47]
+        IMM UINT32 {1, 2, 3}\nMOV OUT[0].x, IMM[0].x\nMOV OUT[1].x, IMM[0].y\nMOV OUT[2].x, IMM[0].z\nEND";
+    let mut outputs = state::outputs(text, State::default());
+    outputs.retain(|output| output.0 != slot::POSITION);
+    assert_eq!(outputs, [(slot::TEXCOORD, 0, Some(1)), (slot::TEXCOORD + 7, 0, Some(3))]);
+    fragment("DCL IN[0], GENERIC[40], PERSPECTIVE\nMOV OUT[0], IN[0]").run(triangle(weights(0.25, 0.5))).check();
+}
+
+#[test]
+fn declaring_an_input_of_the_sample_asks_for_a_run_a_sample() {
+    for (declaration, expected) in [
+        ("IN[0], GENERIC[0], CONSTANT, SAMPLE", true),
+        ("IN[0], POSITION, LINEAR, SAMPLE", true),
+        ("SV[0], SAMPLEID", true),
+        ("SV[0], SAMPLEPOS", true),
+        ("SV[0], SAMPLEMASK", false),
+    ] {
+        let text = format!("FRAG\nDCL {declaration}\nEND");
+        assert_eq!(translated(text, State::default(), |shader| shader.interface.is_per_sample), Ok(expected));
+    }
+}
+
+#[test]
+fn the_request_says_that_two_colours_are_the_sources_of_one_blend() {
+    use kshade::api::{slot, state_flag};
+    let text = "FRAG\nDCL OUT[0].x, COLOR\nDCL OUT[1], COLOR[1]\nDCL OUT[2], COLOR[2]\nEND";
+    let state = State { flags: state_flag::DUAL_SOURCE, ..State::default() };
+    assert_eq!(translated(text, state, |shader| shader.interface.is_dual_source), Ok(true));
+    let slots = Vec::from_iter(state::outputs(text, state).iter().map(|output| output.0 - slot::COLOR_TARGET));
+    assert_eq!(slots, [0, 0, 0, 0, 1, 1, 1, 1]);
+}

@@ -127,7 +127,8 @@ fn shadow_references_are_where_the_target_leaves_room() {
         ("SHADOW2D_ARRAY", "TEX OUT[0], IN[0], @", [[0.6, 0.3, 1.0, R], [9.0; 4]]),
         ("SHADOWCUBE", "TXB2 OUT[0], IN[0], IN[1], @", [[0.25, 0.25, 1.0, R], [0.0; 4]]),
         ("SHADOWCUBEARRAY", "TEX2 OUT[0], IN[0], IN[1], @", [[0.25, 0.25, 1.0, 1.0], [R, 9.0, 9.0, 9.0]]),
-        ("SHADOWCUBEARRAY", "TXL2 OUT[0], IN[0], IN[1], @", [[0.25, 0.25, 1.0, 1.0], [0.0, R, 9.0, 9.0]]),
+        ("SHADOWCUBEARRAY", "TXL2 OUT[0], IN[0], IN[1], @", [[0.25, 0.25, 1.0, 1.0], [R, 0.0, 9.0, 9.0]]),
+        ("SHADOWCUBEARRAY", "TXB2 OUT[0], IN[0], IN[1], @", [[0.25, 0.25, 1.0, 1.0], [R, 0.0, 9.0, 9.0]]),
         ("2D", "SAMPLE_C OUT[0], IN[0], SVIEW[0], SAMP[0], IN[1].y", [[0.6, 0.3, 9.0, 9.0], [9.0, R, 9.0, 9.0]]),
         ("2D", "SAMPLE_C_LZ OUT[0], IN[0], SVIEW[0], SAMP[0], IN[1]", [[0.6, 0.3, 9.0, 9.0], [R, 9.0, 9.0, 9.0]]),
     ];

@@ -5,15 +5,27 @@ use super::keywords::keywords;
 use super::opcodes::Opcode;
 use crate::arena::{Boxed, Context, Fixed, Key, Position, Result, Table, Vec};
 use crate::ir::{Dim, ImageForm, Interpolation, TexelFormat};
+use core::ops::Range;
 
 keywords! {
     /// The register files. Those after `MEMORY` have no registers of their own.
     File {
-        NULL, TEMP, IN, OUT, ADDR, IMM, SV, CONST, SAMP, SVIEW, BUFFER, IMAGE, MEMORY, CONSTBUF, HWATOMIC, RES, PRED,
+        NULL, TEMP, IN, OUT, ADDR, IMM, SV, CONST, SAMP, SVIEW, BUFFER, IMAGE, HWATOMIC, MEMORY, CONSTBUF, RES, PRED,
     }
 }
 
 const FILES: usize = File::MEMORY as usize + 1;
+/// The registers of TEMP, of IMM, and of one buffer of constants or counters.
+pub const MAX_LARGE_FILE: u32 = 1 << 14;
+/// The registers of any other file, and such buffers.
+pub const MAX_SMALL_FILE: u32 = 128;
+
+impl File {
+    /// Whether its registers are written `[buffer][number]`.
+    pub fn has_buffers(self) -> bool {
+        matches!(self, File::CONST | File::HWATOMIC)
+    }
+}
 
 keywords! {
     Semantic {
@@ -100,7 +112,7 @@ impl Key for File {
     }
 }
 
-/// A range of registers. For CONST, it spans all that is declared of one buffer.
+/// A range of registers. For CONST and HWATOMIC, it spans all that is declared of one buffer.
 #[derive(Clone, Copy, Default)]
 pub struct Declaration {
     pub file: File,
@@ -126,7 +138,7 @@ impl Declaration {
         u32::from(self.end.wrapping_sub(self.first))
     }
 
-    pub fn registers(&self) -> core::ops::Range<u32> {
+    pub fn registers(&self) -> Range<u32> {
         self.first.into()..self.end.into()
     }
 
@@ -164,7 +176,7 @@ pub struct Operand {
     pub swizzle: u8,
     pub negate: bool,
     pub absolute: bool,
-    /// The constant buffer, or the vertex.
+    /// The buffer, or the vertex.
     pub dimension: i16,
     pub index: i16,
     /// What the operand may reach.
@@ -236,9 +248,7 @@ pub struct Properties {
     pub invariant: bool,
     /// NUM_CLIPDIST_ENABLED or NUM_CULLDIST_ENABLED is given.
     pub counts_distances: bool,
-    pub has_loops: bool,
     pub has_calls: bool,
-    pub has_kills: bool,
     /// A RET skips part of the main program.
     pub returns_early: bool,
 }
@@ -246,7 +256,7 @@ pub struct Properties {
 pub struct Shader<'a> {
     /// The first few stand for whole files; see [`Shader::whole`].
     pub declarations: Table<'a, DeclarationId, Declaration>,
-    /// By file and number. For CONST the number is that of a buffer.
+    /// By file and number. For CONST and HWATOMIC the number is that of a buffer.
     pub registers: Boxed<'a, Fixed<Vec<'a, Register>, FILES>>,
     pub immediates: Vec<'a, Fixed<u32, 4>>,
     pub instructions: Vec<'a, Instruction>,
@@ -284,6 +294,19 @@ impl<'a> Shader<'a> {
 
     pub fn register(&self, file: File, number: u32) -> Option<Register> {
         self.registers[file].get(number).copied().filter(|register| register.declaration.is_some())
+    }
+
+    /// Of a register that is declared.
+    pub fn declaration_of(&self, file: File, number: u32) -> &Declaration {
+        &self.declarations[self.registers[file][number].declaration]
+    }
+
+    /// Register `number`, and the unbroken run of declared registers around it that `belong`.
+    pub fn run_around(&self, file: File, number: u32, belong: impl Fn(u32, &Declaration) -> bool) -> Range<u32> {
+        let joins = |other| self.register(file, other).is_some() && belong(other, self.declaration_of(file, other));
+        let first = (0..number).rev().take_while(|&other| joins(other)).last().unwrap_or(number);
+        let last = (number + 1..MAX_LARGE_FILE).take_while(|&other| joins(other)).last().unwrap_or(number);
+        first..last + 1
     }
 
     /// NOP outside the program.

@@ -4,13 +4,11 @@ use super::keywords::keywords;
 use super::{Parser, format};
 use crate::api::{Stage, state_flag};
 use crate::arena::{Fixed, Result};
-use crate::front::tgsi::shader::{Declaration, DeclarationId, File, Register, Semantic, Shader, Target};
+use crate::front::tgsi::shader::{
+    Declaration, DeclarationId, File, MAX_LARGE_FILE, MAX_SMALL_FILE, Register, Semantic, Shader, Target,
+};
 use crate::ir::{Interpolation, Sampling};
 
-/// The registers of TEMP, of IMM, and of one constant buffer.
-pub const MAX_LARGE_FILE: u32 = 1 << 14;
-/// The registers of any other file, and the constant buffers.
-pub const MAX_SMALL_FILE: u32 = 128;
 /// What TGSI's ten bits can count.
 const MAX_ARRAY_ID: u32 = 1 << 10;
 
@@ -58,9 +56,12 @@ impl Parser<'_, '_> {
         self.interface.is_per_sample |=
             self.interface.stage == Stage::Fragment && (is_of_sample || details.sampling == Sampling::Sample);
         match file {
-            File::CONST => return self.declare_constants(buffer, declaration),
+            File::CONST | File::HWATOMIC => return self.declare_in_buffer(buffer, declaration),
             File::IN | File::OUT => self.assign_slots(&mut declaration, details.semantic_index)?,
             File::SV if details.semantic_index.is_none() => return Err(self.text.expected("expected a semantic")),
+            File::SV if details.semantic_index != Some(0) => {
+                return Err(self.cx.invalid("a system value has no index"));
+            }
             File::SV => self.check_system_value(declaration.semantic)?,
             File::SVIEW | File::IMAGE if declaration.target == Target::Unknown => {
                 return Err(self.text.expected("expected a texture target"));
@@ -88,14 +89,14 @@ impl Parser<'_, '_> {
         }
         self.range(declaration)?;
         let (buffer, is_single) = (u32::from(declaration.first), declaration.len() == 1);
-        if !(declaration.file == File::CONST || self.has_vertices(declaration.file)) || !self.text.eat(b'[') {
+        if !(declaration.file.has_buffers() || self.has_vertices(declaration.file)) || !self.text.eat(b'[') {
             return Ok(0);
         }
-        if declaration.file == File::CONST && (buffer >= MAX_SMALL_FILE || !is_single) {
+        if declaration.file.has_buffers() && (buffer >= MAX_SMALL_FILE || !is_single) {
             self.cx.set_position(position);
             return Err(match is_single {
-                true => self.cx.over_limit("a constant buffer's number is too high", MAX_SMALL_FILE),
-                false => self.cx.invalid("expected one constant buffer, not a range"),
+                true => self.cx.over_limit("a buffer's number is too high", MAX_SMALL_FILE),
+                false => self.cx.invalid("expected one buffer, not a range"),
             });
         }
         self.range(declaration).map(|()| buffer)
@@ -104,7 +105,8 @@ impl Parser<'_, '_> {
     /// `first]` or `first..last]`.
     #[inline(never)]
     fn range(&mut self, declaration: &mut Declaration) -> Result {
-        let limit = if matches!(declaration.file, File::TEMP | File::CONST) { MAX_LARGE_FILE } else { MAX_SMALL_FILE };
+        let is_large = declaration.file == File::TEMP || declaration.file.has_buffers();
+        let limit = if is_large { MAX_LARGE_FILE } else { MAX_SMALL_FILE };
         let (position, too_high) = (self.text.position(), "a register's number is too high");
         let first = self.text.unsigned_below(limit, too_high)?;
         let mut last = first;
@@ -132,16 +134,14 @@ impl Parser<'_, '_> {
             }
             return Ok(());
         }
-        if matches!(file, File::SVIEW | File::IMAGE) && self.image_attribute(&mut declaration.target) {
-            if word.starts_with(format::PREFIX) {
-                (declaration.format, declaration.integer) = format::parse(word);
-            }
+        if matches!(file, File::SVIEW | File::IMAGE) && self.image_attribute(declaration) {
             return Ok(());
         }
         use Attribute::*;
         let smooth = Some(Interpolation::default());
         match (file, self.text.keyword(Attribute::find)) {
             (_, Some(ARRAY)) => details.array_key = self.array_key(file)?,
+            // Hints and promises, which the code's own accesses make needless.
             (File::TEMP, Some(LOCAL)) | (File::BUFFER, Some(ATOMIC)) | (File::IMAGE, Some(WR)) => {}
             (File::IN | File::OUT, Some(INVARIANT)) => self.shader.properties.invariant |= file == File::OUT,
             // Mesa's own shaders give outputs an interpolation mode too, to no effect.
@@ -171,13 +171,15 @@ impl Parser<'_, '_> {
     }
 
     /// Takes a target or a format, if one comes next.
-    pub(super) fn image_attribute(&mut self, target: &mut Target) -> bool {
+    pub(super) fn image_attribute(&mut self, image: &mut Declaration) -> bool {
         let word = self.text.peek_word();
-        let found = Target::find(&word).map(|found| *target = found).is_some() || word.starts_with(format::PREFIX);
-        if found {
-            self.text.skip(&word);
+        match Target::find(&word) {
+            Some(target) => image.target = target,
+            None if word.starts_with(format::PREFIX) => (image.format, image.integer) = format::parse(word),
+            None => return false,
         }
-        found
+        self.text.skip(&word);
+        true
     }
 
     /// Reads `(id)`, and gives the array's place in `arrays`. Id zero names no array, and only three files use theirs.
@@ -195,7 +197,7 @@ impl Parser<'_, '_> {
     }
 
     #[inline(never)]
-    fn add_declaration(&mut self, declaration: Declaration) -> Result<DeclarationId> {
+    pub(super) fn add_declaration(&mut self, declaration: Declaration) -> Result<DeclarationId> {
         if self.shader.declarations.next_key().is_none() {
             return Err(self.cx.over_limit("too many declarations", DeclarationId::NONE.0.into()));
         }
@@ -212,11 +214,13 @@ impl Parser<'_, '_> {
         for number in declaration.registers() {
             let earlier = core::mem::replace(&mut shader.registers[file][number].declaration, id);
             if let Some(earlier) = shader.declarations.get(earlier) {
-                // Varyings that are packed into one slot are declared one by one.
-                let is_packed = earlier.mask & declaration.mask == 0
+                // Varyings that are packed into one slot are declared one by one. Mesa also declares an element of an
+                // array apart from the whole.
+                let is_apart = earlier.mask & declaration.mask == 0;
+                let is_same_varying = (is_apart || earlier.interpolation == declaration.interpolation)
                     && (earlier.slot_of(number), earlier.semantic)
                         == (declaration.slot_of(number), declaration.semantic);
-                if !matches!(file, File::IN | File::OUT) || !is_packed {
+                if !matches!(file, File::IN | File::OUT) || !is_same_varying {
                     return Err(self.cx.invalid("the register is declared twice"));
                 }
                 self.has_overlaps = true;
@@ -225,14 +229,14 @@ impl Parser<'_, '_> {
         Ok(id)
     }
 
-    fn declare_constants(&mut self, buffer: u32, declaration: Declaration) -> Result {
-        if let Some(register) = self.shader.register(File::CONST, buffer) {
+    fn declare_in_buffer(&mut self, buffer: u32, declaration: Declaration) -> Result {
+        if let Some(register) = self.shader.register(declaration.file, buffer) {
             let known = &mut self.shader.declarations[register.declaration];
             (known.first, known.end) = (known.first.min(declaration.first), known.end.max(declaration.end));
             return Ok(());
         }
         let id = self.add_declaration(declaration)?;
-        let buffers = &mut self.shader.registers[File::CONST];
+        let buffers = &mut self.shader.registers[declaration.file];
         buffers.resize(buffers.len().max(buffer + 1), Register::default());
         buffers[buffer].declaration = id;
         Ok(())

@@ -6,7 +6,7 @@ use crate::api::Stage;
 use crate::arena::{Failed, Result};
 use crate::front::tgsi::MAX_INSTRUCTIONS;
 use crate::front::tgsi::opcodes::{Form, Opcode, Refused, Role};
-use crate::front::tgsi::shader::{File, Instruction, Saturate, Target};
+use crate::front::tgsi::shader::{Declaration, File, Instruction, Saturate, Target};
 
 /// A gather may have an offset for each of its texels.
 const MAX_OFFSETS: u8 = 4;
@@ -65,6 +65,9 @@ impl Parser<'_, '_> {
         if instruction.opcode.signature().fragment_only && self.interface.stage != Stage::Fragment {
             return Err(self.text.invalid_at(position, "only a fragment shader has this opcode"));
         }
+        if instruction.saturate != Saturate::No && instruction.opcode.signature().destination == Role::Absent {
+            return Err(self.text.invalid_at(position, "the opcode has no result to saturate"));
+        }
         self.text.skip(&whole);
         Ok(instruction)
     }
@@ -101,20 +104,27 @@ impl Parser<'_, '_> {
     }
 
     fn memory_suffix(&mut self, instruction: &mut Instruction) -> Result {
-        let is_constant = self.shader.operands[instruction.sources].file == File::CONST;
-        // The first source of a STORE is its address.
-        if is_constant && !matches!(instruction.opcode, Opcode::LOAD | Opcode::STORE) {
+        let resource = self.shader.operands[instruction.sources - u32::from(instruction.opcode == Opcode::STORE)];
+        if resource.file == File::CONST && instruction.opcode != Opcode::LOAD {
             return Err(self.text.invalid_at(instruction.position(), "only LOAD takes a constant buffer"));
         }
+        let mut image = Declaration::default();
         while self.text.eat(b',') {
             self.cx.spend(1)?;
             match self.text.keyword(Qualifier::find) {
-                Some(qualifier) => {
-                    instruction.coherent |= matches!(qualifier, Qualifier::COHERENT | Qualifier::VOLATILE)
-                }
-                None if self.image_attribute(&mut instruction.target) => {}
+                Some(Qualifier::COHERENT | Qualifier::VOLATILE) => instruction.coherent = true,
+                // A promise and a hint.
+                Some(Qualifier::RESTRICT | Qualifier::STREAM_CACHE_POLICY) => {}
+                None if self.image_attribute(&mut image) => {}
                 None => return Err(self.text.expected("expected a memory qualifier, a target or a format")),
             }
+        }
+        instruction.target = image.target;
+        let declared = self.shader.declarations[resource.declaration].format;
+        if image.format.is_known() && declared.is_known() && image.format != declared {
+            return Err(self
+                .text
+                .invalid_at(instruction.position(), "the format is not that of the image's declaration"));
         }
         Ok(())
     }

@@ -1,11 +1,10 @@
 //! Operands: `-|FILE[dimension][ADDR[0].x+index](array).swizzle|`, checked against the declarations.
 
 use super::Parser;
-use super::declaration::MAX_LARGE_FILE;
 use crate::api::Stage;
 use crate::arena::{Position, Result};
 use crate::front::tgsi::opcodes::Role;
-use crate::front::tgsi::shader::{DeclarationId, File, Indirect, Operand, Shader};
+use crate::front::tgsi::shader::{Declaration, DeclarationId, File, Indirect, MAX_LARGE_FILE, Operand, Shader};
 
 const UNDECLARED: &str = "the register is not declared";
 
@@ -38,7 +37,6 @@ impl Parser<'_, '_> {
     pub(super) fn file(&mut self) -> Result<File> {
         let position = self.text.position();
         match self.text.keyword(File::find) {
-            Some(File::HWATOMIC) => Err(self.text.unsupported_at(position, "hardware atomic counters")),
             Some(File::RES) => Err(self.text.unsupported_at(position, "RES registers")),
             Some(File::PRED) => Err(self.text.unsupported_at(position, "predicate registers")),
             Some(file) => Ok(file),
@@ -109,13 +107,16 @@ impl Parser<'_, '_> {
             (Role::Sampler, file) => (file == File::SAMP, "expected a SAMP register"),
             (Role::View, file) => (file == File::SVIEW, "expected an SVIEW register"),
             (Role::Resource, file) => (
-                matches!(file, File::BUFFER | File::IMAGE | File::MEMORY | File::CONST),
-                "expected a BUFFER, IMAGE or MEMORY register",
+                matches!(file, File::BUFFER | File::IMAGE | File::MEMORY | File::CONST | File::HWATOMIC),
+                "expected a BUFFER, IMAGE, MEMORY or HWATOMIC register",
             ),
             (_, file) => (holds_values(file), "expected a register that holds a value"),
         };
         if !fits {
             return Err(self.text.invalid_at(position, wanted));
+        }
+        if (negate || absolute) && !matches!(role, Role::Float | Role::Integer) {
+            return Err(self.text.invalid_at(position, "only a value can be negated or made absolute"));
         }
         self.note_read(&operand);
         let swizzle = self.swizzle(swizzle_letters)?;
@@ -146,17 +147,21 @@ impl Parser<'_, '_> {
             operand.indirect =
                 self.shader.indirects.push(Indirect { dimension: dimension.register, index: index.register });
         }
-        if index.is_indirect() && matches!(file, File::TEMP | File::IN | File::OUT | File::IMM) {
+        if index.is_indirect() && index.array_key.is_none() && self.has_vertices(file) {
+            operand.declaration = self.patch_array(file, index.offset as u32, position)?;
+        } else if file == File::CONST && role == Role::Resource && (index.is_indirect() || index.offset != 0) {
+            return Err(self.text.invalid_at(position, "LOAD takes a whole constant buffer, such as CONST[1][0]"));
+        } else if index.is_indirect() && matches!(file, File::TEMP | File::IN | File::OUT | File::IMM) {
             operand.declaration = self.indexed_range(file, index.array_key, position)?;
         } else if index.is_indirect() && matches!(file, File::NULL | File::ADDR | File::SV | File::MEMORY) {
             return Err(self.text.invalid_at(position, "this register file cannot be indexed"));
         } else {
-            let names_one_register = role != Role::Resource && operand.indirect.is_none();
+            let names_one_register = (role != Role::Resource || file == File::HWATOMIC) && operand.indirect.is_none();
             self.resolve(&mut operand, names_one_register, position)?;
         }
         let is_per_vertex = self.has_vertices(file) && !self.shader.declarations[operand.declaration].is_per_patch();
         match (has_dimension, is_per_vertex) {
-            (true, false) if file != File::CONST => Err(self.text.invalid_at(position, "the register takes one index")),
+            (true, false) if !file.has_buffers() => Err(self.text.invalid_at(position, "the register takes one index")),
             (false, true) => Err(self.text.invalid_at(position, "the register needs the index of a vertex too")),
             _ => Ok(operand),
         }
@@ -209,7 +214,7 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         let number = match file {
-            File::CONST => operand.dimension as u32,
+            File::CONST | File::HWATOMIC => operand.dimension as u32,
             // There is one shared memory. Mesa declares it as number 1, and uses it as number 0.
             File::MEMORY => self.shader.registers[file].len().wrapping_sub(1),
             _ => index,
@@ -217,7 +222,7 @@ impl Parser<'_, '_> {
         let register = self.shader.register(file, number).filter(|_| file != File::CONSTBUF);
         let mut register = register.ok_or_else(|| self.text.invalid_at(position, UNDECLARED))?;
         let declared = self.shader.declarations[register.declaration].registers();
-        if file == File::CONST && names_one_register && !declared.contains(&index) {
+        if file.has_buffers() && names_one_register && !declared.contains(&index) {
             return Err(self.text.invalid_at(position, UNDECLARED));
         }
         let is_private =
@@ -231,14 +236,29 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    /// The varyings of a patch that an indirect access with no array id may reach. Mesa gives none an id, and puts the
+    /// array's first register in the constant part. So they are those around `number` whose semantic continues its own.
+    #[inline(never)]
+    fn patch_array(&mut self, file: File, number: u32, position: Position) -> Result<DeclarationId> {
+        let id =
+            self.shader.register(file, number).ok_or_else(|| self.text.invalid_at(position, UNDECLARED))?.declaration;
+        let named = self.shader.declarations[id];
+        let run = self.shader.run_around(file, number, |other, declared| {
+            (declared.semantic, declared.slot_of(other)) == (named.semantic, named.slot_of(other))
+        });
+        self.cx.spend(run.len() as u32 / 2)?;
+        if run == named.registers() {
+            return Ok(id);
+        }
+        let slot = named.slot_of(run.start) as u8;
+        self.add_declaration(Declaration { first: run.start as u16, end: run.end as u16, slot, ..named })
+    }
+
     /// The range that an indirect access may reach, which is marked as indexed.
     fn indexed_range(&mut self, file: File, array_key: Option<u32>, position: Position) -> Result<DeclarationId> {
         let whole = Shader::whole(file);
         let range = match array_key {
             Some(key) => self.arrays.get(key).copied().filter(|array| array.is_some()),
-            None if self.has_vertices(file) => {
-                return Err(self.text.unsupported_at(position, "indexing a patch's varyings with no array id"));
-            }
             None => Some(whole).filter(|&whole| self.shader.declarations[whole].len() != 0),
         };
         let range = range.ok_or_else(|| self.text.invalid_at(position, "the array is not declared"))?;

@@ -116,7 +116,11 @@ impl Parser<'_, '_> {
             | (NUM_CLIPDIST_ENABLED | NUM_CULLDIST_ENABLED | TCS_VERTICES_OUT, _) => {
                 return Err(self.cx.invalid("the property cannot have this value"));
             }
-            _ => {}
+            (FS_POST_DEPTH_COVERAGE | LAYER_VIEWPORT_RELATIVE | VS_BLIT_SGPRS_AMD | CS_USER_DATA_COMPONENTS_AMD, 0) => {
+            }
+            // These are for the driver, or for a stage that is refused.
+            (NEXT_SHADER | SEPARABLE_PROGRAM | FS_BLEND_EQUATION_ADVANCED, _)
+            | (GS_INPUT_PRIMITIVE | GS_OUTPUT_PRIMITIVE | GS_MAX_OUTPUT_VERTICES | GS_INVOCATIONS, _) => {}
         }
         Ok(())
     }

@@ -30,7 +30,13 @@ impl Parser<'_, '_> {
             (_, false, _) if semantic_index.is_none() => return Err(self.text.expected("expected a semantic")),
             // These are system values that are declared as inputs.
             (Stage::Fragment, true, Semantic::POSITION | Semantic::FACE)
-            | (Stage::TessControl | Stage::TessEvaluation, true, Semantic::PRIM_ID) => return Ok(()),
+            | (Stage::TessControl | Stage::TessEvaluation, true, Semantic::PRIM_ID)
+                if index == 0 =>
+            {
+                return Ok(());
+            }
+            // An edge flag hides an edge of a polygon's outline, which is the driver's to draw.
+            (Stage::Vertex, false, Semantic::EDGEFLAG) if index == 0 => return Ok(()),
             (Stage::Fragment, false, Semantic::COLOR) => (slot::COLOR_TARGET, slot::COLOR_TARGET_COUNT),
             (Stage::Fragment, false, Semantic::POSITION) => (slot::DEPTH, 1),
             (Stage::Fragment, false, Semantic::STENCIL) => (slot::STENCIL, 1),
@@ -50,7 +56,7 @@ impl Parser<'_, '_> {
         for register in declaration.registers() {
             let earlier = core::mem::replace(&mut names[declaration.slot_of(register)], register as u8);
             if earlier != Interface::UNNAMED && earlier != register as u8 {
-                return Err(self.cx.invalid("two registers have the same semantic"));
+                return Err(self.cx.invalid("two registers have the same semantic, or GENERIC[40+n] and TEXCOORD[n]"));
             }
         }
         Ok(())
@@ -61,7 +67,9 @@ impl Parser<'_, '_> {
         use Semantic::*;
         let (is_fragment, in_patch) = (self.interface.stage == Stage::Fragment, self.has_vertices(file));
         Ok(match semantic {
-            GENERIC => (slot::GENERIC, slot::GENERIC_COUNT),
+            // Where a driver has no TEXCOORD semantic, Mesa moves the generic varyings up by nine. Then the slots of
+            // TEXCOORD are free for the highest.
+            GENERIC => (slot::GENERIC, slot::TEXCOORD + slot::TEXCOORD_COUNT - slot::GENERIC),
             TEXCOORD => (slot::TEXCOORD, slot::TEXCOORD_COUNT),
             COLOR => (slot::FRONT_COLOR, 2),
             BCOLOR => (slot::BACK_COLOR, 2),
@@ -79,7 +87,6 @@ impl Parser<'_, '_> {
             TESSOUTER if in_patch => (slot::TESS_LEVEL_OUTER, 1),
             TESSINNER if in_patch => (slot::TESS_LEVEL_INNER, 1),
             CULLDIST | CLIPVERTEX => return Err(self.cx.unsupported("CULLDIST or CLIPVERTEX between stages")),
-            EDGEFLAG => return Err(self.cx.unsupported("edge flags")),
             VIEWPORT_MASK => return Err(self.cx.unsupported("viewport masks")),
             NORMAL => return Err(self.cx.unsupported("NORMAL between stages")),
             _ => return Err(self.cx.invalid(WRONG_PLACE)),

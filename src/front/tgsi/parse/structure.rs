@@ -54,10 +54,7 @@ impl Linker<'_, '_> {
         match (opcode, arm) {
             (IF | UIF, _) => self.push(opened)?,
             (SWITCH, _) => self.push(Open { breaks: Some(at), ..opened })?,
-            (BGNLOOP, _) => {
-                properties.has_loops = true;
-                self.push(Open { breaks: Some(at), continues: Some(at), ..opened })?;
-            }
+            (BGNLOOP, _) => self.push(Open { breaks: Some(at), continues: Some(at), ..opened })?,
             (BGNSUB, _) => {
                 self.check_closed()?;
                 self.push(Open { subroutine: Some(at), ..opened })?;
@@ -90,7 +87,6 @@ impl Linker<'_, '_> {
                         .invalid("the label is not the number of a BGNSUB, counting instructions from 0"));
                 }
             }
-            (KILL | KILL_IF, _) => properties.has_kills = true,
             (END, _) => {
                 self.check_closed()?;
                 self.has_ended = true;

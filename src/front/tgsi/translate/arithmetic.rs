@@ -2,9 +2,10 @@
 
 use super::{Channels, Translator};
 use crate::arena::Fixed;
+use crate::front::floats::{Packing, clamp, compare, sign};
 use crate::front::tgsi::opcodes::Form;
 use crate::front::tgsi::opcodes::Opcode::*;
-use crate::ir::{Flags, Inst, Op, SystemValue, Traits, Value};
+use crate::ir::{Flags, Inst, Op, SystemValue, Value};
 
 const X: u32 = 0;
 const Y: u32 = 1;
@@ -13,23 +14,6 @@ const W: u32 = 3;
 /// RCC keeps the magnitude of its result between the reciprocal of this and this: 2^64.
 const RCC_LIMIT: f32 = 1.844_674_4e19;
 const LIT_EXPONENT_LIMIT: f32 = 128.0;
-
-/// A fixed-point format that packs several floats into a word.
-#[derive(Clone, Copy)]
-struct Normalized {
-    bits: u32,
-    signed: bool,
-}
-
-impl Normalized {
-    const UNORM16: Self = Self { bits: 16, signed: false };
-    const UNORM8: Self = Self { bits: 8, signed: false };
-    const SNORM8: Self = Self { bits: 8, signed: true };
-
-    fn one(self) -> f32 {
-        ((1u32 << (self.bits - u32::from(self.signed))) - 1) as f32
-    }
-}
 
 impl Translator<'_, '_, '_> {
     #[inline(never)]
@@ -57,7 +41,7 @@ impl Translator<'_, '_, '_> {
             Form::Each(op) => self.b.binary(op, a, b),
             Form::Set(op) => self.set_on(op, a, b),
             Form::Mask(op) => {
-                let holds = self.compare(op, a, b);
+                let holds = compare(self.b, op, a, b);
                 self.mask_of(holds)
             }
             _ => self.formula(sources),
@@ -98,14 +82,10 @@ impl Translator<'_, '_, '_> {
             }
             CND => {
                 let half = self.b.float(0.5);
-                let is_over = self.compare(Op::FLt, half, c);
+                let is_over = compare(self.b, Op::FLt, half, c);
                 self.b.select(is_over, a, b)
             }
-            SSG => {
-                let (zero, minus_one) = (self.b.float(0.0), self.b.float(-1.0));
-                let (is_negative, positive) = (self.is_negative(a), self.set_on(Op::FLt, zero, a));
-                self.b.select(is_negative, minus_one, positive)
-            }
+            SSG => sign(self.b, a),
             ARL | ARR => {
                 let whole = self.b.unary(if self.instruction.opcode == ARL { Op::Floor } else { Op::RoundEven }, a);
                 self.b.unary(Op::FToI, whole)
@@ -178,15 +158,10 @@ impl Translator<'_, '_, '_> {
                 let (product, addend) = (self.dot(0, 1, 3), self.source(1, W));
                 self.b.fadd(product, addend)
             }
-            PK2H => {
-                let [low, high] = [X, Y].map(|channel| self.source(0, channel));
-                let [low, high] = [low, high].map(|value| self.b.unary(Op::FToHalfBits, value));
-                let high = self.b.with_word(Op::Shl, high, 16);
-                self.b.or(low, high)
-            }
-            PK2US => self.pack(Normalized::UNORM16),
-            PK4UB => self.pack(Normalized::UNORM8),
-            PK4B => self.pack(Normalized::SNORM8),
+            PK2H => self.pack(Packing::Half),
+            PK2US => self.pack(Packing::Unorm16),
+            PK4UB => self.pack(Packing::Unorm8),
+            PK4B => self.pack(Packing::Snorm8),
             READ_HELPER => {
                 let is_helper = self.b.emit(Inst::new(Op::IsHelper, []));
                 self.mask_of(is_helper)
@@ -213,7 +188,7 @@ impl Translator<'_, '_, '_> {
             RCC => {
                 let reciprocal = self.b.unary(Op::Rcp, x);
                 let (magnitude, sign) = (self.b.fabs(reciprocal), self.b.with_word(Op::And, x, 1 << 31));
-                let bounded = self.clamp(magnitude, 1.0 / RCC_LIMIT, RCC_LIMIT);
+                let bounded = clamp(self.b, magnitude, 1.0 / RCC_LIMIT, RCC_LIMIT);
                 self.b.or(bounded, sign)
             }
             vote => {
@@ -273,8 +248,9 @@ impl Translator<'_, '_, '_> {
             (LIT, Y) => self.b.with_float(Op::FMax, x, 0.0),
             (LIT, _) => {
                 let (y, w, zero) = (self.source(0, Y), self.source(0, W), self.b.float(0.0));
-                let (base, exponent) = (self.b.fmax(y, zero), self.clamp(w, -LIT_EXPONENT_LIMIT, LIT_EXPONENT_LIMIT));
-                let (is_lit, specular) = (self.compare(Op::FLt, zero, x), self.legacy_power(base, exponent));
+                let (base, exponent) =
+                    (self.b.fmax(y, zero), clamp(self.b, w, -LIT_EXPONENT_LIMIT, LIT_EXPONENT_LIMIT));
+                let (is_lit, specular) = (compare(self.b, Op::FLt, zero, x), self.legacy_power(base, exponent));
                 self.b.select(is_lit, specular, zero)
             }
             (EXP, X) => {
@@ -286,13 +262,10 @@ impl Translator<'_, '_, '_> {
             (LOG, _) => self.logarithm(x, channel),
             (SCS, X) => self.b.cos(x),
             (SCS, _) => self.b.sin(x),
-            (UP2H, _) => {
-                let half = self.b.with_word(Op::UShr, x, channel % 2 * 16);
-                self.b.unary(Op::HalfBitsToF, half)
-            }
-            (UP2US, _) => self.unpack(Normalized::UNORM16, x, channel % 2),
-            (UP4UB, _) => self.unpack(Normalized::UNORM8, x, channel),
-            (UP4B, _) => self.unpack(Normalized::SNORM8, x, channel),
+            (UP2H, _) => Packing::Half.unpack(self.b, x, channel % 2),
+            (UP2US, _) => Packing::Unorm16.unpack(self.b, x, channel % 2),
+            (UP4UB, _) => Packing::Unorm8.unpack(self.b, x, channel),
+            (UP4B, _) => Packing::Snorm8.unpack(self.b, x, channel),
             _ if channel * u32::BITS >= self.wave_size() => self.b.word(0),
             _ => {
                 let holds = self.is_nonzero(x);
@@ -332,29 +305,12 @@ impl Translator<'_, '_, '_> {
         })
     }
 
-    fn pack(&mut self, format: Normalized) -> Value {
-        let mut word = self.b.word(0);
-        for (channel, shift) in (0..4).map(|channel| (channel, channel * format.bits)).filter(|field| field.1 < 32) {
+    fn pack(&mut self, packing: Packing) -> Value {
+        (0..packing.fields()).fold(self.b.word(0), |word, channel| {
             let value = self.source(0, channel);
-            let bounded = if format.signed { self.clamp(value, -1.0, 1.0) } else { self.b.unary(Op::FSat, value) };
-            let scaled = self.b.with_float(Op::FMul, bounded, format.one());
-            let rounded = self.b.unary(Op::RoundEven, scaled);
-            let mut field = self.b.unary(Op::FToI, rounded);
-            if format.signed {
-                field = self.b.with_word(Op::And, field, (1 << format.bits) - 1);
-            }
-            let placed = self.b.with_word(Op::Shl, field, shift);
-            word = self.b.or(word, placed);
-        }
-        word
-    }
-
-    fn unpack(&mut self, format: Normalized, word: Value, field: u32) -> Value {
-        let (offset, width) = (self.b.word(field * format.bits), self.b.word(format.bits));
-        let bits = self.b.ternary(if format.signed { Op::IBitField } else { Op::UBitField }, word, offset, width);
-        let steps = self.b.unary(Op::IToF, bits);
-        let value = self.b.with_float(Op::FMul, steps, 1.0 / format.one());
-        if format.signed { self.b.with_float(Op::FMax, value, -1.0) } else { value }
+            let placed = packing.pack(self.b, value, channel);
+            self.b.or(word, placed)
+        })
     }
 
     #[inline(never)]
@@ -395,28 +351,15 @@ impl Translator<'_, '_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn clamp(&mut self, value: Value, least: f32, most: f32) -> Value {
-        let raised = self.b.with_float(Op::FMax, value, least);
-        self.b.with_float(Op::FMin, raised, most)
-    }
-
-    /// TGSI says what each comparison makes of a NaN, and `isnan` is written with them, so all are exact.
-    #[inline(never)]
-    pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Value {
-        let flags = if op.is(Traits::FLOAT) { Flags::EXACT } else { Flags::empty() };
-        self.b.emit(Inst::new(op, [a, b]).with_flags(flags))
-    }
-
-    #[inline(never)]
     fn set_on(&mut self, op: Op, a: Value, b: Value) -> Value {
-        let holds = self.compare(op, a, b);
+        let holds = compare(self.b, op, a, b);
         self.b.select_words(holds, 1f32.to_bits(), 0)
     }
 
     #[inline(never)]
     pub(super) fn is_negative(&mut self, value: Value) -> Value {
         let zero = self.b.float(0.0);
-        self.compare(Op::FLt, value, zero)
+        compare(self.b, Op::FLt, value, zero)
     }
 
     #[inline(never)]

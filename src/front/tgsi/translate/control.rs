@@ -6,6 +6,7 @@
 use super::Translator;
 use crate::api::Stage;
 use crate::arena::{Fixed, Result};
+use crate::front::floats::compare;
 use crate::front::tgsi::opcodes::Opcode::*;
 use crate::ir::{Fence, Inst, Label, Op, Value};
 
@@ -13,6 +14,9 @@ const MAX_CALL_DEPTH: u32 = 32;
 /// In the operand of MEMBAR: storage buffers, atomic buffers and images; and shared memory.
 const MEMBAR_MEMORY: u32 = 0b0111;
 const MEMBAR_SHARED: u32 = 0b1000;
+/// The order may be kept for the workgroup alone. That for the whole device serves too.
+const MEMBAR_THREAD_GROUP: u32 = 0b1_0000;
+const MEMBAR_ALL: u32 = MEMBAR_MEMORY | MEMBAR_SHARED | MEMBAR_THREAD_GROUP;
 
 /// A function, a loop or a SWITCH. It inherits what it does not replace from the one around it.
 #[derive(Clone, Copy, Default)]
@@ -93,7 +97,7 @@ impl Translator<'_, '_, '_> {
         match self.instruction.opcode {
             IF => {
                 let zero = self.b.float(0.0);
-                let condition = self.compare(Op::FNe, operand, zero);
+                let condition = compare(self.b, Op::FNe, operand, zero);
                 self.begin_if(condition);
             }
             UIF => {
@@ -224,7 +228,8 @@ impl Translator<'_, '_, '_> {
             BARRIER => self.barrier(Fence::EXECUTION | Fence::SHARED),
             MEMBAR => {
                 let kinds = self.source(0, 0);
-                let (kinds, mut fence) = (self.b.program.constant(kinds).unwrap_or(u32::MAX), Fence::empty());
+                let known = self.b.program.constant(kinds).filter(|kinds| kinds & !MEMBAR_ALL == 0);
+                let (kinds, mut fence) = (known.unwrap_or(MEMBAR_ALL), Fence::empty());
                 fence.set(Fence::MEMORY, kinds & MEMBAR_MEMORY != 0);
                 fence.set(Fence::SHARED, kinds & MEMBAR_SHARED != 0 && self.b.interface.stage == Stage::Compute);
                 self.barrier(fence);
@@ -240,9 +245,8 @@ impl Translator<'_, '_, '_> {
         }
     }
 
-    /// A kill differs from a demotion only in that it lets the lane leave loops.
     fn discard_if(&mut self, condition: Value) {
-        if self.instruction.opcode != DEMOTE && self.shader.properties.has_loops {
+        if self.instruction.opcode != DEMOTE {
             self.flow.kill_if(self.b, condition);
         } else {
             self.b.emit(Inst::new(Op::Demote, [condition]));

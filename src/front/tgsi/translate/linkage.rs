@@ -229,6 +229,7 @@ impl Translator<'_, '_, '_> {
         let (at, first_distance) = (IoAddress { slot, component }, slot::CLIP_DISTANCE * 4);
         let only = |wanted| (component == wanted).then_some(IoAddress { slot, component: 0 });
         match slot {
+            _ if semantic == Semantic::EDGEFLAG => None,
             slot::DEPTH => only(2),
             slot::STENCIL => only(1),
             slot::SAMPLE_MASK | slot::POINT_SIZE | slot::LAYER | slot::VIEWPORT | slot::PRIMITIVE_ID => only(0),

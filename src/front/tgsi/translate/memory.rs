@@ -1,8 +1,8 @@
-//! LOAD, STORE, RESQ and the atomics, on buffers, shared memory and images.
+//! LOAD, STORE, RESQ and the atomics, on buffers, counters, shared memory and images.
 
-use super::registers::Descriptor;
+use super::resources::{Descriptor, REGISTER_BYTES};
 use super::{Channels, Translator};
-use crate::api::{ResourceKind, Stage};
+use crate::api::ResourceKind;
 use crate::arena::{Fixed, Result};
 use crate::front::tgsi::opcodes::{Form, Opcode};
 use crate::front::tgsi::shader::{File, Operand, Target};
@@ -72,12 +72,13 @@ impl Translator<'_, '_, '_> {
         let kind = match file {
             File::MEMORY => None,
             File::CONST => Some(ResourceKind::UniformBuffer),
-            File::BUFFER => Some(ResourceKind::StorageBuffer),
+            File::BUFFER | File::HWATOMIC => Some(ResourceKind::StorageBuffer),
             _ if target == Target::Buffer => Some(ResourceKind::StorageTexelBuffer),
             _ => Some(ResourceKind::StorageImage),
         };
         let descriptor = kind.map(|kind| self.descriptor(resource, kind)).unwrap_or_default();
-        let is_coherent = self.instruction.coherent && file != File::CONST;
+        let reads_counter = file == File::HWATOMIC && self.instruction.opcode == Opcode::LOAD;
+        let is_coherent = self.instruction.coherent && file != File::CONST || reads_counter;
         let flags = if is_coherent { Flags::COHERENT } else { Flags::empty() };
         Ok(Access {
             file,
@@ -97,12 +98,20 @@ impl Translator<'_, '_, '_> {
             (0..4).for_each(|channel| access.coordinates[channel] = self.source(source, channel));
             return;
         }
+        if access.file == File::HWATOMIC {
+            // The register names the counter. Mesa repeats its offset in the operand, which must not count twice.
+            let range = self.buffer_range(resource);
+            let index = self.index_within(resource, &range);
+            let counter = self.b.with_word(Op::IAdd, index, range.first.into());
+            access.address = self.b.with_word(Op::Shl, counter, WORD_BYTES.ilog2());
+            return;
+        }
         let (mut address, bytes) = (self.source(source, 0), (last_word + 1) * WORD_BYTES);
         let limit = match access.file {
             // A constant address is surely meant, so the shader is refused if there is not that much.
             File::MEMORY if self.b.program.constant(address).is_some_and(|at| at < SHARED_LIMIT) => SHARED_LIMIT,
             File::MEMORY => self.b.capabilities.shared_bytes(),
-            File::CONST => u32::from(self.constant_range(resource).end) * 4 * WORD_BYTES,
+            File::CONST => u32::from(self.buffer_range(resource).end) * REGISTER_BYTES,
             _ => BUFFER_LIMIT,
         };
         let (bound, last) = (self.bounds.of(self.b, address), limit.saturating_sub(bytes) & !(WORD_BYTES - 1));
@@ -113,6 +122,7 @@ impl Translator<'_, '_, '_> {
             address = self.b.with_word(Op::UMin, address, last);
         }
         if access.file == File::CONST {
+            address = self.within_buffer(resource, access.descriptor.element, address, bytes);
             self.b.declare_bytes(access.descriptor.resource, limit);
         } else if access.file == File::MEMORY {
             let end = (bound.most.min(last) & !(WORD_BYTES - 1)) + bytes;
@@ -127,6 +137,7 @@ impl Translator<'_, '_, '_> {
                 let texel = self.access_image(access, Op::LoadImage, AtomicOp::default(), &Channels::default());
                 return self.channels(|this, channel| this.b.extract(texel, resource.component(channel)));
             }
+            File::HWATOMIC => return Fixed([self.b.emit(access.inst(Op::LoadBuffer)); 4]),
             File::MEMORY => access.inst(Op::LoadShared),
             File::CONST => access.inst(Op::LoadUniform),
             _ => access.inst(Op::LoadBuffer),
@@ -227,12 +238,7 @@ impl Translator<'_, '_, '_> {
         let updated = self.update(expected, operand);
         let found = self.atomic(access, AtomicOp::CompareExchange, updated, expected);
         self.b.store_variable(guess, 0, Value::NONE, found);
-        let mut is_done = self.b.ieq(found, expected);
-        if self.b.interface.stage == Stage::Fragment {
-            // A helper's atomics give nothing to go by.
-            let is_helper = self.b.emit(Inst::new(Op::IsHelper, []));
-            is_done = self.b.or(is_done, is_helper);
-        }
+        let is_done = self.b.ieq(found, expected);
         self.b.break_if(is_done, Flags::empty());
         self.b.end_loop();
         self.b.load_variable(guess, 0, Value::NONE)

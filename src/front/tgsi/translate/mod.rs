@@ -9,6 +9,7 @@ mod control;
 mod linkage;
 mod memory;
 mod registers;
+mod resources;
 mod system;
 mod texture;
 

@@ -5,13 +5,12 @@
 //! stored. Code without branches makes no variable at all.
 
 use super::{Channels, Translator};
-use crate::api::{ResourceKind, Stage};
+use crate::api::Stage;
 use crate::arena::Fixed;
+use crate::front::floats::clamp;
 use crate::front::tgsi::opcodes::Role;
 use crate::front::tgsi::shader::{CellId, Declaration, DeclarationId, File, Indirect, Operand, Saturate, Shader};
-use crate::ir::{Inst, Op, ResourceDecl, ResourceId, TexelFormat, Type, Value, Variable, VariableId};
-
-const REGISTER_BYTES: u32 = 16;
+use crate::ir::{Op, Type, Value, Variable, VariableId};
 
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
@@ -27,13 +26,6 @@ struct Element {
     variable: VariableId,
     fixed: u32,
     dynamic: Value,
-}
-
-/// A resource, or an element of an array of them.
-#[derive(Clone, Copy, Default)]
-pub struct Descriptor {
-    pub resource: ResourceId,
-    pub element: Value,
 }
 
 impl Translator<'_, '_, '_> {
@@ -77,12 +69,7 @@ impl Translator<'_, '_, '_> {
         match operand.file {
             File::TEMP | File::OUT | File::ADDR => self.read_private(operand, component),
             File::IMM => self.b.word(self.shader.immediates[number][component]),
-            File::CONST => {
-                let buffer = self.b.resource(ResourceKind::UniformBuffer, 0, operand.dimension as u32, 1);
-                let offset = number * REGISTER_BYTES + component * 4;
-                self.b.declare_bytes(buffer, offset + 4);
-                self.b.emit(Inst::new(Op::LoadUniform, []).with_object(buffer.0).with_imm(offset))
-            }
+            File::CONST => self.read_constant(operand, component),
             File::IN => self.input(&self.shader.declarations[operand.declaration], number, component),
             File::SV => self.system_value(self.shader.declarations[operand.declaration].semantic, component),
             _ => self.b.word(0),
@@ -140,7 +127,7 @@ impl Translator<'_, '_, '_> {
         match self.instruction.saturate {
             Saturate::No => value,
             Saturate::Unsigned => self.b.unary(Op::FSat, value),
-            Saturate::Signed => self.clamp(value, -1.0, 1.0),
+            Saturate::Signed => clamp(self.b, value, -1.0, 1.0),
         }
     }
 
@@ -217,72 +204,6 @@ impl Translator<'_, '_, '_> {
     pub(super) fn index_within(&mut self, operand: &Operand, range: &Declaration) -> Value {
         let index = self.index_from(operand, range.first.into());
         self.b.clamp_index(index, range.len())
-    }
-
-    #[inline(never)]
-    fn read_indexed_constant(&mut self, operand: &Operand, component: u32) -> Value {
-        let (buffer, range) = (self.descriptor(operand, ResourceKind::UniformBuffer), self.constant_range(operand));
-        let index = self.index_within(operand, &range);
-        let address = self.b.with_word(Op::Shl, index, REGISTER_BYTES.ilog2());
-        self.b.declare_bytes(buffer.resource, u32::from(range.end) * REGISTER_BYTES);
-        let load = Inst::new(Op::LoadUniform, [address, buffer.element]).with_object(buffer.resource.0);
-        self.b.emit(load.with_imm(u32::from(range.first) * REGISTER_BYTES + component * 4))
-    }
-
-    /// The registers that are declared in any of the buffers that a CONST operand may name.
-    pub(super) fn constant_range(&mut self, operand: &Operand) -> Declaration {
-        let mut range = self.shader.declarations[operand.declaration];
-        for buffer in self.reachable(operand) {
-            let other = &self.shader.declarations[self.shader.registers[File::CONST][buffer].declaration];
-            (range.first, range.end) = (range.first.min(other.first), range.end.max(other.end));
-        }
-        range
-    }
-
-    /// The number of the resource that `operand` names, and the register that is added to it.
-    fn resource_subscript(&self, operand: &Operand) -> (u32, Operand) {
-        match operand.file {
-            File::CONST => (operand.dimension as u32, self.indirect(operand).dimension),
-            _ => (operand.index as u32, self.indirect(operand).index),
-        }
-    }
-
-    /// The resources that `operand` may name. For an indirect one they are the unbroken run of declared numbers around
-    /// its constant part. Constant buffer 0 holds the loose uniforms, and is in no array of blocks.
-    #[inline(never)]
-    fn reachable(&self, operand: &Operand) -> core::ops::Range<u32> {
-        let (number, register) = self.resource_subscript(operand);
-        let (mut first, mut end) = (number, number + 1);
-        if register.file != File::NULL {
-            let is_declared = |number| self.shader.register(operand.file, number).is_some();
-            while first > u32::from(operand.file == File::CONST) && is_declared(first - 1) {
-                first -= 1;
-            }
-            while is_declared(end) {
-                end += 1;
-            }
-            // A failure is recorded, and ends the translation at the next instruction.
-            let _ = self.cx.spend((end - first) / 4);
-        }
-        first..end
-    }
-
-    #[inline(never)]
-    pub(super) fn descriptor(&mut self, operand: &Operand, kind: ResourceKind) -> Descriptor {
-        let ((number, register), run) = (self.resource_subscript(operand), self.reachable(operand));
-        let format = if operand.file == File::IMAGE { self.common_format(run.clone()) } else { TexelFormat::UNKNOWN };
-        let (binding, count) = (run.start, run.end - run.start);
-        let resource = self.b.declare_resource(&ResourceDecl { kind, set: 0, binding, count, bytes: 0, format });
-        let is_array = run.end - run.start > 1;
-        let element = if is_array { self.subscript(&register, (number - run.start) as i32) } else { Value::NONE };
-        Descriptor { resource, element }
-    }
-
-    /// The format of `images`, if they all have the same.
-    fn common_format(&self, images: core::ops::Range<u32>) -> TexelFormat {
-        let shader = self.shader;
-        let formats = images.map(|image| shader.declarations[shader.registers[File::IMAGE][image].declaration].format);
-        formats.reduce(|first, other| if first == other { first } else { TexelFormat::UNKNOWN }).unwrap_or_default()
     }
 
     /// Whether the registers of `file` are a tessellation patch's, which lanes share.

@@ -60,6 +60,10 @@ impl Translator<'_, '_, '_> {
         if target == Target::Unknown {
             return Err(self.cx.invalid("the texture's target is unknown"));
         }
+        let is_query = matches!(self.instruction.opcode, TXQ | TXQ_LZ | TXQS | LODQ | SVIEWINFO | SAMPLE_INFO | LOD);
+        if self.instruction.offsets != 0 && (is_query || target.dim() == Dim::Cube) {
+            return Err(self.cx.invalid("a query or a cube takes no texel offset"));
+        }
         let kind = if target == Target::Buffer { ResourceKind::UniformTexelBuffer } else { ResourceKind::Texture };
         let (texture, mut operands) = (self.descriptor(&view, kind), Place::default());
         operands[Place::IMAGE] = texture.element;
@@ -133,7 +137,7 @@ impl Translator<'_, '_, '_> {
     /// Offset number `which`, if the instruction has offsets.
     #[inline(never)]
     fn read_offset(&mut self, lookup: &mut Lookup, which: u32) {
-        if self.instruction.offsets != 0 && lookup.form.dim != Dim::Cube {
+        if self.instruction.offsets != 0 {
             self.read_vector(lookup, Place::OFFSET, self.instruction.opcode.signature().source_count() + which);
         }
     }
@@ -198,8 +202,7 @@ impl Translator<'_, '_, '_> {
             _ if self.instruction.opcode.signature().form == Form::View => return Ok(()),
             (opcode, _) if opcode == LODQ || !lookup.target.is_shadow() => return Ok(()),
             (_, ..4) => (0, used.max(Z)),
-            (TEX2 | TG4, _) => (1, 0),
-            (TXB2 | TXL2, _) => (1, 1),
+            (TEX2 | TG4 | TXB2 | TXL2, _) => (1, 0),
             _ => return Err(self.cx.invalid("this opcode has no room for a shadow cube array's reference")),
         };
         lookup.operands[Place::REFERENCE] = self.source(source, channel);
@@ -215,8 +218,9 @@ impl Translator<'_, '_, '_> {
             }
             TXB => (Place::BIAS, self.source(0, W)),
             TXL => (Place::LOD, self.source(0, W)),
-            TXB2 => (Place::BIAS, self.source(1, 0)),
-            TXL2 => (Place::LOD, self.source(1, 0)),
+            // Mesa puts the level after a shadow cube array's reference, though its manual has it before.
+            TXB2 => (Place::BIAS, self.source(1, used.saturating_sub(4))),
+            TXL2 => (Place::LOD, self.source(1, used.saturating_sub(4))),
             SAMPLE_B => (Place::BIAS, self.source(3, 0)),
             SAMPLE_L => (Place::LOD, self.source(3, 0)),
             TEX_LZ | SAMPLE_C_LZ => (Place::LOD, self.b.float(0.0)),
