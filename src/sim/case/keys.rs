@@ -27,6 +27,15 @@ fn builtin_in(varying: &Varying) -> Option<(&'static str, usize)> {
     })
 }
 
+/// Where a slot starts in an output that has a key. TGSI has depth in z and stencil in y.
+pub fn first_word_of(slot: u32) -> usize {
+    match slot {
+        slot::DEPTH => 2,
+        slot::STENCIL => 1,
+        _ => 0,
+    }
+}
+
 impl Varying {
     /// The key of this input or output in a run, unless it is a SPIR-V built-in.
     pub fn key(&self) -> Option<u32> {
@@ -98,9 +107,9 @@ impl Run {
 impl Outcome {
     /// Records one component of an output under the key that the source gives it.
     pub fn set_varying(&mut self, output: &Varying, component: usize, word: u32) {
-        match builtin_in(output) {
-            Some((name, first)) => self.set_builtin(name, first + component, word),
-            None => self.set_output(output.source_index.into(), component, word),
+        match (builtin_in(output), output.slot.into()) {
+            (Some((name, first)), _) => self.set_builtin(name, first + component, word),
+            (None, slot) => self.set_output(output.source_index.into(), first_word_of(slot) + component, word),
         }
     }
 

@@ -15,6 +15,7 @@ use base64::Engine;
 use serde::{Deserialize, Serialize};
 
 pub use image::{Compare, Dim, Image, Wrap};
+pub(crate) use keys::first_word_of;
 pub use outcome::{Expect, Expected, Outcome, WordType};
 
 /// Lists of words, by the name of what they hold.

@@ -153,12 +153,7 @@ pub(super) fn record_output(
     if let Some((name, index)) = builtin_at(interface, address) {
         outcome.set_builtin(name, 4 * vertex + index, word);
     }
-    // TGSI has depth in z and stencil in y.
-    let component = match address.slot {
-        slot::DEPTH => 2,
-        slot::STENCIL => 1,
-        _ => address.component as usize,
-    };
+    let component = crate::sim::case::first_word_of(address.slot) + address.component as usize;
     let location = interface.output_names[address.slot];
     if location != Interface::UNNAMED {
         outcome.set_output(location.into(), 4 * vertex + component, word);
