@@ -1723,14 +1723,31 @@ struct kshade_cache_counts kshade_cache_get_counts(const struct kshade_cache *ca
 struct kshade_gfx10_descriptor kshade_gfx10_raw_buffer_descriptor(uint64_t address, uint32_t bytes);
 
 /**
+ * Whether the hardware can fetch whole elements of `format` that start at `address`, `stride` bytes apart. If it cannot
+ * for some attribute, compile with `KSHADE_STATE_FLAG_UNALIGNED_ATTRIBUTES`.
+ */
+bool kshade_gfx10_can_fetch_whole(uint64_t address, uint32_t stride, uint32_t format);
+
+/**
  * A vertex or texel buffer: `elements` elements, `stride` bytes apart, in a hardware `format` of `components`
- * components.
+ * components. Unless `kshade_gfx10_can_fetch_whole` holds, the descriptor is all zeros, which is an empty buffer.
  */
 struct kshade_gfx10_descriptor kshade_gfx10_formatted_buffer_descriptor(uint64_t address,
                                                                       uint32_t stride,
                                                                       uint32_t elements,
                                                                       uint32_t format,
                                                                       uint32_t components);
+
+/**
+ * Descriptor `component`, from 0 to 3, of an attribute under `KSHADE_STATE_FLAG_UNALIGNED_ATTRIBUTES`. The other
+ * arguments are those of `kshade_gfx10_formatted_buffer_descriptor`, but only each channel need be aligned.
+ */
+struct kshade_gfx10_descriptor kshade_gfx10_attribute_component_descriptor(uint64_t address,
+                                                                         uint32_t stride,
+                                                                         uint32_t elements,
+                                                                         uint32_t format,
+                                                                         uint32_t components,
+                                                                         uint32_t component);
 
 /**
  * Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex or an evaluation

@@ -14,8 +14,15 @@ pub extern "C" fn kshade_gfx10_raw_buffer_descriptor(address: u64, bytes: u32) -
     Gfx10Descriptor { words: gfx10::raw_buffer_descriptor(address, bytes) }
 }
 
+/// Whether the hardware can fetch whole elements of `format` that start at `address`, `stride` bytes apart. If it cannot
+/// for some attribute, compile with `KSHADE_STATE_FLAG_UNALIGNED_ATTRIBUTES`.
+#[unsafe(no_mangle)]
+pub extern "C" fn kshade_gfx10_can_fetch_whole(address: u64, stride: u32, format: u32) -> bool {
+    gfx10::can_fetch_whole(address, stride, format)
+}
+
 /// A vertex or texel buffer: `elements` elements, `stride` bytes apart, in a hardware `format` of `components`
-/// components.
+/// components. Unless `kshade_gfx10_can_fetch_whole` holds, the descriptor is all zeros, which is an empty buffer.
 #[unsafe(no_mangle)]
 pub extern "C" fn kshade_gfx10_formatted_buffer_descriptor(
     address: u64,
@@ -25,4 +32,19 @@ pub extern "C" fn kshade_gfx10_formatted_buffer_descriptor(
     components: u32,
 ) -> Gfx10Descriptor {
     Gfx10Descriptor { words: gfx10::formatted_buffer_descriptor(address, stride, elements, format, components) }
+}
+
+/// Descriptor `component`, from 0 to 3, of an attribute under `KSHADE_STATE_FLAG_UNALIGNED_ATTRIBUTES`. The other
+/// arguments are those of `kshade_gfx10_formatted_buffer_descriptor`, but only each channel need be aligned.
+#[unsafe(no_mangle)]
+pub extern "C" fn kshade_gfx10_attribute_component_descriptor(
+    address: u64,
+    stride: u32,
+    elements: u32,
+    format: u32,
+    components: u32,
+    component: u32,
+) -> Gfx10Descriptor {
+    let words = gfx10::attribute_component_descriptor(address, stride, elements, format, components, component);
+    Gfx10Descriptor { words }
 }

@@ -60,3 +60,22 @@ fn a_bad_map_names_the_binding() {
         assert_eq!((error.code, error.subject), (ErrorCode::InvalidRequest, Subject::Binding), "{bindings:?}");
     }
 }
+
+#[test]
+fn a_shader_may_have_hundreds_of_resources() {
+    const TEXTURES: u32 = 120;
+    let samples = (0..TEXTURES).map(|binding| {
+        format!(
+            "%texture{binding} = Variable UniformConstant*%sampled UniformConstant [DescriptorSet 0] [Binding {binding}]
+            %texel{binding} = ImageSampleImplicitLod %vec4 (Load %sampled %texture{binding}) %a
+            Store %out (FAdd %vec4 (Load %vec4 %out) %texel{binding});"
+        )
+    });
+    let body =
+        format!("%sampled = TypeSampledImage (TypeImage %float Dim2D 0 0 0 1 Unknown); {}", String::from_iter(samples));
+    let texture = |it| json!({"dim": "2D", "type": "f32", "size": [1, 1, 1], "texels": floats([it as f32; 4])});
+    let textures: serde_json::Map<_, _> = (0..TEXTURES).map(|it| (format!("0.{it}"), texture(it))).collect();
+    let sum = (0..TEXTURES).sum::<u32>() as f32;
+    let run = shaders::coloured(json!({"inputs": {"0": floats([0.5; 4])}, "textures": textures}), [sum; 4]);
+    shaders::fragment(&body).run(run).check_on(&BOTH);
+}

@@ -5,13 +5,10 @@ use kshade::api::{State, slot, state_flag};
 
 const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
 const PA_CL_VS_OUT_CNTL: u32 = 0x2881c;
-const SPI_SHADER_COL_FORMAT: u32 = 0x28714;
-const CB_SHADER_MASK: u32 = 0x2823c;
-const DB_SHADER_CONTROL: u32 = 0x2880c;
-
-fn register(binary: &Binary, offset: u32) -> u32 {
-    binary.result.registers.iter().find(|write| write.offset == offset).unwrap().value
-}
+const VGT_PRIMITIVEID_EN: u32 = 0x28a84;
+const VGT_SHADER_STAGES_EN: u32 = 0x28b54;
+const GE_CNTL: u32 = 0x3096c;
+const COMPUTE_TMPRING_SIZE: u32 = 0xb860;
 
 const VERTEX: &str = "VERT\nDCL IN[0]\nDCL OUT[0], POSITION\nDCL OUT[1], GENERIC[3]\nDCL OUT[2].x, GENERIC[5]
     DCL OUT[3].x, PSIZE\nMOV OUT[0], IN[0]\nSQRT OUT[1], IN[0].x\nMOV OUT[2].x, IN[0].y\nMOV OUT[3].x, IN[0].z\nEND";
@@ -40,20 +37,49 @@ fn an_unread_varying_goes_with_its_arithmetic() {
 }
 
 #[test]
-fn colour_formats_skip_absent_targets() {
-    let text = "FRAG\nDCL IN[0], GENERIC[0], PERSPECTIVE\nDCL OUT[0], COLOR[1]\nDCL OUT[1], COLOR[3]
-        KILL_IF IN[0].x\nMOV OUT[0], IN[0]\nMOV OUT[1], IN[0].wzyx\nEND";
-    let state = State { half_color_targets: 1 << 3, ..State::default() };
-    let binary = compile_validated(Request { state, ..request(text) }).unwrap();
-    assert_eq!([SPI_SHADER_COL_FORMAT, CB_SHADER_MASK].map(|offset| register(&binary, offset)), [0x49, 0xf0f0]);
-    assert_eq!(register(&binary, DB_SHADER_CONTROL), 1 << 4 | 1 << 6);
-    let outputs = json!({"0": close([1.0, 2.0, 3.0, 0.5]), "1": close([0.5, 3.0, 2.0, 1.0])});
-    let run = json!({"inputs": {"0": floats([1.0, 2.0, 3.0, 0.5])}, "expect": {"outputs": outputs}});
-    Shader::tgsi(text).state(state).run(run).check_on(&BOTH);
-}
-
-#[test]
 fn the_upload_covers_the_prefetcher() {
     let summary = compile_validated(request(VERTEX)).unwrap().result.summary;
     assert!(summary.upload_bytes >= summary.code_bytes + 192 && summary.upload_bytes.is_multiple_of(64));
+}
+
+#[test]
+fn a_vertex_stage_sets_how_primitives_are_grouped() {
+    let binary = compile_validated(request(VERTEX)).unwrap();
+    assert_eq!([GE_CNTL, VGT_SHADER_STAGES_EN].map(|offset| register(&binary, offset)), [0x20080, 2 << 15]);
+}
+
+#[test]
+fn the_primitive_id_reaches_a_fragment_shader_that_is_linked_to_it() {
+    let fragment = "FRAG\nDCL IN[0], PRIM_ID, CONSTANT\nDCL OUT[0], COLOR\nMOV OUT[0], IN[0].x\nEND";
+    let state = State { flags: state_flag::LINKED, varyings: 1 << slot::PRIMITIVE_ID, ..State::default() };
+    let [vertex, fragment] =
+        [VERTEX, fragment].map(|text| compile_validated(Request { state, ..request(text) }).unwrap());
+    let mut linkage = kshade::Linkage::default();
+    kshade::link(&vertex.result, &fragment.result, &mut linkage).unwrap();
+    // Parameter 0, flat.
+    assert_eq!((register(&vertex, VGT_PRIMITIVEID_EN), linkage.registers[0].value), (1, 1 << 10));
+
+    let without = compile_validated(request(VERTEX)).unwrap();
+    assert!(kshade::link(&without.result, &fragment.result, &mut linkage).is_err());
+}
+
+#[test]
+fn the_scratch_that_the_hardware_takes_is_told_and_granted() {
+    let body = "DCL TEMP[200..300], ARRAY(1)\nDCL ADDR[0]\nUARL ADDR[0], TEMP[1].x
+        MOV TEMP[ADDR[0].x+200](1).x, TEMP[0].x\nUARL ADDR[0], TEMP[0].x\nMOV TEMP[1].x, TEMP[ADDR[0].x+200](1).x";
+    let text = per_lane(64, body);
+    for wave_size in [32, 64] {
+        let granting = |scratch_bytes| {
+            let (state, grants) =
+                (State { wave_size, ..State::default() }, Grants { scratch_bytes, ..Grants::default() });
+            kshade::host::compile(&Request { state, grants, ..request(&text) })
+        };
+        let binary = granting(u32::MAX).unwrap();
+        let (used, stride) = (binary.result.summary.scratch_bytes, binary.result.summary.scratch_stride);
+        assert_eq!(stride * wave_size, 1024 * (register(&binary, COMPUTE_TMPRING_SIZE) >> 12));
+        assert!(used < stride, "{used}");
+        let error = granting(used).unwrap_err();
+        assert_eq!((error.code, error.number), (ErrorCode::NotGranted, stride));
+        assert_eq!(granting(stride).unwrap().code(), binary.code());
+    }
 }

@@ -1,14 +1,23 @@
 //! The GFX10 back end: what its code looks like, and that it runs right in the simulator, which fails any missing wait
 //! or hazard remedy.
-#![cfg(all(feature = "std", feature = "gfx10", feature = "tgsi"))]
+#![cfg(all(feature = "std", feature = "gfx10", feature = "spirv", feature = "tgsi"))]
 
+#[allow(dead_code)]
+#[path = "../spirv/assembler.rs"]
+mod assembler;
 #[path = "../common/mod.rs"]
 mod common;
+#[allow(dead_code)]
+#[path = "../spirv/shaders.rs"]
+mod shaders;
 
+mod attributes;
 mod bindings;
 mod branches;
+mod fences;
 mod latency;
 mod launch;
+mod pixels;
 mod pressure;
 mod scalar_operands;
 mod selection;
@@ -23,10 +32,14 @@ use serde_json::json;
 
 const BOTH: [Engine; 2] = [Engine::Chip(Target::Gfx1010), Engine::Chip(Target::Gfx1030)];
 
-fn request(text: &str) -> Request<'_> {
-    let source = Source { bytes: text.as_bytes(), ..Source::default() };
+fn request(source: &(impl AsRef<[u8]> + ?Sized)) -> Request<'_> {
+    let source = Source { bytes: source.as_ref(), ..Source::default() };
     let grants = Grants { scratch_bytes: u32::MAX, ..Grants::default() };
     Request { target: Target::Gfx1010, source, grants, ..Request::default() }
+}
+
+fn register(binary: &Binary, offset: u32) -> u32 {
+    binary.result.registers.iter().find(|write| write.offset == offset).unwrap().value
 }
 
 fn listing_of(binary: &Binary) -> String {

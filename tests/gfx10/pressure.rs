@@ -39,7 +39,7 @@ fn scratch_must_be_granted() {
     };
     let error = compile(0).unwrap_err();
     assert_eq!(error.code, ErrorCode::NotGranted);
-    assert_eq!(compile(error.number).unwrap().result.summary.scratch_bytes, error.number);
+    assert_eq!(compile(error.number).unwrap().result.summary.scratch_stride, error.number);
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub fn assemble(listing: &str, with_remedy: bool, chip: Chip, wave: WaveSize) ->
 pub fn gpu_with(stage: StageRegisters, code: &[u8], wave: WaveSize) -> Gpu {
     const FLUSH_SINGLES_AND_CLAMP: u32 = 0xc0 << 12 | 1 << 21;
     let (mut gpu, wave32) = (Gpu::new(0x7f, POISON), wave == WaveSize::Wave32);
-    gpu.steps_left = 10_000;
+    gpu.meter.steps_left = 10_000;
     gpu.load_code(stage, [code, &[0; 192]].concat());
     gpu.registers.write(stage.resources, FLUSH_SINGLES_AND_CLAMP | 1 << 30 | if wave32 { 1 } else { 3 });
     gpu.registers.write(stage.resources + 4, 0);

@@ -10,7 +10,7 @@ fn cycles(listing: &str, wave: WaveSize) -> u64 {
     (COMPUTE_NUM_THREAD_X..).step_by(4).take(3).for_each(|at| gpu.registers.write(at, 1));
     gpu.registers.write(COMPUTE.resources + 4, 1 << 15);
     gpu.dispatch(&Program::decode(&code, Chip::Gfx1010, wave).unwrap(), [1; 3]).unwrap();
-    gpu.cycles - 1
+    gpu.meter.cycles - 1
 }
 
 #[test]

@@ -99,6 +99,7 @@ fn a_tgsi_fragment_gets_its_inputs_and_facing() {
         [(SPI_SHADER_COL_FORMAT, 9), (CB_SHADER_MASK, 0xf00), (SPI_SHADER_Z_FORMAT, 0), (DB_SHADER_CONTROL, 0)];
     let (mut compiled, code) =
         result(Stage::Fragment, PS, SupplyKind::PushConstants, listing, &[&inputs[..], &outputs].concat());
+    compiled.summary.push_constant_bytes = 4;
     add(&mut compiled.inputs, varying(9, 1, 0));
     add(&mut compiled.outputs, varying(slot::COLOR_TARGET + 2, 0, 0));
     let case = r#"{"name": "", "stage": "frag", "tgsi": "FRAG\nDCL IN[0], FACE, CONSTANT", "runs": [{

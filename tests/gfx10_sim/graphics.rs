@@ -54,6 +54,8 @@ fn vertex_exports_keep_the_rules() {
     }
 }
 
+const DUAL_QUAD_DISABLE: u32 = 1 << 15;
+
 /// The last pixel of a quad, in which parameter 0 grows by 2 to the right and by 8 downwards. The target is packed f16.
 fn shade_pixel(listing: &str, with_remedy: bool, db_control: u32) -> Result<Pixel> {
     let state = [
@@ -64,7 +66,7 @@ fn shade_pixel(listing: &str, with_remedy: bool, db_control: u32) -> Result<Pixe
         (SPI_SHADER_COL_FORMAT, 4),
         (CB_SHADER_MASK, 0xf0),
         (SPI_SHADER_Z_FORMAT, 0),
-        (DB_SHADER_CONTROL, db_control),
+        (DB_SHADER_CONTROL, db_control | DUAL_QUAD_DISABLE),
     ];
     let (mut gpu, program) = load(PS, listing, with_remedy, &state);
     let perspective = Plane { center: [0.5, 0.25], dx: [0.25, 0.0], dy: [0.0, 0.5] };

@@ -37,6 +37,11 @@ impl PixelInput {
         Self(if interpolation.linear { Self::FIRST_LINEAR + location } else { location })
     }
 
+    /// The centre's and the centroid's barycentrics of one kind.
+    pub fn center_and_centroid(linear: bool) -> [Self; 2] {
+        [Sampling::Center, Sampling::Centroid].map(|sampling| Self::barycentrics(Interpolation { linear, sampling }))
+    }
+
     pub fn position(component: u8) -> Self {
         Self(Self::POSITION_X + component % 4)
     }

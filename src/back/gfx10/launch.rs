@@ -7,7 +7,7 @@ use super::isa::export;
 use super::registers::*;
 use super::tessellation::control_vgpr;
 use crate::api::{Compiled, RegisterWrite, Request, Stage, Supply, SupplyKind, shader_flag, slot, tess_mode};
-use crate::arena::Result;
+use crate::arena::{Context, Result};
 use crate::back::output;
 use crate::ir::DepthLayout;
 use crate::passes::Shader;
@@ -16,6 +16,19 @@ struct Launch<'l, 'a> {
     shader: &'l Shader<'a>,
     job: &'l Job<'a>,
     result: &'l mut Compiled,
+}
+
+/// The scratch memory that a lane takes once its wave's has been rounded up to whole blocks. That is what must be granted.
+#[inline(never)]
+pub fn scratch_stride(cx: &Context, job: &Job, granted: u32) -> Result<u32> {
+    const MAX_WAVE_BYTES: u32 = WAVESIZE.largest() * SCRATCH_BLOCK_BYTES;
+    let lanes_log2 = job.chip.wave_size.trailing_zeros();
+    if job.frame.scratch_bytes > MAX_WAVE_BYTES >> lanes_log2 {
+        return Err(cx.over_limit("the shader needs more scratch memory than a wave can have", MAX_WAVE_BYTES));
+    }
+    let stride = (job.frame.scratch_bytes << lanes_log2).next_multiple_of(SCRATCH_BLOCK_BYTES) >> lanes_log2;
+    output::check_scratch(cx, stride, granted)?;
+    Ok(stride)
 }
 
 #[inline(never)]
@@ -29,13 +42,12 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
     summary.waves = job.chip.waves(frame.vgprs);
     summary.scratch_bytes = frame.scratch_bytes;
     summary.shared_bytes = interface.shared_bytes;
-    summary.flags |= if job.survey.per_sample { shader_flag::PER_SAMPLE } else { 0 };
     result.statistics.spills = frame.spills;
 
     let mut launch = Launch { shader, job, result };
     let (rsrc1, rsrc2) = match interface.stage {
         Stage::Compute => launch.compute(),
-        Stage::Fragment => launch.fragment(request),
+        Stage::Fragment => launch.fragment(),
         Stage::TessControl => launch.control(),
         Stage::TessEvaluation => launch.evaluation(),
         _ => launch.vertex(),
@@ -72,12 +84,8 @@ impl Launch<'_, '_> {
         let code = Supply { kind: SupplyKind::CodeAddress, words: 2, offset: registers.program, ..Supply::default() };
         self.result.supplies.push(cx, "too many values to supply", code)?;
         if frame.scratch_bytes != 0 {
-            let kibibytes = (u64::from(frame.scratch_bytes) * u64::from(chip.wave_size)).div_ceil(1024);
-            let most = WAVESIZE.mask() >> WAVESIZE.mask().trailing_zeros();
-            if kibibytes > most.into() {
-                return Err(cx.over_limit("the shader needs more scratch memory than a wave can have", most * 1024));
-            }
-            self.write_bits(registers.scratch_size, WAVESIZE.mask(), WAVESIZE.of(kibibytes as u32));
+            let blocks = self.result.summary.scratch_stride * chip.wave_size / SCRATCH_BLOCK_BYTES;
+            self.write_bits(registers.scratch_size, WAVESIZE.mask(), WAVESIZE.of(blocks));
             let address = user_data(stage, SupplyKind::ScratchAddress, 0, entry.scratch_address, 2);
             self.result.supplies.push(cx, "too many values to supply", address)?;
         }
@@ -91,7 +99,8 @@ impl Launch<'_, '_> {
             self.write(COMPUTE_NUM_THREAD_X + dimension * 4, lanes);
         }
         let waves = chip.waves_in_group(interface.workgroup_size.iter().product());
-        self.write(COMPUTE_RESOURCE_LIMITS, SIMD_DEST_CNTL.of(waves.is_multiple_of(4)));
+        // Groups of one wave are handed to a compute unit in pairs.
+        self.write(COMPUTE_RESOURCE_LIMITS, SIMD_DEST_CNTL.of(waves.is_multiple_of(4)) | CU_GROUP_COUNT.of(waves == 1));
         self.write(COMPUTE_PGM_RSRC3, 0);
         let initiator = COMPUTE_SHADER_EN.of(true) | CS_W32_EN.of(!chip.is_wave64());
         self.write_bits(COMPUTE_DISPATCH_INITIATOR, COMPUTE_SHADER_EN.mask() | CS_W32_EN.mask(), initiator);
@@ -109,7 +118,28 @@ impl Launch<'_, '_> {
         places.max().map_or(0, |last| last + 1 - targets.start)
     }
 
+    /// Writes which stages run, but for the wave size in `others`, which is another stage's.
+    fn enable_stages(&mut self, wave32: Field, others: u32) {
+        let tessellates = self.shader.interface.stage != Stage::Vertex;
+        let stages = LS_EN.of(tessellates) | HS_EN.of(tessellates) | DYNAMIC_HS.of(tessellates) | VS_EN.of(tessellates);
+        let sizes = MAX_PRIMGRP_IN_WAVE.of(2u32) | wave32.of(!self.job.chip.is_wave64());
+        self.write_bits(VGT_SHADER_STAGES_EN, !others, stages | sizes);
+    }
+
+    /// Writes how many primitives or patches go to one shader engine together, but for the bits of `others`.
+    fn group_primitives(&mut self, primitives: u32, others: u32) {
+        let sizes = PRIM_GRP_SIZE.of(primitives) | VERT_GRP_SIZE.of(NO_VERTEX_GROUPS);
+        self.write_bits(GE_CNTL, !(others | PACKET_TO_ONE_PA.mask()), sizes);
+    }
+
     fn vertex(&mut self) -> (u32, u32) {
+        self.enable_stages(VS_W32_EN, 0);
+        self.group_primitives(USUAL_PRIMITIVE_GROUP, 0);
+        (self.before_rasterizer(), 0)
+    }
+
+    /// The state of the VS stage, whichever shader it runs. Returns its own fields of RSRC1.
+    fn before_rasterizer(&mut self) -> u32 {
         let parameters = self.exports(export::FIRST_PARAMETER..u32::MAX);
         let positions = self.exports(export::FIRST_POSITION..export::FIRST_PARAMETER);
         self.write(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT.of(parameters.max(1) - 1) | NO_PC_EXPORT.of(parameters == 0));
@@ -131,16 +161,14 @@ impl Launch<'_, '_> {
             | VS_OUT_CCDIST0_VEC_ENA.of(writes(slot::CLIP_DISTANCE))
             | VS_OUT_CCDIST1_VEC_ENA.of(writes(slot::CLIP_DISTANCE + 1));
         self.write(PA_CL_VS_OUT_CNTL, control);
-        let stages = VS_EN.of(interface.stage == Stage::TessEvaluation) | VS_W32_EN.of(!self.job.chip.is_wave64());
-        self.write_bits(VGT_SHADER_STAGES_EN, VS_EN.mask() | VS_W32_EN.mask(), stages);
         let has_primitive_id = self.is_preloaded(Preload::PrimitiveId);
         self.write(VGT_PRIMITIVEID_EN, has_primitive_id.into());
         self.write(VGT_GS_MODE, if has_primitive_id { GS_SCENARIO_A } else { 0 });
-        (rsrc1::VS_VGPR_COMP_CNT.of(self.job.entry.vgpr_count - 1), 0)
+        rsrc1::VS_VGPR_COMP_CNT.of(self.job.entry.vgpr_count - 1)
     }
 
     fn control(&mut self) -> (u32, u32) {
-        let (Job { chip, survey, entry, .. }, summary) = (self.job, &mut self.result.summary);
+        let (Job { survey, entry, .. }, summary) = (self.job, &mut self.result.summary);
         if !survey.writes_memory {
             // The rings do not count.
             summary.flags &= !shader_flag::WRITES_MEMORY;
@@ -148,10 +176,8 @@ impl Launch<'_, '_> {
         let (patches, lds_blocks) = (summary.patches_per_group, summary.shared_bytes.div_ceil(rsrc2::LDS_BLOCK_BYTES));
         let vertices = HS_NUM_INPUT_CP.of(summary.input_vertices) | HS_NUM_OUTPUT_CP.of(summary.output_vertices);
         self.write(VGT_LS_HS_CONFIG, NUM_PATCHES.of(patches) | vertices);
-        self.write_bits(GE_CNTL, PRIM_GRP_SIZE.mask() | VERT_GRP_SIZE.mask(), PRIM_GRP_SIZE.of(patches));
-        let stages = LS_EN.of(true) | HS_EN.of(true) | DYNAMIC_HS.of(true) | HS_W32_EN.of(!chip.is_wave64());
-        let mask = LS_EN.mask() | HS_EN.mask() | DYNAMIC_HS.mask() | HS_W32_EN.mask();
-        self.write_bits(VGT_SHADER_STAGES_EN, mask, stages);
+        self.group_primitives(patches, BREAK_WAVE_AT_EOI.mask());
+        self.enable_stages(HS_W32_EN, VS_W32_EN.mask());
         self.either_tessellation_stage();
         let last_vertex_vgpr = entry.vgpr_count - 1 - control_vgpr::VERTEX_ID;
         (rsrc1::HS_WGP_MODE.of(true) | rsrc1::LS_VGPR_COMP_CNT.of(last_vertex_vgpr), rsrc2::HS_LDS_SIZE.of(lds_blocks))
@@ -164,8 +190,9 @@ impl Launch<'_, '_> {
         let subgroup =
             ES_VERTS_PER_SUBGRP.of(250u32) | GS_PRIMS_PER_SUBGRP.of(126u32) | GS_INST_PRIMS_IN_SUBGRP.of(126u32);
         self.write(VGT_GS_ONCHIP_CNTL, subgroup);
+        self.enable_stages(VS_W32_EN, HS_W32_EN.mask());
         self.either_tessellation_stage();
-        (self.vertex().0, rsrc2::VS_OC_LDS_EN.of(true))
+        (self.before_rasterizer(), rsrc2::VS_OC_LDS_EN.of(true))
     }
 
     fn either_tessellation_stage(&mut self) {
@@ -177,34 +204,43 @@ impl Launch<'_, '_> {
         }
     }
 
-    fn fragment(&mut self, request: &Request) -> (u32, u32) {
-        let Job { chip, survey, entry, .. } = self.job;
+    fn fragment(&mut self) -> (u32, u32) {
+        let Job { chip, entry, .. } = self.job;
         self.write(SPI_PS_INPUT_ENA, entry.pixel_inputs);
         self.write(SPI_PS_INPUT_ADDR, entry.pixel_inputs);
         let attributes = self.result.inputs.len() as u32;
         self.write(SPI_PS_IN_CONTROL, NUM_INTERP.of(attributes) | PS_W32_EN.of(!chip.is_wave64()));
-        self.write(SPI_BARYC_CNTL, POS_FLOAT_LOCATION.of(if survey.per_sample { POSITION_AT_SAMPLE } else { 0 }));
+        let position = if self.shader.interface.is_per_sample { POSITION_AT_SAMPLE } else { 0 };
+        self.write(SPI_BARYC_CNTL, POS_FLOAT_LOCATION.of(position));
         for attribute in 0..attributes {
             let input = self.result.inputs.get(attribute as usize).copied().unwrap_or_default();
             let control = FLAT_SHADE.of(input.flat) | PT_SPRITE_TEX.of(u32::from(input.slot) == slot::POINT_COORD);
             self.write_bits(SPI_PS_INPUT_CNTL_0 + attribute * 4, !ATTRIBUTE_OFFSET.mask(), control);
         }
-
-        let (mut formats, mut channels) = (0, 0);
-        for target in
-            (0..slot::COLOR_TARGET_COUNT).rev().filter(|target| survey.outputs[slot::COLOR_TARGET + target] != 0)
-        {
-            let is_half = request.state.half_color_targets >> target & 1 != 0;
-            formats = formats << 4 | if is_half { export_format::ABGR16_FLOAT } else { export_format::ABGR32 };
-            channels |= u32::from(survey.outputs[slot::COLOR_TARGET + target]) << (target * 4);
-        }
-        self.write(SPI_SHADER_COL_FORMAT, formats);
-        self.write(CB_SHADER_MASK, channels);
-        self.depth_state();
+        let exports_depth = self.depth_state();
+        self.color_state(exports_depth);
         (0, 0)
     }
 
-    fn depth_state(&mut self) {
+    fn color_state(&mut self, exports_depth: bool) {
+        const ALL_CHANNELS: u32 = 0xf;
+        let survey = &self.job.survey;
+        let (mut formats, mut channels) = (0, 0);
+        for target in (0..slot::COLOR_TARGET_COUNT).rev().filter(|target| survey.color_targets >> target & 1 != 0) {
+            let is_half = survey.half_color_targets >> target & 1 != 0;
+            formats = formats << 4 | if is_half { export_format::ABGR16_FLOAT } else { export_format::ABGR32 };
+            channels |= ALL_CHANNELS << (target * 4);
+        }
+        if survey.discards && formats == 0 && !exports_depth {
+            // Without export memory the hardware skips the export that tells which pixels are left.
+            formats = export_format::R32;
+        }
+        self.write(SPI_SHADER_COL_FORMAT, formats);
+        self.write(CB_SHADER_MASK, channels);
+    }
+
+    /// Returns whether anything is exported to the depth unit.
+    fn depth_state(&mut self) -> bool {
         let (survey, interface) = (&self.job.survey, &self.shader.interface);
         let [depth, stencil, mask] =
             [slot::DEPTH, slot::STENCIL, slot::SAMPLE_MASK].map(|slot| survey.outputs[slot] != 0);
@@ -225,12 +261,14 @@ impl Launch<'_, '_> {
             | EXEC_ON_HIER_FAIL.of(stores)
             | EXEC_ON_NOOP.of(stores)
             | DEPTH_BEFORE_SHADER.of(early)
+            | DUAL_QUAD_DISABLE.of(self.job.chip.is_first_generation)
             | CONSERVATIVE_Z_EXPORT.of(match interface.depth_layout {
                 DepthLayout::Any => 0u32,
                 DepthLayout::Less => 1,
                 DepthLayout::Greater => 2,
             });
         self.write(DB_SHADER_CONTROL, control);
+        format != export_format::NONE
     }
 }
 

@@ -103,7 +103,7 @@ pub fn generate<'a>(
     let ceiling = allocate::vector_ceiling(shader, request, &chip)?;
     improve(&mut job.function, &chip, job.survey.samples, ceiling)?;
     allocate::allocate(shader, job, ceiling, observer)?;
-    output::check_scratch(cx, job.frame.scratch_bytes, request.grants.scratch_bytes)?;
+    result.summary.scratch_stride = launch::scratch_stride(cx, job, request.grants.scratch_bytes)?;
     if job.survey.takes_derivatives {
         let reads_quad = |inst: &_| isa::modifiers(inst).contains(isa::Modifiers::READS_QUAD);
         super::quads::clear_exposed_registers(&mut job.function, isa::VECTOR_FILE, reads_quad)?;

@@ -22,6 +22,10 @@ impl Field {
         u32::MAX >> (32 - self.width) << self.shift
     }
 
+    pub const fn largest(self) -> u32 {
+        self.mask() >> self.shift
+    }
+
     pub fn of(self, value: impl Into<u32>) -> u32 {
         value.into() << self.shift & self.mask()
     }
@@ -83,8 +87,9 @@ const COMPUTE_PGM_RSRC2: u32 = 0xb84c;
 const COMPUTE_TMPRING_SIZE: u32 = 0xb860;
 const COMPUTE_USER_DATA_0: u32 = 0xb900;
 pub const SPI_TMPRING_SIZE: u32 = 0x286e8;
-/// In KiB a wave, in both scratch size registers.
+/// In blocks a wave, in both scratch size registers.
 pub const WAVESIZE: Field = bits(12, 13);
+pub const SCRATCH_BLOCK_BYTES: u32 = 1024;
 
 pub mod rsrc1 {
     use super::*;
@@ -119,6 +124,8 @@ pub const CS_W32_EN: Field = bit(15);
 pub const COMPUTE_NUM_THREAD_X: u32 = 0xb81c;
 pub const COMPUTE_RESOURCE_LIMITS: u32 = 0xb854;
 pub const SIMD_DEST_CNTL: Field = bit(22);
+/// Less one.
+pub const CU_GROUP_COUNT: Field = bits(24, 3);
 pub const COMPUTE_PGM_RSRC3: u32 = 0xb8a0;
 
 pub const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
@@ -145,6 +152,7 @@ pub const HS_EN: Field = bit(2);
 /// 0 for a vertex shader, 1 for an evaluation shader.
 pub const VS_EN: Field = bits(6, 2);
 pub const DYNAMIC_HS: Field = bit(8);
+pub const MAX_PRIMGRP_IN_WAVE: Field = bits(15, 4);
 pub const HS_W32_EN: Field = bit(21);
 pub const VS_W32_EN: Field = bit(23);
 
@@ -158,8 +166,12 @@ pub const HS_NUM_INPUT_CP: Field = bits(8, 6);
 pub const HS_NUM_OUTPUT_CP: Field = bits(14, 6);
 pub const GE_CNTL: u32 = 0x3096c;
 pub const PRIM_GRP_SIZE: Field = bits(0, 9);
+pub const USUAL_PRIMITIVE_GROUP: u32 = 128;
 pub const VERT_GRP_SIZE: Field = bits(9, 9);
+pub const NO_VERTEX_GROUPS: u32 = 256;
 pub const BREAK_WAVE_AT_EOI: Field = bit(18);
+/// The driver's, for stippled lines.
+pub const PACKET_TO_ONE_PA: Field = bit(19);
 pub const VGT_TF_PARAM: u32 = 0x28b6c;
 
 /// The fields of `VGT_TF_PARAM`, each before its values.
@@ -220,3 +232,5 @@ pub const EXEC_ON_NOOP: Field = bit(10);
 pub const DEPTH_BEFORE_SHADER: Field = bit(12);
 /// 1 if the exported depth is less than the rasteriser's, 2 if greater.
 pub const CONSERVATIVE_Z_EXPORT: Field = bits(13, 2);
+/// GFX10.1 has the registers of RB+, but must keep it off.
+pub const DUAL_QUAD_DISABLE: Field = bit(15);

@@ -2,11 +2,11 @@
 //! and outputs, and what the hardware and the driver must preload.
 
 use super::entry::{PixelInput, Preload};
-use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot};
+use crate::api::{Compiled, Request, ResourceKind, Stage, State, SupplyKind, slot, state_flag};
 use crate::arena::{Context, Fixed, Result};
 use crate::back::resources::{self, Resources};
 use crate::ir::{
-    Dim, ImageForm, Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, Sampling, SystemValue, Traits,
+    Dim, Fence, ImageForm, Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, SystemValue, Traits,
 };
 use crate::passes::Shader;
 
@@ -32,7 +32,11 @@ pub struct Survey<'a> {
     /// It writes something that a buffer may overlap, which an image with texels of its own layout does not.
     pub writes_buffers: bool,
     pub uses_shared_memory: bool,
-    pub per_sample: bool,
+    /// It has a fence on buffers and images, after which it must see what other waves wrote.
+    pub fences_memory: bool,
+    /// A bit for each colour target that is exported, and for each of those that takes packed halves.
+    pub color_targets: u32,
+    pub half_color_targets: u32,
 }
 
 pub fn is_push_constant(shader: &Shader, inst: &Inst) -> bool {
@@ -64,7 +68,9 @@ impl<'a> Survey<'a> {
             writes_memory: false,
             writes_buffers: false,
             uses_shared_memory: false,
-            per_sample: false,
+            fences_memory: false,
+            color_targets: 0,
+            half_color_targets: 0,
         }
     }
 
@@ -89,7 +95,6 @@ impl<'a> Survey<'a> {
                     let interpolation = Interpolation::unpack(inst.object);
                     self.inputs[slot] |= 1 << component;
                     self.interpolated |= 1 << (slot % 64);
-                    self.per_sample |= interpolation.sampling == Sampling::Sample;
                     self.need(shader, Preload::Pixel(PixelInput::barycentrics(interpolation), 0));
                 }
                 Op::System => self.note_system_value(shader, SystemValue::from_bits(inst.imm), inst.object as u8)?,
@@ -100,6 +105,7 @@ impl<'a> Survey<'a> {
                     self.samples = self.samples.max(samples);
                 }
                 op if op.is(Traits::MARKER) => samples = 0,
+                Op::Barrier => self.fences_memory |= Fence::from_bits_truncate(inst.imm).contains(Fence::MEMORY),
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,
                 Op::StoreBuffer if is_ring_access(shader, inst) => {}
@@ -121,9 +127,7 @@ impl<'a> Survey<'a> {
             Stage::Vertex | Stage::TessControl | Stage::TessEvaluation => {
                 self.note_vertex_stage(shader, request, result)?
             }
-            Stage::Fragment if self.inputs.0.iter().any(|&components| components != 0) => {
-                self.need(shader, Preload::PrimitiveMask);
-            }
+            Stage::Fragment => self.note_fragment_stage(shader, &request.state),
             _ => {}
         }
         shader.cx.check()
@@ -156,10 +160,7 @@ impl<'a> Survey<'a> {
             }
             (Stage::Fragment, SystemValue::FragCoord) => Preload::Pixel(PixelInput::position(component), 0),
             (Stage::Fragment, SystemValue::FrontFacing) => Preload::Pixel(PixelInput::FRONT_FACE, 0),
-            (Stage::Fragment, SystemValue::SampleId) => {
-                self.per_sample = true;
-                Preload::Pixel(PixelInput::ANCILLARY, 0)
-            }
+            (Stage::Fragment, SystemValue::SampleId) => Preload::Pixel(PixelInput::ANCILLARY, 0),
             (Stage::Fragment, SystemValue::SampleMaskIn) => {
                 self.need(shader, Preload::Pixel(PixelInput::ANCILLARY, 0));
                 Preload::Pixel(PixelInput::COVERAGE, 0)
@@ -176,15 +177,39 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
+    fn note_fragment_stage(&mut self, shader: &Shader, state: &State) {
+        /// Targets 0 and 1.
+        const BOTH_SOURCES: u32 = 0b11;
+        if self.inputs.0.iter().any(|&components| components != 0) {
+            self.need(shader, Preload::PrimitiveMask);
+        }
+        for target in 0..slot::COLOR_TARGET_COUNT {
+            self.color_targets |= u32::from(self.outputs[slot::COLOR_TARGET + target] != 0) << target;
+        }
+        let integers = u32::from(shader.interface.integer_color_targets);
+        self.half_color_targets = state.half_color_targets & !integers;
+        if shader.interface.is_dual_source {
+            // The blender hangs unless it gets both sources, and it reads both in the format of the first.
+            self.color_targets |= BOTH_SOURCES;
+            let is_half = state.half_color_targets & 1 != 0 && integers & BOTH_SOURCES == 0;
+            self.half_color_targets = if is_half { BOTH_SOURCES } else { 0 };
+        }
+    }
+
     fn note_vertex_stage(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
+        let descriptors = if request.state.has(state_flag::UNALIGNED_ATTRIBUTES) { 4 } else { 1 };
         // A control shader without a vertex shader fetches any per-vertex slot.
         for attribute in 0..slot::PATCH {
             if self.inputs[attribute] == 0 {
                 continue;
             }
-            let buffer =
-                ResourceDecl { kind: ResourceKind::VertexBuffer, binding: attribute, count: 1, ..<_>::default() };
+            let kind = ResourceKind::VertexBuffer;
+            let buffer = ResourceDecl { kind, binding: attribute, count: descriptors, ..ResourceDecl::default() };
             let entry = resources::add(shader.cx, request.bindings, &buffer, result)?;
+            if result.resources.last().is_some_and(|resource| resource.binding.count != descriptors) {
+                let cause = "an unaligned attribute takes four descriptors in a table";
+                return Err(resources::bad_binding(shader.cx, cause, 0, attribute));
+            }
             result.resources.iter_mut().skip(entry as usize).for_each(|resource| resource.read = true);
             if u64::from(request.state.instanced_attributes) >> attribute & 1 == 0 {
                 self.need_vertex_index(shader);

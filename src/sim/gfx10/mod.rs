@@ -17,11 +17,11 @@ mod program;
 pub mod registers;
 mod scene;
 
-pub use driver::{Driver, Patch, run};
+pub use driver::{AttributeLayout, Driver, Patch, run};
 pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
-pub use machine::Runaway;
+pub use machine::{Meter, Runaway};
 pub use memory::{Memory, Permission};
-pub use program::{Program, disassemble};
+pub use program::{Program, disassemble, mnemonic};
 pub use scene::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

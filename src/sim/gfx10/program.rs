@@ -23,6 +23,11 @@ pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> String {
     text
 }
 
+/// The mnemonic in a line of a listing, without the suffix that only tells the length of its encoding.
+pub fn mnemonic(line: &str) -> &str {
+    line.split_whitespace().next().unwrap_or_default().trim_end_matches("_e32").trim_end_matches("_e64")
+}
+
 /// Decoded code, each instruction of which keeps the operand rules, whether or not it is ever reached.
 pub struct Program {
     pub(super) chip: Chip,

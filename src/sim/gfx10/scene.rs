@@ -64,13 +64,16 @@ impl<'a> Scene<'a> {
 }
 
 impl Quad {
-    /// The quad in which the fragment of a run is the only covered pixel. It has no parameters yet.
+    /// The quad in which the fragment of a run is the only covered pixel, unless the run has the built-in
+    /// `FullyCoveredEXT`. It has no parameters yet.
     pub fn of_run(run: &Run, frag_coord: [f32; 4]) -> Self {
         let [column, row] = [0, 1].map(|axis| frag_coord[axis].floor() as i32 as u32 & 1);
         let anchor = column + 2 * row;
         let builtin = |name, default| run.builtin(name, 0).unwrap_or(default);
+        let is_fully_covered = builtin("FullyCoveredEXT", 0) != 0;
         Quad {
-            coverage: 1 << anchor,
+            coverage: if is_fully_covered { 0b1111 } else { 1 << anchor },
+            is_fully_covered,
             anchor,
             frag_coord,
             barycentrics: run.barycentrics,

@@ -126,7 +126,7 @@ impl Emitter<'_, '_> {
             let format = Opcode::of(inst).format();
             let may_spill = inst.kind == Kind::Move && self.frame.scratch_bytes != 0;
             has_vector_memory |=
-                format.is_vector_memory() || may_spill || is_pseudo(inst, BARRIER) && self.survey.writes_memory;
+                format.is_vector_memory() || may_spill || is_pseudo(inst, BARRIER) && self.survey.fences_memory;
             has_lds |= format == Format::Ds;
         }
         if has_lds {

@@ -154,9 +154,12 @@ impl Emitter<'_, '_> {
         if fence.contains(Fence::SHARED) {
             self.wait_if_pending(Counts { lgkm: 0, ..Counts::NONE });
         }
-        let orders_memory = fence.contains(Fence::MEMORY) && self.survey.writes_memory;
-        if orders_memory {
+        let orders_memory = fence.contains(Fence::MEMORY);
+        if orders_memory && self.survey.writes_memory {
             self.finish_stores();
+        } else if orders_memory {
+            // Loads return in order, but may read in any.
+            self.wait_if_pending(Counts { vector: 0, ..Counts::NONE });
         }
         if fence.contains(Fence::EXECUTION) {
             self.op(S_BARRIER, Argument::NONE, &[]);

@@ -142,7 +142,7 @@ impl Selector<'_, '_> {
         }
         let mut target = export::FIRST_COLOR;
         for color in 0..slot::COLOR_TARGET_COUNT {
-            if self.writes(slot::COLOR_TARGET + color) {
+            if self.survey.color_targets >> color & 1 != 0 {
                 let export = self.color_export(exports, color, target);
                 exports.list.push(export);
                 self.list_output(slot::COLOR_TARGET + color, target)?;
@@ -161,16 +161,13 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
+    /// Exports all four components, so that nothing stale in the export buffer reaches the target.
     fn color_export(&mut self, exports: &Exports, color: u32, target: u32) -> Export {
-        let slot = slot::COLOR_TARGET + color;
-        if self.state.half_color_targets >> color & 1 == 0 {
-            return Export {
-                target,
-                sources: self.sources(exports, slot, Operand::NONE),
-                modifiers: Modifiers::empty(),
-            };
+        let sources = self.sources(exports, slot::COLOR_TARGET + color, exports.zero);
+        if self.survey.half_color_targets >> color & 1 == 0 {
+            return Export { target, sources, modifiers: Modifiers::empty() };
         }
-        let Fixed([r, g, b, a]) = self.sources(exports, slot, exports.zero);
+        let Fixed([r, g, b, a]) = sources;
         let pairs = [self.valu(V_CVT_PKRTZ, &[r, g]), self.valu(V_CVT_PKRTZ, &[b, a]), Operand::NONE, Operand::NONE];
         Export { target, sources: Fixed(pairs), modifiers: Modifiers::COMPRESSED }
     }

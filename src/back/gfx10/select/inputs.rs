@@ -35,7 +35,10 @@ impl Selector<'_, '_> {
         self.push_listed(Inst::new(Kind::Entry, 0, Traits::FENCE));
         match self.shader.interface.stage {
             Stage::Vertex | Stage::TessControl => self.fetch_attributes(),
-            Stage::Fragment => self.number_attributes(),
+            Stage::Fragment => {
+                self.centroids = [self.corrected_centroid(false), self.corrected_centroid(true)];
+                self.number_attributes()
+            }
             _ => Ok(()),
         }
     }
@@ -53,7 +56,8 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// The descriptor holds the format, so one load serves any.
+    /// The descriptor holds the format, so one load serves any. An unaligned attribute has one for each component.
+    #[inline(never)]
     fn fetch_attributes(&mut self) -> Result {
         self.vertex_index = self.with_base(Preload::VertexId, SupplyKind::BaseVertex);
         let instance_index = self.with_base(Preload::InstanceId, SupplyKind::BaseInstance);
@@ -65,15 +69,18 @@ impl Selector<'_, '_> {
             let attribute = buffer.binding;
             let is_instanced = self.state.instanced_attributes.unbounded_shr(attribute) & 1 != 0;
             let components = u8::BITS - self.survey.inputs[attribute].leading_zeros();
-            let descriptor = self.descriptor(entry, Element::FIRST);
-            self.attributes[attribute] = self.new_vector(VGPR, components).value;
-            self.uses.extend_from_slice(&[
-                descriptor,
-                if is_instanced { instance_index } else { self.vertex_index },
-                ZERO,
-            ]);
-            let load = inst(BUFFER_LOAD_FORMAT.plus(components as u16 - 1), Traits::PURE | Traits::VECTOR_LOAD);
-            self.push_listed(load.modified(Modifiers::IDXEN));
+            let index = if is_instanced { instance_index } else { self.vertex_index };
+            let (loads, words) = if buffer.count == 1 { (1, components) } else { (components, 1) };
+            // The descriptors come first, so that the components' temps have consecutive numbers.
+            let mut descriptors = Fixed([Operand::NONE; 4]);
+            (0..loads).for_each(|load| descriptors[load] = self.descriptor(entry, Element::at(load)));
+            self.attributes[attribute] = self.function.classes.next_key().0;
+            for load in 0..loads {
+                self.new_vector(VGPR, words);
+                self.uses.extend_from_slice(&[descriptors[load], index, ZERO]);
+                let fetch = inst(BUFFER_LOAD_FORMAT.plus(words as u16 - 1), Traits::PURE | Traits::VECTOR_LOAD);
+                self.push_listed(fetch.modified(Modifiers::IDXEN));
+            }
             self.list_input(attribute, attribute, false)?;
         }
         Ok(())
@@ -128,11 +135,26 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// If it is asked for the centre too, the hardware computes no centroid for a wave whose quads are all fully covered.
+    /// It says so in the top bit of the primitive mask.
+    #[inline(never)]
+    fn corrected_centroid(&mut self, linear: bool) -> Option<[Operand; 2]> {
+        let find =
+            |input| Some([self.entry.find(Preload::Pixel(input, 0))?, self.entry.find(Preload::Pixel(input, 1))?]);
+        let [center, centroid] = PixelInput::center_and_centroid(linear);
+        let (center, centroid) = (find(center)?, find(centroid)?);
+        let is_skipped = self.compare(V_CMP_I32.plus(relation::LESS), self.preloaded(Preload::PrimitiveMask), ZERO);
+        let i = self.valu(V_CNDMASK, &[centroid[0], center[0], is_skipped]);
+        Some([i, self.valu(V_CNDMASK, &[centroid[1], center[1], is_skipped])])
+    }
+
     fn barycentrics(&mut self, ir: &ir::Inst) -> [Operand; 2] {
         let interpolation = Interpolation::unpack(ir.object);
         let weights = [0, 1].map(|word| self.preloaded(Preload::Pixel(PixelInput::barycentrics(interpolation), word)));
-        if interpolation.sampling != Sampling::Offset {
-            return weights;
+        match interpolation.sampling {
+            Sampling::Center | Sampling::Sample => return weights,
+            Sampling::Centroid => return self.centroids[usize::from(interpolation.linear)].unwrap_or(weights),
+            Sampling::Offset => {}
         }
         let key = (ir.object, ir.args);
         if let Some(known) = self.offset_barycentrics.filter(|known| known.key == key) {
@@ -185,7 +207,7 @@ impl Selector<'_, '_> {
                 self.compare(V_CMP_F32.plus(relation::LESS), ZERO, pixel(PixelInput::FRONT_FACE))
             }
             SystemValue::SampleId => self.sample_id(),
-            SystemValue::SampleMaskIn if self.survey.per_sample => {
+            SystemValue::SampleMaskIn if self.shader.interface.is_per_sample => {
                 // The hardware gives the whole pixel's coverage.
                 let coverage = pixel(PixelInput::COVERAGE);
                 let sample = self.sample_id();

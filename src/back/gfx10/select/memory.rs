@@ -18,16 +18,33 @@ const SHARED_OFFSETS: u32 = 1 << 16;
 const FLAT_OFFSETS: u32 = 1 << 11;
 const SGPRS_FOR_LOOP_DESCRIPTORS: u32 = 32;
 
-/// An index into an array of descriptors.
+/// What tells one descriptor of an array from another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Index {
+    Fixed(u32),
+    Computed(Value),
+}
+
+impl Default for Index {
+    fn default() -> Self {
+        Self::Fixed(0)
+    }
+}
+
+/// An index into an array of descriptors, and where it is.
 #[derive(Clone, Copy)]
 pub(super) struct Element {
-    value: Value,
+    index: Index,
     pub operand: Operand,
     pub divergent: bool,
 }
 
 impl Element {
-    pub const FIRST: Self = Self { value: Value::NONE, operand: ZERO, divergent: false };
+    pub const FIRST: Self = Self::at(0);
+
+    pub const fn at(index: u32) -> Self {
+        Self { index: Index::Fixed(index), operand: Operand::constant(index), divergent: false }
+    }
 }
 
 /// How far each atomic is from the swap, for buffers and images alike.
@@ -57,8 +74,9 @@ pub(super) fn vector_load(opcode: Opcode, ir: &ir::Inst) -> Inst {
 }
 
 fn is_scalar_load(shader: &Shader, survey: &Survey, at: Value, ir: &ir::Inst) -> bool {
-    // The scalar cache does not see vector stores.
-    let is_constant = ir.op == Op::LoadUniform || !survey.writes_buffers && !ir.flags.contains(Flags::COHERENT);
+    // The scalar cache sees no vector store, of this wave or of another.
+    let may_change = survey.writes_buffers || survey.fences_memory || ir.flags.contains(Flags::COHERENT);
+    let is_constant = ir.op == Op::LoadUniform || !may_change;
     is_constant && shader.analysis.uniformity[at] != Uniformity::Divergent
 }
 
@@ -82,7 +100,8 @@ impl Selector<'_, '_> {
             return Element::FIRST;
         }
         let operand = self.operand(index);
-        Element { value: index, operand, divergent: self.shader.is_divergent(index) && self.is_vgpr(operand) }
+        let divergent = self.shader.is_divergent(index) && self.is_vgpr(operand);
+        Element { index: Index::Computed(index), operand, divergent }
     }
 
     #[inline(never)]
@@ -90,7 +109,7 @@ impl Selector<'_, '_> {
         let (binding, loaded) = (self.binding(entry), self.descriptors[entry]);
         if binding.place == Place::UserRegisters {
             return self.preloaded(Preload::supplied(SupplyKind::Descriptor, entry));
-        } else if loaded.temp.is_some() && loaded.element == element.value {
+        } else if loaded.temp.is_some() && loaded.element == element.index {
             return Operand::of(loaded.temp);
         }
         let (dynamic, fixed) = match (element.operand.bits(), binding.count.checked_sub(1)) {
@@ -108,7 +127,7 @@ impl Selector<'_, '_> {
             (Preload::supplied(SupplyKind::TableAddress, binding.table), descriptor_words(binding.kind));
         let load = inst(S_LOAD.plus(words.trailing_zeros() as u16), Traits::PURE | Traits::DESCRIPTOR_LOAD).imm(fixed);
         let descriptor = self.define(load, sgprs(words), &[self.preloaded(table), dynamic]);
-        self.descriptors[entry] = Loaded { temp: Temp(descriptor.value), element: element.value };
+        self.descriptors[entry] = Loaded { temp: Temp(descriptor.value), element: element.index };
         descriptor
     }
 

@@ -37,7 +37,7 @@ struct Selected {
 #[derive(Clone, Copy, Default)]
 struct Loaded {
     temp: Temp,
-    element: Value,
+    element: memory::Index,
 }
 
 /// What M0 holds.
@@ -73,6 +73,8 @@ struct Selector<'a, 's> {
     vertex_index: Operand,
     zeros: Fixed<Temp, 4>,
     offset_barycentrics: Option<inputs::OffsetBarycentrics>,
+    /// The perspective and the linear barycentrics of the centroid, where the hardware's cannot be used as they are.
+    centroids: [Option<[Operand; 2]>; 2],
     /// Operand lists in the making.
     defs: Vec<'a, Operand>,
     uses: Vec<'a, Operand>,
@@ -100,6 +102,7 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         vertex_index: Operand::NONE,
         zeros: Fixed::default(),
         offset_barycentrics: None,
+        centroids: [None; 2],
         defs: Vec::new(cx),
         uses: Vec::new(cx),
         result,

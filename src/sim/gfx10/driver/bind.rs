@@ -21,7 +21,7 @@ pub struct Job<'a> {
     pub scene: Scene<'a>,
     code_address: u64,
     /// The descriptors that a stage's own set-up makes, vertex buffers and rings, by their entry in the resources.
-    pub stage_descriptors: BTreeMap<usize, [u32; 4]>,
+    pub stage_descriptors: BTreeMap<usize, Vec<[u32; 4]>>,
     pub base_vertex: u32,
     pub base_instance: u32,
     pub tess_modes: u32,
@@ -85,8 +85,7 @@ impl<'a> Job<'a> {
             SupplyKind::ScratchAddress => halves(self.gpu.scratch_ring()),
             SupplyKind::Descriptor => self.descriptor(index, supply.first)?,
             SupplyKind::LastDescriptor => vec![run.resource_count(self.binding(index)?) - 1],
-            SupplyKind::PushConstants => (index..)
-                .take(supply.words as usize)
+            SupplyKind::PushConstants => (index..self.compiled.summary.push_constant_bytes as usize / 4)
                 .map(|word| run.push.get(word).copied().unwrap_or(poison))
                 .collect(),
             SupplyKind::BaseVertex => vec![self.base_vertex],
@@ -125,12 +124,14 @@ impl<'a> Job<'a> {
         Ok(self.gpu.memory.map_words(&format!("descriptor table {number}"), &table, Permission::Read))
     }
 
-    /// What the run does not give is bound as a null descriptor.
+    /// What the run does not give is bound as a null descriptor. A uniform buffer ends where the result says it may.
     fn descriptor(&mut self, entry: usize, element: u32) -> Result<Vec<u32>> {
         let (run, binding) = (self.run, self.binding(entry)?);
         let key = run.resource_key(binding, element).unwrap_or_default();
+        let needed = self.compiled.resources[entry].bytes;
+        let uniforms = |(address, bytes): (u64, u32)| raw_buffer_descriptor(address, bytes.min(needed));
         let mut constants = |name: &str, words: &[u32]| {
-            raw_buffer_descriptor(self.gpu.memory.map_words(name, words, Permission::Read), 4 * words.len() as u32)
+            uniforms((self.gpu.memory.map_words(name, words, Permission::Read), 4 * words.len() as u32))
         };
         let mut builtin = |name| constants(name, run.builtins.get(name).map_or(&[], Vec::as_slice));
         let words = match binding.kind {
@@ -141,7 +142,8 @@ impl<'a> Job<'a> {
                     .map_or([0; 8], |(address, image)| descriptor::image(address, image))
                     .into());
             }
-            ResourceKind::UniformBuffer | ResourceKind::StorageBuffer => {
+            ResourceKind::UniformBuffer => self.scene.buffer(&key).map_or([0; 4], uniforms),
+            ResourceKind::StorageBuffer => {
                 self.scene.buffer(&key).map_or([0; 4], |(address, bytes)| raw_buffer_descriptor(address, bytes))
             }
             ResourceKind::UniformTexelBuffer | ResourceKind::StorageTexelBuffer => {
@@ -163,7 +165,8 @@ impl<'a> Job<'a> {
             | ResourceKind::OffchipRing
             | ResourceKind::FactorRing
             | ResourceKind::FenceBuffer => {
-                *self.stage_descriptors.get(&entry).with_context(|| format!("the stage has no {:?}", binding.kind))?
+                let descriptor = self.stage_descriptors.get(&entry).and_then(|all| all.get(element as usize));
+                *descriptor.with_context(|| format!("the stage has no {:?}", binding.kind))?
             }
         };
         Ok(words.into())

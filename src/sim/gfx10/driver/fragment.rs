@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 
 use super::{Driver, Job, shuffled};
-use crate::api::{SupplyKind, slot};
+use crate::api::{SupplyKind, shader_flag, slot};
 use crate::sim::case::Outcome;
-use crate::sim::gfx10::registers::SPI_PS_INPUT_CNTL_0;
+use crate::sim::gfx10::registers::{SPI_PS_INPUT_CNTL_0, SPI_SHADER_COL_FORMAT};
 use crate::sim::gfx10::{Pixel, Quad};
 
 // Fields of SPI_PS_INPUT_CNTL_n.
@@ -16,6 +16,11 @@ const NO_PARAMETER: u32 = 0x20;
 impl Driver<'_> {
     pub(super) fn shade_fragment(&self, job: &mut Job, neighbours: bool, outcome: &mut Outcome) -> Result<()> {
         job.supply()?;
+        if self.compiled.summary.flags & shader_flag::DUAL_SOURCE != 0 {
+            let formats = job.gpu.registers.require(SPI_SHADER_COL_FORMAT)?;
+            let [first, second] = [0, 4].map(|low| formats >> low & 15);
+            ensure!(first != 0 && first == second, "the blender needs two sources of one format, not {formats:#x}");
+        }
         let (run, mut frag_coord) = (job.run, job.run.frag_coord());
         let is_flipped = self.compiled.supplies.iter().any(|supply| supply.kind == SupplyKind::FramebufferHeight);
         if is_flipped && !run.builtins.contains_key("FramebufferHeight") {
@@ -38,7 +43,7 @@ impl Driver<'_> {
 
         // The last quad's lanes are in the upper half of a wave64's masks.
         let mut quads = vec![Quad::default(); self.program.wave.lanes() / 4 - 1];
-        if neighbours {
+        if neighbours && !quad.is_fully_covered {
             quads[0] = neighbour_of(&quad);
         }
         let lane = 4 * quads.len() + quad.anchor as usize;
@@ -50,15 +55,14 @@ impl Driver<'_> {
     fn record_pixel(&self, pixel: &Pixel, outcome: &mut Outcome) {
         pixel.record_builtins(outcome);
         for output in self.compiled.outputs.iter() {
-            // These three have keys in TGSI only, which gives each its own component.
             let words = match u32::from(output.slot) {
-                slot::DEPTH => [None, None, pixel.depth, None],
-                slot::STENCIL => [None, pixel.stencil, None, None],
+                slot::DEPTH => [pixel.depth, None, None, None],
+                slot::STENCIL => [pixel.stencil, None, None, None],
                 slot::SAMPLE_MASK => [pixel.sample_mask, None, None, None],
                 color => pixel.colors.get(&color.wrapping_sub(slot::COLOR_TARGET)).copied().unwrap_or_default(),
             };
-            if let Some(key) = output.key() {
-                outcome.outputs.entry(key).or_insert(words.into());
+            for (component, word) in words.into_iter().enumerate() {
+                word.into_iter().for_each(|word| outcome.set_varying(output, component, word));
             }
         }
     }

@@ -4,6 +4,7 @@
 //! and `FramebufferHeight`. Without a height, `FragCoord` is what the shader must see, whichever way up it counts.
 //! A control shader that knows no domain gets the built-in `TessModes`, or else quads.
 
+mod attributes;
 mod bind;
 mod fragment;
 mod tessellation;
@@ -14,6 +15,7 @@ use anyhow::{Context, Result, bail};
 use super::{Chip, Program, Runaway, WaveSize};
 use crate::api::{Compiled, Stage, Target, shader_flag};
 use crate::sim::case::{Outcome, Run};
+pub use attributes::AttributeLayout;
 use bind::Job;
 pub use tessellation::Patch;
 
@@ -35,6 +37,7 @@ pub struct Driver<'a> {
     pub neighbours: bool,
     /// As in the request's state.
     pub instanced_attributes: u32,
+    pub attribute_layout: AttributeLayout,
 }
 
 impl<'a> Driver<'a> {
@@ -58,7 +61,8 @@ impl<'a> Driver<'a> {
             Stage::TessControl => summary.flags & shader_flag::WRITES_MEMORY == 0,
             _ => !program.writes_memory(),
         };
-        Ok(Driver { compiled, upload, program, neighbours, instanced_attributes: 0 })
+        let attribute_layout = AttributeLayout::default();
+        Ok(Driver { compiled, upload, program, neighbours, instanced_attributes: 0, attribute_layout })
     }
 
     pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {
@@ -78,7 +82,7 @@ impl<'a> Driver<'a> {
     fn launch(&self, run: &Run, poison: u32, neighbours: bool) -> Result<(Outcome, u64)> {
         let (mut job, mut outcome) = (Job::new(self.compiled, self.upload, run, poison), Outcome::default());
         if neighbours {
-            job.gpu.steps_left = STEPS_WITH_NEIGHBOURS;
+            job.gpu.meter.steps_left = STEPS_WITH_NEIGHBOURS;
         }
         match self.compiled.summary.stage {
             Stage::Vertex => self.shade_vertex(&mut job, neighbours, &mut outcome)?,
@@ -94,7 +98,7 @@ impl<'a> Driver<'a> {
             other => bail!("the simulator's driver cannot launch a {other:?} shader"),
         }
         job.scene.collect(&mut job.gpu.memory, &mut outcome)?;
-        Ok((outcome, job.gpu.cycles))
+        Ok((outcome, job.gpu.meter.cycles))
     }
 }
 

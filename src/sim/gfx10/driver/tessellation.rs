@@ -5,10 +5,10 @@ use anyhow::{Context, Result, ensure};
 use super::vertex::id_and_base;
 use super::{Driver, Job, shuffled};
 use crate::api::{ResourceKind, Varying, slot, tess_mode};
-use crate::back::gfx10::{formatted_buffer_descriptor, raw_buffer_descriptor};
-use crate::sim::case::{Outcome, Run, WordType};
+use crate::back::gfx10::raw_buffer_descriptor;
+use crate::sim::case::{Outcome, Run};
 use crate::sim::gfx10::registers::VGT_TF_PARAM;
-use crate::sim::gfx10::{DomainPoint, Patches, Permission, descriptor};
+use crate::sim::gfx10::{DomainPoint, Patches, Permission};
 
 /// Where the group's part of each ring starts. They differ, and are not zero, so that code must use the right one.
 const OFFCHIP_OFFSET: u32 = 0x300;
@@ -33,7 +33,7 @@ impl Job<'_> {
         // The descriptor's range is wide, so that a stray access faults rather than being dropped.
         let descriptor = raw_buffer_descriptor(address - u64::from(offset), u32::MAX);
         let entry = driver.compiled.resources.iter().position(|resource| resource.binding.kind == kind);
-        self.stage_descriptors.extend(entry.map(|entry| (entry, descriptor)));
+        self.stage_descriptors.extend(entry.map(|entry| (entry, vec![descriptor])));
         address
     }
 }
@@ -78,11 +78,17 @@ impl Driver<'_> {
         for (entry, resource) in self.compiled.resources.iter().enumerate() {
             if resource.binding.kind == ResourceKind::VertexBuffer {
                 let attribute = resource.binding.binding;
-                let descriptor = match self.instanced_attributes.unbounded_shr(attribute) & 1 {
-                    0 => self.patch_buffer(job, attribute, vertex_id.wrapping_add(base_vertex), in_group, count)?,
-                    _ => self.patch_buffer(job, attribute, instance_id.wrapping_add(base_instance), 0, 1)?,
+                let (first, in_group, count) = match self.instanced_attributes.unbounded_shr(attribute) & 1 {
+                    0 => (vertex_id.wrapping_add(base_vertex), in_group, count),
+                    _ => (instance_id.wrapping_add(base_instance), 0, 1),
                 };
-                job.stage_descriptors.insert(entry, descriptor);
+                let start = i64::from(first) - i64::from(in_group * summary.input_vertices);
+                self.bind_attribute(
+                    job,
+                    entry,
+                    start,
+                    self.patches_of(run, attribute, in_group, count)?.as_chunks().0,
+                )?;
             }
         }
 
@@ -132,21 +138,16 @@ impl Driver<'_> {
         Ok(patch)
     }
 
-    /// A buffer of `count` patches. Number `in_group` is the run's, and starts at element `first`.
-    fn patch_buffer(&self, job: &mut Job, attribute: u32, first: u32, in_group: u32, count: u32) -> Result<[u32; 4]> {
+    /// An attribute's words for `count` patches, of which number `in_group` is the run's.
+    fn patches_of(&self, run: &Run, attribute: u32, in_group: u32, count: u32) -> Result<Vec<u32>> {
         let input = self.compiled.inputs.iter().find(|input| u32::from(input.slot) == attribute);
         let (input, vertices) = (input.context("a vertex buffer has no input")?, self.compiled.summary.input_vertices);
-        let given = |word| job.run.varying_at_vertices(input, word).map_or(0, |words| words[0]);
+        let given = |word| run.varying_at_vertices(input, word).map_or(0, |words| words[0]);
         let patch = |number| {
             (0..4 * vertices as usize)
                 .map(move |word| given(if number == in_group { word } else { word / 4 * 4 + shuffled(word % 4) }))
         };
-        let words: Vec<_> = (0..count).flat_map(patch).collect();
-        let address = job.gpu.memory.map_words("a vertex buffer", &words, Permission::Read);
-        let start = i64::from(first) - i64::from(in_group * vertices);
-        let (base, elements) =
-            (address.wrapping_add_signed(-16 * start), first.saturating_add((count - in_group) * vertices));
-        Ok(formatted_buffer_descriptor(base, 16, elements, descriptor::texel_format(WordType::U32), 4))
+        Ok((0..count).flat_map(patch).collect())
     }
 
     /// The ring that a control shader would leave for the inputs of a run, with a neighbour before it.

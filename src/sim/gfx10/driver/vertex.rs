@@ -4,9 +4,8 @@ use anyhow::Result;
 
 use super::{Driver, Job, shuffled};
 use crate::api::{ResourceKind, Varying, slot};
-use crate::back::gfx10::formatted_buffer_descriptor;
-use crate::sim::case::{Outcome, Run, WordType};
-use crate::sim::gfx10::{Permission, Vertex, VertexOutput, descriptor};
+use crate::sim::case::{Outcome, Run};
+use crate::sim::gfx10::{Vertex, VertexOutput};
 
 /// The export target of parameter 0.
 const FIRST_PARAMETER: u32 = 32;
@@ -41,8 +40,7 @@ impl Driver<'_> {
                 } else {
                     vertex_id.wrapping_add(base_vertex)
                 };
-                let descriptor = self.vertex_buffer(job, attribute, first);
-                job.stage_descriptors.insert(entry, descriptor);
+                self.bind_attribute(job, entry, first.into(), &self.elements_of(run, attribute))?;
             }
         }
         job.supply()?;
@@ -55,15 +53,12 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// A buffer whose element `first` is the run's attribute. Only that and the two after it, for the neighbours, exist.
-    fn vertex_buffer(&self, job: &mut Job, attribute: u32, first: u32) -> [u32; 4] {
+    /// The run's attribute, and then those of its two neighbours.
+    fn elements_of(&self, run: &Run, attribute: u32) -> [[u32; 4]; 3] {
         let input = self.compiled.inputs.iter().find(|input| u32::from(input.slot) == attribute);
-        let given = job.run.inputs.get(&input.and_then(Varying::key).unwrap_or(attribute));
+        let given = run.inputs.get(&input.and_then(Varying::key).unwrap_or(attribute));
         let word = |component: usize| given.and_then(|words| words.get(component)).copied().unwrap_or(0);
-        let elements = [std::array::from_fn(word), std::array::from_fn(|component| word(shuffled(component))), [0; 4]];
-        let address = job.gpu.memory.map_words("a vertex buffer", elements.as_flattened(), Permission::Read);
-        let format = descriptor::texel_format(WordType::U32);
-        formatted_buffer_descriptor(address.wrapping_sub(16 * u64::from(first)), 16, first.saturating_add(3), format, 4)
+        [std::array::from_fn(word), std::array::from_fn(|component| word(shuffled(component))), [0; 4]]
     }
 
     /// Takes the built-ins from where the rasteriser would, and the other outputs from where the result says they are.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::isa::{field, flag};
 use super::machine::exports::ExportRules;
-use super::machine::{Group, Setup, Wave};
+use super::machine::{Group, Meter, Setup, Wave};
 use super::registers::{RegisterFile, StageRegisters};
 use super::{Memory, Permission, Program, WaveSize};
 pub use pixel::{Pixel, Quad};
@@ -29,10 +29,7 @@ pub struct Gpu {
     pub memory: Memory,
     /// What registers, LDS and scratch hold until they are written.
     pub poison: u32,
-    /// The instructions that may still run, over all waves, before the launch is a [`Runaway`](super::Runaway).
-    pub steps_left: u64,
-    /// What the waves that have ended took, each as if it ran alone.
-    pub cycles: u64,
+    pub meter: Meter,
     scratch_ring: u64,
 }
 
@@ -41,7 +38,8 @@ impl Gpu {
     pub fn new(address_high: u32, poison: u32) -> Self {
         let mut memory = Memory::new(address_high);
         let scratch_ring = memory.reserve(SCRATCH_RING_BYTES);
-        Gpu { registers: RegisterFile::default(), memory, poison, steps_left: 50_000_000, cycles: 0, scratch_ring }
+        let meter = Meter { steps_left: 50_000_000, cycles: 0, executed: Vec::new() };
+        Gpu { registers: RegisterFile::default(), memory, poison, meter, scratch_ring }
     }
 
     /// The address of the scratch ring. A wave must add its own offset to it and put the sum in FLAT_SCR.
@@ -97,7 +95,7 @@ impl Gpu {
     }
 
     fn group<'a>(&'a mut self, stage: &'a Stage) -> Group<'a> {
-        Group::new(stage.program, &stage.setup, &mut self.memory, &mut self.steps_left, &mut self.cycles)
+        Group::new(stage.program, &stage.setup, &mut self.memory, &mut self.meter)
     }
 }
 

@@ -6,13 +6,13 @@ use anyhow::{Result, ensure};
 
 use super::{ExportRules, Gpu, field, flag, load_vgprs};
 use crate::sim::case::{Barycentrics, Plane};
-use crate::sim::gfx10::Program;
 use crate::sim::gfx10::isa::ExportTarget;
 use crate::sim::gfx10::isa::format::Number;
 use crate::sim::gfx10::isa::scalar_ops::whole_quads;
 use crate::sim::gfx10::machine::exports::Exported;
 use crate::sim::gfx10::machine::{Attributes, lanes};
 use crate::sim::gfx10::registers::*;
+use crate::sim::gfx10::{Chip, Program};
 
 // Fields of SPI_PS_INPUT_CNTL_n.
 const USE_DEFAULT: u32 = 5;
@@ -24,17 +24,24 @@ const Z_EXPORT_ENABLE: u32 = 0;
 const STENCIL_EXPORT_ENABLE: u32 = 1;
 const KILL_ENABLE: u32 = 6;
 const MASK_EXPORT_ENABLE: u32 = 8;
+const DUAL_QUAD_DISABLE: u32 = 15;
 // Fields of SPI_BARYC_CNTL.
 const POS_FLOAT_LOCATION: u32 = 16;
 const FRONT_FACE_ALL_BITS: u32 = 24;
 /// Where the wave's attributes are in LDS. Only its way into M0 matters here.
 const PRIMITIVE_MASK: u32 = 0x1a00;
+/// In the primitive mask: every quad of the wave is fully covered.
+const ALL_COVERED: u32 = 1 << 31;
+/// The bits of SPI_PS_INPUT_ENA for the perspective and the linear centroid. Each follows its centre's.
+const CENTROIDS: [u32; 2] = [2, 6];
 
 /// Two by two pixels of one primitive. Lanes 0 and 1 are the upper row.
 #[derive(Clone, Debug, Default)]
 pub struct Quad {
     /// A bit for each pixel that is covered. The others are helpers, unless none is covered.
     pub coverage: u32,
+    /// So is every sample of all four.
+    pub is_fully_covered: bool,
     /// The pixel that `frag_coord` and `barycentrics` describe.
     pub anchor: u32,
     /// x, y, depth and 1/w, as `FragCoord` has them.
@@ -67,6 +74,8 @@ impl Gpu {
         let back_end = BackEnd::new(&self.registers)?;
         let BackEnd { color_formats, depth_format, control, .. } = back_end;
         let kills = flag(control, KILL_ENABLE);
+        let uses_rb_plus = !flag(control, DUAL_QUAD_DISABLE);
+        ensure!(!uses_rb_plus || program.chip != Chip::Gfx1010, "gfx1010 needs DB_SHADER_CONTROL.DUAL_QUAD_DISABLE");
         let stage = self.stage(program, PS, ExportRules::Pixel { color_formats, depth_format, kills })?;
         ensure!((1..=stage.lanes() / 4).contains(&quads.len()), "{} quads do not make one wave", quads.len());
 
@@ -77,20 +86,26 @@ impl Gpu {
         let options = self.registers.get(SPI_BARYC_CNTL).unwrap_or(0);
 
         let covered = quads.iter().rev().fold(0, |mask, quad| mask << 4 | u64::from(quad.coverage & 15));
-        let mut waves = [stage.wave(0, covered, &[Some(PRIMITIVE_MASK)])];
+        let all_covered = quads.iter().all(|quad| quad.is_fully_covered || quad.coverage == 0);
+        let primitive_mask = PRIMITIVE_MASK | if all_covered { ALL_COVERED } else { 0 };
+        // The centroid is then the centre, and the hardware does not compute the same weights twice.
+        let is_skipped = |input| all_covered && CENTROIDS.contains(&input) && flag(enabled, input - 1);
+        let mut waves = [stage.wave(0, covered, &[Some(primitive_mask)])];
         for lane in lanes(whole_quads(covered)) {
             let inputs = (0..16).filter(|&input| flag(placed, input)).flat_map(|input| {
                 let words = quads[lane / 4].input(input, lane as u32 % 4, options);
-                words.into_iter().map(move |word| flag(enabled, input).then_some(word))
+                let is_loaded = flag(enabled, input) && !is_skipped(input);
+                words.into_iter().map(move |word| is_loaded.then_some(word))
             });
             load_vgprs(&mut waves[0], lane, &inputs.collect::<Vec<_>>())?;
         }
         let attributes = quads.iter().map(|quad| self.attributes(quad)).collect::<Result<_>>()?;
         let mut group = self.group(&stage);
-        group.primitives = Some((PRIMITIVE_MASK, attributes));
+        group.primitives = Some((primitive_mask, attributes));
         group.run(&mut waves)?;
 
-        let exported = &waves[0].exported;
+        // Without export memory the hardware skips every export, and so learns of no discard.
+        let exported = if color_formats == 0 && depth_format == 0 { &[] } else { &waves[0].exported[..] };
         let alive = exported.iter().rfind(|each| each.export.valid_mask).map_or(covered, |last| last.lanes & covered);
         ensure!(kills || alive == covered, "pixels were discarded without DB_SHADER_CONTROL.KILL_ENABLE");
         Ok((0..4 * quads.len()).map(|lane| back_end.pixel(exported, lane, alive >> lane & 1 != 0)).collect())
@@ -171,6 +186,8 @@ impl BackEnd {
         let (color_formats, masks) = (registers.require(SPI_SHADER_COL_FORMAT)?, registers.require(CB_SHADER_MASK)?);
         let targets: Vec<_> = (0..8).map(|at| (at, field(masks, 4 * at, 4))).filter(|&(_, mask)| mask != 0).collect();
         let matched = (0..8).all(|index| (field(color_formats, 4 * index, 4) != 0) == (index < targets.len() as u32));
+        // A first format without a target only provides export memory.
+        let matched = matched || (color_formats < 16 && masks == 0);
         ensure!(matched, "SPI_SHADER_COL_FORMAT {color_formats:#x} is not packed to match CB_SHADER_MASK {masks:#x}");
         let (depth_format, control) = (registers.require(SPI_SHADER_Z_FORMAT)?, registers.require(DB_SHADER_CONTROL)?);
         Ok(BackEnd { color_formats, depth_format, control, targets })
@@ -181,7 +198,7 @@ impl BackEnd {
         for each in exported.iter().filter(|each| each.channels(lane) != [None; 4]) {
             match each.export.target {
                 ExportTarget::Color(index) => {
-                    let (target, mask) = self.targets[index as usize];
+                    let Some(&(target, mask)) = self.targets.get(index as usize) else { continue };
                     let color = widen(each.channels(lane), field(self.color_formats, 4 * index, 4));
                     pixel.colors.insert(target, [0, 1, 2, 3].map(|at| color[at].filter(|_| flag(mask, at as u32))));
                 }

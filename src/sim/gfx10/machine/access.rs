@@ -107,6 +107,8 @@ impl Group<'_> {
         at: Option<u64>,
     ) -> Result<()> {
         let (Transfer { lane, data, dst, .. }, size) = (transfer, format.bytes());
+        let is_aligned = at.is_none_or(|at| at.is_multiple_of(size.min(4) as u64));
+        ensure!(is_aligned, "hazard: an element of {size} bytes is misaligned, which can hang the chip");
         if dst.is_off() {
             return at.map_or(Ok(()), |at| self.memory.store(at, &format.pack(data).to_le_bytes()[..size]));
         }

@@ -53,6 +53,16 @@ pub struct Setup {
     pub poison: u32,
 }
 
+/// What the launches on a GPU have used, and may still use.
+pub struct Meter {
+    /// The instructions that may still run, over all waves, before the launch is a [`Runaway`].
+    pub steps_left: u64,
+    /// What the waves that have ended took, each as if it ran alone.
+    pub cycles: u64,
+    /// For each instruction of the program, whether it has run with any lane active.
+    pub executed: Vec<bool>,
+}
+
 /// P10, P20 and P0 for each channel of each attribute of a primitive.
 pub type Attributes = Vec<[[u32; 3]; 4]>;
 
@@ -61,8 +71,7 @@ pub struct Group<'a> {
     program: &'a Program,
     setup: &'a Setup,
     memory: &'a mut Memory,
-    steps_left: &'a mut u64,
-    cycles: &'a mut u64,
+    meter: &'a mut Meter,
     lds: Vec<u8>,
     has_several_waves: bool,
     /// Words whose stores were still in flight at the last barrier, with the wave that stored each.
@@ -79,15 +88,10 @@ enum Flow {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(
-        program: &'a Program,
-        setup: &'a Setup,
-        memory: &'a mut Memory,
-        steps_left: &'a mut u64,
-        cycles: &'a mut u64,
-    ) -> Self {
+    pub fn new(program: &'a Program, setup: &'a Setup, memory: &'a mut Memory, meter: &'a mut Meter) -> Self {
         let (lds, unsettled) = (poisoned(setup.poison, setup.lds_bytes), HashMap::new());
-        Group { program, setup, memory, steps_left, cycles, lds, has_several_waves: false, unsettled, primitives: None }
+        meter.executed.resize(program.instructions.len(), false);
+        Group { program, setup, memory, meter, lds, has_several_waves: false, unsettled, primitives: None }
     }
 
     /// Runs each wave up to its next barrier in turn, until all have ended. A wave that has ended holds up no barrier.
@@ -115,13 +119,14 @@ impl<'a> Group<'a> {
             let Some(instruction) = self.program.instructions.get(wave.next) else {
                 bail!("the code runs off its end")
             };
-            *self.steps_left = self.steps_left.checked_sub(1).ok_or(Runaway)?;
+            self.meter.steps_left = self.meter.steps_left.checked_sub(1).ok_or(Runaway)?;
+            self.meter.executed[wave.next] |= wave.exec() != 0;
             wave.next += 1;
             match self.step(wave, instruction).with_context(|| place(instruction))? {
                 Flow::Continue => {}
                 Flow::Barrier => return Ok(Flow::Barrier),
                 Flow::End => {
-                    *self.cycles += wave.clock.now;
+                    self.meter.cycles += wave.clock.now;
                     return Ok(Flow::End);
                 }
             }
