@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use kshade::sim::case::{Outcome, Run, Stage, WordType};
+use kshade::sim::case::{Dim, Outcome, Run, Stage, WordType};
 use kshade::sim::gfx10::descriptor::{self, BufferDescriptor};
 use kshade::sim::gfx10::registers::*;
-use kshade::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, Quad, Scene, Vertex, WaveSize, disassemble};
+use kshade::sim::gfx10::{
+    Gpu, Meter, POISON, Permission, Program, Quad, Scene, Vertex, WaveSize, disassemble, mnemonic,
+};
 use serde::Deserialize;
 
-use crate::inputs::Inputs;
+use super::inputs::Inputs;
+use crate::Setting;
 
 /// The upper half of every one-SGPR pointer, which the code has built in.
 const ADDRESS_HIGH: u32 = 0xffff_8000;
@@ -63,16 +66,19 @@ pub struct Binary {
     wave: WaveSize,
     /// The peer saves no export state, so that is read from the listing.
     listing: String,
+    pub mnemonics: Vec<String>,
 }
 
 impl Binary {
-    pub fn load(path: &Path, module: &[u8], chip: Chip, wave: WaveSize) -> Result<Self> {
+    pub fn load(path: &Path, module: &[u8], Setting { chip, wave }: Setting) -> Result<Self> {
         let read = |suffix| std::fs::read(path.with_added_extension(suffix)).context("the peer saved no binary");
         let (facts, bytes): (Facts, _) = (serde_json::from_slice(&read("json")?)?, read("bin")?);
         let code = &bytes[..facts.code_bytes];
+        let listing = disassemble(code, chip, wave);
         Ok(Binary {
             program: Program::decode(code, chip, wave)?,
-            listing: disassemble(code, chip, wave),
+            mnemonics: listing.lines().map(|line| mnemonic(line).into()).collect(),
+            listing,
             inputs: Inputs::of(module),
             facts,
             bytes,
@@ -84,8 +90,8 @@ impl Binary {
         &self.bytes[..self.facts.code_bytes]
     }
 
-    /// The outcome, and the cycles that it took.
-    pub fn run(&self, run: &Run) -> Result<(Outcome, u64)> {
+    /// The outcome, and what it took.
+    pub fn run(&self, run: &Run) -> Result<(Outcome, Meter)> {
         let (facts, mut gpu) = (&self.facts, Gpu::new(ADDRESS_HIGH, POISON));
         let stage = match facts.stage {
             Stage::Vert => VS,
@@ -115,7 +121,7 @@ impl Binary {
             }
         }
         scene.collect(&mut gpu.memory, &mut outcome)?;
-        Ok((outcome, gpu.cycles))
+        Ok((outcome, gpu.meter))
     }
 
     /// The values of the `count` user SGPRs that RADV calls `name`.
@@ -164,7 +170,13 @@ impl Binary {
                 let plain = format!("{set}.{}", binding.binding);
                 let find = |key: &str| match scene.buffer(key) {
                     Some((address, bytes)) => Some(BufferDescriptor::raw(address, bytes).words().into()),
-                    None => scene.image(key).map(|(address, image)| descriptor::image(address, image).to_vec()),
+                    None => scene.image(key).map(|(address, image)| match image.dim {
+                        Dim::Buffer => {
+                            let format = descriptor::texel_format(image.word_type);
+                            BufferDescriptor::elements(address, 16, image.size[0], format).words().to_vec()
+                        }
+                        _ => descriptor::image(address, image).to_vec(),
+                    }),
                 };
                 let found = find(&format!("{plain}[{element}]")).or_else(|| find(&plain)).unwrap_or_default();
                 slot.iter_mut().zip(found).for_each(|(word, value)| *word = value);
@@ -202,15 +214,17 @@ impl Binary {
 
     fn shade_fragment(&self, facts: &PixelFacts, run: &Run, gpu: &mut Gpu, outcome: &mut Outcome) -> Result<()> {
         const KILL_ENABLE: u32 = 1 << 6;
+        const DUAL_QUAD_DISABLE: u32 = 1 << 15;
         let formats = (0..8).map(|target| (target, facts.spi_shader_col_format >> (4 * target) & 15));
         let present: Vec<_> = formats.filter(|&(_, format)| format != 0).collect();
         let (exports, exports_depth) = (self.listing.contains("exp "), self.listing.contains("exp mrtz"));
-        let registers = &mut gpu.registers;
-        registers
-            .write(SPI_SHADER_COL_FORMAT, present.iter().rev().fold(0, |packed, (_, format)| packed << 4 | format));
+        let (registers, kills) = (&mut gpu.registers, if exports { KILL_ENABLE } else { 0 });
+        // A shader that only discards gets the format 32_R, for its export memory.
+        let packed = present.iter().rev().fold(0, |packed, (_, format)| packed << 4 | format);
+        registers.write(SPI_SHADER_COL_FORMAT, packed.max((exports && !exports_depth).into()));
         registers.write(CB_SHADER_MASK, present.iter().map(|(target, _)| 15 << (4 * target)).sum());
         registers.write(SPI_SHADER_Z_FORMAT, exports_depth.into());
-        registers.write(DB_SHADER_CONTROL, if exports { KILL_ENABLE } else { 0 } | u32::from(exports_depth));
+        registers.write(DB_SHADER_CONTROL, DUAL_QUAD_DISABLE | kills | u32::from(exports_depth));
         registers.write(SPI_PS_INPUT_ENA, facts.spi_ps_input_ena);
         registers.write(SPI_PS_INPUT_ADDR, facts.spi_ps_input_addr);
         registers.write_masked(SPI_PS_IN_CONTROL, 63, facts.num_interp);

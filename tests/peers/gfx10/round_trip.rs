@@ -1,39 +1,44 @@
 //! Checks that LLVM decodes all the GFX10 code emitted for some files of cases, and assembles it to the same bytes.
 //!
-//! Usage: `gfx10_roundtrip CASES.jsonl...`
-//!
 //! For each chip and wave size, `llvm-mc-22` reads all the code in one go. It assembles each distinct line only once,
 //! since assembling is its slow direction.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::process::{Command, ExitCode, Stdio};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use kshade::api::State;
+use kshade::Source;
 use kshade::sim::case::Case;
-use kshade::sim::check::{Options, is_unsupported};
-use kshade::{Request, Source, Target, host};
+use kshade::sim::gfx10::mnemonic;
+
+use crate::{Mnemonics, Setting, save_mnemonics};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The file for the mnemonics that we emit.
+    emitted: PathBuf,
+    /// Cases, as JSON lines.
+    #[arg(required = true)]
+    cases: Vec<PathBuf>,
+}
 
 /// Each distinct program, with the name of a case that gives it.
-fn compile_all(cases: &[Case], target: Target, wave_size: u32) -> Result<BTreeMap<Vec<u8>, &str>> {
+fn compile_all(cases: &[Case], setting: Setting) -> Result<BTreeMap<Vec<u8>, &str>> {
     let mut programs = BTreeMap::new();
     for case in cases {
-        let bytes = case.source_bytes()?;
-        let source = Source { bytes: &bytes, stage: case.stage.into(), ..Source::default() };
-        let (state, grants) = (State { wave_size, ..State::default() }, Options::default().grants);
-        match host::compile(&Request { target, source, state, grants, ..Request::default() }) {
-            Err(error) if is_unsupported(&error) => {}
-            compiled => drop(programs.insert(compiled.context(case.name.clone())?.code().to_vec(), &*case.name)),
-        }
+        let source = Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() };
+        programs.extend(setting.compile(source).with_context(|| case.name.clone())?.map(|code| (code, &*case.name)));
     }
     Ok(programs)
 }
 
 /// The lines that `llvm-mc-22` prints, without its directives. Any complaint is an error.
-fn llvm(mode: &str, target: Target, wave_size: u32, input: &str) -> Result<Vec<String>> {
+fn llvm(mode: &str, setting: Setting, input: &str) -> Result<Vec<String>> {
     let mut child = Command::new("llvm-mc-22")
-        .args([mode, "-triple=amdgcn", &format!("-mcpu={target}"), &format!("-mattr=+wavefrontsize{wave_size}")])
+        .args([mode, "-triple=amdgcn", &format!("-mcpu={}", setting.target())])
+        .arg(format!("-mattr=+wavefrontsize{}", setting.lanes()))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -58,21 +63,21 @@ fn encoding(line: &str) -> Option<Vec<u8>> {
     bytes.split(',').map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok()).collect()
 }
 
-fn check(cases: &[Case], target: Target, wave_size: u32) -> Result<String> {
+fn check(cases: &[Case], setting: Setting) -> Result<Mnemonics> {
     // An export with stray bits in its unused register fields, which LLVM reads but does not write back.
     let stray = [0xf800_1890u32, 0x8080_8080].map(u32::to_le_bytes).concat();
-    ensure!(round_trip(&[(stray, "")].into(), target, wave_size).is_err(), "the check misses a known difference");
-    round_trip(&compile_all(cases, target, wave_size)?, target, wave_size)
+    ensure!(round_trip(&[(stray, "")].into(), setting).is_err(), "the check misses a known difference");
+    round_trip(&compile_all(cases, setting)?, setting)
 }
 
-fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, target: Target, wave_size: u32) -> Result<String> {
+fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, setting: Setting) -> Result<Mnemonics> {
     ensure!(!programs.is_empty(), "no case compiled");
     let word = |[a, b, c, d]: &[u8; 4]| format!("{a:#x} {b:#x} {c:#x} {d:#x}\n");
     let words: String = programs.keys().flat_map(|code| code.as_chunks().0).map(word).collect();
-    let listing = llvm("--disassemble", target, wave_size, &words)?;
+    let listing = llvm("--disassemble", setting, &words)?;
 
     let distinct: Vec<&str> = listing.iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect();
-    let assembled = llvm("--show-encoding", target, wave_size, &distinct.join("\n"))?;
+    let assembled = llvm("--show-encoding", setting, &distinct.join("\n"))?;
     let assembled: Vec<Vec<u8>> = assembled.iter().filter_map(|line| encoding(line)).collect();
     ensure!(assembled.len() == distinct.len(), "{} lines gave {} encodings", distinct.len(), assembled.len());
     let encodings: BTreeMap<_, _> = distinct.into_iter().zip(assembled).collect();
@@ -88,24 +93,11 @@ fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, target: Target, wave_size: u32
                 .with_context(|| format!("{name}: `{line}` is {theirs:02x?}, but ours starts {ours:02x?}"))?;
         }
     }
-    Ok(format!("{} programs, {} instructions, {} distinct", programs.len(), listing.len(), encodings.len()))
+    eprintln!("{setting}: {} programs, {} instructions, {} distinct", programs.len(), listing.len(), encodings.len());
+    Ok(encodings.keys().map(|line| mnemonic(line).into()).collect())
 }
 
-fn main() -> Result<ExitCode> {
-    let files = std::env::args_os().skip(1).map(|path| Case::load(path.as_ref()));
-    let cases = &files.collect::<Result<Vec<_>>>()?.concat();
-    let settings = [(Target::Gfx1010, 64), (Target::Gfx1010, 32), (Target::Gfx1030, 64), (Target::Gfx1030, 32)];
-    let results = std::thread::scope(|scope| {
-        let threads = settings.map(|(target, wave_size)| scope.spawn(move || check(cases, target, wave_size)));
-        threads.map(|thread| thread.join().expect("the compiler panicked"))
-    });
-    for ((target, wave_size), result) in settings.iter().zip(&results) {
-        match result {
-            Ok(counts) => println!("{target} wave{wave_size}: {counts}"),
-            Err(error) => println!("FAILED {target} wave{wave_size}: {error:#}"),
-        }
-    }
-    let failed = results.iter().filter(|result| result.is_err()).count();
-    println!("{} passed, {failed} failed", results.len() - failed);
-    Ok(u8::from(failed != 0).into())
+pub fn run(options: &Options) -> Result<()> {
+    let cases = options.cases.iter().map(|path| Case::load(path)).collect::<Result<Vec<_>>>()?.concat();
+    save_mnemonics(&options.emitted, Setting::each(&Setting::ALL, |setting| check(&cases, setting))?)
 }

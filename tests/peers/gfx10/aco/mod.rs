@@ -1,0 +1,119 @@
+//! Runs the binaries of Mesa's ACO in the GFX10 simulator, as evidence that it models the hardware and not our encoder.
+//!
+//! Each case is compiled by the peer script, launched as RADV would launch it, and compared with its expected values.
+//! An instruction that ran in a case that passed has a witness. The disassembly is compared with that of `llvm-mc` too,
+//! and the cycles with those of kshade's code.
+
+mod inputs;
+mod launch;
+mod own;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use kshade::sim::case::{Case, Stage};
+use kshade::sim::cycles::{Comparison, compile_case};
+use kshade::sim::gfx10::{Chip, Driver, disassemble};
+
+use crate::{Mnemonics, Setting, llvm, save_mnemonics};
+use launch::Binary;
+
+/// Between them, both chips and both wave sizes.
+const SETTINGS: [Setting; 2] = [Setting::ALL[0], Setting::ALL[3]];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The peer's `compile` script.
+    peer: PathBuf,
+    /// A folder for the modules and binaries. The mnemonics that have a witness go into its file `witnessed`.
+    folder: PathBuf,
+    /// Cases, as JSON lines. TGSI and tessellation cases are passed over.
+    cases: Vec<PathBuf>,
+    /// Take only every Nth of those cases.
+    #[arg(long, default_value = "1", value_name = "N")]
+    every: NonZeroUsize,
+    /// A folder of cases of our own, in GLSL.
+    #[arg(long, value_name = "FOLDER")]
+    own: Option<PathBuf>,
+    /// Compare the cycles of our code with those of ACO's.
+    #[arg(long)]
+    cycles: bool,
+    /// Use the binaries that an earlier call with the same cases left in the folder.
+    #[arg(long)]
+    reuse: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    std::fs::create_dir_all(&options.folder)?;
+    let mut cases = options.own.as_ref().map_or(Ok(Vec::new()), |folder| own::load(folder, &options.folder))?;
+    for path in &options.cases {
+        let can_run = |case: &Case| case.spirv.is_some() && !matches!(case.stage, Stage::Tesc | Stage::Tese);
+        cases.extend(Case::load(path)?.into_iter().filter(can_run).step_by(options.every.get()));
+    }
+    ensure!(!cases.is_empty(), "there is no vertex, fragment or compute case");
+    let witnessed = Setting::each(&SETTINGS, |setting| judge(options, &cases, setting))?;
+    save_mnemonics(&options.folder.join("witnessed"), witnessed)
+}
+
+fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonics> {
+    let (Setting { chip, wave }, folder) = (setting, options.folder.join(setting.to_string()));
+    let paths: Vec<_> = (0..cases.len()).map(|index| folder.join(format!("{index}.spv"))).collect();
+    if !options.reuse {
+        std::fs::create_dir_all(&folder)?;
+        for (path, case) in paths.iter().zip(cases) {
+            std::fs::write(path, case.source_bytes()?)?;
+        }
+        // A module that the peer refuses leaves no binary, and fails as a case.
+        Command::new(&options.peer)
+            .args(["--runs", "1", "--family", if chip == Chip::Gfx1010 { "navi10" } else { "navi21" }])
+            .args(["--wave", &setting.lanes().to_string(), "--save"])
+            .arg(&folder)
+            .args(&paths)
+            .stdout(Stdio::null())
+            .status()
+            .with_context(|| format!("cannot run {}", options.peer.display()))?;
+    }
+
+    let (mut passed, mut all_code, mut witnessed, mut cycles) =
+        (0, Vec::new(), Mnemonics::new(), Comparison::default());
+    for (path, case) in paths.iter().zip(cases) {
+        match check(path, case, setting, &mut all_code) {
+            Ok((theirs, executed)) => {
+                passed += 1;
+                witnessed.extend(executed);
+                if options.cycles {
+                    cycles.add(&case.name, our_cycles(case, setting).with_context(|| case.name.clone())?, theirs);
+                }
+            }
+            Err(error) => println!("{}\t{setting}: {error:#}", case.name),
+        }
+    }
+    let ours = disassemble(&all_code, chip, wave);
+    let differences = llvm::differences(&ours, &llvm::disassemble(&all_code, chip, wave)?);
+    ensure!(differences.is_empty(), "{} lines differ from llvm-mc's, such as\n{}", differences.len(), differences[0]);
+    let counts = format!("{passed} of {} cases pass, and run {} kinds of instruction", cases.len(), witnessed.len());
+    eprint!("{setting}: {counts}\n{}", if options.cycles { cycles.to_string() } else { String::new() });
+    Ok(witnessed)
+}
+
+/// Returns the cycles of all the runs, and what they executed.
+fn check(path: &Path, case: &Case, setting: Setting, all_code: &mut Vec<u8>) -> Result<(u64, Mnemonics)> {
+    let binary = Binary::load(path, &case.source_bytes()?, setting)?;
+    all_code.extend(binary.code());
+    let (mut cycles, mut executed) = (0, Mnemonics::new());
+    for (index, run) in case.runs.iter().enumerate() {
+        let checked = binary.run(run).and_then(|(outcome, meter)| run.expect.check(&outcome).map(|()| meter));
+        let meter = checked.with_context(|| format!("run {index}"))?;
+        cycles += meter.cycles;
+        executed.extend(binary.mnemonics.iter().zip(meter.executed).filter(|(_, ran)| *ran).map(|(it, _)| it.clone()));
+    }
+    Ok((cycles, executed))
+}
+
+fn our_cycles(case: &Case, setting: Setting) -> Result<u64> {
+    let ours = compile_case(case, setting.target(), setting.lanes())?;
+    let driver = Driver::new(&ours.result, &ours.output)?;
+    case.runs.iter().map(|run| driver.cycles(run)).sum()
+}
