@@ -75,3 +75,27 @@ fn the_workgroup_id_is_in_high_registers_and_costs_no_footprint() {
     let run = json!({"groups": [3, 1, 2], "buffers": {"BUFFER[0]": [0, 0, 0]}, "expect": {"buffers": {"BUFFER[0]": exact([10; 3])}}});
     check_on(&ADRENO[1..], text, run);
 }
+
+/// Before a6xx each resource has supplies of its own, which compete with the uniforms and the literals for room.
+#[test]
+fn a_result_holds_full_tables_of_resources() {
+    let mut text = "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 1\nDCL SV[0], THREAD_ID\nDCL TEMP[0..1]\n".to_owned();
+    for at in 0..32 {
+        let [a, b] = [0, 2000].map(|more| 70_000 + at + more);
+        text += &format!("DCL BUFFER[{at}]\nDCL CONST[{at}][0..15]\nIMM UINT32 {{{a}, {b}, 0, 0}}\n");
+    }
+    let mut run = json!({"groups": [1, 1, 1], "expect": {}});
+    for at in 0..32 {
+        for vec4 in [0, 4, 8, 12] {
+            text += &format!("UADD TEMP[0].x, TEMP[0].x, CONST[{at}][{vec4}].x\n");
+        }
+        text += &format!(
+            "LOAD TEMP[1].x, BUFFER[{at}], SV[0].x\nXOR TEMP[1].x, TEMP[1].x, IMM[{at}].x\nUADD TEMP[1].x, TEMP[1].x, TEMP[0].x
+             XOR TEMP[1].x, TEMP[1].x, IMM[{at}].y\nSTORE BUFFER[{at}].x, SV[0].x, TEMP[1].x\n"
+        );
+        run["buffers"][format!("CONST[{at}]")] = json!(vec![1; 64]);
+        run["buffers"][format!("BUFFER[{at}]")] = json!([0]);
+        run["expect"]["buffers"][format!("BUFFER[{at}]")] = exact([(70_000 + at + 4 * (at + 1)) ^ (72_000 + at)]);
+    }
+    check_on(&ADRENO[1..], &(text + "END"), run);
+}

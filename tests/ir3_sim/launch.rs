@@ -10,6 +10,7 @@ use kshade::sim::ir3::{self, Chip};
 use crate::bench::*;
 
 const NONE: u32 = 0xfc;
+const ALL_NONE: u32 = NONE * 0x0101_0101;
 
 #[derive(Clone, Default)]
 struct Draft {
@@ -66,7 +67,7 @@ impl Draft {
         }
         for &(kind, binding) in &self.bindings {
             let binding = Binding { kind, binding, count: 1, place: Place::Slot, ..Binding::default() };
-            compiled.resources.push(cx, "", Resource { binding, read: true, ..Resource::default() }).unwrap();
+            compiled.resources.push(cx, "", Resource { binding, read: true, bytes: 8, ..Resource::default() }).unwrap();
         }
         self.supplies.iter().for_each(|&supply| compiled.supplies.push(cx, "", supply).unwrap());
         self.inputs.iter().for_each(|&input| compiled.inputs.push(cx, "", input).unwrap());
@@ -90,6 +91,7 @@ fn vertex_draft(target: Target) -> Draft {
                 (0x22df, 1),
                 (0x2204, 1),
                 (0x2240, 1 << 22),
+                (0x227e, NONE << 8),
                 (0x2266, 1),
                 (0x2241, 1 << 16 | NONE << 24),
                 (0x22c6, 1 | NONE << 8 | 1 << 20),
@@ -105,6 +107,7 @@ fn vertex_draft(target: Target) -> Draft {
                 (0x22e5, 1),
                 (0x23c5, 1),
                 (0x2200, 1 << 20),
+                (0x2203, NONE << 8),
                 (0x228a, 1),
                 (0x2201, 1 << 16 | NONE << 24),
                 (0x22c6, 1 | NONE << 8 | 1 << 20),
@@ -122,7 +125,10 @@ fn vertex_draft(target: Target) -> Draft {
                 (0xe5ae, 0),
                 (0xe400, 1),
                 (0xe4ca, 1),
-                (0xe401, 1 | NONE << 8),
+                (0xe401, ALL_NONE & !0xff | 1),
+                (0xe402, ALL_NONE),
+                (0xe403, ALL_NONE),
+                (0xe404, NONE),
                 (0xe592, 2),
                 (0xe593, 0x0101_0104),
                 (0xe5a3, 4 << 8),
@@ -134,11 +140,16 @@ fn vertex_draft(target: Target) -> Draft {
             vec![
                 (0xa800, 2 << 7 | 1 << 20),
                 (0xa824, 1),
-                (0xb800, 1),
+                (0xb800, 2),
+                (0xab00, 5),
                 (0xa81e, 0),
                 (0xa000, 1 << 8),
                 (0xa0d0, 1),
-                (0xa001, 1 | NONE << 8 | NONE << 24),
+                (0xa001, ALL_NONE & !0xff | 1),
+                (0xa002, ALL_NONE),
+                (0xa003, ALL_NONE),
+                (0xa004, NONE),
+                (0xa005, ALL_NONE),
                 (0xa009, 1),
                 (0xa802, 2),
                 (0xa803, 0x0101_0104),
@@ -178,12 +189,21 @@ fn wrong_launch_state_is_named() {
     assert_fails(draft.with(0xa009, None).run(&run), "does not write VFD_ADD_OFFSET.VERTEX");
     assert_fails(draft.with(0xa800, Some(1 << 7)).run(&run), "beyond the footprint");
     assert_fails(draft.with(0xa824, Some(2)).run(&run), "the code length is 2");
-    assert_fails(draft.with(0xb800, Some(0)).run(&run), "beyond the constant length");
+    assert_fails(draft.with(0xb800, Some(1)).run(&run), "needs 8 vec4 of constants");
+    assert_fails(draft.with(0xa001, Some(1 | NONE << 8 | NONE << 24)).run(&run), "REGID4PRIMID names a register");
+    assert_fails(vertex_draft(Target::A420).with(0x23c5, Some(0)).run(&run), "beyond the constant length");
+    assert_fails(vertex_draft(Target::A420).with(0x2200, Some(0)).run(&run), "must fetch some attribute");
     assert_fails(draft.with(0xa802, Some(1)).run(&run), "no link writes component 0 of slot 58");
     assert_fails(draft.with(0x9301, Some(0)).run(&run), "POSITIONLOC is not the place");
-    let mut overlapping = draft.clone();
-    overlapping.constant(SupplyKind::BaseVertex, 1, 1);
-    assert_fails(overlapping.run(&run), "overlaps another");
+    for (kind, offset, cause) in [
+        (SupplyKind::ViewIndex, 1, "overlaps another"),
+        (SupplyKind::BaseVertex, 16, "an indirect launch cannot write"),
+        (SupplyKind::PushConstants, 16, "the driver holds only 0 bytes"),
+    ] {
+        let mut supplied = draft.clone();
+        supplied.constant(kind, offset, 1);
+        assert_fails(supplied.run(&run), cause);
+    }
 }
 
 #[test]
@@ -200,7 +220,6 @@ fn a_uniform_range_fills_constants() {
 
 #[test]
 fn a_fragment_shader_launches_with_a_prefetch() {
-    let none = NONE * 0x0101_0101;
     let draft = Draft {
         program: "bary.f (ei)r63.x, 0, r0.x; (sy)end",
         registers: vec![
@@ -210,13 +229,20 @@ fn a_fragment_shader_launches_with_a_prefetch() {
             (0xbb10, 0),
             (0xa985, 0),
             (0xab04, 1 << 9 | 1 << 17),
-            (0xb983, none),
-            (0xb984, none & !0xff),
-            (0xb985, none),
+            (0xb983, ALL_NONE),
+            (0xb984, ALL_NONE & !0xff),
+            (0xb985, ALL_NONE),
             (0x8005, 1),
             (0x8809, 1 | 1 << 10),
             (0x880a, 0),
-            (0x9304, 2 | 1 << 16),
+            (0x9304, 2 | 1 << 16 | 0xff << 24),
+            (0xab00, 5),
+            (0xb986, ALL_NONE),
+            (0xa98c, ALL_NONE << 8),
+            (0x880b, 0),
+            (0x8101, 0),
+            (0x8109, 0),
+            (0x8810, 0),
             (0x9200, 0),
             (0x9212, !3),
             (0xa98d, 1),
@@ -233,6 +259,8 @@ fn a_fragment_shader_launches_with_a_prefetch() {
     let inputs = [(0, [0.25f32, 0.75].map(f32::to_bits).to_vec())].into();
     let run = Run { inputs, textures: [("0.1".into(), image)].into(), ..Run::default() };
     assert_eq!(draft.run(&run).unwrap().outputs[&0], [Some(8)]);
+    assert_fails(draft.with(0x8109, Some(1)).run(&run), "PER_SAMP_MODE contradicts the flags");
+    assert_fails(draft.with(0x880b, Some(1)).run(&run), "DUAL_COLOR_IN_ENABLE contradicts the flags");
     assert_fails(draft.with(0x8005, Some(0)).run(&run), "GRAS_CNTL 8005[0] is 0");
     assert_fails(draft.with(0xab04, Some(1 << 9)).run(&run), "Sampler 0 lies beyond");
     assert_fails(draft.with(0x9212, Some(!1)).run(&run), "location 1 of slot 0 is not in use");
@@ -244,13 +272,14 @@ fn a_dispatch_runs_every_group() {
         program: "mov.u32u32 r1.x, r48.x; (rpt5)nop; stib.b.untyped.1d.u32.1.imm r1.x, r1.x, 0; end",
         registers: vec![
             (0xa9b0, 2 << 7 | 1 << 31),
-            (0xb998, 0),
+            (0xb998, NONE),
+            (0xab00, 5),
             (0xa9bc, 1),
             (0xb987, 0),
             (0xa9b6, 0),
             (0xa9bb, 1 << 22),
             (0xb990, 0),
-            (0xb997, 0xc0 | NONE << 24),
+            (0xb997, 0xc0 | ALL_NONE << 8),
             (0xa9b1, 1),
         ],
         bindings: vec![(ResourceKind::StorageBuffer, 0)],
@@ -259,4 +288,15 @@ fn a_dispatch_runs_every_group() {
     draft.summary.workgroup_size = [1; 3];
     let run = Run { buffers: [("0.0".into(), vec![9; 4])].into(), groups: Some([3, 1, 1]), ..Run::default() };
     assert_eq!(draft.run(&run).unwrap().buffers, [("0.0".into(), vec![0, 1, 2, 9])].into());
+    assert_fails(draft.with(0xb987, Some(33)).run(&run), "CONSTANTRAMMODE allows only 128 vec4");
+    assert_fails(draft.with(0xa9bc, Some(65)).run(&run), "does not write SP_xS_INSTRLEN, ab05");
+    draft.supplies.push(Supply {
+        kind: SupplyKind::GroupCount,
+        index: 2,
+        words: 1,
+        place: SupplyPlace::Constant,
+        offset: 1,
+        first: 0,
+    });
+    assert_fails(draft.run(&run), "an indirect launch cannot write the GroupCount");
 }

@@ -4,7 +4,7 @@
 //! make a word, so a shader that has any half is allocated in units of halves.
 
 use super::Job;
-use super::chip::MAX_REGISTERS;
+use super::chip::{MAX_REGISTERS, PRIVATE_UNIT};
 use super::operand::{FULL_FILE, HALF_FILE, SHARED_FILE, SHARED_REGISTERS};
 use crate::api::Request;
 use crate::arena::{Fixed, Result};
@@ -15,8 +15,8 @@ use crate::passes::Shader;
 
 /// At the top of the file: the allocator's spare register, and the address of the spill slots.
 const RESERVED: u32 = 2;
-/// `SP_xS_PVT_MEM_PARAM` counts up to 255 units of 512 bytes.
-const MAX_PRIVATE_BYTES: u32 = 255 * 512;
+/// `SP_xS_PVT_MEM_PARAM` has eight bits for the units.
+const MAX_PRIVATE_BYTES: u32 = 255 * PRIVATE_UNIT;
 
 #[derive(Default)]
 pub struct Frame {
@@ -30,6 +30,13 @@ pub struct Frame {
     /// Where the slots of the first two files start, in private memory.
     pub spills_at: Fixed<u32, 2>,
     pub scratch_bytes: u32,
+}
+
+impl Frame {
+    /// The private memory that the hardware sets aside for each thread.
+    pub fn scratch_stride(&self) -> u32 {
+        self.scratch_bytes.div_ceil(PRIVATE_UNIT) * PRIVATE_UNIT
+    }
 }
 
 /// The only fixed register is r0.x, which is zero in either unit.
@@ -109,5 +116,5 @@ pub fn allocate(
     if frame.scratch_bytes > MAX_PRIVATE_BYTES {
         return Err(cx.over_limit("the shader needs more private memory than the chip has", MAX_PRIVATE_BYTES));
     }
-    output::check_scratch(cx, frame.scratch_bytes, request.grants.scratch_bytes)
+    output::check_scratch(cx, frame.scratch_stride(), request.grants.scratch_bytes)
 }

@@ -10,6 +10,8 @@ pub const MAX_REGISTERS: u32 = 48 * 4;
 pub const MAX_SHARED_BYTES: u32 = 32 << 10;
 /// In how many places the threads of all resident waves can wait, for each pair of waves.
 pub const BRANCH_STACK: u32 = 64;
+/// A thread's private memory is a multiple of this many bytes.
+pub const PRIVATE_UNIT: u32 = 512;
 const MAX_THREADS: u32 = 1024;
 /// A core takes waves two at a time.
 const MAX_PAIRS: u32 = 8;

@@ -2,13 +2,14 @@
 //! that describe them to the rasteriser. Its own inputs follow the varyings.
 
 use super::chip::Chip;
-use super::launch::fields::{Field, Row, fragment, linked, vertex};
+use super::launch::fields::{Field, NO_LOCATION, Row, fragment, linked, vertex};
+use super::launch::fixed::left_to_others;
 use super::linkage::{link_number, most_links, span};
+use super::survey::slots::check_shared_table;
 use crate::api::{RegisterSpace, Varying, slot};
 use crate::arena::{Failed, Result};
 use crate::back::link::{Link, written};
 
-const NO_LOCATION: u32 = 0xff;
 /// The bits from one link to the next, in the array of registers and masks and in that of locations.
 const SOURCE_STRIDE: u32 = 16;
 const LOCATION_STRIDE: u32 = 8;
@@ -27,6 +28,8 @@ struct Linker<'j, 'l> {
 #[inline(never)]
 pub(in crate::back) fn link(link: &mut Link) -> Result {
     let linker = &mut Linker { chip: Chip::of(link.earlier.summary.target), link, links: 0, end: 0 };
+    check_shared_table(linker.link.cx, linker.link.earlier, linker.link.later)?;
+    linker.chip.pick(linked::REGISTERS).iter().for_each(|&offset| linker.clear(offset));
     linker.varyings()?;
     linker.rasteriser()
 }
@@ -57,6 +60,11 @@ impl Linker<'_, '_> {
         rows.iter().for_each(|row| self.set_nth(row, 0, 0, value));
     }
 
+    /// Takes all of a register that is not the driver's.
+    fn clear(&mut self, offset: u16) {
+        self.link.write(RegisterSpace::Adreno, offset.into(), !left_to_others(self.chip, offset.into()), 0);
+    }
+
     /// Sets the entries of all locations in an array to `bits`, a register at a time.
     #[inline(never)]
     fn fill(&mut self, row: &Row, bits: u32) {
@@ -80,6 +88,12 @@ impl Linker<'_, '_> {
         let (index, bias) = (self.links, self.chip.pick(vertex::LOCATION_BIAS));
         if index == most_links(self.chip) || location + span(mask) > self.chip.locations {
             return Err(self.too_many());
+        }
+        for (row, stride) in [(vertex::LINK_REGISTER, SOURCE_STRIDE), (vertex::LINK_LOCATION, LOCATION_STRIDE)] {
+            let entry = self.chip.pick(row).nth(index, stride);
+            if entry.low == 0 {
+                self.clear(entry.offset);
+            }
         }
         self.set_nth(&vertex::LINK_REGISTER, index, SOURCE_STRIDE, register);
         self.set_nth(&vertex::LINK_MASK, index, SOURCE_STRIDE, mask);
@@ -117,7 +131,7 @@ impl Linker<'_, '_> {
             return Err(self.link.cx.unsupported("the chip gives a fragment shader no primitive id"));
         }
         self.set(&[linked::PRIMITIVE_ID], primitive_id.unwrap_or(NO_LOCATION));
-        self.set(&[linked::HAS_PRIMITIVE_ID], primitive_id.is_some().into());
+        self.set(&linked::HAS_PRIMITIVE_ID, primitive_id.is_some().into());
         self.set(&linked::VARYING_COUNTS, self.end);
         let sixteens = self.end.div_ceil(16);
         let stride = match self.chip.generation {
@@ -158,14 +172,15 @@ impl Linker<'_, '_> {
         self.set(&linked::CLIP_MASKS, clipping);
         self.set(&[linked::CULL_MASK], distances & !clipping);
         self.set(&linked::DISTANCE_MASKS, distances);
-        for (slot, location, enables) in &linked::RASTERISER_INPUTS {
+        self.set(&linked::SHADING_RATE, NO_LOCATION);
+        for (slot, locations, enables) in &linked::RASTERISER_INPUTS {
             let is_written = self.link.outputs(*slot).next().is_some();
             if is_written && matches!(*slot, slot::LAYER | slot::VIEWPORT) && !self.chip.is_a6xx() {
                 return Err(self.link.cx.unsupported("the chip takes no layer or viewport from a vertex shader"));
             }
             self.set(enables, is_written.into());
             if !self.is_early() {
-                self.set_nth(location, 0, 0, if is_written { self.end } else { NO_LOCATION });
+                self.set(locations, if is_written { self.end } else { NO_LOCATION });
                 if let Some((register, mask)) = self.output(*slot) {
                     self.add_link(register, mask, self.end)?;
                     self.end += span(mask);

@@ -2,7 +2,7 @@
 
 use super::chip::Chip;
 use super::survey::Survey;
-use crate::api::{Compiled, Stage, State, Varying, slot, state_flag};
+use crate::api::{Compiled, Stage, State, Varying, shader_flag, slot};
 use crate::arena::Result;
 use crate::back::components::Components;
 use crate::back::resources::varying;
@@ -10,7 +10,7 @@ use crate::passes::Shader;
 
 /// The rasteriser's own outputs, in the order in which they follow the varyings.
 const AFTER_VARYINGS: [u32; 4] = [slot::POSITION, slot::POINT_SIZE, slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1];
-const NEVER_SHARED: u64 = 1 << slot::POSITION | 1 << slot::POINT_SIZE;
+const WITHOUT_EARLY_LINK: u64 = 1 << slot::POSITION | 1 << slot::POINT_SIZE;
 
 /// The components from x to the last of `mask`.
 pub fn span(mask: u32) -> u32 {
@@ -19,7 +19,7 @@ pub fn span(mask: u32) -> u32 {
 
 /// Before a5xx the rasteriser takes position and point size straight from their registers.
 pub fn has_link(chip: &Chip, slot: u32) -> bool {
-    chip.generation >= 5 || NEVER_SHARED >> (slot % 64) & 1 == 0
+    chip.generation >= 5 || WITHOUT_EARLY_LINK >> (slot % 64) & 1 == 0
 }
 
 /// The links are in the order of their locations, in which the position follows the varyings.
@@ -34,10 +34,13 @@ pub fn most_links(chip: &Chip) -> u32 {
 
 impl Survey<'_> {
     #[inline(never)]
-    pub fn link(&mut self, shader: &Shader, chip: &Chip, state: &State, result: &mut Compiled) -> Result {
+    pub fn link(&mut self, shader: &Shader, chip: &Chip, _: &State, result: &mut Compiled) -> Result {
         let (cx, interface) = (shader.cx, &shader.interface);
         let is_vertex = interface.stage == Stage::Vertex;
-        self.place_varyings(chip, state, &if is_vertex { self.outputs } else { self.inputs.union(&self.interpolated) });
+        if result.summary.flags & shader_flag::DUAL_SOURCE != 0 && matches!(chip.generation, 4 | 5) {
+            return Err(cx.unsupported("the chip has no dual-source blending"));
+        }
+        self.place_varyings(chip, &if is_vertex { self.outputs } else { self.inputs.union(&self.interpolated) });
         if self.locations_end > chip.locations {
             return Err(cx.over_limit("the varyings have more components than the chip can pass on", chip.locations));
         }
@@ -73,17 +76,13 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn place_varyings(&mut self, chip: &Chip, state: &State, used: &Components) {
-        let shared = if state.has(state_flag::LINKED) { state.varyings & !NEVER_SHARED } else { 0 };
-        let mut next = 4 * shared.count_ones();
+    /// Packs them: an early chip takes the locations in use from the links, and must find no gap among them.
+    fn place_varyings(&mut self, chip: &Chip, used: &Components) {
         let plain = used.slots().filter(|slot| !AFTER_VARYINGS.contains(slot));
         let last = AFTER_VARYINGS.into_iter().filter(|&slot| used.of_slot(slot) != 0 && has_link(chip, slot));
         for slot in plain.chain(last) {
-            let (bit, width) = (1u64 << (slot % 64), span(used.of_slot(slot)));
-            let location = if shared & bit != 0 { 4 * (shared & (bit - 1)).count_ones() } else { next };
-            next = next.max(location + width);
-            self.locations[slot] = location as u8;
-            self.locations_end = self.locations_end.max(location + width);
+            self.locations[slot] = self.locations_end as u8;
+            self.locations_end += span(used.of_slot(slot));
         }
     }
 }

@@ -40,7 +40,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
     const MISSING: OpSet = OpSet::of(&[FMulLegacy, Sin, Cos, Ldexp, FrexpMantissa, FrexpExponent])
         .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem, UBitField, IBitField]));
     let chip = Chip::of(request.target);
-    let scratch = chip.has_private_memory() && request.grants.scratch_bytes != 0;
+    let scratch = chip.has_private_memory() && request.grants.scratch_bytes >= chip::PRIVATE_UNIT;
     Capabilities {
         missing: if chip.generation >= 5 { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
         wave_size: chip.single_wave,
@@ -135,6 +135,7 @@ fn write_output(job: &Job, output: &mut [u8], result: &mut Compiled) -> Result {
     words.extend_from_slice(literals);
     (summary.code_bytes, summary.upload_bytes) = (job.code.len() * 8, words.len() * 4);
     (summary.constants_offset, summary.constants_bytes) = (padded * 4, literals.len() * 4);
+    summary.scratch_stride = job.frame.scratch_stride();
     output::write(cx, &words, output, summary)
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Loads are taken in order. Each extends a range that it touches, or starts one, for as long as there is room.
 
+use super::chip::Chip;
+use super::launch::counts::Counts;
 use crate::api::{ResourceKind, Supply, SupplyKind};
 use crate::back::constants::Constants;
 use crate::back::resources::Resources;
@@ -16,6 +18,14 @@ pub const LITERALS_END: u32 = 928;
 const RANGES_END: u32 = 832;
 const ARRAYS_END: u32 = 704;
 const MAX_RANGES: usize = 16;
+/// Of the words after [`LITERALS_END`], those for the sizes and addresses of resources. The rest are for single values.
+const RESOURCE_WORDS: u32 = 88;
+/// The most that those sizes and addresses can take: full tables of uniform buffers and of images.
+const MAX_RESOURCE_WORDS: u32 = 32 * (BUFFER_WORDS + IMAGE_WORDS);
+const BUFFER_WORDS: u32 = 3;
+const IMAGE_WORDS: u32 = 7;
+/// Each resource has two supplies, and a run of literals may follow each. With more, those could fill the result.
+const MAX_RESOURCES_WITH_LITERALS: u32 = 48;
 
 /// Some words of a buffer.
 #[derive(Clone, Copy)]
@@ -29,10 +39,8 @@ impl Range {
     /// The words that a `LoadUniform` may read.
     #[inline]
     fn of(shader: &Shader, load: &Inst) -> Self {
-        let (address, wave_size) = (load.args[0], shader.capabilities.wave_size);
-        let reach =
-            if address.is_some() { shader.program.known_in(&shader.interface, wave_size, address).bound } else { 0 };
-        Self { resource: ResourceId(load.object), first: load.imm / 4, end: load.imm.saturating_add(reach) / 4 + 1 }
+        let first = load.imm / 4;
+        Self { resource: ResourceId(load.object), first, end: shader.uniform_reach(load).div_ceil(4).max(first + 1) }
     }
 
     fn words(&self) -> u32 {
@@ -45,9 +53,38 @@ pub struct Ranges {
     /// They lie in the constant file in this order, from its start.
     ranges: heapless::Vec<Range, MAX_RANGES>,
     words: u32,
+    /// Follows the ranges.
+    pub counts: Counts,
+    /// The words that ranges and literals give up to a shader's many resources.
+    ceded: u32,
+    has_room_for_literals: bool,
+    /// The word after the last of the push constants that a promoted load may read.
+    pushed_end: u32,
 }
 
 impl Ranges {
+    /// Keeps room for the sizes and addresses that guard each access before a6xx. Call it first.
+    pub fn reserve(&mut self, shader: &Shader, chip: &Chip) {
+        use ResourceKind::*;
+        let (mut words, mut count) = (0u32, 0);
+        for declared in shader.interface.resources.iter().filter(|_| !chip.is_a6xx()) {
+            let each = match declared.kind {
+                Texture | UniformTexelBuffer | Sampler => continue,
+                StorageImage | StorageTexelBuffer => IMAGE_WORDS,
+                _ => BUFFER_WORDS,
+            };
+            let all = if declared.count == 0 { MAX_RESOURCE_WORDS } else { declared.count.saturating_mul(each) };
+            (words, count) = (words.saturating_add(all), count + 1);
+        }
+        self.ceded = words.min(MAX_RESOURCE_WORDS).saturating_sub(RESOURCE_WORDS);
+        self.has_room_for_literals = count <= MAX_RESOURCES_WITH_LITERALS;
+    }
+
+    /// The word of the constant file at which literals must stop.
+    pub fn literals_end(&self) -> u32 {
+        if self.has_room_for_literals { LITERALS_END - self.ceded } else { 0 }
+    }
+
     /// The word of the constant file that `load` reads when its address is zero.
     #[inline]
     pub fn place_of(&self, shader: &Shader, load: &Inst) -> Option<u32> {
@@ -63,7 +100,7 @@ impl Ranges {
     pub fn promote(&mut self, shader: &Shader, load: &Inst, unit: u32) -> bool {
         let exact = Range::of(shader, load);
         let wanted = Range { first: exact.first & !(unit - 1), end: (exact.end + unit - 1) & !(unit - 1), ..exact };
-        let room = if load.args[0].is_some() { ARRAYS_END } else { RANGES_END }.saturating_sub(self.words);
+        let room = if load.args[0].is_some() { ARRAYS_END } else { RANGES_END }.saturating_sub(self.words + self.ceded);
         for range in self.ranges.iter_mut().filter(|range| range.resource == wanted.resource) {
             let joined = Range { first: range.first.min(wanted.first), end: range.end.max(wanted.end), ..wanted };
             let growth = joined.words() - range.words();
@@ -77,18 +114,33 @@ impl Ranges {
         fits
     }
 
-    pub fn words(&self) -> u32 {
-        self.words
+    /// Notes a load of push constants that has its place. The driver holds no word after the last of these.
+    pub fn note_pushed(&mut self, shader: &Shader, load: &Inst) {
+        self.pushed_end = self.pushed_end.max(Range::of(shader, load).end);
     }
 
-    /// Starts the constant file with the ranges.
+    /// Call it after the last promotion.
+    pub fn close(&mut self, shader: &Shader, chip: &Chip) {
+        self.counts.place(chip, shader.interface.stage, self.words);
+    }
+
+    /// Of the ranges and the counts. On an a4xx the workgroup id comes next.
+    pub fn words(&self) -> u32 {
+        self.counts.end
+    }
+
+    /// Starts the constant file with the ranges and the counts.
     pub fn supply(&self, shader: &Shader, resources: &Resources, constants: &mut Constants) {
         for range in &self.ranges {
-            let (kind, index, first) = match shader.interface.resources[range.resource].kind {
-                ResourceKind::PushConstants => (SupplyKind::PushConstants, range.first, 0),
-                _ => (SupplyKind::UniformRange, resources.entry(range.resource), range.first),
+            let (kind, index, first, end) = match shader.interface.resources[range.resource].kind {
+                ResourceKind::PushConstants => {
+                    (SupplyKind::PushConstants, range.first, 0, range.end.min(self.pushed_end))
+                }
+                _ => (SupplyKind::UniformRange, resources.entry(range.resource), range.first, range.end),
             };
-            constants.append(Supply { kind, index, first, words: range.words(), ..Supply::default() });
+            constants.append(Supply { kind, index, first, words: end - range.first, ..Supply::default() });
+            constants.skip(range.end - end);
         }
+        self.counts.supply(shader.interface.stage, constants);
     }
 }

@@ -1,23 +1,30 @@
 //! Fills in what a driver must program: the register writes, the addresses to supply, and the summary.
 
+pub mod counts;
 pub mod fields;
+pub mod fixed;
+mod fragment;
+mod vertex;
 
 use super::Job;
-use super::chip::Chip;
-use super::linkage::{has_link, link_number, most_links};
+use super::chip::{Chip, PRIVATE_UNIT};
 use super::operand::{FIRST_SHARED, FULL_FILE, NO_REGISTER, SHARED_FILE};
 use super::survey::Preload;
-use crate::api::{Compiled, RegisterSpace, RegisterWrite, Request, Stage, Supply, SupplyKind, SupplyPlace, slot};
-use crate::arena::{Context, Fixed, Result};
+use super::survey::slots::STORAGE;
+use crate::api::{Compiled, RegisterSpace, RegisterWrite, Request, Stage, Supply, SupplyKind, SupplyPlace};
+use crate::arena::{Context, Result};
 use crate::back::machine::{Constraints, Operand};
 use crate::back::output;
 use crate::passes::Shader;
-use fields::{Field, Row, StageFields, compute, fragment, vertex};
+use fields::{Field, Row, StageFields, compute};
+use fixed::Settings;
 
-const PRIVATE_UNIT: u32 = 512;
 /// An a5xx runs a shader of more code units than this from memory, and is then given no length.
 const MAX_PRELOADED_UNITS: u32 = 32;
-const NO_LOCATION: u32 = 0xff;
+/// The code units that the instruction cache of an a6xx holds.
+const CACHED_UNITS: u32 = 64;
+/// In vec4. An a6xx needs this much for an indirect draw, whatever the shader reads.
+const LEAST_VERTEX_CONSTANTS: u32 = 8;
 
 struct Launch<'a, 's> {
     cx: &'a Context<'a>,
@@ -49,24 +56,30 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
         Stage::Fragment => (&fields::FRAGMENT, 0..Preload::VertexId as u32),
         _ => (&fields::COMPUTE, Preload::LocalId as u32..Preload::ALL.len() as u32),
     };
-    launch.program(fields)?;
+    launch.program(fields, interface.stage)?;
 
     let mut inputs = vectors(job, function.defs(&function.insts[0]));
     let outputs = vectors(job, function.insts.last().map(|end| function.uses(end)).unwrap_or_default());
-    let needs = job.survey.preloads().fold(0, |needs, preload| needs | preload.bit());
+    let (loaded, mut low_registers) = (job.survey.preloads().fold(0, |all, preload| all | preload.bit()), 0);
     for (index, row) in (0..).zip(&fields::PRELOADS).filter(|(index, _)| preloads.contains(index)) {
-        let register = match needs >> index & 1 {
-            _ if index == Preload::GroupId as u32 && job.chip.generation == 4 => Some(job.survey.ranges.words()),
-            0 => None,
-            _ => inputs.next(),
-        };
-        launch.set(row, register.unwrap_or(NO_REGISTER.into()));
+        let register = if loaded >> index & 1 != 0 { inputs.next() } else { None }.unwrap_or(NO_REGISTER.into());
+        low_registers |= 1u32.unbounded_shl(register);
+        launch.set(row, register);
     }
     match interface.stage {
-        Stage::Vertex => launch.vertex(inputs, outputs)?,
-        Stage::Fragment => launch.fragment(needs, inputs, outputs),
+        Stage::Vertex => {
+            launch.attributes(low_registers, inputs)?;
+            launch.links(outputs)?;
+        }
+        Stage::Fragment => {
+            launch.prefetches(inputs);
+            launch.varyings();
+            launch.colors_and_depth(outputs);
+            launch.enables();
+        }
         _ => launch.compute(interface.workgroup_size, interface.shared_bytes),
     }
+    launch.result.registers.iter_mut().for_each(|write| write.mask |= !fixed::left_to_others(job.chip, write.offset));
     cx.check()
 }
 
@@ -97,6 +110,11 @@ impl Launch<'_, '_> {
         }
     }
 
+    #[inline(never)]
+    fn settle(&mut self, settings: Settings) {
+        self.chip.pick(settings).iter().for_each(|setting| self.write(setting.field, setting.value.into()));
+    }
+
     fn supply(&mut self, kind: SupplyKind, offsets: [u16; 4]) -> Result {
         let (words, offset) = (self.chip.address_words(), self.chip.pick(offsets).into());
         let supply = Supply { kind, words, place: SupplyPlace::Register, offset, ..Supply::default() };
@@ -104,7 +122,7 @@ impl Launch<'_, '_> {
     }
 
     #[inline(never)]
-    fn program(&mut self, fields: &StageFields) -> Result {
+    fn program(&mut self, fields: &StageFields, stage: Stage) -> Result {
         let Job { chip, frame, occupancy, branch_stack, .. } = self.job;
         let is_double = occupancy.is_double(frame.registers);
         if *branch_stack > occupancy.stack_limit(is_double) {
@@ -124,127 +142,43 @@ impl Launch<'_, '_> {
         self.set(&fields.merged, 1);
         self.set(&fields.branch_stack, branch_stack.div_ceil(2));
         fields.double_wave.iter().for_each(|row| self.set(row, is_double.into()));
-        let (units, vec4) = (self.job.code_units(), self.job.constants.words().div_ceil(4));
-        self.set(&fields.code_length, if chip.generation == 5 && units > MAX_PRELOADED_UNITS { 0 } else { units });
-        self.set(&fields.constant_length, if chip.generation == 3 { vec4 } else { vec4.div_ceil(4) });
+        self.lengths(fields, stage);
         self.set(&fields.private_size, frame.scratch_bytes.div_ceil(PRIVATE_UNIT));
         let slots = self.job.survey.slots;
-        self.set(&fields.storage_enable, u32::from(slots[2] != 0));
+        self.set(&fields.storage_enable, u32::from(slots[STORAGE] != 0));
         fields.slot_counts.iter().zip(slots.0).for_each(|(row, count)| self.set(row, count));
+        self.settle(fields.fixed);
         self.supply(SupplyKind::CodeAddress, fields.code_address)?;
         if frame.scratch_bytes == 0 { Ok(()) } else { self.supply(SupplyKind::ScratchAddress, fields.private_address) }
     }
 
     #[inline(never)]
-    fn vertex(&mut self, inputs: impl Iterator<Item = u32>, outputs: impl Iterator<Item = u32>) -> Result {
-        let (survey, chip) = (&self.job.survey, self.chip);
-        self.set(&vertex::VIEW_ID, NO_REGISTER.into());
-        self.set(&vertex::ADDS_BASE, 1);
-        self.set(&vertex::ATTRIBUTE_COUNT, self.result.inputs.len() as u32);
-        for ((index, slot), register) in (0..).zip(survey.inputs.slots()).zip(inputs) {
-            self.set_nth(&vertex::ATTRIBUTE_MASK, index, 32, survey.inputs.of_slot(slot));
-            self.set_nth(&vertex::ATTRIBUTE_REGISTER, index, 32, register);
-        }
+    fn lengths(&mut self, fields: &StageFields, stage: Stage) {
+        let (chip, units) = (self.chip, self.job.code_units());
+        let units = if chip.generation == 5 && units > MAX_PRELOADED_UNITS { 0 } else { units };
+        fields.code_length.iter().for_each(|row| self.set(row, units));
+        self.set(&fields.is_preloaded, u32::from(units != 0));
 
-        let links = survey.outputs.slots().filter(|&slot| has_link(chip, slot)).count() as u32;
-        let most = most_links(chip);
-        if links > most {
-            return Err(self.cx.over_limit("the shader has more outputs than the chip can link", most));
-        }
-        self.set(&vertex::LINK_COUNT, links);
-        let mut point_size = if has_link(chip, slot::POINT_SIZE) { NO_LOCATION } else { NO_REGISTER.into() };
-        for (index, register) in (0..self.result.outputs.len()).zip(outputs) {
-            let Some(&output) = self.result.outputs.get(index) else { break };
-            let is_linked = has_link(chip, output.slot.into());
-            match u32::from(output.slot) {
-                slot::POSITION => self.set(&vertex::POSITION, if is_linked { output.place } else { register }),
-                slot::POINT_SIZE => point_size = if is_linked { output.place } else { register },
-                _ => {}
-            }
-            if is_linked {
-                let link = link_number(chip, self.result, &output);
-                self.set_nth(&vertex::LINK_REGISTER, link, 16, register);
-                self.set_nth(&vertex::LINK_MASK, link, 16, output.components.into());
-                self.set_nth(&vertex::LINK_LOCATION, link, 8, output.place + chip.pick(vertex::LOCATION_BIAS));
-            }
-        }
-        self.set(&vertex::POINT_SIZE, point_size);
-        Ok(())
+        let least = if chip.is_a6xx() && stage == Stage::Vertex { LEAST_VERTEX_CONSTANTS } else { 0 };
+        let vec4 = self.job.constants.words().div_ceil(4).max(least);
+        let length = if chip.generation == 3 { vec4 } else { vec4.div_ceil(4) };
+        fields.constant_length.iter().for_each(|row| self.set(row, length));
+        self.set(&fields.last_constant, vec4.saturating_sub(1));
     }
 
     #[inline(never)]
-    fn fragment(&mut self, preloads: u32, prefetched: impl Iterator<Item = u32>, outputs: impl Iterator<Item = u32>) {
-        let survey = &self.job.survey;
-        self.set(&fragment::CENTER_RHW, NO_REGISTER.into());
-        self.set(&fragment::PREFETCH_COUNT, survey.prefetches.len() as u32);
-        for ((index, command), register) in (0..).zip(&survey.prefetch_commands).zip(prefetched) {
-            if register >= fragment::PREFETCH_REGISTERS {
-                self.cx.internal("a prefetch cannot reach its registers");
-            }
-            self.set_nth(&fragment::PREFETCH_COMMAND, index, 32, command | register << fragment::PREFETCH_DESTINATION);
-        }
-        self.varyings();
-
-        let mut registers = Fixed([u32::from(NO_REGISTER); (slot::COUNT - slot::COLOR_TARGET) as usize]);
-        survey
-            .outputs
-            .slots()
-            .zip(outputs)
-            .for_each(|(slot, register)| registers[slot.wrapping_sub(slot::COLOR_TARGET)] = register);
-        let writes = |slot| survey.outputs.of_slot(slot) != 0;
-        let colors = (0..slot::COLOR_TARGET_COUNT)
-            .rfind(|target| writes(slot::COLOR_TARGET + target))
-            .map_or(0, |last| last + 1);
-        let colors = if self.chip.generation == 3 { colors.max(1) } else { colors };
-        self.set(&fragment::COLOR_COUNT, colors - u32::from(self.chip.generation == 3));
-        (0..colors).for_each(|target| self.set_nth(&fragment::COLOR, target, 32, registers[target]));
-        self.set(&fragment::DEPTH, registers[slot::DEPTH - slot::COLOR_TARGET]);
-        self.set(&fragment::SAMPLE_MASK, registers[slot::SAMPLE_MASK - slot::COLOR_TARGET]);
-
-        let others = [
-            (fragment::HELPERS, survey.takes_derivatives),
-            (fragment::VARYINGS, survey.locations_end != 0),
-            (fragment::WRITES_DEPTH, writes(slot::DEPTH)),
-            (fragment::WRITES_SAMPLE_MASK, writes(slot::SAMPLE_MASK)),
-            (fragment::NO_PIXEL_WEIGHTS, preloads & Preload::PerspectivePixel.bit() == 0),
-        ];
-        let needs = others.iter().fold(preloads, |needs, &(need, holds)| if holds { needs | need } else { needs });
-        fragment::ENABLES.iter().for_each(|(any, row)| self.set(row, if needs & any != 0 { u32::MAX } else { 0 }));
-    }
-
-    /// Each of the three arrays is written sixteen locations at a time.
-    fn varyings(&mut self) {
-        const RUN: u32 = 16;
-        let survey = &self.job.survey;
-        let located = |components: &crate::back::components::Components| {
-            components
-                .slots()
-                .fold(0u128, |all, slot| all | u128::from(components.of_slot(slot)) << (survey.locations[slot] % 128))
-        };
-        let (flat, smooth) = (located(&survey.inputs), located(&survey.interpolated));
-        self.set(&fragment::LOCATION_COUNT, survey.locations_end);
-        for first in (0..survey.locations_end.div_ceil(RUN)).map(|run| run * RUN) {
-            let count = (survey.locations_end - first).min(RUN);
-            let [flat, used] = [flat, flat | smooth].map(|all| (all >> (first % 128)) as u32 & 0xffff);
-            let modes =
-                if flat == 0 { 0 } else { (0..RUN).fold(0, |modes, index| modes | (flat >> index & 1) << (2 * index)) };
-            for (row, value) in [(&fragment::MODE, modes), (&fragment::IS_FLAT, flat), (&fragment::IS_UNUSED, !used)] {
-                let entry = self.chip.pick(*row);
-                if entry.width != 0 {
-                    self.write(
-                        Field { width: entry.width * count as u8, ..entry.nth(first, entry.width.into()) },
-                        value,
-                    );
-                }
-            }
-        }
-    }
-
     fn compute(&mut self, workgroup_size: [u32; 3], shared_bytes: u32) {
+        let job = self.job;
         (self.result.summary.workgroup_size, self.result.summary.shared_bytes) = (workgroup_size, shared_bytes);
         (0..)
             .zip(workgroup_size)
             .for_each(|(axis, size)| self.set_nth(&compute::LOCAL_WIDTH, axis, 10, size.wrapping_sub(1)));
         self.set(&compute::SHARED_SIZE, shared_bytes.div_ceil(1024).max(2) - 1);
+        self.set(&compute::CONSTANT_ROOM, job.constants.words().div_ceil(4 * 64).max(2) - 2);
+        compute::FIGURES.iter().for_each(|(row, word)| self.set(row, job.survey.ranges.counts.start + word));
+        // After a miss in the cache, an a6xx may check the fetch against the fragment shader's length.
+        if self.chip.is_a6xx() && job.code_units() > CACHED_UNITS {
+            self.set(&fields::FRAGMENT.code_length[0], job.code_units());
+        }
     }
 }

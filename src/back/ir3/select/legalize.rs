@@ -5,7 +5,6 @@
 
 use super::super::isa::{self, Form, Type};
 use super::super::operand::*;
-use super::super::ranges::LITERALS_END;
 use super::Selector;
 use super::reuse::Derived;
 use crate::back::machine::{Constraints, Operand, Traits};
@@ -150,11 +149,13 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn has_room_for_literals(&self) -> bool {
-        self.constants.words() + 4 <= LITERALS_END
+        self.constants.words() + 4 <= self.survey.ranges.literals_end()
     }
 
     fn literal(&mut self, bits: u32) -> Option<Operand> {
-        self.constants.literal_below(bits, LITERALS_END * 4).map(|offset| indexed(CONSTANT_FILE, offset / 4))
+        self.constants
+            .literal_below(bits, self.survey.ranges.literals_end() * 4)
+            .map(|offset| indexed(CONSTANT_FILE, offset / 4))
     }
 
     #[inline]

@@ -14,15 +14,15 @@ pub struct Field {
     pub high: u32,
 }
 
-const fn bits(name: &'static str, offset: u32, low: u32, high: u32) -> Field {
+pub const fn bits(name: &'static str, offset: u32, low: u32, high: u32) -> Field {
     Field { name, offset, low, high }
 }
 
-const fn bit(name: &'static str, offset: u32, position: u32) -> Field {
+pub const fn bit(name: &'static str, offset: u32, position: u32) -> Field {
     bits(name, offset, position, position)
 }
 
-const fn byte(name: &'static str, offset: u32, low: u32) -> Field {
+pub const fn byte(name: &'static str, offset: u32, low: u32) -> Field {
     bits(name, offset, low, low + 7)
 }
 
@@ -248,6 +248,7 @@ fn port<const N: usize>(register: Field, enables: [Field; N]) -> Port {
 
 pub struct FragmentFields {
     pub weights: Vec<(Weights, Port)>,
+    /// The first enable of each is its part of `COORD_MASK`.
     pub coord_xy: Port,
     pub coord_zw: Port,
     pub face: Port,
@@ -296,8 +297,14 @@ fn a3xx_fragment() -> FragmentFields {
     let clip = |position| bit("GRAS_CL_CLIP_CNTL", 0x2040, position);
     FragmentFields {
         weights: weights(0x2203, (12..16).map(|position| vec![clip(position)]).collect()),
-        coord_xy: port(byte("HLSQ_CONTROL_1_REG.FRAGCOORDXYREGID", 0x2201, 16), [coord_mask(14)]),
-        coord_zw: port(byte("HLSQ_CONTROL_1_REG.FRAGCOORDZWREGID", 0x2201, 24), [coord_mask(16), clip(23), clip(24)]),
+        coord_xy: port(
+            byte("HLSQ_CONTROL_1_REG.FRAGCOORDXYREGID", 0x2201, 16),
+            [coord_mask(14), clip(12), clip(23), clip(24)],
+        ),
+        coord_zw: port(
+            byte("HLSQ_CONTROL_1_REG.FRAGCOORDZWREGID", 0x2201, 24),
+            [coord_mask(16), clip(12), clip(23), clip(24)],
+        ),
         face: port(byte("HLSQ_CONTROL_2_REG.FACENESSREGID", 0x2202, 2), [bit("RB_RENDER_CONTROL.FACENESS", 0x20c1, 3)]),
         center_rhw: None,
         sample_id: None,
@@ -311,7 +318,14 @@ fn a3xx_fragment() -> FragmentFields {
         color_count: bits("SP_FS_OUTPUT_REG.MRT", 0x22ec, 0, 1),
         color_register: byte("SP_FS_MRT_REG.REGID", 0x22f0, 0).array(4),
         color_half: bit("SP_FS_MRT_REG.HALF_PRECISION", 0x22f0, 8).array(4),
-        depth: port(byte("SP_FS_OUTPUT_REG.DEPTH_REGID", 0x22ec, 8), [bit("SP_FS_OUTPUT_REG.DEPTH_ENABLE", 0x22ec, 7)]),
+        depth: port(
+            byte("SP_FS_OUTPUT_REG.DEPTH_REGID", 0x22ec, 8),
+            [
+                bit("SP_FS_OUTPUT_REG.DEPTH_ENABLE", 0x22ec, 7),
+                bit("RB_DEPTH_CONTROL.FRAG_WRITES_Z", 0x2100, 0),
+                clip(25),
+            ],
+        ),
         sample_mask_out: None,
     }
 }
@@ -324,7 +338,7 @@ fn a4xx_fragment() -> FragmentFields {
     let enables = vec![vec![perspective, render(12)], vec![linear, render(15)], vec![perspective, render(13)]];
     FragmentFields {
         weights: weights(0x23c3, enables),
-        coord_xy: port(byte("HLSQ_CONTROL_1_REG.COORDREGID", 0x23c1, 16), [coord_mask(0), control(21)]),
+        coord_xy: port(byte("HLSQ_CONTROL_1_REG.COORDREGID", 0x23c1, 16), [coord_mask(0), control(21), perspective]),
         coord_zw: port(byte("HLSQ_CONTROL_1_REG.ZWCOORDREGID", 0x23c1, 24), [coord_mask(2), control(21), perspective]),
         face: port(byte("HLSQ_CONTROL_2_REG.FACEREGID", 0x23c2, 2), [render(5), control(19), perspective]),
         center_rhw: None,
@@ -406,6 +420,17 @@ pub const PREFETCH_COMMAND: [FieldArray; 7] = {
 };
 /// A plain sample that is not bindless.
 pub const PREFETCH_SAMPLE: u32 = 1 << 2;
+
+pub const A4XX_GROUP_COUNTS: Field = bits("HLSQ_CL_KERNEL_CONST.NUMWGCONSTID", 0x23d6, 12, 23);
+/// The other figures that an a4xx writes to the constant file for every dispatch, and their lengths in words.
+pub const A4XX_FIGURES: [(Field, usize); 6] = [
+    (bits("HLSQ_CL_CONTROL_0.WGIDCONSTID", 0x23d4, 0, 11), 3),
+    (bits("HLSQ_CL_CONTROL_0.KERNELDIMCONSTID", 0x23d4, 12, 23), 1),
+    (bits("HLSQ_CL_CONTROL_1.UNK0CONSTID", 0x23d5, 0, 11), 3),
+    (bits("HLSQ_CL_CONTROL_1.WORKGROUPSIZECONSTID", 0x23d5, 12, 23), 3),
+    (bits("HLSQ_CL_KERNEL_CONST.UNK0CONSTID", 0x23d6, 0, 11), 3),
+    (bits("HLSQ_CL_WG_OFFSET.UNK0CONSTID", 0x23da, 0, 11), 3),
+];
 
 pub struct ComputeFields {
     /// Each one less than the size.

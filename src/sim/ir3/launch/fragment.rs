@@ -40,7 +40,9 @@ impl Driver<'_> {
             slot::SAMPLE_MASK => self.port(fields.sample_mask_out.as_ref()),
             slot::COLOR_TARGET..slot::DEPTH => {
                 let target = number - slot::COLOR_TARGET;
-                let count = self.get(fields.color_count)? + u32::from(self.chip.generation() == 3);
+                // An a3xx has one less in its field, and does not count a second source.
+                let sources = if self.compiled.summary.flags & shader_flag::DUAL_SOURCE == 0 { 1 } else { 2 };
+                let count = self.get(fields.color_count)? + if self.chip.generation() == 3 { sources } else { 0 };
                 ensure!(target < count, "colour target {target} lies beyond the {count} declared");
                 let half = self.get(fields.color_half.at(target)?)? == 1;
                 Ok(self.register(fields.color_register.at(target)?)?.map(|register| Reg { half, ..register }))
@@ -61,6 +63,16 @@ impl Driver<'_> {
         Ok(register)
     }
 
+    /// The registers of the position's two halves. Both are named if either is, and `COORD_MASK` says which arrive.
+    fn position(&self, fields: &FragmentFields) -> Result<[Option<Reg>; 2]> {
+        let halves = [&fields.coord_xy, &fields.coord_zw];
+        let [xy, zw] = halves.map(|half| self.register(half.register));
+        ensure!(xy?.is_some() == zw?.is_some(), "only half of the position has registers");
+        let [xy, zw] =
+            halves.map(|half| if self.get(half.enables[0])? == 0 { Ok(None) } else { self.port(Some(half)) });
+        Ok([xy?, zw?])
+    }
+
     fn fragment(&self, fields: &FragmentFields) -> Result<Fragment> {
         let as_half = |register: Option<Reg>| register.map(|register| Reg::half(register.number));
         let mut weights = Vec::new();
@@ -68,11 +80,12 @@ impl Driver<'_> {
             weights.extend(self.port(Some(port))?.map(|register| (*kind, register)));
         }
         let has_pixel_weights = weights.iter().any(|(kind, _)| *kind == Weights::PerspectivePixel);
+        let [coord_xy, coord_zw] = self.position(fields)?;
         Ok(Fragment {
             weights,
             center_rhw: self.port(fields.center_rhw.as_ref())?,
-            coord_xy: self.port(Some(&fields.coord_xy))?,
-            coord_zw: self.port(Some(&fields.coord_zw))?,
+            coord_xy,
+            coord_zw,
             face: as_half(self.port(Some(&fields.face))?),
             sample_id: as_half(self.port(fields.sample_id.as_ref())?),
             sample_mask: self.port(fields.sample_mask.as_ref())?,

@@ -1,5 +1,6 @@
 //! Plays the driver: launches a result through its tables alone, as `docs/ir3.md` describes them.
 
+mod demands;
 mod fields;
 mod fragment;
 mod supplies;
@@ -31,6 +32,7 @@ pub fn run_timed(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Re
     let upload = code.get(..compiled.summary.upload_bytes as usize).context("the upload is longer than the output")?;
     let driver = Driver { compiled, chip, upload, run, poison, program: fields::program(chip.generation(), stage) };
 
+    driver.check_demands()?;
     let mut resources = driver.bind()?;
     let shader = driver.shader(&mut resources)?;
     let mut outcome = Outcome::default();
@@ -102,6 +104,7 @@ impl<'a> Driver<'a> {
         ensure!(double_wave.windows(2).all(|pair| pair[0] == pair[1]), "the two fields for the wave size differ");
         let private_size = PRIVATE_UNIT * self.get_optional(fields.private_size)?;
         ensure!(summary.scratch_bytes <= private_size, "{private_size} bytes of private memory are too few");
+        ensure!(summary.scratch_stride == private_size, "the summary has another scratch stride than the registers");
         let shader = Shader {
             footprint: Footprint {
                 full: self.get(fields.full_footprint)?,

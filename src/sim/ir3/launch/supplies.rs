@@ -1,5 +1,7 @@
 //! Binds a result's resources to their slots, and fills the constant file from its supplies.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Driver, fields};
@@ -86,7 +88,17 @@ impl<'a> Driver<'a> {
             Ok(())
         };
         if generation == 4 && summary.stage == Stage::Compute {
-            place(self.get(fields::compute(generation).group_id)?, vec![0; 3]).context("the workgroup id")?;
+            let mut figures = BTreeMap::new();
+            for (field, words) in fields::A4XX_FIGURES {
+                let is_shared = figures.insert(self.get(field)?, words).is_some();
+                ensure!(!is_shared || field.name.ends_with("UNK0CONSTID"), "{} overlaps another figure", field.name);
+            }
+            if self.compiled.supplies.iter().all(|supply| supply.kind != SupplyKind::GroupCount) {
+                place(self.get(fields::A4XX_GROUP_COUNTS)?, vec![self.poison; 3]).context("the group counts")?;
+            }
+            for (offset, words) in figures {
+                place(offset, vec![self.poison; words]).context("a figure of the dispatch")?;
+            }
         }
         for supply in self.compiled.supplies.iter().filter(|supply| supply.place == SupplyPlace::Constant) {
             let words = self.supplied(supply, resources);
@@ -128,9 +140,17 @@ impl<'a> Driver<'a> {
                 let unit = if self.chip.generation() == 3 { 32 } else { 16 };
                 let aligned = [supply.first, supply.offset, supply.words].iter().all(|words| words % unit == 0);
                 ensure!(aligned && binding()?.count == 1, "a range is whole units of {unit} words of a single buffer");
-                padded(resources.buffer_words(&self.key(&binding()?, 0)), first)
+                // The code must not depend on the padding that completes the last unit.
+                let needed = self.compiled.resources[supply.index as usize].bytes as usize / 4;
+                let mut words: Vec<u32> = padded(resources.buffer_words(&self.key(&binding()?, 0)), first);
+                words.iter_mut().skip(needed.saturating_sub(first)).for_each(|word| *word = self.poison);
+                words
             }
-            PushConstants => padded(&self.run.push, supply.index as usize),
+            PushConstants => {
+                let held = self.compiled.summary.push_constant_bytes;
+                ensure!(4 * (supply.index + supply.words) <= held, "the driver holds only {held} bytes");
+                padded(&self.run.push, supply.index as usize)
+            }
             BufferAddress | BufferSize | ImageLayout | ImageSize => {
                 let binding = binding()?;
                 let describe = |key: String| match supply.kind {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Driver;
 use super::fields::{self, FixedOutput, VertexFields};
-use crate::api::{Varying, slot};
+use crate::api::{SupplyKind, Varying, slot};
 use crate::sim::case::Outcome;
 use crate::sim::ir3::isa::Reg;
 use crate::sim::ir3::{Resources, Shader, Thread};
@@ -62,6 +62,10 @@ impl Driver<'_> {
         let mut inputs = Vec::new();
         for index in 0..self.get(fields.attribute_count)? {
             let Some(first) = self.register(fields.attribute_register.at(index)?)? else { continue };
+            if self.fetches_code(index) {
+                inputs.push((first, self.poison));
+                continue;
+            }
             let input = self.compiled.inputs.iter().find(|input| input.place == index);
             let input: &Varying = input.with_context(|| format!("no input has attribute {index} as its place"))?;
             for component in components(self.get(fields.attribute_mask.at(index)?)?) {
@@ -82,6 +86,16 @@ impl Driver<'_> {
             inputs.extend(self.register(field)?.map(|register| (register, builtin("ViewIndex"))));
         }
         Ok(inputs)
+    }
+
+    /// Whether an attribute is only there for an early chip to have something to fetch.
+    fn fetches_code(&self, index: u32) -> bool {
+        let address = match self.chip.generation() {
+            3 => 0x2247 + 2 * index,
+            4 => 0x220b + 4 * index,
+            _ => return false,
+        };
+        self.compiled.supplies.iter().any(|supply| (supply.kind, supply.offset) == (SupplyKind::CodeAddress, address))
     }
 
     /// What the links copy to each location.

@@ -1,5 +1,7 @@
 //! What the result tells a driver: the footprint, the varyings, promoted uniforms, prefetches and links.
 
+mod state;
+
 use super::*;
 use kshade::api::{State, SupplyKind, slot, state_flag};
 use kshade::{Linkage, sim};

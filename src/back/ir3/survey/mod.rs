@@ -1,13 +1,15 @@
 //! One scan of the program, for all that must be settled before the first instruction: what the hardware preloads and
 //! prefetches, which uniforms go to the constant file, and the slots of the resources.
 
+pub mod slots;
+
 use super::chip::Chip;
 use super::isa::texture;
 use super::ranges::Ranges;
-use crate::api::{Binding, Compiled, Place, Request, ResourceKind, Stage, slot, state_flag};
+use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot, state_flag};
 use crate::arena::{Context, Fixed, Result, Table, Vec};
 use crate::back::components::Components;
-use crate::back::resources::{self, Resources, SlotFile};
+use crate::back::resources::{self, Resources};
 use crate::ir::{
     self, Dim, ImageForm, ImageOperands, Inst, Interpolation, Op, ResourceId, Sampling, SystemValue, Value,
 };
@@ -79,7 +81,7 @@ pub struct Survey<'a> {
     pub ranges: Ranges,
     /// Some uniform is outside the ranges, or indexed.
     pub loads_uniforms: bool,
-    /// A bit for each [`Preload`].
+    /// A bit for each [`Preload`] that the code reads.
     preloads: u32,
     pub counts_lanes: bool,
     pub takes_derivatives: bool,
@@ -124,9 +126,15 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The preloads in use, in order.
+    /// A bit for each [`Preload`] that the code reads.
+    pub fn needs(&self) -> u32 {
+        self.preloads
+    }
+
+    /// The preloads that get registers, in order. The chip may write all of the position if any of it is enabled.
     pub fn preloads(&self) -> impl Iterator<Item = Preload> + use<> {
-        let mut rest = self.preloads;
+        const POSITION: u32 = Preload::PositionXy.bit() | Preload::PositionZw.bit();
+        let mut rest = self.preloads | if self.preloads & POSITION != 0 { POSITION } else { 0 };
         core::iter::from_fn(move || {
             let preload = Preload::ALL.get(rest.trailing_zeros() as usize)?;
             rest &= rest - 1;
@@ -135,7 +143,11 @@ impl<'a> Survey<'a> {
     }
 
     #[inline(never)]
-    pub fn take(&mut self, shader: &Shader, chip: &Chip, request: &Request, result: &mut Compiled) -> Result {
+    pub fn take(&mut self, shader: &mut Shader, chip: &Chip, request: &Request, result: &mut Compiled) -> Result {
+        if !chip.is_a6xx() && request.state.samples <= 1 && shader.interface.stage == Stage::Fragment {
+            interpolate_at_centre(shader);
+        }
+        self.ranges.reserve(shader, chip);
         let (program, stage) = (&shader.program, shader.interface.stage);
         shader.cx.spend(program.insts.len())?;
         let may_prefetch = chip.is_a6xx() && !request.state.has(state_flag::NO_PREFETCH);
@@ -146,7 +158,8 @@ impl<'a> Survey<'a> {
                 Op::LoadUniform => self.note_uniform(shader, chip, request, inst, result)?,
                 Op::Input | Op::Interpolate => self.note_input(chip, stage, at, inst),
                 Op::Output => self.outputs.insert(inst.imm),
-                Op::System => self.note_system_value(inst),
+                Op::System => self.note_system_value(chip, inst),
+                Op::Supplied => self.ranges.counts.note(SupplyKind::from_bits(inst.imm)),
                 Op::IsHelper => self.preloads |= Preload::SampleMask.bit(),
                 Op::Extract => self.results[inst.args[0]] |= 1 << (inst.imm % 8),
                 Op::If | Op::Loop => depth += 1,
@@ -167,7 +180,8 @@ impl<'a> Survey<'a> {
         if chip.generation == 4 && request.bindings.is_none() && shader.analysis.live_ops.contains(Op::LoadImage) {
             self.move_images_to_textures(shader, result);
         }
-        self.assign_slots(shader.cx, chip, request.bindings.is_some(), result)?;
+        self.ranges.close(shader, chip);
+        self.assign_slots(shader, chip, request.bindings.is_some(), result)?;
         let resources = &self.resources;
         self.prefetches.retain(|&at| {
             let [image, sampler] = resources::touched_by(&program[at]).map(|id| resources.binding(result, id));
@@ -187,15 +201,17 @@ impl<'a> Survey<'a> {
         result: &mut Compiled,
     ) -> Result {
         self.loads_uniforms |= load.args[0].is_some();
-        if self.ranges.place_of(shader, load).is_some() {
-            return Ok(());
-        }
         let declared = &shader.interface.resources[ResourceId(load.object)];
         let is_pushed = declared.kind == ResourceKind::PushConstants;
         let may_promote = is_pushed || declared.count == 1 && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
-        let is_promoted = may_promote && self.ranges.promote(shader, load, chip.upload_unit);
+        let is_promoted = may_promote
+            && (self.ranges.place_of(shader, load).is_some() || self.ranges.promote(shader, load, chip.upload_unit));
         self.loads_uniforms |= !is_promoted;
-        if is_pushed && is_promoted { Ok(()) } else { self.resources.note(shader, request.bindings, load, result) }
+        if is_pushed && is_promoted {
+            self.ranges.note_pushed(shader, load);
+            return Ok(());
+        }
+        self.resources.note(shader, request.bindings, load, result)
     }
 
     fn note_input(&mut self, chip: &Chip, stage: Stage, at: Value, inst: &Inst) {
@@ -219,74 +235,24 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn note_system_value(&mut self, inst: &Inst) {
+    fn note_system_value(&mut self, chip: &Chip, inst: &Inst) {
         let which = SystemValue::from_bits(inst.imm);
+        if which == SystemValue::VertexIndex && !chip.is_a6xx() {
+            self.ranges.counts.note(SupplyKind::BaseVertex);
+        }
         self.counts_lanes |= matches!(which, SystemValue::LaneId | SystemValue::WaveId);
         self.preloads |= preload_for(which, inst.object.into()).map_or(0, Preload::bit);
     }
-
-    /// An a4xx converts formats only in its texture unit, which does not see what the shader stores.
-    #[inline(never)]
-    fn move_images_to_textures(&self, shader: &Shader, result: &mut Compiled) {
-        for id in shader.live().filter(|(_, inst)| inst.op == Op::LoadImage).map(|(_, load)| ResourceId(load.object)) {
-            let needs_conversion = shader.interface.resources[id].format.bits != [32, 0, 0, 0];
-            if let Some(image) = result.resources.get_mut(self.resources.entry(id) as usize)
-                && needs_conversion
-                && !image.written
-            {
-                image.binding.place = Place::TextureSlot;
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn assign_slots(&mut self, cx: &Context, chip: &Chip, is_mapped: bool, result: &mut Compiled) -> Result {
-        use ResourceKind::*;
-        let file = |ends, shortage| SlotFile { next: 0, end: chip.pick(ends), shortage };
-        let mut files = Fixed([
-            file([16, 16, 128, 128], "the shader needs more textures than the chip has"),
-            file([16; 4], "the shader needs more samplers than the chip has"),
-            file([0, 32, 32, 64], "the shader needs more storage buffers and images than the chip has"),
-            file([32; 4], "the shader needs more uniform buffers than the chip has"),
-        ]);
-        let table_of = |binding: &Binding| match binding.kind {
-            _ if is_image_among_textures(chip, binding) => 0,
-            Texture | UniformTexelBuffer => 0u32,
-            Sampler => 1,
-            StorageBuffer | StorageImage | StorageTexelBuffer => 2,
-            _ => 3,
-        };
-        // Arrays of no stated length share the slots that the others leave.
-        let (mut taken, mut sharers) = (Fixed([0u32; 4]), Fixed([0u32; 4]));
-        for binding in result.resources.iter().map(|resource| &resource.binding) {
-            let table = table_of(binding);
-            taken[table] = taken[table].saturating_add(binding.count);
-            sharers[table] += u32::from(binding.count == 0);
-        }
-        for binding in result.resources.iter_mut().map(|resource| &mut resource.binding) {
-            let table = table_of(binding);
-            if files[table].end == 0 {
-                return Err(cx.unsupported("the chip has no storage buffers or images"));
-            } else if binding.count == 0 {
-                binding.count =
-                    files[table].end.saturating_sub(taken[table]).checked_div(sharers[table]).unwrap_or(0).max(1);
-            }
-            if is_image_among_textures(chip, binding) {
-                let mut as_texture = Binding { place: Place::Slot, ..*binding };
-                files[table].place(cx, &mut as_texture, is_mapped)?;
-                binding.offset = as_texture.offset;
-            } else {
-                files[table].place(cx, binding, is_mapped)?;
-            }
-            self.slots[table] = self.slots[table].max(binding.offset + binding.count);
-        }
-        Ok(())
-    }
 }
 
-fn is_image_among_textures(chip: &Chip, binding: &Binding) -> bool {
-    let is_image = matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
-    chip.generation == 4 && is_image && binding.place == Place::TextureSlot
+/// With one sample, that sample and the centroid are at the centre; but a chip before a6xx does not make their weights so.
+fn interpolate_at_centre(shader: &mut Shader) {
+    for inst in shader.program.insts.iter_mut().filter(|inst| inst.op == Op::Interpolate) {
+        let interpolation = Interpolation::unpack(inst.object);
+        if matches!(interpolation.sampling, Sampling::Centroid | Sampling::Sample) {
+            inst.object = Interpolation { sampling: Sampling::Center, ..interpolation }.pack();
+        }
+    }
 }
 
 /// The preload that a system value is made from.

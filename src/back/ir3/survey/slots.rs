@@ -1,0 +1,118 @@
+//! Gives each resource its slots. A stage has its own tables of textures, samplers and uniform buffers, but the stages
+//! of a draw share the storage table: a fragment shader fills it from the start, and a vertex shader from the end.
+
+use super::super::chip::Chip;
+use super::Survey;
+use crate::api::{Binding, Compiled, Place, ResourceKind, Stage};
+use crate::arena::{Context, Fixed, Result};
+use crate::back::resources::{SlotFile, bad_binding};
+use crate::ir::{Op, ResourceId};
+use crate::passes::Shader;
+
+/// The tables, as [`Survey::slots`] orders them.
+const TEXTURES: u32 = 0;
+const SAMPLERS: u32 = 1;
+pub const STORAGE: u32 = 2;
+const UNIFORMS: u32 = 3;
+
+fn table_of(binding: &Binding) -> u32 {
+    use ResourceKind::*;
+    match binding.kind {
+        Texture | UniformTexelBuffer => TEXTURES,
+        StorageImage | StorageTexelBuffer if binding.place == Place::TextureSlot => TEXTURES,
+        Sampler => SAMPLERS,
+        StorageBuffer | StorageImage | StorageTexelBuffer => STORAGE,
+        _ => UNIFORMS,
+    }
+}
+
+impl Survey<'_> {
+    /// An a4xx converts formats only in its texture unit, which does not see what the shader stores.
+    #[inline(never)]
+    pub(super) fn move_images_to_textures(&self, shader: &Shader, result: &mut Compiled) {
+        for id in shader.live().filter(|(_, inst)| inst.op == Op::LoadImage).map(|(_, load)| ResourceId(load.object)) {
+            let needs_conversion = shader.interface.resources[id].format.bits != [32, 0, 0, 0];
+            if let Some(image) = result.resources.get_mut(self.resources.entry(id) as usize)
+                && needs_conversion
+                && !image.written
+            {
+                image.binding.place = Place::TextureSlot;
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn assign_slots(
+        &mut self,
+        shader: &Shader,
+        chip: &Chip,
+        is_mapped: bool,
+        result: &mut Compiled,
+    ) -> Result {
+        let (cx, stage) = (shader.cx, shader.interface.stage);
+        let file = |ends, shortage| SlotFile { next: 0, end: chip.pick(ends), shortage };
+        let mut files = Fixed([
+            file([16, 16, 128, 128], "the shader needs more textures than the chip has"),
+            file([16; 4], "the shader needs more samplers than the chip has"),
+            file([0, 32, 32, 64], "the shader needs more storage buffers and images than the chip has"),
+            file([32; 4], "the shader needs more uniform buffers than the chip has"),
+        ]);
+        let (mut taken, mut sharers) = (Fixed([0u32; 4]), Fixed([0u32; 4]));
+        for binding in result.resources.iter().map(|resource| &resource.binding) {
+            let table = table_of(binding);
+            taken[table] = taken[table].saturating_add(binding.count);
+            sharers[table] += u32::from(binding.count == 0);
+        }
+        // Arrays of no stated length share the slots that the others leave. Half of a shared table is the other stage's.
+        let unsized_length = |table: u32, end: u32| {
+            let own = if table == STORAGE && stage != Stage::Compute { end / 2 } else { end };
+            own.saturating_sub(taken[table]).checked_div(sharers[table]).unwrap_or(0).max(1)
+        };
+        if stage == Stage::Vertex && !is_mapped {
+            let end = files[STORAGE].end;
+            let needed = taken[STORAGE].saturating_add(sharers[STORAGE] * unsized_length(STORAGE, end));
+            files[STORAGE].next = end.saturating_sub(needed);
+        }
+        for binding in result.resources.iter_mut().map(|resource| &mut resource.binding) {
+            let table = table_of(binding);
+            if files[table].end == 0 {
+                return Err(cx.unsupported("the chip has no storage buffers or images"));
+            } else if binding.count == 0 {
+                binding.count = unsized_length(table, files[table].end);
+            }
+            if is_image_among_textures(chip, binding) {
+                let mut as_texture = Binding { place: Place::Slot, ..*binding };
+                files[table].place(cx, &mut as_texture, is_mapped)?;
+                binding.offset = as_texture.offset;
+            } else {
+                files[table].place(cx, binding, is_mapped)?;
+            }
+            self.slots[table] = self.slots[table].max(binding.offset + binding.count);
+        }
+        Ok(())
+    }
+}
+
+fn is_image_among_textures(chip: &Chip, binding: &Binding) -> bool {
+    let is_image = matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
+    chip.generation == 4 && is_image && binding.place == Place::TextureSlot
+}
+
+/// Fails if two stages want different resources in one slot of the storage table.
+#[inline(never)]
+pub fn check_shared_table(cx: &Context, vertex: &Compiled, fragment: &Compiled) -> Result {
+    fn storage(stage: &Compiled) -> impl Iterator<Item = &Binding> {
+        stage.resources.iter().map(|resource| &resource.binding).filter(|binding| table_of(binding) == STORAGE)
+    }
+    let identity = |it: &Binding| (it.kind, it.set, it.binding, it.offset);
+    let starts_within = |it: &Binding, other: &Binding| it.offset.wrapping_sub(other.offset) < other.count;
+    for first in storage(vertex) {
+        let overlaps = |second: &&Binding| starts_within(first, second) || starts_within(second, first);
+        if let Some(second) = storage(fragment).filter(overlaps).find(|&second| identity(second) != identity(first)) {
+            let cause =
+                "the vertex shader has another resource in this one's slot, and the stages share a storage table";
+            return Err(bad_binding(cx, cause, second.set, second.binding));
+        }
+    }
+    Ok(())
+}
