@@ -20,6 +20,8 @@ pub struct Capabilities {
     /// the chip's, and the pipeline lowers it to the request's grant. Zero means the 32 KiB that OpenGL promises.
     pub shared_bytes: u32,
     pub addresses: Addresses,
+    /// `FMad` cuts its product short, instead of rounding it to nearest or keeping it whole.
+    pub truncates_products: bool,
 }
 
 /// Whether a shader may reach memory by raw 64-bit addresses.

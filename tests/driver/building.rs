@@ -65,6 +65,23 @@ fn float_operations() {
 }
 
 #[test]
+fn guards_give_the_same_for_nan_and_infinity_on_every_chip() {
+    use Op::*;
+    const NAN: f32 = f32::NAN;
+    const INF: f32 = f32::INFINITY;
+    #[rustfmt::skip]
+    let cases: &[(Op, &[f32], f32)] = &[
+        (Fmin, &[NAN, 2.0], 2.0), (Fmin, &[2.0, NAN], 2.0), (Fmax, &[NAN, 2.0], 2.0), (Fmax, &[2.0, NAN], 2.0),
+        (Fmin, &[-INF, 2.0], -INF), (Fmax, &[INF, 2.0], INF), (Saturate, &[NAN], 0.0), (Saturate, &[INF], 1.0),
+        (Saturate, &[-INF], 0.0), (Flt, &[NAN, 1.0], 0.0), (Flt, &[1.0, NAN], 0.0), (Fge, &[NAN, 1.0], 0.0),
+        (Fge, &[INF, INF], 1.0), (Feq, &[NAN, NAN], 0.0), (Feq, &[INF, INF], 1.0), (Fne, &[NAN, NAN], 1.0),
+    ];
+    let operands: Vec<_> = cases.iter().map(|case| floats(case.1)).collect();
+    let applied: Vec<_> = cases.iter().zip(&operands).map(|(case, operands)| (case.0, &operands[..])).collect();
+    operations(&applied, 1f32.to_bits(), exact(cases.iter().map(|case| case.2.to_bits()).collect::<Vec<_>>()));
+}
+
+#[test]
 fn integer_operations() {
     use Op::*;
     const M7: u32 = -7i32 as u32;

@@ -198,3 +198,13 @@ fn a_conversion_rounds_as_its_decoration_says() {
         check(HALVES, &format!("FConvert %float (FConvert %half %p [FPRoundingMode {mode}])"), &runs);
     }
 }
+
+#[test]
+fn rounding_to_nearest_reaches_the_product_of_a_multiply_add() {
+    // The square is a little more than one and a half units in the last place above 2.25.
+    let factor = 1.5f32.next_up();
+    let nearest = [([factor, factor, 0.25], 2.5f32.next_up().next_up())];
+    for expression in ["FAdd %float (FMul %float %p %q) %r", &glsl("Fma %p %q %r")] {
+        check("Capability RoundingModeRTE; ExecutionMode %main RoundingModeRTE 32", expression, &nearest);
+    }
+}

@@ -304,6 +304,10 @@ fn an_initialiser_may_cover_distances_that_the_shader_does_not_use() {
             translate(source(&module), |shader| (shader.interface.clip_distances, shader.interface.cull_distances));
         assert_eq!(counts, Ok(expected));
     }
+    // Slang writes a variable of its own, and leaves the capability out.
+    let alone =
+        "%list = TypeArray %float #1; Store (Variable Output*%list Output [BuiltIn ClipDistance]) (ConstantNull %list)";
+    assert_eq!(translate(source(&module(Stage::Vert, alone)), |shader| shader.interface.clip_distances), Ok(1));
 }
 
 /// Each lane adds to its own vertex what the other's starts with.

@@ -64,6 +64,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         flatten_limit: 8,
         shared_bytes: chip::MAX_SHARED_BYTES,
         addresses: Addresses::Present,
+        truncates_products: false,
     })
 }
 

@@ -67,6 +67,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
         vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts { selects_over_scratch: 4, scratch: request.grants.scratch_bytes != 0, ..<_>::default() },
         flatten_limit: 12,
+        truncates_products: true,
         shared_bytes: launch::MAX_SHARED_BYTES - layout::MAX_SHARED_START,
         ..Capabilities::default()
     }

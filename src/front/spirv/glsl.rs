@@ -88,6 +88,7 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
         UClamp => clamp(b, [Op::UMax, Op::UMin], x, y, z),
         SClamp => clamp(b, [Op::IMax, Op::IMin], x, y, z),
         FMix => mix(b, x, y, z),
+        Fma if b.capabilities.truncates_products => b.multiply_add(x, y, z),
         Step => {
             let is_below = compare(b, Op::FLt, y, x);
             b.select_words(is_below, 0, 1f32.to_bits())

@@ -224,10 +224,11 @@ impl Translator<'_, '_, '_> {
                 64 => {}
                 _ => return Err(cx.invalid("no float has the width that the execution mode names")),
             },
+            // Only a multiply-add can round otherwise, and exact code has none. A product of halves loses no bit.
+            Mode::RoundingModeRTE => self.entry.exact |= operands[0] == 32 && self.b.capabilities.truncates_products,
             // These say what holds anyway.
             Mode::OriginUpperLeft
             | Mode::VertexOrderCcw
-            | Mode::RoundingModeRTE
             | Mode::SubgroupUniformControlFlowKHR
             | Mode::MaximallyReconvergesKHR => {}
             // These say what the outputs tell anyway, or make a promise that nothing here uses.
