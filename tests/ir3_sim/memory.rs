@@ -60,11 +60,11 @@ fn older_images_take_their_place_twice() {
 }
 
 #[test]
-fn an_exchange_has_the_expected_value_first() {
+fn an_exchange_has_the_new_value_first() {
     let new = "atomic.b.cmpxchg.untyped.1d.u32.1.imm r1.x, r0.x, 0; (sy)end";
     let old = "atomic.s.cmpxchg.untyped.4d.u32.1.g r1.x, g[0], r1.y, r0.x, r0.y; (sy)end";
     for (chip, program) in [(A630, new), (A530, old)] {
-        let (before, outcome) = access(chip, program, |_| vec![1, 4, 0, 0, 0, 20, 21]).unwrap();
+        let (before, outcome) = access(chip, program, |_| vec![1, 4, 0, 0, 0, 21, 20]).unwrap();
         assert_eq!((before, &outcome.buffers["b"][..]), (20, &[10, 21, 30][..]));
     }
 }

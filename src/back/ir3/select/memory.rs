@@ -107,8 +107,8 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn atomic_data(&self, operation: AtomicOp, value: Value, comparand: Value) -> Words {
-        let order = if operation == AtomicOp::CompareExchange { [comparand, value] } else { [value, Value::NONE] };
-        Fixed([self.operand(order[0]), self.operand(order[1]), Operand::NONE, Operand::NONE])
+        let comparand = if operation == AtomicOp::CompareExchange { self.operand(comparand) } else { Operand::NONE };
+        Fixed([self.operand(value), comparand, Operand::NONE, Operand::NONE])
     }
 
     /// Any access to a buffer or to memory. The members of a group are all done where its anchor stands.

@@ -20,7 +20,7 @@ impl AtomicOp {
     }
 
     /// Changes a word, and returns what it held. A comparison has the expected value first.
-    pub(super) fn apply(self, word: &mut u32, [data, replacement]: [u32; 2], signed: bool) -> u32 {
+    pub(super) fn apply(self, word: &mut u32, [data, comparand]: [u32; 2], signed: bool) -> u32 {
         let old = *word;
         let order = |value: &u32| if signed { i64::from(*value as i32) } else { i64::from(*value) };
         *word = match self {
@@ -29,7 +29,7 @@ impl AtomicOp {
             AtomicOp::Exchange => data,
             AtomicOp::Increment => old.wrapping_add(1),
             AtomicOp::Decrement => old.wrapping_sub(1),
-            AtomicOp::CompareExchange if old == data => replacement,
+            AtomicOp::CompareExchange if old == comparand => data,
             AtomicOp::CompareExchange => old,
             AtomicOp::Min => std::cmp::min_by_key(old, data, order),
             AtomicOp::Max => std::cmp::max_by_key(old, data, order),
