@@ -150,6 +150,8 @@ pub fn execute_request(
     capabilities: Capabilities,
     mut runs: Vec<Run>,
 ) -> Result<Vec<Outcome>> {
+    // A run's textures have no swizzle.
+    request.state.flags |= state_flag::UNSWIZZLED_GATHERS;
     if front::Language::of(request.source.bytes) == front::Language::Tgsi {
         let text = String::from_utf8_lossy(request.source.bytes);
         runs.iter_mut().for_each(|run| run.name_tgsi_builtins(&text));

@@ -6,7 +6,7 @@ use kshade::Target;
 use serde_json::{Value, json};
 
 const ON_THE_LEFT: &str = "(FOrdLessThan %bool (CompositeExtract %float %at 0) #3.0)";
-const WITHOUT_VOTES: &[Target] = &[Target::A330, Target::A420, Target::Nv50];
+const WITHOUT_VOTES: &[Target] = &[Target::A330, Target::A420, Target::A530, Target::Nv50];
 
 fn run(a: [f32; 4]) -> Value {
     json!({"inputs": {"0": floats(a)}, "builtins": {"FragCoord": floats([3.5, 4.5, 0.25, 1.0])}})

@@ -16,13 +16,14 @@ fn with_two_halves(body: &str) -> String {
 }
 
 #[test]
-fn a_product_and_a_sum_become_one_half_instruction() {
+fn a_product_and_a_sum_become_one_half_instruction_from_a5xx_on() {
     let text = with_two_halves(&format!(
         "MUL TEMP[2].x, TEMP[0].x, TEMP[1].x\n{ROUND}\nADD TEMP[2].x, TEMP[2].x, TEMP[1].x\n{ROUND}"
     ));
     for &target in ADRENO {
         let code = listing_of(&compile(target, &text));
-        assert_eq!((count(&code, "mad.f16 hr"), count(&code, "f32")), (1, 0), "{code}");
+        let has_halves = !matches!(target, Target::A330 | Target::A420);
+        assert_eq!((count(&code, "mad.f16 hr") == 1, count(&code, "f32") == 0), (has_halves, has_halves), "{code}");
     }
     check_on(ADRENO, &text, turns([ONE_AND_A_HALF, TWO, 0, 0], &[], [FIVE; 4]));
 }
@@ -52,7 +53,7 @@ fn integers_wrap_in_half_registers() {
          UMUL TEMP[1].x, TEMP[1].x, TEMP[0].z\nAND TEMP[1].x, TEMP[1].x, IMM[0].x\nUMAX OUT[1], TEMP[1].x, TEMP[0].w"
     ));
     let code = listing(&text);
-    assert_eq!(["add.u hr", "mul.u24 hr", "max.u hr", "and.b"].map(|name| count(&code, name)), [1, 1, 1, 0], "{code}");
+    assert_eq!(["add.u hr", "mul.s24 hr", "max.u hr", "and.b"].map(|name| count(&code, name)), [1, 1, 1, 0], "{code}");
     check_on(ADRENO, &text, turns([0x1_ffff, 0x7_1003, 0x11, 5], &[], [0x1022; 4]));
 }
 

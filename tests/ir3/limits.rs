@@ -43,6 +43,22 @@ fn spills_need_private_memory_and_a_grant() {
 }
 
 #[test]
+fn the_grant_covers_whole_units_of_private_memory() {
+    let text = crowded(1, 50, "");
+    for (target, size_register) in [(Target::A530, 0xe5f5), (Target::A630, 0xa9b6)] {
+        let granted = |scratch_bytes| {
+            host::compile(&Request { grants: Grants { scratch_bytes, ..Grants::default() }, ..request(target, &text) })
+        };
+        let binary = granted(512).unwrap();
+        let summary = binary.result.summary;
+        assert!((1..512).contains(&summary.scratch_bytes));
+        assert_eq!((summary.scratch_stride, summary.stack_bytes, field(&binary, size_register, 0, 7)), (512, 0, 1));
+        let error = granted(511).unwrap_err();
+        assert_eq!((error.code, error.number), (ErrorCode::NotGranted, 512));
+    }
+}
+
+#[test]
 fn a_barrier_keeps_the_whole_workgroup_resident() {
     let registers = |target, barrier| compile(target, &crowded(1024, 20, barrier)).result.summary.registers;
     assert!(registers(Target::A630, "") > 80);

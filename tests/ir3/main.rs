@@ -6,10 +6,13 @@
 mod common;
 
 mod arrays;
+mod guards;
 mod halves;
 mod launch;
 mod limits;
+mod precedent;
 mod scheduling;
+mod textures;
 mod vectors;
 
 use common::*;

@@ -36,7 +36,8 @@ fn a6xx_descriptors_bound_their_accesses() {
     assert_eq!([0, 1].map(|vec4| loaded(A630, uniform, &[vec4]).unwrap()), [20, 0]);
     let texel = "ldib.b.typed.2d.u32.1.imm r1.x, r0.x, 1; (sy)end";
     assert_eq!([[1, 1], [2, 0]].map(|place| loaded(A630, texel, &place).unwrap()), [12, 0]);
-    assert_eq!(loaded(A630, "resinfo.b.untyped.1d.u32.1.imm r1.x, 0; (ss)end", &[]).unwrap(), 3);
+    assert_eq!(loaded(A630, "resinfo.b.untyped.1d.u32.1.imm r1.x, 0; (ss)nop; end", &[]).unwrap(), 3);
+    assert_fails(loaded(A630, "resinfo.b.untyped.1d.u32.1.imm r1.x, 0; (ss)end", &[]), "followed by (ss)nop");
     assert_fails(loaded(A630, "ldib.b.untyped.1d.u32.1.imm r1.x, r0.x, 2; (sy)end", &[0]), "nothing is bound");
 }
 

@@ -78,6 +78,15 @@ impl Chip {
         self.generation >= 5
     }
 
+    pub fn has_half_arithmetic(&self) -> bool {
+        self.generation >= 5
+    }
+
+    /// Whether arithmetic may write a result of another width than its sources. An a4xx does that unreliably.
+    pub fn folds_conversions(&self) -> bool {
+        self.generation != 4
+    }
+
     pub fn address_words(&self) -> u32 {
         if self.generation >= 5 { 2 } else { 1 }
     }

@@ -241,7 +241,7 @@ pub const AND_B: u64 = binary(28);
 pub const OR_B: u64 = binary(29);
 pub const NOT_B: u64 = binary(30);
 pub const XOR_B: u64 = binary(31);
-pub const MUL_U24: u64 = binary(48);
+pub const MUL_S24: u64 = binary(49);
 pub const MULL_U: u64 = binary(50);
 pub const BFREV_B: u64 = binary(51);
 pub const CLZ_B: u64 = binary(53);
@@ -254,10 +254,12 @@ pub const CBITS_B: u64 = binary(61);
 
 // The conditions of a comparison.
 pub const LT: u64 = at(0, 48);
-pub const GT: u64 = at(2, 48);
 pub const GE: u64 = at(3, 48);
 pub const EQ: u64 = at(4, 48);
 pub const NE: u64 = at(5, 48);
+/// Of integers. Mesa never tests equality with `cmps.u`.
+pub const EQUALS: u64 = CMPS_S | EQ;
+pub const DIFFERS: u64 = CMPS_S | NE;
 
 /// A word of category 2 or 4 without its modifiers, as at full width.
 pub const fn operation(bits: u64) -> u64 {
@@ -286,7 +288,7 @@ const fn ternary(opcode: u32) -> u64 {
 const OPCODE_3: u64 = at(15, 55);
 /// `(low(a) * high(b) << 16) + c`.
 pub const MADSH_M16: u64 = ternary(3);
-pub const MAD_U24: u64 = ternary(4);
+pub const MAD_S24: u64 = ternary(5);
 pub const MAD_F16: u64 = ternary(6);
 /// The product is rounded, so it gives the same as a multiplication and an addition.
 pub const MAD_F32: u64 = ternary(7);
@@ -352,11 +354,13 @@ pub mod texture {
     pub const SAMPLER: u32 = 21;
     pub const SAMPLER_REACH: u32 = 16;
     pub const TEXTURE: u32 = 25;
+    /// The field is wider, but Mesa takes a higher slot from a register.
+    pub const TEXTURE_REACH: u32 = 16;
     pub const MASK: u32 = 40;
     pub const THREE_D: u64 = 1 << 48;
     pub const ARRAY: u64 = 1 << 49;
     pub const SHADOW: u64 = 1 << 50;
-    /// The sampler and the texture are in two half registers.
+    /// The texture and the sampler are in two half registers.
     pub const INDEXED: u64 = 1 << 51;
     pub const NONUNIFORM: u64 = at(4, 29);
     pub const OFFSETS: u64 = 1 << 52;
@@ -394,6 +398,8 @@ pub mod memory {
     pub const LDLV: u64 = op(31) | 3 << 22;
     /// The byte offsets that those can hold.
     pub const OFFSET_REACH: u32 = 1 << 12;
+    /// Those that Mesa trusts `ldg` with.
+    pub const LDG_REACH: u32 = 1 << 10;
 
     pub const LDC: u64 = described(30);
     pub const LDC_COMPONENT: u32 = 9;
@@ -417,6 +423,11 @@ pub mod memory {
     pub const DESCRIPTOR: u32 = 41;
     pub const TYPED: u64 = 1 << 11;
     pub const GLOBAL: u64 = 1 << 52;
+
+    pub const fn is_resinfo(bits: u64) -> bool {
+        const OPCODE: u64 = at(7, 61) | at(63, 53) | at(63, 14);
+        bits & OPCODE == RESINFO_B & OPCODE
+    }
 
     pub const fn with_type(bits: u64, of: Type) -> u64 {
         bits & !at(7, TYPE) | at(of as u32, TYPE)

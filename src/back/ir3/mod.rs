@@ -42,7 +42,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
     let chip = Chip::of(request.target);
     let scratch = chip.has_private_memory() && request.grants.scratch_bytes >= chip::PRIVATE_UNIT;
     Capabilities {
-        missing: if chip.generation >= 5 { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
+        missing: if chip.is_a6xx() { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
         wave_size: chip.single_wave,
         vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts {
@@ -110,7 +110,7 @@ pub fn generate(
     job.survey.take(shader, chip, request, result)?;
     job.occupancy = Occupancy::of_finished(chip, shader, job.survey.counts_lanes, result)?;
     job.survey.link(shader, chip, &request.state, result)?;
-    select::select(shader, job, result)?;
+    select::select(shader, &request.state, job, result)?;
     shader.release_program();
 
     speculate::fill_branch_delays(&mut job.function)?;

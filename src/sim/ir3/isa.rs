@@ -367,7 +367,7 @@ pub enum TextureIndices {
         texture: u32,
         sampler: u32,
     },
-    /// `.s2en`: halves for sampler and texture or, if bindless, full registers for texture and sampler.
+    /// `.s2en`: the texture and then the sampler, in halves or, if bindless, in full registers.
     Registers {
         pair: Reg,
         uniform: bool,

@@ -37,6 +37,8 @@ pub struct Resources<'a> {
     descriptors: BTreeMap<(Table, u32), Descriptor>,
     /// What the waves that have ended took, each as if it ran alone.
     pub cycles: u64,
+    /// For each instruction of the code, whether some thread has executed it.
+    pub executed: Vec<bool>,
 }
 
 /// Bytes to a texel: a case has four words in each.
@@ -54,6 +56,7 @@ impl<'a> Resources<'a> {
             first_storage_image: run.textures.len(),
             descriptors: BTreeMap::new(),
             cycles: 0,
+            executed: Vec::new(),
         }
     }
 

@@ -11,6 +11,9 @@ use super::{Chip, Footprint};
 /// Category 2 has room for more, but Mesa keeps its immediates within this.
 const MAX_IMMEDIATE: i32 = 511;
 const MAX_NOP_REPEAT: u32 = 5;
+/// The same for a texture's slot, and for the offset of `ldg`.
+const MAX_TEXTURE: u32 = 15;
+const MAX_GLOBAL_OFFSET: i32 = 1020;
 
 /// Checks one instruction by itself.
 pub fn check_instruction(chip: Chip, footprint: &Footprint, instruction: &Instruction) -> Result<()> {
@@ -25,7 +28,11 @@ pub fn check_instruction(chip: Chip, footprint: &Footprint, instruction: &Instru
             rules.since(6, true, "movmsk")
         }
         Body::Alu(alu) => rules.alu(alu),
-        Body::Texture(texture) => rules.texture(texture),
+        Body::Texture(texture) => {
+            let must_wait = matches!(texture.op, TextureOp::Gradient2 | TextureOp::Gradient3);
+            ensure!(instruction.sy || !must_wait, "missing (sy) on {}", texture.op.name());
+            rules.texture(texture)
+        }
         Body::Memory(memory) => rules.memory(memory),
         Body::Barrier(_) => rules.since(4, true, "a barrier"),
     }
@@ -69,7 +76,6 @@ impl Rules<'_> {
         self.since(6, flow.conditions.iter().any(|condition| condition.component > 0), "a predicate beyond p0.x")?;
         match flow.op {
             Nop | Jump | Branch | Kill | End => Ok(()),
-            BranchAny | BranchAll | GetOne => self.since(5, true, flow.op.name()),
             Call | Ret | Emit | Cut | ChainMask | ChainShader => unmodelled(flow.op.name()),
             _ => self.since(6, true, flow.op.name()),
         }
@@ -112,6 +118,7 @@ impl Rules<'_> {
             HalfRsq | HalfLog2 | HalfExp2 => ensure!(half, "{} takes a half", op.name()),
             _ => {}
         }
+        self.widths(alu)?;
         ensure!(!alu.ends_input || op.fetches_varying(), "(ei) belongs on a varying fetch");
         let saturates = op.domain() == Domain::Float && op != CmpsF && !op.fetches_varying();
         ensure!(!alu.saturate || saturates || matches!(op, AddU | AddS | SubU | SubS), "(sat) does not work here");
@@ -122,6 +129,17 @@ impl Rules<'_> {
             ensure!(!(is_uniform(a) && is_uniform(b)), "only one source can be a constant or a shared register");
             ensure!(!(immediate(a) && immediate(b)) || op == Flat, "only one source can be an immediate");
         }
+        Ok(())
+    }
+
+    fn widths(&self, alu: &Alu) -> Result<()> {
+        let half = alu.sources[0].half;
+        // The face is a half on every chip, and so is an index on its way to a0.x.
+        let may_test_face = half && alu.op == AluOp::CmpsS;
+        let may_scale_index = matches!(alu.op, AluOp::Shl | AluOp::MulLow);
+        self.since(5, half && !may_test_face && !may_scale_index, "arithmetic on halves")?;
+        let converts = half != alu.destination.half && !may_test_face;
+        ensure!(!converts || self.generation != 4, "an a4xx cannot be trusted to change the width of a result");
         Ok(())
     }
 
@@ -157,6 +175,7 @@ impl Rules<'_> {
         ensure!(!source.absolute || has_sign, "(abs) does not work here");
         ensure!(!source.negate || has_sign || domain == Domain::Bits, "(neg) does not work here");
         match source.place {
+            Place::RelativeConstant(0) if index == 2 => bail!("the hardware misreads a third source of c<a0.x + 0>"),
             Place::Immediate(_) | Place::TableFloat(_) if alu.category == 4 => bail!("category 4 takes no immediate"),
             Place::Immediate(_) | Place::TableFloat(_) if source.steps && self.repeat > 0 => {
                 bail!("(r) on an immediate")
@@ -184,6 +203,9 @@ impl Rules<'_> {
             op => self.since(6, op.is_quad_shuffle(), op.name())?,
         }
         ensure!(!texture.vector_fetch, "a vector isam starts with a7xx");
+        if let TextureIndices::Immediate { texture: slot, .. } = texture.binding.indices {
+            ensure!(slot <= MAX_TEXTURE, "a texture beyond t#{MAX_TEXTURE} is named by a register");
+        }
         ensure!(texture.write_mask != 0, "the write mask is empty");
         element(texture.result)?;
         self.since(6, texture.binding.set.is_some(), "bindless access")?;
@@ -203,7 +225,11 @@ impl Rules<'_> {
                     Space::Stage => return unmodelled("memory between geometry stages"),
                     Space::Private => self.since(5, true, "private memory")?,
                     Space::Local => self.since(4, true, "shared memory")?,
-                    Space::Global => {}
+                    Space::Global => {
+                        self.since(6, count > 1, "a global access of several words")?;
+                        let is_near = address.offset <= MAX_GLOBAL_OFFSET || matches!(memory, Memory::Store { .. });
+                        ensure!(is_near, "the offset of ldg lies beyond {MAX_GLOBAL_OFFSET}");
+                    }
                 }
                 element(kind)?;
                 vector(register, count)
@@ -237,6 +263,8 @@ impl Rules<'_> {
         let Resource { access, shape, .. } = *resource;
         self.since(4, true, "a storage buffer or image")?;
         self.since(5, access == Access::Load && resource.image_opcode, "ldib")?;
+        let is_raw_texel = access == Access::Load && shape.typed && !resource.image_opcode;
+        ensure!(!is_raw_texel || shape.count == 1, "ldgb converts no format, and loads one word of a texel");
         element(shape.element)?;
         let may_be_half = shape.typed && resource.a6xx_form && matches!(access, Access::Load | Access::Store);
         ensure!(!shape.element.is_half() || may_be_half, "this access works on words");

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::decode::{decode, words};
-use super::isa::{Body, FlowOp, Instruction, Memory, Reg, Texture};
+use super::isa::{Access, Body, FlowOp, Instruction, Memory, Reg, Resource, Texture};
 use super::{Chip, Footprint, check_instruction};
 
 /// Code, and the launch state that all stages have.
@@ -87,6 +87,9 @@ impl<'a> Shader<'a> {
 const SECOND_PASS: u64 = 1 << 53;
 /// `(jp)` and `(sy)`.
 const ISSUE_FLAGS: u64 = 3 << 59;
+/// `(ss)nop`, and what else it may carry: `(eq)` and `(rptN)`.
+const WAITING_NOP: u64 = 1 << 44;
+const HELPERS_AND_REPEATS: u64 = 1 << 48 | 7 << 40;
 
 fn check_neighbours(words: &[u64], index: usize, instruction: &Instruction) -> Result<()> {
     match &instruction.body {
@@ -98,6 +101,10 @@ fn check_neighbours(words: &[u64], index: usize, instruction: &Instruction) -> R
             let twin = if *projected { index.checked_sub(1) } else { Some(index + 1) }.and_then(|at| words.get(at));
             let paired = twin.is_some_and(|twin| (twin ^ words[index]) & !ISSUE_FLAGS == SECOND_PASS);
             ensure!(paired, "a fine derivative is issued twice in a row, the second time with .p");
+        }
+        Body::Memory(Memory::Resource(Resource { access: Access::Size, destination: Some(register), .. })) => {
+            let waits = words.get(index + 1).is_some_and(|&next| next & !HELPERS_AND_REPEATS == WAITING_NOP);
+            ensure!(waits || register.number == Reg::NONE, "resinfo is followed by (ss)nop");
         }
         _ => {}
     }

@@ -105,10 +105,12 @@ impl Wave {
     }
 
     pub fn run(&mut self, program: &[Instruction], core: &mut Core) -> Result<Stop> {
+        core.resources.executed.resize(program.len(), false);
         loop {
             let index = self.control.next;
             let instruction = program.get(index).context("the wave runs past the end of the code")?;
             let stop = self.step(instruction, core).with_context(|| format!("instruction {index} `{instruction}`"))?;
+            core.resources.executed[index] |= !self.control.is_predicated() || self.control.active() != 0;
             if let Some(stop) = stop {
                 return Ok(stop);
             }

@@ -51,9 +51,9 @@ fn uniforms_are_promoted_unless_the_request_forbids_it() {
     };
     assert_eq!(ranges(&compile(Target::A630, &text)), [(32, 16, 0)]);
     let state = State { flags: state_flag::NO_PROMOTED_UNIFORMS, ..State::default() };
-    for (target, load) in [(Target::A630, "ldc"), (Target::A530, "ldg"), (Target::A330, "ldg")] {
+    for (target, load, loads) in [(Target::A630, "ldc", 1), (Target::A530, "ldg", 4), (Target::A330, "ldg", 4)] {
         let binary = with_flags(target, &text, state.flags);
-        assert_eq!((ranges(&binary).len(), count(&listing_of(&binary), load)), (0, 1));
+        assert_eq!((ranges(&binary).len(), count(&listing_of(&binary), load)), (0, loads));
         // The second buffer ends before the uniform.
         let runs = [turns([1; 4], &(0..40).collect::<Vec<_>>(), [37, 38, 39, 40]), turns([1; 4], &[7; 36], [1; 4])];
         runs.into_iter().fold(Shader::tgsi(&text).state(state), Shader::run).check_on(&[Engine::Chip(target)]);

@@ -253,13 +253,26 @@ impl Emitter<'_, '_> {
         }
         match form {
             Form::FineDerivative => self.words.push(word | texture::SECOND_PASS, None),
-            Form::SplitGradients => (1..4).for_each(|part| self.words.push(word + part * texture::NEXT_OPCODE, None)),
+            Form::SplitGradients => self.finish_gradients(word),
             Form::Barrier => self.words.flags |= SS | SY,
             _ if bits == isa::MOVMSK => self.words.slots += 1,
             _ => {}
         }
         self.board.slot += u32::from(form.is_arithmetic() || form == Form::Flow);
         self.record(form, bits, defs, uses);
+        // Mesa lets nothing overlap a `resinfo`.
+        if memory::is_resinfo(bits) {
+            self.settle(0, SS);
+            self.settle(1, 0);
+        }
+    }
+
+    /// The parts that follow `samgp0`. Each of the last two waits for those before it.
+    fn finish_gradients(&mut self, first: u64) {
+        for (part, flags) in [(1, 0), (2, SY), (3, SY)] {
+            self.settle(0, flags);
+            self.words.push(first + part * texture::NEXT_OPCODE, None);
+        }
     }
 
     fn is_same_file(&self, to: &Operand, from: &Operand) -> bool {

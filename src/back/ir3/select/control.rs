@@ -55,6 +55,7 @@ impl Selector<'_, '_> {
             Op::Demote => self.kill(source),
             Op::IsHelper => return Ok(self.load_element(self.helper, Operand::NONE, 0)),
             Op::Barrier => self.barrier(Fence::from_bits_retain(inst.imm)),
+            Op::Any | Op::All | Op::ReadFirst if !self.shader.is_divergent(inst.args[0]) => return Ok(source),
             Op::Any | Op::All | Op::Elect | Op::ReadFirst | Op::Ballot => return self.across_wave(inst, source),
             _ => return Err(self.cx.internal("an operation cannot be selected")),
         }
@@ -76,7 +77,7 @@ impl Selector<'_, '_> {
         let again = self.binary_producer(condition).filter(|&(bits, _)| {
             is_comparison(bits) || self.chip.is_a6xx() && matches!(bits, isa::AND_B | isa::OR_B | isa::XOR_B)
         });
-        let (bits, sources) = again.unwrap_or_else(|| (isa::CMPS_U | isa::NE, [self.register(condition), ZERO]));
+        let (bits, sources) = again.unwrap_or_else(|| (isa::DIFFERS, [self.register(condition), ZERO]));
         // Taking turns lets the scheduler overlap one comparison with the next.
         let component = if self.chip.is_a6xx() { (self.last_predicate + 1) % 4 } else { 0 };
         let predicate = self.set_state(P0 + component as u16, Form::Binary, bits & !isa::OTHER_WIDTH, &sources);
@@ -112,10 +113,11 @@ impl Selector<'_, '_> {
         self.branch_if(condition).of_kind(if op == Op::Any { isa::BRANCH_ANY } else { isa::BRANCH_ALL })
     }
 
-    /// Whether the only user of a vote is the marker that follows it.
+    /// Whether the lanes may disagree, and the only user of their vote is the marker that follows it.
     fn is_voted_on_at_once(&self, vote: Value) -> bool {
         let next = self.program.insts.get(vote.next());
         self.shader.has_one_use(vote)
+            && self.shader.is_divergent(self.program[vote].args[0])
             && next.is_some_and(|next| matches!(next.op, Op::If | Op::BreakIf) && next.args[0] == vote)
     }
 
@@ -125,8 +127,10 @@ impl Selector<'_, '_> {
             let is_helper = self.logic(Op::Or, was_helper, condition);
             self.store_element(self.helper, Operand::NONE, 0, is_helper);
         }
-        let Branch { bits, predicates: [predicate, _] } = self.branch_if(condition).of_kind(isa::KILL);
-        self.function.push(Form::Flow.inst(bits, Traits::empty()), &[], &[predicate]);
+        // Mesa never inverts the predicate of a `kill`.
+        let condition = if condition.is(INVERT) { self.register(condition) } else { condition };
+        let predicate = self.predicate(condition);
+        self.function.push(Form::Flow.inst(isa::KILL, Traits::empty()), &[], &[predicate]);
     }
 
     fn barrier(&mut self, fence: Fence) {
@@ -143,7 +147,7 @@ impl Selector<'_, '_> {
 
     /// Only branches can look across a wave, and only shared registers can pass a value between its threads.
     fn across_wave(&mut self, inst: &ir::Inst, source: Operand) -> Result<Operand> {
-        self.require(5, "the chip has no subgroup operations")?;
+        self.require(6, "the chip has no subgroup operations")?;
         let (mut chosen, only_first) = (Fixed([ZERO; 4]), Branch::plain(isa::GET_ONE));
         let (yes, nothing) = (Fixed([ONE, Operand::NONE, Operand::NONE, Operand::NONE]), Words::default());
         match inst.op {
@@ -161,7 +165,6 @@ impl Selector<'_, '_> {
                 chosen[0] = self.load_element(self.broadcast, Operand::NONE, 0);
             }
             _ => {
-                self.require(6, "the chip has no ballots")?;
                 self.marker(Kind::If, only_first, true, 0);
                 self.store_element(self.broadcast, Operand::NONE, inst.imm % 2, ZERO);
                 self.join(&nothing, &mut chosen, true);

@@ -6,7 +6,7 @@ use super::super::isa::memory::{self, Atomic, GENERATION_BIT};
 use super::super::isa::{self, Form, at};
 use super::super::operand::*;
 use super::memory::{Action, Transfer};
-use super::storage::{Element, shape};
+use super::storage::Element;
 use super::{Selector, Words, present};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
@@ -31,9 +31,6 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     pub(super) fn guarded(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
-        if inst.op == Op::LoadImage && transfer.count > 1 {
-            self.require(5, "the chip loads only the first channel of a storage image")?;
-        }
         let (first, mut chosen) = (self.element_of(inst), Fixed([ZERO; 4]));
         let is_divergent =
             inst.op.is_image() || self.shader.is_divergent(transfer.address) || self.shader.is_divergent(first.index);
@@ -43,7 +40,7 @@ impl Selector<'_, '_> {
             let mut condition = self.is_inside(inst, transfer, &element);
             if first.index.is_some() {
                 // The last element stands for all beyond it too.
-                let test = isa::CMPS_U | if number + 1 == first.count { isa::GE } else { isa::EQ };
+                let test = if number + 1 == first.count { isa::CMPS_U | isa::GE } else { isa::EQUALS };
                 let is_named = self.compute(test, [self.values[first.index], Operand::constant(number)]);
                 condition = self.both(condition, is_named);
             }
@@ -123,16 +120,17 @@ impl Selector<'_, '_> {
         self.add_vector(present(&offset), offset_field);
         self.add_vector(present(&transfer.data.0), data_field);
         let dimensions = self.add_coordinates(inst, transfer);
-        bits =
-            shape(bits, inst, transfer, if is_image { dimensions } else { 4 }) | at(element.slot(), memory::DESCRIPTOR);
+        bits = self.shape(bits, inst, transfer, if is_image { dimensions } else { 4 })
+            | at(element.slot(), memory::DESCRIPTOR);
         if !is_a5xx && matches!(transfer.action, Action::Atomic(_)) {
             bits &= !memory::TYPED;
         }
-        self.issue(transfer.form(), bits, transfer.traits(), transfer.mask())
+        self.issue(transfer.form(), bits, transfer.traits(inst), transfer.mask())
     }
 
+    /// These chips are only known to load one word with each `ldg`.
     fn load_global(&mut self, transfer: &Transfer, element: &Element) -> Words {
-        let near = transfer.offset % memory::OFFSET_REACH;
+        let near = (transfer.offset % memory::LDG_REACH).min(memory::LDG_REACH - 4 * transfer.count);
         let far = self.plus(self.operand(transfer.address), transfer.offset - near);
         let low = self.property(element, SupplyKind::BufferAddress, 0);
         let address = match self.chip.address_words() {
@@ -143,7 +141,12 @@ impl Selector<'_, '_> {
                 self.add_wide([low, high], far)
             }
         };
-        self.add_vector(present(&address), Field::Bit14);
-        self.issue(Form::Remote, memory::LDG | memory::loading(near, transfer.count), Traits::PURE, transfer.mask())
+        let mut words = Words::default();
+        for word in 0..transfer.count {
+            self.add_vector(present(&address), Field::Bit14);
+            words[word] =
+                self.issue(Form::Remote, memory::LDG | memory::loading(near + 4 * word, 1), Traits::PURE, 1)[0];
+        }
+        words
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The IR has no 16-bit type: such a value is a word that is widened for each operation and narrowed after it. Here a
 //! narrowing does the operation itself, on halves, if all its operands were widened from halves. Its result is widened
-//! again at once, and the widenings that nobody ends up using die.
+//! again at once, and the widenings that nobody ends up using die. Before a5xx halves only pass through conversions.
 
 use super::super::isa::{self, FULL, Form, OTHER_WIDTH, Type};
 use super::super::operand::*;
@@ -33,8 +33,11 @@ impl Selector<'_, '_> {
         }
         let word = self.register(word);
         // Integer arithmetic can write a half itself.
+        let may_fold = self.chip.folds_conversions();
         let is_integer = |bits| {
-            bits & FULL != 0 && matches!(isa::operation(bits), isa::ADD_U..=isa::MUL_U24 | isa::SHL_B..=isa::ASHR_B)
+            may_fold
+                && bits & FULL != 0
+                && matches!(isa::operation(bits), isa::ADD_U..=isa::MUL_S24 | isa::SHL_B..=isa::ASHR_B)
         };
         self.widened_from(word, Type::U16, Type::U32).unwrap_or_else(|| {
             self.once(word, Derived::Half, |this| {
@@ -83,7 +86,8 @@ impl Selector<'_, '_> {
     fn half_floats(&self, a: Operand, b: Operand) -> Option<[Operand; 2]> {
         let has_register = a.temp().is_some() || b.temp().is_some();
         let is_possible = self.shader.analysis.live_ops.contains(Op::HalfBitsToF) && self.has_room_for_literals();
-        (has_register && is_possible).then(|| Some([self.half_float(a)?, self.half_float(b)?]))?
+        (has_register && is_possible && self.chip.has_half_arithmetic())
+            .then(|| Some([self.half_float(a)?, self.half_float(b)?]))?
     }
 
     /// A word has more than twice the digits of a half, so rounding to one and then the other changes nothing. That
@@ -155,7 +159,9 @@ impl Selector<'_, '_> {
     /// `inst` done on halves, if it compares them or keeps the low half of an operation on them.
     #[inline]
     pub(super) fn on_halves(&mut self, inst: &ir::Inst) -> Option<Operand> {
-        if inst.op.is(ir::Traits::TEST) {
+        if !self.chip.has_half_arithmetic() {
+            return None;
+        } else if inst.op.is(ir::Traits::TEST) {
             let is_half = |value| self.widened_from(self.values[value], Type::U16, Type::U32).is_some();
             inst.args.iter().take(2).find(|&&value| is_half(self.sign_extended(value).unwrap_or(value)))?;
             let (bits, halves) =
@@ -166,7 +172,7 @@ impl Selector<'_, '_> {
         let (operation, is_masked) = self.masked(self.at).map_or((inst, false), |whole| (&self.program[whole], true));
         let is_short_shift = self.program.constant(operation.args[1]).is_some_and(|count| count < 16);
         let (bits, is_signed) = match operation.op {
-            Op::IMul if is_masked => (isa::MUL_U24, false),
+            Op::IMul if is_masked => (isa::MUL_S24, false),
             Op::IAdd | Op::ISub if is_masked => (integers::direct(operation.op)?, false),
             Op::Shl if is_masked && is_short_shift => (isa::SHL_B, false),
             Op::IShr if is_masked && is_short_shift => (isa::ASHR_B, true),
@@ -188,9 +194,9 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn select_halves(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Option<Operand> {
-        let half = |word: Operand| self.widened_from(word, Type::U16, Type::U32);
+        let half = |word| self.widened_from(word, Type::U16, Type::U32).filter(|_| self.chip.has_half_arithmetic());
         let (then, otherwise) = (half(then)?, half(otherwise)?);
-        let condition = self.compute(isa::CMPS_U | isa::NE | OTHER_WIDTH, [condition, ZERO]);
+        let condition = self.compute(isa::DIFFERS | OTHER_WIDTH, [condition, ZERO]);
         let chosen = self.compute(isa::SEL_B16, [then, condition, otherwise]);
         Some(self.widen(chosen))
     }

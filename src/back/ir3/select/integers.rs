@@ -10,7 +10,8 @@ use crate::back::machine::Operand;
 use crate::ir::{self, Op, Value};
 
 const MAX_16: u32 = 0xffff;
-const MAX_24: u32 = 0xff_ffff;
+/// The 24-bit multiplies are signed.
+const MAX_24: u32 = 0x7f_ffff;
 
 /// A factor, and the largest that it can be.
 pub type Factor = (Operand, u32);
@@ -30,8 +31,8 @@ pub fn direct(op: Op) -> Option<u64> {
         Op::And => isa::AND_B,
         Op::Or => isa::OR_B,
         Op::Xor => isa::XOR_B,
-        Op::IEq => isa::CMPS_U | isa::EQ,
-        Op::INe => isa::CMPS_U | isa::NE,
+        Op::IEq => isa::EQUALS,
+        Op::INe => isa::DIFFERS,
         Op::ILt => isa::CMPS_S | isa::LT,
         Op::IGe => isa::CMPS_S | isa::GE,
         Op::ULt => isa::CMPS_U | isa::LT,
@@ -115,7 +116,7 @@ impl Selector<'_, '_> {
                 None => continue,
             };
             if factors.iter().all(|factor| factor.1 <= MAX_24) {
-                return self.compute(isa::MAD_U24, [factors[0].0, factors[1].0, self.values[addend]]);
+                return self.compute(isa::MAD_S24, [factors[0].0, factors[1].0, self.values[addend]]);
             }
         }
         self.compute(isa::ADD_U, [self.values[a], self.values[b]])
@@ -126,11 +127,11 @@ impl Selector<'_, '_> {
         let is_short = a_bound.max(b_bound) <= MAX_24;
         let product = match b.bits() {
             Some(1) => a,
-            _ if is_short && !addend.is_none() => return self.compute(isa::MAD_U24, [a, b, addend]),
+            _ if is_short && !addend.is_none() => return self.compute(isa::MAD_S24, [a, b, addend]),
             Some(factor) if factor.is_power_of_two() => {
                 self.compute(isa::SHL_B, [a, Operand::constant(factor.ilog2())])
             }
-            _ if is_short => self.compute(isa::MUL_U24, [a, b]),
+            _ if is_short => self.compute(isa::MUL_S24, [a, b]),
             _ => {
                 let mut sum = self.compute(isa::MULL_U, [a, b]);
                 for (low, high, _) in [(a, b, b_bound), (b, a, a_bound)].into_iter().filter(|part| part.2 > MAX_16) {
@@ -186,10 +187,10 @@ impl Selector<'_, '_> {
         let plain = [a.without(INVERT), b.without(INVERT)];
         let [kept, inverted] = if a.is(INVERT) { [plain[1], plain[0]] } else { plain };
         match (op, u32::from(a.is(INVERT)) + u32::from(b.is(INVERT))) {
-            (Op::Xor, 1) => self.compute(isa::CMPS_U | isa::EQ, plain),
-            (Op::Xor, _) => self.compute(isa::CMPS_U | isa::NE, plain),
+            (Op::Xor, 1) => self.compute(isa::EQUALS, plain),
+            (Op::Xor, _) => self.compute(isa::DIFFERS, plain),
             (Op::And, 0) => self.compute(isa::AND_B, plain),
-            (Op::And, 1) => self.compute(isa::CMPS_U | isa::GT, [kept, inverted]),
+            (Op::And, 1) => self.compute(isa::CMPS_U | isa::LT, [inverted, kept]),
             (Op::And, _) => self.compute(isa::OR_B, plain).with(INVERT),
             (_, 0) => self.compute(isa::OR_B, plain),
             (_, 1) => self.compute(isa::CMPS_U | isa::GE, [kept, inverted]),

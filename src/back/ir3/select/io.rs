@@ -49,7 +49,7 @@ impl Selector<'_, '_> {
         }
         let ops = self.shader.analysis.live_ops;
         if ops.contains(Op::IsHelper) {
-            let is_uncovered = self.compute(isa::CMPS_U | isa::EQ, [self.preloaded(Preload::SampleMask, 0), ZERO]);
+            let is_uncovered = self.compute(isa::EQUALS, [self.preloaded(Preload::SampleMask, 0), ZERO]);
             self.helper = self.new_array(FULL_FILE, 1);
             self.store_element(self.helper, Operand::NONE, 0, is_uncovered);
         }
@@ -214,8 +214,8 @@ impl Selector<'_, '_> {
                 let ([width, height, _], lanes) = (self.shader.interface.workgroup_size, self.chip.single_wave);
                 let id = |axis| self.preloaded(preload, axis);
                 let [x, y, z] = [id(0), id(1), id(2)];
-                let row = self.compute(isa::MAD_U24, [Operand::constant(height), z, y]);
-                let index = self.compute(isa::MAD_U24, [Operand::constant(width), row, x]);
+                let row = self.compute(isa::MAD_S24, [Operand::constant(height), z, y]);
+                let index = self.compute(isa::MAD_S24, [Operand::constant(width), row, x]);
                 match which {
                     LaneId => self.compute(isa::AND_B, [index, Operand::constant(lanes - 1)]),
                     _ => self.compute(isa::SHR_B, [index, Operand::constant(lanes.trailing_zeros())]),

@@ -78,7 +78,7 @@ impl Selector<'_, '_> {
         if ported == 0 {
             return;
         }
-        let commutes = form == Form::Ternary && matches!(bits, isa::MAD_F32 | isa::MAD_F16 | isa::MAD_U24);
+        let commutes = form == Form::Ternary && matches!(bits, isa::MAD_F32 | isa::MAD_F16 | isa::MAD_S24);
         let victim = match (form, ported & 3) {
             (Form::Function, _) => Some(0),
             (Form::Ternary, 2 | 3) if !commutes => Some(1),
@@ -114,9 +114,14 @@ impl Selector<'_, '_> {
         let is_ported = |source: &Operand| source.is_constant_word() || self.file_of(*source) == Some(SHARED_FILE);
         let (mut is_port_free, mut folded) = (!sources.iter().take(count).any(is_ported), None);
         for (index, source) in sources.iter_mut().take(count).enumerate() {
-            if let Some(word) =
-                self.relative(*source).filter(|_| if form == Form::Binary { is_port_free } else { index != 1 })
-            {
+            let fits = |word: &Operand| match (form, index) {
+                (Form::Binary, _) => is_port_free,
+                (_, 0) => true,
+                (_, 1) => false,
+                // The hardware misreads a third source of `c<a0.x + 0>`.
+                _ => word.value != 0,
+            };
+            if let Some(word) = self.relative(*source).filter(fits) {
                 (*source, is_port_free, folded) = (word.with(source.constraints & MODIFIERS), false, Some(a0));
             }
         }

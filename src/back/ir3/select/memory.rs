@@ -1,6 +1,6 @@
 //! Uniforms, and the memory that is reached by address: shared, private and global.
 
-use super::super::isa::memory::{self, Atomic, OFFSET_REACH};
+use super::super::isa::memory::{self, Atomic, LDG_REACH, OFFSET_REACH};
 use super::super::isa::{self, Form, at};
 use super::super::operand::*;
 use super::reuse::Derived;
@@ -46,9 +46,10 @@ impl Transfer {
         if self.action == Action::Store { 0 } else { (1 << self.count) - 1 }
     }
 
-    pub fn traits(&self) -> Traits {
+    /// Loads are coherent in hardware. One that must be so only has to stay, and to keep its order.
+    pub fn traits(&self, inst: &ir::Inst) -> Traits {
         match self.action {
-            Action::Load => Traits::PURE | Traits::READS,
+            Action::Load if !inst.flags.contains(ir::Flags::COHERENT) => Traits::PURE | Traits::READS,
             Action::Size => Traits::PURE,
             _ => Traits::empty(),
         }
@@ -75,7 +76,6 @@ impl Selector<'_, '_> {
                 }
             }
             Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.args[0]) < VEC4_BYTES => 1,
-
             Op::LoadUniform if is_a6xx => MATRIX_WORDS,
             _ => 4,
         })
@@ -189,7 +189,8 @@ impl Selector<'_, '_> {
     #[inline(never)]
     fn addressed(&mut self, inst: &ir::Inst, transfer: &Transfer, form: Form, [load, store]: [u64; 2]) -> Words {
         let is_atomic = matches!(transfer.action, Action::Atomic(_));
-        let near = if is_atomic { 0 } else { transfer.offset % OFFSET_REACH };
+        let reach = if inst.op == Op::LoadGlobal { LDG_REACH } else { OFFSET_REACH };
+        let near = if is_atomic { 0 } else { transfer.offset & (reach - 1) };
         let (low, far) = (self.operand(transfer.address), transfer.offset - near);
         let base = match load {
             memory::LDG => self.add_wide([low, self.operand(self.listed(inst, 1))], Operand::constant(far)),
@@ -205,7 +206,7 @@ impl Selector<'_, '_> {
         };
         self.add_vector(present(&base), base_field);
         self.add_vector(present(&transfer.data.0), data_field);
-        self.issue(form, bits, transfer.traits(), transfer.mask())
+        self.issue(form, bits, transfer.traits(inst), transfer.mask())
     }
 
     /// `ldc` reads within one vec4, which it names by its number.

@@ -11,6 +11,7 @@ mod control;
 mod floats;
 mod guarded;
 mod halves;
+mod images;
 mod integers;
 mod io;
 mod legalize;
@@ -26,7 +27,7 @@ use super::isa::{self, Form};
 use super::operand::*;
 use super::ranges::CONSTANT_WORDS;
 use super::survey::{Preload, Survey};
-use crate::api::{Compiled, Stage};
+use crate::api::{Compiled, Stage, State};
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::constants::Constants;
 use crate::back::edges::Edges;
@@ -50,6 +51,7 @@ struct Selector<'a, 's> {
     chip: &'static Chip,
     shader: &'s Shader<'a>,
     program: &'s Program<'a>,
+    state: &'s State,
     survey: &'s mut Survey<'a>,
     result: &'s Compiled,
     function: &'s mut Function<'a>,
@@ -86,7 +88,7 @@ struct Selector<'a, 's> {
 }
 
 #[inline(never)]
-pub fn select<'a>(shader: &Shader<'a>, job: &mut Job<'a>, result: &mut Compiled) -> Result {
+pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result: &mut Compiled) -> Result {
     let (cx, program) = (shader.cx, &shader.program);
     let Job { chip, survey, function, constants, .. } = job;
     survey.ranges.supply(shader, &survey.resources, constants);
@@ -95,6 +97,7 @@ pub fn select<'a>(shader: &Shader<'a>, job: &mut Job<'a>, result: &mut Compiled)
         chip,
         shader,
         program,
+        state,
         popularity: Vec::filled(cx, survey.ranges.words(), 0),
         survey,
         result,

@@ -1,16 +1,13 @@
 //! Finds the descriptor of an access, and reaches storage buffers and images on a6xx, where the descriptor bounds them.
 
 use super::super::isa::memory::{self, Atomic};
-use super::super::isa::{self, Form, Type, at};
+use super::super::isa::{self, Form, at};
 use super::super::operand::*;
 use super::memory::{Action, Transfer};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
-use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Operand};
 use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, ResourceId, Value};
-
-const CUBE_FACES: u32 = 6;
 
 /// One element of an array of resources, or any that `index` names.
 #[derive(Clone, Copy)]
@@ -26,17 +23,6 @@ pub struct Element {
 impl Element {
     pub fn slot(&self) -> u32 {
         self.first_slot + self.number
-    }
-}
-
-/// The bits that describe the texels of an image, or the words of a buffer.
-pub fn shape(bits: u64, inst: &ir::Inst, transfer: &Transfer, dimensions: u32) -> u64 {
-    let is_float = !ImageForm::unpack(inst.imm).integer && matches!(transfer.action, Action::Load | Action::Store);
-    let bits = bits | memory::shape(dimensions, transfer.count);
-    match inst.op.is_image() {
-        true if is_float => memory::with_type(bits, Type::F32) | memory::TYPED,
-        true => bits | memory::TYPED,
-        false => bits,
     }
 }
 
@@ -76,6 +62,16 @@ impl Selector<'_, '_> {
         })
     }
 
+    /// Adds the bits that describe the texels of an image, or the words of a buffer.
+    pub(super) fn shape(&self, bits: u64, inst: &ir::Inst, transfer: &Transfer, dimensions: u32) -> u64 {
+        let bits = bits | memory::shape(dimensions, transfer.count);
+        match transfer.action {
+            _ if !inst.op.is_image() => bits,
+            Action::Load | Action::Store => memory::with_type(bits, self.texel_type(inst)) | memory::TYPED,
+            _ => bits | memory::TYPED,
+        }
+    }
+
     /// x, y and the slice or layer of a texel. A 1D image has no y.
     pub(super) fn texel(&self, inst: &ir::Inst) -> [Operand; 3] {
         let at = |place| self.operand(self.listed(inst, place));
@@ -105,7 +101,7 @@ impl Selector<'_, '_> {
             Action::Size => {
                 let dimensions = if inst.op.is_image() { 3 } else { 1 };
                 let bits = memory::RESINFO_B | descriptor | memory::shape(dimensions, 1);
-                let mut sizes = self.issue(Form::Local, bits, transfer.traits(), 0b111);
+                let mut sizes = self.issue(Form::Local, bits, transfer.traits(inst), 0b111);
                 if inst.op == Op::BufferSize {
                     sizes[0] = self.compute(isa::SHL_B, [sizes[0], Operand::constant(2)]);
                 }
@@ -126,41 +122,9 @@ impl Selector<'_, '_> {
         let dimensions = self.add_coordinates(inst, transfer);
         self.issue(
             transfer.form(),
-            shape(bits, inst, transfer, dimensions) | descriptor,
-            transfer.traits(),
+            self.shape(bits, inst, transfer, dimensions) | descriptor,
+            transfer.traits(inst),
             transfer.mask(),
         )
-    }
-
-    #[inline(never)]
-    pub(super) fn storage_image(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
-        if form.multisampled {
-            return Err(self.cx.unsupported("the chip has no multisampled storage images"));
-        }
-        let data = |index: u32| self.listed(inst, ImageOperands::DATA + index);
-        let (action, count, data) = match inst.op {
-            Op::LoadImage => (Action::Load, super::super::linkage::span(mask).max(1), Words::default()),
-            Op::StoreImage => {
-                let component =
-                    |index| Some(data(index)).filter(|value| value.is_some()).map_or(ZERO, |value| self.values[value]);
-                (Action::Store, 4, Fixed([0, 1, 2, 3].map(component)))
-            }
-            Op::AtomicImage => (Action::Atomic(form.atomic), 1, self.atomic_data(form.atomic, data(0), data(1))),
-            _ => (Action::Size, 3, Words::default()),
-        };
-        let transfer = Transfer { action, address: Value::NONE, offset: 0, count, data };
-        let mut words =
-            if self.chip.is_a6xx() { self.described(inst, &transfer) } else { self.guarded(inst, &transfer)? };
-        match (action, form.dim) {
-            (Action::Size, Dim::D1) => words[1] = words[2],
-            // Exact for as many faces as an image can have.
-            (Action::Size, Dim::Cube) => {
-                let scaled =
-                    self.compute(isa::MUL_U24, [words[2], Operand::constant((1u32 << 18).div_ceil(CUBE_FACES))]);
-                words[2] = self.compute(isa::SHR_B, [scaled, Operand::constant(18)]);
-            }
-            _ => {}
-        }
-        Ok(words)
     }
 }

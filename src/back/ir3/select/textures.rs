@@ -5,7 +5,7 @@ use super::super::isa::texture::{self, FULL};
 use super::super::isa::{self, Form, Type, at};
 use super::super::operand::*;
 use super::{Selector, Words};
-use crate::api::{ResourceKind, Stage};
+use crate::api::{ResourceKind, Stage, state_flag};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Operand, Traits};
 use crate::ir::eval::evaluate;
@@ -75,13 +75,13 @@ impl Selector<'_, '_> {
     }
 
     /// Issues an instruction whose runs are in the list.
-    fn issue_texture(&mut self, inst: &ir::Inst, form: Form, mut bits: u64, mask: u32) -> Words {
+    pub(super) fn issue_texture(&mut self, inst: &ir::Inst, form: Form, mut bits: u64, mask: u32) -> Words {
         let image = self.element_of(inst);
         let has_sampler = matches!(inst.op, Op::Sample | Op::Gather | Op::QueryLod);
         let sampler =
             has_sampler.then(|| self.element(ImageForm::unpack(inst.imm).sampler, self.listed(inst, Place::SAMPLER)));
-        let slots = [sampler.map_or(ZERO, |sampler| self.slot(&sampler)), self.slot(&image)];
-        if let [Some(sampler), Some(image)] = slots.map(|slot| slot.bits()) {
+        let slots = [self.slot(&image), sampler.map_or(ZERO, |sampler| self.slot(&sampler))];
+        if let [Some(image @ ..texture::TEXTURE_REACH), Some(sampler)] = slots.map(|slot| slot.bits()) {
             bits |= at(sampler, texture::SAMPLER) | at(image, texture::TEXTURE);
         } else {
             let halves = slots.map(|slot| self.narrow(slot));
@@ -95,8 +95,18 @@ impl Selector<'_, '_> {
         self.issue(form, bits | at(mask, texture::MASK), Traits::PURE, mask)
     }
 
-    fn texel_type(form: &ImageForm) -> u64 {
-        texture::result(if form.integer { Type::U32 } else { Type::F32 })
+    /// An a4xx swizzles what it has gathered, as if that were one texel, and gathers integers wrongly. Mesa mends both
+    /// from the texture that is bound, which a request does not describe.
+    fn check_gather(&self, form: &ImageForm) -> Result {
+        let lack = match self.chip.generation {
+            3 => "the chip has no gathers",
+            4 if form.integer => "the chip cannot gather from an integer texture",
+            4 if !self.state.has(state_flag::UNSWIZZLED_GATHERS) => {
+                "the chip gathers only if the request promises textures without a swizzle (UNSWIZZLED_GATHERS)"
+            }
+            _ => return Ok(()),
+        };
+        Err(self.cx.unsupported(lack))
     }
 
     /// From a4xx on the hardware truncates a layer, where the source languages round it.
@@ -137,7 +147,7 @@ impl Selector<'_, '_> {
                 self.require(4, "the chip cannot tell a sample's level").map(|()| (texture::GETLOD, Operand::NONE))?
             }
             Op::Gather => {
-                self.require(4, "the chip has no gathers")?;
+                self.check_gather(form)?;
                 (texture::GATHER4R + u64::from(form.gather_component) * texture::NEXT_OPCODE, Operand::NONE)
             }
             _ if self.listed(inst, Place::MIN_LOD).is_some() => (texture::SAML, self.clamped_level(inst, form)?),
@@ -150,7 +160,7 @@ impl Selector<'_, '_> {
             _ => (texture::SAM, Operand::NONE),
         };
         let mut bits = op | FULL | dimension_flags(&ImageForm { arrayed: form.arrayed && !is_query, ..*form });
-        bits |= if is_query { texture::result(Type::S32) } else { Self::texel_type(form) };
+        bits |= texture::result(if is_query { Type::S32 } else { self.texel_type(inst) });
         self.add_axes(&mut first, inst, form, Place::COORDINATE, float(0.5));
         if !reference.is_none() && !is_query {
             add(&mut first, reference);
@@ -211,7 +221,8 @@ impl Selector<'_, '_> {
         if op == texture::ISAML {
             self.add_vector(&[lod], Field::Bit9);
         }
-        self.issue_texture(inst, Form::Remote, op | FULL | dimension_flags(form) | Self::texel_type(form), mask)
+        let bits = op | FULL | dimension_flags(form) | texture::result(self.texel_type(inst));
+        self.issue_texture(inst, Form::Remote, bits, mask)
     }
 
     #[inline(never)]

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::arithmetic::{float, flush, narrow};
-use crate::sim::case::{Dim, Image};
+use crate::sim::case::{Dim, Image, WordType};
 use crate::sim::ir3::hazards::{Reader, Wait};
 use crate::sim::ir3::isa::{Field, Reg, Texture, TextureIndices, TextureOp};
 use crate::sim::ir3::registers::{Cell, Lanes};
@@ -98,12 +98,9 @@ impl Wave {
         let indices = match binding.indices {
             TextureIndices::Immediate { texture, sampler } => vec![[texture, sampler, 0, 0]; self.width],
             TextureIndices::Registers { pair, uniform } => {
-                let mut indices = self.late_field(Field::Register(pair), 2, Wait::Sy)?;
+                let indices = self.late_field(Field::Register(pair), 2, Wait::Sy)?;
                 if uniform && generation > 3 {
                     self.require_uniform(&indices, "the texture index")?;
-                }
-                if binding.set.is_none() {
-                    indices.iter_mut().for_each(|pair| pair.swap(0, 1));
                 }
                 indices
             }
@@ -245,6 +242,7 @@ impl Operands<'_> {
         let reference = texture.shadow.then(|| self.real(self.first[axes], lane) / self.projector(lane));
         let lookup = Lookup { point: image.locate(place), lod, offset: self.offsets(lane), reference };
         if let Some(component) = [GatherR, GatherG, GatherB, GatherA].iter().position(|&op| op == texture.op) {
+            ensure!(self.generation > 4 || image.word_type == WordType::F32, "an a4xx cannot gather integers");
             return Ok(image.gather(&lookup, component).words);
         }
         let fixed_point = |lod: f32| (lod * LOD_STEPS).round() as i16 as u32;
