@@ -65,6 +65,7 @@ LINUX = Environment(
         "-Zcf-protection=branch",
         "-Zllvm-module-flag=override-stack-alignment:u32:8:error",
     ),
+    optimize="speed",
 )
 # Kernels keep their shadow stack or their per-CPU data in x18.
 AARCH64 = Environment("aarch64", "bare metal, without FP or SIMD", "aarch64-unknown-none-softfloat", ("-Zfixed-x18",))

@@ -64,7 +64,8 @@ def parse_features(text: str) -> tuple[str, ...]:
 def add_build_options(parser: argparse.ArgumentParser) -> None:
     text = f"front ends, families and the cache; by default {','.join(FEATURES)}"
     parser.add_argument("--features", type=parse_features, default=FEATURES, help=text)
-    parser.add_argument("--optimize", choices=["size", "speed"], help="by default speed for host, and otherwise size")
+    text = "by default speed for host and linux, and otherwise size"
+    parser.add_argument("--optimize", choices=["size", "speed"], help=text)
 
 
 def environment_for(name: str, options: argparse.Namespace) -> Environment:
