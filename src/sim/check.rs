@@ -31,13 +31,15 @@ pub enum Engine {
 impl Engine {
     /// The engines of this build.
     pub fn all() -> Vec<Engine> {
-        let is_built = |&target: &Target| {
-            let request = Request { target, ..Request::default() };
-            crate::back::capabilities(&Context::new(&mut [], 1, None), &request).is_ok()
-        };
-        let chips = Target::ALL.into_iter().filter(is_built).map(Engine::Chip);
+        let chips = Target::ALL.into_iter().filter(|&target| subgroup_size(target, 0).is_some()).map(Engine::Chip);
         [Engine::FrontEnd, Engine::Optimized].into_iter().chain(chips).collect()
     }
+}
+
+/// The lanes of a subgroup when `wanted` are asked for, if the build has the target.
+fn subgroup_size(target: Target, wanted: u32) -> Option<u32> {
+    let request = Request { target, state: State { wave_size: wanted, ..State::default() }, ..Request::default() };
+    crate::back::capabilities(&Context::new(&mut [], 1, None), &request).ok().map(|it| it.wave_size)
 }
 
 impl fmt::Display for Engine {
@@ -64,7 +66,7 @@ impl FromStr for Engine {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// A run's `patch_vertices` overrides the one here.
+    /// A case's subgroup size and a run's `patch_vertices` override those here.
     pub state: State,
     /// A register ceiling is raised to the least that the shader needs.
     pub grants: Grants,
@@ -109,7 +111,7 @@ impl Default for Options {
 pub enum Verdict {
     Passed,
     Failed(String),
-    /// The compiler refused the shader by name.
+    /// The compiler refused the shader by name, or the chip lacks the case's subgroup size.
     Unsupported(String),
 }
 
@@ -121,6 +123,14 @@ pub fn is_unsupported(error: &Error) -> bool {
 
 /// Compiles the case, with the IR validated after each pass, and compares each run with what it expects.
 pub fn check(case: &Case, engine: Engine, options: &Options) -> Verdict {
+    if let Some(key) = case.misplaced_run() {
+        return Verdict::Failed(format!("it has no `runs`, and `{}` is no key of a case", key.escape_debug()));
+    }
+    if let (Engine::Chip(target), Some(wanted)) = (engine, case.subgroup_size())
+        && let Some(own) = subgroup_size(target, wanted).filter(|&own| own != wanted)
+    {
+        return Verdict::Unsupported(format!("the case needs subgroups of {wanted}, and the chip's have {own} lanes"));
+    }
     let compare = || {
         let outcomes = execute(case, engine, options)?;
         let mut runs = case.runs.iter().zip(&outcomes).enumerate();
@@ -139,7 +149,8 @@ pub fn execute(case: &Case, engine: Engine, options: &Options) -> Result<Vec<Out
     let specializations: Vec<_> = case.specialization.iter().map(|(&id, &bits)| Specialization { id, bits }).collect();
     let source =
         Source { bytes: &bytes, stage: case.stage.into(), specializations: &specializations, entry_point: b"" };
-    let request = Request { source, state: options.state, grants: options.grants, ..Request::default() };
+    let state = State { wave_size: case.subgroup_size().unwrap_or(options.state.wave_size), ..options.state };
+    let request = Request { source, state, grants: options.grants, ..Request::default() };
     execute_request(request, engine, options.capabilities, case.runs.clone())
 }
 

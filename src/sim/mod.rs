@@ -15,5 +15,7 @@ pub mod ir3;
 pub mod nv50;
 pub mod texel;
 pub mod texture;
+mod watchdog;
 
 pub use chip::{disassemble, run, run_poisoned};
+pub use watchdog::Runaway;

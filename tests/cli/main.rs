@@ -1,51 +1,15 @@
 //! The command line, as a user meets it.
 #![cfg(all(feature = "cli", feature = "spirv", feature = "tgsi", feature = "gfx10"))]
 
+mod desk;
+mod simulating;
+
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use desk::Desk;
 use serde_json::{Value, json};
-
-/// A folder of the test's own, with the example shaders in it.
-struct Desk(PathBuf);
-
-impl Desk {
-    fn new(name: &str) -> Self {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli").join(name);
-        fs::remove_dir_all(&folder).ok();
-        fs::create_dir_all(&folder).unwrap();
-        for entry in fs::read_dir("examples/shaders").unwrap().map(Result::unwrap) {
-            fs::copy(entry.path(), folder.join(entry.file_name())).unwrap();
-        }
-        Self(folder)
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.0.join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.join(name)).unwrap()
-    }
-
-    /// Standard output and standard error of a call that must end with `status`. The target is gfx1010.
-    #[track_caller]
-    fn call(&self, status: i32, arguments: &str) -> (String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_kshade"));
-        let target = Some("--target=gfx1010").filter(|_| !arguments.contains("--compare"));
-        let output = command.current_dir(&self.0).args(arguments.split(' ')).args(target).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{arguments}: {out}{err}");
-        (out, err)
-    }
-
-    #[track_caller]
-    fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.call(0, &format!("compile --emit json {arguments}")).0).unwrap()
-    }
-}
 
 #[test]
 fn all_forms_of_output_describe_the_same_code() {
@@ -113,10 +77,58 @@ fn a_wrong_call_has_status_two() {
         ("check rings.tgsi", "cannot read the cases"),
         ("disasm sprite.vert.spv", "not machine code"),
         ("run sprite.vert.spv -o out.png", "vert shader"),
+        ("run rings.tgsi --input 7=1.0", "--input 7: the shader uses no such input; it uses 0"),
+        ("run rings.tgsi --builtin FragCord=1.0", "--builtin FragCord: there is no such built-in"),
+        ("run rings.tgsi --buffer BUFFER[0]=1.0", "no such buffer"),
+        ("run histogram.comp.spv --buffer 0.2=1u", "--buffer 0.2: the shader uses no such buffer; it uses 0.0, 0.1"),
+        ("run histogram.comp.spv --buffer 0.1[1]=1u", "no such buffer"),
+        ("run rings.tgsi --groups 2", "--groups is for a comp shader"),
+        ("run rings.tgsi --size 2x2", "--output"),
     ] {
         let (out, err) = desk.call(2, arguments);
         assert!(out.is_empty() && err.contains(cause), "{arguments}: {err}");
     }
+}
+
+#[test]
+fn the_same_request_gives_the_same_json() {
+    let desk = Desk::new("same");
+    let texts = BTreeSet::from_iter((0..4).map(|_| desk.call(0, "compile mandelbrot.frag.spv --emit json").0));
+    assert_eq!(texts.len(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_replaced_file_keeps_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let desk = Desk::new("mode");
+    for mode in [0o600, 0o775] {
+        desk.write("out", "before");
+        fs::set_permissions(desk.0.join("out"), fs::Permissions::from_mode(mode)).unwrap();
+        desk.call(0, "compile rings.tgsi -o out");
+        assert_ne!(desk.read("out"), b"before");
+        assert_eq!(desk.0.join("out").metadata().unwrap().permissions().mode() & 0o777, mode);
+    }
+}
+
+#[test]
+fn a_reader_that_has_left_causes_no_panic() {
+    let desk = Desk::new("pipe");
+    desk.write("bad.tgsi", "FRAG\nMOVE\n");
+    for (arguments, status) in [("stats .", 1), ("compile bad.tgsi", 1), ("compile rings.tgsi --trace", 2)] {
+        let (_, closed) = std::io::pipe().unwrap();
+        assert_eq!(desk.command(arguments).stderr(closed).output().unwrap().status.code(), Some(status), "{arguments}");
+    }
+}
+
+#[test]
+fn disasm_fails_on_a_word_that_is_no_instruction() {
+    let desk = Desk::new("disasm");
+    const S_ENDPGM: u32 = 0xbf81_0000;
+    desk.write("code.bin", [S_ENDPGM, u32::MAX].map(u32::to_le_bytes).concat());
+    let (listing, message) = desk.call(1, "disasm code.bin");
+    assert!(listing.starts_with("s_endpgm\n.long 0xffffffff") && message.contains("line 2 "), "{listing}{message}");
+    assert_eq!(desk.call(0, "disasm code.bin --code-bytes 4").0, "s_endpgm\n");
 }
 
 #[test]
@@ -151,43 +163,6 @@ fn a_pipeline_has_its_linked_stages_and_each_register_once() {
     assert_eq!(offsets(&all).len(), all.len());
     assert!(offsets(&all).is_superset(&offsets(&of_stages)));
     assert!(all.iter().any(|write| !of_stages.contains(write)), "the link's writes are missing");
-}
-
-#[test]
-fn check_counts_each_verdict() {
-    let desk = Desk::new("check");
-    let case = |name: &str, expected: u32| {
-        let expect = json!({"outputs": {"0": {"type": "u32", "words": [expected]}}});
-        let tgsi = "FRAG\nDCL IN[0], GENERIC[0], CONSTANT\nDCL OUT[0], COLOR\nUADD OUT[0], IN[0], IN[0]\nEND\n";
-        json!({"name": name, "stage": "frag", "tgsi": tgsi, "runs": [{"inputs": {"0": [2, 0, 0, 0]}, "expect": expect}]})
-    };
-    let geometry = json!({"name": "geometry", "stage": "vert", "tgsi": "GEOM\nEND\n"});
-    desk.write("cases.jsonl", format!("{}\n{}\n{geometry}\n", case("right", 4), case("wrong", 5)));
-    let report = desk.call(1, "check cases.jsonl").0;
-    assert!(report.starts_with("FAILED wrong: run 0: output 0, word 0: got 4"), "{report}");
-    assert!(report.ends_with("\n1 passed, 1 failed, 1 unsupported\n"), "{report}");
-    assert_eq!(
-        desk.call(0, "check cases.jsonl --filter right --max-registers 1").0,
-        "1 passed, 0 failed, 0 unsupported\n"
-    );
-    assert!(desk.call(0, "run cases.jsonl --case wrong").0.contains("00000004"));
-}
-
-#[test]
-fn run_prints_results_and_draws_pictures() {
-    let desk = Desk::new("run");
-    let printed =
-        desk.call(0, &format!("run histogram.comp.spv --buffer 0.0=1u,17u,3u --buffer 0.1=0{}", ",0".repeat(15))).0;
-    let bins = printed.lines().find(|line| line.starts_with("buffer 0.1 +0 ")).unwrap();
-    assert!(bins.contains("00000000 00000002 00000000 00000001"), "{printed}");
-
-    desk.call(0, "run rings.tgsi --size 4x2 -o rings.png");
-    let mut reader = png::Decoder::new(std::io::Cursor::new(desk.read("rings.png"))).read_info().unwrap();
-    let mut pixels = [0; 32];
-    reader.next_frame(&mut pixels).unwrap();
-    // Red and green are the centres of the pixels, as fractions of the picture.
-    let red_green: Vec<_> = pixels.chunks(4).map(|pixel| (pixel[0], pixel[1])).collect();
-    assert_eq!(red_green, [(32, 64), (96, 64), (159, 64), (223, 64), (32, 191), (96, 191), (159, 191), (223, 191)]);
 }
 
 #[test]

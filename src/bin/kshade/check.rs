@@ -41,10 +41,12 @@ impl Check {
         let options = Options { state: self.settings.state(), grants: self.settings.grants(), ..Options::default() };
         let verdicts = parallel::map(&cases, |case| check::check(case, self.target, &options));
 
-        let (mut out, mut passed, mut failed, mut unsupported) = (std::io::stdout().lock(), 0, 0, 0);
+        let (mut out, mut compiled) = (std::io::stdout().lock(), 0);
+        let (mut passed, mut failed, mut unsupported) = (0, 0, 0);
         for (case, verdict) in cases.iter().zip(verdicts) {
             let name = case.name.escape_debug();
             match verdict {
+                Verdict::Passed if case.runs.is_empty() => compiled += 1,
                 Verdict::Passed => passed += 1,
                 Verdict::Failed(why) => {
                     failed += 1;
@@ -55,6 +57,9 @@ impl Check {
                     writeln!(out, "UNSUPPORTED {name}: {why}")?;
                 }
             }
+        }
+        if compiled > 0 {
+            writeln!(out, "{compiled} compiled, with no run")?;
         }
         writeln!(out, "{passed} passed, {failed} failed, {unsupported} unsupported")?;
         Ok(crate::status(failed == 0))

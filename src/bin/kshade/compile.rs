@@ -1,6 +1,6 @@
 //! `kshade compile`.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -73,7 +73,9 @@ impl Compile {
         let (job, mut listings) = (self.shader.load()?, Listings::default());
         let bytes = self.produce(&job, &mut listings);
         if self.trace {
-            listings.0.iter().for_each(|(pass, listing)| eprintln!("; After {pass}\n{listing}"));
+            for (pass, listing) in &listings.0 {
+                writeln!(std::io::stderr(), "; After {pass}\n{listing}")?;
+            }
         }
         files::write(self.output.as_deref(), &bytes.map_err(|error| job.file.blame(error))?, &self.shader.paths())
     }

@@ -41,6 +41,15 @@ impl Disasm {
             return Err(file.blame(anyhow!("{} bytes are no machine code, which is whole words", code.len())));
         }
         let listing = sim::disassemble(code, self.target, self.stage.unwrap_or_default(), self.wave);
-        files::write(None, listing.map_err(|error| file.blame(error))?.as_bytes(), &[])
+        let listing = listing.map_err(|error| file.blame(error))?;
+        files::write(None, listing.as_bytes(), &[])?;
+        // A GFX10 listing goes on past a word that is no instruction, and shows it as data.
+        match listing.lines().position(|line| line.starts_with(".long ")) {
+            Some(index) => Err(file.blame(anyhow!(
+                "line {} of the listing is no instruction; --code-bytes leaves out constants",
+                index + 1
+            ))),
+            None => Ok(()),
+        }
     }
 }

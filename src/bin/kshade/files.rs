@@ -91,9 +91,16 @@ pub fn write(path: Option<&Path>, bytes: &[u8], inputs: &[&Path]) -> Result<()> 
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// The old file stays until the new one is complete.
+/// The old file stays until the new one is complete, and passes its mode on.
 fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let draft: PathBuf = path.with_file_name(format!(".kshade-{}", std::process::id()));
     let mut file = File::create_new(&draft)?;
-    file.write_all(bytes).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    let mut finish = || {
+        if let Ok(old) = path.metadata() {
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        fs::rename(&draft, path)
+    };
+    finish().inspect_err(|_| drop(fs::remove_file(&draft)))
 }

@@ -1,4 +1,6 @@
 //! The `kshade` command. `docs/cli.md` is its manual.
+// These macros panic once the reader has left.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod check;
 mod compare;
@@ -6,6 +8,7 @@ mod compile;
 mod disasm;
 mod emit;
 mod files;
+mod keys;
 mod link;
 mod parallel;
 mod pipeline;
@@ -14,7 +17,7 @@ mod run;
 mod stats;
 mod words;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -53,6 +56,11 @@ fn is_wrong_request(error: &anyhow::Error) -> bool {
     error.downcast_ref::<kshade::Error>().is_some_and(|error| error.code == ErrorCode::InvalidRequest)
 }
 
+/// If standard error is closed, nobody is left to tell.
+fn complain(error: &anyhow::Error) {
+    writeln!(std::io::stderr(), "kshade: {error:#}").ok();
+}
+
 fn status(all_passed: bool) -> ExitCode {
     if all_passed { ExitCode::SUCCESS } else { SHADER_FAULT.into() }
 }
@@ -69,7 +77,7 @@ fn main() -> ExitCode {
     result.unwrap_or_else(|error| {
         // A reader such as `head` may leave early, and wants no complaint.
         if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
-            eprintln!("kshade: {error:#}");
+            complain(&error);
         }
         ExitCode::from(if error.is::<ShaderFault>() { SHADER_FAULT } else { WRONG_CALL })
     })

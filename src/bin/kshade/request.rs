@@ -175,7 +175,11 @@ impl Selection {
     pub fn require_declared<'a>(&self, files: impl IntoIterator<Item = &'a ShaderFile>) -> Result<()> {
         let declared: BTreeSet<u32> = files.into_iter().flat_map(ShaderFile::specialization_ids).collect();
         for (id, _) in &self.specializations {
-            ensure!(declared.contains(id), "--spec {id}: there is no such constant; {}", words::choices(&declared));
+            ensure!(
+                declared.contains(id),
+                "--spec {id}: there is no such constant; the shader has {}",
+                words::choices(&declared)
+            );
         }
         Ok(())
     }
@@ -239,6 +243,7 @@ impl ShaderArguments {
         if let Some(case) = &case {
             let own = case.specialization.clone().into_iter();
             job.specializations = in_order(&own.chain(self.selection.specializations.clone()).collect::<Vec<_>>());
+            job.state.wave_size = self.settings.wave.or(case.subgroup_size()).unwrap_or(0);
             let patch_vertices = case.runs.first().and_then(|run| run.patch_vertices);
             job.state.patch_vertices = self.settings.patch_vertices.or(patch_vertices).unwrap_or(0);
         }

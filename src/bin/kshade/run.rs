@@ -8,6 +8,7 @@ use kshade::api::{Stage, slot};
 use kshade::sim::case::{self, Barycentrics, Outcome, Plane};
 use kshade::sim::check::{self, Engine, Options};
 
+use crate::keys::{self, Keys};
 use crate::request::{Job, ShaderArguments, stage_name};
 use crate::{files, parallel, words};
 
@@ -45,7 +46,7 @@ pub struct Run {
     #[arg(short, long, value_name = "OUT.png")]
     output: Option<PathBuf>,
     /// The size of the picture.
-    #[arg(long, value_name = "WxH", default_value = "128x128", value_parser = words::extent::<2>)]
+    #[arg(long, value_name = "WxH", default_value = "128x128", requires = "output", value_parser = words::extent::<2>)]
     size: [u32; 2],
     #[command(flatten)]
     shader: ShaderArguments,
@@ -54,10 +55,21 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<()> {
         let job = self.shader.load()?;
+        self.require_known_keys(&job)?;
         let run = self.gather_inputs(&job)?;
         let Some(path) = &self.output else { return print(&self.execute(&job, vec![run])?[0]) };
         let inputs: Vec<&Path> = self.shader.paths().into_iter().chain(self.inputs.as_deref()).collect();
         files::write(Some(path), &self.draw(&job, &run)?, &inputs)
+    }
+
+    fn require_known_keys(&self, job: &Job) -> Result<()> {
+        let keys = Keys::of(job)?;
+        self.input.iter().try_for_each(|&(key, _)| keys.require_input(key))?;
+        self.buffer.iter().try_for_each(|(key, _)| keys.require_buffer(key))?;
+        self.builtin.iter().try_for_each(|(name, _)| keys::require_builtin(name))?;
+        let (is_dispatch, stage) = (keys.stage == Stage::Compute, stage_name(keys.stage));
+        ensure!(is_dispatch || self.groups.is_none(), "--groups is for a comp shader, and this is a {stage} shader");
+        Ok(())
     }
 
     fn gather_inputs(&self, job: &Job) -> Result<case::Run> {

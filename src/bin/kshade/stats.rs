@@ -68,7 +68,7 @@ impl Stats {
                     .collect(),
                 Err(error) => {
                     all_compiled = false;
-                    eprintln!("kshade: {}", file.blame(error));
+                    crate::complain(&file.blame(error));
                     let status = if is_unsupported(&error) { "unsupported" } else { "error" };
                     let known = [&file.name, stage_in_name(&file.name), status].map(|text| cell(json!(text)));
                     known.into_iter().chain(std::iter::repeat(String::new())).take(COLUMNS.len()).collect()

@@ -47,8 +47,8 @@ pub fn extent<const N: usize>(text: &str) -> Result<[u32; N]> {
     lengths.try_into().ok().with_context(|| format!("it takes at most {N} numbers"))
 }
 
-/// The end of a message about a key that is not one of `keys`.
+/// A list for a message about a key that is not one of `keys`.
 pub fn choices(keys: impl IntoIterator<Item = impl Display>) -> String {
     let keys: Vec<_> = keys.into_iter().map(|key| key.to_string()).collect();
-    if keys.is_empty() { "the shader has none".into() } else { format!("the shader has {}", keys.join(", ")) }
+    if keys.is_empty() { "none".into() } else { keys.join(", ") }
 }

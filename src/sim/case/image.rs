@@ -1,15 +1,16 @@
 //! An image as a case states it. [`crate::sim::texture`] reads and writes it.
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::WordType;
 
 /// Texels, exactly as a shader reads them, together with the state of the sampler that goes with them.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Image {
     pub dim: Dim,
-    #[serde(rename = "type")]
+    #[serde(rename = "type", deserialize_with = "texel_type")]
     pub word_type: WordType,
     /// Width, height, and slices, layers or faces. A `1DArray` too has its layers third.
     pub size: [u32; 3],
@@ -29,7 +30,14 @@ pub struct Image {
     pub compare: Compare,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+fn texel_type<'de, D: Deserializer<'de>>(from: D) -> Result<WordType, D::Error> {
+    match WordType::deserialize(from)? {
+        WordType::F16 => Err(Error::custom("an image's texels are f32, i32 or u32")),
+        whole_words => Ok(whole_words),
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum Dim {
     #[serde(rename = "1D")]
     D1,
@@ -54,7 +62,7 @@ impl Dim {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Wrap {
     #[default]
@@ -64,7 +72,7 @@ pub enum Wrap {
 }
 
 /// How a depth comparison relates the reference, on the left, to the texel. In Vulkan's order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Compare {
     Never,

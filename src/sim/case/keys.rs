@@ -6,6 +6,16 @@ use crate::api::{Binding, ResourceKind, Varying, slot};
 /// The `source_index` of a SPIR-V built-in.
 const BUILT_IN: u8 = u8::MAX;
 
+/// The keys of [`Run::builtins`] that a launcher reads: SPIR-V's names, the driver's state, and TGSI's semantics.
+#[rustfmt::skip]
+pub const BUILT_IN_INPUTS: &[&str] = &[
+    "BaseInstance", "BaseVertex", "ClipDistance", "CullDistance", "DrawIndex", "FragCoord", "FrontFacing",
+    "InstanceIndex", "Layer", "PointCoord", "PointSize", "Position", "PrimitiveId", "SampleId", "SampleMask",
+    "TessCoord", "TessLevelInner", "TessLevelOuter", "VertexIndex", "ViewIndex", "ViewportIndex",
+    "AlphaReference", "ClipPlanes", "FramebufferHeight", "SamplePositions", "TessModes",
+    "BASEINSTANCE", "BASEVERTEX", "INSTANCEID", "VERTEXID",
+];
+
 /// The SPIR-V built-in in a slot, and the word of it at which the slot starts.
 fn builtin_in(varying: &Varying) -> Option<(&'static str, usize)> {
     let number = u32::from(varying.slot);

@@ -13,8 +13,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use base64::Engine;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub use image::{Compare, Dim, Image, Wrap};
+pub use keys::BUILT_IN_INPUTS;
 pub(crate) use keys::first_word_of;
 pub use outcome::{Expect, Expected, Outcome, WordType};
 
@@ -37,11 +39,15 @@ pub struct Case {
     /// Specialisation constants, by ID. The others keep their defaults.
     #[serde(default)]
     pub specialization: BTreeMap<u32, u32>,
-    /// Feature tags.
+    /// Feature tags. Only `subgroup-32` and `subgroup-64` have a meaning here.
     #[serde(default)]
     pub needs: Vec<String>,
+    /// A case with none is only compiled.
     #[serde(default)]
     pub runs: Vec<Run>,
+    /// Any other key is the author's own.
+    #[serde(flatten)]
+    pub notes: BTreeMap<String, Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -69,6 +75,17 @@ impl Case {
             tgsi.iter().for_each(|tgsi| runs.iter_mut().for_each(|run| run.name_tgsi_builtins(tgsi)));
         }
         Ok(cases)
+    }
+
+    /// The only subgroup size at which the case is right, if it has one.
+    pub fn subgroup_size(&self) -> Option<u32> {
+        self.needs.iter().find_map(|tag| tag.strip_prefix("subgroup-")?.parse().ok())
+    }
+
+    /// In a case with no run, the key of a note that has the shape of one, as a misspelt `runs` has.
+    pub fn misplaced_run(&self) -> Option<&str> {
+        let mut notes = self.notes.iter().filter(|_| self.runs.is_empty());
+        notes.find(|(_, value)| value.is_object() || value[0].is_object()).map(|(key, _)| key.as_str())
     }
 
     /// The SPIR-V module or TGSI text, as the compiler takes it.

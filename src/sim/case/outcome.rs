@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use anyhow::{Result, bail, ensure};
+use half::f16;
 use serde::{Deserialize, Serialize};
 
 use super::WordMap;
@@ -101,9 +102,13 @@ pub struct Expected {
 
 impl Expected {
     fn accepts(&self, got: u32, want: u32) -> bool {
-        let [got_value, want_value] = [got, want].map(|word| f64::from(f32::from_bits(word)));
-        let close = want_value.is_finite() && (got_value - want_value).abs() <= self.abs + self.rel * want_value.abs();
-        got == want || (self.word_type == WordType::F32 && close)
+        let is_close = |got: f64, want: f64| want.is_finite() && (got - want).abs() <= self.abs + self.rel * want.abs();
+        match self.word_type {
+            WordType::F32 => got == want || is_close(f32::from_bits(got).into(), f32::from_bits(want).into()),
+            WordType::F16 => std::iter::zip(halves(got), halves(want))
+                .all(|(got, want)| got.to_bits() == want.to_bits() || is_close(got.into(), want.into())),
+            WordType::I32 | WordType::U32 => got == want,
+        }
     }
 
     /// Whether `got` is what a channel of `format` keeps of some word that is acceptable.
@@ -116,19 +121,26 @@ impl Expected {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WordType {
     #[default]
     F32,
+    /// Two half floats, the first in the low bits. Only results have this type.
+    F16,
     I32,
     U32,
+}
+
+fn halves(word: u32) -> [f16; 2] {
+    [word, word >> 16].map(|bits| f16::from_bits(bits as u16))
 }
 
 impl WordType {
     fn show(self, word: u32) -> String {
         match self {
             WordType::F32 => format!("{:?} ({word:#010x})", f32::from_bits(word)),
+            WordType::F16 => format!("{:?} ({word:#010x})", halves(word)),
             WordType::I32 => format!("{} ({word:#010x})", word as i32),
             WordType::U32 => format!("{word} ({word:#010x})"),
         }

@@ -21,7 +21,7 @@ pub fn texel_format(word_type: WordType) -> u32 {
         + match word_type {
             WordType::U32 => 0,
             WordType::I32 => 1,
-            WordType::F32 => 2,
+            WordType::F32 | WordType::F16 => 2,
         }
 }
 

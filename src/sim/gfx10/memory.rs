@@ -9,12 +9,13 @@ use crate::sim::case::Image;
 /// Regions start on a multiple of this, and at least this much is unmapped after each.
 const GAP: u64 = 0x1_0000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Permission {
     Read,
     ReadWrite,
 }
 
+#[derive(Hash)]
 struct Region {
     name: String,
     base: u64,
@@ -25,6 +26,7 @@ struct Region {
 }
 
 /// Addresses have 48 bits; those above are ignored.
+#[derive(Hash)]
 pub struct Memory {
     regions: Vec<Region>,
     /// Images are opaque: only a descriptor reaches them, by their address.

@@ -19,7 +19,7 @@ mod scene;
 
 pub use driver::{AttributeLayout, Driver, Patch, run};
 pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
-pub use machine::{Meter, Runaway};
+pub use machine::Meter;
 pub use memory::{Memory, Permission};
 pub use program::{Program, disassemble, mnemonic};
 pub use scene::Scene;

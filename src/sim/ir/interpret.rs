@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::memory::Memory;
 use super::print;
@@ -12,6 +12,7 @@ use crate::api::Stage;
 use crate::ir::*;
 use crate::sim::case::{Outcome, Run};
 use crate::sim::chip::POISON;
+use crate::sim::watchdog::{Runaway, Watchdog};
 
 /// The instructions that one group may run.
 const STEP_LIMIT: u64 = 50_000_000;
@@ -68,6 +69,7 @@ pub(super) struct Machine<'m> {
 }
 
 /// An `If` or a loop that is running.
+#[derive(Hash)]
 struct Construct {
     entered: Vec<usize>,
     /// The `BreakIf`s passed in this round.
@@ -115,10 +117,14 @@ impl<'m> Machine<'m> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let (mut at, mut steps) = (Value(0), 0);
+        let (mut at, mut steps, mut watchdog) = (Value(0), 0, Watchdog::default());
         while at.0 < self.program.insts.len() {
             steps += 1;
-            ensure!(steps <= STEP_LIMIT, "the shader still runs after {STEP_LIMIT} instructions");
+            let flow = (&self.active, &self.path, &self.open, &self.helpers);
+            let state = (flow, &self.values, &self.texels, &*self.memory);
+            let verdict =
+                if steps > STEP_LIMIT { Err(Runaway::OverLimit) } else { watchdog.observe(1, at.0 as usize, state) };
+            verdict.with_context(|| format!("%{} {}", at.0, print::instruction(self.program, at)))?;
             if self.program[at].op.is(Traits::MARKER) {
                 at = self.steer(at);
                 continue;

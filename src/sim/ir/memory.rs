@@ -11,6 +11,7 @@ use crate::ir::*;
 use crate::sim::case::{Image, Outcome, Run, WordMap, fixed_address};
 use crate::sim::chip::POISON;
 
+#[derive(Hash)]
 pub(super) struct Memory {
     buffers: WordMap,
     pub images: BTreeMap<String, Image>,

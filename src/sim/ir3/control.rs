@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::registers::Lanes;
 
+#[derive(Hash)]
 pub struct Control {
     pub next: usize,
     running: Lanes,
@@ -17,7 +18,7 @@ pub struct Control {
     predication: Option<Predication>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Predication {
     /// p0.x when the region opened.
     condition: Lanes,

@@ -82,6 +82,7 @@ impl Footprint {
 }
 
 /// Every register of every thread. A shared register is kept once for each thread, all alike.
+#[derive(Hash)]
 pub struct RegisterFile {
     width: usize,
     words: Vec<u32>,

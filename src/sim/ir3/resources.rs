@@ -175,6 +175,7 @@ fn as_bound(image: &Image) -> Cow<'_, Image> {
 }
 
 /// Shared or private memory.
+#[derive(Hash)]
 pub(super) struct Scratch {
     name: &'static str,
     bytes_each: usize,

@@ -9,6 +9,7 @@ use super::isa::{Body, Field, FlowOp, Instruction, Reg};
 use super::registers::{Cell, Footprint, Lanes, RegisterFile, each};
 use super::resources::{Resources, Scratch};
 use super::{Shader, Varying};
+use crate::sim::watchdog::{Runaway, Watchdog};
 
 /// What the waves of a launch have in common.
 pub struct Core<'a, 'r> {
@@ -106,19 +107,23 @@ impl Wave {
 
     pub fn run(&mut self, program: &[Instruction], core: &mut Core) -> Result<Stop> {
         core.resources.executed.resize(program.len(), false);
+        let mut watchdog = Watchdog::default();
         loop {
             let index = self.control.next;
             let instruction = program.get(index).context("the wave runs past the end of the code")?;
-            let stop = self.step(instruction, core).with_context(|| format!("instruction {index} `{instruction}`"))?;
+            let place = || format!("instruction {index} `{instruction}`");
+            let stop = self.step(instruction, core).with_context(place)?;
             core.resources.executed[index] |= !self.control.is_predicated() || self.control.active() != 0;
             if let Some(stop) = stop {
                 return Ok(stop);
             }
+            let memory = (&self.private, &core.shared, &core.resources.buffers, &core.resources.images);
+            watchdog.observe(1, index, (&self.control, &self.registers, self.helpers, memory)).with_context(place)?;
         }
     }
 
     fn step(&mut self, instruction: &Instruction, core: &mut Core) -> Result<Option<Stop>> {
-        self.steps_left = self.steps_left.checked_sub(1).context("a runaway loop: the step limit is reached")?;
+        self.steps_left = self.steps_left.checked_sub(1).ok_or(Runaway::OverLimit)?;
         self.control.arrive(instruction.jp)?;
         self.synchronize(instruction)?;
         if instruction.is_flow(FlowOp::PreambleStart) {

@@ -12,8 +12,9 @@ mod vertex;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Chip, Program, Runaway, WaveSize};
+use super::{Chip, Program, WaveSize};
 use crate::api::{Compiled, Stage, Target, shader_flag};
+use crate::sim::Runaway;
 use crate::sim::case::{Outcome, Run};
 pub use attributes::AttributeLayout;
 use bind::Job;

@@ -14,27 +14,15 @@ mod waits;
 mod wave;
 
 use std::collections::HashMap;
-use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::isa::{Body, Instruction};
 use super::program::place;
 use super::{Chip, Memory, Program};
+use crate::sim::watchdog::{Runaway, Watchdog};
 use exports::ExportRules;
 pub use wave::{Wave, lanes};
-
-/// The error of a launch that ran past its limit of instructions.
-#[derive(Debug)]
-pub struct Runaway;
-
-impl fmt::Display for Runaway {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("the shader ran past the simulator's limit of instructions")
-    }
-}
-
-impl std::error::Error for Runaway {}
 
 /// What the launch state grants to each wave and group.
 #[derive(Clone, Copy)]
@@ -115,15 +103,20 @@ impl<'a> Group<'a> {
     }
 
     fn run_wave(&mut self, wave: &mut Wave) -> Result<Flow> {
+        let mut watchdog = Watchdog::default();
         loop {
             let Some(instruction) = self.program.instructions.get(wave.next) else {
                 bail!("the code runs off its end")
             };
-            self.meter.steps_left = self.meter.steps_left.checked_sub(1).ok_or(Runaway)?;
+            self.meter.steps_left =
+                self.meter.steps_left.checked_sub(1).ok_or(Runaway::OverLimit).with_context(|| place(instruction))?;
             self.meter.executed[wave.next] |= wave.exec() != 0;
             wave.next += 1;
             match self.step(wave, instruction).with_context(|| place(instruction))? {
-                Flow::Continue => {}
+                Flow::Continue => {
+                    let state = (&wave.sgprs, &wave.vgprs, wave.scc, &wave.scratch, &self.lds, &*self.memory);
+                    watchdog.observe(1, wave.next, state).with_context(|| place(instruction))?;
+                }
                 Flow::Barrier => return Ok(Flow::Barrier),
                 Flow::End => {
                     self.meter.cycles += wave.clock.now;

@@ -6,7 +6,7 @@ use super::super::instruction::ProgramKind;
 use super::super::methods::compute::*;
 use super::data::Shared;
 use super::program::Program;
-use super::warp::Warp;
+use super::warp::{Warp, take_turns};
 use super::{Gpu, WARP_LANES};
 
 const MAX_THREADS: u32 = 512;
@@ -15,8 +15,6 @@ const MAX_SHARED_BYTES: u32 = 0x4000;
 const SHARED_GRAIN: u32 = 64;
 /// Registers are handed out to pairs of warps.
 const REGISTER_GRAIN_THREADS: u32 = 64;
-/// Long enough for one warp to outrun the others where a barrier is missing, and finite so that one can wait on another.
-const TURN: u64 = 1009;
 
 impl Gpu<'_> {
     /// Runs the two-dimensional grid of `GRIDDIM`, as the `LAUNCH` method does.
@@ -57,13 +55,7 @@ impl Gpu<'_> {
 
     fn run_block(&mut self, mut warps: Vec<Warp>, mut shared: Shared, barriers: u32) -> Result<()> {
         loop {
-            while warps.iter().any(Warp::ready) {
-                for warp in &mut warps {
-                    warp.run(self, &mut shared, TURN)?;
-                }
-                let steps: u64 = warps.iter().map(|warp| warp.steps).sum();
-                ensure!(steps <= self.step_limit, "the program is still running after {steps} instructions");
-            }
+            take_turns(self, &mut warps, &mut shared)?;
             // Warps that have ended no longer count.
             let waiting: Vec<u8> = warps.iter_mut().filter_map(|warp| warp.barrier.take()).collect();
             let Some(&barrier) = waiting.first() else { break };

@@ -13,13 +13,13 @@ use super::{Gpu, Row, WARP_LANES, lanes};
 const CONSTANT_GRAIN: usize = 256;
 
 /// The `s[]` of a block.
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Shared {
     pub words: Vec<u32>,
     pub locks: Vec<Lock>,
 }
 
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Lock {
     warp: usize,
     lane: usize,

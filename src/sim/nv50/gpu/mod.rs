@@ -46,7 +46,7 @@ impl Chip {
 }
 
 /// The memory behind one `g[]` slot.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Global {
     pub words: Vec<u32>,
     /// The length of a row, in a two-dimensional surface: an address is then a byte in the row, and the row above it.

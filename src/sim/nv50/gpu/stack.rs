@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::whole_quads;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EntryKind {
     Branch,
     Join,
@@ -16,13 +16,14 @@ pub enum EntryKind {
     Quads,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Entry {
     kind: EntryKind,
     address: u32,
     mask: u32,
 }
 
+#[derive(Hash)]
 pub struct Flow {
     /// The address of the next instruction.
     pub address: u32,

@@ -9,8 +9,30 @@ use super::graphics::Varyings;
 use super::program::Program;
 use super::stack::{EntryKind, Flow};
 use super::{Gpu, QUAD_LANES, Row, WARP_LANES, float, integer, lanes, whole_quads};
+use crate::sim::watchdog::{Runaway, Watchdog};
 
 const SAMPLE_ID: u8 = 8;
+/// Long enough for one warp to outrun the others where a barrier is missing, and finite so that one can wait on another.
+const TURN: u64 = 1009;
+
+/// Runs the warps until each has ended or waits at a barrier.
+pub fn take_turns(gpu: &mut Gpu, warps: &mut [Warp], shared: &mut Shared) -> Result<()> {
+    let mut watchdog = Watchdog::default();
+    loop {
+        warps.iter_mut().try_for_each(|warp| warp.run(gpu, shared, TURN))?;
+        let Some(Warp { program, flow, .. }) = warps.iter().find(|warp| warp.ready()) else { return Ok(()) };
+        let states: Vec<_> =
+            warps.iter().map(|it| (&it.flow, &it.registers, &it.flags, &it.addresses, &it.local)).collect();
+        let verdict = match warps.iter().map(|warp| warp.steps).sum::<u64>() > gpu.step_limit {
+            true => Err(Runaway::OverLimit),
+            false => {
+                watchdog.observe(TURN * warps.len() as u64, flow.address as usize, (states, &shared, &gpu.globals))
+            }
+        };
+        let instruction = program.fetch(flow.address)?;
+        verdict.with_context(|| program.describe(flow.address, instruction))?;
+    }
+}
 
 /// What an operation gives one lane.
 #[derive(Clone, Copy)]
@@ -75,14 +97,13 @@ impl<'p> Warp<'p> {
 
     /// Runs a warp that shares nothing with others to its end.
     pub fn finish(&mut self, gpu: &mut Gpu) -> Result<()> {
-        self.run(gpu, &mut Shared::default(), gpu.step_limit)?;
+        take_turns(gpu, std::slice::from_mut(self), &mut Shared::default())?;
         ensure!(self.barrier.is_none(), "a barrier outside a compute program");
-        ensure!(self.flow.finished(), "the program is still running after {} instructions", self.steps);
         Ok(())
     }
 
     /// Runs until the warp ends, waits at a barrier or has issued `steps` instructions.
-    pub fn run(&mut self, gpu: &mut Gpu, shared: &mut Shared, steps: u64) -> Result<()> {
+    fn run(&mut self, gpu: &mut Gpu, shared: &mut Shared, steps: u64) -> Result<()> {
         let (program, end) = (self.program, self.steps + steps);
         while self.ready() && self.steps < end {
             self.steps += 1;
