@@ -60,10 +60,11 @@ const MAX_REQUEST_BYTES: usize = 4096;
 pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) -> Result<Request<'a>, Fault> {
     // SAFETY: the caller's promise covers the request and all that it points to.
     unsafe {
-        let request = read_sized(request, writable)?;
+        let mut copy = MaybeUninit::zeroed();
+        let request = read_sized(request, writable, &mut copy)?;
         let source = convert_source(&request.source, writable)?;
         let previous = convert_source(&request.previous, writable)?;
-        let bindings = borrow_bindings(&request, writable)?;
+        let bindings = borrow_bindings(request, writable)?;
         let target = Target::ALL.into_iter().find(|&target| target as u32 == request.target);
         Ok(Request {
             target: target.ok_or("the request names no target that this library knows")?,
@@ -77,8 +78,13 @@ pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) 
     }
 }
 
-/// Reads a request that was built against an older or a newer header.
-unsafe fn read_sized(request: *const CRequest, writable: &Writable) -> Result<CRequest, Fault> {
+/// Reads a request that was built against an older or a newer header into `zeroed`. Returning it by value would
+/// put it in the frame twice.
+unsafe fn read_sized<'c>(
+    request: *const CRequest,
+    writable: &Writable,
+    zeroed: &'c mut MaybeUninit<CRequest>,
+) -> Result<&'c CRequest, Fault> {
     const BAD_POINTER: &str = "the request is null or misaligned";
     // SAFETY: the size comes first, and the caller vouches for that many bytes. Any bits are a value of any field.
     unsafe {
@@ -95,9 +101,8 @@ unsafe fn read_sized(request: *const CRequest, writable: &Writable) -> Result<CR
         if reserved.into_iter().any(|range| bytes.iter().take(range.end).skip(range.start).any(|&byte| byte != 0)) {
             return Err("the request sets a field that this library does not know".into());
         }
-        let mut known = MaybeUninit::<CRequest>::zeroed();
-        known.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(request.cast(), size.min(size_of::<CRequest>()));
-        Ok(known.assume_init())
+        zeroed.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(request.cast(), size.min(size_of::<CRequest>()));
+        Ok(zeroed.assume_init_ref())
     }
 }
 
