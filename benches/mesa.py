@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Compiles a folder of SPIR-V with kshade and with one of Mesa's compilers, in one run, and prints the ratios.
 
-The two take turns, a folder of shaders at a time, so that a change in the machine's load reaches both alike.
+kshade's time is that of linked.c, a C program linked to the default Linux object. The two compilers take turns, a folder
+of shaders at a time, so that a change in the machine's load reaches both alike.
 """
 
 import argparse
 import csv
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -17,10 +19,12 @@ from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILDS = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 WORST_SHOWN = 5
 # Below this many instructions, one more or less makes a large ratio.
 SIZEABLE = 50
 
+Command = list[str | Path]
 Row = dict[str, str]
 Table = dict[Path, Row]
 
@@ -91,7 +95,7 @@ FIGURES: list[tuple[str, str, Callable[[list[float]], float]]] = [
 ]
 
 
-def compiled(command: list[str | Path], files: list[Path]) -> Table:
+def compiled(command: Command, files: list[Path]) -> Table:
     """The rows of those `files`, all of one folder, that compile. Status 1 means that some did not."""
     done = subprocess.run([*command, *files], capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1) or not done.stdout:
@@ -100,13 +104,28 @@ def compiled(command: list[str | Path], files: list[Path]) -> Table:
     return {files[0].with_name(Path(row["shader"]).name): row for row in rows if row.get("status", "ok") == "ok"}
 
 
-def measure(our_command: list[str | Path], their_command: list[str | Path], files: list[Path]) -> tuple[Table, Table]:
+def link_with_object(folder: Path | None) -> Path:
+    if not folder:
+        folder = BUILDS / "kshade/linux"
+        subprocess.run([ROOT / "scripts/build", "linux"], stdout=subprocess.DEVNULL, check=True)
+    # The kernel's code model needs addresses that fit in 32 bits.
+    flags: Command = ["-O2", "-Wall", "-Wextra", "-Werror", "-no-pie", "-z", "noexecstack", "-I", folder]
+    program = BUILDS / "linked-bench"
+    subprocess.run(["cc", *flags, ROOT / "benches/linked.c", folder / "kshade.prelinked", "-o", program], check=True)
+    return program
+
+
+def measure(stats: Command, linked: Command, their_command: Command, files: list[Path]) -> tuple[Table, Table]:
     ours: Table = {}
     theirs: Table = {}
     for _, group in groupby(files, lambda path: path.parent):
         folder = list(group)
         theirs |= compiled(their_command, folder)
-        ours |= compiled(our_command, folder)
+        timed = compiled(linked, folder)
+        for path, row in compiled(stats, folder).items():
+            if any(timed.get(path, {}).get(column) != row[column] for column in ("instructions", "code_bytes")):
+                sys.exit(f"{path}: the object and the command give different code")
+            ours[path] = row | timed[path]
     return ours, theirs
 
 
@@ -149,7 +168,7 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
         print(f"{ratio(name):6.2f} on {their(name, 'instructions'):5.0f}  {Path(*name.parts[-3:])}")
 
 
-def report_tessellation(compile_command: list[str | Path], theirs: Table) -> None:
+def report_tessellation(compile_command: Command, theirs: Table) -> None:
     """Mesa links each control shader with its evaluation shader, so kshade does too."""
 
     def instructions(path: Path, flag: str, neighbour: Path) -> int:
@@ -168,18 +187,20 @@ def main() -> None:
     parser.add_argument("shaders", type=Path, help="a folder to search for *.spv")
     parser.add_argument("--wave", choices=["32", "64"], help="for aco (default 64)")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth folder")
-    parser.add_argument("--kshade", type=Path, help="the program to measure (default: a fresh release build)")
+    parser.add_argument("--object", type=Path, metavar="FOLDER", help="what an earlier `scripts/build linux` wrote")
+    parser.add_argument("--kshade", type=Path, help="the command, which gives all but the time (default: build it)")
     options = parser.parse_args()
     peer, wave = PEERS[options.peer], ["--wave", options.wave] if options.wave else []
 
-    kshade = options.kshade or ROOT / "target/release/kshade"
+    kshade = options.kshade or BUILDS / "debug/kshade"
     if not options.kshade:
-        subprocess.run(["cargo", "build", "--quiet", "--release", "--bin=kshade"], cwd=ROOT, check=True)
+        subprocess.run(["cargo", "build", "--quiet", "--locked", "--bin=kshade"], cwd=ROOT, check=True)
     # Sorting puts each control shader just before its evaluation shader, as ACO needs. No target has a geometry stage.
     files = sorted(path for path in options.shaders.resolve().rglob("*.spv") if ".geom" not in path.suffixes)
     folders = set(sorted({path.parent for path in files})[:: options.every])
     ours, theirs = measure(
         [kshade.resolve(), "stats", "--target", peer.target, *wave],
+        [link_with_object(options.object), peer.target, options.wave or "0"],
         [options.script.resolve(), *peer.flags, *wave],
         [path for path in files if path.parent in folders],
     )
