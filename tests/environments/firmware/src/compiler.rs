@@ -30,10 +30,10 @@ unsafe extern "C" {
 /// All of the RAM but a little data, and the stack.
 #[repr(C, align(8))]
 pub struct Memory {
-    result: [u8; 10 << 10],
-    pub arena: [u8; 80 << 10],
-    pub source: [u8; 18 << 10],
-    pub output: [u8; 12 << 10],
+    result: [u8; 32 << 10],
+    pub arena: [u8; 62 << 10],
+    pub source: [u8; 16 << 10],
+    pub output: [u8; 10 << 10],
     /// Of the last call. It is taken out of the result, as the one field that differs from the host's.
     pub arena_peak: usize,
 }
