@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -13,6 +14,30 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "kshade")
 
 # The name of a check, and what it found wrong.
 Verdict = tuple[str, list[str]]
+
+# The Debian package of each tool that is not named after its package.
+PACKAGES = {
+    "ar": "binutils",
+    "cbindgen": "cbindgen-web",
+    "cc": "gcc libc6-dev",
+    "glslangValidator": "glslang-tools",
+    "llvm-nm-22": "llvm-22",
+    "pkg-config": "pkgconf",
+    "qemu-system-aarch64": "qemu-system-arm",
+    "qemu-system-riscv32": "qemu-system-misc",
+    "qemu-system-x86_64": "qemu-system-x86",
+}
+OTHER_SOURCES = {"cargo": "install Rust with rustup", "defmt-print": "run `cargo install --locked defmt-print@1.2.0`"}
+
+
+def require(*tools: str) -> None:
+    """Ends the script, before its slow work, with the way to get each tool that is missing."""
+
+    def remedy(tool: str) -> str:
+        return OTHER_SOURCES.get(tool, f"on Debian, run `apt-get install {PACKAGES.get(tool, tool)}`")
+
+    if missing := [tool for tool in tools if not shutil.which(tool)]:
+        sys.exit("\n".join(f"{sys.argv[0]}: {tool} is missing; {remedy(tool)}" for tool in missing))
 
 
 def output(*command: str | Path, cwd: Path = ROOT, **variables: str) -> str:
