@@ -12,7 +12,7 @@ pub const BUILT_IN_INPUTS: &[&str] = &[
     "BaseInstance", "BaseVertex", "ClipDistance", "CullDistance", "DrawIndex", "FragCoord", "FrontFacing",
     "InstanceIndex", "Layer", "PointCoord", "PointSize", "Position", "PrimitiveId", "SampleId", "SampleMask",
     "TessCoord", "TessLevelInner", "TessLevelOuter", "VertexIndex", "ViewIndex", "ViewportIndex",
-    "AlphaReference", "ClipPlanes", "FramebufferHeight", "SamplePositions", "TessModes",
+    "AlphaReference", "ClipPlanes", "FramebufferHeight", "FullyCoveredEXT", "SamplePositions", "TessModes",
     "BASEINSTANCE", "BASEVERTEX", "INSTANCEID", "VERTEXID",
 ];
 
