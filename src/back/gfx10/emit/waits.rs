@@ -100,7 +100,8 @@ impl Waits {
         if self.load_count as usize == MAX_LOADS && load_kind(instruction).is_some() {
             wait_for(&self.loads[0]);
         }
-        if scalars & self.scalars() != 0 {
+        // LLVM trusts no count but zero while a scalar load shares the counter, even for an LDS access.
+        if scalars & self.scalars() != 0 || counts.lgkm != ANY && self.scalars() != 0 {
             counts.lgkm = 0;
         }
         let result = &instruction.result;
