@@ -58,6 +58,10 @@ const DUAL_QUAD_DISABLE: u32 = 1 << 15;
 
 /// The last pixel of a quad, in which parameter 0 grows by 2 to the right and by 8 downwards. The target is packed f16.
 fn shade_pixel(listing: &str, with_remedy: bool, db_control: u32) -> Result<Pixel> {
+    shade_with(listing, with_remedy, &[(DB_SHADER_CONTROL, db_control | DUAL_QUAD_DISABLE)], false)
+}
+
+fn shade_with(listing: &str, with_remedy: bool, changes: &[(u32, u32)], is_fully_covered: bool) -> Result<Pixel> {
     let state = [
         (SPI_PS_INPUT_ENA, 2),
         (SPI_PS_INPUT_ADDR, 2),
@@ -66,13 +70,15 @@ fn shade_pixel(listing: &str, with_remedy: bool, db_control: u32) -> Result<Pixe
         (SPI_SHADER_COL_FORMAT, 4),
         (CB_SHADER_MASK, 0xf0),
         (SPI_SHADER_Z_FORMAT, 0),
-        (DB_SHADER_CONTROL, db_control | DUAL_QUAD_DISABLE),
+        (DB_SHADER_CONTROL, DUAL_QUAD_DISABLE),
     ];
+    let state = state.map(|write| *changes.iter().find(|change| change.0 == write.0).unwrap_or(&write));
     let (mut gpu, program) = load(PS, listing, with_remedy, &state);
     let perspective = Plane { center: [0.5, 0.25], dx: [0.25, 0.0], dy: [0.0, 0.5] };
     let parameters = [(0, [[1.0, 9.0, 17.0].map(f32::to_bits); 4])].into();
     let barycentrics = Barycentrics { perspective, ..Barycentrics::default() };
-    let quad = Quad { coverage: 8, anchor: 3, barycentrics, parameters, ..Quad::default() };
+    let coverage = if is_fully_covered { 15 } else { 8 };
+    let quad = Quad { coverage, is_fully_covered, anchor: 3, barycentrics, parameters, ..Quad::default() };
     Ok(gpu.run_quads(&program, &[quad])?.remove(3))
 }
 
@@ -96,6 +102,19 @@ fn helper_lanes_feed_derivatives() {
 }
 
 #[test]
+fn a_covered_wave_gets_no_centroid_beside_its_centre() {
+    let listing = "
+        5e040102 | v_cvt_pkrtz_f16_f32_e32 v2, v2, v0
+        f8001c03 00000002 | exp mrt0 v2, v2, off, off done compr vm
+        bf810000 | s_endpgm";
+    for is_covered in [false, true] {
+        let pixel = shade_with(listing, true, &[(SPI_PS_INPUT_ENA, 6), (SPI_PS_INPUT_ADDR, 6)], is_covered).unwrap();
+        let [centroid, centre, ..] = pixel.colors[&1];
+        assert_eq!((centre, centroid == centre), (Some(0.5f32.to_bits()), !is_covered));
+    }
+}
+
+#[test]
 fn pixel_shaders_keep_the_rules() {
     const KILL_ENABLE: u32 = 1 << 6;
     let discard = "
@@ -105,6 +124,12 @@ fn pixel_shaders_keep_the_rules() {
     assert!(!shade_pixel(discard, true, KILL_ENABLE).unwrap().alive);
     assert_fails(shade_pixel(discard, true, 0), "without DB_SHADER_CONTROL.KILL_ENABLE");
     assert_fails(shade_pixel(discard, false, KILL_ENABLE), "must have `done` and `vm`");
+    assert_fails(shade_with(discard, true, &[(DB_SHADER_CONTROL, KILL_ENABLE)], false), "DUAL_QUAD_DISABLE");
+    for (format, is_alive) in [(0, true), (1, false)] {
+        let control = (DB_SHADER_CONTROL, KILL_ENABLE | DUAL_QUAD_DISABLE);
+        let without_target = [(SPI_SHADER_COL_FORMAT, format), (CB_SHADER_MASK, 0), control];
+        assert_eq!(shade_with(discard, true, &without_target, false).unwrap().alive, is_alive);
+    }
     let breaches = [
         ("f800180f 00000000 | exp mrt0 v0, v0, v0, v0 done vm", "`compr` does not suit"),
         ("f800181f 00000000 | exp mrt1 v0, v0, v0, v0 done vm", "gives mrt1 no format"),

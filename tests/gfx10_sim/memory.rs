@@ -25,6 +25,13 @@ fn a_typed_load_converts() {
 }
 
 #[test]
+fn a_typed_load_must_be_aligned() {
+    let listing =
+        "e87b0001 80000200 | tbuffer_load_format_xyzw v[2:5], off, s[0:3], 0 format:[BUF_FMT_8_8_SNORM] offset:1";
+    assert_fails(Bench::new(1).run(listing), "misaligned");
+}
+
+#[test]
 fn compare_and_swap_orders_its_operands_by_encoding() {
     let buffer = "
         4a020087 | v_add_nc_u32_e32 v1, 7, v0
