@@ -14,7 +14,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use kshade::api::State;
+use kshade::api::{Grants, State};
 use kshade::sim::check::{Options, is_unsupported};
 use kshade::sim::gfx10::{Chip, WaveSize};
 use kshade::{Request, Source, Target, host};
@@ -53,7 +53,8 @@ impl Setting {
 
     /// Our code, unless the compiler refuses the shader by name.
     fn compile(self, source: Source) -> Result<Option<Vec<u8>>> {
-        let (state, grants) = (State { wave_size: self.lanes(), ..State::default() }, Options::default().grants);
+        let state = State { wave_size: self.lanes(), ..State::default() };
+        let grants = Grants { raw_addresses: 1, ..Options::default().grants };
         match host::compile(&Request { target: self.target(), source, state, grants, ..Request::default() }) {
             Err(error) if is_unsupported(&error) => Ok(None),
             compiled => Ok(Some(compiled?.code().to_vec())),

@@ -34,7 +34,7 @@ pub struct Options {
     /// Take only every Nth of those cases.
     #[arg(long, default_value = "1", value_name = "N")]
     every: NonZeroUsize,
-    /// A folder of cases of our own, in GLSL.
+    /// A folder of cases of our own, in GLSL. They are also saved, as `own.jsonl` beside `witnessed`.
     #[arg(long, value_name = "FOLDER")]
     own: Option<PathBuf>,
     /// Compare the cycles of our code with those of ACO's.

@@ -1,8 +1,9 @@
 //! Cases of our own, for the instructions that no case of the corpus makes ACO use.
 //!
-//! Each is a GLSL file that states its run in comments. The lines that start with `//:` are the run, in JSON. A comment
-//! `// = 7` or `// = 0.5` gives the next word of buffer 0.1, or the next float of buffer 0.2. `results.glsl` has the
-//! functions that store them. The values follow from the language's definitions, and come from no compiler.
+//! Each is a GLSL file that states its run in comments, with those of an included file in its place. The lines that
+//! start with `//:` are the run, in JSON. A comment `// = 7` or `// = 0.5` gives the next word of buffer 0.1, or the next
+//! float of buffer 0.2. `results.glsl` has the functions that store them. The values follow from the language's
+//! definitions, and come from no compiler.
 
 use std::path::Path;
 use std::process::Command;
@@ -50,6 +51,14 @@ fn run_of(text: &str) -> Result<Run> {
     Ok(run)
 }
 
+fn text_with_includes(path: &Path) -> Result<String> {
+    let expand = |line: &str| match line.strip_prefix("#include ") {
+        Some(name) => text_with_includes(&path.with_file_name(name.trim_matches('"'))),
+        None => Ok(format!("{line}\n")),
+    };
+    std::fs::read_to_string(path)?.lines().map(expand).collect()
+}
+
 fn case_of(path: &Path, scratch: &Path) -> Result<Case> {
     let (name, module) = (path.file_name().and_then(|name| name.to_str()).unwrap_or_default(), scratch.join("own.spv"));
     let output = Command::new("glslangValidator")
@@ -60,12 +69,18 @@ fn case_of(path: &Path, scratch: &Path) -> Result<Case> {
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
     let spirv = base64::engine::general_purpose::STANDARD.encode(std::fs::read(module)?);
     let case = json!({"name": format!("own/{name}"), "stage": name.rsplit('.').next(), "spirv": spirv});
-    Ok(Case { runs: vec![run_of(&std::fs::read_to_string(path)?)?], ..serde_json::from_value(case)? })
+    Ok(Case { runs: vec![run_of(&text_with_includes(path)?)?], ..serde_json::from_value(case)? })
 }
 
 pub fn load(folder: &Path, scratch: &Path) -> Result<Vec<Case>> {
     let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension != "glsl"));
     paths.sort();
-    paths.iter().map(|path| case_of(path, scratch).with_context(|| path.display().to_string())).collect()
+    let cases = paths.iter().map(|path| case_of(path, scratch).with_context(|| path.display().to_string()));
+    let cases = cases.collect::<Result<Vec<_>>>()?;
+    std::fs::write(
+        scratch.join("own.jsonl"),
+        String::from_iter(cases.iter().map(|case| format!("{}\n", json!(case)))),
+    )?;
+    Ok(cases)
 }
