@@ -170,7 +170,7 @@ pub struct RegisterWrite {
 
 /// A value that only the driver knows.
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum SupplyKind {
     /// Where the upload is, in the form that the target's register takes.

@@ -4,7 +4,7 @@
 //! few groups opened last. A load group is issued where its first member stands, and a store group at its last.
 
 use crate::arena::{Fixed, Result, Table};
-use crate::ir::{Flags, Inst, Op, Traits, Value};
+use crate::ir::{Flags, Inst, Op, Traits, Type, Value};
 use crate::passes::Shader;
 
 /// How many groups can take members at a time.
@@ -96,7 +96,7 @@ impl<'a> Groups<'a> {
             let is_access =
                 matches!(inst.op, Op::LoadUniform | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared | Op::LoadScratch)
                     || stored_value(inst).is_some();
-            let limit = if is_access { max_words(at, inst) } else { 0 };
+            let limit = if is_access && inst.ty() == Type::Word { max_words(at, inst) } else { 0 };
             let joined = open.iter().rev().copied().filter(|_| limit != 0).find(|&id| {
                 same_base(&program[self.groups[id].anchor], inst) && self.groups[id].try_add(at, inst, limit)
             });

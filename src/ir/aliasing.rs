@@ -37,7 +37,7 @@ impl RecentEffects {
 fn may_change(effect: &Inst, load: &Inst) -> bool {
     // The second operand says which buffer, vertex or array, for the accesses that have such a choice.
     let same_object = effect.object == load.object && effect.args[1] == load.args[1];
-    let is_beside = effect.args[0] == load.args[0] && effect.imm != load.imm;
+    let is_beside = effect.address() == load.address() && !overlap(effect, load);
     match (effect.op, load.op) {
         (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch) => !is_beside,
         (Op::StoreBuffer, Op::LoadBuffer)
@@ -55,13 +55,22 @@ fn may_change(effect: &Inst, load: &Inst) -> bool {
     }
 }
 
-/// What `load` gives, if `effect` is a store to the same word. Buffers get none of this: a store outside one is
+/// Whether two accesses from one address meet.
+fn overlap(store: &Inst, load: &Inst) -> bool {
+    let counts_bytes = !matches!(load.op, Op::LoadArray | Op::LoadPatchOutput);
+    let extent = |access: &Inst| if counts_bytes { access.ty().bytes() } else { 1 };
+    load.offset().wrapping_sub(store.offset()) < extent(store)
+        || store.offset().wrapping_sub(load.offset()) < extent(load)
+}
+
+/// What `load` gives, if `effect` is a store to the same bytes. Buffers get none of this: a store outside one is
 /// dropped, and must not be seen.
 pub(super) fn forwarded(effect: &Inst, load: &Inst) -> Option<Value> {
-    let value = match (effect.op, load.op) {
-        (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch) => effect.args[1],
-        (Op::StoreArray, Op::LoadArray) if effect.args[1] == load.args[1] => effect.args[2],
-        _ => return None,
+    let is_same_memory = match (effect.op, load.op) {
+        (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch) => true,
+        (Op::StoreArray, Op::LoadArray) => effect.array() == load.array(),
+        _ => false,
     };
-    (effect.imm == load.imm && effect.args[0] == load.args[0]).then_some(value)
+    let bytes = |access: &Inst| (access.address(), access.offset(), access.ty());
+    (is_same_memory && bytes(effect) == bytes(load)).then(|| effect.stored())
 }

@@ -71,7 +71,7 @@ impl<'a, 'i> Builder<'a, 'i> {
             forwarded: Table::filled(cx, interface.variables.len(), NOT_FORWARDED),
             last_stores: Vec::new(cx),
             interface,
-            program: Program { insts: Table::with_capacity(cx, expected), ..Program::new(cx) },
+            program: Program::with_capacity(cx, expected),
         })
     }
 
@@ -81,6 +81,7 @@ impl<'a, 'i> Builder<'a, 'i> {
             self.cx.internal("an if or a loop was left open");
         }
         self.program.insts.shrink_to_fit();
+        self.program.facts.shrink_to_fit();
         core::mem::swap(&mut self.program, into);
         self.cx.check()
     }
@@ -89,6 +90,9 @@ impl<'a, 'i> Builder<'a, 'i> {
     pub fn emit(&mut self, mut inst: Inst) -> Value {
         if inst.op.is(Traits::ALU) {
             return rules::simplify(self, inst);
+        }
+        if inst.op.is_store() {
+            inst = inst.with_type(self.program[inst.stored()].ty());
         }
         rules::simplify_access(self, &mut inst).unwrap_or_else(|| self.emit_access(inst))
     }
@@ -168,7 +172,6 @@ impl<'a, 'i> Builder<'a, 'i> {
         }
     }
 
-    #[inline]
     fn append(&mut self, inst: Inst) -> Value {
         // A failure is recorded, and the caller's next check ends the work.
         let _ = self.cx.spend(1);
@@ -177,6 +180,8 @@ impl<'a, 'i> Builder<'a, 'i> {
             return Value(0);
         }
         self.program.ops.insert(inst.op);
+        self.program.has_other_widths |= !inst.has_basic_type();
+        self.program.facts.push(self.infer(&inst));
         self.program.insts.push(inst)
     }
 
@@ -187,6 +192,17 @@ impl<'a, 'i> Builder<'a, 'i> {
 
     pub fn constant(&mut self, ty: Type, bits: u32) -> Value {
         self.number(Inst::new(Op::Const, []).with_imm(bits).with_type(ty))
+    }
+
+    /// [`Builder::constant`], for any width. `bits` must fit the type.
+    pub fn wide_constant(&mut self, ty: Type, bits: u64) -> Value {
+        match u32::try_from(bits) {
+            Ok(bits) => self.constant(ty, bits),
+            Err(_) => {
+                let words = [self.word(bits as u32), self.word((bits >> 32) as u32)];
+                self.number(Inst::new(Op::Pack, words).with_type(ty))
+            }
+        }
     }
 
     pub fn word(&mut self, bits: u32) -> Value {
@@ -212,13 +228,47 @@ impl<'a, 'i> Builder<'a, 'i> {
     /// An op on values alone, whose type follows from the op and its operands.
     #[inline(never)]
     pub fn ternary(&mut self, op: Op, a: Value, b: Value, c: Value) -> Value {
-        let inst = Inst::new(op, [a, b, c]);
-        self.emit(match op {
-            Op::And | Op::Or | Op::Xor | Op::Not => inst.with_type(self.program[a].ty()),
-            Op::Select => inst.with_type(self.program[b].ty()),
-            _ if self.exact && op.is(Traits::FLOAT) => inst.with_flags(Flags::EXACT),
-            _ => inst,
-        })
+        let mut inst = Inst::new(op, [a, b, c]);
+        if op == Op::Select || op.keeps_type() {
+            inst = inst.with_type(self.program[if op == Op::Select { b } else { a }].ty());
+        }
+        self.emit_rounding(inst)
+    }
+
+    /// A conversion or a width op, whose result is of type `to`.
+    pub fn convert(&mut self, op: Op, to: Type, a: Value) -> Value {
+        self.emit_rounding(Inst::new(op, [a]).with_type(to))
+    }
+
+    #[inline]
+    fn emit_rounding(&mut self, inst: Inst) -> Value {
+        self.emit(if self.exact && inst.op.is(Traits::FLOAT) { inst.with_flags(Flags::EXACT) } else { inst })
+    }
+
+    /// An atomic on the word that `access` would load or store, in a buffer, in shared memory or at a raw address.
+    pub fn atomic(&mut self, mut access: Inst, atomic: AtomicOp, [value, comparand]: [Value; 2]) -> Value {
+        if access.offset() > AtomicOp::MAX_OFFSET {
+            access = self.without_offset(access);
+        }
+        let (op, descriptor) = match Modes::of(access.op) {
+            Modes::BUFFER => (Op::AtomicBuffer, access.descriptor()),
+            Modes::GLOBAL => (Op::AtomicGlobal, access.raw_address()[1]),
+            _ => (Op::AtomicShared, Value::NONE),
+        };
+        let inst = Inst::new(op, []).with_resource(access.resource()).with_atomic(atomic, access.offset());
+        self.emit_list(inst, &[access.address(), descriptor, value, comparand])
+    }
+
+    /// The same access, with its constant offset added to its address. The sum is made of words.
+    pub fn without_offset(&mut self, access: Inst) -> Inst {
+        let offset = self.word(access.offset());
+        let sum = if access.address().is_some() { self.iadd(access.address(), offset) } else { offset };
+        if Modes::of(access.op) != Modes::GLOBAL {
+            return access.with_address(sum).with_offset(0);
+        }
+        let wrapped = self.binary(Op::ULt, sum, offset);
+        let carry = self.select_words(wrapped, 1, 0);
+        access.with_raw_address([sum, self.iadd(access.raw_address()[1], carry)]).with_offset(0)
     }
 
     pub fn system(&mut self, which: SystemValue, component: u32) -> Value {
@@ -328,7 +378,7 @@ impl Builder<'_, '_> {
     /// Ends the current arm with `marker`, to which the arm's first instruction then points.
     fn end_arm(&mut self, marker: Inst) -> Value {
         let (arm, end) = (self.scopes.top().arm, self.append(marker));
-        self.program.insts[arm].imm = end.0;
+        self.program.insts[arm] = self.program[arm].linked_to(end);
         self.closed.insert_range(arm..end);
         self.scopes.top().arm = end;
         end
@@ -348,7 +398,7 @@ impl Builder<'_, '_> {
         if arm == opening {
             self.begin_else();
         }
-        self.end_arm(Inst::new(Op::EndIf, []).with_imm(opening.0));
+        self.end_arm(Inst::new(Op::EndIf, []).linked_to(opening));
         self.scopes.pop();
     }
 
@@ -358,6 +408,7 @@ impl Builder<'_, '_> {
         if is_empty {
             self.scopes.pop();
             self.program.insts.pop();
+            self.program.facts.pop();
         }
         is_empty
     }
@@ -366,8 +417,7 @@ impl Builder<'_, '_> {
         if then == otherwise && self.is_visible(then) {
             return then;
         }
-        let mut phi = Inst::new(Op::Phi, [then, otherwise]).with_type(self.program[then].ty());
-        self.known(then).either(self.known(otherwise)).write(&mut phi);
+        let phi = Inst::new(Op::Phi, [then, otherwise]).with_type(self.program[then].ty());
         let neighbours = self.program.insts.keys().rev().take(MAX_COMPARED_PHIS);
         let same = neighbours.take_while(|&at| self.program[at].op == Op::Phi).find(|&at| self.program[at] == phi);
         same.unwrap_or_else(|| self.append(phi))
@@ -389,12 +439,12 @@ impl Builder<'_, '_> {
     }
 
     pub fn break_if(&mut self, condition: Value, flags: Flags) {
-        self.append(Inst::new(Op::BreakIf, [condition]).with_imm(self.innermost_loop.0).with_flags(flags));
+        self.append(Inst::new(Op::BreakIf, [condition]).linked_to(self.innermost_loop).with_flags(flags));
     }
 
     /// Phis must follow at once, so make their constants before.
     pub fn end_loop(&mut self) {
-        self.end_arm(Inst::new(Op::EndLoop, []).with_imm(self.innermost_loop.0));
+        self.end_arm(Inst::new(Op::EndLoop, []).linked_to(self.innermost_loop));
         self.innermost_loop = self.scopes.pop().unwrap_or_default().outer_loop;
     }
 

@@ -1,13 +1,14 @@
 //! All that front ends and passes may know about a target.
 
-use super::OpSet;
+use super::{Op, OpSet, Type};
 use crate::api::Grants;
 use bitflags::bitflags;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Capabilities {
-    /// The ops that the back end does not select. Arithmetic among them is expanded into simpler ops.
+    /// The ops that the back end does not select on words. Arithmetic among them is expanded into simpler ops.
     pub missing: OpSet,
+    pub widths: &'static Widths,
     /// The ops that can run once a wave, on scalar registers. Empty if the target has no scalar unit.
     pub scalar: OpSet,
     /// Lanes a wave, or zero if it is not known until registers are allocated.
@@ -22,6 +23,58 @@ pub struct Capabilities {
     pub addresses: Addresses,
     /// `FMad` cuts its product short, instead of rounding it to nearest or keeping it whole.
     pub truncates_products: bool,
+}
+
+/// What a chip has at other widths than 32 bits. The rest is lowered to words, after which a back end meets only this:
+///
+/// - A load or a store of a byte or a half, in the modes of `narrow_memory`. Unless halves are held, such a value goes
+///   only to `ZeroExtend` or to a store, and comes only from a load, `Truncate` or `Const`.
+/// - If `half` is not empty, halves are held: they pass through phis, `Select`, `Const` and all the width ops between
+///   halves and words. The ops of `half` compute on them.
+/// - The ops of `half_pair`, whose operands are such an op, a `Pack` of halves or a `Bitcast` of a word. `Truncate`,
+///   `High` and `Bitcast` take a pair apart.
+/// - The ops of `double`, whose operands are such an op, a `Pack` of words or a `Const`. `Truncate` and `High` give the
+///   words of the result. No 64-bit value reaches a phi.
+#[derive(Clone, Copy, Debug)]
+pub struct Widths {
+    pub half: OpSet,
+    pub half_pair: OpSet,
+    pub double: OpSet,
+    /// Those that the scalar unit has too, where an operand or the result is narrower than a word, or wider.
+    pub scalar_narrow: OpSet,
+    pub scalar_double: OpSet,
+    pub narrow_memory: Modes,
+}
+
+impl Widths {
+    pub const WORDS_ONLY: Self = Self {
+        half: OpSet::EMPTY,
+        half_pair: OpSet::EMPTY,
+        double: OpSet::EMPTY,
+        scalar_narrow: OpSet::EMPTY,
+        scalar_double: OpSet::EMPTY,
+        narrow_memory: Modes::empty(),
+    };
+
+    pub fn holds_halves(&self) -> bool {
+        self.half != OpSet::EMPTY
+    }
+
+    /// Whether the chip computes `op` on a type that is neither a word nor a boolean.
+    pub fn has(&self, op: Op, ty: Type) -> bool {
+        match ty {
+            Type::Half => self.half.contains(op),
+            Type::HalfPair => self.half_pair.contains(op),
+            Type::Double => self.double.contains(op),
+            Type::Byte | Type::Word | Type::Bool => false,
+        }
+    }
+}
+
+impl Default for &Widths {
+    fn default() -> Self {
+        &Widths::WORDS_ONLY
+    }
 }
 
 /// Whether a shader may reach memory by raw 64-bit addresses.
@@ -62,6 +115,24 @@ bitflags! {
         const SHARED = 1 << 3;
         const PATCH_INPUT = 1 << 4;
         const PATCH_OUTPUT = 1 << 5;
+        /// At raw addresses.
+        const GLOBAL = 1 << 6;
+    }
+}
+
+impl Modes {
+    /// The storage that a front end's load or store reaches. Empty for any other op.
+    pub fn of(op: Op) -> Self {
+        match op {
+            Op::LoadVariable | Op::StoreVariable => Self::VARIABLE,
+            Op::LoadUniform => Self::UNIFORM,
+            Op::LoadBuffer | Op::StoreBuffer => Self::BUFFER,
+            Op::LoadShared | Op::StoreShared => Self::SHARED,
+            Op::LoadPatchInput => Self::PATCH_INPUT,
+            Op::LoadPatchOutput | Op::StorePatchOutput => Self::PATCH_OUTPUT,
+            Op::LoadGlobal | Op::StoreGlobal => Self::GLOBAL,
+            _ => Self::empty(),
+        }
     }
 }
 

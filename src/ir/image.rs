@@ -1,12 +1,19 @@
 //! The form and the operands of an image instruction, and the format that a source declares for an image. Each operand
 //! has a fixed place in the list, and most are absent.
 
-use super::inst::packed_enum;
 use super::{AtomicOp, Builder, ResourceDecl, ResourceId, Value};
 use crate::arena::Fixed;
 
-packed_enum! {
-    Dim { D1, D2, D3, Cube, Buffer }
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
+#[cfg_attr(feature = "std", derive(strum::EnumString))]
+pub enum Dim {
+    #[default]
+    D1,
+    D2,
+    D3,
+    Cube,
+    Buffer,
 }
 
 impl Dim {
@@ -101,13 +108,13 @@ impl ImageForm {
     pub fn unpack(bits: u32) -> Self {
         Self {
             sampler: ResourceId(bits as u16),
-            dim: Dim::from_bits(bits >> 16 & 7),
+            dim: Dim::from_repr((bits >> 16 & 7) as u8).unwrap_or_default(),
             arrayed: bits >> 19 & 1 != 0,
             multisampled: bits >> 20 & 1 != 0,
             sparse: bits >> 21 & 1 != 0,
             integer: bits >> 22 & 1 != 0,
             gather_component: bits >> 23 & 3,
-            atomic: AtomicOp::from_bits(bits >> 25),
+            atomic: AtomicOp::from_repr((bits >> 25) as u8).unwrap_or_default(),
         }
     }
 }

@@ -1,22 +1,16 @@
 //! What is known about a value without running the program: a bound, an alignment, and a float's range.
 //!
-//! Arithmetic has no use for `imm` and `object`, so the builder keeps these facts there, each worked out once from those
-//! of the operands. Zero in both fields says nothing. Clamps on indices are dropped on the word of the integer facts, so
-//! those never rest on how a chip treats floats.
+//! The builder works the facts out once for each value, from those of its operands, and only for words. Clamps on indices
+//! are dropped on the word of the integer facts, so those never rest on how a chip treats floats.
 
-use super::{Builder, Inst, Interface, Op, Program, SystemValue, Traits, Type, Value};
-
-const ZEROS: u16 = 63;
-const NOT_NEGATIVE: u16 = 1 << 6;
-const WITHIN_ONE: u16 = 1 << 7;
-const NUMBER: u16 = 1 << 8;
+use super::{Builder, Inst, Op, Program, SystemValue, Traits, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
     /// The largest that it can be, unsigned.
     pub bound: u32,
     /// How many of its lowest bits are zero.
-    pub zeros: u32,
+    pub zeros: u8,
     /// As a float: it is not NaN. The next two say nothing of that, so a rule that drops a guard needs this too.
     pub is_number: bool,
     /// As a float: it is not less than zero.
@@ -25,49 +19,30 @@ pub struct Known {
     pub is_within_one: bool,
 }
 
+impl Default for Known {
+    fn default() -> Self {
+        Self::NOTHING
+    }
+}
+
 impl Known {
     const NOTHING: Self =
         Self { bound: u32::MAX, zeros: 0, is_number: false, is_not_negative: false, is_within_one: false };
 
     #[inline]
-    fn of(inst: &Inst) -> Self {
-        if inst.op == Op::Const {
-            let is_within_one = inst.imm << 1 <= 1f32.to_bits() << 1;
-            Self {
-                bound: inst.imm,
-                zeros: inst.imm.trailing_zeros(),
-                is_number: inst.imm << 1 <= f32::INFINITY.to_bits() << 1,
-                is_not_negative: inst.imm as i32 >= 0,
-                is_within_one,
-            }
-        } else if inst.op.is(Traits::ALU | Traits::PHI) {
-            let has = |bit| inst.object & bit != 0;
-            let zeros = (inst.object & ZEROS).into();
-            Self {
-                bound: !inst.imm,
-                zeros,
-                is_number: has(NUMBER),
-                is_not_negative: has(NOT_NEGATIVE),
-                is_within_one: has(WITHIN_ONE),
-            }
-        } else {
-            Self::NOTHING
+    fn of_constant(bits: u32) -> Self {
+        Self {
+            bound: bits,
+            zeros: bits.trailing_zeros() as u8,
+            is_number: bits << 1 <= f32::INFINITY.to_bits() << 1,
+            is_not_negative: bits as i32 >= 0,
+            is_within_one: bits << 1 <= 1f32.to_bits() << 1,
         }
-    }
-
-    /// Records the facts in an ALU instruction or a phi.
-    #[inline]
-    pub fn write(self, inst: &mut Inst) {
-        inst.imm = !self.bound;
-        inst.object = self.zeros.min(32) as u16
-            | if self.is_number { NUMBER } else { 0 }
-            | if self.is_not_negative { NOT_NEGATIVE } else { 0 }
-            | if self.is_within_one { WITHIN_ONE } else { 0 };
     }
 
     /// The bits that may be set.
     pub fn mask(self) -> u32 {
-        u32::MAX.unbounded_shr(self.bound.leading_zeros()) & u32::MAX.unbounded_shl(self.zeros)
+        u32::MAX.unbounded_shr(self.bound.leading_zeros()) & u32::MAX.unbounded_shl(self.zeros.into())
     }
 
     /// As an integer.
@@ -75,8 +50,8 @@ impl Known {
         self.bound as i32 >= 0
     }
 
-    pub fn integer(bound: u32, zeros: u32) -> Self {
-        Self { bound, zeros, ..Self::NOTHING }
+    pub fn integer(bound: u32, zeros: u8) -> Self {
+        Self { bound, zeros: zeros.min(32), ..Self::NOTHING }
     }
 
     /// As a float: it is a number of at least zero.
@@ -105,21 +80,7 @@ impl Program<'_> {
     /// Nothing is known of an absent value.
     #[inline]
     pub fn known(&self, value: Value) -> Known {
-        self.insts.get(value).map_or(Known::NOTHING, Known::of)
-    }
-
-    /// [`Program::known`], and what the interface adds.
-    pub fn known_in(&self, interface: &Interface, wave_size: u32, value: Value) -> Known {
-        let Some(inst) = self.insts.get(value).filter(|inst| inst.op == Op::System) else {
-            return self.known(value);
-        };
-        let count = match SystemValue::from_bits(inst.imm) {
-            SystemValue::LocalId => interface.workgroup_size.get(usize::from(inst.object)).copied().unwrap_or(0),
-            SystemValue::LaneId => wave_size,
-            SystemValue::InvocationId => interface.tessellation.output_vertices,
-            _ => 0,
-        };
-        Known::integer(count.wrapping_sub(1), 0)
+        self.facts.get(value).copied().unwrap_or_default()
     }
 
     /// `value` as a base and a constant that is added to it.
@@ -140,36 +101,39 @@ impl Program<'_> {
     }
 }
 
-impl Op {
-    /// The test that is true exactly when this one is false.
-    pub fn negation(self) -> Option<Op> {
-        Some(match self {
-            Op::FEq => Op::FNe,
-            Op::FNe => Op::FEq,
-            Op::IEq => Op::INe,
-            Op::INe => Op::IEq,
-            Op::ILt => Op::IGe,
-            Op::IGe => Op::ILt,
-            Op::ULt => Op::UGe,
-            Op::UGe => Op::ULt,
-            _ => return None,
-        })
-    }
-}
-
 impl Builder<'_, '_> {
+    #[inline]
     pub fn known(&self, value: Value) -> Known {
-        self.program.known_in(self.interface, self.capabilities.wave_size, value)
+        self.program.known(value)
     }
 
-    /// The facts about the result of an ALU instruction.
+    /// Records what a pass has proved of a loop's phi, whose operands do not tell.
+    pub fn assume(&mut self, value: Value, known: Known) {
+        self.program.facts[value] = known;
+    }
+
+    /// The facts about the result of an instruction.
     #[inline]
     pub(super) fn infer(&self, inst: &Inst) -> Known {
         match inst.op {
-            _ if inst.ty() == Type::Bool => Known::NOTHING,
+            _ if inst.ty() != Type::Word => Known::NOTHING,
+            Op::Const => Known::of_constant(inst.bits()),
+            Op::Phi => self.known(inst.args[0]).either(self.known(inst.args[1])),
+            Op::System => self.infer_system_value(inst),
             op if op.is(Traits::FLOAT) => self.infer_float(inst),
-            _ => self.infer_integer(inst),
+            op if op.is(Traits::ALU) => self.infer_integer(inst),
+            _ => Known::NOTHING,
         }
+    }
+
+    fn infer_system_value(&self, inst: &Inst) -> Known {
+        let count = match inst.system_value() {
+            (SystemValue::LocalId, axis) => self.interface.workgroup_size.get(axis as usize).copied().unwrap_or(0),
+            (SystemValue::LaneId, _) => self.capabilities.wave_size,
+            (SystemValue::InvocationId, _) => self.interface.tessellation.output_vertices,
+            _ => 0,
+        };
+        Known::integer(count.wrapping_sub(1), 0)
     }
 
     #[inline]
@@ -209,7 +173,7 @@ impl Builder<'_, '_> {
     fn infer_integer(&self, inst: &Inst) -> Known {
         let (x, y) = (self.known(inst.args[0]), self.known(inst.args[1]));
         let constant = self.program.constant(inst.args[1]);
-        let (shift, fewer_zeros) = (constant.map(|count| count % 32), x.zeros.min(y.zeros));
+        let (shift, fewer_zeros) = (constant.map(|count| count as u8 % 32), x.zeros.min(y.zeros));
         match inst.op {
             Op::Select => y.either(self.known(inst.args[2])),
             Op::UToF | Op::IToF => Known { is_number: true, is_not_negative: inst.op == Op::UToF, ..Known::NOTHING },
@@ -239,6 +203,7 @@ impl Builder<'_, '_> {
             Op::UMax | Op::IMin | Op::IMax => Known::integer(x.bound.max(y.bound), fewer_zeros),
             Op::IAbs => Known::integer(1 << 31, x.zeros),
             Op::UBitField => Known::integer(!(u32::MAX << self.known(inst.args[2]).bound.min(31)), 0),
+            Op::ZeroExtend => Known::integer(self.program.operand_type(inst).mask() as u32, 0),
             Op::BitCount => Known::integer(32, 0),
             _ => Known::NOTHING,
         }

@@ -1,6 +1,7 @@
 //! Short names for building arithmetic, and the small formulas that every front end needs.
 
-use super::{Builder, Op, Value};
+use super::{Builder, Inst, Op, Type, Value, eval};
+use core::cmp::Ordering;
 
 macro_rules! shorthands {
     ($($name:ident($($operand:ident),*) = $build:ident $op:ident;)*) => {
@@ -34,15 +35,48 @@ shorthands! {
 }
 
 impl Builder<'_, '_> {
-    /// `op` with a constant word as its second operand.
+    /// `op` with a constant as its second operand, which has the type of `a` unless it is a count.
     pub fn with_word(&mut self, op: Op, a: Value, bits: u32) -> Value {
-        let constant = self.word(bits);
+        let ty = if op.takes_count() { Type::Word } else { self.program[a].ty() };
+        let constant = self.constant(ty, bits & ty.mask() as u32);
         self.binary(op, a, constant)
     }
 
     /// `op` with a constant float as its second operand.
     pub fn with_float(&mut self, op: Op, a: Value, value: f32) -> Value {
-        self.with_word(op, a, value.to_bits())
+        let constant = self.float_like(a, value);
+        self.binary(op, a, constant)
+    }
+
+    /// The nearest float to `value` that has the type of `other`.
+    pub fn float_like(&mut self, other: Value, value: f32) -> Value {
+        let ty = self.program[other].ty();
+        self.constant(ty, if ty == Type::Half { eval::to_half(value) } else { value.to_bits() })
+    }
+
+    /// An integer at the width `to`: its low bits, or extended.
+    pub fn resize(&mut self, a: Value, to: Type, is_signed: bool) -> Value {
+        let from = self.program[a].ty();
+        match to.bits().cmp(&from.bits()) {
+            Ordering::Equal => a,
+            Ordering::Less => self.convert(Op::Truncate, to, a),
+            Ordering::Greater => self.convert(if is_signed { Op::SignExtend } else { Op::ZeroExtend }, to, a),
+        }
+    }
+
+    /// The nearest float of the width `to`.
+    pub fn resize_float(&mut self, a: Value, to: Type) -> Value {
+        if self.program[a].ty() == to { a } else { self.convert(Op::FConvert, to, a) }
+    }
+
+    pub fn pack(&mut self, to: Type, [low, high]: [Value; 2]) -> Value {
+        self.emit(Inst::new(Op::Pack, [low, high]).with_type(to))
+    }
+
+    /// The two halves of a word or a pair, or the two words of 64 bits, low first.
+    pub fn unpack(&mut self, a: Value) -> [Value; 2] {
+        let part = if self.program[a].ty() == Type::Double { Type::Word } else { Type::Half };
+        [self.convert(Op::Truncate, part, a), self.convert(Op::High, part, a)]
     }
 
     /// One of two constant words.
@@ -52,7 +86,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn ineg(&mut self, a: Value) -> Value {
-        let zero = self.word(0);
+        let zero = self.constant(self.program[a].ty(), 0);
         self.isub(zero, a)
     }
 
@@ -63,11 +97,11 @@ impl Builder<'_, '_> {
 
     /// Two constants give the nearest quotient, as they would have if the source's own compiler had folded them.
     pub fn fdiv(&mut self, a: Value, b: Value) -> Value {
-        let normal = |value| self.program.constant(value).map(f32::from_bits).filter(|number| number.is_normal());
+        let normal = |value| self.program.float_constant(value).filter(|number| number.is_normal());
         if let (Some(x), Some(y), false) = (normal(a), normal(b), self.exact)
             && (x / y).is_normal()
         {
-            return self.float(x / y);
+            return self.float_like(a, x / y);
         }
         let reciprocal = self.unary(Op::Rcp, b);
         self.fmul(a, reciprocal)
@@ -112,8 +146,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn pow(&mut self, base: Value, exponent: Value) -> Value {
-        match self.program.constant(exponent).map(f32::from_bits) {
-            Some(0.0) => self.float(1.0),
+        match self.program.float_constant(exponent) {
+            Some(0.0) => self.float_like(base, 1.0),
             Some(0.5) => self.unary(Op::Sqrt, base),
             Some(1.0) => base,
             Some(2.0) => self.fmul(base, base),

@@ -1,4 +1,4 @@
-//! The intermediate representation: scalar SSA in one flat stream.
+//! The intermediate representation: typed, scalar SSA in one flat stream.
 //!
 //! Every instruction has the same size, and its position in the stream names its value. Control flow is structured,
 //! and is marked in the stream:
@@ -27,16 +27,25 @@ mod known;
 mod math;
 mod numbering;
 mod op;
+mod payload;
 mod program;
 mod rules;
+mod types;
 
 pub use builder::{Builder, MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
-pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing};
+pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing, Widths};
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands, TexelFormat, TexelKind};
-pub use inst::{AtomicOp, Fence, Flags, Inst, Interpolation, IoAddress, Sampling, SystemValue, Type, Value};
+pub use inst::{Flags, Inst, Value};
 pub use known::Known;
-pub use op::{Op, OpSet, Traits};
+pub use op::{Op, OpSet, Payload, Traits};
+#[allow(unused_imports, reason = "which groups are matched depends on the features")]
+pub(crate) use op::{
+    arithmetic_ops, conversion_ops, derivative_ops, float_ops, image_ops, integer_ops, interface_ops, logic_ops,
+    marker_ops, memory_ops, other_ops, phi_ops, value_ops, wave_ops, width_ops, word_ops,
+};
+pub use payload::{AtomicOp, AtomicOperands, Fence, Interpolation, IoAddress, Sampling, SystemValue, VectorLayout};
 pub use program::{
     DepthLayout, Interface, Program, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,
 };
+pub use types::Type;

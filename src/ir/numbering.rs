@@ -22,7 +22,7 @@ pub(super) enum Found {
 #[inline]
 fn hash(program: &Program, inst: &Inst) -> u32 {
     let mix = |state: u32, word: u32| (state.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
-    let head = mix(mix(0, inst.op as u32 | u32::from(inst.object) << 8), inst.imm);
+    let head = mix(mix(0, inst.op as u32 | u32::from(inst.flags.bits()) << 8 | u32::from(inst.object) << 16), inst.imm);
     let [a, b, c] = inst.args;
     let state = if inst.op.is(Traits::LIST) {
         program.operands(inst).iter().fold(head, |state, operand| mix(state, operand.0))

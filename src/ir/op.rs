@@ -28,247 +28,374 @@ bitflags! {
     }
 }
 
+/// What an instruction holds beside its operands. Each kind names the accessors of [`Inst`](super::Inst) that read it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payload {
+    None,
+    /// `bits`.
+    Bits,
+    /// `index`.
+    Index,
+    /// `length`.
+    Length,
+    /// `system_value`.
+    System,
+    /// `supplied`.
+    Supplied,
+    /// `io`.
+    Io,
+    /// `io` and `interpolation`.
+    Interpolated,
+    /// `io` and `slot_count`.
+    Patch,
+    /// `vector_layout`.
+    Vector,
+    /// `variable`, `element` and `component`.
+    Variable,
+    /// `resource`.
+    Resource,
+    /// `offset`.
+    Offset,
+    /// `resource` and `offset`.
+    Buffer,
+    /// `atomic`.
+    Atomic,
+    /// `resource` and `atomic`.
+    BufferAtomic,
+    /// `resource` and `image_form`.
+    Image,
+    /// `fence`.
+    Fence,
+    /// `arm_end` or `opening`.
+    Link,
+}
+
+/// Declares the ops in groups. Each group is also a macro for the pattern of its ops, so that a match can pass over a
+/// whole group and still have no wildcard: a new op then fails to compile wherever its group is taken apart.
 macro_rules! ops {
-    ($($(#[$doc:meta])* $name:ident($($operand:ident),*) $($traits:ident)*;)*) => {
+    ($($group:ident {
+        $($(#[$doc:meta])* $name:ident($($operand:ident),*) $([$payload:ident])? $($traits:ident)*;)*
+    })*) => {
         #[repr(u8)]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[cfg_attr(feature = "std", derive(strum::EnumString))]
         pub enum Op {
             #[default]
-            $($(#[$doc])* $name,)*
+            $($($(#[$doc])* $name,)*)*
         }
 
+        $(
+            macro_rules! $group {
+                () => { $($crate::ir::Op::$name)|* };
+            }
+            pub(crate) use $group;
+        )*
+
         impl Op {
-            pub const ALL: &[Op] = &[$(Op::$name),*];
+            pub const ALL: &[Op] = &[$($(Op::$name,)*)*];
 
             /// How many operands it takes, optional ones included. Zero for a list.
             #[inline]
             pub const fn arity(self) -> u32 {
-                const TABLE: &[u8] = &[$(<[&str]>::len(&[$(stringify!($operand)),*]) as u8),*];
+                const TABLE: &[u8] = &[$($(<[&str]>::len(&[$(stringify!($operand)),*]) as u8,)*)*];
                 TABLE[self as usize] as u32
             }
 
             #[inline]
             pub const fn traits(self) -> Traits {
-                const TABLE: &[u16] = &[$(0 $(| Traits::$traits.bits())*),*];
+                const TABLE: &[u16] = &[$($(0 $(| Traits::$traits.bits())*,)*)*];
                 Traits::from_bits_retain(TABLE[self as usize])
+            }
+
+            pub const fn payload(self) -> Payload {
+                const TABLE: &[Payload] = &[$($([$(Payload::$payload,)? Payload::None][0],)*)*];
+                TABLE[self as usize]
             }
         }
     };
 }
 
+// An operation's operands have the type of its result, unless it is a test or says otherwise.
 ops! {
-    /// `imm` holds the bits; a boolean is 0 or 1.
-    Const() STABLE;
-    /// Result number `imm` of an image instruction.
-    Extract(of) STABLE;
+    value_ops {
+        /// A boolean is 0 or 1. A constant that needs more than 32 bits is a `Pack` of two.
+        Const() [Bits] STABLE;
+        /// One result of an image instruction.
+        Extract(of) [Index] STABLE;
+    }
 
-    // Floats. Denormals may be flushed. Without `Flags::EXACT`, rules may round otherwise and ignore zero's sign.
-    FAdd(a, b) ALU FLOAT COMMUTES;
-    FMul(a, b) ALU FLOAT COMMUTES;
-    /// Zero times anything is zero.
-    FMulLegacy(a, b) ALU FLOAT COMMUTES;
-    /// `a * b + c`, fused or not as the target prefers. With `Flags::EXACT`, fused wherever the chip can.
-    FMad(a, b, c) ALU FLOAT COMMUTES;
-    /// Of a NaN and a number, the number.
-    FMin(a, b) ALU FLOAT COMMUTES;
-    FMax(a, b) ALU FLOAT COMMUTES;
-    FNeg(a) ALU FLOAT;
-    FAbs(a) ALU FLOAT;
-    /// Clamps to 0..=1; NaN gives 0.
-    FSat(a) ALU FLOAT;
-    Floor(a) ALU FLOAT;
-    Ceil(a) ALU FLOAT;
-    Trunc(a) ALU FLOAT;
-    RoundEven(a) ALU FLOAT;
-    Fract(a) ALU FLOAT;
-    Rcp(a) ALU FLOAT;
-    Rsq(a) ALU FLOAT;
-    Sqrt(a) ALU FLOAT;
-    Exp2(a) ALU FLOAT;
-    Log2(a) ALU FLOAT;
-    Sin(radians) ALU FLOAT;
-    Cos(radians) ALU FLOAT;
-    SinTurns(turns) ALU FLOAT;
-    CosTurns(turns) ALU FLOAT;
-    /// The exponent is an integer.
-    Ldexp(a, exponent) ALU;
-    /// In 0.5..1 with the sign of `a`, or zero.
-    FrexpMantissa(a) ALU FLOAT;
-    FrexpExponent(a) ALU FLOAT;
-    /// False if either is NaN, as are `FGe` and `FEq`.
-    FLt(a, b) ALU FLOAT TEST;
-    FGe(a, b) ALU FLOAT TEST;
-    FEq(a, b) ALU FLOAT TEST COMMUTES;
-    /// True if either is NaN.
-    FNe(a, b) ALU FLOAT TEST COMMUTES;
+    // On words and halves. A word's denormals may be flushed. Without `Flags::EXACT`, rules may round otherwise and
+    // ignore zero's sign.
+    float_ops {
+        FAdd(a, b) ALU FLOAT COMMUTES;
+        FMul(a, b) ALU FLOAT COMMUTES;
+        /// Zero times anything is zero.
+        FMulLegacy(a, b) ALU FLOAT COMMUTES;
+        /// `a * b + c`, fused or not as the target prefers. With `Flags::EXACT`, fused wherever the chip can.
+        FMad(a, b, c) ALU FLOAT COMMUTES;
+        /// Of a NaN and a number, the number.
+        FMin(a, b) ALU FLOAT COMMUTES;
+        FMax(a, b) ALU FLOAT COMMUTES;
+        FNeg(a) ALU FLOAT;
+        FAbs(a) ALU FLOAT;
+        /// Clamps to 0..=1; NaN gives 0.
+        FSat(a) ALU FLOAT;
+        Floor(a) ALU FLOAT;
+        Ceil(a) ALU FLOAT;
+        Trunc(a) ALU FLOAT;
+        RoundEven(a) ALU FLOAT;
+        Fract(a) ALU FLOAT;
+        Rcp(a) ALU FLOAT;
+        Rsq(a) ALU FLOAT;
+        Sqrt(a) ALU FLOAT;
+        Exp2(a) ALU FLOAT;
+        Log2(a) ALU FLOAT;
+        Sin(radians) ALU FLOAT;
+        Cos(radians) ALU FLOAT;
+        SinTurns(turns) ALU FLOAT;
+        CosTurns(turns) ALU FLOAT;
+        /// The exponent is a signed word.
+        Ldexp(a, exponent) ALU;
+        /// In 0.5..1 with the sign of `a`, or zero.
+        FrexpMantissa(a) ALU FLOAT;
+        /// A word.
+        FrexpExponent(a) ALU FLOAT;
+        /// False if either is NaN, as are `FGe` and `FEq`.
+        FLt(a, b) ALU FLOAT TEST;
+        FGe(a, b) ALU FLOAT TEST;
+        FEq(a, b) ALU FLOAT TEST COMMUTES;
+        /// True if either is NaN.
+        FNe(a, b) ALU FLOAT TEST COMMUTES;
+    }
 
-    /// Toward zero and saturating, as is `FToU`; NaN gives 0.
-    FToI(a) ALU FLOAT;
-    FToU(a) ALU FLOAT;
-    IToF(a) ALU;
-    UToF(a) ALU;
-    /// The nearest 16-bit float, in the low half of a word whose high half is zero.
-    FToHalfBits(a) ALU FLOAT;
-    /// The 16-bit float in the low half of a word.
-    HalfBitsToF(a) ALU;
+    // The operand may have any width.
+    conversion_ops {
+        /// Toward zero, as is `FToU`; NaN gives 0. A word saturates, and other widths are then undefined.
+        FToI(a) ALU FLOAT;
+        FToU(a) ALU FLOAT;
+        IToF(a) ALU;
+        UToF(a) ALU;
+        /// The nearest 16-bit float to a word, in the low half of a word whose high half is zero.
+        FToHalfBits(a) ALU FLOAT;
+        /// The 16-bit float in the low half of a word.
+        HalfBitsToF(a) ALU;
+    }
 
-    // Integers wrap. Shift counts and bit offsets are taken modulo 32.
-    IAdd(a, b) ALU COMMUTES;
-    ISub(a, b) ALU;
-    IMul(a, b) ALU COMMUTES;
-    UMulHigh(a, b) ALU COMMUTES;
-    IMulHigh(a, b) ALU COMMUTES;
-    /// Division by zero gives all ones, as does `URem`.
-    UDiv(a, b) ALU;
-    URem(a, b) ALU;
-    /// The unsigned operation on the magnitudes, negated if the signs differ.
-    IDiv(a, b) ALU;
-    /// The unsigned operation on the magnitudes, negated if `a` is negative.
-    IRem(a, b) ALU;
-    IAbs(a) ALU;
-    IMin(a, b) ALU COMMUTES;
-    IMax(a, b) ALU COMMUTES;
-    UMin(a, b) ALU COMMUTES;
-    UMax(a, b) ALU COMMUTES;
-    Shl(a, count) ALU;
-    UShr(a, count) ALU;
-    IShr(a, count) ALU;
-    /// The width is taken modulo 32 too, so a front end treats a whole word apart.
-    UBitField(a, offset, width) ALU;
-    IBitField(a, offset, width) ALU;
-    BitCount(a) ALU;
-    BitReverse(a) ALU;
-    /// All ones if no bit is set, as for `FindMsb`.
-    FindLsb(a) ALU;
-    FindMsb(a) ALU;
-    IEq(a, b) ALU TEST COMMUTES;
-    INe(a, b) ALU TEST COMMUTES;
-    ILt(a, b) ALU TEST;
-    IGe(a, b) ALU TEST;
-    ULt(a, b) ALU TEST;
-    UGe(a, b) ALU TEST;
+    // From one type to another.
+    width_ops {
+        /// The nearest float of the other width.
+        FConvert(a) ALU FLOAT;
+        ZeroExtend(a) ALU;
+        SignExtend(a) ALU;
+        /// The low bits.
+        Truncate(a) ALU;
+        /// The upper of two halves or of two words.
+        High(a) ALU;
+        /// Two halves as a word or a pair, or two words as 64 bits.
+        Pack(low, high) ALU;
+        /// A word as a pair of halves, or the reverse.
+        Bitcast(a) ALU;
+    }
 
-    // On words or on booleans.
-    And(a, b) ALU COMMUTES;
-    Or(a, b) ALU COMMUTES;
-    Xor(a, b) ALU COMMUTES;
-    Not(a) ALU;
-    Select(condition, then, otherwise) ALU;
+    // Integers wrap. A shift's count is a word, and is taken modulo the width.
+    integer_ops {
+        IAdd(a, b) ALU COMMUTES;
+        ISub(a, b) ALU;
+        IMul(a, b) ALU COMMUTES;
+        /// Division by zero gives all ones, as does `URem`.
+        UDiv(a, b) ALU;
+        URem(a, b) ALU;
+        /// The unsigned operation on the magnitudes, negated if the signs differ.
+        IDiv(a, b) ALU;
+        /// The unsigned operation on the magnitudes, negated if `a` is negative.
+        IRem(a, b) ALU;
+        IAbs(a) ALU;
+        IMin(a, b) ALU COMMUTES;
+        IMax(a, b) ALU COMMUTES;
+        UMin(a, b) ALU COMMUTES;
+        UMax(a, b) ALU COMMUTES;
+        Shl(a, count) ALU;
+        UShr(a, count) ALU;
+        IShr(a, count) ALU;
+        IEq(a, b) ALU TEST COMMUTES;
+        INe(a, b) ALU TEST COMMUTES;
+        ILt(a, b) ALU TEST;
+        IGe(a, b) ALU TEST;
+        ULt(a, b) ALU TEST;
+        UGe(a, b) ALU TEST;
+    }
 
-    /// `imm` is a [`SystemValue`](super::SystemValue).
-    System() STABLE;
-    /// A word from the driver: `imm` is a [`SupplyKind`](crate::api::SupplyKind), and `object` its index.
-    Supplied() STABLE;
-    /// A vertex attribute, or a fragment input that is flat. `imm` is an [`IoAddress`](super::IoAddress).
-    Input() STABLE;
-    /// A fragment input at `imm`; `object` is an [`Interpolation`](super::Interpolation). The offset from the pixel's
-    /// centre is there only for [`Sampling::Offset`](super::Sampling::Offset).
-    Interpolate(x, y) STABLE;
-    /// The final value of the output at `imm`. These end the program, outside all control flow, one a component.
-    /// The control stage has none.
-    Output(value) EFFECT;
+    // On words alone.
+    word_ops {
+        UMulHigh(a, b) ALU COMMUTES;
+        IMulHigh(a, b) ALU COMMUTES;
+        /// The offset and the width are taken modulo 32, so a front end treats a whole word apart.
+        UBitField(a, offset, width) ALU;
+        IBitField(a, offset, width) ALU;
+        BitCount(a) ALU;
+        BitReverse(a) ALU;
+        /// All ones if no bit is set, as for `FindMsb`.
+        FindLsb(a) ALU;
+        FindMsb(a) ALU;
+    }
 
-    /// Not a value but an address: component `index` of the vector at `address`, which may be absent. It stands for the
-    /// address operand of a load or store whose `imm` names component 0. Here `imm` is the vector's width and `object`
-    /// the step from one component to the next, in the address's units. The vector-indexing pass removes it.
-    Component(address, index) STABLE;
+    // On any type.
+    logic_ops {
+        And(a, b) ALU COMMUTES;
+        Or(a, b) ALU COMMUTES;
+        Xor(a, b) ALU COMMUTES;
+        Not(a) ALU;
+        Select(condition, then, otherwise) ALU;
+    }
 
-    /// Component `imm % 4` of element `imm / 4 + element` of variable `object`. The element may be absent. Out of
-    /// range, an access is dropped, gives zero, or lands elsewhere in the variable.
-    LoadVariable(element) READS;
-    StoreVariable(element, value) EFFECT;
-    /// The word at byte `imm + address` of element `descriptor` of resource `object`. Both operands may be absent. The
-    /// front end keeps the address inside the declared array, and the sum below 2^31. The back end keeps the access
-    /// inside the buffer, and `descriptor` inside its array.
-    LoadUniform(address, descriptor) STABLE;
-    LoadBuffer(address, descriptor) READS;
-    StoreBuffer(address, descriptor, value) EFFECT;
-    /// The list is `address, descriptor, value, comparand`; the top 8 bits of `imm` are the
-    /// [`AtomicOp`](super::AtomicOp).
-    AtomicBuffer() EFFECT LIST;
-    /// The word at byte `imm` from a raw 64-bit address. Nothing keeps it anywhere, so it may only run in lanes that
-    /// asked for it. `imm` is below 2^31.
-    LoadGlobal(low, high) READS;
-    StoreGlobal(low, high, value) EFFECT;
-    /// The list is `low, high, value, comparand`, and `imm` is as for `AtomicBuffer`.
-    AtomicGlobal() EFFECT LIST;
-    /// In bytes.
-    BufferSize(descriptor) STABLE;
-    /// The word at byte `imm + address` of the workgroup's memory. The front end keeps it inside its variable.
-    LoadShared(address) READS;
-    StoreShared(address, value) EFFECT;
-    /// The list and `imm` are as for `AtomicBuffer`.
-    AtomicShared() EFFECT LIST;
-    /// Tessellation: the component `address` words after `imm`, of `vertex` or (if that is absent) of the patch. The
-    /// front end keeps the address inside the array, which spans `object` slots from that of `imm`. The back end keeps
-    /// `vertex` inside the patch.
-    LoadPatchInput(address, vertex) STABLE;
-    LoadPatchOutput(address, vertex) READS;
-    StorePatchOutput(address, vertex, value) EFFECT;
-    /// The word at byte `imm + address` of the lane's scratch memory. Array placement makes these, in range.
-    LoadScratch(address) READS;
-    StoreScratch(address, value) EFFECT;
-    /// Starts the life of a register array of `imm` words, all zero. It stands outside all control flow.
-    NewArray() EFFECT;
-    /// Word `imm + index` of a `NewArray`. The index may be absent. Array placement makes these, in range.
-    LoadArray(index, array) READS;
-    StoreArray(index, array, value) EFFECT;
+    // Words, but for `FrontFacing`.
+    interface_ops {
+        System() [System] STABLE;
+        /// A word from the driver.
+        Supplied() [Supplied] STABLE;
+        /// A vertex attribute, or a fragment input that is flat.
+        Input() [Io] STABLE;
+        /// A fragment input. The offset from the pixel's centre is there only for
+        /// [`Sampling::Offset`](super::Sampling::Offset).
+        Interpolate(x, y) [Interpolated] STABLE;
+        /// The final value of an output. These end the program, outside all control flow, one a component. The control
+        /// stage has none.
+        Output(value) [Io] EFFECT;
+    }
 
-    // Images. `object` is the resource, `imm` an `ImageForm` and the list `ImageOperands`. `Extract` gives results 0
-    // to 3, and with `sparse` a fifth that is zero if all texels were resident.
-    /// With neither a level nor gradients, it takes derivatives. With a reference there is one result.
-    Sample() STABLE LIST;
-    Gather() STABLE LIST;
-    /// From a texture or a uniform texel buffer, at integer coordinates.
-    Fetch() STABLE LIST;
-    /// The size in each dimension (two for a cube), then the layers (or cubes) of an array.
-    QuerySize() STABLE LIST;
-    QueryLevels() STABLE LIST;
-    QuerySamples() STABLE LIST;
-    /// The level that would be read, then the level before clamping.
-    QueryLod() STABLE LIST;
-    /// From a storage image or a storage texel buffer. A cube's face, plus six for each cube before, is the layer.
-    LoadImage() READS LIST;
-    StoreImage() EFFECT LIST;
-    AtomicImage() EFFECT LIST;
+    // An address, a descriptor, a vertex or an index may be absent. A load or a store of a variable, a buffer, a raw
+    // address or shared memory has the type of its value, and is aligned to that or to a word. The rest move words.
+    memory_ops {
+        /// Not a value but an address: component `index` of the vector at `address`. It stands for the address operand
+        /// of a load or store of component 0. The vector-indexing pass removes it.
+        Component(address, index) [Vector] STABLE;
+        /// The address counts elements. Out of range, an access is dropped, gives zero, or lands elsewhere in the
+        /// variable.
+        LoadVariable(address) [Variable] READS;
+        StoreVariable(address, value) [Variable] EFFECT;
+        /// At byte `offset + address` of element `descriptor` of a resource. The front end keeps the address inside
+        /// the declared array, and the sum below 2^31. The back end keeps the access inside the buffer, and
+        /// `descriptor` inside its array.
+        LoadUniform(address, descriptor) [Buffer] STABLE;
+        LoadBuffer(address, descriptor) [Buffer] READS;
+        StoreBuffer(address, descriptor, value) [Buffer] EFFECT;
+        /// The list is [`AtomicOperands`](super::AtomicOperands), as for the other atomics.
+        AtomicBuffer() [BufferAtomic] EFFECT LIST;
+        /// At an offset below 2^31 from a raw 64-bit address. Nothing keeps it anywhere, so it may only run in lanes
+        /// that asked for it.
+        LoadGlobal(low, high) [Offset] READS;
+        StoreGlobal(low, high, value) [Offset] EFFECT;
+        AtomicGlobal() [Atomic] EFFECT LIST;
+        /// In bytes.
+        BufferSize(descriptor) [Resource] STABLE;
+        /// At byte `offset + address` of the workgroup's memory. The front end keeps it inside its variable.
+        LoadShared(address) [Offset] READS;
+        StoreShared(address, value) [Offset] EFFECT;
+        AtomicShared() [Atomic] EFFECT LIST;
+        /// Tessellation: the component `address` words after the one named, of `vertex` or (if that is absent) of the
+        /// patch. The front end keeps the address inside the array's slots. The back end keeps `vertex` inside the
+        /// patch.
+        LoadPatchInput(address, vertex) [Patch] STABLE;
+        LoadPatchOutput(address, vertex) [Patch] READS;
+        StorePatchOutput(address, vertex, value) [Patch] EFFECT;
+        /// At byte `offset + address` of the lane's scratch memory. Array placement makes these, in range.
+        LoadScratch(address) [Offset] READS;
+        StoreScratch(address, value) [Offset] EFFECT;
+        /// Starts the life of a register array, all zero. It stands outside all control flow.
+        NewArray() [Length] EFFECT;
+        /// Word `offset + address` of a `NewArray`. Array placement makes these, in range.
+        LoadArray(address, array) [Offset] READS;
+        StoreArray(address, array, value) [Offset] EFFECT;
+    }
 
-    DdxCoarse(a) STABLE CROSS_LANE;
-    DdyCoarse(a) STABLE CROSS_LANE;
-    DdxFine(a) STABLE CROSS_LANE;
-    DdyFine(a) STABLE CROSS_LANE;
-    /// Where `condition` holds, the lane becomes a helper: it runs on, without effects.
-    Demote(condition) EFFECT;
-    IsHelper() READS TEST;
+    // The list is `ImageOperands`, all words. `Extract` gives results 0 to 3, and with `sparse` a fifth that is zero if
+    // all texels were resident.
+    image_ops {
+        /// With neither a level nor gradients, it takes derivatives. With a reference there is one result.
+        Sample() [Image] STABLE LIST;
+        Gather() [Image] STABLE LIST;
+        /// From a texture or a uniform texel buffer, at integer coordinates.
+        Fetch() [Image] STABLE LIST;
+        /// The size in each dimension (two for a cube), then the layers (or cubes) of an array.
+        QuerySize() [Image] STABLE LIST;
+        QueryLevels() [Image] STABLE LIST;
+        QuerySamples() [Image] STABLE LIST;
+        /// The level that would be read, then the level before clamping.
+        QueryLod() [Image] STABLE LIST;
+        /// From a storage image or a storage texel buffer. A cube's face, plus six for each cube before, is the layer.
+        LoadImage() [Image] READS LIST;
+        StoreImage() [Image] EFFECT LIST;
+        AtomicImage() [Image] EFFECT LIST;
+    }
 
-    Any(condition) CROSS_LANE TEST;
-    All(condition) CROSS_LANE TEST;
-    /// Word `imm` of the mask of active lanes where `condition` holds.
-    Ballot(condition) CROSS_LANE;
-    /// True in the lowest active lane.
-    Elect() CROSS_LANE TEST;
-    /// A word from the lowest active lane.
-    ReadFirst(a) CROSS_LANE;
-    /// `imm` is a [`Fence`](super::Fence).
-    Barrier() EFFECT CROSS_LANE;
+    derivative_ops {
+        DdxCoarse(a) STABLE CROSS_LANE;
+        DdyCoarse(a) STABLE CROSS_LANE;
+        DdxFine(a) STABLE CROSS_LANE;
+        DdyFine(a) STABLE CROSS_LANE;
+    }
 
-    /// `imm` is the position of the `Else`.
-    If(condition) MARKER;
-    /// Always there. `imm` is the position of the `EndIf`.
-    Else() MARKER;
-    /// `imm` is the position of the `If`.
-    EndIf() MARKER;
-    Phi(then, otherwise) PHI;
-    /// `imm` is the position of the `EndLoop`.
-    Loop() MARKER;
-    /// The only operand that points forwards is `again`.
-    LoopPhi(first, again) PHI;
-    /// `imm` is the position of the `Loop`.
-    BreakIf(condition) MARKER;
-    /// Goes round again, unless `BreakIf true` stands just before it. `imm` is the position of the `Loop`.
-    EndLoop() MARKER;
-    /// The list has a value for each `BreakIf` of the loop, in order.
-    ExitPhi() PHI LIST;
+    wave_ops {
+        /// Where `condition` holds, the lane becomes a helper: it runs on, without effects.
+        Demote(condition) EFFECT;
+        IsHelper() READS TEST;
+        Any(condition) CROSS_LANE TEST;
+        All(condition) CROSS_LANE TEST;
+        /// One word of the mask of active lanes where `condition` holds.
+        Ballot(condition) [Index] CROSS_LANE;
+        /// True in the lowest active lane.
+        Elect() CROSS_LANE TEST;
+        /// From the lowest active lane. It is no boolean.
+        ReadFirst(a) CROSS_LANE;
+        Barrier() [Fence] EFFECT CROSS_LANE;
+    }
+
+    marker_ops {
+        If(condition) [Link] MARKER;
+        /// Always there.
+        Else() [Link] MARKER;
+        EndIf() [Link] MARKER;
+        Loop() [Link] MARKER;
+        BreakIf(condition) [Link] MARKER;
+        /// Goes round again, unless `BreakIf true` stands just before it.
+        EndLoop() [Link] MARKER;
+    }
+
+    phi_ops {
+        Phi(then, otherwise) PHI;
+        /// The only operand that points forwards is `again`.
+        LoopPhi(first, again) PHI;
+        /// The list has a value for each `BreakIf` of the loop, in order.
+        ExitPhi() PHI LIST;
+    }
 }
+
+/// The pattern of the ops that are [`Traits::ALU`].
+macro_rules! arithmetic_ops {
+    () => {
+        $crate::ir::float_ops!()
+            | $crate::ir::conversion_ops!()
+            | $crate::ir::width_ops!()
+            | $crate::ir::integer_ops!()
+            | $crate::ir::word_ops!()
+            | $crate::ir::logic_ops!()
+    };
+}
+
+/// The pattern of all the rest.
+macro_rules! other_ops {
+    () => {
+        $crate::ir::value_ops!()
+            | $crate::ir::interface_ops!()
+            | $crate::ir::memory_ops!()
+            | $crate::ir::image_ops!()
+            | $crate::ir::derivative_ops!()
+            | $crate::ir::wave_ops!()
+            | $crate::ir::marker_ops!()
+            | $crate::ir::phi_ops!()
+    };
+}
+pub(crate) use {arithmetic_ops, other_ops};
 
 impl Op {
     /// Whether it has any of `traits`.
@@ -278,7 +405,49 @@ impl Op {
     }
 
     pub const fn is_image(self) -> bool {
-        Op::Sample as u8 <= self as u8 && self as u8 <= Op::AtomicImage as u8
+        matches!(self, image_ops!())
+    }
+
+    pub const fn is_store(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            StoreVariable | StoreBuffer | StoreGlobal | StoreShared | StorePatchOutput | StoreScratch | StoreArray
+        )
+    }
+
+    /// Whether its result has the type of its first operand.
+    #[inline]
+    pub const fn keeps_type(self) -> bool {
+        matches!(self, float_ops!() | integer_ops!() | logic_ops!() | derivative_ops!() | Op::ReadFirst)
+            && !matches!(self, Op::FrexpExponent | Op::Select)
+            && !self.is(Traits::TEST)
+    }
+
+    /// Whether operand 1 is a word whatever the type.
+    pub const fn takes_count(self) -> bool {
+        matches!(self, Op::Shl | Op::UShr | Op::IShr | Op::Ldexp)
+    }
+
+    /// Whether it reads its integer operands as signed.
+    pub const fn is_signed(self) -> bool {
+        use Op::*;
+        matches!(self, IDiv | IRem | IAbs | IMin | IMax | IShr | ILt | IGe | IToF | SignExtend)
+    }
+
+    /// The test that is true exactly when this one is false.
+    pub fn negation(self) -> Option<Op> {
+        Some(match self {
+            Op::FEq => Op::FNe,
+            Op::FNe => Op::FEq,
+            Op::IEq => Op::INe,
+            Op::INe => Op::IEq,
+            Op::ILt => Op::IGe,
+            Op::IGe => Op::ILt,
+            Op::ULt => Op::UGe,
+            Op::UGe => Op::ULt,
+            _ => return None,
+        })
     }
 }
 

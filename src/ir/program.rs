@@ -1,23 +1,39 @@
 //! A program is the instruction stream, which each pass writes anew. The interface is what lasts from the front end to
 //! the back end: the stage, its resources and its variables.
 
-use super::{ImageOperands, Inst, Op, OpSet, TexelFormat, Traits, Type, Value};
+use super::{ImageOperands, Inst, Known, Op, OpSet, TexelFormat, Traits, Type, Value};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table, Vec};
 
 pub struct Program<'a> {
     pub insts: Table<'a, Value, Inst>,
+    /// What is known of each value.
+    pub(super) facts: Table<'a, Value, Known>,
     /// The operands of the ops that take a list.
     pub pool: Vec<'a, Value>,
     /// The ops that occur, dead or alive, so that a pass with nothing to do costs nothing.
     pub ops: OpSet,
+    /// Some value, dead or alive, is neither a word nor a boolean.
+    pub has_other_widths: bool,
     /// Reads of inputs that a later arm of the same outermost construct repeats. The next copy puts them before it.
     pub repeated_inputs: Vec<'a, Value>,
 }
 
 impl<'a> Program<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Self { insts: Table::new(cx), pool: Vec::new(cx), ops: OpSet::EMPTY, repeated_inputs: Vec::new(cx) }
+        Self::with_capacity(cx, 0)
+    }
+
+    #[inline]
+    pub(super) fn with_capacity(cx: &'a Context<'a>, instructions: u32) -> Self {
+        Self {
+            facts: Table::with_capacity(cx, instructions),
+            insts: Table::with_capacity(cx, instructions),
+            pool: Vec::new(cx),
+            ops: OpSet::EMPTY,
+            has_other_widths: false,
+            repeated_inputs: Vec::new(cx),
+        }
     }
 
     /// The operands of `inst`, absent ones included.
@@ -44,7 +60,46 @@ impl<'a> Program<'a> {
     /// The bits of `value`, if it is present and a constant.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u32> {
-        self.insts.get(value).filter(|inst| inst.op == Op::Const).map(|inst| inst.imm)
+        self.insts.get(value)?.constant()
+    }
+
+    /// [`Program::constant`], also of one that needs more than 32 bits.
+    pub fn wide_constant(&self, value: Value) -> Option<u64> {
+        let inst = self.insts.get(value)?;
+        if inst.op != Op::Pack {
+            return inst.constant().map(u64::from);
+        }
+        let [low, high] = [self.constant(inst.args[0])?, self.constant(inst.args[1])?].map(u64::from);
+        Some(high << (inst.ty().bits() / 2) | low)
+    }
+
+    /// The number that a constant word or half stands for as a float.
+    pub fn float_constant(&self, value: Value) -> Option<f32> {
+        let bits = self.constant(value)?;
+        match self[value].ty() {
+            Type::Word => Some(f32::from_bits(bits)),
+            Type::Half => Some(super::eval::from_half(bits)),
+            Type::Bool | Type::Byte | Type::Double | Type::HalfPair => None,
+        }
+    }
+
+    /// The type of an instruction's first operand, which a test, a conversion or a width op does not share. A word if
+    /// it has none.
+    #[inline]
+    pub fn operand_type(&self, inst: &Inst) -> Type {
+        self.operands(inst).first().and_then(|&operand| self.insts.get(operand)).map_or(Type::Word, Inst::ty)
+    }
+
+    /// Whether an instruction takes and gives only words and booleans.
+    #[inline]
+    pub fn is_basic(&self, inst: &Inst) -> bool {
+        inst.has_basic_type() && (!self.has_other_widths || self.operand_type(inst).is_basic())
+    }
+
+    /// The type that an instruction works on: its result's, unless only its operand is of another width than a word.
+    #[inline]
+    pub fn working_type(&self, inst: &Inst) -> Type {
+        if inst.has_basic_type() && !self.is_basic(inst) { self.operand_type(inst) } else { inst.ty() }
     }
 
     /// The phis that follow an `EndIf`, a `Loop` or an `EndLoop`.

@@ -2,7 +2,9 @@
 
 use super::Analysis;
 use crate::arena::{Context, Result};
-use crate::ir::{Builder, Flags, Inst, Known, Op, OpSet, Program, Traits, Value, eval};
+use crate::ir::{
+    Builder, Flags, Inst, Known, Op, OpSet, Program, Traits, Type, Value, conversion_ops, eval, float_ops,
+};
 
 /// Float counters, and those that shift or multiply, are run for at most so many rounds to see whether they end.
 const MAX_SIMULATED_ROUNDS: u32 = 256;
@@ -64,12 +66,14 @@ impl Chain {
     }
 
     /// Its value, and whether every chip is known to find the same.
-    fn evaluate(&self, program: &Program, counter: u32) -> (u32, bool) {
+    fn evaluate(&self, program: &Program, counter: u64) -> (u64, bool) {
         self.steps.iter().rev().fold((counter, true), |(bits, is_exact), &step| {
             let inst = &program[step];
-            let operands = inst.args.map(|operand| program.constant(operand).unwrap_or(bits));
-            let result = eval::evaluate(inst.op, inst.ty(), operands);
-            (result, is_exact && is_exact_on_every_chip(inst.op, operands, result))
+            let operands = inst.args.map(|operand| program.constant(operand).map_or(bits, u64::from));
+            let result = eval::evaluate_typed(inst.op, inst.ty(), program.operand_type(inst), operands);
+            let is_of_other_floats = !program.is_basic(inst) && matches!(inst.op, float_ops!() | conversion_ops!());
+            let is_step_exact = is_exact_on_every_chip(inst.op, operands.map(|bits| bits as u32), result as u32);
+            (result, is_exact && is_step_exact && !is_of_other_floats)
         })
     }
 }
@@ -99,7 +103,7 @@ pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
     let is_arithmetic = |inst: &Inst| inst.op.is(Traits::ALU) || inst.op == Op::Const;
     let mut head = program.insts.slice(opening.next().0..at.0).iter().rev().take(MAX_HEAD);
     let test = Chain::find(program, program[at].args[0]).filter(|test| is_phi_of(program, opening, test.phi));
-    let first = test.and_then(|test| Some(test.evaluate(program, program.constant(program[test.phi].args[0])?).0));
+    let first = test.and_then(|test| Some(test.evaluate(program, program.wide_constant(program[test.phi].first())?).0));
     first == Some(0) && head.find(|inst| !is_arithmetic(inst)).is_some_and(|inst| inst.op == Op::LoopPhi)
 }
 
@@ -116,7 +120,7 @@ pub(super) fn range_of_counter(program: &Program, opening: Value) -> Option<(Val
     let step = step_of(program, opening, counter).filter(|_| program[counter].op == Op::LoopPhi)?;
     let first = program.constant(program[counter].args[0])?;
     let stays_natural = first <= last && last.checked_add(step).is_some_and(|past| past < eval::SIGN);
-    stays_natural.then(|| (counter, Known::integer(last, (first | step).trailing_zeros())))
+    stays_natural.then(|| (counter, Known::integer(last, (first | step).trailing_zeros() as u8)))
 }
 
 fn is_phi_of(program: &Program, opening: Value, value: Value) -> bool {
@@ -129,7 +133,7 @@ fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Res
     };
     let [first, again, _] = program[test.phi].args;
     let step = Chain::find(program, again).filter(|step| step.phi == test.phi);
-    let (Some(mut counter), Some(step)) = (program.constant(first), step) else { return Ok(Trips::Unknown) };
+    let (Some(mut counter), Some(step)) = (program.wide_constant(first), step) else { return Ok(Trips::Unknown) };
     let mut is_exact = true;
     for round in 0..=MAX_SIMULATED_ROUNDS {
         cx.spend(1)?;
@@ -153,6 +157,7 @@ fn is_exact_on_every_chip(op: Op, [a, b, _]: [u32; 3], result: u32) -> bool {
     match op {
         IAdd | ISub | IMul | IAbs | IMin | IMax | UMin | UMax | Shl | UShr | IShr | UBitField | IBitField => true,
         And | Or | Xor | Not | Select | IEq | INe | ILt | IGe | ULt | UGe => true,
+        ZeroExtend | SignExtend | Truncate | High | Pack | Bitcast => true,
         UDiv | URem | IDiv | IRem => b != 0,
         FLt | FGe | FEq | FNe => is_ordinary(x) && is_ordinary(y),
         FNeg | FAbs | FMin | FMax | FSat | Floor | Ceil | Trunc => all_ordinary,
@@ -164,11 +169,11 @@ fn is_exact_on_every_chip(op: Op, [a, b, _]: [u32; 3], result: u32) -> bool {
     }
 }
 
-/// The constant by which `value` changes each round, if it is a counter of the loop or a constant away from one.
+/// The constant by which the word `value` changes each round, if it is a counter of the loop or a constant away from one.
 fn step_of(program: &Program, opening: Value, value: Value) -> Option<u32> {
     let phi = program.split_sum(value).0;
     let (base, step) = program.split_sum(is_phi_of(program, opening, phi).then(|| program[phi].args[1])?);
-    (base == phi && step != 0).then_some(step)
+    (base == phi && step != 0 && program[phi].ty() == Type::Word).then_some(step)
 }
 
 /// Whether `test` compares a counter with a fixed limit in such a way that it must come true.

@@ -6,7 +6,7 @@
 
 use super::{Shader, Uniformity, pace};
 use crate::arena::{Result, Table};
-use crate::ir::{Inst, Op, OpSet, Program, SystemValue, Traits, Value};
+use crate::ir::{Inst, Op, OpSet, Program, SystemValue, Traits, Type, Value};
 
 const MAX_SWEEPS: u32 = 8;
 
@@ -42,6 +42,11 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 level(inst.args[0]).max(level(inst.args[1])).max(level(inst.args[2]))
             };
             if inst.op.is(Traits::ALU) {
+                let scalar = match program.working_type(inst) {
+                    Type::Word | Type::Bool => scalar,
+                    Type::Double => capabilities.widths.scalar_double,
+                    Type::Byte | Type::Half | Type::HalfPair => capabilities.widths.scalar_narrow,
+                };
                 levels[at] = worst.max(best(inst.op, scalar));
                 continue;
             }
@@ -104,7 +109,7 @@ fn of_operation(inst: &Inst, operands: Uniformity, scalar: OpSet) -> Uniformity 
         inputs.union(private).union(atomics).union(OpSet::of(&[DdxCoarse, DdyCoarse, DdxFine, DdyFine]))
     };
     match inst.op {
-        Op::System => match SystemValue::from_bits(inst.imm) {
+        Op::System => match inst.system_value().0 {
             SystemValue::GroupId | SystemValue::WaveId | SystemValue::PatchVertices | SystemValue::WaveRegister => {
                 best(Op::System, scalar)
             }

@@ -57,6 +57,7 @@ fn cost_of(program: &Program, inst: &Inst) -> u32 {
     match inst.op {
         // The modifiers are free, and a phi only counts in the `If` around its own.
         Op::Const | Op::Else | Op::FNeg | Op::FAbs | Op::FSat | Op::Not | Op::Demote | Op::System | Op::Supplied => 0,
+        Op::Truncate | Op::High | Op::Bitcast => 0,
         Op::Rcp | Op::Rsq | Op::Sqrt | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos | Op::SinTurns | Op::CosTurns => 2,
         Op::UDiv | Op::URem | Op::IDiv | Op::IRem if program.constant(inst.args[1]).is_none() => 16,
         Op::LoadUniform if inst.args[1].is_none() => u32::from(inst.args[0].is_some()) * 2,

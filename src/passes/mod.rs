@@ -8,6 +8,7 @@ mod flatten;
 mod helpers;
 mod motion;
 mod nesting;
+mod pair_halves;
 mod promote;
 mod rebuild;
 mod summary;
@@ -15,6 +16,7 @@ mod termination;
 mod unroll;
 mod uses;
 mod vector_indexing;
+mod widths;
 mod zero_shared;
 
 // For the lowerings that back ends do on the IR.
@@ -105,11 +107,10 @@ impl<'a> Shader<'a> {
 
     /// The end of the bytes that a `LoadUniform` may read.
     pub fn uniform_reach(&self, load: &Inst) -> u32 {
-        let (address, wave_size) = (load.args[0], self.capabilities.wave_size);
-        let farthest =
-            if address.is_some() { self.program.known_in(&self.interface, wave_size, address).bound } else { 0 };
+        let address = load.address();
+        let farthest = if address.is_some() { self.program.known(address).bound } else { 0 };
         let declared = self.interface.resources[ResourceId(load.object)].bytes;
-        load.imm.saturating_add(farthest).saturating_add(4).min(declared)
+        load.imm.saturating_add(farthest).saturating_add(load.ty().bytes()).min(declared)
     }
 
     /// The live instructions, in order.
@@ -146,6 +147,7 @@ macro_rules! pass {
 pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
     uses::count(shader)?;
     pass!(observer, shader, "vector indexing", vector_indexing::run(shader));
+    pass!(observer, shader, "lower widths", widths::run(shader));
     pass!(observer, shader, "promote", promote::run(shader, true));
     for _ in 0..MAX_ROUNDS {
         let unrolled = pass!(observer, shader, "unroll", unroll::run(shader));
@@ -185,6 +187,7 @@ pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl 
     }
     pass!(observer, shader, "zero shared memory", zero_shared::run(shader));
     pass!(observer, shader, "expand", expand::run(shader));
+    pass!(observer, shader, "pair halves", pair_halves::run(shader));
     pass!(observer, shader, "move", motion::run(shader));
     divergence::analyze(shader, divergence::Scope::Wave)?;
     summary::report(shader, result)

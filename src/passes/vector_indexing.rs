@@ -32,18 +32,6 @@ pub fn run(shader: &mut Shader) -> Result<bool> {
     Ok(changed)
 }
 
-fn mode(op: Op) -> Modes {
-    match op {
-        Op::LoadVariable | Op::StoreVariable => Modes::VARIABLE,
-        Op::LoadUniform => Modes::UNIFORM,
-        Op::LoadBuffer | Op::StoreBuffer => Modes::BUFFER,
-        Op::LoadShared | Op::StoreShared => Modes::SHARED,
-        Op::LoadPatchInput => Modes::PATCH_INPUT,
-        Op::LoadPatchOutput | Op::StorePatchOutput => Modes::PATCH_OUTPUT,
-        _ => Modes::empty(),
-    }
-}
-
 fn visit(r: &mut Rebuild, at: Value) -> bool {
     let (old, op) = (r.old, r.old[at].op);
     if op == Op::Component {
@@ -56,7 +44,7 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
         r.define(at, sum);
         return false;
     }
-    let component = old.insts.get(old[at].args[0]).filter(|it| !mode(op).is_empty() && it.op == Op::Component);
+    let component = old.insts.get(old[at].args[0]).filter(|it| !Modes::of(op).is_empty() && it.op == Op::Component);
     let Some(component) = component else {
         r.copy(at);
         return false;
@@ -69,7 +57,7 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
         (Some(_), true) => switches.constant_stores,
         (None, true) => switches.dynamic_stores,
     };
-    if mode(op) != Modes::VARIABLE && !(is_switched_on && switches.modes.contains(mode(op))) {
+    if Modes::of(op) != Modes::VARIABLE && !(is_switched_on && switches.modes.contains(Modes::of(op))) {
         r.copy(at);
         return false;
     }

@@ -33,7 +33,7 @@ fn operands_must_fit() {
     rejects("too late", |d| d.op(Op::FNeg, [Value(0)]));
     rejects("outside the program", |d| d.op(Op::FNeg, [Value(9)]));
     rejects("too many operands", |d| d.op(Op::Const, [Value(0)]));
-    rejects("does not fit", |d| {
+    rejects("cannot take a bool", |d| {
         let always = d.truth();
         d.op(Op::FNeg, [always])
     });

@@ -22,7 +22,7 @@ const ABSENT: Tracked = Tracked { value: Value::NONE, lanes: [0; _] };
 
 fn apply(b: &mut Builder, op: Op, operands: [Tracked; 3]) -> Tracked {
     let [x, y, z] = std::array::from_fn(|index| if index < op.arity() as usize { operands[index] } else { ABSENT });
-    let ty = b.program[x.value].ty();
+    let ty = b.program[if op == Op::Select { y } else { x }.value].ty();
     let lanes = std::array::from_fn(|lane| evaluate(op, ty, [x.lanes[lane], y.lanes[lane], z.lanes[lane]]));
     Tracked { value: b.ternary(op, x.value, y.value, z.value), lanes }
 }
@@ -63,7 +63,7 @@ fn expressions(seed: u64, ops: &[Op], exact: bool, number: fn(&mut Random) -> u3
             expected.extend(result.lanes);
             if b.program[result.value].ty() == Type::Bool { &mut tests } else { &mut words }.push(result);
             let known = b.known(result.value);
-            let holds = |&bits: &u32| bits <= known.bound && bits.trailing_zeros() >= known.zeros;
+            let holds = |&bits: &u32| bits <= known.bound && bits.trailing_zeros() >= known.zeros.into();
             assert!(ops.contains(&Op::FAdd) || result.lanes.iter().all(holds), "seed {seed}: {op:?} is not {known:?}");
         }
     });
@@ -74,7 +74,7 @@ const LOGIC: [Op; 6] = [Op::And, Op::Or, Op::Xor, Op::Not, Op::Select, Op::Selec
 
 #[test]
 fn integer_rules_are_exact() {
-    let all: Vec<Op> = Op::ALL[Op::IAdd as usize..=Op::UGe as usize].to_vec();
+    let all: Vec<Op> = Op::ALL[Op::IAdd as usize..=Op::FindMsb as usize].to_vec();
     for seed in 0..6000 {
         // A few ops at a time, so that the patterns of the rules come up.
         let mut random = Random::new(!seed);

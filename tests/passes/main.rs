@@ -10,3 +10,4 @@ mod generated;
 mod guards;
 mod memory;
 mod vectors;
+mod widths;

@@ -28,7 +28,7 @@ use super::{Observer, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Context, Result, Table, Vec};
 use crate::back::machine::Function;
-use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing, Widths};
 use crate::passes::Shader;
 use allocate::Frame;
 use chip::Chip;
@@ -50,6 +50,7 @@ const ARRAY_REGISTERS: u32 = 64;
 
 pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     Ok(Capabilities {
+        widths: &Widths::WORDS_ONLY,
         missing: MISSING,
         scalar: SCALAR,
         wave_size: Chip::new(cx, request)?.wave_size,

@@ -97,7 +97,7 @@ impl<'a> Survey<'a> {
                     self.interpolated |= 1 << (slot % 64);
                     self.need(shader, Preload::Pixel(PixelInput::barycentrics(interpolation), 0));
                 }
-                Op::System => self.note_system_value(shader, SystemValue::from_bits(inst.imm), inst.object as u8)?,
+                Op::System => self.note_system_value(shader, inst.system_value().0, inst.object as u8)?,
                 Op::Supplied => self.need(shader, Preload::Supplied(inst.imm as u8, inst.object)),
                 Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
                 Op::Sample | Op::Gather | Op::Fetch | Op::LoadImage => {

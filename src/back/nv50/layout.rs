@@ -129,7 +129,7 @@ impl<'a> Layout<'a> {
     }
 
     fn note_system_value(&mut self, inst: &Inst) {
-        match SystemValue::from_bits(inst.imm) {
+        match inst.system_value().0 {
             SystemValue::VertexIndex => self.reads_vertex_id = true,
             SystemValue::InstanceId => self.reads_instance_id = true,
             SystemValue::FragCoord => self.position |= 1 << (inst.object % 4),

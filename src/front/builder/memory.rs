@@ -159,7 +159,7 @@ impl Translator<'_, '_, '_> {
             return Ok((AtomicOp::CompareExchange, value, self.words(3, 1)?[0]));
         }
         self.require(self.call.variant() <= Public::Exchange as u32, "an unknown atomic operation")?;
-        Ok((AtomicOp::from_bits(self.call.variant()), value, Value::NONE))
+        Ok((AtomicOp::from_repr(self.call.variant() as u8).unwrap_or_default(), value, Value::NONE))
     }
 
     fn atomic(&mut self, kind: Kind, place: &Definition) -> Result {

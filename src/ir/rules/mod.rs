@@ -8,12 +8,15 @@
 //! Other float arithmetic may be fused and reassociated, may change the sign of a zero, and may give a number where the
 //! source's would give NaN, as in `x * 0`. It never gives a NaN where the source's would not. A *guard* (a comparison, a
 //! minimum, a maximum, a saturation or a select) keeps its meaning for NaN and infinity in every rule.
+//!
+//! The rules are for words and booleans, but for those of `widths`, which take whatever gives or reads another type.
 
 mod access;
 mod floats;
 mod identities;
 mod integers;
 mod logic;
+mod widths;
 
 pub(super) use access::simplify_access;
 
@@ -73,7 +76,7 @@ impl Subject {
     #[inline]
     fn to<const N: usize>(&self, op: Op, operands: [Value; N]) -> Option<Inst> {
         let exact = if op.is(Traits::FLOAT) { Flags::EXACT } else { Flags::empty() };
-        Some(Inst::new(op, operands).with_flags(self.inst.flags & (Flags::BOOL | exact)))
+        Some(Inst::new(op, operands).with_flags(self.inst.flags & exact).with_type(self.inst.ty()))
     }
 
     /// `op` of `value` and a constant word.
@@ -102,7 +105,7 @@ pub(super) fn simplify(b: &mut Builder, mut inst: Inst) -> Value {
     if floats::is_plain(&b.program, &inst) {
         let [x, y, z] = inst.args;
         inst.args = [x.min(y), x.max(y), z];
-        return keep(b, inst);
+        return b.number(inst);
     }
     apply_rules(b, inst)
 }
@@ -116,8 +119,10 @@ fn apply_rules(b: &mut Builder, mut inst: Inst) -> Value {
         let definition = |value| *Operand::new(&b.program, value).inst;
         let subject = &Subject { inst, x: definition(inst.args[0]), y: definition(inst.args[1]) };
         let has_select = subject.x.op == Op::Select || subject.y.op == Op::Select;
-        let through_select = if has_select { logic::through_select(b, subject) } else { None };
+        let is_basic = b.program.is_basic(&inst);
+        let through_select = if has_select && is_basic { logic::through_select(b, subject) } else { None };
         let rewritten = through_select.or_else(|| match inst.op {
+            _ if !is_basic => widths::rewrite(b, subject),
             op if op.is(Traits::FLOAT) => floats::rewrite(b, subject),
             Op::Select => logic::rewrite_select(b, subject),
             Op::And | Op::Or | Op::Xor | Op::Not if inst.ty() == Type::Bool => logic::rewrite_boolean(b, subject),
@@ -125,31 +130,28 @@ fn apply_rules(b: &mut Builder, mut inst: Inst) -> Value {
         });
         match rewritten {
             Some(better) => inst = better,
-            None => return keep(b, inst),
+            None => return b.number(inst),
         }
     }
-    reduce(b, &mut inst).unwrap_or_else(|| keep(b, inst))
+    reduce(b, &mut inst).unwrap_or_else(|| b.number(inst))
 }
 
-/// How a rewrite makes a new operand. It is inexact, and a boolean if `a` is.
+/// How a rewrite makes a new operand. It is inexact, and has the type of `a`.
 #[inline(never)]
 fn build(b: &mut Builder, op: Op, a: Value, other: Value) -> Value {
-    let mut inst = Inst::new(op, [a, other]).with_flags(b.program[a].flags & Flags::BOOL);
+    let mut inst = Inst::new(op, [a, other]).with_type(b.program[a].ty());
     if let Some(negation) = b.program[a].op.negation().filter(|_| op == Op::Not) {
         inst = Inst { op: negation, ..b.program[a] };
     }
-    reduce(b, &mut inst).unwrap_or_else(|| keep(b, inst))
-}
-
-#[inline]
-fn keep(b: &mut Builder, mut inst: Inst) -> Value {
-    b.infer(&inst).write(&mut inst);
-    b.number(inst)
+    reduce(b, &mut inst).unwrap_or_else(|| b.number(inst))
 }
 
 /// Folds, orders the operands, and tries the identities.
 #[inline(never)]
 fn reduce(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
+    if !b.program.is_basic(inst) {
+        return widths::reduce(b, inst);
+    }
     let [mut x, mut y, z] = inst.args.map(|value| Operand::new(&b.program, value));
     let bits = |operand: Operand| if operand.value.is_none() { Some(0) } else { operand.constant() };
     let found = if let (Some(x), Some(y), Some(z)) = (bits(x), bits(y), bits(z)) {

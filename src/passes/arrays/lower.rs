@@ -130,11 +130,13 @@ fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
         index = element_index(b, access);
         (index, element) = (b.with_word(Op::UMin, index, array.length.saturating_sub(1)), 0);
     }
-    let is_boolean = b.interface.variables[array.variable].ty == Type::Bool;
-    let mut value = access.args[1];
-    if is_boolean && value.is_some() {
-        value = b.select_words(value, 1, 0);
-    }
+    // Registers and scratch memory hold words.
+    let ty = access.ty();
+    let value = match ty {
+        _ if access.op == Op::LoadVariable => Value::NONE,
+        Type::Bool => b.select_words(access.stored(), 1, 0),
+        _ => b.resize(access.stored(), Type::Word, false),
+    };
     let inst = if array.home == ArrayHome::Registers {
         let op = if value.is_some() { Op::StoreArray } else { Op::LoadArray };
         Inst::new(op, [index, array.registers[component], value]).with_imm(element)
@@ -145,5 +147,9 @@ fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
         Inst::new(op, [address, value]).with_imm(array.offset + element * stride + before.count_ones() * 4)
     };
     let result = b.emit(inst);
-    if is_boolean && value.is_none() { b.with_word(Op::INe, result, 0) } else { result }
+    match ty {
+        _ if value.is_some() => result,
+        Type::Bool => b.with_word(Op::INe, result, 0),
+        _ => b.resize(result, ty, false),
+    }
 }

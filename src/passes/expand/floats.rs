@@ -2,7 +2,7 @@
 
 use super::{constant_if, has};
 use crate::ir::eval::SIGN;
-use crate::ir::{Builder, Inst, Op, Value};
+use crate::ir::{Builder, Inst, Op, Type, Value};
 use core::f32::consts::TAU;
 
 const MANTISSA_BITS: u32 = 23;
@@ -10,7 +10,6 @@ const EXPONENT: u32 = 0x7f80_0000;
 const BIAS: u32 = 127;
 /// From here on every float is whole, so adding it rounds to the nearest even integer.
 const FIRST_WHOLE: f32 = (1 << MANTISSA_BITS) as f32;
-const LARGEST_FRACTION: f32 = 1.0 - f32::EPSILON / 2.0;
 
 /// The mantissa bits that a 16-bit float lacks.
 const HALF_SHIFT: u32 = 13;
@@ -52,7 +51,7 @@ pub(super) fn expand(b: &mut Builder, inst: &Inst) -> Option<Value> {
             let whole = b.unary(Op::Floor, x);
             let negated = b.fneg(whole);
             let fraction = b.fadd(x, negated);
-            b.with_float(Op::FMin, fraction, LARGEST_FRACTION)
+            b.with_float(Op::FMin, fraction, Type::Word.largest_fraction())
         }
         Op::Ceil => {
             let negated = b.fneg(x);

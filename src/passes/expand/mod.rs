@@ -10,18 +10,21 @@ mod floats;
 use super::Shader;
 use super::rebuild::rebuild;
 use crate::arena::Result;
-use crate::ir::{Builder, Inst, Op, Traits, Value};
+use crate::ir::{Builder, Inst, Op, Program, Traits, Value};
 
 #[inline(never)]
 pub(super) fn run(shader: &mut Shader) -> Result<bool> {
     let missing = shader.capabilities.missing;
-    let is_missing = |inst: &Inst| missing.contains(inst.op) && inst.op.is(Traits::ALU);
-    if !shader.analysis.live_ops.intersects(missing) || !shader.live().any(|(_, inst)| is_missing(inst)) {
+    let is_missing =
+        |program: &Program, inst: &Inst| missing.contains(inst.op) && inst.op.is(Traits::ALU) && program.is_basic(inst);
+    if !shader.analysis.live_ops.intersects(missing)
+        || !shader.live().any(|(_, inst)| is_missing(&shader.program, inst))
+    {
         return Ok(false);
     }
     rebuild(shader, |r| {
         while let Some(at) = r.next()? {
-            if is_missing(&r.old[at]) {
+            if is_missing(r.old, &r.old[at]) {
                 let inst = r.translated(at);
                 let value = expand(&mut r.b, &inst)?;
                 r.define(at, value);

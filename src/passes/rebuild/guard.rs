@@ -1,7 +1,7 @@
 //! Puts memory accesses under a condition. One `If` serves a whole run of them, so that they can still be merged.
 
 use super::Rebuild;
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Type, Value};
 
 /// What a guarded access gives is zero in the lanes that skip it.
 #[derive(Default)]
@@ -37,15 +37,29 @@ impl Guard {
         if first.is_none() {
             return;
         }
+        let (old, analysis) = (r.old, r.analysis);
+        let gives_value = |&at: &Value| {
+            matches!(old[at].op, Op::LoadGlobal | Op::AtomicBuffer | Op::AtomicGlobal | Op::Extract)
+                && analysis.is_live(at)
+        };
+        let results = (first.0..end.0).map(Value).filter(gives_value);
+        // A chip may hold nothing narrower than a word, and no other instruction may stand among the phis.
+        for at in results.clone() {
+            let value = r.value(at);
+            let word = r.b.resize(value, Type::Word, false);
+            r.define(at, word);
+        }
         let zero = r.b.word(0);
         r.b.end_if();
-        for at in (first.0..end.0).map(Value) {
-            let gives_word = matches!(r.old[at].op, Op::LoadGlobal | Op::AtomicBuffer | Op::AtomicGlobal | Op::Extract);
-            if gives_word && r.analysis.is_live(at) {
-                let value = r.value(at);
-                let merged = r.b.phi(value, zero);
-                r.define(at, merged);
-            }
+        for at in results.clone() {
+            let word = r.value(at);
+            let merged = r.b.phi(word, zero);
+            r.define(at, merged);
+        }
+        for at in results {
+            let merged = r.value(at);
+            let value = r.b.resize(merged, old[at].ty(), false);
+            r.define(at, value);
         }
     }
 }

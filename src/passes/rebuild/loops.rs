@@ -61,7 +61,7 @@ impl Rebuild<'_, '_> {
     #[inline(never)]
     fn bound_counter(&mut self, opening: Value) {
         if let Some((counter, known)) = range_of_counter(self.old, opening) {
-            known.write(&mut self.b.program.insts[self.map[counter]]);
+            self.b.assume(self.map[counter], known);
         }
     }
 
@@ -79,7 +79,7 @@ impl Rebuild<'_, '_> {
         for phi in self.live_phis(opening) {
             if !self.old.is_idle_phi(phi) {
                 self.map[phi] = self.b.loop_phi(self.map[phi]);
-                self.old.known(phi).write(&mut self.b.program.insts[self.map[phi]]);
+                self.b.assume(self.map[phi], self.old.known(phi));
             }
         }
         for &cell in cells {

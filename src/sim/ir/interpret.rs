@@ -61,7 +61,7 @@ pub(super) struct Machine<'m> {
     pub texels: BTreeMap<(Value, usize), [u32; 5]>,
     lanes: usize,
     /// A row of lanes for each instruction.
-    values: Vec<u32>,
+    values: Vec<u64>,
     active: Vec<usize>,
     /// The operand that each lane takes from the next phis.
     path: Vec<usize>,
@@ -81,9 +81,9 @@ impl<'m> Machine<'m> {
         let lanes = launch.lanes();
         // A constant is visible even to the lanes that never pass it.
         let initial = |inst: &Inst| match (inst.op, inst.ty()) {
-            (Op::Const, _) => inst.imm,
+            (Op::Const, _) => inst.bits().into(),
             (_, Type::Bool) => 1,
-            (_, Type::Word) => POISON,
+            (_, ty) => (u64::from(POISON) << 32 | u64::from(POISON)) & ty.mask(),
         };
         Self {
             launch,
@@ -102,12 +102,17 @@ impl<'m> Machine<'m> {
     }
 
     /// Zero for an absent operand.
-    pub fn read(&self, value: Value, lane: usize) -> u32 {
+    pub fn read_wide(&self, value: Value, lane: usize) -> u64 {
         if value.is_some() { self.values[value.0 as usize * self.lanes + lane] } else { 0 }
     }
 
+    pub fn read(&self, value: Value, lane: usize) -> u32 {
+        self.read_wide(value, lane) as u32
+    }
+
     pub fn read_float(&self, value: Value, lane: usize) -> f32 {
-        f32::from_bits(self.read(value, lane))
+        let is_half = value.is_some() && self.program[value].ty() == Type::Half;
+        if is_half { eval::from_half(self.read(value, lane)) } else { f32::from_bits(self.read(value, lane)) }
     }
 
     /// The change of `value` along `axis`, in the row or column of `lane`.
@@ -218,7 +223,7 @@ impl<'m> Machine<'m> {
         for phi in self.program.phis(marker) {
             let operands = self.program.operands(&self.program[phi]);
             let write =
-                |&lane: &usize| (phi.0 as usize * self.lanes + lane, self.read(operands[self.path[lane]], lane));
+                |&lane: &usize| (phi.0 as usize * self.lanes + lane, self.read_wide(operands[self.path[lane]], lane));
             writes.extend(self.active.iter().map(write));
             next = phi.next();
         }
@@ -226,36 +231,44 @@ impl<'m> Machine<'m> {
         next
     }
 
-    fn execute(&mut self, at: Value, lane: usize) -> Result<u32> {
+    fn execute(&mut self, at: Value, lane: usize) -> Result<u64> {
         let inst = &self.program[at];
         let [a, b, _] = inst.args;
-        Ok(match inst.op {
-            op if op.is(Traits::ALU) => eval::evaluate(op, inst.ty(), inst.args.map(|value| self.read(value, lane))),
-            op if op.is_image() => self.image(at, lane)?,
-            Op::Const => inst.imm,
-            Op::Extract => self.texels.get(&(a, lane)).map_or(POISON, |words| words[inst.imm as usize]),
-            Op::System => self.launch.system(SystemValue::from_bits(inst.imm), inst.object.into(), lane),
+        let derivative = |lane, axis| {
+            let change = self.derivative(a, lane, axis);
+            if inst.ty() == Type::Half { eval::to_half(change) } else { change.to_bits() }
+        };
+        let word = match inst.op {
+            arithmetic_ops!() => {
+                let operands = inst.args.map(|value| self.read_wide(value, lane));
+                return Ok(eval::evaluate_typed(inst.op, inst.ty(), self.program.operand_type(inst), operands));
+            }
+            memory_ops!() | Op::Output => return self.access(at, lane),
+            Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst => return Ok(self.vote(inst, lane)),
+            image_ops!() => self.image(at, lane)?,
+            Op::Const => inst.bits(),
+            Op::Extract => self.texels.get(&(a, lane)).map_or(POISON, |words| words[inst.index() as usize]),
+            Op::System => self.launch.system(inst.system_value().0, inst.system_value().1 as usize, lane),
             Op::Supplied => self.launch.supplied(inst.imm, inst.object.into())?,
-            Op::Input => self.launch.input(IoAddress::unpack(inst.imm))[0],
+            Op::Input => self.launch.input(inst.io())[0],
             Op::Interpolate => self.launch.interpolate(inst, [a, b].map(|value| self.read_float(value, lane)), lane),
-            Op::DdxCoarse => self.derivative(a, lane & !3, 0).to_bits(),
-            Op::DdyCoarse => self.derivative(a, lane & !3, 1).to_bits(),
-            Op::DdxFine => self.derivative(a, lane, 0).to_bits(),
-            Op::DdyFine => self.derivative(a, lane, 1).to_bits(),
+            Op::DdxCoarse => derivative(lane & !3, 0),
+            Op::DdyCoarse => derivative(lane & !3, 1),
+            Op::DdxFine => derivative(lane, 0),
+            Op::DdyFine => derivative(lane, 1),
             Op::Demote => {
                 self.helpers[lane] |= self.read(a, lane) != 0;
                 self.killed[lane] |= self.read(a, lane) != 0 && inst.flags.contains(Flags::KILLS) && !self.is_optimized;
                 0
             }
             Op::IsHelper => self.helpers[lane].into(),
-            Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst => self.vote(inst, lane),
-            Op::Barrier | Op::Component => 0,
-            _ => self.access(at, lane)?,
-        })
+            Op::Barrier | marker_ops!() | phi_ops!() => 0,
+        };
+        Ok(word.into())
     }
 
     /// Killed lanes take no part. Helpers whose writes would be lost are not counted or elected.
-    fn vote(&self, inst: &Inst, lane: usize) -> u32 {
+    fn vote(&self, inst: &Inst, lane: usize) -> u64 {
         let size = self.launch.wave_size;
         let mut wave = self.active.iter().copied().filter(|&other| other / size == lane / size && !self.killed[other]);
         let mut live = wave.clone().filter(|&other| !self.is_idle(other));
@@ -264,7 +277,7 @@ impl<'m> Machine<'m> {
             Op::Any => wave.any(holds).into(),
             Op::All => wave.all(holds).into(),
             Op::Elect => (live.next() == Some(lane)).into(),
-            Op::ReadFirst => self.read(inst.args[0], live.next().unwrap_or(lane)),
+            Op::ReadFirst => self.read_wide(inst.args[0], live.next().unwrap_or(lane)),
             _ => live
                 .filter(|&other| holds(other) && other % size / 32 == inst.imm as usize)
                 .fold(0, |mask, other| mask | 1 << (other % 32)),

@@ -18,7 +18,7 @@ pub(super) struct Memory {
     shared: Vec<u32>,
     scratch: Vec<Vec<u32>>,
     /// By variable, lane and word.
-    variables: BTreeMap<(u16, usize, u32), u32>,
+    variables: BTreeMap<(VariableId, usize, u32), u64>,
     /// By `NewArray` and lane.
     arrays: BTreeMap<(Value, usize), Vec<u32>>,
     /// By packed [`IoAddress`] and vertex.
@@ -93,14 +93,70 @@ impl Action {
     }
 }
 
+/// What of one word an access reaches.
+#[derive(Clone, Copy)]
+struct Part {
+    /// Zero, or the second word of 64 bits.
+    word: u32,
+    ty: Type,
+}
+
+impl Part {
+    fn apply(self, action: Action, byte: u32, word: &mut u32) -> u32 {
+        let (shift, mask) = (byte % 4 * 8, self.ty.mask() as u32);
+        let mut field = *word >> shift & mask;
+        let old = action.apply(&mut field);
+        *word = *word & !(mask << shift) | field << shift;
+        old
+    }
+}
+
 fn word_at(words: &mut [u32], byte: u32) -> Result<&mut u32> {
     let size = 4 * words.len();
-    ensure!(byte.is_multiple_of(4), "byte {byte} starts no word");
     words.get_mut(byte as usize / 4).with_context(|| format!("byte {byte} is outside the {size} that there are"))
 }
 
 impl Machine<'_> {
-    pub(super) fn access(&mut self, at: Value, lane: usize) -> Result<u32> {
+    pub(super) fn access(&mut self, at: Value, lane: usize) -> Result<u64> {
+        let inst = &self.program[at];
+        let part = |word| Part { word, ty: inst.ty() };
+        match inst.op {
+            Op::Component => Ok(0),
+            Op::LoadVariable | Op::StoreVariable => Ok(self.variable_access(inst, lane)),
+            _ if inst.ty() == Type::Double => {
+                let low = self.word_access(at, lane, part(0))?;
+                Ok(u64::from(self.word_access(at, lane, part(1))?) << 32 | u64::from(low))
+            }
+            _ => self.word_access(at, lane, part(0)).map(u64::from),
+        }
+    }
+
+    /// The address of a vector, and how far on its component lies. Outside its vector, a component is not stored and
+    /// reads as zero.
+    fn split_address(&self, address: Value, lane: usize) -> Option<(u32, u32)> {
+        match self.program.insts.get(address) {
+            Some(component @ &Inst { op: Op::Component, args: [base, index, _], .. }) => {
+                let (VectorLayout { width, step }, index) = (component.vector_layout(), self.read(index, lane));
+                (index < width).then(|| (self.read(base, lane), index * step))
+            }
+            _ => Some((self.read(address, lane), 0)),
+        }
+    }
+
+    fn variable_access(&mut self, inst: &Inst, lane: usize) -> u64 {
+        let Some((base, component)) = self.split_address(inst.address(), lane) else { return 0 };
+        let element = inst.element().wrapping_add(base);
+        if element >= self.launch.interface.variables[inst.variable()].length {
+            return 0;
+        }
+        let key = (inst.variable(), lane, 4 * element + inst.component() + component);
+        if inst.op == Op::StoreVariable {
+            self.memory.variables.insert(key, self.read_wide(inst.stored(), lane));
+        }
+        self.memory.variables.get(&key).copied().unwrap_or(0)
+    }
+
+    fn word_access(&mut self, at: Value, lane: usize, part: Part) -> Result<u32> {
         let inst = &self.program[at];
         let operands = self.program.operands(inst);
         let operand = |place: usize| operands.get(place).copied().unwrap_or_default();
@@ -109,36 +165,24 @@ impl Machine<'_> {
             Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared => {
                 (Action::Atomic { op: inst.atomic().0, value: third, comparand: fourth }, inst.atomic().1)
             }
-            Op::StoreBuffer | Op::StoreGlobal | Op::StorePatchOutput | Op::StoreArray => {
-                (Action::Store(third), inst.imm)
+            op if op.is_store() => {
+                (Action::Store((self.read_wide(inst.stored(), lane) >> (32 * part.word)) as u32), inst.offset())
             }
-            Op::StoreVariable | Op::StoreShared | Op::StoreScratch => (Action::Store(second), inst.imm),
-            _ => (Action::Load, inst.imm),
+            _ => (Action::Load, inst.offset()),
         };
-        // Outside its vector, a component is not stored and reads as zero.
-        let (base, component, step) = match self.program.insts.get(operand(0)) {
-            Some(&Inst { op: Op::Component, args: [base, index, _], imm: width, object: step, .. }) => {
-                if self.read(index, lane) >= width {
-                    return Ok(0);
-                }
-                (self.read(base, lane), self.read(index, lane), u32::from(step))
-            }
-            _ => (first, 0, 0),
-        };
-        let address = offset.wrapping_add(base).wrapping_add(component * step);
+        let Some((base, component)) = self.split_address(operand(0), lane) else { return Ok(0) };
+        let offset = offset.wrapping_add(4 * part.word);
+        let address = offset.wrapping_add(base).wrapping_add(component);
+        let counts_bytes = Modes::of(inst.op).intersects(Modes::SHARED | Modes::GLOBAL)
+            || matches!(inst.op, Op::AtomicShared | Op::AtomicGlobal | Op::LoadScratch | Op::StoreScratch);
+        let alignment = part.ty.bytes().min(4);
+        ensure!(!counts_bytes || address.is_multiple_of(alignment), "byte {address} is not a multiple of {alignment}");
         let memory = &mut *self.memory;
         let word = match inst.op {
             Op::Output if lane != self.launch.observed_lane() => return Ok(0),
             Op::Output => {
                 ensure!(memory.outputs.insert((inst.imm, 0), first).is_none(), "the output is written twice");
                 return Ok(0);
-            }
-            Op::LoadVariable | Op::StoreVariable => {
-                let element = (offset / 4).wrapping_add(base);
-                if element >= self.launch.interface.variables[VariableId(inst.object)].length {
-                    return Ok(0);
-                }
-                memory.variables.entry((inst.object, lane, 4 * element + offset % 4 + component)).or_default()
             }
             Op::LoadShared | Op::StoreShared | Op::AtomicShared => word_at(&mut memory.shared, address)?,
             Op::LoadScratch | Op::StoreScratch => word_at(&mut memory.scratch[lane], address)?,
@@ -164,9 +208,9 @@ impl Machine<'_> {
                 return Ok(self.patch_access(inst.op, address, operand(1).is_some().then_some(second), action));
             }
             Op::BufferSize => return Ok(4 * self.buffer(inst, first).len() as u32),
-            _ => return Ok(self.buffer_access(inst, second, address, action, lane)),
+            _ => return Ok(self.buffer_access(inst, second, (address, part), action, lane)),
         };
-        Ok(action.apply(word))
+        Ok(part.apply(action, if counts_bytes { address } else { 0 }, word))
     }
 
     fn patch_access(&mut self, op: Op, address: u32, vertex: Option<u32>, action: Action) -> u32 {
@@ -191,13 +235,20 @@ impl Machine<'_> {
         words.map_or(&[], Vec::as_slice)
     }
 
-    fn buffer_access(&mut self, inst: &Inst, element: u32, byte: u32, action: Action, lane: usize) -> u32 {
-        let index = byte as usize / 4;
+    fn buffer_access(
+        &mut self,
+        inst: &Inst,
+        element: u32,
+        (byte, part): (u32, Part),
+        action: Action,
+        lane: usize,
+    ) -> u32 {
+        let (index, byte) = (byte as usize / 4, byte - byte % part.ty.bytes().min(4));
         if matches!(action, Action::Load) || self.helpers[lane] {
-            return self.buffer(inst, element).get(index).copied().unwrap_or(0);
+            return part.apply(Action::Load, byte, &mut self.buffer(inst, element).get(index).copied().unwrap_or(0));
         }
         let (buffers, resource) = (&mut self.memory.buffers, &self.launch.interface.resources[ResourceId(inst.object)]);
         let word = key(self.launch.run, resource, element).and_then(|key| buffers.get_mut(&key)?.get_mut(index));
-        word.map_or(0, |word| action.apply(word))
+        word.map_or(0, |word| part.apply(action, byte, word))
     }
 }

@@ -61,6 +61,9 @@ fn name(value: Value) -> String {
 pub(super) fn instruction(program: &Program, at: Value) -> String {
     let inst = &program[at];
     let mut text = format!("{:?}", inst.op);
+    if inst.ty() != Type::Word && !inst.op.is(Traits::TEST) {
+        text += &format!(".{}", inst.ty());
+    }
     for (flag, _) in inst.flags.iter_names() {
         text += &format!(".{}", flag.to_lowercase());
     }
@@ -86,7 +89,7 @@ fn detail(inst: &Inst) -> Option<String> {
         Op::Const if f32::from_bits(imm).is_normal() => format!("{imm:#x} ({:?})", f32::from_bits(imm)),
         Op::Const => (imm as i32).to_string(),
         Op::Extract | Op::Ballot | Op::NewArray => imm.to_string(),
-        Op::System => format!("{:?}[{object}]", SystemValue::from_bits(imm)),
+        Op::System => format!("{:?}[{object}]", inst.system_value().0),
         Op::Supplied => supply_kind(imm).map_or(format!("{imm}[{object}]"), |kind| format!("{kind:?}[{object}]")),
         Op::Input | Op::Output => slot,
         Op::Interpolate => {

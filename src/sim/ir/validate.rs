@@ -133,7 +133,9 @@ impl Walk<'_, '_, '_> {
         for (place, (&value, point)) in operands.iter().zip(points).enumerate() {
             self.operand(value, self.expected(inst, place), point).with_context(|| format!("operand {place}"))?;
         }
-        ensure!(self.result_type(inst).is_none_or(|ty| ty == inst.ty()), "its result has the wrong type");
+        let (from, to) = (self.program.operand_type(inst), inst.ty());
+        ensure!(self.admits(inst, from, to), "it cannot take a {from} and give a {to}");
+        ensure!(to.is_basic() || self.program.has_other_widths, "the program claims to have no other widths");
         self.fields(inst)?;
         match inst.op {
             Op::If | Op::Loop => self.open.push(Vec::new()),
@@ -169,9 +171,11 @@ impl Walk<'_, '_, '_> {
         use Op::*;
         match (inst.op, place) {
             (Select, 0) | (If | BreakIf | Demote | Any | All | Ballot, _) => BOOL,
-            (And | Or | Xor | Not | Select | Phi | LoopPhi | ExitPhi, _) => Operand::Of(inst.ty()),
+            (op, 1) if op.takes_count() => WORD,
+            (Select | phi_ops!(), _) => Operand::Of(inst.ty()),
+            (op, _) if op.is(Traits::ALU) || op.keeps_type() => Operand::Of(self.program.operand_type(inst)),
             (Extract, _) => Operand::ImageResult,
-            (StoreVariable, 1) => Operand::Of(self.variable(inst).map_or(Type::Word, |variable| variable.ty)),
+            (StoreVariable | StoreShared, 1) | (StoreBuffer | StoreGlobal, 2) => Operand::Of(inst.ty()),
             (LoadArray | StoreArray, 1) => Operand::Array,
             (LoadVariable | StoreVariable | LoadUniform | LoadBuffer | StoreBuffer | LoadShared | StoreShared, 0)
             | (AtomicBuffer | AtomicShared | LoadPatchInput | LoadPatchOutput | StorePatchOutput, 0) => {
@@ -209,14 +213,40 @@ impl Walk<'_, '_, '_> {
         Ok(())
     }
 
-    /// `None` if either will do.
-    fn result_type(&self, inst: &Inst) -> Option<Type> {
+    /// Whether the op goes from a first operand of type `from` to a result of type `to`.
+    fn admits(&self, inst: &Inst, from: Type, to: Type) -> bool {
+        use {Op::*, Type::*};
+        let is_float = |ty| matches!(ty, Word | Half);
+        let is_integer = |ty| matches!(ty, Byte | Half | Word | Double);
+        let is_of_pairs = from == HalfPair && inst.op.keeps_type() && !inst.op.takes_count();
+        let usual = if inst.op.is(Traits::TEST) {
+            Bool
+        } else if inst.op.keeps_type() {
+            from
+        } else {
+            Word
+        };
         match inst.op {
-            Op::Const | Op::And | Op::Or | Op::Xor | Op::Not | Op::Select => None,
-            Op::LoadVariable => self.variable(inst).map(|variable| variable.ty),
-            Op::System if SystemValue::from_bits(inst.imm) == SystemValue::FrontFacing => Some(Type::Bool),
-            op if op.is(Traits::PHI) => None,
-            op => Some(if op.is(Traits::TEST) { Type::Bool } else { Type::Word }),
+            Const | Select | phi_ops!() => true,
+            float_ops!() => (is_float(from) || is_of_pairs) && to == usual,
+            integer_ops!() => (is_integer(from) || is_of_pairs) && to == usual,
+            word_ops!() | FToHalfBits | HalfBitsToF => (from, to) == (Word, Word),
+            FToI | FToU => is_float(from) && is_integer(to),
+            IToF | UToF => is_integer(from) && is_float(to),
+            FConvert => is_float(from) && is_float(to) && from != to,
+            ZeroExtend | SignExtend => is_integer(from) && is_integer(to) && from.bits() < to.bits(),
+            Truncate => is_integer(from) && is_integer(to) && from.bits() > to.bits() || (from, to) == (HalfPair, Half),
+            High => matches!((from, to), (Word | HalfPair, Half) | (Double, Word)),
+            Pack => matches!((from, to), (Half, Word | HalfPair) | (Word, Double)),
+            Bitcast => matches!((from, to), (Word, HalfPair) | (HalfPair, Word)),
+            derivative_ops!() => is_float(from) && to == from,
+            ReadFirst => is_integer(from) && to == from,
+            LoadVariable | StoreVariable => self.variable(inst).is_none_or(|variable| variable.ty == to),
+            LoadUniform | LoadBuffer | StoreBuffer | LoadGlobal | StoreGlobal | LoadShared | StoreShared => {
+                is_integer(to)
+            }
+            System if inst.is_system_value(SystemValue::FrontFacing) => to == Bool,
+            _ => to == usual,
         }
     }
 
@@ -239,7 +269,7 @@ impl Walk<'_, '_, '_> {
     fn fields(&self, inst: &Inst) -> Result<()> {
         use ResourceKind::*;
         match inst.op {
-            Op::Const => ensure!(inst.ty() == Type::Word || inst.imm <= 1, "a boolean is 0 or 1"),
+            Op::Const => ensure!(u64::from(inst.bits()) <= inst.ty().mask(), "it has too many bits"),
             Op::Extract => ensure!(inst.imm <= ImageForm::RESIDENCY, "there is no such result"),
             Op::Input | Op::Interpolate | Op::Output if inst.imm / 4 >= slot::COUNT => bail!("there is no such slot"),
             Op::Output | Op::NewArray => ensure!(self.open.is_empty(), "it stands inside control flow"),

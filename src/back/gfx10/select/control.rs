@@ -159,15 +159,15 @@ impl Selector<'_, '_> {
             return self.operand(value);
         }
         let arms = |inverted| if inverted { [ZERO, ONE] } else { [ONE, ZERO] };
-        match (self.shader.program.constant(value), self.shader.program[phi].ty(), self.is_scalar(phi)) {
+        match (self.shader.program.constant(value), self.shader.program[phi].ty() == Type::Bool, self.is_scalar(phi)) {
             (Some(bits), ..) => Operand::constant(bits),
-            (None, Type::Word, true) => self.scalar_source(value),
-            (None, Type::Word, false) => self.vgpr(value),
-            (None, Type::Bool, true) => {
+            (None, false, true) => self.scalar_source(value),
+            (None, false, false) => self.vgpr(value),
+            (None, true, true) => {
                 let inverted = self.set_scc(value);
                 self.salu(S_CSELECT, &arms(inverted))
             }
-            (None, Type::Bool, false) => {
+            (None, true, false) => {
                 let (mask, inverted) = self.mask_of(value);
                 let [then, otherwise] = arms(inverted);
                 self.valu(V_CNDMASK, &[otherwise, then, mask])

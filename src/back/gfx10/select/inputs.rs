@@ -123,7 +123,7 @@ impl Selector<'_, '_> {
         let address = IoAddress::unpack(ir.imm);
         match ir.op {
             Op::Supplied => self.preloaded(Preload::Supplied(ir.imm as u8, ir.object)),
-            Op::System => self.system_value(SystemValue::from_bits(ir.imm), ir.object as u8),
+            Op::System => self.system_value(ir.system_value().0, ir.object as u8),
             Op::Input if self.shader.interface.stage == Stage::Fragment => {
                 self.read_attribute(V_INTERP_MOV, address, &[PROVOKING_VERTEX])
             }

@@ -78,7 +78,7 @@ impl Selector<'_, '_> {
 
     /// The largest that `value` can be, unsigned.
     pub(super) fn bound(&self, value: Value) -> u32 {
-        self.program.known_in(&self.shader.interface, self.chip.single_wave, value).bound
+        self.program.known(value).bound
     }
 
     fn factor(&self, value: Value) -> Factor {

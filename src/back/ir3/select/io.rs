@@ -181,7 +181,7 @@ impl Selector<'_, '_> {
             Op::Interpolate if inst.args[0].is_some() => self.move_to_offset(inst),
             Op::Input | Op::Interpolate => self.values[self.at],
             Op::Supplied => self.supplied(SupplyKind::from_bits(inst.imm), inst.object.into(), 1, 0),
-            _ => self.system_value(SystemValue::from_bits(inst.imm), inst.object.into())?,
+            _ => self.system_value(inst.system_value().0, inst.object.into())?,
         })
     }
 

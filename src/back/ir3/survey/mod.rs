@@ -236,7 +236,7 @@ impl<'a> Survey<'a> {
     }
 
     fn note_system_value(&mut self, chip: &Chip, inst: &Inst) {
-        let which = SystemValue::from_bits(inst.imm);
+        let which = inst.system_value().0;
         if which == SystemValue::VertexIndex && !chip.is_a6xx() {
             self.ranges.counts.note(SupplyKind::BaseVertex);
         }

@@ -53,7 +53,7 @@ impl Selector<'_, '_> {
 
     /// The largest that `value` can be, unsigned.
     fn bound(&self, value: Value) -> u32 {
-        self.program.known_in(&self.shader.interface, self.shader.capabilities.wave_size, value).bound
+        self.program.known(value).bound
     }
 
     pub(super) fn shift(&mut self, op: Op, source: Operand, count: u32) -> Operand {

@@ -53,7 +53,7 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn input_or_output(&mut self, inst: &ir::Inst) -> Result<Operand> {
         Ok(match (inst.op, self.stage()) {
-            (ir::Op::System, _) => self.system_value(SystemValue::from_bits(inst.imm), inst.object.into())?,
+            (ir::Op::System, _) => self.system_value(inst.system_value().0, inst.object.into())?,
             (ir::Op::Supplied, _) => self.supplied(inst)?,
             (ir::Op::Input, Stage::Vertex) => place(Space::Attribute, self.layout.inputs.rank(inst.imm) * 4),
             (ir::Op::Input, _) => self.interpolate(self.layout.flat_word(inst.imm), interpolation::FLAT),

@@ -1,0 +1,82 @@
+//! What each arithmetic op computes, at each width. The folder and the IR interpreter share it; the simulators have
+//! their own.
+
+mod floats;
+
+pub use floats::{from_half, to_half};
+
+use super::{Op, Type, conversion_ops, float_ops, other_ops};
+
+pub const SIGN: u32 = 1 << 31;
+/// Every integer up to this is a float too.
+pub const LAST_EXACT_INTEGER: u32 = 1 << 24;
+
+/// The result of an ALU op on words or booleans. Unused operands are ignored; a boolean is 0 or 1.
+pub fn evaluate(op: Op, ty: Type, operands: [u32; 3]) -> u32 {
+    of_scalars(op, ty, Type::Word, operands.map(u64::from)) as u32
+}
+
+/// The result, of type `to`, of an ALU op whose first operand is of type `from`.
+pub fn evaluate_typed(op: Op, to: Type, from: Type, operands: [u64; 3]) -> u64 {
+    if to != Type::HalfPair || !op.keeps_type() {
+        return of_scalars(op, to, from, operands);
+    }
+    let lane =
+        |shift: u32| of_scalars(op, Type::Half, Type::Half, operands.map(|bits| bits >> shift & 0xffff)) << shift;
+    lane(0) | lane(16)
+}
+
+#[inline(never)]
+fn of_scalars(op: Op, to: Type, from: Type, operands: [u64; 3]) -> u64 {
+    let [a, b, c] = operands;
+    let (signed_a, signed_b) = (from.signed(a), from.signed(b));
+    let (word, count, width) = (a as u32, b as u32 & (from.bits() - 1), c as u32 % 32);
+    let negate_if = |negative: bool, value: u64| if negative { value.wrapping_neg() } else { value };
+    let magnitudes = (signed_a.unsigned_abs(), signed_b.unsigned_abs());
+    let result = match op {
+        float_ops!() | conversion_ops!() | Op::FConvert => floats::evaluate(op, to, from, operands),
+        Op::ZeroExtend | Op::Truncate | Op::Bitcast => a,
+        Op::SignExtend => signed_a as u64,
+        Op::High => a >> (from.bits() / 2),
+        Op::Pack => b << (to.bits() / 2) | a,
+        Op::IAdd => a.wrapping_add(b),
+        Op::ISub => a.wrapping_sub(b),
+        Op::IMul => a.wrapping_mul(b),
+        Op::UDiv => a.checked_div(b).unwrap_or(u64::MAX),
+        Op::URem => a.checked_rem(b).unwrap_or(u64::MAX),
+        Op::IDiv => negate_if(signed_a ^ signed_b < 0, magnitudes.0.checked_div(magnitudes.1).unwrap_or(u64::MAX)),
+        Op::IRem => negate_if(signed_a < 0, magnitudes.0.checked_rem(magnitudes.1).unwrap_or(u64::MAX)),
+        Op::IAbs => magnitudes.0,
+        Op::IMin => signed_a.min(signed_b) as u64,
+        Op::IMax => signed_a.max(signed_b) as u64,
+        Op::UMin => a.min(b),
+        Op::UMax => a.max(b),
+        Op::Shl => a << count,
+        Op::UShr => a >> count,
+        Op::IShr => (signed_a >> count) as u64,
+        Op::IEq => (a == b).into(),
+        Op::INe => (a != b).into(),
+        Op::ILt => (signed_a < signed_b).into(),
+        Op::IGe => (signed_a >= signed_b).into(),
+        Op::ULt => (a < b).into(),
+        Op::UGe => (a >= b).into(),
+        Op::UMulHigh => a.wrapping_mul(b) >> 32,
+        Op::IMulHigh => (signed_a.wrapping_mul(signed_b) >> 32) as u64,
+        Op::UBitField => a >> count & !(u64::MAX << width),
+        Op::IBitField if width == 0 => 0,
+        Op::IBitField => (signed_a >> count << (64 - width) >> (64 - width)) as u64,
+        Op::BitCount => word.count_ones().into(),
+        Op::BitReverse => word.reverse_bits().into(),
+        Op::FindLsb if word == 0 => u64::MAX,
+        Op::FindLsb => word.trailing_zeros().into(),
+        Op::FindMsb => word.checked_ilog2().unwrap_or(u32::MAX).into(),
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::Not => !a,
+        Op::Select if a != 0 => b,
+        Op::Select => c,
+        other_ops!() => 0,
+    };
+    result & to.mask()
+}

@@ -1,0 +1,97 @@
+//! Lowers the widths that a chip lacks to words.
+//!
+//! A byte, and a half on a chip that holds none, becomes a word whose upper bits mean nothing; a reader that minds them
+//! extends it first. 64 bits become two words, and are packed again only for an op that the chip has. This runs before
+//! promotion, so all that crosses control flow is a variable or a loose value, and phis are made at the lowered width.
+//!
+//! - `narrow` lowers arithmetic on bytes and halves, and `doubles` that on 64 bits.
+//! - `variables` retypes variables, and `memory` reaches buffers at the widths that the chip can.
+
+mod doubles;
+mod memory;
+mod narrow;
+mod variables;
+
+use super::Shader;
+use super::rebuild::{Rebuild, rebuild};
+use crate::arena::{BitSet, Boxed, Result, Table};
+use crate::ir::{Inst, Modes, Op, Traits, Type, Value, VariableId, Widths};
+use doubles::Words;
+use memory::PendingStores;
+use variables::Placement;
+
+struct Lowering<'a> {
+    widths: &'static Widths,
+    /// The high word of each old value of 64 bits. The copy's own map has the low one.
+    high_words: Table<'a, Value, Value>,
+    variables: Table<'a, VariableId, Placement>,
+    /// The old loads that were served together with an earlier one.
+    served: BitSet<'a, Value>,
+    pending: PendingStores,
+}
+
+#[inline(never)]
+pub(super) fn run(shader: &mut Shader) -> Result<bool> {
+    if !shader.program.has_other_widths {
+        return Ok(false);
+    }
+    let (cx, widths) = (shader.cx, shader.capabilities.widths);
+    let high_words = Table::filled(cx, shader.program.insts.len(), Value::NONE);
+    let (variables, served) = (Table::new(cx), BitSet::new(cx, 0));
+    let lowering =
+        &mut *Boxed::new(cx, || Lowering { widths, high_words, variables, served, pending: PendingStores::default() })?;
+    rebuild(shader, |r| {
+        lowering.place_variables(&mut r.b)?;
+        while let Some(at) = r.next()? {
+            lowering.visit(r, at);
+        }
+        lowering.flush_stores(&mut r.b);
+        Ok(())
+    })?;
+    Ok(true)
+}
+
+impl Lowering<'_> {
+    fn visit(&mut self, r: &mut Rebuild, at: Value) {
+        let (old, inst) = (r.old, &r.old[at]);
+        let is_narrow_store = inst.op.is_store() && inst.op != Op::StoreVariable && inst.ty().is_narrow();
+        if !is_narrow_store && !inst.op.is(Traits::ALU) {
+            self.flush_stores(&mut r.b);
+        }
+        let involves = |ty| inst.ty() == ty || old.operand_type(inst) == ty;
+        r.b.exact = inst.is_exact();
+        match Modes::of(inst.op) {
+            _ if old.is_basic(inst) || inst.op.is(Traits::PHI) || involves(Type::HalfPair) => r.copy(at),
+            Modes::VARIABLE => self.variable_access(r, at),
+            mode if !mode.is_empty() => self.memory_access(r, at),
+            _ if involves(Type::Double) => self.double_arithmetic(r, at),
+            _ => self.narrow_arithmetic(r, at),
+        }
+        r.b.exact = false;
+    }
+
+    /// Whether values of `ty` stay as they are.
+    fn holds(&self, ty: Type) -> bool {
+        ty.is_basic() || ty == Type::Half && self.widths.holds_halves()
+    }
+
+    /// What stands for an old value: itself if its type is held, and otherwise a word. Of 64 bits, the low word.
+    fn lowered(&self, r: &mut Rebuild, old: Value) -> Value {
+        let value = r.value(old);
+        match r.b.program.insts.get(value) {
+            // Constants are copied as they are.
+            Some(&inst @ Inst { op: Op::Const, .. }) if !self.holds(inst.ty()) => r.b.word(inst.bits()),
+            _ => value,
+        }
+    }
+
+    fn words(&self, r: &mut Rebuild, old: Value) -> Words {
+        let (low, high) = (self.lowered(r, old), self.high_words[old]);
+        Words { low, high: if high.is_some() { high } else { r.b.word(0) } }
+    }
+
+    fn define_words(&mut self, r: &mut Rebuild, at: Value, words: Words) {
+        r.define(at, words.low);
+        self.high_words[at] = words.high;
+    }
+}
