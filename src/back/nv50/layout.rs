@@ -156,7 +156,7 @@ impl<'a> Layout<'a> {
             self.inputs.insert(0);
         }
         for slot in self.outputs.slots() {
-            let output = entry(&self.outputs, slot, interface.output_names[slot], self.outputs.rank(slot * 4));
+            let output = entry(&self.outputs, slot, interface.output_names[slot], self.output_word(slot * 4));
             result.outputs.push(cx, "too many outputs", output)?;
         }
         Ok(())
@@ -215,6 +215,17 @@ impl<'a> Layout<'a> {
             slot::SAMPLE_MASK => self.color_count() * 4,
             slot::DEPTH => self.color_count() * 4 + u32::from(self.writes(slot::SAMPLE_MASK)),
             _ => address.wrapping_sub(slot::COLOR_TARGET * 4),
+        }
+    }
+
+    /// The word of `o[]` for a vertex output. The order is Mesa's: position, point size, distances, varyings.
+    pub fn output_word(&self, address: u32) -> u32 {
+        let [rank, distances, position] =
+            [address, slot::CLIP_DISTANCE * 4, slot::POSITION * 4].map(|address| self.outputs.rank(address));
+        match address / 4 {
+            slot::POSITION.. => rank - position,
+            slot::CLIP_DISTANCE.. => self.outputs.len() - position + rank - distances,
+            _ => self.outputs.len() - distances + rank,
         }
     }
 

@@ -94,7 +94,7 @@ impl Selector<'_, '_> {
     }
 
     fn export(&mut self, value: Value, address: u32) {
-        let (source, output) = (self.values[value], place(Space::Output, self.layout.outputs.rank(address) * 4));
+        let (source, output) = (self.values[value], place(Space::Output, self.layout.output_word(address) * 4));
         let producer = self.amendable(source).filter(|_| self.is_private(value));
         let position = producer.unwrap_or_else(|| {
             self.copy(source);
