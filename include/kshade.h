@@ -425,6 +425,7 @@ enum {
   KSHADE_GRANT_REGISTERS = 3,
   KSHADE_GRANT_RAW_ADDRESSES = 4,
   KSHADE_GRANT_PUSH_CONSTANT_BYTES = 5,
+  KSHADE_GRANT_STACK_BYTES = 6,
 };
 
 typedef uint32_t kshade_target;
@@ -1005,9 +1006,9 @@ typedef struct kshade_grants {
    */
   uint32_t push_constant_bytes;
   /**
-   * Must be zero.
+   * Bytes of control-flow stack a wave, on Tesla. Zero means all that the chip can use.
    */
-  uint32_t reserved;
+  uint32_t stack_bytes;
 } kshade_grants;
 
 /**
@@ -1172,7 +1173,7 @@ typedef struct kshade_summary {
    */
   uint32_t scratch_stride;
   /**
-   * The memory that the hardware takes for each wave's control-flow stack.
+   * The memory that the hardware takes for each wave's control-flow stack. It is within the grant.
    */
   uint32_t stack_bytes;
 } kshade_summary;
@@ -1802,6 +1803,7 @@ size_t kshade_suggested_arena_bytes(size_t source_bytes);
  * Copies the instructions of a Tesla result from its `output` to `placed`, with their branch targets as they must be
  * at byte `address` of the code segment, which is a multiple of 8. `placed` takes `summary.code_bytes`, and may not
  * overlap the others. `output` stays as it is, so a shader can be placed again. After an error nothing is written.
+ * The segment has 16 MiB, and the hardware reads ahead, so 4 KiB of it must follow the code.
  *
  * # Safety
  * `result` is null or as `kshade_compile` left it. Each buffer is null or valid for its length. Nothing else changes

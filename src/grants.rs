@@ -26,7 +26,7 @@ fn amount(grants: &mut Grants, grant: Grant) -> Option<&mut u32> {
         Grant::SharedBytes => Some(&mut grants.shared_bytes),
         Grant::Registers => Some(&mut grants.registers),
         // These change no code.
-        Grant::None | Grant::RawAddresses | Grant::PushConstantBytes => None,
+        Grant::None | Grant::RawAddresses | Grant::PushConstantBytes | Grant::StackBytes => None,
     }
 }
 

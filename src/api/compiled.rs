@@ -103,7 +103,7 @@ pub struct Summary {
     /// The scratch memory that the hardware takes for each lane: `scratch_bytes` after its rounding. It is within the
     /// grant.
     pub scratch_stride: u32,
-    /// The memory that the hardware takes for each wave's control-flow stack.
+    /// The memory that the hardware takes for each wave's control-flow stack. It is within the grant.
     pub stack_bytes: u32,
 }
 

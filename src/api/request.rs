@@ -278,8 +278,8 @@ pub struct Grants {
     pub loop_rounds: u32,
     /// The bytes of push constants that the driver holds. Zero means [`DEFAULT_PUSH_CONSTANT_BYTES`].
     pub push_constant_bytes: u32,
-    /// Must be zero.
-    pub reserved: u32,
+    /// Bytes of control-flow stack a wave, on Tesla. Zero means all that the chip can use.
+    pub stack_bytes: u32,
 }
 
 impl Grants {

@@ -58,7 +58,6 @@ impl Request<'_> {
         require(state.clip_planes >> MAX_CLIP_PLANES == 0, "state.clip_planes names a plane past the eighth")?;
         require(state.alpha_test <= alpha_test::GREATER_OR_EQUAL, "state.alpha_test names no comparison")?;
         require(self.grants.raw_addresses <= 1, "grants.raw_addresses must be 0 or 1")?;
-        require(self.grants.reserved == 0, "grants.reserved is not zero")?;
         at_most(self.bindings.map_or(0, <[_]>::len), MAX_BINDINGS, "the binding map has too many entries")?;
         let earlier_constants = self.previous.map_or(0, |previous| previous.specializations.len());
         let constants = self.source.specializations.len().max(earlier_constants);

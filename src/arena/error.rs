@@ -63,6 +63,7 @@ pub enum Grant {
     Registers = 3,
     RawAddresses = 4,
     PushConstantBytes = 5,
+    StackBytes = 6,
 }
 
 /// A place in the source. All zero where an error has none.

@@ -139,6 +139,7 @@ impl<'a> Context<'a> {
             Grant::SharedBytes => "the shader needs more shared memory than is granted",
             Grant::Registers => "the shader needs more registers than are granted",
             Grant::PushConstantBytes => "the shader reads more push constants than are granted",
+            Grant::StackBytes => "the shader needs a deeper control-flow stack than is granted",
             Grant::RawAddresses | Grant::None => "raw addresses need grants.raw_addresses",
         };
         let (is_first, is_amount) = (self.check().is_ok(), grant != Grant::RawAddresses);

@@ -8,6 +8,7 @@ use core::ffi::c_void;
 /// Copies the instructions of a Tesla result from its `output` to `placed`, with their branch targets as they must be
 /// at byte `address` of the code segment, which is a multiple of 8. `placed` takes `summary.code_bytes`, and may not
 /// overlap the others. `output` stays as it is, so a shader can be placed again. After an error nothing is written.
+/// The segment has 16 MiB, and the hardware reads ahead, so 4 KiB of it must follow the code.
 ///
 /// # Safety
 /// `result` is null or as `kshade_compile` left it. Each buffer is null or valid for its length. Nothing else changes

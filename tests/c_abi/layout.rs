@@ -56,7 +56,7 @@ fn structs_keep_their_layout() {
         }
         Grants as kshade_grants, 40 {
             budget 0 scratch_bytes 8 shared_bytes 12 registers 16 branch_range 20 raw_addresses 24 loop_rounds 28
-            push_constant_bytes 32
+            push_constant_bytes 32 stack_bytes 36
         }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 188 { code 0 subject 4 number 8 position 12 cause 24 grant 152 }

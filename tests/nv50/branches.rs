@@ -1,6 +1,7 @@
 //! Predication, and the warp's stack: used where lanes may part, and no deeper than the result says.
 
 use super::*;
+use kshade::Grant;
 use kshade::sim::nv50::methods::compute::STACK_SIZE_LOG;
 
 const LANES: u32 = 40;
@@ -84,7 +85,13 @@ fn the_stack_grows_with_the_nesting() {
         });
         let binary = compile(&per_lane(LANES, &nested(depth)));
         assert_eq!(1 << (method(&binary, STACK_SIZE_LOG) - 1), entries);
-        assert_eq!(binary.result.summary.stack_bytes, 64 * entries);
+        let granted = |stack_bytes| {
+            let grants = Grants { stack_bytes, ..Grants::default() };
+            let compiled = kshade::host::compile(&Request { grants, ..request(&per_lane(LANES, &nested(depth))) });
+            compiled.map(|binary| binary.result.summary.stack_bytes).map_err(|error| (error.grant, error.number))
+        };
+        let bytes = 64 * entries;
+        assert_eq!([0, bytes, bytes - 1].map(granted), [Ok(bytes), Ok(bytes), Err((Grant::StackBytes, bytes))]);
     }
 }
 

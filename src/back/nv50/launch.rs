@@ -3,7 +3,7 @@
 use super::layout::{File, Layout, slots_in_use};
 use super::{Chip, MIN_REGISTERS};
 use crate::api::{Compiled, RegisterSpace, RegisterWrite, Request, Stage, Supply, SupplyKind, shader_flag, slot};
-use crate::arena::{Context, Result};
+use crate::arena::{Context, Grant, Result};
 use crate::back::output;
 use crate::passes::Shader;
 
@@ -170,6 +170,9 @@ pub fn describe(
     summary.stack_bytes = bits_if(stack != 0, STACK_UNIT_BYTES << stack);
     summary.scratch_stride = rounded_size(summary.scratch_bytes, MIN_LOCAL_BYTES);
     output::check_scratch(cx, summary.scratch_stride, request.grants.scratch_bytes)?;
+    if (1..summary.stack_bytes).contains(&request.grants.stack_bytes) {
+        return Err(cx.not_granted(Grant::StackBytes, summary.stack_bytes));
+    }
 
     let (registers, local) = (summary.registers.max(MIN_REGISTERS), log2(summary.scratch_stride / LOCAL_UNIT_BYTES));
     let textures = slots_in_use(result, File::Texture).max(USUAL_TEXTURES).next_power_of_two();

@@ -60,6 +60,9 @@ pub struct Settings {
     /// The most scratch memory a lane.
     #[arg(long, value_name = "BYTES")]
     max_scratch: Option<u32>,
+    /// The most control-flow stack a wave, on Tesla.
+    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1..))]
+    max_stack: Option<u32>,
     /// The bytes of push constants that the driver holds [default: 256].
     #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1..))]
     max_push_constants: Option<u32>,
@@ -148,6 +151,7 @@ impl Settings {
             registers: self.max_registers.unwrap_or(0),
             raw_addresses: self.raw_addresses.into(),
             loop_rounds: self.loop_rounds.unwrap_or(0),
+            stack_bytes: self.max_stack.unwrap_or(0),
             push_constant_bytes: self.max_push_constants.unwrap_or(0),
             ..Grants::default()
         }
