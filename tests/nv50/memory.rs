@@ -38,7 +38,8 @@ fn far_and_indexed_uniforms_take_turns_at_the_address_registers() {
 
 #[test]
 fn the_index_of_an_array_of_uniform_buffers_is_compared_once() {
-    let text = vertex("DCL CONST[1][0..1]\nUADD OUT[0], CONST[IN[0].x][0], CONST[IN[0].x][1]");
+    // Both have one length, so that the index does not also choose a bound.
+    let text = vertex("DCL CONST[1][0..255]\nUADD OUT[0], CONST[IN[0].x][0], CONST[IN[0].x][1]");
     let runs = [(0, 3), (1, 30), (2, 30)].map(|(index, sum)| {
         let mut run = gives([index; 4], [0; 4], exact([sum; 4]));
         run["buffers"] = json!({"CONST[0]": [1, 1, 1, 1, 2, 2, 2, 2], "CONST[1]": [10, 10, 10, 10, 20, 20, 20, 20]});

@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 /// Each file of the corpus, and the step between the cases that are taken from it.
 const SAMPLES: [(&str, usize); 4] =
     [("apps-spirv", 8), ("piglit-spirv", 80), ("divergence-spirv", 30), ("pitfalls", 1)];
+/// Mesa does not finish it within the peer's time limit.
+const TOO_SLOW: &str = "pitfalls/branch-over-very-large-body";
 /// The fields of a run that hold floats as numbers, not as words.
 const NUMBERS: [&str; 3] = ["abs", "rel", "barycentrics"];
 
@@ -23,7 +25,7 @@ pub fn export(corpus: &Path, witnesses: &Path, folder: &Path) -> Result<()> {
     for (file, step) in SAMPLES {
         let all = Case::load(&corpus.join(format!("{file}.jsonl")))?.into_iter();
         let usable = all.filter(|case| case.spirv.is_some() && !matches!(case.stage, Stage::Tesc | Stage::Tese));
-        cases.extend(usable.step_by(step));
+        cases.extend(usable.step_by(step).filter(|case| case.name != TOO_SLOW));
     }
     for entry in std::fs::read_dir(witnesses)? {
         let path = entry?.path();

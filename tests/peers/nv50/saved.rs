@@ -144,11 +144,15 @@ impl Saved {
         }
         let interface = serde_json::from_slice(&read("json")?)?;
         let mut reflection: Reflection = serde_json::from_slice(&read("reflect.json")?)?;
-        // GLSL knows a block by the name of its type, unless an earlier block took that.
+        // GLSL knows a block by the name of its type, unless an earlier block took that. Without names, by both ids.
         let mut taken = BTreeSet::new();
         for block in &mut reflection.ssbos {
-            let name = reflection.types.get(&block.r#type).map(|of| &of.name).filter(|&name| taken.insert(name));
-            block.name = name.unwrap_or(&block.name).clone();
+            let Some(Variable { name, .. }) = reflection.types.get(&block.r#type) else { continue };
+            if *name == block.r#type {
+                block.name.insert_str(0, name);
+            } else if taken.insert(name) {
+                block.name.clone_from(name);
+            }
         }
         Ok(Some(Saved { code: read("bin")?, interface, reflection }))
     }

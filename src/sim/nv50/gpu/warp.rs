@@ -119,7 +119,8 @@ impl<'p> Warp<'p> {
             return Ok(());
         }
         let mask = self.passing(instruction.predicate);
-        gpu.executed[(self.flow.address - gpu.code_address) as usize / 4] |= mask != 0;
+        // A `nop` carries a marker, which ignores the predicate.
+        gpu.executed[(self.flow.address - gpu.code_address) as usize / 4] |= mask != 0 || instruction.op == Op::Nop;
         self.flow.address += instruction.bytes();
         let in_each_quad = |quad: u8| mask & (u32::from(quad) * 0x1111_1111);
         match instruction.op {
