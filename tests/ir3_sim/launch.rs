@@ -211,11 +211,13 @@ fn a_uniform_range_fills_constants() {
     let mut draft = vertex_draft(Target::A630);
     draft.supplies.truncate(1);
     draft.bindings.push((ResourceKind::UniformBuffer, 2));
-    draft.constant(SupplyKind::UniformRange, 0, 16);
+    draft.constant(SupplyKind::UniformRange, 0, 2);
     for key in ["0.2", "CONST[2]"] {
         let run = Run { buffers: [(key.into(), vec![0, 5])].into(), ..vertex_run() };
         assert_eq!(draft.run(&run).unwrap().outputs[&0], [Some(7)]);
     }
+    draft.supplies[1].words = 16;
+    assert_fails(draft.run(&vertex_run()), "the buffer need have only 8 bytes");
 }
 
 #[test]

@@ -89,10 +89,13 @@ impl Linker<'_, '_> {
         if index == most_links(self.chip) || location + span(mask) > self.chip.locations {
             return Err(self.too_many());
         }
-        for (row, stride) in [(vertex::LINK_REGISTER, SOURCE_STRIDE), (vertex::LINK_LOCATION, LOCATION_STRIDE)] {
-            let entry = self.chip.pick(row).nth(index, stride);
+        // The first link in a register takes it whole. The entries after it move nothing, to location 0.
+        for (row, stride, idle) in
+            [(&vertex::LINK_REGISTER, SOURCE_STRIDE, 0), (&vertex::LINK_LOCATION, LOCATION_STRIDE, bias * 0x0101_0101)]
+        {
+            let entry = self.chip.pick(*row).nth(index, stride);
             if entry.low == 0 {
-                self.clear(entry.offset);
+                self.link.write(RegisterSpace::Adreno, entry.offset.into(), u32::MAX, idle);
             }
         }
         self.set_nth(&vertex::LINK_REGISTER, index, SOURCE_STRIDE, register);

@@ -2,7 +2,7 @@
 
 use super::chip::Chip;
 use super::survey::Survey;
-use crate::api::{Compiled, Stage, State, Varying, shader_flag, slot};
+use crate::api::{Compiled, Stage, Varying, shader_flag, slot};
 use crate::arena::Result;
 use crate::back::components::Components;
 use crate::back::resources::varying;
@@ -34,7 +34,7 @@ pub fn most_links(chip: &Chip) -> u32 {
 
 impl Survey<'_> {
     #[inline(never)]
-    pub fn link(&mut self, shader: &Shader, chip: &Chip, _: &State, result: &mut Compiled) -> Result {
+    pub fn link(&mut self, shader: &Shader, chip: &Chip, result: &mut Compiled) -> Result {
         let (cx, interface) = (shader.cx, &shader.interface);
         let is_vertex = interface.stage == Stage::Vertex;
         if result.summary.flags & shader_flag::DUAL_SOURCE != 0 && matches!(chip.generation, 4 | 5) {

@@ -109,7 +109,7 @@ pub fn generate(
     })?;
     job.survey.take(shader, chip, request, result)?;
     job.occupancy = Occupancy::of_finished(chip, shader, job.survey.counts_lanes, result)?;
-    job.survey.link(shader, chip, &request.state, result)?;
+    job.survey.link(shader, chip, result)?;
     select::select(shader, &request.state, job, result)?;
     shader.release_program();
 

@@ -33,6 +33,8 @@ struct Range {
     resource: ResourceId,
     first: u32,
     end: u32,
+    /// The word after the last that the code may read. A buffer need not have the padding from there to `end`.
+    reach: u32,
 }
 
 impl Range {
@@ -40,7 +42,12 @@ impl Range {
     #[inline]
     fn of(shader: &Shader, load: &Inst) -> Self {
         let first = load.imm / 4;
-        Self { resource: ResourceId(load.object), first, end: shader.uniform_reach(load).div_ceil(4).max(first + 1) }
+        let end = shader.uniform_reach(load).div_ceil(4).max(first + 1);
+        Self { resource: ResourceId(load.object), first, end, reach: end }
+    }
+
+    fn holds(&self, other: &Self) -> bool {
+        self.resource == other.resource && self.first <= other.first && other.end <= self.end
     }
 
     fn words(&self) -> u32 {
@@ -58,8 +65,6 @@ pub struct Ranges {
     /// The words that ranges and literals give up to a shader's many resources.
     ceded: u32,
     has_room_for_literals: bool,
-    /// The word after the last of the push constants that a promoted load may read.
-    pushed_end: u32,
 }
 
 impl Ranges {
@@ -91,18 +96,23 @@ impl Ranges {
         let (wanted, mut offset) = (Range::of(shader, load), 0);
         self.ranges.iter().find_map(|range| {
             offset += range.words();
-            let holds = range.resource == wanted.resource && range.first <= wanted.first && wanted.end <= range.end;
-            holds.then(|| offset - (range.end - wanted.first))
+            let is_supplied = range.holds(&wanted) && wanted.end <= range.reach;
+            is_supplied.then(|| offset - (range.end - wanted.first))
         })
     }
 
     /// Makes room for what `load` may read, in whole units, and returns whether there was any.
     pub fn promote(&mut self, shader: &Shader, load: &Inst, unit: u32) -> bool {
         let exact = Range::of(shader, load);
+        if let Some(range) = self.ranges.iter_mut().find(|range| range.holds(&exact)) {
+            range.reach = range.reach.max(exact.reach);
+            return true;
+        }
         let wanted = Range { first: exact.first & !(unit - 1), end: (exact.end + unit - 1) & !(unit - 1), ..exact };
         let room = if load.args[0].is_some() { ARRAYS_END } else { RANGES_END }.saturating_sub(self.words + self.ceded);
         for range in self.ranges.iter_mut().filter(|range| range.resource == wanted.resource) {
-            let joined = Range { first: range.first.min(wanted.first), end: range.end.max(wanted.end), ..wanted };
+            let (first, end) = (range.first.min(wanted.first), range.end.max(wanted.end));
+            let joined = Range { first, end, reach: range.reach.max(wanted.reach), ..wanted };
             let growth = joined.words() - range.words();
             if growth <= room.min(wanted.words() + unit) {
                 (*range, self.words) = (joined, self.words + growth);
@@ -112,11 +122,6 @@ impl Ranges {
         let fits = wanted.words() <= room && self.ranges.push(wanted).is_ok();
         self.words += if fits { wanted.words() } else { 0 };
         fits
-    }
-
-    /// Notes a load of push constants that has its place. The driver holds no word after the last of these.
-    pub fn note_pushed(&mut self, shader: &Shader, load: &Inst) {
-        self.pushed_end = self.pushed_end.max(Range::of(shader, load).end);
     }
 
     /// Call it after the last promotion.
@@ -132,14 +137,12 @@ impl Ranges {
     /// Starts the constant file with the ranges and the counts.
     pub fn supply(&self, shader: &Shader, resources: &Resources, constants: &mut Constants) {
         for range in &self.ranges {
-            let (kind, index, first, end) = match shader.interface.resources[range.resource].kind {
-                ResourceKind::PushConstants => {
-                    (SupplyKind::PushConstants, range.first, 0, range.end.min(self.pushed_end))
-                }
-                _ => (SupplyKind::UniformRange, resources.entry(range.resource), range.first, range.end),
+            let (kind, index, first) = match shader.interface.resources[range.resource].kind {
+                ResourceKind::PushConstants => (SupplyKind::PushConstants, range.first, 0),
+                _ => (SupplyKind::UniformRange, resources.entry(range.resource), range.first),
             };
-            constants.append(Supply { kind, index, first, words: end - range.first, ..Supply::default() });
-            constants.skip(range.end - end);
+            constants.append(Supply { kind, index, first, words: range.reach - range.first, ..Supply::default() });
+            constants.skip(range.end - range.reach);
         }
         self.counts.supply(shader.interface.stage, constants);
     }

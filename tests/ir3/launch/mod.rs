@@ -49,7 +49,7 @@ fn uniforms_are_promoted_unless_the_request_forbids_it() {
         let promoted = binary.result.supplies.iter().filter(|supply| supply.kind == SupplyKind::UniformRange);
         promoted.map(|supply| (supply.first, supply.words, supply.offset)).collect()
     };
-    assert_eq!(ranges(&compile(Target::A630, &text)), [(32, 16, 0)]);
+    assert_eq!(ranges(&compile(Target::A630, &text)), [(32, 8, 0)]);
     let state = State { flags: state_flag::NO_PROMOTED_UNIFORMS, ..State::default() };
     for (target, load, loads) in [(Target::A630, "ldc", 1), (Target::A530, "ldg", 4), (Target::A330, "ldg", 4)] {
         let binary = with_flags(target, &text, state.flags);

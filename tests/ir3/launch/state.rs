@@ -97,6 +97,8 @@ fn unused_ports_name_no_register_and_no_location() {
     ] {
         assert_eq!(at_launch(target, &[PLAIN_VERTEX, PLAIN_FRAGMENT])[&offset].1, word, "{offset:x} on {target}");
     }
+    let linked = [vertex("MOV OUT[1], IN[1]"), fragment("MOV OUT[0], IN[0]")];
+    assert_eq!(at_launch(Target::A420, &[&linked[0], &linked[1]])[&0x22d8].1, 0x0808_0808, "locations start at 8");
     for (target, offset) in [(Target::A530, 0xe7b7), (Target::A630, 0xb997)] {
         assert_eq!(field(&compile(target, &dispatch("")), offset, 0, 23), 0xfc_fcfc);
     }
@@ -236,6 +238,18 @@ fn sample_shading_reaches_its_registers() {
 }
 
 #[test]
+fn dual_sources_reach_their_registers() {
+    let two = fragment("DCL OUT[1], COLOR[1]\nMOV OUT[0], IN[0]\nMOV OUT[1], IN[1]");
+    let dual = |target| with_state(target, &two, State { flags: state_flag::DUAL_SOURCE, ..State::default() });
+    for (target, offset) in [(Target::A330, 0x20c1), (Target::A630, 0xa98c), (Target::A630, 0x880b)] {
+        assert_eq!([dual(target).unwrap(), compile(target, &two)].map(|binary| field(&binary, offset, 0, 0)), [1, 0]);
+    }
+    for target in [Target::A420, Target::A530] {
+        assert_eq!(dual(target).unwrap_err().code, ErrorCode::Unsupported);
+    }
+}
+
+#[test]
 fn the_position_has_all_its_registers_if_any_is_read() {
     let text = "FRAG\nDCL IN[0], POSITION, LINEAR\nDCL OUT[0], COLOR\nMOV OUT[0], IN[0].z\nEND";
     for (&target, offset) in ADRENO.iter().zip([0x2201, 0x23c1, 0xe788, 0xb985]) {
@@ -263,7 +277,7 @@ fn counts_lie_as_an_indirect_launch_writes_them() {
 }
 
 #[test]
-fn a_supply_ends_with_the_push_constants_and_a_buffer_counts_every_promoted_load() {
+fn a_supply_ends_with_the_last_word_that_is_read() {
     let mut record = [0; 1024];
     let b = Builder::new(&mut record, Stage::Vertex);
     let (pushed, buffer) = (b.push_constants(1, 6), b.uniform_buffer(0, 0, 1, 12));
@@ -272,7 +286,9 @@ fn a_supply_ends_with_the_push_constants_and_a_buffer_counts_every_promoted_load
     let source = b.finish();
     for &target in ADRENO {
         let result = host::compile(&Request { target, source, ..Request::default() }).unwrap().result;
-        let pushed = result.supplies.iter().find(|supply| supply.kind == SupplyKind::PushConstants).unwrap();
-        assert_eq!((pushed.index, pushed.words, result.resources[0].bytes), (0, 6, 40));
+        let [pushed, range] = [SupplyKind::PushConstants, SupplyKind::UniformRange]
+            .map(|kind| result.supplies.iter().find(|supply| supply.kind == kind).unwrap());
+        assert_eq!((pushed.index, pushed.words), (0, 6));
+        assert_eq!((range.first, range.words, result.resources[0].bytes), (0, 10, 40));
     }
 }

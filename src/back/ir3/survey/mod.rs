@@ -204,11 +204,9 @@ impl<'a> Survey<'a> {
         let declared = &shader.interface.resources[ResourceId(load.object)];
         let is_pushed = declared.kind == ResourceKind::PushConstants;
         let may_promote = is_pushed || declared.count == 1 && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
-        let is_promoted = may_promote
-            && (self.ranges.place_of(shader, load).is_some() || self.ranges.promote(shader, load, chip.upload_unit));
+        let is_promoted = may_promote && self.ranges.promote(shader, load, chip.upload_unit);
         self.loads_uniforms |= !is_promoted;
         if is_pushed && is_promoted {
-            self.ranges.note_pushed(shader, load);
             return Ok(());
         }
         self.resources.note(shader, request.bindings, load, result)

@@ -138,13 +138,11 @@ impl<'a> Driver<'a> {
             }
             UniformRange => {
                 let unit = if self.chip.generation() == 3 { 32 } else { 16 };
-                let aligned = [supply.first, supply.offset, supply.words].iter().all(|words| words % unit == 0);
-                ensure!(aligned && binding()?.count == 1, "a range is whole units of {unit} words of a single buffer");
-                // The code must not depend on the padding that completes the last unit.
-                let needed = self.compiled.resources[supply.index as usize].bytes as usize / 4;
-                let mut words: Vec<u32> = padded(resources.buffer_words(&self.key(&binding()?, 0)), first);
-                words.iter_mut().skip(needed.saturating_sub(first)).for_each(|word| *word = self.poison);
-                words
+                let aligned = [supply.first, supply.offset].iter().all(|words| words % unit == 0);
+                ensure!(aligned && binding()?.count == 1, "a range starts a unit of {unit} words of a single buffer");
+                let held = self.compiled.resources[supply.index as usize].bytes;
+                ensure!(4 * (supply.first + supply.words) <= held, "the buffer need have only {held} bytes");
+                padded(resources.buffer_words(&self.key(&binding()?, 0)), first)
             }
             PushConstants => {
                 let held = self.compiled.summary.push_constant_bytes;
