@@ -1,7 +1,7 @@
 //! Each builder call, on every engine.
 
 use kshade::Target;
-use kshade::api::{ResourceKind, Stage, slot};
+use kshade::api::{ResourceKind, Stage, State, slot};
 use kshade::builder::{AtomicOp, Builder, Interpolation, Op, Shape, SystemValue, Value};
 use kshade::sim::case;
 use serde_json::json;
@@ -276,6 +276,8 @@ fn a_fragment_shader_interpolates_differentiates_and_discards() {
     };
     let colors = json!({"0": close([5.5, 1.0, 2.0, 5.5625]), "1": close([0.25, 1.0, 3.5, 6.5])});
     let kept = json!({"outputs": colors, "builtins": {"FragDepth": close([0.25])}});
+    // Only with several samples can the centroid leave the centre.
+    let built = built.state(State { samples: 4, ..State::default() });
     built.run(run(1, kept)).run(run(0, json!({"discarded": true}))).check();
 }
 

@@ -318,7 +318,7 @@ mod adreno {
         let linkage = pair(Target::A630, &[(slot::LAYER, 1)], &inputs).unwrap();
         // The id at 0, a viewport of zero at 1, the point's coordinates at 2, and the layer at 4.
         let words = [0x9304, 0x9806, 0x9200, 0x9208, 0x9104, 0x809b].map(|offset| value_of(&linkage, offset));
-        assert_eq!(words, [0, 1, 2 << 2, 0b1001 << 4, 0xff_04, 1]);
+        assert_eq!(words, [0, 1, 2 << 2, 0b1001 << 4, 0xff_ff_04, 1]);
 
         let error = pair(Target::A630, &[(3, 1)], &[(3, 2, Flat)]).unwrap_err();
         assert_eq!((error.code, error.subject, error.number), (ErrorCode::InvalidRequest, Subject::Slot, 3));
