@@ -39,6 +39,12 @@ impl Listing {
         figures.next().with_context(|| format!("the listing has no `{name}`"))
     }
 
+    /// The first word of a part of the constant file, as in `;   driver_params   c4.x (2 vec4)`.
+    pub fn constant_offset(&self, name: &str) -> Result<Option<usize>> {
+        let place = self.lines(";   ").find_map(|line| line.strip_prefix(name));
+        place.map(|place| Ok(register(place.trim())?.number.into())).transpose()
+    }
+
     /// The `inputs` or `outputs`.
     pub fn ports(&self, direction: &str) -> Result<Vec<Port<'_>>> {
         let (_, rest) =

@@ -1,24 +1,40 @@
 //! Checks the Adreno disassembler, simulator and encoder against Mesa. `scripts/check-ir3-peer` runs the checks.
 
+mod answers;
+mod binary;
 mod emitted;
 mod encodings;
+mod gallium;
+mod kinds;
 mod listing;
 mod mesa;
+mod turnip;
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
+const USAGE: &str = "usage: ir3_peer encodings|rules TABLE.tsv
+       ir3_peer emitted CHIP all|forms KINDS CASES.jsonl...
+       ir3_peer answer CASES.jsonl
+       ir3_peer extract CASES.jsonl FOLDER STEP
+       ir3_peer mesa turnip|CHIP CASES.jsonl FOLDER STEP KINDS
+       ir3_peer cycles CASES.jsonl FOLDER";
+
 fn main() -> Result<()> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (arguments, path): (Vec<String>, _) = (std::env::args().skip(1).collect(), Path::new);
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["encodings", table] => encodings::check(Path::new(table)),
-        ["rules", table] => encodings::check_rules(Path::new(table)),
-        ["emitted", chip, which @ ("all" | "forms"), ref cases @ ..] => emitted::list(chip, which == "all", cases),
-        ["extract", cases, folder, step] => mesa::extract(Path::new(cases), Path::new(folder), step.parse()?),
-        ["mesa", cases, folder, step] => mesa::check(Path::new(cases), Path::new(folder), step.parse()?),
-        _ => bail!(
-            "usage: ir3_peer encodings|rules TABLE.tsv | emitted CHIP all|forms CASES.jsonl... | extract|mesa CASES.jsonl FOLDER STEP"
-        ),
+        ["encodings", table] => encodings::check(path(table)),
+        ["rules", table] => encodings::check_rules(path(table)),
+        ["emitted", chip, which @ ("all" | "forms"), kinds, ref cases @ ..] => {
+            emitted::list(chip, which == "all", path(kinds), cases)
+        }
+        ["answer", cases] => answers::print(path(cases)),
+        ["extract", cases, folder, step] => mesa::extract(path(cases), path(folder), step.parse()?),
+        ["mesa", driver, cases, folder, step, kinds] => {
+            mesa::check(driver, path(cases), path(folder), step.parse()?, path(kinds))
+        }
+        ["cycles", cases, folder] => mesa::compare_cycles(path(cases), path(folder)),
+        _ => bail!(USAGE),
     }
 }
