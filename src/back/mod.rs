@@ -8,17 +8,16 @@ pub mod edges;
 pub mod gfx10;
 #[cfg(feature = "ir3")]
 pub mod ir3;
-pub mod latency;
 pub(crate) mod link;
 pub mod machine;
 pub mod merge;
 #[cfg(feature = "nv50")]
 pub mod nv50;
 pub mod output;
-pub mod pressure;
 pub mod quads;
 pub mod regalloc;
 pub mod resources;
+pub mod schedule;
 #[cfg(all(test, feature = "std"))]
 mod testing;
 

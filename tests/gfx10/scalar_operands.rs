@@ -1,6 +1,6 @@
 //! Each rule of scalar operand folding, on hand-built machine code.
 
-use kshade::arena::{Context, Table};
+use kshade::arena::Context;
 use kshade::back::gfx10::isa::*;
 use kshade::back::gfx10::scalar_operands::fold;
 use kshade::back::machine::{Function, Inst, Kind, Operand, Traits};
@@ -31,10 +31,10 @@ impl<'a> Bench<'a> {
 
     /// The instructions that were added, once folded, and how many copies are left.
     fn fold(&mut self) -> (Vec<(Opcode, Vec<Operand>)>, usize) {
-        let mut use_counts = Table::new(self.function.cx);
-        self.function.remove_dead(&mut use_counts).unwrap();
-        fold(&mut self.function, &mut use_counts).unwrap();
-        let (copies, added): (Vec<Inst>, _) = self.function.insts.iter().partition(|inst| inst.is(Traits::PURE));
+        self.function.remove_dead().unwrap();
+        fold(&mut self.function).unwrap();
+        let insts = self.function.insts.iter().filter(|inst| !inst.is_gap());
+        let (copies, added): (Vec<Inst>, _) = insts.partition(|inst| inst.is(Traits::PURE));
         (added.iter().map(|inst| (Opcode::of(inst), self.function.uses(inst).to_vec())).collect(), copies.len())
     }
 }

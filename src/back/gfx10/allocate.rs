@@ -5,18 +5,10 @@ use super::Job;
 use super::chip::{Chip, MAX_VGPRS, MAX_WORKGROUP_LANES};
 use super::isa::{SCALAR_FILE, VECTOR_FILE, code};
 use crate::api::Request;
-use crate::arena::{Fixed, Result};
+use crate::arena::Result;
 use crate::back::Observer;
-use crate::back::latency::Pressure;
 use crate::back::regalloc::{self, Allocation, File, RegisterSet};
 use crate::passes::Shader;
-
-/// Loads are hoisted into this many SGPRs at most, which leaves slack for alignment.
-const SGPRS_FOR_HOISTING: i16 = 80;
-/// The same slack among VGPRs, whose vectors need gaps.
-const VGPR_SLACK: u32 = 1;
-/// From so many samples in a block on, so many VGPRs are worth having.
-const VGPRS_FOR_SAMPLES: [(u32, u32); 3] = [(9, 36), (6, 32), (2, 28)];
 
 /// What the allocated code needs.
 #[derive(Clone, Copy, Default)]
@@ -39,15 +31,6 @@ pub fn vector_ceiling(shader: &Shader, request: &Request, chip: &Chip) -> Result
     }
     let granted = request.grants.register_ceiling();
     Ok(granted.min(chip.vgprs_for_group(lanes)))
-}
-
-/// Registers are free up to the next step down in occupancy. Where a wave waits for many samples, having more of them
-/// in flight is worth a few waves.
-pub fn scheduling_limits(chip: &Chip, peak: Pressure, samples: u32, ceiling: u32) -> Pressure {
-    let for_samples = VGPRS_FOR_SAMPLES.iter().find(|(least, _)| samples >= *least).map_or(0, |&(_, vgprs)| vgprs);
-    let wanted = for_samples.max(peak[u32::from(VECTOR_FILE)] as u32);
-    let vgprs = chip.round_to_occupancy(wanted).min(ceiling).saturating_sub(VGPR_SLACK);
-    Fixed([SGPRS_FOR_HOISTING, vgprs as i16])
 }
 
 fn scalar_file() -> File {

@@ -3,8 +3,7 @@
 use super::isa::*;
 use crate::api::{Request, Target};
 use crate::arena::{Context, ErrorCode, Result};
-use crate::back::latency::Timing;
-use crate::back::machine::{Class, Inst};
+use crate::back::machine::Class;
 
 /// The VGPRs that an instruction can name.
 pub const MAX_VGPRS: u32 = 256;
@@ -54,23 +53,6 @@ impl Chip {
     /// The form of a 32-bit scalar opcode that works on a lane mask.
     pub fn on_mask(&self, opcode: Opcode) -> Opcode {
         if self.is_wave64() { opcode.widened() } else { opcode }
-    }
-
-    /// Memory is taken to miss the nearest cache, unless it is scalar. A wave of 64 issues each vector instruction twice.
-    #[inline]
-    pub fn timing(&self, inst: &Inst) -> Timing {
-        let (opcode, halves) = (Opcode::of(inst), self.wave_size / 32);
-        let (issue, latency) = match opcode.format() {
-            Format::Vop1 if (V_EXP.0..=V_COS.0).contains(&opcode.0) => (halves, 10),
-            Format::Vop3 if (V_MUL_LO.0..=V_MUL_HI_I32.0).contains(&opcode.0) => (4 * halves, 8),
-            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vintrp => (halves, 5),
-            Format::Pseudo if opcode == INTERPOLATE => (2 * halves, 6),
-            Format::Smem => (1, 32),
-            Format::Ds => (halves, 24),
-            format if format.is_vector_memory() => (halves, 320),
-            _ => (1, 2),
-        };
-        Timing { issue, latency }
     }
 
     fn per_lane(&self, words: u32) -> u32 {

@@ -14,6 +14,7 @@ mod launch;
 mod link;
 mod registers;
 pub mod scalar_operands;
+mod schedule;
 mod select;
 mod survey;
 mod table_loads;
@@ -23,10 +24,9 @@ pub use descriptor::*;
 pub(super) use link::link;
 pub(super) use tessellation::lower as lower_tessellation;
 
-use super::latency::Scheduler;
 use super::{Observer, output};
 use crate::api::{Compiled, Request};
-use crate::arena::{Boxed, Context, Result, Table, Vec};
+use crate::arena::{Boxed, Context, Result, Vec};
 use crate::back::machine::Function;
 use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing, Widths};
 use crate::passes::Shader;
@@ -118,10 +118,8 @@ pub fn generate<'a>(
 /// The passes between selection and allocation.
 #[inline(never)]
 fn improve(function: &mut Function, chip: &Chip, samples: u32, ceiling: u32) -> Result {
-    let mut use_counts = Table::new(function.cx);
-    function.remove_dead(&mut use_counts)?;
-    scalar_operands::fold(function, &mut use_counts)?;
-    let choose_limits = |peak| allocate::scheduling_limits(chip, peak, samples, ceiling);
-    Scheduler::run(function, use_counts, choose_limits, |inst| chip.timing(inst))?;
+    function.remove_dead()?;
+    scalar_operands::fold(function)?;
+    super::schedule::schedule(function, &schedule::Model { chip, samples, ceiling })?;
     table_loads::merge(function)
 }

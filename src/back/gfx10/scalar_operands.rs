@@ -10,19 +10,19 @@
 
 use super::isa::*;
 use crate::arena::{Result, Table, Vec};
-use crate::back::machine::{Function, Inst, Kind, Operand, Temp, Traits};
+use crate::back::machine::{Function, Inst, Kind, Operand, Temp};
 
 #[derive(Clone, Copy, Default)]
 struct Copied {
     /// The scalar that the temp is a copy of, if it is one.
     source: Operand,
+    position: u32,
     /// How many of its uses could be folded by growing.
     growable: u32,
 }
 
 struct Folder<'a, 'f> {
     function: &'f mut Function<'a>,
-    use_counts: &'f mut Table<'a, Temp, u32>,
     copies: Table<'a, Temp, Copied>,
 }
 
@@ -37,12 +37,12 @@ fn bus_width(inst: &Inst) -> usize {
     }
 }
 
-/// Removes the copies that have no use left, and keeps `use_counts` up to date.
+/// Removes the copies that have no use left.
 #[inline(never)]
-pub fn fold<'a>(function: &mut Function<'a>, use_counts: &mut Table<'a, Temp, u32>) -> Result {
+pub fn fold(function: &mut Function) -> Result {
     let cx = function.cx;
     let copies = Table::filled(cx, function.classes.len(), Copied::default());
-    let mut folder = Folder { function: &mut *function, use_counts: &mut *use_counts, copies };
+    let mut folder = Folder { function, copies };
     let mut worth_growing = Vec::new(cx);
     for at in folder.function.insts.keys() {
         cx.spend(1)?;
@@ -55,14 +55,6 @@ pub fn fold<'a>(function: &mut Function<'a>, use_counts: &mut Table<'a, Temp, u3
         cx.spend(1)?;
         folder.fold_into(at, true);
     }
-    let Function { insts, operands, .. } = function;
-    insts.retain(|inst| {
-        let (V_MOV, true) = (Opcode::of(inst), inst.is(Traits::PURE)) else { return true };
-        let [copy, source] = [0, 1].map(|index| operands[inst.defs().start + index].temp());
-        let is_used = copy.is_none_or(|copy| use_counts[copy] != 0);
-        source.filter(|_| !is_used).into_iter().for_each(|source| use_counts[source] -= 1);
-        is_used
-    });
     Ok(())
 }
 
@@ -78,7 +70,7 @@ impl Folder<'_, '_> {
             && let [copy, source] = self.function.operands.slice(inst.operands())
             && let (Some(copy), false) = (copy.temp(), self.is_vgpr(source))
         {
-            self.copies[copy].source = *source;
+            self.copies[copy] = Copied { source: *source, position: at, growable: 0 };
         }
     }
 
@@ -124,12 +116,12 @@ impl Folder<'_, '_> {
         if count == 1 {
             return Some(a.min(b).min(c)).filter(|only| only.is_some());
         }
-        [a, b, c].into_iter().filter(|copy| copy.is_some()).min_by_key(|&copy| self.use_counts[copy])
+        [a, b, c].into_iter().filter(|copy| copy.is_some()).min_by_key(|&copy| self.function.use_counts[copy])
     }
 
     #[inline(never)]
     fn fold_copy(&mut self, at: u32, copy: Temp, may_grow: bool) -> bool {
-        let (inst, Copied { source, growable }) = (self.function.insts[at], self.copies[copy]);
+        let (inst, Copied { source, position, growable }) = (self.function.insts[at], self.copies[copy]);
         // A bit for each source that is the copy, and for each that is no VGPR.
         let (mut reads, mut scalars, mut is_modified) = (0u32, 0u32, inst.modifiers != 0);
         for (index, operand) in self.function.uses(&inst).iter().take(3).enumerate() {
@@ -153,7 +145,7 @@ impl Folder<'_, '_> {
                     self.copies[copy].growable += count;
                     return true;
                 }
-                None if growable < self.use_counts[copy] => return false,
+                None if growable < self.function.use_counts[copy] => return false,
                 None => {}
             }
         }
@@ -162,9 +154,12 @@ impl Folder<'_, '_> {
                 *operand = source.with(operand.constraints & (NEGATED | ABSOLUTE));
             }
         }
-        self.use_counts[copy] -= count;
+        self.function.use_counts[copy] -= count;
         if let Some(scalar) = source.temp() {
-            self.use_counts[scalar] += count;
+            self.function.use_counts[scalar] += count;
+        }
+        if self.function.use_counts[copy] == 0 {
+            self.function.remove(position);
         }
         false
     }

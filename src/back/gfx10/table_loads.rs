@@ -1,6 +1,6 @@
 //! Fetches neighbouring descriptors with one load.
 //!
-//! Hoisting leaves a block's descriptor loads side by side. Within such a run, two loads that together make a whole
+//! The scheduler leaves a block's descriptor loads side by side. Within such a run, two loads that together make a whole
 //! wider one are joined, smallest first. Nothing is read that was not read before, so a table needs no padding.
 
 use super::isa::{NULL, Opcode, S_LOAD};

@@ -20,7 +20,7 @@ pub fn fill_branch_delays(function: &mut Function) -> Result {
         function.cx.pace(at);
         let inst = function.insts[at];
         if inst.kind == Kind::Target {
-            arithmetic += u32::from(Form::of(&inst).is_arithmetic());
+            arithmetic += u32::from(Form::of(&inst).is_arithmetic() && !inst.is_gap());
             continue;
         }
         let has_predicate = function.uses(&inst).last().is_some_and(is_state);

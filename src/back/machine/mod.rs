@@ -19,7 +19,7 @@ mod operand;
 
 pub use operand::{Class, Constraints, Operand, Temp};
 
-use crate::arena::{Context, Table, Vec};
+use crate::arena::{Context, Result, Table, Vec};
 use bitflags::bitflags;
 use core::ops::Range;
 
@@ -103,6 +103,22 @@ impl Inst {
         self.first..self.first + u32::from(self.def_count) + u32::from(self.use_count)
     }
 
+    /// What dead code leaves in the stream, until the scheduler closes it up.
+    const GAP: Self = Self {
+        kind: Kind::Target,
+        traits: Traits::PURE,
+        op: 0,
+        imm: 0,
+        modifiers: 0,
+        first: 0,
+        def_count: 0,
+        use_count: 0,
+    };
+
+    pub fn is_gap(&self) -> bool {
+        self.def_count == 0 && self.traits == Traits::PURE
+    }
+
     #[inline]
     pub fn is(&self, traits: Traits) -> bool {
         self.traits.intersects(traits)
@@ -115,6 +131,9 @@ pub struct Function<'a> {
     /// Instructions point into the pool, so reordering them moves no operand.
     pub operands: Vec<'a, Operand>,
     pub classes: Table<'a, Temp, Class>,
+    /// How many operands use each temp. [`Function::push`] keeps it, until the scheduler takes it.
+    pub use_counts: Table<'a, Temp, u32>,
+    gaps: u32,
 }
 
 impl<'a> Function<'a> {
@@ -125,12 +144,15 @@ impl<'a> Function<'a> {
             insts: Vec::with_capacity(cx, expected),
             operands: Vec::with_capacity(cx, expected * 3),
             classes: Table::with_capacity(cx, expected),
+            use_counts: Table::with_capacity(cx, expected),
+            gaps: 0,
         }
     }
 
     /// A new value of `class`, as an operand.
     #[inline]
     pub fn temp(&mut self, class: Class) -> Operand {
+        self.use_counts.push(0);
         Operand::of(self.classes.push(class))
     }
 
@@ -149,6 +171,9 @@ impl<'a> Function<'a> {
 
     /// Appends an instruction and returns its position.
     pub fn push(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> u32 {
+        for temp in uses.iter().filter_map(Operand::temp) {
+            self.use_counts.get_mut(temp).into_iter().for_each(|count| *count += 1);
+        }
         let inst = self.with_operands(inst, defs, uses);
         self.insts.push(inst)
     }
@@ -163,37 +188,47 @@ impl<'a> Function<'a> {
         self.operands.slice(inst.uses())
     }
 
-    /// Removes the pure instructions whose results are unused, and counts the uses of each temp that remain. Returns
-    /// the most temps that are live at once, going by stream order alone.
-    #[inline(never)]
-    pub fn remove_dead(&mut self, counts: &mut Table<Temp, u32>) -> crate::arena::Result<u32> {
-        self.cx.spend(self.insts.len())?;
-        counts.clear();
-        counts.resize(self.classes.len(), 0);
-        let (mut kept_from, mut next_is_live) = (self.insts.len(), true);
-        let (mut live, mut peak) = (0u32, 0);
-        for at in self.insts.keys().rev() {
-            let inst = self.insts[at];
-            let used = self.defs(&inst).iter().filter_map(Operand::temp).filter(|&temp| counts[temp] != 0).count();
+    /// The instructions that are not gaps.
+    pub fn live_count(&self) -> u32 {
+        self.insts.len().saturating_sub(self.gaps)
+    }
+
+    /// Leaves a gap in place of the instruction at `position`.
+    pub fn remove(&mut self, position: u32) {
+        let inst = core::mem::replace(&mut self.insts[position], Inst::GAP);
+        for temp in self.operands.slice(inst.uses()).iter().filter_map(Operand::temp) {
+            self.use_counts[temp] = self.use_counts[temp].wrapping_sub(1);
+        }
+        self.gaps += 1;
+    }
+
+    pub fn close_gaps(&mut self) {
+        if core::mem::take(&mut self.gaps) != 0 {
+            self.insts.retain(|inst| !inst.is_gap());
+        }
+    }
+
+    /// Puts the instructions in a new order, without gaps. `positions` are their present ones.
+    pub fn reorder(&mut self, positions: impl Iterator<Item = u32>) {
+        let mut insts = Vec::with_capacity(self.cx, self.live_count());
+        positions.for_each(|position| _ = insts.push(self.insts[position]));
+        (self.insts, self.gaps) = (insts, 0);
+    }
+
+    /// Removes the pure instructions whose results are unused.
+    pub fn remove_dead(&mut self) -> Result {
+        self.cx.spend(self.insts.len() / 2)?;
+        let mut is_dead = false;
+        for position in self.insts.keys().rev() {
+            let inst = &self.insts[position];
             if !inst.is(Traits::FEEDS_NEXT) {
-                next_is_live = !inst.is(Traits::PURE) || used != 0;
+                let is_unused = |def: &Operand| def.temp().is_none_or(|temp| self.use_counts[temp] == 0);
+                is_dead = inst.is(Traits::PURE) && self.defs(inst).iter().all(is_unused);
             }
-            if next_is_live {
-                live = live.saturating_sub(used as u32);
-                for temp in self.uses(&inst).iter().filter_map(Operand::temp) {
-                    let count = &mut counts[temp];
-                    (live, *count) = (live + u32::from(*count == 0), *count + 1);
-                }
-                peak = peak.max(live);
-                kept_from -= 1;
-                self.insts[kept_from] = inst;
+            if is_dead {
+                self.remove(position);
             }
         }
-        for at in kept_from..self.insts.len() {
-            self.cx.pace(at);
-            self.insts[at - kept_from] = self.insts[at];
-        }
-        self.insts.truncate(self.insts.len() - kept_from);
-        Ok(peak)
+        Ok(())
     }
 }

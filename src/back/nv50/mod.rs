@@ -1,7 +1,7 @@
 //! NVIDIA Tesla: the G80 (`nv50`) and the GT215 (`nva3`). `docs/nv50.md` has the launch contract.
 //!
 //! `texels` packs what goes to storage images, `layout` places inputs, outputs and resources, `select` makes machine
-//! code, `pressure` orders it, the shared allocator gives it registers, `branches` shapes its control flow, `encode`
+//! code, `schedule` orders it, the shared allocator gives it registers, `branches` shapes its control flow, `encode`
 //! writes it, and `launch` lists the methods.
 
 mod branches;
@@ -12,6 +12,7 @@ mod layout;
 mod link;
 mod operand;
 mod relocate;
+mod schedule;
 mod select;
 mod texels;
 
@@ -19,7 +20,7 @@ pub(super) use link::link;
 pub use relocate::{PREFETCH_BYTES, place_code};
 pub(super) use texels::convert_texels;
 
-use super::{Observer, output, pressure};
+use super::{Observer, output};
 use crate::api::{Compiled, Request, Stage, Target};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
@@ -32,8 +33,6 @@ use select::Selected;
 const WARP_LANES: u32 = 32;
 /// The fewest registers that a program is given.
 const MIN_REGISTERS: u32 = 4;
-/// With this many, and two that alignment wastes, both chips still hold all their warps.
-const FREE_REGISTERS: u32 = 8;
 /// The last register that a six-bit and a seven-bit field can name. Each is kept unallocated, so that it reads as zero.
 const NARROW_ZERO: u32 = 63;
 const WIDE_ZERO: u32 = 127;
@@ -91,9 +90,7 @@ pub fn generate(
     let (mut selected, usage) = loop {
         let mut selected = Boxed::new(cx, || Selected::new(shader, may_be_narrow))?;
         select::select(shader, chip, layout, result, &mut selected)?;
-        if selected.peak_pressure > FREE_REGISTERS {
-            pressure::lower_pressure(&mut selected.function, FREE_REGISTERS)?;
-        }
+        super::schedule::schedule(&mut selected.function, &schedule::Model)?;
         match allocate(&mut selected, limit, request.grants.registers, observer)? {
             Some(usage) => break (selected, usage),
             None => may_be_narrow = false,

@@ -128,7 +128,7 @@ pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result:
         return Err(cx.over_limit("the shader needs more constants than the chip has", CONSTANT_WORDS));
     }
     job.constants.report(result)?;
-    job.function.remove_dead(&mut Table::new(cx)).map(drop)
+    job.function.remove_dead()
 }
 
 impl Selector<'_, '_> {

@@ -45,7 +45,7 @@ impl Selector<'_, '_> {
             self.fence();
         }
         if fence.contains(Fence::EXECUTION) && self.stage() == Stage::Compute {
-            self.effect(Op::Barrier, 0, &[], &[]);
+            self.out.function.push(Op::Barrier.inst(0, Traits::FENCE), &[], &[]);
         }
     }
 

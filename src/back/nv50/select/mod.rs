@@ -47,8 +47,6 @@ pub struct Selected<'a> {
     /// Some instruction has no form that reaches all registers.
     pub must_be_narrow: bool,
     pub reserves_registers: bool,
-    /// About the most values that are live at once.
-    pub peak_pressure: u32,
 }
 
 impl<'a> Selected<'a> {
@@ -60,7 +58,6 @@ impl<'a> Selected<'a> {
             is_narrow: false,
             must_be_narrow: false,
             reserves_registers: false,
-            peak_pressure: 0,
         }
     }
 }
@@ -182,11 +179,11 @@ impl Selector<'_, '_> {
 
     /// Drops what fusion made useless, and the word of each boolean that is only needed as a flag.
     fn remove_dead(&mut self) -> Result {
-        let (function, counts) = (&mut self.out.function, &mut self.defined_at);
-        self.out.peak_pressure = function.remove_dead(counts)?;
+        let function = &mut self.out.function;
+        function.remove_dead()?;
         for inst in function.insts.iter().filter(|inst| isa::bits_of(inst) & isa::WRITES_FLAGS != 0) {
             for result in function.operands.slice_mut(inst.defs()) {
-                if result.temp().is_some_and(|temp| counts[temp] == 0) && Op::of(inst) != Op::LoadShared {
+                if result.temp().is_some_and(|temp| function.use_counts[temp] == 0) && Op::of(inst) != Op::LoadShared {
                     *result = Operand::NONE;
                 }
             }

@@ -1,0 +1,76 @@
+//! What the scheduler knows of GFX10. A wave stalls at the first use of a result, and memory is taken to miss the nearest
+//! cache. A wait for one scalar load is a wait for all, so those start as early as their registers allow.
+
+use super::chip::Chip;
+use super::isa::*;
+use crate::back::machine::{Inst, Kind, Traits};
+use crate::back::schedule::{Costs, Demand, Pressure, Stall, States, Timing};
+
+/// Loads are started early in this many SGPRs at most, which leaves slack for alignment.
+const FREE_SGPRS: i16 = 80;
+/// The same slack among VGPRs, whose vectors need gaps.
+const VGPR_SLACK: u32 = 1;
+/// From so many samples in a block on, so many VGPRs are worth having.
+const VGPRS_FOR_SAMPLES: [(u32, u32); 3] = [(9, 36), (6, 32), (2, 28)];
+
+/// The kinds of load, each with what it costs to wait for one. The dearest end up first.
+#[derive(Clone, Copy)]
+enum Load {
+    Shared = 40,
+    Vector = 50,
+    Scalar = 60,
+    Descriptor = 70,
+}
+
+pub struct Model<'m> {
+    pub chip: &'m Chip,
+    pub samples: u32,
+    pub ceiling: u32,
+}
+
+impl Costs for Model<'_> {
+    const VECTOR_FILE: u8 = VECTOR_FILE;
+    const SCALAR_FILE: Option<u8> = Some(SCALAR_FILE);
+
+    /// A wave of 64 issues each vector instruction twice.
+    fn timing(&self, inst: &Inst, _: States) -> Timing {
+        let (opcode, halves) = (Opcode::of(inst), (self.chip.wave_size / 32) as u8);
+        let arithmetic = |issue: u8, latency: u16| {
+            let delay = latency.saturating_sub(issue.into());
+            Timing { issue, delay, weight: latency, stall: Stall::EachCycle(1), ..Timing::default() }
+        };
+        let load = |load: Load, latency| Timing {
+            issue: halves,
+            delay: if opcode.format() == Format::Smem { Timing::EARLIEST } else { latency },
+            weight: latency,
+            stall: Stall::Once(load as u8),
+            is_forwarded: false,
+            clause: load as u8,
+        };
+        match opcode.format() {
+            _ if inst.kind != Kind::Target => Timing::default(),
+            Format::Vop1 if (V_EXP.0..=V_COS.0).contains(&opcode.0) => arithmetic(halves, 10),
+            Format::Vop3 if (V_MUL_LO.0..=V_MUL_HI_I32.0).contains(&opcode.0) => arithmetic(4 * halves, 8),
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vintrp => arithmetic(halves, 5),
+            Format::Pseudo if opcode == INTERPOLATE => arithmetic(2 * halves, 6),
+            Format::Smem if inst.is(Traits::DESCRIPTOR_LOAD) => load(Load::Descriptor, 32),
+            Format::Smem => load(Load::Scalar, 32),
+            Format::Ds if inst.is(Traits::PURE) => load(Load::Shared, 24),
+            format if format.is_vector_memory() && !inst.defs().is_empty() => load(Load::Vector, 320),
+            format if format.is_vector_memory() || format == Format::Ds => arithmetic(halves, 24),
+            _ => arithmetic(1, 2),
+        }
+    }
+
+    /// Registers are free up to the next step down in occupancy. Where a wave waits for many samples, having more of them
+    /// in flight is worth a few waves.
+    fn free_registers(&self, demand: Demand) -> Pressure {
+        let for_samples = VGPRS_FOR_SAMPLES.iter().find(|(least, _)| self.samples >= *least).map_or(0, |&(_, n)| n);
+        let vector = self.free_registers_above(demand.peak.vector.max(for_samples as i16));
+        Pressure { vector: vector.max(demand.peak.vector.min(self.ceiling as i16)), scalar: FREE_SGPRS }
+    }
+
+    fn free_registers_above(&self, needed: i16) -> i16 {
+        self.chip.round_to_occupancy(needed as u32).min(self.ceiling).saturating_sub(VGPR_SLACK) as i16
+    }
+}

@@ -1,0 +1,243 @@
+//! The dependences between instructions, found in one forward walk that also measures chains and register pressure.
+//!
+//! Liveness goes by stream order, except that what a loop takes from outside lives to the loop's end.
+
+use super::{Costs, Demand, Pressure, States, Timing};
+use crate::arena::{Context, Fixed, Result, Table, Vec};
+use crate::back::machine::{Class, Function, Inst, Kind, Operand, Temp, Traits};
+use core::ops::Range;
+
+pub(super) const NO_NODE: u32 = u32::MAX;
+
+/// An instruction, with those that feed it. Nodes are numbered in the source's order.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Node {
+    /// Where the instruction is in the stream.
+    pub position: u32,
+    first_edge: u32,
+    end_edge: u32,
+    /// The nodes that must follow it and have no place yet.
+    pub followers: u32,
+    /// The length of the longest chain before it in its block.
+    pub depth: u32,
+    /// How many cycles should follow it, for the sake of the users that have their places.
+    pub due: u32,
+    /// How many more registers are live before it than after it, if it keeps its turn.
+    pub growth: Pressure,
+    pub results: Pressure,
+    pub timing: Timing,
+    pub feeders: u8,
+    /// No earlier node of its block has a longer chain before it.
+    pub is_deepest: bool,
+    pub states: States,
+}
+
+impl Node {
+    pub fn edges(&self) -> Range<u32> {
+        self.first_edge..self.end_edge
+    }
+
+    pub fn is_load(&self) -> bool {
+        self.timing.clause != 0
+    }
+}
+
+/// From a node to one that must come before it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Edge {
+    pub from: u32,
+    /// What it carries, unless it only keeps an order.
+    pub temp: Temp,
+    pub delay: u16,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct LiveRange {
+    pub definer: u32,
+    /// The last node to use it in the source's order. [`NO_NODE`] once any user has its place.
+    pub last_user: u32,
+    pub size: Pressure,
+}
+
+impl Default for LiveRange {
+    fn default() -> Self {
+        Self { definer: NO_NODE, last_user: NO_NODE, size: Pressure::default() }
+    }
+}
+
+pub(super) struct Graph<'a> {
+    pub cx: &'a Context<'a>,
+    pub nodes: Vec<'a, Node>,
+    pub edges: Vec<'a, Edge>,
+    pub ranges: Table<'a, Temp, LiveRange>,
+    /// The markers and fences, which end the blocks.
+    pub barriers: Vec<'a, u32>,
+    pub demand: Demand,
+    /// Whether any node has a delay to cover.
+    pub has_delays: bool,
+    /// For each open loop: its first node, and the length of `carried` there.
+    loops: Vec<'a, (u32, u32)>,
+    /// The outer values whose last use is in an open loop.
+    carried: Vec<'a, Temp>,
+    /// The last writer of each kind of state.
+    writers: Fixed<u32, { u8::BITS as usize }>,
+}
+
+/// What the walk knows of the current block.
+#[derive(Default)]
+struct Block {
+    first_node: u32,
+    depth: u32,
+    loads: u32,
+}
+
+fn size_of<C: Costs>(class: Class) -> Pressure {
+    let units_in = |file| if Some(class.file) == file { class.size.into() } else { 0 };
+    Pressure { vector: units_in(Some(C::VECTOR_FILE)), scalar: units_in(C::SCALAR_FILE) }
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(function: &Function<'a>) -> Self {
+        let (cx, count) = (function.cx, function.live_count());
+        Self {
+            cx,
+            nodes: Vec::with_capacity(cx, count),
+            edges: Vec::with_capacity(cx, count * 2),
+            ranges: Table::filled(cx, function.classes.len(), LiveRange::default()),
+            barriers: Vec::new(cx),
+            demand: Demand::default(),
+            has_delays: false,
+            loops: Vec::new(cx),
+            carried: Vec::new(cx),
+            writers: Fixed([NO_NODE; _]),
+        }
+    }
+
+    /// Counts the function's uses down to zero.
+    pub fn build<C: Costs>(&mut self, function: &mut Function, costs: &C) -> Result {
+        let mut use_counts = core::mem::replace(&mut function.use_counts, Table::new(function.cx));
+        let function = &*function;
+        let (mut node, mut block, mut pressure) = (Node::default(), Block::default(), Pressure::default());
+        for (position, inst) in (0..).zip(function.insts.iter()).filter(|(_, inst)| !inst.is_gap()) {
+            function.cx.spend(1 + inst.operands().len() as u32 / 8)?;
+            let index = self.nodes.len();
+            for (source, temp) in (0..).zip(function.uses(inst)).filter_map(|(at, used)| Some((at, used.temp()?))) {
+                let left = &mut use_counts[temp];
+                *left = left.wrapping_sub(1);
+                let is_last = *left == 0;
+                self.add_use(&mut node, temp, costs.slack(inst, source), block.first_node);
+                if is_last {
+                    self.end_range(&mut node, temp);
+                }
+            }
+            for temp in function.defs(inst).iter().filter_map(Operand::temp).filter(|&temp| use_counts[temp] != 0) {
+                let size = size_of::<C>(function.classes[temp]);
+                self.ranges[temp] = LiveRange { definer: index, last_user: NO_NODE, size };
+                node.results += size;
+            }
+            if inst.is(Traits::FEEDS_NEXT) {
+                node.feeders = node.feeders.wrapping_add(1);
+                continue;
+            }
+            node.states = costs.states(function, inst);
+            (node.position, node.timing) = (position, costs.timing(inst, node.states));
+            if inst.kind != Kind::Target || inst.is(Traits::FENCE) || position + 1 == function.insts.len() {
+                self.end_block(&mut node, inst, function)?;
+                block = Block { first_node: index + 1, ..Block::default() };
+            } else {
+                if !node.states.is_empty() {
+                    let delay_after = |writer: &Node| costs.state_delay(&function.insts[writer.position], inst);
+                    self.order_by_state(&mut node, block.first_node, delay_after);
+                }
+                (node.is_deepest, block.depth) = (node.depth >= block.depth, block.depth.max(node.depth));
+                block.loads += u32::from(node.is_load());
+                self.demand.loads = self.demand.loads.max(block.loads);
+            }
+            (node.growth, node.end_edge) = (node.growth - node.results, self.edges.len());
+            pressure -= node.growth;
+            self.has_delays |= node.timing.delay != 0;
+            self.demand.peak = self.demand.peak.max(pressure);
+            self.nodes.push(node);
+            node = Node { first_edge: node.end_edge, ..Node::default() };
+        }
+        function.cx.check()
+    }
+
+    /// `node` is the one being built.
+    #[inline]
+    fn add_use(&mut self, node: &mut Node, temp: Temp, slack: u16, block_start: u32) {
+        let (index, range) = (self.nodes.len(), &mut self.ranges[temp]);
+        let is_new = core::mem::replace(&mut range.last_user, index) != index;
+        // A feeder's result has no node yet, and needs no edge.
+        let Some(definer) = self.nodes.get_mut(range.definer).filter(|_| is_new) else { return };
+        let slack = if definer.timing.is_forwarded { slack } else { 0 };
+        definer.followers += 1;
+        if range.definer >= block_start {
+            node.depth = node.depth.max(definer.depth.wrapping_add(definer.timing.weight.saturating_sub(slack).into()));
+        }
+        self.edges.push(Edge { from: range.definer, temp, delay: definer.timing.delay.saturating_sub(slack) });
+    }
+
+    #[inline]
+    fn end_range(&mut self, node: &mut Node, temp: Temp) {
+        let range = &self.ranges[temp];
+        if self.loops.last().is_some_and(|&(start, _)| range.definer < start) {
+            self.carried.push(temp);
+        } else {
+            node.growth += range.size;
+        }
+    }
+
+    fn end_block(&mut self, node: &mut Node, barrier: &Inst, function: &Function) -> Result {
+        let index = self.nodes.len();
+        self.barriers.push(index);
+        self.writers = Fixed([NO_NODE; _]);
+        if barrier.kind == Kind::Loop {
+            self.loops.push((index, self.carried.len()));
+        } else if barrier.kind == Kind::EndLoop {
+            // The loop's end is one more use of each value that it carries, unless an outer loop carries that too.
+            let (_, first) = self.loops.pop().unwrap_or_default();
+            let (outer_start, mut kept) = (self.loops.last().map_or(0, |&(start, _)| start), first);
+            for entry in first..self.carried.len() {
+                function.cx.spend(1)?;
+                let temp = self.carried[entry];
+                if self.ranges[temp].definer < outer_start {
+                    (self.carried[kept], kept) = (temp, kept + 1);
+                } else {
+                    self.add_use(node, temp, u16::MAX, index);
+                    node.growth += self.ranges[temp].size;
+                }
+            }
+            self.carried.truncate(kept);
+        }
+        Ok(())
+    }
+
+    fn order_by_state(&mut self, node: &mut Node, block_start: u32, delay_after: impl Fn(&Node) -> u16) {
+        let (index, States { reads, writes }) = (self.nodes.len(), node.states);
+        let mut kinds = reads | writes;
+        while kinds != 0 {
+            let kind = kinds.trailing_zeros();
+            let (bit, writer) = (1 << kind, self.writers[kind]);
+            kinds &= !bit;
+            if let Some(delay) = self.nodes.get(writer).map(&delay_after) {
+                self.add_order(node, writer, delay);
+            }
+            if writes & bit != 0 {
+                self.writers[kind] = index;
+                for other in writer.wrapping_add(1).max(block_start)..index {
+                    if self.nodes[other].states.reads & bit != 0 {
+                        self.add_order(node, other, 0);
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_order(&mut self, node: &mut Node, from: u32, delay: u16) {
+        let earlier = &mut self.nodes[from];
+        earlier.followers += 1;
+        node.depth = node.depth.max(earlier.depth.wrapping_add(earlier.timing.weight.min(1).into()));
+        self.edges.push(Edge { from, temp: Temp::NONE, delay });
+    }
+}

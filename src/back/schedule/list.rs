@@ -1,0 +1,252 @@
+//! Chooses the next node and places it, before all that have their places.
+
+use super::graph::{Graph, LiveRange, NO_NODE, Node};
+use super::{Pressure, Stall, Timing};
+use crate::arena::{Result, Vec};
+
+/// How many ready nodes are compared at each step, and how far before the latest they are sought.
+const CANDIDATES: u32 = 12;
+const WINDOW: u32 = 256;
+/// So many loads that are being held back count as one candidate, so that they do not hide the work that covers them.
+const LOADS_A_CANDIDATE: u32 = 3;
+
+/// A bit for each node.
+struct NodeSet<'a>(Vec<'a, u64>);
+
+impl NodeSet<'_> {
+    fn insert(&mut self, node: u32) {
+        self.0[node / 64] |= 1 << (node % 64);
+    }
+
+    fn remove(&mut self, node: u32) {
+        self.0[node / 64] &= !(1 << (node % 64));
+    }
+
+    /// The members from `start` up to, and without, `end`, the last first.
+    fn descending(&self, start: u32, end: u32) -> impl Iterator<Item = u32> {
+        let (mut word, mut rest) = (end / 64, self.0[end / 64] & !(u64::MAX << (end % 64)));
+        core::iter::from_fn(move || {
+            while rest == 0 {
+                word = word.checked_sub(1).filter(|&word| word >= start / 64)?;
+                rest = self.0[word];
+            }
+            let bit = rest.checked_ilog2()?;
+            rest ^= 1 << bit;
+            Some(word * 64 + bit).filter(|&node| node >= start)
+        })
+    }
+}
+
+/// What candidates are compared by; the least wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank(u64);
+
+impl Rank {
+    fn new(stall: u32, depth: u32) -> Self {
+        Self(u64::from(stall) << 48 | u64::from(!depth))
+    }
+
+    /// Between the stall and the depth in importance.
+    fn with_growth(self, growth: i16) -> Self {
+        Self(self.0 | u64::from(growth.abs_diff(i16::MIN)) << 32)
+    }
+
+    fn stalls(self) -> bool {
+        self.0 >> 48 != 0
+    }
+}
+
+pub(super) struct List<'a> {
+    pub graph: Graph<'a>,
+    /// The positions of the instructions that have their places, the last first.
+    pub order: Vec<'a, u32>,
+    /// The registers that cost nothing.
+    pub limit: Pressure,
+    /// What is live before the nodes that have their places.
+    pressure: Pressure,
+    unplaced: NodeSet<'a>,
+    /// Of those, the ones without followers.
+    ready: NodeSet<'a>,
+    /// All nodes from here on have their places.
+    end: u32,
+    /// The cycles after the place being filled.
+    now: u32,
+    /// Of the load placed last, until something that waits for such a load comes before it.
+    clause: u8,
+}
+
+impl<'a> List<'a> {
+    pub fn new(graph: Graph<'a>) -> Self {
+        let cx = graph.cx;
+        Self {
+            graph,
+            order: Vec::new(cx),
+            limit: Pressure::default(),
+            pressure: Pressure::default(),
+            unplaced: NodeSet(Vec::new(cx)),
+            ready: NodeSet(Vec::new(cx)),
+            end: 0,
+            now: 0,
+            clause: 0,
+        }
+    }
+
+    /// For when the graph is built.
+    pub fn start(&mut self) {
+        self.end = self.graph.nodes.len();
+        self.order = Vec::with_capacity(self.graph.cx, self.end);
+        self.unplaced.0.resize(self.end / 64 + 1, u64::MAX);
+        self.ready.0.resize(self.end / 64 + 1, 0);
+        for (index, _) in self.graph.nodes.entries().filter(|(_, node)| node.followers == 0) {
+            self.ready.insert(index);
+        }
+    }
+
+    /// Places nodes until all have their places, or until one takes the vector registers further past the limit. Then it
+    /// returns how many are live.
+    pub fn run(&mut self) -> Result<Option<i16>> {
+        loop {
+            let Some(latest) = self.unplaced.descending(0, self.end).next() else { return Ok(None) };
+            self.graph.cx.spend(2)?;
+            self.end = latest + 1;
+            let block_start = self.graph.barriers.last().map_or(0, |&barrier| barrier + 1);
+            let chosen = if latest < block_start {
+                self.graph.barriers.pop();
+                self.clause = 0;
+                latest
+            } else {
+                self.choose(latest, block_start.max(latest.saturating_sub(WINDOW)))
+            };
+            let before = self.pressure.vector;
+            self.place(chosen);
+            if self.pressure.vector > self.limit.vector.max(before) {
+                return Ok(Some(self.pressure.vector));
+            }
+        }
+    }
+
+    fn rank(&self, node: &Node) -> Rank {
+        if node.is_load() && node.timing.clause == self.clause {
+            return Rank::new(0, u32::MAX);
+        }
+        let stall = match (node.due.saturating_sub(self.now), node.timing.stall) {
+            (0, _) => 0,
+            (cycles, Stall::EachCycle(cost)) => cycles.min(u8::MAX.into()) * u32::from(cost),
+            (_, Stall::Once(cost)) => cost.into(),
+        };
+        Rank::new(stall, node.depth)
+    }
+
+    /// The best of the ready nodes from `first` on. `latest` is the one whose turn it is, and is always among them.
+    fn choose(&self, latest: u32, first: u32) -> u32 {
+        let in_turn = &self.graph.nodes[latest];
+        let room = self.limit.vector.wrapping_sub(self.pressure.vector).max(0);
+        if in_turn.growth.vector > room {
+            return self.choose_for_pressure(latest, first, room);
+        }
+        let is_unbeatable = |rank: Rank, node: &Node| !rank.stalls() && node.is_deepest && self.clause == 0;
+        let (mut best_rank, mut best) = (self.rank(in_turn), latest);
+        if is_unbeatable(best_rank, in_turn) {
+            return latest;
+        }
+        // `peak` is the highest pressure among the nodes that a candidate would pass, if they keep their turns.
+        let mut passed = self.unplaced.descending(first, latest + 1).peekable();
+        let (mut level, mut peak) = (self.pressure, self.pressure);
+        let mut allowance = CANDIDATES * LOADS_A_CANDIDATE;
+        for index in self.ready.descending(first, latest) {
+            let (node, rank) = (&self.graph.nodes[index], self.rank(&self.graph.nodes[index]));
+            let Some(rest) = allowance.checked_sub(if node.is_load() { 1 } else { LOADS_A_CANDIDATE }) else { break };
+            allowance = rest;
+            if rank >= best_rank {
+                continue;
+            }
+            let growth = self.growth(node);
+            if growth.grows() {
+                while let Some(other) = passed.next_if(|&other| other > index) {
+                    level += self.graph.nodes[other].growth;
+                    peak = peak.max(level);
+                }
+                if !peak.has_room(growth, self.limit) {
+                    continue;
+                }
+            }
+            (best_rank, best) = (rank, index);
+            if is_unbeatable(rank, node) {
+                break;
+            }
+        }
+        best
+    }
+
+    /// The same when the node in turn has no room. Any that makes fewer values live may go first.
+    fn choose_for_pressure(&self, latest: u32, first: u32, room: i16) -> u32 {
+        let in_turn = &self.graph.nodes[latest];
+        let own_growth = self.lasting_growth(in_turn);
+        let mut best = (self.rank(in_turn).with_growth(own_growth), latest);
+        for index in self.ready.descending(first, latest).take(CANDIDATES as usize) {
+            let node = &self.graph.nodes[index];
+            let growth = self.lasting_growth(node);
+            let rank = self.rank(node).with_growth(growth);
+            if (growth <= room || growth < own_growth) && rank < best.0 {
+                best = (rank, index);
+            }
+        }
+        best.1
+    }
+
+    /// The values that placing `node` would make live.
+    fn newly_live(&self, node: &Node) -> impl Iterator<Item = &LiveRange> {
+        let ranges = self.graph.edges.slice(node.edges()).iter().filter_map(|edge| self.graph.ranges.get(edge.temp));
+        ranges.filter(|range| range.last_user != NO_NODE)
+    }
+
+    /// How many more registers would be live before `node` than after it.
+    fn growth(&self, node: &Node) -> Pressure {
+        self.newly_live(node).fold(Pressure::default(), |sum, range| sum + range.size) - node.results
+    }
+
+    /// The same for vector registers, leaving out the sources that can be made just before it from what is live anyway.
+    fn lasting_growth(&self, node: &Node) -> i16 {
+        let is_fleeting = |definer: &Node| {
+            definer.followers == 1
+                && definer.states.is_empty()
+                && !definer.is_load()
+                && self.newly_live(definer).next().is_none()
+        };
+        let lasting = self.newly_live(node).filter(|range| !is_fleeting(&self.graph.nodes[range.definer]));
+        (lasting.fold(Pressure::default(), |sum, range| sum + range.size) - node.results).vector
+    }
+
+    fn place(&mut self, index: u32) {
+        let Graph { nodes, edges, ranges, .. } = &mut self.graph;
+        let node = nodes[index];
+        self.unplaced.remove(index);
+        self.ready.remove(index);
+        for feeder in 0..u32::from(node.feeders) + 1 {
+            self.order.push(node.position - feeder);
+        }
+        if node.timing.issue != 0 {
+            let start = if node.timing.delay == Timing::EARLIEST { self.now } else { self.now.max(node.due) };
+            self.now = start.wrapping_add(node.timing.issue.into());
+        }
+        self.pressure -= node.results;
+        for edge in edges.slice(node.edges()) {
+            if let Some(range) = ranges.get_mut(edge.temp).filter(|range| range.last_user != NO_NODE) {
+                self.pressure += range.size;
+                nodes[core::mem::replace(&mut range.last_user, NO_NODE)].growth -= range.size;
+            }
+            let earlier = &mut nodes[edge.from];
+            earlier.due = earlier.due.max(self.now.wrapping_add(edge.delay.into()));
+            earlier.followers = earlier.followers.wrapping_sub(1);
+            if earlier.followers == 0 {
+                self.ready.insert(edge.from);
+            }
+            if earlier.timing.clause == self.clause && edge.delay != 0 {
+                self.clause = 0;
+            }
+        }
+        if node.is_load() {
+            self.clause = node.timing.clause;
+        }
+    }
+}
