@@ -216,8 +216,12 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     }
 
     pub fn extend_from_slice(&mut self, values: &[V]) {
-        for &value in values {
-            self.push(value);
+        if self.reserve(u64::from(self.len) + values.len() as u64).is_ok() {
+            for &value in values {
+                // SAFETY: there is room for all of them.
+                unsafe { self.block.start.cast::<V>().add(self.len as usize).write(value) };
+                self.len += 1;
+            }
         }
     }
 

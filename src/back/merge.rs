@@ -4,13 +4,16 @@
 //! few groups opened last. A load group is issued where its first member stands, and a store group at its last.
 
 use crate::arena::{Fixed, Result, Table};
-use crate::ir::{Flags, Inst, Op, Traits, Type, Value};
+use crate::ir::{Flags, Inst, Op, OpSet, Traits, Type, Value};
 use crate::passes::Shader;
 
 /// How many groups can take members at a time.
 const OPEN_GROUPS: usize = 12;
 /// A load further than this from its group would hold a register for too long.
 const MAX_DISTANCE: u32 = 400;
+
+const ACCESSES: OpSet = OpSet::of(&[Op::LoadUniform, Op::LoadBuffer, Op::LoadGlobal, Op::LoadShared, Op::LoadScratch])
+    .union(OpSet::of(&[Op::StoreBuffer, Op::StoreGlobal, Op::StoreShared, Op::StoreScratch]));
 
 crate::key! {
     GroupId(u16)
@@ -89,14 +92,16 @@ impl<'a> Groups<'a> {
     #[inline(never)]
     pub fn find(&mut self, shader: &Shader, max_words: impl Fn(Value, &Inst) -> u32) -> Result {
         let program = &shader.program;
+        if !shader.analysis.live_ops.intersects(ACCESSES) {
+            return Ok(());
+        }
         shader.cx.spend(program.insts.len())?;
         let mut open = heapless::Vec::<GroupId, OPEN_GROUPS>::new();
-        for at in program.insts.keys().filter(|&at| shader.analysis.is_live(at)) {
-            let inst = &program[at];
-            let is_access =
-                matches!(inst.op, Op::LoadUniform | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared | Op::LoadScratch)
-                    || stored_value(inst).is_some();
-            let limit = if is_access && inst.ty() == Type::Word { max_words(at, inst) } else { 0 };
+        for (at, inst) in shader.live() {
+            let limit = if ACCESSES.contains(inst.op) && inst.ty() == Type::Word { max_words(at, inst) } else { 0 };
+            if limit == 0 && !inst.op.is(Traits::MARKER | Traits::READS | Traits::EFFECT) {
+                continue;
+            }
             let joined = open.iter().rev().copied().filter(|_| limit != 0).find(|&id| {
                 same_base(&program[self.groups[id].anchor], inst) && self.groups[id].try_add(at, inst, limit)
             });

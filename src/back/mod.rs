@@ -3,7 +3,6 @@
 
 pub mod components;
 pub mod constants;
-pub mod edges;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
 #[cfg(feature = "ir3")]
@@ -18,6 +17,7 @@ pub mod quads;
 pub mod regalloc;
 pub mod resources;
 pub mod schedule;
+pub mod select;
 #[cfg(all(test, feature = "std"))]
 mod testing;
 
@@ -28,9 +28,13 @@ use crate::back::regalloc::File;
 use crate::ir::Capabilities;
 use crate::passes::{self, Shader};
 
-/// Sees the IR after each pass, and the machine form once it has registers. `()` sees nothing and costs nothing.
+/// Sees the IR after each pass, and the machine form after each step. `()` sees nothing and costs nothing.
 pub trait Observer: passes::Observer {
-    fn after_allocation(&mut self, _function: &Function, _files: &[File]) {}
+    fn after_step(&mut self, _name: &'static str, _function: &Function) {}
+
+    fn after_allocation(&mut self, function: &Function, _files: &[File]) {
+        self.after_step("allocation", function);
+    }
 }
 
 impl Observer for () {}

@@ -152,6 +152,9 @@ macro_rules! opcodes {
     ($($format:ident { $($(#[$doc:meta])* $name:ident = $number:expr),* $(,)? })*) => {
         $($($(#[$doc])* pub const $name: Opcode = Opcode((Format::$format as u16) << NUMBER_BITS | $number);)*)*
 
+        #[cfg(feature = "std")]
+        pub const NAMED_OPCODES: &[(Opcode, &str)] = &[$($(($name, stringify!($name)),)*)*];
+
         impl Opcode {
             #[inline]
             pub fn format(self) -> Format {

@@ -12,6 +12,8 @@ mod entry;
 pub mod isa;
 mod launch;
 mod link;
+#[cfg(feature = "std")]
+mod names;
 mod registers;
 pub mod scalar_operands;
 mod schedule;
@@ -101,9 +103,16 @@ pub fn generate<'a>(
     job.entry.lay_out(shader, request, &mut job.survey, result)?;
     select::select(shader, request, job, result)?;
     shader.release_program();
+    observer.after_step("selection", &job.function);
 
     let ceiling = allocate::vector_ceiling(shader, request, &chip)?;
-    improve(&mut job.function, &chip, job.survey.samples, ceiling)?;
+    scalar_operands::fold(&mut job.function)?;
+    super::schedule::schedule(
+        &mut job.function,
+        &schedule::Model { chip: &chip, samples: job.survey.samples, ceiling },
+    )?;
+    table_loads::merge(&mut job.function)?;
+    observer.after_step("scheduling", &job.function);
     allocate::allocate(shader, job, ceiling, observer)?;
     result.summary.scratch_stride = launch::scratch_stride(cx, job, request.grants.scratch_bytes)?;
     if job.survey.takes_derivatives {
@@ -113,13 +122,4 @@ pub fn generate<'a>(
     emit::emit(job, request, result)?;
     launch::describe(shader, request, job, result)?;
     output::write(cx, &job.words, output, &mut result.summary)
-}
-
-/// The passes between selection and allocation.
-#[inline(never)]
-fn improve(function: &mut Function, chip: &Chip, samples: u32, ceiling: u32) -> Result {
-    function.remove_dead()?;
-    scalar_operands::fold(function)?;
-    super::schedule::schedule(function, &schedule::Model { chip, samples, ceiling })?;
-    table_loads::merge(function)
 }

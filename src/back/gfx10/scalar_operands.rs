@@ -16,7 +16,6 @@ use crate::back::machine::{Function, Inst, Kind, Operand, Temp};
 struct Copied {
     /// The scalar that the temp is a copy of, if it is one.
     source: Operand,
-    position: u32,
     /// How many of its uses could be folded by growing.
     growable: u32,
 }
@@ -37,7 +36,7 @@ fn bus_width(inst: &Inst) -> usize {
     }
 }
 
-/// Removes the copies that have no use left.
+/// Removes the copies that have no use left. Inlined, its tables would stay on the stack through allocation.
 #[inline(never)]
 pub fn fold(function: &mut Function) -> Result {
     let cx = function.cx;
@@ -46,10 +45,14 @@ pub fn fold(function: &mut Function) -> Result {
     let mut worth_growing = Vec::new(cx);
     for at in folder.function.insts.keys() {
         cx.spend(1)?;
-        if folder.fold_into(at, false) {
+        let inst = &folder.function.insts[at];
+        let is_move = Opcode::of(inst) == V_MOV;
+        if folder.reads_copy(inst) && folder.fold_into(at, false) {
             worth_growing.push(at);
         }
-        folder.note_copy(at);
+        if is_move {
+            folder.note_copy(at);
+        }
     }
     for &at in worth_growing.iter() {
         cx.spend(1)?;
@@ -63,19 +66,22 @@ impl Folder<'_, '_> {
         operand.temp().is_some_and(|temp| self.function.classes[temp].file == VECTOR_FILE)
     }
 
-    #[inline]
+    fn reads_copy(&self, inst: &Inst) -> bool {
+        let is_copy = |temp| self.copies.get(temp).is_some_and(|copy| !copy.source.is_none());
+        Opcode::of(inst).is_valu() && self.function.uses(inst).iter().filter_map(Operand::temp).any(is_copy)
+    }
+
     fn note_copy(&mut self, at: u32) {
         let inst = &self.function.insts[at];
-        if (Opcode::of(inst), inst.modifiers) == (V_MOV, 0)
+        if inst.modifiers == 0
             && let [copy, source] = self.function.operands.slice(inst.operands())
             && let (Some(copy), false) = (copy.temp(), self.is_vgpr(source))
         {
-            self.copies[copy] = Copied { source: *source, position: at, growable: 0 };
+            self.copies[copy] = Copied { source: *source, growable: 0 };
         }
     }
 
     /// Whether the bus has room for `scalar` beside what `inst` reads already.
-    #[inline(never)]
     fn bus_takes(&self, inst: &Inst, scalar: Operand) -> bool {
         let on_bus = |operand: &Operand| !self.is_vgpr(operand) && operand.bits().and_then(inline_constant).is_none();
         let identity =
@@ -116,12 +122,11 @@ impl Folder<'_, '_> {
         if count == 1 {
             return Some(a.min(b).min(c)).filter(|only| only.is_some());
         }
-        [a, b, c].into_iter().filter(|copy| copy.is_some()).min_by_key(|&copy| self.function.use_counts[copy])
+        [a, b, c].into_iter().filter(|copy| copy.is_some()).min_by_key(|&copy| self.function.temps[copy].uses)
     }
 
-    #[inline(never)]
     fn fold_copy(&mut self, at: u32, copy: Temp, may_grow: bool) -> bool {
-        let (inst, Copied { source, position, growable }) = (self.function.insts[at], self.copies[copy]);
+        let (inst, Copied { source, growable }) = (self.function.insts[at], self.copies[copy]);
         // A bit for each source that is the copy, and for each that is no VGPR.
         let (mut reads, mut scalars, mut is_modified) = (0u32, 0u32, inst.modifiers != 0);
         for (index, operand) in self.function.uses(&inst).iter().take(3).enumerate() {
@@ -145,7 +150,7 @@ impl Folder<'_, '_> {
                     self.copies[copy].growable += count;
                     return true;
                 }
-                None if growable < self.function.use_counts[copy] => return false,
+                None if growable < self.function.temps[copy].uses => return false,
                 None => {}
             }
         }
@@ -154,12 +159,12 @@ impl Folder<'_, '_> {
                 *operand = source.with(operand.constraints & (NEGATED | ABSOLUTE));
             }
         }
-        self.function.use_counts[copy] -= count;
+        self.function.temps[copy].uses -= count;
         if let Some(scalar) = source.temp() {
-            self.function.use_counts[scalar] += count;
+            self.function.temps[scalar].uses += count;
         }
-        if self.function.use_counts[copy] == 0 {
-            self.function.remove(position);
+        if self.function.temps[copy].uses == 0 {
+            self.function.remove(self.function.temps[copy].position);
         }
         false
     }

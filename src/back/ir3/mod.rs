@@ -12,6 +12,8 @@ mod isa;
 mod launch;
 mod link;
 mod linkage;
+#[cfg(feature = "std")]
+mod names;
 mod operand;
 mod ranges;
 mod schedule;
@@ -112,9 +114,11 @@ pub fn generate(
     job.survey.link(shader, chip, result)?;
     select::select(shader, &request.state, job, result)?;
     shader.release_program();
+    observer.after_step("selection", &job.function);
 
     speculate::fill_branch_delays(&mut job.function)?;
     let comfortable = schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
+    observer.after_step("scheduling", &job.function);
     allocate::allocate(shader, request, job, comfortable, observer)?;
     if job.survey.takes_derivatives {
         super::quads::clear_exposed_registers(&mut job.function, operand::FULL_FILE, isa::reads_quad)?;

@@ -26,12 +26,16 @@ const SLACK: u32 = 1;
 struct Model<'m> {
     occupancy: &'m Occupancy,
     ceiling: u32,
+    has_states: bool,
 }
 
 /// Returns how many registers can be used at no cost.
 pub fn schedule(function: &mut Function, occupancy: &Occupancy, ceiling: u32) -> Result<u32> {
-    let free = schedule::schedule(function, &Model { occupancy, ceiling })?;
-    name_state_registers(function);
+    let has_states = function.classes.entries().any(|(_, class)| class.file == STATE_FILE);
+    let free = schedule::schedule(function, &Model { occupancy, ceiling, has_states })?;
+    if has_states {
+        name_state_registers(function);
+    }
     Ok(free + SLACK)
 }
 
@@ -83,6 +87,9 @@ impl Costs for Model<'_> {
 
     fn states(&self, function: &Function, inst: &Inst) -> States {
         let States { reads, writes } = States::from_traits(inst);
+        if !self.has_states {
+            return States { reads, writes };
+        }
         States { reads: reads | state_bits(function.uses(inst)), writes: writes | state_bits(function.defs(inst)) }
     }
 

@@ -16,6 +16,8 @@
 //! | `EndLoop` | the values for the next round | the exit phis |
 
 mod operand;
+#[cfg(feature = "std")]
+pub mod print;
 
 pub use operand::{Class, Constraints, Operand, Temp};
 
@@ -45,6 +47,15 @@ impl Kind {
     pub fn is_marker(self) -> bool {
         self as u8 >= Kind::If as u8
     }
+
+    /// A scope is an arm or a loop.
+    pub fn begins_scope(self) -> bool {
+        matches!(self, Kind::If | Kind::Else | Kind::Loop)
+    }
+
+    pub fn ends_scope(self) -> bool {
+        matches!(self, Kind::Else | Kind::EndIf | Kind::EndLoop)
+    }
 }
 
 bitflags! {
@@ -61,10 +72,8 @@ bitflags! {
         /// It changes the active lanes or other state that instructions read unseen, or waits for other waves: nothing
         /// moves across it.
         const FENCE = 1 << 4;
-        /// Loads to start early, in the order in which they should go.
+        /// It loads what other loads need, and so goes before them.
         const DESCRIPTOR_LOAD = 1 << 5;
-        const SCALAR_LOAD = 1 << 6;
-        const VECTOR_LOAD = 1 << 7;
     }
 }
 
@@ -125,15 +134,25 @@ impl Inst {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct TempInfo {
+    /// The length of the stream when it was made, which is the position of its definition if that came next.
+    pub position: u32,
+    /// How many operands use it.
+    pub uses: u32,
+}
+
 pub struct Function<'a> {
     pub cx: &'a Context<'a>,
     pub insts: Vec<'a, Inst>,
     /// Instructions point into the pool, so reordering them moves no operand.
     pub operands: Vec<'a, Operand>,
     pub classes: Table<'a, Temp, Class>,
-    /// How many operands use each temp. [`Function::push`] keeps it, until the scheduler takes it.
-    pub use_counts: Table<'a, Temp, u32>,
+    /// Kept current as instructions come and go, until the scheduler takes it.
+    pub temps: Table<'a, Temp, TempInfo>,
     gaps: u32,
+    #[cfg(feature = "std")]
+    pub names: &'static print::Names,
 }
 
 impl<'a> Function<'a> {
@@ -144,15 +163,17 @@ impl<'a> Function<'a> {
             insts: Vec::with_capacity(cx, expected),
             operands: Vec::with_capacity(cx, expected * 3),
             classes: Table::with_capacity(cx, expected),
-            use_counts: Table::with_capacity(cx, expected),
+            temps: Table::with_capacity(cx, expected),
             gaps: 0,
+            #[cfg(feature = "std")]
+            names: &print::Names::NUMBERS,
         }
     }
 
     /// A new value of `class`, as an operand.
     #[inline]
     pub fn temp(&mut self, class: Class) -> Operand {
-        self.use_counts.push(0);
+        self.temps.push(TempInfo { position: self.insts.len(), uses: 0 });
         Operand::of(self.classes.push(class))
     }
 
@@ -172,7 +193,7 @@ impl<'a> Function<'a> {
     /// Appends an instruction and returns its position.
     pub fn push(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> u32 {
         for temp in uses.iter().filter_map(Operand::temp) {
-            self.use_counts.get_mut(temp).into_iter().for_each(|count| *count += 1);
+            self.temps.get_mut(temp).into_iter().for_each(|info| info.uses += 1);
         }
         let inst = self.with_operands(inst, defs, uses);
         self.insts.push(inst)
@@ -188,6 +209,11 @@ impl<'a> Function<'a> {
         self.operands.slice(inst.uses())
     }
 
+    /// The position that [`TempInfo`] gives for `operand`, if that is a temp.
+    pub fn definition(&self, operand: Operand) -> Option<u32> {
+        Some(self.temps.get(operand.temp()?)?.position)
+    }
+
     /// The instructions that are not gaps.
     pub fn live_count(&self) -> u32 {
         self.insts.len().saturating_sub(self.gaps)
@@ -197,7 +223,7 @@ impl<'a> Function<'a> {
     pub fn remove(&mut self, position: u32) {
         let inst = core::mem::replace(&mut self.insts[position], Inst::GAP);
         for temp in self.operands.slice(inst.uses()).iter().filter_map(Operand::temp) {
-            self.use_counts[temp] = self.use_counts[temp].wrapping_sub(1);
+            self.temps[temp].uses = self.temps[temp].uses.wrapping_sub(1);
         }
         self.gaps += 1;
     }
@@ -222,7 +248,7 @@ impl<'a> Function<'a> {
         for position in self.insts.keys().rev() {
             let inst = &self.insts[position];
             if !inst.is(Traits::FEEDS_NEXT) {
-                let is_unused = |def: &Operand| def.temp().is_none_or(|temp| self.use_counts[temp] == 0);
+                let is_unused = |def: &Operand| def.temp().is_none_or(|temp| self.temps[temp].uses == 0);
                 is_dead = inst.is(Traits::PURE) && self.defs(inst).iter().all(is_unused);
             }
             if is_dead {

@@ -10,6 +10,8 @@ mod isa;
 mod launch;
 mod layout;
 mod link;
+#[cfg(feature = "std")]
+mod names;
 mod operand;
 mod relocate;
 mod schedule;
@@ -90,7 +92,9 @@ pub fn generate(
     let (mut selected, usage) = loop {
         let mut selected = Boxed::new(cx, || Selected::new(shader, may_be_narrow))?;
         select::select(shader, chip, layout, result, &mut selected)?;
+        observer.after_step("selection", &selected.function);
         super::schedule::schedule(&mut selected.function, &schedule::Model)?;
+        observer.after_step("scheduling", &selected.function);
         match allocate(&mut selected, limit, request.grants.registers, observer)? {
             Some(usage) => break (selected, usage),
             None => may_be_narrow = false,

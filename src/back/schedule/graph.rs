@@ -22,8 +22,10 @@ pub(super) struct Node {
     pub depth: u32,
     /// How many cycles should follow it, for the sake of the users that have their places.
     pub due: u32,
-    /// How many more registers are live before it than after it, if it keeps its turn.
+    /// How many more registers are live before it than after it, if it keeps its turn. None once it has its place.
     pub growth: Pressure,
+    /// How far the pressure before it in its block rises above that after it, in the source's order.
+    pub rise: Pressure,
     pub results: Pressure,
     pub timing: Timing,
     pub feeders: u8,
@@ -89,6 +91,7 @@ struct Block {
     first_node: u32,
     depth: u32,
     loads: u32,
+    peak: Pressure,
 }
 
 fn size_of<C: Costs>(class: Class) -> Pressure {
@@ -115,14 +118,14 @@ impl<'a> Graph<'a> {
 
     /// Counts the function's uses down to zero.
     pub fn build<C: Costs>(&mut self, function: &mut Function, costs: &C) -> Result {
-        let mut use_counts = core::mem::replace(&mut function.use_counts, Table::new(function.cx));
+        let mut temps = core::mem::replace(&mut function.temps, Table::new(function.cx));
         let function = &*function;
         let (mut node, mut block, mut pressure) = (Node::default(), Block::default(), Pressure::default());
         for (position, inst) in (0..).zip(function.insts.iter()).filter(|(_, inst)| !inst.is_gap()) {
             function.cx.spend(1 + inst.operands().len() as u32 / 8)?;
             let index = self.nodes.len();
             for (source, temp) in (0..).zip(function.uses(inst)).filter_map(|(at, used)| Some((at, used.temp()?))) {
-                let left = &mut use_counts[temp];
+                let left = &mut temps[temp].uses;
                 *left = left.wrapping_sub(1);
                 let is_last = *left == 0;
                 self.add_use(&mut node, temp, costs.slack(inst, source), block.first_node);
@@ -130,7 +133,7 @@ impl<'a> Graph<'a> {
                     self.end_range(&mut node, temp);
                 }
             }
-            for temp in function.defs(inst).iter().filter_map(Operand::temp).filter(|&temp| use_counts[temp] != 0) {
+            for temp in function.defs(inst).iter().filter_map(Operand::temp).filter(|&temp| temps[temp].uses != 0) {
                 let size = size_of::<C>(function.classes[temp]);
                 self.ranges[temp] = LiveRange { definer: index, last_user: NO_NODE, size };
                 node.results += size;
@@ -156,7 +159,8 @@ impl<'a> Graph<'a> {
             (node.growth, node.end_edge) = (node.growth - node.results, self.edges.len());
             pressure -= node.growth;
             self.has_delays |= node.timing.delay != 0;
-            self.demand.peak = self.demand.peak.max(pressure);
+            block.peak = block.peak.max(pressure);
+            (node.rise, self.demand.peak) = (block.peak - pressure, self.demand.peak.max(pressure));
             self.nodes.push(node);
             node = Node { first_edge: node.end_edge, ..Node::default() };
         }

@@ -10,6 +10,9 @@ const WINDOW: u32 = 256;
 /// So many loads that are being held back count as one candidate, so that they do not hide the work that covers them.
 const LOADS_A_CANDIDATE: u32 = 3;
 
+/// With this many registers to spare, a candidate's own growth is not worth counting.
+const AMPLE_ROOM: Pressure = Pressure { vector: 4, scalar: 0 };
+
 /// A bit for each node.
 struct NodeSet<'a>(Vec<'a, u64>);
 
@@ -56,6 +59,14 @@ impl Rank {
     }
 }
 
+/// The nodes that a candidate would pass, if they keep their turns.
+struct Passed {
+    first: u32,
+    /// The pressure before the first, and the highest among them.
+    level: Pressure,
+    peak: Pressure,
+}
+
 pub(super) struct List<'a> {
     pub graph: Graph<'a>,
     /// The positions of the instructions that have their places, the last first.
@@ -64,8 +75,7 @@ pub(super) struct List<'a> {
     pub limit: Pressure,
     /// What is live before the nodes that have their places.
     pressure: Pressure,
-    unplaced: NodeSet<'a>,
-    /// Of those, the ones without followers.
+    /// The nodes without places whose followers all have theirs.
     ready: NodeSet<'a>,
     /// All nodes from here on have their places.
     end: u32,
@@ -83,7 +93,6 @@ impl<'a> List<'a> {
             order: Vec::new(cx),
             limit: Pressure::default(),
             pressure: Pressure::default(),
-            unplaced: NodeSet(Vec::new(cx)),
             ready: NodeSet(Vec::new(cx)),
             end: 0,
             now: 0,
@@ -95,7 +104,6 @@ impl<'a> List<'a> {
     pub fn start(&mut self) {
         self.end = self.graph.nodes.len();
         self.order = Vec::with_capacity(self.graph.cx, self.end);
-        self.unplaced.0.resize(self.end / 64 + 1, u64::MAX);
         self.ready.0.resize(self.end / 64 + 1, 0);
         for (index, _) in self.graph.nodes.entries().filter(|(_, node)| node.followers == 0) {
             self.ready.insert(index);
@@ -106,7 +114,8 @@ impl<'a> List<'a> {
     /// returns how many are live.
     pub fn run(&mut self) -> Result<Option<i16>> {
         loop {
-            let Some(latest) = self.unplaced.descending(0, self.end).next() else { return Ok(None) };
+            // Whatever follows the latest node without a place has one, so that node is ready.
+            let Some(latest) = self.ready.descending(0, self.end).next() else { return Ok(None) };
             self.graph.cx.spend(2)?;
             self.end = latest + 1;
             let block_start = self.graph.barriers.last().map_or(0, |&barrier| barrier + 1);
@@ -149,26 +158,15 @@ impl<'a> List<'a> {
         if is_unbeatable(best_rank, in_turn) {
             return latest;
         }
-        // `peak` is the highest pressure among the nodes that a candidate would pass, if they keep their turns.
-        let mut passed = self.unplaced.descending(first, latest + 1).peekable();
-        let (mut level, mut peak) = (self.pressure, self.pressure);
+        let is_tight = !(self.pressure + in_turn.rise + AMPLE_ROOM).fits(self.limit);
+        let mut passed = Passed { first: latest + 1, level: self.pressure, peak: self.pressure };
         let mut allowance = CANDIDATES * LOADS_A_CANDIDATE;
         for index in self.ready.descending(first, latest) {
             let (node, rank) = (&self.graph.nodes[index], self.rank(&self.graph.nodes[index]));
             let Some(rest) = allowance.checked_sub(if node.is_load() { 1 } else { LOADS_A_CANDIDATE }) else { break };
             allowance = rest;
-            if rank >= best_rank {
+            if rank >= best_rank || is_tight && !self.may_pass(index, &mut passed) {
                 continue;
-            }
-            let growth = self.growth(node);
-            if growth.grows() {
-                while let Some(other) = passed.next_if(|&other| other > index) {
-                    level += self.graph.nodes[other].growth;
-                    peak = peak.max(level);
-                }
-                if !peak.has_room(growth, self.limit) {
-                    continue;
-                }
             }
             (best_rank, best) = (rank, index);
             if is_unbeatable(rank, node) {
@@ -178,7 +176,21 @@ impl<'a> List<'a> {
         best
     }
 
-    /// The same when the node in turn has no room. Any that makes fewer values live may go first.
+    /// Whether what node `index` makes live has room all the way back to its turn.
+    fn may_pass(&self, index: u32, passed: &mut Passed) -> bool {
+        let growth = self.growth(&self.graph.nodes[index]);
+        if !growth.grows() {
+            return true;
+        }
+        let further = index + 1..core::mem::replace(&mut passed.first, index + 1);
+        for node in self.graph.nodes.slice(further).iter().rev() {
+            passed.level += node.growth;
+            passed.peak = passed.peak.max(passed.level);
+        }
+        passed.peak.has_room(growth, self.limit)
+    }
+
+    /// As [`List::choose`], when the node in turn has no room. Any that makes fewer values live may go first.
     fn choose_for_pressure(&self, latest: u32, first: u32, room: i16) -> u32 {
         let in_turn = &self.graph.nodes[latest];
         let own_growth = self.lasting_growth(in_turn);
@@ -220,7 +232,6 @@ impl<'a> List<'a> {
     fn place(&mut self, index: u32) {
         let Graph { nodes, edges, ranges, .. } = &mut self.graph;
         let node = nodes[index];
-        self.unplaced.remove(index);
         self.ready.remove(index);
         for feeder in 0..u32::from(node.feeders) + 1 {
             self.order.push(node.position - feeder);
@@ -245,6 +256,7 @@ impl<'a> List<'a> {
                 self.clause = 0;
             }
         }
+        nodes[index].growth = Pressure::default();
         if node.is_load() {
             self.clause = node.timing.clause;
         }

@@ -14,6 +14,10 @@ impl Pressure {
         Self { vector: self.vector.max(other.vector), scalar: self.scalar.max(other.scalar) }
     }
 
+    pub(super) fn fits(self, limit: Self) -> bool {
+        self.vector <= limit.vector && self.scalar <= limit.scalar
+    }
+
     pub(super) fn grows(self) -> bool {
         self.vector > 0 || self.scalar > 0
     }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use kshade::back::machine::Function;
+use kshade::back::machine::print::print;
 use kshade::host::{self, Binary};
 use kshade::ir::{Interface, Program};
 use kshade::sim::check::{self, Engine, Options};
@@ -31,7 +33,7 @@ pub struct Compile {
     /// Compile in an arena of exactly this size.
     #[arg(long, value_name = "BYTES")]
     arena: Option<usize>,
-    /// Print the IR after each pass, to standard error.
+    /// Print the IR after each pass and the machine form after each step, to standard error.
     #[arg(long)]
     trace: bool,
     #[command(flatten)]
@@ -52,17 +54,24 @@ enum Emit {
     C,
 }
 
-/// The IR after each pass.
+/// The IR after each pass, and the machine form after each step.
 #[derive(Default)]
-struct Listings(Vec<(&'static str, String)>);
+struct Listings {
+    ir: Vec<(&'static str, String)>,
+    machine: Vec<(&'static str, String)>,
+}
 
 impl passes::Observer for Listings {
     fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
-        self.0.push((name, sim::ir::print(interface, program)));
+        self.ir.push((name, sim::ir::print(interface, program)));
     }
 }
 
-impl back::Observer for Listings {}
+impl back::Observer for Listings {
+    fn after_step(&mut self, name: &'static str, function: &Function) {
+        self.machine.push((name, print(function)));
+    }
+}
 
 impl Compile {
     pub fn run(self) -> Result<()> {
@@ -73,7 +82,7 @@ impl Compile {
         let (job, mut listings) = (self.shader.load()?, Listings::default());
         let bytes = self.produce(&job, &mut listings);
         if self.trace {
-            for (pass, listing) in &listings.0 {
+            for (pass, listing) in listings.ir.iter().chain(&listings.machine) {
                 writeln!(std::io::stderr(), "; After {pass}\n{listing}")?;
             }
         }
@@ -93,7 +102,7 @@ impl Compile {
         Ok(match self.emit {
             Emit::Asm => sim::disassemble(binary.code(), target, summary.stage, summary.wave_size)?.into(),
             Emit::Bin => binary.upload().into(),
-            Emit::Ir => listings.0.last().map(|(_, listing)| listing.clone()).unwrap_or_default().into(),
+            Emit::Ir => listings.ir.last().map(|(_, listing)| listing.clone()).unwrap_or_default().into(),
             Emit::Json => format!("{:#}\n", emit::json(&job.file.name, &binary)).into(),
             Emit::C => emit::header(self.name.as_deref().unwrap_or(&stem), &binary).into(),
         })

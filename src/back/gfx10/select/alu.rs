@@ -5,7 +5,7 @@ use crate::ir::Type;
 use relation::{EQUAL, GREATER, LESS, UNORDERED};
 
 /// How far back to look for the instruction that can take a clamp or an output multiplier.
-const PATCH_DISTANCE: usize = 24;
+const PATCH_DISTANCE: u32 = 24;
 
 fn scalar_opcode(op: Op) -> Option<Opcode> {
     Some(match op {
@@ -305,8 +305,8 @@ impl Selector<'_, '_> {
             let (product, modifiers) = self.strip_modifiers(term);
             let is_alone = self.shader.has_one_use(term) && !modifiers.contains(ABSOLUTE);
             // A product that became its operand's output multiplier costs nothing already.
-            let is_own = |product: &ir::Inst, temp| self.values[product.args[0]].temp != temp;
-            let temp = self.values[product].temp;
+            let is_own = |product: &ir::Inst, temp| self.values[product.args[0]] != temp;
+            let temp = self.values[product];
             if let Some(product) =
                 self.absorbable(product, Op::FMul).filter(|product| is_alone && is_own(product, temp))
             {
@@ -324,10 +324,10 @@ impl Selector<'_, '_> {
 
     /// The position of the instruction that defines `value`, if it is near.
     fn producer(&self, value: Value) -> Option<u32> {
-        let temp = self.values[value].temp;
-        let defines =
-            |&at: &u32| self.function.defs(&self.function.insts[at]).first().and_then(Operand::temp) == Some(temp);
-        self.function.insts.keys().rev().take(PATCH_DISTANCE).find(defines)
+        let (function, temp) = (&*self.function, self.values[value].temp()?);
+        let at = function.temps[temp].position;
+        let is_defined_there = function.defs(function.insts.get(at)?).first()?.temp() == Some(temp);
+        (is_defined_there && function.insts.len() - at <= PATCH_DISTANCE).then_some(at)
     }
 
     /// Makes the instruction behind `value` scale or clamp its result, if nothing else needs it as it is.
@@ -339,7 +339,7 @@ impl Selector<'_, '_> {
             if modifier == Modifiers::CLAMP { Modifiers::HALVED | Modifiers::CLAMP } else { Modifiers::empty() };
         (takes_output_modifiers(Opcode::of(producer)) && compatible.contains(modifiers(producer))).then(|| {
             producer.modifiers |= modifier.bits();
-            Operand::of(self.values[value].temp)
+            self.values[value]
         })
     }
 

@@ -6,16 +6,8 @@
 
 use super::alu::scalar_comparison;
 use super::*;
-use crate::back::edges::live_phis;
+use crate::back::select::live_phis;
 use crate::ir::{Fence, Type};
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Construct {
-    /// Absent unless the construct is divergent.
-    saved_exec: Operand,
-    /// The first temp of the current arm.
-    arm_start: Temp,
-}
 
 /// A loop that gives an access one descriptor at a time, when its lanes want different ones.
 #[derive(Clone, Copy)]
@@ -46,7 +38,7 @@ impl Selector<'_, '_> {
     /// Divergence does not know which storage buffers go through the scalar cache.
     fn is_in_scalar_unit(&self, value: Value) -> bool {
         let is_loaded = self.shader.program[value].op == Op::LoadBuffer;
-        self.is_scalar(value) || is_loaded && !self.is_vgpr(Operand::of(self.values[value].temp))
+        self.is_scalar(value) || is_loaded && !self.is_vgpr(self.values[value])
     }
 
     /// Sets SCC if `opcode` of EXEC and `mask` leaves any lane.
@@ -55,109 +47,48 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn in_divergent_flow(&self) -> bool {
-        self.constructs.iter().any(|construct| !construct.saved_exec.is_none())
+        self.saved_execs.iter().any(|saved| !saved.is_none())
     }
 
-    fn open(&mut self, divergent: bool) {
+    pub(super) fn save_exec(&mut self, is_divergent: bool) {
         let save = inst(SAVE_EXEC, Traits::FENCE);
-        let saved_exec = if divergent { self.define(save, self.chip.mask(), &[]) } else { Operand::NONE };
-        self.constructs.push(Construct { saved_exec, arm_start: self.function.classes.next_key() });
+        let saved = if is_divergent { self.define(save, self.chip.mask(), &[]) } else { Operand::NONE };
+        self.saved_execs.push(saved);
     }
 
-    /// Adds a marker of the innermost construct, with the operands in `defs` and `uses`, and what goes with it.
-    fn push_marker(&mut self, kind: Kind, modifiers: Modifiers) {
-        let Construct { saved_exec, arm_start } = *self.constructs.top();
-        let traits = if saved_exec.is_none() { Traits::empty() } else { Traits::DIVERGENT };
-        self.push_listed(Inst::new(kind, 0, traits).modified(modifiers));
-        self.block_start = self.function.classes.next_key();
-        self.offset_barycentrics = None;
-        if self.shader.program.ops.contains(Op::NewArray) {
-            self.m0 = M0Holds::Unknown;
-        }
-        let follower = match kind {
-            Kind::Else => FLIP_EXEC,
-            Kind::EndIf | Kind::EndLoop => RESTORE_EXEC,
-            _ => return,
+    /// Follows a marker that ends an arm or a loop.
+    pub(super) fn change_exec(&mut self, kind: Kind) {
+        let (opcode, saved) = match kind {
+            Kind::Else => (FLIP_EXEC, self.saved_execs.last().copied()),
+            _ => (RESTORE_EXEC, self.saved_execs.pop()),
         };
-        for loaded in self.descriptors.iter_mut().filter(|loaded| loaded.temp >= arm_start) {
-            loaded.temp = Temp::NONE;
-        }
-        if !saved_exec.is_none() {
-            self.function.push(inst(follower, Traits::FENCE), &[], &[saved_exec]);
-        }
-        if kind != Kind::Else {
-            self.constructs.pop();
+        if let Some(saved) = saved.filter(|saved| !saved.is_none()) {
+            self.function.push(inst(opcode, Traits::FENCE), &[], &[saved]);
         }
     }
 
-    #[inline(never)]
-    pub(super) fn marker(&mut self, at: Value, ir: &ir::Inst) -> Operand {
+    /// For the booleans that crossed the current marker as words.
+    pub(super) fn turn_phis_into_masks(&mut self) {
         let shader = self.shader;
-        if ir.op == Op::Loop && at >= self.outer_loop_end {
-            self.outer_loop_end = Value(ir.imm);
-            self.load_descriptors_for(at);
-        }
-        for (phi, value) in self.edges.cross(shader, at) {
-            let operand = self.edge_value(phi, value);
-            self.uses.push(operand.with(Constraints::EDGE));
-        }
-        if matches!(ir.op, Op::If | Op::Loop) {
-            self.open(self.shader.is_divergent(at));
-        }
-        for phi in live_phis(shader, at) {
-            let word = if self.is_scalar(phi) { SGPR } else { VGPR };
-            let temp = self.function.temp(if self.is_mask_phi(phi) { self.chip.mask() } else { word });
-            self.values[phi].temp = Temp(temp.value);
-            self.defs.push(temp.with(Constraints::EDGE));
-        }
-        let (kind, modifiers) = match ir.op {
-            Op::If => (Kind::If, self.branch_condition(ir.args[0], self.shader.is_divergent(at))),
-            Op::BreakIf if shader.program.constant(ir.args[0]) == Some(1) => (Kind::BreakIf, Modifiers::UNCONDITIONAL),
-            Op::BreakIf => (Kind::BreakIf, self.branch_condition(ir.args[0], self.shader.is_divergent(ir.args[0]))),
-            Op::Else => (Kind::Else, Modifiers::empty()),
-            Op::EndIf => (Kind::EndIf, Modifiers::empty()),
-            Op::Loop => (Kind::Loop, Modifiers::empty()),
-            _ if shader.program.repeats(at) => (Kind::EndLoop, Modifiers::empty()),
-            _ => (Kind::EndLoop, Modifiers::UNCONDITIONAL),
-        };
-        let keeps_masks = kind == Kind::EndIf && !self.shader.is_divergent(at);
-        self.push_marker(kind, modifiers);
-        for phi in live_phis(shader, at).filter(|&phi| shader.program[phi].ty() == Type::Bool && !keeps_masks) {
-            let word = Operand::of(self.values[phi].temp);
-            let mask = if self.is_vgpr(word) {
+        for phi in live_phis(shader, self.walk.at).filter(|&phi| shader.program[phi].ty() == Type::Bool) {
+            let word = self.values[phi];
+            self.values[phi] = if self.is_vgpr(word) {
                 self.compare(V_CMP_U32.plus(relation::LESS), ZERO, word)
             } else {
                 self.function.push(inst(S_CMP_LG, Traits::FEEDS_NEXT), &[], &[word, ZERO]);
                 self.mask_op(S_CSELECT, &[ALL_ONES, ZERO])
             };
-            self.values[phi].temp = Temp(mask.value);
         }
-        Operand::NONE
-    }
-
-    /// A divergent branch takes a mask as its last use; any other tests SCC.
-    fn branch_condition(&mut self, condition: Value, divergent: bool) -> Modifiers {
-        let inverted = if divergent {
-            let (mask, inverted) = self.mask_of(condition);
-            self.uses.push(mask);
-            inverted
-        } else {
-            self.set_scc(condition)
-        };
-        if inverted { Modifiers::INVERTED } else { Modifiers::empty() }
     }
 
     /// Whether `phi`, which belongs to the innermost construct, is a boolean at the end of a scalar branch.
-    fn is_mask_phi(&self, phi: Value) -> bool {
-        let is_scalar_branch = self.constructs.last().is_some_and(|construct| construct.saved_exec.is_none());
+    pub(super) fn is_mask_phi(&self, phi: Value) -> bool {
         let ir = &self.shader.program[phi];
-        ir.op == Op::Phi && ir.ty() == Type::Bool && is_scalar_branch
+        ir.op == Op::Phi && ir.ty() == Type::Bool && self.saved_execs.last().is_some_and(Operand::is_none)
     }
 
-    fn edge_value(&mut self, phi: Value, value: Value) -> Operand {
-        if self.is_mask_phi(phi) {
-            return self.operand(value);
-        }
+    /// `value` on its way to a phi that is no mask.
+    pub(super) fn edge_word(&mut self, phi: Value, value: Value) -> Operand {
         let arms = |inverted| if inverted { [ZERO, ONE] } else { [ONE, ZERO] };
         match (self.shader.program.constant(value), self.shader.program[phi].ty() == Type::Bool, self.is_scalar(phi)) {
             (Some(bits), ..) => Operand::constant(bits),
@@ -181,8 +112,7 @@ impl Selector<'_, '_> {
         let mut served = Operand::NONE;
         for index in indices.iter_mut().filter(|index| index.divergent) {
             if served.is_none() {
-                self.open(true);
-                self.push_marker(Kind::Loop, Modifiers::empty());
+                self.marker(Kind::Loop, Modifiers::empty(), true);
             }
             let first = self.salu(V_READFIRSTLANE, &[index.operand]);
             let matching = self.compare(V_CMP_U32.plus(relation::EQUAL), first, index.operand);
@@ -190,9 +120,8 @@ impl Selector<'_, '_> {
             index.operand = first;
         }
         if !served.is_none() && has_effect {
-            self.open(true);
-            self.uses.push(served);
-            self.push_marker(Kind::If, Modifiers::empty());
+            self.walk.add_condition(served);
+            self.marker(Kind::If, Modifiers::empty(), true);
         }
         Waterfall { served, has_effect }
     }
@@ -204,29 +133,25 @@ impl Selector<'_, '_> {
         }
         if waterfall.has_effect {
             self.list_edge_values(first, count);
-            self.push_marker(Kind::Else, Modifiers::empty());
-            self.uses.resize(count, ZERO.with(Constraints::EDGE));
+            self.marker(Kind::Else, Modifiers::empty(), true);
+            (0..count).for_each(|_| self.walk.add_edge(ZERO));
             first = self.list_phis(count);
-            self.push_marker(Kind::EndIf, Modifiers::empty());
+            self.marker(Kind::EndIf, Modifiers::empty(), true);
         }
         self.list_edge_values(first, count);
-        self.uses.push(waterfall.served);
-        self.push_marker(Kind::BreakIf, Modifiers::empty());
+        self.walk.add_condition(waterfall.served);
+        self.marker(Kind::BreakIf, Modifiers::empty(), true);
         first = self.list_phis(count);
-        self.push_marker(Kind::EndLoop, Modifiers::empty());
+        self.marker(Kind::EndLoop, Modifiers::empty(), true);
         first
     }
 
     fn list_edge_values(&mut self, first: Operand, count: u32) {
-        for index in 0..count {
-            self.uses.push(Operand::of(Temp(first.value + index)).with(Constraints::EDGE));
-        }
+        (0..count).for_each(|index| self.walk.add_edge(Operand::of(Temp(first.value + index))));
     }
 
     fn list_phis(&mut self, count: u32) -> Operand {
-        let first = self.new_vector(VGPR, count);
-        self.defs.iter_mut().for_each(|phi| phi.constraints = Constraints::TEMP | Constraints::EDGE);
-        first
+        (0..count).map(|_| self.phi(VGPR)).reduce(|first, _| first).unwrap_or_default()
     }
 
     pub(super) fn lane_id(&mut self) -> Operand {

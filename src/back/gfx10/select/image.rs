@@ -37,21 +37,22 @@ fn shape(access: &Access) -> u32 {
 }
 
 impl Selector<'_, '_> {
-    /// An image instruction's `temp` is its first result, and `copy` the mask of the results that it has.
+    /// An image instruction's value is its first result. The others have the next temps.
     pub(super) fn image_result(&self, extract: &ir::Inst) -> Operand {
-        let Selected { temp, copy: Temp(present) } = self.values[extract.args[0]];
+        let (first, present) = (self.values[extract.args[0]], u32::from(self.image_results[extract.args[0]]));
         let before = (present & !u32::MAX.wrapping_shl(extract.imm)).count_ones();
-        if present.wrapping_shr(extract.imm) & 1 == 0 { ZERO } else { Operand::of(Temp(temp.0.wrapping_add(before))) }
+        if present.wrapping_shr(extract.imm) & 1 == 0 {
+            ZERO
+        } else {
+            Operand::of(Temp(first.value.wrapping_add(before)))
+        }
     }
 
-    /// Notes in each image instruction's `copy` which of its results are used.
     pub(super) fn find_image_results(&mut self) {
-        let shader = self.shader;
-        for at in shader.program.insts.keys().filter(|_| shader.program.ops.contains(Op::Extract)) {
-            let ir = &shader.program[at];
-            if ir.op == Op::Extract && shader.analysis.is_live(at) {
-                let used = &mut self.values[ir.args[0]].copy;
-                *used = Temp(if used.is_none() { 0 } else { used.0 } | 1u32.wrapping_shl(ir.imm));
+        if self.shader.analysis.live_ops.contains(Op::Extract) {
+            self.image_results.resize(self.values.len(), 0);
+            for (_, extract) in self.shader.live().filter(|(_, ir)| ir.op == Op::Extract) {
+                self.image_results[extract.args[0]] |= 1u8.wrapping_shl(extract.imm);
             }
         }
     }
@@ -60,7 +61,7 @@ impl Selector<'_, '_> {
     pub(super) fn image(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         let access = Access { ir, form: ImageForm::unpack(ir.imm), operands: self.shader.program.image_operands(ir) };
         let (image, index) = (ResourceId(ir.object), access.operands[ImageOperands::IMAGE]);
-        let used = Some(self.values[at].copy).filter(|used| used.is_some()).map_or(0, |used| used.0);
+        let used = self.image_results.get(at).map_or(0, |&used| used.into());
         let (first, present) = match ir.op {
             Op::QuerySize if access.form.dim == Dim::Buffer => (self.buffer_size(image, index), 1),
             Op::QuerySamples => {
@@ -74,7 +75,9 @@ impl Selector<'_, '_> {
             Op::QuerySize if self.has_plain_size(&access) => (self.size_from_descriptor(&access), 0b11),
             _ => self.access_image(&access, used),
         };
-        self.values[at].copy = Temp(present);
+        if let Some(results) = self.image_results.get_mut(at) {
+            *results = present as u8;
+        }
         first
     }
 

@@ -13,13 +13,6 @@ const SAMPLE_ID_BITS: [Operand; 2] = [Operand::constant(8), Operand::constant(4)
 /// The `v_interp_mov` source that is the provoking vertex's value.
 const PROVOKING_VERTEX: Operand = Operand::physical(code::FIRST_VGPR + 2);
 
-/// Barycentrics moved by an offset, kept because each component of an input asks for the same.
-#[derive(Clone, Copy)]
-pub(super) struct OffsetBarycentrics {
-    key: (u16, [Value; 3]),
-    weights: [Operand; 2],
-}
-
 /// A DPP control that gives each lane of a quad the value of the lane named.
 const fn quad_permutation(lanes: [u32; 4]) -> u32 {
     lanes[0] | lanes[1] << 2 | lanes[2] << 4 | lanes[3] << 6
@@ -61,7 +54,7 @@ impl Selector<'_, '_> {
     fn fetch_attributes(&mut self) -> Result {
         self.vertex_index = self.with_base(Preload::VertexId, SupplyKind::BaseVertex);
         let instance_index = self.with_base(Preload::InstanceId, SupplyKind::BaseInstance);
-        for entry in self.descriptors.keys() {
+        for entry in 0..self.result.resources.len() as u32 {
             let buffer = self.binding(entry);
             if buffer.kind != ResourceKind::VertexBuffer {
                 continue;
@@ -78,7 +71,7 @@ impl Selector<'_, '_> {
             for load in 0..loads {
                 self.new_vector(VGPR, words);
                 self.uses.extend_from_slice(&[descriptors[load], index, ZERO]);
-                let fetch = inst(BUFFER_LOAD_FORMAT.plus(words as u16 - 1), Traits::PURE | Traits::VECTOR_LOAD);
+                let fetch = inst(BUFFER_LOAD_FORMAT.plus(words as u16 - 1), Traits::PURE);
                 self.push_listed(fetch.modified(Modifiers::IDXEN));
             }
             self.list_input(attribute, attribute, false)?;
@@ -156,21 +149,15 @@ impl Selector<'_, '_> {
             Sampling::Centroid => return self.centroids[usize::from(interpolation.linear)].unwrap_or(weights),
             Sampling::Offset => {}
         }
-        let key = (ir.object, ir.args);
-        if let Some(known) = self.offset_barycentrics.filter(|known| known.key == key) {
-            return known.weights;
-        }
-        let weights = weights.map(|weight| {
-            [(Op::DdxCoarse, ir.args[0]), (Op::DdyCoarse, ir.args[1])].into_iter().fold(
-                weight,
-                |moved, (axis, offset)| {
-                    let (slope, offset) = (self.derivative(axis, weight), self.float_source(offset));
-                    self.valu(V_FMA, &[slope, offset, moved])
-                },
-            )
-        });
-        self.offset_barycentrics = Some(OffsetBarycentrics { key, weights });
-        weights
+        let (is_linear, offset) = (interpolation.linear, [ir.args[0], ir.args[1]]);
+        [(0, weights[0]), (1, weights[1])].map(|(word, weight)| {
+            self.once(Made::Barycentric { is_linear, word, offset }, |this| {
+                [Op::DdxCoarse, Op::DdyCoarse].into_iter().zip(offset).fold(weight, |moved, (axis, offset)| {
+                    let (slope, offset) = (this.derivative(axis, weight), this.float_source(offset));
+                    this.valu(V_FMA, &[slope, offset, moved])
+                })
+            })
+        })
     }
 
     /// Lanes 0 and 1 of a quad are its top row.

@@ -25,12 +25,6 @@ pub(super) enum Index {
     Computed(Value),
 }
 
-impl Default for Index {
-    fn default() -> Self {
-        Self::Fixed(0)
-    }
-}
-
 /// An index into an array of descriptors, and where it is.
 #[derive(Clone, Copy)]
 pub(super) struct Element {
@@ -69,7 +63,7 @@ pub(super) fn vector_load(opcode: Opcode, ir: &ir::Inst) -> Inst {
     if ir.flags.contains(Flags::COHERENT) {
         inst(opcode, reads).modified(Modifiers::GLC | Modifiers::DLC)
     } else {
-        inst(opcode, reads | Traits::PURE | Traits::VECTOR_LOAD)
+        inst(opcode, reads | Traits::PURE)
     }
 }
 
@@ -106,12 +100,14 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     pub(super) fn descriptor(&mut self, entry: u32, element: Element) -> Operand {
-        let (binding, loaded) = (self.binding(entry), self.descriptors[entry]);
-        if binding.place == Place::UserRegisters {
+        if self.binding(entry).place == Place::UserRegisters {
             return self.preloaded(Preload::supplied(SupplyKind::Descriptor, entry));
-        } else if loaded.temp.is_some() && loaded.element == element.index {
-            return Operand::of(loaded.temp);
         }
+        self.once(Made::Descriptor(entry as u16, element.index), |this| this.load_descriptor(entry, element))
+    }
+
+    fn load_descriptor(&mut self, entry: u32, element: Element) -> Operand {
+        let binding = self.binding(entry);
         let (dynamic, fixed) = match (element.operand.bits(), binding.count.checked_sub(1)) {
             (Some(index), Some(last)) => (NULL, binding.offset + index.min(last) * binding.stride),
             (_, last) => {
@@ -126,9 +122,7 @@ impl Selector<'_, '_> {
         let (table, words) =
             (Preload::supplied(SupplyKind::TableAddress, binding.table), descriptor_words(binding.kind));
         let load = inst(S_LOAD.plus(words.trailing_zeros() as u16), Traits::PURE | Traits::DESCRIPTOR_LOAD).imm(fixed);
-        let descriptor = self.define(load, sgprs(words), &[self.preloaded(table), dynamic]);
-        self.descriptors[entry] = Loaded { temp: Temp(descriptor.value), element: element.index };
-        descriptor
+        self.define(load, sgprs(words), &[self.preloaded(table), dynamic])
     }
 
     /// Loads before the loop at `opening` the descriptors that it would wait for in each round.
@@ -144,7 +138,8 @@ impl Selector<'_, '_> {
             }
             for id in touched_by(ir).into_iter().filter(|id| id.is_some()) {
                 let entry = self.survey.resources.entry(id);
-                let (binding, is_loaded) = (self.binding(entry), self.descriptors[entry].temp.is_some());
+                let (binding, first) = (self.binding(entry), Made::Descriptor(entry as u16, Element::FIRST.index));
+                let is_loaded = self.walk.recall(self.function, first).is_some();
                 if let Some(left) = room.checked_sub(descriptor_words(binding.kind))
                     && (binding.count == 1 && binding.place == Place::Table && !is_loaded)
                 {
@@ -201,12 +196,8 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// A zero for each place in a vector, so that vectors of zeros need no copies.
     fn zero(&mut self, place: u32) -> Operand {
-        if self.zeros[place].is_none() || self.zeros[place] < self.block_start {
-            self.zeros[place] = Temp(self.make_vgpr(ZERO).value);
-        }
-        Operand::of(self.zeros[place])
+        self.once(Made::Zero(place), |this| this.make_vgpr(ZERO))
     }
 
     /// Adds an atomic's data to `uses` and, if it returns, its result to `defs`: the old value replaces the data.
@@ -347,7 +338,7 @@ impl Selector<'_, '_> {
         self.uses.extend_from_slice(&[descriptor, address]);
         let reads = if ir.op == Op::LoadBuffer { Traits::READS } else { Traits::empty() };
         let opcode = S_BUFFER_LOAD.plus(words.trailing_zeros() as u16);
-        self.push_listed(inst(opcode, Traits::PURE | Traits::SCALAR_LOAD | reads).imm(offset));
+        self.push_listed(inst(opcode, Traits::PURE | reads).imm(offset));
         first
     }
 
@@ -379,7 +370,7 @@ impl Selector<'_, '_> {
                 self.push_listed(inst(write, Traits::empty()).imm(at));
             } else {
                 self.new_vector(VGPR, words);
-                self.push_listed(inst(read, Traits::PURE | Traits::READS | Traits::VECTOR_LOAD).imm(at));
+                self.push_listed(inst(read, Traits::PURE | Traits::READS).imm(at));
             }
             done += words;
         }

@@ -1,9 +1,8 @@
-//! Instruction selection: one forward walk from IR to machine form.
+//! Instruction selection for GFX10.
 //!
 //! A value that the scalar unit can compute goes in an SGPR, and any other in a VGPR. A boolean is a lane mask whose
-//! bits mean something only in the active lanes. Every instruction is selected as it comes. A consumer that can do its
-//! operand's work too (a multiply before an add, a compare before a branch) just does it, and dead-code removal takes
-//! the operand's own instruction away.
+//! bits mean something only in the active lanes. A consumer may do its operand's work too: a multiply before an add, a
+//! compare before a branch.
 
 mod alu;
 mod control;
@@ -18,26 +17,51 @@ use super::chip::Chip;
 use super::entry::{Entry, Preload};
 use super::isa::*;
 use super::survey::Survey;
-use crate::api::{Compiled, MAX_RESOURCES, Request, State};
+use crate::api::{Compiled, Request, State};
 use crate::arena::{Boxed, Fixed, Result, Table, Vec};
-use crate::back::edges::Edges;
 use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
 use crate::back::merge::Groups;
+use crate::back::select::{Parts, Reach, Recipe, Select, Walk};
 use crate::ir::{self, Op, Value};
 use crate::passes::{Shader, Uniformity};
 
-#[derive(Clone, Copy, Default)]
-struct Selected {
-    temp: Temp,
-    /// The same value in a VGPR. It is good for the block in which it was made.
-    copy: Temp,
+/// What the cache holds a register for.
+#[derive(Clone, Copy, PartialEq)]
+enum Made {
+    /// A scalar, a constant or a negation, in a VGPR.
+    Copy(Value),
+    /// A zero for this place in a vector, so that vectors of zeros need no copies.
+    Zero(u32),
+    /// One of the barycentrics moved by an offset. Each component of an input asks for the same.
+    Barycentric { is_linear: bool, word: u8, offset: [Value; 2] },
+    /// By its entry in the result.
+    Descriptor(u16, memory::Index),
 }
 
-/// A loaded descriptor, which is good until the scope that loaded it ends.
-#[derive(Clone, Copy, Default)]
-struct Loaded {
-    temp: Temp,
-    element: memory::Index,
+impl Default for Made {
+    fn default() -> Self {
+        Self::Copy(Value::NONE)
+    }
+}
+
+impl Recipe for Made {
+    const PLACES: u32 = 64;
+
+    /// Only copies share their places.
+    fn place(self) -> u32 {
+        const ZEROS: u32 = 4;
+        const BARYCENTRICS: u32 = 2;
+        match self {
+            Self::Copy(value) => value.0 % Self::PLACES,
+            Self::Zero(place) => Self::PLACES + place % ZEROS,
+            Self::Barycentric { word, .. } => Self::PLACES + ZEROS + u32::from(word),
+            Self::Descriptor(entry, _) => Self::PLACES + ZEROS + BARYCENTRICS + u32::from(entry),
+        }
+    }
+
+    fn reach(self) -> Reach {
+        if matches!(self, Self::Descriptor(..)) { Reach::Scope } else { Reach::Block }
+    }
 }
 
 /// What M0 holds.
@@ -48,7 +72,6 @@ enum M0Holds {
     Index(Value),
 }
 
-#[repr(C)]
 struct Selector<'a, 's> {
     shader: &'s Shader<'a>,
     state: &'s State,
@@ -57,22 +80,20 @@ struct Selector<'a, 's> {
     entry: &'s Entry<'a>,
     function: &'s mut Function<'a>,
     result: &'s mut Compiled,
-    values: Table<'a, Value, Selected>,
+    walk: Walk<'a, 's, Made>,
+    /// A temp, unless the value is made where it is used.
+    values: Table<'a, Value, Operand>,
+    /// For each image instruction, a mask: of the results that are used and, once it is selected, of those that it has.
+    image_results: Table<'a, Value, u8>,
     groups: Groups<'a>,
-    edges: Edges<'a>,
-    constructs: Vec<'a, control::Construct>,
-    /// The first temp made since the last marker.
-    block_start: Temp,
-    /// By entry in the result.
-    descriptors: Vec<'a, Loaded>,
+    /// For each open construct. It is absent unless the construct is divergent.
+    saved_execs: Vec<'a, Operand>,
     /// The end of the last loop that is in no other.
     outer_loop_end: Value,
     m0: M0Holds,
     /// The first temp of each vertex attribute, or the number of each fragment attribute.
     attributes: Fixed<u32, 64>,
     vertex_index: Operand,
-    zeros: Fixed<Temp, 4>,
-    offset_barycentrics: Option<inputs::OffsetBarycentrics>,
     /// The perspective and the linear barycentrics of the centroid, where the hardware's cannot be used as they are.
     centroids: [Option<[Operand; 2]>; 2],
     /// Operand lists in the making.
@@ -90,18 +111,15 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         survey: &job.survey,
         entry: &job.entry,
         function: &mut job.function,
-        values: Table::filled(cx, shader.program.insts.len(), Selected::default()),
+        walk: Walk::new(shader),
+        values: Table::filled(cx, shader.program.insts.len(), Operand::NONE),
+        image_results: Table::new(cx),
         groups: Groups::new(shader),
-        edges: Edges::new(cx),
-        constructs: Vec::new(cx),
-        block_start: Temp(0),
-        descriptors: Vec::filled(cx, result.resources.len().min(MAX_RESOURCES) as u32, Loaded::default()),
+        saved_execs: Vec::new(cx),
         outer_loop_end: Value(0),
         m0: M0Holds::Unknown,
         attributes: Fixed::default(),
         vertex_index: Operand::NONE,
-        zeros: Fixed::default(),
-        offset_barycentrics: None,
         centroids: [None; 2],
         defs: Vec::new(cx),
         uses: Vec::new(cx),
@@ -137,36 +155,106 @@ const ZERO: Operand = Operand::constant(0);
 const ONE: Operand = Operand::constant(1);
 const ALL_ONES: Operand = Operand::constant(u32::MAX);
 
-impl Selector<'_, '_> {
-    fn run(&mut self) -> Result {
-        let shader = self.shader;
+impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
+    type Recipe = Made;
+    type Branch = Modifiers;
+    #[cfg(feature = "std")]
+    const NAMES: &'static crate::back::machine::print::Names = &super::names::NAMES;
+
+    fn parts(&mut self) -> Parts<'_, 'a, 's, Self::Recipe> {
+        Parts { walk: &mut self.walk, function: self.function, values: &mut self.values }
+    }
+
+    fn begin(&mut self) -> Result {
         self.find_groups()?;
         self.find_image_results();
-        self.enter()?;
-        for at in shader.program.insts.keys().filter(|&at| shader.analysis.is_live(at)) {
-            shader.cx.spend(1)?;
-            let ir = &shader.program[at];
-            let result = match ir.op {
-                // These are made where they are used, if at all.
-                Op::Const | Op::FNeg | Op::FAbs | Op::Output => continue,
-                // These are made by the instruction that they follow.
-                Op::Extract | Op::Phi | Op::LoopPhi | Op::ExitPhi => continue,
-                op if op.is(ir::Traits::ALU) => self.alu(at, ir),
-                op if op.is(ir::Traits::MARKER) => self.marker(at, ir),
-                op if op.is_image() => self.image(at, ir),
-                Op::System | Op::Supplied | Op::Input | Op::Interpolate => self.input(ir),
-                Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine => {
-                    let value = self.vgpr(ir.args[0]);
-                    self.derivative(ir.op, value)
-                }
-                op if op.is(ir::Traits::CROSS_LANE) || matches!(op, Op::Demote | Op::IsHelper) => self.wave_op(ir),
-                _ => self.memory(at, ir),
-            };
-            self.values[at].temp = result.temp().unwrap_or_default();
-        }
+        self.enter()
+    }
+
+    fn select(&mut self, ir: &ir::Inst) -> Result<Operand> {
+        let at = self.walk.at;
+        let result = match ir.op {
+            // These are made where they are used, if at all.
+            Op::Const | Op::FNeg | Op::FAbs | Op::Output => return Ok(Operand::NONE),
+            // It is made by the instruction that it follows.
+            Op::Extract => return Ok(Operand::NONE),
+            op if op.is(ir::Traits::ALU) => self.alu(at, ir),
+            op if op.is_image() => self.image(at, ir),
+            Op::System | Op::Supplied | Op::Input | Op::Interpolate => self.input(ir),
+            Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine => {
+                let value = self.vgpr(ir.args[0]);
+                self.derivative(ir.op, value)
+            }
+            op if op.is(ir::Traits::CROSS_LANE) || matches!(op, Op::Demote | Op::IsHelper) => self.wave_op(ir),
+            _ => self.memory(at, ir),
+        };
+        Ok(result.temp().map_or(Operand::NONE, Operand::of))
+    }
+
+    fn end(&mut self) -> Result {
         self.export()
     }
 
+    fn before_marker(&mut self, kind: Kind) {
+        let at = self.walk.at;
+        if kind == Kind::Loop && at >= self.outer_loop_end {
+            self.outer_loop_end = Value(self.shader.program[at].imm);
+            self.load_descriptors_for(at);
+        }
+    }
+
+    fn phi_class(&self, phi: Value) -> Class {
+        match (self.is_mask_phi(phi), self.is_scalar(phi)) {
+            (true, _) => self.chip.mask(),
+            (false, true) => SGPR,
+            (false, false) => VGPR,
+        }
+    }
+
+    fn edge_value(&mut self, phi: Value, value: Value) -> Operand {
+        if self.is_mask_phi(phi) { self.operand(value) } else { self.edge_word(phi, value) }
+    }
+
+    /// A divergent branch takes a mask as its last use; any other tests SCC.
+    fn conditional_branch(&mut self, kind: Kind, condition: Value) -> Modifiers {
+        if kind == Kind::BreakIf && self.shader.program.constant(condition) == Some(1) {
+            return Modifiers::UNCONDITIONAL;
+        }
+        let is_inverted = if self.shader.is_divergent(if kind == Kind::If { self.walk.at } else { condition }) {
+            let (mask, is_inverted) = self.mask_of(condition);
+            self.walk.add_condition(mask);
+            is_inverted
+        } else {
+            self.set_scc(condition)
+        };
+        if is_inverted { Modifiers::INVERTED } else { Modifiers::empty() }
+    }
+
+    fn plain_branch(_: Kind, is_reached: bool) -> Modifiers {
+        if is_reached { Modifiers::empty() } else { Modifiers::UNCONDITIONAL }
+    }
+
+    fn marker(&mut self, kind: Kind, branch: Modifiers, is_divergent: bool) {
+        if matches!(kind, Kind::If | Kind::Loop) {
+            self.save_exec(is_divergent);
+        }
+        self.walk.push_marker(self.function, Inst::new(kind, 0, Traits::empty()).modified(branch), is_divergent);
+        if self.shader.program.ops.contains(Op::NewArray) {
+            self.m0 = M0Holds::Unknown;
+        }
+        if kind.ends_scope() {
+            self.change_exec(kind);
+        }
+    }
+
+    fn after_marker(&mut self, kind: Kind) {
+        if kind != Kind::EndIf || self.shader.is_divergent(self.walk.at) {
+            self.turn_phis_into_masks();
+        }
+    }
+}
+
+impl Selector<'_, '_> {
     fn is_scalar(&self, value: Value) -> bool {
         self.shader.analysis.uniformity[value] == Uniformity::Scalar
     }
@@ -221,18 +309,19 @@ impl Selector<'_, '_> {
     /// Where `value` is: a temp of either file, or a constant.
     #[inline]
     fn operand(&mut self, value: Value) -> Operand {
-        let (ir, temp) = (&self.shader.program[value], self.values[value].temp);
-        if temp.is_some() { Operand::of(temp) } else { self.operand_without_temp(value, ir) }
+        let place = self.values[value];
+        if place.is(Constraints::TEMP) { place } else { self.operand_without_temp(value) }
     }
 
     #[inline(never)]
-    fn operand_without_temp(&mut self, value: Value, ir: &ir::Inst) -> Operand {
-        if !matches!(ir.op, Op::FNeg | Op::FAbs) {
-            return self.plain_operand(value);
+    fn operand_without_temp(&mut self, value: Value) -> Operand {
+        match self.shader.program[value].op {
+            Op::FNeg | Op::FAbs => self.once(Made::Copy(value), |this| this.apply_modifiers(value)),
+            _ => self.plain_operand(value),
         }
-        if let Some(copy) = self.copy_in_block(value) {
-            return copy;
-        }
+    }
+
+    fn apply_modifiers(&mut self, value: Value) -> Operand {
         let (inner, modifiers) = self.strip_modifiers(value);
         let (opcode, mask) = match (modifiers.contains(NEGATED), modifiers.contains(ABSOLUTE)) {
             (true, true) => (V_OR, ir::eval::SIGN),
@@ -240,9 +329,7 @@ impl Selector<'_, '_> {
             (negated, false) => (V_XOR, u32::from(negated) << 31),
         };
         let inner = self.plain_operand(inner);
-        let result = self.valu_on(opcode, [Operand::constant(mask), inner]);
-        self.values[value].copy = Temp(result.value);
-        result
+        self.valu_on(opcode, [Operand::constant(mask), inner])
     }
 
     /// As [`Selector::operand`], for anything but a negation or an absolute value.
@@ -252,7 +339,7 @@ impl Selector<'_, '_> {
             Op::Const if ir.ty() == ir::Type::Bool => Operand::constant(ir.imm.wrapping_neg()),
             Op::Const => Operand::constant(ir.imm),
             Op::Extract => self.image_result(ir),
-            _ => Operand::of(self.values[value].temp),
+            _ => self.values[value],
         }
     }
 
@@ -272,22 +359,13 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn copy_in_block(&self, value: Value) -> Option<Operand> {
-        let copy = self.values[value].copy;
-        (copy.is_some() && copy >= self.block_start).then(|| Operand::of(copy))
-    }
-
     #[inline(never)]
     fn vgpr(&mut self, value: Value) -> Operand {
         let operand = self.operand(value);
         if self.is_vgpr(operand) {
             return operand;
         }
-        self.copy_in_block(value).unwrap_or_else(|| {
-            let copy = self.valu(V_MOV, &[operand]);
-            self.values[value].copy = Temp(copy.value);
-            copy
-        })
+        self.once(Made::Copy(value), |this| this.valu(V_MOV, &[operand]))
     }
 
     fn make_vgpr(&mut self, operand: Operand) -> Operand {

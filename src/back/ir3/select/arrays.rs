@@ -31,14 +31,18 @@ impl Selector<'_, '_> {
 
     /// A bit for each element of the new array that is written before anything can read it.
     fn written_first(&self) -> u128 {
-        let end = self.program.insts.len().min(self.at.0 + LOOKAHEAD);
-        let later =
-            (self.at.0 + 1..end).map(Value).filter(|&at| self.shader.analysis.is_live(at)).map(|at| &self.program[at]);
+        let end = self.program.insts.len().min(self.walk.at.0 + LOOKAHEAD);
+        let later = (self.walk.at.0 + 1..end)
+            .map(Value)
+            .filter(|&at| self.shader.analysis.is_live(at))
+            .map(|at| &self.program[at]);
         // A failure is recorded, and ends the walk at the next instruction.
-        let _ = self.cx.spend((end - self.at.0) / 8);
+        let _ = self.cx.spend((end - self.walk.at.0) / 8);
         later
-            .take_while(|inst| !inst.op.is(ir::Traits::MARKER) && (inst.op, inst.args[1]) != (Op::LoadArray, self.at))
-            .filter(|inst| (inst.op, inst.args[0], inst.args[1]) == (Op::StoreArray, Value::NONE, self.at))
+            .take_while(|inst| {
+                !inst.op.is(ir::Traits::MARKER) && (inst.op, inst.args[1]) != (Op::LoadArray, self.walk.at)
+            })
+            .filter(|inst| (inst.op, inst.args[0], inst.args[1]) == (Op::StoreArray, Value::NONE, self.walk.at))
             .fold(0, |written, store| written | 1 << (store.imm % u128::BITS))
     }
 
@@ -61,7 +65,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn load_element(&mut self, array: Operand, index: Operand, element: u32) -> Operand {
-        let (a0, result) = (self.address(index), self.temp(WORD));
+        let (a0, result) = (self.address(index), self.function.temp(WORD));
         let bits = isa::MOV | at(element, 0) | if a0.is_none() { 0 } else { isa::RELATIVE_SOURCE };
         self.function.push(
             Form::LoadElement.inst(bits, Traits::PURE | Traits::READS),

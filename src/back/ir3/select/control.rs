@@ -1,29 +1,37 @@
-//! Predicates, the markers of control flow with their phis, discards, votes and barriers.
+//! Predicates, branches, discards, votes and barriers.
 //!
 //! A marker's word is its branch: for an `If` the one that skips the first arm, for a `BreakIf` the one that leaves,
 //! and for an `EndLoop` the one that goes round. A comparison is made again for p0, unless p0 still has it.
 
 use super::super::isa::{self, Form, barrier};
 use super::super::operand::*;
-use super::{Selector, Words, present};
+use super::{Selector, Words};
 use crate::api::Stage;
 use crate::arena::{Fixed, Result};
-use crate::back::edges::live_phis;
 use crate::back::machine::{Constraints, Kind, Operand, Traits};
+use crate::back::select::{Select, live_phis};
 use crate::ir::{self, Fence, Op, Value};
 
 /// More copies than this would not fit in the delay of a branch.
 const MAX_PRESET_PHIS: usize = 8;
 
+/// What the empty arm that ends at `marker` gives to `phi`.
+#[derive(Clone, Copy, Default)]
+pub struct Preset {
+    marker: Value,
+    phi: Value,
+    source: Operand,
+}
+
 /// A branch, and the predicates that it reads.
 #[derive(Clone, Copy)]
 pub struct Branch {
-    bits: u64,
-    predicates: [Operand; 2],
+    pub bits: u64,
+    pub predicates: [Operand; 2],
 }
 
 impl Branch {
-    const fn plain(bits: u64) -> Self {
+    pub const fn plain(bits: u64) -> Self {
         Self { bits, predicates: [Operand::NONE; 2] }
     }
 
@@ -46,12 +54,6 @@ impl Selector<'_, '_> {
     pub(super) fn control(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let source = self.operand(inst.args[0]);
         match inst.op {
-            Op::If => self.cross(Kind::If, inst),
-            Op::Else => self.cross(Kind::Else, inst),
-            Op::EndIf => self.cross(Kind::EndIf, inst),
-            Op::Loop => self.cross(Kind::Loop, inst),
-            Op::BreakIf => self.cross(Kind::BreakIf, inst),
-            Op::EndLoop => self.cross(Kind::EndLoop, inst),
             Op::Demote => self.kill(source),
             Op::IsHelper => return Ok(self.load_element(self.helper, Operand::NONE, 0)),
             Op::Barrier => self.barrier(Fence::from_bits_retain(inst.imm)),
@@ -86,7 +88,7 @@ impl Selector<'_, '_> {
     }
 
     /// The same for a marker, whose branch can also join two comparisons, or vote.
-    fn branch_on(&mut self, mut condition: Value) -> Branch {
+    pub(super) fn branch_on(&mut self, mut condition: Value) -> Branch {
         let whole = self.values[condition];
         let is_negated = self.program[condition].op == Op::Not;
         if is_negated {
@@ -151,27 +153,27 @@ impl Selector<'_, '_> {
         let (mut chosen, only_first) = (Fixed([ZERO; 4]), Branch::plain(isa::GET_ONE));
         let (yes, nothing) = (Fixed([ONE, Operand::NONE, Operand::NONE, Operand::NONE]), Words::default());
         match inst.op {
-            Op::Any | Op::All if self.is_voted_on_at_once(self.at) => {}
+            Op::Any | Op::All if self.is_voted_on_at_once(self.walk.at) => {}
             Op::Any | Op::All | Op::Elect => {
                 let skip = if inst.op == Op::Elect { only_first } else { self.vote(inst.op, source).opposite() };
-                self.marker(Kind::If, skip, inst.op == Op::Elect, 0);
-                self.join(&yes, &mut chosen, inst.op == Op::Elect);
+                self.marker(Kind::If, skip, inst.op == Op::Elect);
+                self.join_words(&yes, &mut chosen, inst.op == Op::Elect);
             }
             Op::ReadFirst => {
                 let source = self.register(source);
-                self.marker(Kind::If, only_first, true, 0);
+                self.marker(Kind::If, only_first, true);
                 self.store_element(self.broadcast, Operand::NONE, 0, source);
-                self.join(&nothing, &mut chosen, true);
+                self.join_words(&nothing, &mut chosen, true);
                 chosen[0] = self.load_element(self.broadcast, Operand::NONE, 0);
             }
             _ => {
-                self.marker(Kind::If, only_first, true, 0);
+                self.marker(Kind::If, only_first, true);
                 self.store_element(self.broadcast, Operand::NONE, inst.imm % 2, ZERO);
-                self.join(&nothing, &mut chosen, true);
+                self.join_words(&nothing, &mut chosen, true);
                 let skip = self.branch_if(source).opposite();
-                self.marker(Kind::If, skip, true, 0);
+                self.marker(Kind::If, skip, true);
                 self.function.push(Form::StoreElement.inst(isa::MOVMSK, Traits::empty()), &[], &[self.broadcast]);
-                self.join(&nothing, &mut chosen, true);
+                self.join_words(&nothing, &mut chosen, true);
                 chosen[0] = self.load_element(self.broadcast, Operand::NONE, inst.imm % 2);
             }
         }
@@ -179,37 +181,28 @@ impl Selector<'_, '_> {
     }
 
     /// Ends an `If` whose first arm gave `words`, and whose second keeps what was `chosen` before.
-    pub(super) fn join(&mut self, words: &Words, chosen: &mut Words, is_divergent: bool) {
-        let count = present(&words.0).len() as u32;
-        (0..count).for_each(|index| self.add_edge(words[index]));
-        self.marker(Kind::Else, Branch::plain(isa::JUMP), is_divergent, count);
-        (0..count).for_each(|index| self.add_edge(chosen[index]));
-        (0..count).for_each(|index| chosen[index] = self.phi());
-        self.marker(Kind::EndIf, Branch::plain(isa::NOP), is_divergent, count);
+    pub(super) fn join_words(&mut self, words: &Words, chosen: &mut Words, is_divergent: bool) {
+        self.join(&words.0, &mut chosen.0, WORD, is_divergent, Self::edge);
     }
 
-    fn add_edge(&mut self, source: Operand) {
-        let source = match source.bits() {
-            Some(_) => source,
-            None if self.is_register(source) => source,
-            None => self.copy(source),
-        };
-        self.list.push(source.with(Constraints::EDGE));
+    /// `source` as a value on its way to a phi.
+    pub(super) fn edge(&mut self, source: Operand) -> Operand {
+        if source.bits().is_some() || self.is_register(source) { source } else { self.copy(source) }
     }
 
-    /// A phi's constant may stand after its edge.
-    fn edge_value(&self, value: Value) -> Operand {
+    pub(super) fn edge_source(&self, value: Value) -> Operand {
         self.program.constant(value).map_or(self.values[value], Operand::constant)
     }
 
     /// If one arm of the `If` does nothing, makes its copies before the branch, in the delay. That saves a jump too.
-    fn preset_phis(&mut self, middle: Value) {
+    pub(super) fn preset_phis(&mut self) {
+        let middle = Value(self.program[self.walk.at].imm);
         let (shader, end) = (self.shader, Value(self.program[middle].imm));
         let is_empty = |after: Value, before: Value| {
             let mut inside = (after.0 + 1..before.0).map(Value);
             inside.all(|at| !shader.analysis.is_live(at) || shader.program[at].op == Op::Const)
         };
-        let Some((marker, side)) = [(middle, end, 1), (self.at, middle, 0)]
+        let Some((marker, side)) = [(middle, end, 1), (self.walk.at, middle, 0)]
             .into_iter()
             .find_map(|(start, marker, side)| is_empty(start, marker).then_some((marker, side)))
         else {
@@ -218,73 +211,23 @@ impl Selector<'_, '_> {
         if live_phis(shader, end).nth(MAX_PRESET_PHIS).is_some() {
             return;
         }
-        for value in live_phis(shader, end).map(|phi| Fixed(shader.program[phi].args)[side]) {
-            let mut source = self.edge_value(value);
+        let first = self.preset.len();
+        for phi in live_phis(shader, end) {
+            let value = Fixed(shader.program[phi].args)[side];
+            let mut source = self.edge_source(value);
             if !self.is_register(source) || !self.shader.has_one_use(value) {
                 // If this is the value's last use after all, the copy vanishes.
                 source = self.copy(if self.is_register(source) { source.with(Constraints::HINT) } else { source });
             }
-            self.preset.push((marker, source));
+            self.preset.push(Preset { marker, phi, source });
         }
+        // They are taken from the end.
+        let end = self.preset.len();
+        self.preset.slice_mut(first..end).reverse();
     }
 
-    fn cross(&mut self, kind: Kind, inst: &ir::Inst) {
-        let (shader, at) = (self.shader, self.at);
-        if kind == Kind::If {
-            self.preset_phis(Value(inst.imm));
-        } else {
-            let first_preset =
-                self.preset.iter().rposition(|&(marker, _)| marker != at).map_or(0, |other| other as u32 + 1);
-            for ((_, value), index) in self.edges.cross(shader, at).zip(first_preset..) {
-                let source = self.preset.get(index).map_or_else(|| self.edge_value(value), |preset| preset.1);
-                // The allocator's copies come last in a block, where only a branch has delays for them to fill.
-                let source = if kind != Kind::BreakIf && source.bits().is_some() { self.copy(source) } else { source };
-                self.add_edge(source);
-            }
-            self.preset.truncate(first_preset);
-        }
-        let branch = match kind {
-            Kind::If => self.branch_on(inst.args[0]).opposite(),
-            Kind::BreakIf => self.branch_on(inst.args[0]),
-            Kind::EndLoop if self.program.repeats(at) => Branch::plain(isa::JUMP),
-            _ => Branch::plain(isa::NOP),
-        };
-        let edges = self.list.len();
-        if matches!(kind, Kind::EndIf | Kind::Loop | Kind::EndLoop) {
-            for phi in live_phis(shader, at) {
-                self.values[phi] = self.phi();
-            }
-        }
-        self.marker(kind, branch, self.shader.is_divergent(at), edges);
-    }
-
-    /// A phi for the next marker to define.
-    fn phi(&mut self) -> Operand {
-        let phi = self.temp(WORD);
-        self.list.push(phi.with(Constraints::EDGE));
-        phi
-    }
-
-    /// Adds a marker. The list holds `edges` values, then the phis; a marker with phis has no predicate.
-    pub(super) fn marker(&mut self, kind: Kind, branch: Branch, is_divergent: bool, edges: u32) {
-        let mut marker = Form::Flow.inst(branch.bits, if is_divergent { Traits::DIVERGENT } else { Traits::empty() });
-        marker.kind = kind;
-        let predicates = present(&branch.predicates);
-        self.list.extend_from_slice(predicates);
-        let uses = edges + predicates.len() as u32;
-        let position = self.function.push(marker, self.list.slice(uses..self.list.len()), self.list.slice(0..uses));
-        self.list.clear();
-        self.address = None;
-        match kind {
-            Kind::If => _ = self.scopes.push(position),
-            // A later round may find anything in p0.
-            Kind::Loop => (_, self.predicates) = (self.scopes.push(position), Fixed::default()),
-            Kind::BreakIf => {}
-            _ => {
-                let start = *self.scopes.top();
-                self.scopes.truncate(self.scopes.len().saturating_sub(u32::from(kind != Kind::Else)));
-                self.forget_since(start);
-            }
-        }
+    pub(super) fn take_preset(&mut self, phi: Value) -> Option<Operand> {
+        self.preset.last().filter(|preset| (preset.marker, preset.phi) == (self.walk.at, phi))?;
+        self.preset.pop().map(|preset| preset.source)
     }
 }

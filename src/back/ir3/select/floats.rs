@@ -7,6 +7,7 @@ use super::reuse::Derived;
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Operand, Traits};
+use crate::back::select::Select;
 use crate::ir::{self, Op, Value};
 use core::f32::consts::TAU;
 
@@ -98,7 +99,7 @@ impl Selector<'_, '_> {
         let inst = Some(&self.program[value]).filter(|inst| inst.op == Op::FMul)?;
         let [a, b, _] = self.operands(inst);
         // A product with other users may stay. Fusing it too shortens the chain, but its factors live longer.
-        let is_near = self.temps[self.values[value].temp()?].position > self.scopes.last().copied().unwrap_or(0);
+        let is_near = self.function.definition(self.values[value])? > self.walk.scope_start();
         let is_free = |factor: Operand| !factor.is(ABSOLUTE);
         let has_register = self.is_register(a.without(NEGATE)) || self.is_register(b.without(NEGATE));
         let factors = if is_negated { [self.modified(a, NEGATE), b] } else { [a, b] };
@@ -124,7 +125,8 @@ impl Selector<'_, '_> {
             matches!(self.program[value].op, Op::FAdd | Op::FMul | Op::FMad | Op::FMin | Op::FMax | Op::Fract);
         match source.temp().filter(|_| is_arithmetic && self.shader.has_one_use(value)) {
             Some(temp) => {
-                let producer = &mut self.function.insts[self.temps[temp].position];
+                let position = self.function.temps[temp].position;
+                let producer = &mut self.function.insts[position];
                 isa::set_bits(producer, isa::bits_of(producer) | isa::SATURATE);
                 source
             }
@@ -134,7 +136,7 @@ impl Selector<'_, '_> {
 
     /// An angle in turns as radians within ±π, beyond which `sin` and `cos` go wrong.
     fn angle(&mut self, turns: Operand) -> Operand {
-        self.once(turns, Derived::Angle, |this| {
+        self.once((turns, Derived::Angle), |this| {
             let whole = this.compute(isa::RNDNE_F, [turns]);
             let part = this.compute(isa::ADD_F, [turns, whole.with(NEGATE)]);
             this.compute(isa::MUL_F, [part, float(TAU)])
@@ -151,7 +153,7 @@ impl Selector<'_, '_> {
             _ => (Form::FineDerivative, Constraints::EARLY),
         };
         let (result, bits) =
-            (self.temp(WORD), op | texture::FULL | texture::result(Type::F32) | isa::at(1, texture::MASK));
+            (self.function.temp(WORD), op | texture::FULL | texture::result(Type::F32) | isa::at(1, texture::MASK));
         self.function.push(form.inst(bits, Traits::PURE), &[result.in_field(Field::Bit32).with(overlap)], &[source]);
         Ok(result)
     }

@@ -11,6 +11,7 @@ use super::{Selector, Words, present};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Kind, Operand, Traits};
+use crate::back::select::Select;
 use crate::ir::{self, Op};
 
 /// The words of [`SupplyKind::ImageLayout`]: a pitch for each axis, then the address.
@@ -48,9 +49,9 @@ impl Selector<'_, '_> {
                 return Ok(self.access_slot(inst, transfer, &element));
             }
             let skip = self.branch_if(condition).opposite();
-            self.marker(Kind::If, skip, is_divergent, 0);
+            self.marker(Kind::If, skip, is_divergent);
             let words = self.access_slot(inst, transfer, &element);
-            self.join(&words, &mut chosen, is_divergent);
+            self.join_words(&words, &mut chosen, is_divergent);
         }
         Ok(chosen)
     }

@@ -9,6 +9,7 @@ use super::super::operand::*;
 use super::reuse::Derived;
 use super::{Selector, floats, integers, present};
 use crate::back::machine::Operand;
+use crate::back::select::Select;
 use crate::ir::eval::evaluate;
 use crate::ir::{self, Op, Value};
 
@@ -40,7 +41,7 @@ impl Selector<'_, '_> {
                 && matches!(isa::operation(bits), isa::ADD_U..=isa::MUL_S24 | isa::SHL_B..=isa::ASHR_B)
         };
         self.widened_from(word, Type::U16, Type::U32).unwrap_or_else(|| {
-            self.once(word, Derived::Half, |this| {
+            self.once((word, Derived::Half), |this| {
                 match this.binary_producer(word).filter(|&(bits, _)| is_integer(bits)) {
                     Some((bits, sources)) => this.pure(Form::Binary, bits | OTHER_WIDTH, HALF, present(&sources)),
                     None => this.convert(Type::U32, Type::U16, word),
@@ -169,7 +170,8 @@ impl Selector<'_, '_> {
             return Some(self.compute(bits ^ FULL | OTHER_WIDTH, halves));
         }
         // Logic, minima and shifts to the right keep the high half zero, and need no mask.
-        let (operation, is_masked) = self.masked(self.at).map_or((inst, false), |whole| (&self.program[whole], true));
+        let (operation, is_masked) =
+            self.masked(self.walk.at).map_or((inst, false), |whole| (&self.program[whole], true));
         let is_short_shift = self.program.constant(operation.args[1]).is_some_and(|count| count < 16);
         let (bits, is_signed) = match operation.op {
             Op::IMul if is_masked => (isa::MUL_S24, false),

@@ -7,6 +7,7 @@ use super::Selector;
 use super::reuse::Derived;
 use crate::arena::Result;
 use crate::back::machine::Operand;
+use crate::back::select::Select;
 use crate::ir::{self, Op, Value};
 
 const MAX_16: u32 = 0xffff;
@@ -91,7 +92,7 @@ impl Selector<'_, '_> {
             Some(bits) => Operand::constant(bits.wrapping_add(addend)),
             None if addend == 0 => a,
             None => {
-                self.once(a, Derived::Plus(addend), |this| this.compute(isa::ADD_U, [a, Operand::constant(addend)]))
+                self.once((a, Derived::Plus(addend)), |this| this.compute(isa::ADD_U, [a, Operand::constant(addend)]))
             }
         }
     }
@@ -149,7 +150,7 @@ impl Selector<'_, '_> {
             return Operand::constant(addend);
         }
         let bytes = self.values[address];
-        let quotient = self.once(bytes, Derived::Shifted(shift), |this| {
+        let quotient = self.once((bytes, Derived::Shifted(shift)), |this| {
             this.scaled_by_terms(address, shift)
                 .unwrap_or_else(|| this.compute(isa::SHR_B, [bytes, Operand::constant(shift)]))
         });

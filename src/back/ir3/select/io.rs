@@ -22,7 +22,7 @@ const SUBPIXELS: u32 = 16;
 
 impl Selector<'_, '_> {
     #[inline(never)]
-    pub(super) fn begin(&mut self) -> Result {
+    pub(super) fn enter(&mut self) -> Result {
         if self.stage() == Stage::Compute && self.chip.generation == 4 {
             self.constants.skip(4);
         }
@@ -81,7 +81,7 @@ impl Selector<'_, '_> {
             SampleMask | VertexId | InstanceId => (WORD, 0b1),
             _ => (WORD, 0b11),
         };
-        self.preloaded[preload as u32] = self.temps.next_key();
+        self.preloaded[preload as u32] = self.function.temps.next_key();
         let (_, mut defs) = self.new_vector(class, mask);
         if preload == PerspectivePixel && !self.survey.prefetches.is_empty() {
             defs[0] = defs[0].fixed(0);
@@ -125,7 +125,7 @@ impl Selector<'_, '_> {
             (Op::Input, 6) => (isa::FLAT_B, [named, named, Operand::NONE]),
             _ => (isa::BARY_F, [named, self.preloaded(weights, 0), self.preloaded(weights, 1).in_vector(1)]),
         };
-        let value = self.temp(WORD);
+        let value = self.function.temp(WORD);
         self.function.push(Form::Varying.inst(bits, traits), &[value], present(&uses));
         if input.op == Op::Input || interpolation.sampling != Sampling::Offset {
             return Ok(value);
@@ -142,7 +142,7 @@ impl Selector<'_, '_> {
     }
 
     fn move_to_offset(&mut self, input: &ir::Inst) -> Operand {
-        let ([x, y, _], first) = (self.operands(input), self.values[self.at].value);
+        let ([x, y, _], first) = (self.operands(input), self.values[self.walk.at].value);
         let mut moved = |index: u32| {
             let [centre, across, down, _] = self.words[index].0;
             let beside = self.multiply_add(across, x, centre);
@@ -158,7 +158,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn end(&mut self) {
+    pub(super) fn exit(&mut self) {
         let (outputs, mut next) = (self.survey.outputs, 0);
         for slot in outputs.slots() {
             let (mask, mut members) = (outputs.of_slot(slot), Fixed([ZERO; 4]));
@@ -179,7 +179,7 @@ impl Selector<'_, '_> {
             }
             Op::Input if self.stage() == Stage::Vertex => self.words[inst.imm / 4][inst.imm % 4],
             Op::Interpolate if inst.args[0].is_some() => self.move_to_offset(inst),
-            Op::Input | Op::Interpolate => self.values[self.at],
+            Op::Input | Op::Interpolate => self.values[self.walk.at],
             Op::Supplied => self.supplied(SupplyKind::from_bits(inst.imm), inst.object.into(), 1, 0),
             _ => self.system_value(inst.system_value().0, inst.object.into())?,
         })

@@ -8,6 +8,7 @@ use super::super::operand::*;
 use super::Selector;
 use super::reuse::Derived;
 use crate::back::machine::{Constraints, Operand, Traits};
+use crate::back::select::Select;
 use crate::ir::eval::SIGN;
 
 /// A literal is taken to be used about this often.
@@ -130,7 +131,7 @@ impl Selector<'_, '_> {
 
     /// The constant that `operand` was read from, if that was through the index that a0.x holds now.
     fn relative(&self, operand: Operand) -> Option<Operand> {
-        let load = self.function.insts.get(self.temps[operand.temp()?].position)?;
+        let load = self.function.insts.get(self.function.definition(operand)?)?;
         let &[word, a0] = self.function.uses(load) else { return None };
         (isa::bits_of(load) == isa::MOV && word.register == RELATIVE_CONSTANT && a0 == self.address?.1).then_some(word)
     }
@@ -176,7 +177,7 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     fn load(&mut self, source: Operand) -> Operand {
-        self.once(source, Derived::Copy, |this| this.copy(source))
+        self.once((source, Derived::Copy), |this| this.copy(source))
     }
 
     /// The same in a new register.
@@ -217,7 +218,7 @@ impl Selector<'_, '_> {
 
     /// A temp that stands for a0.x or a component of p0, written by an instruction whose operands are legal.
     pub(super) fn set_state(&mut self, register: u16, form: Form, bits: u64, uses: &[Operand]) -> Operand {
-        let state = Operand { register, ..self.temp(STATE) };
+        let state = Operand { register, ..self.function.temp(STATE) };
         self.function.push(form.inst(bits, Traits::PURE), &[state], uses);
         state
     }

@@ -8,6 +8,7 @@ use super::{Selector, Words, present};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Operand, Traits};
 use crate::back::merge;
+use crate::back::select::Select;
 use crate::ir::{self, AtomicOp, Op, OpSet, Value};
 
 const GROUPED: OpSet = {
@@ -85,12 +86,12 @@ impl Selector<'_, '_> {
     pub(super) fn uniform(&mut self, load: &ir::Inst) -> Result<Operand> {
         let Some(word) = self.survey.ranges.place_of(self.shader, load) else { return self.memory(load) };
         if load.args[0].is_none() {
-            self.popularity[word] = self.shader.analysis.uses[self.at];
+            self.popularity[word] = self.shader.analysis.uses[self.walk.at];
             return Ok(indexed(CONSTANT_FILE, word));
         }
         // The whole group is read while a0.x has its index, so that two arrays do not take turns word by word.
-        let group = *self.groups.of(self.at);
-        if group.anchor == self.at {
+        let group = *self.groups.of(self.walk.at);
+        if group.anchor == self.walk.at {
             let first = word.saturating_sub((load.imm - group.offset) / 4);
             (first..first + group.words).for_each(|word| _ = self.indexed_uniform(load.args[0], word));
         }
@@ -99,7 +100,7 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     fn indexed_uniform(&mut self, address: Value, word: u32) -> Operand {
-        self.once(self.values[address], Derived::Uniform(word), |this| {
+        self.once((self.values[address], Derived::Uniform(word)), |this| {
             let index = this.scaled(address, 2, word - word % RELATIVE_REACH);
             let a0 = this.address(index);
             this.pure(Form::Move, isa::MOV, WORD, &[indexed(RELATIVE_CONSTANT, word % RELATIVE_REACH), a0])
@@ -130,17 +131,17 @@ impl Selector<'_, '_> {
         } else if inst.op == Op::BufferSize {
             return Ok(self.transfer(inst, &transfer)?[0]);
         }
-        let (mut group, is_store) = (*self.groups.of(self.at), inst.op.is(ir::Traits::EFFECT));
+        let (mut group, is_store) = (*self.groups.of(self.walk.at), inst.op.is(ir::Traits::EFFECT));
         // Each piece gets one entry among the words.
         let first_word = group.offset / 4;
         let start = if inst.op == Op::LoadUniform && self.chip.is_a6xx() { first_word % 4 } else { 0 };
-        if group.anchor == self.at {
+        if group.anchor == self.walk.at {
             transfer.action = if is_store { Action::Store } else { Action::Load };
             (0..group.words)
                 .filter(|_| is_store)
                 .for_each(|index| transfer.data[index] = self.values[group.stored[index]]);
             group.loaded = self.words.len();
-            *self.groups.of(self.at) = group;
+            *self.groups.of(self.walk.at) = group;
             let mut done = 0;
             while done < group.words {
                 (transfer.offset, transfer.count) =

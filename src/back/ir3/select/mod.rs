@@ -1,4 +1,4 @@
-//! Instruction selection: one walk over the IR.
+//! Instruction selection for Adreno.
 //!
 //! Each value becomes an [`Operand`], which need not be a register. Constants, uniforms and negations stay as they are
 //! until an instruction uses them, and [`legalize`] loads only those that it cannot take. Everything else is emitted as
@@ -30,21 +30,15 @@ use super::survey::{Preload, Survey};
 use crate::api::{Compiled, Stage, State};
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::constants::Constants;
-use crate::back::edges::Edges;
 use crate::back::machine::{Class, Function, Inst, Kind, Operand, Temp, Traits};
 use crate::back::merge::Groups;
+use crate::back::select::{Parts, Select, Walk};
 use crate::ir::{self, Program, Value};
 use crate::passes::Shader;
+use control::Branch;
 
 /// The members of a vector. Those past its end are absent.
 type Words = Fixed<Operand, 4>;
-
-#[derive(Clone, Copy, Default)]
-struct TempInfo {
-    /// Where in the stream it is defined.
-    position: u32,
-    seat: vectors::Seat,
-}
 
 struct Selector<'a, 's> {
     cx: &'a Context<'a>,
@@ -56,27 +50,23 @@ struct Selector<'a, 's> {
     result: &'s Compiled,
     function: &'s mut Function<'a>,
     constants: &'s mut Constants<'a>,
-    /// The IR instruction being selected.
-    at: Value,
+    walk: Walk<'a, 's, (Operand, reuse::Derived)>,
     values: Table<'a, Value, Operand>,
-    temps: Table<'a, Temp, TempInfo>,
+    /// Of the temps up to the last that has one.
+    seats: Table<'a, Temp, vectors::Seat>,
     next_seat: u32,
-    made: Vec<'a, reuse::Made>,
     /// How often the IR uses each word of the promoted ranges.
     popularity: Vec<'a, u8>,
-    /// Where each open construct starts in the stream.
-    scopes: Vec<'a, u32>,
     /// The index that a0.x holds, and the temp that stands for a0.x.
     address: Option<(Operand, Operand)>,
     /// For each component of p0: the boolean that it holds, and the temp that stands for it.
     predicates: Fixed<(Operand, Operand), 4>,
     last_predicate: u32,
-    /// For the open `If`s with an empty arm: the marker that ends it, and the value for each phi.
-    preset: Vec<'a, (Value, Operand)>,
+    /// For the open `If`s with an empty arm: the value that it gives each phi.
+    preset: Vec<'a, control::Preset>,
     /// The results of accesses, which `Extract` and the other members of a group refer to.
     words: Vec<'a, Words>,
     groups: Groups<'a>,
-    edges: Edges<'a>,
     /// The operands of the instruction being built.
     list: Vec<'a, Operand>,
     outputs: Vec<'a, Operand>,
@@ -103,19 +93,16 @@ pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result:
         result,
         function,
         constants,
-        at: Value(0),
+        walk: Walk::new(shader),
         values: Table::filled(cx, program.insts.len(), Operand::NONE),
-        temps: Table::with_capacity(cx, program.insts.len()),
+        seats: Table::new(cx),
         next_seat: 0,
-        made: Vec::new(cx),
-        scopes: Vec::new(cx),
         address: None,
         predicates: Fixed::default(),
         last_predicate: 0,
         preset: Vec::new(cx),
         words: Vec::new(cx),
         groups: Groups::new(shader),
-        edges: Edges::new(cx),
         list: Vec::new(cx),
         outputs: Vec::new(cx),
         preloaded: Fixed::default(),
@@ -127,23 +114,22 @@ pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result:
     if job.constants.words() > CONSTANT_WORDS {
         return Err(cx.over_limit("the shader needs more constants than the chip has", CONSTANT_WORDS));
     }
-    job.constants.report(result)?;
-    job.function.remove_dead()
+    job.constants.report(result)
 }
 
-impl Selector<'_, '_> {
-    fn run(&mut self) -> Result {
+impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
+    type Recipe = (Operand, reuse::Derived);
+    type Branch = Branch;
+    #[cfg(feature = "std")]
+    const NAMES: &'static crate::back::machine::print::Names = &super::names::NAMES;
+
+    fn parts(&mut self) -> Parts<'_, 'a, 's, Self::Recipe> {
+        Parts { walk: &mut self.walk, function: self.function, values: &mut self.values }
+    }
+
+    fn begin(&mut self) -> Result {
         self.find_groups()?;
-        self.begin()?;
-        for (at, inst) in self.shader.live() {
-            self.cx.spend(1)?;
-            self.at = at;
-            if !inst.op.is(ir::Traits::PHI) {
-                self.values[at] = self.select(inst)?;
-            }
-        }
-        self.end();
-        self.cx.check()
+        self.enter()
     }
 
     #[inline]
@@ -166,6 +152,54 @@ impl Selector<'_, '_> {
         })
     }
 
+    fn end(&mut self) -> Result {
+        self.exit();
+        Ok(())
+    }
+
+    fn phi_class(&self, _: Value) -> Class {
+        WORD
+    }
+
+    fn before_marker(&mut self, kind: Kind) {
+        if kind == Kind::If {
+            self.preset_phis();
+        }
+    }
+
+    fn edge_value(&mut self, phi: Value, value: Value) -> Operand {
+        let source = self.take_preset(phi).unwrap_or_else(|| self.edge_source(value));
+        // The allocator's copies come last in a block, where only a branch has delays for them to fill.
+        let is_before_branch = self.program[self.walk.at].op == ir::Op::BreakIf;
+        if source.bits().is_some() && !is_before_branch { self.copy(source) } else { self.edge(source) }
+    }
+
+    fn conditional_branch(&mut self, kind: Kind, condition: Value) -> Branch {
+        let taken_if_true = self.branch_on(condition);
+        if kind == Kind::If { taken_if_true.opposite() } else { taken_if_true }
+    }
+
+    fn plain_branch(kind: Kind, is_reached: bool) -> Branch {
+        Branch::plain(if kind == Kind::EndLoop && is_reached { isa::JUMP } else { isa::NOP })
+    }
+
+    fn marker(&mut self, kind: Kind, branch: Branch, is_divergent: bool) {
+        present(&branch.predicates).iter().for_each(|&predicate| self.walk.add_condition(predicate));
+        let (mut marker, scope_start) = (Form::Flow.inst(branch.bits, Traits::empty()), self.walk.scope_start());
+        marker.kind = kind;
+        self.walk.push_marker(self.function, marker, is_divergent);
+        self.address = None;
+        if kind == Kind::Loop {
+            // A later round may find anything in p0.
+            self.predicates = Fixed::default();
+        } else if kind.ends_scope() {
+            let is_gone = |held: &&mut (Operand, Operand)| self.function.definition(held.1) >= Some(scope_start);
+            self.predicates.0.iter_mut().filter(is_gone).for_each(|held| *held = Default::default());
+        }
+    }
+}
+
+impl Selector<'_, '_> {
     /// `NONE` for an absent value.
     #[inline]
     fn operand(&self, value: Value) -> Operand {
@@ -190,13 +224,6 @@ impl Selector<'_, '_> {
         if self.chip.generation >= generation { Ok(()) } else { Err(self.cx.unsupported(lack)) }
     }
 
-    /// A temp for the next instruction to define.
-    #[inline]
-    fn temp(&mut self, class: Class) -> Operand {
-        self.temps.push(TempInfo { position: self.function.insts.len(), ..TempInfo::default() });
-        self.function.temp(class)
-    }
-
     #[inline]
     fn file_of(&self, operand: Operand) -> Option<u8> {
         Some(self.function.classes[operand.temp()?].file)
@@ -205,7 +232,7 @@ impl Selector<'_, '_> {
     /// Adds an instruction whose operands are legal, and returns its result.
     #[inline]
     fn pure(&mut self, form: Form, bits: u64, class: Class, uses: &[Operand]) -> Operand {
-        let result = self.temp(class);
+        let result = self.function.temp(class);
         self.function.push(form.inst(bits, Traits::PURE), &[result], uses);
         result
     }
@@ -213,7 +240,7 @@ impl Selector<'_, '_> {
     /// The word and the sources of the arithmetic that defines `operand`, if that can be done again anywhere.
     #[inline]
     fn producer(&self, operand: Operand) -> Option<(u64, &[Operand])> {
-        let inst: &Inst = self.function.insts.get(self.temps[operand.temp()?].position)?;
+        let inst: &Inst = self.function.insts.get(self.function.definition(operand)?)?;
         let uses = self.function.uses(inst);
         let is_plain = inst.kind == Kind::Target && inst.traits == Traits::PURE && Form::of(inst).is_arithmetic();
         (is_plain && uses.last().is_some_and(|last| last.register != A0)).then_some((isa::bits_of(inst), uses))

@@ -7,6 +7,7 @@ use super::memory::{Action, Transfer};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::back::machine::{Constraints, Operand};
+use crate::back::select::Select;
 use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, ResourceId, Value};
 
 /// One element of an array of resources, or any that `index` names.
@@ -46,8 +47,9 @@ impl Selector<'_, '_> {
         let mut index = self.operand(element.index);
         if element.index.is_some() && self.bound(element.index) >= element.count {
             let last = element.count.saturating_sub(1);
-            index = self
-                .once(index, Derived::AtMost(last), |this| this.compute(isa::MIN_U, [index, Operand::constant(last)]));
+            index = self.once((index, Derived::AtMost(last)), |this| {
+                this.compute(isa::MIN_U, [index, Operand::constant(last)])
+            });
         }
         self.plus(index, element.slot())
     }

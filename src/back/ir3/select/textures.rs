@@ -39,10 +39,10 @@ impl Selector<'_, '_> {
     /// Returns the place of its results among the words.
     #[inline(never)]
     pub(super) fn image(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        if self.survey.prefetches.contains(&self.at) {
-            return Ok(self.values[self.at]);
+        if self.survey.prefetches.contains(&self.walk.at) {
+            return Ok(self.values[self.walk.at]);
         }
-        let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.survey.results[self.at]));
+        let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.survey.results[self.walk.at]));
         if mask >> ImageForm::RESIDENCY != 0 {
             return Err(self.cx.unsupported("the chip has no sparse images"));
         } else if form.multisampled {

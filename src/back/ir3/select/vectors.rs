@@ -24,7 +24,15 @@ pub struct Seat {
 
 impl Selector<'_, '_> {
     fn seat(&self, member: Operand) -> Seat {
-        member.temp().filter(|_| self.is_register(member)).map(|temp| self.temps[temp].seat).unwrap_or_default()
+        let temp = member.temp().filter(|_| self.is_register(member));
+        temp.and_then(|temp| self.seats.get(temp).copied()).unwrap_or_default()
+    }
+
+    fn set_seat(&mut self, member: Operand, seat: Seat) {
+        if let Some(temp) = member.temp() {
+            self.seats.resize(self.seats.len().max(temp.0.wrapping_add(1)), Seat::default());
+            self.seats[temp] = seat;
+        }
     }
 
     fn new_seats(&mut self) -> u32 {
@@ -55,9 +63,7 @@ impl Selector<'_, '_> {
             let number = base.wrapping_add(index);
             let may_stay = self.is_register(member) && [0, number].contains(&self.seat(member).number);
             let member = if may_stay { member } else { self.copy(member) };
-            if let Some(temp) = member.temp() {
-                self.temps[temp].seat = Seat { number, is_open: false };
-            }
+            self.set_seat(member, Seat { number, is_open: false });
             self.list.push(if index == 0 { member.with(head) } else { member.in_vector(index) });
         }
     }
@@ -75,8 +81,8 @@ impl Selector<'_, '_> {
         for (index, &member) in (0..).zip(members) {
             let register = self.recall(member, how(index)).filter(|_| is_known).unwrap_or_else(|| {
                 let register = self.copy(member);
-                self.temps.top().seat = Seat { number: base.wrapping_add(index), is_open: false };
-                self.remember(member, how(index), register);
+                self.set_seat(register, Seat { number: base.wrapping_add(index), is_open: false });
+                self.walk.remember(self.function, (member, how(index)), register);
                 register
             });
             self.list.push(if index == 0 { register.with(head) } else { register.in_vector(index) });
@@ -92,14 +98,15 @@ impl Selector<'_, '_> {
         let (mut temps, mut defs) = (Words::default(), Words::default());
         let base = if span(mask) > 1 { self.new_seats() } else { 0 };
         for index in 0..span(mask).min(4) {
-            temps[index] = self.temp(class);
+            temps[index] = self.function.temp(class);
             defs[index] = temps[index].in_vector(index).with(if mask >> index & 1 == 0 {
                 UNWRITTEN
             } else {
                 Constraints::empty()
             });
-            self.temps.top().seat =
-                Seat { number: if base == 0 { 0 } else { base.wrapping_add(index) }, is_open: true };
+            if base != 0 {
+                self.set_seat(temps[index], Seat { number: base.wrapping_add(index), is_open: true });
+            }
         }
         (temps, defs)
     }

@@ -1,29 +1,22 @@
-//! Conditions, the markers of control flow with their phis, discards, votes and barriers.
+//! Conditions, discards, votes and barriers.
 
 use super::super::isa::{self, Flag, Op, test};
 use super::super::layout::orders_device;
 use super::super::operand::*;
-use super::{Selector, constant};
+use super::Selector;
 use crate::api::Stage;
 use crate::arena::Result;
-use crate::back::edges::live_phis;
-use crate::back::machine::{Constraints, Inst, Kind, Operand, Traits};
+use crate::back::machine::{Constraints, Operand, Traits};
 use crate::ir::{self, Fence};
 
 /// The predicate that always holds.
-const ALWAYS: u64 = 0;
+pub(super) const ALWAYS: u64 = 0;
 
 impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn control(&mut self, inst: &ir::Inst) -> Result<Operand> {
         use ir::Op::*;
         match inst.op {
-            If => self.cross(Kind::If, inst),
-            Else => self.cross(Kind::Else, inst),
-            EndIf => self.cross(Kind::EndIf, inst),
-            Loop => self.cross(Kind::Loop, inst),
-            BreakIf => self.cross(Kind::BreakIf, inst),
-            EndLoop => self.cross(Kind::EndLoop, inst),
             Demote => {
                 let predicate = self.predicate(self.values[inst.args[0]]);
                 self.effect(Op::Discard, predicate, &[], &[]);
@@ -81,60 +74,7 @@ impl Selector<'_, '_> {
 
     /// `source` as a value on its way to a phi.
     pub(super) fn edge(&mut self, source: Operand) -> Operand {
-        if source.bits().is_some() { source } else { self.register(source) }.with(Constraints::EDGE)
-    }
-
-    fn cross(&mut self, kind: Kind, inst: &ir::Inst) {
-        let (shader, at) = (self.shader, self.at);
-        self.list.clear();
-        if kind != Kind::If {
-            for (_, value) in self.edges.cross(shader, at) {
-                // A phi's constant may stand after its edge.
-                let source = &self.program[value];
-                let operand = self.edge(if source.op == ir::Op::Const { constant(source) } else { self.values[value] });
-                self.list.push(operand);
-            }
-        }
-        let predicate = match kind {
-            Kind::If | Kind::BreakIf => self.predicate(self.values[inst.args[0]]),
-            Kind::EndLoop if !self.program.repeats(at) => isa::opposite(ALWAYS),
-            _ => ALWAYS,
-        };
-        let uses = self.list.len();
-        if matches!(kind, Kind::EndIf | Kind::Loop | Kind::EndLoop) {
-            for phi in live_phis(shader, at) {
-                self.values[phi] = self.phi();
-            }
-        }
-        self.marker(kind, predicate, self.shader.is_divergent(at), uses);
-    }
-
-    /// A phi for the next marker to define.
-    pub(super) fn phi(&mut self) -> Operand {
-        let phi = self.temp();
-        self.list.push(phi.with(Constraints::EDGE));
-        phi
-    }
-
-    /// Adds a marker. Its operands are taken from the list: `uses` edge values, then the phis. The predicate tells when
-    /// an `If` takes its first arm, a `BreakIf` leaves, or an `EndLoop` goes round.
-    pub(super) fn marker(&mut self, kind: Kind, predicate: u64, is_divergent: bool, uses: u32) {
-        let mut marker = Inst::new(kind, 0, if is_divergent { Traits::DIVERGENT } else { Traits::empty() });
-        isa::flip_bits(&mut marker, predicate);
-        let (uses, defs) = (self.list.slice(0..uses), self.list.slice(uses..self.list.len()));
-        self.condition_free_from = self.out.function.push(marker, defs, uses) + 1;
-        self.list.clear();
-        if matches!(kind, Kind::Else | Kind::EndIf | Kind::EndLoop) {
-            let (loaded, steps) = self.scopes.pop().unwrap_or_default();
-            self.loaded.truncate(loaded);
-            self.steps.truncate(steps);
-        }
-        if matches!(kind, Kind::If | Kind::Else | Kind::Loop) {
-            self.scopes.push((self.loaded.len(), self.steps.len()));
-        }
-        if !matches!(kind, Kind::If | Kind::BreakIf) {
-            self.addresses.forget();
-        }
+        if source.bits().is_some() { source } else { self.register(source) }
     }
 
     fn vote(&mut self, op: Op, inst: &ir::Inst) -> Result<Operand> {

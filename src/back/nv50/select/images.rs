@@ -45,7 +45,7 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn image(&mut self, inst: &ir::Inst, [image, sampler]: Elements) -> Result<Words> {
         use ir::Op::*;
-        let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.layout.notes[self.at]) & 0xf);
+        let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.layout.notes[self.walk.at]) & 0xf);
         let slots = texture::slots(image.slot, sampler.slot);
         let access = &Access { op: inst.op, form, operands: self.program.operands(inst), image, slots, mask };
         let ResourceDecl { kind, format, .. } = self.shader.interface.resources[ResourceId(inst.object)];

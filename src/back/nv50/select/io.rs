@@ -21,7 +21,7 @@ const WARP_LANES_LOG2: u32 = 5;
 impl Selector<'_, '_> {
     /// Whatever goes unused here is dropped again.
     #[inline(never)]
-    pub(super) fn begin(&mut self) {
+    pub(super) fn enter(&mut self) {
         match self.stage() {
             Stage::Compute => {
                 self.preloaded[0] = self.temp();
@@ -39,7 +39,7 @@ impl Selector<'_, '_> {
 
     /// A fragment's results are taken from its first registers. Gaps among them become zero.
     #[inline(never)]
-    pub(super) fn end(&mut self) {
+    pub(super) fn exit(&mut self) {
         if self.stage() == Stage::Fragment {
             self.list.resize(self.layout.result_registers(), Operand::NONE);
         }
@@ -86,10 +86,10 @@ impl Selector<'_, '_> {
     /// Writes a vertex output as soon as its value is known, which frees the register.
     #[inline]
     pub(super) fn export_early(&mut self) {
-        if let Some(address) = u32::from(self.layout.notes[self.at]).checked_sub(1)
-            && self.is_exported_early(self.at, address)
+        if let Some(address) = u32::from(self.layout.notes[self.walk.at]).checked_sub(1)
+            && self.is_exported_early(self.walk.at, address)
         {
-            self.export(self.at, address);
+            self.export(self.walk.at, address);
         }
     }
 

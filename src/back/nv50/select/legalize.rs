@@ -6,22 +6,55 @@ use super::super::operand::*;
 use super::Selector;
 use crate::arena::Fixed;
 use crate::back::machine::{Constraints, Operand};
+use crate::back::select::{Reach, Recipe, Select, scatter};
 use crate::ir::Value;
 
-/// How many of the latest loads and steps are reused. Holding on to more costs registers.
-const REMEMBERED: usize = 20;
+/// What was made further back than this is made again, since holding on to it costs a register.
+const MAX_DISTANCE: u32 = 256;
+/// The cache's places for steps, which come after those for loads.
+const STEP_PLACES: u32 = 32;
 /// How many IR instructions are searched for the next use of an operand.
 const LOOKAHEAD: u32 = 24;
 
 type Sources = Fixed<Operand, 3>;
 
-/// An instruction that is not in the IR, where value numbering would have shared it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Step {
-    op: u8,
-    bits: u64,
-    sources: [Operand; 2],
-    result: Operand,
+/// What the cache holds a register for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Made {
+    Load(Operand),
+    /// An instruction that is not in the IR, where value numbering would have shared it.
+    Step {
+        op: Op,
+        bits: [u32; 2],
+        sources: [Operand; 2],
+    },
+}
+
+impl Default for Made {
+    fn default() -> Self {
+        Self::Load(Operand::NONE)
+    }
+}
+
+impl Recipe for Made {
+    const PLACES: u32 = 32;
+
+    fn place(self) -> u32 {
+        let sum_up = |source: Operand| source.value ^ u32::from(source.register ^ source.constraints.bits()) << 7;
+        match self {
+            Self::Load(source) if source.space() == Space::Attribute => source.value / 4 % Self::PLACES,
+            Self::Load(source) => scatter(sum_up(source), Self::PLACES),
+            Self::Step { op, bits: [low, high], sources: [a, b] } => {
+                let fields = [op as u32, low, high, sum_up(a), sum_up(b)];
+                let sum = fields.into_iter().fold(0u32, |sum, field| sum.wrapping_mul(31).wrapping_add(field));
+                Self::PLACES + scatter(sum, STEP_PLACES)
+            }
+        }
+    }
+
+    fn reach(self) -> Reach {
+        Reach::Instructions(MAX_DISTANCE)
+    }
 }
 
 impl Selector<'_, '_> {
@@ -34,13 +67,9 @@ impl Selector<'_, '_> {
     /// The same as a step of an access, unless a recent access took that step too. The second source may be absent.
     #[inline(never)]
     pub(super) fn step(&mut self, op: Op, bits: u64, sources: [Operand; 2]) -> Operand {
-        let mut recent = self.steps.iter().rev().take(REMEMBERED);
-        if let Some(step) = recent.find(|step| (step.op, step.bits, step.sources) == (op as u8, bits, sources)) {
-            return step.result;
-        }
-        let result = self.compute_from(op, bits, if sources[1].is_none() { &sources[..1] } else { &sources });
-        self.steps.push(Step { op: op as u8, bits, sources, result });
-        result
+        self.once(Made::Step { op, bits: [bits as u32, (bits >> 32) as u32], sources }, |this| {
+            this.compute_from(op, bits, if sources[1].is_none() { &sources[..1] } else { &sources })
+        })
     }
 
     #[inline(never)]
@@ -90,10 +119,12 @@ impl Selector<'_, '_> {
     /// Of two operands that cannot both stay in memory, whether to load `a`: it is loaded already, or needed sooner.
     fn is_better_loaded(&self, a: Operand, b: Operand) -> bool {
         let [a, b] = [a, b].map(|operand| operand.without(Constraints::TARGET));
-        if let Some(known) = [a, b].into_iter().find(|&operand| self.recall(operand).is_some()) {
+        if let Some(known) =
+            [a, b].into_iter().find(|&operand| self.walk.recall(&self.out.function, Made::Load(operand)).is_some())
+        {
             return known == a;
         }
-        let later = (self.at.0 + 1..self.program.insts.len().min(self.at.0 + LOOKAHEAD)).map(Value);
+        let later = (self.walk.at.0 + 1..self.program.insts.len().min(self.walk.at.0 + LOOKAHEAD)).map(Value);
         let operands = later.flat_map(|at| self.program.uses(at)).filter_map(|value| self.values.get(value));
         operands.copied().find(|&operand| operand == a || operand == b) == Some(a)
     }
@@ -150,22 +181,9 @@ impl Selector<'_, '_> {
         self.load(source.without(Constraints::TARGET)).with(source.constraints & Constraints::TARGET)
     }
 
-    fn recall(&self, source: Operand) -> Option<Operand> {
-        // A store may have changed `s[]` since.
-        let recent = if source.space() == Space::Shared { 0 } else { REMEMBERED };
-        self.loaded.iter().rev().take(recent).find(|entry| entry.0 == source).map(|entry| entry.1)
-    }
-
     /// A register that holds `source`, which has no modifiers.
     fn load(&mut self, source: Operand) -> Operand {
-        if source.is(Constraints::TEMP) {
-            return source;
-        }
-        self.recall(source).unwrap_or_else(|| {
-            let register = self.move_to_register(source);
-            self.loaded.push((source, register));
-            register
-        })
+        if source.is(Constraints::TEMP) { source } else { self.find_or_copy(source) }
     }
 
     /// A register that holds `source`, with its modifiers applied.
@@ -176,11 +194,11 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     fn find_or_copy(&mut self, source: Operand) -> Operand {
-        self.recall(source).unwrap_or_else(|| {
-            let register = self.copy(source);
-            self.loaded.push((source, register));
-            register
-        })
+        // A store may have changed `s[]` since.
+        if source.space() == Space::Shared {
+            return self.copy(source);
+        }
+        self.once(Made::Load(source), |this| this.copy(source))
     }
 
     /// A register for an instruction to overwrite, or to have in a certain place. Loading it anew is never worse than

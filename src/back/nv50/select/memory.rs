@@ -5,12 +5,14 @@
 
 use super::super::isa::{self, Flag, Op, field, test};
 use super::super::operand::*;
+use super::control::ALWAYS;
 use super::resources::Element;
 use super::{Selector, Words, pure_traits};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Kind, Operand};
 use crate::back::merge;
+use crate::back::select::Select;
 use crate::ir::{self, AtomicOp, OpSet, Value};
 
 const GROUPED: OpSet = OpSet::of(&[ir::Op::LoadBuffer, ir::Op::StoreBuffer, ir::Op::LoadScratch, ir::Op::StoreScratch]);
@@ -70,13 +72,14 @@ impl Selector<'_, '_> {
 
     /// Whether the current value's only user comes before anything could change memory.
     fn is_used_promptly(&self) -> bool {
-        let later = self.program.insts.slice(self.at.0 + 1..self.program.insts.len()).iter().zip(self.at.0 + 1..);
+        let later =
+            self.program.insts.slice(self.walk.at.0 + 1..self.program.insts.len()).iter().zip(self.walk.at.0 + 1..);
         let mut quiet =
             later.take(USER_WINDOW).take_while(|(inst, _)| !inst.op.is(ir::Traits::EFFECT | ir::Traits::MARKER));
-        self.shader.has_one_use(self.at)
+        self.shader.has_one_use(self.walk.at)
             && quiet.any(|(inst, at)| {
                 PROMPT_USERS.contains(inst.op)
-                    && inst.args.contains(&self.at)
+                    && inst.args.contains(&self.walk.at)
                     && self.shader.analysis.is_live(Value(at))
             })
     }
@@ -88,7 +91,7 @@ impl Selector<'_, '_> {
 
     /// `s[]` has no atomics, but a lock for each word. Lanes go round until each has had it.
     fn locked_update(&mut self, atomic: AtomicOp, bits: u64, value: Operand, comparand: Operand) -> Operand {
-        self.marker(Kind::Loop, 0, true, 0);
+        self.marker(Kind::Loop, ALWAYS, true);
         let old = self.temp();
         self.effect(Op::LoadShared, bits | Flag::Condition.written(), &[old], &[]);
         let mut combine = |op, bits| self.compute(op, bits, [old, value]);
@@ -109,10 +112,10 @@ impl Selector<'_, '_> {
         };
         let has_lock = Flag::Condition.when(test::LESS);
         self.effect(Op::StoreShared, bits | has_lock, &[], &[new]);
-        self.list.push(old.with(Constraints::EDGE));
-        self.marker(Kind::BreakIf, has_lock, true, 1);
-        let result = self.phi();
-        self.marker(Kind::EndLoop, 0, true, 0);
+        self.walk.add_edge(old);
+        self.marker(Kind::BreakIf, has_lock, true);
+        let result = self.phi(WORD);
+        self.marker(Kind::EndLoop, ALWAYS, true);
         result
     }
 
@@ -128,19 +131,19 @@ impl Selector<'_, '_> {
 
     /// A member of a group of accesses to `l[]` or `g[]`. All are done where the group's anchor stands.
     pub(super) fn grouped(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        if self.groups.of(self.at).anchor == self.at {
+        if self.groups.of(self.walk.at).anchor == self.walk.at {
             let is_local = matches!(inst.op, ir::Op::LoadScratch | ir::Op::StoreScratch);
             let words = if is_local { self.transfer_group(inst, None) } else { self.access(inst)? };
-            self.groups.of(self.at).loaded = self.words.push(words);
+            self.groups.of(self.walk.at).loaded = self.words.push(words);
         }
-        let group = self.groups.of(self.at);
+        let group = self.groups.of(self.walk.at);
         let is_load = inst.op.is(ir::Traits::READS);
         Ok(if is_load { self.words[group.loaded][inst.imm.wrapping_sub(group.offset) / 4] } else { Operand::NONE })
     }
 
     /// Loads or stores the current group in `buffer` or else in `l[]`, in pieces that are naturally aligned.
     pub(super) fn transfer_group(&mut self, inst: &ir::Inst, buffer: Option<Element>) -> Words {
-        let (group, is_load) = (*self.groups.of(self.at), inst.op.is(ir::Traits::READS));
+        let (group, is_load) = (*self.groups.of(self.walk.at), inst.op.is(ir::Traits::READS));
         let (alignment, mut done, mut all) = (merge::alignment(self.shader, inst.args[0]), 0, Words::default());
         while done < group.words {
             let offset = group.offset + done * 4;
@@ -255,7 +258,7 @@ impl Selector<'_, '_> {
         };
         let bits = place.guard | u64::from(place.slot) << SLOT_SHIFT | operation << OPERATION_SHIFT | sign;
         // An effect counts as a use.
-        if self.shader.has_one_use(self.at) {
+        if self.shader.has_one_use(self.walk.at) {
             let unread = self.temp();
             self.effect(Op::Atomic, bits, &[unread], &[place.address, second, third]);
             return Ok(Operand::NONE);

@@ -1,4 +1,4 @@
-//! Instruction selection: one walk over the IR.
+//! Instruction selection for Tesla.
 //!
 //! Each value becomes an [`Operand`], which need not be a register. Constants, attributes, uniforms and negations stay
 //! as they are until an instruction uses them, and [`legalize`] loads only those that it cannot take. Fusion looks
@@ -27,9 +27,9 @@ use super::operand::{INVERT, Place, WORD};
 use crate::api::{Compiled, Stage};
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::constants::Constants;
-use crate::back::edges::Edges;
-use crate::back::machine::{Function, Operand, Temp, Traits};
+use crate::back::machine::{Class, Function, Inst, Kind, Operand, Traits};
 use crate::back::merge::Groups;
+use crate::back::select::{Parts, Select, Walk};
 use crate::ir::{self, Program, Type, Value};
 use crate::passes::Shader;
 use addresses::Addresses;
@@ -62,7 +62,6 @@ impl<'a> Selected<'a> {
     }
 }
 
-#[repr(C)]
 struct Selector<'a, 's> {
     cx: &'a Context<'a>,
     chip: &'static Chip,
@@ -71,25 +70,15 @@ struct Selector<'a, 's> {
     layout: &'s Layout<'a>,
     result: &'s Compiled,
     out: &'s mut Selected<'a>,
-    /// The IR instruction being selected.
-    at: Value,
+    walk: Walk<'a, 's, legalize::Made>,
     values: Table<'a, Value, Operand>,
-    /// Where in the stream each temp is defined.
-    defined_at: Table<'a, Temp, u32>,
-    /// What has been put in a register in the open scopes, and the register.
-    loaded: Vec<'a, (Operand, Operand)>,
-    /// Likewise, the steps of accesses that the next access may need again.
-    steps: Vec<'a, legalize::Step>,
-    /// The lengths of those two when each open construct began.
-    scopes: Vec<'a, (u32, u32)>,
     addresses: Addresses<'a>,
     /// From this position on, the stream has no marker and no use of the condition register.
     condition_free_from: u32,
     /// The results of accesses, which `Extract` and the other members of a group refer to.
     words: Vec<'a, Words>,
     groups: Groups<'a>,
-    edges: Edges<'a>,
-    /// The operands of the marker or the exit being built.
+    /// The operands of the fetch or the exit being built.
     list: Vec<'a, Operand>,
     /// What the hardware gives a lane at its start: the thread's id, or w at the pixel's centre and at its centroid.
     preloaded: Fixed<Operand, 2>,
@@ -112,21 +101,18 @@ pub fn select<'a>(
         layout,
         result,
         out,
-        at: Value(0),
+        walk: Walk::new(shader),
         values: Table::filled(cx, program.insts.len(), Operand::NONE),
-        defined_at: Table::with_capacity(cx, program.insts.len()),
-        loaded: Vec::new(cx),
-        steps: Vec::new(cx),
-        scopes: Vec::new(cx),
         addresses: Addresses::new(cx),
         condition_free_from: 0,
         words: Vec::new(cx),
         groups: Groups::new(shader),
-        edges: Edges::new(cx),
         list: Vec::new(cx),
         preloaded: Fixed::default(),
     })?;
-    selector.run()
+    selector.run()?;
+    selector.drop_unused_words();
+    cx.check()
 }
 
 fn constant(inst: &ir::Inst) -> Operand {
@@ -138,20 +124,19 @@ fn pure_traits(reads: bool) -> Traits {
     if reads { Traits::PURE | Traits::READS } else { Traits::PURE }
 }
 
-impl Selector<'_, '_> {
-    fn run(&mut self) -> Result {
-        self.find_groups()?;
-        self.begin();
-        for (at, inst) in self.shader.live() {
-            self.cx.spend(1)?;
-            self.at = at;
-            if !inst.op.is(ir::Traits::PHI) {
-                self.values[at] = self.select(inst)?;
-            }
-            self.export_early();
-        }
-        self.end();
-        self.remove_dead()
+impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
+    type Recipe = legalize::Made;
+    /// The predicate that tells when an `If` takes its first arm, a `BreakIf` leaves, or an `EndLoop` goes round.
+    type Branch = u64;
+    #[cfg(feature = "std")]
+    const NAMES: &'static crate::back::machine::print::Names = &super::names::NAMES;
+
+    fn parts(&mut self) -> Parts<'_, 'a, 's, Self::Recipe> {
+        Parts { walk: &mut self.walk, function: &mut self.out.function, values: &mut self.values }
+    }
+
+    fn begin(&mut self) -> Result {
+        self.find_groups().map(|()| self.enter())
     }
 
     fn select(&mut self, inst: &ir::Inst) -> Result<Operand> {
@@ -177,18 +162,54 @@ impl Selector<'_, '_> {
         })
     }
 
-    /// Drops what fusion made useless, and the word of each boolean that is only needed as a flag.
-    fn remove_dead(&mut self) -> Result {
+    fn after_value(&mut self) {
+        self.export_early();
+    }
+
+    fn end(&mut self) -> Result {
+        self.exit();
+        Ok(())
+    }
+
+    fn phi_class(&self, _: Value) -> Class {
+        WORD
+    }
+
+    fn edge_value(&mut self, _: Value, value: Value) -> Operand {
+        let source = &self.program[value];
+        self.edge(if source.op == ir::Op::Const { constant(source) } else { self.values[value] })
+    }
+
+    fn conditional_branch(&mut self, _: Kind, condition: Value) -> u64 {
+        self.predicate(self.values[condition])
+    }
+
+    fn plain_branch(_: Kind, is_reached: bool) -> u64 {
+        if is_reached { control::ALWAYS } else { isa::opposite(control::ALWAYS) }
+    }
+
+    fn marker(&mut self, kind: Kind, predicate: u64, is_divergent: bool) {
+        let mut marker = Inst::new(kind, 0, Traits::empty());
+        isa::flip_bits(&mut marker, predicate);
+        self.walk.push_marker(&mut self.out.function, marker, is_divergent);
+        self.condition_free_from = self.out.function.insts.len();
+        if !matches!(kind, Kind::If | Kind::BreakIf) {
+            self.addresses.forget();
+        }
+    }
+}
+
+impl Selector<'_, '_> {
+    /// Drops the word of each boolean that is only needed as a flag.
+    fn drop_unused_words(&mut self) {
         let function = &mut self.out.function;
-        function.remove_dead()?;
         for inst in function.insts.iter().filter(|inst| isa::bits_of(inst) & isa::WRITES_FLAGS != 0) {
             for result in function.operands.slice_mut(inst.defs()) {
-                if result.temp().is_some_and(|temp| function.use_counts[temp] == 0) && Op::of(inst) != Op::LoadShared {
+                if result.temp().is_some_and(|temp| function.temps[temp].uses == 0) && Op::of(inst) != Op::LoadShared {
                     *result = Operand::NONE;
                 }
             }
         }
-        self.cx.check()
     }
 
     fn stage(&self) -> Stage {
@@ -202,7 +223,6 @@ impl Selector<'_, '_> {
     /// A temp for the next instruction to define.
     #[inline]
     fn temp(&mut self) -> Operand {
-        self.defined_at.push(self.out.function.insts.len());
         self.out.function.temp(WORD)
     }
 
@@ -222,7 +242,7 @@ impl Selector<'_, '_> {
 
     /// The position of the ordinary long instruction that defines `operand`, which may be given more to do.
     fn amendable(&self, operand: Operand) -> Option<u32> {
-        let (function, position) = (&self.out.function, self.defined_at[operand.temp()?]);
+        let (function, position) = (&self.out.function, self.out.function.definition(operand)?);
         let inst = function.insts.get(position).filter(|inst| inst.is(Traits::PURE))?;
         let is_immediate = Op::of(inst) != Op::Move && function.uses(inst).iter().any(|source| source.bits().is_some());
         let is_whole = function.defs(inst) == [operand] && isa::bits_of(inst) & isa::PREDICATE == 0;

@@ -8,6 +8,7 @@ use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Kind, Operand};
 use crate::back::resources::touched_by;
+use crate::back::select::Select;
 use crate::ir::{self, ImageOperands, ResourceId, Value};
 
 /// One element of an array of resources.
@@ -67,7 +68,8 @@ impl Selector<'_, '_> {
         };
         let is_divergent = indices.iter().any(|&index| self.shader.is_divergent(index));
         // Derivatives need the whole quad to fetch, and a uniform is cheaper to read than to skip.
-        let is_speculative = inst.op == ir::Op::LoadUniform || is_divergent && self.program.takes_derivatives(self.at);
+        let is_speculative =
+            inst.op == ir::Op::LoadUniform || is_divergent && self.program.takes_derivatives(self.walk.at);
         let (mut chosen, mut is_first) = (Fixed([Operand::constant(0); 4]), true);
         for first in candidates(resource, indices[0]) {
             let paired = first.min(sampler.count.saturating_sub(1));
@@ -82,7 +84,7 @@ impl Selector<'_, '_> {
                 let is_chosen = self.are_indexed(elements, indices);
                 if !is_speculative {
                     let predicate = self.predicate(is_chosen);
-                    self.marker(Kind::If, predicate, is_divergent, 0);
+                    self.marker(Kind::If, predicate, is_divergent);
                 }
                 let words = self.access_element(inst, elements)?;
                 if is_speculative {
@@ -90,7 +92,7 @@ impl Selector<'_, '_> {
                         chosen[index] = self.select_words(is_chosen, words[index], chosen[index]);
                     }
                 } else {
-                    self.join_words(&words, &mut chosen, is_divergent);
+                    self.join(&words.0, &mut chosen.0, WORD, is_divergent, Self::edge);
                 }
             }
         }
@@ -111,23 +113,6 @@ impl Selector<'_, '_> {
                 let both = [names(resource, index), names(sampler, other)];
                 self.compute(Op::And, 0, both)
             }
-        }
-    }
-
-    /// Ends an `If` whose first arm gave `words`, and whose second keeps what was `chosen` before.
-    #[inline(never)]
-    fn join_words(&mut self, words: &Words, chosen: &mut Words, is_divergent: bool) {
-        let present = || (0..4).filter(|&index| !words[index].is_none());
-        for (kind, values) in [(Kind::Else, *words), (Kind::EndIf, *chosen)] {
-            for index in present() {
-                let edge = self.edge(values[index]);
-                self.list.push(edge);
-            }
-            let uses = self.list.len();
-            for index in present().filter(|_| kind == Kind::EndIf) {
-                chosen[index] = self.phi();
-            }
-            self.marker(kind, 0, is_divergent, uses);
         }
     }
 

@@ -4,15 +4,14 @@
 //! each operand may be. `flow` runs the function on symbols, to show that each use finds its value on every path.
 
 mod flow;
-mod print;
 mod rules;
 
-pub use print::print;
+pub use crate::back::machine::print::print;
 
 use anyhow::{Context, Result};
 
 use super::File;
-use crate::back::machine::Function;
+use crate::back::machine::{Function, print};
 
 /// The error names the first instruction at fault. [`print()`] numbers them the same way.
 pub fn check(function: &Function, files: &[File]) -> Result<()> {

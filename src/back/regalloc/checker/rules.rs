@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use std::ops::Range;
 
-use super::{blame, print};
+use super::blame;
+use crate::back::machine::print;
 use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand};
 use crate::back::regalloc::File;
 
