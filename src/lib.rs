@@ -36,6 +36,7 @@ mod grants;
 pub mod host;
 pub mod ir;
 pub mod passes;
+mod pipeline;
 #[cfg(feature = "std")]
 pub mod sim;
 
@@ -45,112 +46,4 @@ pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes,
 pub use arena::{Error, ErrorCode, Grant, Poll};
 pub use back::link::link;
 pub use cache::Cache;
-
-use api::{Stage, State, state_flag};
-use arena::{Boxed, Context};
-use back::Observer;
-use core::mem::MaybeUninit;
-use passes::Shader;
-
-/// Compiles one shader into `output` and `result`, using no memory but `arena` and a little stack.
-///
-/// After an error `output` holds no code, and `result` only the work and the arena used.
-pub fn compile(
-    request: &Request,
-    arena: &mut [MaybeUninit<u8>],
-    output: &mut [u8],
-    result: &mut Compiled,
-) -> Result<(), Error> {
-    compile_observed(request, arena, output, result, &mut ())
-}
-
-/// [`compile`], showing `observer` the program after each step.
-pub fn compile_observed(
-    request: &Request,
-    arena: &mut [MaybeUninit<u8>],
-    output: &mut [u8],
-    result: &mut Compiled,
-    observer: &mut impl Observer,
-) -> Result<(), Error> {
-    let cx = Context::new(arena, request.grants.work_budget(), request.poll);
-    let (mut output, mut trial) = (output, None::<Boxed<grants::Trial>>);
-    loop {
-        result.clear();
-        let attempt = trial.as_ref().map_or(request, |trial| &trial.request);
-        if pipeline(&cx, attempt, output, result, observer).and_then(|()| cx.check()).is_ok() {
-            break;
-        }
-        core::mem::take(&mut output).iter_mut().take(result.summary.output_bytes as usize).for_each(|byte| *byte = 0);
-        result.clear();
-        cx.internal("a step failed without saying why");
-        if !grants::prepare_trial(&cx, request, &mut trial) {
-            break;
-        }
-    }
-    result.statistics.work = cx.work_spent();
-    result.statistics.arena_bytes = cx.arena_peak() as u32;
-    cx.error().map_or(Ok(()), Err)
-}
-
-fn pipeline<'a>(
-    cx: &'a Context<'a>,
-    request: &Request,
-    output: &mut [u8],
-    result: &mut Compiled,
-    observer: &mut impl Observer,
-) -> arena::Result {
-    request.validate(cx)?;
-    let shader = &mut *empty_shader(cx, request)?;
-    translate(shader, &request.source, &request.state, request, observer)?;
-    let mut previous = translate_previous(shader, request)?;
-    back::lower(shader, previous.as_deref_mut(), request, result, observer)?;
-    drop(previous);
-    passes::optimize(shader, result, observer)?;
-    let (summary, interface) = (&mut result.summary, &shader.interface);
-    (summary.target, summary.stage) = (request.target, interface.stage);
-    (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
-    back::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
-    back::generate(shader, request, output, result, observer)
-}
-
-/// Out of line, like much here, because the pipeline's frame lies under every other.
-#[inline(never)]
-fn empty_shader<'a>(cx: &'a Context<'a>, request: &Request) -> arena::Result<Boxed<'a, Shader<'a>>> {
-    let capabilities = back::capabilities(cx, request)?.within(&request.grants);
-    Boxed::new(cx, || Shader::new(cx, capabilities))
-}
-
-/// Runs the front end, and makes the shader end if the request demands that.
-#[inline]
-pub(crate) fn translate(
-    shader: &mut Shader,
-    source: &Source,
-    state: &State,
-    request: &Request,
-    observer: &mut impl passes::Observer,
-) -> arena::Result {
-    let Shader { cx, capabilities, interface, program, .. } = shader;
-    front::translate(cx, capabilities, source, state, interface, program)?;
-    observer.after_pass("front end", interface, program);
-    match request.grants.loop_rounds {
-        0 => Ok(()),
-        rounds => passes::ensure_termination(shader, rounds, observer),
-    }
-}
-
-/// The vertex shader that a control shader is merged with, if the request has one.
-#[inline]
-fn translate_previous<'a>(control: &Shader<'a>, request: &Request) -> arena::Result<Option<Boxed<'a, Shader<'a>>>> {
-    let (cx, Some(source)) = (control.cx, &request.previous) else { return Ok(None) };
-    // The mask and the clip planes are for later stages.
-    let flags = request.state.flags & !state_flag::LINKED;
-    let state = Boxed::new(cx, || State { flags, clip_planes: 0, ..request.state })?;
-    let mut vertex = empty_shader(cx, request)?;
-    translate(&mut vertex, source, &state, request, &mut ())?;
-    if (vertex.interface.stage, control.interface.stage) != (Stage::Vertex, Stage::TessControl) {
-        return Err(
-            cx.fail(ErrorCode::InvalidRequest, "a previous stage must be a vertex shader before a control shader")
-        );
-    }
-    Ok(Some(vertex))
-}
+pub use pipeline::{compile, compile_observed};

@@ -1,4 +1,4 @@
-//! A compilation with the IR validator and the allocation checker on, and the promises that hold for any request.
+//! A compilation with the IR verifier and the allocation checker on, and the promises that hold for any request.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -12,7 +12,8 @@ use kshade::ir::{Interface, Program};
 use kshade::back::machine::Function;
 use kshade::back::regalloc::File;
 use kshade::sim::check::raise_registers;
-use kshade::sim::ir::{Form, Validator};
+use kshade::ir::Form;
+use kshade::sim::Verifier;
 use kshade::{Compiled, Error, ErrorCode, Request, passes, sim, back};
 
 use crate::settings;
@@ -34,14 +35,14 @@ thread_local! {
 pub type Look<'l> = &'l mut dyn FnMut(&str, &Interface, &Program);
 
 struct Watcher<'l> {
-    validator: Validator,
+    verifier: Verifier,
     look: Look<'l>,
 }
 
 impl passes::Observer for Watcher<'_> {
     fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
-        self.validator.after_pass(name, interface, program);
-        if self.validator.is_content() {
+        self.verifier.after_pass(name, interface, program);
+        if self.verifier.is_content() {
             (self.look)(name, interface, program);
         }
     }
@@ -49,7 +50,7 @@ impl passes::Observer for Watcher<'_> {
 
 impl back::Observer for Watcher<'_> {
     fn after_allocation(&mut self, function: &Function, files: &[File]) {
-        self.validator.after_allocation(function, files);
+        self.verifier.after_allocation(function, files);
     }
 }
 
@@ -57,9 +58,9 @@ impl back::Observer for Watcher<'_> {
 pub fn compile(request: &mut Request, look: Look) -> Result<Result<Binary, Error>> {
     BUFFERS.with_borrow_mut(|(arena, output)| {
         loop {
-            let (mut result, mut watcher) = (Box::default(), Watcher { validator: Validator::default(), look });
+            let (mut result, mut watcher) = (Box::default(), Watcher { verifier: Verifier::default(), look });
             let compiled = kshade::compile_observed(request, arena, output, &mut result, &mut watcher);
-            watcher.validator.verdict(if compiled.is_ok() { Form::Strict } else { Form::Loose })?;
+            watcher.verifier.verdict(if compiled.is_ok() { Form::Strict } else { Form::Loose })?;
             let ending = compiled.map_or_else(|error| error.cause, |()| "compiled");
             ENDINGS.with_borrow_mut(|endings| *endings.entry(ending).or_default() += 1);
             let Err(error) = compiled else {
@@ -113,7 +114,7 @@ pub fn describe(request: &Request) -> String {
         text += &String::from_utf8_lossy(request.source.bytes);
     }
     let mut print = |name: &str, interface: &Interface, program: &Program| {
-        text += &format!("\n== after {name}\n{}", sim::ir::print(interface, program));
+        text += &format!("\n== after {name}\n{}", kshade::ir::text::print(interface, program));
     };
     let code = catch_unwind(AssertUnwindSafe(|| disassemble(&compile(&mut { *request }, &mut print)??)));
     let code = code.unwrap_or_else(|_| Ok("a panic".into()));

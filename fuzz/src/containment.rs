@@ -49,7 +49,7 @@ fn is_storage(kind: ResourceKind) -> bool {
 
 fn note_images(interface: &Interface, program: &Program, shapes: &mut Shapes) {
     for inst in program.insts.iter().filter(|inst| inst.op.is_image()) {
-        let (form, resource) = (ImageForm::unpack(inst.imm), interface.resources[ResourceId(inst.object)]);
+        let (form, resource) = (inst.image_form(), interface.resources[inst.resource()]);
         let dim = match (form.dim, form.arrayed) {
             (ir::Dim::D1, false) => Dim::D1,
             (ir::Dim::D1, true) => Dim::D1Array,

@@ -4,6 +4,7 @@
 #[cfg(feature = "builder")]
 pub mod builder;
 mod compiled;
+mod messages;
 mod request;
 mod sizes;
 pub mod slot;

@@ -33,7 +33,7 @@ pub enum Target {
 }
 
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::FromRepr)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Stage {
     /// In a request: whichever the source has.
@@ -80,7 +80,7 @@ pub struct Request<'a> {
 }
 
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::FromRepr)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum ResourceKind {
     /// In TGSI, `CONST[n]` is binding *n* of set 0; the other kinds go by their numbers likewise.

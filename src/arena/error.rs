@@ -8,6 +8,7 @@ pub type Result<T = ()> = core::result::Result<T, Failed>;
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum ErrorCode {
     #[default]
     Ok = 0,
@@ -32,6 +33,7 @@ pub enum ErrorCode {
 /// What an error's number counts or names.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Subject {
     #[default]
     None = 0,
@@ -55,6 +57,7 @@ pub enum Subject {
 /// The field of the request's grants that is too low.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Grant {
     #[default]
     None = 0,
@@ -69,6 +72,7 @@ pub enum Grant {
 /// A place in the source. All zero where an error has none.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Position {
     /// In SPIR-V, the offset of the instruction in words.
     pub word: u32,
@@ -78,6 +82,7 @@ pub struct Position {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Error {
     pub code: ErrorCode,
     pub cause: &'static str,

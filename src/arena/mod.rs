@@ -7,6 +7,7 @@
 mod bits;
 mod budget;
 mod error;
+mod faults;
 mod fixed;
 #[allow(unsafe_code)]
 mod memory;
@@ -47,6 +48,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// `arena` may have any alignment and contents. `budget` counts units of work, about one an instruction a pass.
     pub fn new(arena: &'a mut [MaybeUninit<u8>], budget: u64, poll: Option<Poll<'a>>) -> Self {
+        faults::note_failure(false);
         Self {
             memory: Memory::new(arena),
             budget: Budget::new(budget, poll),
@@ -105,6 +107,7 @@ impl<'a> Context<'a> {
         if self.check().is_ok() {
             self.error.set(Some(Error { subject, number, position: self.position.get(), ..Error::new(code, cause) }));
         }
+        faults::note_failure(true);
         self.budget.interrupt();
         Failed
     }
@@ -149,7 +152,9 @@ impl<'a> Context<'a> {
     }
 
     /// The compiler broke one of its own rules.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn internal(&self, cause: &'static str) -> Failed {
+        faults::report(cause);
         self.fail(ErrorCode::Internal, cause)
     }
 

@@ -2,7 +2,7 @@
 //! or a stray index records an error in the context and uses a spare element.
 
 use super::memory::{BYTES_BETWEEN_PAUSES, GRAIN};
-use super::{Context, ErrorCode, Result};
+use super::{Context, ErrorCode, Result, STRAY_INDEX, faults};
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::num::NonZero;
@@ -117,7 +117,9 @@ impl<'a> Block<'a> {
 
     /// Only a flag is set. A call here, however cold, would make every function that indexes save its registers.
     #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn stray_index(&self) {
+        faults::report(STRAY_INDEX.cause);
         core::hint::cold_path();
         self.cx.index_strayed.set(true);
     }
@@ -250,6 +252,7 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     }
 
     /// The last element of a stack that cannot be empty.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn top(&mut self) -> &mut V {
         let key = K::from_index(self.len.wrapping_sub(1));
         &mut self[key]
@@ -293,14 +296,17 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     }
 
     #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn slice(&self, range: Range<u32>) -> &[V] {
-        (**self).get(range.start as usize..range.end as usize).unwrap_or_else(|| {
+        let Some(slice) = (**self).get(range.start as usize..range.end as usize) else {
             self.block.stray_index();
-            &[]
-        })
+            return &[];
+        };
+        slice
     }
 
     #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn slice_mut(&mut self, range: Range<u32>) -> &mut [V] {
         if range.start > range.end || range.end > self.len {
             self.block.stray_index();
@@ -333,17 +339,20 @@ impl<K: Key, V: Copy + Default> Index<K> for Table<'_, K, V> {
 
     #[cfg_attr(kshade_small, inline(never))]
     #[cfg_attr(not(kshade_small), inline)]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, key: K) -> &V {
-        self.get(key).unwrap_or_else(|| {
+        let Some(value) = self.get(key) else {
             self.block.stray_index();
-            &self.spare
-        })
+            return &self.spare;
+        };
+        value
     }
 }
 
 impl<K: Key, V: Copy + Default> IndexMut<K> for Table<'_, K, V> {
     #[cfg_attr(kshade_small, inline(never))]
     #[cfg_attr(not(kshade_small), inline)]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, key: K) -> &mut V {
         // Asked only once, since a `Key` is safe code and may answer differently the next time.
         let index = key.index();

@@ -1,6 +1,5 @@
-//! Conveniences for programs that have a heap: compiling into owned buffers, names, and errors as text.
+//! Conveniences for programs that have a heap: compiling into owned buffers, and targets by name.
 
-mod error;
 mod names;
 
 use crate::back::Observer;

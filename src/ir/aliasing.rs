@@ -35,23 +35,22 @@ impl RecentEffects {
 }
 
 fn may_change(effect: &Inst, load: &Inst) -> bool {
+    use Op::*;
+    let is_beside = || effect.address() == load.address() && !overlap(effect, load);
     // The second operand says which buffer, vertex or array, for the accesses that have such a choice.
-    let same_object = effect.object == load.object && effect.args[1] == load.args[1];
-    let is_beside = effect.address() == load.address() && !overlap(effect, load);
-    match (effect.op, load.op) {
-        (Op::StoreShared, Op::LoadShared) | (Op::StoreScratch, Op::LoadScratch) => !is_beside,
-        (Op::StoreBuffer, Op::LoadBuffer)
-        | (Op::StoreGlobal, Op::LoadGlobal)
-        | (Op::StorePatchOutput, Op::LoadPatchOutput) => !(same_object && is_beside),
-        (Op::StoreArray, Op::LoadArray) => same_object && !is_beside,
-        (Op::StoreBuffer | Op::StoreGlobal | Op::StoreImage, _) => {
-            matches!(load.op, Op::LoadBuffer | Op::LoadGlobal | Op::LoadImage)
-        }
-        (Op::Demote, _) => load.op == Op::IsHelper,
-        (Op::Barrier | Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared | Op::AtomicImage, _) => {
-            !matches!(load.op, Op::LoadScratch | Op::LoadArray)
-        }
-        _ => false,
+    let same_object = || effect.has_same_object(load) && effect.args[1] == load.args[1];
+    match effect.op {
+        StoreShared => load.op == LoadShared && !is_beside(),
+        StoreScratch => load.op == LoadScratch && !is_beside(),
+        StoreArray => load.op == LoadArray && same_object() && !is_beside(),
+        StorePatchOutput => load.op == LoadPatchOutput && !(same_object() && is_beside()),
+        StoreBuffer if load.op == LoadBuffer => !(same_object() && is_beside()),
+        StoreGlobal if load.op == LoadGlobal => !(same_object() && is_beside()),
+        StoreBuffer | StoreGlobal | StoreImage => matches!(load.op, LoadBuffer | LoadGlobal | LoadImage),
+        Demote => load.op == IsHelper,
+        Output | NewArray => false,
+        // A barrier or an atomic, and whatever effect is added to the IR, may change all that other lanes can reach.
+        _ => !matches!(load.op, LoadScratch | LoadArray),
     }
 }
 

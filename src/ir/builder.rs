@@ -140,7 +140,7 @@ impl<'a, 'i> Builder<'a, 'i> {
             self.cx.over_limit("too many operands of image instructions and loop exits", MAX_LISTED_OPERANDS);
         }
         self.program.pool.extend_from_slice(operands);
-        Inst { args: [Value(start), Value(operands.len() as u32), Value::NONE], ..inst }
+        inst.with_args([Value(start), Value(operands.len() as u32), Value::NONE])
     }
 
     /// Finds or appends `inst` without simplifying it, which is how a rule builds without recursing.
@@ -166,7 +166,7 @@ impl<'a, 'i> Builder<'a, 'i> {
     #[inline(never)]
     fn note_repeat(&mut self, earlier: Value) {
         let inst = &self.program[earlier];
-        let is_input = matches!(inst.op, Op::Input | Op::Interpolate) && inst.args[0].is_none();
+        let is_input = matches!(inst.op, Op::Input | Op::Interpolate) && !inst.is_interpolated_at_offset();
         if is_input && self.scopes.first().is_some_and(|outermost| outermost.opening < earlier) {
             self.program.repeated_inputs.push(earlier);
         }
@@ -185,13 +185,24 @@ impl<'a, 'i> Builder<'a, 'i> {
         self.program.insts.push(inst)
     }
 
+    /// Appends an instruction just as it is, for a program that is read from text.
+    #[cfg(feature = "std")]
+    pub(super) fn append_verbatim(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        let inst = if inst.op.is(Traits::LIST) {
+            self.with_list(inst, operands)
+        } else {
+            inst.with_args(core::array::from_fn(|place| operands.get(place).copied().unwrap_or_default()))
+        };
+        self.append(inst)
+    }
+
     /// Whether `value` may be used here in the strict form.
     pub fn is_visible(&self, value: Value) -> bool {
         !self.closed.contains(value) || self.program[value].op == Op::Const
     }
 
     pub fn constant(&mut self, ty: Type, bits: u32) -> Value {
-        self.number(Inst::new(Op::Const, []).with_imm(bits).with_type(ty))
+        self.number(Inst::new(Op::Const, []).with_bits(bits).with_type(ty))
     }
 
     /// [`Builder::constant`], for any width. `bits` must fit the type.
@@ -273,19 +284,19 @@ impl<'a, 'i> Builder<'a, 'i> {
 
     pub fn system(&mut self, which: SystemValue, component: u32) -> Value {
         let ty = if which == SystemValue::FrontFacing { Type::Bool } else { Type::Word };
-        self.emit(Inst::new(Op::System, []).with_imm(which as u32).with_object(component as u16).with_type(ty))
+        self.emit(Inst::new(Op::System, []).with_system_value(which, component).with_type(ty))
     }
 
     pub fn supplied(&mut self, kind: SupplyKind, index: u32) -> Value {
-        self.emit(Inst::new(Op::Supplied, []).with_imm(kind as u32).with_object(index as u16))
+        self.emit(Inst::new(Op::Supplied, []).with_supplied(kind, index))
     }
 
     pub fn image(&mut self, op: Op, image: ResourceId, form: ImageForm, operands: &ImageOperands) -> Value {
-        self.emit_list(Inst::new(op, []).with_object(image.0).with_imm(form.pack()), operands.list())
+        self.emit_list(Inst::new(op, []).with_resource(image).with_image_form(form), operands.list())
     }
 
     pub fn extract(&mut self, of: Value, result: u32) -> Value {
-        self.emit(Inst::new(Op::Extract, [of]).with_imm(result))
+        self.emit(Inst::new(Op::Extract, [of]).with_index(result))
     }
 
     /// Finds or declares a resource. Call it at the first use, so that unused resources do not count.
@@ -334,23 +345,24 @@ impl Builder<'_, '_> {
     /// Reads component `offset % 4` of element `offset / 4 + element`.
     pub fn load_variable(&mut self, variable: VariableId, offset: u32, element: Value) -> Value {
         let ty = self.interface.variables[variable].ty;
-        self.emit(Inst::new(Op::LoadVariable, [element]).with_object(variable.0).with_imm(offset).with_type(ty))
+        self.emit(Inst::new(Op::LoadVariable, [element]).with_variable(variable).with_offset(offset).with_type(ty))
     }
 
     pub fn store_variable(&mut self, variable: VariableId, offset: u32, element: Value, value: Value) {
-        self.emit(Inst::new(Op::StoreVariable, [element, value]).with_object(variable.0).with_imm(offset));
+        self.emit(Inst::new(Op::StoreVariable, [element, value]).with_variable(variable).with_offset(offset));
     }
 
     fn last_store_slot(&self, access: &Inst) -> Option<u32> {
-        let variable = VariableId(access.object);
+        let variable = access.variable();
         let (start, width) = (self.forwarded[variable], u32::from(self.interface.variables[variable].width));
-        (start != NOT_FORWARDED && access.args[0].is_none()).then(|| start + access.imm / 4 * width + access.imm % 4)
+        (start != NOT_FORWARDED && access.address().is_none())
+            .then(|| start + access.element() * width + access.component())
     }
 
     fn note_store(&mut self, store: &Inst, position: Value) {
         match self.last_store_slot(store) {
             Some(slot) => self.last_stores[slot] = position,
-            None => self.forwarded[VariableId(store.object)] = NOT_FORWARDED,
+            None => self.forwarded[store.variable()] = NOT_FORWARDED,
         }
     }
 
@@ -360,7 +372,7 @@ impl Builder<'_, '_> {
             return self.innermost_loop.is_none().then(|| self.constant(load.ty(), 0));
         }
         let in_this_loop = self.innermost_loop.is_none() || store > self.innermost_loop;
-        (in_this_loop && !self.closed.contains(store)).then(|| self.program[store].args[1])
+        (in_this_loop && !self.closed.contains(store)).then(|| self.program[store].stored())
     }
 }
 

@@ -6,7 +6,6 @@ use crate::arena::Fixed;
 
 #[repr(u8)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
-#[cfg_attr(feature = "std", derive(strum::EnumString))]
 pub enum Dim {
     #[default]
     D1,

@@ -45,6 +45,11 @@ pub struct Inst {
 const _: () = assert!(size_of::<Inst>() == 20);
 
 impl Inst {
+    /// A word without operands or payload.
+    pub const fn bare(op: Op) -> Self {
+        Self { op, flags: Flags::empty(), object: 0, imm: 0, args: [Value::NONE; 3] }
+    }
+
     /// An instruction with up to three operands. It is a boolean if `op` is a test.
     #[inline]
     pub fn new<const N: usize>(op: Op, operands: [Value; N]) -> Self {
@@ -96,6 +101,12 @@ impl Inst {
     #[inline]
     pub fn with_args(self, args: [Value; 3]) -> Self {
         Self { args, ..self }
+    }
+
+    /// All but the operands, for a hash.
+    #[inline]
+    pub(super) fn head(&self) -> [u32; 2] {
+        [self.op as u32 | u32::from(self.flags.bits()) << 8 | u32::from(self.object) << 16, self.imm]
     }
 
     pub fn is_coherent(&self) -> bool {

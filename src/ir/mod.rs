@@ -30,7 +30,11 @@ mod op;
 mod payload;
 mod program;
 mod rules;
+#[cfg(feature = "std")]
+pub mod text;
 mod types;
+#[cfg(feature = "std")]
+mod verify;
 
 pub use builder::{Builder, MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing, Widths};
@@ -49,3 +53,5 @@ pub use program::{
     DepthLayout, Interface, Program, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,
 };
 pub use types::Type;
+#[cfg(feature = "std")]
+pub use verify::{Form, verify};

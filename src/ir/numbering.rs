@@ -22,7 +22,7 @@ pub(super) enum Found {
 #[inline]
 fn hash(program: &Program, inst: &Inst) -> u32 {
     let mix = |state: u32, word: u32| (state.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
-    let head = mix(mix(0, inst.op as u32 | u32::from(inst.flags.bits()) << 8 | u32::from(inst.object) << 16), inst.imm);
+    let head = inst.head().into_iter().fold(0, mix);
     let [a, b, c] = inst.args;
     let state = if inst.op.is(Traits::LIST) {
         program.operands(inst).iter().fold(head, |state, operand| mix(state, operand.0))
@@ -35,7 +35,7 @@ fn hash(program: &Program, inst: &Inst) -> u32 {
 #[inline]
 fn equal(program: &Program, a: &Inst, b: &Inst) -> bool {
     if a.op.is(Traits::LIST) {
-        Inst { args: b.args, ..*a } == *b && program.operands(a).iter().eq(program.operands(b))
+        a.with_args(b.args) == *b && program.operands(a).iter().eq(program.operands(b))
     } else {
         a == b
     }

@@ -78,7 +78,6 @@ macro_rules! ops {
     })*) => {
         #[repr(u8)]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        #[cfg_attr(feature = "std", derive(strum::EnumString))]
         pub enum Op {
             #[default]
             $($($(#[$doc])* $name,)*)*

@@ -96,6 +96,11 @@ impl Inst {
         Self { object: interpolation.pack(), ..self }
     }
 
+    /// Whether an `Interpolate` has operands, for which it takes derivatives.
+    pub fn is_interpolated_at_offset(&self) -> bool {
+        self.args[0].is_some()
+    }
+
     /// How many slots the array of a patch access spans, from that of [`Inst::io`].
     pub fn slot_count(&self) -> u32 {
         self.object.into()
@@ -278,7 +283,7 @@ impl Inst {
         Value(self.imm)
     }
 
-    pub(super) fn linked_to(self, marker: Value) -> Self {
+    pub fn linked_to(self, marker: Value) -> Self {
         Self { imm: marker.0, ..self }
     }
 
@@ -316,7 +321,6 @@ pub struct AtomicOperands {
 /// What the hardware tells a lane about itself. Some have components.
 #[repr(u8)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
-#[cfg_attr(feature = "std", derive(strum::EnumString))]
 pub enum SystemValue {
     #[default]
     /// With the base vertex added.
@@ -348,7 +352,6 @@ pub enum SystemValue {
 /// Each gives the old value. `CompareExchange` stores only if that equals the comparand.
 #[repr(u8)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
-#[cfg_attr(feature = "std", derive(strum::EnumString))]
 pub enum AtomicOp {
     #[default]
     Add,
@@ -371,7 +374,6 @@ impl AtomicOp {
 /// Where in the pixel an input is interpolated.
 #[repr(u8)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
-#[cfg_attr(feature = "std", derive(strum::EnumString))]
 pub enum Sampling {
     #[default]
     Center,

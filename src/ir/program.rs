@@ -110,7 +110,7 @@ impl<'a> Program<'a> {
     /// Whether the loop that ends at `end` can go round, rather than only being left by jumps.
     pub fn repeats(&self, end: Value) -> bool {
         let last = &self[Value(end.0.wrapping_sub(1))];
-        last.op != Op::BreakIf || self.constant(last.args[0]) != Some(1)
+        last.op != Op::BreakIf || self.constant(last.condition()) != Some(1)
     }
 
     /// Whether a `LoopPhi` never leaves its first value.
@@ -129,7 +129,7 @@ impl<'a> Program<'a> {
         let inst = &self[at];
         match inst.op {
             Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine | Op::QueryLod => true,
-            Op::Interpolate => inst.args[0].is_some(),
+            Op::Interpolate => inst.is_interpolated_at_offset(),
             Op::Sample => {
                 let has = |place: u32| self.operands(inst).get(place as usize).is_some_and(|value| value.is_some());
                 !has(ImageOperands::LOD) && !has(ImageOperands::DDX)
@@ -143,6 +143,7 @@ impl core::ops::Index<Value> for Program<'_> {
     type Output = Inst;
 
     #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, at: Value) -> &Inst {
         &self.insts[at]
     }

@@ -80,7 +80,7 @@ impl Chain {
 
 /// The bound that the `BreakIf` at `at` puts on its loop.
 pub(super) fn trips(cx: &Context, program: &Program, at: Value) -> Result<Trips> {
-    let (opening, condition) = (Value(program[at].imm), program[at].args[0]);
+    let (opening, condition) = (program[at].opening(), program[at].condition());
     if program.constant(condition) == Some(1) {
         return Ok(Trips::Constant(0));
     }
@@ -99,10 +99,10 @@ pub(super) fn trips(cx: &Context, program: &Program, at: Value) -> Result<Trips>
 
 /// Whether the `BreakIf` at `at` has only a little arithmetic before it in its loop, and is not taken in the first round.
 pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
-    let opening = Value(program[at].imm);
+    let opening = program[at].opening();
     let is_arithmetic = |inst: &Inst| inst.op.is(Traits::ALU) || inst.op == Op::Const;
     let mut head = program.insts.slice(opening.next().0..at.0).iter().rev().take(MAX_HEAD);
-    let test = Chain::find(program, program[at].args[0]).filter(|test| is_phi_of(program, opening, test.phi));
+    let test = Chain::find(program, program[at].condition()).filter(|test| is_phi_of(program, opening, test.phi));
     let first = test.and_then(|test| Some(test.evaluate(program, program.wide_constant(program[test.phi].first())?).0));
     first == Some(0) && head.find(|inst| !is_arithmetic(inst)).is_some_and(|inst| inst.op == Op::LoopPhi)
 }
@@ -111,14 +111,14 @@ pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
 /// Once that test is at the bottom, the counter has no others.
 pub(super) fn range_of_counter(program: &Program, opening: Value) -> Option<(Value, Known)> {
     let first_break = program.insts.iter().skip(opening.0 as usize).find(|inst| inst.op == Op::BreakIf)?;
-    let test = &program[first_break.args[0]];
+    let test = &program[first_break.condition()];
     let (counter, last) = match (test.op, test.args) {
         (Op::IGe | Op::UGe, [counter, limit, _]) => (counter, program.constant(limit)?.checked_sub(1)?),
         (Op::ILt | Op::ULt, [limit, counter, _]) => (counter, program.constant(limit)?),
         _ => return None,
     };
     let step = step_of(program, opening, counter).filter(|_| program[counter].op == Op::LoopPhi)?;
-    let first = program.constant(program[counter].args[0])?;
+    let first = program.constant(program[counter].first())?;
     let stays_natural = first <= last && last.checked_add(step).is_some_and(|past| past < eval::SIGN);
     stays_natural.then(|| (counter, Known::integer(last, (first | step).trailing_zeros() as u8)))
 }
@@ -172,7 +172,7 @@ fn is_exact_on_every_chip(op: Op, [a, b, _]: [u32; 3], result: u32) -> bool {
 /// The constant by which the word `value` changes each round, if it is a counter of the loop or a constant away from one.
 fn step_of(program: &Program, opening: Value, value: Value) -> Option<u32> {
     let phi = program.split_sum(value).0;
-    let (base, step) = program.split_sum(is_phi_of(program, opening, phi).then(|| program[phi].args[1])?);
+    let (base, step) = program.split_sum(is_phi_of(program, opening, phi).then(|| program[phi].again())?);
     (base == phi && step != 0 && program[phi].ty() == Type::Word).then_some(step)
 }
 
@@ -217,7 +217,7 @@ pub(super) fn survey<'a>(cx: &'a Context<'a>, program: &Program, analysis: &Anal
     let mut ending = crate::arena::BitSet::new(cx, 0);
     for at in program.insts.keys().filter(|&at| analysis.is_live(at)) {
         cx.spend(1)?;
-        let opening = Value(program[at].imm);
+        let opening = program[at].opening();
         if program[at].op == Op::BreakIf && all_end && trips(cx, program, at)? <= Trips::Finite {
             ending.insert(opening);
         } else if program[at].op == Op::EndLoop && program.repeats(at) {

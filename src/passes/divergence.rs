@@ -7,6 +7,7 @@
 use super::{Shader, Uniformity, pace};
 use crate::arena::{Result, Table};
 use crate::ir::{Inst, Op, OpSet, Program, SystemValue, Traits, Type, Value};
+use crate::ir::{arithmetic_ops, derivative_ops, marker_ops, phi_ops, value_ops};
 
 const MAX_SWEEPS: u32 = 8;
 
@@ -59,14 +60,14 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 Op::LoopPhi if sweep == MAX_SWEEPS => Uniformity::Divergent,
                 Op::Phi | Op::ExitPhi if levels[last_marker] == Uniformity::Divergent => Uniformity::Divergent,
                 Op::Loop => levels[at].max(best(Op::Const, scalar)),
-                Op::Else => levels[Value(program[Value(inst.imm)].imm)],
-                Op::EndIf | Op::EndLoop => levels[Value(inst.imm)],
+                Op::Else => levels[program[inst.arm_end()].opening()],
+                Op::EndIf | Op::EndLoop => levels[inst.opening()],
                 _ => worst,
             };
             match inst.op {
-                Op::BreakIf => levels[Value(inst.imm)] = levels[Value(inst.imm)].max(worst),
-                Op::EndLoop if has_stale_phi(program, &analysis.uses, levels, Value(inst.imm)) => {
-                    start = start.min(Value(inst.imm));
+                Op::BreakIf => levels[inst.opening()] = levels[inst.opening()].max(worst),
+                Op::EndLoop if has_stale_phi(program, &analysis.uses, levels, inst.opening()) => {
+                    start = start.min(inst.opening());
                 }
                 _ => {}
             }
@@ -80,19 +81,19 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
     }
     if analysis.live_ops.contains(Op::BreakIf) {
         for at in program.insts.keys().filter(|&at| program[at].op == Op::BreakIf) {
-            levels[at] = levels[Value(program[at].imm)];
+            levels[at] = levels[program[at].opening()];
         }
     }
     cx.check()
 }
 
 fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, opening: Value) -> bool {
-    program.phis(opening).any(|phi| uses[phi] != 0 && levels[program[phi].args[1]] > levels[phi])
+    program.phis(opening).any(|phi| uses[phi] != 0 && levels[program[phi].again()] > levels[phi])
 }
 
 /// Waves do not run in step, so they may find different things in memory that can be written.
 fn differs_between_waves(inst: &Inst) -> bool {
-    inst.op.is(Traits::CROSS_LANE | Traits::READS) || inst.op == Op::System && inst.imm == SystemValue::WaveId as u32
+    inst.op.is(Traits::CROSS_LANE | Traits::READS) || inst.is_system_value(SystemValue::WaveId)
 }
 
 fn best(op: Op, scalar: OpSet) -> Uniformity {
@@ -101,23 +102,27 @@ fn best(op: Op, scalar: OpSet) -> Uniformity {
 
 #[inline]
 fn of_operation(inst: &Inst, operands: Uniformity, scalar: OpSet) -> Uniformity {
-    const PER_LANE: OpSet = {
-        use Op::*;
-        let inputs = OpSet::of(&[Input, Interpolate, LoadPatchInput, LoadPatchOutput, IsHelper, Elect]);
-        let private = OpSet::of(&[LoadVariable, LoadScratch, NewArray, LoadArray]);
-        let atomics = OpSet::of(&[AtomicBuffer, AtomicGlobal, AtomicShared, AtomicImage]);
-        inputs.union(private).union(atomics).union(OpSet::of(&[DdxCoarse, DdyCoarse, DdxFine, DdyFine]))
-    };
+    use {Op::*, SystemValue::*};
+    let as_operands = operands.max(best(inst.op, scalar));
     match inst.op {
         Op::System => match inst.system_value().0 {
-            SystemValue::GroupId | SystemValue::WaveId | SystemValue::PatchVertices | SystemValue::WaveRegister => {
-                best(Op::System, scalar)
-            }
+            GroupId | WaveId | PatchVertices | WaveRegister => as_operands,
             _ => Uniformity::Divergent,
         },
-        Op::Any | Op::All | Op::Ballot | Op::ReadFirst => best(inst.op, scalar),
-        op if PER_LANE.contains(op) => Uniformity::Divergent,
-        op if op.is(Traits::READS) || op.is_image() => operands.max(Uniformity::Uniform),
-        op => operands.max(best(op, scalar)),
+        Any | All | Ballot | ReadFirst => best(inst.op, scalar),
+        Input | Interpolate | LoadPatchInput | LoadPatchOutput | IsHelper | Elect | derivative_ops!() => {
+            Uniformity::Divergent
+        }
+        LoadVariable | LoadScratch | NewArray | LoadArray => Uniformity::Divergent,
+        AtomicBuffer | AtomicGlobal | AtomicShared | AtomicImage => Uniformity::Divergent,
+        LoadBuffer | LoadGlobal | LoadShared | LoadImage | StoreImage => operands.max(Uniformity::Uniform),
+        Sample | Gather | Fetch | QuerySize | QueryLevels | QuerySamples | QueryLod => {
+            operands.max(Uniformity::Uniform)
+        }
+        Supplied | Component | LoadUniform | BufferSize | Output | Demote | Barrier => as_operands,
+        StoreVariable | StoreBuffer | StoreGlobal | StoreShared | StorePatchOutput | StoreScratch | StoreArray => {
+            as_operands
+        }
+        value_ops!() | arithmetic_ops!() | marker_ops!() | phi_ops!() => as_operands,
     }
 }

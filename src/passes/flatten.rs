@@ -14,11 +14,11 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
     rebuild(shader, |r| {
         while let Some(at) = r.next()? {
             match r.old[at].op {
-                Op::If => r.begin_if(at, chosen.contains(at.0)),
+                Op::If => r.begin_if(at, chosen.contains(at)),
                 Op::Demote => {
-                    let condition = r.value(r.old[at].args[0]);
+                    let condition = r.value(r.old[at].condition());
                     let condition = r.where_reached(condition);
-                    r.b.emit(Inst { args: [condition, Value::NONE, Value::NONE], ..r.old[at] });
+                    r.b.emit(r.old[at].with_args([condition, Value::NONE, Value::NONE]));
                 }
                 _ => r.copy(at),
             }
@@ -30,7 +30,7 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
 
 /// The positions of the `If`s to flatten, if there are any.
 #[inline(never)]
-fn choose<'a>(shader: &Shader<'a>) -> Result<Option<BitSet<'a>>> {
+fn choose<'a>(shader: &Shader<'a>) -> Result<Option<BitSet<'a, Value>>> {
     if !shader.analysis.live_ops.contains(Op::If) {
         return Ok(None);
     }
@@ -41,7 +41,7 @@ fn choose<'a>(shader: &Shader<'a>) -> Result<Option<BitSet<'a>>> {
             Op::If => drop(outer_costs.push(core::mem::take(&mut cost))),
             Op::EndIf => {
                 if cost <= shader.capabilities.flatten_limit {
-                    chosen.get_or_insert_with(|| BitSet::new(shader.cx, 0)).insert(inst.imm);
+                    chosen.get_or_insert_with(|| BitSet::new(shader.cx, 0)).insert(inst.opening());
                 } else {
                     cost = BARRED;
                 }
@@ -60,9 +60,9 @@ fn cost_of(program: &Program, inst: &Inst) -> u32 {
         Op::Truncate | Op::High | Op::Bitcast => 0,
         Op::Rcp | Op::Rsq | Op::Sqrt | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos | Op::SinTurns | Op::CosTurns => 2,
         Op::UDiv | Op::URem | Op::IDiv | Op::IRem if program.constant(inst.args[1]).is_none() => 16,
-        Op::LoadUniform if inst.args[1].is_none() => u32::from(inst.args[0].is_some()) * 2,
+        Op::LoadUniform if inst.descriptor().is_none() => u32::from(inst.address().is_some()) * 2,
         Op::Input | Op::Phi => 1,
-        Op::Interpolate if inst.args[0].is_none() => 1,
+        Op::Interpolate if !inst.is_interpolated_at_offset() => 1,
         op if op.is(Traits::ALU) => 1,
         _ => BARRED,
     }

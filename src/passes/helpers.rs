@@ -109,7 +109,7 @@ fn first_reached(shader: &Shader, wanted: impl Fn(&Inst) -> bool) -> Result<Valu
     for (at, inst) in shader.live() {
         shader.cx.spend(1)?;
         if inst.op == Op::Loop && at >= its_end {
-            (outermost, its_end) = (at, Value(inst.imm));
+            (outermost, its_end) = (at, inst.arm_end());
         } else if wanted(inst) {
             return Ok(if at < its_end { outermost } else { at });
         }
@@ -159,7 +159,7 @@ fn restrain(r: &mut Rebuild, plan: &Plan) -> Result {
         });
         match inst.op {
             Op::Demote if inst.flags.contains(Flags::KILLS) => {
-                let (before, condition) = (lane.is_killed(r), r.value(inst.args[0]));
+                let (before, condition) = (lane.is_killed(r), r.value(inst.condition()));
                 let after = r.b.or(before, condition);
                 r.b.store_variable(is_killed, 0, Value::NONE, after);
                 r.copy(at);

@@ -20,14 +20,15 @@ mod widths;
 mod zero_shared;
 
 // For the lowerings that back ends do on the IR.
+#[cfg(feature = "gfx10")]
+pub(crate) use counted::CountedLoop;
 #[cfg(any(feature = "gfx10", feature = "nv50"))]
 pub(crate) use rebuild::{Rebuild, rebuild};
-#[cfg(feature = "gfx10")]
-pub(crate) use {counted::CountedLoop, uses::count as count_uses};
+pub use uses::count as count_uses;
 
 use crate::api::Compiled;
 use crate::arena::{Context, Result, Table};
-use crate::ir::{Capabilities, Inst, Interface, OpSet, Program, ResourceId, Value};
+use crate::ir::{Capabilities, Inst, Interface, OpSet, Program, Value};
 
 /// Sees the program after each step. Hosts print and validate through it; `()` sees nothing and costs nothing.
 pub trait Observer {
@@ -109,8 +110,8 @@ impl<'a> Shader<'a> {
     pub fn uniform_reach(&self, load: &Inst) -> u32 {
         let address = load.address();
         let farthest = if address.is_some() { self.program.known(address).bound } else { 0 };
-        let declared = self.interface.resources[ResourceId(load.object)].bytes;
-        load.imm.saturating_add(farthest).saturating_add(load.ty().bytes()).min(declared)
+        let declared = self.interface.resources[load.resource()].bytes;
+        load.offset().saturating_add(farthest).saturating_add(load.ty().bytes()).min(declared)
     }
 
     /// The live instructions, in order.
@@ -131,33 +132,71 @@ fn pace(cx: &Context, at: Value) -> Result {
 /// Unrolling an outer loop can make an inner one countable, and each round is followed by another while it finds work.
 const MAX_ROUNDS: u32 = 4;
 
-/// Runs one pass, shows `observer` the program if the pass changed it, and says whether it did.
-macro_rules! pass {
-    ($observer:ident, $shader:ident, $name:literal, $run:expr) => {{
-        let changed = $run?;
+/// A step that may write the program anew. [`optimize`] gives their order.
+pub enum Pass<'r> {
+    VectorIndexing,
+    LowerWidths,
+    /// Promotion of a loose program, which also repairs it.
+    MakeStrict,
+    Promote,
+    Unroll,
+    Flatten,
+    EnsureTermination {
+        rounds: u32,
+    },
+    RestrainHelpers,
+    /// The result gets the placements.
+    PlaceArrays(&'r mut Compiled),
+    ZeroShared,
+    Expand,
+    PairHalves,
+    Move,
+}
+
+impl Pass<'_> {
+    /// Says whether the program changed, and if so shows it to `observer`. The use counts must be current, and stay so.
+    #[inline(always)]
+    pub fn run(self, shader: &mut Shader, observer: &mut impl Observer) -> Result<bool> {
+        let (name, changed) = match self {
+            Pass::VectorIndexing => ("vector indexing", vector_indexing::run(shader)?),
+            Pass::LowerWidths => ("lower widths", widths::run(shader)?),
+            Pass::MakeStrict => ("promote", promote::run(shader, true)?),
+            Pass::Promote => ("promote", promote::run(shader, false)?),
+            Pass::Unroll => ("unroll", unroll::run(shader)?),
+            Pass::Flatten => ("flatten", flatten::run(shader)?),
+            Pass::EnsureTermination { rounds } => ("ensure termination", termination::run(shader, rounds)?),
+            Pass::RestrainHelpers => ("restrain helpers", helpers::run(shader)?),
+            Pass::PlaceArrays(result) => ("place arrays", arrays::run(shader, result)?),
+            Pass::ZeroShared => ("zero shared memory", zero_shared::run(shader)?),
+            Pass::Expand => ("expand", expand::run(shader)?),
+            Pass::PairHalves => ("pair halves", pair_halves::run(shader)?),
+            Pass::Move => ("move", motion::run(shader)?),
+        };
         if changed {
-            $observer.after_pass($name, &$shader.interface, &$shader.program);
+            #[cfg(feature = "defmt")]
+            defmt::trace!("after {=str}: {=u32} instructions", name, shader.program.insts.len());
+            observer.after_pass(name, &shader.interface, &shader.program);
         }
-        changed
-    }};
+        Ok(changed)
+    }
 }
 
 /// The first passes, which make the program strict and commit to no placement, so that they may run again.
 #[inline]
 pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
     uses::count(shader)?;
-    pass!(observer, shader, "vector indexing", vector_indexing::run(shader));
-    pass!(observer, shader, "lower widths", widths::run(shader));
-    pass!(observer, shader, "promote", promote::run(shader, true));
+    Pass::VectorIndexing.run(shader, observer)?;
+    Pass::LowerWidths.run(shader, observer)?;
+    Pass::MakeStrict.run(shader, observer)?;
     for _ in 0..MAX_ROUNDS {
-        let unrolled = pass!(observer, shader, "unroll", unroll::run(shader));
-        let promoted = unrolled && pass!(observer, shader, "promote", promote::run(shader, false));
-        if !pass!(observer, shader, "flatten", flatten::run(shader)) && !unrolled && !promoted {
+        let unrolled = Pass::Unroll.run(shader, observer)?;
+        let promoted = unrolled && Pass::Promote.run(shader, observer)?;
+        if !Pass::Flatten.run(shader, observer)? && !unrolled && !promoted {
             break;
         }
     }
     // Any copy may fold an index, and leave more to promote.
-    pass!(observer, shader, "promote", promote::run(shader, false));
+    Pass::Promote.run(shader, observer)?;
     Ok(())
 }
 
@@ -167,7 +206,7 @@ pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Res
 pub fn ensure_termination(shader: &mut Shader, rounds: u32, observer: &mut impl Observer) -> Result {
     summary::note_sample_shading(shader);
     simplify(shader, observer)?;
-    pass!(observer, shader, "ensure termination", termination::run(shader, rounds));
+    Pass::EnsureTermination { rounds }.run(shader, observer)?;
     shader.interface.is_metered = true;
     Ok(())
 }
@@ -179,16 +218,16 @@ pub fn ensure_termination(shader: &mut Shader, rounds: u32, observer: &mut impl 
 pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl Observer) -> Result {
     summary::note_sample_shading(shader);
     simplify(shader, observer)?;
-    if pass!(observer, shader, "restrain helpers", helpers::run(shader)) {
-        pass!(observer, shader, "promote", promote::run(shader, false));
+    if Pass::RestrainHelpers.run(shader, observer)? {
+        Pass::Promote.run(shader, observer)?;
     }
-    if pass!(observer, shader, "place arrays", arrays::run(shader, result)) {
-        pass!(observer, shader, "promote", promote::run(shader, false));
+    if Pass::PlaceArrays(result).run(shader, observer)? {
+        Pass::Promote.run(shader, observer)?;
     }
-    pass!(observer, shader, "zero shared memory", zero_shared::run(shader));
-    pass!(observer, shader, "expand", expand::run(shader));
-    pass!(observer, shader, "pair halves", pair_halves::run(shader));
-    pass!(observer, shader, "move", motion::run(shader));
+    Pass::ZeroShared.run(shader, observer)?;
+    Pass::Expand.run(shader, observer)?;
+    Pass::PairHalves.run(shader, observer)?;
+    Pass::Move.run(shader, observer)?;
     divergence::analyze(shader, divergence::Scope::Wave)?;
     summary::report(shader, result)
 }

@@ -67,8 +67,8 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
 /// Whether it gives the same wherever it stands, and is harmless in a lane that did not ask for it.
 fn is_movable(inst: &Inst) -> bool {
     match inst.op {
-        Op::LoadUniform => inst.args[1].is_none(),
-        Op::BufferSize | Op::Interpolate => inst.args[0].is_none(),
+        Op::LoadUniform | Op::BufferSize => inst.descriptor().is_none(),
+        Op::Interpolate => !inst.is_interpolated_at_offset(),
         op => op.is(Traits::ALU) || matches!(op, Op::Input | Op::System | Op::Supplied),
     }
 }
@@ -90,7 +90,7 @@ impl<'a> Moves<'a> {
         for (at, inst) in shader.live() {
             shader.cx.spend(1)?;
             let arm = self.nesting.arm(at);
-            let is_in_loop = || program[arm].op == Op::Loop && program.repeats(Value(program[arm].imm));
+            let is_in_loop = || program[arm].op == Op::Loop && program.repeats(program[arm].arm_end());
             if arm.is_none() || !is_movable(inst) || !is_in_loop() {
                 continue;
             }
@@ -141,7 +141,7 @@ impl<'a> Moves<'a> {
             }
             if inst.op == Op::EndLoop {
                 // What goes round is needed in the loop itself, and its phi is seen too late to say so.
-                for again in program.phis(Value(inst.imm)).map(|phi| program[phi].args[1]) {
+                for again in program.phis(inst.opening()).map(|phi| program[phi].again()) {
                     wanted_in[again] = Value::NONE;
                 }
             }

@@ -40,5 +40,5 @@ impl<'a> Nesting<'a> {
 
 /// The `If` or `Loop` to which an arm belongs.
 pub(super) fn opening(program: &Program, arm: Value) -> Value {
-    if program[arm].op == Op::Else { Value(program[Value(program[arm].imm)].imm) } else { arm }
+    if program[arm].op == Op::Else { program[program[arm].arm_end()].opening() } else { arm }
 }

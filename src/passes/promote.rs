@@ -79,8 +79,8 @@ pub(super) fn run(shader: &mut Shader, is_loose: bool) -> Result<bool> {
                     r.define(at, value);
                 }
                 (Op::StoreVariable, Some(word)) => {
-                    let value = r.value(inst.args[1]);
-                    r.assign(promotion.word_cell(word, r.old[inst.args[1]].ty()), value);
+                    let value = r.value(inst.stored());
+                    r.assign(promotion.word_cell(word, inst.ty()), value);
                 }
                 (Op::Loop, _) => {
                     let assigned = loops.find(|assigned| assigned.opening == at).copied().unwrap_or_default();
@@ -116,7 +116,7 @@ impl<'a> Promotion<'a> {
             return None;
         }
         let column = &self.columns[column(inst)];
-        (!column.is_indexed).then_some(column.first_word + inst.imm / 4)
+        (!column.is_indexed).then_some(column.first_word + inst.element())
     }
 
     fn word_cell(&self, word: u32, ty: Type) -> Cell {
@@ -140,8 +140,8 @@ impl<'a> Promotion<'a> {
             shader.cx.spend(1)?;
             if matches!(inst.op, Op::LoadVariable | Op::StoreVariable) {
                 let column = &mut self.columns[column(inst)];
-                column.is_indexed |= inst.args[0].is_some();
-                column.length = column.length.max(inst.imm / 4 + 1);
+                column.is_indexed |= inst.address().is_some();
+                column.length = column.length.max(inst.element() + 1);
             }
         }
         let mut words = 0u32;
@@ -169,7 +169,7 @@ impl<'a> Promotion<'a> {
                     arms.push(at);
                 }
                 if inst.op == Op::Loop {
-                    loop_ends.push(Value(inst.imm));
+                    loop_ends.push(inst.arm_end());
                 } else if inst.op == Op::EndLoop {
                     loop_ends.pop();
                 }
@@ -188,7 +188,7 @@ impl<'a> Promotion<'a> {
                 let carrier = loop_ends.get(if is_stored { word.store_depth } else { 0 });
                 word.live_until = word.live_until.max(carrier.copied().unwrap_or(at));
             } else if !is_stored {
-                word.stored_until = arms.last().map_or(Value::NONE, |&arm| Value(program[arm].imm));
+                word.stored_until = arms.last().map_or(Value::NONE, |&arm| program[arm].arm_end());
                 word.store_depth = loop_ends.len();
             }
         }
@@ -225,7 +225,7 @@ impl<'a> Promotion<'a> {
                 }
                 _ if open.is_empty() => {}
                 (Op::StoreVariable, Some(word)) => {
-                    assigned.push(self.word_cell(word, shader.program[inst.args[1]].ty()));
+                    assigned.push(self.word_cell(word, inst.ty()));
                 }
                 _ => assigned.extend_from_slice(self.loose_cell(at, inst).as_slice()),
             }

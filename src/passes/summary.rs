@@ -3,15 +3,15 @@
 use super::{Shader, counted};
 use crate::api::{Compiled, ResourceKind, shader_flag};
 use crate::arena::Result;
-use crate::ir::{Fence, Interpolation, Op, OpSet, Sampling, SystemValue};
+use crate::ir::{Fence, Op, OpSet, Sampling, SystemValue};
 
 /// Notes whether the source asks to run once a sample. That holds even if nothing comes of the value that asks.
 pub(super) fn note_sample_shading(shader: &mut Shader) {
     shader.interface.is_per_sample |=
         shader.program.ops.intersects(const { OpSet::of(&[Op::System, Op::Interpolate]) })
             && shader.program.insts.entries().any(|(_, inst)| match inst.op {
-                Op::System => inst.imm == SystemValue::SampleId as u32,
-                Op::Interpolate => Interpolation::unpack(inst.object).sampling == Sampling::Sample,
+                Op::System => inst.is_system_value(SystemValue::SampleId),
+                Op::Interpolate => inst.interpolation().sampling == Sampling::Sample,
                 _ => false,
             });
 }
@@ -22,7 +22,7 @@ pub(super) fn report(shader: &Shader, result: &mut Compiled) -> Result {
     let (loops, all_end) =
         if ops.contains(Op::Loop) { counted::survey(shader.cx, &shader.program, &shader.analysis)? } else { (0, true) };
     let waits = ops.contains(Op::Barrier)
-        && shader.live().any(|(_, inst)| inst.op == Op::Barrier && inst.imm & Fence::EXECUTION.bits() != 0);
+        && shader.live().any(|(_, inst)| inst.op == Op::Barrier && inst.fence().contains(Fence::EXECUTION));
     // A merged program is two shaders with one result.
     let earlier_end = result.statistics.loops == 0 || result.summary.flags & shader_flag::BOUNDED != 0;
     let flags = [
@@ -46,6 +46,6 @@ fn push_constant_bytes(shader: &Shader) -> u32 {
     let Some((block, _)) = resources.find(|(_, resource)| resource.kind == ResourceKind::PushConstants) else {
         return 0;
     };
-    let loads = shader.live().filter(|(_, inst)| inst.op == Op::LoadUniform && inst.object == block.0);
+    let loads = shader.live().filter(|(_, inst)| inst.op == Op::LoadUniform && inst.resource() == block);
     loads.map(|(_, load)| shader.uniform_reach(load)).max().unwrap_or(0)
 }

@@ -41,7 +41,7 @@ fn plan<'a>(shader: &Shader<'a>) -> Result<Option<Plan<'a>>> {
     let mut bounds = Table::filled(cx, program.insts.len(), u32::MAX);
     for (at, inst) in shader.live().filter(|(_, inst)| inst.op == Op::BreakIf) {
         if let Trips::Constant(trips) = counted::trips(cx, program, at)? {
-            bounds[Value(inst.imm)] = bounds[Value(inst.imm)].min(trips + 1);
+            bounds[inst.opening()] = bounds[inst.opening()].min(trips + 1);
         }
     }
     let (mut plan, mut outer) = (None, Vec::new(cx));
@@ -55,7 +55,7 @@ fn plan<'a>(shader: &Shader<'a>) -> Result<Option<Plan<'a>>> {
                 is_shared &= analysis.uniformity[at] != Uniformity::Divergent;
             }
             Op::EndIf | Op::EndLoop => (is_shared, repeats) = outer.pop().unwrap_or_default(),
-            Op::Barrier if inst.imm & Fence::EXECUTION.bits() != 0 && !is_shared => {
+            Op::Barrier if inst.fence().contains(Fence::EXECUTION) && !is_shared => {
                 return Err(cx.unsupported("a barrier that part of the workgroup might miss, with grants.loop_rounds"));
             }
             _ => {}

@@ -57,7 +57,7 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
     let (mut has_work, mut allowance) = (false, MAX_GROWTH + program.insts.len());
     for (at, inst) in shader.live() {
         cx.spend(1)?;
-        let is_counter = inst.op == Op::LoopPhi && from_counters.contains(inst.args[0]);
+        let is_counter = inst.op == Op::LoopPhi && from_counters.contains(inst.first());
         let will_fold = inst.op.is(Traits::ALU) && program.uses(at).all(|operand| from_counters.contains(operand));
         if inst.op == Op::Const || is_counter || will_fold {
             from_counters.insert(at);
@@ -66,7 +66,7 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
         match inst.op {
             Op::Loop => drop(outer.push(core::mem::take(&mut current))),
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
-            Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.args[0]),
+            Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.address()),
             Op::BreakIf => {
                 current.can_rotate |= is_needless_at_first(program, at);
                 if let Trips::Constant(rounds) | Trips::IfFolded(rounds) = trips(cx, program, at)? {
@@ -78,13 +78,13 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
                 let size = inner.unrolled_size().filter(|&size| size <= allowance.saturating_add(inner.size));
                 if let Some(size) = size {
                     allowance -= size.saturating_sub(inner.size);
-                    plans[Value(inst.imm)] = LoopPlan::Unroll;
+                    plans[inst.opening()] = LoopPlan::Unroll;
                 } else if inner.can_rotate && program[Value(at.0 - 1)].op != Op::BreakIf {
-                    plans[Value(inst.imm)] = LoopPlan::Rotate;
+                    plans[inst.opening()] = LoopPlan::Rotate;
                 }
                 // A loop that runs once and has other exits would only be copied as it is.
-                has_work |= plans[Value(inst.imm)] != LoopPlan::Keep && program.repeats(at);
-                has_work |= !program.repeats(at) && is_needless(shader, Value(inst.imm));
+                has_work |= plans[inst.opening()] != LoopPlan::Keep && program.repeats(at);
+                has_work |= !program.repeats(at) && is_needless(shader, inst.opening());
                 current.size = current.size.saturating_add(size.unwrap_or(inner.size));
                 current.has_loop |= size.is_none() || inner.has_loop;
                 current.indexes_array |= inner.indexes_array;
@@ -98,7 +98,7 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
 /// Whether a loop that runs once still has the shape of one that repeats.
 fn is_needless(shader: &Shader, opening: Value) -> bool {
     let first = &shader.program[opening.next()];
-    first.op != Op::BreakIf || shader.program.constant(first.args[0]).is_some()
+    first.op != Op::BreakIf || shader.program.constant(first.condition()).is_some()
 }
 
 fn size_of(inst: &Inst) -> u32 {

@@ -37,11 +37,11 @@ struct Marker<'a, 'i> {
 
 /// Numbers the (variable, component) pair that an access reaches.
 pub(super) fn column(access: &Inst) -> u32 {
-    u32::from(access.object) * 4 + access.imm % 4
+    u32::from(access.variable().0) * 4 + access.component()
 }
 
 #[inline(never)]
-pub(crate) fn count(shader: &mut Shader) -> Result {
+pub fn count(shader: &mut Shader) -> Result {
     let (cx, program) = (shader.cx, &shader.program);
     let columns = shader.interface.variables.len() * 4;
     shader.analysis.uses = Table::new(cx);
@@ -88,7 +88,7 @@ fn link_markers<'a>(cx: &'a Context<'a>, program: &Program) -> Result<Table<'a, 
             op if !op.is(Traits::MARKER | Traits::PHI) => needs[at] = open,
             Op::If | Op::Loop => (needs[at], open, last_marked) = (open, at, at),
             Op::EndIf | Op::EndLoop => (last_marked, open) = (open, needs[open]),
-            Op::BreakIf => needs[at] = core::mem::replace(&mut needs[Value(program[open].imm)], at),
+            Op::BreakIf => needs[at] = core::mem::replace(&mut needs[program[open].arm_end()], at),
             _ => needs[at] = last_marked,
         }
     }
@@ -154,7 +154,7 @@ impl Marker<'_, '_> {
                 false
             }
             Op::EndLoop if at < self.outer_loop.0 => {
-                self.outer_loop = (Value(inst.imm), at);
+                self.outer_loop = (inst.opening(), at);
                 false
             }
             op => op.is(Traits::EFFECT) || inst.flags.contains(Flags::COHERENT),
@@ -193,7 +193,7 @@ impl Marker<'_, '_> {
             self.keep(marker);
         }
         match inst.op {
-            Op::If | Op::Else | Op::Loop => self.keep(Value(inst.imm)),
+            Op::If | Op::Else | Op::Loop => self.keep(inst.arm_end()),
             Op::LoadVariable => self.load_column(column(inst)),
             _ => {}
         }

@@ -7,7 +7,7 @@
 use super::Shader;
 use super::rebuild::{Rebuild, rebuild};
 use crate::arena::{Result, Vec};
-use crate::ir::{Builder, Inst, Modes, Op, Traits, Value, VariableId};
+use crate::ir::{Builder, Inst, Modes, Op, Traits, Value, VectorLayout};
 
 /// An access to component `index` of a vector. `first` is the same access to component 0.
 struct Access {
@@ -37,19 +37,21 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
     if op == Op::Component {
         // Dead, unless some access is left to use it.
         let [address, index, _] = r.translated(at).args;
-        let (last, step) = (r.b.word(old[at].imm.saturating_sub(1)), r.b.word(old[at].object.into()));
+        let vector = old[at].vector_layout();
+        let (last, step) = (r.b.word(vector.width.saturating_sub(1)), r.b.word(vector.step));
         let index = r.b.binary(Op::UMin, index, last);
         let offset = r.b.imul(index, step);
         let sum = if address.is_some() { r.b.iadd(address, offset) } else { offset };
         r.define(at, sum);
         return false;
     }
-    let component = old.insts.get(old[at].args[0]).filter(|it| !Modes::of(op).is_empty() && it.op == Op::Component);
+    let component = old.insts.get(old[at].address()).filter(|it| !Modes::of(op).is_empty() && it.op == Op::Component);
     let Some(component) = component else {
         r.copy(at);
         return false;
     };
-    let (index, switches) = (r.value(component.args[1]), r.b.capabilities.vector_indexing);
+    let [address, index, _] = component.args;
+    let (index, switches) = (r.value(index), r.b.capabilities.vector_indexing);
     let (constant, is_store) = (r.b.program.constant(index), op.is(Traits::EFFECT));
     let is_switched_on = match (constant, is_store) {
         (Some(_), false) => switches.constant_loads,
@@ -61,8 +63,8 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
         r.copy(at);
         return false;
     }
-    let mut access = Access { first: r.translated(at), index, width: component.imm, step: component.object.into() };
-    access.first.args[0] = r.value(component.args[0]);
+    let VectorLayout { width, step } = component.vector_layout();
+    let access = Access { first: r.translated(at).with_address(r.value(address)), index, width, step };
     let b = &mut *r.b;
     let value = match constant {
         Some(index) if index < access.width => b.emit(access.component(index)),
@@ -77,7 +79,7 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
 
 impl Access {
     fn component(&self, index: u32) -> Inst {
-        self.first.with_imm(self.first.imm.wrapping_add(index.wrapping_mul(self.step)))
+        self.first.advanced(index.wrapping_mul(self.step))
     }
 
     fn index_is(&self, b: &mut Builder, op: Op, constant: u32) -> Value {
@@ -96,13 +98,14 @@ impl Access {
 
     /// Without branches. This is only for storage that no other invocation writes.
     fn rewrite_components(&self, b: &mut Builder) -> Value {
-        let [element, value, _] = self.first.args;
+        let (element, value) = (self.first.address(), self.first.stored());
         for index in 0..self.width {
             let store = self.component(index);
-            let variable = VariableId(store.object);
-            let (is_it, before) = (self.index_is(b, Op::IEq, index), b.load_variable(variable, store.imm, element));
+            let variable = store.variable();
+            let (is_it, before) =
+                (self.index_is(b, Op::IEq, index), b.load_variable(variable, store.offset(), element));
             let after = b.ternary(Op::Select, is_it, value, before);
-            b.store_variable(variable, store.imm, element, after);
+            b.store_variable(variable, store.offset(), element, after);
         }
         Value::NONE
     }

@@ -40,7 +40,7 @@ fn clear(b: &mut Builder) {
     let (first, zero) = (b.with_word(Op::IMul, lane, piece), b.word(0));
     let store_piece = |b: &mut Builder, address: Value, offset: u32| {
         for word in 0..piece / 4 {
-            b.emit(Inst::new(Op::StoreShared, [address, zero]).with_imm(offset + word * 4));
+            b.emit(Inst::new(Op::StoreShared, [address, zero]).with_offset(offset + word * 4));
         }
     };
     let round_bytes = lanes.saturating_mul(piece);
@@ -58,5 +58,5 @@ fn clear(b: &mut Builder) {
         let address = b.with_word(Op::UMin, first, bytes - done - piece);
         store_piece(b, address, done);
     }
-    b.emit(Inst::new(Op::Barrier, []).with_imm((Fence::EXECUTION | Fence::SHARED).bits()));
+    b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));
 }

@@ -6,11 +6,11 @@ use std::str::FromStr;
 
 use anyhow::{Context as _, Result, anyhow};
 
+use super::Verifier;
 use super::case::{self, Case, Outcome, Run};
-use super::ir::{Form, Validator};
 use crate::api::{Grants, Specialization, Stage, State, state_flag};
 use crate::arena::{Context, Subject};
-use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, OpSet, VectorIndexing};
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Form, OpSet, VectorIndexing};
 use crate::passes::{self, Observer, Shader};
 use crate::{Compiled, Error, ErrorCode, Request, Source, Target, front, host};
 
@@ -77,13 +77,6 @@ pub struct Options {
 impl Default for Options {
     /// Grants scratch memory, and lets the interpreter meet all three homes of an array.
     fn default() -> Self {
-        let vector_indexing = VectorIndexing {
-            modes: Modes::VARIABLE,
-            constant_loads: true,
-            dynamic_loads: true,
-            constant_stores: true,
-            dynamic_stores: true,
-        };
         let arrays = ArrayCosts {
             selects_over_registers: 3,
             selects_over_scratch: 6,
@@ -97,7 +90,7 @@ impl Default for Options {
             capabilities: Capabilities {
                 missing: OpSet::EMPTY,
                 wave_size: 64,
-                vector_indexing,
+                vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
                 arrays,
                 flatten_limit: 8,
                 addresses: Addresses::Present,
@@ -193,9 +186,9 @@ fn execute_runs(request: Request, engine: Engine, capabilities: Capabilities, ru
 /// Compiles with the IR validated after each pass, and the register ceiling raised to the least that will do.
 pub fn compile_validated(mut request: Request) -> Result<host::Binary> {
     loop {
-        let mut validator = Validator::default();
-        let compiled = host::compile_observed(&request, None, &mut validator);
-        validator.verdict(if compiled.is_ok() { Form::Strict } else { Form::Loose })?;
+        let mut verifier = Verifier::default();
+        let compiled = host::compile_observed(&request, None, &mut verifier);
+        verifier.verdict(if compiled.is_ok() { Form::Strict } else { Form::Loose })?;
         match compiled {
             Err(error) if raise_registers(&error, &mut request.grants) => {}
             _ => return Ok(compiled?),
@@ -221,14 +214,14 @@ fn interpret(request: &Request, engine: Engine, mut capabilities: Capabilities, 
     if request.state.wave_size != 0 {
         capabilities.wave_size = request.state.wave_size;
     }
-    let (optimize, mut validator) = (engine == Engine::Optimized, Validator::default());
-    let outcomes = with_ir(request, optimize, capabilities, &mut validator, |shader, validator| {
-        std::mem::take(validator).verdict(if optimize { Form::Strict } else { Form::Loose })?;
+    let (optimize, mut verifier) = (engine == Engine::Optimized, Verifier::default());
+    let outcomes = with_ir(request, optimize, capabilities, &mut verifier, |shader, verifier| {
+        std::mem::take(verifier).verdict(if optimize { Form::Strict } else { Form::Loose })?;
         let interpret = if optimize { super::ir::run_optimized } else { super::ir::run };
         each_run(runs, |run| interpret(&shader.interface, &shader.program, capabilities.wave_size.max(1), run))
     });
     // Bad IR is the likely cause of a later pass's failure.
-    validator.verdict(Form::Loose).and(outcomes)
+    verifier.verdict(Form::Loose).and(outcomes)
 }
 
 /// Lends `user` the IR of a request, from the front end or after the passes. The request needs no target.
@@ -244,7 +237,7 @@ pub fn with_ir<T, O: Observer>(
     let mut shader = Shader::new(&cx, capabilities.within(&request.grants));
     let mut build = || {
         request.validate(&cx)?;
-        crate::translate(&mut shader, &request.source, &request.state, request, observer)?;
+        crate::pipeline::translate(&mut shader, &request.source, &request.state, request, observer)?;
         if optimize { passes::optimize(&mut shader, &mut Compiled::default(), observer) } else { Ok(()) }
     };
     if build().is_err() {

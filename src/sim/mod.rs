@@ -19,3 +19,6 @@ mod watchdog;
 
 pub use chip::{disassemble, run, run_poisoned};
 pub use watchdog::Runaway;
+mod verifier;
+
+pub use verifier::Verifier;

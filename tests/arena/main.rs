@@ -121,16 +121,26 @@ fn a_hole_is_used_before_the_top() {
 }
 
 #[test]
-fn a_stray_index_is_an_error_and_harms_nothing() {
+fn a_stray_index_harms_nothing_once_a_compilation_has_failed() {
+    in_arena(64, 0, |cx| {
+        let mut table = arena::Vec::filled(cx, 2, 7u32);
+        cx.invalid("the first fault");
+        table[2] = 9;
+        assert!(table.slice(1..3).is_empty() && table.slice_mut(1..3).is_empty());
+        assert_eq!((&*table, code(cx)), (&[7, 7][..], Some(ErrorCode::InvalidSource)));
+        assert_eq!(Fixed([1, 2, 3])[u32::MAX], 3);
+    });
+}
+
+#[test]
+#[cfg_attr(debug_assertions, should_panic = "an index is outside its table")]
+fn a_stray_index_panics_in_tests_and_is_an_error_elsewhere() {
     in_arena(64, 0, |cx| {
         let mut table = arena::Vec::filled(cx, 2, 7u32);
         assert_eq!((table.get(2), code(cx)), (None, None));
         table[2] = 9;
-        assert!(table.slice(1..3).is_empty() && table.slice_mut(1..3).is_empty());
         assert_eq!((&*table, code(cx)), (&[7, 7][..], Some(ErrorCode::Internal)));
-        assert!(cx.spend(1).is_err());
     });
-    assert_eq!(Fixed([1, 2, 3])[u32::MAX], 3);
 }
 
 #[test]

@@ -1,6 +1,7 @@
+use kshade::ir::{Form, VectorLayout, verify};
 use kshade::ir::{Inst, Op, Value};
 use kshade::sim::case::Run;
-use kshade::sim::ir::{self, Form};
+use kshade::sim::ir;
 
 use crate::{Draft, NONE, draft};
 
@@ -10,7 +11,7 @@ fn lanes(write: impl FnOnce(&mut Draft) -> Value) -> anyhow::Result<Vec<u32>> {
         let (value, lane) = (write(d), d.lane());
         let address = d.with_word(Op::IMul, lane, 4);
         d.op(Op::StoreBuffer, [address, NONE, value]);
-        ir::validate(&d.interface, &d.program, Form::Strict)?;
+        verify(&d.interface, &d.program, Form::Strict)?;
         let run = Run { buffers: [("0.0".into(), vec![0; 4])].into(), ..Run::default() };
         Ok(ir::run(&d.interface, &d.program, 64, &run)?.buffers["0.0"].clone())
     })
@@ -52,7 +53,8 @@ fn a_component_outside_its_vector_is_dropped_and_reads_zero() {
     let loaded = lanes(|d| {
         d.interface.shared_bytes = 12;
         let (lane, seven) = (d.lane(), d.word(7));
-        let component = d.push(Inst::new(Op::Component, [NONE, lane]).with_imm(3).with_object(4));
+        let component =
+            d.push(Inst::new(Op::Component, [NONE, lane]).with_vector_layout(VectorLayout { width: 3, step: 4 }));
         d.op(Op::StoreShared, [component, seven]);
         d.op(Op::LoadShared, [component])
     });
@@ -65,7 +67,7 @@ fn a_stray_access_to_shared_scratch_or_array_memory_fails() {
         for words in [3, 4] {
             let loaded = lanes(|d| {
                 (d.interface.shared_bytes, d.interface.scratch_bytes) = (4 * words, 4 * words);
-                let (lane, array) = (d.lane(), d.push(Inst::new(Op::NewArray, []).with_imm(words)));
+                let (lane, array) = (d.lane(), d.push(Inst::new(Op::NewArray, []).with_length(words)));
                 let byte = d.with_word(Op::IMul, lane, 4);
                 d.op(op, if op == Op::LoadArray { [lane, array] } else { [byte, NONE] })
             });

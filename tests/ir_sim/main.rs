@@ -1,8 +1,9 @@
-//! The IR's validator, interpreter and printer, on programs written an instruction at a time.
+//! The IR's verifier, interpreter and text form, on programs written an instruction at a time.
 #![cfg(feature = "std")]
 
 mod interpreter;
-mod validator;
+mod text;
+mod verifier;
 
 use kshade::api::{ResourceKind, Stage};
 use kshade::arena::Context;
@@ -36,15 +37,15 @@ impl Draft<'_> {
     }
 
     fn word(&mut self, bits: u32) -> Value {
-        self.push(Inst::new(Op::Const, []).with_imm(bits))
+        self.push(Inst::new(Op::Const, []).with_bits(bits))
     }
 
     fn truth(&mut self) -> Value {
-        self.push(Inst::new(Op::Const, []).with_imm(1).with_type(Type::Bool))
+        self.push(Inst::new(Op::Const, []).with_bits(1).with_type(Type::Bool))
     }
 
     fn lane(&mut self) -> Value {
-        self.push(Inst::new(Op::System, []).with_imm(SystemValue::LocalId as u32))
+        self.push(Inst::new(Op::System, []).with_system_value(SystemValue::LocalId, 0))
     }
 
     fn with_word(&mut self, op: Op, a: Value, bits: u32) -> Value {
@@ -54,8 +55,8 @@ impl Draft<'_> {
 
     /// Adds a marker that ends the arm begun at `arm`, and points at `opening`.
     fn end(&mut self, op: Op, arm: Value, opening: Value) -> Value {
-        let marker = self.push(Inst::new(op, []).with_imm(opening.0));
-        self.program.insts[arm].imm = marker.0;
+        let marker = self.push(Inst::new(op, []).linked_to(opening));
+        self.program.insts[arm] = self.program[arm].linked_to(marker);
         marker
     }
 
@@ -70,7 +71,7 @@ impl Draft<'_> {
     }
 
     fn break_if(&mut self, start: Value, condition: Value) {
-        self.push(Inst::new(Op::BreakIf, [condition]).with_imm(start.0));
+        self.push(Inst::new(Op::BreakIf, [condition]).linked_to(start));
     }
 
     fn exit_phi(&mut self, values: &[Value]) -> Value {
@@ -78,15 +79,4 @@ impl Draft<'_> {
         self.program.pool.extend_from_slice(values);
         self.op(Op::ExitPhi, [Value(start), Value(values.len() as u32)])
     }
-}
-
-#[test]
-fn a_listing_shows_nesting_and_operands() {
-    let listing = draft(|d| {
-        let (always, half) = (d.truth(), d.word(0.5f32.to_bits()));
-        d.branch(always, |d, _| d.push(Inst::new(Op::StoreBuffer, [NONE, NONE, half]).with_imm(8)));
-        kshade::sim::ir::print(&d.interface, &d.program)
-    });
-    let expected = "    %0 Const.bool true\n    %1 Const 0x3f000000 (0.5)\n    %2 If %0\n    %3   StoreBuffer r0+8, _, _, %1\n    %4 Else\n";
-    assert!(listing.contains(expected), "{listing}");
 }

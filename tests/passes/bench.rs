@@ -7,7 +7,7 @@ use kshade::ir::*;
 use kshade::passes::{self, Shader, Uniformity};
 use kshade::sim::case::Run;
 use kshade::sim::check::Options;
-use kshade::sim::ir::{self, Form, Validator};
+use kshade::sim::{Verifier, ir};
 
 pub const LANES: u32 = 8;
 /// The words of output that each lane has.
@@ -48,21 +48,21 @@ pub fn lane(b: &mut Builder) -> Value {
 /// Word `index` of the input, in every lane.
 pub fn uniform(b: &mut Builder, index: u32) -> Value {
     let buffer = b.resource(ResourceKind::UniformBuffer, 0, 0, 1);
-    b.emit(Inst::new(Op::LoadUniform, []).with_object(buffer.0).with_imm(index * 4))
+    b.emit(Inst::new(Op::LoadUniform, []).with_resource(buffer).with_offset(index * 4))
 }
 
 /// Word `row * LANES + lane` of the input.
 pub fn input(b: &mut Builder, row: u32) -> Value {
     let (buffer, lane) = (b.resource(ResourceKind::UniformBuffer, 0, 0, 1), lane(b));
     let address = b.with_word(Op::Shl, lane, 2);
-    b.emit(Inst::new(Op::LoadUniform, [address]).with_object(buffer.0).with_imm(row * LANES * 4))
+    b.emit(Inst::new(Op::LoadUniform, [address]).with_resource(buffer).with_offset(row * LANES * 4))
 }
 
 /// An access to word `row * LANES + lane` of the output.
 pub fn output_access(b: &mut Builder, op: Op, row: u32, value: Value) -> Inst {
     let (buffer, lane) = (b.resource(ResourceKind::StorageBuffer, 0, 1, 1), lane(b));
     let address = b.with_word(Op::Shl, lane, 2);
-    Inst::new(op, [address, Value::NONE, value]).with_object(buffer.0).with_imm(row * LANES * 4)
+    Inst::new(op, [address, Value::NONE, value]).with_resource(buffer).with_offset(row * LANES * 4)
 }
 
 pub fn output(b: &mut Builder, row: u32, value: Value) {
@@ -118,14 +118,14 @@ impl Report {
 
 #[derive(Default)]
 struct Watcher {
-    validator: Validator,
+    verifier: Verifier,
     passes: Vec<&'static str>,
 }
 
 impl passes::Observer for Watcher {
     fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
         self.passes.push(name);
-        self.validator.after_pass(name, interface, program);
+        self.verifier.after_pass(name, interface, program);
     }
 }
 
@@ -159,15 +159,14 @@ pub fn optimize(
     let run = Run { buffers: buffers.into(), groups: Some([1; 3]), ..Run::default() };
     let interpret =
         |shader: &Shader| ir::run(&shader.interface, &shader.program, 64, &run).map(|it| it.buffers["0.1"].clone());
-    let mut listings = ir::print(&shader.interface, &shader.program);
-    ir::validate(&shader.interface, &shader.program, Form::Loose).unwrap();
+    let mut listings = text::print(&shader.interface, &shader.program);
+    verify(&shader.interface, &shader.program, Form::Loose).unwrap();
     let before = interpret(&shader).unwrap();
 
     let (mut result, mut watcher) = (Box::default(), Watcher::default());
     passes::optimize(&mut shader, &mut result, &mut watcher).unwrap_or_else(|_| panic!("{:?}\n{listings}", cx.error()));
-    listings += &format!("after {:?}:\n{}", watcher.passes, ir::print(&shader.interface, &shader.program));
-    let verdict =
-        watcher.validator.verdict(Form::Strict).and(ir::validate(&shader.interface, &shader.program, Form::Strict));
+    listings += &format!("after {:?}:\n{}", watcher.passes, text::print(&shader.interface, &shader.program));
+    let verdict = watcher.verifier.verdict(Form::Strict).and(verify(&shader.interface, &shader.program, Form::Strict));
     verdict.unwrap_or_else(|fault| panic!("{fault:#}\n{listings}"));
     let live: Vec<_> = shader.live().map(|(at, inst)| (*inst, shader.analysis.uniformity[at])).collect();
     for (inst, _) in &live {

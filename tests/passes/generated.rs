@@ -60,7 +60,7 @@ impl Generator {
             let part = b.with_word(Op::And, index, 12);
             (address, offset) = (b.iadd(address, part), 0);
         }
-        b.emit(Inst::new(op, [address, value]).with_imm(offset))
+        b.emit(Inst::new(op, [address, value]).with_offset(offset))
     }
 
     fn statement(&mut self, b: &mut Builder, flow: &mut Flow) {

@@ -22,8 +22,10 @@ impl Rows {
         for inst in b.program.insts.iter().skip(self.0.len()) {
             let operand = |value: Value, pair: usize| self.0.get(value.0 as usize).map_or(0, |row| row[pair]);
             let row = (0..Self::PAIRS).map(|pair| match inst.op {
-                Op::Const => inst.imm,
-                Op::Input => SPECIAL[[pair % SPECIAL.len(), pair / SPECIAL.len()][inst.imm as usize]].to_bits(),
+                Op::Const => inst.bits(),
+                Op::Input => {
+                    SPECIAL[[pair % SPECIAL.len(), pair / SPECIAL.len()][inst.io().component as usize]].to_bits()
+                }
                 op => evaluate(op, inst.ty(), inst.args.map(|value| operand(value, pair))),
             });
             self.0.push(row.collect());
@@ -92,7 +94,7 @@ fn no_rule_changes_a_guard_or_makes_a_nan() {
     let mut interface = Interface::new(cx);
     let b = &mut *Builder::new(cx, &capabilities, &mut interface, 64).unwrap();
     let rows = &mut Rows(Vec::new());
-    let [x, y] = [0, 1].map(|component| b.emit(Inst::new(Op::Input, []).with_imm(component)));
+    let [x, y] = [0, 1].map(|component| b.emit(Inst::new(Op::Input, []).with_io(IoAddress { slot: 0, component })));
     let (test, negated) = (b.flt(x, y), [x, y].map(|input| b.fneg(input)));
     let mut leaves = vec![y, x, negated[0], negated[1], b.select_words(test, 1f32.to_bits(), 0)];
     leaves.extend(CONSTANTS.map(|constant| b.float(constant)));

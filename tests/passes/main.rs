@@ -9,5 +9,6 @@ mod divergence;
 mod generated;
 mod guards;
 mod memory;
+mod snapshots;
 mod vectors;
 mod widths;

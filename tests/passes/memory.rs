@@ -10,7 +10,7 @@ fn every_word_of_shared_memory_is_cleared() {
         let count_marked = |b: &mut Builder, _: &mut Flow| {
             b.interface.shared_bytes = words * 4;
             let count = (0..words).fold(b.word(0), |count, word| {
-                let loaded = b.emit(Inst::new(Op::LoadShared, [Value::NONE]).with_imm(word * 4));
+                let loaded = b.emit(Inst::new(Op::LoadShared, [Value::NONE]).with_offset(word * 4));
                 let is_marked = b.clamp_index(loaded, 2);
                 b.iadd(count, is_marked)
             });

@@ -13,7 +13,7 @@ fn switches(modes: Modes, bits: u32) -> Capabilities {
 }
 
 fn component(b: &mut Builder, address: Value, index: Value, step: u16) -> Value {
-    b.emit(Inst::new(Op::Component, [address, index]).with_imm(4).with_object(step))
+    b.emit(Inst::new(Op::Component, [address, index]).with_vector_layout(VectorLayout { width: 4, step: step }))
 }
 
 /// Each lane has a vector of four words in the output buffer, at `offset`.
@@ -21,7 +21,7 @@ fn buffer_access(b: &mut Builder, op: Op, offset: u32, index: Value, value: Valu
     let (buffer, lane) = (b.resource(ResourceKind::StorageBuffer, 0, 1, 1), lane(b));
     let vector = b.with_word(Op::Shl, lane, 4);
     let address = component(b, vector, index, 4);
-    b.emit(Inst::new(op, [address, Value::NONE, value]).with_object(buffer.0).with_imm(offset))
+    b.emit(Inst::new(op, [address, Value::NONE, value]).with_resource(buffer).with_offset(offset))
 }
 
 /// A store and a load with a dynamic index, then the same with a constant one.
@@ -29,7 +29,7 @@ fn all_four_accesses(b: &mut Builder, constant: u32) {
     let (dynamic, constant, value) = (input(b, 0), b.word(constant), b.word(99));
     for (row, index) in [(0, dynamic), (1, constant)] {
         buffer_access(b, Op::StoreBuffer, row * LANES * 16, index, value);
-        b.emit(Inst::new(Op::Barrier, []).with_imm(Fence::MEMORY.bits()));
+        b.emit(Inst::barrier(Fence::MEMORY));
         let loaded = buffer_access(b, Op::LoadBuffer, 0, index, Value::NONE);
         output(b, 8 + row, loaded);
     }
@@ -88,9 +88,9 @@ fn invocations_may_write_different_components_of_one_shared_vector() {
             let (address, value) = (component(b, Value::NONE, lane, 4), b.with_word(Op::IAdd, lane, 50));
             b.emit(Inst::new(Op::StoreShared, [address, value]));
             flow.end(b);
-            b.emit(Inst::new(Op::Barrier, []).with_imm((Fence::EXECUTION | Fence::SHARED).bits()));
+            b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));
             for row in 0..3 {
-                let word = b.emit(Inst::new(Op::LoadShared, [Value::NONE]).with_imm(row * 4));
+                let word = b.emit(Inst::new(Op::LoadShared, [Value::NONE]).with_offset(row * 4));
                 output(b, row, word);
             }
         });

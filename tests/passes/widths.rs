@@ -5,7 +5,7 @@ use kshade::api::ResourceKind;
 use kshade::ir::eval::{from_half, to_half};
 use kshade::ir::{Op::*, *};
 
-const RICH: Widths = Widths {
+pub const RICH: Widths = Widths {
     half: OpSet::of(&[FAdd, FMul, FMad, FMin, FMax, FNeg, FSat, FLt, IAdd, IMul, Shl, UShr, ULt, IEq]),
     half_pair: OpSet::of(&[FAdd, FMul, FMad, FNeg, IAdd]),
     double: OpSet::of(&[IAdd, ISub, Shl, UShr, IShr, IEq, INe, ULt, UGe, ILt, IGe]),

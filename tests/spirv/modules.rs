@@ -8,7 +8,7 @@ use kshade::sim::case::Stage;
 use kshade::{ErrorCode, Source};
 
 fn listing(source: Source) -> String {
-    translate(source, |shader| kshade::sim::ir::print(&shader.interface, &shader.program).to_string()).unwrap()
+    translate(source, |shader| kshade::ir::text::print(&shader.interface, &shader.program).to_string()).unwrap()
 }
 
 fn sum() -> String {

@@ -2,9 +2,9 @@
 
 use crate::assembler::{assemble, bytes};
 use crate::common::{Shader, close, exact, floats};
+use kshade::ir::{Form, verify};
 use kshade::sim::case::Stage;
 use kshade::sim::check::{Options, with_ir};
-use kshade::sim::ir::{Form, validate};
 use kshade::{Error, Request, Source, Target};
 use serde_json::{Value, json};
 
@@ -122,7 +122,7 @@ pub fn dispatch(before: impl AsRef<[u32]>, after: impl AsRef<[u32]>) -> Value {
 pub fn translate<T>(source: Source, look: impl FnOnce(&kshade::passes::Shader) -> T) -> Result<T, Error> {
     let request = Request { source, ..Request::default() };
     let translated = with_ir(&request, false, Options::default().capabilities, &mut (), |shader, ()| {
-        validate(&shader.interface, &shader.program, Form::Loose).map(|()| look(shader))
+        verify(&shader.interface, &shader.program, Form::Loose).map(|()| look(shader))
     });
     translated.map_err(|error| *error.downcast_ref().unwrap_or_else(|| panic!("{error:#}")))
 }

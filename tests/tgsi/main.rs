@@ -17,9 +17,10 @@ mod textures;
 
 use common::{Shader, close, exact, floats};
 use kshade::api::State;
+use kshade::ir::Form;
 use kshade::passes::Shader as Translated;
+use kshade::sim::Verifier;
 use kshade::sim::check::{Options, with_ir};
-use kshade::sim::ir::{Form, Validator};
 use kshade::{Error, ErrorCode, Request, Source, Target};
 use serde_json::{Value, json};
 
@@ -50,9 +51,9 @@ fn gives(attributes: &[Vec<u32>], result: Value) -> Value {
 /// Looks at what the front end makes of `text`.
 fn translated<T>(text: impl AsRef<[u8]>, state: State, look: impl FnOnce(&Translated) -> T) -> Result<T, Error> {
     let request = Request { source: Source { bytes: text.as_ref(), ..Source::default() }, state, ..Request::default() };
-    let validated = |shader: &Translated, validator: &mut Validator| {
-        std::mem::take(validator).verdict(Form::Loose).map(|()| look(shader))
+    let validated = |shader: &Translated, verifier: &mut Verifier| {
+        std::mem::take(verifier).verdict(Form::Loose).map(|()| look(shader))
     };
-    with_ir(&request, false, Options::default().capabilities, &mut Validator::default(), validated)
+    with_ir(&request, false, Options::default().capabilities, &mut Verifier::default(), validated)
         .map_err(|error| error.downcast().unwrap_or_else(|error| panic!("{error:#}\n{}", text.as_ref().escape_ascii())))
 }

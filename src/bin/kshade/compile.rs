@@ -63,7 +63,7 @@ struct Listings {
 
 impl passes::Observer for Listings {
     fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
-        self.ir.push((name, sim::ir::print(interface, program)));
+        self.ir.push((name, kshade::ir::text::print(interface, program)));
     }
 }
 
@@ -93,7 +93,7 @@ impl Compile {
         let Engine::Chip(target) = self.target else {
             let (optimize, capabilities) = (self.target == Engine::Optimized, Options::default().capabilities);
             return check::with_ir(&job.request(), optimize, capabilities, listings, |shader, _| {
-                Ok(sim::ir::print(&shader.interface, &shader.program).into())
+                Ok(kshade::ir::text::print(&shader.interface, &shader.program).into())
             });
         };
         let binary = self.compile(job, target, listings)?;

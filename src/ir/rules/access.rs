@@ -1,7 +1,7 @@
-//! Rules for what is not arithmetic: chiefly, moving the constant part of an address into `imm`.
+//! Rules for what is not arithmetic: chiefly, moving the constant part of an address into its offset.
 
 use super::{build, with_constant};
-use crate::ir::{Builder, Inst, Op, Value, VariableId};
+use crate::ir::{Builder, Inst, Op, Value};
 
 /// Returns the value of an instruction that is not needed.
 #[inline]
@@ -9,14 +9,14 @@ pub(in crate::ir) fn simplify_access(b: &mut Builder, inst: &mut Inst) -> Option
     let constant = b.program.constant(inst.args[0]);
     match inst.op {
         Op::LoadVariable | Op::StoreVariable => {
-            let variable = b.interface.variables[VariableId(inst.object)];
-            let element = (inst.imm / 4).wrapping_add(constant.unwrap_or(0));
-            let is_fixed = constant.is_some() || inst.args[0].is_none();
-            if is_fixed && element >= variable.length || inst.imm % 4 >= variable.width.into() {
+            let variable = b.interface.variables[inst.variable()];
+            let element = inst.element().wrapping_add(constant.unwrap_or(0));
+            let is_fixed = constant.is_some() || inst.address().is_none();
+            if is_fixed && element >= variable.length || inst.component() >= variable.width.into() {
                 return Some(b.constant(inst.ty(), 0));
             }
             if is_fixed {
-                (inst.imm, inst.args[0]) = (element * 4 + inst.imm % 4, Value::NONE);
+                *inst = inst.with_element(element).with_address(Value::NONE);
             }
         }
         Op::LoadUniform
@@ -31,16 +31,16 @@ pub(in crate::ir) fn simplify_access(b: &mut Builder, inst: &mut Inst) -> Option
         | Op::LoadPatchInput
         | Op::LoadPatchOutput
         | Op::StorePatchOutput
-            if inst.args[0].is_some() =>
+            if inst.address().is_some() =>
         {
             let is_patch = matches!(inst.op, Op::LoadPatchInput | Op::LoadPatchOutput | Op::StorePatchOutput);
             let (address, offset) = match constant {
                 Some(offset) => (Value::NONE, offset),
-                // A patch access names its array by `imm`, for as long as it has an address.
+                // A patch access names its array by its slot, for as long as it has an address.
                 None if is_patch => return None,
-                None => split_address(b, inst.args[0])?,
+                None => split_address(b, inst.address())?,
             };
-            (inst.imm, inst.args[0]) = (inst.imm.wrapping_add(offset), address);
+            *inst = inst.advanced(offset).with_address(address);
         }
         Op::Any | Op::All | Op::ReadFirst if constant.is_some() => return Some(inst.args[0]),
         Op::Demote if constant == Some(0) => return Some(inst.args[0]),

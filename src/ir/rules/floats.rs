@@ -1,6 +1,6 @@
 //! Rewrites of float arithmetic and comparisons.
 
-use super::{Subject, build, constant_of, has, with_constant};
+use super::{Subject, build, has, with_constant};
 use crate::ir::eval::{SIGN, evaluate};
 use crate::ir::{Builder, Inst, Op, Program, Type, Value};
 
@@ -52,7 +52,7 @@ fn merges(s: &Subject, operand: &Inst, op: Op) -> bool {
 #[inline]
 fn sum(b: &mut Builder, s: &Subject) -> Option<Inst> {
     let x = s.inst.args[0];
-    if let Some(outer) = constant_of(&s.y) {
+    if let Some(outer) = s.y.constant() {
         let (op, place) = if s.x.op == Op::FMad { (Op::FMad, 2) } else { (Op::FAdd, 1) };
         let inner = b.program.constant(*s.x.args.get(place)?).filter(|_| merges(s, &s.x, op))?;
         // A tiny constant that keeps a divisor from zero would be lost in a larger one.
@@ -84,14 +84,14 @@ fn product(b: &mut Builder, s: &Subject) -> Option<Inst> {
     {
         return s.to(Op::FMul, [x, y]);
     }
-    let Some(factor) = constant_of(&s.y) else {
+    let Some(factor) = s.y.constant() else {
         let signs_cancel = s.x.op == Op::FNeg && s.y.op == Op::FNeg || s.x.op == Op::FAbs && x == y;
         return s.to(op, [s.x.args[0], s.y.args[0], addend]).filter(|_| signs_cancel);
     };
     match op {
         Op::FMulLegacy => s.to(Op::FMul, [x, y]).filter(|_| f32::from_bits(factor).is_normal() && !s.inst.is_exact()),
         Op::FMad if s.x.op == Op::Const && !s.inst.is_exact() => {
-            s.to_with(b, Op::FAdd, addend, fold(Op::FMul, s.x.imm, factor))
+            s.to_with(b, Op::FAdd, addend, fold(Op::FMul, s.x.bits(), factor))
         }
         Op::FMad if factor == ONE => s.to(Op::FAdd, [x, addend]),
         Op::FMad if factor == ONE | SIGN => s.to(Op::FAdd, [build(b, Op::FNeg, x, Value::NONE), addend]),
@@ -106,7 +106,7 @@ fn product(b: &mut Builder, s: &Subject) -> Option<Inst> {
 }
 
 fn clamp(b: &mut Builder, s: &Subject) -> Option<Inst> {
-    let (x, loose, limit) = (s.inst.args[0], !s.inst.is_exact(), constant_of(&s.y));
+    let (x, loose, limit) = (s.inst.args[0], !s.inst.is_exact(), s.y.constant());
     let is_raised = with_constant(b, &s.x, Op::FMax).is_some_and(|(_, bits)| bits == 0);
     let capped = with_constant(b, &s.x, Op::FMin).filter(|&(_, bits)| loose && bits == ONE).map(|(value, _)| value);
     match s.inst.op {
@@ -131,8 +131,8 @@ fn comparison(b: &mut Builder, s: &Subject) -> Option<Inst> {
     if is_negated(&s.x) && is_negated(&s.y) {
         return s.to(op, [build(b, Op::FNeg, y, Value::NONE), build(b, Op::FNeg, x, Value::NONE)]);
     }
-    let zero_is_second = constant_of(&s.y).is_some_and(is_zero);
-    let other = if zero_is_second { &s.x } else { constant_of(&s.x).filter(|&bits| is_zero(bits)).map(|_| &s.y)? };
+    let zero_is_second = s.y.constant().is_some_and(is_zero);
+    let other = if zero_is_second { &s.x } else { s.x.constant().filter(|&bits| is_zero(bits)).map(|_| &s.y)? };
     if other.op == Op::FAbs && matches!(op, Op::FEq | Op::FNe) {
         return s.to(op, [other.args[0], y]);
     }

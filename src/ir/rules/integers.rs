@@ -1,6 +1,6 @@
 //! Rewrites of integer arithmetic, bit operations and comparisons. All are exact.
 
-use super::{Subject, constant_of, has, with_constant};
+use super::{Subject, has, with_constant};
 use crate::ir::eval::evaluate;
 use crate::ir::{Builder, Inst, Op, Type, Value};
 
@@ -26,7 +26,7 @@ pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
             let (count, _) = with_constant(b, &s.y, Op::And).filter(|(_, mask)| mask & 31 == 31)?;
             s.to(op, [x, count])
         }
-        _ => by_constant(b, s, constant_of(&s.y)?),
+        _ => by_constant(b, s, s.y.constant()?),
     }
 }
 

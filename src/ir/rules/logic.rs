@@ -1,6 +1,6 @@
 //! Rewrites of booleans and selects. Source languages keep turning booleans into numbers and back; these rules undo it.
 
-use super::{Subject, build, constant_of, has};
+use super::{Subject, build, has};
 use crate::ir::eval::{SIGN, evaluate};
 use crate::ir::{Builder, Inst, Op, Traits, Type, Value};
 
@@ -15,7 +15,7 @@ pub(super) fn rewrite_boolean(b: &mut Builder, s: &Subject) -> Option<Inst> {
     let (op, [x, y, _]) = (s.inst.op, s.inst.args);
     let dual = if op == Op::And { Op::Or } else { Op::And };
     match op {
-        Op::Not => s.x.op.negation().map(|op| Inst { op, ..s.x }),
+        Op::Not => s.x.op.negation().map(|op| s.x.with_op(op)),
         Op::Xor => s.to(Op::Not, [x]).filter(|_| s.y.op == Op::Const),
         _ if s.x.op == Op::Not && s.y.op == Op::Not => s.to(Op::Not, [build(b, dual, s.x.args[0], s.y.args[0])]),
         // In `a | (!a & b)`, the `!a` says nothing.
@@ -44,7 +44,7 @@ pub(super) fn rewrite_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
     }
     if s.inst.ty() == Type::Bool {
         let truth = |inst: &Inst, value, is_then| {
-            if value == condition { Some(is_then) } else { constant_of(inst).map(|bit| bit != 0) }
+            if value == condition { Some(is_then) } else { inst.constant().map(|bit| bit != 0) }
         };
         return match (truth(&s.y, then, true), truth(&z, otherwise, false)) {
             (Some(true), _) => s.to(Op::Or, [condition, otherwise]),
@@ -96,9 +96,11 @@ pub(super) fn through_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
             return of_two_choices(b, s, first, second, [fold(x0, y0), fold(x0, y1), fold(x1, y0), fold(x1, y1)]);
         }
         (Some((condition, x1, x0)), None) if y.is_none() || s.y.op == Op::Const => {
-            (condition, fold(x1, s.y.imm), fold(x0, s.y.imm))
+            (condition, fold(x1, s.y.bits()), fold(x0, s.y.bits()))
         }
-        (None, Some((condition, y1, y0))) if s.x.op == Op::Const => (condition, fold(s.x.imm, y1), fold(s.x.imm, y0)),
+        (None, Some((condition, y1, y0))) if s.x.op == Op::Const => {
+            (condition, fold(s.x.bits(), y1), fold(s.x.bits(), y0))
+        }
         (Some(choice), None) => return masking(b, s, choice, y),
         (None, Some(choice)) => return masking(b, s, choice, x),
         (None, None) => return None,

@@ -33,7 +33,7 @@ struct Operand<'p> {
 }
 
 /// Stands for an absent operand, and matches no rule.
-const ABSENT: Inst = Inst { op: Op::Else, flags: Flags::empty(), object: 0, imm: 0, args: [Value::NONE; 3] };
+const ABSENT: Inst = Inst::bare(Op::Else);
 
 impl<'p> Operand<'p> {
     #[inline]
@@ -43,7 +43,7 @@ impl<'p> Operand<'p> {
 
     #[inline]
     fn constant(self) -> Option<u32> {
-        (self.inst.op == Op::Const).then_some(self.inst.imm)
+        self.inst.constant()
     }
 
     #[inline]
@@ -83,10 +83,6 @@ impl Subject {
     fn to_with(&self, b: &mut Builder, op: Op, value: Value, bits: u32) -> Option<Inst> {
         self.to(op, [value, b.word(bits)])
     }
-}
-
-fn constant_of(inst: &Inst) -> Option<u32> {
-    (inst.op == Op::Const).then_some(inst.imm)
 }
 
 /// If `inst` is `op` of a value and a constant, those two.
@@ -141,7 +137,7 @@ fn apply_rules(b: &mut Builder, mut inst: Inst) -> Value {
 fn build(b: &mut Builder, op: Op, a: Value, other: Value) -> Value {
     let mut inst = Inst::new(op, [a, other]).with_type(b.program[a].ty());
     if let Some(negation) = b.program[a].op.negation().filter(|_| op == Op::Not) {
-        inst = Inst { op: negation, ..b.program[a] };
+        inst = b.program[a].with_op(negation);
     }
     reduce(b, &mut inst).unwrap_or_else(|| b.number(inst))
 }

@@ -29,7 +29,7 @@ pub(super) fn run(r: &mut Rebuild, plan: &mut Plan) -> Result {
         let access = r.translated(at);
         let array = plan.array_of(&access);
         let value = match (array.home, access.op) {
-            (ArrayHome::Selects, _) if access.args[0].is_none() => r.b.emit(access),
+            (ArrayHome::Selects, _) if access.address().is_none() => r.b.emit(access),
             (ArrayHome::Selects, Op::LoadVariable) => load_by_selects(&mut r.b, array, &access)?,
             (ArrayHome::Selects, _) => store_by_selects(&mut r.b, array, &access)?,
             _ => access_by_index(&mut r.b, array, &access),
@@ -45,7 +45,7 @@ fn begin_life(b: &mut Builder, array: &mut Array, written_first: &BitSet, unzero
     let is_used = |offset: &u32| components >> (offset % 4) & 1 != 0;
     if array.home == ArrayHome::Registers {
         for component in (0..4).filter(is_used) {
-            array.registers[component] = b.emit(Inst::new(Op::NewArray, []).with_imm(array.length));
+            array.registers[component] = b.emit(Inst::new(Op::NewArray, []).with_length(array.length));
         }
         return;
     }
@@ -65,7 +65,7 @@ fn begin_life(b: &mut Builder, array: &mut Array, written_first: &BitSet, unzero
 
 fn zero_word(b: &mut Builder, address: Value, offset: u32) {
     let zero = b.word(0);
-    b.emit(Inst::new(Op::StoreScratch, [address, zero]).with_imm(offset));
+    b.emit(Inst::new(Op::StoreScratch, [address, zero]).with_offset(offset));
 }
 
 #[inline]
@@ -80,11 +80,11 @@ fn zero_in_a_loop(b: &mut Builder, bytes: Range<u32>) {
 }
 
 fn element_index(b: &mut Builder, access: &Inst) -> Value {
-    b.with_word(Op::IAdd, access.args[0], access.imm / 4)
+    b.with_word(Op::IAdd, access.address(), access.element())
 }
 
 fn load_element(b: &mut Builder, array: &Array, access: &Inst, element: u32) -> Value {
-    b.load_variable(array.variable, element * 4 + access.imm % 4, Value::NONE)
+    b.load_variable(array.variable, element * 4 + access.component(), Value::NONE)
 }
 
 fn load_by_selects(b: &mut Builder, array: &Array, access: &Inst) -> Result<Value> {
@@ -118,14 +118,14 @@ fn store_by_selects(b: &mut Builder, array: &Array, access: &Inst) -> Result<Val
     for element in 0..array.length.min(b.known(index).bound.saturating_add(1)) {
         b.cx.spend(1)?;
         let (is_it, before) = (b.with_word(Op::IEq, index, element), load_element(b, array, access, element));
-        let after = b.ternary(Op::Select, is_it, access.args[1], before);
-        b.store_variable(array.variable, element * 4 + access.imm % 4, Value::NONE, after);
+        let after = b.ternary(Op::Select, is_it, access.stored(), before);
+        b.store_variable(array.variable, element * 4 + access.component(), Value::NONE, after);
     }
     Ok(Value::NONE)
 }
 
 fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
-    let (mut index, mut element, component) = (access.args[0], access.imm / 4, access.imm % 4);
+    let (mut index, mut element, component) = (access.address(), access.element(), access.component());
     if index.is_some() && b.known(index).bound.saturating_add(element) >= array.length {
         index = element_index(b, access);
         (index, element) = (b.with_word(Op::UMin, index, array.length.saturating_sub(1)), 0);
@@ -139,12 +139,12 @@ fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
     };
     let inst = if array.home == ArrayHome::Registers {
         let op = if value.is_some() { Op::StoreArray } else { Op::LoadArray };
-        Inst::new(op, [index, array.registers[component], value]).with_imm(element)
+        Inst::new(op, [index, array.registers[component], value]).with_offset(element)
     } else {
         let (stride, before) = (array.components.count_ones() * 4, array.components & !(u32::MAX << component));
         let address = if index.is_some() { b.with_word(Op::IMul, index, stride) } else { index };
         let op = if value.is_some() { Op::StoreScratch } else { Op::LoadScratch };
-        Inst::new(op, [address, value]).with_imm(array.offset + element * stride + before.count_ones() * 4)
+        Inst::new(op, [address, value]).with_offset(array.offset + element * stride + before.count_ones() * 4)
     };
     let result = b.emit(inst);
     match ty {

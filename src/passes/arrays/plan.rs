@@ -41,7 +41,7 @@ impl Array {
         self.words() * 4
     }
 
-    /// `offset` is as in the `imm` of an access.
+    /// `offset` is that of an access.
     pub fn bit(&self, offset: u32) -> u32 {
         self.first_bit.wrapping_add(offset)
     }
@@ -69,7 +69,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn array_of(&self, access: &Inst) -> &Array {
-        &self.arrays[self.numbers[VariableId(access.object)].wrapping_sub(1)]
+        &self.arrays[self.numbers[access.variable()].wrapping_sub(1)]
     }
 
     #[inline(never)]
@@ -111,7 +111,7 @@ impl<'a> Plan<'a> {
             if !matches!(inst.op, Op::LoadVariable | Op::StoreVariable) {
                 continue;
             }
-            let (variable, index) = (VariableId(inst.object), inst.args[0]);
+            let (variable, index) = (inst.variable(), inst.address());
             if self.numbers[variable] == 0 {
                 let length = shader.interface.variables[variable].length;
                 shader.cx.spend(length)?;
@@ -121,11 +121,11 @@ impl<'a> Plan<'a> {
             }
             let array = &mut self.arrays[self.numbers[variable] - 1];
             array.end = at;
-            array.components |= 1 << (inst.imm % 4);
+            array.components |= 1 << inst.component();
             array.has_divergent_index |= shader.analysis.uniformity.get(index) == Some(&Uniformity::Divergent);
             array.is_loaded |= inst.op == Op::LoadVariable;
             if !array.is_loaded && index.is_none() && nesting.arm(at) == nesting.arm(array.start) {
-                array.written_first += u32::from(self.written_first.insert(array.bit(inst.imm)));
+                array.written_first += u32::from(self.written_first.insert(array.bit(inst.offset())));
             }
         }
         Ok(())
@@ -167,7 +167,7 @@ fn choose_home(array: &Array, costs: &ArrayCosts, free_registers: &mut u32) -> A
 /// Widens the span from the first to the last access into the array's life.
 fn widen_life(cx: &Context, array: &mut Array, program: &Program, nesting: &Nesting) -> Result {
     let (first, last) = (array.start, array.end);
-    let holds_all = |arm: Value| arm.is_none() || program[arm].imm > last.0;
+    let holds_all = |arm: Value| arm.is_none() || program[arm].arm_end() > last;
     // An array that is filled before it is read takes nothing from one round of a loop to the next.
     let starts_afresh = array.written_first == array.words() && holds_all(nesting.arm(first));
     for arm in nesting.arms(first) {
@@ -183,7 +183,7 @@ fn widen_life(cx: &Context, array: &mut Array, program: &Program, nesting: &Nest
     for arm in nesting.arms(last).take_while(|&arm| arm >= array.start) {
         cx.spend(1)?;
         if program[arm].op == Op::Loop {
-            array.end = Value(program[arm].imm);
+            array.end = program[arm].arm_end();
         }
     }
     Ok(())

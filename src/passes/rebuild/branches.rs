@@ -36,7 +36,7 @@ impl Rebuild<'_, '_> {
     /// With `flatten`, both arms run in every lane, so they must be free of effects.
     pub fn begin_if(&mut self, at: Value, flatten: bool) {
         self.read_repeated_inputs(at);
-        let condition = self.value(self.old[at].args[0]);
+        let condition = self.value(self.old[at].condition());
         let condition = self.facts.apply(&mut self.b, condition);
         let shape = match self.b.program.constant(condition) {
             Some(0) => Shape::ElseOnly,
@@ -47,7 +47,7 @@ impl Rebuild<'_, '_> {
         let (facts, log, joins) = (self.facts.len(), self.log.len(), self.joins.len());
         self.branches.push(Branch { shape, condition, in_else: false, facts, log, joins });
         if shape == Shape::ElseOnly {
-            self.cursor = Value(self.old[at].imm).next();
+            self.cursor = self.old[at].arm_end().next();
         } else if shape == Shape::Kept {
             self.b.begin_if(condition);
             self.facts.learn(&self.b, condition, true);
@@ -57,7 +57,7 @@ impl Rebuild<'_, '_> {
     /// Before the first `If` that holds some, so that its arms find them. They come in the order of their constructs.
     fn read_repeated_inputs(&mut self, at: Value) {
         let old = self.old;
-        let end = Value(old[Value(old[at].imm)].imm);
+        let end = old[old[at].arm_end()].arm_end();
         while let Some(&read) = old.repeated_inputs.get(self.next_repeated_input).filter(|&&read| read < end) {
             self.next_repeated_input += 1;
             self.b.emit(old[read]);
@@ -67,7 +67,7 @@ impl Rebuild<'_, '_> {
     /// After an `If` or an `Else` has been copied: the arm that the copy goes on with, or `NONE` if it skips to the end.
     pub fn arm_entered(&self, marker: Value) -> Value {
         match self.branches.last().map(|branch| branch.shape) {
-            Some(Shape::ElseOnly) => Value(self.old[marker].imm),
+            Some(Shape::ElseOnly) => self.old[marker].arm_end(),
             Some(Shape::ThenOnly) if self.old[marker].op == Op::Else => Value::NONE,
             _ => marker,
         }
@@ -88,7 +88,7 @@ impl Rebuild<'_, '_> {
         self.branches.top().in_else = true;
         let branch = *self.branches.top();
         if branch.shape == Shape::ThenOnly {
-            self.cursor = Value(self.old[at].imm);
+            self.cursor = self.old[at].arm_end();
             return;
         }
         self.join_assignments(branch);

@@ -39,13 +39,13 @@ pub(super) struct OpenLoop {
 impl Rebuild<'_, '_> {
     /// `cells` are those that the loop assigns and that matter at its end or later.
     pub fn begin_loop(&mut self, at: Value, plan: LoopPlan, cells: &[Cell]) {
-        let end = Value(self.old[at].imm);
+        let end = self.old[at].arm_end();
         let plan = if self.old.repeats(end) { plan } else { LoopPlan::Unroll };
         let mut open = OpenLoop { opening: at, end, plan, is_built: plan != LoopPlan::Unroll, ..OpenLoop::default() };
         (open.facts, open.cells, open.phis) = (self.facts.len(), self.loop_cells.len(), self.loop_values.len());
         self.loop_cells.extend_from_slice(cells);
         for phi in self.live_phis(at) {
-            self.map[phi] = self.value(self.old[phi].args[0]);
+            self.map[phi] = self.value(self.old[phi].first());
         }
         if open.is_built {
             self.build_phis(at, cells);
@@ -99,7 +99,7 @@ impl Rebuild<'_, '_> {
         if open.plan == LoopPlan::Rotate && open.old_breaks == 0 && !open.is_at_bottom {
             return;
         }
-        let condition = self.value(inst.args[0]);
+        let condition = self.value(inst.condition());
         let condition = if also.is_some() { self.b.or(condition, also) } else { condition };
         let condition = self.facts.apply(&mut self.b, condition);
         let constant = self.b.program.constant(condition);
@@ -161,7 +161,7 @@ impl Rebuild<'_, '_> {
         let goes_round = matches!(open.plan, LoopPlan::Unroll | LoopPlan::Rotate);
         self.list.clear();
         for phi in self.live_phis(open.opening) {
-            let again = self.value(self.old[phi].args[1]);
+            let again = self.value(self.old[phi].again());
             self.list.push(self.facts.apply(&mut self.b, again));
         }
         for (phi, &again) in self.live_phis(open.opening).zip(self.list.iter()) {

@@ -138,7 +138,7 @@ impl<'a, 'i> Rebuild<'a, 'i> {
         if inst.op != Op::Const {
             return self.b.constant(inst.ty(), 0);
         }
-        self.map[old] = self.b.constant(inst.ty(), inst.imm);
+        self.map[old] = self.b.constant(inst.ty(), inst.bits());
         self.map[old]
     }
 
@@ -153,7 +153,7 @@ impl<'a, 'i> Rebuild<'a, 'i> {
     pub fn translated(&mut self, at: Value) -> Inst {
         let inst = self.old[at];
         let [a, b, c] = inst.args;
-        Inst { args: [self.value(a), self.value(b), self.value(c)], ..inst }
+        inst.with_args([self.value(a), self.value(b), self.value(c)])
     }
 
     pub fn copy(&mut self, at: Value) {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::interpret::Machine;
 use super::memory::{self, Action};
 use crate::api::ResourceKind;
-use crate::ir::{Dim, ImageForm, ImageOperands as Place, Op, ResourceId, Value};
+use crate::ir::{Dim, ImageForm, ImageOperands as Place, Op, Value};
 use crate::sim::case::Image;
 use crate::sim::texture::{Lookup, Texel, cube_gradient};
 
@@ -13,8 +13,8 @@ impl Machine<'_> {
     /// Keeps the results for `Extract`. An image that the run does not list reads as zero.
     pub(super) fn image(&mut self, at: Value, lane: usize) -> Result<u32> {
         let inst = &self.program[at];
-        let (form, operands) = (ImageForm::unpack(inst.imm), self.program.image_operands(inst));
-        let resource = &self.launch.interface.resources[ResourceId(inst.object)];
+        let (form, operands) = (inst.image_form(), self.program.image_operands(inst));
+        let resource = &self.launch.interface.resources[inst.resource()];
         let is_storage = matches!(resource.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
         let images = if is_storage { &self.memory.images } else { &self.launch.run.textures };
         let access = Access { machine: self, form, operands, lane };

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 
 use super::memory::Memory;
-use super::print;
 use super::stage::Launch;
 use crate::api::Stage;
 use crate::ir::*;
@@ -17,7 +16,7 @@ use crate::sim::watchdog::{Runaway, Watchdog};
 /// The instructions that one group may run.
 const STEP_LIMIT: u64 = 50_000_000;
 
-/// Runs a program that [`validate`](super::validate) accepts, in either form.
+/// Runs a program that [`verify`] accepts, in either form.
 pub fn run(interface: &Interface, program: &Program, wave_size: u32, run: &Run) -> Result<Outcome> {
     run_from(interface, program, wave_size, run, false)
 }
@@ -129,14 +128,14 @@ impl<'m> Machine<'m> {
             let state = (flow, &self.values, &self.texels, &*self.memory);
             let verdict =
                 if steps > STEP_LIMIT { Err(Runaway::OverLimit) } else { watchdog.observe(1, at.0 as usize, state) };
-            verdict.with_context(|| format!("%{} {}", at.0, print::instruction(self.program, at)))?;
+            verdict.with_context(|| text::describe(self.program, at))?;
             if self.program[at].op.is(Traits::MARKER) {
                 at = self.steer(at);
                 continue;
             }
             for index in 0..self.active.len() {
                 let lane = self.active[index];
-                let place = || format!("%{} {}, in lane {lane}", at.0, print::instruction(self.program, at));
+                let place = || format!("{}, in lane {lane}", text::describe(self.program, at));
                 let result = self.execute(at, lane).with_context(place)?;
                 self.values[at.0 as usize * self.lanes + lane] = result;
             }
@@ -147,9 +146,9 @@ impl<'m> Machine<'m> {
 
     /// Carries out a marker, and gives the next instruction to run.
     fn steer(&mut self, at: Value) -> Value {
-        let Inst { op, imm, args: [condition, ..], .. } = self.program[at];
-        let link = Value(imm);
-        match op {
+        let marker = self.program[at];
+        let condition = marker.condition();
+        match marker.op {
             Op::If => {
                 let taken = self.lanes_where(&self.active, condition, 1);
                 self.open.push(Construct { entered: std::mem::replace(&mut self.active, taken), breaks: 0 });
@@ -175,7 +174,7 @@ impl<'m> Machine<'m> {
                     leaving.iter().for_each(|&lane| self.path[lane] = construct.breaks);
                     construct.breaks += 1;
                 }
-                return if self.active.is_empty() { Value(self.program[link].imm) } else { at.next() };
+                return if self.active.is_empty() { self.program[marker.opening()].arm_end() } else { at.next() };
             }
             _ if self.active.is_empty() => {
                 self.close();
@@ -186,9 +185,9 @@ impl<'m> Machine<'m> {
                 self.close();
                 return self.take_phis(at);
             }
-            _ => return self.begin_round(link, 1),
+            _ => return self.begin_round(marker.opening(), 1),
         }
-        if self.active.is_empty() { link } else { at.next() }
+        if self.active.is_empty() { marker.arm_end() } else { at.next() }
     }
 
     /// Whether nothing can come of another round of a loop, which such lanes may never leave by themselves.
@@ -249,7 +248,7 @@ impl<'m> Machine<'m> {
             Op::Const => inst.bits(),
             Op::Extract => self.texels.get(&(a, lane)).map_or(POISON, |words| words[inst.index() as usize]),
             Op::System => self.launch.system(inst.system_value().0, inst.system_value().1 as usize, lane),
-            Op::Supplied => self.launch.supplied(inst.imm, inst.object.into())?,
+            Op::Supplied => self.launch.supplied(inst.supplied()),
             Op::Input => self.launch.input(inst.io())[0],
             Op::Interpolate => self.launch.interpolate(inst, [a, b].map(|value| self.read_float(value, lane)), lane),
             Op::DdxCoarse => derivative(lane & !3, 0),
@@ -279,7 +278,7 @@ impl<'m> Machine<'m> {
             Op::Elect => (live.next() == Some(lane)).into(),
             Op::ReadFirst => self.read_wide(inst.args[0], live.next().unwrap_or(lane)),
             _ => live
-                .filter(|&other| holds(other) && other % size / 32 == inst.imm as usize)
+                .filter(|&other| holds(other) && other % size / 32 == inst.index() as usize)
                 .fold(0, |mask, other| mask | 1 << (other % 32)),
         }
     }

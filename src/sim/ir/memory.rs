@@ -181,7 +181,7 @@ impl Machine<'_> {
         let word = match inst.op {
             Op::Output if lane != self.launch.observed_lane() => return Ok(0),
             Op::Output => {
-                ensure!(memory.outputs.insert((inst.imm, 0), first).is_none(), "the output is written twice");
+                ensure!(memory.outputs.insert((inst.io().pack(), 0), first).is_none(), "the output is written twice");
                 return Ok(0);
             }
             Op::LoadShared | Op::StoreShared | Op::AtomicShared => word_at(&mut memory.shared, address)?,
@@ -195,7 +195,7 @@ impl Machine<'_> {
                 reached.with_context(|| format!("no word is mapped at {address:#x}"))?
             }
             Op::NewArray => {
-                memory.arrays.insert((at, lane), vec![0; inst.imm as usize]);
+                memory.arrays.insert((at, lane), vec![0; inst.length() as usize]);
                 return Ok(0);
             }
             Op::LoadArray | Op::StoreArray => {
@@ -203,7 +203,7 @@ impl Machine<'_> {
                 array.get_mut(address as usize).with_context(|| format!("word {address} is outside the array"))?
             }
             Op::LoadPatchInput | Op::LoadPatchOutput | Op::StorePatchOutput => {
-                let slots = offset / 4..(offset / 4 + u32::from(inst.object).max(1)).min(slot::COUNT);
+                let slots = offset / 4..(offset / 4 + inst.slot_count().max(1)).min(slot::COUNT);
                 ensure!(slots.contains(&(address / 4)), "slot {} is outside the array", address / 4);
                 return Ok(self.patch_access(inst.op, address, operand(1).is_some().then_some(second), action));
             }
@@ -225,7 +225,7 @@ impl Machine<'_> {
 
     /// A buffer that the run does not list is empty.
     fn buffer(&self, inst: &Inst, element: u32) -> &[u32] {
-        let (resource, run) = (&self.launch.interface.resources[ResourceId(inst.object)], self.launch.run);
+        let (resource, run) = (&self.launch.interface.resources[inst.resource()], self.launch.run);
         let words = match resource.kind {
             ResourceKind::PushConstants => Some(&run.push),
             ResourceKind::ClipPlanes => run.builtins.get("ClipPlanes"),
@@ -247,7 +247,7 @@ impl Machine<'_> {
         if matches!(action, Action::Load) || self.helpers[lane] {
             return part.apply(Action::Load, byte, &mut self.buffer(inst, element).get(index).copied().unwrap_or(0));
         }
-        let (buffers, resource) = (&mut self.memory.buffers, &self.launch.interface.resources[ResourceId(inst.object)]);
+        let (buffers, resource) = (&mut self.memory.buffers, &self.launch.interface.resources[inst.resource()]);
         let word = key(self.launch.run, resource, element).and_then(|key| buffers.get_mut(&key)?.get_mut(index));
         word.map_or(0, |word| part.apply(action, byte, word))
     }

@@ -1,8 +1,5 @@
 //! What the fixed-function hardware would give the interpreter's lanes, taken from a run, and where their outputs go.
 
-use anyhow::{Context, Result};
-
-use super::print::supply_kind;
 use crate::api::{Stage, SupplyKind, slot};
 use crate::ir::{Inst, Interface, Interpolation, IoAddress, Sampling, SystemValue};
 use crate::sim::case::{Outcome, Run};
@@ -76,12 +73,13 @@ impl Launch<'_> {
         }
     }
 
-    pub fn supplied(&self, kind: u32, index: usize) -> Result<u32> {
-        Ok(match supply_kind(kind).context("a shader cannot read that supply")? {
+    pub fn supplied(&self, (kind, index): (SupplyKind, u32)) -> u32 {
+        let index = index as usize;
+        match kind {
             SupplyKind::PushConstants => self.run.push.get(index).copied().unwrap_or(0),
             SupplyKind::GroupCount => self.run.groups.unwrap_or([1; 3])[index],
             named => self.builtin(&format!("{named:?}"), 0),
-        })
+        }
     }
 
     /// An input of one vertex of a patch.
@@ -101,11 +99,11 @@ impl Launch<'_> {
     }
 
     pub fn interpolate(&self, inst: &Inst, offset: [f32; 2], lane: usize) -> u32 {
-        let vertices = self.input(IoAddress::unpack(inst.imm));
+        let vertices = self.input(inst.io());
         if vertices == [vertices[0]; 3] {
             return vertices[0];
         }
-        let (Interpolation { sampling, linear }, weights) = (Interpolation::unpack(inst.object), self.run.barycentrics);
+        let (Interpolation { sampling, linear }, weights) = (inst.interpolation(), self.run.barycentrics);
         let within = match sampling {
             Sampling::Center => [0.0; 2],
             Sampling::Centroid => weights.centroid,

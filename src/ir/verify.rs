@@ -2,12 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::print;
+use super::*;
 use crate::api::{ResourceKind, Stage, slot};
-use crate::back::machine::Function;
-use crate::back::regalloc::{File, checker};
-use crate::ir::*;
-use crate::passes::Observer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -16,51 +12,13 @@ pub enum Form {
     Strict,
 }
 
-pub fn validate(interface: &Interface, program: &Program, form: Form) -> Result<()> {
+pub fn verify(interface: &Interface, program: &Program, form: Form) -> Result<()> {
     let ends = scope_ends(program)?;
     let mut walk = Walk { interface, program, form, ends, open: Vec::new(), breaks: Vec::new(), marker: None };
     for at in program.insts.keys() {
-        walk.step(at).with_context(|| format!("%{} {}", at.0, print::instruction(program, at)))?;
+        walk.step(at).with_context(|| text::describe(program, at))?;
     }
     Ok(())
-}
-
-/// Validates after every pass. The early passes may be loose, but the last must be strict.
-#[derive(Default)]
-pub struct Validator {
-    fault: Option<anyhow::Error>,
-    /// Why the program has not been strict since some pass.
-    loose: Option<anyhow::Error>,
-}
-
-impl Validator {
-    /// Whether every program so far was valid, in the loose form at least.
-    pub fn is_content(&self) -> bool {
-        self.fault.is_none()
-    }
-
-    /// The first fault. `last` is the form that the last pass must have left.
-    pub fn verdict(self, last: Form) -> Result<()> {
-        self.fault.or(self.loose.filter(|_| last == Form::Strict)).map_or(Ok(()), Err)
-    }
-}
-
-impl Observer for Validator {
-    fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
-        let check = |form| validate(interface, program, form).with_context(|| format!("bad IR after `{name}`")).err();
-        self.loose = check(Form::Strict).map(|fault| self.loose.take().unwrap_or(fault));
-        if self.loose.is_some() && self.fault.is_none() {
-            self.fault = check(Form::Loose);
-        }
-    }
-}
-
-impl crate::back::Observer for Validator {
-    fn after_allocation(&mut self, function: &Function, files: &[File]) {
-        if self.fault.is_none() {
-            self.fault = checker::check(function, files).context("bad register allocation").err();
-        }
-    }
 }
 
 /// Checks the markers, and gives for each instruction the marker that ends its arm or loop.
@@ -70,13 +28,13 @@ fn scope_ends(program: &Program) -> Result<Vec<Value>> {
     let mut ends = Vec::new();
     for at in program.insts.keys() {
         let inst = &program[at];
-        let follows = |op| open.last().is_some_and(|&(_, arm)| program[arm].op == op && program[arm].imm == at.0);
-        let names_opening = open.last().is_some_and(|&(opening, _)| inst.imm == opening.0);
+        let follows = |op| open.last().is_some_and(|&(_, arm)| program[arm].op == op && program[arm].arm_end() == at);
+        let names_opening = open.last().is_some_and(|&(opening, _)| inst.opening() == opening);
         let linked = match inst.op {
             Op::Else => follows(Op::If),
             Op::EndIf => follows(Op::Else) && names_opening,
             Op::EndLoop => follows(Op::Loop) && names_opening,
-            Op::BreakIf => names_opening && program[Value(inst.imm)].op == Op::Loop,
+            Op::BreakIf => names_opening && program[inst.opening()].op == Op::Loop,
             _ => true,
         };
         ensure!(linked, "%{} {:?} is out of place, or wrongly linked", at.0, inst.op);
@@ -86,7 +44,7 @@ fn scope_ends(program: &Program) -> Result<Vec<Value>> {
             Op::EndIf | Op::EndLoop => drop(open.pop()),
             _ => {}
         }
-        ends.push(open.last().map_or(Value::NONE, |&(_, arm)| Value(program[arm].imm)));
+        ends.push(open.last().map_or(Value::NONE, |&(_, arm)| program[arm].arm_end()));
     }
     ensure!(open.is_empty(), "an If or a Loop never ends");
     Ok(ends)
@@ -136,7 +94,7 @@ impl Walk<'_, '_, '_> {
         let (from, to) = (self.program.operand_type(inst), inst.ty());
         ensure!(self.admits(inst, from, to), "it cannot take a {from} and give a {to}");
         ensure!(to.is_basic() || self.program.has_other_widths, "the program claims to have no other widths");
-        self.fields(inst)?;
+        self.payload(inst)?;
         match inst.op {
             Op::If | Op::Loop => self.open.push(Vec::new()),
             Op::BreakIf => self.open.last_mut().into_iter().for_each(|breaks| breaks.push(at)),
@@ -154,10 +112,10 @@ impl Walk<'_, '_, '_> {
         let marker = |op| {
             self.marker.filter(|&marker| self.program[marker].op == op).with_context(|| format!("it follows no {op:?}"))
         };
-        let link = |marker: Value| Value(self.program[marker].imm);
+        let program = self.program;
         Ok(match self.program[at].op {
-            Op::Phi => marker(Op::EndIf).map(|end| vec![link(link(end)), end])?,
-            Op::LoopPhi => marker(Op::Loop).map(|start| vec![start, link(start)])?,
+            Op::Phi => marker(Op::EndIf).map(|end| vec![program[program[end].opening()].arm_end(), end])?,
+            Op::LoopPhi => marker(Op::Loop).map(|start| vec![start, program[start].arm_end()])?,
             Op::ExitPhi => {
                 marker(Op::EndLoop)?;
                 ensure!(count == self.breaks.len(), "its loop has {} exits", self.breaks.len());
@@ -251,11 +209,11 @@ impl Walk<'_, '_, '_> {
     }
 
     fn variable(&self, inst: &Inst) -> Option<&Variable> {
-        self.interface.variables.get(VariableId(inst.object))
+        self.interface.variables.get(inst.variable())
     }
 
-    fn resource(&self, id: u16, kinds: &[ResourceKind]) -> Result<()> {
-        let kind = self.interface.resources.get(ResourceId(id)).context("its resource is not declared")?.kind;
+    fn resource(&self, id: ResourceId, kinds: &[ResourceKind]) -> Result<()> {
+        let kind = self.interface.resources.get(id).context("its resource is not declared")?.kind;
         ensure!(kinds.contains(&kind), "it cannot use a {kind:?}");
         Ok(())
     }
@@ -265,37 +223,38 @@ impl Walk<'_, '_, '_> {
         Ok(())
     }
 
-    /// Checks `imm` and `object`, and where the instruction stands.
-    fn fields(&self, inst: &Inst) -> Result<()> {
+    /// Checks the payload, and where the instruction stands.
+    fn payload(&self, inst: &Inst) -> Result<()> {
         use ResourceKind::*;
         match inst.op {
             Op::Const => ensure!(u64::from(inst.bits()) <= inst.ty().mask(), "it has too many bits"),
-            Op::Extract => ensure!(inst.imm <= ImageForm::RESIDENCY, "there is no such result"),
-            Op::Input | Op::Interpolate | Op::Output if inst.imm / 4 >= slot::COUNT => bail!("there is no such slot"),
+            Op::Extract => ensure!(inst.index() <= ImageForm::RESIDENCY, "there is no such result"),
+            Op::Input | Op::Interpolate | Op::Output if inst.io().slot >= slot::COUNT => bail!("there is no such slot"),
             Op::Output | Op::NewArray => ensure!(self.open.is_empty(), "it stands inside control flow"),
             Op::Interpolate | Op::Demote | Op::IsHelper => self.stage(&[Stage::Fragment])?,
             Op::LoadPatchInput => self.stage(&[Stage::TessControl, Stage::TessEvaluation])?,
             Op::LoadPatchOutput | Op::StorePatchOutput => self.stage(&[Stage::TessControl])?,
             Op::LoadVariable | Op::StoreVariable => {
                 let variable = self.variable(inst).context("its variable is not declared")?;
-                ensure!(inst.imm % 4 < variable.width.into(), "its variable has no such component");
+                ensure!(inst.component() < variable.width.into(), "its variable has no such component");
             }
-            Op::LoadUniform => {
-                self.resource(inst.object, &[UniformBuffer, StorageBuffer, PushConstants, ClipPlanes, SamplePositions])?
-            }
+            Op::LoadUniform => self.resource(
+                inst.resource(),
+                &[UniformBuffer, StorageBuffer, PushConstants, ClipPlanes, SamplePositions],
+            )?,
             Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {
-                self.resource(inst.object, &[StorageBuffer, UniformBuffer, OffchipRing, FactorRing])?
+                self.resource(inst.resource(), &[StorageBuffer, UniformBuffer, OffchipRing, FactorRing])?
             }
             Op::Sample | Op::Gather | Op::QueryLod => {
-                self.resource(inst.object, &[Texture])?;
-                self.resource(ImageForm::unpack(inst.imm).sampler.0, &[Sampler])?;
+                self.resource(inst.resource(), &[Texture])?;
+                self.resource(inst.image_form().sampler, &[Sampler])?;
             }
-            Op::Fetch => self.resource(inst.object, &[Texture, UniformTexelBuffer])?,
+            Op::Fetch => self.resource(inst.resource(), &[Texture, UniformTexelBuffer])?,
             Op::LoadImage | Op::StoreImage | Op::AtomicImage => {
-                self.resource(inst.object, &[StorageImage, StorageTexelBuffer])?
+                self.resource(inst.resource(), &[StorageImage, StorageTexelBuffer])?
             }
             Op::QuerySize | Op::QueryLevels | Op::QuerySamples => {
-                self.resource(inst.object, &[Texture, UniformTexelBuffer, StorageImage, StorageTexelBuffer])?
+                self.resource(inst.resource(), &[Texture, UniformTexelBuffer, StorageImage, StorageTexelBuffer])?
             }
             _ => {}
         }
@@ -303,7 +262,7 @@ impl Walk<'_, '_, '_> {
     }
 }
 
-fn gives_value(op: Op) -> bool {
+pub(super) fn gives_value(op: Op) -> bool {
     let is_atomic = matches!(op, Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared);
     is_atomic || !(op.is(Traits::EFFECT | Traits::MARKER) || op.is_image() || op == Op::Component)
 }

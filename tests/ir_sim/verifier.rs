@@ -1,5 +1,5 @@
-use kshade::ir::{Inst, Op, Value};
-use kshade::sim::ir::{Form, validate};
+use kshade::ir::{Form, verify};
+use kshade::ir::{Inst, Op, ResourceId, Value};
 
 use crate::{Draft, NONE, draft};
 
@@ -7,7 +7,7 @@ use crate::{Draft, NONE, draft};
 fn rejects(cause: &str, write: impl FnOnce(&mut Draft) -> Value) {
     draft(|d| {
         write(d);
-        let fault = format!("{:#}", validate(&d.interface, &d.program, Form::Strict).unwrap_err());
+        let fault = format!("{:#}", verify(&d.interface, &d.program, Form::Strict).unwrap_err());
         assert!(fault.contains(cause), "{fault}");
     });
 }
@@ -22,8 +22,8 @@ fn only_loose_code_may_use_a_value_after_its_scope() {
     draft(|d| {
         let [then, _] = two_arms(d);
         d.op(Op::Not, [then]);
-        validate(&d.interface, &d.program, Form::Loose).unwrap();
-        assert!(validate(&d.interface, &d.program, Form::Strict).is_err());
+        verify(&d.interface, &d.program, Form::Loose).unwrap();
+        assert!(verify(&d.interface, &d.program, Form::Strict).is_err());
     });
 }
 
@@ -41,7 +41,7 @@ fn operands_must_fit() {
         let barrier = d.op(Op::Barrier, []);
         d.op(Op::FNeg, [barrier])
     });
-    rejects("not declared", |d| d.push(Inst::new(Op::LoadBuffer, []).with_object(1)));
+    rejects("not declared", |d| d.push(Inst::new(Op::LoadBuffer, []).with_resource(ResourceId(1))));
     rejects("not declared", |d| d.op(Op::LoadVariable, []));
     rejects("no place", |d| d.op(Op::IsHelper, []));
 }
@@ -56,7 +56,7 @@ fn markers_must_nest_and_link() {
     });
     rejects("BreakIf is out of place", |d| {
         let (always, start) = (d.truth(), d.op(Op::Loop, []));
-        d.branch(always, |d, _| d.push(Inst::new(Op::BreakIf, [always]).with_imm(start.0)));
+        d.branch(always, |d, _| d.push(Inst::new(Op::BreakIf, [always]).linked_to(start)));
         d.end(Op::EndLoop, start, start)
     });
     rejects("inside control flow", |d| {
