@@ -1,7 +1,10 @@
 //! The whole compile, top to bottom: check the request, translate, lower the stage, optimise, and generate code.
 
-use crate::api::{Compiled, Request, Source, Stage, State, state_flag};
-use crate::arena::{self, Boxed, Context, Error, ErrorCode};
+#[cfg(feature = "tessellation")]
+mod tessellation;
+
+use crate::api::{Compiled, Request, Source, State};
+use crate::arena::{self, Boxed, Context, Error};
 use crate::back::{self, Observer};
 use crate::passes::{self, Shader};
 use crate::{front, grants};
@@ -62,9 +65,13 @@ fn pipeline<'a>(
     request.validate(cx)?;
     let shader = &mut *empty_shader(cx, request)?;
     translate(shader, &request.source, &request.state, request, observer)?;
-    let mut previous = translate_previous(shader, request)?;
-    back::lower(shader, previous.as_deref_mut(), request, result, observer)?;
-    drop(previous);
+    #[cfg(feature = "tessellation")]
+    tessellation::lower(shader, request, result, observer)?;
+    #[cfg(not(feature = "tessellation"))]
+    if request.previous.is_some() {
+        return Err(cx.unsupported("a previous stage, in a build without tessellation"));
+    }
+    back::lower(shader, request, observer)?;
     passes::optimize(shader, result, observer)?;
     let (summary, interface) = (&mut result.summary, &shader.interface);
     (summary.target, summary.stage) = (request.target, interface.stage);
@@ -96,21 +103,4 @@ pub(crate) fn translate(
         0 => Ok(()),
         rounds => passes::ensure_termination(shader, rounds, observer),
     }
-}
-
-/// The vertex shader that a control shader is merged with, if the request has one.
-#[inline]
-fn translate_previous<'a>(control: &Shader<'a>, request: &Request) -> arena::Result<Option<Boxed<'a, Shader<'a>>>> {
-    let (cx, Some(source)) = (control.cx, &request.previous) else { return Ok(None) };
-    // The mask and the clip planes are for later stages.
-    let flags = request.state.flags & !state_flag::LINKED;
-    let state = Boxed::new(cx, || State { flags, clip_planes: 0, ..request.state })?;
-    let mut vertex = empty_shader(cx, request)?;
-    translate(&mut vertex, source, &state, request, &mut ())?;
-    if (vertex.interface.stage, control.interface.stage) != (Stage::Vertex, Stage::TessControl) {
-        return Err(
-            cx.fail(ErrorCode::InvalidRequest, "a previous stage must be a vertex shader before a control shader")
-        );
-    }
-    Ok(Some(vertex))
 }

@@ -78,19 +78,9 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     }
 }
 
-/// What a target does to the IR before the passes. `previous` is the vertex shader to merge into a control shader.
-#[cfg_attr(not(feature = "gfx10"), expect(unused_variables))]
-pub fn lower<'a>(
-    shader: &mut Shader<'a>,
-    previous: Option<&mut Shader<'a>>,
-    request: &Request,
-    result: &mut Compiled,
-    observer: &mut impl Observer,
-) -> Result {
-    #[cfg(feature = "gfx10")]
-    if Family::of(request.target) == Family::Gfx10 {
-        return gfx10::lower_tessellation(shader, previous, request, result, observer);
-    }
+/// What a target does to the IR before the passes.
+#[cfg_attr(not(all(feature = "ir3", feature = "nv50")), allow(unused_variables))]
+pub fn lower(shader: &mut Shader, request: &Request, observer: &mut impl Observer) -> Result {
     #[cfg(feature = "ir3")]
     if Family::of(request.target) == Family::Ir3 {
         ir3::limit_arrays(shader, request);

@@ -2,7 +2,7 @@
 
 use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, Varying, texel_format};
 use crate::arena::{Context, ErrorCode, Failed, Result, Subject, Table};
-use crate::ir::{ImageForm, Inst, Op, ResourceDecl, ResourceId, TexelFormat, TexelKind, Traits};
+use crate::ir::{Inst, Op, ResourceDecl, ResourceId, TexelFormat, TexelKind, Traits};
 use crate::passes::Shader;
 
 const UNUSED: u16 = u16::MAX;
@@ -14,14 +14,7 @@ pub struct Resources<'a> {
 
 /// The resources that `inst` touches: a buffer or an image, and a sampler.
 pub fn touched_by(inst: &Inst) -> [ResourceId; 2] {
-    match inst.op {
-        Op::Sample | Op::Gather | Op::QueryLod => [ResourceId(inst.object), ImageForm::unpack(inst.imm).sampler],
-        Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {
-            [ResourceId(inst.object), ResourceId::NONE]
-        }
-        op if op.is_image() => [ResourceId(inst.object), ResourceId::NONE],
-        _ => [ResourceId::NONE; 2],
-    }
+    inst.resources()
 }
 
 /// An error in the request about one binding.

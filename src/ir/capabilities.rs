@@ -1,6 +1,6 @@
 //! All that front ends and passes may know about a target.
 
-use super::{Op, OpSet, Type};
+use super::{Op, OpSet, Tessellator, Type};
 use crate::api::Grants;
 use bitflags::bitflags;
 
@@ -21,6 +21,8 @@ pub struct Capabilities {
     /// the chip's, and the pipeline lowers it to the request's grant. Zero means the 32 KiB that OpenGL promises.
     pub shared_bytes: u32,
     pub addresses: Addresses,
+    /// Absent if the back end has no tessellation.
+    pub tessellator: Option<&'static Tessellator>,
     /// `FMad` cuts its product short, instead of rounding it to nearest or keeping it whole.
     pub truncates_products: bool,
 }

@@ -30,6 +30,7 @@ mod op;
 mod payload;
 mod program;
 mod rules;
+mod tessellator;
 #[cfg(feature = "std")]
 pub mod text;
 mod types;
@@ -52,6 +53,7 @@ pub use payload::{AtomicOp, AtomicOperands, Fence, Interpolation, IoAddress, Sam
 pub use program::{
     DepthLayout, Interface, Program, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,
 };
+pub use tessellator::{Preloaded, Tessellator};
 pub use types::Type;
 #[cfg(feature = "std")]
 pub use verify::{Form, verify};

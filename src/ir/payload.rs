@@ -1,7 +1,7 @@
 //! What an instruction holds beside its operands, and which operand is which, by name. [`Op::payload`] says which
 //! accessors apply to an op, and the verifier holds programs to that.
 
-use super::{ImageForm, Inst, Op, ResourceId, Value, VariableId};
+use super::{ImageForm, Inst, Op, Payload, ResourceId, Value, VariableId};
 use crate::api::SupplyKind;
 use bitflags::bitflags;
 
@@ -114,6 +114,11 @@ impl Inst {
         self.args[1]
     }
 
+    pub fn with_vertex(mut self, vertex: Value) -> Self {
+        self.args[1] = vertex;
+        self
+    }
+
     /// The operand of an `Output`.
     pub fn exported(&self) -> Value {
         self.args[0]
@@ -198,6 +203,18 @@ impl Inst {
     #[inline]
     pub fn with_resource(self, resource: ResourceId) -> Self {
         Self { object: resource.0, ..self }
+    }
+
+    /// Those that any instruction touches: a buffer or an image, and a sampler.
+    #[inline]
+    pub fn resources(&self) -> [ResourceId; 2] {
+        let is_sampled = matches!(self.op, Op::Sample | Op::Gather | Op::QueryLod);
+        let has_one =
+            matches!(self.op.payload(), Payload::Resource | Payload::Buffer | Payload::BufferAtomic | Payload::Image);
+        [
+            if has_one { self.resource() } else { ResourceId::NONE },
+            if is_sampled { self.image_form().sampler } else { ResourceId::NONE },
+        ]
     }
 
     #[inline]

@@ -36,6 +36,28 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// Puts another program after this one. Both must name the same resources and variables.
+    pub fn append(&mut self, more: &Program) {
+        let (first_value, first_in_pool) = (self.insts.len(), self.pool.len());
+        let moved = |value: Value| if value.is_some() { Value(value.0 + first_value) } else { value };
+        for &value in more.pool.iter() {
+            self.pool.push(moved(value));
+        }
+        for inst in more.insts.iter() {
+            let [start, len, _] = inst.args;
+            let args = if inst.op.is(Traits::LIST) {
+                [Value(start.0 + first_in_pool), len, Value::NONE]
+            } else {
+                inst.args.map(moved)
+            };
+            let inst = if inst.op.is(Traits::MARKER) { inst.linked_to(moved(inst.arm_end())) } else { *inst };
+            self.insts.push(inst.with_args(args));
+        }
+        self.facts.extend_from_slice(&more.facts);
+        self.ops = self.ops.union(more.ops);
+        self.has_other_widths |= more.has_other_widths;
+    }
+
     /// The operands of `inst`, absent ones included.
     #[inline]
     pub fn operands<'i>(&'i self, inst: &'i Inst) -> &'i [Value] {

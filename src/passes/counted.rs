@@ -14,7 +14,7 @@ const MAX_CHAIN: usize = 4;
 const MAX_HEAD: usize = 8;
 
 /// A loop being built, whose counter starts at zero.
-pub(crate) struct CountedLoop {
+pub(super) struct CountedLoop {
     pub counter: Value,
 }
 

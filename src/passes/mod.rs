@@ -11,6 +11,8 @@ mod nesting;
 mod pair_halves;
 mod promote;
 mod rebuild;
+#[cfg(feature = "tessellation")]
+pub mod stages;
 mod summary;
 mod termination;
 mod unroll;
@@ -19,10 +21,8 @@ mod vector_indexing;
 mod widths;
 mod zero_shared;
 
-// For the lowerings that back ends do on the IR.
-#[cfg(feature = "gfx10")]
-pub(crate) use counted::CountedLoop;
-#[cfg(any(feature = "gfx10", feature = "nv50"))]
+// For the lowerings that a back end does on the IR.
+#[cfg(feature = "nv50")]
 pub(crate) use rebuild::{Rebuild, rebuild};
 pub use uses::count as count_uses;
 
@@ -183,7 +183,7 @@ impl Pass<'_> {
 
 /// The first passes, which make the program strict and commit to no placement, so that they may run again.
 #[inline]
-pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
+fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
     uses::count(shader)?;
     Pass::VectorIndexing.run(shader, observer)?;
     Pass::LowerWidths.run(shader, observer)?;

@@ -24,7 +24,6 @@ mod tessellation;
 
 pub use descriptor::*;
 pub(super) use link::link;
-pub(super) use tessellation::lower as lower_tessellation;
 
 use super::{Observer, output};
 use crate::api::{Compiled, Request};
@@ -67,6 +66,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         flatten_limit: 8,
         shared_bytes: chip::MAX_SHARED_BYTES,
         addresses: Addresses::Present,
+        tessellator: Some(&tessellation::TESSELLATOR),
         truncates_products: false,
     })
 }

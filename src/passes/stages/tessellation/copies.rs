@@ -5,8 +5,10 @@
 //! of its number, and turns their loads back into loads of the patch.
 
 use crate::arena::{Result, Vec};
-use crate::ir::{Inst, Op, Value, VariableId};
-use crate::passes::{Shader, rebuild};
+use crate::ir::{Inst, IoAddress, Op, Value};
+use crate::passes::Shader;
+use crate::passes::rebuild::rebuild;
+use crate::passes::uses::column as column_of;
 
 /// One component of all the elements of a variable.
 #[derive(Clone, Copy, Default)]
@@ -15,10 +17,6 @@ struct Column {
     word: u32,
     vertices: u32,
     is_no_copy: bool,
-}
-
-fn column_of(access: &Inst) -> u32 {
-    u32::from(access.object) * 4 + access.imm % 4
 }
 
 /// Returns whether there was any copy.
@@ -39,12 +37,15 @@ pub fn bypass(shader: &mut Shader) -> Result<bool> {
                 r.copy(at);
                 continue;
             }
-            let (column, index) = (columns[column_of(&load)], r.value(load.args[0]));
-            let first = r.b.word(load.imm / 4);
+            let (column, index) = (columns[column_of(&load)], r.value(load.address()));
+            let first = r.b.word(load.element());
             let element = if index.is_some() { r.b.iadd(index, first) } else { first };
             let vertex = r.b.clamp_index(element, column.vertices);
-            let value =
-                r.b.emit(Inst::new(Op::LoadPatchInput, [Value::NONE, vertex]).with_imm(column.word).with_object(1));
+            let value = r.b.emit(
+                Inst::new(Op::LoadPatchInput, [Value::NONE, vertex])
+                    .with_io(IoAddress::unpack(column.word))
+                    .with_slot_count(1),
+            );
             r.define(at, value);
         }
         Ok(())
@@ -63,17 +64,17 @@ fn find<'a>(shader: &Shader<'a>) -> Result<Vec<'a, Column>> {
             Op::EndIf | Op::EndLoop => depth = depth.saturating_sub(1),
             Op::LoadVariable => {
                 let column = &mut columns[column_of(inst)];
-                column.is_no_copy |= column.vertices != variables[VariableId(inst.object)].length;
+                column.is_no_copy |= column.vertices != variables[inst.variable()].length;
             }
             Op::StoreVariable => {
-                let (column, source) = (&mut columns[column_of(inst)], &program[inst.args[1]]);
-                let fills_next = depth == 0 && inst.args[0].is_none() && inst.imm / 4 == column.vertices;
+                let (column, source) = (&mut columns[column_of(inst)], &program[inst.stored()]);
+                let fills_next = depth == 0 && inst.address().is_none() && inst.element() == column.vertices;
                 let is_that_vertex = source.op == Op::LoadPatchInput
-                    && source.args[0].is_none()
-                    && program.constant(source.args[1]) == Some(column.vertices)
-                    && (column.vertices == 0 || source.imm == column.word);
+                    && source.address().is_none()
+                    && program.constant(source.vertex()) == Some(column.vertices)
+                    && (column.vertices == 0 || source.io().pack() == column.word);
                 column.is_no_copy |= !(fills_next && is_that_vertex);
-                (column.word, column.vertices) = (source.imm, column.vertices + 1);
+                (column.word, column.vertices) = (source.io().pack(), column.vertices + 1);
             }
             _ => {}
         }

@@ -1,12 +1,13 @@
 //! An evaluation shader's inputs: its patch comes from the off-chip ring, and two of its coordinates from registers.
 
+use super::Plan;
 use super::layout::{Place, clamp_vertex};
 use super::usage::{self, SLOTS, all_components, is_system};
-use super::{EVALUATION_OFFCHIP_OFFSET, Plan, evaluation_vgpr, sgpr, vgpr};
 use crate::api::{Compiled, ResourceKind, SupplyKind, tess_mode};
 use crate::arena::{ErrorCode, Result};
 use crate::ir::{Builder, Inst, Op, SystemValue, Value};
-use crate::passes::{Shader, rebuild};
+use crate::passes::Shader;
+use crate::passes::rebuild::rebuild;
 
 #[inline(never)]
 pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Result {
@@ -29,7 +30,7 @@ pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Res
                     load_input(&mut r.b, plan, load)
                 }
                 _ if is_system(r.old, at, SystemValue::PatchVertices) => vertices(&mut r.b, plan),
-                _ if is_system(r.old, at, SystemValue::TessCoord) => coordinate(&mut r.b, plan, inst.object.into()),
+                _ if is_system(r.old, at, SystemValue::TessCoord) => coordinate(&mut r.b, plan, inst.system_value().1),
                 _ => {
                     r.copy(at);
                     continue;
@@ -51,21 +52,21 @@ fn load_input(b: &mut Builder, plan: &Plan, mut load: Inst) -> Value {
     clamp_vertex(b, &mut load, vertices);
     let bytes = b.with_word(Op::IMul, vertices, plan.ring.vertex_bytes);
     let bytes = b.with_word(Op::IAdd, bytes, plan.ring.patch_bytes);
-    let (group, patch) = (sgpr(b, EVALUATION_OFFCHIP_OFFSET), vgpr(b, evaluation_vgpr::PATCH_IN_GROUP));
+    let (group, patch) = (plan.chip.evaluation_ring_offset.read(b), plan.chip.evaluation_patch.read(b));
     let before = b.imul(patch, bytes);
     let (ring, address) = (b.resource(ResourceKind::OffchipRing, 0, 0, 1), b.iadd(group, before));
     Place { ring, address, offset: 0 }.of(b, &plan.ring, &load).load(b)
 }
 
 fn coordinate(b: &mut Builder, plan: &Plan, axis: u32) -> Value {
-    if axis < 2 {
-        return vgpr(b, axis);
+    if let Some(given) = plan.chip.coordinates.get(axis as usize) {
+        return given.read(b);
     } else if plan.modes & tess_mode::TRIANGLES == 0 {
         return b.float(0.0);
     }
     // Exact, so that patches agree along the edge that they share.
     let was_exact = core::mem::replace(&mut b.exact, true);
-    let (u, v, one) = (vgpr(b, 0), vgpr(b, 1), b.float(1.0));
+    let ([u, v], one) = (plan.chip.coordinates.each_ref().map(|given| given.read(b)), b.float(1.0));
     let sum = b.fadd(u, v);
     let w = b.fsub(one, sum);
     b.exact = was_exact;

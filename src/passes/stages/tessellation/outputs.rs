@@ -1,17 +1,21 @@
 //! Sends each output of a control shader only where it is read.
 //!
-//! A slot lives in a variable if [`usage`] allows that. Otherwise it lives in LDS if this shader reads it back or must
+//! A slot lives in a variable if [`usage`] allows that. Otherwise it lives in shared memory if this shader reads it back or must
 //! gather it as a tessellation level, and else straight in the off-chip ring. At the end, each invocation copies to the
 //! ring what the evaluation shader reads of its vertex, and the first does so for the patch and writes the factor ring.
 //! A store that nobody reads is dropped, and its arithmetic with it.
 
+use super::Plan;
 use super::layout::{Place, SLOT_BYTES, clamp_vertex};
 use super::usage::{self, SLOTS, all_components, is_per_patch, is_system, reach};
-use super::{Plan, control_sgpr, patch_in_group, sgpr};
 use crate::api::{Compiled, ResourceKind, SupplyKind, slot, tess_mode};
 use crate::arena::{Boxed, Fixed, Result};
-use crate::ir::{Builder, Fence, Inst, Op, OpSet, Program, SystemValue, Type, Value, Variable, VariableId};
-use crate::passes::{CountedLoop, Shader, rebuild};
+use crate::ir::{
+    Builder, Fence, Inst, IoAddress, Op, OpSet, Preloaded, Program, SystemValue, Type, Value, Variable, VariableId,
+};
+use crate::passes::Shader;
+use crate::passes::counted::CountedLoop;
+use crate::passes::rebuild::rebuild;
 use core::ops::Range;
 
 /// Dropping a store can leave a load unused, and so another store. A longer chain than this only costs time.
@@ -63,16 +67,16 @@ impl Plan {
 #[inline(never)]
 pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Result {
     drop_unread_stores(shader, plan)?;
-    let mut in_lds = Fixed([false; SLOTS as usize]);
+    let mut is_shared = Fixed([false; SLOTS as usize]);
     for slot in 0..SLOTS {
         let used = plan.usage[slot];
-        in_lds[slot] = used.shared != 0 && used.loaded | plan.factors_in(slot) != 0;
+        is_shared[slot] = used.shared != 0 && used.loaded | plan.factors_in(slot) != 0;
         if plan.ring.has(slot) && used.stored != 0 {
             let output = plan.ring_varying(slot, used.stored & all_components(slot), &shader.interface.output_names);
             result.outputs.push(shader.cx, "too many outputs", output)?;
         }
     }
-    plan.shared_outputs.pack(|slot| in_lds[slot]);
+    plan.shared_outputs.pack(|slot| is_shared[slot]);
 
     let live_ops = shader.analysis.live_ops;
     let unwritten = (0..SLOTS).filter(|&slot| plan.ring.has(slot) && plan.usage[slot].stored == 0).count();
@@ -106,18 +110,18 @@ fn drop_unread_stores(shader: &mut Shader, plan: &mut Plan) -> Result {
 #[inline(never)]
 fn rewrite(shader: &mut Shader, plan: &Plan, clears_ring: bool) -> Result {
     rebuild(shader, |r| {
-        let homes = &mut *Boxed::new(r.b.cx, || Homes::new(&mut r.b, plan, clears_ring))?;
-        homes.start_as_zero(&mut r.b);
+        let storage = &mut *Boxed::new(r.b.cx, || Storage::new(&mut r.b, plan, clears_ring))?;
+        storage.start_as_zero(&mut r.b);
         while let Some(at) = r.next()? {
             let inst = &r.old[at];
             let value = match inst.op {
                 Op::LoadPatchOutput | Op::StorePatchOutput => {
                     let (access, slots) = (r.translated(at), reach(r.old, inst).0);
-                    homes.access(&mut r.b, access, slots)
+                    storage.access(&mut r.b, access, slots)
                 }
-                // A patch that synchronizes is within one wave, whose LDS accesses are in order.
-                Op::Barrier if inst.imm & Fence::MEMORY.bits() == 0 => continue,
-                Op::Barrier => r.b.emit(inst.with_imm(Fence::MEMORY.bits())),
+                // A patch that synchronizes is within one wave, whose accesses to shared memory are in order.
+                Op::Barrier if !inst.fence().contains(Fence::MEMORY) => continue,
+                Op::Barrier => r.b.emit(Inst::barrier(Fence::MEMORY)),
                 _ if is_system(r.old, at, SystemValue::PatchVertices) => r.b.word(plan.input_vertices),
                 _ => {
                     r.copy(at);
@@ -126,44 +130,50 @@ fn rewrite(shader: &mut Shader, plan: &Plan, clears_ring: bool) -> Result {
             };
             r.define(at, value);
         }
-        homes.finish(&mut r.b);
+        storage.finish(&mut r.b);
         Ok(())
     })
 }
 
 /// Where this invocation's patch is kept.
-struct Homes<'p> {
+struct Storage<'p> {
     plan: &'p Plan,
     clears_ring: bool,
     invocation: Value,
     variables: Fixed<VariableId, { SLOTS as usize }>,
-    lds: Place,
+    shared: Place,
     ring: Place,
 }
 
-/// The patch's part of a ring, of which the group's part starts at the offset in `offset_sgpr`.
-fn part_of_ring(b: &mut Builder, kind: ResourceKind, offset_sgpr: u32, bytes: u32) -> Place {
-    let (ring, address, patch) = (b.resource(kind, 0, 0, 1), sgpr(b, offset_sgpr), patch_in_group(b));
+/// The patch's part of a ring, of which the group's part starts at `start`.
+fn part_of_ring(b: &mut Builder, plan: &Plan, kind: ResourceKind, start: &Preloaded, bytes: u32) -> Place {
+    let (ring, address, patch) = (b.resource(kind, 0, 0, 1), start.read(b), plan.chip.control_patch.read(b));
     Place { ring, address, offset: 0 }.indexed(b, patch, bytes)
 }
 
-impl<'p> Homes<'p> {
+impl<'p> Storage<'p> {
     fn new(b: &mut Builder, plan: &'p Plan, clears_ring: bool) -> Self {
-        let (patch, vertices) = (patch_in_group(b), plan.output_vertices);
+        let (patch, vertices) = (plan.chip.control_patch.read(b), plan.output_vertices);
         Self {
             plan,
             clears_ring,
             invocation: b.system(SystemValue::InvocationId, 0),
             variables: Fixed::default(),
-            lds: Place::shared(b.with_word(Op::IMul, patch, plan.shared_outputs.bytes(vertices))),
-            ring: part_of_ring(b, ResourceKind::OffchipRing, control_sgpr::OFFCHIP_OFFSET, plan.ring.bytes(vertices)),
+            shared: Place::shared(b.with_word(Op::IMul, patch, plan.shared_outputs.bytes(vertices))),
+            ring: part_of_ring(
+                b,
+                plan,
+                ResourceKind::OffchipRing,
+                &plan.chip.control_ring_offset,
+                plan.ring.bytes(vertices),
+            ),
         }
     }
 
     /// A word of the invocation's own vertex, or of the patch.
     fn own(&self, word: u32) -> Inst {
         let vertex = if is_per_patch(word / 4) { Value::NONE } else { self.invocation };
-        Inst::new(Op::LoadPatchOutput, [Value::NONE, vertex]).with_imm(word)
+        Inst::new(Op::LoadPatchOutput, [Value::NONE, vertex]).with_io(IoAddress::unpack(word))
     }
 
     #[inline(never)]
@@ -175,7 +185,7 @@ impl<'p> Homes<'p> {
         for slot in 0..SLOTS {
             let used = plan.usage[slot];
             let (patch, layout) = if plan.shared_outputs.has(slot) {
-                (self.lds, &plan.shared_outputs)
+                (self.shared, &plan.shared_outputs)
             } else if plan.is_only_in_ring(slot) && !self.clears_ring {
                 (self.ring, &plan.ring)
             } else {
@@ -208,26 +218,26 @@ impl<'p> Homes<'p> {
         if access.op == Op::LoadPatchOutput {
             return self.load(b, &access);
         } else if plan.is_in_variable(slots.start) {
-            b.store_variable(self.variables[slots.start], access.imm % 4, Value::NONE, access.args[2]);
+            b.store_variable(self.variables[slots.start], access.io().component, Value::NONE, access.stored());
             return Value::NONE;
         }
-        // The slots of an array may have different homes, or none. Each run with one home takes its own stores.
-        let home = |slot| (plan.shared_outputs.has(slot), plan.is_only_in_ring(slot));
+        // The slots of an array may have different places, or none. Each run in one place takes its own stores.
+        let place = |slot| (plan.shared_outputs.has(slot), plan.is_only_in_ring(slot));
         let mut start = slots.start;
         while start < slots.end {
-            let end = (start..slots.end).find(|&slot| home(slot) != home(start)).unwrap_or(slots.end);
-            let (in_lds, in_ring) = home(start);
-            let (patch, layout) = if in_lds { (self.lds, &plan.shared_outputs) } else { (self.ring, &plan.ring) };
-            if (in_lds || in_ring) && (start..end) == slots {
-                patch.of(b, layout, &access).store(b, access.args[2]);
-            } else if in_lds || in_ring {
-                let words = b.with_word(Op::IAdd, access.args[0], access.imm.wrapping_sub(start * 4));
+            let end = (start..slots.end).find(|&slot| place(slot) != place(start)).unwrap_or(slots.end);
+            let (is_shared, in_ring) = place(start);
+            let (patch, layout) = if is_shared { (self.shared, &plan.shared_outputs) } else { (self.ring, &plan.ring) };
+            if (is_shared || in_ring) && (start..end) == slots {
+                patch.of(b, layout, &access).store(b, access.stored());
+            } else if is_shared || in_ring {
+                let words = b.with_word(Op::IAdd, access.address(), access.io().pack().wrapping_sub(start * 4));
                 let is_inside = b.with_word(Op::ULt, words, (end - start) * 4);
                 // The index may have become a constant, and then one that is outside makes no address.
                 if b.program.constant(is_inside) != Some(0) {
                     b.begin_if(is_inside);
-                    let within = Inst::new(access.op, [words, access.args[1]]).with_imm(start * 4);
-                    patch.of(b, layout, &within).store(b, access.args[2]);
+                    let within = Inst::new(access.op, [words, access.vertex()]).with_io(IoAddress::unpack(start * 4));
+                    patch.of(b, layout, &within).store(b, access.stored());
                     b.end_if();
                 }
             }
@@ -237,11 +247,11 @@ impl<'p> Homes<'p> {
     }
 
     fn load(&self, b: &mut Builder, load: &Inst) -> Value {
-        let (slot, layout) = (load.imm / 4, &self.plan.shared_outputs);
+        let (slot, layout) = (load.io().slot, &self.plan.shared_outputs);
         match self.variables[slot] {
-            _ if layout.has(slot) => self.lds.of(b, layout, load).load(b),
+            _ if layout.has(slot) => self.shared.of(b, layout, load).load(b),
             VariableId::NONE => b.word(0),
-            variable => b.load_variable(variable, load.imm % 4, Value::NONE),
+            variable => b.load_variable(variable, load.io().component, Value::NONE),
         }
     }
 
@@ -260,7 +270,8 @@ impl<'p> Homes<'p> {
                 b.begin_if(is_chosen);
             }
             let levels = words.map(|word| if word == 0 { Value::NONE } else { self.load(b, &self.own(word)) });
-            part_of_ring(b, ResourceKind::FactorRing, control_sgpr::FACTOR_OFFSET, count * 4).store_all(b, &levels);
+            part_of_ring(b, self.plan, ResourceKind::FactorRing, &self.plan.chip.factor_offset, count * 4)
+                .store_all(b, &levels);
             if known == 0 {
                 b.end_if();
             }

@@ -46,10 +46,10 @@ impl Layout {
     }
 }
 
-/// Bytes of LDS or of a ring, from `address + offset` on.
+/// Bytes of shared memory or of a ring, from `address + offset` on.
 #[derive(Clone, Copy)]
 pub struct Place {
-    /// Absent for LDS.
+    /// Absent for shared memory.
     pub ring: ResourceId,
     pub address: Value,
     pub offset: u32,
@@ -78,24 +78,24 @@ impl Place {
 
     /// From the start of a patch, the word that a patch access names. Its vertex must be inside the patch.
     pub fn of(self, b: &mut Builder, layout: &Layout, access: &Inst) -> Self {
-        let [words, vertex, _] = access.args;
-        self.indexed(b, vertex, layout.vertex_bytes).indexed(b, words, 4).plus(layout.offset(access.imm))
+        let vertex = self.indexed(b, access.vertex(), layout.vertex_bytes);
+        vertex.indexed(b, access.address(), 4).plus(layout.offset(access.io().pack()))
     }
 
     pub fn load(self, b: &mut Builder) -> Value {
         let load = match self.ring {
             ResourceId::NONE => Inst::new(Op::LoadShared, [self.address]),
-            ring => Inst::new(Op::LoadBuffer, [self.address]).with_object(ring.0),
+            ring => Inst::new(Op::LoadBuffer, [self.address]).with_resource(ring),
         };
-        b.emit(load.with_imm(self.offset))
+        b.emit(load.with_offset(self.offset))
     }
 
     pub fn store(self, b: &mut Builder, value: Value) {
         let store = match self.ring {
             ResourceId::NONE => Inst::new(Op::StoreShared, [self.address, value]),
-            ring => Inst::new(Op::StoreBuffer, [self.address, Value::NONE, value]).with_object(ring.0),
+            ring => Inst::new(Op::StoreBuffer, [self.address, Value::NONE, value]).with_resource(ring),
         };
-        b.emit(store.with_imm(self.offset));
+        b.emit(store.with_offset(self.offset));
     }
 
     /// Stores consecutive words, but for those that are absent.
@@ -108,8 +108,8 @@ impl Place {
 
 /// Keeps a patch access's vertex, if it has one, inside the patch.
 pub fn clamp_vertex(b: &mut Builder, access: &mut Inst, vertices: Value) {
-    if access.args[1].is_some() && b.program.constant(access.args[1]) != Some(0) {
+    if access.vertex().is_some() && b.program.constant(access.vertex()) != Some(0) {
         let last = b.with_word(Op::ISub, vertices, 1);
-        access.args[1] = b.binary(Op::UMin, access.args[1], last);
+        *access = access.with_vertex(b.binary(Op::UMin, access.vertex(), last));
     }
 }

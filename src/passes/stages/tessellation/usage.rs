@@ -37,20 +37,20 @@ pub type Usage = Fixed<SlotUse, { SLOTS as usize }>;
 
 /// The slots that a patch access can reach, and the components.
 pub fn reach(program: &Program, access: &Inst) -> (Range<u32>, u8) {
-    let (first, words) = (access.imm / 4, access.args[0]);
-    let span = if words.is_some() { u32::from(access.object).max(1) } else { 1 };
+    let (first, words) = (access.io().slot, access.address());
+    let span = if words.is_some() { access.slot_count().max(1) } else { 1 };
     let keeps_component = words.is_none() || program.known(words).zeros >= 2;
-    (first..(first + span).min(SLOTS), if keeps_component { 1 << (access.imm % 4) } else { 0b1111 })
+    (first..(first + span).min(SLOTS), if keeps_component { 1 << access.io().component } else { 0b1111 })
 }
 
 pub fn is_system(program: &Program, value: Value, which: SystemValue) -> bool {
-    program.insts.get(value).is_some_and(|inst| inst.op == Op::System && inst.imm == which as u32)
+    program.insts.get(value).is_some_and(|inst| inst.is_system_value(which))
 }
 
 /// Whether an access is to a fixed word of the invocation's own vertex.
 pub fn is_own(program: &Program, access: &Inst) -> bool {
-    let is_fixed_in_vertex = access.args[0].is_none() && !is_per_patch(access.imm / 4);
-    is_fixed_in_vertex && is_system(program, access.args[1], SystemValue::InvocationId)
+    let is_fixed_in_vertex = access.address().is_none() && !is_per_patch(access.io().slot);
+    is_fixed_in_vertex && is_system(program, access.vertex(), SystemValue::InvocationId)
 }
 
 /// `has_own_vertex` says that an invocation's own input vertex is in its registers.
@@ -100,8 +100,8 @@ pub fn of_outputs(shader: &Shader, usage: &mut Usage) -> Result {
         };
         match inst.op {
             Op::If | Op::Loop => {
-                outside.push((runners, inst.args[0]));
-                runners = narrowed(runners, inst.args[0], true);
+                outside.push((runners, inst.condition()));
+                runners = narrowed(runners, inst.condition(), true);
             }
             Op::Else => {
                 let (outer, condition) = *outside.top();
@@ -120,7 +120,7 @@ pub fn of_outputs(shader: &Shader, usage: &mut Usage) -> Result {
 fn note_output(shader: &Shader, access: &Inst, runners: Runners, always_runs: bool, usage: &mut Usage) -> Result {
     let ((slots, components), is_store) = (reach(&shader.program, access), access.op == Op::StorePatchOutput);
     let is_own = is_own(&shader.program, access);
-    let is_fixed_in_patch = access.args[0].is_none() && access.args[1].is_none() && is_per_patch(slots.start);
+    let is_fixed_in_patch = access.address().is_none() && access.vertex().is_none() && is_per_patch(slots.start);
     let first_sees_it = runners == Runners::OnlyFirst || is_store && runners == Runners::AllOrNone;
     shader.cx.spend(slots.len() as u32 / 8)?;
     for slot in slots {
