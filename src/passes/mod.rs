@@ -183,7 +183,7 @@ impl Pass<'_> {
 
 /// The first passes, which make the program strict and commit to no placement, so that they may run again.
 #[inline]
-fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
+pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
     uses::count(shader)?;
     Pass::VectorIndexing.run(shader, observer)?;
     Pass::LowerWidths.run(shader, observer)?;

@@ -12,8 +12,8 @@ fn switches(modes: Modes, bits: u32) -> Capabilities {
     Capabilities { vector_indexing, flatten_limit: 0, ..capabilities() }
 }
 
-fn component(b: &mut Builder, address: Value, index: Value, step: u16) -> Value {
-    b.emit(Inst::new(Op::Component, [address, index]).with_vector_layout(VectorLayout { width: 4, step: step }))
+fn component(b: &mut Builder, address: Value, index: Value, step: u32) -> Value {
+    b.emit(Inst::new(Op::Component, [address, index]).with_vector_layout(VectorLayout { width: 4, step }))
 }
 
 /// Each lane has a vector of four words in the output buffer, at `offset`.
