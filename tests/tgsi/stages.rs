@@ -56,7 +56,7 @@ fn declared_interpolation() {
     ];
     for (mode, result, may_refuse) in modes {
         let shader = fragment(&format!("DCL IN[0], TEXCOORD[2], {mode}\nMOV OUT[0], IN[0]"));
-        shader.may_refuse(may_refuse).run(triangle(result)).check();
+        shader.state(State { samples: 2, ..State::default() }).may_refuse(may_refuse).run(triangle(result)).check();
     }
 }
 
