@@ -20,9 +20,9 @@ pub fn compare(b: &mut Builder, op: Op, x: Value, y: Value) -> Value {
 /// One with the sign of `x`. A zero or a NaN gives zero.
 #[inline(never)]
 pub fn sign(b: &mut Builder, x: Value) -> Value {
-    let (zero, minus_one) = (b.word(0), b.float(-1.0));
+    let [zero, one, minus_one] = [0.0, 1.0, -1.0].map(|constant| b.float_like(x, constant));
     let (is_negative, is_positive) = (compare(b, Op::FLt, x, zero), compare(b, Op::FLt, zero, x));
-    let unless_negative = b.select_words(is_positive, 1f32.to_bits(), 0);
+    let unless_negative = b.select(is_positive, one, zero);
     b.select(is_negative, minus_one, unless_negative)
 }
 

@@ -1,5 +1,7 @@
 //! Front ends: from a source language to loose IR. They know a target only through its capabilities.
 
+#[cfg(any(feature = "spirv", feature = "builder"))]
+mod addresses;
 #[cfg(feature = "builder")]
 pub mod builder;
 pub mod floats;
@@ -8,7 +10,6 @@ pub mod outputs;
 pub mod spirv;
 #[cfg(feature = "tgsi")]
 pub mod tgsi;
-pub mod wide;
 
 use crate::api::{RECORD_MAGIC, Source, State};
 use crate::arena::{Context, Position, Result};

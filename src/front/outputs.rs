@@ -9,7 +9,7 @@
 use super::floats::compare;
 use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
 use crate::arena::{Context, ErrorCode, Result, Vec};
-use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Value};
+use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Value, VectorLayout};
 
 /// The position that user clip planes are measured against. This slot number never leaves the front end.
 pub const CLIP_VERTEX: u32 = 63;
@@ -63,9 +63,9 @@ impl<'a> Outputs<'a> {
         }
         let state = &state.for_outputs_of(stage);
         for (address, &value) in (0..).zip(self.values.iter()).filter(|(_, value)| value.is_some()) {
-            let slot = IoAddress::unpack(address).slot;
+            let at @ IoAddress { slot, .. } = IoAddress::unpack(address);
             if slot != CLIP_VERTEX && (stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS)) {
-                b.emit(Inst::new(Op::Output, [value]).with_imm(address));
+                b.emit(Inst::new(Op::Output, [value]).with_io(at));
             }
         }
         b.cx.check()
@@ -111,9 +111,9 @@ impl<'a> Outputs<'a> {
         let vertex = [0, 1, 2, 3].map(|component| self.get_or_zero(b, source * 4 + component));
         let buffer = b.resource(ResourceKind::ClipPlanes, 0, 0, 1);
         b.declare_bytes(buffer, count * 16);
-        let load = Inst::new(Op::LoadUniform, []).with_object(buffer.0);
+        let load = Inst::new(Op::LoadUniform, []).with_resource(buffer);
         for plane in (0..count).filter(|plane| planes >> plane & 1 != 0) {
-            let equation = [0, 1, 2, 3].map(|component| b.emit(load.with_imm((plane * 4 + component) * 4)));
+            let equation = [0, 1, 2, 3].map(|component| b.emit(load.with_offset((plane * 4 + component) * 4)));
             self.values[first + plane] = b.dot(&vertex, &equation);
         }
         Ok(())
@@ -176,17 +176,17 @@ pub fn fragment_input(
         return b.word(0);
     }
     let inst = match interpolation {
-        Some(interpolation) => Inst::new(Op::Interpolate, offset).with_object(interpolation.pack()),
+        Some(interpolation) => Inst::new(Op::Interpolate, offset).with_interpolation(interpolation),
         None => Inst::new(Op::Input, []),
     };
-    b.emit(inst.with_imm(at.pack()))
+    b.emit(inst.with_io(at))
 }
 
 /// Emits `load`, which is a [`Op::LoadPatchInput`]. In an evaluation shader, a slot that the control shader lacks
 /// gives zero.
 pub fn patch_input(b: &mut Builder, state: &State, load: Inst) -> Value {
-    let ([address, vertex, _], at) = (load.args, IoAddress::unpack(load.imm));
-    let span = if address.is_some() { u32::from(load.object).max(1) } else { 1 };
+    let (address, at) = (load.address(), load.io());
+    let span = if address.is_some() { load.slot_count().max(1) } else { 1 };
     let mut slots = at.slot..(at.slot + span).min(slot::COLOR_TARGET);
     if b.interface.stage != Stage::TessEvaluation || slots.clone().all(|slot| is_linked(state, slot, 0)) {
         return b.emit(load);
@@ -197,9 +197,10 @@ pub fn patch_input(b: &mut Builder, state: &State, load: Inst) -> Value {
         && b.cx.spend(4).is_ok()
     {
         let words = plain_address(b, address);
-        let word = b.with_word(Op::IAdd, words, load.imm);
+        let word = b.with_word(Op::IAdd, words, at.pack());
         let (wanted, component) = (b.with_word(Op::UShr, word, 2), b.with_word(Op::And, word, 3));
-        let candidate = b.emit(Inst::new(Op::LoadPatchInput, [component, vertex]).with_imm(slot * 4).with_object(1));
+        let candidate =
+            b.emit(load.with_address(component).with_io(IoAddress { slot, component: 0 }).with_slot_count(1));
         let is_wanted = b.with_word(Op::IEq, wanted, slot);
         value = b.select(is_wanted, candidate, value);
     }
@@ -208,10 +209,12 @@ pub fn patch_input(b: &mut Builder, state: &State, load: Inst) -> Value {
 
 /// `address` as a number, even if it is an [`Op::Component`].
 fn plain_address(b: &mut Builder, address: Value) -> Value {
-    let Inst { op: Op::Component, args: [vector, index, _], imm: width, object: step, .. } = b.program[address] else {
+    let inst = b.program[address];
+    if inst.op != Op::Component {
         return address;
-    };
-    let component = b.clamp_index(index, width);
-    let offset = b.with_word(Op::IMul, component, step.into());
+    }
+    let (vector, VectorLayout { width, step }) = (inst.address(), inst.vector_layout());
+    let component = b.clamp_index(inst.component_index(), width);
+    let offset = b.with_word(Op::IMul, component, step);
     if vector.is_some() { b.iadd(vector, offset) } else { offset }
 }

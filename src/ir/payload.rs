@@ -246,6 +246,11 @@ impl Inst {
         Self { imm: self.imm - self.component() + component, ..self }
     }
 
+    /// Of a `Component`: the operand that chooses.
+    pub fn component_index(&self) -> Value {
+        self.args[1]
+    }
+
     /// Of a `Component`.
     pub fn vector_layout(&self) -> VectorLayout {
         VectorLayout { width: self.imm, step: self.object.into() }

@@ -43,6 +43,43 @@ fn each_float_operation_rounds_to_sixteen_bits() {
 }
 
 #[test]
+fn a_formula_has_the_range_of_a_word_on_the_way() {
+    let pair = "(CompositeConstruct %half2 %p %q)";
+    let matrix = format!("(CompositeConstruct (TypeMatrix %half2 2) {pair} (CompositeConstruct %half2 %q %p))");
+    let tiny = f16::from_bits(2).to_f32();
+    for (expression, [p, q], expected) in [
+        ("(FDiv %half %p %q)".to_owned(), [3.0 * tiny, tiny], 3.0),
+        (format!("(ExtInst %half %glsl Length {pair})"), [3000.0, 4000.0], 5000.0),
+        (format!("(CompositeExtract %half (ExtInst %half2 %glsl Normalize {pair}) 0)"), [3000.0, 4000.0], 0.6),
+        (format!("(ExtInst %half %glsl Determinant {matrix})"), [1001.0, 1000.0], 2001.0),
+        ("(ExtInst %half %glsl Tanh %p)".to_owned(), [9.0, 0.0], 1.0),
+    ] {
+        let bits = |number| u32::from(f16::from_f32(number).to_bits());
+        on_halves("%half", &expression).run(scalars(&[bits(p), bits(q)], [bits(expected)])).check();
+    }
+}
+
+#[test]
+fn the_simple_functions_of_halves() {
+    let [zero, one] = ["(Constant %half 0)", "(Constant %half 15360)"];
+    let parts = |function, second| format!("(ExtInst (TypeStruct %half {second}) %glsl {function} %p)");
+    for (expression, expected) in [
+        ("(ExtInst %half %glsl FSign %p)".to_owned(), -1.0),
+        ("(ExtInst %half %glsl Step %p %q)".to_owned(), 1.0),
+        (format!("(ExtInst %half %glsl FClamp %q {zero} {one})"), 1.0),
+        ("(ExtInst %half %glsl FMix %p %q (Constant %half 14336))".to_owned(), -1.75),
+        ("(ExtInst %half %glsl Ldexp %p (Constant %short -2))".to_owned(), -1.375),
+        ("(Dot %half (CompositeConstruct %half2 %p %q) (CompositeConstruct %half2 %q %q))".to_owned(), -7.0),
+        (format!("(CompositeExtract %half {} 0)", parts("ModfStruct", "%half")), -0.5),
+        (format!("(CompositeExtract %half {} 0)", parts("FrexpStruct", "%short")), -0.6875),
+        (format!("(ConvertSToF %half (CompositeExtract %short {} 1))", parts("FrexpStruct", "%short")), 3.0),
+    ] {
+        let bits = |number| u32::from(f16::from_f32(number).to_bits());
+        on_halves("%half", &expression).run(scalars(&[bits(-5.5), bits(2.0)], [bits(expected)])).check();
+    }
+}
+
+#[test]
 fn each_integer_operation_wraps_and_keeps_its_sign() {
     type Reference = fn(i16, i16) -> i16;
     let cases: [(&str, Reference); 12] = [
@@ -121,9 +158,11 @@ fn a_dynamic_component_of_a_packed_uniform_stays_inside_it() {
         %uniform = Variable Uniform*%block Uniform [DescriptorSet 0] [Binding 0]
         %r = UConvert %uint (Load %ushort (AccessChain Uniform*%ushort %uniform #0 %x))
         Store %out (CompositeConstruct %uvec4 %r %r %r %r)";
-    let runs = [(0, 1), (1, 2), (2, 3), (3, 3), (u32::MAX, 3)].map(|(index, expected)| {
+    // A stray index gives zero or a component, so there the vector is zero and only its neighbours are not.
+    let runs = [(0, 1), (1, 2), (2, 3), (3, 0), (u32::MAX, 0)].map(|(index, expected)| {
         let mut run = scalars(&[index], [expected]);
-        run["buffers"] = json!({"0.0": [0x0001_0009, 0x0003_0002, 0x0009_0009, 0]});
+        let [first, second] = if index < 3 { [0x0001_0009, 0x0003_0002] } else { [9, 0] };
+        run["buffers"] = json!({"0.0": [first, second, 0x0009_0009, 0]});
         run
     });
     runs.into_iter().fold(on_words(TYPES, body), Shader::run).check();

@@ -6,6 +6,7 @@ mod common;
 
 mod arithmetic;
 mod assembler;
+mod bytes;
 mod composites;
 mod control;
 mod enumerants;

@@ -37,11 +37,11 @@ fn invalid_instructions() {
         %t = Load %both (Variable UniformConstant*%both UniformConstant)";
     let buffer = |layout: &str| format!("%s = TypeStruct %float {layout}; %r = Load %s (Variable Uniform*%s Uniform)");
     for (body, cause) in [
-        ("%r = FAdd %float %x #true", "boolean and a number"),
-        ("%r = LogicalNot %bool %x", "boolean and a number"),
-        ("Store %local (Bitcast %float #true)", "boolean and a number"),
-        ("%r = Select %float #true %x #false", "boolean and a number"),
-        ("SelectionMerge %m 0; BranchConditional %x %m %m; m:", "boolean and a number"),
+        ("%r = FAdd %float %x #true", "wrong type"),
+        ("%r = LogicalNot %bool %x", "wrong type"),
+        ("Store %local (Bitcast %float #true)", "wrong type"),
+        ("%r = Select %float #true %x #false", "wrong type"),
+        ("SelectionMerge %m 0; BranchConditional %x %m %m; m:", "wrong type"),
         ("%r = FAdd %vec2 %a %b", "size of its type"),
         ("%r = FAdd %vec4 %a (ConstantNull %vec2)", "differ in size"),
         ("%r = CompositeConstruct %vec4 %x %y", "size of its type"),
@@ -86,6 +86,43 @@ fn invalid_instructions() {
 }
 
 #[test]
+fn widths_that_do_not_match_are_invalid() {
+    let values = "%byte = TypeInt 8 0; %half = TypeFloat 16; %long = TypeInt 64 0; %half2 = TypeVector %half 2
+        %i8 = UConvert %byte #7; %f16 = FConvert %half %x; %i64 = UConvert %long #7
+        %pair = CompositeConstruct %half2 %f16 %f16";
+    for (body, cause) in [
+        ("%r = FAdd %half %f16 %x", "wrong type"),
+        ("%r = FAdd %float %f16 %f16", "wrong type"),
+        ("%r = FAdd %byte %i8 %i8", "wrong type"),
+        ("%r = FMul %long %i64 %i64", "wrong type"),
+        ("%r = IAdd %long %i64 %i8", "wrong type"),
+        ("%r = IEqual %bool %i8 #7", "wrong type"),
+        ("%r = ConvertUToF %byte #7", "wrong type"),
+        ("%r = ConvertFToU %uint %i64", "wrong type"),
+        ("%r = UConvert %bool %i8", "wrong type"),
+        ("%r = QuantizeToF16 %half %f16", "wrong type"),
+        ("%r = Select %half #true %f16 %x", "wrong type"),
+        ("%r = Dot %half %pair (ConstantNull %vec2)", "wrong type"),
+        ("%r = VectorInsertDynamic %half2 %pair %x #0", "wrong type"),
+        ("%r = FNegate %half2 (CompositeConstruct %half2 %f16 %x)", "wrong type"),
+        ("%r = ExtInst %half %glsl FMin %f16 %x", "wrong type"),
+        ("%r = ExtInst %long %glsl Sin %i64", "wrong type"),
+        ("%r = ExtInst %uint %glsl PackHalf2x16 %pair", "wrong type"),
+        ("Store %local %f16", "wrong type"),
+        ("%r = Bitcast %uint %f16", "number of bits"),
+        ("%r = Bitcast %half2 %i64", "number of bits"),
+        ("%s = TypeStruct %half [0: Offset 1]; %r = Load %s (Variable Uniform*%s Uniform)", "misaligned"),
+        (
+            "%s = TypeStruct (TypeArray %float #2 [ArrayStride 6]) [0: Offset 0]; %r = Load %s (Variable Uniform*%s Uniform)",
+            "misaligned",
+        ),
+    ] {
+        println!("{body}");
+        assert_refused(&vertex(&format!("{values}; {body}")), ErrorCode::InvalidSource, cause);
+    }
+}
+
+#[test]
 fn unsupported_features_are_named() {
     for (body, name) in [
         ("Capability Float64", "64-bit floats (capability Float64)"),
@@ -94,7 +131,10 @@ fn unsupported_features_are_named() {
         ("%v = Variable AtomicCounter*%uint AtomicCounter", "storage class AtomicCounter"),
         ("MemoryModel Logical OpenCL", "memory model"),
         ("%image = TypeImage %uint Dim2D 0 0 0 2 R64ui", "image format"),
-        ("%byte = TypeInt 8 0", "8-bit types"),
+        ("%double = TypeFloat 64", "64-bit floats"),
+        ("%tiny = TypeInt 4 0", "numbers of this width"),
+        ("%r = ExtInst %int %glsl FindUMsb (ConstantNull (TypeInt 64 0))", "finding a bit in a 64-bit integer"),
+        ("SelectionMerge %m 0; Switch (ConstantNull (TypeInt 64 0)) %m; m:", "a switch on a 64-bit integer"),
         ("%r = GroupNonUniformFAdd %float #3 Reduce %x", "OpGroupNonUniformFAdd"),
         ("%r = Load %uint (Variable Input*%uint Input [BuiltIn ShadingRateKHR])", "built-in ShadingRateKHR"),
         (

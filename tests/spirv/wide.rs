@@ -79,6 +79,19 @@ fn comparisons_and_what_is_made_of_them() {
 }
 
 #[test]
+fn bits_are_counted_reversed_and_moved_across_the_words() {
+    check("(BitCount %ulong %p)", |p, _| p.count_ones().into());
+    check("(BitReverse %ulong %p)", |p, _| p.reverse_bits());
+    check("(BitFieldUExtract %ulong %p #28 #12)", |p, _| p >> 28 & 0xfff);
+    check("(BitFieldSExtract %ulong %p #28 #12)", |p, _| ((p as i64) << 24 >> 52) as u64);
+    check("(BitFieldSExtract %ulong %p #5 #0)", |_, _| 0);
+    check("(BitFieldUExtract %ulong %p #0 #64)", |p, _| p);
+    check("(BitFieldInsert %ulong %p %q #28 #12)", |p, q| p & !(0xfff << 28) | (q & 0xfff) << 28);
+    let carry = "(CompositeExtract %ulong (IAddCarry (TypeStruct %ulong %ulong) %p %q) 1)";
+    check(carry, |p, q| p.overflowing_add(q).1.into());
+}
+
+#[test]
 fn conversions_round_once() {
     check("(SConvert %long (UConvert %uint %p))", |p, _| p as i32 as u64);
     check("(UConvert %ulong (Bitcast %uint (ConvertUToF %float %p)))", |p, _| (p as f32).to_bits().into());

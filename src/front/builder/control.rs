@@ -5,7 +5,7 @@ use super::{Class, Definition, Translator};
 use crate::api::Stage;
 use crate::api::builder::record::Kind;
 use crate::arena::{Context, Position, Result, Vec};
-use crate::ir::{Fence, Inst, Label, Op, Type, Value};
+use crate::ir::{Fence, Inst, Label, Type, Value};
 
 /// Where the jumps of a loop go.
 #[derive(Clone, Copy)]
@@ -131,7 +131,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn barrier(&mut self) -> Result {
         self.require_stage(Stage::Compute)?;
-        self.b.emit(Inst::new(Op::Barrier, []).with_imm((Fence::EXECUTION | Fence::SHARED).bits()));
+        self.b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));
         Ok(())
     }
 }

@@ -132,7 +132,7 @@ impl Translator<'_, '_, '_> {
         let interpolation = (mode != Some(Mode::Flat)).then_some(varies);
         for at in (0..width).map(|component| IoAddress { slot, component }) {
             let value = match stage {
-                Stage::Vertex => self.b.emit(Inst::new(Op::Input, []).with_imm(at.pack())),
+                Stage::Vertex => self.b.emit(Inst::new(Op::Input, []).with_io(at)),
                 _ => fragment_input(self.b, self.state, at, interpolation, [Value::NONE; 2]),
             };
             self.give(value);

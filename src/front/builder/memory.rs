@@ -5,8 +5,8 @@ use crate::api::builder::AtomicOp as Public;
 use crate::api::builder::record::Kind;
 use crate::api::{ResourceKind, Stage};
 use crate::arena::Result;
-use crate::front::wide::{Wide, require_addresses};
-use crate::ir::{AtomicOp, Inst, Op, ResourceId, Value, Variable, VariableId};
+use crate::front::addresses::{element_address, require_addresses};
+use crate::ir::{AtomicOp, Inst, Op, ResourceId, Type, Value, Variable, VariableId};
 
 const WORD_BYTES: u32 = 4;
 /// The IR's buffer addresses stay below this.
@@ -103,18 +103,23 @@ impl Translator<'_, '_, '_> {
     fn locate(&mut self, op: Op, place: &Definition, operand: u32) -> Result<Inst> {
         let mut index = self.optional_word(operand)?;
         if place.class == Class::Pointer {
-            let mut address = Wide { low: place.values[0], high: place.values[1] };
+            let mut address = [place.values[0], place.values[1]];
             if index.is_some() {
-                let stride = Wide::constant(self.b, (place.width * WORD_BYTES).into());
-                let offset = Wide::extend(self.b, index, false).times(self.b, stride);
-                address = address.plus(self.b, offset);
+                let base = self.b.pack(Type::Double, address);
+                let element = element_address(self.b, base, index, false, place.width * WORD_BYTES);
+                address = self.b.unpack(element);
             }
-            return Ok(Inst::new(op, [address.low, address.high]));
+            return Ok(Inst::new(op, []).with_raw_address(address));
         } else if index.is_some() && place.class != Class::Variable {
             let inside = self.b.clamp_index(index, place.length);
             index = self.b.with_word(Op::IMul, inside, place.width * WORD_BYTES);
         }
-        Ok(Inst::new(op, [index]).with_object(place.object).with_imm(place.detail))
+        let access = Inst::new(op, []).with_address(index);
+        Ok(match place.class {
+            Class::Variable => access.with_variable(VariableId(place.object)),
+            Class::Shared => access.with_offset(place.detail),
+            _ => access.with_resource(ResourceId(place.object)),
+        })
     }
 
     fn load(&mut self, place: &Definition) -> Result {
@@ -128,7 +133,7 @@ impl Translator<'_, '_, '_> {
         };
         let first = self.locate(op, place, 1)?.with_type(place.ty);
         for component in 0..place.width {
-            let value = self.b.emit(first.with_imm(first.imm + component * step));
+            let value = self.b.emit(first.advanced(component * step));
             self.give(value);
         }
         Ok(())
@@ -144,10 +149,9 @@ impl Translator<'_, '_, '_> {
             Class::Pointer => (Op::StoreGlobal, WORD_BYTES),
             _ => (Op::StoreBuffer, WORD_BYTES),
         };
-        let mut first = self.locate(op, place, 2)?;
+        let first = self.locate(op, place, 2)?;
         for component in 0..place.width {
-            first.args[if op.arity() == 2 { 1 } else { 2 }] = value.at(component);
-            self.b.emit(first.with_imm(first.imm + component * step));
+            self.b.emit(first.advanced(component * step).storing(value.at(component)));
         }
         Ok(())
     }
@@ -165,15 +169,13 @@ impl Translator<'_, '_, '_> {
     fn atomic(&mut self, kind: Kind, place: &Definition) -> Result {
         let (atomic, value, comparand) = self.atomic_operands(kind)?;
         let op = match (place.class, place.width) {
-            (Class::Shared, 1) => Op::AtomicShared,
-            (Class::Buffer, 1) => Op::AtomicBuffer,
-            (Class::Pointer, 1) => Op::AtomicGlobal,
+            (Class::Shared, 1) => Op::LoadShared,
+            (Class::Buffer, 1) => Op::LoadBuffer,
+            (Class::Pointer, 1) => Op::LoadGlobal,
             _ => return Err(self.cx.invalid("an atomic operation needs single words that invocations share")),
         };
-        let inst = self.locate(op, place, 2)?;
-        let [address, second, _] = inst.args;
-        let old =
-            self.b.emit_list(inst.with_imm(inst.imm | (atomic as u32) << 24), &[address, second, value, comparand]);
+        let access = self.locate(op, place, 2)?;
+        let old = self.b.atomic(access, atomic, [value, comparand]);
         self.give(old);
         Ok(())
     }
@@ -181,7 +183,7 @@ impl Translator<'_, '_, '_> {
     fn length(&mut self, place: &Definition) -> Result {
         self.require(place.class != Class::Pointer, "the memory at a pointer has no size")?;
         let length = if place.class == Class::Buffer {
-            let bytes = self.b.emit(Inst::new(Op::BufferSize, []).with_object(place.object));
+            let bytes = self.b.emit(Inst::new(Op::BufferSize, []).with_resource(ResourceId(place.object)));
             self.b.with_word(Op::UDiv, bytes, place.width * WORD_BYTES)
         } else {
             self.b.word(place.length)

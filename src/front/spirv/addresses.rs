@@ -3,27 +3,27 @@
 
 use super::ids::{Definition, Kind};
 use super::pointers::{Index, Pointer, Storage};
-use super::types::{Number, Shape, TypeId, TypeInfo, Width};
+use super::types::{Number, Shape, TypeId, TypeInfo};
 use super::{Opcode, Translator};
 use crate::arena::Result;
-use crate::front::wide::Wide;
-use crate::ir::{Type, Value};
+use crate::front::addresses::{element_address, require_addresses};
+use crate::ir::{Op, Type, Value};
 
-/// Where a [`Kind::Address`] has its pointer's place, after its two words.
-const PLACE: u32 = 2;
+/// Where a [`Kind::Address`] has its pointer's place, after its value.
+const PLACE: u32 = 1;
 
 impl Translator<'_, '_, '_> {
     /// `OpTypeForwardPointer`, which has no `pointee` yet, or an `OpTypePointer` to a physical storage buffer.
     #[inline(never)]
     pub(super) fn declare_address_type(&mut self, pointee: TypeId) -> Result {
-        crate::front::wide::require_addresses(self.b)?;
+        require_addresses(self.b)?;
         let Definition { kind, ty, .. } = self.definition(self.word(0));
         if kind == Kind::Type && self.types[ty].is_address && self.types[ty].element.is_none() {
             self.types[ty].element = pointee;
             return Ok(());
         }
         let stride_or_members = self.decorations_of(self.word(0))?.stride_or_set;
-        let scalar = self.scalar_type(Number::Integer, Width::Double);
+        let scalar = self.scalar_type(Number::Integer, Type::Double);
         self.define_type(TypeInfo { is_address: true, element: pointee, stride_or_members, ..scalar })
     }
 
@@ -34,19 +34,11 @@ impl Translator<'_, '_, '_> {
         match kind {
             Kind::Address => Ok(self.pointers[self.scalars[data + PLACE].0]),
             Kind::Value if self.types[ty].is_address && self.types[ty].element.is_some() => {
-                let [low, high] = [0, 1].map(|word| self.checked(self.scalars[data + word], Type::Word));
-                Ok(Pointer { dynamic: low?, outer: high?, ..Pointer::new(Storage::Global, self.types[ty].element) })
+                let dynamic = self.checked(self.scalars[data], Type::Double)?;
+                Ok(Pointer { dynamic, ..Pointer::new(Storage::Global, self.types[ty].element) })
             }
             _ => Err(self.wrong_id(id)),
         }
-    }
-
-    /// Moves a raw address on by `index` times `stride` bytes.
-    #[inline(never)]
-    pub(super) fn advance_address(&mut self, pointer: &mut Pointer, index: Wide, stride: u32) {
-        let distance = Wide::constant(self.b, stride.into()).times(self.b, index);
-        let moved = Wide { low: pointer.dynamic, high: pointer.outer }.plus(self.b, distance);
-        (pointer.dynamic, pointer.outer) = (moved.low, moved.high);
     }
 
     /// An array that has a length is still kept to it. One without may be indexed by any signed number.
@@ -59,8 +51,8 @@ impl Translator<'_, '_, '_> {
             let parent = self.types[if is_step { self.operand(2)?.ty } else { pointer.ty }];
             if is_step || parent.shape == Shape::Array && parent.length == 0 {
                 self.require(parent.stride_or_members != 0, "an array or a pointer has no stride")?;
-                let index = self.wide(operand, 0, true)?;
-                self.advance_address(&mut pointer, index, parent.stride_or_members);
+                let index = self.number(operand)?;
+                pointer.dynamic = element_address(self.b, pointer.dynamic, index, true, parent.stride_or_members);
                 pointer.ty = if is_step { pointer.ty } else { parent.element };
             } else {
                 let index = self.index_operand(operand)?;
@@ -68,11 +60,11 @@ impl Translator<'_, '_, '_> {
             }
         }
         self.resolve_component(&mut pointer);
-        let (ty, base) = (self.type_operand(0)?, Wide { low: pointer.dynamic, high: pointer.outer });
+        let ty = self.type_operand(0)?;
         self.require(self.types[ty].is_address, "a chain from a raw address does not give one")?;
-        let Wide { low, high } = Wide::constant(self.b, pointer.offset.into()).plus(self.b, base);
+        let address = self.b.with_word(Op::IAdd, pointer.dynamic, pointer.offset);
         let (start, place) = (self.scalars.len(), self.pointers.push(pointer));
-        self.scalars.extend_from_slice(&[low, high, Value(place)]);
+        self.scalars.extend_from_slice(&[address, Value(place)]);
         self.define(self.word(1), Kind::Address, ty, start)
     }
 }

@@ -15,7 +15,7 @@ impl Translator<'_, '_, '_> {
             _ => self.graphics_built_in(which, index).or_else(|| self.common_built_in(which, index)),
         });
         match value {
-            Some(value) if self.checked(value, self.types[pointer.ty].ir_type()).is_ok() => value,
+            Some(value) if self.checked(value, self.types[pointer.ty].scalar).is_ok() => value,
             _ => {
                 self.unsupported_built_in(pointer.object);
                 self.b.constant(Type::Word, 0)
@@ -63,7 +63,7 @@ impl Translator<'_, '_, '_> {
         b.declare_bytes(positions, self.state.samples * 8);
         let sample = b.clamp_index(sample, self.state.samples.min(u32::BITS));
         let address = b.with_word(Op::IMul, sample, 8);
-        b.emit(Inst::new(Op::LoadUniform, [address]).with_object(positions.0).with_imm(axis * 4))
+        b.emit(Inst::new(Op::LoadUniform, [address]).with_resource(positions).with_offset(axis * 4))
     }
 
     fn compute_built_in(&mut self, which: BuiltIn, index: u32) -> Option<Value> {

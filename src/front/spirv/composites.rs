@@ -81,46 +81,29 @@ impl Translator<'_, '_, '_> {
     pub(super) fn shuffle(&mut self) -> Result {
         let (first, second, start) = (self.operand(2)?, self.operand(3)?, self.scalars.len());
         self.require(self.inst.operand_count() <= 8, "a shuffle has more than four components")?;
-        let words = self.types[first.ty].width.words();
         for operand in 4..self.inst.operand_count() {
-            let component = Some(self.word(operand)).filter(|&component| component != UNDEFINED_COMPONENT).unwrap_or(0);
-            for word in 0..words {
-                let index = component.saturating_mul(words) | word;
-                self.require(index < first.len + second.len, "a shuffle names a component that does not exist")?;
-                let at = if index < first.len { first.start + index } else { second.start + index - first.len };
-                self.scalars.push(self.scalars[at]);
-            }
+            let index = Some(self.word(operand)).filter(|&component| component != UNDEFINED_COMPONENT).unwrap_or(0);
+            self.require(index < first.len + second.len, "a shuffle names a component that does not exist")?;
+            let at = if index < first.len { first.start + index } else { second.start + index - first.len };
+            self.scalars.push(self.scalars[at]);
         }
         self.define_pushed(start)
-    }
-
-    /// A scalar or a vector, of words or of booleans.
-    pub(super) fn any_vector(&self, index: u32) -> Result<(Vector, Type)> {
-        let ty = self.types[self.operand(index)?.ty].ir_type();
-        Ok((self.vector_of(index, ty)?, ty))
     }
 
     #[inline(never)]
     pub(super) fn dynamic_component(&mut self, opcode: Opcode) -> Result {
-        let (vector, start, extracts) = (self.operand(2)?, self.scalars.len(), opcode == Opcode::VectorExtractDynamic);
-        let (ty, words) = (self.types[vector.ty].ir_type(), self.types[vector.ty].width.words());
-        let (inserted, index) =
-            if extracts { (vector, self.index_operand(3)?) } else { (self.operand(3)?, self.index_operand(4)?) };
-        self.require(vector.len <= 4 * words && inserted.len >= words, "an operand is not a scalar or a vector")?;
-        for at in 0..vector.len {
-            let (component, word) = if words == 2 { (at / 2, at % 2) } else { (at, 0) };
-            let own = self.checked(self.scalars[vector.start + at], ty)?;
-            let is_chosen = self.b.with_word(Op::IEq, index, component);
-            if !extracts {
-                let new = self.checked(self.scalars[inserted.start + word], ty)?;
-                self.scalars.push(self.b.select(is_chosen, new, own));
-            } else if component == 0 {
-                self.scalars.push(own);
-            } else {
-                self.scalars[start + word] = self.b.select(is_chosen, own, self.scalars[start + word]);
-            }
+        let vector = self.any_vector(2)?;
+        if opcode == Opcode::VectorExtractDynamic {
+            let index = self.index_operand(3)?;
+            let component = self.pick(&vector, index);
+            return self.define_scalars(&[component]);
         }
-        self.define_pushed(start)
+        let (inserted, index) = (self.scalar_of(3, self.b.program[vector.at(0)].ty())?, self.index_operand(4)?);
+        let changed = Vector::from_fn(vector.width(), |component| {
+            let is_chosen = self.b.with_word(Op::IEq, index, component);
+            self.b.select(is_chosen, inserted, vector.at(component))
+        });
+        self.define_scalars(&changed)
     }
 
     #[inline(never)]
@@ -129,15 +112,14 @@ impl Translator<'_, '_, '_> {
             return Err(self.cx.unsupported("a choice between images or samplers"));
         }
         let (condition, then, otherwise) = (self.vector_of(2, Type::Bool)?, self.operand(3)?, self.operand(4)?);
-        let words = self.types[then.ty].width.words();
-        let fits = then.len == otherwise.len && (condition.width() == 1 || condition.width() * words == then.len);
+        let fits = then.len == otherwise.len && (condition.width() == 1 || condition.width() == then.len);
         self.require(fits, "the operands differ in size")?;
         let start = self.scalars.len();
         for index in 0..then.len {
             self.cx.spend(1)?;
             let then = self.scalars[then.start + index];
             let otherwise = self.checked(self.scalars[otherwise.start + index], self.b.program[then].ty())?;
-            self.scalars.push(self.b.select(condition.at(index >> (words - 1)), then, otherwise));
+            self.scalars.push(self.b.select(condition.at(index), then, otherwise));
         }
         self.define_pushed(start)
     }

@@ -1,10 +1,10 @@
 //! What stands between the entry points and the functions: decorations, types, constants and global variables.
 
 use super::decorations::{Decorations, Qualifiers};
-use super::ids::{Kind, Marks};
+use super::ids::{Domain, Kind, Marks};
 use super::limits::{MAX_DESCRIPTORS, MAX_GLOBALS};
 use super::pointers::{Global, Layout, Pointer, Storage};
-use super::types::{Shape, TypeId, TypeInfo, Width};
+use super::types::{Shape, TypeId, TypeInfo, aligned};
 use super::{Opcode, Translator};
 use crate::api::ResourceKind;
 use crate::arena::{ErrorCode, Result, Subject};
@@ -30,9 +30,9 @@ impl Translator<'_, '_, '_> {
                     opcode @ (TypeVoid | TypeFunction | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix
                     | TypeArray | TypeRuntimeArray | TypeStruct | TypeImage | TypeSampler
                     | TypeSampledImage) => self.declare_type(opcode)?,
-                    Constant | SpecConstant => self.scalar_constant(Type::Word, self.word(2))?,
-                    ConstantTrue | SpecConstantTrue => self.scalar_constant(Type::Bool, 1)?,
-                    ConstantFalse | SpecConstantFalse => self.scalar_constant(Type::Bool, 0)?,
+                    Constant | SpecConstant => self.scalar_constant(Domain::Integers, self.word(2))?,
+                    ConstantTrue | SpecConstantTrue => self.scalar_constant(Domain::Booleans, 1)?,
+                    ConstantFalse | SpecConstantFalse => self.scalar_constant(Domain::Booleans, 0)?,
                     ConstantComposite | SpecConstantComposite => self.composite_constant()?,
                     ConstantNull | Undef => self.zero_value()?,
                     SpecConstantOp => self.specialized_operation()?,
@@ -63,26 +63,22 @@ impl Translator<'_, '_, '_> {
     }
 
     #[inline(never)]
-    fn scalar_constant(&mut self, ty: Type, mut bits: u32) -> Result {
+    fn scalar_constant(&mut self, domain: Domain, low: u32) -> Result {
         let (decorations, declared) = (self.decorations_of(self.word(1))?, self.type_operand(0)?);
-        let (TypeInfo { width, is_signed, .. }, mut high) = (self.types[declared], self.optional_word(3).unwrap_or(0));
+        let mut bits = u64::from(self.optional_word(3).unwrap_or(0)) << u32::BITS | u64::from(low);
         if decorations.has(Qualifiers::SPEC_ID) {
             let given = self.source.specializations;
             self.cx.spend(u32::try_from(given.len() / 8).unwrap_or(u32::MAX))?;
             if let Some(given) = given.iter().find(|given| given.id == decorations.number) {
-                (bits, high) = (given.bits, if is_signed { (given.bits as i32 >> 31) as u32 } else { 0 });
+                let is_signed = self.types[declared].is_signed;
+                bits = if is_signed { Type::Word.signed(given.bits.into()) as u64 } else { given.bits.into() };
             }
         }
-        let scalars = match (ty, width) {
-            (Type::Bool, _) => &[self.b.boolean(bits != 0)][..],
-            (_, Width::Word) => &[self.b.word(bits)],
-            (_, Width::Double) => &[self.b.word(bits), self.b.word(high)],
-            (_, Width::Half) => {
-                let stored = self.b.word(bits & 0xffff);
-                &[self.stored_value(stored, declared)]
-            }
+        let value = match self.type_within(declared, domain)? {
+            Type::Bool => self.b.boolean(bits != 0),
+            ty => self.b.wide_constant(ty, bits & ty.mask()),
         };
-        self.define_scalars(scalars)
+        self.define_scalars(&[value])
     }
 
     #[inline(never)]
@@ -116,7 +112,7 @@ impl Translator<'_, '_, '_> {
             Some(StorageClass::Private) => self.private_variable(ty, id)?,
             Some(StorageClass::Workgroup) => {
                 self.require(self.types[ty].is_plain, "a shared variable has no size")?;
-                let bytes = self.types[ty].scalars.saturating_mul(4);
+                let bytes = aligned(self.types[ty].shared_bytes, Type::Word.bytes() as u8);
                 let qualifiers = decorations.qualifiers & Qualifiers::INHERITED;
                 let pointer = Pointer { qualifiers, ..Pointer::new(Storage::Shared, ty) };
                 return self.define_global(pointer, Global { count: bytes, ..Global::UNUSED });

@@ -5,11 +5,10 @@
 //! from before that select, which leaves it dead except where a result is stored or read as bits.
 
 use super::ids::{Marks, Vector};
-use super::types::{Number, TypeId, Width};
+use super::types::{Number, TypeId};
 use super::{Translator, transcendentals as real};
 use crate::arena::Result;
 use crate::front::floats::{compare, exactly};
-use crate::ir::eval::SIGN;
 use crate::ir::{Builder, Op, Type, Value};
 use core::ops::Range;
 use spirv::GlslStd450Op as Glsl;
@@ -29,13 +28,13 @@ pub(super) struct FloatControls {
 #[inline(never)]
 pub(super) fn flush(b: &mut Builder, x: Value, least: f32) -> Value {
     exactly(b, |b| {
-        let (magnitude, zero) = (b.fabs(x), b.with_word(Op::And, x, SIGN));
+        let (magnitude, zero) = (b.fabs(x), real::sign_bit(b, x));
         let is_tiny = b.with_float(Op::FLt, magnitude, least);
         b.select(is_tiny, zero, x)
     })
 }
 
-/// `x` rounded to a 16-bit float in the direction that `marks` names. That is the nearest one or its neighbour.
+/// The word `x` as a half, rounded in the direction that `marks` names. That is the nearest one or its neighbour.
 #[inline(never)]
 pub(super) fn round_directed(b: &mut Builder, x: Value, marks: Marks) -> Value {
     exactly(b, |b| {
@@ -51,7 +50,7 @@ pub(super) fn round_directed(b: &mut Builder, x: Value, marks: Marks) -> Value {
         };
         let step = b.select(goes_outwards, outwards, inwards);
         let moved = b.iadd(bits, step);
-        b.unary(Op::HalfBitsToF, moved)
+        b.resize(moved, Type::Half, false)
     })
 }
 
@@ -81,18 +80,17 @@ pub(super) fn preserve(b: &mut Builder, function: Glsl, x: Value, y: Value, resu
 }
 
 impl Translator<'_, '_, '_> {
-    /// Flushes `scalars`, which are results of type `ty`, if the execution modes say so.
-    #[inline]
-    pub(super) fn flush_results(&mut self, scalars: Range<u32>, ty: TypeId) -> Result {
+    /// Checks that `scalars` are results of type `ty`, and flushes them if the execution modes say so.
+    pub(super) fn check_and_flush(&mut self, scalars: Range<u32>, ty: TypeId) -> Result {
         let (info, controls) = (&self.types[ty], self.entry.floats);
-        let least = match (info.number, info.width) {
-            (Number::Float, Width::Half) if controls.flushes_halves => LEAST_NORMAL_HALF,
-            (Number::Float, Width::Word) if controls.flushes_words => f32::MIN_POSITIVE,
-            _ => return Ok(()),
+        let least = match (info.number, info.scalar) {
+            (Number::Float, Type::Half) if controls.flushes_halves => Some(LEAST_NORMAL_HALF),
+            (Number::Float, Type::Word) if controls.flushes_words => Some(f32::MIN_POSITIVE),
+            _ => None,
         };
         for index in scalars {
-            let value = self.checked(self.scalars[index], Type::Word)?;
-            self.scalars[index] = flush(self.b, value, least);
+            let value = self.checked(self.scalars[index], info.scalar)?;
+            self.scalars[index] = least.map_or(value, |least| flush(self.b, value, least));
         }
         Ok(())
     }
@@ -112,8 +110,9 @@ impl Translator<'_, '_, '_> {
         vector.map(|value| {
             let (inst, b) = (self.b.program[value], &mut *self.b);
             let is_select = is_float && inst.op == Op::Select && inst.ty() == Type::Word;
+            let [_, _, unflushed] = inst.args;
             // Value numbering gives the same select again.
-            if is_select && flush(b, inst.args[2], f32::MIN_POSITIVE) == value { inst.args[2] } else { value }
+            if is_select && flush(b, unflushed, f32::MIN_POSITIVE) == value { unflushed } else { value }
         })
     }
 }

@@ -1,10 +1,9 @@
 //! The extended instruction set `GLSL.std.450`.
 
 use super::float_controls::{LEAST_NORMAL_HALF, flush, preserve};
-use super::ids::{Operand, Vector};
+use super::ids::{Domain, Operand, Vector};
 use super::interface::SamplePoint;
 use super::pointers::Storage;
-use super::types::TypeId;
 use super::{Translator, transcendentals as real};
 use crate::arena::{Fixed, Result};
 use crate::front::floats::{Packing, compare, exactly, sign};
@@ -53,6 +52,25 @@ fn operand_count(function: Glsl) -> u32 {
     }
 }
 
+fn domain(function: Glsl) -> Domain {
+    use Glsl::*;
+    match function {
+        SAbs | SSign | UMin | UMax | SMin | SMax | UClamp | SClamp | FindILsb | FindUMsb | FindSMsb => Domain::Integers,
+        _ => Domain::Floats,
+    }
+}
+
+/// Whether a function is computed on words at any width: its steps need their range or their precision, or exist only
+/// for them.
+fn needs_words(function: Glsl) -> bool {
+    use Glsl::*;
+    match function {
+        FindILsb | FindUMsb | FindSMsb => true,
+        FSign | SSign | FClamp | NClamp | UClamp | SClamp | FMix | Step | Cross | FaceForward | Reflect => false,
+        _ => plain_op(function).is_none(),
+    }
+}
+
 /// One component of a function that treats each alike.
 #[inline(never)]
 fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
@@ -60,7 +78,8 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
     match function {
         FSign => sign(b, x),
         SSign => {
-            let (low, high) = (b.word(u32::MAX), b.word(1));
+            let ty = b.program[x].ty();
+            let (low, high) = (b.wide_constant(ty, ty.mask()), b.constant(ty, 1));
             clamp(b, [Op::IMax, Op::IMin], x, low, high)
         }
         Radians => b.with_float(Op::FMul, x, PI / 180.0),
@@ -91,7 +110,8 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
         Fma if b.capabilities.truncates_products => b.multiply_add(x, y, z),
         Step => {
             let is_below = compare(b, Op::FLt, y, x);
-            b.select_words(is_below, 0, 1f32.to_bits())
+            let [zero, one] = [0.0, 1.0].map(|constant| b.float_like(x, constant));
+            b.select(is_below, zero, one)
         }
         SmoothStep => {
             let (distance, width) = (b.fsub(z, x), b.fsub(y, x));
@@ -110,18 +130,19 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
 }
 
 fn clamp(b: &mut Builder, [max, min]: [Op; 2], x: Value, low: Value, high: Value) -> Value {
-    if max == Op::FMax && [low, high].map(|bound| b.program.constant(bound)) == [Some(0), Some(1f32.to_bits())] {
+    if max == Op::FMax && b.program.constant(low) == Some(0) && b.program.float_constant(high) == Some(1.0) {
         return b.unary(Op::FSat, x);
     }
     let raised = b.binary(max, x, low);
     b.binary(min, raised, high)
 }
 
-/// Two steps give `y` exactly when `weight` is one. Between constants of like size, one step is as good.
+/// Two steps give `y` exactly when `weight` is one. Between constant words of like size, one step is as good.
 fn mix(b: &mut Builder, x: Value, y: Value, weight: Value) -> Value {
     let exponent = |value| b.program.constant(value).map(|bits| bits >> 23 & 0xff);
     if let (Some(from), Some(to), false) = (exponent(x), exponent(y), b.exact)
         && from.abs_diff(to) <= 8
+        && b.program[x].ty() == Type::Word
     {
         let difference = b.fsub(y, x);
         return b.multiply_add(weight, difference, x);
@@ -214,7 +235,7 @@ fn packing(function: Glsl) -> Packing {
 #[inline(never)]
 fn fraction(b: &mut Builder, x: Value, whole: Value) -> Value {
     exactly(b, |b| {
-        let (magnitude, whole, zero) = (b.fabs(x), b.fabs(whole), b.word(0));
+        let (magnitude, whole, zero) = (b.fabs(x), b.fabs(whole), b.float_like(x, 0.0));
         let (rest, is_infinite) = (b.fsub(magnitude, whole), b.with_float(Op::FEq, magnitude, f32::INFINITY));
         let rest = b.select(is_infinite, zero, rest);
         real::with_sign_of(b, rest, x)
@@ -234,13 +255,13 @@ impl Translator<'_, '_, '_> {
             }
             function @ (PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16) => {
                 let packing = packing(function);
-                let x = self.vector_at_least(FIRST, packing.fields())?;
+                let x = self.vector_at_least(FIRST, Type::Word, packing.fields())?;
                 let fields = Vector::from_fn(packing.fields(), |field| packing.pack(self.b, x.at(field), field));
                 let word = self.fold(Op::Or, &fields);
                 self.define_scalars(&[word])
             }
             function @ (UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16) => {
-                let (packing, word) = (packing(function), self.scalar(FIRST)?);
+                let (packing, word) = (packing(function), self.scalar_of(FIRST, Type::Word)?);
                 let mut fields = Vector::from_fn(packing.fields(), |field| packing.unpack(self.b, word, field));
                 if packing == Packing::Half && self.entry.floats.flushes_halves {
                     fields = fields.map(|half| flush(self.b, half, LEAST_NORMAL_HALF));
@@ -256,12 +277,13 @@ impl Translator<'_, '_, '_> {
     fn vector_function(&mut self, function: Glsl) -> Result {
         use Glsl::*;
         let (mut operands, count) = (Fixed::default(), operand_count(function));
-        if self.involves_wide(FIRST, count) {
-            return self.wide_instruction(self.opcode(), Some(function), count);
-        }
-        let width = self.vectors(FIRST, count, Type::Word, &mut operands)?;
-        if self.entry.has_other_widths && matches!(function, SAbs | SSign | SMin | SMax | SClamp | FindSMsb | Ldexp) {
-            self.extend_signs(FIRST, count, &mut operands);
+        let (ty, start) = (self.operand_type(FIRST, domain(function))?, self.scalars.len());
+        // The exponent, and the ratio of the refractive indices, may have any width.
+        let alike = count - u32::from(matches!(function, Ldexp | Refract));
+        let width = self.vectors(FIRST, [count, alike], ty, &mut operands)?;
+        let is_widened = self.entry.has_other_widths && needs_words(function);
+        if is_widened {
+            self.widen_operands(function, ty, &mut operands.0)?;
         }
         self.b.exact |= matches!(function, NMin | NMax | NClamp);
         let result = match function {
@@ -274,13 +296,31 @@ impl Translator<'_, '_, '_> {
                 if self.entry.floats.preserves { preserve(self.b, function, x, y, value) } else { value }
             }),
         };
-        self.define_rounded(&result)
+        self.scalars.extend_from_slice(&result);
+        if is_widened {
+            self.convert_words(start..self.scalars.len(), self.result()?.0);
+        }
+        self.define_computed(start)
+    }
+
+    fn widen_operands(&mut self, function: Glsl, ty: Type, operands: &mut [Vector]) -> Result {
+        if ty == Type::Double {
+            return Err(self.cx.unsupported("finding a bit in a 64-bit integer"));
+        }
+        for operand in operands {
+            *operand = operand.map(|x| match domain(function) {
+                Domain::Floats => self.b.resize_float(x, Type::Word),
+                _ => self.b.resize(x, Type::Word, function == Glsl::FindSMsb),
+            });
+        }
+        Ok(())
     }
 
     /// The second part of the result goes into a struct or through a pointer.
     #[inline(never)]
     fn split_float(&mut self, function: Glsl) -> Result {
-        let (x, start, b) = (self.vector(FIRST)?, self.scalars.len(), &mut *self.b);
+        let ty = self.operand_type(FIRST, Domain::Floats)?;
+        let (x, start, b) = (self.vector_of(FIRST, ty)?, self.scalars.len(), &mut *self.b);
         let is_modf = matches!(function, Glsl::Modf | Glsl::ModfStruct);
         let second = x.map(|x| b.unary(if is_modf { Op::Trunc } else { Op::FrexpExponent }, x));
         let first = Vector::from_fn(x.width(), |index| match is_modf {
@@ -288,15 +328,19 @@ impl Translator<'_, '_, '_> {
             false => b.unary(Op::FrexpMantissa, x.at(index)),
         });
         self.scalars.extend_from_slice(&first);
-        self.flush_results(start..self.scalars.len(), self.operand(FIRST)?.ty)?;
+        self.check_and_flush(start..self.scalars.len(), self.operand(FIRST)?.ty)?;
         self.scalars.extend_from_slice(&second);
-        if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
-            let second_type = self.member(&self.types[self.result()?.0], 1)?.ty;
-            self.round_pushed(start + x.width(), second_type)?;
-            return self.define_pushed(start);
+        let pointer = matches!(function, Glsl::Modf | Glsl::Frexp).then(|| self.pointer(FIRST + 1)).transpose()?;
+        let ty = match &pointer {
+            Some(pointer) => pointer.ty,
+            None => self.member(&self.types[self.result()?.0], 1)?.ty,
+        };
+        let second = Operand { ty, start: start + x.width(), len: x.width() };
+        if !is_modf {
+            self.convert_words(second.range(), ty);
         }
-        let second = Operand { ty: TypeId::NONE, start: start + x.width(), len: x.width() };
-        self.store(&self.pointer(FIRST + 1)?, second)?;
+        let Some(pointer) = &pointer else { return self.define_pushed(start) };
+        self.store(pointer, second)?;
         self.define_result(start..second.start)
     }
 
@@ -310,11 +354,11 @@ impl Translator<'_, '_, '_> {
         match function {
             Glsl::InterpolateAtCentroid => point.sampling = Sampling::Centroid,
             Glsl::InterpolateAtOffset => {
-                let offset = self.vector_at_least(FIRST + 1, 2)?;
+                let offset = self.as_words(FIRST + 1, 2)?;
                 point.offset = [offset.at(0), offset.at(1)];
             }
             _ => {
-                let sample = self.scalar(FIRST + 1)?;
+                let sample = self.as_word(FIRST + 1)?;
                 point.offset = [0, 1].map(|axis| {
                     let position = self.sample_position(sample, axis);
                     self.b.with_float(Op::FAdd, position, -0.5)
@@ -322,6 +366,6 @@ impl Translator<'_, '_, '_> {
             }
         }
         let vector = self.read_input(&pointer, Some(&point))?;
-        self.define_rounded(&vector)
+        self.define_computed_scalars(&vector)
     }
 }

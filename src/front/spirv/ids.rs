@@ -1,12 +1,14 @@
 //! What each id stands for, and the checks on an operand that keep the IR well typed.
 
-use super::types::{TypeId, Width};
+use super::types::TypeId;
 use super::{Opcode, Translator};
 use crate::arena::{ErrorCode, Failed, Fixed, Result, Subject};
 use crate::ir::{Type, Value};
 use bitflags::bitflags;
 use core::ops::{Deref, Range};
 use spirv::Decoration;
+
+const WRONG_TYPE: &str = "an operand or a result has the wrong type";
 
 /// Says what [`Definition::data`] is.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,7 +18,7 @@ pub(super) enum Kind {
     Undefined,
     /// Where its scalars start.
     Value,
-    /// A chain from a raw address, which is a value and a pointer: where its two words are, and then its place.
+    /// A chain from a raw address, which is a value and a pointer: where its scalar is, and then its place.
     Address,
     /// Its place among the pointers.
     Pointer,
@@ -67,6 +69,15 @@ pub(super) struct Definition {
 }
 
 const _: () = assert!(size_of::<Definition>() == 8);
+
+/// The types on which an instruction works. The IR does not tell floats from integers, so only widths are checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Domain {
+    Floats,
+    Integers,
+    Words,
+    Booleans,
+}
 
 /// A value of any type.
 #[derive(Clone, Copy, Default)]
@@ -165,17 +176,32 @@ impl Translator<'_, '_, '_> {
         Ok(Operand { ty, start: data, len: self.types[ty].scalars })
     }
 
-    /// An operand that is not 64 bits wide.
+    /// The type of the scalars of `ty`, which must be in `domain`.
+    pub(super) fn type_within(&self, ty: TypeId, domain: Domain) -> Result<Type> {
+        let scalar = self.types[ty].scalar;
+        let is_within = match domain {
+            Domain::Floats => matches!(scalar, Type::Half | Type::Word),
+            Domain::Integers => scalar != Type::Bool,
+            Domain::Words => scalar == Type::Word,
+            Domain::Booleans => scalar == Type::Bool,
+        };
+        self.require(is_within, WRONG_TYPE).map(|()| scalar)
+    }
+
+    /// The type in `domain` that the scalars of an operand must have.
     #[inline]
-    fn narrow_operand(&self, index: u32) -> Result<Operand> {
-        let operand = self.operand(index)?;
-        if self.types[operand.ty].width == Width::Double { Err(self.unsupported_on_wide()) } else { Ok(operand) }
+    pub(super) fn operand_type(&self, index: u32, domain: Domain) -> Result<Type> {
+        match domain {
+            Domain::Booleans => Ok(Type::Bool),
+            _ if self.entry.has_other_widths => self.type_within(self.operand(index)?.ty, domain),
+            _ => Ok(Type::Word),
+        }
     }
 
     /// A scalar or a vector whose components are all of type `ty`.
     #[inline(never)]
     pub(super) fn vector_of(&self, index: u32, ty: Type) -> Result<Vector> {
-        let scalars = self.scalars.slice(self.narrow_operand(index)?.range());
+        let scalars = self.scalars.slice(self.operand(index)?.range());
         self.require(matches!(scalars.len(), 1..=4), "an operand is not a scalar or a vector")?;
         let mut vector = Vector { width: scalars.len() as u32, ..Vector::default() };
         for (component, &scalar) in vector.values.0.iter_mut().zip(scalars) {
@@ -186,30 +212,31 @@ impl Translator<'_, '_, '_> {
 
     #[inline]
     pub(super) fn checked(&self, value: Value, ty: Type) -> Result<Value> {
-        self.require(self.b.program[value].ty() == ty, "a boolean and a number are mixed up").map(|()| value)
+        self.require(self.b.program[value].ty() == ty, WRONG_TYPE).map(|()| value)
     }
 
-    #[inline]
-    pub(super) fn vector(&self, index: u32) -> Result<Vector> {
-        self.vector_of(index, Type::Word)
+    /// A scalar or a vector of any type.
+    pub(super) fn any_vector(&self, index: u32) -> Result<Vector> {
+        self.vector_of(index, self.types[self.operand(index)?.ty].scalar)
     }
 
-    /// A vector of words with `width` components or more.
-    pub(super) fn vector_at_least(&self, index: u32, width: u32) -> Result<Vector> {
-        let vector = self.vector(index)?;
+    /// A vector with `width` components or more.
+    pub(super) fn vector_at_least(&self, index: u32, ty: Type, width: u32) -> Result<Vector> {
+        let vector = self.vector_of(index, ty)?;
         self.require(vector.width >= width, "an operand has too few components").map(|()| vector)
     }
 
     #[inline(never)]
-    fn scalar_of(&self, index: u32, ty: Type) -> Result<Value> {
-        let operand = self.narrow_operand(index)?;
+    pub(super) fn scalar_of(&self, index: u32, ty: Type) -> Result<Value> {
+        let operand = self.operand(index)?;
         self.require(operand.len == 1, "an operand is not a scalar")?;
         self.checked(self.scalars[operand.start], ty)
     }
 
+    /// A scalar of any width that is no boolean.
     #[inline]
-    pub(super) fn scalar(&self, index: u32) -> Result<Value> {
-        self.scalar_of(index, Type::Word)
+    pub(super) fn number(&self, index: u32) -> Result<Value> {
+        self.scalar_of(index, self.operand_type(index, Domain::Integers)?)
     }
 
     #[inline]
@@ -217,8 +244,10 @@ impl Translator<'_, '_, '_> {
         self.scalar_of(index, Type::Bool)
     }
 
+    /// One that needs more than 32 bits is past every limit, and saturates.
     pub(super) fn constant(&self, index: u32) -> Result<u32> {
-        self.b.program.constant(self.scalar(index)?).ok_or_else(|| self.cx.invalid("an operand is not a constant"))
+        let bits = self.b.program.wide_constant(self.number(index)?);
+        bits.map(|bits| bits.min(u32::MAX.into()) as u32).ok_or_else(|| self.cx.invalid("an operand is not a constant"))
     }
 }
 
@@ -278,6 +307,21 @@ impl Translator<'_, '_, '_> {
         let start = self.scalars.len();
         self.scalars.extend_from_slice(scalars);
         self.define_pushed(start)
+    }
+
+    /// [`Translator::define_pushed`], for arithmetic: the float controls apply to it.
+    #[inline]
+    pub(super) fn define_computed(&mut self, start: u32) -> Result {
+        if self.entry.has_other_widths || self.entry.floats.flushes_words {
+            self.check_and_flush(start..self.scalars.len(), self.result()?.0)?;
+        }
+        self.define_pushed(start)
+    }
+
+    pub(super) fn define_computed_scalars(&mut self, scalars: &[Value]) -> Result {
+        let start = self.scalars.len();
+        self.scalars.extend_from_slice(scalars);
+        self.define_computed(start)
     }
 
     /// The type and id of the current instruction's result.

@@ -1,7 +1,7 @@
 //! Sampling, fetching, reading, writing and querying images.
 
 use super::decorations::Qualifiers;
-use super::ids::{Kind, Vector};
+use super::ids::{Domain, Kind, Operand, Vector};
 use super::pointers::{Global, Pointer, Storage};
 use super::types::{ImageType, Number, Shape};
 use super::{Opcode, Translator};
@@ -21,8 +21,8 @@ struct ImageAccess {
     ty: ImageType,
     form: ImageForm,
     operands: Place,
-    /// Where the four offsets of a gather start among the scalars.
-    gather_offsets: Option<u32>,
+    /// The four offsets of a gather.
+    gather_offsets: Option<Operand>,
 }
 
 impl ImageAccess {
@@ -113,7 +113,7 @@ impl Translator<'_, '_, '_> {
         let count = if is_faces { 2 } else { dim.coordinates() };
         let has_layer = is_faces || arrayed && access.op != Op::QueryLod;
         self.require(!projects || !arrayed && dim != Dim::Cube, "a cube or an array cannot be projected")?;
-        let mut coordinates = self.vector_at_least(index, count + u32::from(has_layer || projects))?;
+        let mut coordinates = self.as_words(index, count + u32::from(has_layer || projects))?;
         if subpass {
             self.require_fragment_stage()?;
             coordinates = Vector::from_fn(2, |axis| {
@@ -144,24 +144,24 @@ impl Translator<'_, '_, '_> {
             rest -= operand;
             index += 1;
             match operand {
-                Mask::BIAS if op == Op::Sample => access.operands[Place::BIAS] = self.scalar(index)?,
+                Mask::BIAS if op == Op::Sample => access.operands[Place::BIAS] = self.as_word(index)?,
                 // These have one level.
                 Mask::LOD if op == Op::Fetch && (multisampled || dim == Dim::Buffer) => {}
                 Mask::LOD if matches!(op, Op::Sample | Op::Fetch) => {
-                    access.operands[Place::LOD] = self.scalar(index)?
+                    access.operands[Place::LOD] = self.as_word(index)?
                 }
-                Mask::MIN_LOD if op == Op::Sample => access.operands[Place::MIN_LOD] = self.scalar(index)?,
-                Mask::SAMPLE => access.operands[Place::SAMPLE] = self.scalar(index)?,
+                Mask::MIN_LOD if op == Op::Sample => access.operands[Place::MIN_LOD] = self.as_word(index)?,
+                Mask::SAMPLE => access.operands[Place::SAMPLE] = self.as_word(index)?,
                 Mask::GRAD if op == Op::Sample => {
-                    access.set(Place::DDX, count, &self.vector_at_least(index, count)?);
+                    access.set(Place::DDX, count, &self.as_words(index, count)?);
                     index += 1;
-                    access.set(Place::DDY, count, &self.vector_at_least(index, count)?);
+                    access.set(Place::DDY, count, &self.as_words(index, count)?);
                 }
                 Mask::CONST_OFFSET | Mask::OFFSET if has_offsets => self.read_offset(access, index)?,
                 Mask::CONST_OFFSETS | Mask::OFFSETS if has_offsets && op == Op::Gather => {
                     let offsets = self.operand(index)?;
                     self.require(offsets.len == 8, "a gather needs four offsets")?;
-                    access.gather_offsets = Some(offsets.start);
+                    access.gather_offsets = Some(offsets);
                 }
                 Mask::MAKE_TEXEL_AVAILABLE | Mask::MAKE_TEXEL_VISIBLE => {
                     self.check_memory_scope(index)?;
@@ -181,7 +181,7 @@ impl Translator<'_, '_, '_> {
 
     fn read_offset(&mut self, access: &mut ImageAccess, index: u32) -> Result {
         let count = access.ty.dim.coordinates();
-        let offset = self.vector_at_least(index, count)?;
+        let offset = self.as_words(index, count)?;
         if access.op == Op::Fetch {
             let coordinate = |axis| access.operands[Place::COORDINATE + axis];
             let moved = Vector::from_fn(count, |axis| self.b.iadd(coordinate(axis), offset.at(axis)));
@@ -193,7 +193,7 @@ impl Translator<'_, '_, '_> {
     }
 
     fn emit_image(&mut self, access: &ImageAccess) -> Value {
-        let inst = Inst::new(access.op, []).with_object(access.resource.0).with_imm(access.form.pack());
+        let inst = Inst::new(access.op, []).with_resource(access.resource).with_image_form(access.form);
         self.b.emit_list(inst.with_flags(access.flags), access.operands.list())
     }
 }
@@ -220,7 +220,7 @@ impl Translator<'_, '_, '_> {
         let divisor = self.read_coordinates(access, 3, projects)?;
         if compares {
             self.require(access.ty.dim != Dim::D3, "a 3D image cannot be compared with")?;
-            access.operands[Place::REFERENCE] = self.scalar(4)?;
+            access.operands[Place::REFERENCE] = self.as_word(4)?;
         } else if op == Op::Gather {
             access.form.gather_component = self.constant(4)?;
             self.require(access.form.gather_component < 4, "a texel has no such component to gather")?;
@@ -253,8 +253,9 @@ impl Translator<'_, '_, '_> {
             // With four offsets, each component is the texel at the base of a gather of its own: the last of the four.
             if let Some(offsets) = access.gather_offsets {
                 for axis in 0..2 {
-                    let offset = self.scalars[offsets + component * 2 + axis];
-                    access.operands[Place::OFFSET + axis] = self.checked(offset, Type::Word)?;
+                    let offset = self.scalars[offsets.start + component * 2 + axis];
+                    let offset = self.checked(offset, self.type_within(offsets.ty, Domain::Integers)?)?;
+                    access.operands[Place::OFFSET + axis] = self.b.resize(offset, Type::Word, true);
                 }
             }
             if component == 0 || access.gather_offsets.is_some() {
@@ -266,7 +267,22 @@ impl Translator<'_, '_, '_> {
             }
             self.scalars.push(self.b.extract(texel, if access.gather_offsets.is_some() { 3 } else { component }));
         }
+        if self.entry.has_other_widths {
+            self.convert_texel(start, sparse)?;
+        }
         self.define_pushed(start)
+    }
+
+    /// Gives the words from `start` on the widths that the result declares.
+    fn convert_texel(&mut self, mut start: u32, sparse: bool) -> Result {
+        let mut ty = self.result()?.0;
+        if sparse {
+            self.require(self.types[ty].shape == Shape::Struct, "a sparse result is not a struct")?;
+            ty = self.member(&self.types[ty], 1)?.ty;
+            start += 1;
+        }
+        self.convert_words(start..self.scalars.len(), ty);
+        Ok(())
     }
 
     #[inline(never)]
@@ -274,7 +290,7 @@ impl Translator<'_, '_, '_> {
         let access = &mut ImageAccess::default();
         self.begin_access(access, Op::StoreImage, self.handle(0)?)?;
         self.read_coordinates(access, 1, false)?;
-        let (texel, zero) = (self.vector(2)?, self.b.word(0));
+        let (texel, zero) = (self.as_words(2, 1)?, self.b.word(0));
         access.set(Place::DATA, 4, &Vector::scalar(zero));
         access.set(Place::DATA, texel.width(), &texel);
         self.read_image_operands(access, 3)?;
@@ -300,7 +316,7 @@ impl Translator<'_, '_, '_> {
             _ => 1,
         };
         if opcode == Opcode::ImageQuerySizeLod {
-            access.operands[Place::LOD] = self.scalar(3)?;
+            access.operands[Place::LOD] = self.as_word(3)?;
         } else if op == Op::QueryLod {
             self.require_fragment_stage()?;
             self.read_coordinates(access, 3, false)?;
@@ -323,7 +339,7 @@ impl Translator<'_, '_, '_> {
         self.begin_access(access, Op::AtomicImage, [image; 2])?;
         self.read_coordinates(access, 3, false)?;
         if access.ty.multisampled {
-            access.operands[Place::SAMPLE] = self.scalar(4)?;
+            access.operands[Place::SAMPLE] = self.as_word(4)?;
         }
         (access.form.atomic, access.operands[Place::DATA], access.operands[Place::DATA + 1]) =
             (atomic, value, comparand);

@@ -144,6 +144,8 @@ impl Translator<'_, '_, '_> {
             CopyObject | ExpectKHR => self.define_alias(self.result_id(), self.usable(self.word(2))?),
             CopyLogical => self.define_result(self.operand(2)?.range()),
             Bitcast => self.bitcast(),
+            ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert | ConvertUToPtr
+            | ConvertPtrToU => self.conversion(opcode),
             Dot | Any | All => self.reduce(opcode),
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.extended_arithmetic(opcode),
             Transpose | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix

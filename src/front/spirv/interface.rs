@@ -5,11 +5,11 @@ use super::Translator;
 use super::decorations::{Decorations, Qualifiers};
 use super::ids::{Operand, Vector};
 use super::pointers::{Layout, Pointer, Storage};
-use super::types::{Number, Shape, TypeId, Width};
+use super::types::{Number, Shape, TypeId};
 use crate::api::{Stage, slot};
 use crate::arena::{ErrorCode, Failed, Result, Subject};
 use crate::front::outputs::{MAX_DISTANCES, Outputs, fragment_input};
-use crate::ir::{Fence, Inst, Interface, Interpolation, IoAddress, Op, Sampling, Value, VariableId};
+use crate::ir::{Fence, Inst, Interface, Interpolation, IoAddress, Op, Sampling, Type, Value, VariableId};
 use spirv::BuiltIn;
 
 /// An output that is kept in variables, or a control shader's that is still to be initialised.
@@ -175,7 +175,7 @@ impl Translator<'_, '_, '_> {
         let (info, start, end) = (&self.types[pointer.ty], self.io_address(pointer), u32::from(pointer.object));
         self.require(end != 0, "an input or output has no location")?;
         self.require(info.number != Number::Bool, "an input or output is a boolean")?;
-        if info.width == Width::Double {
+        if info.scalar == Type::Double {
             return Err(self.cx.unsupported("64-bit inputs and outputs"));
         }
         self.require(start % 4 + info.scalars <= 4, "a vector does not fit in its location")?;
@@ -224,7 +224,11 @@ impl Translator<'_, '_, '_> {
             });
         }
         self.cx.check()?;
-        Ok(if pointer.component.is_some() { Vector::scalar(self.pick(&vector, pointer.component)) } else { vector })
+        if pointer.component.is_some() {
+            vector = Vector::scalar(self.pick(&vector, pointer.component));
+        }
+        let info = &self.types[pointer.ty];
+        Ok(if info.scalar.is_basic() { vector } else { vector.map(|word| info.word_to_scalar(self.b, word)) })
     }
 
     #[inline(never)]
@@ -233,7 +237,7 @@ impl Translator<'_, '_, '_> {
             return self.built_in(pointer, address);
         }
         if self.stage() == Stage::Vertex {
-            return self.b.emit(Inst::new(Op::Input, []).with_imm(address));
+            return self.b.emit(Inst::new(Op::Input, []).with_io(IoAddress::unpack(address)));
         }
         let has = |qualifier| pointer.qualifiers.contains(qualifier);
         let is_flat = has(Qualifiers::FLAT) || self.types[pointer.ty].number != Number::Float;
@@ -350,7 +354,7 @@ impl Translator<'_, '_, '_> {
             for (address, index) in (first..).zip(scalars) {
                 match (IoAddress::unpack(address), self.scalars[index]) {
                     (at, Value::NONE) => outputs.declare(self.b, at),
-                    (at, value) => outputs.set(at, self.widen(value, leaf.ty, self.types[leaf.ty].is_signed)),
+                    (at, value) => outputs.set(at, self.types[leaf.ty].scalar_to_word(self.b, value)),
                 }
             }
             if let Some(distance @ ..MAX_DISTANCES) = first.checked_sub(slot::CLIP_DISTANCE * 4) {

@@ -3,7 +3,7 @@
 //! Shaders write `projection * view * position`, which groups to the left and costs 80 multiplications. Unless it must
 //! be exact, a vector is taken through the factors of such a product one by one, which costs 32.
 
-use super::ids::Vector;
+use super::ids::{Domain, Vector};
 use super::types::Shape;
 use super::{Opcode, Translator};
 use crate::arena::{Fixed, Result};
@@ -46,7 +46,7 @@ fn others(size: u32, left_out: u32) -> [u32; 3] {
 
 impl Translator<'_, '_, '_> {
     /// A matrix, or a vector as a column.
-    fn matrix(&self, index: u32) -> Result<Matrix> {
+    fn matrix(&self, index: u32, ty: Type) -> Result<Matrix> {
         let operand = self.operand(index)?;
         let info = &self.types[operand.ty];
         let (rows, columns) = match info.shape {
@@ -55,7 +55,7 @@ impl Translator<'_, '_, '_> {
             _ => return Err(self.cx.invalid("an operand is not a matrix or a vector")),
         };
         for &scalar in self.scalars.slice(operand.range()) {
-            self.checked(scalar, Type::Word)?;
+            self.checked(scalar, ty)?;
         }
         Ok(Matrix { start: operand.start, rows, columns, row_step: 1, column_step: rows })
     }
@@ -67,7 +67,8 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn matrix_instruction(&mut self, opcode: Opcode) -> Result {
-        let (left, start) = (self.matrix(2)?, self.scalars.len());
+        let ty = self.operand_type(2, Domain::Floats)?;
+        let (left, start) = (self.matrix(2, ty)?, self.scalars.len());
         match opcode {
             Opcode::Transpose => {
                 for row in 0..left.rows {
@@ -77,15 +78,17 @@ impl Translator<'_, '_, '_> {
                 }
             }
             Opcode::MatrixTimesScalar => {
-                let scale = self.scalar(3)?;
+                let scale = self.scalar_of(3, ty)?;
                 for index in left.start..left.start + left.rows * left.columns {
                     self.scalars.push(self.b.fmul(self.scalars[index], scale));
                 }
             }
-            Opcode::MatrixTimesVector => self.push_transformed(left, self.vector(3)?)?,
-            Opcode::VectorTimesMatrix => self.push_transformed(self.matrix(3)?.transposed(), self.vector(2)?)?,
-            Opcode::OuterProduct => self.push_product(&left, &self.matrix(3)?.transposed())?,
-            _ => self.push_product(&left, &self.matrix(3)?)?,
+            Opcode::MatrixTimesVector => self.push_transformed(left, self.vector_of(3, ty)?)?,
+            Opcode::VectorTimesMatrix => {
+                self.push_transformed(self.matrix(3, ty)?.transposed(), self.vector_of(2, ty)?)?
+            }
+            Opcode::OuterProduct => self.push_product(&left, &self.matrix(3, ty)?.transposed())?,
+            _ => self.push_product(&left, &self.matrix(3, ty)?)?,
         }
         self.define_computed(start)
     }
@@ -154,22 +157,41 @@ impl Translator<'_, '_, '_> {
     /// `Determinant` and `MatrixInverse`, by cofactors. Value numbering finds the minors that they share.
     #[inline(never)]
     pub(super) fn determinant_or_inverse(&mut self, operand: u32, inverts: bool) -> Result {
-        let (matrix, start) = (self.matrix(operand)?, self.scalars.len());
-        let size = matrix.rows;
+        let ty = self.operand_type(operand, Domain::Floats)?;
+        let mut matrix = self.matrix(operand, ty)?;
+        if ty == Type::Half {
+            matrix = self.widened(matrix);
+        }
+        let (size, start) = (matrix.rows, self.scalars.len());
         self.require(size == matrix.columns, "a matrix is not square")?;
         let cofactors = Vector::from_fn(size, |row| self.cofactor(&matrix, row, 0));
         let determinant = self.b.dot(&Vector::from_fn(size, |row| self.element(&matrix, row, 0)), &cofactors);
-        if !inverts {
-            return self.define_rounded(&[determinant]);
+        if inverts {
+            self.push_inverse(&matrix, determinant);
+        } else {
+            self.scalars.push(determinant);
         }
+        self.convert_words(start..self.scalars.len(), self.result()?.0);
+        self.define_computed(start)
+    }
+
+    /// A copy in words, since a determinant soon leaves the range of a half.
+    fn widened(&mut self, matrix: Matrix) -> Matrix {
+        let start = self.scalars.len();
+        for index in matrix.start..matrix.start + matrix.rows * matrix.columns {
+            self.scalars.push(self.b.resize_float(self.scalars[index], Type::Word));
+        }
+        Matrix { start, ..matrix }
+    }
+
+    fn push_inverse(&mut self, matrix: &Matrix, determinant: Value) {
         let scale = self.b.unary(Op::Rcp, determinant);
-        for column in 0..size {
-            for row in 0..size {
-                let cofactor = self.cofactor(&matrix, column, row);
+        for column in 0..matrix.columns {
+            for row in 0..matrix.rows {
+                let cofactor = self.cofactor(matrix, column, row);
                 self.scalars.push(self.b.fmul(cofactor, scale));
             }
         }
-        self.define_computed(start)
     }
 
     #[inline(never)]

@@ -4,11 +4,11 @@ use super::Translator;
 use super::decorations::Qualifiers;
 use super::ids::{Kind, Operand, Vector};
 use super::limits::MAX_ADDRESS;
-use super::pointers::{Layout, Pointer, Storage};
-use super::types::{Shape, TypeId, Width};
+use super::pointers::{Pointer, Storage};
+use super::types::{Shape, TypeId, aligned};
 use crate::arena::{Result, Vec};
 use crate::front::outputs::patch_input;
-use crate::ir::{Flags, Inst, Op, ResourceId, Type, Value, Variable, VariableId};
+use crate::ir::{Flags, Inst, IoAddress, Op, Type, Value, Variable, VariableId, VectorLayout};
 
 /// The instructions that move a vector, but for the value that is stored.
 pub(super) struct Access {
@@ -21,7 +21,7 @@ pub(super) struct Access {
 impl Access {
     #[inline]
     pub fn component(&self, index: u32) -> Inst {
-        self.first.with_imm(self.first.imm.wrapping_add(index * self.step))
+        self.first.advanced(index * self.step)
     }
 }
 
@@ -49,7 +49,7 @@ impl Translator<'_, '_, '_> {
                 }
                 Shape::Struct => pending.pop(),
                 _ => {
-                    self.b.variable(Variable { ty: info.ir_type(), width: info.scalars as u8, length, source_id });
+                    self.b.variable(Variable { ty: info.scalar, width: info.scalars as u8, length, source_id });
                     pending.pop()
                 }
             };
@@ -76,7 +76,7 @@ impl Translator<'_, '_, '_> {
         while let Some(leaf) = self.next_leaf()? {
             let info = &self.types[leaf.ty];
             self.cx.spend(info.scalars / 2)?;
-            let zero = self.b.constant(info.ir_type(), 0);
+            let zero = self.b.constant(info.scalar, 0);
             self.scalars.resize(self.scalars.len() + info.scalars, zero);
         }
         Ok(zeros)
@@ -131,13 +131,13 @@ impl Translator<'_, '_, '_> {
         self.require(array.shape == Shape::Array && array.stride_or_members != 0, "only an array has a length")?;
         let buffer = self.resource_of(&pointer);
         let b = &mut *self.b;
-        let mut bytes = b.emit(Inst::new(Op::BufferSize, [pointer.outer]).with_object(buffer.0));
+        let mut bytes = b.emit(Inst::new(Op::BufferSize, [pointer.outer]).with_resource(buffer));
         if offset != 0 {
             bytes = b.with_word(Op::UMax, bytes, offset);
             bytes = b.with_word(Op::ISub, bytes, offset);
         }
         let length = b.with_word(Op::UDiv, bytes, array.stride_or_members);
-        self.define_scalars(&[length])
+        self.define_word(length)
     }
 }
 
@@ -169,31 +169,17 @@ impl Translator<'_, '_, '_> {
     fn load_leaf(&mut self, pointer: &Pointer) -> Result {
         if matches!(pointer.storage, Storage::Input | Storage::BuiltIn) {
             let vector = self.read_input(pointer, None)?;
-            let start = self.scalars.len();
             self.scalars.extend_from_slice(&vector);
-            return self.round_pushed(start, pointer.ty);
-        }
-        let access = self.access(pointer, false)?;
-        if self.is_packed(pointer) {
-            self.load_packed(pointer, &access);
             return Ok(());
         }
-        let is_packed_bool = self.types[pointer.ty].ir_type() != access.first.ty();
+        let (access, info) = (self.access(pointer, false)?, &self.types[pointer.ty]);
+        let is_converted = info.scalar != access.first.ty();
         for index in 0..access.width {
-            let mut value = match pointer.storage {
+            let loaded = match pointer.storage {
                 Storage::PatchInput => patch_input(self.b, self.state, access.component(index)),
                 _ => self.b.emit(access.component(index)),
             };
-            if is_packed_bool {
-                value = self.b.with_word(Op::INe, value, 0);
-            } else if self.entry.has_other_widths {
-                value = if pointer.is_interface() {
-                    self.round(value, pointer.ty)
-                } else {
-                    self.stored_value(value, pointer.ty)
-                };
-            }
-            self.scalars.push(value);
+            self.scalars.push(if is_converted { info.word_to_scalar(self.b, loaded) } else { loaded });
         }
         Ok(())
     }
@@ -217,36 +203,25 @@ impl Translator<'_, '_, '_> {
     /// Stores the scalars from `start` on.
     #[inline(never)]
     fn store_leaf(&mut self, pointer: &Pointer, start: u32) -> Result {
-        let (access, ty) = (self.access(pointer, true)?, self.types[pointer.ty].ir_type());
-        if self.is_packed(pointer) {
-            return self.store_packed(pointer, &access, start);
-        }
+        let (access, info) = (self.access(pointer, true)?, &self.types[pointer.ty]);
+        let is_converted = info.scalar != access.first.ty();
         if pointer.storage == Storage::Output {
             self.written_outputs.insert(VariableId(pointer.object));
         }
         for index in 0..access.width {
-            let mut value = self.checked(self.scalars[start + index], ty)?;
-            if ty == Type::Bool && access.first.op != Op::StoreVariable {
-                value = self.b.select_words(value, 1, 0);
-            } else if self.entry.has_other_widths && !pointer.is_interface() {
-                value = self.stored_bits(value, pointer.ty);
-            }
-            let mut store = access.component(index);
-            match store.op {
-                Op::StoreVariable | Op::StoreShared => store.args[1] = value,
-                _ => store.args[2] = value,
-            }
-            self.b.emit(store);
+            let value = self.checked(self.scalars[start + index], info.scalar)?;
+            let stored = if is_converted { info.scalar_to_word(self.b, value) } else { value };
+            self.b.emit(access.component(index).storing(stored));
         }
         Ok(())
     }
 
-    /// How to load or store the scalar or vector at `pointer`. Booleans are words everywhere but in variables.
+    /// How to load or store the scalar or vector at `pointer`. A boolean in memory is a word, and so is every number in a
+    /// patch.
     #[inline]
     pub(super) fn access(&mut self, pointer: &Pointer, is_store: bool) -> Result<Access> {
         let info = &self.types[pointer.ty];
-        let (ty, width, step) = (info.ir_type(), info.scalars, pointer.component_step(info.width));
-        let unit = if info.width == Width::Half { 2 } else { 4 };
+        let (width, step) = (info.scalars, pointer.component_step(info));
         let op = match (pointer.storage, is_store) {
             (Storage::Variable | Storage::Output, false) => Op::LoadVariable,
             (Storage::Variable | Storage::Output, true) => Op::StoreVariable,
@@ -263,48 +238,55 @@ impl Translator<'_, '_, '_> {
             (Storage::BuiltIn, _) => return Err(self.unsupported_built_in(pointer.object)),
             _ => return Err(self.cx.invalid("this storage cannot be written")),
         };
-        let mut first = Inst::new(op, [pointer.dynamic, pointer.outer]).with_imm(pointer.offset);
-        match pointer.storage {
-            Storage::Variable | Storage::Output if is_store => first.object = pointer.object,
-            Storage::Variable | Storage::Output => first = first.with_object(pointer.object).with_type(ty),
+        let mut first = Inst::new(op, [pointer.dynamic, pointer.outer]).with_offset(pointer.offset);
+        first = match pointer.storage {
+            Storage::Variable | Storage::Output => {
+                first.with_variable(VariableId(pointer.object)).with_type(info.scalar)
+            }
             Storage::Shared => {
-                first.imm = first.imm.wrapping_add(self.shared_base(pointer)?);
                 // It has no cache, so it is coherent without being asked.
                 first.flags.set(Flags::COHERENT, pointer.qualifiers.contains(Qualifiers::VOLATILE));
+                first.with_type(info.in_memory()).advanced(self.shared_base(pointer)?)
             }
-            Storage::Uniform | Storage::Buffer | Storage::Global => {
-                let last = u64::from(pointer.offset) + pointer.reach + u64::from(width.saturating_sub(1) * step);
-                self.limit(last.min(u32::MAX.into()) as u32, MAX_ADDRESS, "a buffer's layout is too large")?;
-                let is_aligned = (pointer.offset | step) & (unit - 1) == 0
-                    && (unit == 2 || !pointer.layout.contains(Layout::UNALIGNED));
-                self.require(is_aligned, "an offset or a stride is misaligned")?;
-                if pointer.storage != Storage::Global {
-                    first.object = self.resource_of(pointer).0;
-                }
-                if pointer.storage == Storage::Uniform {
-                    self.b.declare_bytes(ResourceId(first.object), (last as u32 + unit).next_multiple_of(4));
-                } else if pointer.qualifiers.contains(Qualifiers::COHERENT) {
-                    first.flags |= Flags::COHERENT;
-                }
-            }
-            _ => (first.object, first.imm) = (self.claim_slots(pointer)? as u16, self.io_address(pointer)),
-        }
+            Storage::Uniform | Storage::Buffer | Storage::Global => self.buffer_access(pointer, first, step)?,
+            _ => first.with_slot_count(self.claim_slots(pointer)?).with_io(IoAddress::unpack(self.io_address(pointer))),
+        };
         if pointer.component.is_none() {
             return Ok(Access { first, step, width });
         }
         let component = Inst::new(Op::Component, [pointer.dynamic, pointer.component]);
-        first.args[0] = self.b.emit(component.with_imm(width).with_object(step as u16));
-        Ok(Access { first, step, width: 1 })
+        let address = self.b.emit(component.with_vector_layout(VectorLayout { width, step }));
+        Ok(Access { first: first.with_address(address), step, width: 1 })
+    }
+
+    /// Completes `access`, to memory whose layout the shader declares, once that layout has been checked.
+    #[inline]
+    fn buffer_access(&mut self, pointer: &Pointer, mut access: Inst, step: u32) -> Result<Inst> {
+        let info = &self.types[pointer.ty];
+        let ty = info.in_memory();
+        let last = u64::from(pointer.offset) + pointer.reach + u64::from(info.scalars.saturating_sub(1) * step);
+        let last_word = last + u64::from(ty.bytes().saturating_sub(Type::Word.bytes()));
+        self.limit(last_word.min(u32::MAX.into()) as u32, MAX_ADDRESS, "a buffer's layout is too large")?;
+        let is_aligned = aligned(pointer.offset | step, info.alignment) == pointer.offset | step;
+        self.require(is_aligned, "an offset or a stride is misaligned")?;
+        access = match pointer.storage {
+            Storage::Global => access.with_raw_address(self.b.unpack(pointer.dynamic)),
+            _ => access.with_resource(self.resource_of(pointer)),
+        };
+        if pointer.storage == Storage::Uniform {
+            self.b.declare_bytes(access.resource(), last as u32 + ty.bytes());
+        } else if pointer.qualifiers.contains(Qualifiers::COHERENT) {
+            access = access.with_flags(Flags::COHERENT);
+        }
+        Ok(access.with_type(ty))
     }
 
     /// `pointer` with its dynamic component turned into address arithmetic, for an atomic operation.
     pub(super) fn scalar_address(&mut self, mut pointer: Pointer) -> Result<Pointer> {
         self.resolve_component(&mut pointer);
         let info = &self.types[pointer.ty];
-        if info.width != Width::Word {
-            return Err(self.cx.unsupported("atomics that are not 32 bits wide"));
-        }
-        let is_word = info.shape == Shape::Scalar && info.ir_type() == Type::Word;
+        self.require_atomic_width(info.scalar)?;
+        let is_word = info.shape == Shape::Scalar && info.scalar == Type::Word;
         let is_shared = matches!(pointer.storage, Storage::Buffer | Storage::Global | Storage::Shared);
         self.require(is_word && is_shared, "an atomic operation needs a number in a buffer or in shared memory")?;
         Ok(pointer)

@@ -1,8 +1,8 @@
 //! The SPIR-V front end. It reads the module where it lies, and follows the entry point's control flow once: calls are
-//! inlined as they are met, and every value becomes a run of scalars.
+//! inlined as they are met, and every value becomes a run of scalars, each at its own width.
 //!
 //! The module is untrusted and is not validated first. Instead an operand is checked where it is used, for what the IR
-//! needs of it: that it is defined, has enough components, and is a word or a boolean as required. So some invalid
+//! needs of it: that it is defined, has enough components, and has the width that is required. So some invalid
 //! modules are accepted, but none gives ill-formed IR. Of each enumeration, the code lists what it honours and what has
 //! no meaning here, and refuses the rest; `docs/spirv.md` has the same lists, and a test holds the two together.
 //!
@@ -12,23 +12,24 @@
 //! | `preamble`, `decorations`, `types`, `formats`, `declarations` | what comes before the functions |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `interface`, `built_ins` | access chains, and each kind of storage |
-//! | `halves`, `wide`, `addresses` | 16-bit numbers, 64-bit integers, and physical storage buffers |
+//! | `conversions`, `addresses` | changes of width, and physical storage buffers |
 //! | `masks`, `float_controls` | the operands and modes that modify an instruction |
 //! | `instructions` and the rest | what is inside a block |
 
 mod addresses;
 mod arithmetic;
+mod bits;
 mod blocks;
 mod built_ins;
 mod calls;
 mod composites;
 mod control;
+mod conversions;
 mod declarations;
 mod decorations;
 mod float_controls;
 mod formats;
 mod glsl;
-mod halves;
 mod ids;
 mod images;
 mod instructions;
@@ -44,7 +45,6 @@ mod switch;
 mod synchronization;
 mod transcendentals;
 mod types;
-mod wide;
 mod words;
 
 use crate::api::{Source, State};

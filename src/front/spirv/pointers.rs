@@ -5,10 +5,10 @@ use super::Translator;
 use super::decorations::Qualifiers;
 use super::ids::Kind;
 use super::limits::{MAX_ADDRESS, MAX_SHARED_BYTES};
-use super::types::{Shape, TypeId, TypeInfo, Width};
+use super::types::{Shape, TypeId, TypeInfo, aligned};
 use crate::api::{ResourceKind, Stage};
 use crate::arena::Result;
-use crate::front::wide::Wide;
+use crate::front::addresses::element_address;
 use crate::ir::{Op, Program, ResourceDecl, ResourceId, Value};
 use bitflags::bitflags;
 
@@ -24,7 +24,7 @@ pub(super) enum Storage {
     Uniform,
     Buffer,
     Shared,
-    /// A physical storage buffer: nothing; bytes; the low word of a raw address, whose high word is `outer`.
+    /// A physical storage buffer: nothing; bytes; a raw address.
     Global,
     /// An image or a sampler: the global, and no address.
     Descriptor,
@@ -51,8 +51,6 @@ bitflags! {
         const STRIDED = 1 << 3;
         /// The cull distances.
         const CULL = 1 << 4;
-        /// The dynamic part may be in the middle of a word.
-        const UNALIGNED = 1 << 5;
     }
 }
 
@@ -94,19 +92,12 @@ impl Pointer {
         if self.layout.contains(Layout::COMPACT) { 1 } else { 4 }
     }
 
-    /// Whether decorations say where things are, rather than the compiler.
+    /// From one component of `vector` to the next.
     #[inline]
-    pub fn has_declared_layout(&self) -> bool {
-        matches!(self.storage, Storage::Uniform | Storage::Buffer | Storage::Global)
-    }
-
-    /// From one component of a vector of such numbers to the next.
-    #[inline]
-    pub fn component_step(&self, width: Width) -> u32 {
+    pub fn component_step(&self, vector: &TypeInfo) -> u32 {
         match self.storage {
             _ if self.layout.contains(Layout::STRIDED) => self.matrix_stride.into(),
-            _ if self.has_declared_layout() && width == Width::Half => 2,
-            Storage::Uniform | Storage::Buffer | Storage::Global | Storage::Shared => 4,
+            Storage::Uniform | Storage::Buffer | Storage::Global | Storage::Shared => vector.in_memory().bytes(),
             _ => 1,
         }
     }
@@ -193,9 +184,6 @@ impl Translator<'_, '_, '_> {
             let index = self.index_operand(operand)?;
             self.descend(&mut pointer, Index::of(&self.b.program, index))?;
         }
-        if self.is_packed(&pointer) {
-            self.resolve_component(&mut pointer);
-        }
         self.define_pointer(&pointer)
     }
 
@@ -206,7 +194,7 @@ impl Translator<'_, '_, '_> {
         match (parent.shape, index) {
             (Shape::Struct, Index::Constant(index)) => return self.descend_to_member(pointer, &parent, index),
             (Shape::Vector, Index::Constant(index)) if index < parent.length && pointer.component.is_none() => {
-                pointer.offset = pointer.offset.saturating_add(index * pointer.component_step(parent.width));
+                pointer.offset = pointer.offset.saturating_add(index * pointer.component_step(&parent));
             }
             (Shape::Vector, _) if pointer.component.is_none() => {
                 pointer.component = self.index_value(index);
@@ -237,7 +225,7 @@ impl Translator<'_, '_, '_> {
             Storage::Variable | Storage::Output => {
                 pointer.object = pointer.object.saturating_add(member.first_variable)
             }
-            Storage::Shared => pointer.offset = pointer.offset.saturating_add(member.first_scalar.saturating_mul(4)),
+            Storage::Shared => pointer.offset = pointer.offset.saturating_add(member.shared_offset),
             Storage::Uniform | Storage::Buffer | Storage::Global => {
                 self.require(member.decorations.has(Qualifiers::OFFSET), "a member of a buffer has no offset")?;
                 pointer.offset = pointer.offset.saturating_add(member.decorations.number);
@@ -276,7 +264,7 @@ impl Translator<'_, '_, '_> {
                 dynamic_stride = Some(1);
                 4
             }
-            Storage::Shared => element.scalars.saturating_mul(4),
+            Storage::Shared => element.shared_bytes,
             Storage::Uniform | Storage::Buffer | Storage::Global => {
                 let stride = self.declared_stride(pointer, array)?;
                 if length == 0 {
@@ -302,11 +290,8 @@ impl Translator<'_, '_, '_> {
 
     fn add_to_dynamic(&mut self, pointer: &mut Pointer, index: Value, stride: u32) {
         if pointer.storage == Storage::Global {
-            let index = Wide::extend(self.b, index, false);
-            return self.advance_address(pointer, index, stride);
-        }
-        if pointer.has_declared_layout() && !stride.is_multiple_of(4) {
-            pointer.layout |= Layout::UNALIGNED;
+            pointer.dynamic = element_address(self.b, pointer.dynamic, index, false, stride);
+            return;
         }
         let step = if stride == 1 { index } else { self.b.with_word(Op::IMul, index, stride) };
         pointer.dynamic = if pointer.dynamic.is_some() { self.b.iadd(pointer.dynamic, step) } else { step };
@@ -316,7 +301,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn resolve_component(&mut self, pointer: &mut Pointer) {
         if pointer.component.is_some() {
             let vector = self.types[pointer.ty];
-            let step = pointer.component_step(vector.width);
+            let step = pointer.component_step(&vector);
             let index = self.b.clamp_index(core::mem::take(&mut pointer.component), vector.length);
             self.add_to_dynamic(pointer, index, step);
             pointer.reach += u64::from(step * vector.length.saturating_sub(1));
@@ -326,13 +311,8 @@ impl Translator<'_, '_, '_> {
     }
 
     fn declared_stride(&self, pointer: &mut Pointer, array: &TypeInfo) -> Result<u32> {
-        // A struct may hold only halves. If not, the access itself is refused.
-        let unit = if array.width == Width::Half || self.entry.has_other_widths && array.shape == Shape::Array {
-            2
-        } else {
-            4
-        };
-        let is_valid = |stride: u32| stride != 0 && stride & (unit - 1) == 0;
+        // So the dynamic part of an address is aligned for every scalar that it can reach.
+        let is_valid = |stride: u32| stride != 0 && aligned(stride, array.alignment) == stride;
         if array.shape == Shape::Array {
             self.require(is_valid(array.stride_or_members), "an array's stride is missing or misaligned")?;
             return Ok(array.stride_or_members);
@@ -340,7 +320,7 @@ impl Translator<'_, '_, '_> {
         self.require(is_valid(pointer.matrix_stride.into()), "a matrix's stride is missing or misaligned")?;
         if pointer.qualifiers.contains(Qualifiers::ROW_MAJOR) {
             pointer.layout |= Layout::STRIDED;
-            return Ok(unit);
+            return Ok(array.in_memory().bytes());
         }
         Ok(pointer.matrix_stride.into())
     }

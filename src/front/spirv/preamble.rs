@@ -57,7 +57,8 @@ const CAPABILITIES: &[u16] = {
         StorageTexelBufferArrayDynamicIndexing UniformBufferArrayNonUniformIndexing SampledImageArrayNonUniformIndexing
         StorageBufferArrayNonUniformIndexing StorageImageArrayNonUniformIndexing InputAttachmentArrayNonUniformIndexing
         UniformTexelBufferArrayNonUniformIndexing StorageTexelBufferArrayNonUniformIndexing VulkanMemoryModel
-        VulkanMemoryModelDeviceScope DemoteToHelperInvocation ExpectAssumeKHR Float16 Int16 Int64
+        VulkanMemoryModelDeviceScope DemoteToHelperInvocation ExpectAssumeKHR Float16 Int8 Int16 Int64
+        StorageBuffer8BitAccess UniformAndStorageBuffer8BitAccess StoragePushConstant8
         StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16
         PhysicalStorageBufferAddresses
     }
@@ -73,7 +74,6 @@ fn feature_name(capability: u32) -> &'static str {
     names! {
         Float64 => "64-bit floats",
         Int64Atomics => "64-bit atomics",
-        Int8 | StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess => "8-bit types",
         Kernel | Addresses => "OpenCL kernels",
         VariablePointers | VariablePointersStorageBuffer => "variable pointers",
         UntypedPointersKHR | DescriptorHeapEXT => "descriptor heaps and untyped pointers",

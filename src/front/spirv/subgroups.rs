@@ -19,9 +19,14 @@ impl Translator<'_, '_, '_> {
                 let lane = self.b.system(SystemValue::LaneId, 0);
                 self.ballot_bit(lane)?
             }
-            GroupNonUniformBallotBitExtract => self.ballot_bit(self.scalar(4)?)?,
-            GroupNonUniformBallotBitCount => self.count_ballot()?,
-            GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB => self.search_ballot(opcode)?,
+            GroupNonUniformBallotBitExtract => {
+                let lane = self.index_operand(4)?;
+                self.ballot_bit(lane)?
+            }
+            GroupNonUniformBallotBitCount => return self.count_ballot().and_then(|count| self.define_word(count)),
+            GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB => {
+                return self.search_ballot(opcode).and_then(|lane| self.define_word(lane));
+            }
             _ => return self.vote(opcode, 3),
         };
         self.define_scalars(&[value])
@@ -38,11 +43,11 @@ impl Translator<'_, '_, '_> {
                 let (ballot, words) = (Inst::new(Op::Ballot, [self.condition(index)?]), self.ballot_words());
                 Vector::from_fn(
                     4,
-                    |word| if word < words { self.b.emit(ballot.with_imm(word)) } else { self.b.word(0) },
+                    |word| if word < words { self.b.emit(ballot.with_index(word)) } else { self.b.word(0) },
                 )
             }
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
-                let (vector, _) = self.any_vector(index)?;
+                let vector = self.any_vector(index)?;
                 let number = self.types[self.operand(index)?.ty].number;
                 self.b.exact = true;
                 let equal = vector.map(|own| {
@@ -58,13 +63,13 @@ impl Translator<'_, '_, '_> {
                 let all_components = self.fold(Op::And, &equal);
                 Vector::scalar(self.b.unary(Op::All, all_components))
             }
-            _ => self.any_vector(index)?.0.map(|own| self.read_first(own)),
+            _ => self.any_vector(index)?.map(|own| self.read_first(own)),
         };
         self.define_scalars(&result)
     }
 
     fn read_first(&mut self, value: Value) -> Value {
-        if self.b.program[value].ty() == Type::Word {
+        if self.b.program[value].ty() != Type::Bool {
             return self.b.unary(Op::ReadFirst, value);
         }
         let word = self.b.select_words(value, 1, 0);
@@ -81,7 +86,7 @@ impl Translator<'_, '_, '_> {
 
     /// The words of the ballot at operand `index` that stand for lanes.
     fn ballot(&self, index: u32) -> Result<Vector> {
-        let ballot = self.vector_at_least(index, 4)?;
+        let ballot = self.vector_at_least(index, Type::Word, 4)?;
         Ok(Vector::from_fn(self.ballot_words(), |word| ballot.at(word)))
     }
 

@@ -37,10 +37,11 @@ pub(super) struct Switch {
 impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn begin_switch(&mut self, merge: BlockId) -> Result<Next> {
-        let (selector, first_case) = (self.scalar(0)?, self.cases.len());
-        // The literals of a signed 16-bit selector are extended.
-        let ty = self.operand(0)?.ty;
-        let selector = self.widen(selector, ty, self.types[ty].is_signed);
+        if self.types[self.operand(0)?.ty].scalar == Type::Double {
+            return Err(self.cx.unsupported("a switch on a 64-bit integer"));
+        }
+        // The literals of a narrow selector are extended as it is.
+        let (selector, first_case) = (self.as_word(0)?, self.cases.len());
         for index in (1..self.inst.operand_count().div_ceil(2)).map(|pair| pair * 2) {
             let target = self.target(index + 1)?;
             self.cases.push(Case { literal: self.word(index), target, ..Case::default() });

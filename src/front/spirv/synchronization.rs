@@ -6,8 +6,7 @@ use super::pointers::Storage;
 use super::{Opcode, Translator};
 use crate::api::Stage;
 use crate::arena::Result;
-use crate::front::wide::Wide;
-use crate::ir::{AtomicOp, Fence, Inst, Op, Value};
+use crate::ir::{AtomicOp, Fence, Inst, Type, Value};
 use spirv::MemorySemantics as Semantics;
 
 const ORDERS_BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
@@ -30,7 +29,7 @@ impl Translator<'_, '_, '_> {
             fence &= Fence::MEMORY;
         }
         if !fence.is_empty() {
-            self.b.emit(Inst::new(Op::Barrier, []).with_imm(fence.bits()));
+            self.b.emit(Inst::barrier(fence));
         }
     }
 
@@ -75,17 +74,28 @@ impl Translator<'_, '_, '_> {
         if opcode == Opcode::AtomicStore { Ok(()) } else { self.define_scalars(&[old]) }
     }
 
+    fn atomic_operand(&self, index: u32) -> Result<Value> {
+        let value = self.number(index)?;
+        self.require_atomic_width(self.b.program[value].ty()).map(|()| value)
+    }
+
+    pub(super) fn require_atomic_width(&self, ty: Type) -> Result {
+        if ty.is_basic() { Ok(()) } else { Err(self.cx.unsupported("atomics that are not 32 bits wide")) }
+    }
+
     /// The operation, its value and its comparand.
     fn atomic_operands(&mut self, opcode: Opcode) -> Result<(AtomicOp, [Value; 2])> {
         use Opcode::*;
         let value = match opcode {
-            AtomicCompareExchange => return Ok((AtomicOp::CompareExchange, [self.scalar(6)?, self.scalar(7)?])),
+            AtomicCompareExchange => {
+                return Ok((AtomicOp::CompareExchange, [self.atomic_operand(6)?, self.atomic_operand(7)?]));
+            }
             AtomicLoad => self.b.word(0),
-            AtomicStore => self.scalar(3)?,
+            AtomicStore => self.atomic_operand(3)?,
             AtomicIIncrement => self.b.word(1),
             AtomicIDecrement => self.b.word(u32::MAX),
-            AtomicISub => self.b.ineg(self.scalar(5)?),
-            _ => self.scalar(5)?,
+            AtomicISub => self.b.ineg(self.atomic_operand(5)?),
+            _ => self.atomic_operand(5)?,
         };
         let atomic = match opcode {
             AtomicStore | AtomicExchange => AtomicOp::Exchange,
@@ -111,33 +121,11 @@ impl Translator<'_, '_, '_> {
     ) -> Result<Value> {
         let mut pointer = self.scalar_address(self.pointer(index)?)?;
         pointer.qualifiers |= Qualifiers::COHERENT;
-        let mut access = self.access(&pointer, opcode == Opcode::AtomicStore)?.first;
+        let access = self.access(&pointer, opcode == Opcode::AtomicStore)?.first;
         // A word of a buffer moves in one piece anyway.
         if matches!(opcode, Opcode::AtomicLoad | Opcode::AtomicStore) && pointer.storage != Storage::Shared {
-            access.args[2] = if opcode == Opcode::AtomicStore { value } else { Value::NONE };
-            return Ok(self.b.emit(access));
+            return Ok(self.b.emit(if opcode == Opcode::AtomicStore { access.storing(value) } else { access }));
         }
-        Ok(self.emit_atomic(access, atomic, [value, comparand]))
-    }
-
-    /// An atomic on the word that `access` would load or store.
-    #[inline(never)]
-    pub(super) fn emit_atomic(&mut self, access: Inst, atomic: AtomicOp, [value, comparand]: [Value; 2]) -> Value {
-        let op = match access.op {
-            Op::LoadBuffer | Op::StoreBuffer => Op::AtomicBuffer,
-            Op::LoadGlobal | Op::StoreGlobal => Op::AtomicGlobal,
-            _ => Op::AtomicShared,
-        };
-        let ([mut address, mut outer, _], mut offset) = (access.args, access.imm);
-        if offset > AtomicOp::MAX_OFFSET {
-            let moved = Wide::constant(self.b, core::mem::take(&mut offset).into());
-            if op == Op::AtomicGlobal {
-                Wide { low: address, high: outer } = moved.plus(self.b, Wide { low: address, high: outer });
-            } else {
-                address = if address.is_some() { self.b.iadd(address, moved.low) } else { moved.low };
-            }
-        }
-        let inst = Inst::new(op, []).with_object(access.object).with_imm(offset | (atomic as u32) << 24);
-        self.b.emit_list(inst, &[address, outer, value, comparand])
+        Ok(self.b.atomic(access, atomic, [value, comparand]))
     }
 }

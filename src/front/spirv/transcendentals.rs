@@ -1,7 +1,6 @@
 //! The functions that no chip has, from those that all have. The polynomials are from Abramowitz and Stegun's
 //! *Handbook of Mathematical Functions*, and are well within the 4096 ULP that Vulkan allows.
 
-use crate::ir::eval::SIGN;
 use crate::ir::{Builder, Op, Value};
 use core::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
@@ -24,9 +23,14 @@ fn reflect_if(b: &mut Builder, condition: Value, constant: f32, x: Value) -> Val
     b.select(condition, reflected, x)
 }
 
+/// The zero that has the sign of `x`.
+pub(super) fn sign_bit(b: &mut Builder, x: Value) -> Value {
+    b.with_word(Op::And, x, 1 << (b.program[x].ty().bits() - 1))
+}
+
 /// `magnitude`, which is not negative, with the sign of `x`.
 pub(super) fn with_sign_of(b: &mut Builder, magnitude: Value, x: Value) -> Value {
-    let sign = b.with_word(Op::And, x, SIGN);
+    let sign = sign_bit(b, x);
     b.or(magnitude, sign)
 }
 

@@ -1,5 +1,6 @@
-//! Types, each with its size under the three layouts that are not spelt out by decorations: as a run of scalars (values
-//! and shared memory), as IR variables, and as interface locations. Sizes saturate, and are checked where they are used.
+//! Types, each with its size under the four layouts that are not spelt out by decorations: as a run of scalars, as IR
+//! variables, as interface locations, and as bytes of shared memory, where each scalar is aligned to its own size.
+//! Sizes saturate, and are checked where they are used.
 
 use super::decorations::{Decorations, Qualifiers};
 use super::formats::texel_format;
@@ -37,21 +38,6 @@ pub(super) enum Number {
     Bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Width {
-    Half,
-    #[default]
-    Word,
-    /// Such a scalar counts as two. A vector of them would not fit a variable's element, and is kept as an array.
-    Double,
-}
-
-impl Width {
-    pub fn words(self) -> u32 {
-        if self == Width::Double { 2 } else { 1 }
-    }
-}
-
 #[derive(Clone, Copy, Default)]
 pub(super) struct ImageType {
     pub dim: Dim,
@@ -68,7 +54,7 @@ pub(super) struct TypeInfo {
     pub shape: Shape,
     /// Of a scalar, a vector, a matrix or an image's texels.
     pub number: Number,
-    pub width: Width,
+    pub scalar: Type,
     pub is_signed: bool,
     /// A scalar that is a raw address. Its `element` is the pointee, and it may have a stride.
     pub is_address: bool,
@@ -79,6 +65,8 @@ pub(super) struct TypeInfo {
     /// member has it.
     pub qualifiers: Qualifiers,
     pub depth: u8,
+    /// In memory: that of its widest scalar, and at most a word.
+    pub alignment: u8,
     /// The type of each child; for a sampled image, that of the image.
     pub element: TypeId,
     /// One for each vector or scalar that is reached by a different path through structs.
@@ -89,6 +77,7 @@ pub(super) struct TypeInfo {
     /// An array's declared stride, or the place of a struct's first member.
     pub stride_or_members: u32,
     pub scalars: u32,
+    pub shared_bytes: u32,
 }
 
 impl TypeInfo {
@@ -97,14 +86,18 @@ impl TypeInfo {
         matches!(self.shape, Shape::Scalar | Shape::Vector)
     }
 
+    /// The type of its scalars in memory, where a boolean is a word.
     #[inline]
-    pub fn ir_type(&self) -> Type {
-        if self.number == Number::Bool { Type::Bool } else { Type::Word }
+    pub fn in_memory(&self) -> Type {
+        if self.scalar == Type::Bool { Type::Word } else { self.scalar }
     }
 
     /// `length` copies of `self`, whose id is `element`.
     fn repeated(&self, shape: Shape, element: TypeId, length: u32) -> Self {
-        let copies = if shape == Shape::Vector { 1 } else { length.min(u16::MAX.into()) as u16 };
+        let copies = match shape {
+            Shape::Vector => 1 + u16::from(self.scalar == Type::Double && length > 2),
+            _ => length.min(u16::MAX.into()) as u16,
+        };
         Self {
             shape,
             element,
@@ -113,6 +106,7 @@ impl TypeInfo {
             depth: self.depth + 1,
             locations: self.locations.saturating_mul(copies),
             scalars: self.scalars.saturating_mul(length),
+            shared_bytes: self.shared_bytes.saturating_mul(length),
             stride_or_members: 0,
             is_address: false,
             ..*self
@@ -120,11 +114,18 @@ impl TypeInfo {
     }
 }
 
+/// `bytes`, rounded up to an `alignment` that is a power of two, or zero for none.
+pub(super) fn aligned(bytes: u32, alignment: u8) -> u32 {
+    let spare = u32::from(alignment.saturating_sub(1));
+    bytes.saturating_add(spare) & !spare
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Member {
     pub ty: TypeId,
     pub first_variable: u16,
     pub first_scalar: u32,
+    pub shared_offset: u32,
     /// Without [`Qualifiers::LOCATION`], the location counts from that of the struct.
     pub decorations: Decorations,
 }
@@ -161,29 +162,34 @@ impl Translator<'_, '_, '_> {
         self.define(self.word(0), Kind::PointerType, self.type_operand(2)?, 0)
     }
 
-    pub(super) fn scalar_type(&mut self, number: Number, width: Width) -> TypeInfo {
-        self.entry.has_other_widths |= width != Width::Word;
-        let (shape, scalars) = (Shape::Scalar, width.words());
-        TypeInfo { shape, number, width, is_plain: true, variables: 1, locations: 1, scalars, ..TypeInfo::default() }
+    pub(super) fn scalar_type(&mut self, number: Number, scalar: Type) -> TypeInfo {
+        self.entry.has_other_widths |= !scalar.is_basic();
+        let mut info = TypeInfo { shape: Shape::Scalar, number, scalar, is_plain: true, ..TypeInfo::default() };
+        (info.scalars, info.variables, info.locations) = (1, 1, 1);
+        info.shared_bytes = info.in_memory().bytes();
+        info.alignment = info.shared_bytes.min(Type::Word.bytes()) as u8;
+        info
     }
 
     fn number_type(&mut self, number: Number) -> Result<TypeInfo> {
         // After its width, an integer has its signedness, and a float may have an encoding.
         let (is_float, detail) = (number == Number::Float, self.optional_word(2));
-        let width = match self.word(1) {
+        let scalar = match self.word(1) {
             _ if is_float && detail.is_some() => return Err(self.cx.unsupported("floats that are not IEEE's")),
-            16 => Width::Half,
-            32 => Width::Word,
-            64 if !is_float => Width::Double,
-            _ => return Err(self.cx.unsupported("8-bit types and 64-bit floats")),
+            8 if !is_float => Type::Byte,
+            16 => Type::Half,
+            32 => Type::Word,
+            64 if !is_float => Type::Double,
+            64 => return Err(self.cx.unsupported("64-bit floats")),
+            _ => return Err(self.cx.unsupported("numbers of this width")),
         };
-        Ok(TypeInfo { is_signed: detail == Some(1), ..self.scalar_type(number, width) })
+        Ok(TypeInfo { is_signed: detail == Some(1), ..self.scalar_type(number, scalar) })
     }
 
     #[inline(never)]
     pub(super) fn declare_type(&mut self, opcode: Opcode) -> Result {
         let info = match opcode {
-            Opcode::TypeBool => self.scalar_type(Number::Bool, Width::Word),
+            Opcode::TypeBool => self.scalar_type(Number::Bool, Type::Bool),
             Opcode::TypeInt => self.number_type(Number::Integer)?,
             Opcode::TypeFloat => self.number_type(Number::Float)?,
             Opcode::TypeVector => self.small_array_type(Shape::Vector, Shape::Scalar)?,
@@ -213,12 +219,6 @@ impl Translator<'_, '_, '_> {
         let (element, length) = (self.type_operand(1)?, self.word(2));
         let is_valid = self.types[element].shape == element_shape && matches!(length, 2..=4);
         self.require(is_valid, "a vector or a matrix must have two to four scalars or columns")?;
-        if self.types[element].width == Width::Double {
-            return Ok(TypeInfo {
-                stride_or_members: 8,
-                ..self.types[element].repeated(Shape::Array, element, length)
-            });
-        }
         Ok(self.types[element].repeated(shape, element, length))
     }
 
@@ -237,19 +237,19 @@ impl Translator<'_, '_, '_> {
             TypeInfo { shape: Shape::Struct, is_plain: true, length, stride_or_members: first, ..TypeInfo::default() };
         for index in 1..=length {
             let ty = self.type_operand(index)?;
-            self.members.push(Member {
-                ty,
-                first_variable: info.variables,
-                first_scalar: info.scalars,
-                ..Member::default()
-            });
             let member = &self.types[ty];
+            let shared_offset = aligned(info.shared_bytes, member.alignment);
+            let (first_variable, first_scalar) = (info.variables, info.scalars);
+            self.members.push(Member { ty, first_variable, first_scalar, shared_offset, ..Member::default() });
+            info.shared_bytes = shared_offset.saturating_add(member.shared_bytes);
+            info.alignment = info.alignment.max(member.alignment);
             info.is_plain &= member.is_plain;
             info.depth = info.depth.max(member.depth + 1);
             info.variables = info.variables.saturating_add(member.variables);
             info.locations = info.locations.saturating_add(member.locations);
             info.scalars = info.scalars.saturating_add(member.scalars);
         }
+        info.shared_bytes = aligned(info.shared_bytes, info.alignment);
         info.qualifiers = self.take_decorations(self.word(0), first)?.qualifiers;
         info.qualifiers |= self.members.get(first).map(|member| member.decorations.qualifiers).unwrap_or_default();
         // A member with no location of its own follows the one before.
@@ -282,7 +282,7 @@ impl Translator<'_, '_, '_> {
         let exists =
             !(arrayed && (subpass || matches!(dim, Dim::D3 | Dim::Buffer))) && (!multisampled || dim == Dim::D2);
         self.require(exists, "an image of this shape cannot be arrayed or multisampled")?;
-        if self.types[self.type_operand(1)?].width != Width::Word {
+        if self.types[self.type_operand(1)?].scalar != Type::Word {
             return Err(self.cx.unsupported("images whose texels are not 32 bits wide"));
         }
         let storage = self.word(6) == USED_WITHOUT_SAMPLER && !subpass;

@@ -269,7 +269,7 @@ impl Translator<'_, '_, '_> {
             _ if channel * u32::BITS >= self.wave_size() => self.b.word(0),
             _ => {
                 let holds = self.is_nonzero(x);
-                self.b.emit(Inst::new(Op::Ballot, [holds]).with_imm(channel))
+                self.b.emit(Inst::new(Op::Ballot, [holds]).with_index(channel))
             }
         }
     }

@@ -41,11 +41,13 @@ impl<'a> Bounds<'a> {
     }
 
     fn derive(&self, b: &Builder, inst: &Inst) -> Bound {
-        let [x, y, z] = inst.args.map(|operand| self.known(operand));
-        let (most, zeros) = match (inst.op, b.program.constant(inst.args[1])) {
-            (Op::Const, _) => (Some(inst.imm), inst.imm.trailing_zeros()),
-            (Op::System, _) if inst.imm == SystemValue::LocalId as u32 => {
-                (b.interface.workgroup_size.get(usize::from(inst.object)).map(|size| size.wrapping_sub(1)), 0)
+        let operands @ [_, second, _] = inst.args;
+        let [x, y, z] = operands.map(|operand| self.known(operand));
+        let (most, zeros) = match (inst.op, b.program.constant(second)) {
+            (Op::Const, _) => (Some(inst.bits()), inst.bits().trailing_zeros()),
+            (Op::System, _) if inst.is_system_value(SystemValue::LocalId) => {
+                let (_, axis) = inst.system_value();
+                (b.interface.workgroup_size.get(axis as usize).map(|size| size.wrapping_sub(1)), 0)
             }
             (Op::IAdd | Op::Or | Op::Xor, _) => (x.most.checked_add(y.most), x.zeros.min(y.zeros)),
             (Op::IMul, _) => (x.most.checked_mul(y.most), x.zeros + y.zeros),

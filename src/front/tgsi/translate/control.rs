@@ -241,7 +241,7 @@ impl Translator<'_, '_, '_> {
 
     fn barrier(&mut self, fence: Fence) {
         if !fence.is_empty() {
-            self.b.emit(Inst::new(Op::Barrier, []).with_imm(fence.bits()));
+            self.b.emit(Inst::barrier(fence));
         }
     }
 

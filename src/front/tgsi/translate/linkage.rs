@@ -56,7 +56,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn input(&mut self, declaration: &Declaration, number: u32, component: u32) -> Value {
         let at = IoAddress { slot: declaration.slot_of(number), component };
         match declaration.semantic {
-            _ if self.b.interface.stage == Stage::Vertex => self.b.emit(Inst::new(Op::Input, []).with_imm(at.pack())),
+            _ if self.b.interface.stage == Stage::Vertex => self.b.emit(Inst::new(Op::Input, []).with_io(at)),
             Semantic::POSITION => self.system_value(Semantic::POSITION, component),
             Semantic::FACE => self.face(component, 1f32.to_bits(), (-1f32).to_bits(), 1f32.to_bits()),
             Semantic::PCOORD => self.point_coordinate(component),
@@ -134,14 +134,13 @@ impl Translator<'_, '_, '_> {
             true => Value::NONE,
             false => self.subscript(&indirect.dimension, operand.dimension.into()),
         };
-        if indirect.index.file == File::NULL {
-            return Inst::new(op, [Value::NONE, vertex])
-                .with_object(1)
-                .with_imm(range.slot_of(operand.index as u32) * 4);
-        }
-        let index = self.index_within(operand, range);
-        let address = self.b.with_word(Op::Shl, index, 2);
-        Inst::new(op, [address, vertex]).with_object(range.len() as u16).with_imm(u32::from(range.slot) * 4)
+        let (address, slot, slot_count) = if indirect.index.file == File::NULL {
+            (Value::NONE, range.slot_of(operand.index as u32), 1)
+        } else {
+            let index = self.index_within(operand, range);
+            (self.b.with_word(Op::Shl, index, 2), range.slot.into(), range.len())
+        };
+        Inst::new(op, [address, vertex]).with_slot_count(slot_count).with_io(IoAddress { slot, component: 0 })
     }
 
     #[inline(never)]
@@ -150,9 +149,9 @@ impl Translator<'_, '_, '_> {
         if is_input && self.shader.declarations[operand.declaration].semantic == Semantic::PRIM_ID {
             return self.system_value(Semantic::PRIM_ID, component);
         }
-        let mut load = self.patch_access(if is_input { Op::LoadPatchInput } else { Op::LoadPatchOutput }, operand);
-        load.imm += component;
-        match (is_input, exists(load.imm)) {
+        let op = if is_input { Op::LoadPatchInput } else { Op::LoadPatchOutput };
+        let load = self.patch_access(op, operand).advanced(component);
+        match (is_input, exists(load.io().pack())) {
             (_, false) => self.b.word(0),
             (true, _) => outputs::patch_input(self.b, self.state, load),
             (false, _) => self.b.emit(load),
@@ -161,11 +160,11 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn write_patch(&mut self, operand: &Operand, result: &Channels) {
-        let (mut store, instruction) = (self.patch_access(Op::StorePatchOutput, operand), self.instruction);
+        let (first, instruction) = (self.patch_access(Op::StorePatchOutput, operand), self.instruction);
         for channel in (0..4).filter(|&channel| instruction.writes(channel)) {
-            store.args[2] = result[channel];
-            if exists(store.imm + channel) {
-                self.b.emit(store.with_imm(store.imm + channel));
+            let store = first.advanced(channel).storing(result[channel]);
+            if exists(store.io().pack()) {
+                self.b.emit(store);
             }
         }
     }

@@ -29,10 +29,10 @@ struct Access {
 }
 
 impl Access {
+    /// A load or a store of its first word.
     fn inst(&self, op: Op) -> Inst {
-        let object = if self.file == File::MEMORY { 0 } else { self.descriptor.resource.0 };
-        let operands = if op.arity() == 0 { [Value::NONE; 2] } else { [self.address, self.descriptor.element] };
-        Inst::new(op, operands).with_object(object).with_flags(self.flags)
+        let inst = Inst::new(op, [self.address, self.descriptor.element]).with_flags(self.flags);
+        if self.file == File::MEMORY { inst } else { inst.with_resource(self.descriptor.resource) }
     }
 }
 
@@ -142,7 +142,7 @@ impl Translator<'_, '_, '_> {
             File::CONST => access.inst(Op::LoadUniform),
             _ => access.inst(Op::LoadBuffer),
         };
-        self.channels(|this, channel| this.b.emit(load.with_imm(resource.component(channel) * WORD_BYTES)))
+        self.channels(|this, channel| this.b.emit(load.with_offset(resource.component(channel) * WORD_BYTES)))
     }
 
     #[inline(never)]
@@ -158,17 +158,16 @@ impl Translator<'_, '_, '_> {
             this.saturated(value)
         });
         self.locate(&mut access, &resource, self.instruction.mask.checked_ilog2().unwrap_or(0));
-        let (mut store, place) = match access.file {
+        let store = match access.file {
             File::IMAGE => {
                 self.access_image(&access, Op::StoreImage, AtomicOp::default(), &data);
                 return Ok(());
             }
-            File::MEMORY => (access.inst(Op::StoreShared), 1),
-            _ => (access.inst(Op::StoreBuffer), 2),
+            File::MEMORY => access.inst(Op::StoreShared),
+            _ => access.inst(Op::StoreBuffer),
         };
         for channel in (0..4).filter(|&channel| data[channel].is_some()) {
-            store.args[place] = data[channel];
-            self.b.emit(store.with_imm(channel * WORD_BYTES));
+            self.b.emit(store.with_offset(channel * WORD_BYTES).storing(data[channel]));
         }
         Ok(())
     }
@@ -177,7 +176,7 @@ impl Translator<'_, '_, '_> {
         let (zero, Descriptor { resource, element }) = (self.b.word(0), access.descriptor);
         match access.file {
             File::BUFFER => {
-                let size = self.b.emit(Inst::new(Op::BufferSize, [element]).with_object(resource.0));
+                let size = self.b.emit(Inst::new(Op::BufferSize, [element]).with_resource(resource));
                 Ok(Fixed([size, zero, zero, zero]))
             }
             File::IMAGE => Ok(self.channels(|this, channel| {
@@ -213,7 +212,8 @@ impl Translator<'_, '_, '_> {
         (0..4).for_each(|channel| operands[ImageOperands::DATA + channel] = data[channel]);
         let form = ImageForm { integer: access.integer, atomic, ..target.form() };
         let flags = if matches!(op, Op::QuerySize | Op::QuerySamples) { Flags::empty() } else { access.flags };
-        self.b.emit_list(Access { flags, ..*access }.inst(op).with_imm(form.pack()), operands.list())
+        let inst = Inst::new(op, []).with_resource(access.descriptor.resource).with_image_form(form);
+        self.b.emit_list(inst.with_flags(flags), operands.list())
     }
 
     fn atomic(&mut self, access: &Access, op: AtomicOp, value: Value, comparand: Value) -> Value {
@@ -222,9 +222,8 @@ impl Translator<'_, '_, '_> {
                 self.access_image(access, Op::AtomicImage, op, &Fixed([value, comparand, Value::NONE, Value::NONE]));
             return self.b.extract(atomic, 0);
         }
-        let inst = access.inst(if access.file == File::MEMORY { Op::AtomicShared } else { Op::AtomicBuffer });
-        self.b
-            .emit_list(inst.with_imm((op as u32) << 24), &[access.address, access.descriptor.element, value, comparand])
+        let word = access.inst(if access.file == File::MEMORY { Op::LoadShared } else { Op::LoadBuffer });
+        self.b.atomic(word, op, [value, comparand])
     }
 
     /// Guesses the old value until an exchange finds it. The first guess is zero, which is also what a stray address

@@ -93,7 +93,7 @@ impl Translator<'_, '_, '_> {
         let buffer = self.b.resource(ResourceKind::UniformBuffer, 0, operand.dimension as u32, 1);
         let offset = operand.index as u32 * REGISTER_BYTES + component * 4;
         self.b.declare_bytes(buffer, offset + 4);
-        self.b.emit(Inst::new(Op::LoadUniform, []).with_object(buffer.0).with_imm(offset))
+        self.b.emit(Inst::new(Op::LoadUniform, []).with_resource(buffer).with_offset(offset))
     }
 
     #[inline(never)]
@@ -103,7 +103,7 @@ impl Translator<'_, '_, '_> {
         let address = self.b.with_word(Op::Shl, index, REGISTER_BYTES.ilog2());
         let address = self.within_buffer(operand, buffer.element, address, start + REGISTER_BYTES);
         self.b.declare_bytes(buffer.resource, u32::from(range.end) * REGISTER_BYTES);
-        let load = Inst::new(Op::LoadUniform, [address, buffer.element]).with_object(buffer.resource.0);
-        self.b.emit(load.with_imm(start + component * 4))
+        let load = Inst::new(Op::LoadUniform, [address, buffer.element]).with_resource(buffer.resource);
+        self.b.emit(load.with_offset(start + component * 4))
     }
 }

@@ -4,7 +4,7 @@ use super::{Translator, linkage};
 use crate::api::{ResourceKind, Stage, SupplyKind, slot, state_flag};
 use crate::front::outputs;
 use crate::front::tgsi::shader::Semantic;
-use crate::ir::{Inst, Op, SystemValue, Value};
+use crate::ir::{Inst, IoAddress, Op, SystemValue, Value};
 
 /// Two floats.
 const SAMPLE_POSITION_BYTES: u32 = 8;
@@ -62,7 +62,7 @@ impl Translator<'_, '_, '_> {
     }
 
     fn tessellation_level(&mut self, address: u32) -> Value {
-        let load = Inst::new(Op::LoadPatchInput, []).with_object(1).with_imm(address);
+        let load = Inst::new(Op::LoadPatchInput, []).with_slot_count(1).with_io(IoAddress::unpack(address));
         if linkage::exists(address) { outputs::patch_input(self.b, self.state, load) } else { self.b.word(0) }
     }
 
@@ -93,7 +93,7 @@ impl Translator<'_, '_, '_> {
         self.b.declare_bytes(buffer, self.state.samples * SAMPLE_POSITION_BYTES);
         let sample = self.b.clamp_index(sample, self.state.samples.min(u32::BITS));
         let address = self.b.with_word(Op::Shl, sample, SAMPLE_POSITION_BYTES.ilog2());
-        self.b.emit(Inst::new(Op::LoadUniform, [address]).with_object(buffer.0).with_imm(axis * 4))
+        self.b.emit(Inst::new(Op::LoadUniform, [address]).with_resource(buffer).with_offset(axis * 4))
     }
 
     #[inline(never)]
