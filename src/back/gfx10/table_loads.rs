@@ -12,6 +12,11 @@ const MAX_DESCRIPTORS: usize = 4;
 
 #[inline(never)]
 pub fn merge(function: &mut Function) -> Result {
+    let is_load = |(_, inst): &(u32, &Inst)| inst.is(Traits::DESCRIPTOR_LOAD);
+    // Most shaders have nothing to join.
+    if function.insts.entries().filter(is_load).nth(1).is_none() {
+        return Ok(());
+    }
     let (mut run_start, mut kept) = (0, 0);
     for at in function.insts.keys() {
         let mut inst = function.insts[at];

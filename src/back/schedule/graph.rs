@@ -59,11 +59,13 @@ pub(super) struct LiveRange {
     /// The last node to use it in the source's order. [`NO_NODE`] once any user has its place.
     pub last_user: u32,
     pub size: Pressure,
+    /// While the graph is built: the uses still to come.
+    uses: u32,
 }
 
 impl Default for LiveRange {
     fn default() -> Self {
-        Self { definer: NO_NODE, last_user: NO_NODE, size: Pressure::default() }
+        Self { definer: NO_NODE, last_user: NO_NODE, size: Pressure::default(), uses: 0 }
     }
 }
 
@@ -100,13 +102,19 @@ fn size_of<C: Costs>(class: Class) -> Pressure {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(function: &Function<'a>) -> Self {
+    /// Takes the function's use counts, and first gives back what selection reserved in vain.
+    pub fn new(function: &mut Function<'a>) -> Self {
         let (cx, count) = (function.cx, function.live_count());
+        function.insts.shrink_to_fit();
+        let mut ranges = Table::filled(cx, function.temps.len(), LiveRange::default());
+        let temps = core::mem::replace(&mut function.temps, Table::new(cx));
+        ranges.iter_mut().zip(temps.entries()).for_each(|(range, (_, temp))| range.uses = temp.uses);
+        drop(temps);
         Self {
             cx,
             nodes: Vec::with_capacity(cx, count),
             edges: Vec::with_capacity(cx, count * 2),
-            ranges: Table::filled(cx, function.classes.len(), LiveRange::default()),
+            ranges,
             barriers: Vec::new(cx),
             demand: Demand::default(),
             has_delays: false,
@@ -116,27 +124,31 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Counts the function's uses down to zero.
-    pub fn build<C: Costs>(&mut self, function: &mut Function, costs: &C) -> Result {
-        let mut temps = core::mem::replace(&mut function.temps, Table::new(function.cx));
-        let function = &*function;
+    pub fn build<C: Costs>(&mut self, function: &Function, costs: &C) -> Result {
         let (mut node, mut block, mut pressure) = (Node::default(), Block::default(), Pressure::default());
         for (position, inst) in (0..).zip(function.insts.iter()).filter(|(_, inst)| !inst.is_gap()) {
             function.cx.spend(1 + inst.operands().len() as u32 / 8)?;
             let index = self.nodes.len();
             for (source, temp) in (0..).zip(function.uses(inst)).filter_map(|(at, used)| Some((at, used.temp()?))) {
-                let left = &mut temps[temp].uses;
-                *left = left.wrapping_sub(1);
-                let is_last = *left == 0;
-                self.add_use(&mut node, temp, costs.slack(inst, source), block.first_node);
-                if is_last {
-                    self.end_range(&mut node, temp);
+                let range = &mut self.ranges[temp];
+                range.uses = range.uses.wrapping_sub(1);
+                let LiveRange { definer, last_user, size, uses } = *range;
+                range.last_user = index;
+                // A square has one source.
+                if last_user != index {
+                    self.add_edge(&mut node, definer, temp, || costs.slack(inst, source), block.first_node);
+                }
+                if uses == 0 && self.loops.last().is_some_and(|&(start, _)| definer < start) {
+                    self.carried.push(temp);
+                } else if uses == 0 {
+                    node.growth += size;
                 }
             }
-            for temp in function.defs(inst).iter().filter_map(Operand::temp).filter(|&temp| temps[temp].uses != 0) {
-                let size = size_of::<C>(function.classes[temp]);
-                self.ranges[temp] = LiveRange { definer: index, last_user: NO_NODE, size };
-                node.results += size;
+            for temp in function.defs(inst).iter().filter_map(Operand::temp) {
+                if let Some(range) = self.ranges.get_mut(temp).filter(|range| range.uses != 0) {
+                    (range.definer, range.size) = (index, size_of::<C>(function.classes[temp]));
+                    node.results += range.size;
+                }
             }
             if inst.is(Traits::FEEDS_NEXT) {
                 node.feeders = node.feeders.wrapping_add(1);
@@ -167,29 +179,16 @@ impl<'a> Graph<'a> {
         function.cx.check()
     }
 
-    /// `node` is the one being built.
+    /// `node` is the one being built, and uses `temp`. A feeder's result has no node yet, and needs no edge.
     #[inline]
-    fn add_use(&mut self, node: &mut Node, temp: Temp, slack: u16, block_start: u32) {
-        let (index, range) = (self.nodes.len(), &mut self.ranges[temp]);
-        let is_new = core::mem::replace(&mut range.last_user, index) != index;
-        // A feeder's result has no node yet, and needs no edge.
-        let Some(definer) = self.nodes.get_mut(range.definer).filter(|_| is_new) else { return };
-        let slack = if definer.timing.is_forwarded { slack } else { 0 };
+    fn add_edge(&mut self, node: &mut Node, from: u32, temp: Temp, slack: impl FnOnce() -> u16, block_start: u32) {
+        let Some(definer) = self.nodes.get_mut(from) else { return };
+        let slack = if definer.timing.is_forwarded { slack() } else { 0 };
         definer.followers += 1;
-        if range.definer >= block_start {
+        if from >= block_start {
             node.depth = node.depth.max(definer.depth.wrapping_add(definer.timing.weight.saturating_sub(slack).into()));
         }
-        self.edges.push(Edge { from: range.definer, temp, delay: definer.timing.delay.saturating_sub(slack) });
-    }
-
-    #[inline]
-    fn end_range(&mut self, node: &mut Node, temp: Temp) {
-        let range = &self.ranges[temp];
-        if self.loops.last().is_some_and(|&(start, _)| range.definer < start) {
-            self.carried.push(temp);
-        } else {
-            node.growth += range.size;
-        }
+        self.edges.push(Edge { from, temp, delay: definer.timing.delay.saturating_sub(slack) });
     }
 
     fn end_block(&mut self, node: &mut Node, barrier: &Inst, function: &Function) -> Result {
@@ -205,12 +204,15 @@ impl<'a> Graph<'a> {
             for entry in first..self.carried.len() {
                 function.cx.spend(1)?;
                 let temp = self.carried[entry];
-                if self.ranges[temp].definer < outer_start {
+                let LiveRange { definer, last_user, size, .. } = self.ranges[temp];
+                if definer < outer_start {
                     (self.carried[kept], kept) = (temp, kept + 1);
-                } else {
-                    self.add_use(node, temp, u16::MAX, index);
-                    node.growth += self.ranges[temp].size;
+                    continue;
                 }
+                if last_user != index {
+                    self.add_edge(node, definer, temp, || u16::MAX, index);
+                }
+                (self.ranges[temp].last_user, node.growth) = (index, node.growth + size);
             }
             self.carried.truncate(kept);
         }

@@ -142,9 +142,6 @@ fn marker_kind(op: Op) -> Option<Kind> {
 }
 
 /// Selects a marker of the IR: the values that leave along its edge, its branch, and the phis that it defines.
-///
-/// Its frame is kept off the walk's, which lies under the selection of every op.
-#[inline(never)]
 fn cross<'a: 's, 's, S: Select<'a, 's>>(selector: &mut S, kind: Kind, marker: &ir::Inst) {
     let Walk { shader, at, .. } = *selector.parts().walk;
     selector.before_marker(kind);

@@ -271,7 +271,6 @@ impl Selector<'_, '_> {
     }
 
     /// Adds an instruction with one result.
-    #[inline(never)]
     fn define(&mut self, inst: Inst, class: Class, uses: &[Operand]) -> Operand {
         let result = self.function.temp(class);
         self.function.push(inst, &[result], uses);
@@ -283,7 +282,6 @@ impl Selector<'_, '_> {
     }
 
     /// A vector instruction on operands of any kind.
-    #[inline(never)]
     fn valu_on<const N: usize>(&mut self, opcode: Opcode, uses: [Operand; N]) -> Operand {
         let uses = uses.map(|operand| self.make_vector_source(operand));
         self.valu(opcode, &uses)
@@ -313,7 +311,6 @@ impl Selector<'_, '_> {
         if place.is(Constraints::TEMP) { place } else { self.operand_without_temp(value) }
     }
 
-    #[inline(never)]
     fn operand_without_temp(&mut self, value: Value) -> Operand {
         match self.shader.program[value].op {
             Op::FNeg | Op::FAbs => self.once(Made::Copy(value), |this| this.apply_modifiers(value)),
@@ -359,7 +356,6 @@ impl Selector<'_, '_> {
         }
     }
 
-    #[inline(never)]
     fn vgpr(&mut self, value: Value) -> Operand {
         let operand = self.operand(value);
         if self.is_vgpr(operand) {
@@ -384,7 +380,6 @@ impl Selector<'_, '_> {
         if operand.bits().and_then(inline_constant).is_some() { operand } else { self.make_vgpr(operand) }
     }
 
-    #[inline(never)]
     fn float_source(&mut self, value: Value) -> Operand {
         let (inner, modifiers) = self.strip_modifiers(value);
         self.vector_source(inner).with(modifiers)
