@@ -15,10 +15,10 @@ pub fn with_function<T>(test: impl FnOnce(&mut Function) -> T) -> T {
 /// A per-lane file of `units`, with the spare after them.
 pub fn file(units: u16) -> File {
     File {
-        moves_for_comfort: 1,
+        moves_to_keep_limit: 1,
         allocatable: RegisterSet::of(0..units.into()),
         spare: units,
-        comfortable: units,
+        preferred_limit: units,
         vector_align: 1,
         per_wave: false,
     }
@@ -41,11 +41,14 @@ pub fn allocate(
     let cx = function.cx;
     let mut run = || {
         let mut allocation = Allocation::new(function, files)?;
-        let mut usages = Vec::new();
         for (index, file) in (0..).zip(files.iter_mut()) {
             resize(file, index.into(), allocation.least_units(index));
-            usages.push(allocation.assign(index, file)?);
         }
+        for index in 0..files.len() as u8 {
+            allocation.spill(index, files, |_, _| true)?;
+        }
+        let usages =
+            (0..).zip(&*files).map(|(index, file)| allocation.assign(index, file)).collect::<Result<_, _>>()?;
         allocation.finish().map(|()| usages)
     };
     run().map_err(|arena::Failed| cx.error().unwrap())

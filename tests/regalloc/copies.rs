@@ -5,14 +5,14 @@ use kshade::arena::{self, Context};
 use kshade::back::regalloc::copies::{Copy, Location, Machine, Sequencer};
 
 const FIRST_SLOT: usize = 32;
-const FIRST_SHELTER: u16 = 16;
+const FIRST_TEMPORARY: u16 = 16;
 const CONSTANT: u32 = 1000;
 
 struct Model {
     /// The registers and then the slots. Each starts with its own number.
     units: Vec<u32>,
     moves: usize,
-    shelters: u16,
+    temporaries: u16,
 }
 
 fn first_unit(location: Location) -> Option<usize> {
@@ -36,26 +36,26 @@ impl Machine for Model {
         self.moves += 1;
     }
 
-    fn shelter(&mut self, _: &Copy) -> Location {
-        self.shelters += 1;
-        Location::Register(FIRST_SHELTER + 2 * (self.shelters - 1))
+    fn temporary(&mut self, _: &Copy) -> Location {
+        self.temporaries += 1;
+        Location::Register(FIRST_TEMPORARY + 2 * (self.temporaries - 1))
     }
 }
 
-/// Returns how many shelters it took.
+/// Returns how many temporaries it took.
 fn check<'a>(cx: &'a Context<'a>, sequencer: &mut Sequencer, copies: &[Copy]) -> usize {
     let start: Vec<u32> = (0..2 * FIRST_SLOT as u32).collect();
     let (mut expected, mut pending) = (start.clone(), arena::Vec::new(cx));
     copies.iter().for_each(|copy| apply(copy, &start, &mut expected));
     pending.extend_from_slice(copies);
-    let mut model = Model { units: start, moves: 0, shelters: 0 };
+    let mut model = Model { units: start, moves: 0, temporaries: 0 };
     sequencer.run(&mut pending, &mut model).unwrap();
-    let shelters = usize::from(FIRST_SHELTER)..FIRST_SLOT;
-    expected[shelters.clone()].copy_from_slice(&model.units[shelters]);
+    let temporaries = usize::from(FIRST_TEMPORARY)..FIRST_SLOT;
+    expected[temporaries.clone()].copy_from_slice(&model.units[temporaries]);
     assert_eq!(model.units, expected, "{copies:?}");
     let needed = copies.iter().filter(|copy| copy.to != copy.from).count();
-    assert_eq!(model.moves, needed + usize::from(model.shelters), "{copies:?}");
-    model.shelters.into()
+    assert_eq!(model.moves, needed + usize::from(model.temporaries), "{copies:?}");
+    model.temporaries.into()
 }
 
 /// Every way to fill `targets` from `sources` of the same size, or from a constant.

@@ -1,13 +1,15 @@
 //! The checker accepts a right allocation, written by hand, and names the fault when one word of it is changed.
 //!
 //! A listing has an instruction between semicolons: its definitions, its kind, and its uses. `a3` is temp `a` at unit 3,
-//! and `#3` the constant that goes there. Marks follow, as in [`MARKS`]. A `~` makes a marker divergent.
+//! and `#3` the constant that goes there. Marks follow, as in [`MARKS`]. A `~` makes a marker divergent,
+//! and a `*` an instruction pure.
 
 use crate::bench::{file, with_function};
 use kshade::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
 use kshade::back::regalloc::{File, checker};
 
-const MARKS: [(char, Constraints); 5] = [
+const MARKS: [(char, Constraints); 6] = [
+    ('^', Constraints::PRESET),
     ('+', Constraints::ADJACENT),
     ('=', Constraints::TIED),
     ('!', Constraints::EARLY),
@@ -25,7 +27,7 @@ fn class(name: char) -> Class {
         'd' => Class::new(0, 2, 2),
         'h' => Class { ceiling: 4, ..Class::new(0, 1, 1) },
         'r' => Class { is_array: true, ..Class::new(0, 3, 1) },
-        'u' | 'v' => Class::new(1, 1, 1),
+        'u' | 'v' | 'w' => Class::new(1, 1, 1),
         _ => Class::new(0, 1, 1),
     }
 }
@@ -44,9 +46,14 @@ fn write(function: &mut Function, listing: &str) {
     function.classes.extend_from_slice(&('a'..='z').map(class).collect::<Vec<_>>());
     for line in listing.split(';') {
         let words: Vec<_> = line.split_whitespace().collect();
-        let kind_of = |word: &str| KINDS.into_iter().find(|kind| format!("{kind:?}") == word.trim_end_matches('~'));
+        let kind_of =
+            |word: &str| KINDS.into_iter().find(|kind| format!("{kind:?}") == word.trim_end_matches(['~', '*']));
         let (at, kind) = words.iter().enumerate().find_map(|(at, word)| Some((at, kind_of(word)?))).unwrap();
-        let traits = if words[at].ends_with('~') { Traits::DIVERGENT } else { Traits::empty() };
+        let traits = match words[at].chars().last() {
+            Some('~') => Traits::DIVERGENT,
+            Some('*') => Traits::PURE,
+            _ => Traits::empty(),
+        };
         let operands = |words: &[&str]| words.iter().copied().map(operand).collect::<Vec<_>>();
         function.push(Inst::new(kind, 0, traits), &operands(&words[..at]), &operands(&words[at + 1..]));
     }
@@ -119,7 +126,7 @@ fn a_fault_on_one_way_through_a_branch() {
     let join = "a0 Target; If; p1 Move #; Else #1>; a1 Move a0; p1> EndIf a1>; Target p1";
     assert_caught(join, "p1 Move #;", "", LOST);
     assert_caught(join, "a1 Move a0;", "", LOST);
-    assert_caught(join, "EndIf a1>", "EndIf a0>", "home");
+    assert_caught(join, "EndIf a1>", "EndIf a0>", "location");
     assert_caught(join, "Else #1>", "Else", "do not match");
     assert_caught(join, "Else", "BreakIf", "out of place");
 }
@@ -142,4 +149,30 @@ fn a_wave_runs_both_arms_of_a_divergent_branch() {
     assert_caught("u0 Target; If~; v1 Target; Else~; Target u0; EndIf~", "v1", "v0", LOST);
     assert_caught("u0 Target; If; u1 Move u0; Else; u1 Move u0; EndIf; Target u1", "; If", "; If~", LOST);
     assert_caught("u0 Target; If; Else u0>; v0> EndIf u0>", "; If", "; If~", "per-wave");
+}
+
+#[test]
+fn a_value_is_defined_again_only_by_the_same_pure_instruction_on_constants() {
+    let twice = "a0 Target* #; b0 Target; a1 Target* #; Target a1";
+    assert_caught(twice, "a1 Target* #", "a1 Target*", "defined twice");
+    assert_caught(twice, "Target*", "Target", "defined twice");
+    assert_caught("c2 Target; a0 Target* #; a1 Target* #", "#", "c2", "defined twice");
+}
+
+#[test]
+fn a_spill_or_a_reload_in_one_arm_serves_only_that_arm() {
+    let spill = "a0 Target; a0$ Move a0; If~; b0 Target; a1 Move a0$; Else~; EndIf~; a0 Move a0$; Target a0";
+    assert_caught(spill, "a0$ Move a0; If~", "If~; a0$ Move a0", "nothing known");
+    assert_caught(spill, "a0 Move a0$; Target a0", "Target a1", LOST);
+}
+
+#[test]
+fn a_preset_is_written_before_the_branch_and_outlasts_its_arm() {
+    let first = "v0 Move #; If~; u0 Target; Else~ u0>; a0 Target; v0> EndIf~ #0>^; Target v0";
+    assert_caught(first, "v0 Move #; If~", "If~; v0 Move #", LOST);
+    assert_caught(first, "a0 Target", "v0 Move #", LOST);
+    assert_caught(first, "#0>^", "#0>", "preset");
+    let second = "v0 Move #; If~; a0 Target; Else~ #0>^; u0 Target; v0> EndIf~ u0>; Target v0";
+    assert_caught(second, "v0 Move #; If~", "If~; v0 Move #", LOST);
+    assert_caught(second, "a0 Target", "w0 Target", LOST);
 }

@@ -128,9 +128,17 @@ impl<'g, 'a> Generator<'g, 'a> {
                 0 | 1 if depth < 5 => self.branch(depth + 1),
                 2 if depth < 5 => self.repeat(depth + 1),
                 3 if depth == 0 && self.random.one_in(3) => self.array(),
+                4 | 5 => self.constant(),
                 _ => self.instruction(depth == 0),
             }
         }
+    }
+
+    /// A value that may be recomputed.
+    fn constant(&mut self) {
+        let (class, bits) = (self.class(), self.random.below(100));
+        let value = self.function.temp(class);
+        self.push(Kind::Target, Traits::PURE, &[value], &[Operand::constant(bits)]);
     }
 
     fn array(&mut self) {
@@ -204,9 +212,8 @@ impl<'g, 'a> Generator<'g, 'a> {
         self.random.pick(&[Traits::DIVERGENT, Traits::empty()])
     }
 
-    fn phis(&mut self, traits: Traits) -> Vec<Operand> {
-        let mut classes: Vec<_> = (0..self.random.below(self.most_phis + 1)).map(|_| self.class()).collect();
-        classes.retain(|class| traits.is_empty() || !self.models[usize::from(class.file)].per_wave);
+    fn phis(&mut self) -> Vec<Operand> {
+        let classes: Vec<_> = (0..self.random.below(self.most_phis + 1)).map(|_| self.class()).collect();
         classes.into_iter().map(|class| edge(self.function.temp(class))).collect()
     }
 
@@ -225,11 +232,17 @@ impl<'g, 'a> Generator<'g, 'a> {
 
     fn branch(&mut self, depth: u32) {
         let (traits, condition) = (self.traits(), self.condition());
-        let (phis, outer) = (self.phis(traits), self.scope.len());
+        let (phis, outer) = (self.phis(), self.scope.len());
+        let preset_arms: Vec<_> = phis.iter().map(|_| self.random.pick(&[Kind::Else, Kind::EndIf])).collect();
         self.push(Kind::If, traits, &[], condition.as_slice());
         for (kind, defs) in [(Kind::Else, &[][..]), (Kind::EndIf, &phis)] {
             self.block(depth);
-            let values = self.values_for(&phis);
+            let mut values = self.values_for(&phis);
+            for ((value, &phi), &arm) in values.iter_mut().zip(&phis).zip(&preset_arms) {
+                if arm == kind && !traits.is_empty() && self.models[usize::from(self.class_of(phi).file)].per_wave {
+                    *value = edge(Operand::constant(self.random.below(2)).with(Constraints::PRESET));
+                }
+            }
             self.scope.truncate(outer);
             self.push(kind, traits, defs, &values);
         }
@@ -237,7 +250,7 @@ impl<'g, 'a> Generator<'g, 'a> {
 
     fn repeat(&mut self, depth: u32) {
         let traits = self.traits();
-        let (phis, exit_phis) = (self.phis(Traits::empty()), self.phis(traits));
+        let (phis, exit_phis) = (self.phis(), self.phis());
         let (first_values, outer) = (self.values_for(&phis), self.scope.len());
         self.push(Kind::Loop, traits, &phis, &first_values);
         for _ in 0..self.random.pick(&[0, 1, 1, 1, 1, 2, 2, 3, 4]) {

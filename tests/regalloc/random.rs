@@ -3,8 +3,9 @@
 use crate::bench::{allocate, with_function};
 use crate::generator::{CEILING, Generator, MODELS, Model, Random};
 use anyhow::{Result, anyhow, ensure};
-use kshade::back::machine::{Constraints, Function, Kind};
+use kshade::back::machine::{Constraints, Function, Inst, Kind, Traits};
 use kshade::back::regalloc::{File, RegisterSet, Usage, checker};
+use std::collections::HashSet;
 
 /// Makes `file` exactly as small as it may be, or somewhat larger, or roomy, with holes above the least units.
 fn resize(file: &mut File, model: &Model, least: u32, random: &mut Random) {
@@ -18,7 +19,7 @@ fn resize(file: &mut File, model: &Model, least: u32, random: &mut Random) {
     let spare =
         if has_ceiling { units.next_multiple_of(2).min(u32::from(CEILING) - 2) } else { units.next_multiple_of(4) };
     file.allocatable.remove(spare..spare + 2);
-    (file.spare, file.comfortable) = (spare as u16, random.below(units + 1) as u16);
+    (file.spare, file.preferred_limit) = (spare as u16, random.below(units + 1) as u16);
 }
 
 /// The target sizes its register file and its spill space by `usages`.
@@ -45,7 +46,14 @@ fn try_function(function: &mut Function, seed: u64) -> Result<Vec<Usage>> {
     checker::check(function, &files)?;
     check_usages(function, &usages)?;
     // The checker sees only the result, so it cannot tell that the question is still the same.
-    ensure!(function.insts.iter().filter(|inst| inst.kind != Kind::Move).eq(&insts), "the instructions changed");
+    let is_original = |inst: &&Inst| inst.kind != Kind::Move && !inst.is(Traits::PURE);
+    let kept = function.insts.iter().filter(is_original);
+    ensure!(kept.eq(insts.iter().filter(is_original)), "the instructions changed");
+    let constants = |insts: &[Inst]| -> HashSet<_> {
+        let pure = insts.iter().filter(|inst| inst.is(Traits::PURE));
+        pure.map(|inst| (function.defs(inst)[0].value, function.uses(inst)[0].value)).collect()
+    };
+    ensure!(constants(&function.insts).is_subset(&constants(&insts)), "a value is recomputed wrongly");
     for (before, after) in operands.iter().zip(function.operands.iter()) {
         let stays = !before.is(Constraints::FIXED) || before.register == after.register;
         ensure!(

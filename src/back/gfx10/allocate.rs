@@ -3,12 +3,16 @@
 
 use super::Job;
 use super::chip::{Chip, MAX_VGPRS, MAX_WORKGROUP_LANES};
-use super::isa::{SCALAR_FILE, VECTOR_FILE, code};
+use super::isa::{Opcode, S_MOV, SCALAR_FILE, V_MBCNT_LO, V_MOV, VECTOR_FILE, code};
 use crate::api::Request;
 use crate::arena::Result;
 use crate::back::Observer;
+use crate::back::machine::{Inst, Operand};
 use crate::back::regalloc::{self, Allocation, File, RegisterSet};
 use crate::passes::Shader;
+
+/// Up to this pressure, SGPRs are seldom spilled.
+const SGPRS_WITHOUT_SPILLS: u32 = 90;
 
 /// What the allocated code needs.
 #[derive(Clone, Copy, Default)]
@@ -39,18 +43,28 @@ fn scalar_file() -> File {
     File {
         allocatable,
         spare: code::SPARE,
-        comfortable: code::FIRST_RESERVED,
+        preferred_limit: code::FIRST_RESERVED,
         vector_align: 4,
         per_wave: true,
         ..File::default()
     }
 }
 
+/// A move of a constant leaves SCC alone, so it may go anywhere.
+fn is_cheap(inst: &Inst, uses: &[Operand]) -> bool {
+    matches!(Opcode::of(inst), V_MOV | S_MOV | V_MBCNT_LO) && uses.iter().all(|source| source.bits().is_some())
+}
+
 #[inline(never)]
 pub fn allocate(shader: &Shader, job: &mut Job, ceiling: u32, observer: &mut impl Observer) -> Result {
     let (cx, chip) = (shader.cx, &job.chip);
-    let mut files = [scalar_file(), File { vector_align: 1, moves_for_comfort: 2, ..File::default() }];
+    let mut files = [scalar_file(), File { vector_align: 1, moves_to_keep_limit: 2, ..File::default() }];
     let mut allocation = Allocation::new(&mut job.function, &files)?;
+    allocation.spill(SCALAR_FILE, &files, is_cheap)?;
+    // How many slots the SGPRs take is known only once they are assigned.
+    let excess = allocation.peak_pressure(SCALAR_FILE).saturating_sub(SGPRS_WITHOUT_SPILLS);
+    files[1].allocatable = RegisterSet::of(0..ceiling.saturating_sub(1 + chip.waves_in_group(excess)));
+    allocation.spill(VECTOR_FILE, &files, is_cheap)?;
     let scalars = allocation.assign(SCALAR_FILE, &files[0])?;
 
     let lane_vgprs = chip.waves_in_group(scalars.slots);
@@ -61,8 +75,8 @@ pub fn allocate(shader: &Shader, job: &mut Job, ceiling: u32, observer: &mut imp
         return Err(regalloc::too_few_registers(cx, needed));
     }
     let spare = ceiling - lane_vgprs - 1;
-    let comfortable = chip.round_to_occupancy(allocation.peak_pressure(VECTOR_FILE)).min(spare) as u16;
-    files[1] = File { allocatable: RegisterSet::of(0..spare), spare: spare as u16, comfortable, ..files[1] };
+    let preferred_limit = chip.round_to_occupancy(allocation.peak_pressure(VECTOR_FILE)).min(spare) as u16;
+    files[1] = File { allocatable: RegisterSet::of(0..spare), spare: spare as u16, preferred_limit, ..files[1] };
     let vectors = allocation.assign(VECTOR_FILE, &files[1])?;
     allocation.finish()?;
     drop(allocation);

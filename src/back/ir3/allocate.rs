@@ -5,10 +5,11 @@
 
 use super::Job;
 use super::chip::{MAX_REGISTERS, PRIVATE_UNIT};
-use super::operand::{FULL_FILE, HALF_FILE, SHARED_FILE, SHARED_REGISTERS};
+use super::isa::Form;
+use super::operand::{CONSTANT_FILE, FULL_FILE, HALF_FILE, SHARED_FILE, SHARED_REGISTERS};
 use crate::api::Request;
 use crate::arena::{Fixed, Result};
-use crate::back::machine::{Class, Function};
+use crate::back::machine::{Class, Function, Inst, Operand};
 use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
 use crate::back::{Observer, output};
 use crate::passes::Shader;
@@ -51,12 +52,18 @@ fn merge_files(function: &mut Function) {
     }
 }
 
+/// A move of an immediate or of a word of the constant file.
+fn is_cheap(inst: &Inst, uses: &[Operand]) -> bool {
+    Form::of(inst) == Form::Move
+        && uses.iter().all(|source| source.bits().is_some() || source.register == CONSTANT_FILE)
+}
+
 #[inline(never)]
 pub fn allocate(
     shader: &Shader,
     request: &Request,
     job: &mut Job,
-    comfortable: u32,
+    preferred_limit: u32,
     observer: &mut impl Observer,
 ) -> Result {
     let (cx, frame) = (shader.cx, &mut job.frame);
@@ -68,16 +75,16 @@ pub fn allocate(
     }
     let shift = u32::from(frame.is_merged);
     let (chip_limit, limit) = (job.occupancy.register_limit(), super::register_ceiling(&job.occupancy, request));
-    let file = |units: u32, comfortable: u32| File {
-        moves_for_comfort: 0,
+    let file = |units: u32, preferred_limit: u32| File {
+        moves_to_keep_limit: 0,
         allocatable: RegisterSet::of(0..units),
         spare: units as u16,
-        comfortable: comfortable as u16,
+        preferred_limit: preferred_limit as u16,
         vector_align: 1,
         per_wave: false,
     };
     let files = [
-        file(limit.saturating_sub(RESERVED) << shift, comfortable << shift),
+        file(limit.saturating_sub(RESERVED) << shift, preferred_limit << shift),
         file(MAX_REGISTERS - 1, 4),
         File { per_wave: true, ..file(SHARED_REGISTERS.into(), 0) },
     ];
@@ -90,6 +97,7 @@ pub fn allocate(
     } else if least > limit {
         return Err(regalloc::too_few_registers(cx, least));
     }
+    allocation.spill(FULL_FILE, files, is_cheap)?;
     for (index, file) in (0..).zip(files).filter(|(index, _)| in_use >> index & 1 != 0) {
         frame.usage[u32::from(index)] = allocation.assign(index, file)?;
     }

@@ -117,9 +117,9 @@ pub fn generate(
     observer.after_step("selection", &job.function);
 
     speculate::fill_branch_delays(&mut job.function)?;
-    let comfortable = schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
+    let preferred_limit = schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
     observer.after_step("scheduling", &job.function);
-    allocate::allocate(shader, request, job, comfortable, observer)?;
+    allocate::allocate(shader, request, job, preferred_limit, observer)?;
     if job.survey.takes_derivatives {
         super::quads::clear_exposed_registers(&mut job.function, operand::FULL_FILE, isa::reads_quad)?;
     }

@@ -190,6 +190,13 @@ impl<'a> Function<'a> {
         Inst { first, def_count, use_count, ..inst }
     }
 
+    /// A copy of `inst` with operands of its own, not yet in the stream.
+    pub fn duplicate(&mut self, inst: &Inst) -> Inst {
+        let first = self.operands.len();
+        inst.operands().for_each(|index| _ = self.operands.push(self.operands[index]));
+        Inst { first, ..*inst }
+    }
+
     /// Appends an instruction and returns its position.
     pub fn push(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> u32 {
         for temp in uses.iter().filter_map(Operand::temp) {

@@ -47,6 +47,9 @@ bitflags! {
         const EARLY = 1 << 5;
         /// On a use: it is read some time after the instruction issues, so its register is best left alone for a while.
         const LATE = Self::EARLY.bits();
+        /// On a constant that flows from one arm of a divergent `If` to a phi in a per-wave file: it is written before
+        /// the `If`. The phi has it if the wave skips the other arm, and that arm's value if not.
+        const PRESET = Self::EARLY.bits();
         /// On a use: the definition would like its register. On a definition: it would like `register`.
         const HINT = 1 << 6;
         /// A phi, or a value on its way to one: a temp of the phi's class, or a constant.
@@ -121,6 +124,10 @@ impl Operand {
     #[inline]
     pub fn is_none(&self) -> bool {
         *self == Self::NONE
+    }
+
+    pub fn is_preset(&self) -> bool {
+        self.constraints.contains(Constraints::CONSTANT | Constraints::EDGE | Constraints::PRESET)
     }
 
     #[inline]

@@ -25,11 +25,13 @@ pub(super) use texels::convert_texels;
 use super::{Observer, output};
 use crate::api::{Compiled, Request, Stage, Target};
 use crate::arena::{Boxed, Result, Vec};
+use crate::back::machine::{Inst, Operand};
 use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
 use crate::ir::{ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
 use crate::passes::Shader;
 use encode::{Encoded, RESERVED_REGISTERS, Registers};
 use layout::Layout;
+use operand::Place;
 use select::Selected;
 
 const WARP_LANES: u32 = 32;
@@ -141,6 +143,12 @@ fn register_limit(shader: &Shader, chip: &Chip) -> Result<u32> {
     }
 }
 
+/// A move of an immediate, a constant or an attribute.
+fn is_cheap(inst: &Inst, uses: &[Operand]) -> bool {
+    let is_lasting = |source: &Operand| !source.can_change() && source.address_register() == 0;
+    isa::Op::of(inst) == isa::Op::Move && isa::bits_of(inst) == 0 && uses.iter().all(is_lasting)
+}
+
 /// Gives the code its registers, unless it had better be selected again without narrow forms.
 #[inline(never)]
 fn allocate(
@@ -175,7 +183,8 @@ fn allocate(
     }
     (file.allocatable, file.spare) = (RegisterSet::of(0..limit - 1), limit as u16 - 1);
     // So many will be in use anyway.
-    file.comfortable = allocation.peak_pressure(0).max(MIN_REGISTERS).min(limit) as u16;
+    file.preferred_limit = allocation.peak_pressure(0).max(MIN_REGISTERS).min(limit) as u16;
+    allocation.spill(0, core::slice::from_ref(&file), is_cheap)?;
     let usage = allocation.assign(0, &file)?;
     allocation.finish()?;
     drop(allocation);

@@ -39,11 +39,31 @@ impl Allocator<'_, '_> {
                 self.locked = RegisterSet::EMPTY;
                 self.cross_marker(&inst, constructs_seen)?;
                 constructs_seen += u32::from(matches!(inst.kind, Kind::If | Kind::Loop));
+            } else if inst.kind == Kind::Move {
+                self.assign_spill(&inst)?;
             } else if !self.assign_plainly(&inst) {
                 self.assign_constrained(&inst)?;
             }
         }
+        self.usage.slots = self.slots.extent();
         self.cx.check()
+    }
+
+    /// A store or a reload from the spilling pass.
+    #[inline(never)]
+    fn assign_spill(&mut self, inst: &Inst) -> Result {
+        let (to, from) = (inst.defs().start, inst.uses().start);
+        let Some(temp) = self.temp_at(to) else { return Ok(()) };
+        self.assign_constrained(inst)?;
+        if self.function.operands[to].is(Constraints::IN_SLOT) {
+            let last_use = self.record(temp).last_use;
+            let slot = self.slot_for(temp, last_use);
+            (self.function.operands[to].register, self.record(temp).slot) = (slot, slot);
+            self.usage.spills += 1;
+        } else {
+            self.function.operands[from].register = self.record(Temp(self.function.operands[from].value)).slot;
+        }
+        Ok(())
     }
 
     /// The common case, without locks: every use is in a register and there is at most one definition, with room for it.
@@ -147,7 +167,8 @@ impl Allocator<'_, '_> {
 
     /// Takes the next vector of this file off the front of `operands`. Most have one member.
     fn next_vector(&self, operands: &mut Range<u32>) -> Option<(Operand, Shape, Range<u32>)> {
-        let first = operands.find(|&index| self.temp_at(index).is_some())?;
+        let is_in_slot = |index: u32| self.function.operands[index].is(Constraints::IN_SLOT);
+        let first = operands.find(|&index| self.temp_at(index).is_some() && !is_in_slot(index))?;
         let (shape, members) = self.shape_of_vector(first..operands.end);
         operands.start = members.end;
         Some((self.function.operands[first], shape, members))
@@ -334,7 +355,7 @@ impl Allocator<'_, '_> {
                 let free = self.free;
                 let base =
                     self.preferred_for(inst, members.clone(), shape, &free).or_else(|| self.cheapest(&window))?;
-                self.comfortably(&window, base)
+                self.within_preferred_limit(&window, base)
             };
             self.clear(&window, base)?;
             self.define(members, base);

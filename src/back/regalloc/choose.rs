@@ -3,15 +3,13 @@
 
 use super::RegisterSet;
 use super::liveness::{NO_REGISTER, NOWHERE};
-use super::state::Allocator;
+use super::state::{Allocator, PHI_LOOKAHEAD};
 use crate::back::machine::{Class, Constraints, Function, Operand, Temp};
 use core::ops::Range;
 
-/// How many phis ahead a value looks for a register.
-const PHI_LOOKAHEAD: u32 = 4;
 /// How many of the coming claims a value keeps clear of.
 const CLAIMS_HEEDED: usize = 40;
-/// In the cost of a window, a move outweighs any distance to a next use.
+/// In the cost of a window, a move outweighs any distance to a last use.
 const MOVE_COST: u64 = 1 << 40;
 
 /// A run of units to find.
@@ -84,7 +82,7 @@ impl Allocator<'_, '_> {
 
     /// Up to here, a higher register costs nothing.
     fn cheap_end(&self) -> u32 {
-        self.usage.footprint.max(self.file.comfortable.into())
+        self.usage.footprint.max(self.file.preferred_limit.into())
     }
 
     /// The lowest run among `available`, keeping off wanted units where that is cheap.
@@ -217,7 +215,7 @@ impl Allocator<'_, '_> {
         self.member_at(window, base, unit).is_some_and(|member| !window.overwritten || member.is(Constraints::KILL))
     }
 
-    /// What it takes to have `window` at `base`, if that can be done. With `weigh_uses`, values that are needed soon
+    /// What it takes to have `window` at `base`, if that can be done. With `weigh_uses`, values that die soon
     /// cost more to displace.
     fn cost(&mut self, window: &Window, base: u32, weigh_uses: bool) -> Option<u64> {
         let units = window.shape.at(base);
@@ -238,7 +236,7 @@ impl Allocator<'_, '_> {
                 Some(temp) if self.is_pinned(temp) => return None,
                 // It is copied out, not in.
                 Some(_) if self.member_at(window, base, unit).is_some() => {}
-                Some(temp) if weigh_uses => cost += MOVE_COST + u64::from(NOWHERE - self.next_use(temp)),
+                Some(temp) if weigh_uses => cost += MOVE_COST + u64::from(NOWHERE - self.record(temp).last_use),
                 Some(_) => cost += MOVE_COST,
             }
         }
@@ -246,7 +244,7 @@ impl Allocator<'_, '_> {
     }
 
     /// The cheapest place for `window`: around members that are already right, in free units, or else wherever the
-    /// values in the way are needed last.
+    /// values in the way live longest.
     #[inline(never)]
     pub fn cheapest(&mut self, window: &Window) -> Option<u32> {
         let free = self.lowest(window.shape, &self.free.without(window.forbidden));
@@ -278,14 +276,14 @@ impl Allocator<'_, '_> {
 
     /// `base`, unless that is costly and a few moves would make room for `window` where it is not.
     #[inline(never)]
-    pub fn comfortably(&mut self, window: &Window, base: u32) -> u32 {
+    pub fn within_preferred_limit(&mut self, window: &Window, base: u32) -> u32 {
         let (end, len) = (self.cheap_end(), window.shape.len);
-        if base + len <= end || self.file.moves_for_comfort == 0 {
+        if base + len <= end || self.file.moves_to_keep_limit == 0 {
             return base;
         }
         // A failure is recorded, and the next instruction reports it.
         let _ = self.cx.spend(end * len / 3);
-        let (mut spare, mut best) = (self.unlocked(), (u64::from(self.file.moves_for_comfort) * MOVE_COST + 1, base));
+        let (mut spare, mut best) = (self.unlocked(), (u64::from(self.file.moves_to_keep_limit) * MOVE_COST + 1, base));
         spare.remove(end..RegisterSet::CAPACITY);
         for low in 0..(end + 1).saturating_sub(len) {
             if let Some(cost) = self.cost(window, low, false).filter(|&cost| cost < best.0)

@@ -1,7 +1,7 @@
 //! Orders copies that are meant to happen at once, in linear time.
 //!
 //! A copy is safe when nothing else still needs what it overwrites. When none is, the rest form cycles, and one source
-//! is moved to a shelter.
+//! is moved to a temporary.
 
 use crate::arena::{Context, Key, Result, Vec};
 
@@ -43,8 +43,8 @@ impl Copy {
 pub trait Machine {
     /// A value that is larger than its alignment may overlap its own destination.
     fn emit(&mut self, copy: &Copy);
-    /// A place for the source of `copy` that no copy reads or writes, and that is not a shelter already.
-    fn shelter(&mut self, copy: &Copy) -> Location;
+    /// A place for the source of `copy` that no copy reads or writes, and that is not a temporary already.
+    fn temporary(&mut self, copy: &Copy) -> Location;
 }
 
 crate::key! {
@@ -83,7 +83,7 @@ impl<'a> Sequencer<'a> {
             let (id, copy) = (CopyId(index as u16), copies[index]);
             let is_pending = copy.units(copy.to).any(|unit| self.units[unit].writer == id);
             if is_pending && copy.units(copy.from).any(|unit| self.awaited(unit, id).is_some()) {
-                copies[index].from = machine.shelter(&copy);
+                copies[index].from = machine.temporary(&copy);
                 machine.emit(&Copy { to: copies[index].from, ..copy });
                 self.finish_reading(id, &copy, copies);
             }

@@ -5,10 +5,10 @@
 //! arm is swept; the same list tells the forward walk what to bring back at the `Else`.
 
 use super::choose::Shape;
+use super::construct::Construct;
 use super::{File, MAX_FILES};
 use crate::arena::{BitSet, Fixed, Result, Table, Vec};
 use crate::back::machine::{Constraints, Function, Inst, Kind, Operand, Temp, Traits};
-use core::ops::Range;
 
 pub(super) const NOWHERE: u32 = u32::MAX;
 pub(super) const NO_REGISTER: u16 = Operand::NO_REGISTER;
@@ -38,20 +38,6 @@ impl Default for Record {
         let (register, preferred, slot) = (NO_REGISTER, NO_REGISTER, NO_REGISTER);
         Self { last_use: 0, phi: Temp::NONE, constrained_use: NOWHERE, register, preferred, slot, level: 0 }
     }
-}
-
-/// An `If` or a loop. Constructs are numbered in the order in which they open.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Construct {
-    pub start: u32,
-    pub end: u32,
-    /// The head of a chain of [`Link`]s. For an `If`, the outer values that die in the second arm; for a loop, those
-    /// that die at its end.
-    pub dying: u32,
-    /// The run of units that its widest instruction needs.
-    pub widest: Fixed<u16, MAX_FILES>,
-    /// How many more units are live at its peak than at its start.
-    pub growth: Fixed<u16, MAX_FILES>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,6 +73,8 @@ pub(super) struct Liveness<'a> {
     pub claims: Vec<'a, Claim>,
     pub least_units: PerFile,
     pub peak: PerFile,
+    /// The run of units that the widest instruction needs.
+    pub widest: PerFile,
     /// The lowest ceiling of any operand.
     pub ceiling: PerFile,
     /// Arrays start here, above the fixed registers that are needed while one is live. If they would leave no room for
@@ -146,9 +134,15 @@ impl<'a> Liveness<'a> {
             claims: Vec::new(cx),
             least_units: PerFile::default(),
             peak: PerFile::default(),
+            widest: PerFile::default(),
             ceiling: Fixed([u32::MAX; MAX_FILES]),
             array_floor: PerFile::default(),
         }
+    }
+
+    /// The outer values that die in the second arm of an `If`, or at the end of a loop.
+    pub(super) fn dying_in(&self, construct: &Construct) -> impl Iterator<Item = &Link> + use<'_, 'a> {
+        core::iter::successors(self.links.get(construct.dying), |link| self.links.get(link.next))
     }
 
     #[inline(never)]
@@ -186,12 +180,16 @@ impl Sweep<'_, '_> {
             match inst.kind {
                 Kind::If | Kind::Loop => {
                     has_loop |= inst.kind == Kind::Loop;
-                    open.push(self.liveness.constructs.push(Construct { start: at, dying: NOWHERE, ..<_>::default() }));
+                    let construct = Construct { start: at, first_arm_end: NOWHERE, dying: NOWHERE, ..<_>::default() };
+                    open.push(self.liveness.constructs.push(construct));
                 }
+                Kind::Else => self.liveness.constructs[*open.top()].first_arm_end = at,
+                Kind::BreakIf => self.liveness.constructs[*open.top()].exits += 1,
                 Kind::EndIf | Kind::EndLoop => {
-                    let construct = open.pop().unwrap_or(NOWHERE);
-                    self.liveness.constructs[construct].end = at;
-                    self.endings.push(construct);
+                    let number = open.pop().unwrap_or(NOWHERE);
+                    let construct = &mut self.liveness.constructs[number];
+                    (construct.end, construct.first_arm_end) = (at, construct.first_arm_end.min(at));
+                    self.endings.push(number);
                 }
                 _ => {}
             }
@@ -220,7 +218,7 @@ impl Sweep<'_, '_> {
                 self.liveness.array_floor[file] = self.liveness.array_floor[file].max(self.widest[file]);
             }
         }
-        self.liveness.peak = self.peak;
+        (self.liveness.peak, self.liveness.widest) = (self.peak, self.widest);
         self.function.cx.check()
     }
 
@@ -303,7 +301,7 @@ impl Sweep<'_, '_> {
     fn measure(&mut self, index: u32, end: u32, room: &mut Room) {
         let operand = self.function.operands[index];
         let class = self.function.classes[Temp(operand.value)];
-        if class.is_array || operand.is(Constraints::EDGE | Constraints::ADJACENT) {
+        if class.is_array || operand.is(Constraints::EDGE | Constraints::ADJACENT | Constraints::IN_SLOT) {
             return;
         }
         let file = u32::from(class.file);
@@ -385,14 +383,15 @@ impl Sweep<'_, '_> {
     /// Goes from right to left, so that a `BreakIf`'s condition outlives the copies of its edge.
     fn visit_uses(&mut self, at: u32, inst: &Inst, room: &mut Room) {
         let (mut leads_vector, uses) = (false, inst.uses());
-        let phis = if inst.kind.is_marker() { self.phis_fed_by(inst) } else { 0..0 };
+        let construct = self.frames.last().map(|frame| self.liveness.constructs[frame.construct]);
+        let edge = construct.unwrap_or_default().edge_from(self.function, inst);
         for index in uses.clone().rev() {
             let operand = self.function.operands[index];
             let Some(temp) = operand.temp() else { continue };
             self.measure(index, uses.end, room);
             let record = &mut self.liveness.records[temp];
             if operand.is(Constraints::EDGE) {
-                record.phi = Temp(self.function.operands[phis.start + index - uses.start].value);
+                record.phi = Temp(self.function.operands[edge.phi_for(index)].value);
             } else if leads_vector || operand.is(Constraints::ADJACENT | Constraints::FIXED) {
                 record.constrained_use = index;
             }
@@ -442,23 +441,17 @@ impl Sweep<'_, '_> {
         let (class, end) = (self.function.classes[temp], self.liveness.constructs[number].end);
         let record = &mut self.liveness.records[temp];
         record.last_use = record.last_use.max(end);
-        self.peak[u32::from(class.file)] += u32::from(class.size);
+        // It was live all along in the part of the loop that has been swept.
+        let (file, size) = (u32::from(class.file), u32::from(class.size));
+        self.peak[file] += size;
+        let inner_frames = self.frames.iter_mut().rev().take_while(|frame| frame.construct != number);
+        inner_frames.for_each(|frame| frame.outer_peak[file] += size);
         true
     }
 
     fn add_dying(&mut self, number: u32, temp: Temp) {
         let construct = &mut self.liveness.constructs[number];
         construct.dying = self.liveness.links.push(Link { temp, next: construct.dying, ..Link::default() });
-    }
-
-    /// The operands that define the phis which `marker`'s edge leads to.
-    fn phis_fed_by(&mut self, marker: &Inst) -> Range<u32> {
-        let position = match marker.kind {
-            Kind::If | Kind::Loop | Kind::EndIf => return marker.defs(),
-            Kind::EndLoop => self.liveness.constructs[self.frames.top().construct].start,
-            _ => self.liveness.constructs[self.frames.top().construct].end,
-        };
-        self.function.insts[position].defs()
     }
 
     #[inline(never)]
@@ -520,7 +513,6 @@ impl Sweep<'_, '_> {
         let construct = &mut self.liveness.constructs[frame.construct];
         for file in 0..MAX_FILES as u32 {
             construct.widest[file] = self.widest[file] as u16;
-            construct.growth[file] = self.peak[file].saturating_sub(self.pressure[file]).min(u16::MAX.into()) as u16;
             self.widest[file] = self.widest[file].max(frame.outer_widest[file]);
             self.peak[file] = self.peak[file].max(frame.outer_peak[file]);
         }

@@ -17,17 +17,21 @@ mod assign;
 #[cfg(feature = "std")]
 pub mod checker;
 mod choose;
+mod construct;
 pub mod copies;
 mod edges;
 mod liveness;
 mod set;
+mod slots;
+mod spill;
 mod state;
 
 pub use set::RegisterSet;
 
 use crate::arena::{Boxed, Fixed, Grant, Result, Vec};
-use crate::back::machine::{Function, Inst};
+use crate::back::machine::{Constraints, Function, Inst, Operand};
 use liveness::Liveness;
+use spill::Aliases;
 use state::Allocator;
 
 pub const MAX_FILES: usize = 4;
@@ -41,9 +45,9 @@ pub struct File {
     /// It must suit the alignment and the ceiling of each such class.
     pub spare: u16,
     /// Units below this cost nothing, so they are worth using to save a copy.
-    pub comfortable: u16,
-    /// How many values may be moved to keep a vector below `comfortable`.
-    pub moves_for_comfort: u16,
+    pub preferred_limit: u16,
+    /// How many values may be moved to keep a vector below `preferred_limit`.
+    pub moves_to_keep_limit: u16,
     /// A vector is aligned to its size rounded up to a power of two, but to no more than this.
     pub vector_align: u16,
     /// One copy serves the whole wave. So a value that one arm of a divergent `If` needs must outlast the other arm,
@@ -58,6 +62,7 @@ pub struct Usage {
     pub footprint: u32,
     /// Units of spill space. The target decides where that is.
     pub slots: u32,
+    /// Stores to slots.
     pub spills: u32,
 }
 
@@ -72,6 +77,7 @@ struct Edit {
 pub struct Allocation<'a, 'f> {
     function: &'f mut Function<'a>,
     liveness: Liveness<'a>,
+    aliases: Aliases<'a>,
     /// Each file's moves, in order, one file after another.
     edits: Vec<'a, Edit>,
     edit_starts: heapless::Vec<u32, MAX_FILES>,
@@ -84,6 +90,7 @@ impl<'a, 'f> Allocation<'a, 'f> {
         let cx = function.cx;
         let mut allocation = Boxed::new(cx, || Self {
             liveness: Liveness::new(function),
+            aliases: Aliases::new(function),
             function,
             edits: Vec::new(cx),
             edit_starts: heapless::Vec::new(),
@@ -99,9 +106,36 @@ impl<'a, 'f> Allocation<'a, 'f> {
         self.liveness.least_units[u32::from(file)]
     }
 
-    /// About the most units of `file` that are live at once.
+    /// The most units of `file` that are live at once, before any spilling.
     pub fn peak_pressure(&self, file: u8) -> u32 {
         self.liveness.peak[u32::from(file)]
+    }
+
+    /// Spills what does not fit file number `index`. This comes before any file is assigned.
+    ///
+    /// `is_cheap` is asked about pure instructions that read no temp, and their uses. It says whether one may be
+    /// repeated anywhere, in place of a reload.
+    #[inline]
+    pub fn spill(&mut self, index: u8, files: &[File], is_cheap: impl Fn(&Inst, &[Operand]) -> bool) -> Result {
+        let capacity = files.get(usize::from(index)).map_or(0, |file| file.allocatable.count());
+        let fits = self.peak_pressure(index) + self.liveness.widest[u32::from(index)] <= capacity;
+        if !fits && spill::spill(self.function, &self.liveness, &mut self.aliases, index, capacity, is_cheap)? {
+            self.analyse_again(files)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn analyse_again(&mut self, files: &[File]) -> Result {
+        for index in self.function.operands.keys() {
+            self.function.operands[index].constraints -= Constraints::KILL;
+        }
+        // Values in slots would count, and the target may want to know what the code asked for.
+        let peak = self.liveness.peak;
+        self.liveness = Liveness::new(self.function);
+        self.liveness.analyse(self.function, files)?;
+        self.liveness.peak = peak;
+        Ok(())
     }
 
     /// Gives every temp of file number `index` a register at each of its operands.
@@ -118,6 +152,7 @@ impl<'a, 'f> Allocation<'a, 'f> {
     /// Puts the moves into the stream.
     #[inline(never)]
     pub fn finish(&mut self) -> Result {
+        self.aliases.resolve(self.function);
         let (insts, cx) = (&mut self.function.insts, self.function.cx);
         let (mut starts, mut ends) = (Fixed([0; MAX_FILES]), Fixed([0; MAX_FILES]));
         for (file, &start) in (0u32..).zip(self.edit_starts.iter()) {

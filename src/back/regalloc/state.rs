@@ -3,15 +3,16 @@
 
 use super::copies::{Copy, Location, Sequencer};
 use super::liveness::{Liveness, NO_REGISTER, NOWHERE, Record};
+use super::slots::Slots;
 use super::{Edit, File, RegisterSet, Usage};
-use crate::arena::{Context, Table, Vec};
+use crate::arena::{Context, Vec};
 use crate::back::machine::{Constraints, Function, Inst, Kind, Operand, Temp, Traits};
 use core::ops::Range;
 
 /// The level of an array: outside everything, so that it never moves.
 const ARRAY_LEVEL: u16 = 0;
-/// How many slots a spill may search, on average. Up to twice this many, it always finds the lowest free one.
-const SLOTS_SEARCHED: u32 = 64;
+/// How many phis ahead a value looks for a register or a slot.
+pub(super) const PHI_LOOKAHEAD: u32 = 4;
 
 #[repr(C)]
 pub(super) struct Allocator<'a, 's> {
@@ -38,14 +39,7 @@ pub(super) struct Allocator<'a, 's> {
     /// The copies of the current edge.
     pub copies: Vec<'a, Copy>,
     pub sequencer: Sequencer<'a>,
-    /// For each spill slot, the last position at which it is in use.
-    pub slot_busy_until: Vec<'a, u32>,
-    /// Where the search for a slot goes on from, and the count of spills at which it next starts from the bottom.
-    slot_cursor: u32,
-    next_rewind: u32,
-    /// The positions of all uses, sorted by temp; made when the first victim is sought.
-    use_positions: Vec<'a, u32>,
-    use_ends: Table<'a, Temp, u32>,
+    pub slots: Slots<'a>,
 }
 
 impl<'a, 's> Allocator<'a, 's> {
@@ -75,11 +69,7 @@ impl<'a, 's> Allocator<'a, 's> {
             owners: Vec::filled(cx, file.allocatable.end(), Temp::NONE),
             copies: Vec::new(cx),
             sequencer: Sequencer::new(cx),
-            slot_busy_until: Vec::new(cx),
-            slot_cursor: 0,
-            next_rewind: 0,
-            use_positions: Vec::new(cx),
-            use_ends: Table::new(cx),
+            slots: Slots::new(cx),
         }
     }
 
@@ -147,7 +137,6 @@ impl<'a, 's> Allocator<'a, 's> {
         self.free.remove(units.clone());
         self.owners[register] = temp;
         if units.len() > 1 {
-            self.owners[register] = temp;
             (register + 1..units.end).for_each(|unit| self.owners[unit] = temp);
         }
         self.record(temp).register = register as u16;
@@ -190,8 +179,9 @@ impl<'a, 's> Allocator<'a, 's> {
             Location::Slot(register) => Operand { register, ..Operand::of(temp).with(Constraints::IN_SLOT) },
             Location::Constant(bits) => Operand::constant(bits),
         };
-        if let Location::Register(register) = to {
-            self.touch(self.units(temp, register.into()));
+        match to {
+            Location::Register(register) => self.touch(self.units(temp, register.into())),
+            _ => self.usage.spills += 1,
         }
         let inst = Inst::new(Kind::Move, 0, Traits::empty());
         let inst = self.function.with_operands(inst, &[operand(to)], &[operand(from)]);
@@ -210,64 +200,27 @@ impl<'a, 's> Allocator<'a, 's> {
     pub fn evict(&mut self, temp: Temp) {
         if self.record(temp).slot == NO_REGISTER {
             let last_use = self.record(temp).last_use;
-            let slot = self.new_slot(temp, last_use);
+            let slot = self.slot_for(temp, last_use);
             self.emit_move(temp, Location::Slot(slot), self.location_of(temp));
             self.record(temp).slot = slot;
         }
         self.release(temp);
     }
 
-    /// A slot for `temp` from now to `last_use`. Going by stream order keeps the arms of an `If` apart too.
+    /// A slot for `temp` from now to `last_use`: if it can be, that of the loop's phi that it flows into.
+    pub fn slot_for(&mut self, temp: Temp, last_use: u32) -> u16 {
+        let records = &self.liveness.records;
+        let phis = core::iter::successors(records.get(records[temp].phi), |phi| records.get(phi.phi));
+        // The current instruction has yet to read its operands.
+        let free_after = self.position.saturating_sub(1);
+        match phis.take(PHI_LOOKAHEAD as usize).map(|phi| phi.slot).find(|&slot| slot != NO_REGISTER) {
+            Some(slot) if self.slots.take_over(self.units(temp, slot.into()), free_after, last_use) => slot,
+            _ => self.new_slot(temp, last_use),
+        }
+    }
+
     pub fn new_slot(&mut self, temp: Temp, last_use: u32) -> u16 {
         let class = self.function.classes[temp];
-        let (size, align) = (u32::from(class.size), u32::from(class.align));
-        if self.usage.spills >= self.next_rewind {
-            (self.slot_cursor, self.next_rewind) = (0, self.usage.spills + self.usage.slots / SLOTS_SEARCHED);
-        }
-        let is_busy = |slot| self.slot_busy_until.get(slot).is_some_and(|&until| until >= self.position);
-        let mut slot = (self.slot_cursor + align - 1) & !(align - 1);
-        while (slot..slot + size).any(is_busy) {
-            slot += align;
-        }
-        // A failure is recorded, and ends the walk at the next instruction.
-        let _ = self.cx.spend(1 + (slot - self.slot_cursor) / 16);
-        if slot + size >= NO_REGISTER.into() {
-            self.cx.over_limit("too many values are live at once", NO_REGISTER.into());
-            return 0;
-        }
-        self.usage.slots = self.usage.slots.max(slot + size);
-        self.usage.spills += 1;
-        self.slot_cursor = slot + size;
-        self.slot_busy_until.resize(self.usage.slots, 0);
-        self.slot_busy_until.slice_mut(slot..slot + size).fill(last_use);
-        slot as u16
-    }
-
-    /// The position of the next use of `temp` in stream order. One that only the next round of a loop uses has none.
-    pub fn next_use(&mut self, temp: Temp) -> u32 {
-        if self.use_ends.is_empty() {
-            self.index_uses();
-        }
-        let start = self.use_ends.get(Temp(temp.0.wrapping_sub(1))).copied().unwrap_or(0);
-        let positions = self.use_positions.slice(start..self.use_ends[temp]);
-        positions.get(positions.partition_point(|&position| position < self.position)).copied().unwrap_or(NOWHERE)
-    }
-
-    /// A counting sort of the uses by temp.
-    #[cold]
-    fn index_uses(&mut self) {
-        let function = &*self.function;
-        let temps_of = |inst| function.uses(inst).iter().filter_map(Operand::temp);
-        self.use_ends.resize(function.classes.len(), 0);
-        function.insts.entries().flat_map(|(_, inst)| temps_of(inst)).for_each(|temp| self.use_ends[temp] += 1);
-        let total = self.use_ends.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
-        self.use_positions.resize(total, 0);
-        for (position, inst) in function.insts.entries() {
-            for temp in temps_of(inst) {
-                self.use_positions[self.use_ends[temp]] = position;
-                self.use_ends[temp] += 1;
-            }
-        }
-        let _ = self.cx.spend(total);
+        self.slots.take(class.size.into(), class.align.into(), self.position, last_use)
     }
 }

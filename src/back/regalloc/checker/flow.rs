@@ -3,7 +3,7 @@
 //! Where paths meet, a unit keeps only what it holds on all of them. A loop is run again until its head stops changing.
 //! That also forgets the copies of a temp from an earlier round, since the path into the loop has none.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use std::collections::HashMap;
 
 use super::blame;
@@ -113,6 +113,8 @@ impl State {
 /// An `If` or a loop that the walk is in.
 struct Construct {
     start: u32,
+    /// Its `Else`, once the walk has come to that.
+    middle: u32,
     end: u32,
     is_divergent: bool,
     /// At the start of the current arm or round.
@@ -189,9 +191,10 @@ impl Walk<'_, '_> {
         let mut after = self.state.clone();
         for (phi, value) in phis.zip(values) {
             let class = self.class(phi).context("a phi must be a temp")?;
-            let home = |operand: &Operand| (operand.register, operand.is(Constraints::IN_SLOT));
-            ensure!(home(phi) == home(value), "the edge does not name the home of %{}", phi.value);
-            self.state.expect(value, class)?;
+            let location = |operand: &Operand| (operand.register, operand.is(Constraints::IN_SLOT));
+            ensure!(location(phi) == location(value), "the edge does not name the location of %{}", phi.value);
+            // By the end of the second arm, a preset has become the phi.
+            self.state.expect(if value.is_preset() && marker.kind == Kind::EndIf { phi } else { value }, class)?;
             after.write(phi, class, phi);
         }
         Ok(after)
@@ -205,7 +208,32 @@ impl Walk<'_, '_> {
             }
         }
         let (end, is_divergent) = (self.ends[&start], inst.is(Traits::DIVERGENT));
-        self.open.push(Construct { start, end, is_divergent, entry: self.state.clone(), exit: None });
+        self.open.push(Construct { start, middle: start, end, is_divergent, entry: self.state.clone(), exit: None });
+        Ok(())
+    }
+
+    /// At the `Else` or the `EndIf` of `construct`: the wave has run the arm before `marker`, or skipped it and has
+    /// what it had at the arm's start. Where that arm gives a per-wave phi its value, skipping it must leave the preset.
+    fn skip_arm(&mut self, construct: &mut Construct, marker: &Inst, wave_files: &[usize]) -> Result<()> {
+        let function = self.function;
+        let arms = [construct.middle, construct.end].map(|at| function.uses(&function.insts[at]));
+        let mut written = Vec::new();
+        for (index, phi) in function.defs(&function.insts[construct.end]).iter().enumerate() {
+            let class = self.class(phi).context("a phi must be a temp")?;
+            let [first, second] = arms.map(|values| values.get(index).copied().unwrap_or_default());
+            let is_per_wave = wave_files.contains(&class.file.into());
+            let presets = usize::from(first.is_preset()) + usize::from(second.is_preset());
+            ensure!(presets == usize::from(is_per_wave), "just the per-wave phis of a divergent join have one preset");
+            let other = if marker.kind == Kind::Else { second } else { first };
+            if other.is_preset() {
+                construct.entry.expect(&other, class)?;
+                written.push((phi, class));
+            }
+        }
+        for &file in wave_files {
+            construct.entry.0[file].meet(&self.state.0[file]);
+        }
+        written.into_iter().for_each(|(phi, class)| construct.entry.write(phi, class, phi));
         Ok(())
     }
 
@@ -239,10 +267,10 @@ impl Walk<'_, '_> {
             self.leave(&mut construct, inst)?;
         }
         if inst.kind == Kind::Else {
-            // The wave may have run the first arm before the second.
-            for &file in &wave_files {
-                construct.entry.0[file].meet(&self.state.0[file]);
-            }
+            construct.middle = at;
+        }
+        if matches!(inst.kind, Kind::Else | Kind::EndIf) {
+            self.skip_arm(&mut construct, inst, &wave_files)?;
             self.state = construct.entry.clone();
         }
         if at != construct.end {
@@ -254,12 +282,9 @@ impl Walk<'_, '_> {
             Some(exit) => self.state = exit,
             None => self.define(phis),
         }
-        // The wave may skip the second arm, and runs on past the break at which a lane left.
-        for &file in &wave_files {
-            self.state.0[file].meet(&construct.entry.0[file]);
-            if phis.iter().filter_map(|phi| self.class(phi)).any(|class| usize::from(class.file) == file) {
-                bail!("a divergent join has a phi in a per-wave file");
-            }
+        // A per-wave phi of a loop has the value of the wave's last exit, which `leave` has followed.
+        for &file in wave_files.iter().filter(|_| inst.kind == Kind::EndIf) {
+            self.state.0[file] = construct.entry.0[file].clone();
         }
         Ok(at + 1)
     }

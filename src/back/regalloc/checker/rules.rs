@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::blame;
 use crate::back::machine::print;
-use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand};
+use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Traits};
 use crate::back::regalloc::File;
 
 pub(super) fn check(function: &Function, files: &[File]) -> Result<()> {
-    let defined = vec![false; function.classes.len() as usize];
+    let defined = vec![None; function.classes.len() as usize];
     let mut rules = Rules { function, files, defined, has_moved: false };
     function.insts.keys().try_for_each(|at| blame(function, at, rules.instruction(&function.insts[at])))
 }
@@ -22,7 +22,8 @@ fn vectors(operands: &[Operand]) -> impl Iterator<Item = &[Operand]> {
 struct Rules<'f, 'a> {
     function: &'f Function<'a>,
     files: &'f [File],
-    defined: Vec<bool>,
+    /// The first definition of each temp.
+    defined: Vec<Option<Inst>>,
     has_moved: bool,
 }
 
@@ -56,8 +57,8 @@ impl Rules<'_, '_> {
         vectors(defs).chain(vectors(uses)).try_for_each(|vector| self.vector(vector))?;
         let tied = self.tie(defs, uses)?;
         for (index, def) in defs.iter().enumerate().filter(|(_, def)| def.is(Constraints::TEMP)) {
-            let again = std::mem::replace(&mut self.defined[def.value as usize], true);
-            ensure!(!again, "%{} is defined twice", def.value);
+            let first = *self.defined[def.value as usize].get_or_insert(*inst);
+            ensure!(first == *inst || self.recomputes(inst, &first), "%{} is defined twice", def.value);
             ensure!(!defs[..index].iter().any(|other| self.overlap(def, other)), "two definitions overlap");
         }
         for vector in vectors(defs).filter(|vector| vector.iter().any(|def| def.is(Constraints::EARLY))) {
@@ -66,6 +67,16 @@ impl Rules<'_, '_> {
             ensure!(!clash, "an early definition overlaps a use");
         }
         Ok(())
+    }
+
+    /// Whether `again` is sure to give what `first` gave.
+    fn recomputes(&self, again: &Inst, first: &Inst) -> bool {
+        let fields = |inst: &Inst| (inst.kind, inst.traits, inst.op, inst.imm, inst.modifiers, inst.defs().len());
+        let sources = self.function.uses(again);
+        fields(again) == (Kind::Target, Traits::PURE, first.op, first.imm, first.modifiers, 1)
+            && fields(again) == fields(first)
+            && sources == self.function.uses(first)
+            && sources.iter().all(|source| source.temp().is_none())
     }
 
     fn place(&self, inst: &Inst, operand: &Operand) -> Result<()> {
