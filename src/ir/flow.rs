@@ -23,6 +23,8 @@ enum Kind {
     Guard,
     Block,
     Loop,
+    /// See [`Flow::begin_cases`].
+    Cases,
 }
 
 /// The outermost and the innermost label that lanes may be heading for.
@@ -84,6 +86,12 @@ impl<'a> Flow<'a> {
         self.begin_label(b, Kind::Block)
     }
 
+    /// A row of `If`s or blocks, none of which is entered by a lane that has jumped out of an earlier one. So they need
+    /// no guards between them.
+    pub fn begin_cases(&mut self) {
+        self.frames.push(Frame { kind: Kind::Cases, ..Frame::default() });
+    }
+
     /// A region that repeats until it is left.
     pub fn begin_loop(&mut self, b: &mut Builder) -> Label {
         b.begin_loop();
@@ -96,7 +104,7 @@ impl<'a> Flow<'a> {
         Label(self.frames.push(Frame { kind, flag, leaving: None }))
     }
 
-    /// Ends the innermost `If`, block or loop.
+    /// Ends the innermost `If`, block, loop or row of cases.
     pub fn end(&mut self, b: &mut Builder) {
         self.end_guards(b);
         let frame = *self.frames.top();
@@ -104,10 +112,12 @@ impl<'a> Flow<'a> {
         match frame.kind {
             Kind::If | Kind::Guard => b.end_if(),
             Kind::Loop => b.end_loop(),
-            Kind::Block => {}
+            Kind::Block | Kind::Cases => {}
         }
-        if let Some(leaving) = frame.leaving.and_then(|leaving| leaving.outside(self.frames.len())) {
-            self.divert(b, leaving);
+        let Some(leaving) = frame.leaving.and_then(|leaving| leaving.outside(self.frames.len())) else { return };
+        match self.frames.last_mut() {
+            Some(row) if row.kind == Kind::Cases => row.leaving = Some(leaving.join(row.leaving)),
+            _ => self.divert(b, leaving),
         }
     }
 
@@ -136,7 +146,8 @@ impl<'a> Flow<'a> {
 
     /// The loop in which the next instruction would stand directly.
     fn direct_loop(&self) -> Option<u32> {
-        let depth = self.frames.keys().rev().find(|&depth| self.frames[depth].kind != Kind::Block)?;
+        let depth =
+            self.frames.keys().rev().find(|&depth| !matches!(self.frames[depth].kind, Kind::Block | Kind::Cases))?;
         (self.frames[depth].kind == Kind::Loop).then_some(depth)
     }
 

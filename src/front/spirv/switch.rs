@@ -58,6 +58,7 @@ impl Translator<'_, '_, '_> {
             }
         }
         self.prepare_for_returns();
+        self.flow.begin_cases();
         self.open(Construct { role: Role::Switch, merge, ..Construct::default() })?;
         self.blocks[merge].visit.reached |= self.case_of(merge, first_case).is_some();
         let (matched, default_falls_into) = (self.b.boolean(false), self.find_fall_through(default, first_case)?);
@@ -141,6 +142,7 @@ impl Translator<'_, '_, '_> {
         }
         self.cases.truncate(self.switches.top().first_case);
         self.switches.pop();
+        self.flow.end(self.b);
         Ok(Next::EndArm)
     }
 
