@@ -17,6 +17,7 @@ mod branches;
 mod fences;
 mod latency;
 mod launch;
+mod masks;
 mod pixels;
 mod pressure;
 mod scalar_operands;

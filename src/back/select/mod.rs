@@ -49,6 +49,15 @@ pub trait Select<'a: 's, 's>: Sized {
     /// `value` as a temp of the class of `phi`, or as a constant. A constant may stand after its edge.
     fn edge_value(&mut self, phi: Value, value: Value) -> Operand;
 
+    /// Whether `phi` is not simply one phi of the machine form. The next two then add what stands for it.
+    fn joins_by_itself(&self, _phi: Value) -> bool {
+        false
+    }
+
+    fn add_own_edge(&mut self, _kind: Kind, _phi: Value, _value: Value) {}
+
+    fn add_own_phis(&mut self, _phi: Value) {}
+
     /// The branch of an `If` or a `BreakIf`.
     fn conditional_branch(&mut self, kind: Kind, condition: Value) -> Self::Branch;
 
@@ -146,16 +155,24 @@ fn cross<'a: 's, 's, S: Select<'a, 's>>(selector: &mut S, kind: Kind, marker: &i
     let Walk { shader, at, .. } = *selector.parts().walk;
     selector.before_marker(kind);
     for (phi, value) in selector.parts().walk.edge(kind) {
-        let source = selector.edge_value(phi, value);
-        selector.parts().walk.add_edge(source);
+        if selector.joins_by_itself(phi) {
+            selector.add_own_edge(kind, phi, value);
+        } else {
+            let source = selector.edge_value(phi, value);
+            selector.parts().walk.add_edge(source);
+        }
     }
     let branch = match kind {
         Kind::If | Kind::BreakIf => selector.conditional_branch(kind, marker.args[0]),
         _ => S::plain_branch(kind, kind != Kind::EndLoop || shader.program.repeats(at)),
     };
     for phi in live_phis(shader, at) {
-        let temp = selector.phi(selector.phi_class(phi));
-        selector.parts().values[phi] = temp;
+        if selector.joins_by_itself(phi) {
+            selector.add_own_phis(phi);
+        } else {
+            let temp = selector.phi(selector.phi_class(phi));
+            selector.parts().values[phi] = temp;
+        }
     }
     selector.marker(kind, branch, shader.is_divergent(at));
     selector.after_marker(kind);

@@ -22,16 +22,16 @@ pub struct Walk<'a, 's, R> {
     pub(super) scopes: Vec<'a, Scope>,
     /// The position of the last marker.
     pub(super) block_start: u32,
-    /// The next marker's uses, and then its `phis`.
-    operands: Vec<'a, Operand>,
-    phis: u32,
+    /// The next marker's operands.
+    uses: Vec<'a, Operand>,
+    phis: Vec<'a, Operand>,
     pub(super) cache: Vec<'a, Entry<R>>,
 }
 
 impl<'a, 's, R: Copy + Default> Walk<'a, 's, R> {
     pub fn new(shader: &'s Shader<'a>) -> Self {
-        let (scopes, operands, cache) = (Vec::new(shader.cx), Vec::new(shader.cx), Vec::new(shader.cx));
-        Self { shader, at: Value(0), scopes, block_start: 0, operands, phis: 0, cache }
+        let (cx, at) = (shader.cx, Value(0));
+        Self { shader, at, scopes: Vec::new(cx), block_start: 0, uses: Vec::new(cx), phis: Vec::new(cx), cache: Vec::new(cx) }
     }
 
     /// The position of the marker that began the innermost arm or loop.
@@ -39,29 +39,26 @@ impl<'a, 's, R: Copy + Default> Walk<'a, 's, R> {
         self.scopes.last().map_or(0, |scope| scope.start)
     }
 
-    /// A marker takes its edge's values first, then its conditions, and last its phis.
+    /// A marker takes its edge's values first, and then its conditions.
     pub fn add_edge(&mut self, source: Operand) {
-        self.operands.push(source.with(Constraints::EDGE));
+        self.uses.push(source.with(Constraints::EDGE));
     }
 
     pub fn add_condition(&mut self, condition: Operand) {
-        self.operands.push(condition);
+        self.uses.push(condition);
     }
 
     pub(super) fn add_phi(&mut self, phi: Operand) -> Operand {
-        self.operands.push(phi.with(Constraints::EDGE));
-        self.phis += 1;
+        self.phis.push(phi.with(Constraints::EDGE));
         phi
     }
 
     /// Appends `marker` with the operands that were added, and enters or leaves its scope.
     pub fn push_marker(&mut self, function: &mut Function, mut marker: Inst, is_divergent: bool) {
         marker.traits.set(Traits::DIVERGENT, is_divergent);
-        let end = self.operands.len();
-        let first_phi = end.wrapping_sub(core::mem::take(&mut self.phis));
-        self.block_start =
-            function.push(marker, self.operands.slice(first_phi..end), self.operands.slice(0..first_phi));
-        self.operands.clear();
+        self.block_start = function.push(marker, &self.phis, &self.uses);
+        self.phis.clear();
+        self.uses.clear();
         if marker.kind.ends_scope() {
             self.scopes.pop();
         }

@@ -197,13 +197,23 @@ impl Emitter<'_, '_> {
     /// Lowers one of the pseudo-instructions that go with markers, and returns how many instructions that covered.
     #[inline(never)]
     pub(super) fn lower_exec_change(&mut self, at: u32, opcode: Opcode, saved: Argument) -> u32 {
-        let (exec, next) = (self.mask(code::EXEC), self.inst_at(at + 1));
+        let exec = self.mask(code::EXEC);
         match opcode {
-            SAVE_EXEC if next.kind == Kind::If => {
-                self.begin_if(at + 1, &next, Some(saved));
-                return 2;
+            SAVE_EXEC => {
+                // Presets may go first, so that one instruction still saves and narrows EXEC.
+                let function = self.function;
+                let is_preset = |inst: &&Inst| {
+                    inst.kind == Kind::Move && function.uses(inst).iter().all(|from| from.bits().is_some())
+                };
+                let presets = function.insts.slice(at + 1..function.insts.len()).iter().take_while(is_preset);
+                let next = at + 1 + presets.clone().count() as u32;
+                if self.inst_at(next).kind == Kind::If {
+                    presets.for_each(|preset| self.lower_move(preset));
+                    self.begin_if(next, &self.inst_at(next), Some(saved));
+                    return next + 1 - at;
+                }
+                self.op(self.chip.on_mask(S_MOV), saved, &[exec]);
             }
-            SAVE_EXEC => self.op(self.chip.on_mask(S_MOV), saved, &[exec]),
             FLIP_EXEC if self.constructs.top().switches_arms => {
                 self.mask_op(S_ANDN2, code::EXEC, &[saved, exec]);
                 let marker =

@@ -349,7 +349,10 @@ impl Selector<'_, '_> {
             ir::Inst { op: Op::Not, args: [inner, ..], .. } if !self.inverts_for_free(inner) => {
                 (self.operand(inner), true)
             }
-            _ => (self.operand(condition), false),
+            _ => match self.opposite_mask(condition) {
+                Some(opposite) => (opposite, true),
+                None => (self.operand(condition), false),
+            },
         }
     }
 

@@ -1,13 +1,21 @@
 //! Control flow, and the ops that look across a wave.
 //!
 //! A construct whose lanes agree is a scalar branch. A divergent one saves EXEC, narrows it, and restores it at the
-//! end; since lanes leave only loops, and only from their top level, no saved mask ever needs correcting. Booleans cross
-//! joins as the words 0 and 1, or as masks where the same lanes are active on both sides.
+//! end; since lanes leave only loops, and only from their top level, no saved mask ever needs correcting. `masks` takes
+//! booleans across joins.
 
 use super::alu::scalar_comparison;
 use super::*;
-use crate::back::select::live_phis;
-use crate::ir::{Fence, Type};
+use crate::ir::Fence;
+
+/// An open `If` or loop.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Construct {
+    /// Absent unless it is divergent.
+    pub saved_exec: Operand,
+    /// The first temp that was made with the lanes that are active now.
+    pub same_lanes_since: Temp,
+}
 
 /// A loop that gives an access one descriptor at a time, when its lanes want different ones.
 #[derive(Clone, Copy)]
@@ -47,62 +55,24 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn in_divergent_flow(&self) -> bool {
-        self.saved_execs.iter().any(|saved| !saved.is_none())
+        self.constructs.iter().any(|construct| !construct.saved_exec.is_none())
     }
 
     pub(super) fn save_exec(&mut self, is_divergent: bool) {
         let save = inst(SAVE_EXEC, Traits::FENCE);
         let saved = if is_divergent { self.define(save, self.chip.mask(), &[]) } else { Operand::NONE };
-        self.saved_execs.push(saved);
+        let same_lanes_since = self.constructs.last().map_or(Temp(0), |outer| outer.same_lanes_since);
+        self.constructs.push(Construct { saved_exec: saved, same_lanes_since });
     }
 
     /// Follows a marker that ends an arm or a loop.
     pub(super) fn change_exec(&mut self, kind: Kind) {
-        let (opcode, saved) = match kind {
-            Kind::Else => (FLIP_EXEC, self.saved_execs.last().copied()),
-            _ => (RESTORE_EXEC, self.saved_execs.pop()),
+        let (opcode, construct) = match kind {
+            Kind::Else => (FLIP_EXEC, self.constructs.last().copied()),
+            _ => (RESTORE_EXEC, self.constructs.pop()),
         };
-        if let Some(saved) = saved.filter(|saved| !saved.is_none()) {
+        if let Some(saved) = construct.map(|construct| construct.saved_exec).filter(|saved| !saved.is_none()) {
             self.function.push(inst(opcode, Traits::FENCE), &[], &[saved]);
-        }
-    }
-
-    /// For the booleans that crossed the current marker as words.
-    pub(super) fn turn_phis_into_masks(&mut self) {
-        let shader = self.shader;
-        for phi in live_phis(shader, self.walk.at).filter(|&phi| shader.program[phi].ty() == Type::Bool) {
-            let word = self.values[phi];
-            self.values[phi] = if self.is_vgpr(word) {
-                self.compare(V_CMP_U32.plus(relation::LESS), ZERO, word)
-            } else {
-                self.function.push(inst(S_CMP_LG, Traits::FEEDS_NEXT), &[], &[word, ZERO]);
-                self.mask_op(S_CSELECT, &[ALL_ONES, ZERO])
-            };
-        }
-    }
-
-    /// Whether `phi`, which belongs to the innermost construct, is a boolean at the end of a scalar branch.
-    pub(super) fn is_mask_phi(&self, phi: Value) -> bool {
-        let ir = &self.shader.program[phi];
-        ir.op == Op::Phi && ir.ty() == Type::Bool && self.saved_execs.last().is_some_and(Operand::is_none)
-    }
-
-    /// `value` on its way to a phi that is no mask.
-    pub(super) fn edge_word(&mut self, phi: Value, value: Value) -> Operand {
-        let arms = |inverted| if inverted { [ZERO, ONE] } else { [ONE, ZERO] };
-        match (self.shader.program.constant(value), self.shader.program[phi].ty() == Type::Bool, self.is_scalar(phi)) {
-            (Some(bits), ..) => Operand::constant(bits),
-            (None, false, true) => self.scalar_source(value),
-            (None, false, false) => self.vgpr(value),
-            (None, true, true) => {
-                let inverted = self.set_scc(value);
-                self.salu(S_CSELECT, &arms(inverted))
-            }
-            (None, true, false) => {
-                let (mask, inverted) = self.mask_of(value);
-                let [then, otherwise] = arms(inverted);
-                self.valu(V_CNDMASK, &[otherwise, then, mask])
-            }
         }
     }
 

@@ -9,6 +9,7 @@ mod control;
 mod exports;
 mod image;
 mod inputs;
+mod masks;
 mod memory;
 mod texture_address;
 
@@ -18,7 +19,7 @@ use super::entry::{Entry, Preload};
 use super::isa::*;
 use super::survey::Survey;
 use crate::api::{Compiled, Request, State};
-use crate::arena::{Boxed, Fixed, Result, Table, Vec};
+use crate::arena::{BitSet, Boxed, Fixed, Result, Table, Vec};
 use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
 use crate::back::merge::Groups;
 use crate::back::select::{Parts, Reach, Recipe, Select, Walk};
@@ -86,8 +87,11 @@ struct Selector<'a, 's> {
     /// For each image instruction, a mask: of the results that are used and, once it is selected, of those that it has.
     image_results: Table<'a, Value, u8>,
     groups: Groups<'a>,
-    /// For each open construct. It is absent unless the construct is divergent.
-    saved_execs: Vec<'a, Operand>,
+    constructs: Vec<'a, control::Construct>,
+    /// The masks that were clear in the inactive lanes when they were made.
+    confined: BitSet<'a, Temp>,
+    /// The current marker's machine phis that are parts of a boolean phi.
+    shares: Vec<'a, (Value, Operand)>,
     /// The end of the last loop that is in no other.
     outer_loop_end: Value,
     m0: M0Holds,
@@ -115,7 +119,9 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         values: Table::filled(cx, shader.program.insts.len(), Operand::NONE),
         image_results: Table::new(cx),
         groups: Groups::new(shader),
-        saved_execs: Vec::new(cx),
+        constructs: Vec::new(cx),
+        confined: BitSet::new(cx, 0),
+        shares: Vec::new(cx),
         outer_loop_end: Value(0),
         m0: M0Holds::Unknown,
         attributes: Fixed::default(),
@@ -201,10 +207,13 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             self.outer_loop_end = Value(self.shader.program[at].imm);
             self.load_descriptors_for(at);
         }
+        if self.shader.is_divergent(at) {
+            self.prepare_masks(kind);
+        }
     }
 
     fn phi_class(&self, phi: Value) -> Class {
-        match (self.is_mask_phi(phi), self.is_scalar(phi)) {
+        match (self.shader.program[phi].ty() == ir::Type::Bool, self.is_scalar(phi)) {
             (true, _) => self.chip.mask(),
             (false, true) => SGPR,
             (false, false) => VGPR,
@@ -212,7 +221,26 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn edge_value(&mut self, phi: Value, value: Value) -> Operand {
-        if self.is_mask_phi(phi) { self.operand(value) } else { self.edge_word(phi, value) }
+        match self.shader.program.constant(value) {
+            _ if self.shader.program[phi].ty() == ir::Type::Bool => self.operand(value),
+            Some(bits) => Operand::constant(bits),
+            None if self.is_scalar(phi) => self.scalar_source(value),
+            None => self.vgpr(value),
+        }
+    }
+
+    /// A boolean that lanes reach by different ways.
+    fn joins_by_itself(&self, phi: Value) -> bool {
+        let ir = &self.shader.program[phi];
+        ir.ty() == ir::Type::Bool && ir.op != Op::LoopPhi && self.shader.is_divergent(self.walk.at)
+    }
+
+    fn add_own_edge(&mut self, kind: Kind, phi: Value, value: Value) {
+        if kind == Kind::BreakIf { self.add_leaving_lanes(phi, value) } else { self.add_shares(phi, kind) }
+    }
+
+    fn add_own_phis(&mut self, phi: Value) {
+        self.add_mask_phis(phi);
     }
 
     /// A divergent branch takes a mask as its last use; any other tests SCC.
@@ -239,6 +267,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             self.save_exec(is_divergent);
         }
         self.walk.push_marker(self.function, Inst::new(kind, 0, Traits::empty()).modified(branch), is_divergent);
+        if is_divergent {
+            self.constructs.top().same_lanes_since = self.function.classes.next_key();
+        }
         if self.shader.program.ops.contains(Op::NewArray) {
             self.m0 = M0Holds::Unknown;
         }
@@ -247,10 +278,8 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
         }
     }
 
-    fn after_marker(&mut self, kind: Kind) {
-        if kind != Kind::EndIf || self.shader.is_divergent(self.walk.at) {
-            self.turn_phis_into_masks();
-        }
+    fn after_marker(&mut self, _: Kind) {
+        self.unite_shares();
     }
 }
 
@@ -293,7 +322,9 @@ impl Selector<'_, '_> {
 
     /// A scalar instruction on lane masks; `opcode` is its 32-bit form.
     fn mask_op(&mut self, opcode: Opcode, uses: &[Operand]) -> Operand {
-        self.define(inst(self.chip.on_mask(opcode), Traits::PURE), self.chip.mask(), uses)
+        let result = self.define(inst(self.chip.on_mask(opcode), Traits::PURE), self.chip.mask(), uses);
+        self.track_confinement(opcode, uses, result);
+        result
     }
 
     /// A vector comparison. Its short form, and that of a select, need the mask in VCC.
@@ -301,6 +332,7 @@ impl Selector<'_, '_> {
         let mask = self.function.temp(self.chip.mask());
         let hinted = Operand { register: code::VCC, ..mask.with(Constraints::HINT) };
         self.function.push(inst(opcode, Traits::PURE), &[hinted], &[a, b]);
+        self.confined.insert(Temp(mask.value));
         mask
     }
 
