@@ -42,6 +42,8 @@ pub const MODELS: &[Model] = &[
         vector_align: 4,
         per_wave: true,
     },
+    // Its whole-wave registers.
+    Model { classes: &[(1, 1, false), (1, 1, false), (2, 1, false)], vector_align: 1, per_wave: true },
     // Adreno's halves and full registers.
     Model { classes: &[(1, 1, true), (2, 2, false)], vector_align: 1, per_wave: false },
     // Tesla's aligned quads.

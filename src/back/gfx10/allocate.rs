@@ -1,18 +1,22 @@
-//! The two register files as the allocator sees them, and where their spills go: SGPRs into the lanes of spare VGPRs,
-//! and VGPRs into scratch memory, after the arrays.
+//! The register files as the allocator sees them, and where their spills go: SGPRs into the lanes of spare VGPRs, and
+//! VGPRs into scratch memory, after the arrays.
+//!
+//! The VGPRs are laid out as the ordinary ones, the whole-wave ones, and those that hold SGPRs.
 
 use super::Job;
 use super::chip::{Chip, MAX_VGPRS, MAX_WORKGROUP_LANES};
-use super::isa::{Opcode, S_MOV, SCALAR_FILE, V_MBCNT_LO, V_MOV, VECTOR_FILE, code};
+use super::isa::{Opcode, S_MOV, SCALAR_FILE, V_MBCNT_LO, V_MOV, VECTOR_FILE, WHOLE_WAVE_FILE, code};
 use crate::api::Request;
-use crate::arena::Result;
+use crate::arena::{Fixed, Result};
 use crate::back::Observer;
 use crate::back::machine::{Inst, Operand};
-use crate::back::regalloc::{self, Allocation, File, RegisterSet};
+use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
 use crate::passes::Shader;
 
 /// Up to this pressure, SGPRs are seldom spilled.
 const SGPRS_WITHOUT_SPILLS: u32 = 90;
+/// Whole-wave values are spilled if they would take more than this part of the VGPRs.
+const WHOLE_WAVE_SHARE: u32 = 4;
 
 /// What the allocated code needs.
 #[derive(Clone, Copy, Default)]
@@ -21,8 +25,9 @@ pub struct Frame {
     pub vgprs: u32,
     /// The VGPR whose lanes are the first SGPR slots.
     pub first_lane_vgpr: u32,
-    /// Where the VGPR slots start in scratch memory.
-    pub first_slot_byte: u32,
+    /// For each file: the operand number of its first register, and where its slots start in scratch memory.
+    pub first_codes: Fixed<u16, 3>,
+    pub first_slot_bytes: Fixed<u32, 3>,
     pub scratch_bytes: u32,
     pub spills: u32,
 }
@@ -55,41 +60,60 @@ fn is_cheap(inst: &Inst, uses: &[Operand]) -> bool {
     matches!(Opcode::of(inst), V_MOV | S_MOV | V_MBCNT_LO) && uses.iter().all(|source| source.bits().is_some())
 }
 
+/// Gives `file` so many VGPRs, of which the last is the spare one.
+fn grant(file: &mut File, vgprs: u32) {
+    let spare = vgprs.saturating_sub(1);
+    (file.allocatable, file.spare) = (RegisterSet::of(0..spare), spare as u16);
+}
+
 #[inline(never)]
 pub fn allocate(shader: &Shader, job: &mut Job, ceiling: u32, observer: &mut impl Observer) -> Result {
     let (cx, chip) = (shader.cx, &job.chip);
-    let mut files = [scalar_file(), File { vector_align: 1, moves_to_keep_limit: 2, ..File::default() }];
+    let vector_file = File { vector_align: 1, moves_to_keep_limit: 2, ..File::default() };
+    let mut files = [scalar_file(), vector_file, File { per_wave: true, ..vector_file }];
     let mut allocation = Allocation::new(&mut job.function, &files)?;
     allocation.spill(SCALAR_FILE, &files, is_cheap)?;
+    let (least_whole, mut whole_vgprs) = (allocation.least_units(WHOLE_WAVE_FILE), 0);
+    if least_whole != 0 {
+        let wanted = allocation.peak_pressure(WHOLE_WAVE_FILE) + least_whole;
+        whole_vgprs = wanted.min(ceiling / WHOLE_WAVE_SHARE).max(least_whole) + 1;
+        grant(&mut files[2], whole_vgprs);
+        // A cheap instruction writes only the active lanes.
+        allocation.spill(WHOLE_WAVE_FILE, &files, |_, _| false)?;
+    }
     // How many slots the SGPRs take is known only once they are assigned.
     let excess = allocation.peak_pressure(SCALAR_FILE).saturating_sub(SGPRS_WITHOUT_SPILLS);
-    files[1].allocatable = RegisterSet::of(0..ceiling.saturating_sub(1 + chip.waves_in_group(excess)));
+    grant(&mut files[1], ceiling.saturating_sub(whole_vgprs + chip.waves_in_group(excess)));
     allocation.spill(VECTOR_FILE, &files, is_cheap)?;
     let scalars = allocation.assign(SCALAR_FILE, &files[0])?;
+    let whole = if least_whole != 0 { allocation.assign(WHOLE_WAVE_FILE, &files[2])? } else { Usage::default() };
 
-    let lane_vgprs = chip.waves_in_group(scalars.slots);
-    let needed = allocation.least_units(VECTOR_FILE).max(job.entry.vgpr_count) + 1 + lane_vgprs;
+    let set_apart = whole.footprint + chip.waves_in_group(scalars.slots);
+    let needed = allocation.least_units(VECTOR_FILE).max(job.entry.vgpr_count) + 1 + set_apart;
     if needed > MAX_VGPRS {
         return Err(cx.over_limit("too many uniform values are live at once", MAX_VGPRS * chip.wave_size));
     } else if needed > ceiling {
         return Err(regalloc::too_few_registers(cx, needed));
     }
-    let spare = ceiling - lane_vgprs - 1;
-    let preferred_limit = chip.round_to_occupancy(allocation.peak_pressure(VECTOR_FILE)).min(spare) as u16;
-    files[1] = File { allocatable: RegisterSet::of(0..spare), spare: spare as u16, preferred_limit, ..files[1] };
+    grant(&mut files[1], ceiling - set_apart);
+    let peak = allocation.peak_pressure(VECTOR_FILE) + whole.footprint;
+    files[1].preferred_limit =
+        (chip.round_to_occupancy(peak).saturating_sub(whole.footprint) as u16).min(files[1].spare);
     let vectors = allocation.assign(VECTOR_FILE, &files[1])?;
     allocation.finish()?;
     drop(allocation);
     observer.after_allocation(&job.function, &files);
 
-    let first_lane_vgpr = vectors.footprint.max(job.entry.vgpr_count);
+    let (ordinary_vgprs, arrays_end) = (vectors.footprint.max(job.entry.vgpr_count), shader.interface.scratch_bytes);
+    let whole_slots_at = arrays_end.saturating_add(vectors.slots * 4);
     job.frame = Frame {
         sgprs: scalars.footprint.max(job.entry.sgpr_count),
-        vgprs: first_lane_vgpr + lane_vgprs,
-        first_lane_vgpr,
-        first_slot_byte: shader.interface.scratch_bytes,
-        scratch_bytes: shader.interface.scratch_bytes.saturating_add(vectors.slots * 4),
-        spills: scalars.spills + vectors.spills,
+        vgprs: ordinary_vgprs + set_apart,
+        first_lane_vgpr: ordinary_vgprs + whole.footprint,
+        first_codes: Fixed([0, code::FIRST_VGPR, code::FIRST_VGPR + ordinary_vgprs as u16]),
+        first_slot_bytes: Fixed([0, arrays_end, whole_slots_at]),
+        scratch_bytes: whole_slots_at.saturating_add(whole.slots * 4),
+        spills: scalars.spills + vectors.spills + whole.spills,
     };
     Ok(())
 }

@@ -5,6 +5,9 @@ use bitflags::bitflags;
 
 pub const SCALAR_FILE: u8 = 0;
 pub const VECTOR_FILE: u8 = 1;
+/// VGPRs whose inactive lanes matter, as in a scan across the wave. They lie above the others, so that no value shares
+/// one even on the other side of a branch, and they are copied and spilled in all lanes.
+pub const WHOLE_WAVE_FILE: u8 = 2;
 pub const SGPR: Class = Class::new(SCALAR_FILE, 1, 1);
 pub const VGPR: Class = Class::new(VECTOR_FILE, 1, 1);
 

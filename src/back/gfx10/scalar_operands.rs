@@ -63,7 +63,7 @@ pub fn fold(function: &mut Function) -> Result {
 
 impl Folder<'_, '_> {
     fn is_vgpr(&self, operand: &Operand) -> bool {
-        operand.temp().is_some_and(|temp| self.function.classes[temp].file == VECTOR_FILE)
+        operand.temp().is_some_and(|temp| self.function.classes[temp].file != SCALAR_FILE)
     }
 
     fn reads_copy(&self, inst: &Inst) -> bool {

@@ -21,7 +21,7 @@ impl Emitter<'_, '_> {
     pub(super) fn argument(&self, operand: &Operand) -> Argument {
         let argument = if let Some(temp) = operand.temp() {
             let class = self.function.classes[temp];
-            let first = if class.file == VECTOR_FILE { code::FIRST_VGPR } else { 0 };
+            let first = self.frame.first_codes[u32::from(class.file)];
             let whole = Argument::registers(first.wrapping_add(operand.register), class.size);
             word_index(operand).map_or(whole, |index| whole.word(index.into()))
         } else if let Some(bits) = operand.bits() {
@@ -67,7 +67,10 @@ impl Emitter<'_, '_> {
         match inst.kind {
             Kind::Target => {}
             Kind::Entry => return 1,
-            Kind::Move => return self.lower_move(inst),
+            Kind::Move => {
+                self.lower_move(inst);
+                return 1;
+            }
             _ => return self.lower_marker(at, inst),
         }
         if Opcode::of(inst) == INTERPOLATE {
@@ -171,7 +174,7 @@ impl Emitter<'_, '_> {
     }
 
     /// An access needs a register for its address; the last source is the scalar one.
-    fn put_scratch_access(&mut self, hardware: &mut Hardware) {
+    pub(super) fn put_scratch_access(&mut self, hardware: &mut Hardware) {
         let base = match (hardware.source(0).size, hardware.imm & !(SCRATCH_OFFSETS - 1)) {
             (0, 0) => code::SCRATCH_BASE,
             (0, excess) => {
@@ -185,37 +188,6 @@ impl Emitter<'_, '_> {
         _ = hardware.sources.resize_default(2);
         _ = hardware.sources.push(Argument::register(base));
         self.put(hardware);
-    }
-
-    #[inline(never)]
-    fn lower_move(&mut self, inst: &Inst) -> u32 {
-        let (&[to], &[from]) = (self.function.defs(inst), self.function.uses(inst)) else { return 1 };
-        let class = self.function.classes[to.temp().unwrap_or_default()];
-        let (target, source) = (self.argument(&to), self.argument(&from));
-        let (spills, reloads) = (to.is(Constraints::IN_SLOT), from.is(Constraints::IN_SLOT));
-        let slot = u32::from(if spills { to.register } else { from.register });
-        if class.file == VECTOR_FILE && (spills || reloads) {
-            let mut access = if spills {
-                Hardware::new(SCRATCH_STORE, Argument::NONE, &[Argument::NONE, source])
-            } else {
-                Hardware::new(SCRATCH_LOAD, target, &[])
-            };
-            access.imm = self.frame.first_slot_byte + slot * 4;
-            self.put_scratch_access(&mut access);
-            return 1;
-        }
-        for word in 0..class.size.into() {
-            let (holder, lane) =
-                ((slot + word) >> self.chip.wave_size.trailing_zeros(), (slot + word) & (self.chip.wave_size - 1));
-            let (holder, lane) = (Argument::vgpr(self.frame.first_lane_vgpr + holder), Argument::constant(lane));
-            match class.file {
-                VECTOR_FILE => self.op(V_MOV, target.word(word), &[source.word(word)]),
-                _ if spills => self.op(V_WRITELANE, holder, &[source.word(word), lane]),
-                _ if reloads => self.op(V_READLANE, target.word(word), &[holder, lane]),
-                _ => self.op(S_MOV, target.word(word), &[source.word(word)]),
-            }
-        }
-        1
     }
 
     #[inline(never)]

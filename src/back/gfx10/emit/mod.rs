@@ -11,9 +11,12 @@ mod hardware;
 mod hazards;
 mod labels;
 mod lower;
+mod moves;
 #[cfg(all(test, feature = "std"))]
 mod round_trip;
 mod waits;
+#[cfg(all(test, feature = "std"))]
+mod whole_wave;
 
 use super::Job;
 use super::allocate::Frame;
