@@ -117,7 +117,8 @@ pub fn generate(
     observer.after_step("selection", &job.function);
 
     speculate::fill_branch_delays(&mut job.function)?;
-    let preferred_limit = schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
+    let preferred_limit =
+        schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
     observer.after_step("scheduling", &job.function);
     allocate::allocate(shader, request, job, preferred_limit, observer)?;
     if job.survey.takes_derivatives {

@@ -7,14 +7,14 @@
 use super::RegisterSet;
 use super::choose::{Shape, Window};
 use super::copies::Location;
-use super::liveness::{CONSTRAINED, CONSTRAINED_USE, NO_REGISTER, NOWHERE};
+use super::liveness::{CONSTRAINED, CONSTRAINED_USE, NO_REGISTER, NOWHERE, Record};
 use super::state::Allocator;
 use crate::arena::Result;
-use crate::back::machine::{Constraints, Function, Inst, Kind, Operand, Temp};
+use crate::back::machine::{Constraints, Inst, Kind, Operand, Temp};
 use core::ops::Range;
 
 /// For how many instructions a register is left alone after a late read.
-const COOLING: u32 = 12;
+const LATE_READ_SPAN: u32 = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Strategy {
@@ -22,17 +22,33 @@ enum Strategy {
     Packed,
 }
 
+#[inline]
+fn release_dead(record: &mut Record, free: &mut RegisterSet, wanted: &mut RegisterSet) {
+    let units = record.units(record.register.into());
+    record.register = NO_REGISTER;
+    free.insert(units.clone());
+    // A phi's other values would like this register.
+    if record.phi.is_some() {
+        wanted.insert(units);
+    }
+}
+
 impl Allocator<'_, '_> {
     pub fn run(&mut self) -> Result {
         let mut constructs_seen = 0;
         for position in self.function.insts.keys() {
             self.cx.spend(1)?;
-            if self.liveness.files[position] >> (self.file_index % 8) & 1 == 0 {
+            let demands = self.liveness.demands[position];
+            if !demands.touches(self.file_index) {
                 continue;
             }
             self.position = position;
-            if position >= self.cool_at {
-                (self.wanted, self.cool_at) = (self.wanted.without(&core::mem::take(&mut self.cooling)), NOWHERE);
+            if position >= self.late_reads_end {
+                (self.wanted, self.late_reads_end) =
+                    (self.wanted.without(&core::mem::take(&mut self.read_late)), NOWHERE);
+            }
+            while self.liveness.claims.get(self.claims_left.wrapping_sub(1)).is_some_and(|claim| claim.at <= position) {
+                self.claims_left -= 1;
             }
             let inst = self.function.insts[position];
             if inst.kind.is_marker() {
@@ -41,7 +57,9 @@ impl Allocator<'_, '_> {
                 constructs_seen += u32::from(matches!(inst.kind, Kind::If | Kind::Loop));
             } else if inst.kind == Kind::Move {
                 self.assign_spill(&inst)?;
-            } else if !self.assign_plainly(&inst) {
+            } else if !demands.is_constrained() && self.slots.extent() == 0 || self.needs_no_moves(&inst) {
+                self.assign_in_place(&inst)?;
+            } else {
                 self.assign_constrained(&inst)?;
             }
         }
@@ -66,52 +84,112 @@ impl Allocator<'_, '_> {
         Ok(())
     }
 
-    /// The common case, without locks: every use is in a register and there is at most one definition, with room for it.
-    #[inline]
-    fn assign_plainly(&mut self, inst: &Inst) -> bool {
-        let (Function { operands, classes, .. }, records) = (&mut *self.function, &self.liveness.records);
-        let is_ours = |temp: &Temp| classes[*temp].file == self.file_index;
-        let mut seen = Constraints::empty();
-        for operand in operands.slice_mut(inst.uses()) {
-            if let Some(temp) = operand.temp().filter(is_ours) {
-                let register = records[temp].register;
-                if register == NO_REGISTER || operand.is(CONSTRAINED_USE) {
-                    return false;
-                }
-                (operand.register, seen) = (register, seen | operand.constraints);
-            }
+    /// Whether the uses are where `inst` needs them, and its definitions can be placed after them or alone.
+    #[inline(never)]
+    fn needs_no_moves(&self, inst: &Inst) -> bool {
+        let defs = self.function.defs(inst);
+        let binding =
+            if defs.len() == 1 { Constraints::FIXED | Constraints::TIED } else { CONSTRAINED - Constraints::ADJACENT };
+        if defs.iter().any(|def| def.is(binding) && def.temp().is_some_and(|temp| self.owns(temp))) {
+            return false;
         }
-        let mut own_def = None;
-        for (index, &def) in inst.defs().zip(operands.slice(inst.defs())) {
-            if let Some(class) = def.temp().filter(is_ours).map(|temp| classes[temp]) {
-                let is_plain = !def.is(CONSTRAINED) && !class.is_array && own_def.replace((index, def)).is_none();
-                if !is_plain || Shape::of(class).first_in(&self.free).is_none() {
-                    return false;
-                }
+        let (mut leader, mut previous_end) = (None, 0);
+        for (index, operand) in inst.uses().zip(self.function.uses(inst)) {
+            let Some(record) = operand.temp().map(|temp| &self.liveness.records[temp]) else { continue };
+            if record.class.file != self.file_index {
+                continue;
             }
-        }
-        if seen.contains(Constraints::KILL) {
-            if seen.contains(Constraints::LATE) {
-                self.cool(inst);
+            let register = u32::from(record.register);
+            let is_right = if operand.is(Constraints::ADJACENT) {
+                let is_aligned = |(first, base)| self.shape_of_vector(first..inst.uses().end).0.allows(base);
+                register == previous_end && leader.take().is_none_or(is_aligned)
+            } else {
+                leader = (self.file.vector_align > 1 && !operand.is(Constraints::FIXED)).then_some((index, register));
+                !operand.is(Constraints::FIXED) || record.register == operand.register
+            };
+            if !is_right || record.register == NO_REGISTER {
+                return false;
             }
-            self.release_dying(inst.uses());
-        }
-        let Some((index, def)) = own_def else { return true };
-        let temp = Temp(def.value);
-        let (shape, record) = (self.shape_of(temp), &self.liveness.records[temp]);
-        let register = if record.preferred != NO_REGISTER || record.constrained_use != NOWHERE || record.phi.is_some() {
-            self.preferred_for(inst, index..index + 1, shape, &{ self.free })
-        } else if (seen | def.constraints).contains(Constraints::HINT) {
-            self.by_operand_hint(inst, index, shape, &self.free).or_else(|| self.lowest_for(temp, shape, &self.free))
-        } else {
-            self.lowest_for(temp, shape, &self.free)
-        };
-        // There was room even before the uses were released.
-        self.define_one(index, register.unwrap_or(0));
-        if def.is(Constraints::KILL) {
-            self.release_dying(index..index + 1);
+            previous_end = record.units(register).end;
         }
         true
+    }
+
+    /// The common case, in which no use has to move.
+    #[inline]
+    fn assign_in_place(&mut self, inst: &Inst) -> Result {
+        let index = inst.defs().start;
+        let only_def = match self.function.defs(inst) {
+            &[def] => def.temp().map(|temp| self.liveness.records[temp].class).map(|class| (def, class)),
+            [] => None,
+            _ => {
+                self.pass_uses(inst);
+                return self.assign_defs_beside_uses(inst);
+            }
+        };
+        let Some((def, class)) = only_def.filter(|(_, class)| class.file == self.file_index) else {
+            self.pass_uses(inst);
+            return Ok(());
+        };
+        let is_early = def.is(Constraints::EARLY);
+        let is_hinted = (def.constraints | if is_early { Constraints::empty() } else { self.pass_uses(inst) })
+            .contains(Constraints::HINT);
+        let Some(register) = self.register_for(inst, Temp(def.value), is_hinted).filter(|_| !class.is_array) else {
+            return if is_early { self.assign_constrained(inst) } else { self.assign_defs_beside_uses(inst) };
+        };
+        if is_early {
+            self.pass_uses(inst);
+        }
+        self.define_one(index, register);
+        if def.is(Constraints::KILL) {
+            self.release_dying(inst.defs());
+        }
+        Ok(())
+    }
+
+    /// Gives the uses their registers, and frees those that die. Returns all their constraints.
+    #[inline]
+    fn pass_uses(&mut self, inst: &Inst) -> Constraints {
+        let mut seen = Constraints::empty();
+        for operand in self.function.operands.slice_mut(inst.uses()) {
+            let Some(temp) = operand.temp() else { continue };
+            let record = &mut self.liveness.records[temp];
+            if record.class.file == self.file_index {
+                (operand.register, seen) = (record.register, seen | operand.constraints);
+                // Of several uses of one temp, the last has the flag.
+                if operand.is(Constraints::KILL) {
+                    release_dead(record, &mut self.free, &mut self.wanted);
+                }
+            }
+        }
+        if seen.contains(Constraints::LATE | Constraints::KILL) {
+            self.avoid_late_reads(inst);
+        }
+        seen
+    }
+
+    /// A free register for `temp`, the only definition of `inst`.
+    #[inline]
+    fn register_for(&mut self, inst: &Inst, temp: Temp, is_hinted: bool) -> Option<u32> {
+        let record = &self.liveness.records[temp];
+        let shape = Shape::of(record.class);
+        if is_hinted || record.preferred != NO_REGISTER || record.constrained_use != NOWHERE || record.phi.is_some() {
+            self.preferred_for(inst, inst.defs(), shape, &{ self.free })
+        } else {
+            self.lowest_for(temp, shape, &self.free)
+        }
+    }
+
+    /// After [`Allocator::pass_uses`], for definitions that may need values moved out of their way.
+    #[inline(never)]
+    fn assign_defs_beside_uses(&mut self, inst: &Inst) -> Result {
+        self.locked = RegisterSet::EMPTY;
+        for index in inst.uses() {
+            if let Some(temp) = self.temp_at(index) {
+                self.locked.insert(self.units(temp, self.function.operands[index].register.into()));
+            }
+        }
+        self.assign_defs(inst)
     }
 
     #[inline(never)]
@@ -124,9 +202,13 @@ impl Allocator<'_, '_> {
             let packed = self.assign_uses(inst, Strategy::Packed);
             packed.ok_or_else(|| self.cx.internal("an instruction's operands do not fit"))?;
         }
-        self.cool(inst);
+        self.avoid_late_reads(inst);
         self.release_dying(inst.uses());
-        self.assign_defs(inst).ok_or_else(|| self.cx.internal("an instruction's results do not fit"))?;
+        self.assign_defs(inst)
+    }
+
+    fn assign_defs(&mut self, inst: &Inst) -> Result {
+        self.place_defs(inst).ok_or_else(|| self.cx.internal("an instruction's results do not fit"))?;
         self.release_dying(inst.defs());
         Ok(())
     }
@@ -137,30 +219,24 @@ impl Allocator<'_, '_> {
         for operand in
             self.function.operands.slice(operands).iter().filter(|operand| operand.constraints.contains(dying))
         {
-            let (class, record) =
-                (self.function.classes[Temp(operand.value)], &mut self.liveness.records[Temp(operand.value)]);
-            if class.file == self.file_index && record.register != NO_REGISTER {
-                let units = Shape::of(class).at(core::mem::replace(&mut record.register, NO_REGISTER).into());
-                self.free.insert(units.clone());
-                // A phi's other values would like this register.
-                if record.phi.is_some() {
-                    self.wanted.insert(units);
-                }
+            let record = &mut self.liveness.records[Temp(operand.value)];
+            if record.class.file == self.file_index && record.register != NO_REGISTER {
+                release_dead(record, &mut self.free, &mut self.wanted);
             }
         }
     }
 
     /// Asks others to keep off the registers that `inst` frees and has yet to read.
     #[inline(never)]
-    fn cool(&mut self, inst: &Inst) {
+    fn avoid_late_reads(&mut self, inst: &Inst) {
         for index in inst.uses() {
             let operand = self.function.operands[index];
             if let Some(temp) =
                 self.temp_at(index).filter(|_| operand.constraints.contains(Constraints::LATE | Constraints::KILL))
             {
-                self.cooling.insert(self.units(temp, operand.register.into()));
+                self.read_late.insert(self.units(temp, operand.register.into()));
                 self.wanted.insert(self.units(temp, operand.register.into()));
-                self.cool_at = self.position + COOLING;
+                self.late_reads_end = self.position + LATE_READ_SPAN;
             }
         }
     }
@@ -340,7 +416,7 @@ impl Allocator<'_, '_> {
 
     /// A definition may take the register of a use that dies, or of one that can be copied elsewhere first.
     #[inline(never)]
-    fn assign_defs(&mut self, inst: &Inst) -> Option<()> {
+    fn place_defs(&mut self, inst: &Inst) -> Option<()> {
         let mut defs = inst.defs();
         while let Some((def, shape, members)) = self.next_vector(&mut defs) {
             let mut window = Window { shape, members: 0..0, overwritten: true, forbidden: &RegisterSet::EMPTY };
@@ -394,13 +470,12 @@ impl Allocator<'_, '_> {
     }
 
     /// Returns the unit after it.
-    #[inline(never)]
+    #[inline]
     fn define_one(&mut self, index: u32, register: u32) -> u32 {
         let operand = &mut self.function.operands[index];
         operand.register = register as u16;
         let temp = Temp(operand.value);
-        self.place(temp, register);
         self.note_choice(temp, register);
-        self.units(temp, register).end
+        self.place(temp, register)
     }
 }

@@ -73,7 +73,7 @@ pub(super) struct Window<'w> {
 impl Allocator<'_, '_> {
     #[inline]
     pub fn shape_of(&self, temp: Temp) -> Shape {
-        Shape::of(self.function.classes[temp])
+        Shape::of(self.liveness.records[temp].class)
     }
 
     pub fn shape_of_vector(&self, operands: Range<u32>) -> (Shape, Range<u32>) {
@@ -92,21 +92,21 @@ impl Allocator<'_, '_> {
         if !self.wanted.contains_any(shape.at(lowest)) {
             return Some(lowest);
         }
-        let polite = shape.first_in(&available.without(&self.wanted));
-        polite.filter(|base| base + shape.len <= self.cheap_end()).or(Some(lowest))
+        let unwanted = shape.first_in(&available.without(&self.wanted));
+        unwanted.filter(|base| base + shape.len <= self.cheap_end()).or(Some(lowest))
     }
 
     /// The same for `temp`, keeping also off the registers that will be claimed while it lives.
     #[inline]
     pub fn lowest_for(&self, temp: Temp, shape: Shape, available: &RegisterSet) -> Option<u32> {
-        let unclaimed = if self.liveness.claims.is_empty() { None } else { self.unclaimed(temp, shape, available) };
+        let unclaimed = if self.claims_left == 0 { None } else { self.unclaimed(temp, shape, available) };
         unclaimed.or_else(|| self.lowest(shape, available))
     }
 
     #[inline(never)]
     fn unclaimed(&self, temp: Temp, shape: Shape, available: &RegisterSet) -> Option<u32> {
         let (claims, last_use) = (&self.liveness.claims, self.liveness.records[temp].last_use);
-        let coming = claims.slice(0..claims.partition_point(|claim| claim.at > self.position) as u32).iter().rev();
+        let coming = claims.slice(0..self.claims_left).iter().rev();
         let mut rivals = coming.take(CLAIMS_HEEDED).take_while(|claim| claim.at < last_use).peekable();
         rivals.peek()?;
         let mut left = *available;
@@ -190,8 +190,9 @@ impl Allocator<'_, '_> {
     /// Tells the phis that `temp` flows into where `temp` went.
     #[inline]
     pub fn note_choice(&mut self, temp: Temp, register: u32) {
-        self.record(temp).preferred = register as u16;
-        let mut next = self.record(temp).phi;
+        let record = self.record(temp);
+        record.preferred = register as u16;
+        let mut next = record.phi;
         for _ in 0..PHI_LOOKAHEAD {
             let Some(phi) = self.liveness.records.get_mut(next).filter(|phi| phi.preferred == NO_REGISTER) else {
                 break;

@@ -352,7 +352,7 @@ impl Allocator<'_, '_> {
             let Some(temp) = self.temp_at(index) else { continue };
             let last_use = self.record(temp).last_use;
             match location_of_phi(&self.function.operands[index]) {
-                Some(Location::Register(register)) => self.place(temp, register.into()),
+                Some(Location::Register(register)) => _ = self.place(temp, register.into()),
                 Some(Location::Slot(slot)) => {
                     self.slots.hold(self.units(temp, slot.into()), last_use);
                     self.record(temp).slot = slot;

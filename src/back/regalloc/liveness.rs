@@ -7,8 +7,9 @@
 use super::choose::Shape;
 use super::construct::Construct;
 use super::{File, MAX_FILES};
-use crate::arena::{BitSet, Fixed, Result, Table, Vec};
-use crate::back::machine::{Constraints, Function, Inst, Kind, Operand, Temp, Traits};
+use crate::arena::{Fixed, Result, Table, Vec};
+use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
+use core::ops::Range;
 
 pub(super) const NOWHERE: u32 = u32::MAX;
 pub(super) const NO_REGISTER: u16 = Operand::NO_REGISTER;
@@ -18,6 +19,10 @@ type PerFile = Fixed<u32, MAX_FILES>;
 /// What the allocator keeps for each temp.
 #[derive(Clone, Copy)]
 pub(super) struct Record {
+    /// A copy, so that an operand takes one look-up.
+    pub class: Class,
+    /// Where the backward sweep is.
+    is_live: bool,
     /// The position of the last use in stream order, or the end of the loop that keeps it alive.
     pub last_use: u32,
     /// A phi that it flows into.
@@ -35,8 +40,47 @@ pub(super) struct Record {
 
 impl Default for Record {
     fn default() -> Self {
-        let (register, preferred, slot) = (NO_REGISTER, NO_REGISTER, NO_REGISTER);
-        Self { last_use: 0, phi: Temp::NONE, constrained_use: NOWHERE, register, preferred, slot, level: 0 }
+        Self {
+            class: Class::default(),
+            is_live: false,
+            last_use: 0,
+            phi: Temp::NONE,
+            constrained_use: NOWHERE,
+            register: NO_REGISTER,
+            preferred: NO_REGISTER,
+            slot: NO_REGISTER,
+            level: 0,
+        }
+    }
+}
+
+impl Record {
+    /// The units that it would cover at `register`.
+    #[inline]
+    pub fn units(&self, register: u32) -> Range<u32> {
+        register..register + u32::from(self.class.size)
+    }
+}
+
+/// What an instruction asks of assignment: a bit for each file that it touches, and one for all else.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Demands(u8);
+
+impl Demands {
+    /// More than any register for each use, and one for at most one definition.
+    const CONSTRAINED: Self = Self(1 << MAX_FILES);
+    const ALL: Self = Self(u8::MAX);
+
+    fn touch(&mut self, file: u8) {
+        self.0 |= 1 << (file % 8);
+    }
+
+    pub fn touches(self, file: u8) -> bool {
+        self.0 >> (file % 8) & 1 != 0
+    }
+
+    pub fn is_constrained(self) -> bool {
+        self.0 & Self::CONSTRAINED.0 != 0
     }
 }
 
@@ -64,8 +108,7 @@ pub(super) const CONSTRAINED_USE: Constraints =
     Constraints::ADJACENT.union(Constraints::FIXED).union(Constraints::TIED);
 
 pub(super) struct Liveness<'a> {
-    /// For each instruction, a bit for each file that it may touch.
-    pub files: Vec<'a, u8>,
+    pub demands: Vec<'a, Demands>,
     pub records: Table<'a, Temp, Record>,
     pub constructs: Vec<'a, Construct>,
     pub links: Vec<'a, Link>,
@@ -88,6 +131,12 @@ struct Room {
     /// For the operands that may go anywhere, with the worst padding.
     units: PerFile,
     fixed_end: PerFile,
+    demands: Demands,
+}
+
+/// The run of units in which a value of `class` fits, wherever that starts.
+fn padded_size(class: Class) -> u32 {
+    u32::from(class.size) + u32::from(class.align) - 1
 }
 
 /// A construct that the backward sweep is inside.
@@ -108,7 +157,6 @@ struct Sweep<'a, 's> {
     defined_at: Table<'a, Temp, u32>,
     /// The numbers of the constructs, in the order in which they end.
     endings: Vec<'a, u32>,
-    live: BitSet<'a, Temp>,
     /// The temps that came alive inside the open constructs.
     log: Vec<'a, Temp>,
     frames: Vec<'a, Frame>,
@@ -126,9 +174,11 @@ struct Sweep<'a, 's> {
 impl<'a> Liveness<'a> {
     pub(super) fn new(function: &Function<'a>) -> Self {
         let cx = function.cx;
+        let mut records = Table::filled(cx, function.classes.len(), Record::default());
+        records.iter_mut().zip(function.classes.iter()).for_each(|(record, &class)| record.class = class);
         Self {
-            records: Table::filled(cx, function.classes.len(), Record::default()),
-            files: Vec::filled(cx, function.insts.len(), u8::MAX),
+            records,
+            demands: Vec::filled(cx, function.insts.len(), Demands::CONSTRAINED),
             constructs: Vec::new(cx),
             links: Vec::new(cx),
             claims: Vec::new(cx),
@@ -149,7 +199,6 @@ impl<'a> Liveness<'a> {
     pub(super) fn analyse(&mut self, function: &mut Function<'a>, files: &[File]) -> Result {
         let cx = function.cx;
         let mut sweep = Sweep {
-            live: BitSet::new(cx, function.classes.len()),
             function,
             liveness: self,
             files,
@@ -225,62 +274,77 @@ impl Sweep<'_, '_> {
     /// What [`Sweep::visit`] would do, if the instruction has one definition at most, and nothing constrained.
     #[inline]
     fn visit_plain(&mut self, at: u32, inst: &Inst) -> bool {
-        let Function { operands, classes, .. } = &mut *self.function;
-        let Some((defs, uses)) = operands.slice_mut(inst.operands()).split_at_mut_checked(inst.defs().len()) else {
-            return false;
-        };
+        let operands = self.function.operands.slice_mut(inst.operands());
+        let Some((defs, uses)) = operands.split_at_mut_checked(inst.defs().len()) else { return false };
         if inst.kind != Kind::Target || defs.len() > 1 || uses.iter().any(|operand| operand.is(CONSTRAINED_USE)) {
             return false;
         }
-        let (records, mut files, mut used) = (&mut self.liveness.records, 0u8, PerFile::default());
+        let (records, mut demands, mut room) = (&mut self.liveness.records, Demands::default(), PerFile::default());
         if let [def] = defs
             && let Some(temp) = def.temp()
         {
-            let (class, record) = (classes[temp], &records[temp]);
-            if def.is(CONSTRAINED) || class.is_array || record.preferred != NO_REGISTER || !self.live.remove(temp) {
+            let record = &mut records[temp];
+            let (class, file) = (record.class, u32::from(record.class.file));
+            if def.is(CONSTRAINED_USE) || class.is_array || record.preferred != NO_REGISTER || !record.is_live {
                 return false;
             }
-            let file = u32::from(class.file);
+            record.is_live = false;
+            self.peak[file] = self.peak[file].max(self.pressure[file]);
             self.pressure[file] -= u32::from(class.size);
-            self.widest[file] = self.widest[file].max(u32::from(class.size) + u32::from(class.align) - 1);
+            self.widest[file] = self.widest[file].max(padded_size(class));
             self.liveness.ceiling[file] = self.liveness.ceiling[file].min(class.ceiling.into());
-            files |= 1 << (file % 8);
+            room[file] = if def.is(Constraints::EARLY) { padded_size(class) } else { 0 };
+            demands.touch(class.file);
         }
-        let mut revives = false;
+        let (mut revives, is_in_loop) = (false, !self.loops.is_empty());
         for operand in uses.iter_mut().rev() {
             let Some(temp) = operand.temp() else { continue };
-            let class = classes[temp];
-            let file = u32::from(class.file);
-            files |= 1 << (file % 8);
+            let record = &mut records[temp];
+            let (class, file) = (record.class, u32::from(record.class.file));
+            demands.touch(class.file);
             if !class.is_array {
-                used[file] += u32::from(class.size) + u32::from(class.align) - 1;
-                self.widest[file] = self.widest[file].max(used[file]);
+                room[file] += padded_size(class);
+                self.widest[file] = self.widest[file].max(room[file]);
             }
+            if record.is_live {
+                continue;
+            } else if is_in_loop {
+                revives = true;
+                continue;
+            }
+            operand.constraints |= Constraints::KILL;
+            (record.is_live, record.last_use) = (true, record.last_use.max(at));
+            self.pressure[file] += u32::from(class.size);
             if !self.frames.is_empty() {
-                revives |= !self.live.contains(temp);
-            } else if self.live.insert(temp) {
-                operand.constraints |= Constraints::KILL;
-                records[temp].last_use = records[temp].last_use.max(at);
-                self.pressure[file] += u32::from(class.size);
-                self.peak[file] = self.peak[file].max(self.pressure[file]);
+                self.log.push(temp);
             }
         }
         if revives {
             inst.uses().rev().for_each(|index| self.note_use(at, index));
-            self.peak = Fixed(core::array::from_fn(|file| self.peak.0[file].max(self.pressure.0[file])));
         }
-        self.liveness.files[at] = files;
+        self.liveness.demands[at] = demands;
         true
+    }
+
+    /// Going backwards, pressure falls only at definitions and markers, so a peak is seen just before one of those.
+    fn note_peak(&mut self) {
+        self.peak = Fixed(core::array::from_fn(|file| self.peak.0[file].max(self.pressure.0[file])));
     }
 
     #[inline(never)]
     fn visit(&mut self, at: u32, inst: &Inst) -> Result {
         let (mut defined, mut used) = (Room::default(), Room::default());
+        self.note_peak();
         let apart = self.visit_defs(at, inst, &mut defined);
         if inst.kind.is_marker() {
             self.cross_marker(inst)?;
         }
         self.visit_uses(at, inst, &mut used);
+        self.liveness.demands[at] = if inst.kind.is_marker() {
+            Demands::ALL
+        } else {
+            Demands(Demands::CONSTRAINED.0 | defined.demands.0 | used.demands.0)
+        };
         for file in 0..self.files.len() as u32 {
             let (fixed_end, used, defined) =
                 (used.fixed_end[file].max(defined.fixed_end[file]), used.units[file], defined.units[file]);
@@ -291,7 +355,6 @@ impl Sweep<'_, '_> {
             if width != 0 {
                 self.widest[file] = self.widest[file].max(fixed_end + width);
             }
-            self.peak[file] = self.peak[file].max(self.pressure[file]);
         }
         Ok(())
     }
@@ -301,6 +364,7 @@ impl Sweep<'_, '_> {
     fn measure(&mut self, index: u32, end: u32, room: &mut Room) {
         let operand = self.function.operands[index];
         let class = self.function.classes[Temp(operand.value)];
+        room.demands.touch(class.file);
         if class.is_array || operand.is(Constraints::EDGE | Constraints::ADJACENT | Constraints::IN_SLOT) {
             return;
         }
@@ -325,14 +389,14 @@ impl Sweep<'_, '_> {
             let Some(temp) = operand.temp() else { continue };
             let class = self.function.classes[temp];
             let (file, size) = (u32::from(class.file), u32::from(class.size));
-            if self.live.remove(temp) {
+            if core::mem::take(&mut self.liveness.records[temp].is_live) {
                 self.pressure[file] -= size;
             } else {
                 self.function.operands[index].constraints |= Constraints::KILL;
                 self.liveness.records[temp].last_use = at;
             }
             if class.is_array {
-                self.arrays[file] += size + u32::from(class.align) - 1;
+                self.arrays[file] += padded_size(class);
                 if self.liveness.records[temp].last_use >= self.next_fixed[file] {
                     self.liveness.array_floor[file] = self.fixed_end[file];
                 }
@@ -368,7 +432,7 @@ impl Sweep<'_, '_> {
             function.uses(inst).iter().skip_while(|source| !source.is(Constraints::TIED | Constraints::HINT));
         let member = index - inst.defs().start;
         let source = uses.nth(member as usize).filter(|source| member == 0 || source.is(Constraints::ADJACENT));
-        if let Some(source) = source.and_then(Operand::temp).filter(|&source| !self.live.contains(source)) {
+        if let Some(source) = source.and_then(Operand::temp).filter(|&source| !self.liveness.records[source].is_live) {
             self.liveness.records[source].preferred = register;
         }
     }
@@ -383,8 +447,10 @@ impl Sweep<'_, '_> {
     /// Goes from right to left, so that a `BreakIf`'s condition outlives the copies of its edge.
     fn visit_uses(&mut self, at: u32, inst: &Inst, room: &mut Room) {
         let (mut leads_vector, uses) = (false, inst.uses());
-        let construct = self.frames.last().map(|frame| self.liveness.constructs[frame.construct]);
-        let edge = construct.unwrap_or_default().edge_from(self.function, inst);
+        let frame = self.frames.last().filter(|_| inst.kind.is_marker());
+        let edge = frame
+            .map_or(&Construct::default(), |frame| &self.liveness.constructs[frame.construct])
+            .edge_from(self.function, inst);
         for index in uses.clone().rev() {
             let operand = self.function.operands[index];
             let Some(temp) = operand.temp() else { continue };
@@ -415,9 +481,9 @@ impl Sweep<'_, '_> {
 
     #[inline]
     fn make_live(&mut self, temp: Temp) -> bool {
-        let is_new = self.live.insert(temp);
+        let record = &mut self.liveness.records[temp];
+        let (is_new, class) = (!core::mem::replace(&mut record.is_live, true), record.class);
         if is_new {
-            let class = self.function.classes[temp];
             self.pressure[u32::from(class.file)] += u32::from(class.size);
             if !self.frames.is_empty() {
                 self.log.push(temp);
@@ -490,7 +556,7 @@ impl Sweep<'_, '_> {
         let mut kept = log_start;
         for entry in log_start..self.log.len() {
             let temp = self.log[entry];
-            if !self.live.contains(temp) {
+            if !self.liveness.records[temp].is_live {
                 continue;
             }
             let class = self.function.classes[temp];
@@ -499,7 +565,7 @@ impl Sweep<'_, '_> {
                 self.log[kept] = temp;
                 kept += 1;
             } else {
-                self.live.remove(temp);
+                self.liveness.records[temp].is_live = false;
                 self.pressure[u32::from(class.file)] -= u32::from(class.size);
                 self.add_dying(construct, temp);
             }

@@ -1,13 +1,14 @@
-//! One register allocator for every target: a single walk over SSA form, per register file, that never backtracks.
+//! One register allocator for every target: spilling, then a single walk over SSA form for each register file, which
+//! never backtracks.
 //!
-//! It rests on one rule. **Inside an `If` or a loop, the values from outside stay where they are.** Whatever must move
-//! or spill to make room does so before the construct begins, with all of its lanes active. So the ways through a
-//! construct agree about every outer value without any repair, and only phis need copies on edges. In straight-line
-//! code the current level's values move and spill freely, furthest next use first. Before a construct begins, the
-//! allocator clears a run of registers long enough for its widest instruction; that is why assignment cannot fail.
+//! Assignment rests on one rule. **Inside an `If` or a loop, the values from outside stay where they are.** So the ways
+//! through a construct agree about every outer value without any repair, and only phis need copies on edges. Before a
+//! construct begins, a run of registers is cleared for its widest instruction. The current level's values move freely,
+//! and where alignment leaves no gap even so, one is evicted; that is why assignment cannot fail.
 //!
-//! - `liveness` marks last uses, and measures each construct.
-//! - `state` knows where each value is, and moves, spills and reloads.
+//! - `liveness` marks last uses, and measures the pressure and each `construct`.
+//! - `spill` cuts live ranges, if the pressure is too high for a file.
+//! - `state` knows where each value is, and `slots` gives out spill slots.
 //! - `choose` picks registers, following hints from phis and vectors so that most copies vanish.
 //! - `assign` meets the constraints of one instruction, and `edges` those of control flow.
 //! - `copies` orders the copies of an edge.
@@ -28,8 +29,9 @@ mod state;
 
 pub use set::RegisterSet;
 
-use crate::arena::{Boxed, Fixed, Grant, Result, Vec};
+use crate::arena::{Boxed, Grant, Result, Vec};
 use crate::back::machine::{Constraints, Function, Inst, Operand};
+use core::ops::Range;
 use liveness::Liveness;
 use spill::Aliases;
 use state::Allocator;
@@ -50,8 +52,10 @@ pub struct File {
     pub moves_to_keep_limit: u16,
     /// A vector is aligned to its size rounded up to a power of two, but to no more than this.
     pub vector_align: u16,
-    /// One copy serves the whole wave. So a value that one arm of a divergent `If` needs must outlast the other arm,
-    /// and divergent joins can have no phis in this file.
+    /// A write reaches the whole wave, whichever lanes are active: these are scalar registers, or vector registers whose
+    /// inactive lanes matter. So a value that one arm of a divergent `If` needs must outlast the other arm. A phi follows
+    /// the wave's own way: after a divergent `If` it needs a [preset](Constraints::PRESET), and after a divergent loop it
+    /// has the value of the exit at which the last lanes left.
     pub per_wave: bool,
 }
 
@@ -80,7 +84,7 @@ pub struct Allocation<'a, 'f> {
     aliases: Aliases<'a>,
     /// Each file's moves, in order, one file after another.
     edits: Vec<'a, Edit>,
-    edit_starts: heapless::Vec<u32, MAX_FILES>,
+    edit_ranges: heapless::Vec<Range<u32>, MAX_FILES>,
 }
 
 impl<'a, 'f> Allocation<'a, 'f> {
@@ -93,7 +97,7 @@ impl<'a, 'f> Allocation<'a, 'f> {
             aliases: Aliases::new(function),
             function,
             edits: Vec::new(cx),
-            edit_starts: heapless::Vec::new(),
+            edit_ranges: heapless::Vec::new(),
         })?;
         let Self { function, liveness, .. } = &mut *allocation;
         liveness.analyse(function, files)?;
@@ -142,11 +146,14 @@ impl<'a, 'f> Allocation<'a, 'f> {
     #[inline(never)]
     pub fn assign(&mut self, index: u8, file: &File) -> Result<Usage> {
         let cx = self.function.cx;
-        self.edit_starts.push(self.edits.len()).map_err(|_| cx.internal("too many register files"))?;
+        let first_edit = self.edits.len();
         let mut allocator =
             Boxed::new(cx, || Allocator::new(self.function, &mut self.liveness, &mut self.edits, index, file))?;
         allocator.run()?;
-        Ok(allocator.usage)
+        let usage = allocator.usage;
+        drop(allocator);
+        self.edit_ranges.push(first_edit..self.edits.len()).map_err(|_| cx.internal("too many register files"))?;
+        Ok(usage)
     }
 
     /// Puts the moves into the stream.
@@ -154,27 +161,24 @@ impl<'a, 'f> Allocation<'a, 'f> {
     pub fn finish(&mut self) -> Result {
         self.aliases.resolve(self.function);
         let (insts, cx) = (&mut self.function.insts, self.function.cx);
-        let (mut starts, mut ends) = (Fixed([0; MAX_FILES]), Fixed([0; MAX_FILES]));
-        for (file, &start) in (0u32..).zip(self.edit_starts.iter()) {
-            starts[file] = start;
-            ends[file] = self.edit_starts.get(file as usize + 1).copied().unwrap_or(self.edits.len());
-        }
-        // Filling from the back merges in place.
+        // Filling from the back merges in place. Of the moves before one instruction, the first file's come last.
         let mut read = insts.len();
         insts.resize(read + self.edits.len(), Inst::default());
         cx.spend(insts.len())?;
         let mut write = insts.len();
-        while write > read && read > 0 {
-            (read, write) = (read - 1, write - 1);
-            cx.pace(read);
-            insts[write] = insts[read];
-            for file in 0..self.edit_starts.len() as u32 {
-                while ends[file] > starts[file] && self.edits[ends[file] - 1].before == read {
-                    (ends[file], write) = (ends[file] - 1, write - 1);
-                    cx.pace(write);
-                    insts[write] = self.edits[ends[file]].inst;
-                }
+        while let Some(edits) = (self.edit_ranges.iter_mut().filter(|edits| edits.start < edits.end).rev())
+            .max_by_key(|edits| self.edits[edits.end - 1].before)
+        {
+            edits.end -= 1;
+            let Edit { before, inst } = self.edits[edits.end];
+            while read > before {
+                (read, write) = (read - 1, write - 1);
+                cx.pace(read);
+                insts[write] = insts[read];
             }
+            write -= 1;
+            cx.pace(edits.end);
+            insts[write] = inst;
         }
         cx.check()
     }

@@ -1,5 +1,5 @@
-//! Where each value of one file is at the current point of the walk, and the three ways to change that: move, spill and
-//! reload. A value is spilled when it is first evicted and keeps its slot, so later evictions cost nothing.
+//! Where each value of one file is at the current point of the walk, and the ways to change that. A value that must be
+//! evicted here, because the free units are scattered, keeps its spill slot, and is reloaded at its next use.
 
 use super::copies::{Copy, Location, Sequencer};
 use super::liveness::{Liveness, NO_REGISTER, NOWHERE, Record};
@@ -14,7 +14,6 @@ const ARRAY_LEVEL: u16 = 0;
 /// How many phis ahead a value looks for a register or a slot.
 pub(super) const PHI_LOOKAHEAD: u32 = 4;
 
-#[repr(C)]
 pub(super) struct Allocator<'a, 's> {
     pub cx: &'a Context<'a>,
     pub function: &'s mut Function<'a>,
@@ -32,8 +31,10 @@ pub(super) struct Allocator<'a, 's> {
     /// Free units that a coming value would like.
     pub wanted: RegisterSet,
     /// Those among them that are only there because they may still be read, and the position at which that ends.
-    pub cooling: RegisterSet,
-    pub cool_at: u32,
+    pub read_late: RegisterSet,
+    pub late_reads_end: u32,
+    /// How many claims are still to come.
+    pub claims_left: u32,
     /// The value in each unit that is not free.
     pub owners: Vec<'a, Temp>,
     /// The copies of the current edge.
@@ -54,6 +55,7 @@ impl<'a, 's> Allocator<'a, 's> {
         Self {
             cx,
             function,
+            claims_left: liveness.claims.len(),
             liveness,
             edits,
             file,
@@ -64,8 +66,8 @@ impl<'a, 's> Allocator<'a, 's> {
             free: file.allocatable,
             locked: RegisterSet::EMPTY,
             wanted: RegisterSet::EMPTY,
-            cooling: RegisterSet::EMPTY,
-            cool_at: NOWHERE,
+            read_late: RegisterSet::EMPTY,
+            late_reads_end: NOWHERE,
             owners: Vec::filled(cx, file.allocatable.end(), Temp::NONE),
             copies: Vec::new(cx),
             sequencer: Sequencer::new(cx),
@@ -81,7 +83,7 @@ impl<'a, 's> Allocator<'a, 's> {
 
     #[inline]
     pub fn owns(&self, temp: Temp) -> bool {
-        self.function.classes[temp].file == self.file_index
+        self.liveness.records[temp].class.file == self.file_index
     }
 
     #[inline]
@@ -98,7 +100,7 @@ impl<'a, 's> Allocator<'a, 's> {
     /// The units that `temp` would cover at `register`.
     #[inline]
     pub fn units(&self, temp: Temp, register: u32) -> Range<u32> {
-        register..register + u32::from(self.function.classes[temp].size)
+        self.liveness.records[temp].units(register)
     }
 
     pub fn location_of(&self, temp: Temp) -> Location {
@@ -130,25 +132,30 @@ impl<'a, 's> Allocator<'a, 's> {
         self.usage.footprint = self.usage.footprint.max(units.end);
     }
 
-    /// Marks `temp` as being at `register`, which is free, leaving its level as it was.
+    /// Marks `temp` as being at `register`, which is free, leaving its level as it was. Returns its units.
     #[inline]
-    pub fn occupy(&mut self, temp: Temp, register: u32) {
-        let units = self.units(temp, register);
+    pub fn occupy(&mut self, temp: Temp, register: u32) -> Range<u32> {
+        let record = &mut self.liveness.records[temp];
+        let units = record.units(register);
+        record.register = register as u16;
         self.free.remove(units.clone());
-        self.owners[register] = temp;
-        if units.len() > 1 {
-            (register + 1..units.end).for_each(|unit| self.owners[unit] = temp);
+        match self.owners.slice_mut(units.clone()) {
+            [only] => *only = temp,
+            owners => owners.fill(temp),
         }
-        self.record(temp).register = register as u16;
+        units
     }
 
+    /// Gives `temp` a register at the current level, and returns the unit after it.
     #[inline]
-    pub fn place(&mut self, temp: Temp, register: u32) {
-        let (units, is_array) = (self.units(temp, register), self.function.classes[temp].is_array);
-        self.record(temp).level = if is_array { ARRAY_LEVEL } else { self.level() };
-        self.occupy(temp, register);
+    pub fn place(&mut self, temp: Temp, register: u32) -> u32 {
+        let level = self.level();
+        let record = self.record(temp);
+        record.level = if record.class.is_array { ARRAY_LEVEL } else { level };
+        let units = self.occupy(temp, register);
         self.touch(units.clone());
-        self.wanted.remove(units);
+        self.wanted.remove(units.clone());
+        units.end
     }
 
     #[inline]

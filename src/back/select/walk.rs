@@ -31,7 +31,15 @@ pub struct Walk<'a, 's, R> {
 impl<'a, 's, R: Copy + Default> Walk<'a, 's, R> {
     pub fn new(shader: &'s Shader<'a>) -> Self {
         let (cx, at) = (shader.cx, Value(0));
-        Self { shader, at, scopes: Vec::new(cx), block_start: 0, uses: Vec::new(cx), phis: Vec::new(cx), cache: Vec::new(cx) }
+        Self {
+            shader,
+            at,
+            scopes: Vec::new(cx),
+            block_start: 0,
+            uses: Vec::new(cx),
+            phis: Vec::new(cx),
+            cache: Vec::new(cx),
+        }
     }
 
     /// The position of the marker that began the innermost arm or loop.
