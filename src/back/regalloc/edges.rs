@@ -110,6 +110,7 @@ impl Allocator<'_, '_> {
                 Some(register) => {
                     self.place(temp, register);
                     self.note_choice(temp, register);
+                    self.locked.insert(shape.at(register));
                     Location::Register(register as u16)
                 }
                 None => {
