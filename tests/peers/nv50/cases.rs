@@ -43,8 +43,8 @@ pub fn export(corpus: &Path, witnesses: &Path, folder: &Path) -> Result<()> {
 fn witness(path: &Path, folder: &Path) -> Result<Case> {
     let module = folder.join("witness");
     let glslang =
-        Command::new("glslangVerifier").args(["--target-env", "vulkan1.1", "-o"]).args([&module, path]).output();
-    let glslang = glslang.context("cannot run glslangVerifier; Debian has it in glslang-tools")?;
+        Command::new("glslangValidator").args(["--target-env", "vulkan1.1", "-o"]).args([&module, path]).output();
+    let glslang = glslang.context("cannot run glslangValidator; Debian has it in glslang-tools")?;
     ensure!(glslang.status.success(), "{}", String::from_utf8_lossy(&glslang.stdout));
     let text = std::fs::read_to_string(path)?;
     let runs = text.split_once("/* runs").and_then(|(_, rest)| rest.split_once("*/")).context("it has no runs")?.0;

@@ -61,11 +61,11 @@ fn text_with_includes(path: &Path) -> Result<String> {
 
 fn case_of(path: &Path, scratch: &Path) -> Result<Case> {
     let (name, module) = (path.file_name().and_then(|name| name.to_str()).unwrap_or_default(), scratch.join("own.spv"));
-    let output = Command::new("glslangVerifier")
+    let output = Command::new("glslangValidator")
         .args(["--target-env", "vulkan1.2", "-o"])
         .args([&module, path])
         .output()
-        .context("cannot run glslangVerifier, which is in glslang-tools")?;
+        .context("cannot run glslangValidator, which is in glslang-tools")?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
     let spirv = base64::engine::general_purpose::STANDARD.encode(std::fs::read(module)?);
     let case = json!({"name": format!("own/{name}"), "stage": name.rsplit('.').next(), "spirv": spirv});
