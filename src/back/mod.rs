@@ -3,6 +3,7 @@
 
 pub mod components;
 pub mod constants;
+pub mod field;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
 #[cfg(feature = "ir3")]

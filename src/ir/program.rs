@@ -75,6 +75,12 @@ impl<'a> Program<'a> {
         self.operands(&self[at]).iter().copied().filter(|operand| operand.is_some())
     }
 
+    pub fn atomic_operands(&self, inst: &Inst) -> super::AtomicOperands {
+        let [address, descriptor, value, comparand] =
+            core::array::from_fn(|place| self.operands(inst).get(place).copied().unwrap_or_default());
+        super::AtomicOperands { address, descriptor, value, comparand }
+    }
+
     pub fn image_operands(&self, inst: &Inst) -> ImageOperands {
         ImageOperands::from_list(self.operands(inst))
     }

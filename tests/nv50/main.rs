@@ -3,6 +3,15 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+// TGSI has no other widths than 32 bits, so those tests are in SPIR-V.
+#[cfg(feature = "spirv")]
+#[path = "../spirv/assembler.rs"]
+#[allow(dead_code, reason = "a part of it is enough here")]
+mod assembler;
+#[cfg(feature = "spirv")]
+#[path = "../spirv/shaders.rs"]
+#[allow(dead_code, reason = "a part of it is enough here")]
+mod shaders;
 
 mod arrays;
 mod branches;
@@ -15,6 +24,8 @@ mod registers;
 mod resources;
 mod selection;
 mod textures;
+#[cfg(feature = "spirv")]
+mod widths;
 
 use common::*;
 use kshade::api::Grants;

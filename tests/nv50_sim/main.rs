@@ -36,7 +36,7 @@ fn block<'a>(code: &'a [u8], threads: u32, words: &[u32]) -> Gpu<'a> {
     for (method, value) in sizes.into_iter().chain(shape).chain(launch) {
         gpu.methods.write(method, value);
     }
-    gpu.globals[0] = Some(Global { words: words.to_vec(), row_bytes: None });
+    gpu.globals[0] = Some(Global::linear(words.to_vec()));
     gpu.step_limit = 10_000;
     gpu
 }

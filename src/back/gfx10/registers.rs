@@ -1,35 +1,8 @@
 //! The launch registers and their fields. Offsets are byte addresses.
 
 use crate::api::{RegisterSpace, Stage};
-
-/// `width` bits from bit `shift` of a register.
-#[derive(Clone, Copy)]
-pub struct Field {
-    shift: u32,
-    width: u32,
-}
-
-const fn bits(shift: u32, width: u32) -> Field {
-    Field { shift, width }
-}
-
-const fn bit(shift: u32) -> Field {
-    bits(shift, 1)
-}
-
-impl Field {
-    pub const fn mask(self) -> u32 {
-        u32::MAX >> (32 - self.width) << self.shift
-    }
-
-    pub const fn largest(self) -> u32 {
-        self.mask() >> self.shift
-    }
-
-    pub fn of(self, value: impl Into<u32>) -> u32 {
-        value.into() << self.shift & self.mask()
-    }
-}
+pub use crate::back::field::Field;
+use crate::back::field::{bit, bits};
 
 pub fn space_of(offset: u32) -> RegisterSpace {
     match offset {

@@ -1,5 +1,4 @@
-//! Decides what each `If` becomes, once the allocator has added its moves. The hardware interlocks, so there are no
-//! hazards to settle.
+//! Decides what each `If` becomes, once the allocator has added its moves.
 
 use super::isa::{self, Op};
 use crate::arena::{Result, Vec};

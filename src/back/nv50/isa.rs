@@ -3,8 +3,10 @@
 //! A machine instruction is an [`Op`], its operands, and 64 *bits*: whatever else distinguishes its long form, such as
 //! a predicate or a rounding mode. They are XORed into the op's pattern, so that zero is always the plain case.
 
-use super::operand::{ABSOLUTE, INVERT, MINUS, NEGATE};
+use super::chip::Generation::{self, G80, Gt215};
+use super::operand::{ABSOLUTE, BANK_BYTES, INVERT, MINUS, NEGATE};
 use crate::back::machine::{Constraints, Inst, Kind, Traits};
+use crate::ir::AtomicOp;
 use bitflags::bitflags;
 
 bitflags! {
@@ -20,6 +22,10 @@ bitflags! {
         const COMPARES = 1 << 3;
         /// The second source may be a 32-bit immediate, within the short form's limits.
         const IMMEDIATE = 1 << 4;
+        /// It cannot carry `join` or `exit`, and nothing moves past it.
+        const CONTROL = 1 << 5;
+        /// It has no predicate, so that field is cleared.
+        const UNCONDITIONAL = 1 << 6;
         const ALU = Self::MEMORY.bits() | Self::OUTPUT.bits();
     }
 }
@@ -43,6 +49,8 @@ pub struct ModifierBits {
 
 #[derive(Clone, Copy)]
 pub struct Info {
+    /// The first generation that has it.
+    pub since: Generation,
     pub pattern: u64,
     pub fields: [u8; 3],
     pub form: Form,
@@ -51,6 +59,7 @@ pub struct Info {
     pub modifiers: ModifierBits,
     /// The bit that clamps the result to 0..=1, or zero.
     pub saturate: u64,
+    pub saturates_since: Generation,
     /// The pattern of the short form, or zero. The immediate form shares it.
     pub short: u32,
     pub short_modifiers: ModifierBits,
@@ -59,12 +68,27 @@ pub struct Info {
 const fn long(high: u32, low: u32, fields: [u8; 3], form: Form) -> Info {
     let none = ModifierBits { sign: [0; 3], absolute: [0; 3] };
     let (pattern, accepts) = ((high as u64) << 32 | low as u64 | LONG | ALWAYS, Constraints::empty());
-    Info { pattern, fields, form, accepts, modifiers: none, saturate: 0, short: 0, short_modifiers: none }
+    Info {
+        since: G80,
+        pattern,
+        fields,
+        form,
+        accepts,
+        modifiers: none,
+        saturate: 0,
+        saturates_since: G80,
+        short: 0,
+        short_modifiers: none,
+    }
 }
 
 impl Info {
     const fn with(self, form: Form) -> Self {
         Self { form: self.form.union(form), ..self }
+    }
+
+    const fn since(self, since: Generation) -> Self {
+        Self { since, ..self }
     }
 
     const fn signs(self, accepts: Constraints, sign: [u8; 3]) -> Self {
@@ -77,8 +101,8 @@ impl Info {
         Self { accepts: NEGATE.union(ABSOLUTE), modifiers, ..self }
     }
 
-    const fn saturates(self, bit: u32) -> Self {
-        Self { saturate: 1 << bit, ..self }
+    const fn saturates(self, bit: u32, saturates_since: Generation) -> Self {
+        Self { saturate: 1 << bit, saturates_since, ..self }
     }
 
     const fn short(self, short: u32, sign: [u8; 3]) -> Self {
@@ -95,6 +119,7 @@ const SUM: [u8; 3] = [field::FIRST, field::THIRD, field::NONE];
 const THREE: [u8; 3] = [field::FIRST, field::SECOND, field::THIRD];
 
 const PLAIN: Form = Form::empty();
+const UNCONDITIONAL: Form = Form::CONTROL.union(Form::UNCONDITIONAL);
 const SYMMETRIC: Form = Form::ALU.union(Form::COMMUTES);
 const ARITHMETIC: Form = SYMMETRIC.union(Form::IMMEDIATE);
 
@@ -125,16 +150,16 @@ ops! {
     /// From anywhere: the encoder turns it into [`Op::LoadConstant`] or an immediate as needed.
     Move = long(0x0403_c000, 0x1000_0000, ONE, Form::ALU).short(0x1000_8000, [0; 3]);
     LoadConstant = long(0x2400_c000, 0x1000_0000, NO_SOURCE, Form::OUTPUT);
-    ReadSampleId = long(0x6002_0000, 0, NO_SOURCE, PLAIN);
+    ReadSampleId = long(0x6002_0000, 0, NO_SOURCE, PLAIN).since(Gt215);
     /// `$a = source << count`.
     SetAddress = long(0xc000_0000, 0, ONE, PLAIN);
     /// `$a = $a + offset`.
     AddAddress = long(0x2000_0000, 0xd000_0000, NO_SOURCE, PLAIN);
 
-    FAdd = long(0, 0xb000_0000, SUM, ARITHMETIC).signs(NEGATE, [58, 59, 0]).saturates(61).short(0xb000_0000, [15, 22, 0]);
-    FMul = long(0, 0xc000_0000, TWO, ARITHMETIC).signs(NEGATE, [58, 59, 0]).saturates(52).short(0xc000_0000, [15, 22, 0]);
+    FAdd = long(0, 0xb000_0000, SUM, ARITHMETIC).signs(NEGATE, [58, 59, 0]).saturates(61, G80).short(0xb000_0000, [15, 22, 0]);
+    FMul = long(0, 0xc000_0000, TWO, ARITHMETIC).signs(NEGATE, [58, 59, 0]).saturates(52, Gt215).short(0xc000_0000, [15, 22, 0]);
     /// The product is truncated before the addition.
-    FMad = long(0, 0xe000_0000, THREE, SYMMETRIC).signs(NEGATE, [58, 58, 59]).saturates(61).short(0xe000_0000, [15, 15, 22]);
+    FMad = long(0, 0xe000_0000, THREE, SYMMETRIC).signs(NEGATE, [58, 58, 59]).saturates(61, G80).short(0xe000_0000, [15, 15, 22]);
     FMin = long(0xa000_0000, 0xb000_0000, TWO, SYMMETRIC).magnitudes(58);
     FMax = long(0x8000_0000, 0xb000_0000, TWO, SYMMETRIC).magnitudes(58);
     /// All ones if the [`test`] holds, or zero.
@@ -147,25 +172,27 @@ ops! {
     /// These three take the fixed point that the next two make.
     Sin = long(0x8000_0000, 0x9000_0000, ONE, Form::OUTPUT);
     Cos = long(0xa000_0000, 0x9000_0000, ONE, Form::OUTPUT);
-    Exp2 = long(0xc000_0000, 0x9000_0000, ONE, Form::OUTPUT).saturates(59);
+    Exp2 = long(0xc000_0000, 0x9000_0000, ONE, Form::OUTPUT).saturates(59, G80);
     PrepareSin = long(0xc000_0000, 0xb000_0000, ONE, Form::ALU).magnitudes(58);
     PrepareExp2 = long(0xc000_4000, 0xb000_0000, ONE, Form::ALU).magnitudes(58);
     /// The first source comes from another lane of the quad; see [`quad`].
     Quad = long(0x8000_0000, 0xc000_0000, SUM, Form::OUTPUT);
 
     /// Applies its modifiers and, with [`WHOLE`], rounds to an integer.
-    FloatToFloat = long(0xc400_4000, 0xa000_0000, ONE, Form::ALU).magnitudes(61).saturates(51);
+    FloatToFloat = long(0xc400_4000, 0xa000_0000, ONE, Form::ALU).magnitudes(61).saturates(51, G80);
     FloatToInteger = long(0x8400_4000, 0xa000_0000, ONE, Form::ALU).magnitudes(61);
-    UnsignedToFloat = long(0x4400_4000, 0xa000_0000, ONE, Form::ALU).saturates(51);
-    SignedToFloat = long(0x4401_4000, 0xa000_0000, ONE, Form::ALU).saturates(51);
+    UnsignedToFloat = long(0x4400_4000, 0xa000_0000, ONE, Form::ALU).saturates(51, G80);
+    SignedToFloat = long(0x4401_4000, 0xa000_0000, ONE, Form::ALU).saturates(51, G80);
     FloatToHalf = long(0xc000_4000, 0xa000_0000, ONE, Form::MEMORY).magnitudes(61);
-    HalfToFloat = long(0xc400_0000, 0xa000_0000, ONE, Form::ALU).saturates(51);
+    HalfToFloat = long(0xc400_0000, 0xa000_0000, ONE, Form::ALU).saturates(51, G80);
     /// An unsigned half, as a word.
     Widen = long(0x0400_0000, 0xa000_0000, ONE, Form::ALU);
     /// The result is unsigned, so the most negative number keeps its bits.
     IAbs = long(0x0411_4000, 0xa000_0000, ONE, Form::ALU);
 
     IAdd = long(0x0400_0000, 0x2000_0000, SUM, ARITHMETIC).signs(MINUS, [28, 22, 0]).short(0x2000_8000, [28, 22, 0]);
+    /// Adds the carry of a flag register too; see [`Flag::carried`].
+    AddCarry = long(0x0400_0000, 0x3040_0000, SUM, SYMMETRIC);
     Mul16 = long(0, 0x4000_0000, TWO, ARITHMETIC).short(0x4000_0000, [0; 3]);
     Mul24 = long(0x0001_0000, 0x4000_0000, TWO, ARITHMETIC).short(0x4040_0000, [0; 3]);
     Mad16 = long(0, 0x6000_0000, THREE, SYMMETRIC).signs(MINUS, [59, 59, 0]).short(0x6000_0000, [28, 28, 0]);
@@ -180,51 +207,51 @@ ops! {
     Or = long(0x0400_4000, 0xd000_0000, TWO, ARITHMETIC).signs(INVERT, [48, 49, 0]).short(0xd000_0100, [22, 0, 0]);
     Xor = long(0x0400_8000, 0xd000_0000, TWO, ARITHMETIC).signs(INVERT, [48, 49, 0]).short(0xd000_8000, [22, 0, 0]);
     /// Sets a flag register if the predicate holds in any lane, or in all.
-    VoteAny = long(0x6000_0000, 0x1000_0200, NO_SOURCE, PLAIN);
-    VoteAll = long(0x6000_0000, 0x1000_0400, NO_SOURCE, PLAIN);
+    VoteAny = long(0x6000_0000, 0x1000_0200, NO_SOURCE, PLAIN).since(Gt215);
+    VoteAll = long(0x6000_0000, 0x1000_0400, NO_SOURCE, PLAIN).since(Gt215);
 
     /// The source is the multiplier, if the bits ask for one.
     Interpolate = long(0, 0x8000_0000, ONE, PLAIN).short(0x8000_0000, [0; 3]);
-    LoadShared = long(0x4400_c000, 0x1000_0000, NO_SOURCE, PLAIN);
-    StoreShared = long(0xe420_0000, 0, [field::THIRD, field::NONE, field::NONE], PLAIN);
+    /// A `mov` from `s[]`, which reaches few elements. These three take their size from [`shared`].
+    MoveShared = long(0x0423_c000, 0x1000_0000, NO_SOURCE, PLAIN);
+    LoadShared = long(0x4400_0000, 0x1000_0000, NO_SOURCE, PLAIN).since(Gt215);
+    StoreShared = long(0xe000_0000, 0, [field::THIRD, field::NONE, field::NONE], PLAIN);
     LoadLocal = long(0x4000_0000, 0xd000_0000, NO_SOURCE, PLAIN);
     StoreLocal = long(0x6000_0000, 0xd000_0000, DATA, PLAIN);
     LoadGlobal = long(0x8000_0000, 0xd000_0000, ONE, PLAIN);
     StoreGlobal = long(0xa000_0000, 0xd000_0000, [field::FIRST, field::RESULT, field::NONE], PLAIN);
     /// The address, the operand, and for a compare-and-swap the replacement.
-    Atomic = long(0xe0c0_0000, 0xd000_0000, THREE, PLAIN);
+    Atomic = long(0xe0c0_0000, 0xd000_0000, THREE, PLAIN).since(Gt215);
 
     /// Any of [`texture`]'s kinds. The results overwrite the arguments.
     Texture = long(0, 0xf000_0000, DATA, PLAIN).short(0xf000_0000, [0; 3]);
     Nop = long(0xe000_0000, 0xf000_0000, NO_SOURCE, PLAIN);
-    Discard = long(0, 0x0000_0002, NO_SOURCE, PLAIN);
-    Branch = long(0, 0x1000_0002, NO_SOURCE, PLAIN);
-    Break = long(0, 0x5000_0002, NO_SOURCE, PLAIN);
-    /// From here on they have no predicate, so the field is cleared.
-    PushBreak = long(0, 0x4000_0002, NO_SOURCE, PLAIN);
-    PushJoin = long(0, 0xa000_0002, NO_SOURCE, PLAIN);
-    QuadOn = long(0, 0x6000_0002, NO_SOURCE, PLAIN);
-    QuadPop = long(0, 0x7000_0002, NO_SOURCE, PLAIN);
+    Discard = long(0, 0x0000_0002, NO_SOURCE, Form::CONTROL);
+    Branch = long(0, 0x1000_0002, NO_SOURCE, Form::CONTROL);
+    Break = long(0, 0x5000_0002, NO_SOURCE, Form::CONTROL);
+    PushBreak = long(0, 0x4000_0002, NO_SOURCE, UNCONDITIONAL);
+    PushJoin = long(0, 0xa000_0002, NO_SOURCE, UNCONDITIONAL);
+    QuadOn = long(0, 0x6000_0002, NO_SOURCE, UNCONDITIONAL);
+    QuadPop = long(0, 0x7000_0002, NO_SOURCE, UNCONDITIONAL);
     /// Barrier 0, for all warps of the block.
-    Barrier = long(0x0000_4000, 0x8600_0002, NO_SOURCE, PLAIN);
+    Barrier = long(0x0000_4000, 0x8600_0002, NO_SOURCE, UNCONDITIONAL);
 
     /// The encoder expands these three. A [`Op::Texture`] whose level may differ within a quad.
-    FetchByLevel = long(0, 0, NO_SOURCE, PLAIN);
+    FetchByLevel = long(0, 0, NO_SOURCE, UNCONDITIONAL);
     /// One lane's fetch with explicit gradients, into the reserved registers. It uses the lane's number, the
     /// arguments, and the two gradients of the coordinates.
-    FetchByGradients = long(0, 0, NO_SOURCE, PLAIN);
+    FetchByGradients = long(0, 0, NO_SOURCE, UNCONDITIONAL);
     /// The end of the program. It uses a fragment shader's results.
-    Exit = long(0, 0, NO_SOURCE, PLAIN);
+    Exit = long(0, 0, NO_SOURCE, UNCONDITIONAL);
 }
 
 impl Op {
     pub fn takes_predicate(self) -> bool {
-        (self as u8) < Op::PushBreak as u8
+        !self.info().form.contains(Form::UNCONDITIONAL)
     }
 
-    /// Control instructions cannot carry `join` or `exit`.
     pub fn is_control(self) -> bool {
-        self as u8 >= Op::Discard as u8
+        self.info().form.contains(Form::CONTROL)
     }
 
     pub fn inst(self, bits: u64, traits: Traits) -> Inst {
@@ -294,6 +321,11 @@ impl Flag {
         ((test as u64) << 39 ^ ALWAYS) | (self as u64) << 44
     }
 
+    /// The bits that make an [`Op::AddCarry`] read this register.
+    pub const fn carried(self) -> u64 {
+        self.when(test::ANY)
+    }
+
     /// After a boolean result.
     pub const fn is_true(self) -> u64 {
         self.when(test::LESS | test::GREATER)
@@ -327,6 +359,82 @@ pub const fn only_lane(lane: u32) -> u64 {
 /// Names the address register of an instruction's one indexed operand. `$a0` is zero.
 pub const fn address_register(number: u32) -> u64 {
     ((number & 3) as u64) << 26 | ((number >> 2) as u64) << 34
+}
+
+/// The bits of an [`Op::SetAddress`].
+pub const fn set_address(register: u32, shift: u32) -> u64 {
+    (register << field::RESULT | shift << field::SECOND) as u64
+}
+
+/// The bits of an [`Op::AddAddress`].
+pub const fn add_address(register: u32, base: u32, bytes: u32) -> u64 {
+    (register << field::RESULT) as u64 | address_register(base) | offset(bytes, 1)
+}
+
+/// The offset of a load or a store, whose field counts units of `unit` bytes. That is a power of two.
+pub const fn offset(bytes: u32, unit: u32) -> u64 {
+    ((bytes % BANK_BYTES).wrapping_shr(unit.trailing_zeros()) as u64) << field::FIRST
+}
+
+/// The slot of a load or a store in `g[]`.
+pub const fn global_slot(slot: u32) -> u64 {
+    (slot as u64) << field::SECOND
+}
+
+/// The bits of an [`Op::Atomic`].
+pub const fn atomic(op: AtomicOp, slot: u32) -> u64 {
+    const SLOT: u32 = 23;
+    const OPERATION: u32 = 34;
+    const IS_SIGNED: u64 = 1 << 53;
+    let operation = match op {
+        AtomicOp::Add => 0,
+        AtomicOp::Exchange => 1 << OPERATION,
+        AtomicOp::CompareExchange => 2 << OPERATION,
+        AtomicOp::UMax => 6 << OPERATION,
+        AtomicOp::IMax => 6 << OPERATION | IS_SIGNED,
+        AtomicOp::UMin => 7 << OPERATION,
+        AtomicOp::IMin => 7 << OPERATION | IS_SIGNED,
+        AtomicOp::And => 10 << OPERATION,
+        AtomicOp::Or => 11 << OPERATION,
+        AtomicOp::Xor => 12 << OPERATION,
+    };
+    operation | (slot as u64) << SLOT
+}
+
+/// The size of an access to `s[]`, from its bytes. A read of less than a word fills the rest with zeros.
+pub mod shared {
+    const fn read_type(bytes: u32) -> u32 {
+        match bytes {
+            1 => 0,
+            2 => 1,
+            _ => 3,
+        }
+    }
+
+    /// Of the first source of a long instruction, and of a short one.
+    pub const fn operand(bytes: u32) -> u64 {
+        (read_type(bytes) as u64) << 14
+    }
+
+    pub const fn short_operand(bytes: u32) -> u32 {
+        read_type(bytes) << 13
+    }
+
+    pub const fn load(bytes: u32) -> u64 {
+        (read_type(bytes) as u64) << 46
+    }
+
+    /// Less than a word comes from half a register.
+    pub const fn store(bytes: u32) -> u64 {
+        const WHOLE_REGISTER: u64 = 1 << 53;
+        const BYTE: u64 = 1 << 54;
+        const WORD: u64 = 1 << 58;
+        match bytes {
+            1 => BYTE,
+            2 => 0,
+            _ => WORD | WHOLE_REGISTER,
+        }
+    }
 }
 
 /// The size of an access to `l[]` or `g[]`. A load of less than a word fills the rest with zeros.

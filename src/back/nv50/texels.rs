@@ -7,7 +7,7 @@
 use crate::api::texel_format::{BLUE_FIRST, FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};
 use crate::arena::{Boxed, Fixed, Result};
 use crate::back::resources::format_word;
-use crate::ir::{Builder, ImageForm, ImageOperands, Inst, Op, OpSet, ResourceId, Value};
+use crate::ir::{Builder, ImageForm, ImageOperands, Inst, Op, OpSet, Value};
 use crate::passes::{self, Observer, Rebuild, Shader};
 
 /// From here on, this result of a storage image's `QuerySize` is its format.
@@ -30,7 +30,7 @@ pub fn convert_texels(shader: &mut Shader, observer: &mut impl Observer) -> Resu
         while let Some(at) = r.next()? {
             let inst = &r.old[at];
             match inst.op {
-                Op::Extract if r.old[inst.args[0]].op == Op::LoadImage && inst.imm != ImageForm::RESIDENCY => {
+                Op::Extract if r.old[inst.args[0]].op == Op::LoadImage && inst.index() != ImageForm::RESIDENCY => {
                     load(r, at)
                 }
                 Op::StoreImage => store(r, at, operands),
@@ -46,7 +46,7 @@ pub fn convert_texels(shader: &mut Shader, observer: &mut impl Observer) -> Resu
 /// Replaces the `Extract` at `at`.
 #[inline(never)]
 fn load(r: &mut Rebuild, at: Value) {
-    let (access, channel) = (r.old[at].args[0], r.old[at].imm);
+    let (access, channel) = (r.old[at].args[0], r.old[at].index());
     let (format, loaded) = (Format::of(r, access), r.value(access));
     let words = Fixed([0, 1, 2, 3].map(|index| r.b.extract(loaded, index)));
     r.b.exact = true;
@@ -106,10 +106,11 @@ impl Format {
     #[inline(never)]
     fn of(r: &mut Rebuild, access: Value) -> Self {
         let inst: &Inst = &r.old[access];
-        let word = match format_word(r.b.interface.resources[ResourceId(inst.object)].format) {
+        let word = match format_word(r.b.interface.resources[inst.resource()].format) {
             0 => {
                 let element = r.value(r.old.operands(inst).first().copied().unwrap_or_default());
-                let query = Inst::new(Op::QuerySize, []).with_object(inst.object).with_imm(inst.imm);
+                let query =
+                    Inst::new(Op::QuerySize, []).with_resource(inst.resource()).with_image_form(inst.image_form());
                 let query = r.b.emit_list(query, &[element]);
                 r.b.extract(query, FORMAT_RESULT)
             }

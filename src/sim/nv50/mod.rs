@@ -5,15 +5,15 @@
 //! where the hardware is not documented.
 
 mod decode;
-mod disassemble;
+mod execute;
 mod flags;
-mod gpu;
 pub mod instruction;
 mod launch;
 pub mod methods;
+mod print;
 
 pub use decode::decode;
-pub use disassemble::disassemble;
-pub use gpu::{Chip, Fragment, Global, Gpu, Interpolant, Quad, Vertex};
+pub use execute::{Chip, Fragment, Global, Gpu, Interpolant, Quad, Vertex};
 pub use instruction::ProgramKind;
 pub use launch::{Surface, fragment_lane, run};
+pub use print::disassemble;

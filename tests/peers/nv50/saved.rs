@@ -213,7 +213,7 @@ impl Saved {
         let mut descriptions = [[0; DESCRIPTION_WORDS]; 16];
         for (key, slot) in self.storage() {
             let Some(words) = run.buffers.get(&key) else { continue };
-            gpu.globals[slot] = Some(Global { words: words.clone(), row_bytes: None });
+            gpu.globals[slot] = Some(Global::linear(words.clone()));
             descriptions[slot][0] = words.len() as u32 * 4;
         }
         for (key, slot, surface) in self.surfaces(run) {
@@ -222,7 +222,7 @@ impl Saved {
             // After the rows of a layer come the samples' shifts, and those of a tile of 64 bytes by 4 rows.
             descriptions[slot] = [width, height, depth, bytes, surface.layer_rows(), 0, 0, 0, 6, 2, 0, 0];
         }
-        gpu.globals[FENCE_SLOT] = Some(Global { words: vec![POISON; FENCE_WORDS], row_bytes: None });
+        gpu.globals[FENCE_SLOT] = Some(Global::linear(vec![POISON; FENCE_WORDS]));
         gpu.constants[AUXILIARY_BANK] = Some([&[POISON; SLOT_DESCRIPTIONS], descriptions.as_flattened()].concat());
         // The word after those of the last slot is the address that a fence reads, here in its own slot.
         gpu.constants[AUXILIARY_BANK].get_or_insert_default().push(0);

@@ -3,7 +3,7 @@
 //! The long form can say everything. The short one, and the immediate one that extends it, have six bits for a
 //! register, one memory operand, and no predicate, flags or `o[]`.
 
-use super::super::isa::{self, Form, ModifierBits, Op, field, interpolation, texture};
+use super::super::isa::{self, Form, ModifierBits, Op, field, interpolation, shared, texture};
 use super::super::operand::*;
 use crate::arena::Fixed;
 use crate::back::machine::{Constraints, Operand};
@@ -61,11 +61,6 @@ impl Registers {
     }
 }
 
-/// The two bits above the offset of an operand in `s[]`: an unsigned half, or a word.
-fn shared_type(operand: &Operand) -> u32 {
-    if operand.is(HALF) { 1 } else { 3 }
-}
-
 impl Instruction {
     #[inline]
     pub fn new(op: Op, bits: u64, result: Operand, given: &[Operand]) -> Self {
@@ -111,7 +106,7 @@ impl Instruction {
             bits |= match source.space() {
                 Space::None => continue,
                 Space::Attribute => FIRST_IN_MEMORY,
-                Space::Shared => FIRST_IN_MEMORY | u64::from(shared_type(source)) << 14 | address(),
+                Space::Shared => FIRST_IN_MEMORY | shared::operand(1 << source.element_bytes_log2()) | address(),
                 Space::Constant => {
                     let which = match field {
                         field::SECOND => SECOND_IS_CONSTANT,
@@ -165,7 +160,8 @@ impl Instruction {
             Space::None | Space::Immediate => 0,
             Space::Attribute => SHORT_FIRST_IN_MEMORY | memory(first, SHORT_REGISTERS, field::FIRST)?,
             Space::Shared => {
-                SHORT_FIRST_IN_MEMORY | shared_type(first) << 13 | memory(first, SHORT_SHARED_REACH, field::FIRST)?
+                let size = shared::short_operand(1 << first.element_bytes_log2());
+                SHORT_FIRST_IN_MEMORY | size | memory(first, SHORT_SHARED_REACH, field::FIRST)?
             }
             _ => register(first)? << field::FIRST,
         };

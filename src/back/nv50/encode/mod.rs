@@ -14,7 +14,7 @@ pub use forms::Registers;
 pub use pairs::Code;
 pub use quads::RESERVED_REGISTERS;
 
-use super::isa::{self, Op, field};
+use super::isa::{self, Op};
 use super::operand::*;
 use crate::arena::{Boxed, Context, Result, Vec};
 use crate::back::constants::Constants;
@@ -104,7 +104,7 @@ impl Encoder<'_, '_> {
         let (&[to], &[from]) = (self.function.defs(inst), self.function.uses(inst)) else { return };
         let slot = |slot: Operand| {
             let offset = self.spill_start + u32::from(slot.register) * 4;
-            isa::access_size(4) | u64::from(offset % BANK_BYTES) << field::FIRST
+            isa::access_size(4) | isa::offset(offset, 1)
         };
         if to.is(Constraints::IN_SLOT) {
             self.push(Op::StoreLocal, slot(to), &[], &[from]);
@@ -125,7 +125,8 @@ impl Encoder<'_, '_> {
                 _ => mask,
             })
         };
-        let changes_other_state = matches!(op, Op::SetAddress | Op::AddAddress | Op::StoreShared | Op::LoadShared);
+        let changes_other_state =
+            matches!(op, Op::SetAddress | Op::AddAddress | Op::StoreShared | Op::LoadShared | Op::MoveShared);
         Footprint {
             reads: mask(uses),
             writes: mask(defs) | if changes_other_state { Footprint::OTHER_STATE } else { 0 },

@@ -3,7 +3,7 @@
 //! An indexed operand names an entry in a list of accesses, and gets its address register only when an instruction
 //! uses it. An operand reaches few words, so an address register also serves as a window onto far constants.
 
-use super::super::isa::{self, Op, field};
+use super::super::isa::{self, Op, shared};
 use super::super::operand::*;
 use super::Selector;
 use crate::arena::{Context, Fixed, Vec};
@@ -87,12 +87,10 @@ impl Selector<'_, '_> {
         if !is_set {
             let (base, is_base_set) = self.addresses.claim(Address { offset: 0, ..address });
             if !is_base_set || address.offset == 0 {
-                let bits = u64::from(base << field::RESULT | address.shift << field::SECOND);
-                self.effect(Op::SetAddress, bits, &[], &[address.base]);
+                self.effect(Op::SetAddress, isa::set_address(base, address.shift), &[], &[address.base]);
             }
             if address.offset != 0 {
-                let bits = u64::from(number << field::RESULT | (address.offset % BANK_BYTES) << field::FIRST);
-                self.effect(Op::AddAddress, bits | isa::address_register(base), &[], &[]);
+                self.effect(Op::AddAddress, isa::add_address(number, base, address.offset), &[], &[]);
             }
         }
         number
@@ -100,25 +98,42 @@ impl Selector<'_, '_> {
 
     /// `operand` as an address register plus fewer than `elements` elements.
     pub(super) fn within_reach(&mut self, operand: Operand, elements: u32) -> Operand {
-        let address = self.address_of(operand);
-        let rest = address.offset & ((elements << operand.element_bytes_log2()) - 1);
-        let register = self.address_register(Address { offset: address.offset - rest, ..address });
+        let (register, rest) = self.window(self.address_of(operand), elements << operand.element_bytes_log2());
         operand.relative_to(register, rest)
     }
 
-    /// The bits of a load or store at `address`, whose offset field counts units of `1 << unit_log2` bytes.
-    pub(super) fn address_bits(&mut self, address: Address, unit_log2: u32) -> u64 {
+    /// `address` as an address register, and an offset below `reach`, which is a power of two.
+    fn window(&mut self, address: Address, reach: u32) -> (u32, u32) {
+        let rest = address.offset & reach.wrapping_sub(1);
+        (self.address_register(Address { offset: address.offset - rest, ..address }), rest)
+    }
+
+    /// The bits of a load or store at `address`, whose offset field counts units of `unit` bytes.
+    pub(super) fn address_bits(&mut self, address: Address, unit: u32) -> u64 {
         let register = self.address_register(Address { offset: 0, ..address });
-        isa::address_register(register) | u64::from((address.offset % BANK_BYTES) >> unit_log2) << field::FIRST
+        isa::address_register(register) | isa::offset(address.offset, unit)
+    }
+
+    /// A new register with so many bytes of `s[]`.
+    pub(super) fn read_shared(&mut self, address: Address, bytes: u32) -> Operand {
+        if self.chip.has(Op::LoadShared) {
+            let bits = self.address_bits(address, bytes) | shared::load(bytes);
+            return self.pure(Op::LoadShared, bits, &[]);
+        }
+        let (register, rest) = self.window(address, SHARED_REACH * bytes);
+        self.pure(
+            Op::MoveShared,
+            isa::address_register(register) | isa::offset(rest, bytes) | shared::operand(bytes),
+            &[],
+        )
     }
 
     /// A new register with `source`, which has no modifiers.
     pub(super) fn move_to_register(&mut self, source: Operand) -> Operand {
         let source = match source.space() {
             Space::Constant => self.within_reach(source, BANK_BYTES / 4),
-            Space::Shared if self.chip.is_gt215 && self.address_of(source).offset >= SHARED_REACH * 4 => {
-                let bits = self.address_bits(self.address_of(source), 2);
-                return self.pure(Op::LoadShared, bits, &[]);
+            Space::Shared if self.chip.has(Op::LoadShared) && self.address_of(source).offset >= SHARED_REACH * 4 => {
+                return self.read_shared(self.address_of(source), 4);
             }
             Space::Shared => self.within_reach(source, SHARED_REACH),
             _ => source,

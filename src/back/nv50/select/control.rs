@@ -1,8 +1,8 @@
 //! Conditions, discards, votes and barriers.
 
 use super::super::isa::{self, Flag, Op, test};
-use super::super::layout::orders_device;
 use super::super::operand::*;
+use super::super::survey::orders_device;
 use super::Selector;
 use crate::api::Stage;
 use crate::arena::Result;
@@ -13,33 +13,21 @@ use crate::ir::{self, Fence};
 pub(super) const ALWAYS: u64 = 0;
 
 impl Selector<'_, '_> {
-    #[inline(never)]
-    pub(super) fn control(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        use ir::Op::*;
-        match inst.op {
-            Demote => {
-                let predicate = self.predicate(self.values[inst.args[0]]);
-                self.effect(Op::Discard, predicate, &[], &[]);
-            }
-            Barrier => self.barrier(Fence::from_bits_retain(inst.imm)),
-            Any | All => return self.vote(if inst.op == Any { Op::VoteAny } else { Op::VoteAll }, inst),
-            IsHelper => return Err(self.cx.unsupported("the chip cannot tell a helper invocation")),
-            Ballot | Elect | ReadFirst => {
-                return Err(self.cx.unsupported("the chip has no subgroup operations beyond votes"));
-            }
-            _ => return Err(self.cx.internal("an operation cannot be selected")),
-        }
-        Ok(Operand::NONE)
+    pub(super) fn discard(&mut self, inst: &ir::Inst) -> Operand {
+        let predicate = self.predicate(self.values[inst.condition()]);
+        self.effect(Op::Discard, predicate, &[], &[]);
+        Operand::NONE
     }
 
     /// The warps of a block see each other's accesses in order.
-    fn barrier(&mut self, fence: Fence) {
+    pub(super) fn barrier(&mut self, fence: Fence) -> Operand {
         if orders_device(fence) {
             self.fence();
         }
         if fence.contains(Fence::EXECUTION) && self.stage() == Stage::Compute {
             self.out.function.push(Op::Barrier.inst(0, Traits::FENCE), &[], &[]);
         }
+        Operand::NONE
     }
 
     /// Brings a boolean to the condition register for the next instruction, and returns the predicate that tests it.
@@ -77,9 +65,9 @@ impl Selector<'_, '_> {
         if source.bits().is_some() { source } else { self.register(source) }
     }
 
-    fn vote(&mut self, op: Op, inst: &ir::Inst) -> Result<Operand> {
-        self.require_gt215("the G80 has no votes")?;
-        let predicate = self.predicate(self.values[inst.args[0]]);
+    pub(super) fn vote(&mut self, op: Op, inst: &ir::Inst) -> Result<Operand> {
+        self.require_op(op, "the G80 has no votes")?;
+        let predicate = self.predicate(self.values[inst.condition()]);
         self.effect(op, predicate | Flag::Guard.written(), &[], &[]);
         let no = self.copy(ZERO);
         Ok(self.overwrite(no, Flag::Guard.when(test::LESS | test::GREATER), Operand::constant(u32::MAX)))

@@ -21,66 +21,16 @@ fn rounding(op: ir::Op) -> Option<u64> {
 }
 
 impl Selector<'_, '_> {
-    /// The operands of `inst`; the absent ones are `NONE`.
-    #[inline]
-    pub(super) fn operands(&self, inst: &ir::Inst) -> [Operand; 3] {
-        inst.args.map(|value| self.values.get(value).copied().unwrap_or_default())
+    pub(super) fn fraction(&mut self, source: Operand) -> Operand {
+        let whole = self.compute(Op::FloatToFloat, isa::WHOLE | isa::ROUND_DOWN, [source]);
+        self.compute(Op::FAdd, 0, [source, whole.with(NEGATE)])
     }
 
-    #[inline(never)]
-    pub(super) fn float(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        use ir::Op::*;
-        let [a, b, c] = self.operands(inst);
-        let (op, bits) = match inst.op {
-            FNeg => return Ok(self.modified(a, NEGATE)),
-            FAbs => return Ok(self.modified(a, ABSOLUTE)),
-            FAdd => return Ok(self.sum(inst)),
-            FMad => return Ok(self.compute(Op::FMad, 0, [a, b, c])),
-            FMul => (Op::FMul, 0),
-            FMin => (Op::FMin, 0),
-            FMax => (Op::FMax, 0),
-            FLt => (Op::FSet, test::bits(test::LESS)),
-            FGe => (Op::FSet, test::bits(test::GREATER | test::EQUAL)),
-            FEq => (Op::FSet, test::bits(test::EQUAL)),
-            FNe => (Op::FSet, test::bits(test::ANY ^ test::EQUAL)),
-            _ => return self.float_function(inst, a),
-        };
-        Ok(self.compute(op, bits, [a, b]))
-    }
-
-    fn float_function(&mut self, inst: &ir::Inst, a: Operand) -> Result<Operand> {
-        use ir::Op::*;
-        let (op, bits, source) = match inst.op {
-            Rcp => (Op::Rcp, 0, a),
-            Rsq => (Op::Rsq, 0, a),
-            Log2 => (Op::Log2, 0, a),
-            Sqrt => (Op::Rcp, 0, self.compute(Op::Rsq, 0, [a])),
-            Exp2 => (Op::Exp2, 0, self.compute(Op::PrepareExp2, 0, [a])),
-            Sin => (Op::Sin, 0, self.compute(Op::PrepareSin, 0, [a])),
-            Cos => (Op::Cos, 0, self.compute(Op::PrepareSin, 0, [a])),
-            IToF => (Op::SignedToFloat, 0, a),
-            UToF => (Op::UnsignedToFloat, 0, a),
-            FToI | FToU => {
-                let (source, sign) = (&self.program[inst.args[0]], if inst.op == FToI { isa::SIGNED } else { 0 });
-                match rounding(source.op) {
-                    Some(mode) => (Op::FloatToInteger, sign | mode, self.values[source.args[0]]),
-                    None => (Op::FloatToInteger, sign | isa::ROUND_TO_ZERO, a),
-                }
-            }
-            Fract => {
-                let whole = self.compute(Op::FloatToFloat, isa::WHOLE | isa::ROUND_DOWN, [a]);
-                return Ok(self.compute(Op::FAdd, 0, [a, whole.with(NEGATE)]));
-            }
-            FSat => return Ok(self.saturate(inst, a)),
-            FToHalfBits | HalfBitsToF => return Ok(self.convert_half(inst.op, a)),
-            DdxCoarse | DdxFine => return self.derivative(quad::ACROSS, a),
-            DdyCoarse | DdyFine => return self.derivative(quad::DOWN, a),
-            op => {
-                let mode = rounding(op).ok_or_else(|| self.cx.internal("a float operation was not expanded"))?;
-                (Op::FloatToFloat, isa::WHOLE | mode, a)
-            }
-        };
-        Ok(self.compute(op, bits, [source]))
+    /// The conversion does the rounding that comes before it.
+    pub(super) fn float_to_integer(&mut self, float: Value, sign: u64) -> Operand {
+        let inst = &self.program[float];
+        let (mode, source) = rounding(inst.op).map_or((isa::ROUND_TO_ZERO, float), |mode| (mode, inst.args[0]));
+        self.compute(Op::FloatToInteger, sign | mode, [self.values[source]])
     }
 
     /// The factors of `value`, if it is a product that may be fused into its only user.
@@ -101,7 +51,7 @@ impl Selector<'_, '_> {
         })
     }
 
-    fn sum(&mut self, inst: &ir::Inst) -> Operand {
+    pub(super) fn sum(&mut self, inst: &ir::Inst) -> Operand {
         let [a, b, _] = inst.args;
         // The later product is the one whose factors stay live the shortest.
         for (term, addend) in [(a.max(b), a.min(b)), (a.min(b), a.max(b))] {
@@ -113,18 +63,18 @@ impl Selector<'_, '_> {
     }
 
     /// The hardware's clamp lets a NaN through, and its maximum does not.
-    fn saturate(&mut self, inst: &ir::Inst, source: Operand) -> Operand {
-        let clamped = self.clamp_number(inst.args[0], source);
-        if self.program.known(inst.args[0]).is_number { clamped } else { self.compute(Op::FMax, 0, [clamped, ZERO]) }
+    pub(super) fn saturate(&mut self, value: Value) -> Operand {
+        let clamped = self.clamp_number(value, self.values[value]);
+        if self.program.known(value).is_number { clamped } else { self.compute(Op::FMax, 0, [clamped, ZERO]) }
     }
 
     /// `source`, which holds `value`, clamped to 0..=1: by the instruction that computes it, if that can.
     fn clamp_number(&mut self, value: Value, source: Operand) -> Operand {
         if let Some(position) = self.amendable(source).filter(|_| self.is_private(value)) {
             let producer = &mut self.out.function.insts[position];
-            let op = Op::of(producer);
-            if op.info().saturate != 0 && (op != Op::FMul || self.chip.is_gt215) {
-                isa::flip_bits(producer, op.info().saturate & !isa::bits_of(producer));
+            let info = Op::of(producer).info();
+            if info.saturate != 0 && info.saturates_since <= self.chip.generation {
+                isa::flip_bits(producer, info.saturate & !isa::bits_of(producer));
                 return source;
             }
         }
@@ -135,15 +85,23 @@ impl Selector<'_, '_> {
     pub(super) fn is_private(&self, value: Value) -> bool {
         use ir::Op::*;
         let op = self.program[value].op;
-        self.shader.has_one_use(value) && op.is(ir::Traits::ALU) && !matches!(op, FNeg | FAbs | Not)
+        self.shader.has_one_use(value) && op.is(ir::Traits::ALU) && !matches!(op, FNeg | FAbs | Not | ir::width_ops!())
     }
 
-    fn convert_half(&mut self, op: ir::Op, source: Operand) -> Operand {
+    /// The low half of a register that holds `source`.
+    pub(super) fn low_half(&mut self, source: Operand) -> Operand {
+        self.out.must_be_narrow = true;
+        self.register(source).with(LOW_HALF)
+    }
+
+    pub(super) fn half_to_float(&mut self, source: Operand) -> Operand {
+        let half = self.low_half(source);
+        self.pure(Op::HalfToFloat, 0, &[half])
+    }
+
+    pub(super) fn float_to_half(&mut self, source: Operand) -> Operand {
         self.out.must_be_narrow = true;
         let source = self.register(source);
-        if op == ir::Op::HalfBitsToF {
-            return self.pure(Op::HalfToFloat, 0, &[source.with(LOW_HALF)]);
-        }
         let (zero, result) = (self.copy(ZERO).with(Constraints::TIED), self.temp());
         self.effect(Op::FloatToHalf, 0, &[result.with(Constraints::TIED | LOW_HALF)], &[source, zero]);
         result
@@ -160,10 +118,9 @@ impl Selector<'_, '_> {
         Ok(self.compute(Op::Quad, quad::bits(direction, lanes), [source, source]))
     }
 
-    #[inline(never)]
     pub(super) fn choose(&mut self, inst: &ir::Inst) -> Operand {
         let [mut condition, mut then, mut otherwise] = self.operands(inst);
-        let comparison = &self.program[inst.args[0]];
+        let comparison = &self.program[inst.condition()];
         if let Some(sign) = self.sign_test(comparison) {
             let [from_zero, below] = if comparison.op == ir::Op::FGe { [then, otherwise] } else { [otherwise, then] };
             if !from_zero.is_constant() || from_zero == Operand::constant(0) {
@@ -173,7 +130,7 @@ impl Selector<'_, '_> {
         // Only the first arm can be in `c[]`, and only the second in `a[]`. Reversing the test is free.
         let is_better_reversed = otherwise.is_constant() && !then.is_constant() || then.is_near();
         if let Some(position) =
-            self.amendable(condition).filter(|_| is_better_reversed && self.is_private(inst.args[0]))
+            self.amendable(condition).filter(|_| is_better_reversed && self.is_private(inst.condition()))
         {
             let producer = &mut self.out.function.insts[position];
             if let op @ (Op::FSet | Op::ISet) = Op::of(producer) {

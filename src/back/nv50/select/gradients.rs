@@ -52,8 +52,7 @@ impl Selector<'_, '_> {
     }
 
     fn two_to_the(&mut self, access: &Access, place: u32) -> Operand {
-        let exponent = self.compute(Op::PrepareExp2, 0, [self.argument(access, place)]);
-        self.compute(Op::Exp2, 0, [exponent])
+        self.in_two_steps([Op::PrepareExp2, Op::Exp2], self.argument(access, place))
     }
 
     #[inline(never)]

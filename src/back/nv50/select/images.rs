@@ -1,5 +1,6 @@
 //! Image instructions that do not filter: fetches and queries.
 
+use super::super::chip::Features;
 use super::super::isa::{self, Op, texture};
 use super::super::operand::*;
 use super::resources::{Element, Elements};
@@ -8,7 +9,7 @@ use super::{Selector, Words};
 use crate::api::{ResourceKind, SupplyKind};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::Operand;
-use crate::ir::{self, Dim, ImageForm, ImageOperands, ResourceDecl, ResourceId};
+use crate::ir::{self, Dim, ImageForm, ImageOperands, ResourceDecl};
 
 /// The result of a size query that counts the levels.
 const LEVELS: u32 = 3;
@@ -45,17 +46,17 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn image(&mut self, inst: &ir::Inst, [image, sampler]: Elements) -> Result<Words> {
         use ir::Op::*;
-        let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.layout.notes[self.walk.at]) & 0xf);
+        let (form, mask) = (inst.image_form(), u32::from(self.survey.notes[self.walk.at]) & 0xf);
         let slots = texture::slots(image.slot, sampler.slot);
         let access = &Access { op: inst.op, form, operands: self.program.operands(inst), image, slots, mask };
-        let ResourceDecl { kind, format, .. } = self.shader.interface.resources[ResourceId(inst.object)];
+        let ResourceDecl { kind, format, .. } = self.shader.interface.resources[inst.resource()];
         let is_storage = matches!(kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
         if form.sparse {
             return Err(self.cx.unsupported("the chip has no sparse images"));
         } else if is_storage && form.multisampled {
             return Err(self.cx.unsupported("the chip has no multisampled storage images"));
         } else if !is_storage && form.dim == Dim::Cube && form.arrayed {
-            self.require_gt215("the G80 has no cube arrays")?;
+            self.require(Features::CUBE_ARRAYS, "the G80 has no cube arrays")?;
         }
         Ok(match inst.op {
             Sample | Gather | QueryLod => self.sample(access)?,
@@ -67,7 +68,8 @@ impl Selector<'_, '_> {
                 let log2 = self.property(image, SupplyKind::ImageSamples, 0);
                 first_word(self.compute(Op::ShiftLeft, 0, [Operand::constant(1), log2]))
             }
-            _ => self.storage_access(access, format.bytes())?,
+            LoadImage | StoreImage | AtomicImage => self.storage_access(access, format.bytes())?,
+            _ => self.not_lowered()?,
         })
     }
 

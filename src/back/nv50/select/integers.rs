@@ -1,10 +1,9 @@
 //! Integer arithmetic. The chip multiplies only 16 or 24 bits at a time, so what is known about the size of the factors
 //! decides between one instruction and several.
 
-use super::super::isa::{self, Op, test};
+use super::super::isa::{self, Op};
 use super::super::operand::*;
 use super::Selector;
-use crate::arena::Result;
 use crate::back::machine::{Constraints, Operand};
 use crate::ir::{self, Value};
 
@@ -23,34 +22,6 @@ struct Accumulator {
 const NOTHING: Accumulator = Accumulator { total: Operand::NONE, sign: Constraints::empty() };
 
 impl Selector<'_, '_> {
-    #[inline(never)]
-    pub(super) fn integer(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        use ir::Op::*;
-        let [a, b, _] = self.operands(inst);
-        let (less, at_least) = (test::bits(test::LESS), test::bits(test::GREATER | test::EQUAL));
-        let (op, bits) = match inst.op {
-            IAdd | ISub => return Ok(self.integer_sum(inst)),
-            IMul => return Ok(self.multiply(inst, NOTHING)),
-            IAbs => return Ok(self.compute(Op::IAbs, 0, [a])),
-            Shl | UShr | IShr => return Ok(self.shift_value(inst)),
-            IMin => (Op::IMin, isa::SIGNED),
-            IMax => (Op::IMax, isa::SIGNED),
-            UMin => (Op::IMin, 0),
-            UMax => (Op::IMax, 0),
-            IEq => (Op::ISet, test::bits(test::EQUAL)),
-            INe => (Op::ISet, test::bits(test::LESS | test::GREATER)),
-            ILt => (Op::ISet, less | isa::SIGNED),
-            IGe => (Op::ISet, at_least | isa::SIGNED),
-            ULt => (Op::ISet, less),
-            UGe => (Op::ISet, at_least),
-            And => (Op::And, 0),
-            Or => (Op::Or, 0),
-            Xor => (Op::Xor, 0),
-            _ => return Err(self.cx.internal("an integer operation was not expanded")),
-        };
-        Ok(self.compute(op, bits, [a, b]))
-    }
-
     /// The largest that `value` can be, unsigned.
     fn bound(&self, value: Value) -> u32 {
         self.program.known(value).bound
@@ -74,10 +45,8 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn shift_value(&mut self, inst: &ir::Inst) -> Operand {
+    pub(super) fn shift_value(&mut self, op: Op, sign: u64, inst: &ir::Inst) -> Operand {
         let [source, mut count, _] = self.operands(inst);
-        let op = if inst.op == ir::Op::Shl { Op::ShiftLeft } else { Op::ShiftRight };
-        let sign = if inst.op == ir::Op::IShr { isa::SIGNED } else { 0 };
         if let Some(count) = count.bits() {
             return self.compute(op, sign | isa::shift_count(count), [source]);
         }
@@ -88,7 +57,11 @@ impl Selector<'_, '_> {
         self.compute(op, sign, [source, count])
     }
 
-    fn integer_sum(&mut self, inst: &ir::Inst) -> Operand {
+    pub(super) fn integer_product(&mut self, inst: &ir::Inst) -> Operand {
+        self.multiply(inst, NOTHING)
+    }
+
+    pub(super) fn integer_sum(&mut self, inst: &ir::Inst) -> Operand {
         let [a, b, _] = inst.args;
         let sign = if inst.op == ir::Op::ISub { MINUS } else { Constraints::empty() };
         for (term, total) in [(b, a), (a, b)].into_iter().take(if sign.is_empty() { 2 } else { 1 }) {

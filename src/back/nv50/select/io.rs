@@ -1,8 +1,9 @@
 //! What a lane starts with and what it leaves: attributes, varyings, system values and results.
 
+use super::super::chip::Features;
 use super::super::isa::{Op, interpolation, quad};
-use super::super::layout::W;
 use super::super::operand::*;
+use super::super::survey::W;
 use super::Selector;
 use crate::api::{Stage, SupplyKind, slot};
 use crate::arena::Result;
@@ -29,7 +30,7 @@ impl Selector<'_, '_> {
             }
             Stage::Fragment => {
                 for (index, sampling) in [(0, 0), (1, interpolation::CENTROID)] {
-                    let inverse = self.interpolate(self.layout.position_word(W), sampling);
+                    let inverse = self.interpolate(self.survey.position_word(W), sampling);
                     self.preloaded[index] = self.pure(Op::Rcp, 0, &[inverse]);
                 }
             }
@@ -41,7 +42,7 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn exit(&mut self) {
         if self.stage() == Stage::Fragment {
-            self.list.resize(self.layout.result_registers(), Operand::NONE);
+            self.list.resize(self.survey.result_registers(), Operand::NONE);
         }
         for register in self.list.keys() {
             let source = if self.list[register].is_none() { ZERO } else { self.list[register] };
@@ -50,43 +51,40 @@ impl Selector<'_, '_> {
         self.out.function.push(Op::Exit.inst(0, Traits::empty()), &[], &self.list);
     }
 
-    #[inline(never)]
-    pub(super) fn input_or_output(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        Ok(match (inst.op, self.stage()) {
-            (ir::Op::System, _) => self.system_value(inst.system_value().0, inst.object.into())?,
-            (ir::Op::Supplied, _) => self.supplied(inst)?,
-            (ir::Op::Input, Stage::Vertex) => place(Space::Attribute, self.layout.inputs.rank(inst.imm) * 4),
-            (ir::Op::Input, _) => self.interpolate(self.layout.flat_word(inst.imm), interpolation::FLAT),
-            (ir::Op::Interpolate, _) => self.varying(inst)?,
-            (_, Stage::Vertex) => {
-                if !self.is_exported_early(inst.args[0], inst.imm) {
-                    self.export(inst.args[0], inst.imm);
-                }
-                Operand::NONE
+    pub(super) fn input(&mut self, inst: &ir::Inst) -> Operand {
+        let address = inst.io().pack();
+        match self.stage() {
+            Stage::Vertex => place(Space::Attribute, self.survey.inputs.rank(address) * 4),
+            _ => self.interpolate(self.survey.flat_word(address), interpolation::FLAT),
+        }
+    }
+
+    pub(super) fn output(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let (value, address) = (inst.exported(), inst.io().pack());
+        if self.stage() != Stage::Vertex {
+            if inst.io().slot == slot::SAMPLE_MASK {
+                self.require(Features::SAMPLE_SHADING, "the G80 cannot export a sample mask")?;
             }
-            _ => {
-                if inst.imm / 4 == slot::SAMPLE_MASK {
-                    self.require_gt215("the G80 cannot export a sample mask")?;
-                }
-                self.list.resize(self.layout.result_registers(), Operand::NONE);
-                if let Some(result) = self.list.get_mut(self.layout.result_register(inst.imm)) {
-                    *result = self.values[inst.args[0]];
-                }
-                Operand::NONE
+            self.list.resize(self.survey.result_registers(), Operand::NONE);
+            if let Some(result) = self.list.get_mut(self.survey.result_register(address)) {
+                *result = self.values[value];
             }
-        })
+        } else if !self.is_exported_early(value, address) {
+            self.export(value, address);
+        }
+        Ok(Operand::NONE)
     }
 
     /// A constant may stand inside a construct, and an image's note means something else.
     fn is_exported_early(&self, value: Value, address: u32) -> bool {
         let op = self.program[value].op;
-        u32::from(self.layout.notes[value]) == address + 1 && op != ir::Op::Const && !op.is_image()
+        u32::from(self.survey.notes[value]) == address + 1 && op != ir::Op::Const && !op.is_image()
     }
 
     /// Writes a vertex output as soon as its value is known, which frees the register.
     #[inline]
     pub(super) fn export_early(&mut self) {
-        if let Some(address) = u32::from(self.layout.notes[self.walk.at]).checked_sub(1)
+        if let Some(address) = u32::from(self.survey.notes[self.walk.at]).checked_sub(1)
             && self.is_exported_early(self.walk.at, address)
         {
             self.export(self.walk.at, address);
@@ -94,7 +92,7 @@ impl Selector<'_, '_> {
     }
 
     fn export(&mut self, value: Value, address: u32) {
-        let (source, output) = (self.values[value], place(Space::Output, self.layout.output_word(address) * 4));
+        let (source, output) = (self.values[value], place(Space::Output, self.survey.output_word(address) * 4));
         let producer = self.amendable(source).filter(|_| self.is_private(value));
         let position = producer.unwrap_or_else(|| {
             self.copy(source);
@@ -110,9 +108,10 @@ impl Selector<'_, '_> {
     }
 
     /// The hardware interpolates value / w on the screen, so the multiplier is w.
-    fn varying(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        let Interpolation { sampling, linear } = Interpolation::unpack(inst.object);
-        let word = self.layout.interpolated_word(inst.imm);
+    #[inline(never)]
+    pub(super) fn varying(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let Interpolation { sampling, linear } = inst.interpolation();
+        let word = self.survey.interpolated_word(inst.io().pack());
         // Where the shader runs once a sample, that sample is the centroid.
         let is_centroid = matches!(sampling, Sampling::Centroid | Sampling::Sample);
         if sampling == Sampling::Offset {
@@ -120,7 +119,7 @@ impl Selector<'_, '_> {
             if linear {
                 return Ok(value);
             }
-            let inverse = self.interpolate_at(self.layout.position_word(W), inst)?;
+            let inverse = self.interpolate_at(self.survey.position_word(W), inst)?;
             let w = self.compute(Op::Rcp, 0, [inverse]);
             return Ok(self.compute(Op::FMul, 0, [value, w]));
         }
@@ -143,38 +142,36 @@ impl Selector<'_, '_> {
         Ok(value)
     }
 
-    fn supplied(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        use SupplyKind::*;
-        let kinds = [BaseVertex, BaseInstance, DrawIndex, ViewIndex, GroupCount, AlphaReference, FramebufferHeight];
-        let kind = kinds.into_iter().find(|&kind| kind as u32 == inst.imm);
-        Ok(match (kind.ok_or_else(|| self.cx.internal("an unknown supply"))?, u32::from(inst.object)) {
-            (GroupCount, axis @ (0 | 1)) => self.launch_value(GRID_SIZE + axis * 2),
+    pub(super) fn supplied(&mut self, inst: &ir::Inst) -> Operand {
+        match inst.supplied() {
+            (SupplyKind::GroupCount, axis @ (0 | 1)) => self.launch_value(GRID_SIZE + axis * 2),
             (kind, index) => constant_at(0, self.out.constants.supplied(kind, index, 1)),
-        })
+        }
     }
 
     fn launch_value(&mut self, offset: u32) -> Operand {
         self.pure(Op::Widen, 0, &[place(Space::Shared, offset).with(LOW_HALF)])
     }
 
-    fn system_value(&mut self, which: SystemValue, component: u32) -> Result<Operand> {
+    #[inline(never)]
+    pub(super) fn system_value(&mut self, inst: &ir::Inst) -> Result<Operand> {
         use SystemValue::*;
-        let layout = self.layout;
+        let (survey, (which, component)) = (self.survey, inst.system_value());
         Ok(match (which, self.stage()) {
-            (VertexIndex, Stage::Vertex) => place(Space::Attribute, layout.inputs.len() * 4),
+            (VertexIndex, Stage::Vertex) => place(Space::Attribute, survey.inputs.len() * 4),
             (InstanceId, Stage::Vertex) => {
-                place(Space::Attribute, (layout.inputs.len() + u32::from(layout.reads_vertex_id)) * 4)
+                place(Space::Attribute, (survey.inputs.len() + u32::from(survey.reads_vertex_id)) * 4)
             }
             (FragCoord, Stage::Fragment) => {
                 let sampling = if self.shader.interface.is_per_sample { interpolation::CENTROID } else { 0 };
-                self.interpolate(layout.position_word(component), sampling)
+                self.interpolate(survey.position_word(component), sampling)
             }
             (FrontFacing, Stage::Fragment) => self.interpolate(interpolation::FACING, interpolation::FLAT),
             (PrimitiveId, Stage::Fragment) => {
-                self.interpolate(layout.flat_word(slot::PRIMITIVE_ID * 4), interpolation::FLAT)
+                self.interpolate(survey.flat_word(slot::PRIMITIVE_ID * 4), interpolation::FLAT)
             }
             (SampleId, Stage::Fragment) => {
-                self.require_gt215("the G80 has no sample id")?;
+                self.require_op(Op::ReadSampleId, "the G80 has no sample id")?;
                 self.pure(Op::ReadSampleId, 0, &[])
             }
             (LocalId, Stage::Compute) => self.local_id(component),

@@ -1,28 +1,19 @@
-//! Loads, stores, atomics and fences in `s[]`, `l[]` and `g[]`.
+//! Loads, stores, atomics and fences in `l[]` and `g[]`.
 //!
 //! The hardware traps on an access outside a `g[]` slot, so each is predicated on a comparison with the size that the
 //! driver supplies. A load that is skipped leaves the zeros that were put there before.
 
-use super::super::isa::{self, Flag, Op, field, test};
+use super::super::isa::{self, Op, global_slot, test};
 use super::super::operand::*;
-use super::control::ALWAYS;
 use super::resources::Element;
 use super::{Selector, Words, pure_traits};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
-use crate::back::machine::{Constraints, Kind, Operand};
+use crate::back::machine::{Constraints, Operand};
 use crate::back::merge;
-use crate::back::select::Select;
 use crate::ir::{self, AtomicOp, OpSet, Value};
 
 const GROUPED: OpSet = OpSet::of(&[ir::Op::LoadBuffer, ir::Op::StoreBuffer, ir::Op::LoadScratch, ir::Op::StoreScratch]);
-/// The users that read their operands where they stand, and are never fused into a later one.
-const PROMPT_USERS: OpSet = {
-    use ir::Op::*;
-    OpSet::of(&[FAdd, FMad, FMin, FMax, IAdd, ISub, IMin, IMax, UMin, UMax, Or, Xor])
-};
-/// How far ahead a load from `s[]` looks for its user.
-const USER_WINDOW: usize = 16;
 /// Video memory is dealt out to at most so many partitions, so many bytes at a time.
 const PARTITIONS: usize = 8;
 const PARTITION_BYTES: u32 = 256;
@@ -44,88 +35,12 @@ pub(super) fn vector(words: &mut Words, count: u32, constraints: Constraints) ->
 
 impl Selector<'_, '_> {
     #[inline(never)]
-    pub(super) fn shared(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        let offset = if inst.op == ir::Op::AtomicShared { inst.atomic().1 } else { inst.imm };
-        let operands = self.program.operands(inst);
-        let index = operands.first().copied().unwrap_or_default();
-        let address = self.address(index, offset.saturating_add(self.layout.shared_start()));
-        if inst.op == ir::Op::LoadShared {
-            let is_near = address.offset < SHARED_REACH * 4;
-            let source = self.memory_operand(place(Space::Shared, 0), address);
-            return Ok(if is_near && self.is_used_promptly() { source } else { self.copy(source) });
-        } else if inst.op == ir::Op::StoreShared {
-            let data = self.values[inst.args[1]];
-            let data = if data == Operand::constant(0) { ZERO } else { self.register(data) };
-            let bits = self.address_bits(address, 2);
-            self.effect(Op::StoreShared, bits, &[], &[data]);
-            return Ok(Operand::NONE);
-        }
-        self.require_gt215("the G80 has no atomics")?;
-        // In registers, they need no address register of their own inside the loop.
-        let [value, comparand] = self.atomic_operands(inst).map(|operand| match operand.space() {
-            Space::None => operand,
-            _ => self.register(operand),
-        });
-        let bits = self.address_bits(address, 2) | isa::LOCKING;
-        Ok(self.locked_update(inst.atomic().0, bits, value, comparand))
-    }
-
-    /// Whether the current value's only user comes before anything could change memory.
-    fn is_used_promptly(&self) -> bool {
-        let later =
-            self.program.insts.slice(self.walk.at.0 + 1..self.program.insts.len()).iter().zip(self.walk.at.0 + 1..);
-        let mut quiet =
-            later.take(USER_WINDOW).take_while(|(inst, _)| !inst.op.is(ir::Traits::EFFECT | ir::Traits::MARKER));
-        self.shader.has_one_use(self.walk.at)
-            && quiet.any(|(inst, at)| {
-                PROMPT_USERS.contains(inst.op)
-                    && inst.args.contains(&self.walk.at)
-                    && self.shader.analysis.is_live(Value(at))
-            })
-    }
-
-    fn atomic_operands(&self, inst: &ir::Inst) -> [Operand; 2] {
-        let list = self.program.operands(inst);
-        [2, 3].map(|place| list.get(place).and_then(|&value| self.values.get(value)).copied().unwrap_or_default())
-    }
-
-    /// `s[]` has no atomics, but a lock for each word. Lanes go round until each has had it.
-    fn locked_update(&mut self, atomic: AtomicOp, bits: u64, value: Operand, comparand: Operand) -> Operand {
-        self.marker(Kind::Loop, ALWAYS, true);
-        let old = self.temp();
-        self.effect(Op::LoadShared, bits | Flag::Condition.written(), &[old], &[]);
-        let mut combine = |op, bits| self.compute(op, bits, [old, value]);
-        let new = match atomic {
-            AtomicOp::Add => combine(Op::IAdd, 0),
-            AtomicOp::IMin => combine(Op::IMin, isa::SIGNED),
-            AtomicOp::IMax => combine(Op::IMax, isa::SIGNED),
-            AtomicOp::UMin => combine(Op::IMin, 0),
-            AtomicOp::UMax => combine(Op::IMax, 0),
-            AtomicOp::And => combine(Op::And, 0),
-            AtomicOp::Or => combine(Op::Or, 0),
-            AtomicOp::Xor => combine(Op::Xor, 0),
-            AtomicOp::Exchange => value,
-            AtomicOp::CompareExchange => {
-                let matches = self.compute(Op::ISet, test::bits(test::EQUAL), [old, comparand]);
-                self.select_words(matches, value, old)
-            }
-        };
-        let has_lock = Flag::Condition.when(test::LESS);
-        self.effect(Op::StoreShared, bits | has_lock, &[], &[new]);
-        self.walk.add_edge(old);
-        self.marker(Kind::BreakIf, has_lock, true);
-        let result = self.phi(WORD);
-        self.marker(Kind::EndLoop, ALWAYS, true);
-        result
-    }
-
-    #[inline(never)]
     pub(super) fn find_groups(&mut self) -> Result {
         if !self.shader.analysis.live_ops.intersects(GROUPED) {
             return Ok(());
         }
         let shader = self.shader;
-        let max_words = |inst: &ir::Inst| (merge::alignment(shader, inst.args[0]) / 4).max(1);
+        let max_words = |inst: &ir::Inst| (merge::alignment(shader, inst.address()) / 4).max(1);
         self.groups.find(shader, |_, inst| if GROUPED.contains(inst.op) { max_words(inst) } else { 0 })
     }
 
@@ -138,13 +53,13 @@ impl Selector<'_, '_> {
         }
         let group = self.groups.of(self.walk.at);
         let is_load = inst.op.is(ir::Traits::READS);
-        Ok(if is_load { self.words[group.loaded][inst.imm.wrapping_sub(group.offset) / 4] } else { Operand::NONE })
+        Ok(if is_load { self.words[group.loaded][inst.offset().wrapping_sub(group.offset) / 4] } else { Operand::NONE })
     }
 
     /// Loads or stores the current group in `buffer` or else in `l[]`, in pieces that are naturally aligned.
     pub(super) fn transfer_group(&mut self, inst: &ir::Inst, buffer: Option<Element>) -> Words {
         let (group, is_load) = (*self.groups.of(self.walk.at), inst.op.is(ir::Traits::READS));
-        let (alignment, mut done, mut all) = (merge::alignment(self.shader, inst.args[0]), 0, Words::default());
+        let (alignment, mut done, mut all) = (merge::alignment(self.shader, inst.address()), 0, Words::default());
         while done < group.words {
             let offset = group.offset + done * 4;
             let fits = |&words: &u32| done + words <= group.words && (alignment | offset) & (words * 4 - 1) == 0;
@@ -153,10 +68,10 @@ impl Selector<'_, '_> {
                 let data = self.values[group.stored[done + index]];
                 piece[index] = if count == 1 { self.register(data) } else { self.own_register(data) };
             }
-            match buffer.map(|buffer| self.buffer_place(buffer, inst.args[0], offset, count)) {
+            match buffer.map(|buffer| self.buffer_place(buffer, inst.address(), offset, count * 4)) {
                 Some(place) if is_load => piece = self.load_global(place, count * 4),
                 Some(place) => self.store_global(place, piece, count * 4),
-                None => piece = self.transfer_local(inst.args[0], offset, piece, count),
+                None => piece = self.transfer_local(inst.address(), offset, piece, count),
             }
             (0..count).for_each(|index| all[done + index] = if is_load { piece[index] } else { Operand::NONE });
             done += count;
@@ -164,10 +79,21 @@ impl Selector<'_, '_> {
         all
     }
 
+    /// Loads or stores a byte or a half.
+    #[inline(never)]
+    pub(super) fn transfer_narrow(&mut self, inst: &ir::Inst, buffer: Element) -> Operand {
+        let bytes = inst.ty().bytes();
+        let data = inst.op.is_store().then(|| self.register(self.values[inst.stored()]));
+        let place = self.buffer_place(buffer, inst.address(), inst.offset(), bytes);
+        let Some(data) = data else { return self.load_global(place, bytes)[0] };
+        self.store_global(place, Fixed([data; 4]), bytes);
+        Operand::NONE
+    }
+
     /// Stores `data`, or loads if there is none.
     fn transfer_local(&mut self, index: Value, offset: u32, mut data: Words, count: u32) -> Words {
         let address = self.address(index, offset);
-        let bits = self.address_bits(address, 0) | isa::access_size(count * 4);
+        let bits = self.address_bits(address, 1) | isa::access_size(count * 4);
         if !data[0].is_none() {
             self.effect(Op::StoreLocal, bits, &[], vector(&mut data, count, Constraints::empty()));
             return Words::default();
@@ -182,11 +108,11 @@ impl Selector<'_, '_> {
         Fixed([0, 1, 2, 3].map(|index| if index < count { self.temp() } else { Operand::NONE }))
     }
 
-    fn buffer_place(&mut self, buffer: Element, index: Value, offset: u32, words: u32) -> Global {
+    fn buffer_place(&mut self, buffer: Element, index: Value, offset: u32, bytes: u32) -> Global {
         let base = self.values.get(index).copied().unwrap_or(Operand::constant(0));
         let first = self.offset_by(base, Operand::constant(offset));
         let address = self.register(first);
-        let last = self.offset_by(base, Operand::constant(offset + words * 4 - 1));
+        let last = if bytes == 1 { address } else { self.offset_by(base, Operand::constant(offset + bytes - 1)) };
         let size = self.property(buffer, SupplyKind::BufferSize, 0);
         self.compute(Op::ISet, test::bits(test::LESS), [last, size]);
         Global { slot: buffer.slot, address, guard: self.guard_on_last() }
@@ -217,7 +143,7 @@ impl Selector<'_, '_> {
     /// Mesa adds a barrier. That counts warps, and would hang where only some of them reach the fence.
     #[inline(never)]
     pub(super) fn fence(&mut self) {
-        let Some(slot) = self.layout.fence_slot else { return };
+        let Some(slot) = self.survey.fence_slot else { return };
         let words: [Operand; PARTITIONS] = core::array::from_fn(|partition| {
             let (address, word) = (self.copy(Operand::constant(partition as u32 * PARTITION_BYTES)), self.temp());
             self.effect(Op::LoadGlobal, isa::access_size(4) | global_slot(slot), &[word], &[address]);
@@ -227,36 +153,27 @@ impl Selector<'_, '_> {
         self.guard_on_last();
     }
 
+    /// The value of an atomic, and its comparand if it has one.
+    pub(super) fn atomic_data(&self, inst: &ir::Inst) -> [Operand; 2] {
+        let ir::AtomicOperands { value, comparand, .. } = self.program.atomic_operands(inst);
+        [value, comparand].map(|value| self.values.get(value).copied().unwrap_or_default())
+    }
+
     pub(super) fn buffer_atomic(&mut self, inst: &ir::Inst, buffer: Element) -> Result<Operand> {
-        let ((atomic, offset), index) = (inst.atomic(), self.program.operands(inst).first().copied());
-        let place = self.buffer_place(buffer, index.unwrap_or_default(), offset, 1);
-        self.global_atomic(place, atomic, self.atomic_operands(inst))
+        let (atomic, offset) = inst.atomic();
+        let place = self.buffer_place(buffer, self.program.atomic_operands(inst).address, offset, 4);
+        self.global_atomic(place, atomic, self.atomic_data(inst))
     }
 
     pub(super) fn global_atomic(&mut self, place: Global, atomic: AtomicOp, operands: [Operand; 2]) -> Result<Operand> {
-        const SLOT_SHIFT: u32 = 23;
-        const OPERATION_SHIFT: u32 = 34;
-        const SIGNED: u64 = 1 << 53;
-        self.require_gt215("the G80 has no atomics")?;
-        let (operation, sign): (u64, _) = match atomic {
-            AtomicOp::Add => (0, 0),
-            AtomicOp::Exchange => (1, 0),
-            AtomicOp::CompareExchange => (2, 0),
-            AtomicOp::UMax => (6, 0),
-            AtomicOp::IMax => (6, SIGNED),
-            AtomicOp::UMin => (7, 0),
-            AtomicOp::IMin => (7, SIGNED),
-            AtomicOp::And => (10, 0),
-            AtomicOp::Or => (11, 0),
-            AtomicOp::Xor => (12, 0),
-        };
+        self.require_op(Op::Atomic, "the G80 has no atomics")?;
         let value = self.register(operands[0]);
         let (second, third) = if atomic == AtomicOp::CompareExchange {
             (self.register(operands[1]), value)
         } else {
             (value, Operand::NONE)
         };
-        let bits = place.guard | u64::from(place.slot) << SLOT_SHIFT | operation << OPERATION_SHIFT | sign;
+        let bits = place.guard | isa::atomic(atomic, place.slot);
         // An effect counts as a use.
         if self.shader.has_one_use(self.walk.at) {
             let unread = self.temp();
@@ -267,8 +184,4 @@ impl Selector<'_, '_> {
         self.effect(Op::Atomic, bits, &[old.with(Constraints::TIED)], &[place.address, second, third, zero]);
         Ok(old)
     }
-}
-
-fn global_slot(slot: u32) -> u64 {
-    u64::from(slot) << field::SECOND
 }

@@ -8,6 +8,7 @@
 //! manages, and a boolean is a word of zeros or ones.
 
 mod addresses;
+mod arithmetic;
 mod control;
 mod floats;
 mod gradients;
@@ -18,19 +19,21 @@ mod legalize;
 mod memory;
 mod resources;
 mod sampling;
+mod shared;
 mod storage;
+mod widths;
 
-use super::Chip;
-use super::isa::{self, Op};
-use super::layout::Layout;
-use super::operand::{INVERT, Place, WORD};
+use super::chip::{Chip, Features};
+use super::isa::{self, Op, quad};
+use super::operand::{Place, WORD};
+use super::survey::Survey;
 use crate::api::{Compiled, Stage};
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::constants::Constants;
 use crate::back::machine::{Class, Function, Inst, Kind, Operand, Traits};
 use crate::back::merge::Groups;
 use crate::back::select::{Parts, Select, Walk};
-use crate::ir::{self, Program, Type, Value};
+use crate::ir::{self, Program, Type, Value, arithmetic_ops, image_ops, marker_ops, phi_ops};
 use crate::passes::Shader;
 use addresses::Addresses;
 
@@ -67,7 +70,7 @@ struct Selector<'a, 's> {
     chip: &'static Chip,
     shader: &'s Shader<'a>,
     program: &'s Program<'a>,
-    layout: &'s Layout<'a>,
+    survey: &'s Survey<'a>,
     result: &'s Compiled,
     out: &'s mut Selected<'a>,
     walk: Walk<'a, 's, legalize::Made>,
@@ -75,7 +78,7 @@ struct Selector<'a, 's> {
     addresses: Addresses<'a>,
     /// From this position on, the stream has no marker and no use of the condition register.
     condition_free_from: u32,
-    /// The results of accesses, which `Extract` and the other members of a group refer to.
+    /// The results of what has several: an access, or a sum of 64 bits.
     words: Vec<'a, Words>,
     groups: Groups<'a>,
     /// The operands of the fetch or the exit being built.
@@ -88,7 +91,7 @@ struct Selector<'a, 's> {
 pub fn select<'a>(
     shader: &Shader<'a>,
     chip: &'static Chip,
-    layout: &Layout<'a>,
+    survey: &Survey<'a>,
     result: &Compiled,
     out: &mut Selected<'a>,
 ) -> Result {
@@ -98,7 +101,7 @@ pub fn select<'a>(
         chip,
         shader,
         program,
-        layout,
+        survey,
         result,
         out,
         walk: Walk::new(shader),
@@ -116,7 +119,7 @@ pub fn select<'a>(
 }
 
 fn constant(inst: &ir::Inst) -> Operand {
-    Operand::constant(if inst.ty() == Type::Bool { inst.imm.wrapping_neg() } else { inst.imm })
+    Operand::constant(if inst.ty() == Type::Bool { inst.bits().wrapping_neg() } else { inst.bits() })
 }
 
 /// Of an instruction without effects. If it `reads` memory, flags or an address register, it must keep its place.
@@ -143,22 +146,40 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
         use ir::Op::*;
         Ok(match inst.op {
             Const => constant(inst),
-            Extract => self.words[self.values[inst.args[0]].value][inst.imm],
-            Select => self.choose(inst),
-            Not => self.modified(self.values[inst.args[0]], INVERT),
-            IToF | UToF | HalfBitsToF | DdxCoarse | DdxFine | DdyCoarse | DdyFine => self.float(inst)?,
-            op if op.is(ir::Traits::FLOAT) => self.float(inst)?,
-            op if op.is(ir::Traits::ALU) => self.integer(inst)?,
-            System | Supplied | Input | Interpolate | Output => self.input_or_output(inst)?,
-            LoadShared | StoreShared | AtomicShared => self.shared(inst)?,
-            LoadScratch | StoreScratch => self.grouped(inst)?,
-            LoadBuffer | StoreBuffer => self.grouped(inst)?,
+            Extract => self.result_word(inst.args[0], inst.index()),
+            arithmetic_ops!() => self.arithmetic(inst)?,
+
+            System => self.system_value(inst)?,
+            Supplied => self.supplied(inst),
+            Input => self.input(inst),
+            Interpolate => self.varying(inst)?,
+            Output => self.output(inst)?,
+
+            LoadBuffer | StoreBuffer if inst.ty().is_narrow() => self.access(inst)?[0],
+            LoadBuffer | StoreBuffer | LoadScratch | StoreScratch => self.grouped(inst)?,
             LoadUniform | AtomicBuffer | BufferSize => self.access(inst)?[0],
-            op if op.is_image() => {
+            LoadShared => self.load_shared(inst),
+            StoreShared => self.store_shared(inst),
+            AtomicShared => self.shared_atomic(inst)?,
+            Component | LoadVariable | StoreVariable | NewArray | LoadArray | StoreArray => self.not_lowered()?,
+            LoadGlobal | StoreGlobal | AtomicGlobal => self.not_lowered()?,
+            LoadPatchInput | LoadPatchOutput | StorePatchOutput => self.not_lowered()?,
+            image_ops!() => {
                 let words = self.access(inst)?;
-                Operand::constant(self.words.push(words))
+                self.several_results(words)
             }
-            _ => self.control(inst)?,
+
+            DdxCoarse | DdxFine => self.derivative(quad::ACROSS, self.values[inst.args[0]])?,
+            DdyCoarse | DdyFine => self.derivative(quad::DOWN, self.values[inst.args[0]])?,
+            Demote => self.discard(inst),
+            Barrier => self.barrier(inst.fence()),
+            Any => self.vote(Op::VoteAny, inst)?,
+            All => self.vote(Op::VoteAll, inst)?,
+            IsHelper => return Err(self.cx.unsupported("the chip cannot tell a helper invocation")),
+            Ballot | Elect | ReadFirst => {
+                return Err(self.cx.unsupported("the chip has no subgroup operations beyond votes"));
+            }
+            marker_ops!() | phi_ops!() => self.not_lowered()?,
         })
     }
 
@@ -216,8 +237,26 @@ impl Selector<'_, '_> {
         self.shader.interface.stage
     }
 
-    fn require_gt215(&self, lack: &'static str) -> Result {
-        if self.chip.is_gt215 { Ok(()) } else { Err(self.cx.unsupported(lack)) }
+    fn require(&self, feature: Features, lack: &'static str) -> Result {
+        if self.chip.features.contains(feature) { Ok(()) } else { Err(self.cx.unsupported(lack)) }
+    }
+
+    fn require_op(&self, op: Op, lack: &'static str) -> Result {
+        if self.chip.has(op) { Ok(()) } else { Err(self.cx.unsupported(lack)) }
+    }
+
+    /// For an op that the chip's capabilities keep from getting here.
+    fn not_lowered<T>(&self) -> Result<T> {
+        Err(self.cx.internal("an operation cannot be selected"))
+    }
+
+    /// What stands for a value with several results.
+    fn several_results(&mut self, words: Words) -> Operand {
+        Operand::constant(self.words.push(words))
+    }
+
+    fn result_word(&self, value: Value, index: u32) -> Operand {
+        self.words[self.values[value].value][index]
     }
 
     /// A temp for the next instruction to define.
@@ -235,7 +274,7 @@ impl Selector<'_, '_> {
     #[inline]
     fn pure(&mut self, op: Op, bits: u64, uses: &[Operand]) -> Operand {
         let result = self.temp();
-        let reads = op == Op::LoadShared || uses.iter().any(Operand::can_change);
+        let reads = matches!(op, Op::LoadShared | Op::MoveShared) || uses.iter().any(Operand::can_change);
         self.out.function.push(op.inst(bits, pure_traits(reads)), &[result], uses);
         result
     }

@@ -7,7 +7,6 @@ use super::{Selector, Words};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Kind, Operand};
-use crate::back::resources::touched_by;
 use crate::back::select::Select;
 use crate::ir::{self, ImageOperands, ResourceId, Value};
 
@@ -36,7 +35,7 @@ impl Selector<'_, '_> {
         if id.is_none() {
             return (Element { count: 1, ..Element::default() }, Value::NONE);
         }
-        let (entry, binding) = (self.layout.resources.entry(id), self.layout.resources.binding(self.result, id));
+        let (entry, binding) = (self.survey.resources.entry(id), self.survey.resources.binding(self.result, id));
         let first = Element { entry, count: binding.count, index: 0, slot: binding.offset };
         match self.program.constant(index) {
             Some(index) => (first.at(index.min(binding.count.saturating_sub(1))), Value::NONE),
@@ -46,11 +45,11 @@ impl Selector<'_, '_> {
 
     pub(super) fn access(&mut self, inst: &ir::Inst) -> Result<Words> {
         let operand = |place: u32| self.program.operands(inst).get(place as usize).copied().unwrap_or_default();
-        let [resource, sampler] = touched_by(inst);
+        let [resource, sampler] = inst.resources();
         let descriptor = match inst.op {
-            ir::Op::BufferSize => operand(0),
-            op if op.is_image() => operand(ImageOperands::IMAGE),
-            _ => operand(1),
+            ir::image_ops!() => operand(ImageOperands::IMAGE),
+            ir::Op::AtomicBuffer => self.program.atomic_operands(inst).descriptor,
+            _ => inst.descriptor(),
         };
         let (resource, resource_index) = self.element(resource, descriptor);
         let (sampler, sampler_index) = self.element(sampler, operand(ImageOperands::SAMPLER));
@@ -121,13 +120,15 @@ impl Selector<'_, '_> {
         let [resource, _] = elements;
         let word = match inst.op {
             LoadUniform => {
-                let address = self.address(inst.args[0], inst.imm);
+                let address = self.address(inst.address(), inst.offset());
                 self.memory_operand(constant_at(resource.slot, 0), address)
             }
             BufferSize => self.property(resource, SupplyKind::BufferSize, 0),
             AtomicBuffer => self.buffer_atomic(inst, resource)?,
+            LoadBuffer | StoreBuffer if inst.ty().is_narrow() => self.transfer_narrow(inst, resource),
             LoadBuffer | StoreBuffer => return Ok(self.transfer_group(inst, Some(resource))),
-            _ => return self.image(inst, elements),
+            ir::image_ops!() => return self.image(inst, elements),
+            _ => self.not_lowered()?,
         };
         Ok(Fixed([word, Operand::NONE, Operand::NONE, Operand::NONE]))
     }

@@ -1,6 +1,7 @@
 //! Filtered reads. The texture unit takes at most four arguments, and has one level of detail for a whole quad; what a
 //! shader may ask beyond that is built from several fetches.
 
+use super::super::chip::Features;
 use super::super::isa::{self, Op, quad, test, texture};
 use super::super::operand::{ABSOLUTE, ZERO};
 use super::images::Access;
@@ -108,7 +109,8 @@ impl Selector<'_, '_> {
         }
         Ok(match access.op {
             ir::Op::QueryLod => {
-                self.require_gt215("the G80 cannot query the level of detail").map(|()| texture::QUERY_LEVEL)?
+                self.require(Features::LEVEL_QUERY, "the G80 cannot query the level of detail")?;
+                texture::QUERY_LEVEL
             }
             ir::Op::Gather if access.form.gather_component != 0 => {
                 return Err(self.cx.unsupported("the chip gathers only the first component"));
@@ -116,14 +118,13 @@ impl Selector<'_, '_> {
             ir::Op::Gather if access.has(ImageOperands::REFERENCE) => {
                 return Err(self.cx.unsupported("the chip has no gather with a depth comparison"));
             }
-            ir::Op::Gather => self.require_gt215("the G80 cannot gather").map(|()| texture::GATHER)?,
+            ir::Op::Gather => self.require(Features::GATHER, "the G80 cannot gather").map(|()| texture::GATHER)?,
             _ if access.has(ImageOperands::LOD) => texture::LEVEL,
             _ if self.argument(access, ImageOperands::BIAS) != Operand::constant(0) => texture::BIAS,
             _ => texture::AUTOMATIC,
         })
     }
 
-    #[inline(never)]
     fn level_to_float(&mut self, level: Operand) -> Operand {
         let units = self.compute(Op::SignedToFloat, 0, [level]);
         self.compute(Op::FMul, 0, [units, Operand::constant(LEVEL_UNIT.to_bits())])

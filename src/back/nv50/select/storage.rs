@@ -114,7 +114,8 @@ impl Selector<'_, '_> {
                 words = self.load_global(place, bytes.min(wanted * 4));
             }
             ir::Op::StoreImage => self.store_global(place, data, bytes),
-            _ => words[0] = self.global_atomic(place, access.form.atomic, [data[0], data[1]])?,
+            ir::Op::AtomicImage => words[0] = self.global_atomic(place, access.form.atomic, [data[0], data[1]])?,
+            _ => self.not_lowered()?,
         }
         Ok(words)
     }

@@ -28,6 +28,12 @@ fn constant_buffer(words: &[u32], resource: &Resource) -> Vec<u32> {
     words.iter().copied().chain(std::iter::repeat(0)).take(resource.bytes.div_ceil(4) as usize).collect()
 }
 
+/// `words`, and then bytes of zero that make no whole word.
+fn storage_buffer(words: &[u32], spare_bytes: u32) -> Global {
+    let words = words.iter().copied().chain((spare_bytes != 0).then_some(0)).collect();
+    Global { excess_bytes: spare_bytes.wrapping_neg() % 4, ..Global::linear(words) }
+}
+
 impl<'a> Launch<'a> {
     fn find<T>(&self, map: &'a BTreeMap<String, T>, binding: &Binding, element: u32) -> Option<(&'a String, &'a T)> {
         map.get_key_value(&self.run.resource_key(binding, element)?)
@@ -67,14 +73,13 @@ impl<'a> Launch<'a> {
                 taken.push((file, slot));
                 let buffer = || self.find(&run.buffers, binding, element).map(|(_, words)| words);
                 let constants = |words: Option<&Vec<u32>>| words.map(|words| constant_buffer(words, resource));
-                let linear = |words| Global { words, row_bytes: None };
                 match binding.kind {
                     UniformBuffer => gpu.constants[slot] = constants(buffer()),
                     PushConstants => gpu.constants[slot] = constants(Some(&run.push)),
                     ClipPlanes => gpu.constants[slot] = constants(run.builtins.get("ClipPlanes")),
                     SamplePositions => gpu.constants[slot] = constants(run.builtins.get("SamplePositions")),
-                    StorageBuffer => gpu.globals[slot] = buffer().cloned().map(linear),
-                    FenceBuffer => gpu.globals[slot] = Some(linear(vec![gpu.poison; FENCE_BUFFER_WORDS])),
+                    StorageBuffer => gpu.globals[slot] = buffer().map(|words| storage_buffer(words, run.spare_bytes)),
+                    FenceBuffer => gpu.globals[slot] = Some(Global::linear(vec![gpu.poison; FENCE_BUFFER_WORDS])),
                     StorageImage | StorageTexelBuffer => {
                         gpu.globals[slot] = self.surface(resource, element).map(|(_, it)| it.upload(gpu.poison))
                     }
@@ -117,8 +122,9 @@ impl<'a> Launch<'a> {
             for (element, slot) in slots(binding) {
                 if binding.kind == ResourceKind::StorageBuffer
                     && let Some((key, before)) = self.find(&run.buffers, binding, element)
-                    && let Some(after) = gpu.globals[slot].take()
+                    && let Some(mut after) = gpu.globals[slot].take()
                 {
+                    after.words.truncate(before.len());
                     ensure!(
                         resource.written || after.words == *before,
                         "{key} changed, but is not reported as written"

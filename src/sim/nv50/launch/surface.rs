@@ -59,6 +59,7 @@ impl<'a> Surface<'a> {
         Global {
             words: self.memory(texels, poison),
             row_bytes: (self.image.dim != Dim::Buffer).then(|| self.row_bytes()),
+            excess_bytes: 0,
         }
     }
 

@@ -57,9 +57,17 @@ fn load_constant(gpu: &Gpu, bank: u8, address: usize, access: Type) -> Result<u3
 }
 
 /// The words of a global space, and the byte in them that an address names.
-fn global<'g>(gpu: &'g mut Gpu, slot: u8, address: u32) -> Result<(&'g mut [u32], usize)> {
+fn global<'g>(gpu: &'g mut Gpu, slot: u8, address: u32, access: Type) -> Result<(&'g mut [u32], usize)> {
     let global = gpu.globals[usize::from(slot)].as_mut().with_context(|| format!("g{slot}[] is not bound"))?;
-    let Some(row_bytes) = global.row_bytes else { return Ok((&mut global.words, address as usize)) };
+    let Some(row_bytes) = global.row_bytes else {
+        let (size, end) =
+            (global.words.len() * 4 - global.excess_bytes as usize, address as usize + access.bits as usize / 8);
+        ensure!(
+            global.excess_bytes == 0 || end <= size,
+            "address {address:#x} is beyond the {size} bytes of its space"
+        );
+        return Ok((&mut global.words, address as usize));
+    };
     let (row, byte) = (address >> 16, address & 0xffff);
     ensure!(byte < row_bytes, "byte {byte} is beyond a row of {row_bytes}");
     Ok((&mut global.words, row as usize * row_bytes as usize + byte as usize))
@@ -188,7 +196,7 @@ impl Warp<'_> {
         let local_words = self.program.local_bytes / 4;
         for lane in lanes(mask) {
             let (words, address) = match place {
-                Operand::Global { slot, register } => global(gpu, slot, self.register(register.into())[lane])?,
+                Operand::Global { slot, register } => global(gpu, slot, self.register(register.into())[lane], access)?,
                 Operand::Memory(memory) => {
                     let address = self.address(&memory, lane);
                     (&mut self.local[lane * local_words..][..local_words], address)
@@ -218,7 +226,7 @@ impl Warp<'_> {
         let [place, operand, replacement] = instruction.sources.map(|source| source.operand);
         let Operand::Global { slot, register } = place else { bail!("no memory operand") };
         for lane in lanes(mask) {
-            let (words, address) = global(gpu, slot, self.register(register.into())[lane])?;
+            let (words, address) = global(gpu, slot, self.register(register.into())[lane], access)?;
             let span = span(words.len(), address, access)?;
             let (words, count) = (&mut words[span], access.bits as usize / 32);
             let held = |operand| {

@@ -51,6 +51,14 @@ pub struct Global {
     pub words: Vec<u32>,
     /// The length of a row, in a two-dimensional surface: an address is then a byte in the row, and the row above it.
     pub row_bytes: Option<u32>,
+    /// How many bytes of the last word lie past the buffer's end.
+    pub excess_bytes: u32,
+}
+
+impl Global {
+    pub fn linear(words: Vec<u32>) -> Self {
+        Self { words, ..Self::default() }
+    }
 }
 
 /// The state that a launch starts from.

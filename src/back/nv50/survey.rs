@@ -6,7 +6,7 @@ use crate::api::{Binding, Compiled, NO_BINDING, Place, Request, Resource, Resour
 use crate::arena::{Context, Fixed, Result, Table};
 use crate::back::components::Components;
 use crate::back::resources::{self, Resources, SlotFile};
-use crate::ir::{Fence, Inst, Interpolation, IoAddress, Op, ResourceDecl, SystemValue, Value};
+use crate::ir::{Fence, Inst, IoAddress, Op, ResourceDecl, SystemValue, Value};
 use crate::passes::Shader;
 
 const ATTRIBUTES: u32 = 16;
@@ -19,7 +19,7 @@ const HEADER_BYTES: u32 = 16;
 /// With the one parameter that there can be.
 pub const MAX_SHARED_START: u32 = HEADER_BYTES + 4;
 
-pub struct Layout<'a> {
+pub struct Survey<'a> {
     pub resources: Resources<'a>,
     /// Vertex attributes, or a fragment shader's flat inputs.
     pub inputs: Components,
@@ -40,7 +40,7 @@ pub struct Layout<'a> {
     pub notes: Table<'a, Value, u8>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Survey<'a> {
     pub fn new(cx: &'a Context<'a>, values: u32) -> Self {
         let none = Components::default();
         Self {
@@ -59,23 +59,23 @@ impl<'a> Layout<'a> {
     }
 
     #[inline(never)]
-    pub fn survey(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
+    pub fn scan(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
         shader.cx.spend(shader.program.insts.len())?;
         let mut has_fence = false;
         for (at, inst) in shader.live() {
             match inst.op {
-                Op::Barrier => has_fence |= orders_device(Fence::from_bits_retain(inst.imm)),
-                Op::Input => self.inputs.insert(inst.imm),
+                Op::Barrier => has_fence |= orders_device(inst.fence()),
+                Op::Input => self.inputs.insert(inst.io().pack()),
                 Op::Interpolate => {
-                    self.interpolated.insert(inst.imm);
-                    if Interpolation::unpack(inst.object).linear {
-                        self.linear.insert(inst.imm);
+                    self.interpolated.insert(inst.io().pack());
+                    if inst.interpolation().linear {
+                        self.linear.insert(inst.io().pack());
                     }
                 }
                 Op::Output => self.note_output(shader, inst),
                 Op::System => self.note_system_value(inst),
-                Op::Extract => self.notes[inst.args[0]] |= 1 << (inst.imm % 8),
-                _ if resources::touched_by(inst)[0].is_some() => {
+                Op::Extract => self.notes[inst.args[0]] |= 1 << (inst.index() % 8),
+                _ if inst.resources()[0].is_some() => {
                     self.resources.note(shader, request.bindings, &shader.program[at], result)?;
                 }
                 _ => {}
@@ -122,19 +122,20 @@ impl<'a> Layout<'a> {
     }
 
     fn note_output(&mut self, shader: &Shader, output: &Inst) {
-        self.outputs.insert(output.imm);
-        if shader.interface.stage == Stage::Vertex && self.notes[output.args[0]] == 0 {
-            self.notes[output.args[0]] = u8::try_from(output.imm + 1).unwrap_or(0);
+        self.outputs.insert(output.io().pack());
+        if shader.interface.stage == Stage::Vertex && self.notes[output.exported()] == 0 {
+            self.notes[output.exported()] = u8::try_from(output.io().pack() + 1).unwrap_or(0);
         }
     }
 
     fn note_system_value(&mut self, inst: &Inst) {
-        match inst.system_value().0 {
+        let (which, component) = inst.system_value();
+        match which {
             SystemValue::VertexIndex => self.reads_vertex_id = true,
             SystemValue::InstanceId => self.reads_instance_id = true,
-            SystemValue::FragCoord => self.position |= 1 << (inst.object % 4),
+            SystemValue::FragCoord => self.position |= 1 << (component % 4),
             SystemValue::PrimitiveId => self.inputs.insert(slot::PRIMITIVE_ID * 4),
-            SystemValue::GroupId => self.reads_group_layer |= inst.object == 2,
+            SystemValue::GroupId => self.reads_group_layer |= component == 2,
             _ => {}
         }
     }
@@ -274,7 +275,6 @@ impl File {
 }
 
 /// One more than the last slot of `file` that a resource has.
-#[inline(never)]
 pub fn slots_in_use(result: &Compiled, file: File) -> u32 {
     let bindings = result.resources.iter().map(|it| &it.binding).filter(|binding| File::of(binding.kind) == file);
     bindings.map(|binding| binding.offset.saturating_add(binding.count.max(1))).max().unwrap_or(0)

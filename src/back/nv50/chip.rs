@@ -1,0 +1,112 @@
+//! What the two chips have, as data, and what follows from it for front ends, passes and the allocator.
+
+use crate::api::{Request, Stage, Target};
+use crate::arena::Result;
+use crate::ir::{ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing, Widths};
+use crate::passes::Shader;
+use bitflags::bitflags;
+
+pub const WARP_LANES: u32 = 32;
+/// The fewest registers that a program is given.
+pub const MIN_REGISTERS: u32 = 4;
+/// The last register that a six-bit and a seven-bit field can name. Each is kept unallocated, so that it reads as zero.
+pub const NARROW_ZERO: u32 = 63;
+pub const WIDE_ZERO: u32 = 127;
+/// Runs of registers are aligned to their size, up to this.
+pub const VECTOR_ALIGN: u32 = 4;
+pub const MAX_SHARED_BYTES: u32 = 1 << 14;
+const MAX_THREADS: u32 = 512;
+const MAX_BLOCK_DEPTH: u32 = 64;
+/// A block gets its registers two warps at a time.
+const THREAD_GRAIN: u32 = 64;
+
+/// The later one has every instruction of the earlier, with the same encoding.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Generation {
+    G80,
+    Gt215,
+}
+
+bitflags! {
+    /// What is not an opcode of its own. Those are in the table of [`isa`](super::isa).
+    #[derive(Clone, Copy)]
+    pub struct Features: u8 {
+        const CUBE_ARRAYS = 1 << 0;
+        const GATHER = 1 << 1;
+        const LEVEL_QUERY = 1 << 2;
+        /// With the export of a sample mask.
+        const SAMPLE_SHADING = 1 << 3;
+    }
+}
+
+pub struct Chip {
+    pub generation: Generation,
+    pub features: Features,
+    /// What one multiprocessor holds.
+    registers: u32,
+    warps: u32,
+}
+
+static G80: Chip = Chip { generation: Generation::G80, features: Features::empty(), registers: 8192, warps: 24 };
+static GT215: Chip = Chip { generation: Generation::Gt215, features: Features::all(), registers: 16384, warps: 32 };
+
+/// There is no arithmetic on half floats, so halves are not held.
+static WIDTHS: Widths = Widths {
+    double: OpSet::of(&[Op::IAdd, Op::ISub]),
+    narrow_memory: Modes::BUFFER.union(Modes::SHARED),
+    ..Widths::WORDS_ONLY
+};
+
+impl Chip {
+    pub fn of(target: Target) -> &'static Self {
+        if target == Target::Nva3 { &GT215 } else { &G80 }
+    }
+
+    pub fn has(&self, op: super::isa::Op) -> bool {
+        op.info().since <= self.generation
+    }
+
+    /// How many warps a multiprocessor holds, at so many registers a lane.
+    pub fn occupancy(&self, registers: u32) -> u32 {
+        self.registers.checked_div(registers.max(MIN_REGISTERS) * WARP_LANES).unwrap_or(0).min(self.warps)
+    }
+
+    /// The most registers a lane with which the shader can be launched.
+    pub fn register_limit(&self, shader: &Shader) -> Result<u32> {
+        let (cx, size) = (shader.cx, shader.interface.workgroup_size);
+        let threads = size.into_iter().fold(1, u32::saturating_mul);
+        match shader.interface.stage {
+            Stage::Vertex | Stage::Fragment => Ok(WIDE_ZERO),
+            Stage::Compute if threads > MAX_THREADS => {
+                Err(cx.over_limit("the workgroup is larger than the chip's", MAX_THREADS))
+            }
+            Stage::Compute if size[2] > MAX_BLOCK_DEPTH => {
+                Err(cx.over_limit("the workgroup is deeper than the chip's", MAX_BLOCK_DEPTH))
+            }
+            Stage::Compute => {
+                Ok(self.registers.checked_div(threads.next_multiple_of(THREAD_GRAIN)).unwrap_or(0).min(WIDE_ZERO))
+            }
+            _ => Err(cx.unsupported("the chip has no tessellation")),
+        }
+    }
+}
+
+pub fn capabilities(request: &Request) -> Capabilities {
+    use Op::*;
+    const MISSING: OpSet = OpSet::of(&[FMulLegacy, SinTurns, CosTurns, Ldexp, FrexpMantissa, FrexpExponent])
+        .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem]))
+        .union(OpSet::of(&[UBitField, IBitField, BitCount, BitReverse, FindLsb, FindMsb]))
+        .union(OpSet::of(&[IsHelper, Ballot, Elect, ReadFirst]));
+    let has_votes = Chip::of(request.target).has(super::isa::Op::VoteAny);
+    Capabilities {
+        missing: if has_votes { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
+        widths: &WIDTHS,
+        wave_size: WARP_LANES,
+        vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
+        arrays: ArrayCosts { selects_over_scratch: 4, scratch: request.grants.scratch_bytes != 0, ..<_>::default() },
+        flatten_limit: 12,
+        truncates_products: true,
+        shared_bytes: MAX_SHARED_BYTES - super::survey::MAX_SHARED_START,
+        ..Capabilities::default()
+    }
+}
