@@ -12,13 +12,11 @@ pub fn exactly<T>(b: &mut Builder, build: impl FnOnce(&mut Builder) -> T) -> T {
 }
 
 /// A comparison. Every language says what one makes of a NaN, and `isnan` is written with them, so it is exact.
-#[inline(never)]
 pub fn compare(b: &mut Builder, op: Op, x: Value, y: Value) -> Value {
     exactly(b, |b| b.binary(op, x, y))
 }
 
 /// One with the sign of `x`. A zero or a NaN gives zero.
-#[inline(never)]
 pub fn sign(b: &mut Builder, x: Value) -> Value {
     let [zero, one, minus_one] = [0.0, 1.0, -1.0].map(|constant| b.float_like(x, constant));
     let (is_negative, is_positive) = (compare(b, Op::FLt, x, zero), compare(b, Op::FLt, zero, x));
@@ -27,7 +25,6 @@ pub fn sign(b: &mut Builder, x: Value) -> Value {
 }
 
 /// A NaN gives `least`.
-#[inline(never)]
 pub fn clamp(b: &mut Builder, x: Value, least: f32, most: f32) -> Value {
     let raised = b.with_float(Op::FMax, x, least);
     b.with_float(Op::FMin, raised, most)
@@ -66,7 +63,6 @@ impl Packing {
     }
 
     /// `x` in its place in the word. A fixed-point format takes a NaN for its lowest value.
-    #[inline(never)]
     pub fn pack(self, b: &mut Builder, x: Value, field: u32) -> Value {
         let bits = if self == Self::Half {
             b.unary(Op::FToHalfBits, x)
@@ -80,7 +76,6 @@ impl Packing {
         b.with_word(Op::Shl, bits, field * self.bits())
     }
 
-    #[inline(never)]
     pub fn unpack(self, b: &mut Builder, word: Value, field: u32) -> Value {
         if self == Self::Half {
             let half = b.with_word(Op::UShr, word, field * self.bits());

@@ -71,7 +71,6 @@ impl<'a> Outputs<'a> {
         b.cx.check()
     }
 
-    #[inline(never)]
     fn get_or_zero(&mut self, b: &mut Builder, address: u32) -> Value {
         if self.values[address].is_none() {
             self.values[address] = b.word(0);
@@ -164,7 +163,6 @@ fn test_alpha(b: &mut Builder, function: u32, alpha: Value) -> Result {
 
 /// One component of a fragment input: flat without an `interpolation`, and zero if the earlier stage lacks it. `offset`
 /// is absent except for [`Sampling::Offset`](crate::ir::Sampling::Offset).
-#[inline(never)]
 pub fn fragment_input(
     b: &mut Builder,
     state: &State,

@@ -35,7 +35,6 @@ lowered! {
 }
 
 impl Translator<'_, '_, '_> {
-    #[inline(never)]
     pub(super) fn constant(&mut self, kind: Kind) -> Result {
         let [first, second, ..] = self.call.operands;
         let value = match kind {

@@ -110,7 +110,6 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
-    #[inline(never)]
     pub(super) fn jump(&mut self, kind: Kind) -> Result {
         let (condition, exits) = (self.condition()?, self.nesting.current.innermost_loop);
         let label = match kind {
@@ -128,7 +127,6 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
-    #[inline(never)]
     pub(super) fn barrier(&mut self) -> Result {
         self.require_stage(Stage::Compute)?;
         self.b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));

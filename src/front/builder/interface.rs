@@ -54,7 +54,6 @@ fn name(number: u32) -> u8 {
 }
 
 impl Translator<'_, '_, '_> {
-    #[inline(never)]
     pub(super) fn workgroup_size(&mut self) -> Result {
         self.require_stage(Stage::Compute)?;
         self.require(!self.workgroup_is_fixed, "the workgroup's size is set twice, or after a system value")?;

@@ -99,7 +99,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// An instruction with the address of the element whose index is an operand.
-    #[inline(never)]
     fn locate(&mut self, op: Op, place: &Definition, operand: u32) -> Result<Inst> {
         let mut index = self.optional_word(operand)?;
         if place.class == Class::Pointer {

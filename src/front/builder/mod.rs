@@ -206,7 +206,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Makes `value` the next component of what the call gives.
-    #[inline(never)]
     fn give(&mut self, value: Value) {
         let result = &mut self.result;
         (result.class, result.ty, result.values[result.width]) = (Class::Values, self.b.program[value].ty(), value);

@@ -34,7 +34,6 @@ impl Translator<'_, '_, '_> {
         self.begin_call(self.entry.function, Call::default())
     }
 
-    #[inline(never)]
     pub(super) fn call(&mut self) -> Result<Next> {
         self.begin_call(self.word(2), Call { site: self.inst.at, caller: self.block, ..Call::default() })
     }

@@ -26,7 +26,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Zero also stands for an undefined value.
-    #[inline(never)]
     pub(super) fn zero_value(&mut self) -> Result {
         let ty = self.type_operand(0)?;
         if !self.types[ty].is_plain {
@@ -37,7 +36,6 @@ impl Translator<'_, '_, '_> {
         self.define_result(zeros.range())
     }
 
-    #[inline(never)]
     pub(super) fn construct(&mut self) -> Result {
         let (start, size) = (self.scalars.len(), self.value_size(self.result()?.0)?);
         for index in 2..self.inst.operand_count() {
@@ -62,12 +60,10 @@ impl Translator<'_, '_, '_> {
         Ok(whole)
     }
 
-    #[inline(never)]
     pub(super) fn extract(&mut self) -> Result {
         self.define_result(self.part(self.operand(2)?, 3)?.range())
     }
 
-    #[inline(never)]
     pub(super) fn insert(&mut self) -> Result {
         let (object, whole, start) = (self.operand(2)?, self.operand(3)?, self.scalars.len());
         let replaced = self.part(whole, 4)?;
@@ -77,7 +73,6 @@ impl Translator<'_, '_, '_> {
         self.define_pushed(start)
     }
 
-    #[inline(never)]
     pub(super) fn shuffle(&mut self) -> Result {
         let (first, second, start) = (self.operand(2)?, self.operand(3)?, self.scalars.len());
         self.require(self.inst.operand_count() <= 8, "a shuffle has more than four components")?;

@@ -62,7 +62,6 @@ impl Translator<'_, '_, '_> {
         is_between(Opcode::Extension, Opcode::Capability) || is_between(Opcode::FunctionParameter, Opcode::Unreachable)
     }
 
-    #[inline(never)]
     fn scalar_constant(&mut self, domain: Domain, low: u32) -> Result {
         let (decorations, declared) = (self.decorations_of(self.word(1))?, self.type_operand(0)?);
         let mut bits = u64::from(self.optional_word(3).unwrap_or(0)) << u32::BITS | u64::from(low);

@@ -25,7 +25,6 @@ pub(super) struct FloatControls {
 }
 
 /// `x`, or the zero of its sign if its magnitude is below `least`.
-#[inline(never)]
 pub(super) fn flush(b: &mut Builder, x: Value, least: f32) -> Value {
     exactly(b, |b| {
         let (magnitude, zero) = (b.fabs(x), real::sign_bit(b, x));
@@ -35,7 +34,6 @@ pub(super) fn flush(b: &mut Builder, x: Value, least: f32) -> Value {
 }
 
 /// The word `x` as a half, rounded in the direction that `marks` names. That is the nearest one or its neighbour.
-#[inline(never)]
 pub(super) fn round_directed(b: &mut Builder, x: Value, marks: Marks) -> Value {
     exactly(b, |b| {
         let bits = b.unary(Op::FToHalfBits, x);
@@ -55,7 +53,6 @@ pub(super) fn round_directed(b: &mut Builder, x: Value, marks: Marks) -> Value {
 }
 
 /// Mends `result` of a function of `x` and `y` where its approximation loses a zero's sign, an infinity or a NaN.
-#[inline(never)]
 pub(super) fn preserve(b: &mut Builder, function: Glsl, x: Value, y: Value, result: Value) -> Value {
     use Glsl::*;
     match function {

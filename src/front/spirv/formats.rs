@@ -4,7 +4,6 @@ use crate::ir::{TexelFormat, TexelKind};
 use spirv::ImageFormat;
 
 /// `None` for a number that names no format, or one with 64-bit texels.
-#[inline(never)]
 pub(super) fn texel_format(number: u32) -> Option<TexelFormat> {
     use ImageFormat::*;
     let format = ImageFormat::from_u32(number)?;

@@ -232,7 +232,6 @@ fn packing(function: Glsl) -> Packing {
 }
 
 /// What is left of `x` without its `whole` part. It has the sign of `x` even if it is zero, as it is for an infinity.
-#[inline(never)]
 fn fraction(b: &mut Builder, x: Value, whole: Value) -> Value {
     exactly(b, |b| {
         let (magnitude, whole, zero) = (b.fabs(x), b.fabs(whole), b.float_like(x, 0.0));

@@ -155,7 +155,6 @@ impl Translator<'_, '_, '_> {
     }
 
     #[cold]
-    #[inline(never)]
     pub(super) fn wrong_id(&self, id: u32) -> Failed {
         let cause = match self.definition(id).kind {
             Kind::Undefined => "an id is used before it is defined",
@@ -262,7 +261,6 @@ impl Translator<'_, '_, '_> {
     }
 
     #[cold]
-    #[inline(never)]
     fn make_room_for(&mut self, id: u32) -> Result {
         if id == 0 || id >= self.module.id_bound() {
             return Err(self.cx.fail_on(ErrorCode::InvalidSource, "an id is out of bounds", Subject::SpirvId, id));

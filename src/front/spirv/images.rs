@@ -72,7 +72,6 @@ impl Translator<'_, '_, '_> {
         self.define_handle(pointer.data, pointer.data)
     }
 
-    #[inline(never)]
     pub(super) fn combine_image_and_sampler(&mut self) -> Result {
         self.define_handle(self.handle(2)?[0], self.handle(3)?[1])
     }

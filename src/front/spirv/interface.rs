@@ -96,7 +96,6 @@ impl Translator<'_, '_, '_> {
 
     /// Moves `pointer` to where the `decorations` of a variable or a member put it. Whether that place exists is
     /// checked only if it is used: blocks of built-ins declare more than a shader needs.
-    #[inline(never)]
     pub(super) fn locate(&self, pointer: &mut Pointer, decorations: &Decorations) -> Result {
         self.require(!pointer.layout.contains(Layout::COMPACT), "a built-in is a struct")?;
         if decorations.has(Qualifiers::BUILT_IN) {
@@ -170,7 +169,6 @@ impl Translator<'_, '_, '_> {
 
     /// Checks that every vector that `pointer` can reach is in a slot of its kind, and names those slots. Returns how
     /// many they span.
-    #[inline(never)]
     pub(super) fn claim_slots(&mut self, pointer: &Pointer) -> Result<u32> {
         let (info, start, end) = (&self.types[pointer.ty], self.io_address(pointer), u32::from(pointer.object));
         self.require(end != 0, "an input or output has no location")?;
@@ -231,7 +229,6 @@ impl Translator<'_, '_, '_> {
         Ok(if info.scalar.is_basic() { vector } else { vector.map(|word| info.word_to_scalar(self.b, word)) })
     }
 
-    #[inline(never)]
     fn input_component(&mut self, pointer: &Pointer, address: u32, point: Option<&SamplePoint>) -> Value {
         if pointer.storage == Storage::BuiltIn {
             return self.built_in(pointer, address);
@@ -298,7 +295,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// The second source of blending takes the place of colour target 1, so no other output may have a location.
-    #[inline(never)]
     fn check_second_source(&mut self, decorations: &Decorations) -> Result {
         self.require(self.stage() == Stage::Fragment, "only a fragment shader's output has an index")?;
         self.cx.spend(self.outputs.len())?;

@@ -38,7 +38,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Of the current merge instruction or `OpFunction`.
-    #[inline(never)]
     pub(super) fn check_control(&self, opcode: Opcode) -> Result {
         match opcode {
             Opcode::LoopMerge => self.mask(self.word(2), LOOP_HINTS, "a vendor's or unknown loop control").map(drop),
@@ -50,7 +49,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// What the memory operands from `index` on ask of an access, and the index after them.
-    #[inline(never)]
     pub(super) fn memory_operands(&self, mut index: u32) -> Result<(Qualifiers, u32)> {
         let known = COHERENT_ACCESSES | ACCESS_HINTS;
         let mask = self.mask(self.word(index), known, "an aliasing scope, or an unknown memory operand")?;
@@ -78,7 +76,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Memory is ordered for the whole device, which serves each narrower scope too.
-    #[inline(never)]
     pub(super) fn check_memory_scope(&self, index: u32) -> Result {
         use Scope::*;
         match Scope::from_u32(self.constant(index)?) {

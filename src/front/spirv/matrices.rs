@@ -194,7 +194,6 @@ impl Translator<'_, '_, '_> {
         }
     }
 
-    #[inline(never)]
     fn cofactor(&mut self, matrix: &Matrix, row: u32, column: u32) -> Value {
         let (rows @ [r0, r1, _], [c0, c1, c2]) = (others(matrix.rows, row), others(matrix.rows, column));
         let minor = match matrix.rows {
@@ -213,7 +212,6 @@ impl Translator<'_, '_, '_> {
         if (row + column).is_multiple_of(2) { minor } else { self.b.fneg(minor) }
     }
 
-    #[inline(never)]
     fn two_by_two(&mut self, matrix: &Matrix, [r0, r1]: [u32; 2], [c0, c1]: [u32; 2]) -> Value {
         let [a, b, c, d] =
             [(r0, c0), (r0, c1), (r1, c0), (r1, c1)].map(|(row, column)| self.element(matrix, row, column));

@@ -62,7 +62,6 @@ use switch::{Case, Switch};
 use types::{Member, TypeId, TypeInfo};
 use words::{Instruction, Module};
 
-#[repr(C)]
 struct Translator<'a, 'i, 't> {
     cx: &'a Context<'a>,
     b: &'t mut Builder<'a, 'i>,

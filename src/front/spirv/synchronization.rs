@@ -33,7 +33,6 @@ impl Translator<'_, '_, '_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn barrier(&mut self, opcode: Opcode) -> Result {
         let is_control = opcode == Opcode::ControlBarrier;
         self.check_memory_scope(is_control.into())?;

@@ -138,7 +138,6 @@ impl Translator<'_, '_, '_> {
     }
 
     #[cold]
-    #[inline(never)]
     fn missing_operand(&self) -> u32 {
         self.cx.invalid("an instruction has too few operands");
         0

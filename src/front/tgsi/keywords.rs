@@ -9,13 +9,11 @@ pub struct Word<'s> {
 
 impl Word<'_> {
     /// Takes `suffix`, which is in upper case, off the end, and says whether it was there.
-    #[inline(never)]
     pub fn strip_suffix(&mut self, suffix: &[u8]) -> bool {
         let parts = self.text.split_at_checked(self.text.len().wrapping_sub(suffix.len()));
         parts.filter(|(_, end)| spells(end, suffix)).map(|(stem, _)| self.text = stem).is_some()
     }
 
-    #[inline(never)]
     pub fn starts_with(&self, prefix: &[u8]) -> bool {
         self.text.get(..prefix.len()).is_some_and(|start| spells(start, prefix))
     }

@@ -56,7 +56,6 @@ impl<'a, 's> Scanner<'a, 's> {
     }
 
     #[cold]
-    #[inline(never)]
     pub fn invalid_at(&self, position: Position, cause: &'static str) -> Failed {
         self.cx.set_position(position);
         // A character that TGSI never has may be invisible, so it is named in place of what was expected.
@@ -68,7 +67,6 @@ impl<'a, 's> Scanner<'a, 's> {
     }
 
     #[cold]
-    #[inline(never)]
     pub fn unsupported_at(&self, position: Position, feature: &'static str) -> Failed {
         self.cx.set_position(position);
         self.cx.unsupported(feature)
@@ -76,7 +74,6 @@ impl<'a, 's> Scanner<'a, 's> {
 
     /// Something is missing from a statement. If its line has ended, that is the place to show.
     #[cold]
-    #[inline(never)]
     pub fn expected(&self, cause: &'static str) -> Failed {
         self.invalid_at(if self.starts_line() { self.line_end } else { self.position() }, cause)
     }
@@ -148,12 +145,10 @@ impl<'a, 's> Scanner<'a, 's> {
         is_there
     }
 
-    #[inline(never)]
     fn skip_punctuation(&mut self) {
         self.advance(1);
     }
 
-    #[inline(never)]
     pub fn expect(&mut self, punctuation: u8) -> Result {
         if self.peek() == punctuation {
             self.advance(1);
@@ -182,7 +177,6 @@ impl<'a, 's> Scanner<'a, 's> {
     }
 
     /// Passes the word that [`Scanner::peek_word`] gave.
-    #[inline(never)]
     pub fn skip(&mut self, word: &Word) {
         self.advance(word.text.len());
     }
@@ -209,7 +203,6 @@ impl<'a, 's> Scanner<'a, 's> {
         Ok(value.into())
     }
 
-    #[inline(never)]
     fn long_number(&mut self) -> Result<u32> {
         let word = self.peek_word();
         let (radix, digits) = if let [b'0', b'x' | b'X', hex @ ..] = word.text { (16, hex) } else { (10, word.text) };
@@ -238,7 +231,6 @@ impl<'a, 's> Scanner<'a, 's> {
     }
 
     /// Takes a sign if there is one, and says whether it is a minus.
-    #[inline(never)]
     pub fn eat_sign(&mut self) -> bool {
         !self.eat(b'+') && self.eat(b'-')
     }

@@ -96,7 +96,6 @@ impl Linker<'_, '_> {
         Ok(())
     }
 
-    #[inline(never)]
     fn push(&mut self, construct: Open) -> Result {
         if self.open.len() >= MAX_NESTING {
             return Err(self.cx.over_limit("control flow nests too deeply", MAX_NESTING));
@@ -121,7 +120,6 @@ impl Linker<'_, '_> {
     }
 
     /// With no `construct`, the jump leaves the main program.
-    #[inline(never)]
     fn note_jump(&mut self, at: u32, construct: Option<u32>) {
         match construct {
             _ if self.shader.is_idle_jump(at) => {}
@@ -130,7 +128,6 @@ impl Linker<'_, '_> {
         }
     }
 
-    #[inline(never)]
     fn check_closed(&self) -> Result {
         let Some(inner) = self.open.last() else { return Ok(()) };
         let opening = &self.shader.instructions[inner.opening];

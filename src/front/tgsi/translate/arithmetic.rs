@@ -313,12 +313,10 @@ impl Translator<'_, '_, '_> {
         })
     }
 
-    #[inline(never)]
     fn multiply(&mut self, a: Value, b: Value) -> Value {
         self.b.binary(if self.shader.properties.legacy_math { Op::FMulLegacy } else { Op::FMul }, a, b)
     }
 
-    #[inline(never)]
     fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Value {
         if !self.shader.properties.legacy_math {
             return self.b.multiply_add(a, b, c);
@@ -350,19 +348,16 @@ impl Translator<'_, '_, '_> {
         self.b.unary(Op::Exp2, scaled)
     }
 
-    #[inline(never)]
     fn set_on(&mut self, op: Op, a: Value, b: Value) -> Value {
         let holds = compare(self.b, op, a, b);
         self.b.select_words(holds, 1f32.to_bits(), 0)
     }
 
-    #[inline(never)]
     pub(super) fn is_negative(&mut self, value: Value) -> Value {
         let zero = self.b.float(0.0);
         compare(self.b, Op::FLt, value, zero)
     }
 
-    #[inline(never)]
     pub(super) fn is_nonzero(&mut self, word: Value) -> Value {
         self.b.with_word(Op::INe, word, 0)
     }

@@ -27,7 +27,6 @@ impl<'a> Bounds<'a> {
         Self(Table::new(cx))
     }
 
-    #[inline(never)]
     pub fn of(&mut self, b: &Builder, value: Value) -> Bound {
         while self.0.next_key() <= value && b.cx.spend(1).is_ok() {
             let bound = self.derive(b, &b.program[self.0.next_key()]);

@@ -228,7 +228,6 @@ impl Translator<'_, '_, '_> {
 
     /// Guesses the old value until an exchange finds it. The first guess is zero, which is also what a stray address
     /// gives, so the loop ends there too.
-    #[inline(never)]
     fn atomic_loop(&mut self, access: &Access, operand: Value) -> Value {
         let (guess, zero) = (self.new_variable(0, 1), self.b.word(0));
         self.b.store_variable(guess, 0, Value::NONE, zero);

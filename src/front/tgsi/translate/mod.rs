@@ -23,7 +23,6 @@ use crate::ir::{Builder, Flow, Value, VariableId};
 /// An instruction's result, by channel.
 type Channels = Fixed<Value, 4>;
 
-#[repr(C)]
 struct Translator<'a, 'i, 't> {
     cx: &'a Context<'a>,
     b: &'t mut Builder<'a, 'i>,
@@ -125,7 +124,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// TGSI's booleans are words: all ones or zero.
-    #[inline(never)]
     fn mask_of(&mut self, condition: Value) -> Value {
         self.b.select_words(condition, u32::MAX, 0)
     }

@@ -122,7 +122,6 @@ impl Translator<'_, '_, '_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn saturated(&mut self, value: Value) -> Value {
         match self.instruction.saturate {
             Saturate::No => value,
@@ -148,7 +147,6 @@ impl Translator<'_, '_, '_> {
         self.cached.clear();
     }
 
-    #[inline(never)]
     fn cell_variable(&mut self, cell: CellId) -> VariableId {
         if self.cells[cell].variable.is_none() {
             self.cells[cell].variable = self.new_variable(self.cells[cell].number, 1);
@@ -156,7 +154,6 @@ impl Translator<'_, '_, '_> {
         self.cells[cell].variable
     }
 
-    #[inline(never)]
     pub(super) fn new_variable(&mut self, first: u16, length: u32) -> VariableId {
         self.b.variable(Variable { ty: Type::Word, width: 4, length, source_id: first.into() })
     }
@@ -188,7 +185,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// `register + offset`. An absent register reads as zero.
-    #[inline(never)]
     pub(super) fn subscript(&mut self, register: &Operand, offset: i32) -> Value {
         let value = self.read_direct(register, register.component(0));
         if offset == 0 { value } else { self.b.with_word(Op::IAdd, value, offset as u32) }
@@ -200,7 +196,6 @@ impl Translator<'_, '_, '_> {
     }
 
     /// The operand's index within `range`, kept inside it.
-    #[inline(never)]
     pub(super) fn index_within(&mut self, operand: &Operand, range: &Declaration) -> Value {
         let index = self.index_from(operand, range.first.into());
         self.b.clamp_index(index, range.len())

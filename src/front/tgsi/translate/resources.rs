@@ -71,7 +71,6 @@ impl Translator<'_, '_, '_> {
 
     /// Keeps a byte `address` that is within the longest of the operand's constant buffers within the one at `element`
     /// too. From the address, `reach` bytes are needed.
-    #[inline(never)]
     pub(super) fn within_buffer(&mut self, operand: &Operand, element: Value, address: Value, reach: u32) -> Value {
         let (run, shader) = (self.reachable(operand), self.shader);
         let bytes = |buffer| u32::from(shader.declaration_of(File::CONST, buffer).end) * REGISTER_BYTES;

@@ -96,7 +96,6 @@ impl Translator<'_, '_, '_> {
         self.b.emit(Inst::new(Op::LoadUniform, [address]).with_resource(buffer).with_offset(axis * 4))
     }
 
-    #[inline(never)]
     pub(super) fn wave_size(&self) -> u32 {
         if self.b.capabilities.wave_size == 0 {
             self.cx.unsupported("the subgroup size, which this chip's register allocation decides");
