@@ -123,6 +123,38 @@ fn widths_that_do_not_match_are_invalid() {
 }
 
 #[test]
+fn no_mixture_of_widths_gives_ill_typed_ir() {
+    let types = ["%bool", "%byte", "%half", "%float", "%long"];
+    // The last is a word that claims to be a half.
+    let values = ["%test", "%i8", "%f16", "%x", "%i64", "%liar"];
+    let declarations = "%byte = TypeInt 8 1; %half = TypeFloat 16; %long = TypeInt 64 0; %test = IsNan %bool %x
+        %i8 = ConvertFToS %byte %x; %f16 = FConvert %half %x; %i64 = ConvertFToU %long %x
+        %liar = CompositeExtract %half %a 1";
+    let instructions = "FMod T P Q; SMod T P Q; FOrdNotEqual T P Q; ShiftLeftLogical T P Q; BitFieldInsert T P P Q Q
+        BitFieldSExtract T P Q Q; BitCount T P; BitReverse T P; ConvertFToS T P; ConvertUToF T P; SConvert T P
+        FConvert T P [FPRoundingMode 1]; Bitcast T P; Bitcast (TypeVector T 4) P; Dot T P Q; Select T %test P Q
+        SMulExtended (TypeStruct T T) P Q; VectorExtractDynamic T P Q; GroupNonUniformAllEqual T #3 P
+        ExtInst T %glsl Ldexp P Q; ExtInst T %glsl Refract P P Q; ExtInst T %glsl FindSMsb P; ExtInst T %glsl SSign P
+        ExtInst T %glsl FMix P Q P; ExtInst (TypeStruct T T) %glsl FrexpStruct P; ExtInst (TypeStruct T T) %glsl ModfStruct P";
+    for instruction in instructions.split([';', '\n']) {
+        let mut accepted = 0;
+        let seconds = &values[..if instruction.contains(" Q") { values.len() } else { 1 }];
+        for (ty, first) in types.iter().flat_map(|ty| values.map(|first| (ty, first))) {
+            for second in seconds {
+                let filled = [(" T", *ty), (" P", first), (" Q", second)]
+                    .iter()
+                    .fold(instruction.to_owned(), |text, (blank, name)| text.replace(blank, &format!(" {name}")));
+                match translate(source(&vertex(&format!("{declarations}; %r = {filled}"))), |_| ()) {
+                    Ok(()) => accepted += 1,
+                    Err(error) => assert_ne!(error.position.word, 0, "{filled}"),
+                }
+            }
+        }
+        assert_ne!(accepted, 0, "{instruction}");
+    }
+}
+
+#[test]
 fn unsupported_features_are_named() {
     for (body, name) in [
         ("Capability Float64", "64-bit floats (capability Float64)"),
