@@ -6,7 +6,7 @@
 use super::{Inst, Program, Traits, Value};
 use crate::arena::{Context, Vec};
 
-const MAX_PROBES: u32 = 8;
+const MAX_PROBES: u32 = 24;
 
 pub(super) struct Numbering<'a> {
     buckets: Vec<'a, Value>,
