@@ -32,14 +32,17 @@ pub fn compile_observed(
 ) -> Result<(), Error> {
     let cx = Context::new(arena, request.grants.work_budget(), request.poll);
     let (mut output, mut trial) = (output, None::<Boxed<grants::Trial>>);
+    // After `NotGranted` the compile is repeated, with more granted and no output, to learn how much will suffice.
     loop {
         result.clear();
         let attempt = trial.as_ref().map_or(request, |trial| &trial.request);
         if pipeline(&cx, attempt, output, result, observer).and_then(|()| cx.check()).is_ok() {
             break;
         }
-        core::mem::take(&mut output).iter_mut().take(result.summary.output_bytes as usize).for_each(|byte| *byte = 0);
+        let written = core::mem::take(&mut output).iter_mut().take(result.summary.output_bytes as usize);
+        written.for_each(|byte| *byte = 0);
         result.clear();
+        // The first error wins, so this shows only if the step recorded none.
         cx.internal("a step failed without saying why");
         if !grants::prepare_trial(&cx, request, &mut trial) {
             break;

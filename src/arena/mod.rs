@@ -35,7 +35,6 @@ const STRAY_INDEX: Error = Error::new(ErrorCode::Internal, "an index is outside 
 const STEPS_BETWEEN_PAUSES: u32 = 1024;
 
 /// The resources of one compilation. Every container borrows it.
-#[repr(C)]
 pub struct Context<'a> {
     /// Counts as an error. It does not interrupt the budget, so `spend` may go on until the next poll.
     index_strayed: Cell<bool>,

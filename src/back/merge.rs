@@ -39,31 +39,20 @@ pub struct Groups<'a> {
 }
 
 fn stored_value(inst: &Inst) -> Option<Value> {
-    match inst.op {
-        Op::StoreBuffer | Op::StoreGlobal => Some(inst.args[2]),
-        Op::StoreShared | Op::StoreScratch => Some(inst.args[1]),
-        _ => None,
-    }
-}
-
-/// Whether two accesses differ only in their constant offset and the value that they store.
-fn same_base(a: &Inst, b: &Inst) -> bool {
-    let second_is_value = matches!(a.op, Op::StoreShared | Op::StoreScratch);
-    (a.op, a.object, a.flags, a.args[0]) == (b.op, b.object, b.flags, b.args[0])
-        && (second_is_value || a.args[1] == b.args[1])
+    inst.op.is_store().then(|| inst.stored())
 }
 
 impl Group {
     fn try_add(&mut self, at: Value, access: &Inst, max_words: u32) -> bool {
-        let (start, end) = (self.offset.min(access.imm), (self.offset + self.words * 4).max(access.imm + 4));
+        let (start, end) = (self.offset.min(access.offset()), (self.offset + self.words * 4).max(access.offset() + 4));
         let words = (end - start) / 4;
-        if words > max_words || !(access.imm ^ self.offset).is_multiple_of(4) {
+        if words > max_words || !(access.offset() ^ self.offset).is_multiple_of(4) {
             return false;
         }
         match stored_value(access) {
             Some(_) if words != self.words + 1 => return false,
             Some(value) => {
-                if access.imm == start {
+                if access.offset() == start {
                     self.stored = Fixed([value, self.stored[0], self.stored[1], self.stored[2]]);
                 } else {
                     self.stored[self.words] = value;
@@ -71,7 +60,7 @@ impl Group {
                 self.anchor = at;
             }
             // It may be volatile, so each word is read once, in order, and none that the source does not read.
-            None if access.flags.contains(Flags::COHERENT) && access.imm != self.offset + self.words * 4 => {
+            None if access.flags.contains(Flags::COHERENT) && access.offset() != self.offset + self.words * 4 => {
                 return false;
             }
             None if at.0 - self.anchor.0 > MAX_DISTANCE => return false,
@@ -103,7 +92,7 @@ impl<'a> Groups<'a> {
                 continue;
             }
             let joined = open.iter().rev().copied().filter(|_| limit != 0).find(|&id| {
-                same_base(&program[self.groups[id].anchor], inst) && self.groups[id].try_add(at, inst, limit)
+                program[self.groups[id].anchor].has_same_base(inst) && self.groups[id].try_add(at, inst, limit)
             });
             if inst.op.is(Traits::MARKER | Traits::READS | Traits::EFFECT) {
                 open.retain(|&id| Some(id) == joined || self.outlasts(shader, id, inst));
@@ -116,9 +105,9 @@ impl<'a> Groups<'a> {
             }
             let id = joined.unwrap_or_else(|| {
                 let stored = Fixed([stored_value(inst).unwrap_or_default(); 4]);
-                let id = self.groups.push(Group { anchor: at, offset: inst.imm, words: 1, stored, loaded: 0 });
-                let mut excess = open.is_full();
-                open.retain(|_| !core::mem::take(&mut excess));
+                let id = self.groups.push(Group { anchor: at, offset: inst.offset(), words: 1, stored, loaded: 0 });
+                let oldest = open.first().copied().filter(|_| open.is_full());
+                open.retain(|&other| Some(other) != oldest);
                 // There is room now.
                 let _ = open.push(id);
                 id
@@ -134,8 +123,8 @@ impl<'a> Groups<'a> {
         let anchor = self.groups[id].anchor;
         match (shader.program[anchor].op, inst.op) {
             // What is constant can serve a whole arm, the constructs inside it included.
-            (Op::LoadUniform, Op::Else) => anchor.0 < shader.program[Value(inst.imm)].imm,
-            (Op::LoadUniform, Op::EndIf | Op::EndLoop) => anchor.0 < inst.imm,
+            (Op::LoadUniform, Op::Else) => anchor < shader.program[inst.arm_end()].opening(),
+            (Op::LoadUniform, Op::EndIf | Op::EndLoop) => anchor < inst.opening(),
             (Op::LoadUniform, _) => true,
             _ if (shader.program[anchor].flags & inst.flags).contains(Flags::COHERENT) => false,
             (op, other) => op.is(Traits::READS) && other.is(Traits::READS),
@@ -150,17 +139,5 @@ impl<'a> Groups<'a> {
 
 /// The largest power of two, up to 16, that is known to divide `address`. An absent address is zero.
 pub fn alignment(shader: &Shader, address: Value) -> u32 {
-    let program = &shader.program;
-    let of_term = |term: Value| match program.insts.get(term).map(|inst| (inst.op, inst.args[1])) {
-        None => 0,
-        Some((Op::Const, _)) => program[term].imm,
-        Some((Op::Shl, count)) => 1u32.wrapping_shl(program.constant(count).unwrap_or(0)),
-        Some((Op::IMul | Op::And, factor)) => program.constant(factor).unwrap_or(1),
-        _ => 1,
-    };
-    let bits = match program.insts.get(address) {
-        Some(sum) if sum.op == Op::IAdd => of_term(sum.args[0]) | of_term(sum.args[1]),
-        _ => of_term(address),
-    };
-    1 << (bits | 16).trailing_zeros()
+    shader.program.alignment(address)
 }

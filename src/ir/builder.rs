@@ -32,7 +32,6 @@ struct Scope {
     outer_loop: Value,
 }
 
-#[repr(C)]
 pub struct Builder<'a, 'i> {
     pub cx: &'a Context<'a>,
     pub capabilities: &'i Capabilities,
@@ -196,6 +195,12 @@ impl<'a, 'i> Builder<'a, 'i> {
         self.append(inst)
     }
 
+    /// Whether the chip has `op` on words.
+    #[inline]
+    pub fn has(&self, op: Op) -> bool {
+        !self.capabilities.missing.contains(op)
+    }
+
     /// Whether `value` may be used here in the strict form.
     pub fn is_visible(&self, value: Value) -> bool {
         !self.closed.contains(value) || self.program[value].op == Op::Const
@@ -313,6 +318,16 @@ impl<'a, 'i> Builder<'a, 'i> {
             return ResourceId(0);
         }
         resources.push(ResourceDecl { kind, set, binding, count, ..ResourceDecl::default() })
+    }
+
+    /// [`Builder::resource`] with all of a declaration. Declarations of one binding that disagree leave it no format.
+    pub fn declare_resource(&mut self, declared: &ResourceDecl) -> ResourceId {
+        let new = self.interface.resources.next_key();
+        let id = self.resource(declared.kind, declared.set, declared.binding, declared.count);
+        self.declare_bytes(id, declared.bytes);
+        let format = &mut self.interface.resources[id].format;
+        *format = if id == new || *format == declared.format { declared.format } else { TexelFormat::UNKNOWN };
+        id
     }
 
     /// Notes that a `LoadUniform` may read `buffer` up to byte `end`. Each such load needs this.

@@ -29,12 +29,12 @@ pub struct Capabilities {
 
 /// What a chip has at other widths than 32 bits. The rest is lowered to words, after which a back end meets only this:
 ///
-/// - A load or a store of a byte or a half, in the modes of `narrow_memory`. Unless halves are held, such a value goes
+/// - A load or a store of a byte or a half, in the modes of `narrow_memory`. A byte, and a half that is not held, goes
 ///   only to `ZeroExtend` or to a store, and comes only from a load, `Truncate` or `Const`.
 /// - If `half` is not empty, halves are held: they pass through phis, `Select`, `Const` and all the width ops between
-///   halves and words. The ops of `half` compute on them.
-/// - The ops of `half_pair`, whose operands are such an op, a `Pack` of halves or a `Bitcast` of a word. `Truncate`,
-///   `High` and `Bitcast` take a pair apart.
+///   halves and words. The ops of `half` compute on them; a conversion among these may have a half on either side.
+/// - Those ops of `half_pair` whose operands all have the result's type. An operand is such an op, a `Const`, a `Pack`
+///   of halves or a `Bitcast` of a word. `Truncate`, `High` and `Bitcast` take a pair apart.
 /// - The ops of `double`, whose operands are such an op, a `Pack` of words or a `Const`. `Truncate` and `High` give the
 ///   words of the result. No 64-bit value reaches a phi.
 #[derive(Clone, Copy, Debug)]

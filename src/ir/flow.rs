@@ -20,7 +20,7 @@ enum Kind {
     #[default]
     If,
     /// An `If !flag`, which ends with whatever encloses it.
-    Guard,
+    Skip,
     Block,
     Loop,
     /// See [`Flow::begin_cases`].
@@ -110,7 +110,7 @@ impl<'a> Flow<'a> {
         let frame = *self.frames.top();
         self.frames.pop();
         match frame.kind {
-            Kind::If | Kind::Guard => b.end_if(),
+            Kind::If | Kind::Skip => b.end_if(),
             Kind::Loop => b.end_loop(),
             Kind::Block | Kind::Cases => {}
         }
@@ -168,7 +168,7 @@ impl<'a> Flow<'a> {
             }
             leaving.outermost = depth + 1;
         }
-        if self.frames.iter().rev().take_while(|frame| frame.kind == Kind::Guard).count() >= MAX_NESTED_GUARDS {
+        if self.frames.iter().rev().take_while(|frame| frame.kind == Kind::Skip).count() >= MAX_NESTED_GUARDS {
             // The flag stays set in the lanes that left earlier, so one new guard keeps those out too.
             self.end_guards(b);
         }
@@ -178,13 +178,13 @@ impl<'a> Flow<'a> {
         let left = b.load_variable(flag, 0, Value::NONE);
         let staying = b.unary(Op::Not, left);
         b.begin_if(staying);
-        self.frames.push(Frame { kind: Kind::Guard, ..Frame::default() });
+        self.frames.push(Frame { kind: Kind::Skip, ..Frame::default() });
     }
 
     /// Ends the guards in the innermost region. Lanes that began to leave a loop under one get their `BreakIf` from
     /// [`Flow::end`], unless the region is the loop itself, where no guard is ever opened.
     fn end_guards(&mut self, b: &mut Builder) {
-        while let Some(&Frame { kind: Kind::Guard, leaving, .. }) = self.frames.last() {
+        while let Some(&Frame { kind: Kind::Skip, leaving, .. }) = self.frames.last() {
             self.frames.pop();
             if !b.cancel_empty_if() {
                 b.end_if();

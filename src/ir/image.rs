@@ -1,7 +1,7 @@
 //! The form and the operands of an image instruction, and the format that a source declares for an image. Each operand
 //! has a fixed place in the list, and most are absent.
 
-use super::{AtomicOp, Builder, ResourceDecl, ResourceId, Value};
+use super::{AtomicOp, ResourceId, Value};
 use crate::arena::Fixed;
 
 #[repr(u8)]
@@ -61,18 +61,6 @@ impl TexelFormat {
 
     pub fn bytes(self) -> u32 {
         self.bits.iter().map(|&bits| u32::from(bits)).sum::<u32>() / u8::BITS
-    }
-}
-
-impl Builder<'_, '_> {
-    /// [`Builder::resource`] with all of a declaration. Declarations of one binding that disagree leave it no format.
-    pub fn declare_resource(&mut self, declared: &ResourceDecl) -> ResourceId {
-        let new = self.interface.resources.next_key();
-        let id = self.resource(declared.kind, declared.set, declared.binding, declared.count);
-        self.declare_bytes(id, declared.bytes);
-        let format = &mut self.interface.resources[id].format;
-        *format = if id == new || *format == declared.format { declared.format } else { TexelFormat::UNKNOWN };
-        id
     }
 }
 

@@ -83,6 +83,11 @@ impl Program<'_> {
         self.facts.get(value).copied().unwrap_or_default()
     }
 
+    /// The largest power of two, up to 16, that is known to divide `address`. An absent address is zero.
+    pub fn alignment(&self, address: Value) -> u32 {
+        if address.is_none() { 16 } else { 1 << self.known(address).zeros.min(4) }
+    }
+
     /// `value` as a base and a constant that is added to it.
     pub fn split_sum(&self, value: Value) -> (Value, u32) {
         match self.insts.get(value) {

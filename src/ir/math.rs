@@ -35,7 +35,8 @@ shorthands! {
 }
 
 impl Builder<'_, '_> {
-    /// `op` with a constant as its second operand, which has the type of `a` unless it is a count.
+    /// `op` with a constant as its second operand, which has the type of `a` unless it is a count. `bits` are cut or
+    /// zero-extended to that.
     pub fn with_word(&mut self, op: Op, a: Value, bits: u32) -> Value {
         let ty = if op.takes_count() { Type::Word } else { self.program[a].ty() };
         let constant = self.constant(ty, bits & ty.mask() as u32);
@@ -138,7 +139,7 @@ impl Builder<'_, '_> {
 
     /// Scaling here, not in a back end, lets a sine and a cosine share the product.
     fn trigonometric(&mut self, of_radians: Op, of_turns: Op, radians: Value) -> Value {
-        if self.capabilities.missing.contains(of_turns) {
+        if !self.has(of_turns) {
             return self.unary(of_radians, radians);
         }
         let turns = self.with_float(Op::FMul, radians, 1.0 / core::f32::consts::TAU);
@@ -161,6 +162,16 @@ impl Builder<'_, '_> {
                 self.unary(Op::Exp2, scaled)
             }
         }
+    }
+
+    /// The word `fraction`, kept below one after rounding to `ty`. Only the longer form passes a NaN on.
+    pub fn below_one(&mut self, fraction: Value, ty: Type, keeps_nan: bool) -> Value {
+        let largest = self.float(ty.largest_fraction());
+        if !keeps_nan {
+            return self.fmin(fraction, largest);
+        }
+        let rounds_up = self.fge(fraction, largest);
+        self.select(rounds_up, largest, fraction)
     }
 
     /// `index` kept below `length`, which is not zero.

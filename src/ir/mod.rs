@@ -21,8 +21,10 @@ mod builder;
 mod capabilities;
 pub mod eval;
 mod flow;
+pub mod format;
 mod image;
 mod inst;
+mod interface;
 mod known;
 mod math;
 mod numbering;
@@ -42,6 +44,9 @@ pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexin
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands, TexelFormat, TexelKind};
 pub use inst::{Flags, Inst, Value};
+pub use interface::{
+    DepthLayout, Interface, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,
+};
 pub use known::Known;
 pub use op::{Op, OpSet, Payload, Traits};
 #[allow(unused_imports, reason = "which groups are matched depends on the features")]
@@ -50,9 +55,7 @@ pub(crate) use op::{
     marker_ops, memory_ops, other_ops, phi_ops, value_ops, wave_ops, width_ops, word_ops,
 };
 pub use payload::{AtomicOp, AtomicOperands, Fence, Interpolation, IoAddress, Sampling, SystemValue, VectorLayout};
-pub use program::{
-    DepthLayout, Interface, Program, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,
-};
+pub use program::Program;
 pub use tessellator::{Preloaded, Tessellator};
 pub use types::Type;
 #[cfg(feature = "std")]

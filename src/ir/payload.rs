@@ -1,5 +1,5 @@
 //! What an instruction holds beside its operands, and which operand is which, by name. [`Op::payload`] says which
-//! accessors apply to an op, and the verifier holds programs to that.
+//! accessors apply to an op.
 
 use super::{ImageForm, Inst, Op, Payload, ResourceId, Value, VariableId};
 use crate::api::SupplyKind;
@@ -276,6 +276,13 @@ impl Inst {
 
     pub fn with_image_form(self, form: ImageForm) -> Self {
         Self { imm: form.pack(), ..self }
+    }
+
+    /// Whether two accesses differ only in their offset and the value that they store.
+    #[inline]
+    pub fn has_same_base(&self, other: &Self) -> bool {
+        (self.op, self.object, self.flags, self.address()) == (other.op, other.object, other.flags, other.address())
+            && (self.has_plain_address() || self.args[1] == other.args[1])
     }
 
     /// Whether two accesses name the same variable, resource or slots.

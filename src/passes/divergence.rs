@@ -4,7 +4,7 @@
 //! that, the sweep is repeated from there. A long chain of phis could ask for a sweep each, so the last round gives up
 //! the hope instead, which keeps the time linear.
 
-use super::{Shader, Uniformity, pace};
+use super::{Shader, Uniformity, spend_in_batches};
 use crate::arena::{Result, Table};
 use crate::ir::{Inst, Op, OpSet, Program, SystemValue, Traits, Type, Value};
 use crate::ir::{arithmetic_ops, derivative_ops, marker_ops, phi_ops, value_ops};
@@ -32,7 +32,7 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
         }
         let all = (0..).map(Value).zip(program.insts.iter().zip(analysis.uses.iter()));
         for (at, (inst, &uses)) in all.skip(core::mem::take(&mut start).0 as usize) {
-            pace(cx, at)?;
+            spend_in_batches(cx, at)?;
             if uses == 0 {
                 continue;
             }

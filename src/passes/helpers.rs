@@ -9,9 +9,9 @@
 //!
 //! Where the chip can vote, such lanes stay in a loop while any other does, so derivatives after it are right.
 
-use super::counted::{self, Trips};
 use super::divergence::{self, Scope};
-use super::rebuild::{Guard, Rebuild, rebuild};
+use super::rebuild::{Predication, Rebuild, rebuild};
+use super::trip_count::{self, Trips};
 use super::{Shader, Uniformity};
 use crate::api::Stage;
 use crate::arena::{Result, Table, Vec};
@@ -82,7 +82,7 @@ fn plan<'a>(shader: &Shader<'a>) -> Result<Option<Plan<'a>>> {
             Op::BreakIf => {
                 let (_, first_break, is_bounded) = loops.top();
                 *first_break = at.min(*first_break);
-                *is_bounded |= matches!(counted::trips(cx, program, at)?, Trips::Constant(_));
+                *is_bounded |= matches!(trip_count::trips(cx, program, at)?, Trips::Constant(_));
             }
             Op::EndLoop => {
                 let is_helping = last_derivative > loops.first().map(|&(outermost, ..)| outermost);
@@ -150,7 +150,7 @@ fn is_helper(r: &mut Rebuild) -> Value {
 fn restrain(r: &mut Rebuild, plan: &Plan) -> Result {
     let [is_killed, rounds_since_killed] =
         [Type::Bool, Type::Word].map(|ty| r.b.variable(Variable { ty, width: 1, length: 1, source_id: 0 }));
-    let (lane, mut loads) = (Lane { is_killed, rounds_since_killed }, Guard::default());
+    let (lane, mut loads) = (Lane { is_killed, rounds_since_killed }, Predication::default());
     while let Some(at) = r.next()? {
         let (inst, may_be_killed) = (&r.old[at], at > plan.killed_from);
         loads.cover(r, at, inst.op == Op::LoadGlobal && may_be_killed, |r| {

@@ -6,7 +6,7 @@
 
 use super::nesting::Nesting;
 use super::rebuild::{Rebuild, rebuild};
-use super::{Shader, pace};
+use super::{Shader, spend_in_batches};
 use crate::arena::{BitSet, Boxed, Result, Table};
 use crate::ir::{Inst, Op, Program, Traits, Value};
 
@@ -120,7 +120,7 @@ impl<'a> Moves<'a> {
         program.insts.keys().for_each(|at| _ = wanted_in.push(at));
         let mut feeds_derivative = BitSet::new(cx, 0);
         for at in program.insts.keys().rev() {
-            pace(cx, at)?;
+            spend_in_batches(cx, at)?;
             let inst = &program[at];
             if !shader.analysis.is_live(at) || inst.op == Op::Const {
                 continue;
@@ -166,11 +166,11 @@ impl<'a> Moves<'a> {
         Value::NONE
     }
 
-    /// The deepest arm from `wanted` outwards that lies inside `home`, with no loop between.
-    fn deepest_arm(&self, program: &Program, home: Value, wanted: Value) -> Option<Value> {
+    /// The deepest arm from `wanted` outwards that lies inside `outer`, with no loop between.
+    fn deepest_arm(&self, program: &Program, outer: Value, wanted: Value) -> Option<Value> {
         let (mut arm, mut deepest) = (wanted, None);
         for _ in 0..MAX_CLIMB {
-            if arm == home {
+            if arm == outer {
                 return deepest;
             }
             deepest = if program.insts.get(arm)?.op == Op::Loop { None } else { deepest.or(Some(arm)) };

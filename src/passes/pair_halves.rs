@@ -57,7 +57,8 @@ impl Pairs<'_> {
             if inst.op.is(Traits::MARKER) {
                 count = 0;
             }
-            if inst.ty() != Type::Half || !pairable.contains(inst.op) {
+            if inst.ty() != Type::Half || !pairable.contains(inst.op) || !inst.op.keeps_type() || inst.op.takes_count()
+            {
                 continue;
             }
             let candidates = (count.max(WINDOW) - WINDOW..count).rev().map(|index| waiting[index % WINDOW]);

@@ -19,14 +19,14 @@ struct Column {
 }
 
 #[derive(Clone, Copy)]
-struct Word {
+struct Element {
     live_until: Value,
     /// A store is known to have run up to this position, the end of its arm, and stands inside so many loops.
     stored_until: Value,
     store_depth: u32,
 }
 
-impl Default for Word {
+impl Default for Element {
     fn default() -> Self {
         Self { live_until: Value(0), stored_until: Value(0), store_depth: 0 }
     }
@@ -43,7 +43,7 @@ struct Assigned {
 struct Promotion<'a> {
     first_key: u32,
     columns: Vec<'a, Column>,
-    words: Vec<'a, Word>,
+    words: Vec<'a, Element>,
     /// The last use of each loose value, and `NONE` for the others. Empty if there are none.
     loose_until: Table<'a, Value, Value>,
     /// For each live loop, in order.
@@ -150,7 +150,7 @@ impl<'a> Promotion<'a> {
             column.first_word = words;
             words = words.saturating_add(column.length);
         }
-        self.words.resize(words, Word::default());
+        self.words.resize(words, Element::default());
         shader.cx.check()
     }
 

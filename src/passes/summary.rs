@@ -1,6 +1,6 @@
 //! What a result says about a shader on any target.
 
-use super::{Shader, counted};
+use super::{Shader, trip_count};
 use crate::api::{Compiled, ResourceKind, shader_flag};
 use crate::arena::Result;
 use crate::ir::{Fence, Op, OpSet, Sampling, SystemValue};
@@ -19,14 +19,15 @@ pub(super) fn note_sample_shading(shader: &mut Shader) {
 #[inline(never)]
 pub(super) fn report(shader: &Shader, result: &mut Compiled) -> Result {
     let ops = shader.analysis.live_ops;
-    let (loops, all_end) =
-        if ops.contains(Op::Loop) { counted::survey(shader.cx, &shader.program, &shader.analysis)? } else { (0, true) };
+    let (loops, all_end) = if ops.contains(Op::Loop) {
+        trip_count::survey(shader.cx, &shader.program, &shader.analysis)?
+    } else {
+        (0, true)
+    };
     let waits = ops.contains(Op::Barrier)
         && shader.live().any(|(_, inst)| inst.op == Op::Barrier && inst.fence().contains(Fence::EXECUTION));
-    // A merged program is two shaders with one result.
-    let earlier_end = result.statistics.loops == 0 || result.summary.flags & shader_flag::BOUNDED != 0;
     let flags = [
-        (shader_flag::BOUNDED, all_end && earlier_end || shader.interface.is_metered),
+        (shader_flag::BOUNDED, all_end || shader.interface.is_metered),
         (shader_flag::DISCARDS, ops.contains(Op::Demote)),
         (shader_flag::WRITES_MEMORY, ops.intersects(OpSet::MEMORY_WRITES)),
         (shader_flag::PER_SAMPLE, shader.interface.is_per_sample),
@@ -34,10 +35,10 @@ pub(super) fn report(shader: &Shader, result: &mut Compiled) -> Result {
         (shader_flag::USES_BARRIER, waits),
         (shader_flag::DUAL_SOURCE, shader.interface.is_dual_source),
     ];
-    let others = result.summary.flags & !shader_flag::BOUNDED;
-    result.summary.flags = flags.iter().fold(others, |all, &(flag, holds)| if holds { all | flag } else { all });
-    result.statistics.loops += loops;
-    result.summary.push_constant_bytes = result.summary.push_constant_bytes.max(push_constant_bytes(shader));
+    result.summary.flags =
+        flags.iter().fold(result.summary.flags, |all, &(flag, holds)| if holds { all | flag } else { all });
+    result.statistics.loops = loops;
+    result.summary.push_constant_bytes = push_constant_bytes(shader);
     Ok(())
 }
 

@@ -7,9 +7,9 @@
 //! conditions are the same in the whole workgroup. Shared loops have a counter of their own, which is then the same in
 //! every lane too, so that running out leaves them shared.
 
-use super::counted::{self, Trips};
 use super::divergence::{self, Scope};
-use super::rebuild::{Guard, Rebuild, rebuild};
+use super::rebuild::{Predication, Rebuild, rebuild};
+use super::trip_count::{self, Trips};
 use super::{Shader, Uniformity};
 use crate::arena::{BitSet, Result, Table, Vec};
 use crate::ir::{Fence, Op, OpSet, Type, Value, Variable, VariableId};
@@ -40,7 +40,7 @@ fn plan<'a>(shader: &Shader<'a>) -> Result<Option<Plan<'a>>> {
     let Shader { cx, program, analysis, .. } = shader;
     let mut bounds = Table::filled(cx, program.insts.len(), u32::MAX);
     for (at, inst) in shader.live().filter(|(_, inst)| inst.op == Op::BreakIf) {
-        if let Trips::Constant(trips) = counted::trips(cx, program, at)? {
+        if let Trips::Constant(trips) = trip_count::trips(cx, program, at)? {
             bounds[inst.opening()] = bounds[inst.opening()].min(trips + 1);
         }
     }
@@ -80,7 +80,7 @@ fn meter(r: &mut Rebuild, plan: &Plan, rounds: u32) -> Result {
     for counter in [SHARED_COUNTER, OWN_COUNTER] {
         r.b.store_variable(counters, counter, Value::NONE, full);
     }
-    let mut writes = Guard::default();
+    let mut writes = Predication::default();
     while let Some(at) = r.next()? {
         writes.cover(r, at, OpSet::MEMORY_WRITES.contains(r.old[at].op), |r| is_running(r, counters));
         r.copy(at);

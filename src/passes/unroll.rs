@@ -1,11 +1,11 @@
 //! Unrolls counted loops, and tidies the others: it drops idle phis and loops that turned out to run once, and
 //! moves a test that cannot fail at first from the top to the bottom.
 //!
-//! Unrolling is worth most where it makes array indices constant, since the array then needs no home at all.
+//! Unrolling is worth most where it makes array indices constant, since the array then needs no storage at all.
 
 use super::Shader;
-use super::counted::{Trips, is_needless_at_first, trips};
 use super::rebuild::{LoopPlan, rebuild};
+use super::trip_count::{Trips, is_needless_at_first, trips};
 use crate::arena::{Result, Table, Vec};
 use crate::ir::{Inst, Op, Traits, Value};
 
@@ -62,7 +62,7 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
         if inst.op == Op::Const || is_counter || will_fold {
             from_counters.insert(at);
         }
-        current.size = current.size.saturating_add(size_of(inst));
+        current.size = current.size.saturating_add(cost_of(inst));
         match inst.op {
             Op::Loop => drop(outer.push(core::mem::take(&mut current))),
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
@@ -101,7 +101,7 @@ fn is_needless(shader: &Shader, opening: Value) -> bool {
     first.op != Op::BreakIf || shader.program.constant(first.condition()).is_some()
 }
 
-fn size_of(inst: &Inst) -> u32 {
+fn cost_of(inst: &Inst) -> u32 {
     match inst.op {
         Op::Const | Op::Extract | Op::FNeg | Op::FAbs => 0,
         op if op.is(Traits::PHI) => 0,

@@ -3,7 +3,7 @@
 //! One backward sweep marks the operands of what is live. Only loops point the other way, through a phi or a variable;
 //! what they revive behind the sweep goes on a worklist. Nothing is deleted: the next copy, or the back end, skips it.
 
-use super::{Shader, pace};
+use super::{Shader, spend_in_batches};
 use crate::arena::{BitSet, Context, Result, Table, Vec};
 use crate::ir::{Flags, Inst, Op, OpSet, Program, Traits, Value};
 
@@ -18,7 +18,7 @@ struct WaitingStore {
     next: u32,
 }
 
-struct Marker<'a, 'i> {
+struct Liveness<'a, 'i> {
     cx: &'a Context<'a>,
     program: &'i Program<'a>,
     uses: &'i mut Table<'a, Value, u8>,
@@ -44,9 +44,10 @@ pub(super) fn column(access: &Inst) -> u32 {
 pub fn count(shader: &mut Shader) -> Result {
     let (cx, program) = (shader.cx, &shader.program);
     let columns = shader.interface.variables.len() * 4;
+    // The old table goes first, so that the two are never held together.
     shader.analysis.uses = Table::new(cx);
     shader.analysis.uses = Table::filled(cx, program.insts.len(), 0);
-    let mut marker = Marker {
+    let mut liveness = Liveness {
         cx,
         program,
         uses: &mut shader.analysis.uses,
@@ -62,15 +63,15 @@ pub fn count(shader: &mut Shader) -> Result {
     let mut unswept = program.insts.len();
     while unswept != 0 {
         let floor = unswept.saturating_sub(BATCH);
-        let stop = marker.sweep_plain(floor, unswept);
+        let stop = liveness.sweep_plain(floor, unswept);
         cx.spend(unswept - stop + 1)?;
         unswept = stop;
         if stop > floor {
             unswept -= 1;
-            marker.visit(Value(unswept), columns);
+            liveness.visit(Value(unswept), columns);
         }
     }
-    shader.analysis.live_ops = marker.live_ops;
+    shader.analysis.live_ops = liveness.live_ops;
     cx.check()
 }
 
@@ -82,20 +83,23 @@ fn link_markers<'a>(cx: &'a Context<'a>, program: &Program) -> Result<Table<'a, 
     let mut needs = Table::filled(cx, program.insts.len(), Value::NONE);
     let (mut open, mut last_marked) = (Value::NONE, Value::NONE);
     for (at, inst) in program.insts.entries() {
-        pace(cx, at)?;
+        spend_in_batches(cx, at)?;
         match inst.op {
             Op::Const | Op::Else => {}
             op if !op.is(Traits::MARKER | Traits::PHI) => needs[at] = open,
             Op::If | Op::Loop => (needs[at], open, last_marked) = (open, at, at),
             Op::EndIf | Op::EndLoop => (last_marked, open) = (open, needs[open]),
-            Op::BreakIf => needs[at] = core::mem::replace(&mut needs[program[open].arm_end()], at),
+            Op::BreakIf => {
+                let end = program[open].arm_end();
+                (needs[at], needs[end]) = (needs[end], at);
+            }
             _ => needs[at] = last_marked,
         }
     }
     Ok(needs)
 }
 
-impl Marker<'_, '_> {
+impl Liveness<'_, '_> {
     /// Sweeps down from `end` over instructions that only pass liveness on to their operands, which is most of them.
     /// Returns the last position swept.
     #[inline]

@@ -4,7 +4,7 @@
 //! again, which spares a branch.
 
 use super::Shader;
-use super::counted::CountedLoop;
+use super::counted_loop::CountedLoop;
 use super::rebuild::rebuild;
 use crate::api::Stage;
 use crate::arena::Result;

@@ -129,6 +129,22 @@ impl passes::Observer for Watcher {
     }
 }
 
+/// Whether an instruction of another width than a word keeps to what [`Widths`] promises a back end.
+fn is_lowered(program: &Program, inst: &Inst, widths: &Widths) -> bool {
+    use {Op::*, Type::*};
+    let is_held = |ty| ty == Word || ty == Bool || ty == Half && widths.holds_halves();
+    let (from, to) = (program.operand_type(inst), inst.ty());
+    match inst.op {
+        Const => true,
+        Truncate => from == Word || from == Double && to == Word || is_held(to) && from == HalfPair,
+        ZeroExtend => to == Word,
+        High | Pack | Bitcast => [from, to].into_iter().all(|ty| is_held(ty) || matches!(ty, Double | HalfPair)),
+        SignExtend | FConvert | Select | Phi | LoopPhi | ExitPhi => is_held(from) && is_held(to),
+        op if op.is(Traits::ALU) => widths.has(op, program.working_type(inst)),
+        op => to.is_narrow() && widths.narrow_memory.contains(Modes::of(op)),
+    }
+}
+
 /// [`optimize`], where the output must be the same before and after.
 #[track_caller]
 pub fn check(capabilities: Capabilities, inputs: &[u32], build: impl FnOnce(&mut Builder, &mut Flow)) -> Report {
@@ -172,6 +188,9 @@ pub fn optimize(
     for (inst, _) in &live {
         let is_gone = matches!(inst.op, Op::LoadVariable | Op::StoreVariable | Op::Component);
         assert!(!is_gone && !capabilities.missing.contains(inst.op), "{:?} is left\n{listings}", inst.op);
+    }
+    for (_, inst) in shader.live().filter(|(_, inst)| !shader.program.is_basic(inst)) {
+        assert!(is_lowered(&shader.program, inst, capabilities.widths), "{inst:?} is left\n{listings}");
     }
     tamper(&mut shader.program);
     let after = interpret(&shader).unwrap_or_else(|fault| panic!("{fault:#}\n{listings}"));

@@ -163,7 +163,7 @@ fn cross<'a: 's, 's, S: Select<'a, 's>>(selector: &mut S, kind: Kind, marker: &i
         }
     }
     let branch = match kind {
-        Kind::If | Kind::BreakIf => selector.conditional_branch(kind, marker.args[0]),
+        Kind::If | Kind::BreakIf => selector.conditional_branch(kind, marker.condition()),
         _ => S::plain_branch(kind, kind != Kind::EndLoop || shader.program.repeats(at)),
     };
     for phi in live_phis(shader, at) {

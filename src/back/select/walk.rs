@@ -79,14 +79,14 @@ impl<'a, 's, R: Copy + Default> Walk<'a, 's, R> {
     pub(super) fn edge(&mut self, kind: Kind) -> impl Iterator<Item = (Value, Value)> + use<'a, 's, R> {
         let (program, marker) = (&self.shader.program, &self.shader.program[self.at]);
         let (join, operand) = match kind {
-            Kind::Else => (Value(marker.imm), 0),
+            Kind::Else => (marker.arm_end(), 0),
             Kind::EndIf => (self.at, 1),
             Kind::BreakIf => {
                 let breaks = &mut self.scopes.top().breaks;
                 *breaks += 1;
-                (Value(program[Value(marker.imm)].imm), *breaks - 1)
+                (program[marker.opening()].arm_end(), *breaks - 1)
             }
-            Kind::EndLoop => (Value(marker.imm), 1),
+            Kind::EndLoop => (marker.opening(), 1),
             _ => (self.at, 0),
         };
         let value_of = move |phi| program.operands(&program[phi]).get(operand as usize).copied().unwrap_or_default();

@@ -3,12 +3,9 @@
 //! Results must not depend on the host: a word's denormals are flushed as the chips flush them, every NaN becomes the
 //! same one, and the functions come from `libm`, not from the host's library.
 
-use super::SIGN;
+use crate::ir::format::*;
 use crate::ir::{Op, Type, integer_ops, logic_ops, other_ops, word_ops};
 use core::f32::consts::TAU;
-
-const EXPONENT: u32 = 0x7f80_0000;
-const QUIET_NAN: u32 = 0x7fc0_0000;
 
 fn flush(bits: u32) -> u32 {
     if bits & EXPONENT == 0 { bits & SIGN } else { bits }
@@ -104,30 +101,25 @@ fn sine(turns: f64) -> f32 {
     if halves as i64 % 2 == 0 { angle * series } else { -angle * series }
 }
 
-/// The weight of the lowest bit of a denormal 16-bit float.
-const HALF_QUANTUM: f32 = 1.0 / (1 << 24) as f32;
-/// The difference of the two formats' exponent biases, in a 16-bit float's exponent field.
-const HALF_REBIAS: u32 = (127 - 15) << 10;
-
-/// The bits of the nearest 16-bit float.
+/// The bits of the nearest half.
 pub fn to_half(x: f32) -> u32 {
-    let (sign, magnitude) = (x.to_bits() >> 16 & 0x8000, x.to_bits() & !SIGN);
+    let (sign, magnitude) = (x.to_bits() >> 16 & HALF_SIGN, x.to_bits() & !SIGN);
     if x.is_nan() {
-        0x7e00
-    } else if x.abs() < HALF_QUANTUM * 1024.0 {
+        HALF_NAN
+    } else if x.abs() < HALF_QUANTUM * HALF_FIRST_NORMAL as f32 {
         sign | libm::roundevenf(x.abs() / HALF_QUANTUM) as u32
     } else {
-        let rounded = (magnitude + 0xfff + (magnitude >> 13 & 1)) >> 13;
-        sign | (rounded - HALF_REBIAS).min(0x7c00)
+        let (nearly_half_a_unit, odd) = ((1 << (HALF_SHIFT - 1)) - 1, magnitude >> HALF_SHIFT & 1);
+        sign | ((magnitude + nearly_half_a_unit + odd - HALF_REBIAS) >> HALF_SHIFT).min(HALF_INFINITY)
     }
 }
 
-/// The 16-bit float in the low half of `bits`.
+/// The half in the low bits of `bits`.
 pub fn from_half(bits: u32) -> f32 {
-    let magnitude = match bits & 0x7fff {
-        small @ ..0x400 => (small as f32 * HALF_QUANTUM).to_bits(),
-        normal @ ..0x7c00 => (normal + HALF_REBIAS) << 13,
-        special => EXPONENT | special << 13,
+    let magnitude = match bits & (HALF_SIGN - 1) {
+        small @ ..HALF_FIRST_NORMAL => (small as f32 * HALF_QUANTUM).to_bits(),
+        normal @ ..HALF_INFINITY => (normal << HALF_SHIFT) + HALF_REBIAS,
+        special => EXPONENT | special << HALF_SHIFT,
     };
-    f32::from_bits(magnitude | (bits & 0x8000) << 16)
+    f32::from_bits(magnitude | (bits & HALF_SIGN) << 16)
 }

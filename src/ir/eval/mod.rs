@@ -3,13 +3,10 @@
 
 mod floats;
 
+pub use super::format::{LAST_EXACT_INTEGER, SIGN};
 pub use floats::{from_half, to_half};
 
 use super::{Op, Type, conversion_ops, float_ops, other_ops};
-
-pub const SIGN: u32 = 1 << 31;
-/// Every integer up to this is a float too.
-pub const LAST_EXACT_INTEGER: u32 = 1 << 24;
 
 /// The result of an ALU op on words or booleans. Unused operands are ignored; a boolean is 0 or 1.
 pub fn evaluate(op: Op, ty: Type, operands: [u32; 3]) -> u32 {

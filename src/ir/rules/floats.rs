@@ -1,10 +1,10 @@
 //! Rewrites of float arithmetic and comparisons.
 
-use super::{Subject, build, has, with_constant};
+use super::{Subject, build, with_constant};
 use crate::ir::eval::{SIGN, evaluate};
+use crate::ir::format::{MANTISSA_BITS, ONE};
 use crate::ir::{Builder, Inst, Op, Program, Type, Value};
 
-const ONE: u32 = 1f32.to_bits();
 /// Adding a constant this large is how shaders round to a whole number, so it is not merged with another.
 const ROUNDING_CONSTANT: f32 = (1 << 20) as f32;
 
@@ -18,7 +18,6 @@ fn fold(op: Op, a: u32, b: u32) -> u32 {
 
 /// Whether a sum with `large` would keep less than half of the bits of `small`.
 fn is_tiny_beside(small: u32, large: u32) -> bool {
-    const MANTISSA_BITS: u32 = 23;
     (small & !SIGN) + ((MANTISSA_BITS / 2) << MANTISSA_BITS) < large & !SIGN
 }
 
@@ -68,7 +67,7 @@ fn sum(b: &mut Builder, s: &Subject) -> Option<Inst> {
             s.to(op, [s.x.args[0], total])
         };
     }
-    if s.y.op == Op::FNeg && has(b, Op::Fract) {
+    if s.y.op == Op::FNeg && b.has(Op::Fract) {
         let subtrahend = &b.program[s.y.args[0]];
         if merges(s, subtrahend, Op::Floor) && subtrahend.args[0] == x {
             return s.to(Op::Fract, [x]);
@@ -106,20 +105,25 @@ fn product(b: &mut Builder, s: &Subject) -> Option<Inst> {
 }
 
 fn clamp(b: &mut Builder, s: &Subject) -> Option<Inst> {
-    let (x, loose, limit) = (s.inst.args[0], !s.inst.is_exact(), s.y.constant());
+    let (x, is_inexact, limit) = (s.inst.args[0], !s.inst.is_exact(), s.y.constant());
     let is_raised = with_constant(b, &s.x, Op::FMax).is_some_and(|(_, bits)| bits == 0);
-    let capped = with_constant(b, &s.x, Op::FMin).filter(|&(_, bits)| loose && bits == ONE).map(|(value, _)| value);
+    let capped =
+        with_constant(b, &s.x, Op::FMin).filter(|&(_, bits)| is_inexact && bits == ONE).map(|(value, _)| value);
     match s.inst.op {
         // The cap makes a NaN one, where saturation alone would make it zero.
         Op::FSat if is_raised || capped.is_some_and(|value| b.known(value).is_number) => s.to(Op::FSat, [s.x.args[0]]),
-        Op::FMax if loose && s.y.op == Op::FNeg && s.y.args[0] == x => s.to(Op::FAbs, [x]),
+        Op::FMax if is_inexact && s.y.op == Op::FNeg && s.y.args[0] == x => s.to(Op::FAbs, [x]),
         Op::FMin | Op::FMax if s.x.op == s.inst.op => {
             let ((value, inner), outer) = (with_constant(b, &s.x, s.x.op)?, limit?);
             s.to_with(b, s.x.op, value, fold(s.x.op, inner, outer))
         }
-        _ if !has(b, Op::FSat) => None,
-        Op::FMin if limit == Some(ONE) && (is_raised || loose && b.known(x).is_at_least_zero()) => s.to(Op::FSat, [x]),
-        Op::FMax if limit == Some(0) && (capped.is_some() || loose && b.known(x).is_within_one) => s.to(Op::FSat, [x]),
+        _ if !b.has(Op::FSat) => None,
+        Op::FMin if limit == Some(ONE) && (is_raised || is_inexact && b.known(x).is_at_least_zero()) => {
+            s.to(Op::FSat, [x])
+        }
+        Op::FMax if limit == Some(0) && (capped.is_some() || is_inexact && b.known(x).is_within_one) => {
+            s.to(Op::FSat, [x])
+        }
         _ => None,
     }
 }
@@ -162,7 +166,7 @@ fn function(b: &mut Builder, s: &Subject) -> Option<Inst> {
         (Op::FToI, Op::Floor) if b.known(inner).is_not_negative && !s.inst.is_exact() => s.to(Op::FToI, [inner]),
         (Op::Rcp, Op::Sqrt) if merges(s, &s.x, Op::Sqrt) => s.to(Op::Rsq, [inner]),
         (Op::Sqrt, Op::Rcp) if merges(s, &s.x, Op::Rcp) && b.known(inner).is_not_negative => s.to(Op::Rsq, [inner]),
-        (Op::Rcp, Op::Rsq) if merges(s, &s.x, Op::Rsq) && has(b, Op::Sqrt) => s.to(Op::Sqrt, [inner]),
+        (Op::Rcp, Op::Rsq) if merges(s, &s.x, Op::Rsq) && b.has(Op::Sqrt) => s.to(Op::Sqrt, [inner]),
         (Op::Rcp, Op::Exp2) if merges(s, &s.x, Op::Exp2) => s.to(Op::Exp2, [build(b, Op::FNeg, inner, Value::NONE)]),
         (Op::FToHalfBits, Op::HalfBitsToF) => s.to_with(b, Op::And, inner, 0xffff),
         (Op::Exp2, Op::FMul) if merges(s, &s.x, Op::FMul) => power(b, s),
@@ -176,7 +180,7 @@ fn power(b: &mut Builder, s: &Subject) -> Option<Inst> {
     let (logarithm, exponent) = with_constant(b, &s.x, Op::FMul)?;
     let base = Some(&b.program[logarithm]).filter(|inst| merges(s, inst, Op::Log2))?.args[0];
     let exponent = f32::from_bits(exponent);
-    if exponent == 0.5 && has(b, Op::Sqrt) {
+    if exponent == 0.5 && b.has(Op::Sqrt) {
         return s.to(Op::Sqrt, [base]);
     }
     let whole = Some(exponent as u32).filter(|&whole| whole as f32 == exponent && matches!(whole, 2..=6 | 8))?;

@@ -2,9 +2,8 @@
 
 use super::Operand;
 use crate::ir::eval::{LAST_EXACT_INTEGER, SIGN};
+use crate::ir::format::ONE;
 use crate::ir::{Builder, Inst, Op, Traits, Type, Value};
-
-const ONE: u32 = 1f32.to_bits();
 
 pub(super) enum Found {
     Value(Value),
@@ -37,26 +36,26 @@ pub(super) fn find(b: &Builder, inst: &Inst, x: Operand, y: Operand, z: Operand)
 
 #[inline]
 fn of_floats(b: &Builder, inst: &Inst, x: Operand, y: Operand, z: Operand) -> Option<Found> {
-    let (loose, known) = (!inst.is_exact(), || b.program.known(x.value));
+    let (is_inexact, known) = (!inst.is_exact(), || b.program.known(x.value));
     let y_is_zero = y.is(0) || y.is(SIGN);
-    let undoes = |op| loose && x.inst.op == op && !x.inst.is_exact();
+    let undoes = |op| is_inexact && x.inst.op == op && !x.inst.is_exact();
     let is_whole = || matches!(x.inst.op, Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::IToF | Op::UToF);
     match inst.op {
-        Op::FAdd if y.is(SIGN) || loose && y_is_zero => same(x),
+        Op::FAdd if y.is(SIGN) || is_inexact && y_is_zero => same(x),
         Op::FMul if y.is(ONE) => same(x),
-        Op::FMulLegacy if loose && y.is(ONE) => same(x),
-        Op::FMul if loose && y_is_zero => constant(0u32),
+        Op::FMulLegacy if is_inexact && y.is(ONE) => same(x),
+        Op::FMul if is_inexact && y_is_zero => constant(0u32),
         Op::FMulLegacy if y_is_zero => constant(0u32),
-        Op::FMad if loose && y_is_zero => same(z),
+        Op::FMad if is_inexact && y_is_zero => same(z),
         Op::FMin | Op::FMax if x.value == y.value || x.partner(inst.op, y.value).is_some() => same(x),
-        Op::FMax if loose && y_is_zero && known().is_at_least_zero() => same(x),
-        Op::FMin if loose && y.is(ONE) && known().is_small_number() => same(x),
+        Op::FMax if is_inexact && y_is_zero && known().is_at_least_zero() => same(x),
+        Op::FMin if is_inexact && y.is(ONE) && known().is_small_number() => same(x),
         Op::FNeg if x.inst.op == Op::FNeg => inner(x),
         Op::FAbs | Op::FSat if x.inst.op == inst.op => same(x),
-        Op::FAbs if loose && known().is_not_negative => same(x),
-        Op::FSat if loose && known().is_at_least_zero() && known().is_within_one => same(x),
+        Op::FAbs if is_inexact && known().is_not_negative => same(x),
+        Op::FSat if is_inexact && known().is_at_least_zero() && known().is_within_one => same(x),
         Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven if is_whole() => same(x),
-        Op::Fract if loose && is_whole() => constant(0u32),
+        Op::Fract if is_inexact && is_whole() => constant(0u32),
         Op::Rcp if undoes(Op::Rcp) => inner(x),
         Op::Exp2 if undoes(Op::Log2) => inner(x),
         Op::Log2 if undoes(Op::Exp2) => inner(x),

@@ -1,7 +1,8 @@
 //! Rewrites of integer arithmetic, bit operations and comparisons. All are exact.
 
-use super::{Subject, has, with_constant};
+use super::{Subject, build, with_constant};
 use crate::ir::eval::evaluate;
+use crate::ir::format::HALF_SIGN;
 use crate::ir::{Builder, Inst, Op, Type, Value};
 
 #[inline(never)]
@@ -26,13 +27,21 @@ pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
             let (count, _) = with_constant(b, &s.y, Op::And).filter(|(_, mask)| mask & 31 == 31)?;
             s.to(op, [x, count])
         }
+        // As a float's, the sign costs nothing.
+        Op::HalfBitsToF => match with_constant(b, &s.x, s.x.op)? {
+            (bits, HALF_SIGN) if s.x.op == Op::Xor => s.to(Op::FNeg, [build(b, op, bits, Value::NONE)]),
+            (bits, mask) if s.x.op == Op::And && mask == HALF_SIGN - 1 => {
+                s.to(Op::FAbs, [build(b, op, bits, Value::NONE)])
+            }
+            _ => None,
+        },
         _ => by_constant(b, s, s.y.constant()?),
     }
 }
 
 /// Whether `new` is no less available than `old`.
 fn has_both(b: &Builder, old: Op, new: Op) -> bool {
-    has(b, new) || !has(b, old)
+    b.has(new) || !b.has(old)
 }
 
 fn by_constant(b: &mut Builder, s: &Subject, constant: u32) -> Option<Inst> {
@@ -77,11 +86,11 @@ fn of_two_constants(b: &mut Builder, s: &Subject, value: Value, inner: u32, oute
         (Op::UShr | Op::IShr, Op::Shl) if first_shift == second_shift => {
             s.to_with(b, Op::And, value, u32::MAX << first_shift)
         }
-        (Op::UShr | Op::IShr, Op::And) if has(b, Op::UBitField) && outer.wrapping_add(1).is_power_of_two() => {
+        (Op::UShr | Op::IShr, Op::And) if b.has(Op::UBitField) && outer.wrapping_add(1).is_power_of_two() => {
             let width = Some(outer.count_ones()).filter(|width| first_shift + width <= 32)?;
             s.to(Op::UBitField, [value, b.word(first_shift), b.word(width)])
         }
-        (Op::And, Op::UShr) if has(b, Op::UBitField) && (inner >> second_shift).wrapping_add(1).is_power_of_two() => {
+        (Op::And, Op::UShr) if b.has(Op::UBitField) && (inner >> second_shift).wrapping_add(1).is_power_of_two() => {
             s.to(Op::UBitField, [value, b.word(second_shift), b.word((inner >> second_shift).count_ones())])
         }
         // Testing a counter before its step would keep both values alive.

@@ -1,10 +1,9 @@
 //! Rewrites of booleans and selects. Source languages keep turning booleans into numbers and back; these rules undo it.
 
-use super::{Subject, build, has};
+use super::{Subject, build, negated};
 use crate::ir::eval::{SIGN, evaluate};
+use crate::ir::format::ONE;
 use crate::ir::{Builder, Inst, Op, Traits, Type, Value};
-
-const ONE: u32 = 1f32.to_bits();
 
 fn not(b: &mut Builder, condition: Value) -> Value {
     build(b, Op::Not, condition, Value::NONE)
@@ -15,7 +14,7 @@ pub(super) fn rewrite_boolean(b: &mut Builder, s: &Subject) -> Option<Inst> {
     let (op, [x, y, _]) = (s.inst.op, s.inst.args);
     let dual = if op == Op::And { Op::Or } else { Op::And };
     match op {
-        Op::Not => s.x.op.negation().map(|op| s.x.with_op(op)),
+        Op::Not => negated(b, &s.x),
         Op::Xor => s.to(Op::Not, [x]).filter(|_| s.y.op == Op::Const),
         _ if s.x.op == Op::Not && s.y.op == Op::Not => s.to(Op::Not, [build(b, dual, s.x.args[0], s.y.args[0])]),
         // In `a | (!a & b)`, the `!a` says nothing.
@@ -74,7 +73,7 @@ pub(super) fn rewrite_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
         Op::FGe => (Op::FMax, Op::FMin),
         _ => return None,
     };
-    Some(if is_straight { first } else { second }).filter(|&op| has(b, op)).and_then(|op| s.to(op, [then, otherwise]))
+    Some(if is_straight { first } else { second }).filter(|&op| b.has(op)).and_then(|op| s.to(op, [then, otherwise]))
 }
 
 /// A select between two constants, as its condition and their bits.

@@ -88,11 +88,16 @@ impl Subject {
 /// If `inst` is `op` of a value and a constant, those two.
 #[inline]
 fn with_constant(b: &Builder, inst: &Inst, op: Op) -> Option<(Value, u32)> {
-    Some((inst.args[0], (inst.op == op).then(|| b.program.constant(inst.args[1]))??))
+    if inst.op == op { Some((inst.args[0], b.program.constant(inst.args[1])?)) } else { None }
 }
 
-fn has(b: &Builder, op: Op) -> bool {
-    !b.capabilities.missing.contains(op)
+/// The opposite of a test, if it has one that may be built here.
+fn negated(b: &Builder, test: &Inst) -> Option<Inst> {
+    let negation = test.op.negation()?;
+    let may_be_built = b.program.is_basic(test)
+        || b.capabilities.widths.has(negation, b.program.operand_type(test))
+            && b.program.operands(test).iter().all(|&operand| b.is_visible(operand));
+    may_be_built.then(|| test.with_op(negation))
 }
 
 /// The value of an ALU instruction.
@@ -136,8 +141,8 @@ fn apply_rules(b: &mut Builder, mut inst: Inst) -> Value {
 #[inline(never)]
 fn build(b: &mut Builder, op: Op, a: Value, other: Value) -> Value {
     let mut inst = Inst::new(op, [a, other]).with_type(b.program[a].ty());
-    if let Some(negation) = b.program[a].op.negation().filter(|_| op == Op::Not) {
-        inst = b.program[a].with_op(negation);
+    if op == Op::Not {
+        inst = negated(b, &b.program[a]).unwrap_or(inst);
     }
     reduce(b, &mut inst).unwrap_or_else(|| b.number(inst))
 }

@@ -6,9 +6,8 @@
 
 use super::{Operand, Subject};
 use crate::ir::eval::{evaluate_typed, to_half};
+use crate::ir::format::HALF_SIGN;
 use crate::ir::{Builder, Inst, Op, Traits, Type, Value};
-
-const HALF_SIGN: u32 = 0x8000;
 
 /// Folds, orders the operands, and tries the identities.
 #[inline(never)]

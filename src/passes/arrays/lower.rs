@@ -1,10 +1,10 @@
-//! Rewrites each access to an array for its home. No index can reach outside, and what was never written reads as zero.
+//! Rewrites each access to an array for its storage. No index can reach outside, and what was never written reads as zero.
 
 use super::plan::{Array, Plan};
 use crate::api::ArrayHome;
 use crate::arena::{BitSet, Fixed, Result};
 use crate::ir::{Builder, Inst, Op, Type, Value};
-use crate::passes::counted::CountedLoop;
+use crate::passes::counted_loop::CountedLoop;
 use crate::passes::rebuild::Rebuild;
 use core::ops::Range;
 
@@ -28,7 +28,7 @@ pub(super) fn run(r: &mut Rebuild, plan: &mut Plan) -> Result {
         }
         let access = r.translated(at);
         let array = plan.array_of(&access);
-        let value = match (array.home, access.op) {
+        let value = match (array.storage, access.op) {
             (ArrayHome::Selects, _) if access.address().is_none() => r.b.emit(access),
             (ArrayHome::Selects, Op::LoadVariable) => load_by_selects(&mut r.b, array, &access)?,
             (ArrayHome::Selects, _) => store_by_selects(&mut r.b, array, &access)?,
@@ -43,7 +43,7 @@ pub(super) fn run(r: &mut Rebuild, plan: &mut Plan) -> Result {
 fn begin_life(b: &mut Builder, array: &mut Array, written_first: &BitSet, unzeroed: &mut Range<u32>) {
     let components = array.components;
     let is_used = |offset: &u32| components >> (offset % 4) & 1 != 0;
-    if array.home == ArrayHome::Registers {
+    if array.storage == ArrayHome::Registers {
         for component in (0..4).filter(is_used) {
             array.registers[component] = b.emit(Inst::new(Op::NewArray, []).with_length(array.length));
         }
@@ -137,7 +137,7 @@ fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
         Type::Bool => b.select_words(access.stored(), 1, 0),
         _ => b.resize(access.stored(), Type::Word, false),
     };
-    let inst = if array.home == ArrayHome::Registers {
+    let inst = if array.storage == ArrayHome::Registers {
         let op = if value.is_some() { Op::StoreArray } else { Op::LoadArray };
         Inst::new(op, [index, array.registers[component], value]).with_offset(element)
     } else {

@@ -26,9 +26,9 @@ pub(super) fn run(shader: &mut Shader, result: &mut Compiled) -> Result<bool> {
             source_id: shader.interface.variables[array.variable].source_id,
             length: array.length,
             components: array.components,
-            home: array.home,
+            home: array.storage,
             offset: array.offset,
-            bytes: if array.home == ArrayHome::Scratch { array.bytes() } else { 0 },
+            bytes: if array.storage == ArrayHome::Scratch { array.bytes() } else { 0 },
         };
         result.arrays.push(shader.cx, "too many arrays", placement)?;
     }

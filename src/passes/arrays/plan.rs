@@ -1,4 +1,4 @@
-//! Surveys the accesses to each array, chooses its home, and packs those that go to scratch memory.
+//! Surveys the accesses to each array, chooses its storage, and packs those that go to scratch memory.
 
 use crate::api::ArrayHome;
 use crate::arena::{BitSet, Context, Fixed, Result, Table, Vec};
@@ -15,7 +15,7 @@ pub(super) struct Array {
     pub length: u32,
     /// A bit for each column in use.
     pub components: u32,
-    pub home: ArrayHome,
+    pub storage: ArrayHome,
     /// In scratch memory.
     pub offset: u32,
     /// Its life. The start is a place that runs before every access, where it can be made and zeroed.
@@ -82,8 +82,8 @@ impl<'a> Plan<'a> {
         let mut in_scratch = Vec::new(cx);
         for index in self.arrays.keys() {
             let mut array = self.arrays[index];
-            array.home = choose_home(&array, &costs, &mut free_registers);
-            if array.home != ArrayHome::Selects {
+            array.storage = choose_storage(&array, &costs, &mut free_registers);
+            if array.storage != ArrayHome::Selects {
                 let first_access = array.start;
                 widen_life(cx, &mut array, &shader.program, &nesting)?;
                 array.next_starting = core::mem::replace(&mut self.starting[array.start], index + 1);
@@ -92,7 +92,7 @@ impl<'a> Plan<'a> {
                     nesting.arms(first_access).last().map_or(first_access, |arm| opening(&shader.program, arm));
                 in_scratch.retain(|&other| self.arrays[other].end >= horizon);
             }
-            if array.home == ArrayHome::Scratch {
+            if array.storage == ArrayHome::Scratch {
                 array.offset = self.first_fit(cx, &array, &in_scratch)?;
                 in_scratch.push(index);
                 shader.interface.scratch_bytes = shader.interface.scratch_bytes.max(array.offset + array.bytes());
@@ -151,7 +151,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn choose_home(array: &Array, costs: &ArrayCosts, free_registers: &mut u32) -> ArrayHome {
+fn choose_storage(array: &Array, costs: &ArrayCosts, free_registers: &mut u32) -> ArrayHome {
     let fits_registers =
         array.words() <= *free_registers && (costs.divergent_register_index || !array.has_divergent_index);
     if fits_registers && array.length > costs.selects_over_registers {
@@ -173,7 +173,7 @@ fn widen_life(cx: &Context, array: &mut Array, program: &Program, nesting: &Nest
     for arm in nesting.arms(first) {
         cx.spend(1)?;
         let is_carried = program[arm].op == Op::Loop && !starts_afresh;
-        if is_carried || !holds_all(arm) || array.home == ArrayHome::Registers {
+        if is_carried || !holds_all(arm) || array.storage == ArrayHome::Registers {
             array.start = opening(program, arm);
         }
     }

@@ -1,13 +1,13 @@
 //! Bit fields, counts and searches, from shifts and masks.
 
-use super::{constant_if, has};
+use super::constant_if;
 use crate::ir::{Builder, Op, Value};
 
 /// The low half of each group of 2, 4, 8 and 16 bits.
 const LOW_HALVES: [(u32, u32); 4] = [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f), (8, 0x00ff_00ff)];
 
 pub(super) fn magnitude(b: &mut Builder, x: Value) -> Value {
-    if has(b, Op::IAbs) || b.known(x).bound <= i32::MAX as u32 {
+    if b.has(Op::IAbs) || b.known(x).bound <= i32::MAX as u32 {
         return b.unary(Op::IAbs, x);
     }
     let negated = b.ineg(x);
@@ -45,7 +45,7 @@ fn halves(b: &mut Builder, x: Value, (shift, mask): (u32, u32)) -> (Value, Value
 }
 
 pub(super) fn count(b: &mut Builder, mut x: Value) -> Value {
-    if has(b, Op::BitCount) {
+    if b.has(Op::BitCount) {
         return b.unary(Op::BitCount, x);
     }
     for &group in LOW_HALVES.iter().take(3) {
@@ -73,7 +73,7 @@ pub(super) fn reverse(b: &mut Builder, mut x: Value) -> Value {
 pub(super) fn find_lowest(b: &mut Builder, x: Value) -> Value {
     let negated = b.ineg(x);
     let lowest = b.and(x, negated);
-    if has(b, Op::FindMsb) { b.unary(Op::FindMsb, lowest) } else { float_exponent(b, lowest) }
+    if b.has(Op::FindMsb) { b.unary(Op::FindMsb, lowest) } else { float_exponent(b, lowest) }
 }
 
 pub(super) fn find_highest(b: &mut Builder, x: Value) -> Value {

@@ -4,14 +4,14 @@
 //! reciprocal is refined by one Newton step in fixed point, after which the quotient is at most two short (Rodeheffer,
 //! "Software Integer Division", 2008).
 
-use super::{bits, constant_if, has};
+use super::{bits, constant_if};
 use crate::ir::{Builder, Op, Value};
 
 /// 2^32 less two units in the last place, so that a reciprocal that errs upwards still gives an estimate from below.
 const RECIPROCAL_SCALE: f32 = 4_294_966_784.0;
 
 pub(super) fn multiply_high(b: &mut Builder, x: Value, y: Value) -> Value {
-    if has(b, Op::UMulHigh) {
+    if b.has(Op::UMulHigh) {
         return b.binary(Op::UMulHigh, x, y);
     }
     let (x_low, x_high) = (b.with_word(Op::And, x, 0xffff), b.with_word(Op::UShr, x, 16));
@@ -33,7 +33,7 @@ fn multiply_add(b: &mut Builder, x: Value, y: Value, addend: Value) -> Value {
 }
 
 pub(super) fn signed_multiply_high(b: &mut Builder, x: Value, y: Value) -> Value {
-    if has(b, Op::IMulHigh) {
+    if b.has(Op::IMulHigh) {
         return b.binary(Op::IMulHigh, x, y);
     }
     // Read as unsigned, a negative factor is 2^32 too large, which adds the other factor to the high word.

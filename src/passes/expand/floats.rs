@@ -1,34 +1,20 @@
 //! Float operations from simpler ones, and from the bits of the format. Every target has `Floor`.
 
-use super::{constant_if, has};
-use crate::ir::eval::SIGN;
+use super::constant_if;
+use crate::ir::format::*;
 use crate::ir::{Builder, Inst, Op, Type, Value};
 use core::f32::consts::TAU;
 
-const MANTISSA_BITS: u32 = 23;
-const EXPONENT: u32 = 0x7f80_0000;
-const BIAS: u32 = 127;
 /// From here on every float is whole, so adding it rounds to the nearest even integer.
 const FIRST_WHOLE: f32 = (1 << MANTISSA_BITS) as f32;
-
-/// The mantissa bits that a 16-bit float lacks.
-const HALF_SHIFT: u32 = 13;
-const HALF_SIGN: u32 = 0x8000;
-const HALF_INFINITY: u32 = 0x7c00;
-const HALF_NAN: u32 = 0x7e00;
-const HALF_FIRST_NORMAL: u32 = 0x400;
-/// The difference of the two formats' biases, in a 32-bit float's exponent field.
-const HALF_REBIAS: u32 = (BIAS - 15) << MANTISSA_BITS;
-/// The weight of the lowest bit of a denormal 16-bit float, which is also that of the lowest bit of 0.5.
-const HALF_QUANTUM: f32 = 1.0 / (1 << 24) as f32;
 
 pub(super) fn expand(b: &mut Builder, inst: &Inst) -> Option<Value> {
     let [x, y, z] = inst.args;
     Some(match inst.op {
-        Op::Sin if has(b, Op::SinTurns) => of_scaled(b, Op::SinTurns, x, 1.0 / TAU),
-        Op::Cos if has(b, Op::CosTurns) => of_scaled(b, Op::CosTurns, x, 1.0 / TAU),
-        Op::SinTurns if has(b, Op::Sin) => of_scaled(b, Op::Sin, x, TAU),
-        Op::CosTurns if has(b, Op::Cos) => of_scaled(b, Op::Cos, x, TAU),
+        Op::Sin if b.has(Op::SinTurns) => of_scaled(b, Op::SinTurns, x, 1.0 / TAU),
+        Op::Cos if b.has(Op::CosTurns) => of_scaled(b, Op::CosTurns, x, 1.0 / TAU),
+        Op::SinTurns if b.has(Op::Sin) => of_scaled(b, Op::Sin, x, TAU),
+        Op::CosTurns if b.has(Op::Cos) => of_scaled(b, Op::Cos, x, TAU),
         Op::Sqrt => {
             // Unlike `x * rsq(x)`, this is right at zero and infinity.
             let inverse = b.unary(Op::Rsq, x);
@@ -51,7 +37,7 @@ pub(super) fn expand(b: &mut Builder, inst: &Inst) -> Option<Value> {
             let whole = b.unary(Op::Floor, x);
             let negated = b.fneg(whole);
             let fraction = b.fadd(x, negated);
-            b.with_float(Op::FMin, fraction, Type::Word.largest_fraction())
+            b.below_one(fraction, Type::Word, inst.is_exact())
         }
         Op::Ceil => {
             let negated = b.fneg(x);

@@ -62,10 +62,6 @@ fn expand(b: &mut Builder, inst: &Inst) -> Result<Value> {
     Ok(value)
 }
 
-fn has(b: &Builder, op: Op) -> bool {
-    !b.capabilities.missing.contains(op)
-}
-
 /// `bits` where `condition` holds, and `otherwise` elsewhere.
 fn constant_if(b: &mut Builder, condition: Value, bits: u32, otherwise: Value) -> Value {
     let constant = b.word(bits);

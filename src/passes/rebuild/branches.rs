@@ -18,7 +18,7 @@ pub(super) struct Branch {
     condition: Value,
     in_else: bool,
     /// The lengths of three stacks when it began.
-    facts: u32,
+    conditions: u32,
     log: u32,
     joins: u32,
 }
@@ -37,27 +37,28 @@ impl Rebuild<'_, '_> {
     pub fn begin_if(&mut self, at: Value, flatten: bool) {
         self.read_repeated_inputs(at);
         let condition = self.value(self.old[at].condition());
-        let condition = self.facts.apply(&mut self.b, condition);
+        let condition = self.conditions.apply(&mut self.b, condition);
         let shape = match self.b.program.constant(condition) {
             Some(0) => Shape::ElseOnly,
             Some(_) => Shape::ThenOnly,
             None if flatten => Shape::Flattened,
             None => Shape::Kept,
         };
-        let (facts, log, joins) = (self.facts.len(), self.log.len(), self.joins.len());
-        self.branches.push(Branch { shape, condition, in_else: false, facts, log, joins });
+        let (conditions, log, joins) = (self.conditions.len(), self.log.len(), self.joins.len());
+        self.branches.push(Branch { shape, condition, in_else: false, conditions, log, joins });
         if shape == Shape::ElseOnly {
             self.cursor = self.old[at].arm_end().next();
         } else if shape == Shape::Kept {
             self.b.begin_if(condition);
-            self.facts.learn(&self.b, condition, true);
+            self.conditions.learn(&self.b, condition, true);
         }
     }
 
     /// Before the first `If` that holds some, so that its arms find them. They come in the order of their constructs.
     fn read_repeated_inputs(&mut self, at: Value) {
         let old = self.old;
-        let end = old[old[at].arm_end()].arm_end();
+        let middle = old[at].arm_end();
+        let end = old[middle].arm_end();
         while let Some(&read) = old.repeated_inputs.get(self.next_repeated_input).filter(|&&read| read < end) {
             self.next_repeated_input += 1;
             self.b.emit(old[read]);
@@ -98,8 +99,8 @@ impl Rebuild<'_, '_> {
         }
         if branch.shape == Shape::Kept {
             self.b.begin_else();
-            self.facts.forget_from(branch.facts);
-            self.facts.learn(&self.b, branch.condition, false);
+            self.conditions.forget_from(branch.conditions);
+            self.conditions.learn(&self.b, branch.condition, false);
         }
     }
 
@@ -126,7 +127,7 @@ impl Rebuild<'_, '_> {
 
     pub(super) fn end_if(&mut self, at: Value) {
         let branch = self.branches.pop().unwrap_or_default();
-        self.facts.forget_from(branch.facts);
+        self.conditions.forget_from(branch.conditions);
         if matches!(branch.shape, Shape::ThenOnly | Shape::ElseOnly) {
             for phi in self.live_phis(at) {
                 let [then, otherwise, _] = self.old[phi].args;
@@ -177,7 +178,8 @@ impl Rebuild<'_, '_> {
             self.joins.push(Join { assignment, then, otherwise, result: Value::NONE });
         }
         for join in self.joins.slice_mut(branch.joins..self.joins.len()) {
-            [join.then, join.otherwise] = [join.then, join.otherwise].map(|value| self.facts.apply(&mut self.b, value));
+            [join.then, join.otherwise] =
+                [join.then, join.otherwise].map(|value| self.conditions.apply(&mut self.b, value));
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{Cell, Rebuild};
 use crate::ir::{Flags, Value};
-use crate::passes::counted::range_of_counter;
+use crate::passes::trip_count::range_of_counter;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum LoopPlan {
@@ -30,7 +30,7 @@ pub(super) struct OpenLoop {
     old_breaks: u32,
     new_breaks: u32,
     /// The lengths of the stacks when it began, and where its rows start.
-    facts: u32,
+    conditions: u32,
     cells: u32,
     phis: u32,
     rows: u32,
@@ -42,7 +42,8 @@ impl Rebuild<'_, '_> {
         let end = self.old[at].arm_end();
         let plan = if self.old.repeats(end) { plan } else { LoopPlan::Unroll };
         let mut open = OpenLoop { opening: at, end, plan, is_built: plan != LoopPlan::Unroll, ..OpenLoop::default() };
-        (open.facts, open.cells, open.phis) = (self.facts.len(), self.loop_cells.len(), self.loop_values.len());
+        (open.conditions, open.cells, open.phis) =
+            (self.conditions.len(), self.loop_cells.len(), self.loop_values.len());
         self.loop_cells.extend_from_slice(cells);
         for phi in self.live_phis(at) {
             self.map[phi] = self.value(self.old[phi].first());
@@ -101,7 +102,7 @@ impl Rebuild<'_, '_> {
         }
         let condition = self.value(inst.condition());
         let condition = if also.is_some() { self.b.or(condition, also) } else { condition };
-        let condition = self.facts.apply(&mut self.b, condition);
+        let condition = self.conditions.apply(&mut self.b, condition);
         let constant = self.b.program.constant(condition);
         if constant == Some(0) {
             if open.is_at_bottom {
@@ -109,11 +110,11 @@ impl Rebuild<'_, '_> {
             }
             return;
         }
-        let facts = self.facts.len();
-        self.facts.learn(&self.b, condition, true);
+        let conditions = self.conditions.len();
+        self.conditions.learn(&self.b, condition, true);
         self.push_exit_row(open);
-        self.facts.forget_from(facts);
-        self.facts.learn(&self.b, condition, false);
+        self.conditions.forget_from(conditions);
+        self.conditions.learn(&self.b, condition, false);
         self.loops.top().new_breaks += 1;
         if constant.is_none() && !open.is_built {
             self.b.begin_loop();
@@ -144,12 +145,12 @@ impl Rebuild<'_, '_> {
         let old = self.old;
         for phi in self.live_phis(open.end) {
             let value = self.value(old.operands(&old[phi]).get(open.old_breaks as usize).copied().unwrap_or_default());
-            self.loop_values.push(self.facts.apply(&mut self.b, value));
+            self.loop_values.push(self.conditions.apply(&mut self.b, value));
         }
         for index in open.cells..self.loop_cells.len() {
             if self.loop_cells[index].live_until > open.end {
                 let value = self.read(self.loop_cells[index]);
-                self.loop_values.push(self.facts.apply(&mut self.b, value));
+                self.loop_values.push(self.conditions.apply(&mut self.b, value));
             }
         }
         // A failure is recorded, and the next instruction reports it.
@@ -162,7 +163,7 @@ impl Rebuild<'_, '_> {
         self.list.clear();
         for phi in self.live_phis(open.opening) {
             let again = self.value(self.old[phi].again());
-            self.list.push(self.facts.apply(&mut self.b, again));
+            self.list.push(self.conditions.apply(&mut self.b, again));
         }
         for (phi, &again) in self.live_phis(open.opening).zip(self.list.iter()) {
             if open.plan != LoopPlan::Unroll && !self.old.is_idle_phi(phi) {
@@ -181,7 +182,7 @@ impl Rebuild<'_, '_> {
         for index in open.cells..self.loop_cells.len() {
             if self.is_carried(self.loop_cells[index]) {
                 let again = self.read(self.loop_cells[index]);
-                let again = self.facts.apply(&mut self.b, again);
+                let again = self.conditions.apply(&mut self.b, again);
                 self.b.close_loop_phi(self.loop_values[next_phi], again);
                 next_phi += 1;
             }
@@ -193,7 +194,7 @@ impl Rebuild<'_, '_> {
     fn leave_loop(&mut self) {
         let open = self.loops.pop().unwrap_or_default();
         self.cursor = open.end.next();
-        self.facts.forget_from(open.facts);
+        self.conditions.forget_from(open.conditions);
         if open.is_built {
             self.b.end_loop();
         }

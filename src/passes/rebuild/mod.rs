@@ -3,23 +3,23 @@
 //! A pass pulls the live instructions one by one, and either builds something in an instruction's place or asks for a
 //! plain [`Rebuild::copy`]. Everything goes through the [`Builder`], so it is folded and numbered again. On the way,
 //! control flow that has become constant or trivial is dissolved (`branches`, `loops`), and conditions that the path
-//! has already decided become constants (`facts`).
+//! has already decided become constants (`conditions`).
 //!
 //! A pass may also keep [`Cell`]s: names whose value changes along the way. The copy makes their phis.
 
 mod branches;
-mod facts;
-mod guard;
+mod conditions;
 mod loops;
+mod predication;
 
 use super::{Analysis, Shader, uses};
 use crate::arena::{BitSet, Boxed, Result, Table, Vec};
 use crate::ir::{Builder, Inst, Op, Program, Traits, Type, Value};
 use branches::{Branch, Join};
-use facts::Facts;
-pub(super) use guard::Guard;
+use conditions::PathConditions;
 pub(super) use loops::LoopPlan;
 use loops::OpenLoop;
+pub(super) use predication::Predication;
 
 /// An entry of the value map that is assigned to, like a variable. It is zero until then.
 #[derive(Clone, Copy, Default)]
@@ -38,7 +38,6 @@ struct Assignment {
     before: Value,
 }
 
-#[repr(C)]
 pub(crate) struct Rebuild<'a, 'i> {
     pub b: Boxed<'a, Builder<'a, 'i>>,
     pub old: &'i Program<'a>,
@@ -48,7 +47,7 @@ pub(crate) struct Rebuild<'a, 'i> {
     map: Table<'a, Value, Value>,
     cursor: Value,
     next_repeated_input: u32,
-    facts: Facts<'a>,
+    conditions: PathConditions<'a>,
     branches: Vec<'a, Branch>,
     log: Vec<'a, Assignment>,
     joins: Vec<'a, Join>,
@@ -90,7 +89,7 @@ impl<'a, 'i> Rebuild<'a, 'i> {
             map,
             cursor: Value(0),
             next_repeated_input: 0,
-            facts: Facts::new(cx),
+            conditions: PathConditions::new(cx),
             branches: Vec::new(cx),
             log: Vec::new(cx),
             joins: Vec::new(cx),
@@ -162,8 +161,8 @@ impl<'a, 'i> Rebuild<'a, 'i> {
             return self.copy_special(at, op);
         }
         let mut inst = self.translated(at);
-        if matches!(op, Op::And | Op::Or | Op::Not | Op::Select | Op::Demote) && self.facts.len() != 0 {
-            inst.args = inst.args.map(|operand| self.facts.apply(&mut self.b, operand));
+        if matches!(op, Op::And | Op::Or | Op::Not | Op::Select | Op::Demote) && self.conditions.len() != 0 {
+            inst.args = inst.args.map(|operand| self.conditions.apply(&mut self.b, operand));
         }
         self.map[at] = self.b.emit(inst);
     }

@@ -103,7 +103,6 @@ impl Words {
         Some(Self { low, high })
     }
 
-    #[inline(never)]
     fn plus(self, b: &mut Builder, other: Self) -> Self {
         if b.known(self.low).bound.checked_add(b.known(other.low).bound).is_some() {
             return self.wordwise(b, Op::IAdd, other);
@@ -116,7 +115,6 @@ impl Words {
         })
     }
 
-    #[inline(never)]
     fn minus(self, b: &mut Builder, other: Self) -> Self {
         self.native_words(b, Op::ISub, other).unwrap_or_else(|| {
             let (difference, wraps) = (self.wordwise(b, Op::ISub, other), b.binary(Op::ULt, self.low, other.low));
@@ -129,7 +127,6 @@ impl Words {
         Self { low: b.imul(x, y), high: b.binary(Op::UMulHigh, x, y) }
     }
 
-    #[inline(never)]
     fn times(self, b: &mut Builder, other: Self) -> Self {
         let lowest = Self::product_of_words(b, self.low, other.low);
         let (first, second) = (b.imul(self.low, other.high), b.imul(self.high, other.low));
@@ -138,7 +135,6 @@ impl Words {
     }
 
     /// The upper 64 bits of the product, by long multiplication. No partial sum can overflow.
-    #[inline(never)]
     fn times_high(self, b: &mut Builder, other: Self) -> Self {
         let plus_word = |b: &mut Builder, sum: Self, word: Value| {
             let addend = Self::extend(b, word, false);
@@ -156,7 +152,6 @@ impl Words {
     }
 
     /// `Shl`, `UShr` or `IShr`, by `count` modulo 64.
-    #[inline(never)]
     fn shift(self, b: &mut Builder, op: Op, count: Value) -> Self {
         let whole_words = b.with_word(Op::And, count, 32);
         let is_far = b.with_word(Op::INe, whole_words, 0);
@@ -180,7 +175,6 @@ impl Words {
         if op == Op::Shl { Self { low: source, high: target } } else { Self { low: target, high: source } }
     }
 
-    #[inline(never)]
     fn compare(self, b: &mut Builder, test: Op, other: Self) -> Value {
         // With equal high words, as of two extended words, the rest folds away.
         let native = if self.high == other.high { None } else { self.native(b, test, other) };
@@ -197,7 +191,6 @@ impl Words {
     }
 
     /// Negated if the word `sign` is negative.
-    #[inline(never)]
     fn with_sign_of(self, b: &mut Builder, sign: Value) -> Self {
         let ones = b.with_word(Op::IShr, sign, 31);
         let mask = Self { low: ones, high: ones };
@@ -209,7 +202,6 @@ impl Words {
     }
 
     /// Less than two short of 2^64 over it. A float gives 19 bits of that, and each Newton step doubles them.
-    #[inline(never)]
     fn reciprocal(self, b: &mut Builder) -> Self {
         let (low, high, unit) = (b.unary(Op::UToF, self.low), b.unary(Op::UToF, self.high), b.float(TWO_TO_THE_32));
         let as_float = b.ternary(Op::FMad, high, unit, low);
@@ -226,7 +218,6 @@ impl Words {
     }
 
     /// Unsigned, by way of the reciprocal, which gives a quotient that is at most two short.
-    #[inline(never)]
     fn divide(self, b: &mut Builder, divisor: Self, wants_remainder: bool) -> Self {
         let known = |value| b.program.constant(value).map(u64::from);
         if let Some(bits) = known(divisor.low).zip(known(divisor.high)).map(|(low, high)| high << 32 | low)
@@ -251,7 +242,6 @@ impl Words {
     }
 
     /// The nearest float. The top 32 bits are converted, with their lowest set if any bit below them is.
-    #[inline(never)]
     fn to_float(self, b: &mut Builder, is_signed: bool) -> Value {
         const EXPONENT_SHIFT: u32 = f32::MANTISSA_DIGITS - 1;
         let size = if is_signed { self.magnitude(b) } else { self };
@@ -269,7 +259,6 @@ impl Words {
     }
 
     /// Toward zero.
-    #[inline(never)]
     fn from_float(b: &mut Builder, float: Value, is_signed: bool) -> Self {
         let size = if is_signed { b.fabs(float) } else { float };
         let scaled = b.with_float(Op::FMul, size, 1.0 / TWO_TO_THE_32);

@@ -27,16 +27,7 @@ pub(super) struct PendingStores {
 
 /// Whether two accesses differ only in their value, and in where they lie within four bytes.
 fn are_neighbours(a: &Inst, b: &Inst) -> bool {
-    let blurred = |access: &Inst| {
-        let access = access.with_offset(access.offset() / WORD_BYTES);
-        if access.op.is_store() { access.storing(Value::NONE) } else { access }
-    };
-    a.op == b.op && blurred(a) == blurred(b) && !a.is_coherent()
-}
-
-/// How many bytes, up to four, the address of an access is known to be a multiple of, without its offset.
-fn alignment(b: &Builder, access: &Inst) -> u32 {
-    if access.address().is_none() { WORD_BYTES } else { 1 << b.known(access.address()).zeros.min(2) }
+    a.has_same_base(b) && a.offset() / WORD_BYTES == b.offset() / WORD_BYTES && !a.is_coherent()
 }
 
 /// The widest access that serves the neighbour at `byte`, as its first byte and its type. A load may pass over bytes that
@@ -47,7 +38,7 @@ fn widest_span(b: &Builder, access: &Inst, neighbours: &Neighbours, byte: u32) -
         let count = (start..start + ty.bytes()).filter(|&byte| neighbours[byte].is_some()).count() as u32;
         let has_last = neighbours[start + ty.bytes() - unit].is_some();
         let is_worthwhile = if access.op.is_store() { count * unit == ty.bytes() } else { count > 1 && has_last };
-        is_worthwhile && alignment(b, access) >= ty.bytes()
+        is_worthwhile && b.program.alignment(access.address()) >= ty.bytes()
     };
     [(0, Type::Word), (byte & 2, Type::Half)].into_iter().find(fits).unwrap_or((byte, access.ty()))
 }
@@ -59,7 +50,7 @@ fn moved_to(access: Inst, start: u32, ty: Type) -> Inst {
 
 /// The access to the whole word around a narrow one, and how many bits up in it that lies.
 fn around(b: &mut Builder, access: Inst) -> (Inst, Value) {
-    if alignment(b, &access) == WORD_BYTES {
+    if b.program.alignment(access.address()) >= WORD_BYTES {
         return (moved_to(access, 0, Type::Word), b.word(access.offset() % WORD_BYTES * 8));
     }
     let exact = b.without_offset(access.with_offset(access.offset() % WORD_BYTES));

@@ -3,6 +3,7 @@
 //! A byte, and a half on a chip that holds none, becomes a word whose upper bits mean nothing; a reader that minds them
 //! extends it first. 64 bits become two words, and are packed again only for an op that the chip has. This runs before
 //! promotion, so all that crosses control flow is a variable or a loose value, and phis are made at the lowered width.
+//! Where the first passes run again, what has been lowered comes through unchanged.
 //!
 //! - `narrow` lowers arithmetic on bytes and halves, and `doubles` that on 64 bits.
 //! - `variables` retypes variables, and `memory` reaches buffers at the widths that the chip can.

@@ -1,7 +1,8 @@
 //! Arithmetic on bytes and halves that the chip lacks: the operands are widened, and the result is narrowed again.
 
 use super::Lowering;
-use crate::ir::{Builder, Inst, Op, Traits, Type, Value, derivative_ops, float_ops};
+use crate::ir::format::HALF_SIGN;
+use crate::ir::{Builder, Inst, Op, Traits, Type, Value, derivative_ops, float_ops, width_ops};
 use crate::passes::rebuild::Rebuild;
 
 /// How an op reads the bits of a narrow operand, and so what the word in its place must hold.
@@ -18,6 +19,7 @@ impl Reading {
     pub(super) fn of_operands(op: Op) -> Self {
         use Op::*;
         match op {
+            _ if matches!(op, FNeg | FAbs) => Self::LowBits,
             IAdd | ISub | IMul | Shl | And | Or | Xor | Not | Select | Truncate | ReadFirst => Self::LowBits,
             float_ops!() | derivative_ops!() | FToI | FToU | FConvert => Self::Float,
             _ if op.is_signed() => Self::Signed,
@@ -27,7 +29,7 @@ impl Reading {
 
     pub(super) fn of_result(op: Op) -> Self {
         let is_float = matches!(op, float_ops!() | derivative_ops!() | Op::IToF | Op::UToF | Op::FConvert);
-        if is_float { Self::Float } else { Self::LowBits }
+        if is_float && !matches!(op, Op::FNeg | Op::FAbs) { Self::Float } else { Self::LowBits }
     }
 }
 
@@ -35,7 +37,7 @@ impl Lowering<'_> {
     pub(super) fn narrow_arithmetic(&self, r: &mut Rebuild, at: Value) {
         let (old, inst) = (r.old, &r.old[at]);
         let is_held = self.holds(inst.ty()) && self.holds(old.operand_type(inst));
-        let only_moves = matches!(inst.op, crate::ir::width_ops!() | Op::Select);
+        let only_moves = matches!(inst.op, width_ops!() | Op::Select);
         if is_held && (only_moves || self.widths.has(inst.op, Type::Half)) {
             return r.copy(at);
         }
@@ -79,6 +81,8 @@ impl Lowering<'_> {
 fn on_words(b: &mut Builder, inst: &Inst, [x, y, z]: [Value; 3]) -> Value {
     match inst.op {
         Op::FConvert | Op::ZeroExtend | Op::SignExtend | Op::Truncate => x,
+        Op::FNeg => b.with_word(Op::Xor, x, HALF_SIGN),
+        Op::FAbs => b.with_word(Op::And, x, HALF_SIGN - 1),
         Op::High => b.with_word(Op::UShr, x, 16),
         Op::Pack => {
             let raised = b.with_word(Op::Shl, y, 16);
@@ -88,10 +92,9 @@ fn on_words(b: &mut Builder, inst: &Inst, [x, y, z]: [Value; 3]) -> Value {
             let count = b.with_word(Op::And, y, inst.ty().bits() - 1);
             b.binary(inst.op, x, count)
         }
-        // Rounding must not make it one.
         Op::Fract => {
             let fraction = b.unary(Op::Fract, x);
-            b.with_float(Op::FMin, fraction, inst.ty().largest_fraction())
+            b.below_one(fraction, inst.ty(), inst.is_exact())
         }
         op if op.is(Traits::ALU) => b.ternary(op, x, y, z),
         _ => b.emit(inst.with_args([x, y, z]).with_type(Type::Word)),

@@ -14,7 +14,7 @@ use crate::ir::{
     Builder, Fence, Inst, IoAddress, Op, OpSet, Preloaded, Program, SystemValue, Type, Value, Variable, VariableId,
 };
 use crate::passes::Shader;
-use crate::passes::counted::CountedLoop;
+use crate::passes::counted_loop::CountedLoop;
 use crate::passes::rebuild::rebuild;
 use core::ops::Range;
 

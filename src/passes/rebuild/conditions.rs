@@ -3,12 +3,12 @@
 use crate::arena::{Context, Vec};
 use crate::ir::{Builder, Op, Type, Value};
 
-/// Only the latest facts are searched, so that deep nesting costs no more.
+/// Only the latest conditions are searched, so that deep nesting costs no more.
 const MAX_SEARCHED: usize = 12;
 
-pub(super) struct Facts<'a>(Vec<'a, (Value, bool)>);
+pub(super) struct PathConditions<'a>(Vec<'a, (Value, bool)>);
 
-impl<'a> Facts<'a> {
+impl<'a> PathConditions<'a> {
     pub(super) fn new(cx: &'a Context<'a>) -> Self {
         Self(Vec::new(cx))
     }

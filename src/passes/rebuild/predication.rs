@@ -3,27 +3,28 @@
 use super::Rebuild;
 use crate::ir::{Op, Type, Value};
 
-/// What a guarded access gives is zero in the lanes that skip it.
+/// What a predicated access gives is zero in the lanes that skip it.
 #[derive(Default)]
-pub(crate) struct Guard {
+pub(crate) struct Predication {
     /// The first old instruction of the run at hand.
     first: Value,
 }
 
-impl Guard {
-    /// Call this before copying each instruction. It starts a run under `condition`, or ends one.
+impl Predication {
+    /// Call this before copying each instruction. It starts a run under `condition`, or ends one. Only stores,
+    /// atomics and loads from raw addresses may be predicated: no other result would get its phi.
     pub fn cover(
         &mut self,
         r: &mut Rebuild,
         at: Value,
-        is_guarded: bool,
+        is_predicated: bool,
         condition: impl FnOnce(&mut Rebuild) -> Value,
     ) {
-        if is_guarded && self.first.is_none() {
+        if is_predicated && self.first.is_none() {
             let condition = condition(r);
             r.b.begin_if(condition);
             self.first = at;
-        } else if !is_guarded && r.old[at].op != Op::Extract {
+        } else if !is_predicated && r.old[at].op != Op::Extract {
             self.end_before(r, at);
         }
     }

@@ -1,10 +1,8 @@
-//! Counted loops: how to build one, and how to recognise one and find its trip count.
+//! Recognises a counted loop, and finds how often it goes round.
 
 use super::Analysis;
 use crate::arena::{Context, Result};
-use crate::ir::{
-    Builder, Flags, Inst, Known, Op, OpSet, Program, Traits, Type, Value, conversion_ops, eval, float_ops,
-};
+use crate::ir::{Inst, Known, Op, OpSet, Program, Traits, Type, Value, conversion_ops, eval, float_ops};
 
 /// Float counters, and those that shift or multiply, are run for at most so many rounds to see whether they end.
 const MAX_SIMULATED_ROUNDS: u32 = 256;
@@ -12,28 +10,6 @@ const MAX_SIMULATED_ROUNDS: u32 = 256;
 const MAX_CHAIN: usize = 4;
 /// The instructions before a test that may be repeated to move it.
 const MAX_HEAD: usize = 8;
-
-/// A loop being built, whose counter starts at zero.
-pub(super) struct CountedLoop {
-    pub counter: Value,
-}
-
-impl CountedLoop {
-    pub fn begin(b: &mut Builder) -> Self {
-        let zero = b.word(0);
-        b.begin_loop();
-        Self { counter: b.loop_phi(zero) }
-    }
-
-    /// Goes round while the stepped counter is below `limit`.
-    pub fn end(self, b: &mut Builder, step: u32, limit: u32) {
-        let next = b.with_word(Op::IAdd, self.counter, step);
-        let is_done = b.with_word(Op::UGe, next, limit);
-        b.break_if(is_done, Flags::empty());
-        b.close_loop_phi(self.counter, next);
-        b.end_loop();
-    }
-}
 
 /// What is known about how often a loop goes round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
