@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
+use base64::prelude::*;
 use desk::Desk;
 use serde_json::{Value, json};
 
@@ -163,6 +164,18 @@ fn a_pipeline_has_its_linked_stages_and_each_register_once() {
     assert_eq!(offsets(&all).len(), all.len());
     assert!(offsets(&all).is_superset(&offsets(&of_stages)));
     assert!(all.iter().any(|write| !of_stages.contains(write)), "the link's writes are missing");
+}
+
+#[test]
+fn stats_compiles_a_case_with_its_constants() {
+    let desk = Desk::new("stats-case");
+    let spirv = BASE64_STANDARD.encode(desk.read("mandelbrot.frag.spv"));
+    let case = json!({"name": "short", "stage": "frag", "spirv": spirv, "specialization": {"0": 1}});
+    desk.write("cases.jsonl", case.to_string());
+    let table = desk.call(0, "stats cases.jsonl").0;
+    let counted: u64 = table.lines().nth(1).unwrap().split('\t').nth(3).unwrap().parse().unwrap();
+    assert_eq!(desk.json("mandelbrot.frag.spv --spec 0=1u")["instructions"], counted);
+    assert_ne!(desk.json("mandelbrot.frag.spv")["instructions"], counted);
 }
 
 #[test]

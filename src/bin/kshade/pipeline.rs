@@ -66,7 +66,7 @@ impl Pipeline {
             count => bail!("{count} files make no pipeline: {ORDERS}"),
         };
         let job = |(path, &stage): (&PathBuf, _)| {
-            Ok(Job { stage, ..self.selection.job(ShaderFile::read(path)?, &self.settings) })
+            Ok(self.selection.apply(Job { stage, ..Job::new(ShaderFile::read(path)?, &self.settings) }))
         };
         let mut jobs = self.files.iter().zip(stages).map(job).collect::<Result<Vec<_>>>()?;
         self.selection.require_declared(jobs.iter().map(|job| &job.file))?;

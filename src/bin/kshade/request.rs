@@ -170,9 +170,11 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn job(&self, file: ShaderFile, settings: &Settings) -> Job {
-        let (entry, specializations) = (self.entry.clone().unwrap_or_default(), in_order(&self.specializations));
-        Job { entry, specializations, ..Job::new(file, settings) }
+    /// Of two values for one constant, the later holds.
+    pub fn apply(&self, job: Job) -> Job {
+        let own = job.specializations.iter().map(|it| (it.id, it.bits));
+        let specializations = specializations(&own.chain(self.specializations.iter().copied()).collect());
+        Job { entry: self.entry.clone().unwrap_or_default(), specializations, ..job }
     }
 
     /// The library ignores a constant that the module lacks, as Vulkan demands. One that was typed is a slip.
@@ -189,9 +191,8 @@ impl Selection {
     }
 }
 
-/// Of two values for one constant, the later holds.
-fn in_order(constants: &[(u32, u32)]) -> Vec<Specialization> {
-    BTreeMap::from_iter(constants.iter().copied()).into_iter().map(|(id, bits)| Specialization { id, bits }).collect()
+fn specializations(constants: &BTreeMap<u32, u32>) -> Vec<Specialization> {
+    constants.iter().map(|(&id, &bits)| Specialization { id, bits }).collect()
 }
 
 /// One shader and its neighbours.
@@ -236,25 +237,16 @@ impl ShaderArguments {
     }
 
     pub fn load(&self) -> Result<Job> {
-        let case = self.case.as_deref().map(|name| find_case(&self.file, name)).transpose()?;
-        let file = match &case {
-            Some(case) => ShaderFile { name: case.name.clone(), bytes: case.source_bytes()? },
-            None => ShaderFile::read(&self.file)?,
+        let job = match &self.case {
+            Some(name) => Job::of_case(find_case(&self.file, name)?, &self.settings)?,
+            None => Job::new(ShaderFile::read(&self.file)?, &self.settings),
         };
-        self.selection.require_declared([&file])?;
-        let mut job = self.selection.job(file, &self.settings);
-        job.stage = self.stage.or(case.as_ref().map(|case| case.stage.into())).unwrap_or_default();
-        if let Some(case) = &case {
-            let own = case.specialization.clone().into_iter();
-            job.specializations = in_order(&own.chain(self.selection.specializations.clone()).collect::<Vec<_>>());
-            job.state.wave_size = self.settings.wave.or(case.subgroup_size()).unwrap_or(0);
-            let patch_vertices = case.runs.first().and_then(|run| run.patch_vertices);
-            job.state.patch_vertices = self.settings.patch_vertices.or(patch_vertices).unwrap_or(0);
-        }
+        self.selection.require_declared([&job.file])?;
+        let mut job = self.selection.apply(Job { stage: self.stage.unwrap_or(job.stage), ..job });
         if self.prev.is_some() || self.next.is_some() {
             self.link(&mut job)?;
         }
-        Ok(Job { case, ..job })
+        Ok(job)
     }
 
     fn link(&self, job: &mut Job) -> Result<()> {
@@ -275,9 +267,19 @@ fn find_case(path: &Path, name: &str) -> Result<Case> {
 }
 
 impl Job {
-    fn new(file: ShaderFile, settings: &Settings) -> Self {
+    pub fn new(file: ShaderFile, settings: &Settings) -> Self {
         let (state, grants, stage) = (settings.state(), settings.grants(), Stage::Any);
         Self { file, case: None, previous: None, entry: String::new(), stage, specializations: vec![], state, grants }
+    }
+
+    /// What the case says holds where no flag says otherwise.
+    pub fn of_case(case: Case, settings: &Settings) -> Result<Self> {
+        let mut job = Self::new(ShaderFile { name: case.name.clone(), bytes: case.source_bytes()? }, settings);
+        let patch_vertices = case.runs.first().and_then(|run| run.patch_vertices);
+        job.state.patch_vertices = settings.patch_vertices.or(patch_vertices).unwrap_or(0);
+        job.state.wave_size = settings.wave.or(case.subgroup_size()).unwrap_or(0);
+        (job.stage, job.specializations) = (case.stage.into(), specializations(&case.specialization));
+        Ok(Self { case: Some(case), ..job })
     }
 
     fn source(&self) -> Source<'_> {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use crate::files::ShaderFile;
-use crate::request::{Settings, stage_name};
+use crate::request::{Job, Settings, stage_name};
 
 pub const COLUMNS: [&str; 11] = [
     "shader",
@@ -54,12 +54,11 @@ impl Stats {
             return Ok(ExitCode::SUCCESS);
         }
         let target = self.target.unwrap_or_default();
-        let shaders = self.paths.iter().map(|path| gather(path)).collect::<Result<Vec<_>>>()?;
+        let jobs = self.paths.iter().map(|path| gather(path, &self.settings)).collect::<Result<Vec<_>>>()?;
         let (mut out, mut all_compiled) = (std::io::stdout().lock(), true);
         writeln!(out, "{}", COLUMNS.join("\t"))?;
-        for file in shaders.iter().flatten() {
-            let (state, grants) = (self.settings.state(), self.settings.grants());
-            let request = Request { target, source: file.source(), state, grants, ..Request::default() };
+        for job in jobs.iter().flatten() {
+            let (file, request) = (&job.file, Request { target, ..job.request() });
             let cells: Vec<_> = match host::compile(&request) {
                 Ok(binary) => row(&file.name, &binary.result)
                     .into_iter()
@@ -84,12 +83,11 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
-fn gather(path: &Path) -> Result<Vec<ShaderFile>> {
+fn gather(path: &Path, settings: &Settings) -> Result<Vec<Job>> {
     if !path.is_dir() {
-        let of_case = |case: Case| Ok(ShaderFile { bytes: case.source_bytes()?, name: case.name });
         return match has_extension(path, &["jsonl"]) {
-            true => Case::load(path)?.into_iter().map(of_case).collect(),
-            false => Ok(vec![ShaderFile::read(path)?]),
+            true => Case::load(path)?.into_iter().map(|case| Job::of_case(case, settings)).collect(),
+            false => Ok(vec![Job::new(ShaderFile::read(path)?, settings)]),
         };
     }
     let mut shaders = Vec::new();
@@ -97,7 +95,7 @@ fn gather(path: &Path) -> Result<Vec<ShaderFile>> {
         let found = entry?.into_path();
         if found.is_file() && has_extension(&found, &["spv", "tgsi"]) {
             let name = found.strip_prefix(path)?.display().to_string();
-            shaders.push(ShaderFile { name, ..ShaderFile::read(&found)? });
+            shaders.push(Job::new(ShaderFile { name, ..ShaderFile::read(&found)? }, settings));
         }
     }
     ensure!(!shaders.is_empty(), "{} holds no *.spv or *.tgsi file", path.display());
