@@ -63,6 +63,8 @@ fn c_request(request: &Request) -> CRequest {
         binding_count: request.bindings.map_or(0, <[_]>::len),
         state: request.state,
         grants: request.grants,
+        state_reserved: [0; _],
+        grants_reserved: [0; _],
         poll: None,
         poll_data: ptr::null_mut(),
     }
