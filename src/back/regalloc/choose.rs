@@ -176,9 +176,19 @@ impl Allocator<'_, '_> {
             member_offset += self.shape_of(member).len;
         }
         // The first member to be defined finds room for all, and asks others to keep off it.
-        let base = self.lowest(shape, available).filter(|base| base + offset <= self.cheap_end())?;
+        let (base, shape) = self.room_for_results(first, shape, available).or_else(|| {
+            Some((self.lowest(shape, available).filter(|base| base + offset <= self.cheap_end())?, shape))
+        })?;
         self.wanted.insert(shape.at(base));
         Some(base + offset)
+    }
+
+    /// If results overwrite the vector of `shape` that starts at operand `first`: cheap room for them too.
+    fn room_for_results(&self, first: u32, shape: Shape, available: &RegisterSet) -> Option<(u32, Shape)> {
+        let is_tied = |&at: &u32| self.function.operands[at].is(Constraints::TIED);
+        let results = (0..Some(first).filter(is_tied)?).rev().find(is_tied)?;
+        let shape = shape.covering(self.shape_of_vector(results..first).0);
+        Some((self.lowest(shape, available).filter(|base| base + shape.len <= self.cheap_end())?, shape))
     }
 
     /// Where a phi that is not defined yet will be, going by the values that flow into it.
