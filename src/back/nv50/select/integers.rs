@@ -52,7 +52,7 @@ impl Selector<'_, '_> {
         }
         // The hardware does not take the count modulo 32.
         if self.bound(inst.args[1]) >= 32 {
-            count = self.masked(count, 31);
+            count = self.step(Op::And, 0, [count, Operand::constant(31)]);
         }
         self.compute(op, sign, [source, count])
     }
