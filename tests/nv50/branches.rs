@@ -42,6 +42,40 @@ fn only_a_divergent_branch_joins() {
 }
 
 #[test]
+fn a_short_arm_goes_before_the_branch_around_a_long_one() {
+    let (long, short) = (long_arm(), "UADD TEMP[1].x, TEMP[1].x, IMM[0].w\n".to_owned());
+    for (condition, is_first_short) in
+        [("SV[0].x", true), ("SV[0].x", false), ("CONST[0][0].x", true), ("CONST[0][0].x", false)]
+    {
+        let (first, second) = if is_first_short { (&short, &long) } else { (&long, &short) };
+        let body = format!("AND TEMP[2].x, {condition}, IMM[0].y\nUIF TEMP[2].x\n{first}ELSE\n{second}ENDIF");
+        let holds = |lane| condition != "SV[0].x" || lane % 2 == 1;
+        let listing = run(&body, |lane| if holds(lane) == is_first_short { 7 + 16 } else { after_long_arm(7, lane) });
+        assert_eq!(count(&listing, "bra"), 1, "{listing}");
+    }
+}
+
+#[test]
+fn the_condition_register_is_set_again_only_after_something_changed_it() {
+    let arm = long_arm();
+    let on = |register: u32, body: &str| {
+        format!("UIF TEMP[{register}].x\n{body}ENDIF\nUADD TEMP[1].x, TEMP[1].x, SV[0].x\n")
+    };
+    let conditions = "AND TEMP[4].x, SV[0].x, IMM[0].y\nAND TEMP[5].x, SV[0].x, IMM[0].z\n";
+    let step = |word, lane: u32, bit: u32| lane + if lane & bit != 0 { after_long_arm(word, lane) } else { word };
+    let kept =
+        run(&format!("{conditions}{}", on(4, &arm).repeat(3)), |lane| (0..3).fold(7, |word, _| step(word, lane, 1)));
+    assert_eq!(count(&kept, " $c0 "), 1, "{kept}");
+    // The inner `If` sets it in some lanes only, so neither condition is there afterwards.
+    for (register, bit) in [(4, 1), (5, 4)] {
+        let changed = run(&format!("{conditions}{}{}", on(4, &on(5, &arm)), on(register, &arm)), |lane| {
+            step(lane + if lane & 1 != 0 { step(7, lane, 4) } else { 7 }, lane, bit)
+        });
+        assert_eq!(count(&changed, " $c0 "), 3, "{changed}");
+    }
+}
+
+#[test]
 fn branches_that_end_an_arm_share_its_join() {
     let (arm, on) = (long_arm(), |bit| format!("AND TEMP[2].x, SV[0].x, IMM[0].{bit}\nUIF TEMP[2].x\n"));
     let body = format!("{}{arm}{}{arm}ENDIF\nELSE\n{}{arm}{arm}{arm}ENDIF\nENDIF", on("y"), on("z"), on("w"));

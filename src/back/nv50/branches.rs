@@ -3,27 +3,60 @@
 use super::isa::{self, Op};
 use crate::arena::{Result, Vec};
 use crate::back::machine::{Function, Inst, Kind, Traits};
+use core::ops::Range;
 
 /// The most instructions, in both arms, that are cheaper to run everywhere than to branch around.
 const MAX_PREDICATED: u32 = 6;
+/// The most in one arm that are cheaper to run everywhere than the branch from the first arm over the second.
+const MAX_SHORT_ARM: u32 = 3;
 
-/// How an `If` is encoded. Its three markers have this as their op.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// How an `If` ends, unless it needs no branch at all.
+#[derive(Clone, Copy, Default, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Shape {
-    /// Branches, and a join if the lanes may part.
+    /// With a join, if the lanes may part.
     #[default]
     Branching,
-    /// Branches without a join: only copies follow it in its arm, whose own join gathers the lanes.
+    /// Without a join: only copies follow it in its arm, whose own join gathers the lanes.
     Trailing,
     /// Nothing follows it, so each arm ends the program and the lanes need not meet again.
     Final,
-    /// No branch: each instruction has the condition, or its opposite, as its predicate.
-    Predicated,
 }
 
-impl Shape {
+/// The arms whose instructions have the condition, or its opposite, as their predicate. If that is one arm, it is
+/// written before the branch around the other. It may be empty.
+#[derive(Clone, Copy, Default, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
+pub enum Predicated {
+    #[default]
+    Neither,
+    First,
+    Second,
+    Both,
+}
+
+/// How an `If` is encoded. Each of its three markers holds this.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub shape: Shape,
+    pub predicated: Predicated,
+    /// The position of its `Else`.
+    pub middle: u32,
+}
+
+impl Plan {
     pub fn of(marker: &Inst) -> Self {
-        [Self::Branching, Self::Trailing, Self::Final].get(usize::from(marker.op)).copied().unwrap_or(Self::Predicated)
+        let [shape, predicated] = marker.op.to_le_bytes();
+        Self {
+            shape: Shape::from_repr(shape).unwrap_or_default(),
+            predicated: Predicated::from_repr(predicated).unwrap_or_default(),
+            middle: marker.imm,
+        }
+    }
+
+    /// A marker's predicate lies in its other word.
+    fn write_to(self, marker: &mut Inst) {
+        (marker.op, marker.imm) = (u16::from_le_bytes([self.shape as u8, self.predicated as u8]), self.middle);
     }
 }
 
@@ -32,7 +65,7 @@ impl Shape {
 struct Open {
     middle: u32,
     end: u32,
-    /// Its shape, unless it is predicated; and the same for an `If` that would end one of its arms.
+    /// Its shape, and that of an `If` that would end one of its arms.
     shape: Shape,
     inner_shape: Shape,
 }
@@ -42,6 +75,22 @@ fn is_predicable(function: &Function, inst: &Inst) -> bool {
     let has_immediate = || op != Op::Move && function.uses(inst).iter().any(|source| source.bits().is_some());
     let uses_flags = isa::bits_of(inst) & (isa::PREDICATE | isa::WRITES_FLAGS) != 0;
     inst.kind == Kind::Move || inst.kind == Kind::Target && op.takes_predicate() && !uses_flags && !has_immediate()
+}
+
+fn arms_to_predicate(function: &Function, arms: [Range<u32>; 2], shape: Shape) -> Predicated {
+    let [first, second] = arms.map(|mut arm| {
+        let len = arm.len() as u32;
+        if len <= MAX_PREDICATED && arm.all(|at| is_predicable(function, &function.insts[at])) { len } else { u32::MAX }
+    });
+    if first.saturating_add(second) <= MAX_PREDICATED {
+        Predicated::Both
+    } else if shape == Shape::Final || first.min(second) > MAX_SHORT_ARM {
+        Predicated::Neither
+    } else if first < second {
+        Predicated::First
+    } else {
+        Predicated::Second
+    }
 }
 
 #[inline(never)]
@@ -65,11 +114,9 @@ pub fn shape_branches(function: &mut Function) -> Result {
             }
             Kind::If => {
                 let Open { middle, end, shape, .. } = open.pop().unwrap_or_default();
-                let mut arms = (at + 1..end).filter(|&position| position != middle);
-                let is_predicated = end.wrapping_sub(at) <= MAX_PREDICATED + 2
-                    && arms.all(|at| is_predicable(function, &function.insts[at]));
+                let predicated = arms_to_predicate(function, [at + 1..middle, middle + 1..end], shape);
                 for marker in [at, middle, end] {
-                    function.insts[marker].op = if is_predicated { Shape::Predicated } else { shape } as u16;
+                    Plan { shape, predicated, middle }.write_to(&mut function.insts[marker]);
                 }
                 Shape::Branching
             }

@@ -1,7 +1,7 @@
 //! Branches and loops. The warp's stack is used only where lanes may part: `joinat` and `join` around an `If`, and
 //! `breakaddr` and `break` for a loop. Where they all go one way, plain branches serve.
 
-use super::super::branches::Shape;
+use super::super::branches::{Plan, Predicated, Shape};
 use super::super::isa::{self, Op};
 use super::super::relocate;
 use super::Encoder;
@@ -16,8 +16,6 @@ pub struct Construct {
     push: Option<u32>,
     /// For an `If`, the branch that waits for the next arm or the end.
     branch: Option<u32>,
-    /// For an `If` with an empty first arm: the branch skips the second.
-    is_reversed: bool,
     /// For a loop: its first unit, and where its entries of `exits` start.
     start: u32,
     first_exit: u32,
@@ -62,9 +60,9 @@ impl Encoder<'_, '_> {
 
     #[inline(never)]
     pub(super) fn cross(&mut self, at: u32, marker: &Inst) {
-        let (predicate, next) = (isa::bits_of(marker), self.function.insts.get(at + 1).map(|next| next.kind));
-        let is_divergent = marker.is(Traits::DIVERGENT);
-        match (marker.kind, Shape::of(marker)) {
+        let (predicate, is_divergent) = (isa::bits_of(marker) & isa::PREDICATE, marker.is(Traits::DIVERGENT));
+        let Plan { shape, predicated, middle } = Plan::of(marker);
+        match (marker.kind, predicated) {
             (Kind::Loop, _) => {
                 let push = is_divergent.then(|| self.jump(Op::PushBreak, 0));
                 let (start, first_exit) = (self.label(), self.exits.len());
@@ -73,30 +71,42 @@ impl Encoder<'_, '_> {
             (Kind::BreakIf, _) => self.leave_loop(at, predicate),
             (Kind::EndLoop, _) => self.end_loop(at, predicate),
 
-            (Kind::If, Shape::Predicated) => (self.predicate, self.arm_predicate) = (predicate, predicate),
-            (Kind::Else, Shape::Predicated) => self.predicate = isa::opposite(self.arm_predicate),
-            (_, Shape::Predicated) => self.predicate = 0,
-
-            (Kind::If, shape) => {
-                let push = (is_divergent && shape == Shape::Branching).then(|| self.jump(Op::PushJoin, 0));
-                let is_reversed = next == Some(Kind::Else) && shape != Shape::Final;
-                let branch =
-                    Some(self.jump(Op::Branch, if is_reversed { predicate } else { isa::opposite(predicate) }));
-                let entries = u32::from(is_divergent) + u32::from(push.is_some());
-                self.enter(Construct { push, branch, is_reversed, ..Construct::default() }, entries);
+            (Kind::If, Predicated::Both | Predicated::First) => {
+                (self.predicate, self.arm_predicate) = (predicate, predicate)
             }
-            (Kind::Else, Shape::Final) => {
+            (Kind::Else, Predicated::Both) => self.predicate = isa::opposite(self.arm_predicate),
+            (_, Predicated::Both) => self.predicate = 0,
+            (Kind::Else, Predicated::First) => {
+                self.predicate = 0;
+                self.skip_arm(self.arm_predicate, shape, is_divergent);
+            }
+            (Kind::If, Predicated::Second) => {
+                self.predicate = isa::opposite(predicate);
+                let (function, arm) = (self.function, middle + 1..self.function.insts.len());
+                function
+                    .insts
+                    .slice(arm)
+                    .iter()
+                    .take_while(|inst| !inst.kind.is_marker())
+                    .for_each(|inst| self.add(inst));
+                self.predicate = 0;
+                self.skip_arm(isa::opposite(predicate), shape, is_divergent);
+            }
+            (Kind::Else, Predicated::Second) => self.is_arm_written = true,
+
+            (Kind::If, Predicated::Neither) => self.skip_arm(isa::opposite(predicate), shape, is_divergent),
+            (Kind::Else, Predicated::Neither) if shape == Shape::Final => {
                 self.exit();
                 let branch = self.open.top().branch.take();
                 self.land(branch);
             }
-            (Kind::Else, _) if next == Some(Kind::EndIf) || self.open.top().is_reversed => {}
-            (Kind::Else, _) => {
+            (Kind::Else, Predicated::Neither) => {
                 let over = self.jump(Op::Branch, 0);
                 let branch = self.open.top().branch.replace(over);
                 self.land(branch);
             }
-            (_, shape) => {
+            _ => {
+                self.is_arm_written = false;
                 if shape == Shape::Final {
                     self.exit();
                 }
@@ -106,6 +116,16 @@ impl Encoder<'_, '_> {
                 self.is_joining |= push.is_some();
             }
         }
+    }
+
+    /// Branches around the arm that follows, where `predicate` holds.
+    fn skip_arm(&mut self, predicate: u64, shape: Shape, is_divergent: bool) {
+        let push = (is_divergent && shape == Shape::Branching).then(|| self.jump(Op::PushJoin, 0));
+        let branch = Some(self.jump(Op::Branch, predicate));
+        self.enter(
+            Construct { push, branch, ..Construct::default() },
+            u32::from(is_divergent) + u32::from(push.is_some()),
+        );
     }
 
     /// Whether the `BreakIf` at `at` ends a loop without a stack entry, so that one branch back does for both.

@@ -53,6 +53,8 @@ struct Encoder<'a, 's> {
     /// Of the predicated arm that is being written, and of the first arm of its `If`.
     predicate: u64,
     arm_predicate: u64,
+    /// The walk is in a second arm that was written before the first.
+    is_arm_written: bool,
     open: Vec<'a, flow::Construct>,
     /// The branches that leave the open loops.
     exits: Vec<'a, u32>,
@@ -80,26 +82,35 @@ pub fn encode<'a>(
         has_exited: false,
         predicate: 0,
         arm_predicate: 0,
+        is_arm_written: false,
         open: Vec::new(cx),
         exits: Vec::new(cx),
         stack_depth: 0,
     })?;
     for (at, inst) in function.insts.entries() {
         cx.spend(1)?;
-        match (inst.kind, Op::of(inst)) {
-            (Kind::Entry, _) => {}
-            (Kind::Move, _) => encoder.copy(inst),
-            (Kind::Target, Op::Exit) => encoder.exit(),
-            (Kind::Target, Op::FetchByLevel) => encoder.fetch_by_level(inst),
-            (Kind::Target, Op::FetchByGradients) => encoder.fetch_by_gradients(inst),
-            (Kind::Target, op) => encoder.push(op, isa::bits_of(inst), function.defs(inst), function.uses(inst)),
-            _ => encoder.cross(at, inst),
+        if inst.kind.is_marker() {
+            encoder.cross(at, inst);
+        } else if !encoder.is_arm_written {
+            encoder.add(inst);
         }
     }
     cx.check()
 }
 
 impl Encoder<'_, '_> {
+    /// Anything but a marker.
+    fn add(&mut self, inst: &Inst) {
+        match (inst.kind, Op::of(inst)) {
+            (Kind::Move, _) => self.copy(inst),
+            (Kind::Target, Op::Exit) => self.exit(),
+            (Kind::Target, Op::FetchByLevel) => self.fetch_by_level(inst),
+            (Kind::Target, Op::FetchByGradients) => self.fetch_by_gradients(inst),
+            (Kind::Target, op) => self.push(op, isa::bits_of(inst), self.function.defs(inst), self.function.uses(inst)),
+            _ => {}
+        }
+    }
+
     fn copy(&mut self, inst: &Inst) {
         let (&[to], &[from]) = (self.function.defs(inst), self.function.uses(inst)) else { return };
         let slot = |slot: Operand| {

@@ -32,10 +32,20 @@ impl Selector<'_, '_> {
 
     /// Brings a boolean to the condition register for the next instruction, and returns the predicate that tests it.
     pub(super) fn predicate(&mut self, condition: Operand) -> u64 {
-        let (word, written) = (condition.without(INVERT), Flag::Condition.written());
+        let word = condition.without(INVERT);
         if let Some(bits) = word.bits() {
             return if bits != 0 { ALWAYS } else { isa::opposite(ALWAYS) };
         }
+        if self.condition.is_none_or(|(held, _)| held != word) {
+            self.set_condition(word);
+        }
+        self.condition_free_from = self.out.function.insts.len();
+        let holds = Flag::Condition.is_true();
+        if condition.is(INVERT) { isa::opposite(holds) } else { holds }
+    }
+
+    /// By the instruction that computes `word`, if that can.
+    fn set_condition(&mut self, word: Operand) {
         let sets_flags = |&position: &u32| {
             let op = Op::of(&self.out.function.insts[position]);
             position >= self.condition_free_from && matches!(op, Op::FSet | Op::ISet | Op::And | Op::Or | Op::Xor)
@@ -45,11 +55,9 @@ impl Selector<'_, '_> {
             self.out.function.insts.len().wrapping_sub(1)
         });
         let producer = &mut self.out.function.insts[position];
-        isa::flip_bits(producer, written);
+        isa::flip_bits(producer, Flag::Condition.written());
         producer.traits.remove(Traits::PURE);
-        self.condition_free_from = self.out.function.insts.len();
-        let holds = Flag::Condition.is_true();
-        if condition.is(INVERT) { isa::opposite(holds) } else { holds }
+        self.condition = Some((word, self.walk.scope_start()));
     }
 
     /// Makes the last instruction set the guard register, and returns the predicate that its result is true.

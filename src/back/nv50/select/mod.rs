@@ -78,6 +78,8 @@ struct Selector<'a, 's> {
     addresses: Addresses<'a>,
     /// From this position on, the stream has no marker and no use of the condition register.
     condition_free_from: u32,
+    /// The boolean that the condition register holds, and the start of the scope that set it.
+    condition: Option<(Operand, u32)>,
     /// The results of what has several: an access, or a sum of 64 bits.
     words: Vec<'a, Words>,
     groups: Groups<'a>,
@@ -108,6 +110,7 @@ pub fn select<'a>(
         values: Table::filled(cx, program.insts.len(), Operand::NONE),
         addresses: Addresses::new(cx),
         condition_free_from: 0,
+        condition: None,
         words: Vec::new(cx),
         groups: Groups::new(shader),
         list: Vec::new(cx),
@@ -210,6 +213,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn marker(&mut self, kind: Kind, predicate: u64, is_divergent: bool) {
+        // A later round of a loop may find another value there.
+        let scope = self.walk.scope_start();
+        self.condition.take_if(|&mut (_, set_in)| kind == Kind::Loop || kind.ends_scope() && set_in == scope);
         let mut marker = Inst::new(kind, 0, Traits::empty());
         isa::flip_bits(&mut marker, predicate);
         self.walk.push_marker(&mut self.out.function, marker, is_divergent);
