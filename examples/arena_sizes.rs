@@ -4,8 +4,8 @@
 
 use anyhow::{Context, Result, ensure};
 use kshade::api::Grants;
-use kshade::sim::case::Case;
-use kshade::sim::check::Engine;
+use kshade::internals::sim::case::Case;
+use kshade::internals::sim::check::Engine;
 use kshade::{Compiled, ErrorCode, Request, Source, suggested_arena_bytes, usual_arena_bytes};
 
 /// At most one shader in so many may compile only at the second try.

@@ -21,29 +21,46 @@
 //! # Ok::<(), kshade::Error>(())
 //! ```
 //!
-//! A driver needs only what this page exports, [`api`] and, from C, [`ffi`]. The other modules are the compiler itself, in
-//! the order [`front`], [`ir`], [`passes`], [`back`]; `docs/architecture.md` is their guide.
+//! [`api`] has the request and the result, and [`ffi`] is the same for C. `docs/architecture.md` is the guide to the
+//! compiler itself.
 #![cfg_attr(not(feature = "std"), no_std)]
 
 pub mod api;
-pub mod arena;
-pub mod back;
+mod arena;
+mod back;
 mod cache;
 pub mod ffi;
-pub mod front;
+mod front;
 mod grants;
 #[cfg(feature = "std")]
 pub mod host;
-pub mod ir;
-pub mod passes;
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod internals;
+mod ir;
+mod passes;
 mod pipeline;
 #[cfg(feature = "std")]
-pub mod sim;
+mod sim;
 
 #[cfg(feature = "builder")]
 pub use api::builder;
 pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes, usual_arena_bytes};
-pub use arena::{Error, ErrorCode, Grant, Poll};
+pub use arena::{Error, ErrorCode, Grant, List, Poll, PollFunction, Position, Subject};
 pub use back::link::link;
 pub use cache::Cache;
-pub use pipeline::{compile, compile_observed};
+pub use pipeline::compile;
+
+use arena::key;
+
+/// Descriptors for AMD GFX10.
+#[cfg(feature = "gfx10")]
+pub mod gfx10 {
+    pub use crate::back::gfx10::descriptor::*;
+}
+
+/// Placing code for NVIDIA Tesla.
+#[cfg(feature = "nv50")]
+pub mod nv50 {
+    pub use crate::back::nv50::{PREFETCH_BYTES, place_code};
+}

@@ -1,11 +1,12 @@
 //! What the back ends share: the scheduler on a made-up chip, and the listings of the machine form.
 
-use kshade::arena::Context;
-use kshade::back::machine::print::print;
-use kshade::back::machine::{Class, Function, Inst, Kind, Operand, Traits};
-use kshade::back::schedule::{Costs, Demand, Pressure, Stall, States, Timing, schedule};
-use kshade::ir::{Interface, Program};
-use kshade::{Request, Source, Target, back, host, passes};
+use kshade::internals::arena::Context;
+use kshade::internals::back::machine::print::print;
+use kshade::internals::back::machine::{Class, Function, Inst, Kind, Operand, Traits};
+use kshade::internals::back::schedule::{Costs, Demand, Pressure, Stall, States, Timing, schedule};
+use kshade::internals::ir::{Interface, Program};
+use kshade::internals::{back, passes};
+use kshade::{Request, Source, Target, host};
 
 const LOAD: Traits = Traits::PURE.union(Traits::READS);
 const STORE: Traits = Traits::empty();

@@ -6,15 +6,16 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result, ensure};
-use kshade::arena::Position;
 use kshade::host::Binary;
-use kshade::ir::{Interface, Program};
-use kshade::back::machine::Function;
-use kshade::back::regalloc::File;
-use kshade::sim::check::raise_registers;
-use kshade::ir::Form;
-use kshade::sim::Verifier;
-use kshade::{Compiled, Error, ErrorCode, Request, passes, sim, back};
+use kshade::internals::arena::Position;
+use kshade::internals::back::machine::Function;
+use kshade::internals::back::regalloc::File;
+use kshade::internals::ir::Form;
+use kshade::internals::ir::{Interface, Program};
+use kshade::internals::sim::Verifier;
+use kshade::internals::sim::check::raise_registers;
+use kshade::internals::{back, passes, sim};
+use kshade::{Compiled, Error, ErrorCode, Request};
 
 use crate::settings;
 
@@ -59,7 +60,7 @@ pub fn compile(request: &mut Request, look: Look) -> Result<Result<Binary, Error
     BUFFERS.with_borrow_mut(|(arena, output)| {
         loop {
             let (mut result, mut watcher) = (Box::default(), Watcher { verifier: Verifier::default(), look });
-            let compiled = kshade::compile_observed(request, arena, output, &mut result, &mut watcher);
+            let compiled = kshade::internals::compile_observed(request, arena, output, &mut result, &mut watcher);
             watcher.verifier.verdict(if compiled.is_ok() { Form::Strict } else { Form::Loose })?;
             let ending = compiled.map_or_else(|error| error.cause, |()| "compiled");
             ENDINGS.with_borrow_mut(|endings| *endings.entry(ending).or_default() += 1);
@@ -114,7 +115,7 @@ pub fn describe(request: &Request) -> String {
         text += &String::from_utf8_lossy(request.source.bytes);
     }
     let mut print = |name: &str, interface: &Interface, program: &Program| {
-        text += &format!("\n== after {name}\n{}", kshade::ir::text::print(interface, program));
+        text += &format!("\n== after {name}\n{}", kshade::internals::ir::text::print(interface, program));
     };
     let code = catch_unwind(AssertUnwindSafe(|| disassemble(&compile(&mut { *request }, &mut print)??)));
     let code = code.unwrap_or_else(|_| Ok("a panic".into()));

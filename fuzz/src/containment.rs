@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use kshade::api::{Compiled, ResourceKind, Stage};
 use kshade::host::Binary;
-use kshade::ir::{self, ImageForm, Interface, Program, ResourceId};
-use kshade::sim::case::{Dim, Image, Run, WordType};
-use kshade::{Request, Target, sim};
+use kshade::internals::ir::{self, ImageForm, Interface, Program, ResourceId};
+use kshade::internals::sim;
+use kshade::internals::sim::case::{Dim, Image, Run, WordType};
+use kshade::{Request, Target};
 
 use crate::choices::{Choices, noise};
 use crate::{checked, settings};

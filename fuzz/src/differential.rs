@@ -1,9 +1,10 @@
 //! A random program must give what its tree does: in the interpreter after the front end, and in the chip's simulator.
 
 use anyhow::{Context, Result, bail};
-use kshade::ir::{Interface, Program as Ir};
-use kshade::sim::case::{Outcome, Run};
-use kshade::{ErrorCode, Request, sim};
+use kshade::internals::ir::{Interface, Program as Ir};
+use kshade::internals::sim;
+use kshade::internals::sim::case::{Outcome, Run};
+use kshade::{ErrorCode, Request};
 
 use crate::choices::Choices;
 use crate::program::Program;

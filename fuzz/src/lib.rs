@@ -82,5 +82,5 @@ pub fn generated_source(seed: u64) -> Vec<u8> {
 }
 
 pub fn is_spirv(bytes: &[u8]) -> bool {
-    kshade::front::Language::of(bytes) == kshade::front::Language::Spirv
+    kshade::internals::front::Language::of(bytes) == kshade::internals::front::Language::Spirv
 }

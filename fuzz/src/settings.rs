@@ -1,7 +1,7 @@
 //! Valid requests, chosen at random.
 
 use kshade::api::{Grants, State, state_flag, tess_mode};
-use kshade::sim::check::Engine;
+use kshade::internals::sim::check::Engine;
 use kshade::{Request, Source, Target};
 use std::sync::LazyLock;
 

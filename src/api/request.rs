@@ -110,7 +110,7 @@ pub enum ResourceKind {
 }
 
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::FromRepr)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]
 pub enum Place {
     /// Descriptors in memory: element *i* is `offset + i * stride` bytes into table number `table`.

@@ -1,6 +1,6 @@
 //! The ranges of a request's fields, checked once for Rust and C callers alike.
 
-use super::{Place, Request, ResourceKind, Stage, Target, alpha_test, slot, state_flag, tess_mode};
+use super::{Request, Stage, Target, alpha_test, slot, state_flag, tess_mode};
 use crate::arena::{Context, ErrorCode, Result, Subject};
 
 /// The entries of a binding map.
@@ -24,15 +24,6 @@ impl Stage {
         use Stage::*;
         [Any, Vertex, TessControl, TessEvaluation, Fragment, Compute]
     };
-}
-
-impl ResourceKind {
-    /// Every number up to this one names a kind.
-    pub(crate) const LAST: Self = Self::FenceBuffer;
-}
-
-impl Place {
-    pub(crate) const LAST: Self = Self::TextureSlot;
 }
 
 impl Request<'_> {

@@ -1,8 +1,11 @@
 //! A set of dense keys, a bit each, that grows as needed.
 
 use super::{Context, Key, Vec};
+use bitvec::slice::BitSlice;
 use core::marker::PhantomData;
 use core::ops::Range;
+
+const BITS_FILLED_FOR_A_UNIT: u32 = 1024;
 
 pub struct BitSet<'a, K = u32> {
     words: Vec<'a, u32>,
@@ -12,40 +15,35 @@ pub struct BitSet<'a, K = u32> {
 impl<'a, K: Key> BitSet<'a, K> {
     /// An empty set with room for keys below `capacity`.
     pub fn new(cx: &'a Context<'a>, capacity: u32) -> Self {
-        Self { words: Vec::filled(cx, capacity.div_ceil(32), 0), key: PhantomData }
+        Self { words: Vec::filled(cx, capacity.div_ceil(u32::BITS), 0), key: PhantomData }
     }
 
     #[inline]
     pub fn contains(&self, key: K) -> bool {
-        self.words.get(key.index() / 32).is_some_and(|word| word >> (key.index() % 32) & 1 != 0)
+        let bits = BitSlice::<u32>::try_from_slice(&self.words);
+        bits.is_ok_and(|bits| bits.get(key.index() as usize).is_some_and(|bit| *bit))
     }
 
     /// Returns whether the key is new.
     #[inline]
     pub fn insert(&mut self, key: K) -> bool {
-        let (word, bit) = (self.word(key.index() / 32), 1 << (key.index() % 32));
-        let is_new = *word & bit == 0;
-        *word |= bit;
-        is_new
+        self.make_room(key.index().saturating_add(1));
+        !self.replace(key, true)
     }
 
     /// Returns whether the key was there.
     #[inline]
     pub fn remove(&mut self, key: K) -> bool {
-        let was_there = self.contains(key);
-        if let Some(word) = self.words.get_mut(key.index() / 32) {
-            *word &= !(1 << (key.index() % 32));
-        }
-        was_there
+        self.replace(key, false)
     }
 
     pub fn insert_range(&mut self, range: Range<K>) {
-        let (mut at, end) = (range.start.index(), range.end.index());
-        while at < end {
-            self.words.context().pace(at / 32);
-            let count = (32 - at % 32).min(end - at);
-            *self.word(at / 32) |= u32::MAX >> (32 - count) << (at % 32);
-            at += count;
+        let (start, end) = (range.start.index(), range.end.index());
+        self.make_room(end);
+        // A failure is recorded, and the caller's next charge reports it.
+        let _ = self.words.context().spend(end.saturating_sub(start) / BITS_FILLED_FOR_A_UNIT);
+        if let Some(bits) = self.bits().and_then(|bits| bits.get_mut(start as usize..end as usize)) {
+            bits.fill(true);
         }
     }
 
@@ -54,10 +52,19 @@ impl<'a, K: Key> BitSet<'a, K> {
     }
 
     #[inline]
-    fn word(&mut self, index: u32) -> &mut u32 {
-        if index >= self.words.len() {
-            self.words.resize(index + 1, 0);
+    fn replace(&mut self, key: K, value: bool) -> bool {
+        self.bits().and_then(|bits| bits.get_mut(key.index() as usize)).is_some_and(|mut bit| bit.replace(value))
+    }
+
+    #[inline]
+    fn bits(&mut self) -> Option<&mut BitSlice<u32>> {
+        BitSlice::try_from_slice_mut(&mut self.words).ok()
+    }
+
+    #[inline]
+    fn make_room(&mut self, bits: u32) {
+        if bits.div_ceil(u32::BITS) > self.words.len() {
+            self.words.resize(bits.div_ceil(u32::BITS), 0);
         }
-        &mut self.words[index]
     }
 }

@@ -23,6 +23,7 @@ pub use error::{Error, ErrorCode, Failed, Grant, Position, Result, Subject};
 pub use fixed::{Fixed, List};
 pub use poll::{Poll, PollFunction};
 pub use ring::{Reader, Ring};
+pub(crate) use table::key;
 pub use table::{Boxed, Key, Table, Vec};
 
 use budget::Budget;

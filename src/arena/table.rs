@@ -25,8 +25,6 @@ impl Key for u32 {
 }
 
 /// Declares a [`Key`] with a `NONE` value, which is also its default.
-#[macro_export]
-#[doc(hidden)]
 macro_rules! key {
     ($(#[$doc:meta])* $name:ident($int:ty)) => {
         $(#[$doc])*
@@ -62,6 +60,7 @@ macro_rules! key {
         }
     };
 }
+pub(crate) use key;
 
 /// The untyped part of a table, so that its slow paths exist once in the object.
 struct Block<'a> {

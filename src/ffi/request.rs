@@ -136,7 +136,7 @@ unsafe fn borrow_bindings<'a>(request: &CRequest, writable: &Writable) -> Result
     unsafe {
         for entry in (0..request.binding_count).map(|index| request.bindings.add(index)) {
             let (kind, place) = ((&raw const (*entry).kind).cast::<u32>(), (&raw const (*entry).place).cast::<u32>());
-            if *kind > ResourceKind::LAST as u32 || *place > Place::LAST as u32 {
+            if ResourceKind::from_repr(*kind).is_none() || Place::from_repr(*place).is_none() {
                 return Err("a binding's kind or place is unknown".into());
             }
         }

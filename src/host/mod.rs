@@ -44,7 +44,8 @@ pub fn compile_observed<O: Observer + Default>(
     let (mut output, mut result) = (vec![0; FIRST_OUTPUT_BYTES], Box::default());
     loop {
         *observer = O::default();
-        let Err(error) = crate::compile_observed(request, &mut arena, &mut output, &mut result, observer) else {
+        let Err(error) = crate::pipeline::compile_observed(request, &mut arena, &mut output, &mut result, observer)
+        else {
             output.truncate(result.summary.output_bytes as usize);
             return Ok(Binary { output, result });
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::mem::MaybeUninit;
 use std::rc::Rc;
 
-use kshade::arena::{self, BitSet, Boxed, Context, ErrorCode, Fixed, List, Poll};
+use kshade::internals::arena::{self, BitSet, Boxed, Context, ErrorCode, Fixed, List, Poll};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::process::Command;
 
 use kshade::api::*;
-use kshade::arena::{ErrorCode, Position, Subject};
 use kshade::builder::Value;
 use kshade::ffi::{CBuilder, CError, CLinkResult, CRequest, CResult, CSource};
+use kshade::internals::arena::{ErrorCode, Position, Subject};
 
 use crate::programs::{SCRATCH, STRICT, output};
 

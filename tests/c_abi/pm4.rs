@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use kshade::sim::gfx10::registers::COMPUTE_DISPATCH_INITIATOR;
-use kshade::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, WaveSize};
+use kshade::internals::sim::gfx10::registers::COMPUTE_DISPATCH_INITIATOR;
+use kshade::internals::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, WaveSize};
 
 use crate::programs::{build, output};
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use kshade::Target;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use serde_json::json;
 
 use crate::common::{Shader, close, exact, floats};

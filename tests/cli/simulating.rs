@@ -1,6 +1,6 @@
 //! `check` and `run`.
 
-use kshade::sim::check::Engine;
+use kshade::internals::sim::check::Engine;
 use serde_json::{Value, json};
 
 use crate::desk::Desk;

@@ -8,8 +8,8 @@
 use base64::Engine as _;
 use kshade::Target;
 use kshade::api::State;
-use kshade::sim::case::{Case, Stage};
-use kshade::sim::check::{self, Engine, Options, Verdict};
+use kshade::internals::sim::case::{Case, Stage};
+use kshade::internals::sim::check::{self, Engine, Options, Verdict};
 use serde_json::{Value, json};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;

@@ -3,7 +3,7 @@
 use crate::shaders::*;
 use crate::{chips, request};
 use kshade::api::{Binding, Grants, ResourceKind, SupplyKind};
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use kshade::{ErrorCode, Grant, Request, host};
 
 /// A vertex shader that reads element `index` of an array of `length` words in a block of `class`.

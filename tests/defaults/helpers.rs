@@ -105,6 +105,8 @@ fn a_killed_lane_loads_from_no_raw_address() {
     shader.options.grants.raw_addresses = 1;
     let mut run = coloured(run([0.0; 4]), [2.5, 1.0, 0.0, 0.0]);
     run["buffers"] = json!({"0x1000": floats([2.5])});
-    let is_compiled = |engine: &_| *engine != kshade::sim::check::Engine::FrontEnd;
-    shader.run(run).check_on(&Vec::from_iter(kshade::sim::check::Engine::all().into_iter().filter(is_compiled)));
+    let is_compiled = |engine: &_| *engine != kshade::internals::sim::check::Engine::FrontEnd;
+    shader
+        .run(run)
+        .check_on(&Vec::from_iter(kshade::internals::sim::check::Engine::all().into_iter().filter(is_compiled)));
 }

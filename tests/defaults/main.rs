@@ -14,7 +14,7 @@ mod helpers;
 mod shaders;
 mod volatile;
 
-use kshade::sim::check::Engine;
+use kshade::internals::sim::check::Engine;
 use kshade::{Request, Source, Target};
 
 fn chips() -> impl Iterator<Item = Target> {

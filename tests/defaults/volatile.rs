@@ -2,7 +2,7 @@
 
 use crate::shaders::*;
 use kshade::Target;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 
 #[test]
 #[cfg(feature = "gfx10")]
@@ -12,7 +12,8 @@ fn volatile_loads_are_not_shared_widened_or_reordered() {
         let module = module(Stage::Comp, &format!("{WORDS}; Store {} (ISub %uint {first} {second})", word("#5")));
         let binary = kshade::host::compile(&crate::request(Target::Gfx1030, &module)).unwrap();
         let listing =
-            kshade::sim::disassemble(binary.code(), Target::Gfx1030, kshade::api::Stage::Compute, 64).unwrap();
+            kshade::internals::sim::disassemble(binary.code(), Target::Gfx1030, kshade::api::Stage::Compute, 64)
+                .unwrap();
         assert_eq!(listing.matches("buffer_load_dword").count(), loads, "{indices:?}\n{listing}");
     }
 }

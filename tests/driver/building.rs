@@ -3,7 +3,7 @@
 use kshade::Target;
 use kshade::api::{ResourceKind, Stage, State, slot};
 use kshade::builder::{AtomicOp, Builder, Interpolation, Op, Shape, SystemValue, Value};
-use kshade::sim::case;
+use kshade::internals::sim::case;
 use serde_json::json;
 
 use crate::common::{Shader, TESLA, close, exact, floats};

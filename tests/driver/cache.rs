@@ -3,9 +3,9 @@
 use std::mem::MaybeUninit;
 
 use kshade::api::{Binding, Grants, ResourceKind, Specialization, Stage, State, slot};
-use kshade::arena::Ring;
 use kshade::builder::Op;
 use kshade::host::{self, Binary};
+use kshade::internals::arena::Ring;
 use kshade::{Cache, Compiled, ErrorCode, Poll, Request, Source, Target};
 
 use crate::{record, request};

@@ -1,9 +1,9 @@
 //! Linked pairs in the simulators, where the hardware's own places carry the varyings; and the pairs that do not fit.
 
 use kshade::api::{Compiled, RegisterWrite, Stage, State, SupplyKind, slot, state_flag, tess_mode};
-use kshade::arena::Subject;
 use kshade::builder::{Interpolation, Value};
 use kshade::host::{self, Binary};
+use kshade::internals::arena::Subject;
 use kshade::{Error, ErrorCode, Linkage, Request, Target};
 
 use crate::{record, request};
@@ -91,7 +91,7 @@ fn value_of(writes: &[RegisterWrite], offset: u32) -> u32 {
 
 #[test]
 fn gfx10_attributes_take_their_parameters() {
-    use kshade::sim::gfx10::{Chip, Gpu, Program, Quad, Vertex, WaveSize, registers};
+    use kshade::internals::sim::gfx10::{Chip, Gpu, Program, Quad, Vertex, WaveSize, registers};
     varyings_arrive(Target::Gfx1030, WRITTEN, READ, |vertex, fragment, linkage| {
         let mut gpu = Gpu::new(0x12, POISON);
         for write in writes(&[&vertex.result, &fragment.result], linkage) {
@@ -112,8 +112,8 @@ fn gfx10_attributes_take_their_parameters() {
 #[cfg(feature = "nv50")]
 #[test]
 fn tesla_maps_its_results() {
-    use kshade::sim::nv50::methods::graphics::FP_INTERPOLANT_CTRL;
-    use kshade::sim::nv50::{Chip, Gpu, Interpolant, Quad, Vertex};
+    use kshade::internals::sim::nv50::methods::graphics::FP_INTERPOLANT_CTRL;
+    use kshade::internals::sim::nv50::{Chip, Gpu, Interpolant, Quad, Vertex};
     fn load<'a>(binary: &'a Binary, stages: &[&Compiled], linkage: &[RegisterWrite]) -> Gpu<'a> {
         let mut gpu = Gpu::new(Chip::Gt215, binary.code(), 0, POISON);
         for write in writes(stages, linkage) {
@@ -231,7 +231,7 @@ mod adreno {
     use std::collections::BTreeMap;
 
     use kshade::api::Varying;
-    use kshade::sim::{self, case::Run};
+    use kshade::internals::sim::{self, case::Run};
 
     use super::*;
     use crate::common::ADRENO;

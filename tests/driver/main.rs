@@ -25,6 +25,6 @@ fn request(target: Target, bytes: &[u8]) -> Request<'_> {
 
 /// The chips of this build.
 fn targets() -> impl Iterator<Item = Target> {
-    use kshade::sim::check::Engine;
+    use kshade::internals::sim::check::Engine;
     Engine::all().into_iter().filter_map(|engine| if let Engine::Chip(target) = engine { Some(target) } else { None })
 }

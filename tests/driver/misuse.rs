@@ -1,9 +1,9 @@
 //! The builder's mistakes: each gets a cause and the number of its call, and no series of calls breaks the compiler.
 
 use kshade::api::{Grants, Stage, slot};
-use kshade::arena::Subject;
 use kshade::builder::{AtomicOp, Builder, CALL_BYTES, Interpolation, Op, Shape, SystemValue, Value};
-use kshade::sim::check::{self, Options};
+use kshade::internals::arena::Subject;
+use kshade::internals::sim::check::{self, Options};
 use kshade::{Error, ErrorCode, Request, Target, host};
 
 use crate::{record, request, targets};

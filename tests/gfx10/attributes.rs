@@ -2,8 +2,8 @@
 
 use super::*;
 use kshade::api::{Binding, ResourceKind, State, state_flag};
-use kshade::back::gfx10::{FORMAT_32X4_FLOAT, can_fetch_whole, formatted_buffer_descriptor};
-use kshade::sim::gfx10::{AttributeLayout, Driver, POISON};
+use kshade::internals::back::gfx10::{FORMAT_32X4_FLOAT, can_fetch_whole, formatted_buffer_descriptor};
+use kshade::internals::sim::gfx10::{AttributeLayout, Driver, POISON};
 
 const PASS: &str = "VERT\nDCL IN[0]\nDCL OUT[0], GENERIC[0]\nMOV OUT[0], IN[0]\nEND";
 const FORMAT_8X4_UINT: u32 = 60;

@@ -2,7 +2,7 @@
 
 use super::*;
 use kshade::api::{Binding, Place, ResourceKind, SupplyKind};
-use kshade::arena::Subject;
+use kshade::internals::arena::Subject;
 
 fn adder() -> String {
     per_lane(1, "UADD TEMP[1].x, TEMP[1].x, CONST[0][1].y")
@@ -19,7 +19,7 @@ fn compile_with(bindings: &[Binding]) -> Result<Binary, kshade::Error> {
 
 fn assert_adds(binary: &Binary) {
     let run = serde_json::from_value(turns(&[0, 0, 0, 0, 0, 40], &[2], &[42])).unwrap();
-    let outcome = kshade::sim::run(binary, &run).unwrap();
+    let outcome = kshade::internals::sim::run(binary, &run).unwrap();
     run.expect.check(&outcome).unwrap();
 }
 

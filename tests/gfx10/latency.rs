@@ -1,7 +1,7 @@
 //! The order of the code: what is started early, and what fills a wait.
 
 use super::*;
-use kshade::sim::gfx10::Driver;
+use kshade::internals::sim::gfx10::Driver;
 
 fn fragment(body: &str) -> String {
     format!(

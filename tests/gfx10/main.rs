@@ -26,8 +26,8 @@ mod selection;
 use common::*;
 use kshade::api::Grants;
 use kshade::host::Binary;
-use kshade::sim::check::{Engine, compile_validated};
-use kshade::sim::gfx10::{Chip, WaveSize, disassemble};
+use kshade::internals::sim::check::{Engine, compile_validated};
+use kshade::internals::sim::gfx10::{Chip, WaveSize, disassemble};
 use kshade::{ErrorCode, Request, Source, Target};
 use serde_json::json;
 

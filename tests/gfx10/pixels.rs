@@ -3,7 +3,7 @@
 use super::*;
 use crate::shaders::{coloured, fragment, module};
 use kshade::api::{State, shader_flag};
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 
 const SPI_SHADER_COL_FORMAT: u32 = 0x28714;
 const CB_SHADER_MASK: u32 = 0x2823c;

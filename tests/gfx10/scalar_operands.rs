@@ -1,9 +1,9 @@
 //! Each rule of scalar operand folding, on hand-built machine code.
 
-use kshade::arena::Context;
-use kshade::back::gfx10::isa::*;
-use kshade::back::gfx10::scalar_operands::fold;
-use kshade::back::machine::{Function, Inst, Kind, Operand, Traits};
+use kshade::internals::arena::Context;
+use kshade::internals::back::gfx10::isa::*;
+use kshade::internals::back::gfx10::scalar_operands::fold;
+use kshade::internals::back::machine::{Function, Inst, Kind, Operand, Traits};
 
 const LITERALS: [Operand; 2] = [Operand::constant(1000), Operand::constant(2000)];
 

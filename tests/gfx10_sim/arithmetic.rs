@@ -1,6 +1,6 @@
 //! The ALUs, against values worked out from AMD's RDNA manuals.
 
-use kshade::sim::gfx10::{POISON, WaveSize};
+use kshade::internals::sim::gfx10::{POISON, WaveSize};
 
 use crate::bench::Bench;
 

@@ -4,10 +4,10 @@
 //! starts with `+` is a remedy: [`Bench::needs_remedy`] runs the listing with and without it.
 
 use anyhow::Result;
-use kshade::sim::case::Image;
-use kshade::sim::gfx10::descriptor::{self, BufferDescriptor};
-use kshade::sim::gfx10::registers::*;
-use kshade::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, WaveSize, disassemble};
+use kshade::internals::sim::case::Image;
+use kshade::internals::sim::gfx10::descriptor::{self, BufferDescriptor};
+use kshade::internals::sim::gfx10::registers::*;
+use kshade::internals::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, WaveSize, disassemble};
 
 /// Stores v1 as word v0 of the buffer.
 const REPORT: &str = "

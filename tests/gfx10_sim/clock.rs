@@ -1,8 +1,8 @@
 //! The model of issue and latency.
 
 use crate::bench::{assemble, gpu_with};
-use kshade::sim::gfx10::registers::*;
-use kshade::sim::gfx10::{Chip, Program, WaveSize};
+use kshade::internals::sim::gfx10::registers::*;
+use kshade::internals::sim::gfx10::{Chip, Program, WaveSize};
 
 fn cycles(listing: &str, wave: WaveSize) -> u64 {
     let code = assemble(&format!("{listing}\nbf810000 | s_endpgm"), true, Chip::Gfx1010, wave);

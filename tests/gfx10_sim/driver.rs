@@ -1,10 +1,10 @@
 //! Launches results through their tables. The results here are written out, so that the compiler plays no part.
 
 use kshade::api::*;
-use kshade::arena::{Context, List};
-use kshade::sim::case::Case;
-use kshade::sim::gfx10::registers::*;
-use kshade::sim::gfx10::{Chip, POISON, WaveSize, run};
+use kshade::internals::arena::{Context, List};
+use kshade::internals::sim::case::Case;
+use kshade::internals::sim::gfx10::registers::*;
+use kshade::internals::sim::gfx10::{Chip, POISON, WaveSize, run};
 
 use crate::bench::{assemble, assert_fails};
 

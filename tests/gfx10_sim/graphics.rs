@@ -1,10 +1,12 @@
 //! The entry states and exports of the graphics stages.
 
 use anyhow::Result;
-use kshade::sim::case::{Barycentrics, Plane};
-use kshade::sim::gfx10::descriptor::BufferDescriptor;
-use kshade::sim::gfx10::registers::*;
-use kshade::sim::gfx10::{Chip, DomainPoint, Gpu, Patches, Permission, Pixel, Program, Quad, Vertex, WaveSize};
+use kshade::internals::sim::case::{Barycentrics, Plane};
+use kshade::internals::sim::gfx10::descriptor::BufferDescriptor;
+use kshade::internals::sim::gfx10::registers::*;
+use kshade::internals::sim::gfx10::{
+    Chip, DomainPoint, Gpu, Patches, Permission, Pixel, Program, Quad, Vertex, WaveSize,
+};
 
 use crate::bench::{assemble, assert_fails, gpu_with};
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use kshade::sim::gfx10::{Chip, WaveSize};
+use kshade::internals::sim::gfx10::{Chip, WaveSize};
 
 pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> Result<String> {
     let mut child = Command::new("llvm-mc-22")

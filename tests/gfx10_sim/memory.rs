@@ -1,7 +1,7 @@
 //! Buffers, LDS, scratch and images.
 
-use kshade::sim::case::{Compare, Dim, Image};
-use kshade::sim::gfx10::POISON;
+use kshade::internals::sim::case::{Compare, Dim, Image};
+use kshade::internals::sim::gfx10::POISON;
 
 use crate::bench::{Bench, assert_fails};
 

@@ -1,7 +1,7 @@
 //! Each wait, hazard and limit that the simulator checks, broken and kept.
 
-use kshade::sim::Runaway;
-use kshade::sim::gfx10::Chip;
+use kshade::internals::sim::Runaway;
+use kshade::internals::sim::gfx10::Chip;
 
 use crate::bench::{Bench, assert_fails};
 

@@ -1,8 +1,8 @@
 //! The least shader for each kind of fault that fuzzing or review has found.
 
 use kshade::api::{Grants, shader_flag};
-use kshade::sim::check::compile_validated;
-use kshade::sim::{self, case::Run};
+use kshade::internals::sim::check::compile_validated;
+use kshade::internals::sim::{self, case::Run};
 use kshade::{Request, Target};
 use serde_json::json;
 

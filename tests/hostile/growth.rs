@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use kshade::ir::{MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
+use kshade::internals::ir::{MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 use kshade::{Compiled, Error, ErrorCode, Poll, Request, Target};
 
 use crate::shapes::{SHAPES, colliding_constant};
@@ -57,11 +57,17 @@ fn the_colliding_constants_do_collide() {
         let each =
             |at: u32| format!("IMM UINT32 {{{}}}\nUMAD TEMP[0].x, TEMP[0], IN[0], IMM[{at}]\n", constant(at % 50));
         let text = format!("VERT\nDCL IN[0]\nDCL TEMP[0]\n{}END", (0..100).map(each).collect::<String>());
-        let count = |shader: &kshade::passes::Shader, _: &mut ()| {
-            Ok(shader.program.insts.iter().filter(|inst| inst.op == kshade::ir::Op::Const).count())
+        let count = |shader: &kshade::internals::passes::Shader, _: &mut ()| {
+            Ok(shader.program.insts.iter().filter(|inst| inst.op == kshade::internals::ir::Op::Const).count())
         };
-        kshade::sim::check::with_ir(&request(Target::None, text.as_bytes()), false, <_>::default(), &mut (), count)
-            .unwrap()
+        kshade::internals::sim::check::with_ir(
+            &request(Target::None, text.as_bytes()),
+            false,
+            <_>::default(),
+            &mut (),
+            count,
+        )
+        .unwrap()
     };
     assert!(constants(colliding_constant) > constants(|index| index + 100) + 30);
 }

@@ -11,7 +11,7 @@ mod growth;
 mod shapes;
 
 use kshade::api::Grants;
-use kshade::sim::check::Engine;
+use kshade::internals::sim::check::Engine;
 use kshade::{Request, Source, Target};
 
 fn chips() -> impl Iterator<Item = Target> {

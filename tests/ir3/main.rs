@@ -18,8 +18,8 @@ mod vectors;
 use common::*;
 use kshade::api::Grants;
 use kshade::host::Binary;
-use kshade::sim::check::{Engine, compile_validated};
-use kshade::sim::ir3::{Chip, disassemble};
+use kshade::internals::sim::check::{Engine, compile_validated};
+use kshade::internals::sim::ir3::{Chip, disassemble};
 use kshade::{Request, Source, Target};
 use serde_json::{Value, json};
 

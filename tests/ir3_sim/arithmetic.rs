@@ -1,4 +1,4 @@
-use kshade::sim::ir3::Chip::*;
+use kshade::internals::sim::ir3::Chip::*;
 
 use crate::bench::*;
 

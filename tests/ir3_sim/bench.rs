@@ -3,9 +3,9 @@
 //! `words.tsv` holds the word that Mesa's assembler gives for each line that the tests use, apart from the flags.
 
 use anyhow::Result;
-use kshade::sim::case::{Outcome, Run};
-use kshade::sim::ir3::isa::Reg;
-use kshade::sim::ir3::*;
+use kshade::internals::sim::case::{Outcome, Run};
+use kshade::internals::sim::ir3::isa::Reg;
+use kshade::internals::sim::ir3::*;
 
 pub const POISON: u32 = 0x7fc0_dead;
 

@@ -1,5 +1,5 @@
-use kshade::sim::ir3::Chip::*;
-use kshade::sim::ir3::{Footprint, Shader};
+use kshade::internals::sim::ir3::Chip::*;
+use kshade::internals::sim::ir3::{Footprint, Shader};
 
 use crate::bench::*;
 

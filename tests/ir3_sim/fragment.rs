@@ -1,7 +1,7 @@
-use kshade::sim::case::{Dim, Image, Plane, Run};
-use kshade::sim::ir3::Chip::*;
-use kshade::sim::ir3::isa::Reg;
-use kshade::sim::ir3::*;
+use kshade::internals::sim::case::{Dim, Image, Plane, Run};
+use kshade::internals::sim::ir3::Chip::*;
+use kshade::internals::sim::ir3::isa::Reg;
+use kshade::internals::sim::ir3::*;
 
 use crate::bench::*;
 

@@ -1,4 +1,4 @@
-use kshade::sim::ir3::Chip::*;
+use kshade::internals::sim::ir3::Chip::*;
 
 use crate::bench::*;
 
@@ -58,8 +58,8 @@ fn relative_addressing() {
 #[test]
 fn the_clock_counts_slots_and_waits() {
     let cycles = |program| {
-        let (code, run) = (assemble(A630, program), kshade::sim::case::Run::default());
-        let mut resources = kshade::sim::ir3::Resources::new(A630, &run);
+        let (code, run) = (assemble(A630, program), kshade::internals::sim::case::Run::default());
+        let mut resources = kshade::internals::sim::ir3::Resources::new(A630, &run);
         shader(A630, &code).run_vertex(&[], &mut resources).map(|_| resources.cycles).unwrap()
     };
     assert_eq!(cycles("add.u r0.y, r0.x, 1; (rpt2)nop; add.u r1.x, r0.y, 1; end"), 6);

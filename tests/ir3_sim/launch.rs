@@ -3,9 +3,9 @@
 use std::mem::MaybeUninit;
 
 use kshade::api::*;
-use kshade::arena::Context;
-use kshade::sim::case::{Image, Outcome, Run};
-use kshade::sim::ir3::{self, Chip};
+use kshade::internals::arena::Context;
+use kshade::internals::sim::case::{Image, Outcome, Run};
+use kshade::internals::sim::ir3::{self, Chip};
 
 use crate::bench::*;
 

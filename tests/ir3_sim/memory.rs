@@ -1,7 +1,7 @@
-use kshade::sim::case::{Image, Outcome, Run};
-use kshade::sim::ir3::Chip::*;
-use kshade::sim::ir3::isa::Reg;
-use kshade::sim::ir3::{Chip, Resources, Table};
+use kshade::internals::sim::case::{Image, Outcome, Run};
+use kshade::internals::sim::ir3::Chip::*;
+use kshade::internals::sim::ir3::isa::Reg;
+use kshade::internals::sim::ir3::{Chip, Resources, Table};
 
 use crate::bench::*;
 

@@ -1,7 +1,7 @@
-use kshade::ir::{Form, VectorLayout, verify};
-use kshade::ir::{Inst, Op, Value};
-use kshade::sim::case::Run;
-use kshade::sim::ir;
+use kshade::internals::ir::{Form, VectorLayout, verify};
+use kshade::internals::ir::{Inst, Op, Value};
+use kshade::internals::sim::case::Run;
+use kshade::internals::sim::ir;
 
 use crate::{Draft, NONE, draft};
 

@@ -6,8 +6,8 @@ mod text;
 mod verifier;
 
 use kshade::api::{ResourceKind, Stage};
-use kshade::arena::Context;
-use kshade::ir::{Inst, Interface, Op, Program, ResourceDecl, SystemValue, Type, Value};
+use kshade::internals::arena::Context;
+use kshade::internals::ir::{Inst, Interface, Op, Program, ResourceDecl, SystemValue, Type, Value};
 
 const NONE: Value = Value::NONE;
 

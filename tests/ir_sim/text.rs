@@ -1,5 +1,5 @@
-use kshade::arena::Context;
-use kshade::ir::{Capabilities, Form, Interface, Op, Payload, Program, text, verify};
+use kshade::internals::arena::Context;
+use kshade::internals::ir::{Capabilities, Form, Interface, Op, Payload, Program, text, verify};
 
 /// As the printer writes it, with every kind of payload that one stage can have.
 const FRAGMENT: &str = "\

@@ -1,5 +1,5 @@
-use kshade::ir::{Form, verify};
-use kshade::ir::{Inst, Op, ResourceId, Value};
+use kshade::internals::ir::{Form, verify};
+use kshade::internals::ir::{Inst, Op, ResourceId, Value};
 
 use crate::{Draft, NONE, draft};
 

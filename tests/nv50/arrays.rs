@@ -1,7 +1,7 @@
 //! `l[]` holds the arrays that are indexed by a variable, packed, and nothing else.
 
 use super::*;
-use kshade::sim::nv50::methods::graphics::LOCAL_SIZE_LOG;
+use kshade::internals::sim::nv50::methods::graphics::LOCAL_SIZE_LOG;
 use std::collections::BTreeSet;
 
 /// Declares `float[64]` as array `id`, at `TEMP[100 * id]`.

@@ -2,7 +2,7 @@
 
 use super::*;
 use kshade::Grant;
-use kshade::sim::nv50::methods::compute::STACK_SIZE_LOG;
+use kshade::internals::sim::nv50::methods::compute::STACK_SIZE_LOG;
 
 const LANES: u32 = 40;
 

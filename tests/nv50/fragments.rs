@@ -2,7 +2,7 @@
 
 use super::*;
 use kshade::api::State;
-use kshade::sim::nv50::methods::graphics::*;
+use kshade::internals::sim::nv50::methods::graphics::*;
 
 fn fragment(declarations: &str, body: &str) -> String {
     format!("FRAG\n{declarations}\nDCL OUT[0], COLOR\n{body}\nEND")

@@ -3,8 +3,8 @@
 use super::*;
 use kshade::api::SupplyKind;
 use kshade::api::texel_format::{BLUE_FIRST, FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};
-use kshade::sim::case::Run;
-use kshade::sim::texel::Format;
+use kshade::internals::sim::case::Run;
+use kshade::internals::sim::texel::Format;
 
 fn format(flags: u32, widths: [u32; 4]) -> u32 {
     flags | widths.iter().rfold(0, |later, width| later << WIDTH_BITS | width)
@@ -27,7 +27,7 @@ fn run_on(mut binary: Binary, bound: u32, stored: [u32; 4]) -> (Vec<u32>, Vec<u3
     let image = json!({"dim": "2DArray", "type": "u32", "size": [3, 2, 2], "texels": vec![0; 48]});
     let buffer = [stored, [7; 4]].concat();
     let run = json!({"groups": [1, 1, 1], "buffers": {"BUFFER[0]": buffer}, "images": {"IMAGE[0]": image}});
-    let mut outcome = kshade::sim::run(&binary, &serde_json::from_value::<Run>(run).unwrap()).unwrap();
+    let mut outcome = kshade::internals::sim::run(&binary, &serde_json::from_value::<Run>(run).unwrap()).unwrap();
     (outcome.buffers["BUFFER[0]"][4..].to_vec(), outcome.images.remove("IMAGE[0]").unwrap())
 }
 

@@ -1,10 +1,10 @@
 //! Placing the code, the methods, and the limits of the chips.
 
 use super::*;
-use kshade::back::nv50::{PREFETCH_BYTES, place_code};
 use kshade::ffi::{CResult, kshade_nv50_place_code};
-use kshade::sim::nv50::methods::{compute, graphics};
-use kshade::sim::nv50::{ProgramKind, disassemble};
+use kshade::internals::back::nv50::{PREFETCH_BYTES, place_code};
+use kshade::internals::sim::nv50::methods::{compute, graphics};
+use kshade::internals::sim::nv50::{ProgramKind, disassemble};
 
 fn looping() -> Binary {
     compile(&per_lane(

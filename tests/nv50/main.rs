@@ -30,7 +30,7 @@ mod widths;
 use common::*;
 use kshade::api::Grants;
 use kshade::host::Binary;
-use kshade::sim::check::{Engine, compile_validated};
+use kshade::internals::sim::check::{Engine, compile_validated};
 use kshade::{ErrorCode, Request, Source, Target};
 use serde_json::{Value, json};
 
@@ -50,7 +50,7 @@ fn compile(text: &str) -> Binary {
 /// An instruction a line, after its address and its words.
 fn listing(text: &str) -> String {
     let binary = compile(text);
-    kshade::sim::disassemble(binary.code(), Target::Nva3, binary.result.summary.stage, 0).unwrap()
+    kshade::internals::sim::disassemble(binary.code(), Target::Nva3, binary.result.summary.stage, 0).unwrap()
 }
 
 /// How many lines of `listing` hold `part`.

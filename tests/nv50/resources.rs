@@ -2,7 +2,7 @@
 
 use super::*;
 use kshade::api::{Binding, NO_BINDING, Place, ResourceKind};
-use kshade::sim::nv50::methods::{compute, graphics};
+use kshade::internals::sim::nv50::methods::{compute, graphics};
 
 fn of_kind(binary: &Binary, kind: ResourceKind) -> Vec<Binding> {
     binary.result.resources.iter().map(|resource| resource.binding).filter(|binding| binding.kind == kind).collect()

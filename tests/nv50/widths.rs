@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::shaders::{WORDS, dispatch, shader, word};
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 
 const TYPES: &str = "Capability Int8; Capability Int16; Capability Int64
     Capability StorageBuffer8BitAccess; Capability StorageBuffer16BitAccess; %ulong = TypeInt 64 0
@@ -29,7 +29,7 @@ fn numbers(bits: u32) -> String {
 fn listing_on(target: Target, shader: &Shader) -> String {
     let source = Source { bytes: &shader.case.source_bytes().unwrap(), ..Source::default() };
     let binary = compile_validated(Request { target, source, ..Request::default() }).unwrap();
-    kshade::sim::disassemble(binary.code(), target, binary.result.summary.stage, 0).unwrap()
+    kshade::internals::sim::disassemble(binary.code(), target, binary.result.summary.stage, 0).unwrap()
 }
 
 #[test]

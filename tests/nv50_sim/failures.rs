@@ -1,7 +1,7 @@
 //! Each thing that the simulator must refuse to run.
 
-use kshade::sim::nv50::methods::compute::CP_REG_ALLOC_TEMP;
-use kshade::sim::nv50::{Chip, ProgramKind, decode};
+use kshade::internals::sim::nv50::methods::compute::CP_REG_ALLOC_TEMP;
+use kshade::internals::sim::nv50::{Chip, ProgramKind, decode};
 
 use crate::{assemble, assert_fails, block, compute};
 

@@ -1,9 +1,9 @@
 //! Interpolation, helper lanes, derivatives and textures.
 
 use anyhow::Result;
-use kshade::sim::case::{Dim, Image};
-use kshade::sim::nv50::methods::graphics::*;
-use kshade::sim::nv50::{Chip, Gpu, Interpolant, ProgramKind, Quad};
+use kshade::internals::sim::case::{Dim, Image};
+use kshade::internals::sim::nv50::methods::graphics::*;
+use kshade::internals::sim::nv50::{Chip, Gpu, Interpolant, ProgramKind, Quad};
 
 use crate::{POISON, assemble, assert_fails};
 

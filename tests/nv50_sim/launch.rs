@@ -1,10 +1,10 @@
 //! The launch contract of `docs/nv50.md`, on results that are filled in by hand.
 
 use kshade::api::*;
-use kshade::arena::{Context, List};
-use kshade::sim::case::{Image, Outcome, Run};
-use kshade::sim::nv50::methods::{compute::*, graphics::*};
-use kshade::sim::nv50::{self, Chip, Gpu, ProgramKind};
+use kshade::internals::arena::{Context, List};
+use kshade::internals::sim::case::{Image, Outcome, Run};
+use kshade::internals::sim::nv50::methods::{compute::*, graphics::*};
+use kshade::internals::sim::nv50::{self, Chip, Gpu, ProgramKind};
 
 use crate::{POISON, assemble, assert_fails};
 

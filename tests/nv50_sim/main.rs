@@ -9,8 +9,8 @@ mod launch;
 mod memory;
 
 use anyhow::Result;
-use kshade::sim::nv50::methods::compute::*;
-use kshade::sim::nv50::{Chip, Global, Gpu, ProgramKind, decode};
+use kshade::internals::sim::nv50::methods::compute::*;
+use kshade::internals::sim::nv50::{Chip, Global, Gpu, ProgramKind, decode};
 
 const POISON: u32 = 0xdead_beef;
 

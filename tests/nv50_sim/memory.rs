@@ -1,7 +1,7 @@
 //! The address spaces, locks and atomics.
 
-use kshade::sim::nv50::methods::{compute::GRIDDIM, graphics::*};
-use kshade::sim::nv50::{Chip, Gpu, ProgramKind, Vertex};
+use kshade::internals::sim::nv50::methods::{compute::GRIDDIM, graphics::*};
+use kshade::internals::sim::nv50::{Chip, Gpu, ProgramKind, Vertex};
 
 use crate::{POISON, assemble, block, compute};
 
@@ -33,7 +33,7 @@ fn a_lock_loop_loses_no_update() {
     let code = assemble(ProgramKind::Compute, listing);
     let mut gpu = block(&code, 40, &[0]);
     // A backward branch pushes an entry for each lane that falls out of the loop.
-    gpu.methods.write(kshade::sim::nv50::methods::compute::STACK_SIZE_LOG, 6);
+    gpu.methods.write(kshade::internals::sim::nv50::methods::compute::STACK_SIZE_LOG, 6);
     gpu.launch().unwrap();
     assert_eq!(gpu.globals[0].take().unwrap().words, [(0..40).sum::<u32>()]);
 }

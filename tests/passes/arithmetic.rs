@@ -1,8 +1,8 @@
 //! The rules, the facts about values and the expansions, against the evaluator.
 
 use crate::bench::*;
-use kshade::ir::eval::evaluate;
-use kshade::ir::*;
+use kshade::internals::ir::eval::evaluate;
+use kshade::internals::ir::*;
 
 const EDGES: [u32; 20] =
     [0, 1, 2, 3, 4, 5, 7, 8, 15, 16, 31, 32, 255, 0xff00, 0xffff, 0x7fff_ffff, 0x8000_0000, 0xffff_fff0, !1, !0];

@@ -2,7 +2,7 @@
 
 use crate::bench::*;
 use kshade::api::ArrayHome;
-use kshade::ir::*;
+use kshade::internals::ir::*;
 
 const INDICES: [u32; 16] = [0, 1, 2, 3, 3, 2, 1, 0, 3, 1, 0, 2, 3, 0, 1, 2];
 

@@ -2,12 +2,12 @@
 
 use kshade::Compiled;
 use kshade::api::{ResourceKind, Stage};
-use kshade::arena::Context;
-use kshade::ir::*;
-use kshade::passes::{self, Shader, Uniformity};
-use kshade::sim::case::Run;
-use kshade::sim::check::Options;
-use kshade::sim::{Verifier, ir};
+use kshade::internals::arena::Context;
+use kshade::internals::ir::*;
+use kshade::internals::passes::{self, Shader, Uniformity};
+use kshade::internals::sim::case::Run;
+use kshade::internals::sim::check::Options;
+use kshade::internals::sim::{Verifier, ir};
 
 pub const LANES: u32 = 8;
 /// The words of output that each lane has.

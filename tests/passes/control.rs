@@ -2,7 +2,7 @@
 
 use crate::bench::*;
 use kshade::api::shader_flag;
-use kshade::ir::*;
+use kshade::internals::ir::*;
 
 const INPUTS: [u32; 16] = [5, 1, 2, 3, 4, 0, 6, 7, 3, 1, 0, 2, 3, 0, 1, 2];
 

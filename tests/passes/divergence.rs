@@ -1,8 +1,8 @@
 //! The three levels of uniformity.
 
 use crate::bench::*;
-use kshade::ir::*;
-use kshade::passes::Uniformity::{self, *};
+use kshade::internals::ir::*;
+use kshade::internals::passes::Uniformity::{self, *};
 
 /// The level of what `build` gives, on a target whose scalar unit has no floats.
 fn level(build: impl FnOnce(&mut Builder, &mut Flow) -> Value) -> Uniformity {

@@ -1,7 +1,7 @@
 //! Random programs with every kind of jump, variables, arrays and memory must give the same output after the passes.
 
 use crate::bench::*;
-use kshade::ir::*;
+use kshade::internals::ir::*;
 
 const PROGRAMS: u64 = 600;
 

@@ -4,9 +4,9 @@
 //! evaluator's result for the operands *as they were built*, so a step is judged by itself.
 
 use crate::bench::capabilities;
-use kshade::arena::Context;
-use kshade::ir::eval::evaluate;
-use kshade::ir::*;
+use kshade::internals::arena::Context;
+use kshade::internals::ir::eval::evaluate;
+use kshade::internals::ir::*;
 
 const SPECIAL: [f32; 9] = [f32::NAN, f32::INFINITY, -f32::INFINITY, 0.0, -0.0, 1.0, -1.0, 0.5, -3.0];
 const CONSTANTS: [f32; 8] = [f32::NAN, f32::INFINITY, 0.0, -0.0, 1.0, -1.0, 0.5, 3.0];

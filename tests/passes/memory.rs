@@ -2,7 +2,7 @@
 
 use crate::bench::*;
 use kshade::api::shader_flag;
-use kshade::ir::*;
+use kshade::internals::ir::*;
 
 #[test]
 fn every_word_of_shared_memory_is_cleared() {

@@ -6,9 +6,9 @@
 
 use crate::bench::capabilities;
 use kshade::Compiled;
-use kshade::arena::Context;
-use kshade::ir::{Form, Op, text, verify};
-use kshade::passes::{Pass, Shader, count_uses};
+use kshade::internals::arena::Context;
+use kshade::internals::ir::{Form, Op, text, verify};
+use kshade::internals::passes::{Pass, Shader, count_uses};
 use std::path::Path;
 
 fn check(folder: &str, pass: fn(&mut Compiled) -> Pass) {

@@ -2,7 +2,7 @@
 
 use crate::bench::*;
 use kshade::api::ResourceKind;
-use kshade::ir::*;
+use kshade::internals::ir::*;
 
 const INDICES: [u32; 8] = [0, 1, 2, 3, 3, 2, 1, 0];
 

@@ -2,8 +2,8 @@
 
 use crate::bench::*;
 use kshade::api::ResourceKind;
-use kshade::ir::eval::{from_half, to_half};
-use kshade::ir::{Op::*, *};
+use kshade::internals::ir::eval::{from_half, to_half};
+use kshade::internals::ir::{Op::*, *};
 
 pub const RICH: Widths = Widths {
     half: OpSet::of(&[FAdd, FMul, FMad, FMin, FMax, FNeg, FSat, FLt, IAdd, IMul, Shl, UShr, ULt, IEq]),

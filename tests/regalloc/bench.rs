@@ -1,8 +1,8 @@
 //! What the tests share: an arena, a way to write functions, and a call of the allocator.
 
-use kshade::arena::{self, Context};
-use kshade::back::machine::{Constraints, Function, Inst, Kind, Operand, Traits};
-use kshade::back::regalloc::{Allocation, File, RegisterSet, Usage};
+use kshade::internals::arena::{self, Context};
+use kshade::internals::back::machine::{Constraints, Function, Inst, Kind, Operand, Traits};
+use kshade::internals::back::regalloc::{Allocation, File, RegisterSet, Usage};
 
 const ARENA_BYTES: usize = 1 << 22;
 

@@ -1,8 +1,8 @@
 //! Every small parallel copy, run on a model of the registers and slots.
 
 use crate::bench::with_function;
-use kshade::arena::{self, Context};
-use kshade::back::regalloc::copies::{Copy, Location, Machine, Sequencer};
+use kshade::internals::arena::{self, Context};
+use kshade::internals::back::regalloc::copies::{Copy, Location, Machine, Sequencer};
 
 const FIRST_SLOT: usize = 32;
 const FIRST_TEMPORARY: u16 = 16;

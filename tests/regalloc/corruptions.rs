@@ -5,8 +5,8 @@
 //! and a `*` an instruction pure.
 
 use crate::bench::{file, with_function};
-use kshade::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
-use kshade::back::regalloc::{File, checker};
+use kshade::internals::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
+use kshade::internals::back::regalloc::{File, checker};
 
 const MARKS: [(char, Constraints); 6] = [
     ('^', Constraints::PRESET),

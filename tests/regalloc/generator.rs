@@ -1,7 +1,7 @@
 //! Random structured functions that use every constraint, for files shaped like the targets'.
 
 use crate::bench::edge;
-use kshade::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
+use kshade::internals::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
 
 /// SplitMix64: a seed gives the same function everywhere.
 pub struct Random(pub u64);

@@ -1,8 +1,8 @@
 //! Where a copy is not needed, there is none.
 
 use crate::bench::{allocate, edge, file, push, with_function};
-use kshade::back::machine::{Class, Constraints, Function, Kind, Operand};
-use kshade::back::regalloc::{File, checker};
+use kshade::internals::back::machine::{Class, Constraints, Function, Kind, Operand};
+use kshade::internals::back::regalloc::{File, checker};
 
 const WORD: Class = Class::new(0, 1, 1);
 

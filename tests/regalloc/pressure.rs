@@ -1,8 +1,8 @@
 //! Far more values than registers. Work is counted in the budget's units, so no test here depends on a clock.
 
 use crate::bench::{allocate, edge, file, push, with_function};
-use kshade::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Traits};
-use kshade::back::regalloc::{File, RegisterSet, Usage, checker};
+use kshade::internals::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Traits};
+use kshade::internals::back::regalloc::{File, RegisterSet, Usage, checker};
 
 const WORD: Class = Class::new(0, 1, 1);
 

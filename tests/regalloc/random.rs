@@ -3,8 +3,8 @@
 use crate::bench::{allocate, with_function};
 use crate::generator::{CEILING, Generator, MODELS, Model, Random};
 use anyhow::{Result, anyhow, ensure};
-use kshade::back::machine::{Constraints, Function, Inst, Kind, Traits};
-use kshade::back::regalloc::{File, RegisterSet, Usage, checker};
+use kshade::internals::back::machine::{Constraints, Function, Inst, Kind, Traits};
+use kshade::internals::back::regalloc::{File, RegisterSet, Usage, checker};
 use std::collections::HashSet;
 
 /// Makes `file` exactly as small as it may be, or somewhat larger, or roomy, with holes above the least units.

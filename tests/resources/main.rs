@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 
 use kshade::api::Grants;
 use kshade::host::{self, Binary};
-use kshade::sim::check::{Engine, is_unsupported};
+use kshade::internals::sim::check::{Engine, is_unsupported};
 use kshade::{Compiled, Error, ErrorCode, Poll, Request, Source, Target};
 
 const SHADERS: [&[u8]; 5] = [

@@ -2,7 +2,7 @@
 
 use crate::common::Shader;
 use crate::shaders::*;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use serde_json::json;
 
 const TYPES: &str = "Capability Int8; Capability Int16; Capability Int64; Capability StorageBuffer8BitAccess

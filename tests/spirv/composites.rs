@@ -3,8 +3,8 @@
 use crate::common::exact;
 use crate::shaders::*;
 use kshade::Request;
-use kshade::ir::Op;
-use kshade::sim::check::with_ir;
+use kshade::internals::ir::Op;
+use kshade::internals::sim::check::with_ir;
 
 const COLUMNS: [[f32; 4]; 4] =
     [[2.0, 1.0, 0.0, 3.0], [1.0, 3.0, 2.0, 0.0], [0.0, -1.0, 4.0, 1.0], [5.0, 0.0, 1.0, 2.0]];

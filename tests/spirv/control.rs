@@ -1,8 +1,8 @@
 //! Structured control flow, phis and calls.
 
 use crate::shaders::*;
-use kshade::ir::{Op, Traits};
-use kshade::sim::case::Stage;
+use kshade::internals::ir::{Op, Traits};
+use kshade::internals::sim::case::Stage;
 use serde_json::json;
 
 /// Checks a body that leaves a number in `%r`, for each `%x` below `count`.
@@ -140,7 +140,7 @@ fn a_switch_may_have_thousands_of_cases_and_a_phi_for_them() {
         done: %r = Phi %uint #1 %entry {edges}; Store %out (CompositeConstruct %uvec4 %r %r %r %r)"
     );
     let shader = on_words("", &body).run(scalars(&[4321], [8642])).run(scalars(&[5000], [1]));
-    shader.check_on(&[kshade::sim::check::Engine::FrontEnd]);
+    shader.check_on(&[kshade::internals::sim::check::Engine::FrontEnd]);
 }
 
 #[test]

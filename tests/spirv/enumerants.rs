@@ -2,7 +2,7 @@
 
 use crate::shaders::*;
 use bitflags::Flags;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use kshade::{Error, ErrorCode};
 use std::collections::BTreeSet;
 use std::fmt::Debug;

@@ -155,12 +155,12 @@ fn flushing_words_reaches_what_is_no_arithmetic_on_the_chip() {
 
 #[test]
 fn a_chain_of_arithmetic_is_flushed_only_at_its_end() {
-    use kshade::sim::check::{Options, with_ir};
+    use kshade::internals::sim::check::{Options, with_ir};
     let chain = "Store %out (FMul %vec4 (FAdd %vec4 (FMul %vec4 %a %b) %c) %d)";
     let module = on_floats(&format!("{}; {chain}", flushing(32))).case.source_bytes().unwrap();
     let request = kshade::Request { source: source(&module), ..Default::default() };
     let selects = with_ir(&request, true, Options::default().capabilities, &mut (), |shader, ()| {
-        Ok(shader.live().filter(|(_, inst)| inst.op == kshade::ir::Op::Select).count())
+        Ok(shader.live().filter(|(_, inst)| inst.op == kshade::internals::ir::Op::Select).count())
     });
     assert_eq!(selects.unwrap(), 4);
 }

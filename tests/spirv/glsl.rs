@@ -2,7 +2,7 @@
 
 use crate::common::{close, exact, floats};
 use crate::shaders::*;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use serde_json::json;
 use std::array::from_fn;
 

@@ -3,7 +3,7 @@
 use crate::common::{Shader, close, exact, floats};
 use crate::shaders::*;
 use half::f16;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use serde_json::json;
 
 const TYPES: &str = "Capability Float16; Capability Int16; Capability StorageBuffer16BitAccess

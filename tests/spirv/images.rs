@@ -3,7 +3,7 @@
 use crate::common::{Shader, close, exact, floats};
 use crate::shaders::*;
 use kshade::Target;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use serde_json::{Value, json};
 
 /// An image with three levels, eight texels wide.
@@ -266,7 +266,7 @@ fn image_atomics_and_sparse_reads() {
 
 #[test]
 fn a_storage_image_keeps_its_declared_format() {
-    use kshade::ir::{ResourceId, TexelFormat, TexelKind::*};
+    use kshade::internals::ir::{ResourceId, TexelFormat, TexelKind::*};
     let format_of = |names: &[&str]| {
         let read = |name| {
             let ty = format!("(TypeImage %float Dim2D 0 0 0 2 {name})");

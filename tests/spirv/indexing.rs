@@ -2,7 +2,7 @@
 
 use crate::common::{Shader, exact, floats};
 use crate::shaders::*;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use serde_json::{Value, json};
 
 /// Each index to try on an array of `length`, and the element that it must reach.

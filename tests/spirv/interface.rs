@@ -3,8 +3,8 @@
 use crate::common::{Shader, close, exact, floats};
 use crate::shaders::*;
 use kshade::api::{State, slot, state_flag};
-use kshade::ir::{DepthLayout, Interface, Op, Spacing, TessDomain, Tessellation};
-use kshade::sim::case::Stage;
+use kshade::internals::ir::{DepthLayout, Interface, Op, Spacing, TessDomain, Tessellation};
+use kshade::internals::sim::case::Stage;
 use serde_json::{Value, json};
 
 fn built_in(ty: &str, name: &str) -> String {
@@ -36,7 +36,7 @@ const PER_VERTEX: &str = "%distances = TypeArray %float #2
 #[test]
 fn built_in_outputs_count_only_if_written() {
     let outputs = |body: &str| {
-        let look = |shader: &kshade::passes::Shader| {
+        let look = |shader: &kshade::internals::passes::Shader| {
             let outputs = shader.program.insts.iter().filter(|inst| inst.op == Op::Output && inst.imm >= 4);
             (
                 Vec::from_iter(outputs.map(|inst| inst.imm)),

@@ -3,8 +3,8 @@
 use crate::assembler::{assemble, bytes};
 use crate::common::{Shader, exact};
 use crate::shaders::*;
-use kshade::ir::{Fence, Flags, Op, ResourceId};
-use kshade::sim::case::Stage;
+use kshade::internals::ir::{Fence, Flags, Op, ResourceId};
+use kshade::internals::sim::case::Stage;
 use serde_json::json;
 
 fn compute(body: &str) -> Shader {
@@ -106,7 +106,7 @@ fn semantics_become_fences_and_coherence_reaches_the_access() {
         word("#0")
     );
     let seen = |body: &str| {
-        let look = |shader: &kshade::passes::Shader| {
+        let look = |shader: &kshade::internals::passes::Shader| {
             let accesses = shader.program.insts.iter().filter(|inst| inst.op != Op::Const);
             Vec::from_iter(accesses.map(|inst| (inst.op, inst.imm, inst.flags.contains(Flags::COHERENT))))
         };
@@ -137,7 +137,7 @@ fn a_word_that_is_partly_past_the_buffer_is_not_reached() {
 
 /// Each access and fence of a compute shader, and whether it is coherent.
 fn accesses(body: &str) -> Vec<(Op, bool)> {
-    let look = |shader: &kshade::passes::Shader| {
+    let look = |shader: &kshade::internals::passes::Shader| {
         let accesses = shader.program.insts.iter().filter(|inst| inst.op != Op::Const);
         accesses.map(|inst| (inst.op, inst.flags.contains(Flags::COHERENT))).collect()
     };

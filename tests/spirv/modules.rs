@@ -4,11 +4,12 @@ use crate::assembler::{assemble, bytes};
 use crate::common::Shader;
 use crate::shaders::*;
 use kshade::api::{Specialization, Stage as EntryStage};
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use kshade::{ErrorCode, Source};
 
 fn listing(source: Source) -> String {
-    translate(source, |shader| kshade::ir::text::print(&shader.interface, &shader.program).to_string()).unwrap()
+    translate(source, |shader| kshade::internals::ir::text::print(&shader.interface, &shader.program).to_string())
+        .unwrap()
 }
 
 fn sum() -> String {

@@ -2,9 +2,9 @@
 
 use crate::assembler::{assemble, bytes};
 use crate::shaders::*;
-use kshade::arena::Subject;
-use kshade::front::spirv::limits::*;
-use kshade::sim::case::Stage;
+use kshade::internals::arena::Subject;
+use kshade::internals::front::spirv::limits::*;
+use kshade::internals::sim::case::Stage;
 use kshade::{Error, ErrorCode};
 
 fn refusal(bytes: &[u8]) -> Error {
@@ -287,7 +287,9 @@ fn any_word_changed_gives_valid_ir_or_a_plain_refusal() {
             words[at] = changed;
             match translate(source(&bytes(&words)), |_| ()) {
                 Ok(()) => accepted += 1,
-                Err(error) if error.code == ErrorCode::InvalidSource || kshade::sim::check::is_unsupported(&error) => {}
+                Err(error)
+                    if error.code == ErrorCode::InvalidSource
+                        || kshade::internals::sim::check::is_unsupported(&error) => {}
                 Err(error) => panic!("word {at} as {changed:#x}: {error}"),
             }
         }

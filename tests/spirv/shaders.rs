@@ -2,9 +2,9 @@
 
 use crate::assembler::{assemble, bytes};
 use crate::common::{Shader, close, exact, floats};
-use kshade::ir::{Form, verify};
-use kshade::sim::case::Stage;
-use kshade::sim::check::{Options, with_ir};
+use kshade::internals::ir::{Form, verify};
+use kshade::internals::sim::case::Stage;
+use kshade::internals::sim::check::{Options, with_ir};
 use kshade::{Error, Request, Source, Target};
 use serde_json::{Value, json};
 
@@ -119,7 +119,7 @@ pub fn dispatch(before: impl AsRef<[u32]>, after: impl AsRef<[u32]>) -> Value {
 }
 
 /// Runs the front end alone. If it accepts the source, the IR must be valid, and `look` sees it.
-pub fn translate<T>(source: Source, look: impl FnOnce(&kshade::passes::Shader) -> T) -> Result<T, Error> {
+pub fn translate<T>(source: Source, look: impl FnOnce(&kshade::internals::passes::Shader) -> T) -> Result<T, Error> {
     let request = Request { source, ..Request::default() };
     let translated = with_ir(&request, false, Options::default().capabilities, &mut (), |shader, ()| {
         verify(&shader.interface, &shader.program, Form::Loose).map(|()| look(shader))

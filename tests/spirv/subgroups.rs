@@ -2,7 +2,7 @@
 
 use crate::shaders::*;
 use kshade::api::State;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 
 /// Each lane stores `result`. `%lane` is its number in the wave, `%odd` whether that is odd, and `%ballot` the ballot
 /// of every third lane. `reference` gets the lane's number and the wave size.
@@ -19,9 +19,9 @@ fn check(result: &str, reference: impl Fn(u32, u32) -> u32) {
     for wave_size in [32, 64] {
         let expected = Vec::from_iter((0..64).map(|index| reference(index % wave_size, wave_size)));
         let shader = shader(Stage::Comp, &body).state(State { wave_size, ..State::default() });
-        let engines = kshade::sim::check::Engine::all().into_iter();
+        let engines = kshade::internals::sim::check::Engine::all().into_iter();
         let has_these_waves =
-            |engine: &_| !BUT_GFX10.iter().any(|&chip| *engine == kshade::sim::check::Engine::Chip(chip));
+            |engine: &_| !BUT_GFX10.iter().any(|&chip| *engine == kshade::internals::sim::check::Engine::Chip(chip));
         shader.run(dispatch([0; 64], expected)).check_on(&Vec::from_iter(engines.filter(has_these_waves)));
     }
 }

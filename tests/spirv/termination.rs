@@ -3,8 +3,8 @@
 use crate::common::Shader;
 use crate::shaders::*;
 use kshade::api::shader_flag;
-use kshade::sim::case::Stage;
-use kshade::sim::check::{self, Engine, Verdict};
+use kshade::internals::sim::case::Stage;
+use kshade::internals::sim::check::{self, Engine, Verdict};
 use kshade::{Request, host};
 
 const LANE: &str = "%lane = Load %uint (Variable Input*%uint Input [BuiltIn LocalInvocationIndex])";

@@ -3,7 +3,7 @@
 use crate::common::{Shader, exact};
 use crate::shaders::*;
 use kshade::api::Grants;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use kshade::{ErrorCode, Request, Target, host};
 use serde_json::{Value, json};
 

@@ -1,9 +1,9 @@
 //! Vertex, control and evaluation shaders, which meet only in the simulated LDS and rings. Those start poisoned.
 
 use kshade::api::{Compiled, State};
-use kshade::sim::case::{Outcome, Run};
-use kshade::sim::check::{self, Engine, Options};
-use kshade::sim::gfx10::{Driver, POISON};
+use kshade::internals::sim::case::{Outcome, Run};
+use kshade::internals::sim::check::{self, Engine, Options};
+use kshade::internals::sim::gfx10::{Driver, POISON};
 use kshade::{Request, Source, Target};
 
 use crate::{COMPONENTS, compile, linked, request};

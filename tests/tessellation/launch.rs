@@ -1,9 +1,9 @@
 //! The launch state of both stages, and the requests that are refused.
 
 use kshade::api::{Compiled, ResourceKind, State, SupplyKind, shader_flag, tess_mode};
-use kshade::sim::case::Run;
-use kshade::sim::gfx10::registers::{VGT_LS_HS_CONFIG, VGT_TF_PARAM};
-use kshade::sim::gfx10::{self, POISON};
+use kshade::internals::sim::case::Run;
+use kshade::internals::sim::gfx10::registers::{VGT_LS_HS_CONFIG, VGT_TF_PARAM};
+use kshade::internals::sim::gfx10::{self, POISON};
 use kshade::{ErrorCode, Request, Source, host};
 
 use crate::{compile, linked, request};

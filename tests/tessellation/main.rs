@@ -7,7 +7,7 @@ mod stores;
 
 use kshade::api::{Grants, State, state_flag};
 use kshade::host::Binary;
-use kshade::sim::check;
+use kshade::internals::sim::check;
 use kshade::{Request, Source, Target};
 
 /// Two invocations each write a component of patch output 0, and an outer level, by a dynamic index.

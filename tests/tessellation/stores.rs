@@ -2,7 +2,7 @@
 
 use kshade::api::{State, slot, state_flag, tess_mode};
 use kshade::host::Binary;
-use kshade::sim::gfx10::{Chip, WaveSize, disassemble};
+use kshade::internals::sim::gfx10::{Chip, WaveSize, disassemble};
 
 use crate::{COMPONENTS, compile, linked};
 

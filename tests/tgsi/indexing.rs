@@ -1,7 +1,7 @@
 //! Indirect addressing, in range and out of it, and storage that was never written.
 
 use super::*;
-use kshade::sim::check::{Engine, execute};
+use kshade::internals::sim::check::{Engine, execute};
 
 const STRAY: [i32; 3] = [-1, 4, i32::MIN];
 

@@ -17,10 +17,10 @@ mod textures;
 
 use common::{Shader, close, exact, floats};
 use kshade::api::State;
-use kshade::ir::Form;
-use kshade::passes::Shader as Translated;
-use kshade::sim::Verifier;
-use kshade::sim::check::{Options, with_ir};
+use kshade::internals::ir::Form;
+use kshade::internals::passes::Shader as Translated;
+use kshade::internals::sim::Verifier;
+use kshade::internals::sim::check::{Options, with_ir};
 use kshade::{Error, ErrorCode, Request, Source, Target};
 use serde_json::{Value, json};
 

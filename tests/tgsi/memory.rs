@@ -253,7 +253,7 @@ fn each_constant_buffer_of_a_run_is_read_within_its_own_declaration() {
 
 #[test]
 fn an_image_keeps_its_declared_format() {
-    use kshade::ir::{ResourceId, TexelFormat, TexelKind::*};
+    use kshade::internals::ir::{ResourceId, TexelFormat, TexelKind::*};
     let format_of = |first: &str, second: &str| {
         let body = format!(
             "DCL IMAGE[0], 2D, PIPE_FORMAT_{first}\nDCL IMAGE[1], 2D, PIPE_FORMAT_{second}\nLOAD TEMP[1], IMAGE[TEMP[0].x], TEMP[0]"

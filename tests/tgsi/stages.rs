@@ -149,7 +149,7 @@ fn a_demotion_changes_read_helper_but_not_the_system_value() {
         shader.program.insts.iter().map(|inst| inst.op).collect::<Vec<_>>()
     });
     let place = |op| ops.as_ref().unwrap().iter().rposition(|&other| other == op).unwrap();
-    assert!(place(kshade::ir::Op::IsHelper) < place(kshade::ir::Op::Demote));
+    assert!(place(kshade::internals::ir::Op::IsHelper) < place(kshade::internals::ir::Op::Demote));
 }
 
 #[test]
@@ -217,7 +217,7 @@ fn an_evaluation_shader_reads_unlinked_slots_as_zero() {
 
 #[test]
 fn properties_reach_the_interface() {
-    use kshade::ir::{DepthLayout, Spacing, TessDomain, Tessellation};
+    use kshade::internals::ir::{DepthLayout, Spacing, TessDomain, Tessellation};
     let tessellation = translated(EVALUATION, State::default(), |shader| shader.interface.tessellation);
     let (domain, spacing) = (TessDomain::Triangles, Spacing::Equal);
     assert_eq!(tessellation, Ok(Tessellation { domain, spacing, clockwise: true, ..Tessellation::default() }));

@@ -2,7 +2,7 @@
 
 use super::*;
 use kshade::api::{alpha_test, slot, state_flag};
-use kshade::ir::{IoAddress, Op};
+use kshade::internals::ir::{IoAddress, Op};
 
 /// The slot and component of each output, and its value if that is a constant.
 pub fn outputs(text: &str, state: State) -> Vec<(u32, u32, Option<u32>)> {

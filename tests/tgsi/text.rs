@@ -1,7 +1,7 @@
 //! The text as people have it gives the same code as the clean file, and damaged text gives code or an error.
 
 use super::*;
-use kshade::sim::check::Engine;
+use kshade::internals::sim::check::Engine;
 
 const CLEAN: &str = "FRAG
 PROPERTY FS_COORD_ORIGIN LOWER_LEFT

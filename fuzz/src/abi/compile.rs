@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use kshade::api::{Binding, Place, Specialization, Stage};
 use kshade::ffi::{CRequest, CResult, kshade_compile, kshade_nv50_place_code};
 use kshade::host::Binary;
-use kshade::{Compiled, ErrorCode, Request, Source, Target, sim};
+use kshade::internals::sim;
+use kshade::{Compiled, ErrorCode, Request, Source, Target};
 
 use super::{SHADERS, UNTOUCHED, c_request};
 use crate::choices::Choices;

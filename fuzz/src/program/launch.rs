@@ -1,7 +1,7 @@
 //! A program's memories as the inputs and the expectations of a run.
 
 use kshade::api::Stage;
-use kshade::sim::case::{Expected, Image, Run, WordType};
+use kshade::internals::sim::case::{Expected, Image, Run, WordType};
 
 use super::evaluate::Machine;
 use super::{Jump, Memory, Program, Role, Space};

@@ -6,7 +6,7 @@
 
 mod allocate;
 mod chip;
-mod descriptor;
+pub mod descriptor;
 mod emit;
 mod entry;
 pub mod isa;

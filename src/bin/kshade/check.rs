@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use kshade::sim::case::Case;
-use kshade::sim::check::{self, Engine, Options, Verdict};
+use kshade::internals::sim::case::Case;
+use kshade::internals::sim::check::{self, Engine, Options, Verdict};
 
 use crate::parallel;
 use crate::request::Settings;

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use kshade::back::machine::Function;
-use kshade::back::machine::print::print;
 use kshade::host::{self, Binary};
-use kshade::ir::{Interface, Program};
-use kshade::sim::check::{self, Engine, Options};
-use kshade::{Request, Target, back, passes, sim};
+use kshade::internals::back::machine::Function;
+use kshade::internals::back::machine::print::print;
+use kshade::internals::ir::{Interface, Program};
+use kshade::internals::sim::check::{self, Engine, Options};
+use kshade::internals::{back, passes, sim};
+use kshade::{Request, Target};
 
 use crate::request::{Job, ShaderArguments};
 use crate::{emit, files};
@@ -63,7 +64,7 @@ struct Listings {
 
 impl passes::Observer for Listings {
     fn after_pass(&mut self, name: &'static str, interface: &Interface, program: &Program) {
-        self.ir.push((name, kshade::ir::text::print(interface, program)));
+        self.ir.push((name, kshade::internals::ir::text::print(interface, program)));
     }
 }
 
@@ -93,7 +94,7 @@ impl Compile {
         let Engine::Chip(target) = self.target else {
             let (optimize, capabilities) = (self.target == Engine::Optimized, Options::default().capabilities);
             return check::with_ir(&job.request(), optimize, capabilities, listings, |shader, _| {
-                Ok(kshade::ir::text::print(&shader.interface, &shader.program).into())
+                Ok(kshade::internals::ir::text::print(&shader.interface, &shader.program).into())
             });
         };
         let binary = self.compile(job, target, listings)?;

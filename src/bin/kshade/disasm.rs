@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use kshade::Target;
 use kshade::api::Stage;
-use kshade::{Target, front, sim};
+use kshade::internals::{front, sim};
 
 use crate::files::{self, ShaderFile};
 use crate::request::{stage_parser, wave_parser};

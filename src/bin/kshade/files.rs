@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use kshade::front::{Language, MAX_SOURCE_BYTES};
+use kshade::internals::front::{Language, MAX_SOURCE_BYTES};
 use kshade::{Error, Source};
 
 use crate::ShaderFault;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use kshade::api::{Binding, ResourceKind, Stage};
-use kshade::front::Language;
-use kshade::ir::Interface;
-use kshade::sim::case::{self, Run};
-use kshade::sim::check::{self, Options};
+use kshade::internals::front::Language;
+use kshade::internals::ir::Interface;
+use kshade::internals::sim::case::{self, Run};
+use kshade::internals::sim::check::{self, Options};
 
 use crate::request::Job;
 use crate::words::choices;

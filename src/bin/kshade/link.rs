@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use kshade::Request;
 use kshade::api::{MAX_PATCH_VERTICES, Stage, State, slot, state_flag};
-use kshade::ir::{IoAddress, Op, Tessellation};
-use kshade::sim::check::{self, Options};
+use kshade::internals::ir::{IoAddress, Op, Tessellation};
+use kshade::internals::sim::check::{self, Options};
 
 use crate::request::{Job, stage_name};
 

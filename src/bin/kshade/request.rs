@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kshade::api::{Grants, Specialization, Stage, State, state_flag};
-use kshade::sim::case::Case;
+use kshade::internals::sim::case::Case;
 use kshade::{Request, Source};
 
 use crate::files::ShaderFile;

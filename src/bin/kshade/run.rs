@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use kshade::api::{Stage, slot};
-use kshade::sim::case::{self, Barycentrics, Outcome, Plane};
-use kshade::sim::check::{self, Engine, Options};
+use kshade::internals::sim::case::{self, Barycentrics, Outcome, Plane};
+use kshade::internals::sim::check::{self, Engine, Options};
 
 use crate::keys::{self, Keys};
 use crate::request::{Job, ShaderArguments, stage_name};
@@ -125,7 +125,7 @@ fn color_key(job: &Job) -> Result<u32> {
         Ok((shader.interface.stage, shader.interface.output_names[slot::COLOR_TARGET]))
     });
     match found.map_err(|error| job.file.blame(error))? {
-        (Stage::Fragment, key) if key != kshade::ir::Interface::UNNAMED => Ok(key.into()),
+        (Stage::Fragment, key) if key != kshade::internals::ir::Interface::UNNAMED => Ok(key.into()),
         (Stage::Fragment, _) => Err(anyhow!("the shader writes no first colour to draw")),
         (stage, _) => Err(anyhow!("-o draws a frag shader, and this is a {} shader", stage_name(stage))),
     }

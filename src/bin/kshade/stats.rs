@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use kshade::host::{self, Binary};
-use kshade::sim::case::Case;
-use kshade::sim::check::is_unsupported;
+use kshade::internals::sim::case::Case;
+use kshade::internals::sim::check::is_unsupported;
 use kshade::{Compiled, Request, Target};
 use serde_json::{Value, json};
 use walkdir::WalkDir;

@@ -5,7 +5,7 @@ use crate::api::{ResourceKind, Stage, SupplyKind};
 use crate::arena;
 use crate::ir::*;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 use std::fmt::Debug;
 
 /// Fills an empty `interface` and `program`. It is for [`verify`] to say whether they make sense.

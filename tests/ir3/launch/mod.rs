@@ -3,8 +3,9 @@
 mod state;
 
 use super::*;
+use kshade::Linkage;
 use kshade::api::{State, SupplyKind, slot, state_flag};
-use kshade::{Linkage, sim};
+use kshade::internals::sim;
 
 fn with_flags(target: Target, text: &str, flags: u32) -> Binary {
     compile_validated(Request { state: State { flags, ..State::default() }, ..request(target, text) }).unwrap()

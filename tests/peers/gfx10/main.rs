@@ -15,8 +15,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::Parser;
 use kshade::api::{Grants, State};
-use kshade::sim::check::{Options, is_unsupported};
-use kshade::sim::gfx10::{Chip, WaveSize};
+use kshade::internals::sim::check::{Options, is_unsupported};
+use kshade::internals::sim::gfx10::{Chip, WaveSize};
 use kshade::{Request, Source, Target, host};
 
 #[derive(Parser)]

@@ -10,8 +10,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use kshade::Source;
-use kshade::sim::case::Case;
-use kshade::sim::gfx10::mnemonic;
+use kshade::internals::sim::case::Case;
+use kshade::internals::sim::gfx10::mnemonic;
 
 use crate::{Mnemonics, Setting, save_mnemonics};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use kshade::sim::case::{Case, Expect, Expected};
-use kshade::sim::check::{Engine, execute};
+use kshade::internals::sim::case::{Case, Expect, Expected};
+use kshade::internals::sim::check::{Engine, execute};
 
 use crate::mesa::options;
 

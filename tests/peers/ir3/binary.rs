@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use kshade::sim::case::{Case, Expected, Outcome, Run, Stage};
-use kshade::sim::ir3::decode::{decode, words};
-use kshade::sim::ir3::isa::{AluOp, Body, Memory, Place, Reg};
-use kshade::sim::ir3::*;
+use kshade::internals::sim::case::{Case, Expected, Outcome, Run, Stage};
+use kshade::internals::sim::ir3::decode::{decode, words};
+use kshade::internals::sim::ir3::isa::{AluOp, Body, Memory, Place, Reg};
+use kshade::internals::sim::ir3::*;
 
 use crate::listing::{Listing, number_after, register};
 use crate::{gallium, turnip};

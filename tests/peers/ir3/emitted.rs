@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use kshade::sim::case::Case;
-use kshade::sim::check::is_unsupported;
-use kshade::sim::ir3::Chip;
-use kshade::sim::ir3::decode::{decode, words};
+use kshade::internals::sim::case::Case;
+use kshade::internals::sim::check::is_unsupported;
+use kshade::internals::sim::ir3::Chip;
+use kshade::internals::sim::ir3::decode::{decode, words};
 use kshade::{Request, Source, Target, host};
 
 use crate::kinds::kinds_of;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use kshade::sim::ir3::{Chip, Footprint, check_instruction, decode::decode, disassemble};
+use kshade::internals::sim::ir3::{Chip, Footprint, check_instruction, decode::decode, disassemble};
 
 fn rows(table: &Path) -> Result<Vec<(Chip, u64, String)>> {
     let text = std::fs::read_to_string(table).with_context(|| format!("cannot read {}", table.display()))?;

@@ -4,8 +4,8 @@
 //! images are declared in the order of their bindings, and an image that is only read is the only image.
 
 use anyhow::Result;
-use kshade::sim::case::{Run, parse_binding};
-use kshade::sim::ir3::{Resources, Table};
+use kshade::internals::sim::case::{Run, parse_binding};
+use kshade::internals::sim::ir3::{Resources, Table};
 
 use crate::binary::{Binary, upload};
 use crate::listing::{number_after, register};

@@ -1,7 +1,7 @@
 //! Sorts instructions into kinds. Two of a kind differ only in what the simulator's model of one says of the other:
 //! registers, numbers, and modifiers that are kinds of their own.
 
-use kshade::sim::ir3::isa::*;
+use kshade::internals::sim::ir3::isa::*;
 
 /// The names whose conditions hold.
 fn present<'a>(features: impl IntoIterator<Item = (bool, &'a str)>) -> impl Iterator<Item = &'a str> {

@@ -1,7 +1,7 @@
 //! Reads the launch state that Mesa prints around a shader's code.
 
 use anyhow::{Context, Result, bail};
-use kshade::sim::ir3::isa::Reg;
+use kshade::internals::sim::ir3::isa::Reg;
 
 pub struct Listing(pub String);
 

@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use kshade::Target;
 use kshade::api::state_flag;
-use kshade::sim::case::{Case, Stage};
-use kshade::sim::check::{self, Engine, Options, Verdict};
-use kshade::sim::cycles::{Comparison, compile_case};
-use kshade::sim::ir3::decode::{decode, words};
-use kshade::sim::ir3::run_timed;
+use kshade::internals::sim::case::{Case, Stage};
+use kshade::internals::sim::check::{self, Engine, Options, Verdict};
+use kshade::internals::sim::cycles::{Comparison, compile_case};
+use kshade::internals::sim::ir3::decode::{decode, words};
+use kshade::internals::sim::ir3::run_timed;
 
 use crate::binary::{Binary, Driver, file_name};
 use crate::kinds::kinds_of;

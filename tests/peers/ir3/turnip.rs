@@ -1,8 +1,8 @@
 //! Plays the part of Mesa's Vulkan driver, Turnip, which is bindless and runs only on a6xx.
 
 use anyhow::{Context, Result};
-use kshade::sim::case::{Dim, Run};
-use kshade::sim::ir3::{Resources, Table};
+use kshade::internals::sim::case::{Dim, Run};
+use kshade::internals::sim::ir3::{Resources, Table};
 
 use crate::binary::{Binary, spirv};
 use crate::listing::Binding;

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
-use kshade::sim::case::{Case, Stage};
+use kshade::internals::sim::case::{Case, Stage};
 use serde_json::{Value, json};
 
 /// Each file of the corpus, and the step between the cases that are taken from it.

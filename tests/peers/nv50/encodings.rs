@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use kshade::sim::nv50::{ProgramKind, decode};
+use kshade::internals::sim::nv50::{ProgramKind, decode};
 
 pub fn check(table: &Path) -> Result<()> {
     let text = std::fs::read_to_string(table).with_context(|| format!("cannot read {}", table.display()))?;

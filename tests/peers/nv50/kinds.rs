@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use kshade::api::Stage;
-use kshade::sim::nv50::instruction::*;
-use kshade::sim::nv50::{ProgramKind, decode};
+use kshade::internals::sim::nv50::instruction::*;
+use kshade::internals::sim::nv50::{ProgramKind, decode};
 
 pub type Kinds = BTreeSet<String>;
 

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use kshade::api::Grants;
-use kshade::sim::case::Case;
-use kshade::sim::check::is_unsupported;
+use kshade::internals::sim::case::Case;
+use kshade::internals::sim::check::is_unsupported;
 use kshade::{Request, Source, Target};
 
 use crate::kinds::{self, Kinds};

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use kshade::api::texel_format::{FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};
-use kshade::sim::case::{Outcome, Run, Stage};
-use kshade::sim::nv50::methods::{compute, graphics};
-use kshade::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Surface, Vertex, fragment_lane};
+use kshade::internals::sim::case::{Outcome, Run, Stage};
+use kshade::internals::sim::nv50::methods::{compute, graphics};
+use kshade::internals::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Surface, Vertex, fragment_lane};
 use serde::Deserialize;
 
 const POISON: u32 = 0xdead_beef;

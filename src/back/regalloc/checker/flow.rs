@@ -4,7 +4,7 @@
 //! That also forgets the copies of a temp from an earlier round, since the path into the loop has none.
 
 use anyhow::{Context, Result, ensure};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 use super::blame;
 use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Traits};

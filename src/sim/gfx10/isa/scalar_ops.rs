@@ -1,6 +1,6 @@
 //! The scalar ALU and program control opcodes.
 
-use std::collections::HashMap;
+use hashbrown::HashMap;
 use std::sync::LazyLock;
 
 use super::Type::{self, I32, I64, U32, U64};

@@ -13,7 +13,7 @@ mod vector;
 mod waits;
 mod wave;
 
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
 

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use kshade::sim::case::{Dim, Outcome, Run, Stage, WordType};
-use kshade::sim::gfx10::descriptor::{self, BufferDescriptor};
-use kshade::sim::gfx10::registers::*;
-use kshade::sim::gfx10::{
+use kshade::internals::sim::case::{Dim, Outcome, Run, Stage, WordType};
+use kshade::internals::sim::gfx10::descriptor::{self, BufferDescriptor};
+use kshade::internals::sim::gfx10::registers::*;
+use kshade::internals::sim::gfx10::{
     Gpu, Meter, POISON, Permission, Program, Quad, Scene, Vertex, WaveSize, disassemble, mnemonic,
 };
 use serde::Deserialize;

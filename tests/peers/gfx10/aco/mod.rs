@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use kshade::sim::case::{Case, Stage};
-use kshade::sim::cycles::{Comparison, compile_case};
-use kshade::sim::gfx10::{Chip, Driver, disassemble};
+use kshade::internals::sim::case::{Case, Stage};
+use kshade::internals::sim::cycles::{Comparison, compile_case};
+use kshade::internals::sim::gfx10::{Chip, Driver, disassemble};
 
 use crate::{Mnemonics, Setting, llvm, save_mnemonics};
 use launch::Binary;

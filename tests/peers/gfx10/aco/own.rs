@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
-use kshade::sim::case::{Case, Expected, Run, WordType};
+use kshade::internals::sim::case::{Case, Expected, Run, WordType};
 use serde_json::json;
 
 const RESULTS: [(&str, WordType); 2] = [("0.1", WordType::U32), ("0.2", WordType::F32)];
