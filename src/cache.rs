@@ -4,12 +4,11 @@
 //! part of the key at once. The hash only says where to look: a hit is an entry whose every byte is equal.
 
 use crate::api::{CacheCounts, Statistics, Summary};
-use crate::arena::{Context, Reader, Ring};
+use crate::arena::{Context, Reader, Ring, TryLock};
 use crate::{Compiled, Error, Request};
 use core::hash::{Hash, Hasher};
 use core::mem::{MaybeUninit, take};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use spin::RwLock;
 
 /// A cache of shader variants that threads can share. It never waits. Any number may read it at once; while one adds
 /// an entry the others miss, and an entry is not added while another thread reads. When it is full, the oldest entries go.
@@ -35,7 +34,7 @@ use spin::RwLock;
 /// ```
 pub struct Cache<'a> {
     /// Only ever tried: kernel code can be preempted or interrupted while it holds the lock.
-    ring: RwLock<Ring<'a>>,
+    ring: TryLock<Ring<'a>>,
     capacity: usize,
     hits: AtomicU32,
     misses: AtomicU32,
@@ -57,7 +56,7 @@ impl<'a> Cache<'a> {
     /// `memory` may have any alignment and contents. An entry takes its source, its output and about 1 KiB more.
     pub fn new(memory: &'a mut [MaybeUninit<u8>]) -> Self {
         let ring = Ring::new(memory);
-        Self { capacity: ring.capacity(), ring: RwLock::new(ring), hits: 0.into(), misses: 0.into() }
+        Self { capacity: ring.capacity(), ring: TryLock::new(ring), hits: 0.into(), misses: 0.into() }
     }
 
     /// [`compile`](crate::compile), unless an equal request has succeeded before. A hit gives all that the first call

@@ -10,6 +10,8 @@ mod error;
 mod faults;
 mod fixed;
 #[allow(unsafe_code)]
+mod lock;
+#[allow(unsafe_code)]
 mod memory;
 #[allow(unsafe_code)]
 mod poll;
@@ -21,6 +23,7 @@ mod table;
 pub use bits::BitSet;
 pub use error::{Error, ErrorCode, Failed, Grant, Position, Result, Subject};
 pub use fixed::{Fixed, List};
+pub use lock::TryLock;
 pub use poll::{Poll, PollFunction};
 pub use ring::{Reader, Ring};
 pub(crate) use table::key;
