@@ -22,6 +22,7 @@ mod pixels;
 mod pressure;
 mod scalar_operands;
 mod selection;
+mod widths;
 
 use common::*;
 use kshade::api::Grants;

@@ -19,14 +19,14 @@ struct Bench<'a> {
 impl<'a> Bench<'a> {
     fn copy_of(&mut self, source: Operand) -> Operand {
         let copy = self.function.temp(VGPR);
-        self.function.push(Inst::new(Kind::Target, V_MOV.0, Traits::PURE), &[copy], &[source]);
+        self.function.push(Inst::new(Kind::Target, V_MOV as u16, Traits::PURE), &[copy], &[source]);
         copy
     }
 
     /// Adds an instruction that stays.
     fn add(&mut self, opcode: Opcode, uses: &[Operand]) {
         let result = self.function.temp(VGPR);
-        self.function.push(Inst::new(Kind::Target, opcode.0, Traits::empty()), &[result], uses);
+        self.function.push(Inst::new(Kind::Target, opcode as u16, Traits::empty()), &[result], uses);
     }
 
     /// The instructions that were added, once folded, and how many copies are left.
@@ -69,9 +69,9 @@ fn a_commutative_op_swaps() {
 fn a_reversible_op_swaps_and_changes() {
     with_bench(|b| {
         b.add(V_SUB_F32, &[b.v, b.copy[0]]);
-        b.add(V_CMP_I32.plus(relation::LESS), &[b.v, b.copy[0]]);
+        b.add(V_CMP_LT_I32, &[b.v, b.copy[0]]);
         let swapped = vec![b.s[0], b.v];
-        assert_eq!(b.fold(), (vec![(V_SUBREV_F32, swapped.clone()), (V_CMP_I32.plus(relation::GREATER), swapped)], 0));
+        assert_eq!(b.fold(), (vec![(V_SUBREV_F32, swapped.clone()), (V_CMP_GT_I32, swapped)], 0));
     });
 }
 
@@ -122,13 +122,32 @@ fn a_mask_or_carry_counts() {
 }
 
 #[test]
-fn a_wide_shift_takes_one() {
-    for opcode in [V_LSHLREV_B64, V_LSHRREV_B64, V_ASHRREV_I64] {
-        with_bench(|b| {
-            b.add(opcode, &[b.copy[0], b.copy[1]]);
-            assert_eq!(b.fold(), (vec![(opcode, vec![b.s[0], b.copy[1]])], 1));
-        });
-    }
+fn a_vector_of_two_words_stays_in_its_registers() {
+    with_bench(|b| {
+        let sources = vec![b.v, b.copy[0], b.copy[1].in_vector(1)];
+        b.add(V_LSHLREV_B64, &sources);
+        assert_eq!(b.fold(), (vec![(V_LSHLREV_B64, sources)], 2));
+    });
+}
+
+#[test]
+fn sdwa_takes_an_sgpr_but_no_literal() {
+    with_bench(|b| {
+        let (literal, high) = (b.copy_of(LITERALS[0]), b.v.with(FROM_HIGH));
+        b.add(V_ADD_F16, &[literal, high]);
+        b.add(V_ADD_F16, &[b.v, b.copy[0].with(FROM_HIGH)]);
+        let expected = vec![(V_ADD_F16, vec![literal, high]), (V_ADD_F16, vec![b.v, b.s[0].with(FROM_HIGH)])];
+        assert_eq!(b.fold(), (expected, 1));
+    });
+}
+
+#[test]
+fn a_pair_with_the_bits_of_an_inline_float_stays_in_its_register() {
+    with_bench(|b| {
+        let pair = b.copy_of(Operand::constant(1f32.to_bits()));
+        b.add(V_PK_ADD_F16, &[pair, b.v]);
+        assert_eq!(b.fold(), (vec![(V_PK_ADD_F16, vec![pair, b.v])], 1));
+    });
 }
 
 #[test]

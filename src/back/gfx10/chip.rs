@@ -17,8 +17,7 @@ const REGISTER_FILE_WORDS: u32 = 1024 * 32;
 #[derive(Clone, Copy)]
 pub struct Chip {
     pub wave_size: u32,
-    /// GFX10.1, whose hazards the code must avoid.
-    pub is_first_generation: bool,
+    pub generation: Generation,
     /// How many scattered address registers an image instruction may name.
     pub max_scattered_addresses: u32,
     /// Where a wave's number within its group is, in the group-info SGPR.
@@ -35,10 +34,16 @@ impl Chip {
             32 => 32,
             _ => return Err(cx.fail(ErrorCode::InvalidRequest, "the wave size must be 32 or 64")),
         };
-        let is_first_generation = request.target == Target::Gfx1010;
-        let (max_scattered_addresses, wave_id_bits, max_waves, block_words) =
-            if is_first_generation { (5, (6, 6), 20, 256) } else { (13, (20, 5), 16, 512) };
-        Ok(Self { wave_size, is_first_generation, max_scattered_addresses, wave_id_bits, max_waves, block_words })
+        let generation = if request.target == Target::Gfx1010 { Generation::Gfx10_1 } else { Generation::Gfx10_3 };
+        let (max_scattered_addresses, wave_id_bits, max_waves, block_words) = match generation {
+            Generation::Gfx10_1 => (5, (6, 6), 20, 256),
+            Generation::Gfx10_3 => (13, (20, 5), 16, 512),
+        };
+        Ok(Self { wave_size, generation, max_scattered_addresses, wave_id_bits, max_waves, block_words })
+    }
+
+    pub fn is_first_generation(&self) -> bool {
+        self.generation == Generation::Gfx10_1
     }
 
     pub fn is_wave64(&self) -> bool {

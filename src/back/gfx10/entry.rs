@@ -174,7 +174,7 @@ impl<'a> Entry<'a> {
             let push =
                 resources.keys().find(|&id| resources[id].kind == ResourceKind::PushConstants).unwrap_or_default();
             let last_word = result.summary.push_constant_bytes.saturating_sub(4);
-            let farthest_load = Inst::new(Op::LoadUniform, []).with_object(push.0).with_imm(last_word);
+            let farthest_load = Inst::new(Op::LoadUniform, []).with_resource(push).with_offset(last_word);
             survey.resources.note(shader, request.bindings, &farthest_load, result)?;
         }
         self.place_descriptors(stage, request, result)?;

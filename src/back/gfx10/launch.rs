@@ -157,7 +157,7 @@ impl Launch<'_, '_> {
             | USE_VTX_RENDER_TARGET_INDX.of(writes(slot::LAYER))
             | USE_VTX_VIEWPORT_INDX.of(writes(slot::VIEWPORT))
             | VS_OUT_MISC_VEC_ENA.of(has_misc)
-            | VS_OUT_MISC_SIDE_BUS_ENA.of(has_misc || !self.job.chip.is_first_generation && positions > 1)
+            | VS_OUT_MISC_SIDE_BUS_ENA.of(has_misc || !self.job.chip.is_first_generation() && positions > 1)
             | VS_OUT_CCDIST0_VEC_ENA.of(writes(slot::CLIP_DISTANCE))
             | VS_OUT_CCDIST1_VEC_ENA.of(writes(slot::CLIP_DISTANCE + 1));
         self.write(PA_CL_VS_OUT_CNTL, control);
@@ -261,7 +261,7 @@ impl Launch<'_, '_> {
             | EXEC_ON_HIER_FAIL.of(stores)
             | EXEC_ON_NOOP.of(stores)
             | DEPTH_BEFORE_SHADER.of(early)
-            | DUAL_QUAD_DISABLE.of(self.job.chip.is_first_generation)
+            | DUAL_QUAD_DISABLE.of(self.job.chip.is_first_generation())
             | CONSERVATIVE_Z_EXPORT.of(match interface.depth_layout {
                 DepthLayout::Any => 0u32,
                 DepthLayout::Less => 1,

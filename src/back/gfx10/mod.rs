@@ -29,7 +29,7 @@ use super::{Observer, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Context, Result, Vec};
 use crate::back::machine::Function;
-use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing, Widths};
+use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing, Widths};
 use crate::passes::Shader;
 use allocate::Frame;
 use chip::Chip;
@@ -46,12 +46,31 @@ const SCALAR: OpSet = OpSet::of(&[
     Op::IEq, Op::INe, Op::ILt, Op::IGe, Op::ULt, Op::UGe, Op::Select, Op::Any, Op::All, Op::Ballot, Op::ReadFirst,
 ]);
 
+/// Uniform buffers and push constants go through the scalar cache, which has only words.
+#[rustfmt::skip]
+const WIDTHS: Widths = {
+    use Op::*;
+    let moves = OpSet::of(&[Truncate, High, Pack, Bitcast, ZeroExtend, SignExtend, Select]);
+    let logic = OpSet::of(&[And, Or, Xor, Not]);
+    let comparisons = OpSet::of(&[IEq, INe, ILt, IGe, ULt, UGe]);
+    let shifts = OpSet::of(&[Shl, UShr, IShr]);
+    let double = OpSet::of(&[IAdd, ISub]).union(shifts).union(comparisons);
+    let half_pair = logic.union(OpSet::of(&[
+        FAdd, FMul, FMad, FMin, FMax, FNeg, FAbs, FSat, IAdd, ISub, IMul, IMin, IMax, UMin, UMax,
+    ]));
+    let half = half_pair.union(shifts).union(comparisons).union(OpSet::of(&[
+        Floor, Ceil, Trunc, RoundEven, Fract, Rcp, Rsq, Sqrt, Exp2, Log2, FLt, FGe, FEq, FNe, FToI, FToU, IToF, UToF,
+    ]));
+    let narrow_memory = Modes::BUFFER.union(Modes::GLOBAL).union(Modes::SHARED);
+    Widths { half, half_pair, double, scalar_narrow: moves.union(logic), scalar_double: moves.union(double), narrow_memory }
+};
+
 /// The most VGPRs that register arrays may take. A workgroup of any size can be resident with twice as many.
 const ARRAY_REGISTERS: u32 = 64;
 
 pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     Ok(Capabilities {
-        widths: &Widths::WORDS_ONLY,
+        widths: &WIDTHS,
         missing: MISSING,
         scalar: SCALAR,
         wave_size: Chip::new(cx, request)?.wave_size,

@@ -1,19 +1,17 @@
 //! GFX10's words for printing the machine form.
 
-use super::isa::{ABSOLUTE, NAMED_OPCODES, NEGATED, Opcode, code};
+use super::isa::{ABSOLUTE, FROM_HIGH, HIGH_FROM_HIGH, NEGATED, Opcode, code};
 use crate::back::machine::print::Names;
 use crate::back::machine::{Inst, Operand};
 
-pub const NAMES: Names = Names { opcode, place, modifiers: &[(NEGATED, "neg"), (ABSOLUTE, "abs")] };
+pub const NAMES: Names = Names {
+    opcode,
+    place,
+    modifiers: &[(NEGATED, "neg"), (ABSOLUTE, "abs"), (FROM_HIGH, "op_sel"), (HIGH_FROM_HIGH, "op_sel_hi")],
+};
 
-/// A variant shows as the opcode that it is counted from, as in `s_load+2`.
 fn opcode(inst: &Inst) -> String {
-    let own = Opcode::of(inst);
-    match NAMED_OPCODES.iter().filter(|(base, _)| base.0 <= own.0).max_by_key(|(base, _)| base.0) {
-        Some((base, name)) if *base == own => name.to_lowercase(),
-        Some((base, name)) => format!("{}+{}", name.to_lowercase(), own.0 - base.0),
-        None => format!("op{}", own.0),
-    }
+    format!("{:?}", Opcode::of(inst)).to_lowercase()
 }
 
 fn place(operand: &Operand) -> String {
@@ -22,6 +20,7 @@ fn place(operand: &Operand) -> String {
         code::M0 => "m0".into(),
         code::NULL => "null".into(),
         code::VCC => "vcc".into(),
+        number @ code::ZERO.. => format!("#{number}"),
         register => format!("s{register}"),
     }
 }

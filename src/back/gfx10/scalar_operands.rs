@@ -1,8 +1,8 @@
 //! Reads SGPRs and literals directly, where selection copied them to a VGPR.
 //!
 //! Selection gives vector instructions only VGPRs and inline constants, so it need not know the rules, which are these.
-//! The *constant bus* brings an instruction two scalar values: distinct SGPRs, one literal, a mask. The 64-bit shifts
-//! get one, and DPP none. In the short encodings only source 0 can be scalar, so any other costs a swap or a word.
+//! The *constant bus* brings an instruction two scalar values: distinct SGPRs, one literal, a mask. DPP gets none, and
+//! SDWA no literal. In the short encodings only source 0 can be scalar, so any other costs a swap or a word.
 //!
 //! The first sweep makes the folds that cost nothing. The second grows instructions, but only for copies that then have
 //! no use left. Where an instruction has more candidates than bus, those with the fewest uses go first, as they are the
@@ -30,9 +30,21 @@ fn bus_width(inst: &Inst) -> usize {
     match Opcode::of(inst) {
         _ if inst.kind != Kind::Target || modifiers(inst).contains(Modifiers::DPP) => 0,
         V_READFIRSTLANE | V_READLANE | V_MOVRELS => 0,
-        V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64 => 1,
+        // Its sources are vectors, which selection has placed.
+        opcode if opcode.is(Properties::DOUBLES) => 0,
         opcode if opcode.is_valu() => 2,
         _ => 0,
+    }
+}
+
+/// Whether `inst` can name the constant `bits`, and would read what a register with those bits gives.
+fn takes_constant(inst: &Inst, sources: &[Operand], bits: u32) -> bool {
+    let opcode = Opcode::of(inst);
+    let reads_high_half = || sources.iter().any(|source| source.is(FROM_HIGH));
+    match inline_constant(bits) {
+        _ if !opcode.is(Properties::HALVES) => true,
+        Some(number) => number < code::FIRST_FLOAT,
+        None => !opcode.has_short_form() || !reads_high_half(),
     }
 }
 
@@ -83,7 +95,7 @@ impl Folder<'_, '_> {
 
     /// Whether the bus has room for `scalar` beside what `inst` reads already.
     fn bus_takes(&self, inst: &Inst, scalar: Operand) -> bool {
-        let on_bus = |operand: &Operand| !self.is_vgpr(operand) && operand.bits().and_then(inline_constant).is_none();
+        let on_bus = |operand: &Operand| !self.is_vgpr(operand) && !is_inline(operand);
         let identity =
             |operand: &Operand| (operand.bits().is_some(), operand.value, operand.register, word_index(operand));
         let mut values = heapless::Vec::<_, 4>::new();
@@ -132,17 +144,18 @@ impl Folder<'_, '_> {
         for (index, operand) in self.function.uses(&inst).iter().take(3).enumerate() {
             reads |= u32::from(operand.temp() == Some(copy)) << index;
             scalars |= u32::from(!self.is_vgpr(operand)) << index;
-            is_modified |= operand.is(NEGATED | ABSOLUTE);
+            is_modified |= operand.is(SOURCE_MODIFIERS);
         }
-        if scalars != 0 && !self.bus_takes(&inst, source) {
+        let is_readable = source.bits().is_none_or(|bits| takes_constant(&inst, self.function.uses(&inst), bits));
+        if !is_readable || scalars != 0 && !self.bus_takes(&inst, source) {
             return false;
         }
         let (first, count) = (inst.uses().start, (reads & 1) + (reads >> 1 & 1) + (reads >> 2));
-        let is_short = Opcode::of(&inst).format() != Format::Vop3 && !is_modified;
+        let is_short = Opcode::of(&inst).has_short_form() && !is_modified;
         if is_short && reads & 0b10 != 0 {
             match Opcode::of(&inst).reversed().filter(|_| (scalars | reads) & 1 == 0) {
                 Some(reversed) => {
-                    self.function.insts[at].op = reversed.0;
+                    self.function.insts[at].op = reversed as u16;
                     let operands = &mut self.function.operands;
                     (operands[first], operands[first + 1]) = (operands[first + 1], operands[first]);
                 }
@@ -156,7 +169,7 @@ impl Folder<'_, '_> {
         }
         for operand in self.function.operands.slice_mut(inst.uses()) {
             if operand.temp() == Some(copy) {
-                *operand = source.with(operand.constraints & (NEGATED | ABSOLUTE));
+                *operand = source.with(operand.constraints & SOURCE_MODIFIERS);
             }
         }
         self.function.temps[copy].uses -= count;

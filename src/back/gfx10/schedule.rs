@@ -49,9 +49,9 @@ impl Costs for Model<'_> {
         };
         match opcode.format() {
             _ if inst.kind != Kind::Target => Timing::default(),
-            Format::Vop1 if (V_EXP.0..=V_COS.0).contains(&opcode.0) => arithmetic(halves, 10),
-            Format::Vop3 if (V_MUL_LO.0..=V_MUL_HI_I32.0).contains(&opcode.0) => arithmetic(4 * halves, 8),
-            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vintrp => arithmetic(halves, 5),
+            _ if opcode.is(Properties::SPECIAL) => arithmetic(halves, 10),
+            _ if opcode.is(Properties::QUARTER_RATE) => arithmetic(4 * halves, 8),
+            format if opcode.is_valu() || format == Format::Vintrp => arithmetic(halves, 5),
             Format::Pseudo if opcode == INTERPOLATE => arithmetic(2 * halves, 6),
             Format::Smem if inst.is(Traits::DESCRIPTOR_LOAD) => load(Load::Descriptor, 32),
             Format::Smem => load(Load::Scalar, 32),

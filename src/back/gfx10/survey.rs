@@ -5,13 +5,15 @@ use super::entry::{PixelInput, Preload};
 use crate::api::{Compiled, Request, ResourceKind, Stage, State, SupplyKind, slot, state_flag};
 use crate::arena::{Context, Fixed, Result};
 use crate::back::resources::{self, Resources};
-use crate::ir::{
-    Dim, Fence, ImageForm, Inst, Interpolation, IoAddress, Op, OpSet, ResourceDecl, ResourceId, SystemValue, Traits,
-};
+use crate::ir::{Dim, Fence, Inst, IoAddress, Op, OpSet, ResourceDecl, SystemValue, Traits};
 use crate::passes::Shader;
 
 /// A bit for each component of each slot.
 pub type Components = Fixed<u8, { slot::COUNT as usize }>;
+
+fn mark(components: &mut Components, IoAddress { slot, component }: IoAddress) {
+    components[slot] |= 1 << component;
+}
 
 pub struct Survey<'a> {
     pub resources: Resources<'a>,
@@ -40,13 +42,12 @@ pub struct Survey<'a> {
 }
 
 pub fn is_push_constant(shader: &Shader, inst: &Inst) -> bool {
-    inst.op == Op::LoadUniform
-        && shader.interface.resources[ResourceId(inst.object)].kind == ResourceKind::PushConstants
+    inst.op == Op::LoadUniform && shader.interface.resources[inst.resource()].kind == ResourceKind::PushConstants
 }
 
 /// Whether `inst` reaches a tessellation ring. Such accesses bypass the caches that are not shared by all stages.
 pub fn is_ring_access(shader: &Shader, inst: &Inst) -> bool {
-    let kind = || shader.interface.resources[ResourceId(inst.object)].kind;
+    let kind = || shader.interface.resources[inst.resource()].kind;
     matches!(inst.op, Op::LoadBuffer | Op::StoreBuffer)
         && matches!(kind(), ResourceKind::OffchipRing | ResourceKind::FactorRing)
 }
@@ -86,36 +87,40 @@ impl<'a> Survey<'a> {
         let mut samples = 0;
         for at in program.insts.keys().filter(|&at| !program[at].op.is(Traits::ALU) && shader.analysis.is_live(at)) {
             let inst = &program[at];
-            let IoAddress { slot, component } = IoAddress::unpack(inst.imm);
             match inst.op {
                 Op::Const | Op::Extract => continue,
-                Op::Input => self.inputs[slot] |= 1 << component,
-                Op::Output => self.outputs[slot] |= 1 << component,
+                Op::Input => mark(&mut self.inputs, inst.io()),
+                Op::Output => mark(&mut self.outputs, inst.io()),
                 Op::Interpolate => {
-                    let interpolation = Interpolation::unpack(inst.object);
-                    self.inputs[slot] |= 1 << component;
-                    self.interpolated |= 1 << (slot % 64);
-                    self.need(shader, Preload::Pixel(PixelInput::barycentrics(interpolation), 0));
+                    mark(&mut self.inputs, inst.io());
+                    self.interpolated |= 1 << (inst.io().slot % 64);
+                    self.need(shader, Preload::Pixel(PixelInput::barycentrics(inst.interpolation()), 0));
                 }
-                Op::System => self.note_system_value(shader, inst.system_value().0, inst.object as u8)?,
-                Op::Supplied => self.need(shader, Preload::Supplied(inst.imm as u8, inst.object)),
+                Op::System => {
+                    let (which, component) = inst.system_value();
+                    self.note_system_value(shader, which, component as u8)?;
+                }
+                Op::Supplied => {
+                    let (kind, index) = inst.supplied();
+                    self.need(shader, Preload::supplied(kind, index));
+                }
                 Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
                 Op::Sample | Op::Gather | Op::Fetch | Op::LoadImage => {
                     samples += 1;
                     self.samples = self.samples.max(samples);
                 }
                 op if op.is(Traits::MARKER) => samples = 0,
-                Op::Barrier => self.fences_memory |= Fence::from_bits_truncate(inst.imm).contains(Fence::MEMORY),
+                Op::Barrier => self.fences_memory |= inst.fence().contains(Fence::MEMORY),
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,
                 Op::StoreBuffer if is_ring_access(shader, inst) => {}
                 op if OpSet::MEMORY_WRITES.contains(op) => {
                     self.writes_memory = true;
-                    self.writes_buffers |= !op.is_image() || ImageForm::unpack(inst.imm).dim == Dim::Buffer;
+                    self.writes_buffers |= !op.is_image() || inst.image_form().dim == Dim::Buffer;
                 }
                 _ if is_push_constant(shader, inst) => {
-                    self.push_constants_in_memory |= inst.args[0].is_some() || inst.imm >= 64 * 4;
-                    self.push_words |= 1 << (inst.imm / 4 % 64);
+                    self.push_constants_in_memory |= inst.address().is_some() || inst.offset() >= 64 * 4;
+                    self.push_words |= 1 << (inst.offset() / 4 % 64);
                     continue;
                 }
                 _ => {}

@@ -3,7 +3,7 @@
 //! The scheduler leaves a block's descriptor loads side by side. Within such a run, two loads that together make a whole
 //! wider one are joined, smallest first. Nothing is read that was not read before, so a table needs no padding.
 
-use super::isa::{NULL, Opcode, S_LOAD};
+use super::isa::{NULL, Opcode, SCALAR_LOADS};
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Function, Inst, Operand, Traits};
 
@@ -42,9 +42,9 @@ pub fn merge(function: &mut Function) -> Result {
 }
 
 fn join(function: &mut Function, low: &Inst, high: &Inst) -> Option<Inst> {
-    let words = 1 << (Opcode::of(low).number() % 8);
-    if low.op != high.op || words == 16 || low.imm + words * 4 != high.imm || function.uses(low) != function.uses(high)
-    {
+    let words_log2 = SCALAR_LOADS.0.iter().position(|&load| load == Opcode::of(low))?;
+    let (twice_as_wide, bytes) = (*SCALAR_LOADS.0.get(words_log2 + 1)?, 4 << words_log2);
+    if low.op != high.op || low.imm + bytes != high.imm || function.uses(low) != function.uses(high) {
         return None;
     }
     let mut defs = heapless::Vec::<Operand, MAX_DESCRIPTORS>::from_slice(function.defs(low)).ok()?;
@@ -52,6 +52,6 @@ fn join(function: &mut Function, low: &Inst, high: &Inst) -> Option<Inst> {
         defs.push(def.with(Constraints::ADJACENT)).ok()?;
     }
     let mut joined = *low;
-    joined.op = S_LOAD.plus(words.trailing_zeros() as u16 + 1).0;
+    joined.op = twice_as_wide as u16;
     Some(function.with_operands(joined, &defs, &[*function.uses(low).first()?, NULL]))
 }

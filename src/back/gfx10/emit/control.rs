@@ -132,7 +132,7 @@ impl Emitter<'_, '_> {
         if has_lds {
             self.pending.waits.assume_lds_stores();
         }
-        if self.chip.is_first_generation
+        if self.chip.is_first_generation()
             && let Some(remedy) = self.pending.hazards.enter_loop(has_vector_memory, has_lds)
         {
             self.put_word(remedy);

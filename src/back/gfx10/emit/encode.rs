@@ -3,6 +3,7 @@
 use super::super::isa::*;
 use super::hardware::{Argument, Hardware};
 use crate::arena::Vec;
+use crate::back::machine::Constraints;
 
 /// The bits that tell the formats apart, in place.
 mod prefix {
@@ -15,6 +16,7 @@ mod prefix {
     pub const VOP1: u32 = 0b011_1111 << 25;
     pub const VOPC: u32 = 0b011_1110 << 25;
     pub const VOP3: u32 = 0b11_0101 << 26;
+    pub const VOP3P: u32 = 0b1_1001_1000 << 23;
     pub const VINTRP: u32 = 0b11_0010 << 26;
     pub const DS: u32 = 0b11_0110 << 26;
     pub const MUBUF: u32 = 0b11_1000 << 26;
@@ -32,22 +34,45 @@ const VOP1_IN_VOP3: u32 = 0x180;
 /// All rows and banks are written, and a lane whose source is inactive reads zero.
 const DPP_ALL_LANES: u32 = 0xff << 24 | 1 << 19;
 
-pub fn program_control(opcode: Opcode, imm: u32) -> u32 {
-    prefix::SOPP | opcode.number() << 16 | imm & 0xffff
+/// The parts of a register that SDWA can name.
+const SDWA_HIGH_HALF: u32 = 5;
+const SDWA_WHOLE: u32 = 6;
+
+/// A scalar instruction of one word, which neither waits nor hazards concern.
+#[derive(Clone, Copy)]
+pub struct Word {
+    opcode: Opcode,
+    register: u16,
+    operand: u16,
 }
 
-pub fn set_register(hardware_register: u32, source: u16) -> u32 {
-    prefix::SOPK | S_SETREG.number() << 23 | u32::from(source) << 16 | hardware_register
+impl Word {
+    pub fn bits(self, generation: Generation) -> u32 {
+        let (op, operands) = (self.opcode.number(generation), u32::from(self.register) << 16 | u32::from(self.operand));
+        match self.opcode.format() {
+            Format::Sop1 => prefix::SOP1 | op << 8 | operands,
+            Format::Sopk => prefix::SOPK | op << 23 | operands,
+            _ => prefix::SOPP | op << 16 | operands,
+        }
+    }
+}
+
+pub fn program_control(opcode: Opcode, imm: u32) -> Word {
+    Word { opcode, register: 0, operand: imm as u16 }
+}
+
+pub fn set_register(hardware_register: u32, source: u16) -> Word {
+    Word { opcode: S_SETREG, register: source, operand: hardware_register as u16 }
 }
 
 /// `s_waitcnt_vscnt null, 0`.
-pub fn wait_for_stores() -> u32 {
-    prefix::SOPK | S_WAITCNT_VSCNT.number() << 23 | u32::from(code::NULL) << 16
+pub fn wait_for_stores() -> Word {
+    Word { opcode: S_WAITCNT_VSCNT, register: code::NULL, operand: 0 }
 }
 
 /// `s_mov_b32 null, 0`.
-pub fn discard_zero() -> u32 {
-    prefix::SOP1 | u32::from(code::NULL) << 16 | S_MOV.number() << 8 | u32::from(code::ZERO)
+pub fn discard_zero() -> Word {
+    Word { opcode: S_MOV, register: code::NULL, operand: code::ZERO }
 }
 
 /// A source field, which tells VGPRs from the rest.
@@ -61,20 +86,22 @@ fn register(argument: Argument) -> u32 {
 }
 
 #[inline]
-pub fn encode(instruction: &Hardware, words: &mut Vec<u32>) {
-    let (op, imm, result) = (instruction.opcode.number(), instruction.imm, register(instruction.result));
+pub fn encode(instruction: &Hardware, generation: Generation, words: &mut Vec<u32>) {
+    let (op, imm, result) = (instruction.opcode.number(generation), instruction.imm, register(instruction.result));
     let [a, b, c] = [0, 1, 2].map(|index| instruction.source(index));
     let flag = |modifier, bit: u32| u32::from(instruction.modifiers.contains(modifier)) << bit;
     // A load's result and a store's data share a field.
     let data = |source: Argument| if instruction.result.size != 0 { result } else { register(source) };
     let (first, second) = match instruction.opcode.format() {
-        Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => {
-            return encode_vector(instruction, [a, b, c], words);
+        Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p => {
+            return encode_vector(instruction, generation, [a, b, c], words);
         }
         Format::Sop1 => (prefix::SOP1 | result << 16 | op << 8 | any(a), literal(&[a])),
         Format::Sop2 => (prefix::SOP2 | op << 23 | result << 16 | any(b) << 8 | any(a), literal(&[a, b])),
         Format::Sopc => (prefix::SOPC | op << 16 | any(b) << 8 | any(a), literal(&[a, b])),
-        Format::Sopp | Format::Sopk | Format::Pseudo => (program_control(instruction.opcode, imm), None),
+        Format::Sopp | Format::Sopk | Format::Pseudo => {
+            (program_control(instruction.opcode, imm).bits(generation), None)
+        }
         Format::Smem => (prefix::SMEM | op << 18 | result << 6 | any(a) >> 1, Some(any(b) << 25 | imm)),
         Format::Vintrp => (prefix::VINTRP | result << 18 | op << 16 | imm << 8 | register(a), None),
         Format::Ds => {
@@ -122,59 +149,117 @@ fn literal(sources: &[Argument]) -> Option<u32> {
 }
 
 #[inline]
-fn encode_vector(instruction: &Hardware, sources: [Argument; 3], words: &mut Vec<u32>) {
-    let plain = !instruction.modifiers.intersects(Modifiers::CLAMP | Modifiers::HALVED)
-        && sources.iter().all(|source| !source.negated && !source.absolute);
-    match short_form(instruction, sources).filter(|_| plain) {
+fn encode_vector(instruction: &Hardware, generation: Generation, sources: [Argument; 3], words: &mut Vec<u32>) {
+    let (opcode, used) = (instruction.opcode, sources[0].modifiers | sources[1].modifiers | sources[2].modifiers);
+    let is_plain = used.is_empty() && !instruction.modifiers.intersects(Modifiers::CLAMP | Modifiers::HALVED);
+    let (first, second) = match if is_plain { short_form(instruction, generation, sources) } else { None } {
         Some(word) if instruction.modifiers.contains(Modifiers::DPP) => {
-            words.push(word & !0x1ff | u32::from(code::DPP));
-            words.push(DPP_ALL_LANES | instruction.imm << 8 | register(sources[0]));
+            (extended(word, code::DPP), Some(DPP_ALL_LANES | instruction.imm << 8 | register(sources[0])))
         }
-        Some(word) => _ = words.push(word),
-        None => long_form(instruction, sources, words),
-    }
+        Some(word) => (word, None),
+        None => {
+            let [first, second] = match opcode.format() {
+                Format::Vop3p => packed_form(instruction, generation, sources),
+                _ if used.contains(FROM_HIGH) && opcode.has_short_form() => sdwa_form(instruction, generation, sources),
+                _ => long_form(instruction, generation, sources),
+            };
+            (first, Some(second))
+        }
+    };
+    words.push(first);
+    second.into_iter().for_each(|word| _ = words.push(word));
     literal(&sources).into_iter().for_each(|word| _ = words.push(word));
 }
 
+/// A short form whose first source announces a second word.
+fn extended(word: u32, extension: u16) -> u32 {
+    const FIRST_SOURCE: u32 = 0x1ff;
+    word & !FIRST_SOURCE | u32::from(extension)
+}
+
 #[inline]
-fn short_form(instruction: &Hardware, [a, b, c]: [Argument; 3]) -> Option<u32> {
-    let (opcode, result) = (instruction.opcode, instruction.result);
-    let vop2 = |opcode: Opcode, a, b| opcode.number() << 25 | register(result) << 17 | register(b) << 9 | any(a);
-    if opcode.format() == Format::Vop1 {
-        return Some(prefix::VOP1 | register(result) << 17 | opcode.number() << 9 | any(a));
+fn short_word(opcode: Opcode, generation: Generation, result: Argument, [a, b]: [Argument; 2]) -> u32 {
+    let op = opcode.number(generation);
+    match opcode.format() {
+        Format::Vop1 => prefix::VOP1 | register(result) << 17 | op << 9 | any(a),
+        Format::Vopc => prefix::VOPC | op << 17 | register(b) << 9 | any(a),
+        _ => op << 25 | register(result) << 17 | register(b) << 9 | any(a),
     }
+}
+
+/// The second source must be a VGPR, and any mask VCC.
+#[inline]
+fn short_form(instruction: &Hardware, generation: Generation, [a, b, c]: [Argument; 3]) -> Option<u32> {
+    let (opcode, result) = (instruction.opcode, instruction.result);
+    let word = |opcode, a, b| short_word(opcode, generation, result, [a, b]);
     if opcode == V_FMA {
         let (a, b) = if b.is_vgpr() { (a, b) } else { (b, a) };
         return match () {
             () if !b.is_vgpr() => None,
-            () if c.code == result.code => Some(vop2(V_FMAC, a, b)),
-            () if c.code == code::LITERAL => Some(vop2(V_FMAAK, a, b)),
-            () if a.code == code::LITERAL && c.is_vgpr() => Some(vop2(V_FMAMK, b, c)),
+            () if c.code == result.code => Some(word(V_FMAC, a, b)),
+            () if c.code == code::LITERAL => Some(word(V_FMAAK, a, b)),
+            () if a.code == code::LITERAL && c.is_vgpr() => Some(word(V_FMAMK, b, c)),
             () => None,
         };
     }
-    let (opcode, a, b) = if b.is_vgpr() { (opcode, a, b) } else { (opcode.reversed().filter(|_| a.is_vgpr())?, b, a) };
     match opcode.format() {
-        Format::Vop2 if opcode != V_CNDMASK || c.code == code::VCC => Some(vop2(opcode, a, b)),
-        Format::Vopc if result.code == code::VCC => {
-            Some(prefix::VOPC | opcode.number() << 17 | register(b) << 9 | any(a))
-        }
+        Format::Vop1 => Some(word(opcode, a, b)),
+        Format::Vop2 if opcode == V_CNDMASK && c.code != code::VCC => None,
+        Format::Vopc if result.code != code::VCC => None,
+        Format::Vop2 | Format::Vopc if b.is_vgpr() => Some(word(opcode, a, b)),
+        Format::Vop2 | Format::Vopc if a.is_vgpr() => Some(word(opcode.reversed()?, b, a)),
         _ => None,
     }
 }
 
-fn long_form(instruction: &Hardware, sources: [Argument; 3], words: &mut Vec<u32>) {
-    let op = instruction.opcode.number()
+/// A bit for each source that has `modifier`.
+fn each(sources: [Argument; 3], modifier: Constraints) -> u32 {
+    let [a, b, c] = sources.map(|source| u32::from(source.is(modifier)));
+    a | b << 1 | c << 2
+}
+
+fn source_fields(sources: [Argument; 3]) -> u32 {
+    let [a, b, c] = sources.map(any);
+    each(sources, NEGATED) << 29 | c << 18 | b << 9 | a
+}
+
+fn long_form(instruction: &Hardware, generation: Generation, sources: [Argument; 3]) -> [u32; 2] {
+    let op = instruction.opcode.number(generation)
         + match instruction.opcode.format() {
             Format::Vop1 => VOP1_IN_VOP3,
             Format::Vop2 => VOP2_IN_VOP3,
             _ => 0,
         };
-    let pack = |[a, b, c]: [bool; 3]| u32::from(a) | u32::from(b) << 1 | u32::from(c) << 2;
-    let (absolute, negated) = (pack(sources.map(|source| source.absolute)), pack(sources.map(|source| source.negated)));
     let flag = |modifier, bit: u32| u32::from(instruction.modifiers.contains(modifier)) << bit;
+    // A carry takes the place of the modifiers, of which such an instruction has none.
+    let middle = each(sources, FROM_HIGH) << 11 | each(sources, ABSOLUTE) << 8 | any(instruction.carry) << 8;
     let multiplier = flag(Modifiers::TIMES_2, 27) | flag(Modifiers::TIMES_4, 28);
-    let [a, b, c] = sources.map(any);
-    words.push(prefix::VOP3 | op << 16 | flag(Modifiers::CLAMP, 15) | absolute << 8 | register(instruction.result));
-    words.push(negated << 29 | multiplier | c << 18 | b << 9 | a);
+    let first = prefix::VOP3 | op << 16 | flag(Modifiers::CLAMP, 15) | middle | register(instruction.result);
+    [first, multiplier | source_fields(sources)]
+}
+
+fn packed_form(instruction: &Hardware, generation: Generation, sources: [Argument; 3]) -> [u32; 2] {
+    // Assemblers set `OP_SEL_HI` for a third source that is absent.
+    let op_sel_high = each(sources, HIGH_FROM_HIGH) | u32::from(instruction.sources.len() < 3) << 2;
+    let clamp = u32::from(instruction.modifiers.contains(Modifiers::CLAMP));
+    let lanes = op_sel_high >> 2 << 14 | each(sources, FROM_HIGH) << 11 | each(sources, HIGH_NEGATED) << 8;
+    let first = prefix::VOP3P | instruction.opcode.number(generation) << 16 | clamp << 15 | lanes;
+    [first | register(instruction.result), (op_sel_high & 0b11) << 27 | source_fields(sources)]
+}
+
+fn sdwa_form(instruction: &Hardware, generation: Generation, [a, b, _]: [Argument; 3]) -> [u32; 2] {
+    let (opcode, result) = (instruction.opcode, instruction.result);
+    let fields = |source: Argument| {
+        let part = if source.is(FROM_HIGH) { SDWA_HIGH_HALF } else { SDWA_WHOLE };
+        let [negated, absolute] = [NEGATED, ABSOLUTE].map(|modifier| u32::from(source.is(modifier)));
+        u32::from(!source.is_vgpr()) << 7 | absolute << 5 | negated << 4 | part
+    };
+    let destination = match opcode.format() {
+        Format::Vopc if result.code == code::VCC => 0,
+        Format::Vopc => 1 << 7 | any(result),
+        _ => u32::from(instruction.modifiers.contains(Modifiers::CLAMP)) << 5 | SDWA_WHOLE,
+    };
+    let second = if opcode.format() == Format::Vop1 { 0 } else { fields(b) };
+    let word = extended(short_word(opcode, generation, result, [a, b]), code::SDWA);
+    [word, second << 24 | fields(a) << 16 | destination << 8 | register(a)]
 }

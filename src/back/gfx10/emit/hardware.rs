@@ -1,6 +1,7 @@
 //! One hardware instruction with real registers, as waits, hazards and encoding see it.
 
 use super::super::isa::*;
+use crate::back::machine::Constraints;
 use core::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,8 +10,8 @@ pub struct Argument {
     pub code: u16,
     /// How many registers from `code` on. Zero for a constant, and for an absent argument.
     pub size: u8,
-    pub negated: bool,
-    pub absolute: bool,
+    /// Those of [`SOURCE_MODIFIERS`].
+    pub modifiers: Constraints,
     pub literal: u32,
 }
 
@@ -24,7 +25,7 @@ impl Argument {
     pub const NONE: Self = Self::registers(0, 0);
 
     pub const fn registers(code: u16, size: u8) -> Self {
-        Self { code, size, negated: false, absolute: false, literal: 0 }
+        Self { code, size, modifiers: Constraints::empty(), literal: 0 }
     }
 
     pub const fn register(code: u16) -> Self {
@@ -46,6 +47,10 @@ impl Argument {
     /// Register `index` of a wide argument. A constant stays as it is.
     pub fn word(self, index: u32) -> Self {
         if self.size == 0 { self } else { Self { code: self.code + index as u16, size: 1, ..self } }
+    }
+
+    pub fn is(&self, modifier: Constraints) -> bool {
+        self.modifiers.intersects(modifier)
     }
 
     pub fn is_vgpr(&self) -> bool {
@@ -73,6 +78,8 @@ pub struct Hardware {
     pub imm: u32,
     pub modifiers: Modifiers,
     pub result: Argument,
+    /// The mask that a vector sum or difference writes too.
+    pub carry: Argument,
     pub sources: heapless::Vec<Argument, MAX_SOURCES>,
 }
 
@@ -80,7 +87,7 @@ impl Hardware {
     #[inline]
     pub fn new(opcode: Opcode, result: Argument, sources: &[Argument]) -> Self {
         let sources = heapless::Vec::from_slice(sources).unwrap_or_default();
-        Self { opcode, imm: 0, modifiers: Modifiers::empty(), result, sources }
+        Self { opcode, imm: 0, modifiers: Modifiers::empty(), result, carry: Argument::NONE, sources }
     }
 
     #[inline]

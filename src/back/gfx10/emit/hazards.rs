@@ -6,7 +6,7 @@
 //! export, and `labels` keeps clear of the bad branch length.
 
 use super::super::isa::*;
-use super::encode;
+use super::encode::{self, Word};
 use super::hardware::Hardware;
 use super::waits::Counts;
 use bitflags::bitflags;
@@ -59,12 +59,13 @@ fn is_scalar_alu(format: Format) -> bool {
 impl Hazards {
     /// The next word to put before `instruction`, if it needs any more.
     #[inline]
-    pub fn remedy_for(&mut self, instruction: &Hardware) -> Option<u32> {
+    pub fn remedy_for(&mut self, instruction: &Hardware) -> Option<Word> {
         let (format, mut written) = (instruction.opcode.format(), instruction.result.scalar_bits());
         if matches!(instruction.opcode, S_AND_SAVEEXEC | S_AND_SAVEEXEC_B64 | S_ANDN1_SAVEEXEC | S_ANDN1_SAVEEXEC_B64) {
             written |= EXEC_BITS;
         }
         if instruction.opcode.is_valu() {
+            written |= instruction.carry.scalar_bits();
             return (written & self.read_by_scalar_load.bits() != 0).then(|| self.settle_scalar_loads());
         }
         if written & self.read_by_vector_memory.bits() != 0 {
@@ -86,7 +87,7 @@ impl Hazards {
     }
 
     /// The next word that is needed before any register may be written.
-    pub fn remedy_for_registers(&mut self) -> Option<u32> {
+    pub fn remedy_for_registers(&mut self) -> Option<Word> {
         if self.read_by_scalar_load.bits() != 0 {
             Some(self.settle_scalar_loads())
         } else {
@@ -96,7 +97,7 @@ impl Hazards {
 
     /// Prepares for a loop whose body has these kinds of access: any of them may come before any other, with a branch
     /// between. Returns a word to put before the loop, where that saves one in every round.
-    pub fn enter_loop(&mut self, has_vector_memory: bool, has_lds: bool) -> Option<u32> {
+    pub fn enter_loop(&mut self, has_vector_memory: bool, has_lds: bool) -> Option<Word> {
         let other = if has_lds { Recent::VECTOR_MEMORY } else { Recent::LDS };
         let remedy = (has_vector_memory != has_lds && self.recent.contains(other)).then(|| self.settle_stores());
         self.recent |= if has_vector_memory { Recent::VECTOR_MEMORY } else { Recent::empty() };
@@ -105,22 +106,22 @@ impl Hazards {
         remedy
     }
 
-    fn settle_scalar_loads(&mut self) -> u32 {
+    fn settle_scalar_loads(&mut self) -> Word {
         self.read_by_scalar_load = Scalars::default();
         encode::discard_zero()
     }
 
-    fn settle_vector_memory(&mut self) -> u32 {
+    fn settle_vector_memory(&mut self) -> Word {
         self.read_by_vector_memory = Scalars::default();
         encode::program_control(S_WAITCNT_DEPCTR, VECTOR_MEMORY_SOURCES_READ)
     }
 
-    pub fn settle_stores(&mut self) -> u32 {
+    pub fn settle_stores(&mut self) -> Word {
         self.recent = Recent::empty();
         encode::wait_for_stores()
     }
 
-    fn separate(&mut self) -> u32 {
+    fn separate(&mut self) -> Word {
         self.recent.remove(Recent::LONG_SCATTERED_IMAGE | Recent::WRITELANE);
         encode::program_control(S_NOP, 0)
     }

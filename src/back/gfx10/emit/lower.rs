@@ -34,7 +34,7 @@ impl Emitter<'_, '_> {
                 other => Argument::register(other),
             }
         };
-        Argument { negated: operand.is(NEGATED), absolute: operand.is(ABSOLUTE), ..argument }
+        Argument { modifiers: operand.constraints & SOURCE_MODIFIERS, ..argument }
     }
 
     /// `inst` with its registers, each vector as one argument.
@@ -44,11 +44,13 @@ impl Emitter<'_, '_> {
         (hardware.imm, hardware.modifiers) = (inst.imm, modifiers(inst));
         for def in self.function.defs(inst) {
             let part = self.argument(def);
-            hardware.result = if def.is(Constraints::ADJACENT) {
-                Argument { size: hardware.result.size + part.size, ..hardware.result }
+            if def.is(Constraints::ADJACENT) {
+                hardware.result.size += part.size;
+            } else if hardware.result.size == 0 {
+                hardware.result = part;
             } else {
-                part
-            };
+                hardware.carry = part;
+            }
         }
         for operand in self.function.uses(inst) {
             let part = self.argument(operand);
@@ -136,7 +138,10 @@ impl Emitter<'_, '_> {
             READ_ARRAY => {
                 self.op(if second.size == 0 { V_MOV } else { V_MOVRELS }, result, &[first.word(hardware.imm)])
             }
-            _ => self.op(if third.size == 0 { V_MOV } else { V_MOVRELD }, first.word(hardware.imm), &[second]),
+            WRITE_ARRAY => {
+                self.op(if third.size == 0 { V_MOV } else { V_MOVRELD }, first.word(hardware.imm), &[second])
+            }
+            _ => _ = self.function.cx.internal("a pseudo-instruction has no lowering"),
         }
     }
 

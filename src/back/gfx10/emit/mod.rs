@@ -43,7 +43,6 @@ struct Pending {
     hazards: Hazards,
 }
 
-#[repr(C)]
 struct Emitter<'a, 'e> {
     chip: &'e Chip,
     survey: &'e Survey<'e>,
@@ -84,7 +83,7 @@ pub fn emit(job: &mut Job, request: &Request, result: &mut Compiled) -> Result {
 
     result.summary.code_bytes = job.words.len() * 4;
     result.summary.upload_bytes = (result.summary.code_bytes + PREFETCH_BYTES).next_multiple_of(CACHE_LINE_BYTES);
-    job.words.resize(result.summary.upload_bytes / 4, encode::program_control(S_CODE_END, 0));
+    job.words.resize(result.summary.upload_bytes / 4, encode::program_control(S_CODE_END, 0).bits(job.chip.generation));
     cx.check()
 }
 
@@ -103,7 +102,7 @@ impl Emitter<'_, '_> {
         }
         self.epilogue();
         self.function.cx.check()?;
-        Ok(self.labels.resolve(self.words, self.chip.is_first_generation))
+        Ok(self.labels.resolve(self.words, self.chip.is_first_generation()))
     }
 
     /// Adds one hardware instruction, after the waits and remedies that it needs.
@@ -112,20 +111,20 @@ impl Emitter<'_, '_> {
         if let Some(counts) = self.pending.waits.needed_by(instruction) {
             self.wait(counts);
         }
-        if self.chip.is_first_generation {
+        if self.chip.is_first_generation() {
             while let Some(remedy) = self.pending.hazards.remedy_for(instruction) {
                 self.put_word(remedy);
             }
             self.pending.hazards.note(instruction);
         }
         self.pending.waits.note(instruction);
-        encode::encode(instruction, self.words);
+        encode::encode(instruction, self.chip.generation, self.words);
         self.instructions += 1;
     }
 
     /// Adds an instruction that neither waits nor hazards concern.
-    fn put_word(&mut self, word: u32) {
-        self.words.push(word);
+    fn put_word(&mut self, word: encode::Word) {
+        self.words.push(word.bits(self.chip.generation));
         self.instructions += 1;
     }
 

@@ -20,8 +20,8 @@ const VECTOR_OPCODES: &[(Opcode, &str, usize)] = &[
     (V_SUB_U32, "v_sub_nc_u32", 2),
     (V_LSHLREV, "v_lshlrev_b32", 2),
     (V_XOR, "v_xor_b32", 2),
-    (V_CMP_F32.plus(relation::LESS), "v_cmp_lt_f32", 2),
-    (V_CMP_U32.plus(relation::LESS | relation::EQUAL), "v_cmp_le_u32", 2),
+    (V_CMP_LT_F32, "v_cmp_lt_f32", 2),
+    (V_CMP_LE_U32, "v_cmp_le_u32", 2),
     (V_CNDMASK, "v_cndmask_b32", 3),
     (V_FMA, "v_fma_f32", 3),
     (V_MIN3_F32, "v_min3_f32", 3),
@@ -55,7 +55,10 @@ fn decoded_input(source: &Source) -> Input {
 }
 
 fn round_trip(instruction: &Hardware) -> Instruction {
-    let code: Vec<u8> = words_from(|words| encode(instruction, words)).into_iter().flat_map(u32::to_le_bytes).collect();
+    let code: Vec<u8> = words_from(|words| encode(instruction, Generation::Gfx10_1, words))
+        .into_iter()
+        .flat_map(u32::to_le_bytes)
+        .collect();
     let decoded = Decoder::new(&code, Chip::Gfx1010, WaveSize::Wave64).decode(0).unwrap();
     assert_eq!(decoded.size as usize, code.len());
     decoded
@@ -92,7 +95,10 @@ proptest! {
             inputs[2].0 = Ok(mask.into());
         }
         let argument = |&(value, negated, absolute): &Input| {
-            Argument { negated, absolute, ..value.map_or_else(Argument::constant, |code| Argument::register(code as u16)) }
+            let mut argument = value.map_or_else(Argument::constant, |code| Argument::register(code as u16));
+            argument.modifiers.set(NEGATED, negated);
+            argument.modifiers.set(ABSOLUTE, absolute);
+            argument
         };
         let (result, clamp) = (if compares { mask } else { result as u16 }, clamp && is_float && !compares);
         let mut instruction = Hardware::new(opcode, Argument::register(result), &Vec::from_iter(inputs.iter().map(argument)));
@@ -110,10 +116,10 @@ proptest! {
         (stores, is_coherent) in any::<(bool, bool)>(),
     ) {
         let data = Argument::registers(code::FIRST_VGPR + data, words);
-        let (opcode, result, stored) = if stores { (BUFFER_STORE, Argument::NONE, data) } else { (BUFFER_LOAD, data, Argument::NONE) };
+        let (opcodes, result, stored) = if stores { (BUFFER_STORES, Argument::NONE, data) } else { (BUFFER_LOADS, data, Argument::NONE) };
         let sources = [Argument::registers(descriptor * 4, 4), Argument::vgpr(address), Argument::register(scalar), stored];
         let modifiers = if is_coherent { Modifiers::OFFEN | Modifiers::GLC } else { Modifiers::OFFEN };
-        let instruction = Hardware { imm: offset, modifiers, ..Hardware::new(opcode.for_words(words.into()), result, &sources) };
+        let instruction = Hardware { imm: offset, modifiers, ..Hardware::new(opcodes.of(Extent::Words(words.into())).unwrap(), result, &sources) };
 
         let Body::Buffer(read) = round_trip(&instruction).body else { panic!("not a buffer access") };
         let registers = [read.descriptor, read.address, read.scalar_offset.registers(), read.data];

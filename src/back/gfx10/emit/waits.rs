@@ -87,7 +87,7 @@ impl Waits {
             let count = if load.is_lds { &mut counts.lgkm } else { &mut counts.vector };
             *count = load.younger.min(*count);
         };
-        let mut scalars = 0;
+        let mut scalars = instruction.carry.scalar_bits();
         for argument in instruction.sources.iter().chain([&instruction.result]) {
             if argument.is_vgpr() {
                 let overlaps =

@@ -16,13 +16,13 @@ const WHOLE: u32 = 2;
 
 fn define(function: &mut Function, file: u8, bits: u32) -> Operand {
     let value = function.temp(Class::new(file, 1, 1));
-    function.push(Inst::new(Kind::Target, V_MOV.0, Traits::empty()), &[value], &[Operand::constant(bits)]);
+    function.push(Inst::new(Kind::Target, V_MOV as u16, Traits::empty()), &[value], &[Operand::constant(bits)]);
     value
 }
 
 fn read(function: &mut Function, value: Operand) {
     let result = function.temp(SGPR);
-    function.push(Inst::new(Kind::Target, V_READFIRSTLANE.0, Traits::empty()), &[result], &[value]);
+    function.push(Inst::new(Kind::Target, V_READFIRSTLANE as u16, Traits::empty()), &[result], &[value]);
 }
 
 /// The first arm of a divergent branch has `count` whole-wave values, and the second reads an ordinary one.

@@ -1,142 +1,32 @@
-//! Arithmetic, logic and comparisons, on the scalar or the vector unit.
+//! Arithmetic, logic and comparisons on words and booleans, on the scalar or the vector unit.
 
+use super::opcodes::{THREE_OPERAND_FORMS, scalar_opcode, vector_comparison, vector_opcode};
 use super::*;
-use crate::ir::Type;
-use relation::{EQUAL, GREATER, LESS, UNORDERED};
 
 /// How far back to look for the instruction that can take a clamp or an output multiplier.
 const PATCH_DISTANCE: u32 = 24;
 
-fn scalar_opcode(op: Op) -> Option<Opcode> {
-    Some(match op {
-        Op::ISub => S_SUB,
-        Op::IMul => S_MUL,
-        Op::UMulHigh => S_MUL_HI_U32,
-        Op::IMulHigh => S_MUL_HI_I32,
-        Op::IAbs => S_ABS,
-        Op::IMin => S_MIN_I32,
-        Op::IMax => S_MAX_I32,
-        Op::UMin => S_MIN_U32,
-        Op::UMax => S_MAX_U32,
-        Op::Shl => S_LSHL,
-        Op::UShr => S_LSHR,
-        Op::IShr => S_ASHR,
-        Op::BitCount => S_BCNT1,
-        Op::BitReverse => S_BREV,
-        Op::FindLsb => S_FF1,
-        Op::And => S_AND,
-        Op::Or => S_OR,
-        Op::Xor => S_XOR,
-        Op::Not => S_NOT,
-        _ => return None,
-    })
-}
-
-pub(super) fn scalar_comparison(op: Op) -> Option<Opcode> {
-    Some(match op {
-        Op::IEq => S_CMP_EQ,
-        Op::INe => S_CMP_LG,
-        Op::ILt => S_CMP_LT_I32,
-        Op::IGe => S_CMP_GE_I32,
-        Op::ULt => S_CMP_LT_U32,
-        Op::UGe => S_CMP_GE_U32,
-        _ => return None,
-    })
-}
-
-/// The ops that are one vector instruction, with the operands in order.
-fn vector_opcode(op: Op) -> Option<Opcode> {
-    Some(match op {
-        Op::FAdd => V_ADD_F32,
-        Op::FMul => V_MUL_F32,
-        Op::FMulLegacy => V_MUL_LEGACY,
-        Op::FMad => V_FMA,
-        Op::FMin => V_MIN_F32,
-        Op::FMax => V_MAX_F32,
-        Op::Floor => V_FLOOR,
-        Op::Ceil => V_CEIL,
-        Op::Trunc => V_TRUNC,
-        Op::RoundEven => V_RNDNE,
-        Op::Fract => V_FRACT,
-        Op::Rcp => V_RCP,
-        Op::Rsq => V_RSQ,
-        Op::Sqrt => V_SQRT,
-        Op::Exp2 => V_EXP,
-        Op::Log2 => V_LOG,
-        Op::SinTurns => V_SIN,
-        Op::CosTurns => V_COS,
-        Op::Ldexp => V_LDEXP,
-        Op::FrexpMantissa => V_FREXP_MANT,
-        Op::FrexpExponent => V_FREXP_EXP,
-        Op::FToI => V_CVT_I32_F32,
-        Op::FToU => V_CVT_U32_F32,
-        Op::IToF => V_CVT_F32_I32,
-        Op::UToF => V_CVT_F32_U32,
-        Op::IAdd => V_ADD_U32,
-        Op::ISub => V_SUB_U32,
-        Op::IMul => V_MUL_LO,
-        Op::UMulHigh => V_MUL_HI_U32,
-        Op::IMulHigh => V_MUL_HI_I32,
-        Op::IMin => V_MIN_I32,
-        Op::IMax => V_MAX_I32,
-        Op::UMin => V_MIN_U32,
-        Op::UMax => V_MAX_U32,
-        Op::UBitField => V_BFE_U32,
-        Op::IBitField => V_BFE_I32,
-        Op::BitReverse => V_BFREV,
-        Op::FindLsb => V_FFBL,
-        Op::And => V_AND,
-        Op::Or => V_OR,
-        Op::Xor => V_XOR,
-        Op::Not => V_NOT,
-        _ => return None,
-    })
-}
-
-fn vector_comparison(op: Op, inverted: bool) -> Option<Opcode> {
-    let (family, relation) = match op {
-        Op::FLt => (V_CMP_F32, LESS),
-        Op::FGe => (V_CMP_F32, GREATER | EQUAL),
-        Op::FEq => (V_CMP_F32, EQUAL),
-        Op::FNe => (V_CMP_F32, LESS | GREATER | UNORDERED),
-        Op::IEq => (V_CMP_U32, EQUAL),
-        Op::INe => (V_CMP_U32, LESS | GREATER),
-        Op::ILt => (V_CMP_I32, LESS),
-        Op::IGe => (V_CMP_I32, GREATER | EQUAL),
-        Op::ULt => (V_CMP_U32, LESS),
-        Op::UGe => (V_CMP_U32, GREATER | EQUAL),
-        _ => return None,
-    };
-    let outcomes = LESS | EQUAL | GREATER | if family == V_CMP_F32 { UNORDERED } else { 0 };
-    Some(family.plus(if inverted { relation ^ outcomes } else { relation }))
-}
-
-/// `outer(inner(a, b), c)` as one instruction on `a, b, c`.
-const THREE_OPERAND_FORMS: [(Op, Op, Opcode); 9] = [
-    (Op::IAdd, Op::Shl, V_LSHL_ADD),
-    (Op::IAdd, Op::IAdd, V_ADD3),
-    (Op::Shl, Op::IAdd, V_ADD_LSHL),
-    (Op::Or, Op::Shl, V_LSHL_OR),
-    (Op::Or, Op::And, V_AND_OR),
-    (Op::Or, Op::Or, V_OR3),
-    (Op::Xor, Op::Xor, V_XOR3),
-    (Op::FMin, Op::FMin, V_MIN3_F32),
-    (Op::FMax, Op::FMax, V_MAX3_F32),
-];
-
-/// Whether the result of `opcode` is a float that may be scaled and clamped.
-fn takes_output_modifiers(opcode: Opcode) -> bool {
-    matches!(opcode, V_ADD_F32 | V_SUB_F32 | V_SUBREV_F32 | V_MUL_F32 | V_MUL_LEGACY | V_FMA | V_MIN_F32 | V_MAX_F32)
-        || matches!(opcode, V_MIN3_F32 | V_MAX3_F32 | V_CVT_F32_I32 | V_CVT_F32_U32)
-        || (V_FRACT.0..=V_COS.0).contains(&opcode.0)
+/// A sum that has taken in a product.
+#[derive(Clone, Copy)]
+pub(super) struct MultiplyAdd {
+    /// The two factors and the addend.
+    pub operands: [Value; 3],
+    pub negates_product: bool,
 }
 
 impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn alu(&mut self, at: Value, ir: &ir::Inst) -> Operand {
-        if ir.ty() == Type::Bool {
-            return self.boolean(at, ir);
+        match self.shader.program.working_type(ir) {
+            _ if ir.ty() == Type::Bool => self.boolean(at, ir),
+            Type::Word | Type::Bool => self.word_alu(at, ir),
+            Type::Byte | Type::Half | Type::HalfPair => self.narrow_alu(at, ir),
+            Type::Double => self.double_alu(at, ir),
         }
+    }
+
+    /// It also serves for logic on anything narrower.
+    pub(super) fn word_alu(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         if self.is_scalar(at) {
             return self.scalar_alu(ir);
         }
@@ -151,21 +41,17 @@ impl Selector<'_, '_> {
 
     fn scalar_alu(&mut self, ir: &ir::Inst) -> Operand {
         let [a, b, c] = ir.args;
+        let opcode = scalar_opcode(ir.op).unwrap_or_else(|| self.cannot_select());
         if ir.op == Op::Select {
-            let (then, mut otherwise) = (self.scalar_source(b), self.scalar_source(c));
-            // An instruction has room for one literal.
-            if [then, otherwise].iter().all(|arm| arm.bits().is_some_and(|bits| inline_constant(bits).is_none())) {
-                otherwise = self.make_sgpr(otherwise);
-            }
+            let [then, otherwise] = self.scalar_sources([b, c]);
             let inverted = self.set_scc(a);
-            return self.salu(S_CSELECT, &if inverted { [otherwise, then] } else { [then, otherwise] });
+            return self.salu(opcode, &if inverted { [otherwise, then] } else { [then, otherwise] });
         }
         if ir.op == Op::IAdd {
             let (term, addend) = if self.shader.program[b].op == Op::Shl { (b, a) } else { (a, b) };
             let addend = self.scalar_source(addend);
             return self.scalar_sum(term, addend);
         }
-        let opcode = scalar_opcode(ir.op).unwrap_or_else(|| self.cannot_select());
         let first = self.scalar_source(a);
         if b.is_none() {
             return self.salu(opcode, &[first]);
@@ -178,7 +64,7 @@ impl Selector<'_, '_> {
     pub(super) fn scalar_sum(&mut self, term: Value, addend: Operand) -> Operand {
         let (program, inst) = (&self.shader.program, &self.shader.program[term]);
         let (opcode, term) = match (inst.op == Op::Shl).then(|| program.constant(inst.args[1])).flatten() {
-            Some(bits @ 1..=4) => (S_LSHL1_ADD.plus(bits as u16 - 1), inst.args[0]),
+            Some(bits @ 1..=4) => (SHIFTED_SUMS[bits - 1], inst.args[0]),
             _ => (S_ADD, term),
         };
         let term = self.scalar_source(term);
@@ -191,8 +77,16 @@ impl Selector<'_, '_> {
     }
 
     /// The sources for an op, with modifiers if it takes floats.
-    fn source_for(&mut self, op: Op, value: Value) -> Operand {
+    pub(super) fn source_for(&mut self, op: Op, value: Value) -> Operand {
         if op.is(ir::Traits::FLOAT) { self.float_source(value) } else { self.vector_source(value) }
+    }
+
+    /// The count of a shift of `ty`, for a vector instruction.
+    pub(super) fn shift_count(&mut self, count: Value, ty: Type) -> Operand {
+        match self.shader.program.constant(count) {
+            Some(bits) => Operand::constant(bits & (ty.bits() - 1)),
+            None => self.vgpr(count),
+        }
     }
 
     fn vector_alu(&mut self, opcode: Opcode, op: Op, values: &[Value]) -> Operand {
@@ -216,7 +110,10 @@ impl Selector<'_, '_> {
         let [a, b, c] = ir.args;
         if ir.op == Op::Select {
             let (mask, inverted) = self.mask_of(a);
-            let (then, otherwise) = (self.float_source(b), self.float_source(c));
+            // The modifiers of a select act on the sign of a word.
+            let is_word = ir.ty() == Type::Word;
+            let [then, otherwise] =
+                [b, c].map(|arm| if is_word { self.float_source(arm) } else { self.vector_source(arm) });
             let mask = if mask.temp().is_some() { mask } else { self.mask_op(S_MOV, &[mask]) };
             return self.valu(V_CNDMASK, &if inverted { [then, otherwise, mask] } else { [otherwise, then, mask] });
         }
@@ -228,15 +125,9 @@ impl Selector<'_, '_> {
         }
         let value = if ir.op == Op::HalfBitsToF { self.vgpr(a) } else { self.source_for(ir.op, a) };
         match ir.op {
-            Op::Shl | Op::UShr | Op::IShr => {
-                let count = self.vector_source(b);
-                let opcode = match ir.op {
-                    Op::Shl => V_LSHLREV,
-                    Op::UShr => V_LSHRREV,
-                    _ => V_ASHRREV,
-                };
-                self.valu(opcode, &[count, value])
-            }
+            Op::Shl => self.shift(V_LSHLREV, value, b),
+            Op::UShr => self.shift(V_LSHRREV, value, b),
+            Op::IShr => self.shift(V_ASHRREV, value, b),
             Op::IAbs => {
                 let negated = self.valu(V_SUB_U32, &[ZERO, value]);
                 self.valu(V_MAX_I32, &[value, negated])
@@ -258,6 +149,11 @@ impl Selector<'_, '_> {
         }
     }
 
+    fn shift(&mut self, opcode: Opcode, value: Operand, count: Value) -> Operand {
+        let count = self.shift_count(count, Type::Word);
+        self.valu(opcode, &[count, value])
+    }
+
     /// The instruction of `value`, if its work can be done by its one consumer instead.
     fn absorbable(&self, value: Value, op: Op) -> Option<ir::Inst> {
         let ir = self.shader.program[value];
@@ -266,6 +162,11 @@ impl Selector<'_, '_> {
 
     /// Selects `ir` together with one of its operands, where an instruction does both.
     fn fuse(&mut self, ir: &ir::Inst) -> Option<Operand> {
+        if self.shader.analysis.live_ops.contains(Op::FConvert)
+            && let Some(mixed) = self.mixed_multiply_add(ir)
+        {
+            return Some(mixed);
+        }
         let [a, b, _] = ir.args;
         match ir.op {
             Op::FAdd => return self.fuse_add(ir),
@@ -299,23 +200,29 @@ impl Selector<'_, '_> {
         })
     }
 
-    fn fuse_add(&mut self, ir: &ir::Inst) -> Option<Operand> {
-        let [a, b, _] = ir.args;
-        for (term, addend) in [(a, b), (b, a)].into_iter().filter(|_| !ir.is_exact()) {
+    /// `sum` with the product that it alone uses, if it has one and neither must round as written.
+    pub(super) fn multiply_add(&self, sum: &ir::Inst) -> Option<MultiplyAdd> {
+        let [a, b, _] = sum.args;
+        [(a, b), (b, a)].into_iter().filter(|_| !sum.is_exact()).find_map(|(term, addend)| {
             let (product, modifiers) = self.strip_modifiers(term);
+            let [x, y, _] = self.absorbable(product, Op::FMul)?.args;
             let is_alone = self.shader.has_one_use(term) && !modifiers.contains(ABSOLUTE);
             // A product that became its operand's output multiplier costs nothing already.
-            let is_own = |product: &ir::Inst, temp| self.values[product.args[0]] != temp;
-            let temp = self.values[product];
-            if let Some(product) =
-                self.absorbable(product, Op::FMul).filter(|product| is_alone && is_own(product, temp))
-            {
-                let (mut x, y) = (self.float_source(product.args[0]), self.float_source(product.args[1]));
-                x.constraints ^= modifiers;
-                let addend = self.float_source(addend);
-                return Some(self.fma(x, y, addend));
+            let is_own = self.values[x] != self.values[product];
+            let negates_product = modifiers.contains(NEGATED);
+            (is_alone && is_own).then_some(MultiplyAdd { operands: [x, y, addend], negates_product })
+        })
+    }
+
+    fn fuse_add(&mut self, ir: &ir::Inst) -> Option<Operand> {
+        if let Some(MultiplyAdd { operands, negates_product }) = self.multiply_add(ir) {
+            let [mut x, y, addend] = operands.map(|value| self.float_source(value));
+            if negates_product {
+                x.constraints ^= NEGATED;
             }
+            return Some(self.fma(x, y, addend));
         }
+        let [a, b, _] = ir.args;
         // A subtraction keeps the short encoding that a negated source would lose.
         let negation = |value| Some(self.strip_modifiers(value)).filter(|&(_, modifiers)| modifiers == NEGATED);
         let (minuend, subtrahend) = negation(b).map(|b| (a, b.0)).or(negation(a).map(|a| (b, a.0)))?;
@@ -330,14 +237,22 @@ impl Selector<'_, '_> {
         (is_defined_there && function.insts.len() - at <= PATCH_DISTANCE).then_some(at)
     }
 
-    /// Makes the instruction behind `value` scale or clamp its result, if nothing else needs it as it is.
-    fn patch_producer(&mut self, value: Value, modifier: Modifiers) -> Option<Operand> {
-        let at = self.producer(value).filter(|_| self.shader.has_one_use(value))?;
+    /// The same, if nothing else needs its result as it is. These ops share their operand's register, so that may be.
+    pub(super) fn sole_producer(&self, value: Value) -> Option<u32> {
+        let is_shared = matches!(self.shader.program[value].op, Op::Truncate | Op::High | Op::Bitcast | Op::ZeroExtend);
+        self.producer(value).filter(|_| self.shader.has_one_use(value) && !is_shared)
+    }
+
+    /// Makes the instruction behind `value` scale or clamp its result, if it can.
+    pub(super) fn patch_producer(&mut self, value: Value, modifier: Modifiers) -> Option<Operand> {
+        let at = self.sole_producer(value)?;
         let producer = &mut self.function.insts[at];
         // The clamp comes after the multiplier.
-        let compatible =
-            if modifier == Modifiers::CLAMP { Modifiers::HALVED | Modifiers::CLAMP } else { Modifiers::empty() };
-        (takes_output_modifiers(Opcode::of(producer)) && compatible.contains(modifiers(producer))).then(|| {
+        let (ability, compatible) = match modifier {
+            Modifiers::CLAMP => (Properties::CLAMPS, Modifiers::HALVED | Modifiers::CLAMP),
+            _ => (Properties::SCALES, Modifiers::empty()),
+        };
+        (Opcode::of(producer).is(ability) && compatible.contains(modifiers(producer))).then(|| {
             producer.modifiers |= modifier.bits();
             self.values[value]
         })
@@ -357,15 +272,23 @@ impl Selector<'_, '_> {
     }
 
     fn inverts_for_free(&self, test: Value) -> bool {
-        vector_comparison(self.shader.program[test].op, true).is_some()
+        vector_comparison(self.shader.program[test].op, Type::Word, true).is_some()
             && self.shader.has_one_use(test)
             && !self.is_scalar(test)
     }
 
     fn vector_test(&mut self, test: &ir::Inst, inverted: bool) -> Operand {
-        let opcode = vector_comparison(test.op, inverted).unwrap_or_else(|| self.cannot_select());
-        let (a, b) = (self.source_for(test.op, test.args[0]), self.source_for(test.op, test.args[1]));
-        self.compare(opcode, a, b)
+        let (ty, [a, b, _]) = (self.shader.program.operand_type(test), test.args);
+        let opcode = vector_comparison(test.op, ty, inverted).unwrap_or_else(|| self.cannot_select());
+        if ty == Type::Double {
+            let sources = self.compared_doubles(test);
+            return self.compare(opcode, &sources);
+        }
+        let is_float = test.op.is(ir::Traits::FLOAT);
+        let sources = [a, b].map(|value| {
+            if ty == Type::Half { self.half_source(value, is_float) } else { self.source_for(test.op, value) }
+        });
+        self.compare(opcode, &sources)
     }
 
     #[inline(never)]
@@ -398,8 +321,8 @@ impl Selector<'_, '_> {
                 self.mask_op(S_OR, &arms)
             }
             _ if self.is_scalar(at) => {
-                self.set_scc(at);
-                self.mask_op(S_CSELECT, &[ALL_ONES, ZERO])
+                let inverted = self.set_scc(at);
+                self.mask_op(S_CSELECT, &if inverted { [ZERO, ALL_ONES] } else { [ALL_ONES, ZERO] })
             }
             _ => self.vector_test(ir, false),
         }

@@ -4,7 +4,7 @@
 //! end; since lanes leave only loops, and only from their top level, no saved mask ever needs correcting. `masks` takes
 //! booleans across joins.
 
-use super::alu::scalar_comparison;
+use super::opcodes::scalar_comparison;
 use super::*;
 use crate::ir::Fence;
 
@@ -32,11 +32,16 @@ impl Selector<'_, '_> {
         let inverted = program[condition].op == Op::Not;
         let test = if inverted { program[condition].args[0] } else { condition };
         let [left, right, _] = program[test].args;
-        let is_scalar = || self.is_scalar(test) || self.is_in_scalar_unit(left) && self.is_in_scalar_unit(right);
-        if let Some(opcode) = scalar_comparison(program[test].op).filter(|_| is_scalar()) {
-            let sources = [self.scalar_source(left), self.scalar_source(right)];
-            self.function.push(inst(opcode, Traits::FEEDS_NEXT), &[], &sources);
-            return inverted;
+        if let Some(opcode) = scalar_comparison(program[test].op) {
+            let (ty, is_scalar) = (program[left].ty(), self.is_scalar(test));
+            if ty == Type::Double && is_scalar {
+                return self.set_scc_by_doubles(&program[test]) != inverted;
+            }
+            if ty == Type::Word && (is_scalar || self.is_in_scalar_unit(left) && self.is_in_scalar_unit(right)) {
+                let sources = self.scalar_sources([left, right]);
+                self.function.push(inst(opcode, Traits::FEEDS_NEXT), &[], &sources);
+                return inverted;
+            }
         }
         let (mask, inverted) = self.mask_of(condition);
         self.set_scc_if_any(S_AND, mask);
@@ -85,7 +90,7 @@ impl Selector<'_, '_> {
                 self.marker(Kind::Loop, Modifiers::empty(), true);
             }
             let first = self.salu(V_READFIRSTLANE, &[index.operand]);
-            let matching = self.compare(V_CMP_U32.plus(relation::EQUAL), first, index.operand);
+            let matching = self.compare(V_CMP_EQ_U32, &[first, index.operand]);
             served = if served.is_none() { matching } else { self.mask_op(S_AND, &[served, matching]) };
             index.operand = first;
         }
@@ -134,15 +139,15 @@ impl Selector<'_, '_> {
         match ir.op {
             Op::Any | Op::All => {
                 // All lanes agree if there is none that does not.
-                let (mask, inverted) = self.mask_of(ir.args[0]);
+                let (mask, inverted) = self.mask_of(ir.condition());
                 self.set_scc_if_any(if inverted == (ir.op == Op::All) { S_AND } else { S_ANDN2 }, mask);
                 self.mask_op(S_CSELECT, &if ir.op == Op::Any { [ALL_ONES, ZERO] } else { [ZERO, ALL_ONES] })
             }
-            Op::Ballot if ir.imm >= self.chip.mask().size.into() => self.salu(S_MOV, &[ZERO]),
+            Op::Ballot if ir.index() >= self.chip.mask().size.into() => self.salu(S_MOV, &[ZERO]),
             Op::Ballot => {
-                let mask = self.operand(ir.args[0]);
-                let word = if mask.temp().is_some() { word_of(mask, ir.imm as u16) } else { mask };
-                self.salu(S_AND, &[Operand::physical(code::EXEC + ir.imm as u16), word])
+                let mask = self.operand(ir.condition());
+                let word = if mask.temp().is_some() { word_of(mask, ir.index() as u16) } else { mask };
+                self.salu(S_AND, &[Operand::physical(code::EXEC + ir.index() as u16), word])
             }
             Op::Elect => {
                 let first = self.salu(self.chip.on_mask(S_FF1), &[EXEC]);
@@ -156,15 +161,15 @@ impl Selector<'_, '_> {
                 self.define(inst(self.chip.on_mask(S_NOT), Traits::empty()), self.chip.mask(), &[LIVE_LANES])
             }
             Op::Demote => {
-                let mut mask = self.operand(ir.args[0]);
+                let mut mask = self.operand(ir.condition());
                 if self.in_divergent_flow() {
                     mask = if mask == ALL_ONES { EXEC } else { self.mask_op(S_AND, &[EXEC, mask]) };
                 }
                 self.function.push(inst(DEMOTE, Traits::empty()), &[], &[mask]);
                 Operand::NONE
             }
-            _ => {
-                let mut fence = Fence::from_bits_truncate(ir.imm);
+            Op::Barrier => {
+                let mut fence = ir.fence();
                 // One wave keeps in step by itself.
                 if self.chip.waves_in_group(self.shader.interface.workgroup_size.iter().product()) <= 1 {
                     fence.remove(Fence::EXECUTION);
@@ -172,6 +177,7 @@ impl Selector<'_, '_> {
                 self.function.push(inst(BARRIER, Traits::FENCE).imm(fence.bits()), &[], &[]);
                 Operand::NONE
             }
+            _ => self.valu(self.cannot_select(), &[]),
         }
     }
 }

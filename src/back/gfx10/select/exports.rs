@@ -33,7 +33,7 @@ impl Selector<'_, '_> {
         let (cx, program) = (self.shader.cx, &self.shader.program);
         let mut exports = Exports { list: Vec::new(cx), outputs: Vec::new(cx), zero: self.valu(V_MOV, &[ZERO]) };
         for (_, output) in program.insts.entries().filter(|(_, ir)| ir.op == Op::Output) {
-            exports.outputs.push((IoAddress::unpack(output.imm), output.args[0]));
+            exports.outputs.push((output.io(), output.exported()));
         }
         match self.shader.interface.stage {
             Stage::Fragment => self.list_fragment_exports(&mut exports)?,
@@ -91,7 +91,7 @@ impl Selector<'_, '_> {
                 self.list_whole(exports, slot, next_position(exports))?;
             }
         }
-        if self.chip.is_first_generation {
+        if self.chip.is_first_generation() {
             // Otherwise a first position that is not also the last can hang the chip.
             exports.list[0].modifiers |= Modifiers::VALID_MASK;
         }

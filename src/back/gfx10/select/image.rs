@@ -1,9 +1,9 @@
 //! Image instructions. Their results are packed: only the components that the program uses get a register.
 
-use super::memory::{Element, atomic_variant, vector_load};
+use super::memory::{Element, vector_load};
 use super::texture_address::Address;
 use super::*;
-use crate::ir::{AtomicOp, Dim, Flags, ImageForm, ImageOperands, ResourceId};
+use crate::ir::{AtomicOp, Dim, ImageForm, ImageOperands};
 
 /// `LAST_LEVEL` in word 3 of a descriptor, which for a multisampled image is the logarithm of its samples.
 const LAST_LEVEL_BITS: (u32, u32) = (16, 4);
@@ -21,18 +21,30 @@ pub(super) struct Access<'i> {
     pub operands: ImageOperands,
 }
 
-/// The `DIM` field.
-fn shape(access: &Access) -> u32 {
+/// The values of the `DIM` field.
+enum Shape {
+    Line,
+    Plane,
+    Volume,
+    Cube,
+    LineArray,
+    PlaneArray,
+    Multisampled,
+    MultisampledArray,
+}
+
+fn shape(access: &Access) -> Shape {
     let ImageForm { dim, arrayed, multisampled, .. } = access.form;
     let by_direction = !matches!(access.ir.op, Op::LoadImage | Op::StoreImage | Op::AtomicImage | Op::Fetch);
     match (dim, arrayed) {
-        _ if multisampled => 6 + u32::from(arrayed),
-        (Dim::D1 | Dim::Buffer, false) => 0,
-        (Dim::D2, false) => 1,
-        (Dim::D3, _) => 2,
-        (Dim::Cube, _) if by_direction => 3,
-        (Dim::D1 | Dim::Buffer, true) => 4,
-        (Dim::D2, true) | (Dim::Cube, _) => 5,
+        (_, false) if multisampled => Shape::Multisampled,
+        (_, true) if multisampled => Shape::MultisampledArray,
+        (Dim::D1 | Dim::Buffer, false) => Shape::Line,
+        (Dim::D2, false) => Shape::Plane,
+        (Dim::D3, _) => Shape::Volume,
+        (Dim::Cube, _) if by_direction => Shape::Cube,
+        (Dim::D1 | Dim::Buffer, true) => Shape::LineArray,
+        (Dim::D2, true) | (Dim::Cube, _) => Shape::PlaneArray,
     }
 }
 
@@ -40,8 +52,8 @@ impl Selector<'_, '_> {
     /// An image instruction's value is its first result. The others have the next temps.
     pub(super) fn image_result(&self, extract: &ir::Inst) -> Operand {
         let (first, present) = (self.values[extract.args[0]], u32::from(self.image_results[extract.args[0]]));
-        let before = (present & !u32::MAX.wrapping_shl(extract.imm)).count_ones();
-        if present.wrapping_shr(extract.imm) & 1 == 0 {
+        let before = (present & !u32::MAX.wrapping_shl(extract.index())).count_ones();
+        if present.wrapping_shr(extract.index()) & 1 == 0 {
             ZERO
         } else {
             Operand::of(Temp(first.value.wrapping_add(before)))
@@ -52,15 +64,15 @@ impl Selector<'_, '_> {
         if self.shader.analysis.live_ops.contains(Op::Extract) {
             self.image_results.resize(self.values.len(), 0);
             for (_, extract) in self.shader.live().filter(|(_, ir)| ir.op == Op::Extract) {
-                self.image_results[extract.args[0]] |= 1u8.wrapping_shl(extract.imm);
+                self.image_results[extract.args[0]] |= 1u8.wrapping_shl(extract.index());
             }
         }
     }
 
     #[inline(never)]
     pub(super) fn image(&mut self, at: Value, ir: &ir::Inst) -> Operand {
-        let access = Access { ir, form: ImageForm::unpack(ir.imm), operands: self.shader.program.image_operands(ir) };
-        let (image, index) = (ResourceId(ir.object), access.operands[ImageOperands::IMAGE]);
+        let access = Access { ir, form: ir.image_form(), operands: self.shader.program.image_operands(ir) };
+        let (image, index) = (ir.resource(), access.operands[ImageOperands::IMAGE]);
         let used = self.image_results.get(at).map_or(0, |&used| used.into());
         let (first, present) = match ir.op {
             Op::QuerySize if access.form.dim == Dim::Buffer => (self.buffer_size(image, index), 1),
@@ -93,7 +105,7 @@ impl Selector<'_, '_> {
     /// The width and the height. Asking the texture unit would take as long as a sample.
     #[inline(never)]
     fn size_from_descriptor(&mut self, access: &Access) -> Operand {
-        let entry = self.survey.resources.entry(ResourceId(access.ir.object));
+        let entry = self.survey.resources.entry(access.ir.resource());
         let element = self.element(entry, access.operands[ImageOperands::IMAGE]);
         let descriptor = self.descriptor(entry, element);
         let field = |this: &mut Self, (word, bits)| this.scalar_field(word_of(descriptor, word), bits);
@@ -132,7 +144,7 @@ impl Selector<'_, '_> {
         let is_sparse = form.sparse && !ir.op.is(ir::Traits::EFFECT);
 
         let has_sampler = matches!(ir.op, Op::Sample | Op::Gather | Op::QueryLod);
-        let image = self.survey.resources.entry(ResourceId(ir.object));
+        let image = self.survey.resources.entry(ir.resource());
         let sampler = has_sampler.then(|| self.survey.resources.entry(form.sampler));
         let mut elements = [
             self.element(image, operands[ImageOperands::IMAGE]),
@@ -155,24 +167,20 @@ impl Selector<'_, '_> {
                     let operand = if value.is_some() { self.vgpr(value) } else { zero };
                     self.uses.push(operand.in_vector(index));
                 }
-                let opcode = if is_buffer { BUFFER_STORE_FORMAT.plus(3) } else { IMAGE_STORE };
-                (self.effect(opcode, ir.flags.contains(Flags::COHERENT)), 0b1111, 0, Operand::NONE)
+                let opcode = if is_buffer { BUFFER_STORE_FORMAT_XYZW } else { IMAGE_STORE };
+                (self.effect(opcode, ir.is_coherent()), 0b1111, 0, Operand::NONE)
             }
             Op::AtomicImage => {
                 let values = [operands[ImageOperands::DATA], operands[ImageOperands::DATA + 1]];
                 let result = self.list_atomic_data(form.atomic, values, used != 0);
-                let swap = if is_buffer { BUFFER_ATOMIC_SWAP } else { IMAGE_ATOMIC_SWAP };
+                let atomics = Atomics::of(form.atomic);
+                let opcode = if is_buffer { atomics.buffer } else { atomics.image };
                 let components = if form.atomic == AtomicOp::CompareExchange { 0b11 } else { 0b1 };
-                (
-                    self.effect(swap.plus(atomic_variant(form.atomic)), used != 0),
-                    components,
-                    u32::from(used != 0),
-                    result,
-                )
+                (self.effect(opcode, used != 0), components, u32::from(used != 0), result)
             }
             _ => {
                 let (components, present) = components_to_read(access, used);
-                let opcode = if is_buffer { BUFFER_LOAD_FORMAT.plus(present.count_ones() as u16 - 1) } else { opcode };
+                let opcode = if is_buffer { FORMATTED_LOADS[present.count_ones() - 1] } else { opcode };
                 let first = self.list_results(present.count_ones(), is_sparse);
                 (vector_load(opcode, ir), components, present, first)
             }
@@ -185,7 +193,7 @@ impl Selector<'_, '_> {
             instruction.modified(Modifiers::IDXEN)
         } else {
             self.list_address(&address);
-            instruction.imm(components | shape(access) << 4).modified(self.addressing(access, has_sampler))
+            instruction.imm(components | (shape(access) as u32) << 4).modified(self.addressing(access, has_sampler))
         };
         self.push_listed(instruction);
         (self.end_waterfall(waterfall, first, present.count_ones()), present)

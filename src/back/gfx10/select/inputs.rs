@@ -5,7 +5,7 @@ use super::memory::Element;
 use super::*;
 use crate::api::{ResourceKind, Stage, SupplyKind, slot};
 use crate::back::resources::varying;
-use crate::ir::{Interpolation, IoAddress, Sampling, SystemValue};
+use crate::ir::{IoAddress, Sampling, SystemValue};
 
 const MAX_FRAGMENT_ATTRIBUTES: u32 = 32;
 /// Where the sample's number is in the ancillary VGPR.
@@ -71,7 +71,7 @@ impl Selector<'_, '_> {
             for load in 0..loads {
                 self.new_vector(VGPR, words);
                 self.uses.extend_from_slice(&[descriptors[load], index, ZERO]);
-                let fetch = inst(BUFFER_LOAD_FORMAT.plus(words as u16 - 1), Traits::PURE);
+                let fetch = inst(FORMATTED_LOADS[words - 1], Traits::PURE);
                 self.push_listed(fetch.modified(Modifiers::IDXEN));
             }
             self.list_input(attribute, attribute, false)?;
@@ -113,18 +113,24 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     pub(super) fn input(&mut self, ir: &ir::Inst) -> Operand {
-        let address = IoAddress::unpack(ir.imm);
         match ir.op {
-            Op::Supplied => self.preloaded(Preload::Supplied(ir.imm as u8, ir.object)),
-            Op::System => self.system_value(ir.system_value().0, ir.object as u8),
+            Op::Supplied => {
+                let (kind, index) = ir.supplied();
+                self.preloaded(Preload::supplied(kind, index))
+            }
+            Op::System => {
+                let (which, component) = ir.system_value();
+                self.system_value(which, component as u8)
+            }
             Op::Input if self.shader.interface.stage == Stage::Fragment => {
-                self.read_attribute(V_INTERP_MOV, address, &[PROVOKING_VERTEX])
+                self.read_attribute(V_INTERP_MOV, ir.io(), &[PROVOKING_VERTEX])
             }
-            Op::Input => Operand::of(Temp(self.attributes[address.slot] + address.component)),
-            _ => {
+            Op::Input => Operand::of(Temp(self.attributes[ir.io().slot] + ir.io().component)),
+            Op::Interpolate => {
                 let weights = self.barycentrics(ir);
-                self.read_attribute(INTERPOLATE, address, &weights)
+                self.read_attribute(INTERPOLATE, ir.io(), &weights)
             }
+            _ => self.valu(self.cannot_select(), &[]),
         }
     }
 
@@ -136,13 +142,13 @@ impl Selector<'_, '_> {
             |input| Some([self.entry.find(Preload::Pixel(input, 0))?, self.entry.find(Preload::Pixel(input, 1))?]);
         let [center, centroid] = PixelInput::center_and_centroid(linear);
         let (center, centroid) = (find(center)?, find(centroid)?);
-        let is_skipped = self.compare(V_CMP_I32.plus(relation::LESS), self.preloaded(Preload::PrimitiveMask), ZERO);
+        let is_skipped = self.compare(V_CMP_LT_I32, &[self.preloaded(Preload::PrimitiveMask), ZERO]);
         let i = self.valu(V_CNDMASK, &[centroid[0], center[0], is_skipped]);
         Some([i, self.valu(V_CNDMASK, &[centroid[1], center[1], is_skipped])])
     }
 
     fn barycentrics(&mut self, ir: &ir::Inst) -> [Operand; 2] {
-        let interpolation = Interpolation::unpack(ir.object);
+        let interpolation = ir.interpolation();
         let weights = [0, 1].map(|word| self.preloaded(Preload::Pixel(PixelInput::barycentrics(interpolation), word)));
         match interpolation.sampling {
             Sampling::Center | Sampling::Sample => return weights,
@@ -166,7 +172,8 @@ impl Selector<'_, '_> {
             Op::DdxCoarse => ([0, 0, 0, 0], [1, 1, 1, 1]),
             Op::DdyCoarse => ([0, 0, 0, 0], [2, 2, 2, 2]),
             Op::DdxFine => ([0, 0, 2, 2], [1, 1, 3, 3]),
-            _ => ([0, 1, 0, 1], [2, 3, 2, 3]),
+            Op::DdyFine => ([0, 1, 0, 1], [2, 3, 2, 3]),
+            _ => return self.valu(self.cannot_select(), &[]),
         };
         let permuted = |opcode, lanes| inst(opcode, Traits::PURE).modified(Modifiers::DPP).imm(quad_permutation(lanes));
         let start = self.define(permuted(V_MOV, from), VGPR, &[value]);
@@ -190,9 +197,7 @@ impl Selector<'_, '_> {
             SystemValue::PrimitiveId => self.preloaded(Preload::PrimitiveId),
             SystemValue::FragCoord if component == 3 => self.valu(V_RCP, &[pixel(PixelInput::position(component))]),
             SystemValue::FragCoord => pixel(PixelInput::position(component)),
-            SystemValue::FrontFacing => {
-                self.compare(V_CMP_F32.plus(relation::LESS), ZERO, pixel(PixelInput::FRONT_FACE))
-            }
+            SystemValue::FrontFacing => self.compare(V_CMP_LT_F32, &[ZERO, pixel(PixelInput::FRONT_FACE)]),
             SystemValue::SampleId => self.sample_id(),
             SystemValue::SampleMaskIn if self.shader.interface.is_per_sample => {
                 // The hardware gives the whole pixel's coverage.
@@ -208,7 +213,9 @@ impl Selector<'_, '_> {
             SystemValue::LaneRegister => self.preloaded(Preload::Vgpr(component)),
             SystemValue::LaneId => self.lane_id(),
             SystemValue::WaveId => self.scalar_field(self.preloaded(Preload::GroupInfo), self.chip.wave_id_bits),
-            _ => self.valu(self.cannot_select(), &[]),
+            SystemValue::InvocationId | SystemValue::PatchVertices | SystemValue::TessCoord => {
+                self.valu(self.cannot_select(), &[])
+            }
         }
     }
 

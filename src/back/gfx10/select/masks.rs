@@ -6,7 +6,6 @@
 
 use super::*;
 use crate::back::select::live_phis;
-use crate::ir::Type;
 
 /// How many instructions before a test its opposite is looked for.
 const OPPOSITE_REACH: u32 = 3;

@@ -8,8 +8,7 @@ use super::super::survey::{is_push_constant, is_ring_access};
 use super::*;
 use crate::api::{Binding, Place, SupplyKind};
 use crate::back::merge::{Group, alignment};
-use crate::back::resources::touched_by;
-use crate::ir::{AtomicOp, Flags, ResourceId};
+use crate::ir::{AtomicOp, ResourceId};
 
 /// One past the largest offset that each kind of instruction holds.
 const SCALAR_OFFSETS: u32 = 1 << 20;
@@ -41,26 +40,29 @@ impl Element {
     }
 }
 
-/// How far each atomic is from the swap, for buffers and images alike.
-pub(super) fn atomic_variant(op: AtomicOp) -> u16 {
-    match op {
-        AtomicOp::Exchange => 0,
-        AtomicOp::CompareExchange => 1,
-        AtomicOp::Add => 2,
-        AtomicOp::IMin => 5,
-        AtomicOp::UMin => 6,
-        AtomicOp::IMax => 7,
-        AtomicOp::UMax => 8,
-        AtomicOp::And => 9,
-        AtomicOp::Or => 10,
-        AtomicOp::Xor => 11,
+/// What one load or store moves.
+struct Transfer<'t> {
+    offset: u32,
+    extent: Extent,
+    /// The value of each register of a store. A load has none.
+    stored: &'t [Value],
+}
+
+impl<'t> Transfer<'t> {
+    fn of(member: &ir::Inst, group: &'t Group) -> Self {
+        let stored = group.stored.0.get(..group.words as usize).filter(|_| member.op.is_store()).unwrap_or_default();
+        Self { offset: group.offset, extent: Extent::Words(group.words), stored }
+    }
+
+    fn loaded_registers(&self) -> u32 {
+        if self.stored.is_empty() { self.extent.registers() } else { 0 }
     }
 }
 
 /// The traits and cache policy of a vector load.
 pub(super) fn vector_load(opcode: Opcode, ir: &ir::Inst) -> Inst {
     let reads = if ir.op.is(ir::Traits::READS) { Traits::READS } else { Traits::empty() };
-    if ir.flags.contains(Flags::COHERENT) {
+    if ir.is_coherent() {
         inst(opcode, reads).modified(Modifiers::GLC | Modifiers::DLC)
     } else {
         inst(opcode, reads | Traits::PURE)
@@ -69,9 +71,9 @@ pub(super) fn vector_load(opcode: Opcode, ir: &ir::Inst) -> Inst {
 
 fn is_scalar_load(shader: &Shader, survey: &Survey, at: Value, ir: &ir::Inst) -> bool {
     // The scalar cache sees no vector store, of this wave or of another.
-    let may_change = survey.writes_buffers || survey.fences_memory || ir.flags.contains(Flags::COHERENT);
+    let may_change = survey.writes_buffers || survey.fences_memory || ir.is_coherent();
     let is_constant = ir.op == Op::LoadUniform || !may_change;
-    is_constant && shader.analysis.uniformity[at] != Uniformity::Divergent
+    is_constant && ir.ty() == Type::Word && shader.analysis.uniformity[at] != Uniformity::Divergent
 }
 
 impl Selector<'_, '_> {
@@ -121,7 +123,7 @@ impl Selector<'_, '_> {
         let (dynamic, fixed) = self.scalar_offset(dynamic, fixed);
         let (table, words) =
             (Preload::supplied(SupplyKind::TableAddress, binding.table), descriptor_words(binding.kind));
-        let load = inst(S_LOAD.plus(words.trailing_zeros() as u16), Traits::PURE | Traits::DESCRIPTOR_LOAD).imm(fixed);
+        let load = inst(SCALAR_LOADS[words.trailing_zeros()], Traits::PURE | Traits::DESCRIPTOR_LOAD).imm(fixed);
         self.define(load, sgprs(words), &[self.preloaded(table), dynamic])
     }
 
@@ -129,14 +131,14 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn load_descriptors_for(&mut self, opening: Value) {
         let (shader, mut room) = (self.shader, SGPRS_FOR_LOOP_DESCRIPTORS);
-        for at in (opening.0..shader.program[opening].imm).map(Value) {
+        for at in (opening.0..shader.program[opening].arm_end().0).map(Value) {
             shader.cx.pace(at.0);
             let ir = &shader.program[at];
             let is_in_registers = is_push_constant(shader, ir) && !self.survey.push_constants_in_memory;
             if !shader.analysis.is_live(at) || is_in_registers {
                 continue;
             }
-            for id in touched_by(ir).into_iter().filter(|id| id.is_some()) {
+            for id in ir.resources().into_iter().filter(|id| id.is_some()) {
                 let entry = self.survey.resources.entry(id);
                 let (binding, first) = (self.binding(entry), Made::Descriptor(entry as u16, Element::FIRST.index));
                 let is_loaded = self.walk.recall(self.function, first).is_some();
@@ -214,23 +216,24 @@ impl Selector<'_, '_> {
     pub(super) fn memory(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         match ir.op {
             Op::LoadUniform if is_push_constant(self.shader, ir) && !self.survey.push_constants_in_memory => {
-                self.preloaded(Preload::supplied(SupplyKind::PushConstants, ir.imm / 4))
+                self.preloaded(Preload::supplied(SupplyKind::PushConstants, ir.offset() / 4))
             }
+            _ if ir.ty().is_narrow() => self.narrow_access(at, ir),
             Op::LoadUniform | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared | Op::LoadScratch => {
                 let group = *self.groups.of(at);
                 if group.anchor == at {
-                    self.groups.of(at).loaded = self.access(at, ir, &group).value;
+                    self.groups.of(at).loaded = self.access(at, ir, &Transfer::of(ir, &group)).value;
                 }
-                Operand::of(Temp(self.groups.of(at).loaded.wrapping_add((ir.imm - group.offset) / 4)))
+                Operand::of(Temp(self.groups.of(at).loaded.wrapping_add((ir.offset() - group.offset) / 4)))
             }
             Op::StoreBuffer | Op::StoreGlobal | Op::StoreShared | Op::StoreScratch => {
                 let group = *self.groups.of(at);
-                if group.anchor == at { self.access(at, ir, &group) } else { Operand::NONE }
+                if group.anchor == at { self.access(at, ir, &Transfer::of(ir, &group)) } else { Operand::NONE }
             }
             Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared => self.atomic(at, ir),
-            Op::BufferSize => self.buffer_size(ResourceId(ir.object), ir.args[0]),
+            Op::BufferSize => self.buffer_size(ir.resource(), ir.descriptor()),
             Op::NewArray => {
-                let class = Class { is_array: true, ..Class::new(VECTOR_FILE, ir.imm as u8, 1) };
+                let class = Class { is_array: true, ..Class::new(VECTOR_FILE, ir.length() as u8, 1) };
                 self.define(inst(ZERO_ARRAY, Traits::FENCE), class, &[])
             }
             Op::LoadArray | Op::StoreArray => self.array_access(ir),
@@ -238,36 +241,61 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// Issues a whole group, and returns the first word of a load.
-    fn access(&mut self, at: Value, ir: &ir::Inst, group: &Group) -> Operand {
-        let stored = if ir.op.is(ir::Traits::EFFECT) { group.stored.0.get(..group.words as usize) } else { None };
+    /// A store can take the high half of a register as it is.
+    fn narrow_access(&mut self, at: Value, ir: &ir::Inst) -> Operand {
+        let extent = if ir.ty() == Type::Byte { Extent::Byte } else { Extent::Half };
+        if !ir.op.is_store() {
+            return self.access(at, ir, &Transfer { offset: ir.offset(), extent, stored: &[] });
+        }
+        let (holder, is_high) = self.holder_of(ir.stored());
+        let extent = if is_high { Extent::HighHalf } else { extent };
+        self.access(at, ir, &Transfer { offset: ir.offset(), extent, stored: &[holder] })
+    }
+
+    /// Returns the first register of a load.
+    fn access(&mut self, at: Value, ir: &ir::Inst, transfer: &Transfer) -> Operand {
         match ir.op {
-            Op::LoadShared | Op::StoreShared => self.shared_access(ir, group, stored),
+            Op::LoadShared | Op::StoreShared => self.shared_access(ir, transfer),
             Op::LoadScratch | Op::StoreScratch => {
-                let (address, offset) = self.scratch_address(ir.args[0], group.offset);
+                let (address, offset) = self.scratch_address(ir.address(), transfer.offset);
                 self.uses.push(address);
-                let access = stored.map_or(vector_load(SCRATCH_LOAD, ir), |_| inst(SCRATCH_STORE, Traits::empty()));
-                self.finish_access(access.imm(offset), group.words, stored)
+                self.finish_access(self.transfer_inst(ir, transfer.extent).imm(offset), transfer)
             }
             // Never a scalar load, which would run even if no lane has come this way, and could fault.
             Op::LoadGlobal | Op::StoreGlobal => {
-                let offset = self.list_raw_address(ir.args[0], ir.args[1], group.offset);
-                let coherent = ir.flags.contains(Flags::COHERENT);
-                let access = stored.map_or(vector_load(GLOBAL_LOAD, ir), |_| self.effect(GLOBAL_STORE, coherent));
-                self.finish_access(access.imm(offset), group.words, stored)
+                let offset = self.list_raw_address(ir.raw_address(), transfer.offset);
+                self.finish_access(self.transfer_inst(ir, transfer.extent).imm(offset), transfer)
             }
-            _ if stored.is_none() && is_scalar_load(self.shader, self.survey, at, ir) => self.scalar_load(ir, group),
-            _ => {
-                let (address, offset) = self.vector_address(ir.args[0], group.offset, BUFFER_OFFSETS);
-                let (waterfall, mut enable) = self.begin_buffer_access(ir, ir.args[1], address);
+            Op::LoadUniform | Op::LoadBuffer if is_scalar_load(self.shader, self.survey, at, ir) => {
+                self.scalar_load(ir, transfer)
+            }
+            Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer => {
+                let (address, offset) = self.vector_address(ir.address(), transfer.offset, BUFFER_OFFSETS);
+                let (waterfall, mut enable) = self.begin_buffer_access(ir, ir.descriptor(), address);
                 if is_ring_access(self.shader, ir) {
-                    enable |= if stored.is_some() { Modifiers::GLC } else { Modifiers::GLC | Modifiers::DLC };
+                    enable |= if ir.op.is_store() { Modifiers::GLC } else { Modifiers::GLC | Modifiers::DLC };
                 }
-                let coherent = ir.flags.contains(Flags::COHERENT);
-                let access = stored.map_or(vector_load(BUFFER_LOAD, ir), |_| self.effect(BUFFER_STORE, coherent));
-                let first = self.finish_access(access.imm(offset).modified(enable), group.words, stored);
-                self.end_waterfall(waterfall, first, if stored.is_some() { 0 } else { group.words })
+                let access = self.transfer_inst(ir, transfer.extent).imm(offset).modified(enable);
+                let first = self.finish_access(access, transfer);
+                self.end_waterfall(waterfall, first, transfer.loaded_registers())
             }
+            _ => self.valu(self.cannot_select(), &[]),
+        }
+    }
+
+    /// The vector load or store that moves `extent` for `ir`.
+    fn transfer_inst(&self, ir: &ir::Inst, extent: Extent) -> Inst {
+        let opcode = |transfers: &Transfers| transfers.of(extent).unwrap_or_else(|| self.cannot_select());
+        match ir.op {
+            Op::LoadUniform | Op::LoadBuffer => vector_load(opcode(&BUFFER_LOADS), ir),
+            Op::LoadGlobal => vector_load(opcode(&GLOBAL_LOADS), ir),
+            Op::LoadScratch => vector_load(opcode(&SCRATCH_LOADS), ir),
+            Op::LoadShared => inst(opcode(&SHARED_LOADS), Traits::PURE | Traits::READS),
+            Op::StoreBuffer => self.effect(opcode(&BUFFER_STORES), ir.is_coherent()),
+            Op::StoreGlobal => self.effect(opcode(&GLOBAL_STORES), ir.is_coherent()),
+            Op::StoreScratch => inst(opcode(&SCRATCH_STORES), Traits::empty()),
+            Op::StoreShared => inst(opcode(&SHARED_STORES), Traits::empty()),
+            _ => inst(self.cannot_select(), Traits::empty()),
         }
     }
 
@@ -288,16 +316,11 @@ impl Selector<'_, '_> {
     }
 
     /// Lists a 64-bit address, and returns the part of `offset` that is left for the instruction.
-    fn list_raw_address(&mut self, low: Value, high: Value, offset: u32) -> u32 {
-        let (mut low, mut high) = (self.vgpr(low), self.vgpr(high));
+    fn list_raw_address(&mut self, address: [Value; 2], offset: u32) -> u32 {
+        let [mut low, mut high] = address.map(|word| self.vgpr(word));
         if offset >= FLAT_OFFSETS {
-            let excess = offset & !(FLAT_OFFSETS - 1);
-            // The sum carries if half of it reaches the top bit.
-            let half = self.valu_on(V_LSHRREV, [Operand::constant(1), low]);
-            let half_sum = self.valu_on(V_ADD_U32, [Operand::constant(excess / 2), half]);
-            let carry = self.valu_on(V_LSHRREV, [Operand::constant(31), half_sum]);
-            (low, high) =
-                (self.valu_on(V_ADD_U32, [Operand::constant(excess), low]), self.valu_on(V_ADD_U32, [carry, high]));
+            let excess = Operand::constant(offset & !(FLAT_OFFSETS - 1));
+            [low, high] = self.vector_carry_chain([V_ADD_CO, V_ADD_CO_CI], [low, high], [excess, ZERO]);
         }
         self.uses.extend_from_slice(&[low, high.in_vector(1)]);
         offset & (FLAT_OFFSETS - 1)
@@ -310,7 +333,7 @@ impl Selector<'_, '_> {
         index: Value,
         address: Operand,
     ) -> (control::Waterfall, Modifiers) {
-        let entry = self.survey.resources.entry(ResourceId(ir.object));
+        let entry = self.survey.resources.entry(ir.resource());
         let mut element = [self.element(entry, index)];
         let waterfall = self.begin_waterfall(&mut element, ir.op.is(ir::Traits::EFFECT));
         let descriptor = self.descriptor(entry, element[0]);
@@ -318,26 +341,25 @@ impl Selector<'_, '_> {
         (waterfall, if address.is_none() { Modifiers::empty() } else { Modifiers::OFFEN })
     }
 
-    fn finish_access(&mut self, mut access: Inst, words: u32, stored: Option<&[Value]>) -> Operand {
-        self.list_vector(stored.unwrap_or_default(), Constraints::empty());
-        let first = self.new_vector(VGPR, if stored.is_some() { 0 } else { words });
-        access.op = Opcode::of(&access).for_words(words).0;
+    fn finish_access(&mut self, access: Inst, transfer: &Transfer) -> Operand {
+        self.list_vector(transfer.stored, Constraints::empty());
+        let first = self.new_vector(VGPR, transfer.loaded_registers());
         self.push_listed(access);
         first
     }
 
-    fn scalar_load(&mut self, ir: &ir::Inst, group: &Group) -> Operand {
-        let entry = self.survey.resources.entry(ResourceId(ir.object));
-        let element = self.element(entry, ir.args[1]);
+    fn scalar_load(&mut self, ir: &ir::Inst, transfer: &Transfer) -> Operand {
+        let entry = self.survey.resources.entry(ir.resource());
+        let element = self.element(entry, ir.descriptor());
         let descriptor = self.descriptor(entry, element);
-        let address = if ir.args[0].is_some() { self.operand(ir.args[0]) } else { NULL };
+        let address = if ir.address().is_some() { self.operand(ir.address()) } else { NULL };
         let address = self.make_sgpr(address);
-        let (address, offset) = self.scalar_offset(address, group.offset);
-        let words = group.words.next_power_of_two();
+        let (address, offset) = self.scalar_offset(address, transfer.offset);
+        let words = transfer.extent.registers().next_power_of_two();
         let first = self.new_vector(SGPR, words);
         self.uses.extend_from_slice(&[descriptor, address]);
         let reads = if ir.op == Op::LoadBuffer { Traits::READS } else { Traits::empty() };
-        let opcode = S_BUFFER_LOAD.plus(words.trailing_zeros() as u16);
+        let opcode = SCALAR_BUFFER_LOADS[words.trailing_zeros()];
         self.push_listed(inst(opcode, Traits::PURE | reads).imm(offset));
         first
     }
@@ -348,52 +370,41 @@ impl Selector<'_, '_> {
     }
 
     /// A wide LDS access must be aligned to its size, so a group may take several.
-    fn shared_access(&mut self, ir: &ir::Inst, group: &Group, stored: Option<&[Value]>) -> Operand {
-        let (address, offset) = self.shared_address(ir.args[0], group.offset);
+    fn shared_access(&mut self, ir: &ir::Inst, whole: &Transfer) -> Operand {
+        let (address, start) = self.shared_address(ir.address(), whole.offset);
         let first = Operand::of(self.function.classes.next_key());
         let mut done = 0;
-        while done < group.words {
-            let at = offset + done * 4;
-            let aligned = 1 << (alignment(self.shader, ir.args[0]) | at).trailing_zeros();
-            let (words, read, write) = match (group.words - done).min(aligned / 4) {
-                4.. => (4, DS_READ_B128, DS_WRITE_B128),
-                3 => (3, DS_READ_B96, DS_WRITE_B96),
-                2 => (2, DS_READ_B64, DS_WRITE_B64),
-                _ => (1, DS_READ_B32, DS_WRITE_B32),
+        while done < whole.extent.registers() {
+            let offset = start + done * 4;
+            let aligned_bytes = 1 << (alignment(self.shader, ir.address()) | offset).trailing_zeros();
+            let extent = match whole.extent {
+                Extent::Words(words) => Extent::Words((words - done).min(aligned_bytes / 4).max(1)),
+                narrow => narrow,
             };
+            let stored = whole.stored.get(done as usize..(done + extent.registers()) as usize).unwrap_or_default();
             self.uses.push(address);
-            if let Some(stored) = stored {
-                self.list_vector(
-                    stored.get(done as usize..(done + words) as usize).unwrap_or_default(),
-                    Constraints::empty(),
-                );
-                self.push_listed(inst(write, Traits::empty()).imm(at));
-            } else {
-                self.new_vector(VGPR, words);
-                self.push_listed(inst(read, Traits::PURE | Traits::READS).imm(at));
-            }
-            done += words;
+            self.finish_access(self.transfer_inst(ir, extent).imm(offset), &Transfer { offset, extent, stored });
+            done += extent.registers();
         }
-        if stored.is_some() { Operand::NONE } else { first }
+        if ir.op.is_store() { Operand::NONE } else { first }
     }
 
     fn atomic(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         let list = self.shader.program.operands(ir);
         let [address, index, value, comparand] = [0, 1, 2, 3].map(|at| list.get(at).copied().unwrap_or_default());
         let ((op, offset), returns) = (ir.atomic(), self.returns(at));
+        let atomics = Atomics::of(op);
         if ir.op == Op::AtomicBuffer {
             let (address, offset) = self.vector_address(address, offset, BUFFER_OFFSETS);
             let (waterfall, enable) = self.begin_buffer_access(ir, index, address);
             let result = self.list_atomic_data(op, [value, comparand], returns);
-            self.push_listed(
-                self.effect(BUFFER_ATOMIC_SWAP.plus(atomic_variant(op)), returns).imm(offset).modified(enable),
-            );
+            self.push_listed(self.effect(atomics.buffer, returns).imm(offset).modified(enable));
             return self.end_waterfall(waterfall, result, returns.into());
         }
         if ir.op == Op::AtomicGlobal {
-            let offset = self.list_raw_address(address, index, offset);
+            let offset = self.list_raw_address([address, index], offset);
             let result = self.list_atomic_data(op, [value, comparand], returns);
-            self.push_listed(self.effect(GLOBAL_ATOMIC_SWAP.plus(atomic_variant(op)), returns).imm(offset));
+            self.push_listed(self.effect(atomics.global, returns).imm(offset));
             return result;
         }
         let (address, offset) = self.shared_address(address, offset);
@@ -402,20 +413,9 @@ impl Selector<'_, '_> {
             self.list_vector(&[comparand], Constraints::empty());
         }
         self.list_vector(&[value], Constraints::empty());
-        let opcode = match op {
-            AtomicOp::Add => DS_ADD,
-            AtomicOp::IMin => DS_MIN_I32,
-            AtomicOp::IMax => DS_MAX_I32,
-            AtomicOp::UMin => DS_MIN_U32,
-            AtomicOp::UMax => DS_MAX_U32,
-            AtomicOp::And => DS_AND,
-            AtomicOp::Or => DS_OR,
-            AtomicOp::Xor => DS_XOR,
-            AtomicOp::Exchange => DS_WRITE_B32,
-            AtomicOp::CompareExchange => DS_CMPST,
-        };
+        let opcode = if returns { atomics.shared_returning } else { atomics.shared };
         let result = self.new_vector(VGPR, returns.into());
-        self.push_listed(inst(opcode.plus(if returns { DS_RETURN } else { 0 }), Traits::empty()).imm(offset));
+        self.push_listed(inst(opcode, Traits::empty()).imm(offset));
         result
     }
 
@@ -440,17 +440,17 @@ impl Selector<'_, '_> {
     }
 
     fn array_access(&mut self, ir: &ir::Inst) -> Operand {
-        let [index, array, value] = ir.args;
+        let (index, array) = (ir.address(), ir.array());
         if index.is_some() && core::mem::replace(&mut self.m0, M0Holds::Index(index)) != M0Holds::Index(index) {
             let index = self.scalar_source(index);
             self.function.push(inst(S_MOV, Traits::FENCE), &[M0], &[index]);
         }
         let (array, relative) = (self.operand(array), if index.is_some() { M0 } else { Operand::NONE });
         if ir.op == Op::LoadArray {
-            return self.define(inst(READ_ARRAY, Traits::PURE).imm(ir.imm), VGPR, &[array, relative]);
+            return self.define(inst(READ_ARRAY, Traits::PURE).imm(ir.offset()), VGPR, &[array, relative]);
         }
-        let value = self.operand(value);
-        self.function.push(inst(WRITE_ARRAY, Traits::FENCE).imm(ir.imm), &[], &[array, value, relative]);
+        let value = self.operand(ir.stored());
+        self.function.push(inst(WRITE_ARRAY, Traits::FENCE).imm(ir.offset()), &[], &[array, value, relative]);
         Operand::NONE
     }
 }

@@ -6,11 +6,14 @@
 
 mod alu;
 mod control;
+mod doubles;
 mod exports;
+mod halves;
 mod image;
 mod inputs;
 mod masks;
 mod memory;
+mod opcodes;
 mod texture_address;
 
 use super::Job;
@@ -23,7 +26,7 @@ use crate::arena::{BitSet, Boxed, Fixed, Result, Table, Vec};
 use crate::back::machine::{Class, Constraints, Function, Inst, Kind, Operand, Temp, Traits};
 use crate::back::merge::Groups;
 use crate::back::select::{Parts, Reach, Recipe, Select, Walk};
-use crate::ir::{self, Op, Value};
+use crate::ir::{self, Op, Type, Value};
 use crate::passes::{Shader, Uniformity};
 
 /// What the cache holds a register for.
@@ -136,7 +139,7 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
 
 /// A machine instruction without its operands.
 fn inst(opcode: Opcode, traits: Traits) -> Inst {
-    Inst::new(Kind::Target, opcode.0, traits)
+    Inst::new(Kind::Target, opcode as u16, traits)
 }
 
 /// Gives an instruction its spare fields.
@@ -180,19 +183,19 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     fn select(&mut self, ir: &ir::Inst) -> Result<Operand> {
         let at = self.walk.at;
         let result = match ir.op {
-            // These are made where they are used, if at all.
-            Op::Const | Op::FNeg | Op::FAbs | Op::Output => return Ok(Operand::NONE),
-            // It is made by the instruction that it follows.
-            Op::Extract => return Ok(Operand::NONE),
-            op if op.is(ir::Traits::ALU) => self.alu(at, ir),
-            op if op.is_image() => self.image(at, ir),
-            Op::System | Op::Supplied | Op::Input | Op::Interpolate => self.input(ir),
-            Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine => {
+            // These are made where they are used, if at all. An `Extract` is made by the instruction that it follows.
+            ir::value_ops!() => return Ok(Operand::NONE),
+            _ if matches!(ir.op, Op::FNeg | Op::FAbs | Op::Output) => return Ok(Operand::NONE),
+            ir::arithmetic_ops!() => self.alu(at, ir),
+            ir::interface_ops!() => self.input(ir),
+            ir::memory_ops!() => self.memory(at, ir),
+            ir::image_ops!() => self.image(at, ir),
+            ir::derivative_ops!() => {
                 let value = self.vgpr(ir.args[0]);
                 self.derivative(ir.op, value)
             }
-            op if op.is(ir::Traits::CROSS_LANE) || matches!(op, Op::Demote | Op::IsHelper) => self.wave_op(ir),
-            _ => self.memory(at, ir),
+            ir::wave_ops!() => self.wave_op(ir),
+            ir::marker_ops!() | ir::phi_ops!() => self.valu(self.cannot_select(), &[]),
         };
         Ok(result.temp().map_or(Operand::NONE, Operand::of))
     }
@@ -204,7 +207,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     fn before_marker(&mut self, kind: Kind) {
         let at = self.walk.at;
         if kind == Kind::Loop && at >= self.outer_loop_end {
-            self.outer_loop_end = Value(self.shader.program[at].imm);
+            self.outer_loop_end = self.shader.program[at].arm_end();
             self.load_descriptors_for(at);
         }
         if self.shader.is_divergent(at) {
@@ -213,7 +216,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn phi_class(&self, phi: Value) -> Class {
-        match (self.shader.program[phi].ty() == ir::Type::Bool, self.is_scalar(phi)) {
+        match (self.shader.program[phi].ty() == Type::Bool, self.is_scalar(phi)) {
             (true, _) => self.chip.mask(),
             (false, true) => SGPR,
             (false, false) => VGPR,
@@ -222,7 +225,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
 
     fn edge_value(&mut self, phi: Value, value: Value) -> Operand {
         match self.shader.program.constant(value) {
-            _ if self.shader.program[phi].ty() == ir::Type::Bool => self.operand(value),
+            _ if self.shader.program[phi].ty() == Type::Bool => self.operand(value),
             Some(bits) => Operand::constant(bits),
             None if self.is_scalar(phi) => self.scalar_source(value),
             None => self.vgpr(value),
@@ -232,7 +235,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     /// A boolean that lanes reach by different ways.
     fn joins_by_itself(&self, phi: Value) -> bool {
         let ir = &self.shader.program[phi];
-        ir.ty() == ir::Type::Bool && ir.op != Op::LoopPhi && self.shader.is_divergent(self.walk.at)
+        ir.ty() == Type::Bool && ir.op != Op::LoopPhi && self.shader.is_divergent(self.walk.at)
     }
 
     fn add_own_edge(&mut self, kind: Kind, phi: Value, value: Value) {
@@ -328,10 +331,10 @@ impl Selector<'_, '_> {
     }
 
     /// A vector comparison. Its short form, and that of a select, need the mask in VCC.
-    fn compare(&mut self, opcode: Opcode, a: Operand, b: Operand) -> Operand {
+    fn compare(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
         let mask = self.function.temp(self.chip.mask());
         let hinted = Operand { register: code::VCC, ..mask.with(Constraints::HINT) };
-        self.function.push(inst(opcode, Traits::PURE), &[hinted], &[a, b]);
+        self.function.push(inst(opcode, Traits::PURE), &[hinted], sources);
         self.confined.insert(Temp(mask.value));
         mask
     }
@@ -352,10 +355,16 @@ impl Selector<'_, '_> {
 
     fn apply_modifiers(&mut self, value: Value) -> Operand {
         let (inner, modifiers) = self.strip_modifiers(value);
+        const HALF_SIGN: u32 = 1 << 15;
+        let signs = match self.shader.program[value].ty() {
+            Type::Half => HALF_SIGN,
+            Type::HalfPair => HALF_SIGN | ir::eval::SIGN,
+            Type::Word | Type::Bool | Type::Byte | Type::Double => ir::eval::SIGN,
+        };
         let (opcode, mask) = match (modifiers.contains(NEGATED), modifiers.contains(ABSOLUTE)) {
-            (true, true) => (V_OR, ir::eval::SIGN),
-            (false, true) => (V_AND, !ir::eval::SIGN),
-            (negated, false) => (V_XOR, u32::from(negated) << 31),
+            (true, true) => (V_OR, signs),
+            (false, true) => (V_AND, !signs),
+            (negated, false) => (V_XOR, if negated { signs } else { 0 }),
         };
         let inner = self.plain_operand(inner);
         self.valu_on(opcode, [Operand::constant(mask), inner])
@@ -365,8 +374,8 @@ impl Selector<'_, '_> {
     fn plain_operand(&self, value: Value) -> Operand {
         let ir = &self.shader.program[value];
         match ir.op {
-            Op::Const if ir.ty() == ir::Type::Bool => Operand::constant(ir.imm.wrapping_neg()),
-            Op::Const => Operand::constant(ir.imm),
+            Op::Const if ir.ty() == Type::Bool => Operand::constant(ir.bits().wrapping_neg()),
+            Op::Const => Operand::constant(ir.bits()),
             Op::Extract => self.image_result(ir),
             _ => self.values[value],
         }
@@ -409,7 +418,7 @@ impl Selector<'_, '_> {
     }
 
     fn make_vector_source(&mut self, operand: Operand) -> Operand {
-        if operand.bits().and_then(inline_constant).is_some() { operand } else { self.make_vgpr(operand) }
+        if is_inline(&operand) { operand } else { self.make_vgpr(operand) }
     }
 
     fn float_source(&mut self, value: Value) -> Operand {
@@ -425,6 +434,28 @@ impl Selector<'_, '_> {
 
     fn make_scalar_source(&mut self, operand: Operand) -> Operand {
         if self.is_vgpr(operand) { self.salu(V_READFIRSTLANE, &[operand]) } else { operand }
+    }
+
+    fn scalar_sources(&mut self, values: [Value; 2]) -> [Operand; 2] {
+        let operands = values.map(|value| self.operand(value));
+        self.make_scalar_sources(operands)
+    }
+
+    /// An instruction has room for one literal.
+    fn make_scalar_sources(&mut self, operands: [Operand; 2]) -> [Operand; 2] {
+        let [first, second] = operands.map(|operand| self.make_scalar_source(operand));
+        let is_literal = |source: &Operand| source.bits().is_some() && !is_inline(source);
+        [first, if is_literal(&first) && is_literal(&second) { self.make_sgpr(second) } else { second }]
+    }
+
+    /// A temp of either file, for a value whose bits another value shares.
+    fn register_of(&mut self, value: Value) -> Operand {
+        let operand = self.operand(value);
+        self.make_register(operand)
+    }
+
+    fn make_register(&mut self, operand: Operand) -> Operand {
+        if operand.temp().is_some() { operand } else { self.make_sgpr(operand) }
     }
 
     fn make_sgpr(&mut self, operand: Operand) -> Operand {

@@ -70,19 +70,16 @@ impl Selector<'_, '_> {
 
     fn sample_address(&mut self, access: &Access, has_lod: bool, address: &mut Address) -> Opcode {
         let (op, has) = (access.ir.op, |place| access.operands.has(place));
-        let mut variant = match () {
-            () if has(Place::DDX) => sampling::GRADIENTS,
-            () if has_lod => sampling::LOD,
-            () if has(Place::BIAS) && !has(Place::LOD) => sampling::BIAS,
-            () if has(Place::LOD) || op == Op::Gather || !self.survey.takes_derivatives => sampling::LOD_ZERO,
-            () => 0,
+        let level = match () {
+            () if has(Place::DDX) => Level::Gradients,
+            () if has_lod => Level::Explicit,
+            () if has(Place::BIAS) && !has(Place::LOD) => Level::Biased,
+            () if has(Place::LOD) || op == Op::Gather || !self.survey.takes_derivatives => Level::Zero,
+            () => Level::Implicit,
         };
-        let clamps = has(Place::MIN_LOD) && !matches!(variant, sampling::LOD | sampling::LOD_ZERO);
-        let has_bias = variant == sampling::BIAS;
-        if let Some(offsets) = self.packed_offsets(access) {
-            self.add_address(address, offsets);
-            variant += sampling::OFFSET;
-        }
+        let clamps = has(Place::MIN_LOD) && !matches!(level, Level::Explicit | Level::Zero);
+        let (has_bias, offsets) = (level == Level::Biased, self.packed_offsets(access));
+        offsets.into_iter().for_each(|offsets| self.add_address(address, offsets));
         self.add_operands(address, access, Place::BIAS, has_bias.into());
         self.add_operands(address, access, Place::REFERENCE, 1);
         // The hardware truncates a layer, where the source languages round it.
@@ -100,12 +97,11 @@ impl Selector<'_, '_> {
         }
         self.add_operands(address, access, Place::LOD, has_lod.into());
         self.add_operands(address, access, Place::MIN_LOD, clamps.into());
-        variant += u16::from(clamps) * sampling::CLAMP + u16::from(has(Place::REFERENCE)) * sampling::COMPARE;
-        match op {
-            Op::Sample => IMAGE_SAMPLE.plus(variant),
-            Op::Gather => IMAGE_GATHER.plus(variant),
-            _ => IMAGE_GET_LOD,
+        if op == Op::QueryLod {
+            return IMAGE_GET_LOD;
         }
+        let (gathers, compares, has_offset) = (op == Op::Gather, has(Place::REFERENCE), offsets.is_some());
+        SampleForm { gathers, level, clamps, compares, has_offset }.opcode().unwrap_or_else(|| self.cannot_select())
     }
 
     fn packed_offsets(&mut self, access: &Access) -> Option<Operand> {
@@ -144,9 +140,8 @@ impl Selector<'_, '_> {
     /// Projects a gradient of the direction onto the face, by the quotient rule.
     #[inline(never)]
     fn add_cube_gradient(&mut self, cube: &CubeFace, [x, y, z]: [Operand; 3], address: &mut Address) {
-        let at_most = V_CMP_F32.plus(relation::LESS | relation::EQUAL);
-        let [past_x, past_y] = [2.0, 4.0].map(|first_face| self.compare(at_most, float(first_face), cube.face));
-        let is_positive = self.compare(at_most, ZERO, cube.major);
+        let [past_x, past_y] = [2.0, 4.0].map(|first_face| self.compare(V_CMP_LE_F32, &[float(first_face), cube.face]));
+        let is_positive = self.compare(V_CMP_LE_F32, &[ZERO, cube.major]);
         let sign = self.valu(V_CNDMASK, &[float(-1.0), float(1.0), is_positive]);
         let [x_signed, y_signed, z_signed] = [x, y, z].map(|component| self.valu(V_MUL_F32, &[sign, component]));
         let mut by_axis = |on_x: Operand, on_y: Operand, on_z: Operand| {

@@ -203,6 +203,7 @@ pub fn lds(opcode: u32) -> Option<(String, LdsAction)> {
         118 => ("read_b64", one(Access::load(8))),
         119 => ("read2_b64", two(Access::load(8), 8)),
         120 => ("read2st64_b64", two(Access::load(8), 512)),
+        161 => ("write_b16_d16_hi", one(Access::Store { bytes: 2, part: Part::half(true) })),
         178 => ("permute_b32", LdsAction::Permute),
         179 => ("bpermute_b32", LdsAction::BackwardPermute),
         222 => ("write_b96", one(Access::store(12))),
