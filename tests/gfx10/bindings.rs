@@ -62,6 +62,32 @@ fn a_bad_map_names_the_binding() {
 }
 
 #[test]
+fn without_a_map_no_array_makes_a_table_longer_than_the_limit() {
+    const LIMIT: u32 = 256 << 10;
+    const MOST_BUFFERS: u32 = LIMIT / 16;
+    let compile = |count: u32, bindings: Option<&[Binding]>| {
+        let body = format!(
+            "%block = TypeStruct %uint [Block] [0: Offset 0]; %blocks = TypeArray %block #{count}
+            %all = Variable StorageBuffer*%blocks StorageBuffer [DescriptorSet 0] [Binding 0]
+            %index = Load %uint (AccessChain StorageBuffer*%uint %all #0 #0)
+            Store (AccessChain StorageBuffer*%uint %all %index #0) #1"
+        );
+        kshade::host::compile(&Request { bindings, ..request(&shaders::module(kshade::sim::case::Stage::Comp, &body)) })
+    };
+    let table_bytes = |binary: Binary| {
+        binary.result.resources.iter().map(|it| it.binding.offset + it.binding.count * it.binding.stride).max()
+    };
+    assert_eq!(table_bytes(compile(MOST_BUFFERS, None).unwrap()), Some(LIMIT));
+    for count in [MOST_BUFFERS + 1, 60_000] {
+        let error = compile(count, None).unwrap_err();
+        assert_eq!((error.code, error.number), (ErrorCode::Limit, LIMIT));
+        assert!(error.to_string().contains("a binding map lifts this limit"), "{error}");
+        let map = [Binding { kind: ResourceKind::StorageBuffer, place: Place::Table, count, ..Binding::default() }];
+        assert_eq!(table_bytes(compile(count, Some(&map)).unwrap()), Some(count * 16));
+    }
+}
+
+#[test]
 fn a_shader_may_have_hundreds_of_resources() {
     const TEXTURES: u32 = 120;
     let samples = (0..TEXTURES).map(|binding| {

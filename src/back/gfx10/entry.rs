@@ -15,6 +15,8 @@ use crate::passes::Shader;
 const MAX_TABLES: u32 = 8;
 /// Keeps every offset into a table clear of wrapping round.
 const MAX_TABLE_BYTES: u64 = 1 << 31;
+/// Without a map the shader's arrays decide the table's length, which a driver must be able to provide for in advance.
+const MAX_UNMAPPED_TABLE_BYTES: u32 = 256 << 10;
 
 /// A bit of `SPI_PS_INPUT_ENA`. The enabled inputs fill VGPRs in the order of their bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -240,7 +242,7 @@ impl<'a> Entry<'a> {
 
     fn place_descriptors(&mut self, stage: Stage, request: &Request, result: &mut Compiled) -> Result {
         if request.bindings.is_none() {
-            choose_places(result);
+            choose_places(self.cx, result)?;
         }
         for entry in 0..result.resources.len() as u32 {
             let Some(resource) = result.resources.get_mut(entry as usize) else { break };
@@ -256,9 +258,6 @@ impl<'a> Entry<'a> {
                 }
                 Place::Table if table < MAX_TABLES && (offset | stride) % 4 == 0 && end <= MAX_TABLE_BYTES => {
                     self.supply(stage, SupplyKind::TableAddress, table, 2, result)?;
-                }
-                _ if request.bindings.is_none() => {
-                    return Err(self.cx.over_limit("the descriptor arrays are too long or too many", MAX_TABLES - 1));
                 }
                 _ => return Err(bad_binding(self.cx, "a descriptor must be at a word of table 0 to 7", set, binding)),
             }
@@ -345,7 +344,7 @@ fn table_sgprs(request: &Request, result: &Compiled) -> u32 {
 }
 
 /// The default layout. Descriptors of a size lie together, in the order of first use, so that one load can fetch several.
-fn choose_places(result: &mut Compiled) {
+fn choose_places(cx: &Context, result: &mut Compiled) -> Result {
     let (mut offset, mut tables) = (0u32, 1);
     let rank = |kind| if kind == ResourceKind::VertexBuffer { 1 } else { 2 * u32::from(descriptor_words(kind) == 4) };
     for round in 0..3 {
@@ -361,4 +360,13 @@ fn choose_places(result: &mut Compiled) {
             }
         }
     }
+    if offset > MAX_UNMAPPED_TABLE_BYTES {
+        let cause = "the descriptors take too many bytes; a binding map lifts this limit";
+        return Err(cx.over_limit(cause, MAX_UNMAPPED_TABLE_BYTES));
+    } else if tables > MAX_TABLES {
+        return Err(
+            cx.over_limit("too many descriptor arrays have no size; a binding map lifts this limit", MAX_TABLES - 1)
+        );
+    }
+    Ok(())
 }
