@@ -56,7 +56,7 @@ use arena::key;
 /// Descriptors for AMD GFX10.
 #[cfg(feature = "gfx10")]
 pub mod gfx10 {
-    pub use crate::back::gfx10::descriptor::*;
+    pub use crate::back::gfx10::state::descriptor::*;
 }
 
 /// Placing code for NVIDIA Tesla.

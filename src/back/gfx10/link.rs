@@ -1,8 +1,8 @@
 //! The registers that depend on two stages: which parameter feeds each attribute, and how the tessellator runs.
 
 use super::isa::export;
-use super::launch::{tessellator_domain, tessellator_output};
-use super::registers::*;
+use super::state::registers::*;
+use super::state::{tessellator_domain, tessellator_output};
 use crate::api::{Stage, slot, tess_mode};
 use crate::arena::Result;
 use crate::back::link::{Link, written};

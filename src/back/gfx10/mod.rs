@@ -3,27 +3,29 @@
 //! A wave has scalar registers (SGPRs) and a scalar unit for what its lanes share, and vector registers (VGPRs) for the
 //! rest. The EXEC mask says which lanes are active; a boolean is such a mask too. Nothing interlocks on memory, so the
 //! code counts its own outstanding loads.
+//!
+//! `chip` and `isa` describe the hardware. `survey` finds what a shader needs, `select` chooses its instructions, and
+//! `encode` turns them into words, with the waits and remedies that `hazards` asks for. `state` and `link` give what a
+//! driver writes to launch it.
 
 mod allocate;
 mod chip;
-pub mod descriptor;
-mod emit;
-mod entry;
+mod encode;
+mod hazards;
 pub mod isa;
-mod launch;
 mod link;
 #[cfg(feature = "std")]
 mod names;
-mod registers;
 pub mod scalar_operands;
 mod schedule;
 mod select;
+pub(crate) mod state;
 mod survey;
 mod table_loads;
 mod tessellation;
 
-pub use descriptor::*;
 pub(super) use link::link;
+pub use state::descriptor::*;
 
 use super::{Observer, output};
 use crate::api::{Compiled, Request};
@@ -33,7 +35,7 @@ use crate::ir::{Addresses, ArrayCosts, Capabilities, Modes, Op, OpSet, VectorInd
 use crate::passes::Shader;
 use allocate::Frame;
 use chip::Chip;
-use entry::Entry;
+use state::entry::Entry;
 use survey::Survey;
 
 const MISSING: OpSet = OpSet::of(&[Op::UDiv, Op::URem, Op::IDiv, Op::IRem, Op::Sin, Op::Cos]);
@@ -133,12 +135,12 @@ pub fn generate<'a>(
     table_loads::merge(&mut job.function)?;
     observer.after_step("scheduling", &job.function);
     allocate::allocate(shader, job, ceiling, observer)?;
-    result.summary.scratch_stride = launch::scratch_stride(cx, job, request.grants.scratch_bytes)?;
+    result.summary.scratch_stride = state::scratch_stride(cx, job, request.grants.scratch_bytes)?;
     if job.survey.takes_derivatives {
         let reads_quad = |inst: &_| isa::modifiers(inst).contains(isa::Modifiers::READS_QUAD);
         super::quads::clear_exposed_registers(&mut job.function, isa::VECTOR_FILE, reads_quad)?;
     }
-    emit::emit(job, request, result)?;
-    launch::describe(shader, request, job, result)?;
+    encode::encode(job, request, result)?;
+    state::describe(shader, request, job, result)?;
     output::write(cx, &job.words, output, &mut result.summary)
 }

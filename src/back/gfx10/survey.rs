@@ -1,7 +1,7 @@
 //! One look at the live instructions, for what must be known before the first is selected: the resources, the inputs
 //! and outputs, and what the hardware and the driver must preload.
 
-use super::entry::{PixelInput, Preload};
+use super::state::entry::{PixelInput, Preload};
 use crate::api::{Compiled, Request, ResourceKind, Stage, State, SupplyKind, slot, state_flag};
 use crate::arena::{Context, Fixed, Result};
 use crate::back::resources::{self, Resources};

@@ -4,22 +4,24 @@
 //! runs whole waves, and fails where the hardware would silently go wrong: on a missing wait, a hazard, a broken export
 //! rule, or a register or address beyond what the launch state declares. Whatever was not written holds poison.
 //!
-//! `isa` decodes and prints, `machine` executes the waves of one workgroup, and `launch` starts them for each stage.
-//! `driver` sets all that up from one of kshade's results and a test run.
+//! `isa` has the instructions, which `decode` reads and `print` shows. `execute` runs the waves of one workgroup, and
+//! `launch` starts them for each stage. `driver` sets all that up from one of kshade's results and a test run.
 
+pub(crate) mod decode;
 pub mod descriptor;
 mod driver;
+mod execute;
 pub(crate) mod isa;
 mod launch;
-mod machine;
 mod memory;
+mod print;
 mod program;
 pub mod registers;
 mod scene;
 
 pub use driver::{AttributeLayout, Driver, Patch, run};
+pub use execute::Meter;
 pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
-pub use machine::Meter;
 pub use memory::{Memory, Permission};
 pub use program::{Program, disassemble, mnemonic};
 pub use scene::Scene;

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
 
+use super::decode::Decoder;
 use super::isa::scalar_ops::Action;
-use super::isa::{Body, Decoder, Instruction};
+use super::isa::{Body, Instruction};
 use super::{Chip, WaveSize};
 
 /// Lists code in the syntax of `llvm-mc`, an instruction to a line. A word that does not decode becomes a `.long`.

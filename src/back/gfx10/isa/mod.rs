@@ -1,8 +1,10 @@
 //! The instructions that the back end uses, their registers, and the meaning of the machine form's spare fields.
 
+mod hardware;
 mod opcodes;
 mod variants;
 
+pub(super) use hardware::{Argument, Hardware, Word};
 pub use opcodes::Opcode::*;
 pub use opcodes::{Format, Generation, Opcode, Properties};
 pub use variants::*;

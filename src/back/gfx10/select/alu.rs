@@ -105,7 +105,6 @@ impl Selector<'_, '_> {
         self.valu(V_FMA, &[a, b, addend.with(Constraints::HINT)])
     }
 
-    #[inline(never)]
     fn vector_sequence(&mut self, ir: &ir::Inst) -> Operand {
         let [a, b, c] = ir.args;
         if ir.op == Op::Select {
@@ -291,7 +290,6 @@ impl Selector<'_, '_> {
         self.compare(opcode, &sources)
     }
 
-    #[inline(never)]
     fn boolean(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         let [a, b, c] = ir.args;
         match ir.op {

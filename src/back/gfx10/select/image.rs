@@ -103,7 +103,6 @@ impl Selector<'_, '_> {
     }
 
     /// The width and the height. Asking the texture unit would take as long as a sample.
-    #[inline(never)]
     fn size_from_descriptor(&mut self, access: &Access) -> Operand {
         let entry = self.survey.resources.entry(access.ir.resource());
         let element = self.element(entry, access.operands[ImageOperands::IMAGE]);

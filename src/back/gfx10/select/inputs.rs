@@ -1,6 +1,6 @@
 //! The start of a shader, and its inputs: system values, vertex attributes and interpolation.
 
-use super::super::entry::PixelInput;
+use super::super::state::entry::PixelInput;
 use super::memory::Element;
 use super::*;
 use crate::api::{ResourceKind, Stage, SupplyKind, slot};
@@ -136,7 +136,6 @@ impl Selector<'_, '_> {
 
     /// If it is asked for the centre too, the hardware computes no centroid for a wave whose quads are all fully covered.
     /// It says so in the top bit of the primitive mask.
-    #[inline(never)]
     fn corrected_centroid(&mut self, linear: bool) -> Option<[Operand; 2]> {
         let find =
             |input| Some([self.entry.find(Preload::Pixel(input, 0))?, self.entry.find(Preload::Pixel(input, 1))?]);

@@ -3,7 +3,7 @@
 //! The hardware checks every buffer access against its descriptor. What is left to do here is to keep the choice of
 //! descriptor inside its array.
 
-use super::super::entry::descriptor_words;
+use super::super::state::entry::descriptor_words;
 use super::super::survey::{is_push_constant, is_ring_access};
 use super::*;
 use crate::api::{Binding, Place, SupplyKind};
@@ -100,7 +100,6 @@ impl Selector<'_, '_> {
         Element { index: Index::Computed(index), operand, divergent }
     }
 
-    #[inline(never)]
     pub(super) fn descriptor(&mut self, entry: u32, element: Element) -> Operand {
         if self.binding(entry).place == Place::UserRegisters {
             return self.preloaded(Preload::supplied(SupplyKind::Descriptor, entry));

@@ -18,8 +18,8 @@ mod texture_address;
 
 use super::Job;
 use super::chip::Chip;
-use super::entry::{Entry, Preload};
 use super::isa::*;
+use super::state::entry::{Entry, Preload};
 use super::survey::Survey;
 use crate::api::{Compiled, Request, State};
 use crate::arena::{BitSet, Boxed, Fixed, Result, Table, Vec};

@@ -1,26 +1,21 @@
-//! The RDNA 1 and 2 instruction set: opcode tables, the decoder and the printer.
+//! The RDNA 1 and 2 instruction set: opcode tables, and instructions as they are decoded.
 //!
 //! An ALU opcode is one table row that holds its number, name, operand types and arithmetic, so the decoder, the
 //! printer and the simulator cannot disagree about it. Double precision and trap handling are left out.
 
 pub mod arithmetic;
-mod decode_alu;
-mod decode_memory;
 pub mod format;
 pub mod memory_ops;
 mod operand;
-mod print;
-mod print_memory;
-mod rules;
+pub mod rules;
 pub mod scalar_ops;
 pub mod vector_ops;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::{Chip, WaveSize};
-pub use decode_alu::dpp_source;
-use memory_ops::{Access, ImageAction, LdsAction};
-pub use operand::{EXEC, FIRST_VGPR, M0, NULL, Operand, RegisterSet, Registers, Type, VCC};
+pub use memory_ops::{Access, ImageAction, LdsAction};
+pub use operand::{EXEC, FIRST_VGPR, INLINE_FLOATS, M0, NULL, Operand, RegisterSet, Registers, Type, VCC};
 use scalar_ops::ScalarOp;
 use vector_ops::VectorOp;
 
@@ -313,67 +308,19 @@ pub enum ExportTarget {
     Parameter(u32),
 }
 
-/// Reads instructions from bytes.
-pub struct Decoder<'a> {
-    code: &'a [u8],
-    chip: Chip,
-    wave: WaveSize,
-    position: usize,
-    /// The current instruction's literal, which all its operands share.
-    literal: Option<u32>,
-}
-
-impl<'a> Decoder<'a> {
-    pub fn new(code: &'a [u8], chip: Chip, wave: WaveSize) -> Self {
-        Decoder { code, chip, wave, position: 0, literal: None }
-    }
-
-    /// Decodes the instruction that starts `offset` bytes into the code.
-    pub fn decode(&mut self, offset: usize) -> Result<Instruction> {
-        (self.position, self.literal) = (offset, None);
-        let word = self.next_word()?;
-        let body = match word >> 26 {
-            0x00..=0x1f => Body::Vector(self.short_vector(word)?),
-            0x20..=0x2f => Body::Scalar(self.scalar(word)?),
-            0x32 => Body::Interpolate(decode_alu::interpolate(word)?),
-            0x33 => Body::Vector(self.packed_vector(word)?),
-            0x35 => self.long_vector(word)?,
-            0x36 => Body::Lds(self.lds(word)?),
-            0x37 => Body::Flat(self.flat(word)?),
-            0x38 => Body::Buffer(self.buffer(word, false)?),
-            0x3a => Body::Buffer(self.buffer(word, true)?),
-            0x3c => Body::Image(self.image(word)?),
-            0x3d => Body::ScalarLoad(self.scalar_load(word)?),
-            0x3e => Body::Export(self.export(word)?),
-            _ => bail!("unknown encoding"),
-        };
-        let (reads, writes) = rules::registers(&body, self.wave)?;
-        Ok(Instruction { offset: offset as u32, size: (self.position - offset) as u32, body, reads, writes })
-    }
-
-    fn next_word(&mut self) -> Result<u32> {
-        let bytes = self.code.get(self.position..).and_then(<[u8]>::first_chunk);
-        self.position += 4;
-        Ok(u32::from_le_bytes(*bytes.context("the code ends inside an instruction")?))
-    }
-
-    fn literal(&mut self) -> Result<u32> {
-        let value = self.literal.map_or_else(|| self.next_word(), Ok)?;
-        Ok(*self.literal.insert(value))
-    }
-
-    /// The operand that a nine-bit source field names.
-    fn operand(&mut self, code: u32, ty: Type) -> Result<Operand> {
-        Ok(match code {
-            0..=127 | 256.. => Operand::Registers(Registers::new(code, ty.words(self.wave))),
-            128..=192 => Operand::Integer(code as i32 - 128),
-            193..=208 => Operand::Integer(192 - code as i32),
-            240..=248 => Operand::Float(code as usize - 240),
-            251 => Operand::VccIsZero,
-            252 => Operand::ExecIsZero,
-            253 => Operand::Scc,
-            255 => Operand::Literal(self.literal()?),
-            _ => bail!("source {code} is reserved here"),
-        })
-    }
+/// The lane that DPP makes `lane` read, or `None` if that lies outside its row of sixteen.
+pub fn dpp_source(control: u32, lane: usize) -> Result<Option<usize>> {
+    let (row, column, amount) = (lane & !15, lane & 15, control as usize & 15);
+    let column = match control {
+        0..=0xff => Some(column & !3 | control as usize >> (2 * (lane & 3)) & 3),
+        0x101..=0x10f => Some(column + amount).filter(|&column| column < 16),
+        0x111..=0x11f => column.checked_sub(amount),
+        0x121..=0x12f => Some((column + 16 - amount) % 16),
+        0x140 => Some(column ^ 15),
+        0x141 => Some(column ^ 7),
+        0x150..=0x15f => Some(amount),
+        0x160..=0x16f => Some(column ^ amount),
+        _ => bail!("DPP control {control:#x} is reserved"),
+    };
+    Ok(column.map(|column| row + column))
 }

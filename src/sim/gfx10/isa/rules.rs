@@ -8,7 +8,7 @@ use super::vector_ops::Action;
 use super::*;
 
 /// The registers that an instruction reads and writes. Fails on any that do not exist or are misaligned.
-pub(super) fn registers(body: &Body, wave: WaveSize) -> Result<(RegisterSet, RegisterSet)> {
+pub fn registers(body: &Body, wave: WaveSize) -> Result<(RegisterSet, RegisterSet)> {
     let (vcc, m0) = (Registers::new(VCC, Type::Mask.words(wave)), Registers::new(M0, 1));
     let (mut reads, mut writes) = (Vec::new(), Vec::new());
     match body {

@@ -7,9 +7,9 @@ mod vertex;
 
 use anyhow::{Context, Result, ensure};
 
+use super::execute::exports::ExportRules;
+use super::execute::{Group, Meter, Setup, Wave};
 use super::isa::{field, flag};
-use super::machine::exports::ExportRules;
-use super::machine::{Group, Meter, Setup, Wave};
 use super::registers::{RegisterFile, StageRegisters};
 use super::{Memory, Permission, Program, WaveSize};
 pub use pixel::{Pixel, Quad};

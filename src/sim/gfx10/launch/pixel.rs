@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 
 use super::{ExportRules, Gpu, field, flag, load_vgprs};
 use crate::sim::case::{Barycentrics, Plane};
+use crate::sim::gfx10::execute::exports::Exported;
+use crate::sim::gfx10::execute::{Attributes, lanes};
 use crate::sim::gfx10::isa::ExportTarget;
 use crate::sim::gfx10::isa::format::Number;
 use crate::sim::gfx10::isa::scalar_ops::whole_quads;
-use crate::sim::gfx10::machine::exports::Exported;
-use crate::sim::gfx10::machine::{Attributes, lanes};
 use crate::sim::gfx10::registers::*;
 use crate::sim::gfx10::{Chip, Program};
 

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::{ExportRules, Gpu, field, first_lanes, flag, load_vgprs};
 use crate::sim::gfx10::Program;
+use crate::sim::gfx10::execute::exports::Exported;
 use crate::sim::gfx10::isa::ExportTarget;
-use crate::sim::gfx10::machine::exports::Exported;
 use crate::sim::gfx10::registers::*;
 
 /// In SPI_SHADER_PGM_RSRC1_VS.

@@ -49,7 +49,7 @@ fn listing(count: usize) -> Vec<String> {
 
     allocate::allocate(&Shader::new(cx, Capabilities::default()), &mut job, CEILING, &mut ()).unwrap();
     assert!(job.frame.vgprs <= CEILING);
-    super::emit(&mut job, &request, &mut Box::<Compiled>::default()).unwrap();
+    super::encode(&mut job, &request, &mut Box::<Compiled>::default()).unwrap();
     let bytes: Vec<_> = job.words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let text = disassemble(&bytes, sim::Chip::Gfx1030, WaveSize::Wave64);
     text.lines().map(str::trim).filter(|line| !line.starts_with("s_waitcnt")).map(String::from).collect()

@@ -1,6 +1,6 @@
 //! One hardware instruction with real registers, as waits, hazards and encoding see it.
 
-use super::super::isa::*;
+use super::*;
 use crate::back::machine::Constraints;
 use core::ops::Range;
 
@@ -110,5 +110,27 @@ impl Hardware {
         let consecutive =
             addresses.iter().zip(addresses.iter().skip(1)).all(|(one, next)| one.codes().end == next.code);
         if consecutive { 0 } else { (addresses.len() as u32 - 1).div_ceil(4) }
+    }
+}
+
+/// A scalar instruction of one word, which neither waits nor hazards concern.
+#[derive(Clone, Copy)]
+pub struct Word {
+    pub opcode: Opcode,
+    pub register: u16,
+    pub operand: u16,
+}
+
+impl Word {
+    pub const WAIT_FOR_STORES: Self = Self { opcode: S_WAITCNT_VSCNT, register: code::NULL, operand: 0 };
+    /// `s_mov_b32 null, 0`.
+    pub const DISCARD_ZERO: Self = Self { opcode: S_MOV, register: code::NULL, operand: code::ZERO };
+
+    pub fn program_control(opcode: Opcode, imm: u32) -> Self {
+        Self { opcode, register: 0, operand: imm as u16 }
+    }
+
+    pub fn set_register(hardware_register: u32, source: u16) -> Self {
+        Self { opcode: S_SETREG, register: source, operand: hardware_register as u16 }
     }
 }

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::format::Format;
-use super::memory_ops::{self, Sampling};
 use super::*;
+use crate::sim::gfx10::isa::format::Format;
+use crate::sim::gfx10::isa::memory_ops::{self, Sampling};
 
 /// On gfx1030, the SADDR of a scratch access that has no address register at all.
 const NO_ADDRESS: u32 = 0x7f;

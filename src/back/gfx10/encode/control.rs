@@ -3,7 +3,6 @@
 
 use super::super::isa::*;
 use super::Emitter;
-use super::hardware::Argument;
 use super::labels::Label;
 use crate::arena::{Result, Vec};
 use crate::back::machine::{Constraints, Function, Inst, Kind, Traits};

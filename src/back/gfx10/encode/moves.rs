@@ -2,7 +2,6 @@
 
 use super::super::isa::*;
 use super::Emitter;
-use super::hardware::{Argument, Hardware};
 use crate::back::machine::{Class, Constraints, Inst, Operand};
 
 impl Emitter<'_, '_> {

@@ -6,8 +6,6 @@
 //! export, and `labels` keeps clear of the bad branch length.
 
 use super::super::isa::*;
-use super::encode::{self, Word};
-use super::hardware::Hardware;
 use super::waits::Counts;
 use bitflags::bitflags;
 
@@ -108,22 +106,22 @@ impl Hazards {
 
     fn settle_scalar_loads(&mut self) -> Word {
         self.read_by_scalar_load = Scalars::default();
-        encode::discard_zero()
+        Word::DISCARD_ZERO
     }
 
     fn settle_vector_memory(&mut self) -> Word {
         self.read_by_vector_memory = Scalars::default();
-        encode::program_control(S_WAITCNT_DEPCTR, VECTOR_MEMORY_SOURCES_READ)
+        Word::program_control(S_WAITCNT_DEPCTR, VECTOR_MEMORY_SOURCES_READ)
     }
 
     pub fn settle_stores(&mut self) -> Word {
         self.recent = Recent::empty();
-        encode::wait_for_stores()
+        Word::WAIT_FOR_STORES
     }
 
     fn separate(&mut self) -> Word {
         self.recent.remove(Recent::LONG_SCATTERED_IMAGE | Recent::WRITELANE);
-        encode::program_control(S_NOP, 0)
+        Word::program_control(S_NOP, 0)
     }
 
     #[inline]

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::scalar_ops::{self, Encoding};
-use super::vector_ops::{self, Action, INTERPOLATION, Shape, VOP1, VOP2, VOP3P, VectorOp};
 use super::*;
+use crate::sim::gfx10::isa::scalar_ops::{self, Encoding};
+use crate::sim::gfx10::isa::vector_ops::{self, Action, INTERPOLATION, Shape, VOP1, VOP2, VOP3P, VectorOp};
 
 // Values of a short encoding's first source that announce a second instruction word.
 const DPP8: u32 = 233;
@@ -195,23 +195,6 @@ fn sdwa_part(select: u32) -> Result<Part> {
         6 => Part::WHOLE,
         _ => bail!("SDWA select 7 is reserved"),
     })
-}
-
-/// The lane that DPP makes `lane` read, or `None` if that lies outside its row of sixteen.
-pub fn dpp_source(control: u32, lane: usize) -> Result<Option<usize>> {
-    let (row, column, amount) = (lane & !15, lane & 15, control as usize & 15);
-    let column = match control {
-        0..=0xff => Some(column & !3 | control as usize >> (2 * (lane & 3)) & 3),
-        0x101..=0x10f => Some(column + amount).filter(|&column| column < 16),
-        0x111..=0x11f => column.checked_sub(amount),
-        0x121..=0x12f => Some((column + 16 - amount) % 16),
-        0x140 => Some(column ^ 15),
-        0x141 => Some(column ^ 7),
-        0x150..=0x15f => Some(amount),
-        0x160..=0x16f => Some(column ^ amount),
-        _ => bail!("DPP control {control:#x} is reserved"),
-    };
-    Ok(column.map(|column| row + column))
 }
 
 fn interpolation_step(opcode: u32, source: u32) -> Result<(InterpolationStep, Registers)> {

@@ -1,11 +1,12 @@
 //! Prints instructions in the syntax of LLVM's assembler. This file has the ALU encodings.
 
+mod memory;
+
 use std::fmt::{self, Display};
 
-use super::operand::INLINE_FLOATS;
-use super::scalar_ops::{self, Encoding};
-use super::vector_ops::{Action, Shape};
-use super::*;
+use super::isa::*;
+use crate::sim::gfx10::isa::scalar_ops::{self, Encoding};
+use crate::sim::gfx10::isa::vector_ops::{Action, Shape};
 
 /// A mnemonic, operands separated by commas, and modifiers separated by spaces.
 pub(super) struct Line {

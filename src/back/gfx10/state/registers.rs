@@ -39,13 +39,13 @@ impl StageRegisters {
                 user_data: COMPUTE_USER_DATA_0,
                 max_user_sgprs: 16,
                 scratch_size: COMPUTE_TMPRING_SIZE,
-                mem_ordered: const { bit(30) },
+                mem_ordered: rsrc1::CS_MEM_ORDERED,
             },
-            Stage::Fragment => &const { graphics(SPI_SHADER_PGM_LO_PS, bit(25)) },
+            Stage::Fragment => &const { graphics(SPI_SHADER_PGM_LO_PS, rsrc1::PS_MEM_ORDERED) },
             Stage::TessControl => {
-                &const { Self { program: SPI_SHADER_PGM_LO_LS, ..graphics(SPI_SHADER_PGM_LO_HS, bit(24)) } }
+                &const { Self { program: SPI_SHADER_PGM_LO_LS, ..graphics(SPI_SHADER_PGM_LO_HS, rsrc1::HS_MEM_ORDERED) } }
             }
-            _ => &const { graphics(SPI_SHADER_PGM_LO_VS, bit(27)) },
+            _ => &const { graphics(SPI_SHADER_PGM_LO_VS, rsrc1::VS_MEM_ORDERED) },
         }
     }
 }
@@ -74,6 +74,10 @@ pub mod rsrc1 {
     pub const VS_VGPR_COMP_CNT: Field = bits(24, 2);
     pub const HS_WGP_MODE: Field = bit(26);
     pub const LS_VGPR_COMP_CNT: Field = bits(28, 2);
+    pub const HS_MEM_ORDERED: Field = bit(24);
+    pub const PS_MEM_ORDERED: Field = bit(25);
+    pub const VS_MEM_ORDERED: Field = bit(27);
+    pub const CS_MEM_ORDERED: Field = bit(30);
     pub const CS_WGP_MODE: Field = bit(29);
 }
 
@@ -94,7 +98,9 @@ pub mod rsrc2 {
 pub const COMPUTE_DISPATCH_INITIATOR: u32 = 0xb800;
 pub const COMPUTE_SHADER_EN: Field = bit(0);
 pub const CS_W32_EN: Field = bit(15);
-pub const COMPUTE_NUM_THREAD_X: u32 = 0xb81c;
+/// For x, y and z.
+pub const COMPUTE_NUM_THREAD: [u32; 3] = [0xb81c, 0xb820, 0xb824];
+pub const NUM_THREAD_FULL: Field = bits(0, 16);
 pub const COMPUTE_RESOURCE_LIMITS: u32 = 0xb854;
 pub const SIMD_DEST_CNTL: Field = bit(22);
 /// Less one.
@@ -105,6 +111,10 @@ pub const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
 pub const VS_EXPORT_COUNT: Field = bits(1, 5);
 pub const NO_PC_EXPORT: Field = bit(7);
 pub const SPI_SHADER_POS_FORMAT: u32 = 0x2870c;
+/// The field of position export `index`, and that of colour export or target `index` in the registers that have one each.
+pub const fn of_export(index: u32) -> Field {
+    bits(index * 4, 4)
+}
 pub const POSITION_4COMP: u32 = 4;
 pub const PA_CL_VS_OUT_CNTL: u32 = 0x2881c;
 pub const CLIP_DIST_ENA: Field = bits(0, 8);
@@ -117,8 +127,10 @@ pub const VS_OUT_CCDIST0_VEC_ENA: Field = bit(22);
 pub const VS_OUT_CCDIST1_VEC_ENA: Field = bit(23);
 pub const VS_OUT_MISC_SIDE_BUS_ENA: Field = bit(24);
 pub const VGT_GS_MODE: u32 = 0x28a40;
+pub const GS_MODE: Field = bits(0, 3);
 pub const GS_SCENARIO_A: u32 = 1;
 pub const VGT_PRIMITIVEID_EN: u32 = 0x28a84;
+pub const PRIMITIVEID_EN: Field = bit(0);
 pub const VGT_SHADER_STAGES_EN: u32 = 0x28b54;
 pub const LS_EN: Field = bits(0, 2);
 pub const HS_EN: Field = bit(2);
@@ -203,7 +215,10 @@ pub const MASK_EXPORT_ENABLE: Field = bit(8);
 pub const EXEC_ON_HIER_FAIL: Field = bit(9);
 pub const EXEC_ON_NOOP: Field = bit(10);
 pub const DEPTH_BEFORE_SHADER: Field = bit(12);
-/// 1 if the exported depth is less than the rasteriser's, 2 if greater.
+/// How the exported depth compares with the rasteriser's.
 pub const CONSERVATIVE_Z_EXPORT: Field = bits(13, 2);
+pub const EXPORT_ANY_Z: u32 = 0;
+pub const EXPORT_LESS_THAN_Z: u32 = 1;
+pub const EXPORT_GREATER_THAN_Z: u32 = 2;
 /// GFX10.1 has the registers of RB+, but must keep it off.
 pub const DUAL_QUAD_DISABLE: Field = bit(15);

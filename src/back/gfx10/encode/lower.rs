@@ -1,12 +1,11 @@
 //! Machine instructions to hardware instructions: registers for temps, the allocator's moves, the pseudo-instructions,
 //! and the code at the start and the end.
 
+use super::super::hazards::Counts;
 use super::super::isa::*;
 use super::super::tessellation::control_sgpr;
+use super::Emitter;
 use super::control::is_pseudo;
-use super::hardware::{Argument, Hardware};
-use super::waits::Counts;
-use super::{Emitter, encode};
 use crate::back::machine::{Constraints, Inst, Kind, Operand};
 use crate::ir::Fence;
 
@@ -123,7 +122,6 @@ impl Emitter<'_, '_> {
         batch.len().max(1) as u32
     }
 
-    #[inline(never)]
     fn lower_pseudo(&mut self, hardware: &Hardware) {
         let (result, [first, second, third]) = (hardware.result, [0, 1, 2].map(|index| hardware.source(index)));
         match hardware.opcode {
@@ -212,7 +210,7 @@ impl Emitter<'_, '_> {
             self.op(S_ADD, address.word(0), &[base.word(0), Argument::register(self.entry.scratch_offset as u16)]);
             self.op(S_ADDC, address.word(1), &[base.word(1), Argument::constant(0)]);
             for (half, register) in (0..).zip(FLAT_SCRATCH_HALVES) {
-                self.put_word(encode::set_register(register, code::TEMPORARY + half));
+                self.put_word(Word::set_register(register, code::TEMPORARY + half));
             }
             self.op(S_MOV, Argument::register(code::SCRATCH_BASE), &[Argument::constant(0)]);
         }
@@ -224,9 +222,8 @@ impl Emitter<'_, '_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn epilogue(&mut self) {
-        self.put_word(encode::program_control(S_ENDPGM, 0));
+        self.put_word(Word::program_control(S_ENDPGM, 0));
         if self.labels.is_wanted(self.all_discarded) {
             self.pending = Default::default();
             self.bind(self.all_discarded);
@@ -234,7 +231,7 @@ impl Emitter<'_, '_> {
             let mut nothing = Hardware::new(EXPORT, Argument::NONE, &[]);
             (nothing.imm, nothing.modifiers) = (export::NULL << 4, Modifiers::DONE | Modifiers::VALID_MASK);
             self.put(&nothing);
-            self.put_word(encode::program_control(S_ENDPGM, 0));
+            self.put_word(Word::program_control(S_ENDPGM, 0));
         }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use super::format::Format;
-use super::print::Line;
 use super::*;
+use crate::sim::gfx10::isa::format::Format;
 
 impl Line {
     fn policy(&mut self, policy: Policy) -> &mut Self {

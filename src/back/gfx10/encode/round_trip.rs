@@ -1,10 +1,10 @@
 //! Whichever form the encoder picks for a random instruction, the simulator's decoder must read the same one back.
 
 use super::super::isa::*;
-use super::encode::encode;
-use super::hardware::{Argument, Hardware};
+use super::formats::encode;
 use crate::back::testing::{seeded, words_from};
-use crate::sim::gfx10::isa::{Body, Decoder, Instruction, Operand, Source, Type};
+use crate::sim::gfx10::decode::Decoder;
+use crate::sim::gfx10::isa::{Body, Instruction, Operand, Source, Type};
 use crate::sim::gfx10::{Chip, WaveSize};
 use proptest::prelude::*;
 use proptest::sample::select;

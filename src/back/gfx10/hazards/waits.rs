@@ -4,8 +4,7 @@
 //! Vector loads return in order, and so do LDS accesses, so it is enough to wait until only the younger ones are left.
 //! Scalar loads return in any order, and need their counter at zero. An export reads its registers late.
 
-use super::super::isa::{Format, code};
-use super::hardware::{Argument, Hardware};
+use super::super::isa::{Argument, Format, Hardware, code};
 use crate::arena::Fixed;
 use crate::back::regalloc::RegisterSet;
 

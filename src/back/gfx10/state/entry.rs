@@ -1,10 +1,10 @@
 //! The state of a wave at its first instruction: which user SGPRs the driver fills, and which registers the hardware
 //! adds after them. This also places the descriptors of a request that has no binding map.
 
-use super::isa::{SGPR, VGPR, sgprs};
+use super::super::isa::{SGPR, VGPR, sgprs};
+use super::super::survey::Survey;
+use super::super::tessellation::{EVALUATION_OFFCHIP_OFFSET, control_sgpr, control_vgpr, evaluation_vgpr};
 use super::registers::StageRegisters;
-use super::survey::Survey;
-use super::tessellation::{EVALUATION_OFFCHIP_OFFSET, control_sgpr, control_vgpr, evaluation_vgpr};
 use crate::api::{Binding, Compiled, Place, Request, ResourceKind, Stage, Supply, SupplyKind, SupplyPlace};
 use crate::arena::{Context, Result, Table};
 use crate::back::machine::{Class, Operand, Temp};

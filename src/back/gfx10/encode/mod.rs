@@ -1,47 +1,35 @@
 //! From allocated machine form to words, in one pass.
 //!
-//! [`lower`] and [`control`] turn each machine instruction into hardware ones. Each of those goes through [`waits`] and
-//! [`hazards`], which put in front of it what it needs, and then to [`encode`]. [`labels`] carries what is pending
-//! along branches. If a branch turns out too long, or of the one length that GFX10.1 mishandles, it is marked and the
-//! pass runs again; code is never shifted.
+//! [`lower`] and [`control`] turn each machine instruction into hardware ones. Each of those gets in front of it the waits
+//! and remedies that it needs, and then its bits from [`formats`]. [`labels`] carries what is pending along branches. If a
+//! branch turns out too long, or of the one length that GFX10.1 mishandles, it is marked and the pass runs again; code is
+//! never shifted.
 
 mod control;
-mod encode;
-mod hardware;
-mod hazards;
+mod formats;
 mod labels;
 mod lower;
 mod moves;
 #[cfg(all(test, feature = "std"))]
 mod round_trip;
-mod waits;
 #[cfg(all(test, feature = "std"))]
 mod whole_wave;
 
 use super::Job;
 use super::allocate::Frame;
 use super::chip::Chip;
-use super::entry::Entry;
+use super::hazards::{Counts, Pending};
 use super::isa::*;
+use super::state::entry::Entry;
 use super::survey::Survey;
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::Function;
-use hardware::{Argument, Hardware};
-use hazards::Hazards;
 use labels::{Label, Labels};
-use waits::Waits;
 
 /// The prefetcher reads this far past the last instruction, in whole lines.
 const PREFETCH_BYTES: u32 = 192;
 const CACHE_LINE_BYTES: u32 = 64;
-
-/// What earlier instructions have left unfinished.
-#[derive(Clone, Copy, Default)]
-struct Pending {
-    waits: Waits,
-    hazards: Hazards,
-}
 
 struct Emitter<'a, 'e> {
     chip: &'e Chip,
@@ -59,7 +47,7 @@ struct Emitter<'a, 'e> {
 }
 
 #[inline(never)]
-pub fn emit(job: &mut Job, request: &Request, result: &mut Compiled) -> Result {
+pub fn encode(job: &mut Job, request: &Request, result: &mut Compiled) -> Result {
     let cx = job.function.cx;
     control::link_markers(&mut job.function)?;
     job.words = Vec::with_capacity(cx, job.function.insts.len() * 2 + (PREFETCH_BYTES + CACHE_LINE_BYTES) / 4);
@@ -83,7 +71,10 @@ pub fn emit(job: &mut Job, request: &Request, result: &mut Compiled) -> Result {
 
     result.summary.code_bytes = job.words.len() * 4;
     result.summary.upload_bytes = (result.summary.code_bytes + PREFETCH_BYTES).next_multiple_of(CACHE_LINE_BYTES);
-    job.words.resize(result.summary.upload_bytes / 4, encode::program_control(S_CODE_END, 0).bits(job.chip.generation));
+    job.words.resize(
+        result.summary.upload_bytes / 4,
+        formats::encode_word(Word::program_control(S_CODE_END, 0), job.chip.generation),
+    );
     cx.check()
 }
 
@@ -118,31 +109,30 @@ impl Emitter<'_, '_> {
             self.pending.hazards.note(instruction);
         }
         self.pending.waits.note(instruction);
-        encode::encode(instruction, self.chip.generation, self.words);
+        formats::encode(instruction, self.chip.generation, self.words);
         self.instructions += 1;
     }
 
     /// Adds an instruction that neither waits nor hazards concern.
-    fn put_word(&mut self, word: encode::Word) {
-        self.words.push(word.bits(self.chip.generation));
+    fn put_word(&mut self, word: Word) {
+        self.words.push(formats::encode_word(word, self.chip.generation));
         self.instructions += 1;
     }
 
-    fn wait(&mut self, counts: waits::Counts) {
+    fn wait(&mut self, counts: Counts) {
         self.pending.waits.retire(counts);
         self.pending.hazards.note_wait(counts);
-        self.put_word(encode::program_control(S_WAITCNT, counts.pack()));
+        self.put_word(Word::program_control(S_WAITCNT, counts.pack()));
     }
 
     /// Waits for those of `counts` that anything is pending on.
-    fn wait_if_pending(&mut self, counts: waits::Counts) {
+    fn wait_if_pending(&mut self, counts: Counts) {
         if let Some(counts) = self.pending.waits.draining(counts) {
             self.wait(counts);
         }
     }
 
     /// Adds an instruction with no spare fields.
-    #[inline(never)]
     fn op(&mut self, opcode: Opcode, result: Argument, sources: &[Argument]) {
         self.put(&Hardware::new(opcode, result, sources));
     }

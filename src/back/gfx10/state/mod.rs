@@ -1,16 +1,20 @@
 //! The register writes and the figures with which a driver launches the code.
 
+pub mod descriptor;
+pub mod entry;
+pub mod registers;
+
 use super::Job;
 use super::chip::MAX_SHARED_BYTES;
-use super::entry::{Preload, user_data};
 use super::isa::export;
-use super::registers::*;
 use super::tessellation::control_vgpr;
 use crate::api::{Compiled, RegisterWrite, Request, Stage, Supply, SupplyKind, shader_flag, slot, tess_mode};
 use crate::arena::{Context, Result};
 use crate::back::output;
 use crate::ir::DepthLayout;
 use crate::passes::Shader;
+use entry::{Preload, user_data};
+use registers::*;
 
 struct Launch<'l, 'a> {
     shader: &'l Shader<'a>,
@@ -19,7 +23,6 @@ struct Launch<'l, 'a> {
 }
 
 /// The scratch memory that a lane takes once its wave's has been rounded up to whole blocks. That is what must be granted.
-#[inline(never)]
 pub fn scratch_stride(cx: &Context, job: &Job, granted: u32) -> Result<u32> {
     const MAX_WAVE_BYTES: u32 = WAVESIZE.largest() * SCRATCH_BLOCK_BYTES;
     let lanes_log2 = job.chip.wave_size.trailing_zeros();
@@ -95,8 +98,8 @@ impl Launch<'_, '_> {
     fn compute(&mut self) -> (u32, u32) {
         let (interface, chip) = (&self.shader.interface, &self.job.chip);
         self.result.summary.workgroup_size = interface.workgroup_size;
-        for (dimension, lanes) in (0..).zip(interface.workgroup_size) {
-            self.write(COMPUTE_NUM_THREAD_X + dimension * 4, lanes);
+        for (register, lanes) in COMPUTE_NUM_THREAD.into_iter().zip(interface.workgroup_size) {
+            self.write(register, NUM_THREAD_FULL.of(lanes));
         }
         let waves = chip.waves_in_group(interface.workgroup_size.iter().product());
         // Groups of one wave are handed to a compute unit in pairs.
@@ -143,7 +146,10 @@ impl Launch<'_, '_> {
         let parameters = self.exports(export::FIRST_PARAMETER..u32::MAX);
         let positions = self.exports(export::FIRST_POSITION..export::FIRST_PARAMETER);
         self.write(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT.of(parameters.max(1) - 1) | NO_PC_EXPORT.of(parameters == 0));
-        self.write(SPI_SHADER_POS_FORMAT, (0..positions).fold(0, |formats, _| formats << 4 | POSITION_4COMP));
+        self.write(
+            SPI_SHADER_POS_FORMAT,
+            (0..positions).fold(0, |formats, index| formats | of_export(index).of(POSITION_4COMP)),
+        );
 
         let (outputs, interface) = (&self.job.survey.outputs, &self.shader.interface);
         let writes = |slot: u32| outputs[slot] != 0;
@@ -162,8 +168,8 @@ impl Launch<'_, '_> {
             | VS_OUT_CCDIST1_VEC_ENA.of(writes(slot::CLIP_DISTANCE + 1));
         self.write(PA_CL_VS_OUT_CNTL, control);
         let has_primitive_id = self.is_preloaded(Preload::PrimitiveId);
-        self.write(VGT_PRIMITIVEID_EN, has_primitive_id.into());
-        self.write(VGT_GS_MODE, if has_primitive_id { GS_SCENARIO_A } else { 0 });
+        self.write(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN.of(has_primitive_id));
+        self.write(VGT_GS_MODE, if has_primitive_id { GS_MODE.of(GS_SCENARIO_A) } else { 0 });
         rsrc1::VS_VGPR_COMP_CNT.of(self.job.entry.vgpr_count - 1)
     }
 
@@ -223,13 +229,13 @@ impl Launch<'_, '_> {
     }
 
     fn color_state(&mut self, exports_depth: bool) {
-        const ALL_CHANNELS: u32 = 0xf;
         let survey = &self.job.survey;
         let (mut formats, mut channels) = (0, 0);
-        for target in (0..slot::COLOR_TARGET_COUNT).rev().filter(|target| survey.color_targets >> target & 1 != 0) {
+        let written = (0..slot::COLOR_TARGET_COUNT).filter(|target| survey.color_targets >> target & 1 != 0);
+        for (export, target) in (0..).zip(written) {
             let is_half = survey.half_color_targets >> target & 1 != 0;
-            formats = formats << 4 | if is_half { export_format::ABGR16_FLOAT } else { export_format::ABGR32 };
-            channels |= ALL_CHANNELS << (target * 4);
+            formats |= of_export(export).of(if is_half { export_format::ABGR16_FLOAT } else { export_format::ABGR32 });
+            channels |= of_export(target).mask();
         }
         if survey.discards && formats == 0 && !exports_depth {
             // Without export memory the hardware skips the export that tells which pixels are left.
@@ -263,9 +269,9 @@ impl Launch<'_, '_> {
             | DEPTH_BEFORE_SHADER.of(early)
             | DUAL_QUAD_DISABLE.of(self.job.chip.is_first_generation())
             | CONSERVATIVE_Z_EXPORT.of(match interface.depth_layout {
-                DepthLayout::Any => 0u32,
-                DepthLayout::Less => 1,
-                DepthLayout::Greater => 2,
+                DepthLayout::Any => EXPORT_ANY_Z,
+                DepthLayout::Less => EXPORT_LESS_THAN_Z,
+                DepthLayout::Greater => EXPORT_GREATER_THAN_Z,
             });
         self.write(DB_SHADER_CONTROL, control);
         format != export_format::NONE

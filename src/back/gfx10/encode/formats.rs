@@ -1,7 +1,6 @@
 //! The bit layout of each instruction format. A vector instruction gets the shortest encoding that its operands allow.
 
 use super::super::isa::*;
-use super::hardware::{Argument, Hardware};
 use crate::arena::Vec;
 use crate::back::machine::Constraints;
 
@@ -38,41 +37,13 @@ const DPP_ALL_LANES: u32 = 0xff << 24 | 1 << 19;
 const SDWA_HIGH_HALF: u32 = 5;
 const SDWA_WHOLE: u32 = 6;
 
-/// A scalar instruction of one word, which neither waits nor hazards concern.
-#[derive(Clone, Copy)]
-pub struct Word {
-    opcode: Opcode,
-    register: u16,
-    operand: u16,
-}
-
-impl Word {
-    pub fn bits(self, generation: Generation) -> u32 {
-        let (op, operands) = (self.opcode.number(generation), u32::from(self.register) << 16 | u32::from(self.operand));
-        match self.opcode.format() {
-            Format::Sop1 => prefix::SOP1 | op << 8 | operands,
-            Format::Sopk => prefix::SOPK | op << 23 | operands,
-            _ => prefix::SOPP | op << 16 | operands,
-        }
+pub fn encode_word(word: Word, generation: Generation) -> u32 {
+    let (op, operands) = (word.opcode.number(generation), u32::from(word.register) << 16 | u32::from(word.operand));
+    match word.opcode.format() {
+        Format::Sop1 => prefix::SOP1 | op << 8 | operands,
+        Format::Sopk => prefix::SOPK | op << 23 | operands,
+        _ => prefix::SOPP | op << 16 | operands,
     }
-}
-
-pub fn program_control(opcode: Opcode, imm: u32) -> Word {
-    Word { opcode, register: 0, operand: imm as u16 }
-}
-
-pub fn set_register(hardware_register: u32, source: u16) -> Word {
-    Word { opcode: S_SETREG, register: source, operand: hardware_register as u16 }
-}
-
-/// `s_waitcnt_vscnt null, 0`.
-pub fn wait_for_stores() -> Word {
-    Word { opcode: S_WAITCNT_VSCNT, register: code::NULL, operand: 0 }
-}
-
-/// `s_mov_b32 null, 0`.
-pub fn discard_zero() -> Word {
-    Word { opcode: S_MOV, register: code::NULL, operand: code::ZERO }
 }
 
 /// A source field, which tells VGPRs from the rest.
@@ -100,7 +71,7 @@ pub fn encode(instruction: &Hardware, generation: Generation, words: &mut Vec<u3
         Format::Sop2 => (prefix::SOP2 | op << 23 | result << 16 | any(b) << 8 | any(a), literal(&[a, b])),
         Format::Sopc => (prefix::SOPC | op << 16 | any(b) << 8 | any(a), literal(&[a, b])),
         Format::Sopp | Format::Sopk | Format::Pseudo => {
-            (program_control(instruction.opcode, imm).bits(generation), None)
+            (encode_word(Word::program_control(instruction.opcode, imm), generation), None)
         }
         Format::Smem => (prefix::SMEM | op << 18 | result << 6 | any(a) >> 1, Some(any(b) << 25 | imm)),
         Format::Vintrp => (prefix::VINTRP | result << 18 | op << 16 | imm << 8 | register(a), None),

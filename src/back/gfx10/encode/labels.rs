@@ -3,9 +3,9 @@
 //! A forward branch leaves a copy of what is pending, which its label joins in. A backward branch settles every register
 //! first, so a loop's top need not be revisited.
 
+use super::super::hazards::Pending;
 use super::super::isa::*;
-use super::hardware::Argument;
-use super::{Emitter, Pending, encode};
+use super::Emitter;
 use crate::arena::{Context, Table, Vec};
 
 crate::key! {
@@ -141,10 +141,10 @@ impl Emitter<'_, '_> {
         let word = if form == Form::Long { self.long_jump(opcode, is_backward) } else { self.words.len() };
         self.labels.branches[number] = Branch { word, target, form };
         if form != Form::Long {
-            self.put_word(encode::program_control(opcode, 0));
+            self.put_word(Word::program_control(opcode, 0));
         }
         if form == Form::Padded {
-            self.put_word(encode::program_control(S_NOP, 0));
+            self.put_word(Word::program_control(S_NOP, 0));
         }
         if !is_backward {
             self.send_pending(target);
@@ -182,7 +182,7 @@ impl Emitter<'_, '_> {
         // Scratch accesses use the same pair, and a remedy inside the sequence would upset its distances.
         self.settle_hazards();
         if opcode != S_BRANCH {
-            self.put_word(encode::program_control(opcode.opposite_branch(), LONG_JUMP_WORDS));
+            self.put_word(Word::program_control(opcode.opposite_branch(), LONG_JUMP_WORDS));
         }
         let address = Argument::registers(code::TEMPORARY, 2);
         self.op(S_GETPC, address, &[]);
