@@ -2,11 +2,12 @@
 //!
 //! A forward scan compares each operation with the last few that have no partner yet. Two are paired if their operands
 //! are together already: the same half, two constants, or the two lanes of one word or pair. One operand may need packing,
-//! which costs what the pairing saves, and lets their users pair for free. The pair stands where the first one stood.
+//! which costs what the pairing saves, and lets their users pair for free. The pair stands where the first one stood,
+//! which becomes its low lane: a chip crosses the lanes of an operand for free, but not those of a result.
 
 use super::Shader;
 use super::rebuild::{Rebuild, rebuild};
-use crate::arena::{BitSet, Fixed, Result, Table};
+use crate::arena::{Fixed, Result, Table};
 use crate::ir::{Op, OpSet, Program, Traits, Type, Value};
 
 /// How many operations may wait for a partner.
@@ -14,7 +15,6 @@ const WINDOW: u32 = 16;
 
 struct Pairs<'a> {
     partners: Table<'a, Value, Value>,
-    is_high: BitSet<'a, Value>,
 }
 
 #[inline(never)]
@@ -23,7 +23,7 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
         return Ok(false);
     }
     let partners = Table::filled(shader.cx, shader.program.insts.len(), Value::NONE);
-    let mut pairs = Pairs { partners, is_high: BitSet::new(shader.cx, 0) };
+    let mut pairs = Pairs { partners };
     if !pairs.find(shader)? {
         return Ok(false);
     }
@@ -32,7 +32,7 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
             match pairs.partners[at] {
                 Value::NONE => r.copy(at),
                 partner if partner < at => {}
-                partner => build(r, if pairs.is_high.contains(at) { [partner, at] } else { [at, partner] }),
+                partner => build(r, [at, partner]),
             }
         }
         Ok(())
@@ -66,13 +66,7 @@ impl Pairs<'_> {
             // A modifier is free on a single half.
             let affordable = u32::from(!matches!(inst.op, Op::FNeg | Op::FAbs | Op::FSat));
             match costs.min_by_key(|&(packs, _)| packs).filter(|&(packs, _)| packs <= affordable) {
-                Some((_, first)) => {
-                    let is_high = |value| self.is_high.contains(value) || program[value].op == Op::High;
-                    let mut operands = program.uses(first).zip(program.uses(at));
-                    let is_swapped = operands.any(|(ours, theirs)| is_high(ours) && !is_high(theirs));
-                    self.is_high.insert(if is_swapped { first } else { at });
-                    (self.partners[first], self.partners[at], has_found) = (at, first, true);
-                }
+                Some((_, first)) => (self.partners[first], self.partners[at], has_found) = (at, first, true),
                 None => (waiting[count % WINDOW], count) = (at, count + 1),
             }
         }
@@ -106,7 +100,7 @@ fn build(r: &mut Rebuild, [low, high]: [Value; 2]) {
     for (place, lanes) in (0u32..).zip(old.uses(low).zip(old.uses(high))) {
         let halves = <[Value; 2]>::from(lanes).map(|half| {
             // The other lane of a word may be taken from it later than the first.
-            if half > low.min(high) && source_word(old, half).is_some() {
+            if half > low && source_word(old, half).is_some() {
                 r.copy(half);
             }
             r.value(half)
