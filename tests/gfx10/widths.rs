@@ -236,7 +236,7 @@ fn shifts_of_64_bits_are_one_instruction() {
 #[test]
 fn comparisons_of_64_bits_see_both_words() {
     let holds = |test, right| format!("(UConvert %ulong (Select %uint ({test} %bool %p {right}) #1 #0))");
-    assert_doubles(&holds("IEqual", "%q"), |p, q| (p == q).into(), ["s_cmp_eq_u64", "v_cmp_eq_u64"]);
+    assert_doubles(&holds("IEqual", "%q"), |p, q| (p == q).into(), ["s_cmp_eq_u64", "v_cmp_eq_i64"]);
     assert_doubles(&holds("ULessThan", "%q"), |p, q| (p < q).into(), ["s_subb_u32", "v_cmp_lt_u64"]);
     let signed = |p, q| (p as i64 >= q as i64).into();
     assert_doubles(&holds("SGreaterThanEqual", "%q"), signed, ["s_subb_u32", "v_cmp_ge_i64"]);

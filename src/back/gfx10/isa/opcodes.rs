@@ -217,10 +217,10 @@ opcodes! {
         V_CMP_GT_I32 [0x84];            V_CMP_GT_I16 [0x8c] HALVES;           V_CMP_GT_I64 [0xa4] DOUBLES;
         V_CMP_GE_I32 [0x86];            V_CMP_GE_I16 [0x8e] HALVES;           V_CMP_GE_I64 [0xa6] DOUBLES;
         V_CMP_LT_U32 [0xc1];            V_CMP_LT_U16 [0xa9] HALVES;           V_CMP_LT_U64 [0xe1] DOUBLES;
-        V_CMP_EQ_U32 [0xc2] COMMUTES;   V_CMP_EQ_U16 [0xaa] HALVES COMMUTES;  V_CMP_EQ_U64 [0xe2] DOUBLES COMMUTES;
+        V_CMP_EQ_U32 [0xc2] COMMUTES;   V_CMP_EQ_I16 [0x8a] HALVES COMMUTES;  V_CMP_EQ_I64 [0xa2] DOUBLES COMMUTES;
         V_CMP_LE_U32 [0xc3];            V_CMP_LE_U16 [0xab] HALVES;           V_CMP_LE_U64 [0xe3] DOUBLES;
         V_CMP_GT_U32 [0xc4];            V_CMP_GT_U16 [0xac] HALVES;           V_CMP_GT_U64 [0xe4] DOUBLES;
-        V_CMP_NE_U32 [0xc5] COMMUTES;   V_CMP_NE_U16 [0xad] HALVES COMMUTES;  V_CMP_NE_U64 [0xe5] DOUBLES COMMUTES;
+        V_CMP_NE_U32 [0xc5] COMMUTES;   V_CMP_NE_I16 [0x8d] HALVES COMMUTES;  V_CMP_NE_I64 [0xa5] DOUBLES COMMUTES;
         V_CMP_GE_U32 [0xc6];            V_CMP_GE_U16 [0xae] HALVES;           V_CMP_GE_U64 [0xe6] DOUBLES;
     }
     Vop3 {

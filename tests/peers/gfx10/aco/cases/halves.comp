@@ -14,6 +14,7 @@ f16vec2 h2(float x, float y) { return unpackFloat2x16(v(packHalf2x16(vec2(x, y))
 i16vec2 i2(uint x) { return unpackInt2x16(int(v(x))); }
 u16vec2 u2(uint x) { return unpackUint2x16(v(x)); }
 void put16(float16_t x) { put(float(x)); }
+void put_bits(float16_t x) { put(uint(float16BitsToUint16(x))); }
 
 void main() {
     put16(h(1.5) + h(2.25)); // = 3.75
@@ -35,11 +36,12 @@ void main() {
     put16(h(7.0) - abs(high(-2.0))); // = 5.0
     put16(high(3.0) * h(1.75)); // = 5.25
     put(fma(float(high(1.5)), v(4.0), float(h(0.125)))); // = 6.125
-    put16(float16_t(fma(float(h(1.125)), v(2.0), v(0.375)))); // = 2.625
-    put16(float16_t(i(-7))); // = -7.0
-    put16(float16_t(u(40000u))); // = 40000.0
-    put(int(int16_t(h(-8.5)))); // = -8
-    put(uint(uint16_t(h(40000.0)))); // = 40000
+    put16(h(7.5) + high(0.5)); // = 8.0
+    put_bits(float16_t(fma(float(high(1.125)), v(2.0), v(0.375)))); // = 0x4140
+    put_bits(float16_t(i2(0xfff9u).x)); // = 0xc700
+    put_bits(float16_t(u2(40000u).x)); // = 0x78e2
+    put(int(int16_t(h2(-8.5, 1).x))); // = -8
+    put(uint(uint16_t(h2(40000, 1).x))); // = 40000
 
     put(h(1.0) < h(10.0)); // = 1
     put(h(11.0) >= h(12.0)); // = 0
