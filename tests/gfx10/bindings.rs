@@ -72,7 +72,10 @@ fn without_a_map_no_array_makes_a_table_longer_than_the_limit() {
             %index = Load %uint (AccessChain StorageBuffer*%uint %all #0 #0)
             Store (AccessChain StorageBuffer*%uint %all %index #0) #1"
         );
-        kshade::host::compile(&Request { bindings, ..request(&shaders::module(kshade::sim::case::Stage::Comp, &body)) })
+        kshade::host::compile(&Request {
+            bindings,
+            ..request(&shaders::module(kshade::internals::sim::case::Stage::Comp, &body))
+        })
     };
     let table_bytes = |binary: Binary| {
         binary.result.resources.iter().map(|it| it.binding.offset + it.binding.count * it.binding.stride).max()

@@ -3,7 +3,7 @@
 
 use super::*;
 use half::f16;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use shaders::{WORDS, attributes, dispatch, module, shader, with_attributes, word};
 
 const TYPES: &str = "Capability Float16; Capability Int16; Capability Int8; Capability Int64
@@ -52,7 +52,11 @@ fn computed_from(inputs: [u32; 3], result: &str, expected: u32) -> Vec<String> {
 #[track_caller]
 fn assert_selects(result: &str, expected: u32, mnemonics: &[&str]) {
     let code = computed_from(INPUTS.map(pair), result, expected);
-    assert_eq!(Vec::from_iter(code.iter().map(|line| kshade::sim::gfx10::mnemonic(line))), mnemonics, "{code:#?}");
+    assert_eq!(
+        Vec::from_iter(code.iter().map(|line| kshade::internals::sim::gfx10::mnemonic(line))),
+        mnemonics,
+        "{code:#?}"
+    );
 }
 
 #[test]
