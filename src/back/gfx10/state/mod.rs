@@ -23,7 +23,7 @@ struct Launch<'l, 'a> {
 }
 
 /// The scratch memory that a lane takes once its wave's has been rounded up to whole blocks. That is what must be granted.
-pub fn scratch_stride(cx: &Context, job: &Job, granted: u32) -> Result<u32> {
+pub(super) fn scratch_stride(cx: &Context, job: &Job, granted: u32) -> Result<u32> {
     const MAX_WAVE_BYTES: u32 = WAVESIZE.largest() * SCRATCH_BLOCK_BYTES;
     let lanes_log2 = job.chip.wave_size.trailing_zeros();
     if job.frame.scratch_bytes > MAX_WAVE_BYTES >> lanes_log2 {
@@ -35,7 +35,7 @@ pub fn scratch_stride(cx: &Context, job: &Job, granted: u32) -> Result<u32> {
 }
 
 #[inline(never)]
-pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, result: &mut Compiled) -> Result {
+pub(super) fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, result: &mut Compiled) -> Result {
     let (cx, interface, frame) = (shader.cx, &shader.interface, &job.frame);
     output::check_shared(cx, interface.shared_bytes, request.grants.shared_bytes, MAX_SHARED_BYTES)?;
     let summary = &mut result.summary;
