@@ -62,7 +62,7 @@ fn against_the_constant_file_and_the_table_of_floats() {
 }
 
 #[test]
-fn in_half_registers() {
+fn between_conversions_to_halves() {
     let narrowed = "PK2H TEMP[2].x, IN[1]; UP2H TEMP[2], TEMP[2].x";
     check_guards(narrowed, ["TEMP[2].x", "TEMP[2].y"], "PK2H $R, $R; UP2H $R, $R", &VALUES);
 }

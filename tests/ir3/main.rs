@@ -5,8 +5,18 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+#[cfg(feature = "spirv")]
+#[path = "../spirv/assembler.rs"]
+#[allow(dead_code, reason = "these tests use a part of it")]
+mod assembler;
+#[cfg(feature = "spirv")]
+#[path = "../spirv/shaders.rs"]
+#[allow(dead_code, reason = "these tests use a part of it")]
+mod shaders;
+
 mod arrays;
 mod guards;
+#[cfg(feature = "spirv")]
 mod halves;
 mod launch;
 mod limits;

@@ -2,7 +2,7 @@
 
 use crate::api::{Compiled, Stage, Target, shader_flag};
 use crate::arena::Result;
-use crate::ir::{Op, OpSet};
+use crate::ir::{Modes, Op, OpSet, Widths};
 use crate::passes::Shader;
 
 /// The 32-bit registers that a thread can have: r0.x to r47.w.
@@ -33,7 +33,17 @@ pub struct Chip {
     /// Scalars of varying storage. There is a link for every four.
     pub locations: u32,
     pub color_targets: u32,
+    pub widths: Widths,
 }
+
+/// Sines, fractions and derivatives are left to words, where their ranges are reduced without loss.
+const HALF_OPS: OpSet = {
+    use Op::*;
+    OpSet::of(&[FAdd, FMul, FMad, FMin, FMax, FNeg, FAbs, FSat, Floor, Ceil, Trunc, RoundEven])
+        .union(OpSet::of(&[Rcp, Rsq, Sqrt, Exp2, Log2, FLt, FGe, FEq, FNe, FToI, FToU, IToF, UToF]))
+        .union(OpSet::of(&[IAdd, ISub, IMul, IAbs, IMin, IMax, UMin, UMax, Shl, UShr, IShr, And, Or, Xor, Not]))
+        .union(OpSet::of(&[IEq, INe, ILt, IGe, ULt, UGe]))
+};
 
 const A3XX: Chip = Chip {
     generation: 3,
@@ -45,6 +55,7 @@ const A3XX: Chip = Chip {
     attributes: 16,
     locations: 64,
     color_targets: 4,
+    widths: Widths::WORDS_ONLY,
 };
 const A4XX: Chip = Chip {
     generation: 4,
@@ -56,9 +67,22 @@ const A4XX: Chip = Chip {
     attributes: 32,
     locations: 128,
     color_targets: 8,
+    widths: Widths::WORDS_ONLY,
 };
-const A5XX: Chip = Chip { generation: 5, branch_reach: 1 << 27, ..A4XX };
-const A6XX: Chip = Chip { generation: 6, single_wave: 64, register_file: 96, ..A5XX };
+/// No chip here reaches less than a word of a buffer: that starts with the a650.
+const A5XX: Chip = Chip {
+    generation: 5,
+    branch_reach: 1 << 27,
+    widths: Widths { half: HALF_OPS, narrow_memory: Modes::SHARED, ..Widths::WORDS_ONLY },
+    ..A4XX
+};
+const A6XX: Chip = Chip {
+    generation: 6,
+    single_wave: 64,
+    register_file: 96,
+    widths: Widths { narrow_memory: Modes::SHARED.union(Modes::GLOBAL), ..A5XX.widths },
+    ..A5XX
+};
 
 impl Chip {
     pub fn of(target: Target) -> &'static Self {
@@ -75,10 +99,6 @@ impl Chip {
     }
 
     pub fn has_private_memory(&self) -> bool {
-        self.generation >= 5
-    }
-
-    pub fn has_half_arithmetic(&self) -> bool {
         self.generation >= 5
     }
 

@@ -4,6 +4,7 @@
 //! op is only a [`Form`]: where the operands go, and how it is timed.
 
 use crate::back::machine::{Inst, Kind, Traits};
+use crate::ir;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
@@ -97,8 +98,8 @@ impl Form {
     /// that had the same width, and if not.
     #[inline]
     pub fn slack(self, bits: u64, index: u32) -> (u32, u32) {
-        let late =
-            if self == Form::Ternary && index == 2 && bits & OPCODE_3 < SEL_B16 & OPCODE_3 { ADDEND_SLACK } else { 0 };
+        let is_addend = self == Form::Ternary && index == 2 && !matches!(operation(bits), SEL_B16 | SEL_B32);
+        let late = if is_addend { ADDEND_SLACK } else { 0 };
         match self {
             Form::End => (FULL_DELAY, FULL_DELAY),
             form if form.is_arithmetic() => (FULL_DELAY - FORWARDED_DELAY + late, late),
@@ -115,7 +116,7 @@ pub fn bits_of(inst: &Inst) -> u64 {
 /// Whether it takes derivatives of its operands.
 pub fn reads_quad(inst: &Inst) -> bool {
     use texture::*;
-    let opcode = bits_of(inst) & (at(7, 61) | at(31, 54));
+    let opcode = bits_of(inst) & OPCODE;
     [SAM, SAMB, GETLOD, DSX, DSY, DSXPP, DSYPP].contains(&opcode)
 }
 
@@ -141,6 +142,7 @@ pub const UL: u64 = 1 << 45;
 pub const JP: u64 = 1 << 59;
 pub const SY: u64 = 1 << 60;
 
+/// The type of a move's operand, of a texel or of what memory holds, in the hardware's order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Type {
     F16,
@@ -149,6 +151,28 @@ pub enum Type {
     U32,
     S16,
     S32,
+    /// In the low bits of a half register.
+    U8,
+}
+
+impl Type {
+    pub const fn float(width: ir::Type) -> Self {
+        if width.is_narrow() { Self::F16 } else { Self::F32 }
+    }
+
+    pub const fn integer(width: ir::Type, is_signed: bool) -> Self {
+        match (width, is_signed) {
+            (ir::Type::Byte, _) => Self::U8,
+            (ir::Type::Half, false) => Self::U16,
+            (ir::Type::Half, true) => Self::S16,
+            (_, false) => Self::U32,
+            (_, true) => Self::S32,
+        }
+    }
+
+    pub const fn is_half(self) -> bool {
+        !matches!(self, Self::F32 | Self::U32 | Self::S32)
+    }
 }
 
 // Category 0.
@@ -179,13 +203,17 @@ pub const INVERT_SECOND_PREDICATE: u64 = 1 << PREDICATES[1];
 /// The branch that is taken exactly where `bits` is not. A `nop` is never taken.
 pub fn opposite(bits: u64) -> Option<u64> {
     const BOTH: u64 = INVERT_PREDICATE | INVERT_SECOND_PREDICATE;
-    Some(match bits & !BOTH {
-        NOP | JUMP => bits ^ JUMP,
-        BRANCH => bits ^ INVERT_PREDICATE,
-        BRANCH_OR | BRANCH_AND => bits ^ BRANCH_OR ^ BRANCH_AND ^ BOTH,
-        BRANCH_ANY | BRANCH_ALL => bits ^ BRANCH_ANY ^ BRANCH_ALL ^ INVERT_PREDICATE,
+    let (kind, inverted) = match bits & !BOTH {
+        NOP => (JUMP, 0),
+        JUMP => (NOP, 0),
+        BRANCH => (BRANCH, INVERT_PREDICATE),
+        BRANCH_OR => (BRANCH_AND, BOTH),
+        BRANCH_AND => (BRANCH_OR, BOTH),
+        BRANCH_ANY => (BRANCH_ALL, INVERT_PREDICATE),
+        BRANCH_ALL => (BRANCH_ANY, INVERT_PREDICATE),
         _ => return None,
-    })
+    };
+    Some(kind | (bits & BOTH) ^ inverted)
 }
 
 // Category 1.
@@ -261,11 +289,6 @@ pub const NE: u64 = at(5, 48);
 pub const EQUALS: u64 = CMPS_S | EQ;
 pub const DIFFERS: u64 = CMPS_S | NE;
 
-/// A word of category 2 or 4 without its modifiers, as at full width.
-pub const fn operation(bits: u64) -> u64 {
-    bits & OPCODE_2 | FULL
-}
-
 /// The floats that category 2 can name directly.
 pub const FLOAT_TABLE: [u32; 12] = {
     use core::f32::consts::*;
@@ -308,17 +331,83 @@ pub const EXP2: u64 = function(3);
 pub const SIN: u64 = function(4);
 pub const COS: u64 = function(5);
 pub const SQRT: u64 = function(6);
-/// Turns `rsq`, `log2` and `exp2` into the opcodes that they have for halves.
-pub const HALF_FUNCTION: u64 = at(8, 53);
+const HRSQ: u64 = function(9) & !FULL;
+const HLOG2: u64 = function(10) & !FULL;
+const HEXP2: u64 = function(11) & !FULL;
+
+/// A word of categories 2 to 4 without its modifiers. In categories 2 and 4, as at full width.
+#[inline]
+pub const fn operation(bits: u64) -> u64 {
+    if category(bits) == 3 { ternary(0) | bits & OPCODE_3 } else { bits & OPCODE_2 | FULL }
+}
+
+/// The instruction that does to sources of `width` what `bits` does to words. A comparison still gives a word.
+#[inline]
+pub fn at_width(bits: u64, width: ir::Type) -> u64 {
+    match bits {
+        _ if !width.is_narrow() => bits,
+        MAD_F32 => MAD_F16,
+        SEL_B32 => SEL_B16,
+        RSQ => HRSQ,
+        LOG2 => HLOG2,
+        EXP2 => HEXP2,
+        _ if is_comparison(bits) => bits & !FULL | OTHER_WIDTH,
+        _ => bits & !FULL,
+    }
+}
+
+#[inline]
+pub fn is_comparison(bits: u64) -> bool {
+    matches!(operation(bits), CMPS_F | CMPS_U | CMPS_S)
+}
+
+/// Whether a word of categories 2 to 4 reads halves.
+#[inline]
+pub fn reads_halves(bits: u64) -> bool {
+    if category(bits) == 3 { matches!(operation(bits), MAD_F16 | SEL_B16) } else { bits & FULL == 0 }
+}
 
 /// Whether a word of categories 2 to 4 reads floats.
 #[inline]
 pub fn reads_floats(bits: u64) -> bool {
-    match category(bits) {
-        2 => operation(bits) < ADD_U,
-        3 => matches!(ternary(0) | bits & OPCODE_3, MAD_F16 | MAD_F32),
-        _ => true,
-    }
+    category(bits) == 4
+        || matches!(operation(bits), ADD_F | MIN_F | MAX_F | MUL_F | CMPS_F | ABSNEG_F | MAD_F16 | MAD_F32)
+        || matches!(operation(bits), FLOOR_F | CEIL_F | RNDNE_F | TRUNC_F)
+}
+
+/// The type as which arithmetic changes the width of its result under [`OTHER_WIDTH`], if Mesa trusts it to. A float
+/// is then narrowed towards zero.
+pub fn converts_as(bits: u64) -> Option<Type> {
+    Some(match operation(bits) {
+        ADD_F | MUL_F | MAD_F16 => Type::F32,
+        ADD_U | SUB_U | MIN_U | MAX_U | AND_B | OR_B | NOT_B | XOR_B | SHL_B | SHR_B | ASHR_B => Type::U32,
+        CMPS_F | CMPS_U | CMPS_S => Type::U32,
+        MIN_S | MAX_S | ABSNEG_S => Type::S32,
+        // It gives all 32 bits of a product of halves.
+        MUL_S24 if !reads_halves(bits) => Type::S32,
+        _ => return None,
+    })
+}
+
+/// The words that differ between generations. Each row runs from a3xx to a6xx, for [`Chip::pick`](super::Chip::pick).
+pub mod by_generation {
+    use super::NOP;
+    use super::barrier::{BAR, FENCE, LOCAL};
+    use super::memory::*;
+
+    /// What would need it is refused before selection.
+    const ABSENT: u64 = NOP;
+    /// An unnamed bit, which Mesa sets in some accesses on one generation only.
+    const BIT_0: u64 = 1;
+
+    pub const LOAD_BUFFER: [u64; 4] = [ABSENT, LDGB | BIT_0, LDGB, LDIB_B];
+    pub const LOAD_IMAGE: [u64; 4] = [ABSENT, LDGB | BIT_0, LDIB, LDIB_B];
+    pub const STORE_BUFFER: [u64; 4] = [ABSENT, STGB, STGB | BIT_0, STIB_B];
+    pub const STORE_IMAGE: [u64; 4] = [ABSENT, STIB, STIB | BIT_0, STIB_B];
+    /// What joins the opcode of an atomic on a buffer or an image.
+    pub const ATOMIC: [u64; 4] = [0, 0, BIT_0, 0];
+    pub const SHARED_FENCE: [u64; 4] = [ABSENT, FENCE | LOCAL, FENCE | LOCAL, FENCE];
+    pub const BARRIER: [u64; 4] = [ABSENT, BAR | LOCAL, BAR | LOCAL, BAR];
 }
 
 /// Category 5.
@@ -344,10 +433,13 @@ pub mod texture {
     pub const GETINFO: u64 = op(13);
     pub const DSX: u64 = op(14);
     pub const DSY: u64 = op(15);
-    /// The other three components follow, as do the other three threads of a quad after `samgp0`.
     pub const GATHER4R: u64 = op(16);
+    /// For each component.
+    pub const GATHER4: [u64; 4] = [GATHER4R, op(17), op(18), op(19)];
     pub const SAMGP0: u64 = op(20);
-    pub const NEXT_OPCODE: u64 = 1 << 54;
+    /// For each thread of a quad.
+    pub const SAMGP: [u64; 4] = [SAMGP0, op(21), op(22), op(23)];
+    pub const OPCODE: u64 = at(7, 61) | at(31, 54);
     pub const DSXPP: u64 = op(24);
     pub const DSYPP: u64 = op(25);
 
@@ -417,8 +509,6 @@ pub mod memory {
     pub const LDGB: u64 = op(27) | 1 << 53;
     pub const STGB: u64 = op(28) | 1 << 53;
     pub const STIB: u64 = op(29) | 1 << 53;
-    /// An a4xx has it set in `ldgb`, and an a5xx in stores and atomics.
-    pub const GENERATION_BIT: u64 = 1;
 
     pub const DESCRIPTOR: u32 = 41;
     pub const TYPED: u64 = 1 << 11;

@@ -45,6 +45,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
     let scratch = chip.has_private_memory() && request.grants.scratch_bytes >= chip::PRIVATE_UNIT;
     Capabilities {
         missing: if chip.is_a6xx() { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
+        widths: &chip.widths,
         wave_size: chip.single_wave,
         vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts {

@@ -41,9 +41,9 @@ impl Range {
     /// The words that a `LoadUniform` may read.
     #[inline]
     fn of(shader: &Shader, load: &Inst) -> Self {
-        let first = load.imm / 4;
+        let first = load.offset() / 4;
         let end = shader.uniform_reach(load).div_ceil(4).max(first + 1);
-        Self { resource: ResourceId(load.object), first, end, reach: end }
+        Self { resource: load.resource(), first, end, reach: end }
     }
 
     fn holds(&self, other: &Self) -> bool {
@@ -109,7 +109,8 @@ impl Ranges {
             return true;
         }
         let wanted = Range { first: exact.first & !(unit - 1), end: (exact.end + unit - 1) & !(unit - 1), ..exact };
-        let room = if load.args[0].is_some() { ARRAYS_END } else { RANGES_END }.saturating_sub(self.words + self.ceded);
+        let room =
+            if load.address().is_some() { ARRAYS_END } else { RANGES_END }.saturating_sub(self.words + self.ceded);
         for range in self.ranges.iter_mut().filter(|range| range.resource == wanted.resource) {
             let (first, end) = (range.first.min(wanted.first), range.end.max(wanted.end));
             let joined = Range { first, end, reach: range.reach.max(wanted.reach), ..wanted };

@@ -197,6 +197,19 @@ impl Type {
         matches!(self, Type::S16 | Type::S32)
     }
 
+    /// In memory.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Type::U8 | Type::U8In32 => 1,
+            Type::F16 | Type::U16 | Type::S16 => 2,
+            Type::F32 | Type::U32 | Type::S32 => 4,
+        }
+    }
+
+    pub fn mask(self) -> u32 {
+        u32::MAX >> (32 - 8 * self.bytes())
+    }
+
     pub fn is_byte(self) -> bool {
         matches!(self, Type::U8 | Type::U8In32)
     }

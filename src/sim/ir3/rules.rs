@@ -13,7 +13,7 @@ const MAX_IMMEDIATE: i32 = 511;
 const MAX_NOP_REPEAT: u32 = 5;
 /// The same for a texture's slot, and for the offset of `ldg`.
 const MAX_TEXTURE: u32 = 15;
-const MAX_GLOBAL_OFFSET: i32 = 1020;
+const MAX_GLOBAL_OFFSET: i32 = 1023;
 
 /// Checks one instruction by itself.
 pub fn check_instruction(chip: Chip, footprint: &Footprint, instruction: &Instruction) -> Result<()> {
@@ -50,6 +50,11 @@ impl Rules<'_> {
         Ok(())
     }
 
+    /// Only moves and addressed memory take bytes.
+    fn element_or_byte(&self, kind: Type) -> Result<()> {
+        if kind == Type::U8 { self.since(5, true, "an 8-bit type") } else { element(kind) }
+    }
+
     /// Checks a per-thread register, and the `further` ones after it.
     fn ordinary(&self, register: Reg, further: u32) -> Result<()> {
         let last = register.plus(further);
@@ -82,8 +87,10 @@ impl Rules<'_> {
     }
 
     fn single_move(&self, Move { conversion, destination, source }: &Move) -> Result<()> {
-        element(conversion.from)?;
-        element(conversion.to)?;
+        for (own, other) in [(conversion.from, conversion.to), (conversion.to, conversion.from)] {
+            self.element_or_byte(own)?;
+            ensure!(!(own.is_byte() && other.is_float()), "cov does not convert between bytes and floats");
+        }
         self.source(source)?;
         ensure!(!(source.place.is_relative() && destination.place.is_relative()), "both operands are relative");
         ensure!(!(source.steps && matches!(source.place, Place::Immediate(_))), "(r) on an immediate");
@@ -231,7 +238,8 @@ impl Rules<'_> {
                         ensure!(is_near, "the offset of ldg lies beyond {MAX_GLOBAL_OFFSET}");
                     }
                 }
-                element(kind)?;
+                self.element_or_byte(kind)?;
+                self.since(5, kind.is_half(), "an access to less than a word")?;
                 vector(register, count)
             }
             Memory::Atomic { shape, destination, address, data, .. } => {

@@ -116,9 +116,9 @@ fn descriptor(binding: &Binding) -> Option<&'static str> {
 fn memory_kinds(memory: &Memory) -> Vec<String> {
     let addressed = |verb: &str, address: &Address, element: Type| {
         let space = format!("{:?}", address.space).to_lowercase();
-        let (index, half) =
-            (if address.index.is_some() { ".a" } else { "" }, if element.is_half() { ".u16" } else { "" });
-        format!("{verb}{}{index}{half}", &space[..1])
+        let index = if address.index.is_some() { ".a" } else { "" };
+        let width = if element.is_half() { format!(".u{}", 8 * element.bytes()) } else { String::new() };
+        format!("{verb}{}{index}{width}", &space[..1])
     };
     let (name, count, mut features) = match memory {
         Memory::Load { element, count, address, .. } => (addressed("ld", address, *element), *count, vec![]),

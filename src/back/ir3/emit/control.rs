@@ -114,10 +114,16 @@ impl Emitter<'_, '_> {
     /// Whether a copy leaves alone the values that leave the loop by `exit`.
     fn spares_exit(&self, copy: &Inst, exit: &Inst) -> bool {
         let (function, [to]) = (self.function, self.function.defs(copy)) else { return false };
-        // All phis are words, so two of them are in one place or apart.
-        let is_word = self.frame.locate(function, to).is_some_and(|place| !place.is_half);
-        let place = |operand: &Operand| (operand.register, operand.is(Constraints::IN_SLOT));
-        is_word && function.uses(exit).iter().all(|value| !value.is(Constraints::EDGE) || place(value) != place(to))
+        let end = |operand: &Operand| {
+            let size = operand.temp().map_or(1 << u32::from(self.frame.is_merged), |temp| function.classes[temp].size);
+            u32::from(operand.register) + u32::from(size)
+        };
+        let overlaps = |value: &Operand| {
+            value.is(Constraints::IN_SLOT) == to.is(Constraints::IN_SLOT)
+                && u32::from(value.register) < end(to)
+                && u32::from(to.register) < end(value)
+        };
+        !function.uses(exit).iter().any(|value| value.is(Constraints::EDGE) && overlaps(value))
     }
 
     /// Waits for the predicates of the marker at `at`, and returns the word of its branch.

@@ -233,7 +233,9 @@ impl Emitter<'_, '_> {
         match (form, defs, uses) {
             (Form::Undefined, ..) => return,
             (Form::Move, [to], [from])
-                if bits == isa::MOV && to.register == from.register && self.is_same_file(to, from) =>
+                if matches!(bits, isa::MOV | isa::MOV_HALF)
+                    && to.register == from.register
+                    && self.is_same_file(to, from) =>
             {
                 return;
             }
@@ -269,9 +271,10 @@ impl Emitter<'_, '_> {
 
     /// The parts that follow `samgp0`. Each of the last two waits for those before it.
     fn finish_gradients(&mut self, first: u64) {
-        for (part, flags) in [(1, 0), (2, SY), (3, SY)] {
+        let [_, rest @ ..] = texture::SAMGP;
+        for (opcode, flags) in rest.into_iter().zip([0, SY, SY]) {
             self.settle(0, flags);
-            self.words.push(first + part * texture::NEXT_OPCODE, None);
+            self.words.push(first & !texture::OPCODE | opcode, None);
         }
     }
 

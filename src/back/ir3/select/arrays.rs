@@ -10,23 +10,18 @@ use crate::ir::{self, Op, Value};
 const LOOKAHEAD: u32 = 1024;
 
 impl Selector<'_, '_> {
-    #[inline(never)]
-    pub(super) fn array(&mut self, inst: &ir::Inst) -> Operand {
-        let [index, array, value] = self.operands(inst);
-        match inst.op {
-            Op::NewArray => {
-                let (array, written) = (self.new_array(FULL_FILE, inst.imm), self.written_first());
-                for element in (0..inst.imm.min(u128::BITS)).filter(|element| written >> element & 1 == 0) {
-                    self.store_element(array, Operand::NONE, element, ZERO);
-                }
-                array
-            }
-            Op::LoadArray => self.load_element(array, index, inst.imm),
-            _ => {
-                self.store_element(array, index, inst.imm, value);
-                Operand::NONE
-            }
+    pub(super) fn zeroed_array(&mut self, length: u32) -> Operand {
+        let (array, written) = (self.new_array(FULL_FILE, length), self.written_first());
+        for element in (0..length.min(u128::BITS)).filter(|element| written >> element & 1 == 0) {
+            self.store_element(array, Operand::NONE, element, ZERO);
         }
+        array
+    }
+
+    pub(super) fn store_in_array(&mut self, store: &ir::Inst) -> Operand {
+        let [array, index, value] = [store.array(), store.address(), store.stored()].map(|value| self.operand(value));
+        self.store_element(array, index, store.offset(), value);
+        Operand::NONE
     }
 
     /// A bit for each element of the new array that is written before anything can read it.
@@ -40,10 +35,10 @@ impl Selector<'_, '_> {
         let _ = self.cx.spend((end - self.walk.at.0) / 8);
         later
             .take_while(|inst| {
-                !inst.op.is(ir::Traits::MARKER) && (inst.op, inst.args[1]) != (Op::LoadArray, self.walk.at)
+                !inst.op.is(ir::Traits::MARKER) && (inst.op, inst.array()) != (Op::LoadArray, self.walk.at)
             })
-            .filter(|inst| (inst.op, inst.args[0], inst.args[1]) == (Op::StoreArray, Value::NONE, self.walk.at))
-            .fold(0, |written, store| written | 1 << (store.imm % u128::BITS))
+            .filter(|inst| (inst.op, inst.address(), inst.array()) == (Op::StoreArray, Value::NONE, self.walk.at))
+            .fold(0, |written, store| written | 1 << (store.offset() % u128::BITS))
     }
 
     pub(super) fn new_array(&mut self, file: u8, length: u32) -> Operand {

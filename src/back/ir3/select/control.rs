@@ -3,14 +3,14 @@
 //! A marker's word is its branch: for an `If` the one that skips the first arm, for a `BreakIf` the one that leaves,
 //! and for an `EndLoop` the one that goes round. A comparison is made again for p0, unless p0 still has it.
 
-use super::super::isa::{self, Form, barrier};
+use super::super::isa::{self, Form, barrier, by_generation, is_comparison};
 use super::super::operand::*;
 use super::{Selector, Words};
 use crate::api::Stage;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Kind, Operand, Traits};
 use crate::back::select::{Select, live_phis};
-use crate::ir::{self, Fence, Op, Value};
+use crate::ir::{Fence, Op, Value};
 
 /// More copies than this would not fit in the delay of a branch.
 const MAX_PRESET_PHIS: usize = 8;
@@ -45,25 +45,7 @@ impl Branch {
     }
 }
 
-fn is_comparison(bits: u64) -> bool {
-    matches!(isa::operation(bits), isa::CMPS_F | isa::CMPS_U | isa::CMPS_S)
-}
-
 impl Selector<'_, '_> {
-    #[inline(never)]
-    pub(super) fn control(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        let source = self.operand(inst.args[0]);
-        match inst.op {
-            Op::Demote => self.kill(source),
-            Op::IsHelper => return Ok(self.load_element(self.helper, Operand::NONE, 0)),
-            Op::Barrier => self.barrier(Fence::from_bits_retain(inst.imm)),
-            Op::Any | Op::All | Op::ReadFirst if !self.shader.is_divergent(inst.args[0]) => return Ok(source),
-            Op::Any | Op::All | Op::Elect | Op::ReadFirst | Op::Ballot => return self.across_wave(inst, source),
-            _ => return Err(self.cx.internal("an operation cannot be selected")),
-        }
-        Ok(Operand::NONE)
-    }
-
     /// The branch that is taken where the boolean `condition` holds.
     pub(super) fn branch_if(&mut self, condition: Operand) -> Branch {
         let bits = isa::BRANCH | if condition.is(INVERT) { isa::INVERT_PREDICATE } else { 0 };
@@ -98,7 +80,7 @@ impl Selector<'_, '_> {
         let [a, b, _] = self.operands(inst);
         let compares = |side: Operand| self.binary_producer(side).is_some_and(|(bits, _)| is_comparison(bits));
         let branch = match inst.op {
-            Op::Const => Branch::plain(if inst.imm != 0 { isa::JUMP } else { isa::NOP }),
+            Op::Const => Branch::plain(if inst.bits() != 0 { isa::JUMP } else { isa::NOP }),
             Op::Any | Op::All if self.is_voted_on_at_once(condition) => self.vote(inst.op, a),
             Op::And | Op::Or if self.chip.is_a6xx() && compares(a) && compares(b) => {
                 let (first, second) = (self.branch_if(a), self.branch_if(b));
@@ -119,11 +101,11 @@ impl Selector<'_, '_> {
     fn is_voted_on_at_once(&self, vote: Value) -> bool {
         let next = self.program.insts.get(vote.next());
         self.shader.has_one_use(vote)
-            && self.shader.is_divergent(self.program[vote].args[0])
-            && next.is_some_and(|next| matches!(next.op, Op::If | Op::BreakIf) && next.args[0] == vote)
+            && self.shader.is_divergent(self.program[vote].condition())
+            && next.is_some_and(|next| matches!(next.op, Op::If | Op::BreakIf) && next.condition() == vote)
     }
 
-    fn kill(&mut self, condition: Operand) {
+    pub(super) fn kill(&mut self, condition: Operand) -> Operand {
         if !self.helper.is_none() {
             let was_helper = self.load_element(self.helper, Operand::NONE, 0);
             let is_helper = self.logic(Op::Or, was_helper, condition);
@@ -133,51 +115,73 @@ impl Selector<'_, '_> {
         let condition = if condition.is(INVERT) { self.register(condition) } else { condition };
         let predicate = self.predicate(condition);
         self.function.push(Form::Flow.inst(isa::KILL, Traits::empty()), &[], &[predicate]);
+        Operand::NONE
     }
 
-    fn barrier(&mut self, fence: Fence) {
-        let local = if self.chip.is_a6xx() { 0 } else { barrier::LOCAL };
-        let scope = if fence.contains(Fence::MEMORY) { barrier::GLOBAL | barrier::LOCAL } else { local };
+    pub(super) fn barrier(&mut self, fence: Fence) -> Operand {
+        let scope = if fence.contains(Fence::MEMORY) { barrier::GLOBAL | barrier::LOCAL } else { 0 };
+        let orders = fence.intersects(Fence::SHARED | Fence::MEMORY) && self.chip.generation > 3;
+        let waits = fence.contains(Fence::EXECUTION) && self.stage() == Stage::Compute;
         let words = [
-            (barrier::FENCE | scope, fence.intersects(Fence::SHARED | Fence::MEMORY) && self.chip.generation > 3),
-            (barrier::BAR | local, fence.contains(Fence::EXECUTION) && self.stage() == Stage::Compute),
+            (self.chip.pick(by_generation::SHARED_FENCE) | scope, orders),
+            (self.chip.pick(by_generation::BARRIER), waits),
         ];
         for (bits, _) in words.into_iter().filter(|&(_, is_needed)| is_needed) {
             self.function.push(Form::Barrier.inst(bits, Traits::empty()), &[], &[]);
         }
+        Operand::NONE
     }
 
     /// Only branches can look across a wave, and only shared registers can pass a value between its threads.
-    fn across_wave(&mut self, inst: &ir::Inst, source: Operand) -> Result<Operand> {
-        self.require(6, "the chip has no subgroup operations")?;
-        let (mut chosen, only_first) = (Fixed([ZERO; 4]), Branch::plain(isa::GET_ONE));
-        let (yes, nothing) = (Fixed([ONE, Operand::NONE, Operand::NONE, Operand::NONE]), Words::default());
-        match inst.op {
-            Op::Any | Op::All if self.is_voted_on_at_once(self.walk.at) => {}
-            Op::Any | Op::All | Op::Elect => {
-                let skip = if inst.op == Op::Elect { only_first } else { self.vote(inst.op, source).opposite() };
-                self.marker(Kind::If, skip, inst.op == Op::Elect);
-                self.join_words(&yes, &mut chosen, inst.op == Op::Elect);
-            }
-            Op::ReadFirst => {
-                let source = self.register(source);
-                self.marker(Kind::If, only_first, true);
-                self.store_element(self.broadcast, Operand::NONE, 0, source);
-                self.join_words(&nothing, &mut chosen, true);
-                chosen[0] = self.load_element(self.broadcast, Operand::NONE, 0);
-            }
-            _ => {
-                self.marker(Kind::If, only_first, true);
-                self.store_element(self.broadcast, Operand::NONE, inst.imm % 2, ZERO);
-                self.join_words(&nothing, &mut chosen, true);
-                let skip = self.branch_if(source).opposite();
-                self.marker(Kind::If, skip, true);
-                self.function.push(Form::StoreElement.inst(isa::MOVMSK, Traits::empty()), &[], &[self.broadcast]);
-                self.join_words(&nothing, &mut chosen, true);
-                chosen[0] = self.load_element(self.broadcast, Operand::NONE, inst.imm % 2);
-            }
+    fn require_subgroups(&self) -> Result {
+        self.require(6, "the chip has no subgroup operations")
+    }
+
+    pub(super) fn voted(&mut self, op: Op, condition: Operand) -> Result<Operand> {
+        self.require_subgroups()?;
+        if self.is_voted_on_at_once(self.walk.at) {
+            return Ok(ZERO);
         }
-        Ok(chosen[0])
+        let skip = self.vote(op, condition).opposite();
+        Ok(self.is_not_taken(skip, false))
+    }
+
+    pub(super) fn elect(&mut self) -> Result<Operand> {
+        self.require_subgroups()?;
+        Ok(self.is_not_taken(Branch::plain(isa::GET_ONE), true))
+    }
+
+    /// True in the threads that `skip` lets through.
+    fn is_not_taken(&mut self, skip: Branch, is_divergent: bool) -> Operand {
+        let mut boolean = [ZERO];
+        self.marker(Kind::If, skip, is_divergent);
+        self.join(&[ONE], &mut boolean, WORD, is_divergent, Self::edge);
+        boolean[0]
+    }
+
+    pub(super) fn read_first(&mut self, source: Operand) -> Result<Operand> {
+        self.require_subgroups()?;
+        let source = self.register(source);
+        self.unless(Branch::plain(isa::GET_ONE), |this| this.store_element(this.broadcast, Operand::NONE, 0, source));
+        Ok(self.load_element(self.broadcast, Operand::NONE, 0))
+    }
+
+    pub(super) fn ballot(&mut self, condition: Operand, word: u32) -> Result<Operand> {
+        self.require_subgroups()?;
+        let (mask, word) = (self.broadcast, word % 2);
+        self.unless(Branch::plain(isa::GET_ONE), |this| this.store_element(mask, Operand::NONE, word, ZERO));
+        let skip = self.branch_if(condition).opposite();
+        self.unless(skip, |this| {
+            _ = this.function.push(Form::StoreElement.inst(isa::MOVMSK, Traits::empty()), &[], &[mask])
+        });
+        Ok(self.load_element(mask, Operand::NONE, word))
+    }
+
+    /// Runs what `body` adds in the threads that `skip` lets through.
+    fn unless(&mut self, skip: Branch, body: impl FnOnce(&mut Self)) {
+        self.marker(Kind::If, skip, true);
+        body(self);
+        self.join(&[], &mut [], WORD, true, Self::edge);
     }
 
     /// Ends an `If` whose first arm gave `words`, and whose second keeps what was `chosen` before.
@@ -196,8 +200,8 @@ impl Selector<'_, '_> {
 
     /// If one arm of the `If` does nothing, makes its copies before the branch, in the delay. That saves a jump too.
     pub(super) fn preset_phis(&mut self) {
-        let middle = Value(self.program[self.walk.at].imm);
-        let (shader, end) = (self.shader, Value(self.program[middle].imm));
+        let middle = self.program[self.walk.at].arm_end();
+        let (shader, end) = (self.shader, self.program[middle].arm_end());
         let is_empty = |after: Value, before: Value| {
             let mut inside = (after.0 + 1..before.0).map(Value);
             inside.all(|at| !shader.analysis.is_live(at) || shader.program[at].op == Op::Const)
@@ -217,7 +221,8 @@ impl Selector<'_, '_> {
             let mut source = self.edge_source(value);
             if !self.is_register(source) || !self.shader.has_one_use(value) {
                 // If this is the value's last use after all, the copy vanishes.
-                source = self.copy(if self.is_register(source) { source.with(Constraints::HINT) } else { source });
+                let hinted = if self.is_register(source) { source.with(Constraints::HINT) } else { source };
+                source = self.copy_as(shader.program[phi].ty(), hinted);
             }
             self.preset.push(Preset { marker, phi, source });
         }

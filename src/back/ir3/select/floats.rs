@@ -1,92 +1,60 @@
-//! Float arithmetic, conversions and derivatives.
+//! Float arithmetic on words and halves, and derivatives.
 
 use super::super::isa::{self, Form, Type, texture};
 use super::super::operand::*;
 use super::Selector;
+use super::legalize::{absolute, negated};
 use super::reuse::Derived;
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Operand, Traits};
 use crate::back::select::Select;
-use crate::ir::{self, Op, Value};
+use crate::ir::{self, Op, Value, conversion_ops, integer_ops, logic_ops, other_ops, width_ops, word_ops};
 use core::f32::consts::TAU;
-
-/// The instruction that does just what `op` does.
-pub fn direct(op: Op) -> Option<u64> {
-    Some(match op {
-        Op::FAdd => isa::ADD_F,
-        Op::FMul => isa::MUL_F,
-        Op::FMin => isa::MIN_F,
-        Op::FMax => isa::MAX_F,
-        Op::Floor => isa::FLOOR_F,
-        Op::Ceil => isa::CEIL_F,
-        Op::Trunc => isa::TRUNC_F,
-        Op::RoundEven => isa::RNDNE_F,
-        Op::FLt => isa::CMPS_F | isa::LT,
-        Op::FGe => isa::CMPS_F | isa::GE,
-        Op::FEq => isa::CMPS_F | isa::EQ,
-        Op::FNe => isa::CMPS_F | isa::NE,
-        Op::Rcp => isa::RCP,
-        Op::Rsq => isa::RSQ,
-        Op::Sqrt => isa::SQRT,
-        Op::Exp2 => isa::EXP2,
-        Op::Log2 => isa::LOG2,
-        _ => return None,
-    })
-}
 
 impl Selector<'_, '_> {
     #[inline]
     pub(super) fn float(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        let [a, b, c] = self.operands(inst);
-        Ok(match inst.op {
-            Op::FMad => self.multiply_add(a, b, c),
-            Op::FMul => {
-                let factors = self.order_factors(a, b);
-                self.compute(isa::MUL_F, factors)
+        use Op::*;
+        let ([a, b, c], width) = (self.operands(inst), self.program.operand_type(inst));
+        let (bits, [a, b]) = match inst.op {
+            FAdd => return Ok(self.sum(inst)),
+            FMad => return Ok(self.multiply_add(width, [a, b, c])),
+            FNeg => return Ok(negated(a, width)),
+            FAbs => return Ok(absolute(a, width)),
+            FSat => return Ok(self.saturate(inst.args[0], a)),
+            FMul => (isa::MUL_F, self.order_factors(a, b)),
+            FMin => (isa::MIN_F, [a, b]),
+            FMax => (isa::MAX_F, [a, b]),
+            Floor => (isa::FLOOR_F, [a, b]),
+            Ceil => (isa::CEIL_F, [a, b]),
+            Trunc => (isa::TRUNC_F, [a, b]),
+            RoundEven => (isa::RNDNE_F, [a, b]),
+            Fract => (isa::ADD_F, [a, self.compute(isa::FLOOR_F, [a]).with(NEGATE)]),
+            Rcp => (isa::RCP, [a, b]),
+            Rsq => (isa::RSQ, [a, b]),
+            Sqrt => (isa::SQRT, [a, b]),
+            Exp2 => (isa::EXP2, [a, b]),
+            Log2 => (isa::LOG2, [a, b]),
+            SinTurns => (isa::SIN, [self.angle(a), b]),
+            CosTurns => (isa::COS, [self.angle(a), b]),
+            FLt => (isa::CMPS_F | isa::LT, [a, b]),
+            FGe => (isa::CMPS_F | isa::GE, [a, b]),
+            FEq => (isa::CMPS_F | isa::EQ, [a, b]),
+            FNe => (isa::CMPS_F | isa::NE, [a, b]),
+            FMulLegacy | Sin | Cos | Ldexp | FrexpMantissa | FrexpExponent => return Err(self.unselectable()),
+            conversion_ops!() | width_ops!() | integer_ops!() | word_ops!() | logic_ops!() | other_ops!() => {
+                return Err(self.unselectable());
             }
-            Op::FAdd => self.sum(inst),
-            Op::FNeg => self.modified(a, NEGATE),
-            Op::FAbs => self.modified(a, ABSOLUTE),
-            _ => self.other_float(inst, a, b)?,
-        })
-    }
-
-    #[inline(never)]
-    fn other_float(&mut self, inst: &ir::Inst, a: Operand, b: Operand) -> Result<Operand> {
-        if let Some(bits) = direct(inst.op) {
-            let narrowed = if inst.op.is(ir::Traits::TEST) { self.compare_half_floats(bits, a, b) } else { None };
-            return Ok(narrowed
-                .unwrap_or_else(|| if b.is_none() { self.compute(bits, [a]) } else { self.compute(bits, [a, b]) }));
-        }
-        Ok(match inst.op {
-            Op::FSat => self.saturate(inst.args[0], a),
-            Op::Fract => {
-                let whole = self.compute(isa::FLOOR_F, [a]);
-                self.compute(isa::ADD_F, [a, whole.with(NEGATE)])
-            }
-            Op::SinTurns | Op::CosTurns => {
-                let angle = self.angle(a);
-                self.compute(if inst.op == Op::SinTurns { isa::SIN } else { isa::COS }, [angle])
-            }
-            Op::FToI | Op::FToU => match self.pixel_number(inst.args[0]) {
-                Some(whole) => whole,
-                None => self.convert(Type::F32, if inst.op == Op::FToI { Type::S32 } else { Type::U32 }, a),
-            },
-            Op::IToF => self.convert(Type::S32, Type::F32, a),
-            Op::UToF => self.convert(Type::U32, Type::F32, a),
-            Op::DdxCoarse => self.derivative(texture::DSX, a)?,
-            Op::DdyCoarse => self.derivative(texture::DSY, a)?,
-            Op::DdxFine => self.derivative(texture::DSXPP, a)?,
-            Op::DdyFine => self.derivative(texture::DSYPP, a)?,
-            _ => return Err(self.cx.internal("a float operation was not expanded")),
-        })
+        };
+        let bits = isa::at_width(bits, width);
+        Ok(if b.is_none() { self.compute(bits, [a]) } else { self.compute(bits, [a, b]) })
     }
 
     #[inline]
-    pub(super) fn multiply_add(&mut self, a: Operand, b: Operand, c: Operand) -> Operand {
+    pub(super) fn multiply_add(&mut self, width: ir::Type, [a, b, c]: [Operand; 3]) -> Operand {
         let [a, b] = self.order_factors(a, b);
-        self.compute(isa::MAD_F32, [a, b, c])
+        self.compute(isa::at_width(isa::MAD_F32, width), [a, b, c])
     }
 
     /// The factors of `value`, if it is a product that a multiply-add can take over at no cost, and how much that saves.
@@ -102,7 +70,7 @@ impl Selector<'_, '_> {
         let is_near = self.function.definition(self.values[value])? > self.walk.scope_start();
         let is_free = |factor: Operand| !factor.is(ABSOLUTE);
         let has_register = self.is_register(a.without(NEGATE)) || self.is_register(b.without(NEGATE));
-        let factors = if is_negated { [self.modified(a, NEGATE), b] } else { [a, b] };
+        let factors = if is_negated { [negated(a, inst.ty()), b] } else { [a, b] };
         (is_free(a) && is_free(b) && (is_private || has_register && is_near && self.shader.analysis.uses[value] <= 4))
             .then_some((u32::from(is_private), factors))
     }
@@ -115,8 +83,9 @@ impl Selector<'_, '_> {
             Some((saving, factors, self.values[addend]))
         };
         match [fused(earlier, later), fused(later, earlier)].into_iter().flatten().max_by_key(|fused| fused.0) {
-            Some((_, [a, b], c)) => self.multiply_add(a, b, c),
-            None => self.compute(isa::ADD_F, [self.values[inst.args[0]], self.values[inst.args[1]]]),
+            Some((_, [a, b], c)) => self.multiply_add(inst.ty(), [a, b, c]),
+            None => self
+                .compute(isa::at_width(isa::ADD_F, inst.ty()), [self.values[inst.args[0]], self.values[inst.args[1]]]),
         }
     }
 
@@ -130,7 +99,7 @@ impl Selector<'_, '_> {
                 isa::set_bits(producer, isa::bits_of(producer) | isa::SATURATE);
                 source
             }
-            None => self.compute(isa::MAX_F | isa::SATURATE, [source, ZERO]),
+            None => self.compute(isa::at_width(isa::MAX_F, self.program[value].ty()) | isa::SATURATE, [source, ZERO]),
         }
     }
 

@@ -2,7 +2,7 @@
 //! the instruction. So an access is skipped unless it lies within the size that the driver supplies, and one to an
 //! array of resources is written out for each element. A load that is skipped gives zeros.
 
-use super::super::isa::memory::{self, Atomic, GENERATION_BIT};
+use super::super::isa::memory;
 use super::super::isa::{self, Form, at};
 use super::super::operand::*;
 use super::memory::{Action, Transfer};
@@ -101,8 +101,7 @@ impl Selector<'_, '_> {
     #[inline(never)]
     fn access_slot(&mut self, inst: &ir::Inst, transfer: &Transfer, element: &Element) -> Words {
         let (is_image, is_a5xx) = (inst.op.is_image(), self.chip.generation == 5);
-        let a5xx_bit = if is_a5xx { GENERATION_BIT } else { 0 };
-        let (mut bits, offset_field, data_field) = match transfer.action {
+        let (offset_field, data_field) = match transfer.action {
             Action::Size => {
                 let kind = if is_image { SupplyKind::ImageSize } else { SupplyKind::BufferSize };
                 return Fixed([0, 1, 2, 3].map(|word| {
@@ -110,18 +109,16 @@ impl Selector<'_, '_> {
                 }));
             }
             Action::Load if inst.op == Op::LoadUniform => return self.load_global(transfer, element),
-            Action::Load if is_image && is_a5xx => (memory::LDIB, Field::Bit14, Field::Bit1),
-            Action::Load => (memory::LDGB | a5xx_bit ^ GENERATION_BIT, Field::Bit14, Field::Bit1),
-            Action::Store => (a5xx_bit | if is_image { memory::STIB } else { memory::STGB }, Field::Bit32, Field::Bit1),
-            Action::Atomic(operation) => {
-                (memory::atomic(Atomic::Slot, operation) | a5xx_bit, Field::Bit1, Field::Bit14)
-            }
+            Action::Load => (Field::Bit14, Field::Bit1),
+            Action::Store => (Field::Bit32, Field::Bit1),
+            Action::Atomic(_) => (Field::Bit1, Field::Bit14),
         };
         let offset = [self.byte_offset(inst, transfer, element), if is_a5xx { ZERO } else { Operand::NONE }];
         self.add_vector(present(&offset), offset_field);
         self.add_vector(present(&transfer.data.0), data_field);
         let dimensions = self.add_coordinates(inst, transfer);
-        bits = self.shape(bits, inst, transfer, if is_image { dimensions } else { 4 })
+        let opcode = self.resource_opcode(inst, transfer.action);
+        let mut bits = self.shape(opcode, inst, transfer, if is_image { dimensions } else { 4 })
             | at(element.slot(), memory::DESCRIPTOR);
         if !is_a5xx && matches!(transfer.action, Action::Atomic(_)) {
             bits &= !memory::TYPED;

@@ -12,19 +12,19 @@ use crate::api::Place;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::Operand;
 use crate::back::resources::bad_binding;
-use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, ResourceId, TexelFormat, TexelKind, Value};
+use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, TexelFormat, TexelKind, Value};
 
 const CUBE_FACES: u32 = 6;
 
 impl Selector<'_, '_> {
     fn format(&self, inst: &ir::Inst) -> TexelFormat {
-        self.shader.interface.resources[ResourceId(inst.object)].format
+        self.shader.interface.resources[inst.resource()].format
     }
 
     /// The type of the registers that hold a texel, of a texture too.
     pub(super) fn texel_type(&self, inst: &ir::Inst) -> Type {
         match self.format(inst).kind {
-            _ if !ImageForm::unpack(inst.imm).integer => Type::F32,
+            _ if !inst.image_form().integer => Type::F32,
             TexelKind::Sint => Type::S32,
             _ => Type::U32,
         }
@@ -32,7 +32,7 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     pub(super) fn storage_image(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
-        let binding = self.survey.resources.binding(self.result, ResourceId(inst.object));
+        let binding = self.survey.resources.binding(self.result, inst.resource());
         match (inst.op, binding.place) {
             _ if form.multisampled => Err(self.cx.unsupported("the chip has no multisampled storage images")),
             (Op::LoadImage, Place::TextureSlot) => self.load_through_texture(inst, form, mask),
@@ -41,13 +41,13 @@ impl Selector<'_, '_> {
             (_, Place::TextureSlot) => {
                 Err(bad_binding(self.cx, "an image in a texture slot cannot be written", binding.set, binding.binding))
             }
-            _ => self.change_texel(inst, form),
+            (Op::StoreImage | Op::AtomicImage, _) => self.change_texel(inst, form),
+            _ => Err(self.unselectable()),
         }
     }
 
     fn access_image(&mut self, inst: &ir::Inst, action: Action, count: u32, data: Words) -> Result<Words> {
-        let transfer = Transfer { action, address: Value::NONE, offset: 0, count, data };
-        if self.chip.is_a6xx() { Ok(self.described(inst, &transfer)) } else { self.guarded(inst, &transfer) }
+        self.access_resource(inst, &Transfer { action, address: Value::NONE, offset: 0, count, data })
     }
 
     fn load_texel(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {

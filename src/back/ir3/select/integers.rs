@@ -3,12 +3,13 @@
 
 use super::super::isa::{self, Form, Type};
 use super::super::operand::*;
-use super::Selector;
+use super::legalize::inverted;
 use super::reuse::Derived;
+use super::{Selector, class_of};
 use crate::arena::Result;
 use crate::back::machine::Operand;
 use crate::back::select::Select;
-use crate::ir::{self, Op, Value};
+use crate::ir::{self, Op, Value, conversion_ops, float_ops, other_ops, width_ops};
 
 const MAX_16: u32 = 0xffff;
 /// The 24-bit multiplies are signed.
@@ -17,64 +18,69 @@ const MAX_24: u32 = 0x7f_ffff;
 /// A factor, and the largest that it can be.
 pub type Factor = (Operand, u32);
 
-/// The instruction that does just what `op` does.
-pub fn direct(op: Op) -> Option<u64> {
-    Some(match op {
-        Op::IAdd => isa::ADD_U,
-        Op::ISub => isa::SUB_U,
-        Op::IMin => isa::MIN_S,
-        Op::IMax => isa::MAX_S,
-        Op::UMin => isa::MIN_U,
-        Op::UMax => isa::MAX_U,
-        Op::Shl => isa::SHL_B,
-        Op::UShr => isa::SHR_B,
-        Op::IShr => isa::ASHR_B,
-        Op::And => isa::AND_B,
-        Op::Or => isa::OR_B,
-        Op::Xor => isa::XOR_B,
-        Op::IEq => isa::EQUALS,
-        Op::INe => isa::DIFFERS,
-        Op::ILt => isa::CMPS_S | isa::LT,
-        Op::IGe => isa::CMPS_S | isa::GE,
-        Op::ULt => isa::CMPS_U | isa::LT,
-        Op::UGe => isa::CMPS_U | isa::GE,
-        _ => return None,
-    })
-}
-
 impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn integer(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        let ([a, b, _], is_boolean) = (self.operands(inst), inst.ty() == ir::Type::Bool);
-        if let Some(narrowed) = self.on_halves(inst) {
-            return Ok(narrowed);
-        }
-        Ok(match inst.op {
-            Op::Select => self.choose(inst),
-            Op::Not if is_boolean => self.modified(a, INVERT),
-            Op::And | Op::Or | Op::Xor if is_boolean => self.logic(inst.op, a, b),
-            Op::IAdd => self.integer_sum(inst),
-            Op::IMul => self.multiply(self.factor(inst.args[0]), self.factor(inst.args[1]), Operand::NONE),
-            Op::Not => self.compute(isa::NOT_B, [a]),
-            Op::IAbs => {
-                let source = self.register(a).with(ABSOLUTE);
-                self.pure(Form::Binary, isa::ABSNEG_S, WORD, &[source])
+        use Op::*;
+        let ([a, b, _], width) = (self.operands(inst), self.program.operand_type(inst));
+        let (is_boolean, is_word) = (width == ir::Type::Bool, width == ir::Type::Word);
+        let (bits, [a, b]) = match inst.op {
+            Select => return Ok(self.choose(inst)),
+            Not if is_boolean => return Ok(inverted(a)),
+            And | Or | Xor if is_boolean => return Ok(self.logic(inst.op, a, b)),
+            IAdd if is_word => return Ok(self.integer_sum(inst)),
+            IMul if is_word => {
+                return Ok(self.multiply(self.factor(inst.args[0]), self.factor(inst.args[1]), Operand::NONE));
             }
-            Op::BitReverse => self.compute(isa::BFREV_B, [a]),
-            Op::BitCount => self.count_bits(a),
+            IAbs => {
+                let source = self.register_as(width, a).with(ABSOLUTE);
+                return Ok(self.pure(Form::Binary, isa::at_width(isa::ABSNEG_S, width), class_of(width), &[source]));
+            }
+            BitCount => return Ok(self.count_bits(a)),
+            FindMsb => return Ok(self.highest_bit(a)),
             // `clz.b` gives all ones for zero.
-            Op::FindLsb => {
-                let reversed = self.compute(isa::BFREV_B, [a]);
-                self.compute(isa::CLZ_B, [reversed])
-            }
-            Op::FindMsb => {
-                let zeros = self.compute(isa::CLZ_B, [a]);
-                let bit = self.compute(isa::SUB_U, [Operand::constant(31), zeros]);
-                self.compute(isa::SEL_B32, [bit, a, zeros])
-            }
-            op => self
-                .compute(direct(op).ok_or_else(|| self.cx.internal("an integer operation was not expanded"))?, [a, b]),
-        })
+            FindLsb => (isa::CLZ_B, [self.compute(isa::BFREV_B, [a]), b]),
+            BitReverse => (isa::BFREV_B, [a, b]),
+            IAdd => (isa::ADD_U, [a, b]),
+            ISub => (isa::SUB_U, [a, b]),
+            IMul => (isa::MUL_S24, [a, b]),
+            IMin => (isa::MIN_S, [a, b]),
+            IMax => (isa::MAX_S, [a, b]),
+            UMin => (isa::MIN_U, [a, b]),
+            UMax => (isa::MAX_U, [a, b]),
+            Shl => (isa::SHL_B, [a, self.shift_count(b, width)]),
+            UShr => (isa::SHR_B, [a, self.shift_count(b, width)]),
+            IShr => (isa::ASHR_B, [a, self.shift_count(b, width)]),
+            And => (isa::AND_B, [a, b]),
+            Or => (isa::OR_B, [a, b]),
+            Xor => (isa::XOR_B, [a, b]),
+            Not => (isa::NOT_B, [a, b]),
+            IEq => (isa::EQUALS, [a, b]),
+            INe => (isa::DIFFERS, [a, b]),
+            ILt => (isa::CMPS_S | isa::LT, [a, b]),
+            IGe => (isa::CMPS_S | isa::GE, [a, b]),
+            ULt => (isa::CMPS_U | isa::LT, [a, b]),
+            UGe => (isa::CMPS_U | isa::GE, [a, b]),
+            UDiv | URem | IDiv | IRem | UMulHigh | IMulHigh | UBitField | IBitField => return Err(self.unselectable()),
+            float_ops!() | conversion_ops!() | width_ops!() | other_ops!() => return Err(self.unselectable()),
+        };
+        let bits = isa::at_width(bits, width);
+        Ok(if b.is_none() { self.compute(bits, [a]) } else { self.compute(bits, [a, b]) })
+    }
+
+    /// The IR's count is a word, but both sources of an instruction have one width.
+    fn shift_count(&mut self, count: Operand, width: ir::Type) -> Operand {
+        match count.bits() {
+            _ if !width.is_narrow() => count,
+            Some(bits) => Operand::constant(bits % ir::Type::Half.bits()),
+            None => self.narrow(count),
+        }
+    }
+
+    fn highest_bit(&mut self, word: Operand) -> Operand {
+        let zeros = self.compute(isa::CLZ_B, [word]);
+        let bit = self.compute(isa::SUB_U, [Operand::constant(u32::BITS - 1), zeros]);
+        self.compute(isa::SEL_B32, [bit, word, zeros])
     }
 
     /// The largest that `value` can be, unsigned.
@@ -178,44 +184,44 @@ impl Selector<'_, '_> {
             return self.compute(isa::CBITS_B, [word]);
         }
         let high = self.compute(isa::SHR_B | isa::OTHER_WIDTH, [word, Operand::constant(16)]);
-        let counts =
-            [self.convert(Type::U32, Type::U16, word), high].map(|half| self.compute(isa::CBITS_B ^ isa::FULL, [half]));
-        self.compute(isa::ADD_U ^ isa::FULL | isa::OTHER_WIDTH, counts)
+        let counts = [self.convert(Type::U32, Type::U16, word), high]
+            .map(|half| self.compute(isa::at_width(isa::CBITS_B, ir::Type::Half), [half]));
+        self.compute(isa::at_width(isa::ADD_U, ir::Type::Half) | isa::OTHER_WIDTH, counts)
     }
 
     /// On 0 and 1, a comparison does what logic with one inverted operand would.
     pub(super) fn logic(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
         let plain = [a.without(INVERT), b.without(INVERT)];
-        let [kept, inverted] = if a.is(INVERT) { [plain[1], plain[0]] } else { plain };
+        let [kept, flipped] = if a.is(INVERT) { [plain[1], plain[0]] } else { plain };
         match (op, u32::from(a.is(INVERT)) + u32::from(b.is(INVERT))) {
             (Op::Xor, 1) => self.compute(isa::EQUALS, plain),
             (Op::Xor, _) => self.compute(isa::DIFFERS, plain),
             (Op::And, 0) => self.compute(isa::AND_B, plain),
-            (Op::And, 1) => self.compute(isa::CMPS_U | isa::LT, [inverted, kept]),
+            (Op::And, 1) => self.compute(isa::CMPS_U | isa::LT, [flipped, kept]),
             (Op::And, _) => self.compute(isa::OR_B, plain).with(INVERT),
             (_, 0) => self.compute(isa::OR_B, plain),
-            (_, 1) => self.compute(isa::CMPS_U | isa::GE, [kept, inverted]),
+            (_, 1) => self.compute(isa::CMPS_U | isa::GE, [kept, flipped]),
             _ => self.compute(isa::AND_B, plain).with(INVERT),
         }
     }
 
+    /// `sel` tests a source of its own width for zero.
     fn choose(&mut self, inst: &ir::Inst) -> Operand {
-        let [mut condition, mut then, mut otherwise] = self.operands(inst);
-        match (then, otherwise) {
-            (ONE, ZERO) => return self.register(condition),
-            (ZERO, ONE) => return self.register(self.modified(condition, INVERT)),
-            _ => {}
+        let ([boolean, then, otherwise], width) = (self.operands(inst), inst.ty());
+        let at_width = |this: &mut Self, boolean| if width.is_narrow() { this.narrow(boolean) } else { boolean };
+        if let (ONE, ZERO) | (ZERO, ONE) = (then, otherwise) {
+            let number = self.register(if then == ONE { boolean } else { inverted(boolean) });
+            return at_width(self, number);
         }
-        // `sel` tests for zero itself.
-        let test = &self.program[inst.args[0]];
-        if matches!(test.op, Op::IEq | Op::INe) && self.operand(test.args[1]) == ZERO {
-            condition = self.register(self.values[test.args[0]]);
-            condition = if test.op == Op::IEq { condition.with(INVERT) } else { condition };
-        }
-        if condition.is(INVERT) {
-            (condition, then, otherwise) = (condition.without(INVERT), otherwise, then);
-        }
-        self.select_halves(condition, then, otherwise)
-            .unwrap_or_else(|| self.compute(isa::SEL_B32, [then, condition, otherwise]))
+        let test = &self.program[inst.condition()];
+        let tests_for_zero = matches!(test.op, Op::IEq | Op::INe)
+            && self.operand(test.args[1]) == ZERO
+            && self.program.operand_type(test).is_narrow() == width.is_narrow();
+        let (condition, is_inverted) = match tests_for_zero {
+            true => (self.register_as(width, self.values[test.args[0]]), test.op == Op::IEq),
+            false => (at_width(self, boolean.without(INVERT)), boolean.is(INVERT)),
+        };
+        let sources = if is_inverted { [otherwise, condition, then] } else { [then, condition, otherwise] };
+        self.compute(isa::at_width(isa::SEL_B32, width), sources)
     }
 }

@@ -14,8 +14,7 @@ use super::{Selector, Words, present};
 use crate::api::{Stage, SupplyKind};
 use crate::arena::{Fixed, Key, Result};
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Temp, Traits};
-use crate::back::resources::touched_by;
-use crate::ir::{self, ImageOperands, Interpolation, IoAddress, Op, OpSet, Sampling, SystemValue, Value};
+use crate::ir::{self, ImageOperands, IoAddress, Op, OpSet, Sampling, SystemValue, Value};
 
 /// x and y of a fragment's position come in this many steps to a pixel.
 const SUBPIXELS: u32 = 16;
@@ -97,7 +96,7 @@ impl Selector<'_, '_> {
     fn prefetch(&mut self, at: Value) {
         const PLAIN_SAMPLE: u32 = 4 << 27;
         let (inst, mask) = (&self.program[at], u32::from(self.survey.results[at]) & 0xf);
-        let [image, sampler] = touched_by(inst).map(|id| self.survey.resources.binding(self.result, id).offset);
+        let [image, sampler] = inst.resources().map(|id| self.survey.resources.binding(self.result, id).offset);
         let location = self.location(&self.program[self.listed(inst, ImageOperands::COORDINATE)]);
         // There is room for one for each prefetch.
         let _ = self.survey.prefetch_commands.push(location | sampler << 7 | image << 11 | mask << 22 | PLAIN_SAMPLE);
@@ -109,13 +108,13 @@ impl Selector<'_, '_> {
     }
 
     fn location(&self, input: &ir::Inst) -> u32 {
-        let IoAddress { slot, component } = IoAddress::unpack(input.imm);
+        let IoAddress { slot, component } = input.io();
         u32::from(self.survey.locations[slot]) + component
     }
 
     /// A varying. For one at an offset: the place among the words of what it takes to move it there.
     fn fetch(&mut self, input: &ir::Inst) -> Result<Operand> {
-        let (location, interpolation) = (self.location(input), Interpolation::unpack(input.object));
+        let (location, interpolation) = (self.location(input), input.interpolation());
         let (named, traits) = (Operand::constant(location), Traits::PURE | Traits::READS);
         let weights = if input.op == Op::Input { Preload::PerspectivePixel } else { Preload::weights(interpolation) };
         let (bits, uses) = match (input.op, self.chip.generation) {
@@ -145,11 +144,11 @@ impl Selector<'_, '_> {
         let ([x, y, _], first) = (self.operands(input), self.values[self.walk.at].value);
         let mut moved = |index: u32| {
             let [centre, across, down, _] = self.words[index].0;
-            let beside = self.multiply_add(across, x, centre);
-            self.multiply_add(down, y, beside)
+            let beside = self.multiply_add(ir::Type::Word, [across, x, centre]);
+            self.multiply_add(ir::Type::Word, [down, y, beside])
         };
         let dividend = moved(first);
-        if Interpolation::unpack(input.object).linear {
+        if input.interpolation().linear {
             return dividend;
         }
         let divisor = moved(first + 1);
@@ -171,18 +170,20 @@ impl Selector<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn input_or_output(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        Ok(match inst.op {
-            Op::Output => {
-                self.outputs[self.survey.outputs.rank(inst.imm)] = self.values[inst.args[0]];
-                Operand::NONE
-            }
-            Op::Input if self.stage() == Stage::Vertex => self.words[inst.imm / 4][inst.imm % 4],
-            Op::Interpolate if inst.args[0].is_some() => self.move_to_offset(inst),
-            Op::Input | Op::Interpolate => self.values[self.walk.at],
-            Op::Supplied => self.supplied(SupplyKind::from_bits(inst.imm), inst.object.into(), 1, 0),
-            _ => self.system_value(inst.system_value().0, inst.object.into())?,
-        })
+    pub(super) fn input(&mut self, inst: &ir::Inst) -> Operand {
+        if self.stage() == Stage::Vertex {
+            self.words[inst.io().slot][inst.io().component]
+        } else if inst.is_interpolated_at_offset() {
+            self.move_to_offset(inst)
+        } else {
+            self.values[self.walk.at]
+        }
+    }
+
+    #[inline]
+    pub(super) fn output(&mut self, inst: &ir::Inst) -> Operand {
+        self.outputs[self.survey.outputs.rank(inst.io().pack())] = self.values[inst.exported()];
+        Operand::NONE
     }
 
     /// Word number `word` of the `words` that the driver supplies.
@@ -191,8 +192,9 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    fn system_value(&mut self, which: SystemValue, component: u32) -> Result<Operand> {
+    pub(super) fn system_value(&mut self, inst: &ir::Inst) -> Result<Operand> {
         use SystemValue::*;
+        let (which, component) = inst.system_value();
         let preload =
             preload_for(which, component).ok_or_else(|| self.cx.unsupported("the chip lacks a system value"))?;
         let first = self.preloaded(preload, 0);
@@ -206,7 +208,7 @@ impl Selector<'_, '_> {
                 self.compute(isa::MUL_F, [steps, float(1.0 / SUBPIXELS as f32)])
             }
             FragCoord => self.preloaded(preload, component % 2),
-            FrontFacing => self.compute(isa::CMPS_S ^ isa::FULL | isa::EQ | isa::OTHER_WIDTH, [first, ZERO]),
+            FrontFacing => self.compute(isa::at_width(isa::EQUALS, ir::Type::Half), [first, ZERO]),
             SampleId => self.convert(Type::U16, Type::U32, first),
             GroupId if self.chip.generation == 4 => indexed(CONSTANT_FILE, self.survey.ranges.words() + component),
             LocalId | GroupId => self.preloaded(preload, component),
@@ -221,15 +223,19 @@ impl Selector<'_, '_> {
                     _ => self.compute(isa::SHR_B, [index, Operand::constant(lanes.trailing_zeros())]),
                 }
             }
-            _ => first,
+            VertexIndex | InstanceId | SampleMaskIn => first,
+            PrimitiveId | InvocationId | PatchVertices | TessCoord | WaveRegister | LaneRegister => {
+                return Err(self.unselectable());
+            }
         })
     }
 
     /// The whole part of `value`, if that is x or y of the fragment's position.
     pub(super) fn pixel_number(&mut self, value: Value) -> Option<Operand> {
         let inst = &self.program[value];
-        ((inst.op, inst.imm) == (Op::System, SystemValue::FragCoord as u32) && inst.object < 2).then(|| {
-            let steps = self.preloaded(Preload::PositionXy, inst.object.into());
+        let (_, axis) = inst.system_value();
+        (inst.is_system_value(SystemValue::FragCoord) && axis < 2).then(|| {
+            let steps = self.preloaded(Preload::PositionXy, axis);
             self.compute(isa::SHR_B, [steps, Operand::constant(SUBPIXELS.ilog2())])
         })
     }

@@ -2,26 +2,51 @@
 //!
 //! Constants and shared registers come over one port. Category 2 can use it for either source, and can name a few
 //! numbers directly; category 3 can use it for all but its second source; category 4 cannot use it.
+//!
+//! A constant comes here with the width of its reader. The constant file has only words, so a half float is widened to lie
+//! there.
 
-use super::super::isa::{self, Form, Type};
+use super::super::isa::{self, Form};
 use super::super::operand::*;
-use super::Selector;
 use super::reuse::Derived;
+use super::{Selector, class_of};
 use crate::back::machine::{Constraints, Operand, Traits};
 use crate::back::select::Select;
-use crate::ir::eval::SIGN;
+use crate::ir::eval::evaluate;
+use crate::ir::{Op, Type};
 
 /// A literal is taken to be used about this often.
 const LITERAL_POPULARITY: u8 = 3;
 
-/// `constant` as category 2 names it, if it can.
+/// The word from which a half instruction reads the constant `bits`.
+fn widened(bits: u32, is_float: bool) -> u32 {
+    if is_float { evaluate(Op::HalfBitsToF, Type::Word, [bits, 0, 0]) } else { bits as i16 as u32 }
+}
+
+/// The constant `word` as category 2 names it, if it can.
 #[inline]
-fn immediate(constant: Operand, is_float: bool) -> Option<Operand> {
+fn immediate(word: u32, is_float: bool) -> Option<Operand> {
     if is_float {
-        isa::FLOAT_TABLE.iter().position(|&bits| bits == constant.value).map(|index| indexed(TABLE_FLOAT, index as u32))
+        isa::FLOAT_TABLE.iter().position(|&bits| bits == word).map(|index| indexed(TABLE_FLOAT, index as u32))
     } else {
-        ((constant.value as i32).unsigned_abs() <= isa::MAX_IMMEDIATE).then_some(constant)
+        ((word as i32).unsigned_abs() <= isa::MAX_IMMEDIATE).then_some(Operand::constant(word))
     }
+}
+
+fn sign_bit(width: Type) -> u32 {
+    1 << (width.bits() - 1)
+}
+
+pub fn negated(float: Operand, width: Type) -> Operand {
+    float.bits().map_or(float.flip(NEGATE), |bits| Operand::constant(bits ^ sign_bit(width)))
+}
+
+pub fn absolute(float: Operand, width: Type) -> Operand {
+    float.bits().map_or(float.without(NEGATE).with(ABSOLUTE), |bits| Operand::constant(bits & !sign_bit(width)))
+}
+
+pub fn inverted(boolean: Operand) -> Operand {
+    boolean.bits().map_or(boolean.flip(INVERT), |bits| Operand::constant(bits ^ 1))
 }
 
 impl Selector<'_, '_> {
@@ -35,10 +60,10 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     fn compute_first(&mut self, bits: u64, sources: &mut [Operand; 4], mut count: usize) -> Operand {
-        let (form, reads_half) = match isa::category(bits) {
-            2 => (Form::Binary, bits & isa::FULL == 0),
-            3 => (Form::Ternary, matches!(bits, isa::MAD_F16 | isa::SEL_B16)),
-            _ => (Form::Function, bits & isa::FULL == 0),
+        let form = match isa::category(bits) {
+            2 => Form::Binary,
+            3 => Form::Ternary,
+            _ => Form::Function,
         };
         self.legalize(form, bits, sources, count);
         if let Some(a0) = self.fold_relative(form, sources, count)
@@ -51,13 +76,14 @@ impl Selector<'_, '_> {
             let hint = if matches!(bits, isa::SIN | isa::COS) { Constraints::empty() } else { Constraints::HINT };
             sources[0] = sources[0].with(Constraints::LATE | hint);
         }
-        let class = if reads_half != (bits & isa::OTHER_WIDTH != 0) { HALF } else { WORD };
+        let class = if isa::reads_halves(bits) != (bits & isa::OTHER_WIDTH != 0) { HALF } else { WORD };
         self.pure(form, bits, class, sources.get(..count).unwrap_or_default())
     }
 
     #[inline]
     fn legalize(&mut self, form: Form, bits: u64, sources: &mut [Operand; 4], count: usize) {
-        let is_float = isa::reads_floats(bits);
+        let (is_float, is_half) = (isa::reads_floats(bits), isa::reads_halves(bits));
+        let as_word = |constant: u32| if is_half { widened(constant, is_float) } else { constant };
         let barred = match form {
             _ if !is_float => MODIFIERS,
             Form::Ternary => ABSOLUTE | INVERT,
@@ -69,7 +95,7 @@ impl Selector<'_, '_> {
                 *source = self.register(*source);
             } else if source.is(Constraints::CONSTANT)
                 && !has_immediate
-                && let Some(named) = immediate(*source, is_float)
+                && let Some(named) = immediate(as_word(source.value), is_float)
             {
                 (*source, has_immediate) = (named, true);
             } else if !source.is(Constraints::TEMP) || self.file_of(*source) == Some(SHARED_FILE) {
@@ -87,10 +113,12 @@ impl Selector<'_, '_> {
             _ => None,
         };
         for (index, source) in sources.iter_mut().enumerate().filter(|(index, _)| ported >> index & 1 != 0) {
-            if victim == Some(index) {
+            if let Some(value) = source.bits() {
+                let literal = if victim == Some(index) { None } else { self.literal(as_word(value)) };
+                let width = if is_half { Type::Half } else { Type::Word };
+                *source = literal.unwrap_or_else(|| self.register_as(width, *source));
+            } else if victim == Some(index) {
                 *source = self.load_plain(*source);
-            } else if let Some(value) = source.bits() {
-                *source = self.literal(value).unwrap_or_else(|| self.register(*source));
             }
         }
         if commutes && ported & 2 != 0 && victim != Some(1) {
@@ -154,10 +182,6 @@ impl Selector<'_, '_> {
         self.register(source.without(MODIFIERS)).with(source.constraints & MODIFIERS)
     }
 
-    pub(super) fn has_room_for_literals(&self) -> bool {
-        self.constants.words() + 4 <= self.survey.ranges.literals_end()
-    }
-
     fn literal(&mut self, bits: u32) -> Option<Operand> {
         self.constants
             .literal_below(bits, self.survey.ranges.literals_end() * 4)
@@ -182,37 +206,24 @@ impl Selector<'_, '_> {
 
     /// The same in a new register.
     pub(super) fn copy(&mut self, source: Operand) -> Operand {
+        self.copy_as(if self.file_of(source) == Some(HALF_FILE) { Type::Half } else { Type::Word }, source)
+    }
+
+    /// [`Self::register`] for what may be a narrow constant, which does not show its width.
+    pub(super) fn register_as(&mut self, width: Type, source: Operand) -> Operand {
+        if width.is_narrow() && source.bits().is_some() {
+            return self.once((source, Derived::Half), |this| this.copy_as(width, source));
+        }
+        self.register(source)
+    }
+
+    pub(super) fn copy_as(&mut self, width: Type, source: Operand) -> Operand {
         if source.is(INVERT) {
             self.pure(Form::Binary, isa::XOR_B, WORD, &[source.without(INVERT), ONE])
         } else if source.is(MODIFIERS) {
-            self.pure(Form::Binary, isa::ABSNEG_F, WORD, &[source])
-        } else if self.file_of(source) == Some(HALF_FILE) {
-            self.pure(Form::Move, isa::MOV_HALF, HALF, &[source])
+            self.pure(Form::Binary, isa::at_width(isa::ABSNEG_F, width), class_of(width), &[source])
         } else {
-            self.pure(Form::Move, isa::MOV, WORD, &[source])
-        }
-    }
-
-    pub(super) fn convert(&mut self, from: Type, to: Type, source: Operand) -> Operand {
-        let source = if source.is(MODIFIERS) { self.register(source) } else { source };
-        let rounds = matches!((from, to), (Type::F32, Type::F16) | (Type::U32 | Type::S32, Type::F32));
-        let bits = isa::convert(from, to) | if rounds { isa::ROUND_EVEN } else { 0 };
-        self.pure(
-            Form::Move,
-            bits,
-            if matches!(to, Type::F16 | Type::U16 | Type::S16) { HALF } else { WORD },
-            &[source],
-        )
-    }
-
-    /// `source` with one more of the [`MODIFIERS`].
-    pub(super) fn modified(&self, source: Operand, modifier: Constraints) -> Operand {
-        match (source.bits(), modifier) {
-            (Some(bits), NEGATE) => Operand::constant(bits ^ SIGN),
-            (Some(bits), ABSOLUTE) => Operand::constant(bits & !SIGN),
-            (Some(bits), _) => Operand::constant(bits ^ 1),
-            (None, ABSOLUTE) => source.without(NEGATE).with(ABSOLUTE),
-            (None, _) => source.flip(modifier),
+            self.pure(Form::Move, if width.is_narrow() { isa::MOV_HALF } else { isa::MOV }, class_of(width), &[source])
         }
     }
 

@@ -1,10 +1,10 @@
 //! Uniforms, and the memory that is reached by address: shared, private and global.
 
 use super::super::isa::memory::{self, Atomic, LDG_REACH, OFFSET_REACH};
-use super::super::isa::{self, Form, at};
+use super::super::isa::{self, Form, Type, at};
 use super::super::operand::*;
 use super::reuse::Derived;
-use super::{Selector, Words, present};
+use super::{Selector, Words, class_of, present};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Operand, Traits};
 use crate::back::merge;
@@ -42,6 +42,10 @@ pub struct Transfer {
 }
 
 impl Transfer {
+    fn single(action: Action, address: Value, offset: u32, data: Words) -> Self {
+        Self { action, address, offset, count: 1, data }
+    }
+
     /// The components that it gives back.
     pub fn mask(&self) -> u32 {
         if self.action == Action::Store { 0 } else { (1 << self.count) - 1 }
@@ -70,13 +74,13 @@ impl Selector<'_, '_> {
         }
         self.groups.find(shader, |_, inst| match inst.op {
             Op::LoadUniform if ranges.place_of(shader, inst).is_some() => {
-                if inst.args[0].is_some() {
+                if inst.address().is_some() {
                     MATRIX_WORDS
                 } else {
                     0
                 }
             }
-            Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.args[0]) < VEC4_BYTES => 1,
+            Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.address()) < VEC4_BYTES => 1,
             Op::LoadUniform if is_a6xx => MATRIX_WORDS,
             _ => 4,
         })
@@ -84,18 +88,18 @@ impl Selector<'_, '_> {
 
     #[inline]
     pub(super) fn uniform(&mut self, load: &ir::Inst) -> Result<Operand> {
-        let Some(word) = self.survey.ranges.place_of(self.shader, load) else { return self.memory(load) };
-        if load.args[0].is_none() {
+        let Some(word) = self.survey.ranges.place_of(self.shader, load) else { return self.load_or_store(load) };
+        if load.address().is_none() {
             self.popularity[word] = self.shader.analysis.uses[self.walk.at];
             return Ok(indexed(CONSTANT_FILE, word));
         }
         // The whole group is read while a0.x has its index, so that two arrays do not take turns word by word.
         let group = *self.groups.of(self.walk.at);
         if group.anchor == self.walk.at {
-            let first = word.saturating_sub((load.imm - group.offset) / 4);
-            (first..first + group.words).for_each(|word| _ = self.indexed_uniform(load.args[0], word));
+            let first = word.saturating_sub((load.offset() - group.offset) / 4);
+            (first..first + group.words).for_each(|word| _ = self.indexed_uniform(load.address(), word));
         }
-        Ok(self.indexed_uniform(load.args[0], word))
+        Ok(self.indexed_uniform(load.address(), word))
     }
 
     #[inline(never)]
@@ -112,31 +116,33 @@ impl Selector<'_, '_> {
         Fixed([self.operand(value), comparand, Operand::NONE, Operand::NONE])
     }
 
-    /// Any access to a buffer or to memory. The members of a group are all done where its anchor stands.
+    pub(super) fn atomic(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let (operation, offset) = inst.atomic();
+        let data = self.atomic_data(operation, self.listed(inst, 2), self.listed(inst, 3));
+        Ok(self.transfer(inst, &Transfer::single(Action::Atomic(operation), self.listed(inst, 0), offset, data))?[0])
+    }
+
+    pub(super) fn buffer_size(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        Ok(self.transfer(inst, &Transfer::single(Action::Size, inst.descriptor(), 0, Words::default()))?[0])
+    }
+
+    /// The words of a group are all moved where its anchor stands. A byte or a half goes alone.
     #[inline(never)]
-    pub(super) fn memory(&mut self, inst: &ir::Inst) -> Result<Operand> {
-        let mut transfer = Transfer {
-            action: Action::Size,
-            address: self.listed(inst, 0),
-            offset: 0,
-            count: 1,
-            data: Words::default(),
-        };
-        if inst.op.is(ir::Traits::LIST) {
-            let (operation, offset) = inst.atomic();
-            let data = self.atomic_data(operation, self.listed(inst, 2), self.listed(inst, 3));
-            return Ok(
-                self.transfer(inst, &Transfer { action: Action::Atomic(operation), offset, data, ..transfer })?[0]
-            );
-        } else if inst.op == Op::BufferSize {
+    pub(super) fn load_or_store(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        let is_store = inst.op.is_store();
+        let action = if is_store { Action::Store } else { Action::Load };
+        let mut transfer = Transfer::single(action, inst.address(), inst.offset(), Words::default());
+        if inst.ty().is_narrow() {
+            if is_store {
+                transfer.data[0] = self.register_as(inst.ty(), self.values[inst.stored()]);
+            }
             return Ok(self.transfer(inst, &transfer)?[0]);
         }
-        let (mut group, is_store) = (*self.groups.of(self.walk.at), inst.op.is(ir::Traits::EFFECT));
+        let mut group = *self.groups.of(self.walk.at);
         // Each piece gets one entry among the words.
         let first_word = group.offset / 4;
         let start = if inst.op == Op::LoadUniform && self.chip.is_a6xx() { first_word % 4 } else { 0 };
         if group.anchor == self.walk.at {
-            transfer.action = if is_store { Action::Store } else { Action::Load };
             (0..group.words)
                 .filter(|_| is_store)
                 .for_each(|index| transfer.data[index] = self.values[group.stored[index]]);
@@ -151,7 +157,7 @@ impl Selector<'_, '_> {
                 done += transfer.count;
             }
         }
-        let place = start + (inst.imm / 4).wrapping_sub(first_word);
+        let place = start + (inst.offset() / 4).wrapping_sub(first_word);
         Ok(if is_store {
             Operand::NONE
         } else {
@@ -171,10 +177,16 @@ impl Selector<'_, '_> {
                 self.require(6, "the chip has no raw addresses")?;
                 self.addressed(inst, transfer, transfer.form(), [memory::LDG, memory::STG])
             }
-            _ if !self.chip.is_a6xx() => self.guarded(inst, transfer)?,
-            Op::LoadUniform => self.load_constants(inst, transfer),
-            _ => self.described(inst, transfer),
+            Op::LoadUniform if self.chip.is_a6xx() => self.load_constants(inst, transfer),
+            Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {
+                self.access_resource(inst, transfer)?
+            }
+            _ => return Err(self.unselectable()),
         })
+    }
+
+    pub(super) fn access_resource(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
+        if self.chip.is_a6xx() { Ok(self.described(inst, transfer)) } else { self.guarded(inst, transfer) }
     }
 
     /// A 64-bit sum.
@@ -197,17 +209,20 @@ impl Selector<'_, '_> {
             memory::LDG => self.add_wide([low, self.operand(self.listed(inst, 1))], Operand::constant(far)),
             _ => [self.plus(low, far), Operand::NONE],
         };
+        let typed = |bits| memory::with_type(bits, Type::integer(inst.ty(), false));
         let (bits, base_field, data_field) = match transfer.action {
             Action::Atomic(operation) => {
                 let space = if load == memory::LDG { memory::GLOBAL } else { 0 };
                 (memory::atomic(Atomic::Addressed, operation) | space, Field::Bit14, Field::Bit24)
             }
-            Action::Store => (store | memory::storing(near, transfer.count), Field::Bit41, Field::Bit1),
-            _ => (load | memory::loading(near, transfer.count), Field::Bit14, Field::Bit1),
+            Action::Store => (typed(store) | memory::storing(near, transfer.count), Field::Bit41, Field::Bit1),
+            Action::Load | Action::Size => {
+                (typed(load) | memory::loading(near, transfer.count), Field::Bit14, Field::Bit1)
+            }
         };
         self.add_vector(present(&base), base_field);
         self.add_vector(present(&transfer.data.0), data_field);
-        self.issue(form, bits, transfer.traits(inst), transfer.mask())
+        self.issue_as(class_of(inst.ty()), form, bits, transfer.traits(inst), transfer.mask())
     }
 
     /// `ldc` reads within one vec4, which it names by its number.

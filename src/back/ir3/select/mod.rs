@@ -4,13 +4,13 @@
 //! until an instruction uses them, and [`legalize`] loads only those that it cannot take. Everything else is emitted as
 //! it comes. A user that can do better looks back and does the work itself, and the first instruction then dies.
 //!
-//! A boolean is a word that holds 0 or 1.
+//! A boolean is a word that holds 0 or 1. A half is in a half register, as is a byte on its way to or from memory.
 
 mod arrays;
 mod control;
+mod conversions;
 mod floats;
 mod guarded;
-mod halves;
 mod images;
 mod integers;
 mod io;
@@ -23,17 +23,20 @@ mod vectors;
 
 use super::Job;
 use super::chip::Chip;
-use super::isa::{self, Form};
+use super::isa::{self, Form, texture};
 use super::operand::*;
 use super::ranges::CONSTANT_WORDS;
 use super::survey::{Preload, Survey};
 use crate::api::{Compiled, Stage, State};
-use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
+use crate::arena::{Boxed, Context, Failed, Fixed, Result, Table, Vec};
 use crate::back::constants::Constants;
 use crate::back::machine::{Class, Function, Inst, Kind, Operand, Temp, Traits};
 use crate::back::merge::Groups;
 use crate::back::select::{Parts, Select, Walk};
 use crate::ir::{self, Program, Value};
+use crate::ir::{
+    conversion_ops, float_ops, image_ops, integer_ops, logic_ops, marker_ops, phi_ops, width_ops, word_ops,
+};
 use crate::passes::Shader;
 use control::Branch;
 
@@ -135,20 +138,46 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     #[inline]
     fn select(&mut self, inst: &ir::Inst) -> Result<Operand> {
         use ir::Op::*;
+        let first = self.operand(inst.args[0]);
         Ok(match inst.op {
-            Const => Operand::constant(inst.imm),
+            Const => Operand::constant(inst.bits()),
+            Extract => self.words[first.value][inst.index()],
+            float_ops!() => self.float(inst)?,
+            conversion_ops!() | width_ops!() => self.conversion(inst)?,
+            integer_ops!() | word_ops!() | logic_ops!() => self.integer(inst)?,
+            System => self.system_value(inst)?,
+            Supplied => self.supplied(inst.supplied().0, inst.supplied().1, 1, 0),
+            Input | Interpolate => self.input(inst),
+            Output => self.output(inst),
             LoadUniform => self.uniform(inst)?,
-            Extract => self.words[self.values[inst.args[0]].value][inst.imm],
-            FToHalfBits | HalfBitsToF => self.convert_half(inst),
-            IToF | UToF | DdxCoarse | DdxFine | DdyCoarse | DdyFine => self.float(inst)?,
-            op if op.is(ir::Traits::FLOAT) => self.float(inst)?,
-            op if op.is(ir::Traits::ALU) => self.integer(inst)?,
-            System | Supplied | Input | Interpolate | Output => self.input_or_output(inst)?,
-            NewArray | LoadArray | StoreArray => self.array(inst),
-            LoadShared | StoreShared | AtomicShared | LoadScratch | StoreScratch | LoadBuffer | StoreBuffer
-            | AtomicBuffer | BufferSize | LoadGlobal | StoreGlobal | AtomicGlobal => self.memory(inst)?,
-            op if op.is_image() => self.image(inst)?,
-            _ => self.control(inst)?,
+            LoadBuffer | StoreBuffer | LoadGlobal | StoreGlobal | LoadShared | StoreShared | LoadScratch
+            | StoreScratch => self.load_or_store(inst)?,
+            AtomicBuffer | AtomicGlobal | AtomicShared => self.atomic(inst)?,
+            BufferSize => self.buffer_size(inst)?,
+            NewArray => self.zeroed_array(inst.length()),
+            LoadArray => self.load_element(self.values[inst.array()], first, inst.offset()),
+            StoreArray => self.store_in_array(inst),
+            image_ops!() => self.image(inst)?,
+            DdxCoarse => self.derivative(texture::DSX, first)?,
+            DdyCoarse => self.derivative(texture::DSY, first)?,
+            DdxFine => self.derivative(texture::DSXPP, first)?,
+            DdyFine => self.derivative(texture::DSYPP, first)?,
+            Demote => self.kill(first),
+            IsHelper => self.load_element(self.helper, Operand::NONE, 0),
+            Any | All | ReadFirst if !self.shader.is_divergent(inst.args[0]) => first,
+            Any | All => self.voted(inst.op, first)?,
+            Elect => self.elect()?,
+            ReadFirst => self.read_first(first)?,
+            Ballot => self.ballot(first, inst.index())?,
+            Barrier => self.barrier(inst.fence()),
+            Component
+            | LoadVariable
+            | StoreVariable
+            | LoadPatchInput
+            | LoadPatchOutput
+            | StorePatchOutput
+            | marker_ops!()
+            | phi_ops!() => return Err(self.unselectable()),
         })
     }
 
@@ -157,8 +186,8 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
         Ok(())
     }
 
-    fn phi_class(&self, _: Value) -> Class {
-        WORD
+    fn phi_class(&self, phi: Value) -> Class {
+        class_of(self.program[phi].ty())
     }
 
     fn before_marker(&mut self, kind: Kind) {
@@ -171,7 +200,11 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
         let source = self.take_preset(phi).unwrap_or_else(|| self.edge_source(value));
         // The allocator's copies come last in a block, where only a branch has delays for them to fill.
         let is_before_branch = self.program[self.walk.at].op == ir::Op::BreakIf;
-        if source.bits().is_some() && !is_before_branch { self.copy(source) } else { self.edge(source) }
+        if source.bits().is_some() && !is_before_branch {
+            self.copy_as(self.program[phi].ty(), source)
+        } else {
+            self.edge(source)
+        }
     }
 
     fn conditional_branch(&mut self, kind: Kind, condition: Value) -> Branch {
@@ -220,6 +253,11 @@ impl Selector<'_, '_> {
         self.shader.interface.stage
     }
 
+    /// For an op that the passes must have replaced, or that belongs to another part of the selector.
+    fn unselectable(&self) -> Failed {
+        self.cx.internal("an operation cannot be selected")
+    }
+
     fn require(&self, generation: u32, lack: &'static str) -> Result {
         if self.chip.generation >= generation { Ok(()) } else { Err(self.cx.unsupported(lack)) }
     }
@@ -251,6 +289,10 @@ impl Selector<'_, '_> {
         let (bits, uses) = self.producer(operand).filter(|&(bits, _)| isa::category(bits) == 2)?;
         Some((bits, [*uses.first()?, uses.get(1).copied().unwrap_or_default()]))
     }
+}
+
+fn class_of(ty: ir::Type) -> Class {
+    if ty.is_narrow() { HALF } else { WORD }
 }
 
 /// The operands before the first absent one.

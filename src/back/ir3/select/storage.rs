@@ -1,14 +1,14 @@
 //! Finds the descriptor of an access, and reaches storage buffers and images on a6xx, where the descriptor bounds them.
 
 use super::super::isa::memory::{self, Atomic};
-use super::super::isa::{self, Form, at};
+use super::super::isa::{self, Form, at, by_generation};
 use super::super::operand::*;
 use super::memory::{Action, Transfer};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::back::machine::{Constraints, Operand};
 use crate::back::select::Select;
-use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, ResourceId, Value};
+use crate::ir::{self, Dim, ImageOperands, Op, ResourceId, Value};
 
 /// One element of an array of resources, or any that `index` names.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Selector<'_, '_> {
     /// The buffer or image of an access.
     pub(super) fn element_of(&self, inst: &ir::Inst) -> Element {
         let place = if inst.op.is_image() || inst.op == Op::BufferSize { 0 } else { 1 };
-        self.element(ResourceId(inst.object), self.listed(inst, place))
+        self.element(inst.resource(), self.listed(inst, place))
     }
 
     /// The slot of an element, kept inside its array.
@@ -77,11 +77,7 @@ impl Selector<'_, '_> {
     /// x, y and the slice or layer of a texel. A 1D image has no y.
     pub(super) fn texel(&self, inst: &ir::Inst) -> [Operand; 3] {
         let at = |place| self.operand(self.listed(inst, place));
-        let third = if ImageForm::unpack(inst.imm).dim == Dim::D3 {
-            ImageOperands::COORDINATE + 2
-        } else {
-            ImageOperands::LAYER
-        };
+        let third = if inst.image_form().dim == Dim::D3 { ImageOperands::COORDINATE + 2 } else { ImageOperands::LAYER };
         [at(ImageOperands::COORDINATE), at(ImageOperands::COORDINATE + 1), at(third)]
     }
 
@@ -96,35 +92,46 @@ impl Selector<'_, '_> {
         present(&coordinates).len() as u32
     }
 
+    /// This generation's opcode for an access to a buffer or an image.
+    pub(super) fn resource_opcode(&self, inst: &ir::Inst, action: Action) -> u64 {
+        match (action, inst.op.is_image()) {
+            (Action::Load, false) => self.chip.pick(by_generation::LOAD_BUFFER),
+            (Action::Load, true) => self.chip.pick(by_generation::LOAD_IMAGE),
+            (Action::Store, false) => self.chip.pick(by_generation::STORE_BUFFER),
+            (Action::Store, true) => self.chip.pick(by_generation::STORE_IMAGE),
+            (Action::Atomic(operation), _) => {
+                let layout = if self.chip.is_a6xx() { Atomic::Described } else { Atomic::Slot };
+                memory::atomic(layout, operation) | self.chip.pick(by_generation::ATOMIC)
+            }
+            (Action::Size, _) => memory::RESINFO_B,
+        }
+    }
+
     #[inline(never)]
     pub(super) fn described(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Words {
-        let descriptor = self.descriptor(inst);
-        let bits = match transfer.action {
+        let bits = self.resource_opcode(inst, transfer.action) | self.descriptor(inst);
+        match transfer.action {
             Action::Size => {
                 let dimensions = if inst.op.is_image() { 3 } else { 1 };
-                let bits = memory::RESINFO_B | descriptor | memory::shape(dimensions, 1);
+                let bits = bits | memory::shape(dimensions, 1);
                 let mut sizes = self.issue(Form::Local, bits, transfer.traits(inst), 0b111);
                 if inst.op == Op::BufferSize {
                     sizes[0] = self.compute(isa::SHL_B, [sizes[0], Operand::constant(2)]);
                 }
                 return sizes;
             }
-            Action::Load => memory::LDIB_B,
-            Action::Store => {
-                self.add_vector(present(&transfer.data.0), Field::Bit32);
-                memory::STIB_B
-            }
+            Action::Load => {}
+            Action::Store => self.add_vector(present(&transfer.data.0), Field::Bit32),
             // The result takes the register before the data.
-            Action::Atomic(operation) => {
+            Action::Atomic(_) => {
                 let run = [self.pure(Form::Undefined, 0, WORD, &[]), transfer.data[0], transfer.data[1]];
                 self.add_run(present(&run), Operand::NONE.in_field(Field::Bit32).constraints | Constraints::TIED);
-                memory::atomic(Atomic::Described, operation)
             }
-        };
+        }
         let dimensions = self.add_coordinates(inst, transfer);
         self.issue(
             transfer.form(),
-            self.shape(bits, inst, transfer, dimensions) | descriptor,
+            self.shape(bits, inst, transfer, dimensions),
             transfer.traits(inst),
             transfer.mask(),
         )

@@ -42,7 +42,7 @@ impl Selector<'_, '_> {
         if self.survey.prefetches.contains(&self.walk.at) {
             return Ok(self.values[self.walk.at]);
         }
-        let (form, mask) = (ImageForm::unpack(inst.imm), u32::from(self.survey.results[self.walk.at]));
+        let (form, mask) = (inst.image_form(), u32::from(self.survey.results[self.walk.at]));
         if mask >> ImageForm::RESIDENCY != 0 {
             return Err(self.cx.unsupported("the chip has no sparse images"));
         } else if form.multisampled {
@@ -50,7 +50,7 @@ impl Selector<'_, '_> {
         } else if form.dim == Dim::Cube && form.arrayed {
             self.require(4, "the chip has no cube arrays")?;
         }
-        let kind = self.shader.interface.resources[ResourceId(inst.object)].kind;
+        let kind = self.shader.interface.resources[inst.resource()].kind;
         let words = match inst.op {
             Op::QueryLevels | Op::QuerySamples if !matches!(kind, ResourceKind::Texture) => Fixed([ONE; 4]),
             _ if matches!(kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer) => {
@@ -58,7 +58,8 @@ impl Selector<'_, '_> {
             }
             Op::QuerySize | Op::QueryLevels | Op::QuerySamples => self.query(inst, &form, mask),
             Op::Fetch => self.fetch_texel(inst, &form, mask),
-            _ => self.sample(inst, &form, mask)?,
+            Op::Sample | Op::Gather | Op::QueryLod => self.sample(inst, &form, mask)?,
+            _ => return Err(self.unselectable()),
         };
         Ok(Operand::constant(self.words.push(words)))
     }
@@ -78,8 +79,7 @@ impl Selector<'_, '_> {
     pub(super) fn issue_texture(&mut self, inst: &ir::Inst, form: Form, mut bits: u64, mask: u32) -> Words {
         let image = self.element_of(inst);
         let has_sampler = matches!(inst.op, Op::Sample | Op::Gather | Op::QueryLod);
-        let sampler =
-            has_sampler.then(|| self.element(ImageForm::unpack(inst.imm).sampler, self.listed(inst, Place::SAMPLER)));
+        let sampler = has_sampler.then(|| self.element(inst.image_form().sampler, self.listed(inst, Place::SAMPLER)));
         let slots = [self.slot(&image), sampler.map_or(ZERO, |sampler| self.slot(&sampler))];
         if let [Some(image @ ..texture::TEXTURE_REACH), Some(sampler)] = slots.map(|slot| slot.bits()) {
             bits |= at(sampler, texture::SAMPLER) | at(image, texture::TEXTURE);
@@ -132,7 +132,8 @@ impl Selector<'_, '_> {
             self.issue_texture(inst, Form::Remote, texture::GETLOD | FULL | flags | texture::result(Type::S32), 0b10)
                 [1];
         let (steps, bias) = (self.convert(Type::S32, Type::F32, steps), self.part(inst, Place::BIAS));
-        let level = self.multiply_add(steps, float(1.0 / LOD_STEPS), if bias.is_none() { ZERO } else { bias });
+        let level = self
+            .multiply_add(ir::Type::Word, [steps, float(1.0 / LOD_STEPS), if bias.is_none() { ZERO } else { bias }]);
         Ok(self.compute(isa::MAX_F, [level, self.part(inst, Place::MIN_LOD)]))
     }
 
@@ -148,7 +149,7 @@ impl Selector<'_, '_> {
             }
             Op::Gather => {
                 self.check_gather(form)?;
-                (texture::GATHER4R + u64::from(form.gather_component) * texture::NEXT_OPCODE, Operand::NONE)
+                (Fixed(texture::GATHER4)[u32::from(form.gather_component)], Operand::NONE)
             }
             _ if self.listed(inst, Place::MIN_LOD).is_some() => (texture::SAML, self.clamped_level(inst, form)?),
             _ if !ddx.is_none() => {

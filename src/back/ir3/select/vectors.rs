@@ -113,7 +113,12 @@ impl Selector<'_, '_> {
 
     /// Adds an instruction that uses the list, and writes the components in `mask`.
     pub(super) fn issue(&mut self, form: Form, bits: u64, traits: Traits, mask: u32) -> Words {
-        let (temps, mut defs) = self.new_vector(WORD, mask);
+        self.issue_as(WORD, form, bits, traits, mask)
+    }
+
+    /// The same, with results of any class.
+    pub(super) fn issue_as(&mut self, class: Class, form: Form, bits: u64, traits: Traits, mask: u32) -> Words {
+        let (temps, mut defs) = self.new_vector(class, mask);
         self.list.iter_mut().for_each(|source| *source = source.with(Constraints::LATE));
         let is_tied = self.list.iter().any(|operand| operand.is(Constraints::TIED));
         defs[0] = match form {

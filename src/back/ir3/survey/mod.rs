@@ -9,10 +9,8 @@ use super::ranges::Ranges;
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot, state_flag};
 use crate::arena::{Context, Fixed, Result, Table, Vec};
 use crate::back::components::Components;
-use crate::back::resources::{self, Resources};
-use crate::ir::{
-    self, Dim, ImageForm, ImageOperands, Inst, Interpolation, Op, ResourceId, Sampling, SystemValue, Value,
-};
+use crate::back::resources::Resources;
+use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, Sampling, SystemValue, Value};
 use crate::passes::Shader;
 
 const MAX_PREFETCHES: usize = 4;
@@ -157,11 +155,11 @@ impl<'a> Survey<'a> {
                 Op::Const => {}
                 Op::LoadUniform => self.note_uniform(shader, chip, request, inst, result)?,
                 Op::Input | Op::Interpolate => self.note_input(chip, stage, at, inst),
-                Op::Output => self.outputs.insert(inst.imm),
+                Op::Output => self.outputs.insert(inst.io().pack()),
                 Op::System => self.note_system_value(chip, inst),
-                Op::Supplied => self.ranges.counts.note(SupplyKind::from_bits(inst.imm)),
+                Op::Supplied => self.ranges.counts.note(inst.supplied().0),
                 Op::IsHelper => self.preloads |= Preload::SampleMask.bit(),
-                Op::Extract => self.results[inst.args[0]] |= 1 << (inst.imm % 8),
+                Op::Extract => self.results[inst.args[0]] |= 1 << (inst.index() % 8),
                 Op::If | Op::Loop => depth += 1,
                 Op::EndIf | Op::EndLoop => depth = depth.wrapping_sub(1),
                 op => {
@@ -184,7 +182,7 @@ impl<'a> Survey<'a> {
         self.assign_slots(shader, chip, request.bindings.is_some(), result)?;
         let resources = &self.resources;
         self.prefetches.retain(|&at| {
-            let [image, sampler] = resources::touched_by(&program[at]).map(|id| resources.binding(result, id));
+            let [image, sampler] = program[at].resources().map(|id| resources.binding(result, id));
             (image.count, sampler.count) == (1, 1)
                 && image.offset < PREFETCH_REACH
                 && sampler.offset < texture::SAMPLER_REACH
@@ -200,8 +198,8 @@ impl<'a> Survey<'a> {
         load: &Inst,
         result: &mut Compiled,
     ) -> Result {
-        self.loads_uniforms |= load.args[0].is_some();
-        let declared = &shader.interface.resources[ResourceId(load.object)];
+        self.loads_uniforms |= load.address().is_some();
+        let declared = &shader.interface.resources[load.resource()];
         let is_pushed = declared.kind == ResourceKind::PushConstants;
         let may_promote = is_pushed || declared.count == 1 && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
         let is_promoted = may_promote && self.ranges.promote(shader, load, chip.upload_unit);
@@ -217,15 +215,15 @@ impl<'a> Survey<'a> {
             self.fetches.push(at);
         }
         if inst.op == Op::Input {
-            self.inputs.insert(inst.imm);
+            self.inputs.insert(inst.io().pack());
             // An a3xx fetches a flat input like any other.
             if stage == Stage::Fragment && chip.generation == 3 {
                 self.preloads |= Preload::PerspectivePixel.bit();
             }
             return;
         }
-        let interpolation = Interpolation::unpack(inst.object);
-        self.interpolated.insert(inst.imm);
+        let interpolation = inst.interpolation();
+        self.interpolated.insert(inst.io().pack());
         self.preloads |= Preload::weights(interpolation).bit();
         if interpolation.sampling == Sampling::Offset {
             self.takes_derivatives = true;
@@ -234,21 +232,21 @@ impl<'a> Survey<'a> {
     }
 
     fn note_system_value(&mut self, chip: &Chip, inst: &Inst) {
-        let which = inst.system_value().0;
+        let (which, component) = inst.system_value();
         if which == SystemValue::VertexIndex && !chip.is_a6xx() {
             self.ranges.counts.note(SupplyKind::BaseVertex);
         }
         self.counts_lanes |= matches!(which, SystemValue::LaneId | SystemValue::WaveId);
-        self.preloads |= preload_for(which, inst.object.into()).map_or(0, Preload::bit);
+        self.preloads |= preload_for(which, component).map_or(0, Preload::bit);
     }
 }
 
 /// With one sample, that sample and the centroid are at the centre; but a chip before a6xx does not make their weights so.
 fn interpolate_at_centre(shader: &mut Shader) {
     for inst in shader.program.insts.iter_mut().filter(|inst| inst.op == Op::Interpolate) {
-        let interpolation = Interpolation::unpack(inst.object);
+        let interpolation = inst.interpolation();
         if matches!(interpolation.sampling, Sampling::Centroid | Sampling::Sample) {
-            inst.object = Interpolation { sampling: Sampling::Center, ..interpolation }.pack();
+            *inst = inst.with_interpolation(Interpolation { sampling: Sampling::Center, ..interpolation });
         }
     }
 }
@@ -272,11 +270,11 @@ pub fn preload_for(which: SystemValue, component: u32) -> Option<Preload> {
 /// Whether `inst` samples a 2D texture at two neighbouring varyings, and takes nothing else.
 fn is_plain_sample(shader: &Shader, inst: &Inst) -> bool {
     let program = &shader.program;
-    let (form, operands) = (ImageForm::unpack(inst.imm), program.operands(inst));
+    let (form, operands) = (inst.image_form(), program.operands(inst));
     let location = |value: Value| {
         let coordinate = program.insts.get(value)?;
-        (coordinate.op == Op::Interpolate && coordinate.object == Interpolation::default().pack())
-            .then_some(coordinate.imm)
+        (coordinate.op == Op::Interpolate && coordinate.interpolation() == Interpolation::default())
+            .then_some(coordinate.io().pack())
     };
     let Some(&[u, v]) = operands.get(ImageOperands::COORDINATE as usize..) else { return false };
     (inst.op, form.dim, form.integer, form.sparse) == (Op::Sample, Dim::D2, false, false)

@@ -6,7 +6,7 @@ use super::Survey;
 use crate::api::{Binding, Compiled, Place, ResourceKind, Stage};
 use crate::arena::{Context, Fixed, Result};
 use crate::back::resources::{SlotFile, bad_binding};
-use crate::ir::{Op, ResourceId};
+use crate::ir::Op;
 use crate::passes::Shader;
 
 /// The tables, as [`Survey::slots`] orders them.
@@ -30,7 +30,7 @@ impl Survey<'_> {
     /// An a4xx converts formats only in its texture unit, which does not see what the shader stores.
     #[inline(never)]
     pub(super) fn move_images_to_textures(&self, shader: &Shader, result: &mut Compiled) {
-        for id in shader.live().filter(|(_, inst)| inst.op == Op::LoadImage).map(|(_, load)| ResourceId(load.object)) {
+        for id in shader.live().filter(|(_, inst)| inst.op == Op::LoadImage).map(|(_, load)| load.resource()) {
             let needs_conversion = shader.interface.resources[id].format.bits != [32, 0, 0, 0];
             if let Some(image) = result.resources.get_mut(self.resources.entry(id) as usize)
                 && needs_conversion

@@ -32,7 +32,8 @@ pub fn convert(Conversion { from, to, rounding }: Conversion, bits: u32) -> u32 
     if from.is_float() {
         return from_real(f64::from(float(bits, from.is_half())), to, rounding);
     }
-    let value = integer(bits, from.is_half(), from.is_signed());
+    // Despite its name, a `u8` has its sign extended.
+    let value = if from.is_byte() { (bits as i8).into() } else { integer(bits, from.is_half(), from.is_signed()) };
     if to.is_float() { from_real(value as f64, to, rounding) } else { value as u32 }
 }
 

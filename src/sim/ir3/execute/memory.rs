@@ -51,8 +51,10 @@ impl Space {
 impl Wave {
     pub fn memory(&mut self, memory: &Memory, core: &mut Core) -> Result<()> {
         match *memory {
-            Memory::Load { count, destination, address, .. } => self.load(destination, count, &address, core),
-            Memory::Store { count, source, address, .. } => self.store(source, count, &address, core),
+            Memory::Load { element, count, destination, address } => {
+                self.load(element, destination, count, &address, core)
+            }
+            Memory::Store { element, count, source, address } => self.store(element, source, count, &address, core),
             Memory::Atomic { op, shape, space, destination, address, data } => {
                 let addresses = self.base_addresses(address, space, space.wait(), core)?;
                 let mut values = self.late_field(data, op.data_count(), space.wait())?;
@@ -111,29 +113,30 @@ impl Wave {
         Ok((binding.set.map_or(table, Table::Set), indices))
     }
 
-    fn load(&mut self, destination: Reg, count: u32, address: &Address, core: &mut Core) -> Result<()> {
-        let (space, bytes) = (address.space, if destination.half { 2 } else { 4 });
+    /// Mesa relies on nothing above a loaded byte, so those bits are poisoned.
+    fn load(&mut self, element: Type, destination: Reg, count: u32, address: &Address, core: &mut Core) -> Result<()> {
+        let (space, bytes, mask, poison) = (address.space, u64::from(element.bytes()), element.mask(), self.poison);
         let addresses = self.addresses(address, space.wait(), core)?;
         let mut results = vec![[0; 4]; self.width];
         for lane in each(self.control.active()) {
             for (step, result) in (0..count.into()).zip(&mut results[lane]) {
                 let (word, shift) =
                     self.locate(space, lane, addresses[lane].wrapping_add(step * bytes), bytes, core)?;
-                *result = *word >> shift;
+                *result = *word >> shift & mask | poison & !mask;
             }
         }
         self.write_results(destination, first_components(count), space.wait(), &results)
     }
 
-    fn store(&mut self, source: Reg, count: u32, address: &Address, core: &mut Core) -> Result<()> {
-        let (space, (bytes, mask)) = (address.space, if source.half { (2, 0xffff) } else { (4, u32::MAX) });
+    fn store(&mut self, element: Type, source: Reg, count: u32, address: &Address, core: &mut Core) -> Result<()> {
+        let (space, bytes, mask) = (address.space, u64::from(element.bytes()), element.mask());
         let addresses = self.addresses(address, Wait::Ss, core)?;
         let values = self.late_field(Field::Register(source), count, Wait::Ss)?;
         for lane in each(self.control.active() & !if space == Space::Private { 0 } else { self.helpers }) {
             for (step, value) in (0..count.into()).zip(values[lane]) {
                 let (word, shift) =
                     self.locate(space, lane, addresses[lane].wrapping_add(step * bytes), bytes, core)?;
-                *word = *word & !(mask << shift) | value << shift;
+                *word = *word & !(mask << shift) | (value & mask) << shift;
             }
         }
         Ok(())
