@@ -9,7 +9,7 @@ use crate::api::{ResourceKind, Stage, state_flag};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Operand, Traits};
 use crate::ir::eval::evaluate;
-use crate::ir::{self, Dim, ImageForm, ImageOperands as Place, Op, ResourceId};
+use crate::ir::{self, Dim, ImageForm, ImageOperands as Place, Op};
 
 type Run = heapless::Vec<Operand, 12>;
 
