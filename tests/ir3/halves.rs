@@ -2,7 +2,7 @@
 
 use super::*;
 use half::f16;
-use kshade::sim::case::Stage;
+use kshade::internals::sim::case::Stage;
 use shaders::{WORDS, dispatch, on_words, scalars, shader, word};
 
 const TYPES: &str = "Capability Float16; Capability Int16; Capability Int8
@@ -158,6 +158,35 @@ fn shared_memory_is_reached_at_its_own_width() {
         assert_counts(&[Target::A420], &shader, [("atomic", 2)]);
         check_all(&shader, &ADRENO[1..]);
     }
+}
+
+#[test]
+fn raw_addresses_are_reached_at_their_own_width() {
+    let member = |ty: &str, index: u32| format!("(AccessChain PhysicalStorageBuffer*{ty} %first #{index})");
+    let body = format!(
+        "{TYPES}; Capability PhysicalStorageBufferAddresses
+        %target = TypeStruct %ushort %ushort %uchar %uchar [Block] [0: Offset 2] [1: Offset 4] [2: Offset 7] [3: Offset 9]
+        %pointer = TypePointer PhysicalStorageBuffer %target; %pushed = TypeStruct %pointer [Block] [0: Offset 0]
+        %push = Variable PushConstant*%pushed PushConstant
+        %first = Load %pointer (AccessChain PushConstant*%pointer %push #0)
+        Store {} (IAdd %ushort (Load %ushort {} 2 2) (Constant %ushort 1)) 2 2
+        Store {} (Load %uchar {} 2 1) 2 1",
+        member("%ushort", 1),
+        member("%ushort", 0),
+        member("%uchar", 3),
+        member("%uchar", 2),
+    );
+    let (before, after) = ([0x1234_5678u32, 0x9abc_def0, 0x1111_1111], [0x1234_5678, 0x9abc_1235, 0x1111_9a11]);
+    let expect = json!({"buffers": {"0x10000": exact(after)}});
+    let run = json!({"groups": [1, 1, 1], "push": [0x1_0000, 0], "buffers": {"0x10000": before}, "expect": expect});
+    let mut shader = shader(Stage::Comp, &body).run(run);
+    shader.options.grants.raw_addresses = 1;
+    assert_counts(
+        &[Target::A630],
+        &shader,
+        [("ldg.u16", 1), ("stg.u16", 1), ("ldg.u8", 1), ("stg.u8", 1), ("atomic", 0)],
+    );
+    check_all(&shader, &ADRENO[3..]);
 }
 
 #[test]

@@ -2,9 +2,9 @@
 //! that describe them to the rasteriser. Its own inputs follow the varyings.
 
 use super::chip::Chip;
-use super::launch::fields::{Field, NO_LOCATION, Row, fragment, linked, vertex};
-use super::launch::fixed::left_to_others;
 use super::linkage::{link_number, most_links, span};
+use super::state::fields::{Field, NO_LOCATION, Row, fragment, linked, vertex};
+use super::state::fixed::left_to_others;
 use super::survey::slots::check_shared_table;
 use crate::api::{RegisterSpace, Varying, slot};
 use crate::arena::{Failed, Result};

@@ -2,23 +2,23 @@
 //!
 //! The chip is scalar and nothing in it interlocks: the code counts the slots that arithmetic takes, and flags the
 //! instructions that wait for anything slower. `survey` finds what the shader is launched with, `select` makes
-//! machine code, `schedule` orders it to fill the delays, `allocate` gives it registers, `emit` settles what is
-//! left with `nop`s and flags, and `launch` lists the register writes.
+//! machine code, `schedule` orders it to fill the delays, `allocate` gives it registers, `encode` settles the `hazards`
+//! that are left with `nop`s and flags, `state` lists the register writes, and `link` joins the stages of a draw.
 
 mod allocate;
 mod chip;
-mod emit;
+mod encode;
+mod hazards;
 mod isa;
-mod launch;
 mod link;
 mod linkage;
 #[cfg(feature = "std")]
 mod names;
 mod operand;
-mod ranges;
 mod schedule;
 mod select;
 mod speculate;
+mod state;
 mod survey;
 
 pub(super) use link::link;
@@ -125,8 +125,8 @@ pub fn generate(
     if job.survey.takes_derivatives {
         super::quads::clear_exposed_registers(&mut job.function, operand::FULL_FILE, isa::reads_quad)?;
     }
-    emit::emit(job, result)?;
-    launch::describe(shader, request, job, result)?;
+    encode::encode(job, result)?;
+    state::describe(shader, request, job, result)?;
     write_output(job, output, result)
 }
 

@@ -30,7 +30,6 @@ impl Selector<'_, '_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn storage_image(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
         let binding = self.survey.resources.binding(self.result, inst.resource());
         match (inst.op, binding.place) {

@@ -25,7 +25,7 @@ use super::Job;
 use super::chip::Chip;
 use super::isa::{self, Form, texture};
 use super::operand::*;
-use super::ranges::CONSTANT_WORDS;
+use super::survey::ranges::CONSTANT_WORDS;
 use super::survey::{Preload, Survey};
 use crate::api::{Compiled, Stage, State};
 use crate::arena::{Boxed, Context, Failed, Fixed, Result, Table, Vec};

@@ -1,17 +1,18 @@
 //! One scan of the program, for all that must be settled before the first instruction: what the hardware preloads and
 //! prefetches, which uniforms go to the constant file, and the slots of the resources.
 
+pub mod ranges;
 pub mod slots;
 
 use super::chip::Chip;
 use super::isa::texture;
-use super::ranges::Ranges;
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot, state_flag};
 use crate::arena::{Context, Fixed, Result, Table, Vec};
 use crate::back::components::Components;
 use crate::back::resources::Resources;
 use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, Sampling, SystemValue, Value};
 use crate::passes::Shader;
+use ranges::Ranges;
 
 const MAX_PREFETCHES: usize = 4;
 /// The textures that a prefetch can name.

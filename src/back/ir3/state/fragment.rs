@@ -9,7 +9,6 @@ use crate::arena::Fixed;
 use crate::back::components::Components;
 
 impl Launch<'_, '_> {
-    #[inline(never)]
     pub(super) fn prefetches(&mut self, registers: impl Iterator<Item = u32>) {
         let survey = &self.job.survey;
         self.set(&fragment::PREFETCH_COUNT, survey.prefetches.len() as u32);
@@ -22,7 +21,6 @@ impl Launch<'_, '_> {
     }
 
     /// Each of the three arrays is written sixteen locations at a time.
-    #[inline(never)]
     pub(super) fn varyings(&mut self) {
         const RUN: u32 = 16;
         let survey = &self.job.survey;
@@ -46,7 +44,6 @@ impl Launch<'_, '_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn colors_and_depth(&mut self, outputs: impl Iterator<Item = u32>) {
         let (written, chip) = (&self.job.survey.outputs, self.chip);
         let mut registers = Fixed([u32::from(NO_REGISTER); (slot::COUNT - slot::COLOR_TARGET) as usize]);
@@ -70,7 +67,6 @@ impl Launch<'_, '_> {
         self.set(&fragment::SAMPLE_MASK, registers[slot::SAMPLE_MASK - slot::COLOR_TARGET]);
     }
 
-    #[inline(never)]
     pub(super) fn enables(&mut self) {
         let survey = &self.job.survey;
         let (preloads, writes) = (survey.needs(), |slot| survey.outputs.of_slot(slot) != 0);

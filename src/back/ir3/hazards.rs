@@ -1,7 +1,7 @@
 //! What is still in flight at a point in the code: results that need delay slots, `(ss)` or `(sy)`, and sources that
 //! are yet to be read. There is a cell for each unit of each register file.
 
-use super::super::isa::{FULL_DELAY, SS, SY};
+use super::isa::{FULL_DELAY, SS, SY};
 use crate::arena::{Context, Vec};
 use bitflags::bitflags;
 use core::ops::Range;
@@ -63,7 +63,7 @@ impl<'a> Scoreboard<'a> {
         self.cells.len()
     }
 
-    /// The slots that a reader of this width and [slack](super::super::isa::Form::slack) must wait, and what else.
+    /// The slots that a reader of this width and [slack](super::isa::Form::slack) must wait, and what else.
     #[inline]
     pub fn read(&self, cells: Range<u32>, is_half: bool, (same_width, other_width): (u32, u32)) -> (u32, Pending) {
         self.cells.slice(cells).iter().fold((0, Pending::empty()), |(delay, pending), cell| {

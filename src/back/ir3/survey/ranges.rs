@@ -2,8 +2,8 @@
 //!
 //! Loads are taken in order. Each extends a range that it touches, or starts one, for as long as there is room.
 
-use super::chip::Chip;
-use super::launch::counts::Counts;
+use super::super::chip::Chip;
+use super::super::state::counts::Counts;
 use crate::api::{ResourceKind, Supply, SupplyKind};
 use crate::back::constants::Constants;
 use crate::back::resources::Resources;

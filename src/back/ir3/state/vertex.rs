@@ -9,7 +9,6 @@ use crate::arena::Result;
 
 impl Launch<'_, '_> {
     /// `ids` has a bit for each register below 32 that a preloaded id takes.
-    #[inline(never)]
     pub(super) fn attributes(&mut self, ids: u32, registers: impl Iterator<Item = u32>) -> Result {
         let survey = &self.job.survey;
         let (mut count, mut words, id_count) = (self.result.inputs.len() as u32, 0, survey.needs().count_ones());
@@ -38,7 +37,6 @@ impl Launch<'_, '_> {
         vertex::ATTRIBUTE_FILLS.iter().for_each(|row| self.set_nth(row, index, 32, 1));
     }
 
-    #[inline(never)]
     pub(super) fn links(&mut self, registers: impl Iterator<Item = u32>) -> Result {
         let chip = self.chip;
         let links = self.job.survey.outputs.slots().filter(|&slot| has_link(chip, slot)).count() as u32;

@@ -1,8 +1,7 @@
-//! Writes the code in one walk: before each instruction, the `nop`s and the flags that the [`hazards`] ask for.
+//! Writes the code in one walk: before each instruction, the `nop`s and the flags that the hazards ask for.
 
 mod control;
-mod encode;
-mod hazards;
+mod operands;
 #[cfg(all(test, feature = "std"))]
 mod round_trip;
 mod words;
@@ -10,14 +9,14 @@ mod words;
 use super::Job;
 use super::allocate::Frame;
 use super::chip::Chip;
+use super::hazards::{Pending, Scoreboard};
 use super::isa::{self, DESTINATION, EI, Form, SS, SY, Type, UL, at, memory, texture};
 use super::operand::*;
 use crate::api::Compiled;
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::{Constraints, Function, Inst, Kind, Operand};
 use control::Construct;
-use encode::Place;
-use hazards::{Pending, Scoreboard};
+use operands::Place;
 use words::Words;
 
 /// An instruction whose operands are in their fields, and what it must wait for.
@@ -31,7 +30,7 @@ struct Issue {
     is_relative: bool,
 }
 
-struct Emitter<'a, 's> {
+struct Encoder<'a, 's> {
     chip: &'static Chip,
     function: &'s Function<'a>,
     frame: &'s Frame,
@@ -50,11 +49,11 @@ struct Emitter<'a, 's> {
 }
 
 #[inline(never)]
-pub fn emit(job: &mut Job, result: &mut Compiled) -> Result {
+pub fn encode(job: &mut Job, result: &mut Compiled) -> Result {
     let Job { chip, function, frame, code, survey, .. } = job;
     let cx = function.cx;
     *code = Vec::with_capacity(cx, function.insts.len() + function.insts.len() / 4);
-    let mut emitter = Boxed::new(cx, || Emitter {
+    let mut encoder = Boxed::new(cx, || Encoder {
         chip,
         function,
         frame,
@@ -67,16 +66,16 @@ pub fn emit(job: &mut Job, result: &mut Compiled) -> Result {
         last_relative: None,
         spill_base: None,
     })?;
-    emitter.run(!survey.fetches.is_empty())?;
-    (job.branch_stack, result.statistics.instructions) = (emitter.branch_stack, emitter.words.slots);
-    drop(emitter);
+    encoder.run(!survey.fetches.is_empty())?;
+    (job.branch_stack, result.statistics.instructions) = (encoder.branch_stack, encoder.words.slots);
+    drop(encoder);
     if job.code.len() > job.chip.branch_reach {
         return Err(cx.over_limit("the code is longer than the chip's branches reach", job.chip.branch_reach));
     }
     cx.check()
 }
 
-impl Emitter<'_, '_> {
+impl Encoder<'_, '_> {
     fn run(&mut self, has_varyings: bool) -> Result {
         let function = self.function;
         // All varyings are fetched in the first block. If prefetches took them all, the entry frees their storage.
@@ -125,7 +124,7 @@ impl Emitter<'_, '_> {
 
     /// A fetch that only carries `(ei)`.
     fn free_varyings(&mut self, flags: u64) {
-        let (location, _) = encode::source(Form::Varying, isa::BARY_F, 0, &ZERO, None);
+        let (location, _) = operands::source(Form::Varying, isa::BARY_F, 0, &ZERO, None);
         self.settle(0, flags);
         self.words.push(isa::BARY_F | EI | at(NO_REGISTER.into(), DESTINATION) | location, None);
         self.board.slot += 1;
@@ -190,7 +189,7 @@ impl Emitter<'_, '_> {
                 issue.pending |= self.board.pending(place.cells.clone());
                 continue;
             }
-            let (field, step) = encode::source(form, bits, index, operand, place.as_ref());
+            let (field, step) = operands::source(form, bits, index, operand, place.as_ref());
             (issue.word, issue.steps) = (issue.word + field, issue.steps | step);
             if let Some(Place { number, cells, is_half }) = place {
                 let is_address = number == u32::from(A0);
@@ -202,7 +201,7 @@ impl Emitter<'_, '_> {
         }
         for operand in defs {
             let Some(place) = self.frame.locate(self.function, operand) else { continue };
-            issue.word += encode::destination(form, operand, &place);
+            issue.word += operands::destination(form, operand, &place);
             if !operand.is(UNWRITTEN) {
                 issue.pending |= self.board.pending(place.cells);
             }
@@ -296,7 +295,7 @@ impl Emitter<'_, '_> {
     #[inline]
     fn record(&mut self, form: Form, bits: u64, defs: &[Operand], uses: &[Operand]) {
         let (frame, function) = (self.frame, self.function);
-        let places = |operands: &'_ Operand| frame.locate(function, operands);
+        let places = |operand: &'_ Operand| frame.locate(function, operand);
         if form == Form::StoreElement {
             if let Some(array) = uses.first().and_then(places) {
                 self.computed(self.element(form, bits, array));

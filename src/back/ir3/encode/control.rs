@@ -5,7 +5,7 @@
 //! of the loop need.
 
 use super::super::isa::{self, FULL_DELAY, Form, JP, JUMP, NOP};
-use super::Emitter;
+use super::Encoder;
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Traits};
 
@@ -24,7 +24,7 @@ pub struct Construct {
     depth: u32,
 }
 
-impl Emitter<'_, '_> {
+impl Encoder<'_, '_> {
     /// Emits the marker at `at`, and returns the position of the last instruction that it has dealt with.
     #[inline(never)]
     pub(super) fn marker(&mut self, at: u32) -> Result<u32> {

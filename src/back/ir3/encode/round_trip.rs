@@ -2,7 +2,7 @@
 
 use super::super::isa::{self, Form};
 use super::super::operand::{CONSTANT_FILE, NEGATE, indexed};
-use super::encode::{self, Place};
+use super::operands::{self, Place};
 use super::words::Words;
 use crate::back::machine::Operand;
 use crate::back::testing::{seeded, words_from};
@@ -59,7 +59,7 @@ fn run() -> impl Strategy<Value = Vec<Slot>> {
 fn write(words: &mut Words, op: AluOp, to: u16, sources: &[(Read, bool)]) {
     let &(form, bits, ..) = OPERATIONS.iter().find(|operation| operation.2 == op).unwrap();
     let register = |number: u16| Place { number: number.into(), cells: 0..0, is_half: false };
-    let (mut word, mut steps) = (bits + encode::destination(form, &Operand::physical(to), &register(to)), 0);
+    let (mut word, mut steps) = (bits + operands::destination(form, &Operand::physical(to), &register(to)), 0);
     for (index, &(read, negated)) in (0..).zip(sources) {
         let (operand, place) = match read {
             Read::Register(number) => (Operand::physical(number), Some(register(number))),
@@ -68,7 +68,7 @@ fn write(words: &mut Words, op: AluOp, to: u16, sources: &[(Read, bool)]) {
             _ => unreachable!(),
         };
         let operand = if negated { operand.with(NEGATE) } else { operand };
-        let (field, step) = encode::source(form, bits, index, &operand, place.as_ref());
+        let (field, step) = operands::source(form, bits, index, &operand, place.as_ref());
         (word, steps) = (word + field, steps | step);
     }
     words.push(word, form.is_arithmetic().then_some(steps));
