@@ -183,6 +183,8 @@ impl<'a> List<'a> {
             return true;
         }
         let further = index + 1..core::mem::replace(&mut passed.first, index + 1);
+        // A failure is recorded, and the next step reports it.
+        _ = self.graph.cx.spend(further.len() as u32 / 16);
         for node in self.graph.nodes.slice(further).iter().rev() {
             passed.level += node.growth;
             passed.peak = passed.peak.max(passed.level);
