@@ -183,22 +183,21 @@ impl Selector<'_, '_> {
 
     /// A register that holds `source`, which has no modifiers.
     fn load(&mut self, source: Operand) -> Operand {
-        if source.is(Constraints::TEMP) { source } else { self.find_or_copy(source) }
+        if source.is(Constraints::TEMP) { source } else { self.find_or_make(source, Self::move_to_register) }
     }
 
     /// A register that holds `source`, with its modifiers applied.
     #[inline]
     pub(super) fn register(&mut self, source: Operand) -> Operand {
-        if source.constraints == Constraints::TEMP { source } else { self.find_or_copy(source) }
+        if source.constraints == Constraints::TEMP { source } else { self.find_or_make(source, Self::copy) }
     }
 
-    #[inline(never)]
-    fn find_or_copy(&mut self, source: Operand) -> Operand {
+    fn find_or_make(&mut self, source: Operand, make: impl FnOnce(&mut Self, Operand) -> Operand) -> Operand {
         // A store may have changed `s[]` since.
         if source.space() == Space::Shared {
-            return self.copy(source);
+            return make(self, source);
         }
-        self.once(Made::Load(source), |this| this.copy(source))
+        self.once(Made::Load(source), |this| make(this, source))
     }
 
     /// A register for an instruction to overwrite, or to have in a certain place. Loading it anew is never worse than
