@@ -99,11 +99,12 @@ fn a_high_half_needs_no_shift() {
 #[test]
 fn a_multiply_add_of_words_converts_its_halves() {
     let [p1, q0, r0] = ["%p1", "(FNegate %half %q0)", "%r0"].map(|half| format!("(FConvert %float {half})"));
-    let sum = format!("(FSub %float #10.0 (FMul %float {p1} (ExtInst %float %glsl FAbs {q0})))");
-    assert_selects(&sum, 10.5625f32.to_bits(), &["v_fma_mix_f32"]);
+    let sum = format!("(FSub %float #4.0 (FMul %float {p1} (ExtInst %float %glsl FAbs {q0})))");
+    assert_selects(&sum, 4.5625f32.to_bits(), &["v_fma_mix_f32"]);
     assert_selects(&format!("(FAdd %float {p1} {r0})"), (-3f32).to_bits(), &["v_fma_mix_f32"]);
+    assert_selects(&format!("(FMul %float {p1} #10.0)"), (-22.5f32).to_bits(), &["v_cvt_f32_f16_sdwa", "v_mul_f32"]);
     let rounded = format!("(CompositeConstruct %half2 (FConvert %half {sum}) %r1)");
-    assert_selects(&rounded, pair([10.5625, 0.125]), &["v_fma_mixlo_f16", "v_perm_b32"]);
+    assert_selects(&rounded, pair([4.5625, 0.125]), &["v_fma_mixlo_f16", "v_perm_b32"]);
 }
 
 #[test]

@@ -44,6 +44,8 @@ fn takes_constant(inst: &Inst, sources: &[Operand], bits: u32) -> bool {
     match inline_constant(bits) {
         _ if !opcode.is(Properties::HALVES) => true,
         Some(number) => number < code::FIRST_FLOAT,
+        // LLVM reads only 16 bits of such a literal, even for a word.
+        None if matches!(opcode, V_FMA_MIX_F32 | V_FMA_MIXLO_F16) => false,
         None => !opcode.has_short_form() || !reads_high_half(),
     }
 }

@@ -155,7 +155,12 @@ impl Selector<'_, '_> {
             _ => return None,
         };
         let is_converted = |value| self.shader.program[self.strip_modifiers(value).0].op == Op::FConvert;
-        if !operands.into_iter().filter(|value| value.is_some()).any(is_converted) {
+        // A literal would need a move, which costs as much as the conversion.
+        let is_literal =
+            |value| self.shader.program.constant(value).is_some_and(|bits| inline_constant(bits).is_none());
+        if !operands.into_iter().any(|value| value.is_some() && is_converted(value))
+            || operands.into_iter().any(is_literal)
+        {
             return None;
         }
         // These two change no operand, not even the sign of a zero.

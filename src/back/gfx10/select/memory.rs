@@ -8,7 +8,7 @@ use super::super::survey::{is_push_constant, is_ring_access};
 use super::*;
 use crate::api::{Binding, Place, SupplyKind};
 use crate::back::merge::{Group, alignment};
-use crate::ir::{AtomicOp, ResourceId};
+use crate::ir::{AtomicOp, AtomicOperands, ResourceId};
 
 /// One past the largest offset that each kind of instruction holds.
 const SCALAR_OFFSETS: u32 = 1 << 20;
@@ -389,8 +389,7 @@ impl Selector<'_, '_> {
     }
 
     fn atomic(&mut self, at: Value, ir: &ir::Inst) -> Operand {
-        let list = self.shader.program.operands(ir);
-        let [address, index, value, comparand] = [0, 1, 2, 3].map(|at| list.get(at).copied().unwrap_or_default());
+        let AtomicOperands { address, descriptor: index, value, comparand } = self.shader.program.atomic_operands(ir);
         let ((op, offset), returns) = (ir.atomic(), self.returns(at));
         let atomics = Atomics::of(op);
         if ir.op == Op::AtomicBuffer {

@@ -148,7 +148,7 @@ impl Launch<'_, '_> {
         self.write(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT.of(parameters.max(1) - 1) | NO_PC_EXPORT.of(parameters == 0));
         self.write(
             SPI_SHADER_POS_FORMAT,
-            (0..positions).fold(0, |formats, index| formats | of_export(index).of(POSITION_4COMP)),
+            (0..positions).fold(0, |formats, index| formats | POS0_EXPORT_FORMAT.nth(index).of(POSITION_4COMP)),
         );
 
         let (outputs, interface) = (&self.job.survey.outputs, &self.shader.interface);
@@ -234,8 +234,9 @@ impl Launch<'_, '_> {
         let written = (0..slot::COLOR_TARGET_COUNT).filter(|target| survey.color_targets >> target & 1 != 0);
         for (export, target) in (0..).zip(written) {
             let is_half = survey.half_color_targets >> target & 1 != 0;
-            formats |= of_export(export).of(if is_half { export_format::ABGR16_FLOAT } else { export_format::ABGR32 });
-            channels |= of_export(target).mask();
+            let format = if is_half { export_format::ABGR16_FLOAT } else { export_format::ABGR32 };
+            formats |= COL0_EXPORT_FORMAT.nth(export).of(format);
+            channels |= OUTPUT0_ENABLE.nth(target).mask();
         }
         if survey.discards && formats == 0 && !exports_depth {
             // Without export memory the hardware skips the export that tells which pixels are left.

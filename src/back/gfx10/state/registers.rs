@@ -111,10 +111,7 @@ pub const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
 pub const VS_EXPORT_COUNT: Field = bits(1, 5);
 pub const NO_PC_EXPORT: Field = bit(7);
 pub const SPI_SHADER_POS_FORMAT: u32 = 0x2870c;
-/// The field of position export `index`, and that of colour export or target `index` in the registers that have one each.
-pub const fn of_export(index: u32) -> Field {
-    bits(index * 4, 4)
-}
+pub const POS0_EXPORT_FORMAT: Field = bits(0, 4);
 pub const POSITION_4COMP: u32 = 4;
 pub const PA_CL_VS_OUT_CNTL: u32 = 0x2881c;
 pub const CLIP_DIST_ENA: Field = bits(0, 8);
@@ -178,6 +175,7 @@ pub mod tessellator {
 }
 
 pub const CB_SHADER_MASK: u32 = 0x2823c;
+pub const OUTPUT0_ENABLE: Field = bits(0, 4);
 pub const SPI_PS_INPUT_CNTL_0: u32 = 0x28644;
 pub const ATTRIBUTE_OFFSET: Field = bits(0, 6);
 /// The offset that gives zeros, unless `FLAT_SHADE` is set too.
@@ -194,6 +192,7 @@ pub const POS_FLOAT_LOCATION: Field = bits(16, 2);
 pub const POSITION_AT_SAMPLE: u32 = 2;
 pub const SPI_SHADER_Z_FORMAT: u32 = 0x28710;
 pub const SPI_SHADER_COL_FORMAT: u32 = 0x28714;
+pub const COL0_EXPORT_FORMAT: Field = bits(0, 4);
 
 /// The values of both export format registers.
 pub mod export_format {
