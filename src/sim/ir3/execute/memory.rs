@@ -169,6 +169,8 @@ impl Wave {
         bytes: u64,
         core: &'a mut Core,
     ) -> Result<(&'a mut u32, u32)> {
+        // Mesa adds offsets to negative addresses, so it counts on 32 bits wrapping.
+        let address = if space == Space::Global { address } else { address & u64::from(u32::MAX) };
         ensure!(address.is_multiple_of(bytes), "address {address:#x} is not aligned to {bytes} bytes");
         let word = match space {
             Space::Global => core.resources.global_word(address)?,

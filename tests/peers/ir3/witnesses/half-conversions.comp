@@ -13,7 +13,8 @@ void main() {
     vec4 f = numbers[at] * 100.0;
     u16vec4 n = u16vec4(words[at + 1u]);
     f16vec4 h = f16vec4(numbers[at + 1u]) * float16_t(3);
-    numbers[at] = vec4(f16vec4(float16_t(n.x >> 1), float16_t(int16_t(n.y)), float16_t(w.x >> 17), float16_t(int(w.y) >> 17)));
+    f16vec4 whole = f16vec4(float16_t(n.x >> 1), float16_t(int16_t(n.y)), float16_t(w.x >> 17), float16_t(int(w.y) >> 17));
+    numbers[at] = vec4(max(whole, h));
     numbers[at + 1u] = vec4(float(n.z), float(int16_t(n.w)), float(h.x + h.y), float(h.z * h.w + h.x));
     words[at] = uvec4(int(h.x), uint(abs(h.y)), int(int16_t(h.z)), uint(uint16_t(abs(h.w))));
     words[at + 1u] = uvec4(int(int16_t(f.x)), uint(uint16_t(abs(f.y))), uint(~n.x), int(abs(int16_t(n.y))));

@@ -9,6 +9,9 @@ void main() {
     uint own = gl_LocalInvocationID.x, at = gl_GlobalInvocationID.x;
     halves[own] = uint16_t(words[at].x);
     bytes[own] = uint8_t(words[at].y);
+    uint16_t kept[256];
+    for (int i = 0; i < 256 + indices[0].x; i++) kept[i & 255] = uint16_t(at * uint(i));
+    words[at + 64u].x = uint(kept[words[at].z & 255u]);
     barrier();
     words[at] = uvec4(halves[7u - own], bytes[7u - own], int16_t(halves[own ^ 1u]), int8_t(bytes[own ^ 2u]));
 }
