@@ -5,6 +5,7 @@
 use super::super::chip::Chip;
 use super::super::operand::NO_REGISTER;
 use super::fields::{Field, NO_LOCATION, bit, bits, byte};
+use super::registers::{a3xx, a4xx, a5xx, a6xx};
 
 #[derive(Clone, Copy)]
 pub struct Setting {
@@ -32,52 +33,52 @@ const fn no_location(offset: u16, low: u8) -> Setting {
 }
 
 /// `SP_MODE_CONTROL`: a half operand converts a 32-bit constant, and `isam` takes its coordinates as OpenGL does.
-const CONSTANT_DEMOTION: Setting = on(0xab00, 0);
-const ISAM_MODE_GL: Setting = is(bits(0xab00, 1, 2), 2);
+const CONSTANT_DEMOTION: Setting = on(a6xx::SP_MODE_CONTROL, 0);
+const ISAM_MODE_GL: Setting = is(bits(a6xx::SP_MODE_CONTROL, 1, 2), 2);
 
 pub const VERTEX: Settings = [
     &[
-        on(0x22c4, 21),              // SP_VS_CTRL_REG0.SUPERTHREADMODE
-        is(bits(0x2240, 18, 21), 2), // VFD_CONTROL_0.PACKETSIZE
-        is(bits(0x2241, 0, 3), 1),   // VFD_CONTROL_1.MAXSTORAGE
-        is(bits(0x227e, 0, 3), 15),  // VFD_VS_THREADING_THRESHOLD.REGID_THRESHOLD
-        no_register(0x227e, 8),      // and its REGID_VTXCNT
+        on(a3xx::SP_VS_CTRL_REG0, 21),                        // SUPERTHREADMODE
+        is(bits(a3xx::VFD_CONTROL_0, 18, 21), 2),             // PACKETSIZE
+        is(bits(a3xx::VFD_CONTROL_1, 0, 3), 1),               // MAXSTORAGE
+        is(bits(a3xx::VFD_VS_THREADING_THRESHOLD, 0, 3), 15), // REGID_THRESHOLD
+        no_register(a3xx::VFD_VS_THREADING_THRESHOLD, 8),     // REGID_VTXCNT
     ],
     &[
-        on(0x22c4, 21),               // SP_VS_CTRL_REG0.SUPERTHREADMODE
-        on(0x23c5, 16),               // HLSQ_VS_CONTROL_REG.ENABLED
-        is(bits(0x2200, 17, 19), 5),  // VFD_CONTROL_0, unnamed
-        is(bits(0x2201, 0, 15), 129), // VFD_CONTROL_1.MAXSTORAGE
-        no_register(0x2203, 8),       // VFD_CONTROL_3.REGID_VTXCNT
+        on(a4xx::SP_VS_CTRL_REG0, 21),             // SUPERTHREADMODE
+        on(a4xx::HLSQ_VS_CONTROL_REG, 16),         // ENABLED
+        is(bits(a4xx::VFD_CONTROL_0, 17, 19), 5),  // unnamed
+        is(bits(a4xx::VFD_CONTROL_1, 0, 15), 129), // MAXSTORAGE
+        no_register(a4xx::VFD_CONTROL_3, 8),       // REGID_VTXCNT
     ],
     &[
-        on(0xe590, 1), // SP_VS_CTRL_REG0, unnamed
+        on(a5xx::SP_VS_CTRL_REG0, 1), // unnamed
         // VFD_CONTROL_1 to 4: the primitive's id, and what tessellation preloads.
-        no_register(0xe401, 16),
-        no_register(0xe402, 0),
-        no_register(0xe402, 8),
-        no_register(0xe403, 0),
-        no_register(0xe403, 8),
-        no_register(0xe404, 0),
+        no_register(a5xx::VFD_CONTROL_1, 16),
+        no_register(a5xx::VFD_CONTROL_2, 0),
+        no_register(a5xx::VFD_CONTROL_2, 8),
+        no_register(a5xx::VFD_CONTROL_3, 0),
+        no_register(a5xx::VFD_CONTROL_3, 8),
+        no_register(a5xx::VFD_CONTROL_4, 0),
     ],
     &[
         CONSTANT_DEMOTION,
         ISAM_MODE_GL,
-        on(0xa823, 8), // SP_VS_CONFIG.ENABLED
-        on(0xb800, 8), // HLSQ_VS_CNTL.ENABLED
-        on(0xa009, 0), // VFD_ADD_OFFSET.VERTEX: the vertex id includes its base, and the instance id does not
+        on(a6xx::SP_VS_CONFIG, 8),   // ENABLED
+        on(a6xx::HLSQ_VS_CNTL, 8),   // ENABLED
+        on(a6xx::VFD_ADD_OFFSET, 0), // VERTEX: the vertex id includes its base, and the instance id does not
         // VFD_CONTROL_1 to 5: the ids of the primitive and the view, and what tessellation and geometry preload.
-        no_register(0xa001, 16),
-        no_register(0xa001, 24),
-        no_register(0xa002, 0),
-        no_register(0xa002, 8),
-        no_register(0xa003, 0),
-        no_register(0xa003, 8),
-        no_register(0xa003, 16),
-        no_register(0xa003, 24),
-        no_register(0xa004, 0),
-        no_register(0xa005, 0),
-        no_register(0xa005, 8),
+        no_register(a6xx::VFD_CONTROL_1, 16),
+        no_register(a6xx::VFD_CONTROL_1, 24),
+        no_register(a6xx::VFD_CONTROL_2, 0),
+        no_register(a6xx::VFD_CONTROL_2, 8),
+        no_register(a6xx::VFD_CONTROL_3, 0),
+        no_register(a6xx::VFD_CONTROL_3, 8),
+        no_register(a6xx::VFD_CONTROL_3, 16),
+        no_register(a6xx::VFD_CONTROL_3, 24),
+        no_register(a6xx::VFD_CONTROL_4, 0),
+        no_register(a6xx::VFD_CONTROL_5, 0),
+        no_register(a6xx::VFD_CONTROL_5, 8),
     ],
 ];
 
@@ -87,17 +88,17 @@ const SWAP_XYZW: u8 = 3;
 /// Fetches one byte for every vertex, as attribute 0.
 pub const DUMMY_FETCH: Settings = [
     &[
-        is(bits(0x2266, 6, 11), FORMAT_8_UNORM),  // VFD_DECODE_INSTR.FORMAT
-        is(bits(0x2266, 20, 23), SWAP_XYZW << 2), // its INT and SWAP
-        is(bits(0x2266, 24, 28), 1),              // its SHIFTCNT
-        is(byte(0x2246, 24), 1),                  // VFD_FETCH_INSTR_0.STEPRATE
+        is(bits(a3xx::VFD_DECODE_INSTR, 6, 11), FORMAT_8_UNORM), // FORMAT
+        is(bits(a3xx::VFD_DECODE_INSTR, 20, 23), SWAP_XYZW << 2), // INT and SWAP
+        is(bits(a3xx::VFD_DECODE_INSTR, 24, 28), 1),             // SHIFTCNT
+        is(byte(a3xx::VFD_FETCH_INSTR_0, 24), 1),                // STEPRATE
     ],
     &[
-        is(bits(0x228a, 6, 11), FORMAT_8_UNORM),  // VFD_DECODE_INSTR.FORMAT
-        is(bits(0x228a, 20, 23), SWAP_XYZW << 2), // its INT and SWAP
-        is(bits(0x228a, 24, 28), 1),              // its SHIFTCNT
-        is(byte(0x220c, 0), 1),                   // VFD_FETCH_INSTR_2.SIZE
-        is(byte(0x220d, 0), 1),                   // VFD_FETCH_INSTR_3.STEPRATE
+        is(bits(a4xx::VFD_DECODE_INSTR, 6, 11), FORMAT_8_UNORM), // FORMAT
+        is(bits(a4xx::VFD_DECODE_INSTR, 20, 23), SWAP_XYZW << 2), // INT and SWAP
+        is(bits(a4xx::VFD_DECODE_INSTR, 24, 28), 1),             // SHIFTCNT
+        is(byte(a4xx::VFD_FETCH_INSTR_2, 0), 1),                 // SIZE
+        is(byte(a4xx::VFD_FETCH_INSTR_3, 0), 1),                 // STEPRATE
     ],
     &[],
     &[],
@@ -105,90 +106,90 @@ pub const DUMMY_FETCH: Settings = [
 
 pub const FRAGMENT: Settings = [
     &[
-        on(0x22e0, 18),               // SP_FS_CTRL_REG0.INOUTREGOVERLAP
-        on(0x22e0, 21),               // and its SUPERTHREADMODE
-        is(bits(0x22e1, 24, 30), 63), // SP_FS_CTRL_REG1.HALFPRECVAROFFSET
-        on(0x2200, 6),                // HLSQ_CONTROL_0_REG.FSSUPERTHREADENABLE
-        on(0x2200, 9),                // its SPSHADERRESTART
-        on(0x2200, 29),               // its SPCONSTFULLUPDATE
-        on(0x2201, 8),                // HLSQ_CONTROL_1_REG.VSSUPERTHREADENABLE
-        is(bits(0x2202, 26, 31), 31), // HLSQ_CONTROL_2_REG.PRIMALLOCTHRESHOLD
-        on(0x2280, 12),               // VPC_ATTR.THRDASSIGN
-        on(0x2280, 28),               // and its LMSIZE
+        on(a3xx::SP_FS_CTRL_REG0, 18),                  // INOUTREGOVERLAP
+        on(a3xx::SP_FS_CTRL_REG0, 21),                  // SUPERTHREADMODE
+        is(bits(a3xx::SP_FS_CTRL_REG1, 24, 30), 63),    // HALFPRECVAROFFSET
+        on(a3xx::HLSQ_CONTROL_0_REG, 6),                // FSSUPERTHREADENABLE
+        on(a3xx::HLSQ_CONTROL_0_REG, 9),                // SPSHADERRESTART
+        on(a3xx::HLSQ_CONTROL_0_REG, 29),               // SPCONSTFULLUPDATE
+        on(a3xx::HLSQ_CONTROL_1_REG, 8),                // VSSUPERTHREADENABLE
+        is(bits(a3xx::HLSQ_CONTROL_2_REG, 26, 31), 31), // PRIMALLOCTHRESHOLD
+        on(a3xx::VPC_ATTR, 12),                         // THRDASSIGN
+        on(a3xx::VPC_ATTR, 28),                         // LMSIZE
     ],
     &[
-        on(0x22e8, 18),               // SP_FS_CTRL_REG0.INOUTREGOVERLAP
-        on(0x22e8, 21),               // and its SUPERTHREADMODE
-        on(0x22e9, 31),               // SP_FS_CTRL_REG1, unnamed
-        on(0x23c0, 6),                // HLSQ_CONTROL_0_REG.FSSUPERTHREADENABLE
-        on(0x23c0, 9),                // its SPSHADERRESTART
-        on(0x23c0, 27),               // its CONSTMODE
-        on(0x23c0, 29),               // its SPCONSTFULLUPDATE
-        on(0x23c1, 8),                // HLSQ_CONTROL_1_REG.VSSUPERTHREADENABLE
-        is(bits(0x23c2, 26, 31), 63), // HLSQ_CONTROL_2_REG.PRIMALLOCTHRESHOLD
-        on(0x23c6, 16),               // HLSQ_FS_CONTROL_REG.ENABLED
-        on(0x2140, 12),               // VPC_ATTR.THRDASSIGN
-        on(0x2140, 30),               // and an unnamed bit
+        on(a4xx::SP_FS_CTRL_REG0, 18),                  // INOUTREGOVERLAP
+        on(a4xx::SP_FS_CTRL_REG0, 21),                  // SUPERTHREADMODE
+        on(a4xx::SP_FS_CTRL_REG1, 31),                  // unnamed
+        on(a4xx::HLSQ_CONTROL_0_REG, 6),                // FSSUPERTHREADENABLE
+        on(a4xx::HLSQ_CONTROL_0_REG, 9),                // SPSHADERRESTART
+        on(a4xx::HLSQ_CONTROL_0_REG, 27),               // CONSTMODE
+        on(a4xx::HLSQ_CONTROL_0_REG, 29),               // SPCONSTFULLUPDATE
+        on(a4xx::HLSQ_CONTROL_1_REG, 8),                // VSSUPERTHREADENABLE
+        is(bits(a4xx::HLSQ_CONTROL_2_REG, 26, 31), 63), // PRIMALLOCTHRESHOLD
+        on(a4xx::HLSQ_FS_CONTROL_REG, 16),              // ENABLED
+        on(a4xx::VPC_ATTR, 12),                         // THRDASSIGN
+        on(a4xx::VPC_ATTR, 30),                         // unnamed
         // HLSQ_CONTROL_3_REG and 4: the weights that have no enable.
-        no_register(0x23c3, 24),
-        no_register(0x23c4, 0),
-        no_register(0x23c4, 8),
-        no_register(0x23c4, 16),
+        no_register(a4xx::HLSQ_CONTROL_3_REG, 24),
+        no_register(a4xx::HLSQ_CONTROL_4_REG, 0),
+        no_register(a4xx::HLSQ_CONTROL_4_REG, 8),
+        no_register(a4xx::HLSQ_CONTROL_4_REG, 16),
     ],
     &[
-        on(0xe5c0, 1),           // SP_FS_CTRL_REG0, unnamed
-        on(0xe5c0, 18),          // likewise
-        on(0xe784, 7),           // HLSQ_CONTROL_0_REG, unnamed
-        on(0xe784, 11),          // likewise
-        on(0xe280, 16),          // VPC_CNTL_0, unnamed
-        no_register(0xe786, 24), // HLSQ_CONTROL_2_REG.CENTERRHW
-        no_register(0xe5ca, 13), // SP_FS_OUTPUT_CNTL.SAMPLEMASK_REGID
-        no_location(0xe2a0, 0),  // VPC_FS_PRIMITIVEID_CNTL
-        no_location(0xe298, 0),  // VPC_GS_SIV_CNTL: the layer
-        no_location(0xe298, 8),  // and the viewport
+        on(a5xx::SP_FS_CTRL_REG0, 1),              // unnamed
+        on(a5xx::SP_FS_CTRL_REG0, 18),             // unnamed
+        on(a5xx::HLSQ_CONTROL_0_REG, 7),           // unnamed
+        on(a5xx::HLSQ_CONTROL_0_REG, 11),          // unnamed
+        on(a5xx::VPC_CNTL_0, 16),                  // unnamed
+        no_register(a5xx::HLSQ_CONTROL_2_REG, 24), // CENTERRHW
+        no_register(a5xx::SP_FS_OUTPUT_CNTL, 13),  // SAMPLEMASK_REGID
+        no_location(a5xx::VPC_FS_PRIMITIVEID_CNTL, 0),
+        no_location(a5xx::VPC_GS_SIV_CNTL, 0), // the layer
+        no_location(a5xx::VPC_GS_SIV_CNTL, 8), // and the viewport
     ],
     &[
         CONSTANT_DEMOTION,
         ISAM_MODE_GL,
-        on(0xa980, 24),          // SP_FS_CTRL_REG0.UNK24
-        on(0xab04, 8),           // SP_FS_CONFIG.ENABLED
-        on(0xbb10, 8),           // HLSQ_FS_CNTL.ENABLED
-        no_register(0xb983, 24), // HLSQ_CONTROL_2_REG.CENTERRHW
-        no_register(0xb986, 0),  // HLSQ_CONTROL_5_REG.LINELENGTHREGID
-        no_register(0xb986, 8),  // and its FOVEATIONQUALITYREGID
-        no_register(0xa98c, 24), // SP_FS_OUTPUT_CNTL0.STENCILREF_REGID
-        no_location(0x9304, 24), // VPC_CNTL_0.VIEWIDLOC
+        on(a6xx::SP_FS_CTRL_REG0, 24),             // UNK24
+        on(a6xx::SP_FS_CONFIG, 8),                 // ENABLED
+        on(a6xx::HLSQ_FS_CNTL, 8),                 // ENABLED
+        no_register(a6xx::HLSQ_CONTROL_2_REG, 24), // CENTERRHW
+        no_register(a6xx::HLSQ_CONTROL_5_REG, 0),  // LINELENGTHREGID
+        no_register(a6xx::HLSQ_CONTROL_5_REG, 8),  // FOVEATIONQUALITYREGID
+        no_register(a6xx::SP_FS_OUTPUT_CNTL0, 24), // STENCILREF_REGID
+        no_location(a6xx::VPC_CNTL_0, 24),         // VIEWIDLOC
     ],
 ];
 
 pub const COMPUTE: Settings = [
     &[],
     &[
-        on(0x2300, 21),              // SP_CS_CTRL_REG0.SUPERTHREADMODE
-        is(bits(0x23c0, 5, 8), 0xd), // HLSQ_CONTROL_0_REG, unnamed
-        on(0x23c0, 31),              // and its SINGLECONTEXT
-        on(0x23ca, 16),              // HLSQ_CS_CONTROL_REG.ENABLED
-        is(byte(0x23ca, 24), 1),     // and its INSTRLENGTH
-        is(bits(0x23cd, 0, 1), 3),   // HLSQ_CL_NDRANGE_0.KERNELDIM
+        on(a4xx::SP_CS_CTRL_REG0, 21),                 // SUPERTHREADMODE
+        is(bits(a4xx::HLSQ_CONTROL_0_REG, 5, 8), 0xd), // unnamed
+        on(a4xx::HLSQ_CONTROL_0_REG, 31),              // SINGLECONTEXT
+        on(a4xx::HLSQ_CS_CONTROL_REG, 16),             // ENABLED
+        is(byte(a4xx::HLSQ_CS_CONTROL_REG, 24), 1),    // INSTRLENGTH
+        is(bits(a4xx::HLSQ_CL_NDRANGE_0, 0, 1), 3),    // KERNELDIM
     ],
     &[
-        on(0xe5f0, 1),             // SP_CS_CTRL_REG0, unnamed
-        on(0xe784, 7),             // HLSQ_CONTROL_0_REG, unnamed
-        on(0xe784, 11),            // likewise
-        is(bits(0xe7b0, 0, 1), 3), // HLSQ_CS_NDRANGE_0.KERNELDIM
-        no_register(0xe7b7, 8),    // HLSQ_CS_CNTL_0: the workgroup's size
-        no_register(0xe7b7, 16),   // and its offset
-        on(0xe7b8, 0),             // HLSQ_CS_CNTL_1, unnamed
+        on(a5xx::SP_CS_CTRL_REG0, 1),               // unnamed
+        on(a5xx::HLSQ_CONTROL_0_REG, 7),            // unnamed
+        on(a5xx::HLSQ_CONTROL_0_REG, 11),           // unnamed
+        is(bits(a5xx::HLSQ_CS_NDRANGE_0, 0, 1), 3), // KERNELDIM
+        no_register(a5xx::HLSQ_CS_CNTL_0, 8),       // the workgroup's size
+        no_register(a5xx::HLSQ_CS_CNTL_0, 16),      // offset
+        on(a5xx::HLSQ_CS_CNTL_1, 0),                // unnamed
     ],
     &[
         CONSTANT_DEMOTION,
         ISAM_MODE_GL,
-        on(0xa9bb, 8),             // SP_CS_CONFIG.ENABLED
-        on(0xb987, 8),             // HLSQ_CS_CNTL.ENABLED
-        is(bits(0xb990, 0, 1), 3), // HLSQ_CS_NDRANGE_0.KERNELDIM
-        no_register(0xb997, 8),    // HLSQ_CS_CNTL_0.WGSIZECONSTID
-        no_register(0xb997, 16),   // and its WGOFFSETCONSTID
-        no_register(0xb998, 0),    // HLSQ_CS_CNTL_1.LINEARLOCALIDREGID
+        on(a6xx::SP_CS_CONFIG, 8),                  // ENABLED
+        on(a6xx::HLSQ_CS_CNTL, 8),                  // ENABLED
+        is(bits(a6xx::HLSQ_CS_NDRANGE_0, 0, 1), 3), // KERNELDIM
+        no_register(a6xx::HLSQ_CS_CNTL_0, 8),       // WGSIZECONSTID
+        no_register(a6xx::HLSQ_CS_CNTL_0, 16),      // WGOFFSETCONSTID
+        no_register(a6xx::HLSQ_CS_CNTL_1, 0),       // LINEARLOCALIDREGID
     ],
 ];
 
@@ -202,31 +203,33 @@ const ATTRIBUTE_FORMAT: u32 = span(6, 11) | span(20, 28);
 /// The bits of a register that a stage does not take as zero: the driver's, which `docs/ir3.md` lists, and those that
 /// the link or the other stage sets.
 pub fn left_to_others(chip: &Chip, offset: u32) -> u32 {
-    match (chip.generation, offset) {
+    let is_among = |first: u16, count: u32| offset.wrapping_sub(first.into()) < count;
+    match (chip.generation, offset as u16) {
         // The driver's: fixed-function state and formats.
-        (3, 0x2040) => span(16, 22) | span(26, 28), // GRAS_CL_CLIP_CNTL
-        (3, 0x20c1) => span(1, 2) | span(4, 13) | span(18, 31), // RB_RENDER_CONTROL
-        (3, 0x2100) => span(1, 31),                 // RB_DEPTH_CONTROL
-        (3, 0x21ec) | (4, 0x21c4) => span(5, 25),   // PC_PRIM_VTX_CNTL
-        (3, 0x2266..0x2276) | (4, 0x228a..0x22aa) => ATTRIBUTE_FORMAT,
-        (3, 0x22f0..0x22f4) => span(10, 11),     // SP_FS_MRT_REG
-        (4, 0x22f1..0x22f9) => span(10, 18),     // likewise
-        (4, 0x20a3) => span(7, 9),               // RB_RENDER_CONTROL2.MSAA_SAMPLES
-        (4, 0x2100) | (5, 0xe146) => span(0, 3), // RB_FS_OUTPUT_CNTL.MRT
-        (5, 0xe384) => span(8, 10),              // PC_PRIMITIVE_CNTL
+        (3, a3xx::GRAS_CL_CLIP_CNTL) => span(16, 22) | span(26, 28),
+        (3, a3xx::RB_RENDER_CONTROL) => span(1, 2) | span(4, 13) | span(18, 31),
+        (3, a3xx::RB_DEPTH_CONTROL) => span(1, 31),
+        (3, a3xx::PC_PRIM_VTX_CNTL) | (4, a4xx::PC_PRIM_VTX_CNTL) => span(5, 25),
+        (3, _) if is_among(a3xx::VFD_DECODE_INSTR, chip.attributes) => ATTRIBUTE_FORMAT,
+        (4, _) if is_among(a4xx::VFD_DECODE_INSTR, chip.attributes) => ATTRIBUTE_FORMAT,
+        (3, _) if is_among(a3xx::SP_FS_MRT_REG, chip.color_targets) => span(10, 11),
+        (4, _) if is_among(a4xx::SP_FS_MRT_REG, chip.color_targets) => span(10, 18),
+        (4, a4xx::RB_RENDER_CONTROL2) => span(7, 9), // MSAA_SAMPLES
+        (4, a4xx::RB_FS_OUTPUT_REG) | (5, a5xx::RB_FS_OUTPUT_CNTL) => span(0, 3), // MRT
+        (5, a5xx::PC_PRIMITIVE_CNTL) => span(8, 10),
         // The driver's: how two stages split the memories, and its allocation of private memory.
-        (3, 0x2200) => span(27, 27),                         // HLSQ_CONTROL_0_REG.CONSTMODE
-        (3, 0x2204 | 0x2205) => span(12, 20) | span(24, 31), // HLSQ_xS_CONTROL_REG
-        (4, 0x23c5 | 0x23c6) => span(8, 14) | span(17, 31),  // likewise
-        (3, 0x22c4 | 0x22e0) => span(1, 2) | span(24, 31),   // SP_xS_CTRL_REG0
-        (5, 0xe5ae | 0xe5c5 | 0xe5f5) => span(8, 23),        // SP_xS_PVT_MEM_PARAM.HWSTACKOFFSET
+        (3, a3xx::HLSQ_CONTROL_0_REG) => span(27, 27), // CONSTMODE
+        (3, a3xx::HLSQ_VS_CONTROL_REG | a3xx::HLSQ_FS_CONTROL_REG) => span(12, 20) | span(24, 31),
+        (4, a4xx::HLSQ_VS_CONTROL_REG | a4xx::HLSQ_FS_CONTROL_REG) => span(8, 14) | span(17, 31),
+        (3, a3xx::SP_VS_CTRL_REG0 | a3xx::SP_FS_CTRL_REG0) => span(1, 2) | span(24, 31),
+        (5, a5xx::SP_VS_PVT_MEM_PARAM | a5xx::SP_FS_PVT_MEM_PARAM | a5xx::SP_CS_PVT_MEM_PARAM) => span(8, 23), // HWSTACKOFFSET
         // The link's, and the other stage's.
-        (3, 0x2280) | (4, 0x2140) => span(0, 9),   // VPC_ATTR
-        (3, 0x2281) | (4, 0x2141) => span(16, 23), // VPC_PACK
-        (5, 0xe29d) => span(0, 15),                // likewise
-        (5, 0xe280) => span(0, 6),                 // VPC_CNTL_0
-        (6, 0x9304) => span(8, 15),                // likewise
-        (6, 0x9301) => span(0, 7),                 // VPC_VS_PACK
+        (3, a3xx::VPC_ATTR) | (4, a4xx::VPC_ATTR) => span(0, 9),
+        (3, a3xx::VPC_PACK) | (4, a4xx::VPC_PACK) => span(16, 23),
+        (5, a5xx::VPC_PACK) => span(0, 15),
+        (5, a5xx::VPC_CNTL_0) => span(0, 6),
+        (6, a6xx::VPC_CNTL_0) => span(8, 15),
+        (6, a6xx::VPC_VS_PACK) => span(0, 7),
         _ => 0,
     }
 }

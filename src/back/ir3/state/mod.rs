@@ -4,6 +4,7 @@ pub mod counts;
 pub mod fields;
 pub mod fixed;
 mod fragment;
+mod registers;
 mod vertex;
 
 use super::Job;
