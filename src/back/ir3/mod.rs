@@ -119,7 +119,7 @@ pub fn generate(
 
     speculate::fill_branch_delays(&mut job.function)?;
     let preferred_limit =
-        schedule::schedule(&mut job.function, &job.occupancy, register_ceiling(&job.occupancy, request))?;
+        schedule::schedule(&mut job.function, chip, &job.occupancy, register_ceiling(&job.occupancy, request))?;
     observer.after_step("scheduling", &job.function);
     allocate::allocate(shader, request, job, preferred_limit, observer)?;
     if job.survey.takes_derivatives {

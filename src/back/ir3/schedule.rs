@@ -3,11 +3,11 @@
 //! a0.x and each component of p0 are states to it, so their values never overlap. That is all the allocation that they
 //! need.
 
-use super::chip::Occupancy;
+use super::chip::{Chip, Occupancy};
 use super::isa::{self, FULL_DELAY, Form};
-use super::operand::{A0, FULL_FILE, P0, STATE_FILE};
+use super::operand::{A0, FULL_FILE, HALF_FILE, P0, STATE_FILE};
 use crate::arena::Result;
-use crate::back::machine::{Function, Inst, Kind, Operand};
+use crate::back::machine::{Class, Function, Inst, Kind, Operand};
 use crate::back::schedule::{self, Costs, Demand, Pressure, Stall, States, Timing};
 
 /// The slots that are worth putting between an instruction and the `(ss)`, or the `(sy)`, that waits for it.
@@ -27,16 +27,19 @@ struct Model<'m> {
     occupancy: &'m Occupancy,
     ceiling: u32,
     has_states: bool,
+    /// Pressure is counted in halves, since they share the file with words.
+    is_merged: bool,
 }
 
 /// Returns how many registers can be used at no cost.
-pub fn schedule(function: &mut Function, occupancy: &Occupancy, ceiling: u32) -> Result<u32> {
-    let has_states = function.classes.entries().any(|(_, class)| class.file == STATE_FILE);
-    let free = schedule::schedule(function, &Model { occupancy, ceiling, has_states })?;
+pub fn schedule(function: &mut Function, chip: &Chip, occupancy: &Occupancy, ceiling: u32) -> Result<u32> {
+    let files = function.classes.iter().fold(0u8, |files, class| files | 1 << (class.file % 4));
+    let (has_states, is_merged) = (files & 1 << STATE_FILE != 0, chip.is_a6xx() && files & 1 << HALF_FILE != 0);
+    let free = schedule::schedule(function, &Model { occupancy, ceiling, has_states, is_merged })?;
     if has_states {
         name_state_registers(function);
     }
-    Ok(free + SLACK)
+    Ok((free >> u32::from(is_merged)) + SLACK)
 }
 
 /// Each temp that stands for a0.x or p0 becomes that register, now that its place is fixed.
@@ -61,13 +64,25 @@ fn state_bits(operands: &[Operand]) -> u8 {
 }
 
 impl Model<'_> {
-    fn step_above(&self, registers: u32) -> i16 {
-        self.occupancy.step_above(registers).min(self.ceiling).saturating_sub(SLACK) as i16
+    /// The pressure that costs no more than `pressure`, or than `least` registers.
+    fn step_above(&self, pressure: i16, least: u32) -> i16 {
+        let shift = u32::from(self.is_merged);
+        let registers = (pressure as u32).div_ceil(1 << shift).max(least);
+        (self.occupancy.step_above(registers).min(self.ceiling).saturating_sub(SLACK) << shift) as i16
     }
 }
 
 impl Costs for Model<'_> {
     const VECTOR_FILE: u8 = FULL_FILE;
+
+    fn pressure_of(&self, class: Class) -> Pressure {
+        let vector = match class.file {
+            FULL_FILE => i16::from(class.size) << u32::from(self.is_merged),
+            HALF_FILE if self.is_merged => class.size.into(),
+            _ => 0,
+        };
+        Pressure { vector, scalar: 0 }
+    }
 
     fn timing(&self, inst: &Inst, states: States) -> Timing {
         let slow = |delay, stall, clause| Timing { delay, weight: delay + 1, stall, clause, ..Timing::default() };
@@ -106,10 +121,10 @@ impl Costs for Model<'_> {
 
     fn free_registers(&self, demand: Demand) -> Pressure {
         let for_fetches = if demand.loads >= MANY_FETCHES { FETCH_REGISTERS } else { 0 };
-        Pressure { vector: self.step_above(for_fetches.max(demand.peak.vector as u32)), scalar: 0 }
+        Pressure { vector: self.step_above(demand.peak.vector, for_fetches), scalar: 0 }
     }
 
     fn free_registers_above(&self, needed: i16) -> i16 {
-        self.step_above(needed as u32)
+        self.step_above(needed, 0)
     }
 }

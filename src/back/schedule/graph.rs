@@ -4,7 +4,7 @@
 
 use super::{Costs, Demand, Pressure, States, Timing};
 use crate::arena::{Context, Fixed, Result, Table, Vec};
-use crate::back::machine::{Class, Function, Inst, Kind, Operand, Temp, Traits};
+use crate::back::machine::{Function, Inst, Kind, Operand, Temp, Traits};
 use core::ops::Range;
 
 pub(super) const NO_NODE: u32 = u32::MAX;
@@ -96,11 +96,6 @@ struct Block {
     peak: Pressure,
 }
 
-fn size_of<C: Costs>(class: Class) -> Pressure {
-    let units_in = |file| if Some(class.file) == file { class.size.into() } else { 0 };
-    Pressure { vector: units_in(Some(C::VECTOR_FILE)), scalar: units_in(C::SCALAR_FILE) }
-}
-
 impl<'a> Graph<'a> {
     /// Takes the function's use counts, and first gives back what selection reserved in vain.
     pub fn new(function: &mut Function<'a>) -> Self {
@@ -124,7 +119,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    pub fn build<C: Costs>(&mut self, function: &Function, costs: &C) -> Result {
+    pub fn build(&mut self, function: &Function, costs: &impl Costs) -> Result {
         let (mut node, mut block, mut pressure) = (Node::default(), Block::default(), Pressure::default());
         for (position, inst) in (0..).zip(function.insts.iter()).filter(|(_, inst)| !inst.is_gap()) {
             function.cx.spend(1 + inst.operands().len() as u32 / 8)?;
@@ -146,7 +141,7 @@ impl<'a> Graph<'a> {
             }
             for temp in function.defs(inst).iter().filter_map(Operand::temp) {
                 if let Some(range) = self.ranges.get_mut(temp).filter(|range| range.uses != 0) {
-                    (range.definer, range.size) = (index, size_of::<C>(function.classes[temp]));
+                    (range.definer, range.size) = (index, costs.pressure_of(function.classes[temp]));
                     node.results += range.size;
                 }
             }

@@ -19,7 +19,7 @@ mod pressure;
 pub use pressure::Pressure;
 
 use crate::arena::{Boxed, Result, Vec};
-use crate::back::machine::{Function, Inst, Traits};
+use crate::back::machine::{Class, Function, Inst, Traits};
 use graph::Graph;
 use list::List;
 
@@ -93,6 +93,12 @@ pub trait Costs {
     /// The register files that [`Pressure`] counts.
     const VECTOR_FILE: u8;
     const SCALAR_FILE: Option<u8> = None;
+
+    /// What a temp of `class` adds while it lives.
+    fn pressure_of(&self, class: Class) -> Pressure {
+        let units_in = |file| if Some(class.file) == file { class.size.into() } else { 0 };
+        Pressure { vector: units_in(Some(Self::VECTOR_FILE)), scalar: units_in(Self::SCALAR_FILE) }
+    }
 
     fn timing(&self, inst: &Inst, states: States) -> Timing;
 
