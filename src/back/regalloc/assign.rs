@@ -26,7 +26,11 @@ enum Strategy {
 fn release_dead(record: &mut Record, free: &mut RegisterSet, wanted: &mut RegisterSet) {
     let units = record.units(record.register.into());
     record.register = NO_REGISTER;
-    free.insert(units.clone());
+    if record.class.size == 1 {
+        free.set(units.start, true);
+    } else {
+        free.insert(units.clone());
+    }
     // A phi's other values would like this register.
     if record.phi.is_some() {
         wanted.insert(units);
@@ -68,7 +72,6 @@ impl Allocator<'_, '_> {
     }
 
     /// A store or a reload from the spilling pass.
-    #[inline(never)]
     fn assign_spill(&mut self, inst: &Inst) -> Result {
         let (to, from) = (inst.defs().start, inst.uses().start);
         let Some(temp) = self.temp_at(to) else { return Ok(()) };
@@ -119,27 +122,24 @@ impl Allocator<'_, '_> {
     #[inline]
     fn assign_in_place(&mut self, inst: &Inst) -> Result {
         let index = inst.defs().start;
-        let only_def = match self.function.defs(inst) {
-            &[def] => def.temp().map(|temp| self.liveness.records[temp].class).map(|class| (def, class)),
-            [] => None,
-            _ => {
-                self.pass_uses(inst);
-                return self.assign_defs_beside_uses(inst);
+        let own_def = match self.function.defs(inst) {
+            &[def] => def.temp().filter(|&temp| self.owns(temp)).map(|temp| (def, temp)),
+            _ => None,
+        };
+        let mut early_register = None;
+        if let Some((def, temp)) = own_def.filter(|(def, _)| def.is(Constraints::EARLY)) {
+            early_register = self.register_for(inst, temp, def.constraints);
+            if early_register.is_none() {
+                return self.assign_constrained(inst);
             }
-        };
-        let Some((def, class)) = only_def.filter(|(_, class)| class.file == self.file_index) else {
-            self.pass_uses(inst);
-            return Ok(());
-        };
-        let is_early = def.is(Constraints::EARLY);
-        let is_hinted = (def.constraints | if is_early { Constraints::empty() } else { self.pass_uses(inst) })
-            .contains(Constraints::HINT);
-        let Some(register) = self.register_for(inst, Temp(def.value), is_hinted).filter(|_| !class.is_array) else {
-            return if is_early { self.assign_constrained(inst) } else { self.assign_defs_beside_uses(inst) };
-        };
-        if is_early {
-            self.pass_uses(inst);
         }
+        let seen = self.pass_uses(inst);
+        let Some((def, temp)) = own_def else {
+            return if inst.defs().len() > 1 { self.assign_defs_beside_uses(inst) } else { Ok(()) };
+        };
+        let Some(register) = early_register.or_else(|| self.register_for(inst, temp, def.constraints | seen)) else {
+            return self.assign_defs_beside_uses(inst);
+        };
         self.define_one(index, register);
         if def.is(Constraints::KILL) {
             self.release_dying(inst.defs());
@@ -168,21 +168,30 @@ impl Allocator<'_, '_> {
         seen
     }
 
-    /// A free register for `temp`, the only definition of `inst`.
+    /// A free register for `temp`, the only definition of `inst`, unless it is an array. `seen` has the constraints of the
+    /// operands that may hint at one.
     #[inline]
-    fn register_for(&mut self, inst: &Inst, temp: Temp, is_hinted: bool) -> Option<u32> {
+    fn register_for(&mut self, inst: &Inst, temp: Temp, seen: Constraints) -> Option<u32> {
         let record = &self.liveness.records[temp];
         let shape = Shape::of(record.class);
-        if is_hinted || record.preferred != NO_REGISTER || record.constrained_use != NOWHERE || record.phi.is_some() {
+        if record.class.is_array {
+            None
+        } else if record.preferred != NO_REGISTER || record.constrained_use != NOWHERE || record.phi.is_some() {
             self.preferred_for(inst, inst.defs(), shape, &{ self.free })
         } else {
-            self.lowest_for(temp, shape, &self.free)
+            let hinted = seen
+                .contains(Constraints::HINT)
+                .then(|| self.by_operand_hint(inst, inst.defs().start, shape, &self.free));
+            hinted.flatten().or_else(|| self.lowest_for(temp, shape, &self.free))
         }
     }
 
     /// After [`Allocator::pass_uses`], for definitions that may need values moved out of their way.
     #[inline(never)]
     fn assign_defs_beside_uses(&mut self, inst: &Inst) -> Result {
+        if inst.defs().all(|index| self.temp_at(index).is_none()) {
+            return Ok(());
+        }
         self.locked = RegisterSet::EMPTY;
         for index in inst.uses() {
             if let Some(temp) = self.temp_at(index) {
@@ -227,7 +236,6 @@ impl Allocator<'_, '_> {
     }
 
     /// Asks others to keep off the registers that `inst` frees and has yet to read.
-    #[inline(never)]
     fn avoid_late_reads(&mut self, inst: &Inst) {
         for index in inst.uses() {
             let operand = self.function.operands[index];
@@ -296,10 +304,10 @@ impl Allocator<'_, '_> {
                 };
             }
         }
-        self.reserve_early_defs(inst, strategy)
+        let has_early_def = self.function.defs(inst).iter().any(|def| def.is(Constraints::EARLY));
+        if has_early_def { self.reserve_early_defs(inst, strategy) } else { Some(()) }
     }
 
-    #[inline(never)]
     fn tied_base(&mut self, defs: Range<u32>, shape: Shape, members: Range<u32>, strategy: Strategy) -> Option<u32> {
         let forbidden = self.locked;
         let window = Window { shape, members, overwritten: true, forbidden: &forbidden };
@@ -308,7 +316,6 @@ impl Allocator<'_, '_> {
 
     /// Moves the dying values that are wanted in fixed registers there, each as soon as its place is free. Taken in
     /// the order of the operands, most would first have to be moved out of another's way.
-    #[inline(never)]
     fn settle_fixed_uses(&mut self, inst: &Inst) -> Option<()> {
         let mut is_moving = true;
         while core::mem::take(&mut is_moving) {
@@ -334,7 +341,6 @@ impl Allocator<'_, '_> {
         uses.any(|operand| operand.is(Constraints::FIXED) && operand.temp() == Some(temp) && is_met(operand))
     }
 
-    #[inline(never)]
     fn reserve_early_defs(&mut self, inst: &Inst, strategy: Strategy) -> Option<()> {
         let mut defs = inst.defs();
         while let Some((def, shape, members)) = self.next_vector(&mut defs) {
@@ -400,6 +406,9 @@ impl Allocator<'_, '_> {
     /// Locks the window at `base`, and moves or spills the values that are in the way.
     pub fn clear(&mut self, window: &Window, base: u32) -> Option<()> {
         self.locked.insert(window.shape.at(base));
+        if self.free.contains_all(window.shape.at(base)) {
+            return Some(());
+        }
         for unit in window.shape.at(base) {
             if let Some(temp) = self.owner(unit).filter(|_| !self.has_staying_member(window, base, unit)) {
                 if self.is_pinned(temp) {
@@ -415,7 +424,6 @@ impl Allocator<'_, '_> {
     }
 
     /// A definition may take the register of a use that dies, or of one that can be copied elsewhere first.
-    #[inline(never)]
     fn place_defs(&mut self, inst: &Inst) -> Option<()> {
         let mut defs = inst.defs();
         while let Some((def, shape, members)) = self.next_vector(&mut defs) {

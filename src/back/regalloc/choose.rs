@@ -29,14 +29,14 @@ impl Shape {
     /// The shape of the vector that starts at `operands.start`, and its operands.
     #[inline]
     pub fn of_vector(function: &Function, operands: Range<u32>, vector_align: u16) -> (Self, Range<u32>) {
-        let member = |index: u32| Self::of(function.classes[Temp(function.operands[index].value)]);
-        let (mut shape, mut end) = (member(operands.start), operands.start + 1);
-        while end < operands.end && function.operands[end].is(Constraints::ADJACENT) {
-            let next = member(end);
-            shape.len += next.len;
+        let member = |operand: &Operand| Self::of(function.classes[Temp(operand.value)]);
+        let (mut shape, mut end) = (member(&function.operands[operands.start]), operands.start + 1);
+        let rest = function.operands.slice(end..operands.end).iter();
+        for next in rest.take_while(|operand| operand.is(Constraints::ADJACENT)).map(member) {
+            (shape.len, shape.ceiling, end) = (shape.len + next.len, shape.ceiling.min(next.ceiling), end + 1);
+        }
+        if end > operands.start + 1 && vector_align > 1 {
             shape.align = shape.align.max(shape.len.next_power_of_two().min(vector_align.into()));
-            shape.ceiling = shape.ceiling.min(next.ceiling);
-            end += 1;
         }
         (shape, operands.start..end)
     }
@@ -154,7 +154,6 @@ impl Allocator<'_, '_> {
     }
 
     /// The register that would put operand number `index` right within its vector.
-    #[inline(never)]
     fn place_in_vector(&mut self, index: u32, available: &RegisterSet) -> Option<u32> {
         let operands = &self.function.operands;
         let first = (0..=index).rev().find(|&at| !operands[at].is(Constraints::ADJACENT))?;
@@ -286,7 +285,6 @@ impl Allocator<'_, '_> {
     }
 
     /// `base`, unless that is costly and a few moves would make room for `window` where it is not.
-    #[inline(never)]
     pub fn within_preferred_limit(&mut self, window: &Window, base: u32) -> u32 {
         let (end, len) = (self.cheap_end(), window.shape.len);
         if base + len <= end || self.file.moves_to_keep_limit == 0 {
@@ -307,7 +305,6 @@ impl Allocator<'_, '_> {
     }
 
     /// The lowest place for `window`, whatever is in the way.
-    #[inline(never)]
     pub fn lowest_possible(&mut self, window: &Window) -> Option<u32> {
         (0..self.owners.len()).find(|&base| self.cost(window, base, false).is_some())
     }

@@ -95,7 +95,6 @@ impl Allocator<'_, '_> {
     }
 
     /// Locates the phis that have a preset value, outside the `run` that the arms need, and writes that value.
-    #[inline(never)]
     fn preset_phis(&mut self, construct: &Construct, run: Range<u32>) {
         let arms = construct.arms(self.function);
         for phi in arms[0].phis.clone() {
@@ -126,7 +125,6 @@ impl Allocator<'_, '_> {
 
     /// A preset phi is kept through the arm whose value it stands for. The other arm will write it, so it may use the
     /// register meanwhile.
-    #[inline(never)]
     fn hold_preset_phis(&mut self, construct: &Construct, arm: usize) {
         let [first, second] = construct.arms(self.function);
         let edge = if arm == 0 { first } else { second };
@@ -210,9 +208,12 @@ impl Allocator<'_, '_> {
         self.release_dying(edge.values());
     }
 
-    /// Takes the edge's values, and frees all that the arm put in registers.
+    /// Takes the edge's values. The arm's own are dead by now, but it may have reloaded outer ones, which it frees.
     fn end_arm(&mut self, edge: &Edge) {
         self.take_values(edge);
+        if self.slots.extent() == 0 {
+            return;
+        }
         let mut unit = 0;
         while let Some(temp) = self.next_movable(&mut unit) {
             self.release(temp);
@@ -288,7 +289,6 @@ impl Allocator<'_, '_> {
     }
 
     /// The slot of one of the phi's `values` if that is free in time, or else another.
-    #[inline(never)]
     fn slot_for_phi(&mut self, phi: Temp, values: [Option<Temp>; 2], construct: &Construct, marker: Kind) -> u16 {
         // A loop's phi may be dead long before the back edge writes its slot. Other phis have been written by now.
         let first_needed = if marker == Kind::Loop { self.position } else { construct.end };

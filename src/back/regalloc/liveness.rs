@@ -220,7 +220,6 @@ impl<'a> Liveness<'a> {
 }
 
 impl Sweep<'_, '_> {
-    #[inline(never)]
     fn find_constructs(&mut self) -> Result {
         let function = &*self.function;
         function.cx.spend(function.insts.len())?;
@@ -423,7 +422,6 @@ impl Sweep<'_, '_> {
     }
 
     /// Notes the register that definition number `index` prefers, and passes it on to a use that it would overwrite.
-    #[inline(never)]
     fn claim(&mut self, at: u32, inst: &Inst, index: u32) {
         let (function, temp) = (&*self.function, Temp(self.function.operands[index].value));
         let register = self.liveness.records[temp].preferred;
@@ -520,7 +518,6 @@ impl Sweep<'_, '_> {
         construct.dying = self.liveness.links.push(Link { temp, next: construct.dying, ..Link::default() });
     }
 
-    #[inline(never)]
     fn cross_marker(&mut self, marker: &Inst) -> Result {
         match marker.kind {
             Kind::EndIf | Kind::EndLoop => {

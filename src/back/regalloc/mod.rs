@@ -129,7 +129,6 @@ impl<'a, 'f> Allocation<'a, 'f> {
         Ok(())
     }
 
-    #[inline(never)]
     fn analyse_again(&mut self, files: &[File]) -> Result {
         for index in self.function.operands.keys() {
             self.function.operands[index].constraints -= Constraints::KILL;
@@ -157,7 +156,6 @@ impl<'a, 'f> Allocation<'a, 'f> {
     }
 
     /// Puts the moves into the stream.
-    #[inline(never)]
     pub fn finish(&mut self) -> Result {
         self.aliases.resolve(self.function);
         let (insts, cx) = (&mut self.function.insts, self.function.cx);

@@ -19,7 +19,6 @@ impl RegisterSet {
     pub const CAPACITY: u32 = WORDS as u32 * 64;
     pub const EMPTY: Self = Self(Fixed([0; WORDS]));
 
-    #[inline(never)]
     pub fn of(units: Range<u32>) -> Self {
         let from = |unit: u32, word: usize| u64::MAX.unbounded_shl(unit.saturating_sub(word as u32 * 64));
         Self(Fixed(core::array::from_fn(|word| from(units.start, word) & !from(units.end, word))))
@@ -39,6 +38,13 @@ impl RegisterSet {
             Some((word, mask)) => self.0[word] &= !mask,
             None => self.change(units, false),
         }
+    }
+
+    /// Most values take one unit, which needs no mask.
+    #[inline]
+    pub fn set(&mut self, unit: u32, is_member: bool) {
+        let (word, bit) = (&mut self.0[unit / 64], 1 << (unit % 64));
+        *word = if is_member { *word | bit } else { *word & !bit };
     }
 
     #[inline]

@@ -132,18 +132,13 @@ impl<'a, 's> Allocator<'a, 's> {
         self.usage.footprint = self.usage.footprint.max(units.end);
     }
 
-    /// Marks `temp` as being at `register`, which is free, leaving its level as it was. Returns its units.
-    #[inline]
-    pub fn occupy(&mut self, temp: Temp, register: u32) -> Range<u32> {
+    /// Marks `temp` as being at `register`, which is free, leaving its level as it was.
+    pub fn occupy(&mut self, temp: Temp, register: u32) {
         let record = &mut self.liveness.records[temp];
         let units = record.units(register);
         record.register = register as u16;
         self.free.remove(units.clone());
-        match self.owners.slice_mut(units.clone()) {
-            [only] => *only = temp,
-            owners => owners.fill(temp),
-        }
-        units
+        self.owners.slice_mut(units).fill(temp);
     }
 
     /// Gives `temp` a register at the current level, and returns the unit after it.
@@ -152,9 +147,17 @@ impl<'a, 's> Allocator<'a, 's> {
         let level = self.level();
         let record = self.record(temp);
         record.level = if record.class.is_array { ARRAY_LEVEL } else { level };
-        let units = self.occupy(temp, register);
+        record.register = register as u16;
+        let units = record.units(register);
         self.touch(units.clone());
-        self.wanted.remove(units.clone());
+        if units.len() == 1 {
+            self.free.set(register, false);
+            self.wanted.set(register, false);
+            self.owners[register] = temp;
+        } else {
+            self.wanted.remove(units.clone());
+            self.occupy(temp, register);
+        }
         units.end
     }
 
@@ -203,7 +206,6 @@ impl<'a, 's> Allocator<'a, 's> {
     }
 
     /// Takes `temp` out of its register.
-    #[inline(never)]
     pub fn evict(&mut self, temp: Temp) {
         if self.record(temp).slot == NO_REGISTER {
             let last_use = self.record(temp).last_use;
