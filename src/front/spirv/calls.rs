@@ -26,6 +26,7 @@ pub(super) struct Call {
     result: Definition,
     /// Or else the first of the variables that each return stores to.
     result_variables: VariableId,
+    has_stored_result: bool,
     result_type: TypeId,
 }
 
@@ -90,27 +91,37 @@ impl Translator<'_, '_, '_> {
 
     /// The region that an early return leaves. It must begin before any control flow that could hold one; code without
     /// control flow never gets it.
-    pub(super) fn prepare_for_returns(&mut self) -> Label {
-        let function = &mut self.constructs[self.calls.top().construct];
-        *function.label.get_or_insert_with(|| self.flow.begin_block(self.b))
+    pub(super) fn prepare_for_returns(&mut self) -> Result<Label> {
+        let Call { construct, result_type, .. } = *self.calls.top();
+        if let Some(label) = self.constructs[construct].label {
+            return Ok(label);
+        }
+        // Each return stores under a condition, so the result of the previous round's call would seem to live on.
+        if self.constructs[construct].is_in_loop && self.types.get(result_type).is_some_and(|ty| ty.is_plain) {
+            self.calls.top().result_variables = VariableId(self.private_variable(result_type, 0)?.object);
+            let (result, zero) = (self.result_pointer(), self.zeros(result_type)?);
+            self.store(&result, zero)?;
+        }
+        Ok(*self.constructs[construct].label.insert(self.flow.begin_block(self.b)))
     }
 
     #[inline(never)]
     pub(super) fn return_from_call(&mut self) -> Result<Next> {
-        let Call { construct, result_variables, result_type, .. } = *self.calls.top();
+        let Call { construct, result_variables, result_type, has_stored_result, .. } = *self.calls.top();
         let is_last = self.constructs.len() == construct + 1;
-        if self.inst.is(Opcode::ReturnValue) && is_last && result_variables.is_none() {
+        if self.inst.is(Opcode::ReturnValue) && is_last && !has_stored_result {
             self.calls.top().result = self.usable(self.word(0))?;
         } else if self.inst.is(Opcode::ReturnValue) {
             self.require(result_type.is_some(), "a function has no result type")?;
             if result_variables.is_none() {
                 self.calls.top().result_variables = VariableId(self.private_variable(result_type, 0)?.object);
             }
+            self.calls.top().has_stored_result = true;
             let result = self.result_pointer();
             self.store(&result, self.operand(0)?)?;
         }
         if self.enclosing().role != Role::Function {
-            let label = self.prepare_for_returns();
+            let label = self.prepare_for_returns()?;
             self.flow.leave(self.b, label);
         }
         Ok(Next::EndArm)

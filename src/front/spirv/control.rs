@@ -135,7 +135,7 @@ impl Translator<'_, '_, '_> {
         self.block = block;
         if self.blocks[block].is_loop_header {
             self.seek(self.blocks[block].exit)?;
-            self.prepare_for_returns();
+            self.prepare_for_returns()?;
             let (merge, label) = (self.target(0)?, Some(self.flow.begin_loop(self.b)));
             self.open(Construct { role: Role::Loop, header: block, merge, label, ..Construct::default() })?;
         }
@@ -202,7 +202,7 @@ impl Translator<'_, '_, '_> {
                 let is_reversed = then == merge || merge.is_none() && self.exit_to(then)? == Exit::FallOut;
                 let (then, otherwise) = if is_reversed { (otherwise, then) } else { (then, otherwise) };
                 let condition = if is_reversed { self.b.not(condition) } else { condition };
-                self.prepare_for_returns();
+                self.prepare_for_returns()?;
                 self.flow.begin_if(self.b, condition);
                 self.open(Construct { role: Role::Then, header, merge, otherwise, ..Construct::default() })?;
                 return self.branch(header, then);
@@ -234,7 +234,7 @@ impl Translator<'_, '_, '_> {
                 }
             }
             Some(inst) if inst.is(Opcode::Return) => {
-                (to, exit) = (BlockId::NONE, Exit::Jump(self.prepare_for_returns()))
+                (to, exit) = (BlockId::NONE, Exit::Jump(self.prepare_for_returns()?))
             }
             Some(inst) if inst.is(Opcode::Kill) || inst.is(Opcode::TerminateInvocation) => {
                 let condition = if wanted { condition } else { self.b.not(condition) };

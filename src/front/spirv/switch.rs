@@ -57,7 +57,7 @@ impl Translator<'_, '_, '_> {
                 self.store_phis(self.block, target)?;
             }
         }
-        self.prepare_for_returns();
+        self.prepare_for_returns()?;
         self.flow.begin_cases();
         self.open(Construct { role: Role::Switch, merge, ..Construct::default() })?;
         self.blocks[merge].visit.reached |= self.case_of(merge, first_case).is_some();
