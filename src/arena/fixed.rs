@@ -1,6 +1,6 @@
 //! Containers of a fixed capacity, which need no arena and never panic.
 
-use super::{Context, Key, Result};
+use super::{Context, Key, Result, faults};
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 
 /// An array for indices that are in range by construction, such as a component or a register. A stray one gets the
@@ -14,19 +14,33 @@ impl<T: Copy + Default, const N: usize> Default for Fixed<T, N> {
     }
 }
 
+impl<T, const N: usize> Fixed<T, N> {
+    #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn place_of(key: impl Key) -> usize {
+        let index = key.index() as usize;
+        if index >= N {
+            faults::report("an index is outside its array");
+        }
+        index.min(N - 1)
+    }
+}
+
 impl<K: Key, T, const N: usize> Index<K> for Fixed<T, N> {
     type Output = T;
 
     #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, key: K) -> &T {
-        &self.0[(key.index() as usize).min(N - 1)]
+        &self.0[Self::place_of(key)]
     }
 }
 
 impl<K: Key, T, const N: usize> IndexMut<K> for Fixed<T, N> {
     #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, key: K) -> &mut T {
-        &mut self.0[(key.index() as usize).min(N - 1)]
+        &mut self.0[Self::place_of(key)]
     }
 }
 

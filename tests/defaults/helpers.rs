@@ -96,12 +96,10 @@ fn no_helper_is_elected_to_write() {
 
 #[test]
 fn a_killed_lane_loads_from_no_raw_address() {
-    let body = format!(
-        r#"Capability PhysicalStorageBufferAddresses; Extension "SPV_KHR_physical_storage_buffer"
+    let body = r#"Capability PhysicalStorageBufferAddresses; Extension "SPV_KHR_physical_storage_buffer"
         %low = Select %uint %left #0 #4096; %address = CompositeConstruct %uvec2 %low #0
-        %result = Load %float (Bitcast PhysicalStorageBuffer*%float %address) 2 4"#
-    );
-    let mut shader = after_ending("Kill", &body).may_refuse(BEFORE_VULKAN);
+        %result = Load %float (Bitcast PhysicalStorageBuffer*%float %address) 2 4"#;
+    let mut shader = after_ending("Kill", body).may_refuse(BEFORE_VULKAN);
     shader.options.grants.raw_addresses = 1;
     let mut run = coloured(run([0.0; 4]), [2.5, 1.0, 0.0, 0.0]);
     run["buffers"] = json!({"0x1000": floats([2.5])});
