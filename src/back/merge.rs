@@ -136,8 +136,3 @@ impl<'a> Groups<'a> {
         &mut self.groups[self.ids[access]]
     }
 }
-
-/// The largest power of two, up to 16, that is known to divide `address`. An absent address is zero.
-pub fn alignment(shader: &Shader, address: Value) -> u32 {
-    shader.program.alignment(address)
-}

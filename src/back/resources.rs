@@ -12,11 +12,6 @@ pub struct Resources<'a> {
     entries: Table<'a, ResourceId, u16>,
 }
 
-/// The resources that `inst` touches: a buffer or an image, and a sampler.
-pub fn touched_by(inst: &Inst) -> [ResourceId; 2] {
-    inst.resources()
-}
-
 /// An error in the request about one binding.
 pub fn bad_binding(cx: &Context, cause: &'static str, set: u32, binding: u32) -> Failed {
     cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Binding, set.min(0xffff) << 16 | binding.min(0xffff))
@@ -38,7 +33,7 @@ impl<'a> Resources<'a> {
 
     /// Lists the resources of `inst`. With no map their places are left for the back end to choose.
     pub fn note(&mut self, shader: &Shader, map: Option<&[Binding]>, inst: &Inst, result: &mut Compiled) -> Result {
-        for id in touched_by(inst).into_iter().filter(|id| id.is_some()) {
+        for id in inst.resources().into_iter().filter(|id| id.is_some()) {
             if self.entry(id) == u32::from(UNUSED) {
                 self.entries.resize(shader.interface.resources.len(), UNUSED);
                 self.entries[id] = add(shader.cx, map, &shader.interface.resources[id], result)? as u16;

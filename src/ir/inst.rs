@@ -34,9 +34,9 @@ bitflags! {
 pub struct Inst {
     pub op: Op,
     pub flags: Flags,
-    /// These two are the payload.
-    pub object: u16,
-    pub imm: u32,
+    /// These two are the payload, which only `payload.rs` interprets.
+    pub(super) object: u16,
+    pub(super) imm: u32,
     /// The operands, then `NONE`. For a list, its start and length in the pool; read those through
     /// [`Program::operands`](super::Program::operands).
     pub args: [Value; 3],
@@ -57,16 +57,6 @@ impl Inst {
         let args = core::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
         let ty = if op.is(Traits::TEST) { Type::Bool } else { Type::Word };
         Self { op, flags: Flags::from_bits_retain(ty as u8), object: 0, imm: 0, args }
-    }
-
-    #[inline]
-    pub fn with_imm(self, imm: u32) -> Self {
-        Self { imm, ..self }
-    }
-
-    #[inline]
-    pub fn with_object(self, object: u16) -> Self {
-        Self { object, ..self }
     }
 
     /// Adds flags, which may be another instruction's. The type stays.

@@ -55,8 +55,8 @@ fn every_shape_gives_code_or_a_named_refusal() {
 fn the_colliding_constants_do_collide() {
     let constants = |constant: fn(u32) -> u32| {
         let each =
-            |at: u32| format!("IMM UINT32 {{{}}}\nUMAD TEMP[0].x, TEMP[0], IN[0], IMM[{at}]\n", constant(at % 50));
-        let text = format!("VERT\nDCL IN[0]\nDCL TEMP[0]\n{}END", (0..100).map(each).collect::<String>());
+            |at: u32| format!("IMM UINT32 {{{}}}\nUMAD TEMP[0].x, TEMP[0], IN[0], IMM[{at}]\n", constant(at % 100));
+        let text = format!("VERT\nDCL IN[0]\nDCL TEMP[0]\n{}END", (0..200).map(each).collect::<String>());
         let count = |shader: &kshade::internals::passes::Shader, _: &mut ()| {
             Ok(shader.program.insts.iter().filter(|inst| inst.op == kshade::internals::ir::Op::Const).count())
         };
@@ -69,7 +69,7 @@ fn the_colliding_constants_do_collide() {
         )
         .unwrap()
     };
-    assert!(constants(colliding_constant) > constants(|index| index + 100) + 30);
+    assert!(constants(colliding_constant) > constants(|index| index + 100) + 50);
 }
 
 #[test]

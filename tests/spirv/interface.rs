@@ -37,9 +37,9 @@ const PER_VERTEX: &str = "%distances = TypeArray %float #2
 fn built_in_outputs_count_only_if_written() {
     let outputs = |body: &str| {
         let look = |shader: &kshade::internals::passes::Shader| {
-            let outputs = shader.program.insts.iter().filter(|inst| inst.op == Op::Output && inst.imm >= 4);
+            let outputs = shader.program.insts.iter().filter(|inst| inst.op == Op::Output && inst.io().pack() >= 4);
             (
-                Vec::from_iter(outputs.map(|inst| inst.imm)),
+                Vec::from_iter(outputs.map(|inst| inst.io().pack())),
                 shader.interface.clip_distances,
                 shader.interface.cull_distances,
             )

@@ -108,7 +108,7 @@ fn semantics_become_fences_and_coherence_reaches_the_access() {
     let seen = |body: &str| {
         let look = |shader: &kshade::internals::passes::Shader| {
             let accesses = shader.program.insts.iter().filter(|inst| inst.op != Op::Const);
-            Vec::from_iter(accesses.map(|inst| (inst.op, inst.imm, inst.flags.contains(Flags::COHERENT))))
+            Vec::from_iter(accesses.map(|inst| (inst.op, inst.offset(), inst.flags.contains(Flags::COHERENT))))
         };
         translate(source(&module(Stage::Comp, body)), look).unwrap()
     };

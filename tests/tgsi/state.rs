@@ -2,13 +2,13 @@
 
 use super::*;
 use kshade::api::{alpha_test, slot, state_flag};
-use kshade::internals::ir::{IoAddress, Op};
+use kshade::internals::ir::Op;
 
 /// The slot and component of each output, and its value if that is a constant.
 pub fn outputs(text: &str, state: State) -> Vec<(u32, u32, Option<u32>)> {
     let list = |shader: &Translated| {
         let outputs = shader.program.insts.iter().filter(|inst| inst.op == Op::Output);
-        let places = outputs.map(|inst| (IoAddress::unpack(inst.imm), shader.program.constant(inst.args[0])));
+        let places = outputs.map(|inst| (inst.io(), shader.program.constant(inst.exported())));
         places.map(|(at, value)| (at.slot, at.component, value)).collect()
     };
     translated(text, state, list).unwrap()

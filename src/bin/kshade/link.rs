@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use kshade::Request;
 use kshade::api::{MAX_PATCH_VERTICES, Stage, State, slot, state_flag};
-use kshade::internals::ir::{IoAddress, Op, Tessellation};
+use kshade::internals::ir::{Op, Tessellation};
 use kshade::internals::sim::check::{self, Options};
 
 use crate::request::{Job, stage_name};
@@ -31,8 +31,8 @@ pub fn slots(job: &Job) -> Result<Slots> {
                 Op::StorePatchOutput => (&mut slots.written, inst.args[0].is_some()),
                 _ => continue,
             };
-            let (first, count) = (IoAddress::unpack(inst.imm).slot, if is_indexed { inst.object.max(1) } else { 1 });
-            (first..slot::COUNT).take(count.into()).for_each(|slot| *mask |= 1 << slot);
+            let (first, count) = (inst.io().slot, if is_indexed { inst.slot_count().max(1) } else { 1 });
+            (first..slot::COUNT).take(count as usize).for_each(|slot| *mask |= 1 << slot);
         }
         Ok(slots)
     });

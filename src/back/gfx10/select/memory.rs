@@ -7,7 +7,7 @@ use super::super::state::entry::descriptor_words;
 use super::super::survey::{is_push_constant, is_ring_access};
 use super::*;
 use crate::api::{Binding, Place, SupplyKind};
-use crate::back::merge::{Group, alignment};
+use crate::back::merge::Group;
 use crate::ir::{AtomicOp, AtomicOperands, ResourceId};
 
 /// One past the largest offset that each kind of instruction holds.
@@ -375,7 +375,7 @@ impl Selector<'_, '_> {
         let mut done = 0;
         while done < whole.extent.registers() {
             let offset = start + done * 4;
-            let aligned_bytes = 1 << (alignment(self.shader, ir.address()) | offset).trailing_zeros();
+            let aligned_bytes = 1 << (self.shader.program.alignment(ir.address()) | offset).trailing_zeros();
             let extent = match whole.extent {
                 Extent::Words(words) => Extent::Words((words - done).min(aligned_bytes / 4).max(1)),
                 narrow => narrow,

@@ -7,7 +7,6 @@ use super::reuse::Derived;
 use super::{Selector, Words, class_of, present};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Operand, Traits};
-use crate::back::merge;
 use crate::back::select::Select;
 use crate::ir::{self, AtomicOp, Op, OpSet, Value};
 
@@ -80,7 +79,7 @@ impl Selector<'_, '_> {
                     0
                 }
             }
-            Op::LoadUniform if is_a6xx && merge::alignment(shader, inst.address()) < VEC4_BYTES => 1,
+            Op::LoadUniform if is_a6xx && shader.program.alignment(inst.address()) < VEC4_BYTES => 1,
             Op::LoadUniform if is_a6xx => MATRIX_WORDS,
             _ => 4,
         })
@@ -229,7 +228,7 @@ impl Selector<'_, '_> {
     #[inline(never)]
     fn load_constants(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Words {
         let word = transfer.offset / 4;
-        if merge::alignment(self.shader, transfer.address) >= VEC4_BYTES {
+        if self.shader.program.alignment(transfer.address) >= VEC4_BYTES {
             let vec4 = self.scaled(transfer.address, 4, word / 4);
             return self.load_vec4(inst, vec4, word % 4, transfer.count);
         }

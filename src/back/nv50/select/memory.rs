@@ -10,7 +10,6 @@ use super::{Selector, Words, pure_traits};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Operand};
-use crate::back::merge;
 use crate::ir::{self, AtomicOp, OpSet, Value};
 
 const GROUPED: OpSet = OpSet::of(&[ir::Op::LoadBuffer, ir::Op::StoreBuffer, ir::Op::LoadScratch, ir::Op::StoreScratch]);
@@ -40,7 +39,7 @@ impl Selector<'_, '_> {
             return Ok(());
         }
         let shader = self.shader;
-        let max_words = |inst: &ir::Inst| (merge::alignment(shader, inst.address()) / 4).max(1);
+        let max_words = |inst: &ir::Inst| (shader.program.alignment(inst.address()) / 4).max(1);
         self.groups.find(shader, |_, inst| if GROUPED.contains(inst.op) { max_words(inst) } else { 0 })
     }
 
@@ -59,7 +58,7 @@ impl Selector<'_, '_> {
     /// Loads or stores the current group in `buffer` or else in `l[]`, in pieces that are naturally aligned.
     pub(super) fn transfer_group(&mut self, inst: &ir::Inst, buffer: Option<Element>) -> Words {
         let (group, is_load) = (*self.groups.of(self.walk.at), inst.op.is(ir::Traits::READS));
-        let (alignment, mut done, mut all) = (merge::alignment(self.shader, inst.address()), 0, Words::default());
+        let (alignment, mut done, mut all) = (self.shader.program.alignment(inst.address()), 0, Words::default());
         while done < group.words {
             let offset = group.offset + done * 4;
             let fits = |&words: &u32| done + words <= group.words && (alignment | offset) & (words * 4 - 1) == 0;

@@ -219,7 +219,7 @@ impl Parser<'_, '_> {
             File::MEMORY => self.shader.registers[file].len().wrapping_sub(1),
             _ => index,
         };
-        let register = self.shader.register(file, number).filter(|_| file != File::CONSTBUF);
+        let register = if file == File::CONSTBUF { None } else { self.shader.register(file, number) };
         let mut register = register.ok_or_else(|| self.text.invalid_at(position, UNDECLARED))?;
         let declared = self.shader.declarations[register.declaration].registers();
         if file.has_buffers() && names_one_register && !declared.contains(&index) {
