@@ -6,7 +6,7 @@
 //! [`Flags::EXACT`].
 //!
 //! Other float arithmetic may be fused and reassociated, may change the sign of a zero, and may give a number where the
-//! source's would give NaN, as in `x * 0`. It never gives a NaN where the source's would not. A *guard* (a comparison, a
+//! source's would give NaN, as in `x * 0`. No rule gives a NaN where the source's would not. A *guard* (a comparison, a
 //! minimum, a maximum, a saturation or a select) keeps its meaning for NaN and infinity in every rule.
 //!
 //! The rules are for words and booleans, but for those of `widths`, which take whatever gives or reads another type.
