@@ -21,6 +21,8 @@ MANIFEST = tomllib.loads((ROOT / "Cargo.toml").read_text())
 FEATURES: tuple[str, ...] = tuple(name for name in MANIFEST["features"]["default"] if name != "cli")
 FAMILIES = ("gfx10", "ir3", "nv50")
 FRONT_ENDS = tuple(name for name in FEATURES if name not in (*FAMILIES, "cache"))
+# Off by default, since it needs a logger from the firmware.
+LOGGING = "defmt"
 
 # A module pays for each section, and the kernel unwinds with objtool's tables.
 MODULE_LAYOUT = """SECTIONS {
@@ -53,16 +55,18 @@ Libs: -L${{prefix}}/lib -lkshade
 
 def parse_features(text: str) -> tuple[str, ...]:
     names = text.lower().replace(",", " ").split()
-    choices = f"the front ends are {', '.join(FRONT_ENDS)}, the families are {', '.join(FAMILIES)}, and cache is extra"
-    if unknown := [name for name in names if name not in FEATURES]:
+    known = (*FEATURES, LOGGING)
+    choices = f"the front ends are {', '.join(FRONT_ENDS)}, the families are {', '.join(FAMILIES)}"
+    choices += f", and cache and {LOGGING} are extra"
+    if unknown := [name for name in names if name not in known]:
         raise argparse.ArgumentTypeError(f"{unknown[0]} is not a choice: {choices}")
     if set(names).isdisjoint(FRONT_ENDS) or set(names).isdisjoint(FAMILIES):
         raise argparse.ArgumentTypeError(f"name at least one front end and one family: {choices}")
-    return tuple(name for name in FEATURES if name in names)
+    return tuple(name for name in known if name in names)
 
 
 def add_build_options(parser: argparse.ArgumentParser) -> None:
-    text = f"front ends, families and the cache; by default {','.join(FEATURES)}"
+    text = f"front ends, families, cache and {LOGGING}; by default {','.join(FEATURES)}"
     parser.add_argument("--features", type=parse_features, default=FEATURES, help=text)
     text = "by default speed for host and linux, and otherwise size"
     parser.add_argument("--optimize", choices=["size", "speed"], help=text)
@@ -92,6 +96,8 @@ def prelink(environment: Environment, archive: Path, exports: set[str], result: 
     roots = [f"--undefined={name}" for name in sorted(exports)]
     link("--relocatable", "--gc-sections", "--unique", *roots, archive, "-o", result)
     unused = [".llvmbc", ".llvmcmd", ".llvm_addrsig", ".comment"]
+    # The firmware's own defmt states the log's version, and a decoder refuses a second statement.
+    unused += [".defmt.end"]
     unused += [".eh_frame", ".rela.eh_frame"] if environment.is_linux_module else []
     edits = [f"--remove-section={name}" for name in unused]
     edits += [f"--{edit}-symbol={name}" for name in exports for edit in ("keep-global", "strip-unneeded")]
@@ -105,10 +111,10 @@ class Library:
     crates: dict[str, Path]
 
     @classmethod
-    def build(cls, environment: Environment, features: tuple[str, ...]) -> "Library":
+    def build(cls, environment: Environment, features: tuple[str, ...], **variables: str) -> "Library":
         arguments = ["rustc", "--lib", "--crate-type=staticlib", "-Zbuild-std=core"]
         arguments += ["--no-default-features", f"--features=rt,{','.join(features)}"]
-        return cls(environment, features, cargo(environment, *arguments))
+        return cls(environment, features, cargo(environment, *arguments, package=ROOT, **variables))
 
     def write_object(self, path: Path) -> None:
         prelink(self.environment, self.crates["kshade"], declared_functions(), path)

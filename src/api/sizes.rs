@@ -1,5 +1,5 @@
 //! How large an arena to lend, from the length of the source. With a previous stage, add the two lengths. The figures
-//! come from `examples/arena_sizes.rs`, with room to spare.
+//! come from `benches/arena_sizes.rs`, with room to spare.
 
 /// An arena for a first try. It serves unless the shader grows many times over: by inlining, or by a long array on a
 /// chip without scratch memory.

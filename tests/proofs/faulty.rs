@@ -64,6 +64,11 @@ extern "C" fn has_a_large_frame() {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn formats(number: u32) {
+    black_box(format_args!("{number}"));
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn calls_deep() {
     hold::<900>(|| hold::<901>(|| hold::<902>(|| hold::<903>(|| hold::<904>(|| ())))));
 }

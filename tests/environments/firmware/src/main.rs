@@ -85,6 +85,16 @@ mod tests {
         }
     }
 
+    /// The script also runs this on a library with the `defmt` feature, and reads the log.
+    #[test]
+    fn a_shader_compiles_and_an_empty_arena_is_refused(board: Board) {
+        let (memory, mut records) = (board.memory, Records::open());
+        let (header, source_bytes) = (records.header, defmt::unwrap!(records.read_source(&mut memory.source)));
+        let target = records.number();
+        assert_eq!(memory.compile(&header, target, source_bytes, usize::MAX), compiler::OK);
+        assert_eq!(memory.compile(&header, target, source_bytes, 0), compiler::ARENA_TOO_SMALL);
+    }
+
     #[test]
     fn the_paint_shows_a_deep_stack() {
         #[inline(never)]

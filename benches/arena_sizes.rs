@@ -1,6 +1,6 @@
 //! Compiles every shader in a folder for every target, and checks the suggested arena sizes against what each took.
 //!
-//! Usage: `cargo run --example arena_sizes FOLDER`, which is searched for `*.spv`, `*.tgsi` and files of cases.
+//! Usage: `cargo bench --bench arena_sizes -- FOLDER`, which is searched for `*.spv`, `*.tgsi` and files of cases.
 
 use anyhow::{Context, Result, ensure};
 use kshade::api::Grants;
@@ -29,7 +29,8 @@ fn gather(folder: &str) -> Result<Vec<(String, Vec<u8>)>> {
 }
 
 fn main() -> Result<()> {
-    let shaders = gather(&std::env::args().nth(1).context("name a folder of shaders")?)?;
+    let folder = std::env::args().skip(1).find(|argument| argument != "--bench");
+    let shaders = gather(&folder.context("name a folder of shaders")?)?;
     let longest = shaders.iter().map(|(_, bytes)| bytes.len()).max().context("the folder has no shader")?;
     let mut arena = Box::new_uninit_slice(suggested_arena_bytes(longest));
     let (mut output, mut result) = (vec![0; 4 << 20], Box::<Compiled>::default());
