@@ -24,6 +24,18 @@
 //! [`api`] has the request and the result, and [`ffi`] is the same for C. `docs/architecture.md` is the guide to the
 //! compiler itself.
 #![cfg_attr(not(feature = "std"), no_std)]
+// Front ends and families each use their own part of the shared code, so only a build with all of them can tell what is dead.
+#![cfg_attr(
+    not(all(
+        feature = "spirv",
+        feature = "tgsi",
+        feature = "builder",
+        feature = "gfx10",
+        feature = "ir3",
+        feature = "nv50"
+    )),
+    allow(dead_code, unused_imports)
+)]
 
 pub mod api;
 mod arena;

@@ -42,23 +42,17 @@ impl<'a, K: Key> BitSet<'a, K> {
         self.make_room(end);
         // A failure is recorded, and the caller's next charge reports it.
         let _ = self.words.context().spend(end.saturating_sub(start) / BITS_FILLED_FOR_A_UNIT);
-        if let Some(bits) = self.bits().and_then(|bits| bits.get_mut(start as usize..end as usize)) {
-            bits.fill(true);
+        // `BitSlice::fill` calls through a pointer in a build for size, which the stack proof cannot follow.
+        for index in start / u32::BITS..end.div_ceil(u32::BITS).min(self.words.len()) {
+            let bits_from = |key: u32| u32::MAX.unbounded_shl(key.saturating_sub(index * u32::BITS));
+            self.words[index] |= bits_from(start) & !bits_from(end);
         }
-    }
-
-    pub fn clear(&mut self) {
-        self.words.fill(0);
     }
 
     #[inline]
     fn replace(&mut self, key: K, value: bool) -> bool {
-        self.bits().and_then(|bits| bits.get_mut(key.index() as usize)).is_some_and(|mut bit| bit.replace(value))
-    }
-
-    #[inline]
-    fn bits(&mut self) -> Option<&mut BitSlice<u32>> {
-        BitSlice::try_from_slice_mut(&mut self.words).ok()
+        let bits = BitSlice::<u32>::try_from_slice_mut(&mut self.words);
+        bits.is_ok_and(|bits| bits.get_mut(key.index() as usize).is_some_and(|mut bit| bit.replace(value)))
     }
 
     #[inline]

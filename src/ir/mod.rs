@@ -39,17 +39,18 @@ mod types;
 #[cfg(feature = "std")]
 mod verify;
 
-pub use builder::{Builder, MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
+pub use builder::Builder;
+#[cfg(feature = "std")]
+pub use builder::{MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing, Widths};
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands, TexelFormat, TexelKind};
 pub use inst::{Flags, Inst, Value};
-pub use interface::{
-    DepthLayout, Interface, ResourceDecl, ResourceId, Spacing, TessDomain, Tessellation, Variable, VariableId,
-};
+#[cfg(feature = "std")]
+pub use interface::Tessellation;
+pub use interface::{DepthLayout, Interface, ResourceDecl, ResourceId, Spacing, TessDomain, Variable, VariableId};
 pub use known::Known;
 pub use op::{Op, OpSet, Payload, Traits};
-#[allow(unused_imports, reason = "which groups are matched depends on the features")]
 pub(crate) use op::{
     arithmetic_ops, conversion_ops, derivative_ops, float_ops, image_ops, integer_ops, interface_ops, logic_ops,
     marker_ops, memory_ops, other_ops, phi_ops, value_ops, wave_ops, width_ops, word_ops,
