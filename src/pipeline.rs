@@ -55,7 +55,7 @@ pub fn compile_observed(
         Some(error) => defmt::warn!("refused: {}", error),
         None => defmt::debug!("compiled: {}", result.statistics),
     }
-    cx.error().map_or(Ok(()), Err)
+    cx.outcome()
 }
 
 fn pipeline<'a>(

@@ -161,6 +161,12 @@ impl<'a> Context<'a> {
         self.fail(ErrorCode::Internal, cause)
     }
 
+    /// The first error, as the caller gets it.
+    #[inline(never)]
+    pub(crate) fn outcome(&self) -> core::result::Result<(), Error> {
+        self.error().map_or(Ok(()), Err)
+    }
+
     pub fn error(&self) -> Option<Error> {
         self.error.get().or(self.index_strayed.get().then_some(STRAY_INDEX))
     }

@@ -22,10 +22,6 @@ impl Components {
         self.rank(slot::COUNT * 4)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.0.iter().all(|&word| word == 0)
-    }
-
     pub fn union(&self, other: &Self) -> Self {
         Self(Fixed(core::array::from_fn(|word| self.0.0[word] | other.0.0[word])))
     }

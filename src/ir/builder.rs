@@ -256,9 +256,12 @@ impl<'a, 'i> Builder<'a, 'i> {
         self.emit_rounding(Inst::new(op, [a]).with_type(to))
     }
 
-    #[inline]
-    fn emit_rounding(&mut self, inst: Inst) -> Value {
-        self.emit(if self.exact && inst.op.is(Traits::FLOAT) { inst.with_flags(Flags::EXACT) } else { inst })
+    #[inline(always)]
+    fn emit_rounding(&mut self, mut inst: Inst) -> Value {
+        if self.exact && inst.op.is(Traits::FLOAT) {
+            inst.flags |= Flags::EXACT;
+        }
+        self.emit(inst)
     }
 
     /// An atomic on the word that `access` would load or store, in a buffer, in shared memory or at a raw address.

@@ -51,7 +51,7 @@ impl Inst {
     }
 
     /// An instruction with up to three operands. It is a boolean if `op` is a test.
-    #[inline]
+    #[inline(always)]
     pub fn new<const N: usize>(op: Op, operands: [Value; N]) -> Self {
         const { assert!(N <= 3) };
         let args = core::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());

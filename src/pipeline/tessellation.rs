@@ -10,7 +10,7 @@ use crate::passes::{Observer, Shader};
 /// TGSI numbers each stage's resources from zero, so a merged vertex shader's need a set of their own.
 const TGSI_VERTEX_SET: u32 = 1;
 
-#[inline]
+#[inline(never)]
 pub(super) fn lower(
     shader: &mut Shader,
     request: &Request,

@@ -64,6 +64,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
 }
 
 /// Register arrays cannot spill, so they must leave room within the limit that the workgroup and the request set.
+#[inline(never)]
 pub fn limit_arrays(shader: &mut Shader, request: &Request) {
     let occupancy = Occupancy::new(Chip::of(request.target), shader, shader.program.ops.contains(Op::Barrier));
     let limit = register_ceiling(&occupancy, request);
@@ -99,7 +100,7 @@ pub fn generate(
     observer: &mut impl Observer,
 ) -> Result {
     let (cx, chip) = (shader.cx, Chip::of(request.target));
-    let survey = Boxed::new(cx, || Survey::new(cx))?;
+    let survey = Survey::new(cx)?;
     let job = &mut *Boxed::new(cx, || Job {
         chip,
         survey,

@@ -73,10 +73,6 @@ impl RegisterSet {
         self.without(&self.without(&Self::of(units))).count()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.0.iter().all(|&word| word == 0)
-    }
-
     pub fn count(&self) -> u32 {
         self.0.0.iter().map(|word| word.count_ones()).sum()
     }

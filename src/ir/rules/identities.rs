@@ -7,7 +7,7 @@ use crate::ir::{Builder, Inst, Op, Traits, Type, Value};
 
 pub(super) enum Found {
     Value(Value),
-    Constant(u32),
+    Constant(u64),
 }
 
 fn same(operand: Operand) -> Option<Found> {
@@ -20,7 +20,7 @@ fn inner(operand: Operand) -> Option<Found> {
 }
 
 fn constant(bits: impl Into<u32>) -> Option<Found> {
-    Some(Found::Constant(bits.into()))
+    Some(Found::Constant(u64::from(bits.into())))
 }
 
 #[inline]

@@ -21,6 +21,7 @@ mod widths;
 pub(super) use access::simplify_access;
 
 use super::{Builder, Flags, Inst, Op, Program, Traits, Type, Value, eval};
+use identities::Found;
 
 /// Rewrites only improve, but a bound on their chains makes that easy to trust.
 const MAX_REWRITES: u32 = 6;
@@ -147,27 +148,29 @@ fn build(b: &mut Builder, op: Op, a: Value, other: Value) -> Value {
     reduce(b, &mut inst).unwrap_or_else(|| b.number(inst))
 }
 
+/// The value of `inst`, if that is a constant or exists already.
+#[inline(always)]
+fn reduce(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
+    let found = if b.program.is_basic(inst) { find(b, inst) } else { widths::find(b, inst) };
+    Some(match found? {
+        Found::Value(value) => value,
+        Found::Constant(bits) => b.wide_constant(inst.ty(), bits),
+    })
+}
+
 /// Folds, orders the operands, and tries the identities.
 #[inline(never)]
-fn reduce(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
-    if !b.program.is_basic(inst) {
-        return widths::reduce(b, inst);
-    }
+fn find(b: &Builder, inst: &mut Inst) -> Option<Found> {
     let [mut x, mut y, z] = inst.args.map(|value| Operand::new(&b.program, value));
     let bits = |operand: Operand| if operand.value.is_none() { Some(0) } else { operand.constant() };
-    let found = if let (Some(x), Some(y), Some(z)) = (bits(x), bits(y), bits(z)) {
-        identities::Found::Constant(eval::evaluate(inst.op, inst.ty(), [x, y, z]))
-    } else {
-        // One order for commuting operands, with a constant second, lets numbering and the rules see one form.
-        let rank = |operand: Operand| (operand.constant().is_some(), operand.value);
-        if inst.op.is(Traits::COMMUTES) && rank(x) > rank(y) {
-            inst.args.swap(0, 1);
-            (x, y) = (y, x);
-        }
-        identities::find(b, inst, x, y, z)?
-    };
-    Some(match found {
-        identities::Found::Value(value) => value,
-        identities::Found::Constant(bits) => b.constant(inst.ty(), bits),
-    })
+    if let (Some(x), Some(y), Some(z)) = (bits(x), bits(y), bits(z)) {
+        return Some(Found::Constant(eval::evaluate(inst.op, inst.ty(), [x, y, z]).into()));
+    }
+    // One order for commuting operands, with a constant second, lets numbering and the rules see one form.
+    let rank = |operand: Operand| (operand.constant().is_some(), operand.value);
+    if inst.op.is(Traits::COMMUTES) && rank(x) > rank(y) {
+        inst.args.swap(0, 1);
+        (x, y) = (y, x);
+    }
+    identities::find(b, inst, x, y, z)
 }

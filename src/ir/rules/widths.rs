@@ -4,18 +4,18 @@
 //! apart and put together again is itself. They also run after lowering, and so make no op that the chip lacks, and
 //! carry no value out of its scope that was not so already.
 
-use super::{Operand, Subject};
+use super::{Found, Operand, Subject};
 use crate::ir::eval::{evaluate_typed, to_half};
 use crate::ir::format::HALF_SIGN;
-use crate::ir::{Builder, Inst, Op, Traits, Type, Value};
+use crate::ir::{Builder, Inst, Op, Traits, Type};
 
 /// Folds, orders the operands, and tries the identities.
 #[inline(never)]
-pub(super) fn reduce(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
+pub(super) fn find(b: &Builder, inst: &mut Inst) -> Option<Found> {
     let [x, y, z] = inst.args.map(|value| if value.is_none() { Some(0) } else { b.program.wide_constant(value) });
     if let (Some(x), Some(y), Some(z)) = (x, y, z) {
         let bits = evaluate_typed(inst.op, inst.ty(), b.program.operand_type(inst), [x, y, z]);
-        return Some(b.wide_constant(inst.ty(), bits));
+        return Some(Found::Constant(bits));
     }
     if inst.op.is(Traits::COMMUTES) && (x.is_some(), inst.args[0]) > (y.is_some(), inst.args[1]) {
         inst.args.swap(0, 1);
@@ -26,7 +26,7 @@ pub(super) fn reduce(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
         let value = x.inst.args.get(place).copied()?;
         (b.program[value].ty() == inst.ty() && b.is_visible(value)).then_some(value)
     };
-    match (inst.op, x.inst.op) {
+    let found = match (inst.op, x.inst.op) {
         (Op::Select, Op::Const) => Some(if x.is(0) { z.value } else { y.value }),
         (Op::Select, _) if y.value == z.value => Some(y.value),
         (Op::Truncate, Op::ZeroExtend | Op::SignExtend | Op::Pack) | (Op::Bitcast, Op::Bitcast) => inner(0),
@@ -40,7 +40,8 @@ pub(super) fn reduce(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
         (Op::IAdd | Op::ISub | Op::Or | Op::Xor | Op::Shl | Op::UShr | Op::IShr, _) if y.is(0) => Some(x.value),
         (Op::IMul, _) if y.is(1) && inst.ty() != Type::HalfPair => Some(x.value),
         _ => None,
-    }
+    };
+    found.map(Found::Value)
 }
 
 #[inline(never)]

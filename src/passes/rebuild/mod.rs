@@ -65,7 +65,8 @@ pub(crate) struct Rebuild<'a, 'i> {
 #[inline]
 pub(crate) fn rebuild<'a>(shader: &mut Shader<'a>, pass: impl FnOnce(&mut Rebuild<'a, '_>) -> Result) -> Result {
     {
-        let old = core::mem::replace(&mut shader.program, Program::new(shader.cx));
+        let cx = shader.cx;
+        let old = Boxed::new(cx, || core::mem::replace(&mut shader.program, Program::new(cx)))?;
         let r = &mut *Rebuild::new(shader, &old)?;
         pass(r)?;
         r.b.finish(r.finished)?;

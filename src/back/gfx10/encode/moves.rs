@@ -25,18 +25,23 @@ impl Emitter<'_, '_> {
 
     fn move_vectors(&mut self, class: Class, to: &Operand, from: &Operand) {
         let (target, source) = (self.argument(to), self.argument(from));
+        let first_slot = self.frame.first_slot_bytes[u32::from(class.file)];
+        let offset = |slot: &Operand, word: u32| first_slot + (u32::from(slot.register) + word) * 4;
         for word in 0..class.size.into() {
-            let (mut access, slot) = if to.is(Constraints::IN_SLOT) {
-                (Hardware::new(SCRATCH_STORE, Argument::NONE, &[Argument::NONE, source.word(word)]), to)
+            if to.is(Constraints::IN_SLOT) {
+                self.access_slot(SCRATCH_STORE, Argument::NONE, &[Argument::NONE, source.word(word)], offset(to, word));
             } else if from.is(Constraints::IN_SLOT) {
-                (Hardware::new(SCRATCH_LOAD, target.word(word), &[]), from)
+                self.access_slot(SCRATCH_LOAD, target.word(word), &[], offset(from, word));
             } else {
                 self.op(V_MOV, target.word(word), &[source.word(word)]);
-                continue;
-            };
-            access.imm = self.frame.first_slot_bytes[u32::from(class.file)] + (u32::from(slot.register) + word) * 4;
-            self.put_scratch_access(&mut access);
+            }
         }
+    }
+
+    fn access_slot(&mut self, opcode: Opcode, result: Argument, sources: &[Argument], offset: u32) {
+        let mut access = Hardware::new(opcode, result, sources);
+        access.imm = offset;
+        self.put_scratch_access(&mut access);
     }
 
     /// A slot is a lane of a VGPR.

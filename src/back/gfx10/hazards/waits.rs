@@ -112,10 +112,15 @@ impl Waits {
 
     /// Those of `counts` that anything is pending on.
     pub fn draining(&self, counts: Counts) -> Option<Counts> {
+        let registers = self.draining_registers(counts);
+        Counts { lgkm: if self.storing_to_lds { counts.lgkm } else { registers.lgkm }, ..registers }.if_any()
+    }
+
+    fn draining_registers(&self, counts: Counts) -> Counts {
         let has = |is_lds| self.overflowed || self.loads().iter().any(|load| load.is_lds == is_lds);
         let vector = if has(false) { counts.vector } else { ANY };
-        let lgkm = if has(true) || self.storing_to_lds || self.scalars() != 0 { counts.lgkm } else { ANY };
-        Counts { vector, lgkm, exports: if self.exporting { counts.exports } else { ANY_EXPORTS } }.if_any()
+        let lgkm = if has(true) || self.scalars() != 0 { counts.lgkm } else { ANY };
+        Counts { vector, lgkm, exports: if self.exporting { counts.exports } else { ANY_EXPORTS } }
     }
 
     /// At the top of a loop whose body stores to LDS: the round before may have.
@@ -125,7 +130,7 @@ impl Waits {
 
     /// The wait after which no register is pending.
     pub fn for_all_registers(&self) -> Option<Counts> {
-        Self { storing_to_lds: false, ..*self }.draining(Counts { vector: 0, lgkm: 0, exports: 0 })
+        self.draining_registers(Counts { vector: 0, lgkm: 0, exports: 0 }).if_any()
     }
 
     pub fn retire(&mut self, counts: Counts) {

@@ -86,8 +86,10 @@ pub struct Hardware {
 impl Hardware {
     #[inline]
     pub fn new(opcode: Opcode, result: Argument, sources: &[Argument]) -> Self {
-        let sources = heapless::Vec::from_slice(sources).unwrap_or_default();
-        Self { opcode, imm: 0, modifiers: Modifiers::empty(), result, carry: Argument::NONE, sources }
+        let (modifiers, carry) = (Modifiers::empty(), Argument::NONE);
+        let mut hardware = Self { opcode, imm: 0, modifiers, result, carry, sources: heapless::Vec::new() };
+        let _ = hardware.sources.extend_from_slice(sources);
+        hardware
     }
 
     #[inline]

@@ -149,7 +149,7 @@ impl Selector<'_, '_> {
             }
             Op::Gather => {
                 self.check_gather(form)?;
-                (Fixed(texture::GATHER4)[u32::from(form.gather_component)], Operand::NONE)
+                (Fixed(texture::GATHER4)[form.gather_component], Operand::NONE)
             }
             _ if self.listed(inst, Place::MIN_LOD).is_some() => (texture::SAML, self.clamped_level(inst, form)?),
             _ if !ddx.is_none() => {

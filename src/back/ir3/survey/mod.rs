@@ -7,7 +7,7 @@ pub mod slots;
 use super::chip::Chip;
 use super::isa::texture;
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot, state_flag};
-use crate::arena::{Context, Fixed, Result, Table, Vec};
+use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::components::Components;
 use crate::back::resources::Resources;
 use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, Sampling, SystemValue, Value};
@@ -77,7 +77,7 @@ impl Preload {
 
 pub struct Survey<'a> {
     pub resources: Resources<'a>,
-    pub ranges: Ranges,
+    pub ranges: Boxed<'a, Ranges>,
     /// Some uniform is outside the ranges, or indexed.
     pub loads_uniforms: bool,
     /// A bit for each [`Preload`] that the code reads.
@@ -104,10 +104,11 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(cx: &'a Context<'a>) -> Self {
-        Self {
+    pub fn new(cx: &'a Context<'a>) -> Result<Boxed<'a, Self>> {
+        let ranges = Boxed::new(cx, Ranges::default)?;
+        Boxed::new(cx, || Self {
             resources: Resources::new(cx),
-            ranges: Ranges::default(),
+            ranges,
             loads_uniforms: false,
             preloads: 0,
             counts_lanes: false,
@@ -122,7 +123,7 @@ impl<'a> Survey<'a> {
             locations: Fixed::default(),
             locations_end: 0,
             slots: Fixed::default(),
-        }
+        })
     }
 
     /// A bit for each [`Preload`] that the code reads.

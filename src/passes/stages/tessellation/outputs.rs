@@ -110,7 +110,7 @@ fn drop_unread_stores(shader: &mut Shader, plan: &mut Plan) -> Result {
 #[inline(never)]
 fn rewrite(shader: &mut Shader, plan: &Plan, clears_ring: bool) -> Result {
     rebuild(shader, |r| {
-        let storage = &mut *Boxed::new(r.b.cx, || Storage::new(&mut r.b, plan, clears_ring))?;
+        let storage = &mut *Storage::new(&mut r.b, plan, clears_ring)?;
         storage.start_as_zero(&mut r.b);
         while let Some(at) = r.next()? {
             let inst = &r.old[at];
@@ -152,22 +152,14 @@ fn part_of_ring(b: &mut Builder, plan: &Plan, kind: ResourceKind, start: &Preloa
 }
 
 impl<'p> Storage<'p> {
-    fn new(b: &mut Builder, plan: &'p Plan, clears_ring: bool) -> Self {
+    #[inline(never)]
+    fn new<'a>(b: &mut Builder<'a, '_>, plan: &'p Plan, clears_ring: bool) -> Result<Boxed<'a, Self>> {
         let (patch, vertices) = (plan.chip.control_patch.read(b), plan.output_vertices);
-        Self {
-            plan,
-            clears_ring,
-            invocation: b.system(SystemValue::InvocationId, 0),
-            variables: Fixed::default(),
-            shared: Place::shared(b.with_word(Op::IMul, patch, plan.shared_outputs.bytes(vertices))),
-            ring: part_of_ring(
-                b,
-                plan,
-                ResourceKind::OffchipRing,
-                &plan.chip.control_ring_offset,
-                plan.ring.bytes(vertices),
-            ),
-        }
+        let invocation = b.system(SystemValue::InvocationId, 0);
+        let shared = Place::shared(b.with_word(Op::IMul, patch, plan.shared_outputs.bytes(vertices)));
+        let (start, bytes) = (&plan.chip.control_ring_offset, plan.ring.bytes(vertices));
+        let ring = part_of_ring(b, plan, ResourceKind::OffchipRing, start, bytes);
+        Boxed::new(b.cx, || Self { plan, clears_ring, invocation, variables: Fixed::default(), shared, ring })
     }
 
     /// A word of the invocation's own vertex, or of the patch.
