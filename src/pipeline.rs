@@ -91,7 +91,7 @@ fn empty_shader<'a>(cx: &'a Context<'a>, request: &Request) -> arena::Result<Box
 }
 
 /// Runs the front end, and makes the shader end if the request demands that.
-#[inline]
+#[inline(always)]
 pub(crate) fn translate(
     shader: &mut Shader,
     source: &Source,

@@ -84,8 +84,9 @@ impl<'a> Numbering<'a> {
 
     #[cold]
     pub(super) fn grow(&mut self, cx: &'a Context<'a>, program: &Program) {
-        let larger = Vec::filled(cx, self.buckets.len().saturating_mul(2), Value::NONE);
-        let old = core::mem::replace(&mut self.buckets, larger);
+        let buckets = self.buckets.len().saturating_mul(2);
+        let old = core::mem::replace(&mut self.buckets, Vec::with_capacity(cx, buckets));
+        self.buckets.resize(buckets, Value::NONE);
         self.occupied = 0;
         for (_, &position) in old.entries() {
             if let Some(inst) = program.insts.get(position) {

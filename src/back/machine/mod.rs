@@ -178,7 +178,7 @@ impl<'a> Function<'a> {
     }
 
     /// Gives `inst` its operands, without adding it to the stream.
-    #[inline]
+    #[inline(always)]
     pub fn with_operands(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> Inst {
         let (first, counts) = (self.operands.len(), (u16::try_from(defs.len()), u16::try_from(uses.len())));
         let (Ok(def_count), Ok(use_count)) = counts else {
@@ -249,6 +249,7 @@ impl<'a> Function<'a> {
     }
 
     /// Removes the pure instructions whose results are unused.
+    #[inline(never)]
     pub fn remove_dead(&mut self) -> Result {
         self.cx.spend(self.insts.len() / 2)?;
         let mut is_dead = false;

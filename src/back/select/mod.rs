@@ -105,6 +105,7 @@ pub trait Select<'a: 's, 's>: Sized {
 
     /// Ends an `If` of selection's own, whose first arm gave `first` and whose second is empty. Each of `second` becomes
     /// the phi of itself and its partner, unless that is absent. `edge` makes an operand fit for a phi of `class`.
+    #[inline(never)]
     fn join(
         &mut self,
         first: &[Operand],
@@ -151,6 +152,7 @@ fn marker_kind(op: Op) -> Option<Kind> {
 }
 
 /// Selects a marker of the IR: the values that leave along its edge, its branch, and the phis that it defines.
+#[inline(never)]
 fn cross<'a: 's, 's, S: Select<'a, 's>>(selector: &mut S, kind: Kind, marker: &ir::Inst) {
     let Walk { shader, at, .. } = *selector.parts().walk;
     selector.before_marker(kind);

@@ -43,6 +43,7 @@ pub(super) struct Visit {
 
 impl Translator<'_, '_, '_> {
     /// Defines every function and label from the current instruction on.
+    #[inline(never)]
     pub(super) fn index_functions(&mut self) -> Result {
         const FUNCTION: u32 = Opcode::Function as u32;
         const LABEL: u32 = Opcode::Label as u32;

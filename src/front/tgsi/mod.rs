@@ -20,6 +20,7 @@ use shader::Shader;
 /// In the text, and again with subroutines inlined.
 const MAX_INSTRUCTIONS: u32 = 1 << 18;
 
+#[inline(never)]
 pub fn translate(b: &mut Builder, source: &Source, state: &State) -> Result {
     let cx = b.cx;
     let shader = &mut *Shader::new(cx)?;

@@ -105,13 +105,6 @@ impl<'a> Labels<'a> {
     }
 }
 
-impl Pending {
-    fn join(&mut self, other: &Self) {
-        self.waits.join(&other.waits);
-        self.hazards.join(&other.hazards);
-    }
-}
-
 impl Emitter<'_, '_> {
     #[inline(never)]
     pub(super) fn bind(&mut self, label: Label) {
@@ -150,7 +143,7 @@ impl Emitter<'_, '_> {
             self.send_pending(target);
         }
         if opcode == S_BRANCH {
-            self.pending = Pending::default();
+            self.pending.clear();
         }
     }
 

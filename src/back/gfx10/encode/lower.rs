@@ -122,6 +122,7 @@ impl Emitter<'_, '_> {
         batch.len().max(1) as u32
     }
 
+    #[inline(never)]
     fn lower_pseudo(&mut self, hardware: &Hardware) {
         let (result, [first, second, third]) = (hardware.result, [0, 1, 2].map(|index| hardware.source(index)));
         match hardware.opcode {
@@ -222,6 +223,7 @@ impl Emitter<'_, '_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn epilogue(&mut self) {
         self.put_word(Word::program_control(S_ENDPGM, 0));
         if self.labels.is_wanted(self.all_discarded) {

@@ -82,7 +82,8 @@ impl Emitter<'_, '_> {
     /// Returns whether every branch came out right.
     fn try_emit(&mut self) -> Result<bool> {
         self.words.clear();
-        (self.instructions, self.pending) = (0, Pending::default());
+        self.instructions = 0;
+        self.pending.clear();
         self.labels.restart();
         self.all_discarded = self.labels.new_label();
         self.prologue();

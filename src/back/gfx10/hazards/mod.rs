@@ -13,3 +13,15 @@ pub struct Pending {
     pub waits: waits::Waits,
     pub hazards: errata::Hazards,
 }
+
+impl Pending {
+    #[inline(never)]
+    pub fn clear(&mut self) {
+        *self = Self::default();
+    }
+
+    pub fn join(&mut self, other: &Self) {
+        self.waits.join(&other.waits);
+        self.hazards.join(&other.hazards);
+    }
+}

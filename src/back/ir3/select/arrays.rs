@@ -10,6 +10,7 @@ use crate::ir::{self, Op, Value};
 const LOOKAHEAD: u32 = 1024;
 
 impl Selector<'_, '_> {
+    #[inline(never)]
     pub(super) fn zeroed_array(&mut self, length: u32) -> Operand {
         let (array, written) = (self.new_array(FULL_FILE, length), self.written_first());
         for element in (0..length.min(u128::BITS)).filter(|element| written >> element & 1 == 0) {
@@ -18,6 +19,7 @@ impl Selector<'_, '_> {
         array
     }
 
+    #[inline(never)]
     pub(super) fn store_in_array(&mut self, store: &ir::Inst) -> Operand {
         let [array, index, value] = [store.array(), store.address(), store.stored()].map(|value| self.operand(value));
         self.store_element(array, index, store.offset(), value);

@@ -159,6 +159,7 @@ impl Selector<'_, '_> {
         boolean[0]
     }
 
+    #[inline(never)]
     pub(super) fn read_first(&mut self, source: Operand) -> Result<Operand> {
         self.require_subgroups()?;
         let source = self.register(source);
@@ -166,6 +167,7 @@ impl Selector<'_, '_> {
         Ok(self.load_element(self.broadcast, Operand::NONE, 0))
     }
 
+    #[inline(never)]
     pub(super) fn ballot(&mut self, condition: Operand, word: u32) -> Result<Operand> {
         self.require_subgroups()?;
         let (mask, word) = (self.broadcast, word % 2);

@@ -17,6 +17,7 @@ const HALF_BITS: u32 = Half.bits();
 const HALF_MASK: u32 = Half.mask() as u32;
 
 impl Selector<'_, '_> {
+    #[inline(never)]
     pub(super) fn conversion(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let ([first, second, _], from, to) = (inst.args, self.program.operand_type(inst), inst.ty());
         let source = self.values[first];

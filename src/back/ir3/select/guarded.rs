@@ -61,6 +61,7 @@ impl Selector<'_, '_> {
         if a.is_none() { b } else { self.logic(Op::And, a, b) }
     }
 
+    #[inline(never)]
     fn is_inside(&mut self, inst: &ir::Inst, transfer: &Transfer, element: &Element) -> Operand {
         let (kind, lasts) = match transfer.action {
             Action::Size => return Operand::NONE,
@@ -127,6 +128,7 @@ impl Selector<'_, '_> {
     }
 
     /// These chips are only known to load one word with each `ldg`.
+    #[inline(never)]
     fn load_global(&mut self, transfer: &Transfer, element: &Element) -> Words {
         let near = (transfer.offset % memory::LDG_REACH).min(memory::LDG_REACH - 4 * transfer.count);
         let far = self.plus(self.operand(transfer.address), transfer.offset - near);

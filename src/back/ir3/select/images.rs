@@ -62,6 +62,7 @@ impl Selector<'_, '_> {
         Ok(Fixed([red, ZERO, ZERO, if form.integer { ONE } else { float(1.0) }]))
     }
 
+    #[inline(never)]
     fn load_through_texture(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
         if inst.flags.contains(ir::Flags::COHERENT) {
             return Err(self.cx.unsupported("the chip cannot load coherently from an image in a texture slot"));

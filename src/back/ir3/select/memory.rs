@@ -66,6 +66,7 @@ impl Transfer {
 }
 
 impl Selector<'_, '_> {
+    #[inline(never)]
     pub(super) fn find_groups(&mut self) -> Result {
         let (shader, ranges, is_a6xx) = (self.shader, &self.survey.ranges, self.chip.is_a6xx());
         if !shader.analysis.live_ops.intersects(GROUPED) && !self.survey.loads_uniforms {
@@ -115,12 +116,14 @@ impl Selector<'_, '_> {
         Fixed([self.operand(value), comparand, Operand::NONE, Operand::NONE])
     }
 
+    #[inline(never)]
     pub(super) fn atomic(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let (operation, offset) = inst.atomic();
         let data = self.atomic_data(operation, self.listed(inst, 2), self.listed(inst, 3));
         Ok(self.transfer(inst, &Transfer::single(Action::Atomic(operation), self.listed(inst, 0), offset, data))?[0])
     }
 
+    #[inline(never)]
     pub(super) fn buffer_size(&mut self, inst: &ir::Inst) -> Result<Operand> {
         Ok(self.transfer(inst, &Transfer::single(Action::Size, inst.descriptor(), 0, Words::default()))?[0])
     }

@@ -136,6 +136,7 @@ impl Ranges {
     }
 
     /// Starts the constant file with the ranges and the counts.
+    #[inline(never)]
     pub fn supply(&self, shader: &Shader, resources: &Resources, constants: &mut Constants) {
         for range in &self.ranges {
             let (kind, index, first) = match shader.interface.resources[range.resource].kind {

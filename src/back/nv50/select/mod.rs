@@ -228,6 +228,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
 
 impl Selector<'_, '_> {
     /// Drops the word of each boolean that is only needed as a flag.
+    #[inline(never)]
     fn drop_unused_words(&mut self) {
         let function = &mut self.out.function;
         for inst in function.insts.iter().filter(|inst| isa::bits_of(inst) & isa::WRITES_FLAGS != 0) {

@@ -49,6 +49,7 @@ impl Translator<'_, '_, '_> {
         Some(self.operand(source as u32))
     }
 
+    #[inline(never)]
     fn begin_lookup(&mut self) -> Result<Lookup> {
         let sampler = self.operand_with(Role::Sampler).unwrap_or_default();
         let view = self.operand_with(Role::View).unwrap_or(sampler);
@@ -101,6 +102,7 @@ impl Translator<'_, '_, '_> {
         self.b.extract(query, 0)
     }
 
+    #[inline(never)]
     fn size(&mut self, lookup: &Lookup) -> Channels {
         let level = match lookup.target.has_levels() {
             true if self.instruction.opcode == TXQ_LZ || lookup.target.is_rect() => self.b.word(0),
