@@ -134,6 +134,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Adds an instruction with no spare fields.
+    #[inline(never)]
     fn op(&mut self, opcode: Opcode, result: Argument, sources: &[Argument]) {
         self.put(&Hardware::new(opcode, result, sources));
     }

@@ -316,8 +316,9 @@ impl Opcode {
     }
 
     #[inline]
-    const fn row(self) -> &'static Row {
-        &ROWS[self as usize]
+    fn row(self) -> &'static Row {
+        // Every opcode has a row, but the optimiser does not always see that.
+        ROWS.get(self as usize).unwrap_or(&ROWS[0])
     }
 
     #[inline]

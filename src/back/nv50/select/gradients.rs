@@ -16,7 +16,7 @@ use crate::ir::ImageOperands;
 type Gradients = [Fixed<Operand, 3>; 2];
 
 impl Selector<'_, '_> {
-    #[inline(never)]
+    #[inline]
     pub(super) fn sample_by_gradients(&mut self, access: &Access, bits: u64, arguments: &Arguments) -> Result<Words> {
         let axes = if bits & texture::CUBE != 0 { 3 } else { access.axes() };
         let gradients = if access.has(ImageOperands::DDX) {
@@ -27,6 +27,19 @@ impl Selector<'_, '_> {
         } else {
             self.gradients_for_level(access, arguments, axes)
         };
+        Ok(self.fetch_by_gradients(access, bits, arguments, &gradients, axes))
+    }
+
+    /// The chip takes the gradients of one lane of a quad at a time.
+    #[inline(never)]
+    fn fetch_by_gradients(
+        &mut self,
+        access: &Access,
+        bits: u64,
+        arguments: &Arguments,
+        gradients: &Gradients,
+        axes: u32,
+    ) -> Words {
         self.out.reserves_registers = true;
         self.list.clear();
         self.list.push(Operand::NONE);
@@ -48,7 +61,7 @@ impl Selector<'_, '_> {
             }
         }
         self.list.clear();
-        Ok(unpack(texel, access.mask))
+        unpack(texel, access.mask)
     }
 
     fn two_to_the(&mut self, access: &Access, place: u32) -> Operand {

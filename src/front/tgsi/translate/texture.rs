@@ -3,7 +3,7 @@
 
 use super::{Channels, Translator};
 use crate::api::{ResourceKind, Stage};
-use crate::arena::{Fixed, Result};
+use crate::arena::{Failed, Fixed, Result};
 use crate::front::tgsi::opcodes::Opcode::*;
 use crate::front::tgsi::opcodes::{Form, Role};
 use crate::front::tgsi::shader::{File, Operand, Target};
@@ -26,7 +26,8 @@ struct Lookup {
 impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn texture(&mut self) -> Result<Channels> {
-        let lookup = &mut self.begin_lookup()?;
+        // Borrowed where it lies, since `?` would put a second copy in the frame.
+        let Ok(lookup) = &mut self.begin_lookup() else { return Err(Failed) };
         let result = match self.instruction.opcode {
             TXQ | TXQ_LZ | SVIEWINFO => return Ok(self.size(lookup)),
             TXQS | SAMPLE_INFO => {
