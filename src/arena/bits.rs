@@ -20,8 +20,8 @@ impl<'a, K: Key> BitSet<'a, K> {
 
     #[inline]
     pub fn contains(&self, key: K) -> bool {
-        let bits = BitSlice::<u32>::try_from_slice(&self.words);
-        bits.is_ok_and(|bits| bits.get(key.index() as usize).is_some_and(|bit| *bit))
+        // Passes ask this of every operand, and a `BitSlice` takes about twice the instructions.
+        self.words.get(key.index() / u32::BITS).is_some_and(|word| word >> (key.index() % u32::BITS) & 1 != 0)
     }
 
     /// Returns whether the key is new.

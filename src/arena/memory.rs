@@ -34,7 +34,7 @@ pub(super) struct Memory<'a> {
 
 #[inline(always)]
 fn block_size(bytes: usize) -> Option<u32> {
-    u32::try_from(bytes.checked_next_multiple_of(GRAIN)?).ok()
+    u32::try_from(bytes.checked_add(GRAIN - 1)? / GRAIN * GRAIN).ok()
 }
 
 impl<'a> Memory<'a> {
@@ -77,6 +77,9 @@ impl<'a> Memory<'a> {
         // SAFETY: the new block is inside the buffer and apart from the old one, which is still live.
         unsafe {
             let moved = self.base.add(offset as usize);
+            if old_bytes == 0 {
+                return Some(moved);
+            }
             let mut done = 0;
             while old_bytes - done > BYTES_BETWEEN_PAUSES {
                 moved.add(done).copy_from_nonoverlapping(block.add(done), BYTES_BETWEEN_PAUSES);
@@ -101,16 +104,18 @@ impl<'a> Memory<'a> {
         }
         let (mut start, mut end) = (self.offset_of(block) + kept, self.offset_of(block) + whole);
         let (mut before, mut after) = (NO_HOLE, self.first_hole.get());
-        while after <= end {
+        while after < start {
             let hole = self.hole(after);
-            if after == end {
-                end += hole.size;
-            } else if after + hole.size == start {
+            if after + hole.size == start {
                 start = after;
             } else {
                 before = after;
             }
             after = hole.next;
+        }
+        if after == end {
+            let hole = self.hole(after);
+            (end, after) = (end + hole.size, hole.next);
         }
         if end == self.top.get() {
             self.top.set(start);

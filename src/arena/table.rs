@@ -67,12 +67,14 @@ struct Block<'a> {
     cx: &'a Context<'a>,
     start: NonNull<u8>,
     bytes: u32,
+    /// In a table: no more than the elements that fit in `bytes`.
+    capacity: u32,
 }
 
 impl<'a> Block<'a> {
     fn empty<T>(cx: &'a Context<'a>) -> Self {
         const { assert!(align_of::<T>() <= GRAIN && size_of::<T>() != 0) };
-        Self { cx, start: NonNull::without_provenance(const { NonZero::new(GRAIN).unwrap() }), bytes: 0 }
+        Self { cx, start: NonNull::without_provenance(const { NonZero::new(GRAIN).unwrap() }), bytes: 0, capacity: 0 }
     }
 
     /// The fields of a new block. They come back in registers, so a struct of many tables is built without a copy of
@@ -104,8 +106,11 @@ impl<'a> Block<'a> {
     #[cold]
     #[inline(never)]
     fn grow_ahead(&mut self, needed: u64, element_bytes: u32) -> Result {
-        let held = u64::from(self.bytes);
-        self.grow(needed.max(held + held / 2 + 8 * u64::from(element_bytes)))
+        let held = u64::from(self.capacity);
+        let capacity = needed.max(held + held / 2 + 8);
+        self.grow(capacity.saturating_mul(element_bytes.into()))?;
+        self.capacity = capacity as u32;
+        Ok(())
     }
 
     fn shrink(&mut self, bytes: u32) {
@@ -156,6 +161,7 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
         let (start, bytes) = Block::allocate(cx, u64::from(capacity) * Self::ELEMENT_BYTES);
         let mut table = Self::new(cx);
         (table.block.start, table.block.bytes) = (start, bytes);
+        table.block.capacity = if bytes == 0 { 0 } else { capacity };
         table
     }
 
@@ -200,8 +206,7 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
 
     #[inline(always)]
     fn reserve(&mut self, len: u64) -> Result {
-        let needed = len * Self::ELEMENT_BYTES;
-        if needed <= self.block.bytes.into() { Ok(()) } else { self.block.grow_ahead(needed, size_of::<V>() as u32) }
+        if len <= self.block.capacity.into() { Ok(()) } else { self.block.grow_ahead(len, size_of::<V>() as u32) }
     }
 
     #[cfg_attr(kshade_small, inline(never))]
@@ -281,6 +286,7 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     /// Gives unused capacity back to the arena.
     pub fn shrink_to_fit(&mut self) {
         self.block.shrink(self.len * Self::ELEMENT_BYTES as u32);
+        self.block.capacity = self.len;
     }
 
     /// For a key that may rightly be outside the table, such as one from the input.
