@@ -88,48 +88,44 @@ impl<'a, 'i> Builder<'a, 'i> {
     /// Adds any instruction but a marker or a phi, and returns its value, which may be an earlier one.
     pub fn emit(&mut self, mut inst: Inst) -> Value {
         if inst.op.is(Traits::ALU) {
-            return rules::simplify(self, inst);
+            return rules::simplify(self, &mut inst);
         }
         if inst.op.is_store() {
             inst = inst.with_type(self.program[inst.stored()].ty());
         }
-        rules::simplify_access(self, &mut inst).unwrap_or_else(|| self.emit_access(inst))
+        rules::simplify_access(self, &mut inst).unwrap_or_else(|| self.emit_access(&inst))
     }
 
-    fn emit_access(&mut self, inst: Inst) -> Value {
+    fn emit_access(&mut self, inst: &Inst) -> Value {
         match inst.op {
-            Op::LoadVariable => self.forward_variable(&inst).unwrap_or_else(|| self.append(inst)),
+            Op::LoadVariable => self.forward_variable(inst).unwrap_or_else(|| self.append(inst)),
             Op::StoreVariable => {
-                let store = self.append(inst);
-                self.note_store(&inst, store);
-                store
+                self.note_store(inst, self.program.insts.next_key());
+                self.append(inst)
             }
             _ if inst.op.is(Traits::STABLE) => self.number(inst),
             _ if inst.op.is(Traits::READS) && !inst.flags.contains(Flags::COHERENT) => self.emit_load(inst),
             _ => {
-                let value = self.append(inst);
                 if inst.op.is(Traits::EFFECT) {
-                    self.effects.push(value);
+                    self.effects.push(self.program.insts.next_key());
                 }
-                value
+                self.append(inst)
             }
         }
     }
 
     /// A load of writable memory is the last store to its word, or an earlier load, if nothing came between.
     #[inline(never)]
-    fn emit_load(&mut self, load: Inst) -> Value {
-        let last_change = self.effects.last_change(&self.program, &load);
+    fn emit_load(&mut self, load: &Inst) -> Value {
+        let last_change = self.effects.last_change(&self.program, load);
         let store = self.program.insts.get(last_change).filter(|_| !self.closed.contains(last_change));
-        store
-            .and_then(|store| aliasing::forwarded(store, &load))
-            .unwrap_or_else(|| self.number_since(load, last_change))
+        store.and_then(|store| aliasing::forwarded(store, load)).unwrap_or_else(|| self.number_since(load, last_change))
     }
 
     /// Adds an instruction whose operands are a list.
     pub fn emit_list(&mut self, inst: Inst, operands: &[Value]) -> Value {
         let inst = self.with_list(inst, operands);
-        self.emit_access(inst)
+        self.emit_access(&inst)
     }
 
     fn with_list(&mut self, inst: Inst, operands: &[Value]) -> Inst {
@@ -144,17 +140,23 @@ impl<'a, 'i> Builder<'a, 'i> {
 
     /// Finds or appends `inst` without simplifying it, which is how a rule builds without recursing.
     #[inline]
-    pub(super) fn number(&mut self, inst: Inst) -> Value {
+    pub(super) fn number(&mut self, inst: &Inst) -> Value {
         self.number_since(inst, Value(0))
     }
 
     #[inline(never)]
-    fn number_since(&mut self, inst: Inst, oldest: Value) -> Value {
+    fn number_since(&mut self, inst: &Inst, oldest: Value) -> Value {
+        let is_new = self.numbering.insert_at_once(&self.program, inst, self.program.insts.next_key());
+        if is_new { self.append(inst) } else { self.find_or_append(inst, oldest) }
+    }
+
+    #[inline(never)]
+    fn find_or_append(&mut self, inst: &Inst, oldest: Value) -> Value {
         if self.numbering.is_crowded() {
             self.numbering.grow(self.cx, &self.program);
         }
         let usable = |earlier| inst.op == Op::Const || earlier >= oldest && !self.closed.contains(earlier);
-        match self.numbering.find_or_insert(&self.program, &inst, self.program.insts.next_key(), usable) {
+        match self.numbering.find_or_insert(&self.program, inst, self.program.insts.next_key(), usable) {
             Found::Usable(earlier) => return earlier,
             Found::Unusable(earlier) => self.note_repeat(earlier),
             Found::Nothing => {}
@@ -171,7 +173,7 @@ impl<'a, 'i> Builder<'a, 'i> {
         }
     }
 
-    fn append(&mut self, inst: Inst) -> Value {
+    fn append(&mut self, inst: &Inst) -> Value {
         // A failure is recorded, and the caller's next check ends the work.
         let _ = self.cx.spend(1);
         if self.program.insts.len() >= MAX_INSTRUCTIONS {
@@ -180,8 +182,8 @@ impl<'a, 'i> Builder<'a, 'i> {
         }
         self.program.ops.insert(inst.op);
         self.program.has_other_widths |= !inst.has_basic_type();
-        self.program.facts.push(self.infer(&inst));
-        self.program.insts.push(inst)
+        self.program.facts.push(self.infer(inst));
+        self.program.insts.push(*inst)
     }
 
     /// Appends an instruction just as it is, for a program that is read from text.
@@ -192,7 +194,7 @@ impl<'a, 'i> Builder<'a, 'i> {
         } else {
             inst.with_args(core::array::from_fn(|place| operands.get(place).copied().unwrap_or_default()))
         };
-        self.append(inst)
+        self.append(&inst)
     }
 
     /// Whether the chip has `op` on words.
@@ -207,7 +209,7 @@ impl<'a, 'i> Builder<'a, 'i> {
     }
 
     pub fn constant(&mut self, ty: Type, bits: u32) -> Value {
-        self.number(Inst::new(Op::Const, []).with_bits(bits).with_type(ty))
+        self.number(&Inst::new(Op::Const, []).with_bits(bits).with_type(ty))
     }
 
     /// [`Builder::constant`], for any width. `bits` must fit the type.
@@ -216,7 +218,7 @@ impl<'a, 'i> Builder<'a, 'i> {
             Ok(bits) => self.constant(ty, bits),
             Err(_) => {
                 let words = [self.word(bits as u32), self.word((bits >> 32) as u32)];
-                self.number(Inst::new(Op::Pack, words).with_type(ty))
+                self.number(&Inst::new(Op::Pack, words).with_type(ty))
             }
         }
     }
@@ -400,14 +402,14 @@ impl Builder<'_, '_> {
         if self.scopes.len() >= MAX_NESTING {
             self.cx.over_limit("control flow nests too deeply", MAX_NESTING);
         }
-        let opening = self.append(marker);
+        let opening = self.append(&marker);
         self.scopes.push(Scope { opening, arm: opening, outer_loop: self.innermost_loop });
         opening
     }
 
     /// Ends the current arm with `marker`, to which the arm's first instruction then points.
     fn end_arm(&mut self, marker: Inst) -> Value {
-        let (arm, end) = (self.scopes.top().arm, self.append(marker));
+        let (arm, end) = (self.scopes.top().arm, self.append(&marker));
         self.program.insts[arm] = self.program[arm].linked_to(end);
         self.closed.insert_range(arm..end);
         self.scopes.top().arm = end;
@@ -450,7 +452,7 @@ impl Builder<'_, '_> {
         let phi = Inst::new(Op::Phi, [then, otherwise]).with_type(self.program[then].ty());
         let neighbours = self.program.insts.keys().rev().take(MAX_COMPARED_PHIS);
         let same = neighbours.take_while(|&at| self.program[at].op == Op::Phi).find(|&at| self.program[at] == phi);
-        same.unwrap_or_else(|| self.append(phi))
+        same.unwrap_or_else(|| self.append(&phi))
     }
 
     pub fn begin_loop(&mut self) {
@@ -461,7 +463,7 @@ impl Builder<'_, '_> {
     /// A phi that keeps its `first` value until [`Builder::close_loop_phi`] gives it another.
     pub fn loop_phi(&mut self, first: Value) -> Value {
         let itself = self.program.insts.next_key();
-        self.append(Inst::new(Op::LoopPhi, [first, itself]).with_type(self.program[first].ty()))
+        self.append(&Inst::new(Op::LoopPhi, [first, itself]).with_type(self.program[first].ty()))
     }
 
     pub fn close_loop_phi(&mut self, phi: Value, again: Value) {
@@ -469,7 +471,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn break_if(&mut self, condition: Value, flags: Flags) {
-        self.append(Inst::new(Op::BreakIf, [condition]).linked_to(self.innermost_loop).with_flags(flags));
+        self.append(&Inst::new(Op::BreakIf, [condition]).linked_to(self.innermost_loop).with_flags(flags));
     }
 
     /// Phis must follow at once, so make their constants before.
@@ -484,7 +486,7 @@ impl Builder<'_, '_> {
             [first, rest @ ..] if rest.iter().all(|value| value == first) && self.is_visible(*first) => *first,
             _ => {
                 let phi = self.with_list(Inst::new(Op::ExitPhi, []).with_type(ty), values);
-                self.append(phi)
+                self.append(&phi)
             }
         }
     }

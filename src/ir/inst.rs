@@ -96,7 +96,7 @@ impl Inst {
     /// All but the operands, for a hash.
     #[inline]
     pub(super) fn head(&self) -> [u32; 2] {
-        [self.op as u32 | u32::from(self.flags.bits()) << 8 | u32::from(self.object) << 16, self.imm]
+        [u32::from(self.object) | u32::from(self.flags.bits()) << 16 | (self.op as u32) << 24, self.imm]
     }
 
     pub fn is_coherent(&self) -> bool {

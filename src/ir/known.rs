@@ -5,6 +5,8 @@
 
 use super::{Builder, Inst, Op, Program, SystemValue, Traits, Type, Value};
 
+/// Aligned so that it moves as one word.
+#[repr(align(8))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
     /// The largest that it can be, unsigned.
@@ -38,6 +40,11 @@ impl Known {
             is_not_negative: bits as i32 >= 0,
             is_within_one: bits << 1 <= 1f32.to_bits() << 1,
         }
+    }
+
+    #[inline]
+    fn tells_of_float(self) -> bool {
+        self.is_number | self.is_not_negative | self.is_within_one
     }
 
     /// The bits that may be set.
@@ -120,14 +127,24 @@ impl Builder<'_, '_> {
     /// The facts about the result of an instruction.
     #[inline]
     pub(super) fn infer(&self, inst: &Inst) -> Known {
+        let [a, b, _] = inst.args;
+        match inst.op {
+            // Most of a shader is sums and products of numbers of which nothing is known.
+            Op::FAdd | Op::FMul | Op::FMad if a != b && !self.known(a).tells_of_float() => Known::NOTHING,
+            op if op.is(Traits::ALU) || matches!(op, Op::Const | Op::Phi | Op::System) => self.infer_further(inst),
+            _ => Known::NOTHING,
+        }
+    }
+
+    #[inline(never)]
+    fn infer_further(&self, inst: &Inst) -> Known {
         match inst.op {
             _ if inst.ty() != Type::Word => Known::NOTHING,
             Op::Const => Known::of_constant(inst.bits()),
             Op::Phi => self.known(inst.args[0]).either(self.known(inst.args[1])),
             Op::System => self.infer_system_value(inst),
             op if op.is(Traits::FLOAT) => self.infer_float(inst),
-            op if op.is(Traits::ALU) => self.infer_integer(inst),
-            _ => Known::NOTHING,
+            _ => self.infer_integer(inst),
         }
     }
 

@@ -34,17 +34,30 @@ fn hash(program: &Program, inst: &Inst) -> u32 {
 
 #[inline]
 fn equal(program: &Program, a: &Inst, b: &Inst) -> bool {
-    if a.op.is(Traits::LIST) {
-        a.with_args(b.args) == *b && program.operands(a).iter().eq(program.operands(b))
-    } else {
-        a == b
-    }
+    a.head() == b.head() && if a.op.is(Traits::LIST) { have_equal_lists(program, a, b) } else { a.args == b.args }
+}
+
+#[inline(never)]
+fn have_equal_lists(program: &Program, a: &Inst, b: &Inst) -> bool {
+    program.operands(a).iter().eq(program.operands(b))
 }
 
 impl<'a> Numbering<'a> {
     pub(super) fn new(cx: &'a Context<'a>, expected: u32) -> Self {
         let buckets = expected.clamp(32, 1 << 12).next_power_of_two() * 2;
         Self { buckets: Vec::filled(cx, buckets, Value::NONE), occupied: 0 }
+    }
+
+    /// Notes that `inst` will be at `position`, if its first bucket is free. Then it is new, as most are.
+    #[inline]
+    pub(super) fn insert_at_once(&mut self, program: &Program, inst: &Inst, position: Value) -> bool {
+        if inst.op.is(Traits::LIST) {
+            return false;
+        }
+        let first = hash(program, inst) & self.buckets.len().wrapping_sub(1);
+        let Some(bucket) = self.buckets.get_mut(first).filter(|bucket| bucket.is_none()) else { return false };
+        (*bucket, self.occupied) = (position, self.occupied + 1);
+        true
     }
 
     /// Looks for an instruction equal to `inst`. Unless there is a `usable` one, notes that `inst` will be at `position`.
@@ -87,10 +100,15 @@ impl<'a> Numbering<'a> {
         let buckets = self.buckets.len().saturating_mul(2);
         let old = core::mem::replace(&mut self.buckets, Vec::with_capacity(cx, buckets));
         self.buckets.resize(buckets, Value::NONE);
+        let mask = buckets.wrapping_sub(1);
         self.occupied = 0;
         for (_, &position) in old.entries() {
-            if let Some(inst) = program.insts.get(position) {
-                self.find_or_insert(program, inst, position, |_| false);
+            let Some(inst) = program.insts.get(position) else { continue };
+            let start = hash(program, inst);
+            let mut probes = (0..MAX_PROBES).map(|probe| start.wrapping_add(probe) & mask);
+            if let Some(bucket) = probes.find(|&bucket| self.buckets[bucket].is_none()) {
+                self.buckets[bucket] = position;
+                self.occupied += 1;
             }
         }
     }

@@ -479,7 +479,7 @@ impl OpSet {
     }
 
     #[inline]
-    pub const fn contains(self, op: Op) -> bool {
+    pub const fn contains(&self, op: Op) -> bool {
         self.0[op as usize / 64] >> (op as u32 % 64) & 1 != 0
     }
 

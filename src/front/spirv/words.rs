@@ -7,6 +7,24 @@ use crate::arena::{Context, Position, Result};
 const HEADER_WORDS: u32 = 5;
 const LATEST_VERSION: u32 = 0x0001_0600;
 
+/// The opcodes that make up most of a module, by number, and `Nop` elsewhere. `Opcode::from_u32` tests a hundred ranges.
+static COMMON_OPCODES: [Opcode; Opcode::Return as usize + 1] = {
+    use Opcode::*;
+    #[rustfmt::skip]
+    let common = [
+        Name, MemberName, Decorate, MemberDecorate, Capability, TypeVoid, TypeInt, TypeFloat, TypeVector, TypeMatrix,
+        TypeStruct, TypePointer, TypeFunction, Constant, ConstantComposite, Variable, Function, Load, Store, AccessChain,
+        VectorShuffle, CompositeConstruct, CompositeExtract, ExtInst, IAdd, FAdd, FSub, FMul, FDiv, FNegate, Dot,
+        VectorTimesScalar, MatrixTimesVector, MatrixTimesMatrix, Phi, SelectionMerge, Branch, BranchConditional, Return,
+    ];
+    let (mut table, mut index) = ([Nop; _], 0);
+    while index < common.len() {
+        table[common[index] as usize] = common[index];
+        index += 1;
+    }
+    table
+};
+
 #[derive(Clone, Copy)]
 pub(super) struct Module<'t> {
     words: &'t [[u8; 4]],
@@ -123,7 +141,8 @@ impl Translator<'_, '_, '_> {
     /// `Nop` stands for a number that names no opcode.
     #[inline]
     pub(super) fn opcode(&self) -> Opcode {
-        Opcode::from_u32(self.inst.opcode).unwrap_or(Opcode::Nop)
+        let common = COMMON_OPCODES.get(self.inst.opcode as usize).copied().filter(|&opcode| opcode != Opcode::Nop);
+        common.or_else(|| Opcode::from_u32(self.inst.opcode)).unwrap_or(Opcode::Nop)
     }
 
     /// Operand word `index` of the current instruction. If there is none, the error is recorded and this is zero.

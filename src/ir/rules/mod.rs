@@ -103,8 +103,8 @@ fn negated(b: &Builder, test: &Inst) -> Option<Inst> {
 
 /// The value of an ALU instruction.
 #[inline]
-pub(super) fn simplify(b: &mut Builder, mut inst: Inst) -> Value {
-    if floats::is_plain(&b.program, &inst) {
+pub(super) fn simplify(b: &mut Builder, inst: &mut Inst) -> Value {
+    if floats::is_plain(&b.program, inst) {
         let [x, y, z] = inst.args;
         inst.args = [x.min(y), x.max(y), z];
         return b.number(inst);
@@ -113,15 +113,15 @@ pub(super) fn simplify(b: &mut Builder, mut inst: Inst) -> Value {
 }
 
 #[inline(never)]
-fn apply_rules(b: &mut Builder, mut inst: Inst) -> Value {
+fn apply_rules(b: &mut Builder, inst: &mut Inst) -> Value {
     for _ in 0..MAX_REWRITES {
-        if let Some(value) = reduce(b, &mut inst) {
+        if let Some(value) = reduce(b, inst) {
             return value;
         }
         let definition = |value| *Operand::new(&b.program, value).inst;
-        let subject = &Subject { inst, x: definition(inst.args[0]), y: definition(inst.args[1]) };
+        let subject = &Subject { inst: *inst, x: definition(inst.args[0]), y: definition(inst.args[1]) };
         let has_select = subject.x.op == Op::Select || subject.y.op == Op::Select;
-        let is_basic = b.program.is_basic(&inst);
+        let is_basic = b.program.is_basic(inst);
         let through_select = if has_select && is_basic { logic::through_select(b, subject) } else { None };
         let rewritten = through_select.or_else(|| match inst.op {
             _ if !is_basic => widths::rewrite(b, subject),
@@ -131,11 +131,11 @@ fn apply_rules(b: &mut Builder, mut inst: Inst) -> Value {
             _ => integers::rewrite(b, subject),
         });
         match rewritten {
-            Some(better) => inst = better,
+            Some(better) => *inst = better,
             None => return b.number(inst),
         }
     }
-    reduce(b, &mut inst).unwrap_or_else(|| b.number(inst))
+    reduce(b, inst).unwrap_or_else(|| b.number(inst))
 }
 
 /// How a rewrite makes a new operand. It is inexact, and has the type of `a`.
@@ -145,7 +145,7 @@ fn build(b: &mut Builder, op: Op, a: Value, other: Value) -> Value {
     if op == Op::Not {
         inst = negated(b, &b.program[a]).unwrap_or(inst);
     }
-    reduce(b, &mut inst).unwrap_or_else(|| b.number(inst))
+    reduce(b, &mut inst).unwrap_or_else(|| b.number(&inst))
 }
 
 /// The value of `inst`, if that is a constant or exists already.
