@@ -6,7 +6,7 @@
 
 use super::{Shader, Uniformity, spend_in_batches};
 use crate::arena::{Result, Table};
-use crate::ir::{Inst, Op, OpSet, Program, SystemValue, Traits, Type, Value};
+use crate::ir::{Capabilities, Inst, Op, OpSet, Program, SystemValue, Traits, Type, Value};
 use crate::ir::{arithmetic_ops, derivative_ops, marker_ops, phi_ops, value_ops};
 
 const MAX_SWEEPS: u32 = 8;
@@ -23,17 +23,17 @@ pub(super) enum Scope {
 pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
     let Shader { cx, program, analysis, capabilities, .. } = shader;
     analysis.uniformity = Table::filled(cx, program.insts.len(), Uniformity::Scalar);
-    let (levels, scalar) = (&mut analysis.uniformity, capabilities.scalar);
+    let (levels, scalar) = (&mut analysis.uniformity, &capabilities.scalar);
     let mut start = Value(0);
     for sweep in 1..=MAX_SWEEPS {
         let mut last_marker = Value::NONE;
         if sweep == MAX_SWEEPS {
             start = Value(0);
         }
-        let all = (0..).map(Value).zip(program.insts.iter().zip(analysis.uses.iter()));
-        for (at, (inst, &uses)) in all.skip(core::mem::take(&mut start).0 as usize) {
+        let rest = core::mem::take(&mut start).0..program.insts.len();
+        for (at, inst) in rest.clone().map(Value).zip(program.insts.slice(rest)) {
             spend_in_batches(cx, at)?;
-            if uses == 0 {
+            if analysis.uses[at] == 0 {
                 continue;
             }
             let level = |operand: Value| levels.get(operand).copied().unwrap_or_default();
@@ -43,12 +43,8 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 level(inst.args[0]).max(level(inst.args[1])).max(level(inst.args[2]))
             };
             if inst.op.is(Traits::ALU) {
-                let scalar = match program.working_type(inst) {
-                    Type::Word | Type::Bool => scalar,
-                    Type::Double => capabilities.widths.scalar_double,
-                    Type::Byte | Type::Half | Type::HalfPair => capabilities.widths.scalar_narrow,
-                };
-                levels[at] = worst.max(best(inst.op, scalar));
+                let is_scalar = worst == Uniformity::Scalar && has_scalar_form(program, capabilities, inst);
+                levels[at] = if is_scalar { worst } else { worst.max(Uniformity::Uniform) };
                 continue;
             }
             if !inst.op.is(Traits::MARKER | Traits::PHI) {
@@ -87,6 +83,14 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
     cx.check()
 }
 
+fn has_scalar_form(program: &Program, capabilities: &Capabilities, inst: &Inst) -> bool {
+    match program.working_type(inst) {
+        Type::Word | Type::Bool => capabilities.scalar.contains(inst.op),
+        Type::Double => capabilities.widths.scalar_double.contains(inst.op),
+        Type::Byte | Type::Half | Type::HalfPair => capabilities.widths.scalar_narrow.contains(inst.op),
+    }
+}
+
 fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, opening: Value) -> bool {
     program.phis(opening).any(|phi| uses[phi] != 0 && levels[program[phi].again()] > levels[phi])
 }
@@ -96,12 +100,12 @@ fn differs_between_waves(inst: &Inst) -> bool {
     inst.op.is(Traits::CROSS_LANE | Traits::READS) || inst.is_system_value(SystemValue::WaveId)
 }
 
-fn best(op: Op, scalar: OpSet) -> Uniformity {
+fn best(op: Op, scalar: &OpSet) -> Uniformity {
     if scalar.contains(op) { Uniformity::Scalar } else { Uniformity::Uniform }
 }
 
 #[inline]
-fn of_operation(inst: &Inst, operands: Uniformity, scalar: OpSet) -> Uniformity {
+fn of_operation(inst: &Inst, operands: Uniformity, scalar: &OpSet) -> Uniformity {
     use {Op::*, SystemValue::*};
     let as_operands = operands.max(best(inst.op, scalar));
     match inst.op {

@@ -35,8 +35,8 @@ fn choose<'a>(shader: &Shader<'a>) -> Result<Option<BitSet<'a, Value>>> {
         return Ok(None);
     }
     let (mut chosen, mut outer_costs, mut cost) = (None, Vec::new(shader.cx), 0u32);
+    shader.cx.spend(shader.analysis.live_count())?;
     for (_, inst) in shader.live() {
-        shader.cx.spend(1)?;
         match inst.op {
             Op::If => drop(outer_costs.push(core::mem::take(&mut cost))),
             Op::EndIf => {
@@ -47,6 +47,7 @@ fn choose<'a>(shader: &Shader<'a>) -> Result<Option<BitSet<'a, Value>>> {
                 }
                 cost = cost.saturating_add(outer_costs.pop().unwrap_or(0));
             }
+            _ if outer_costs.is_empty() => {}
             _ => cost = cost.saturating_add(cost_of(&shader.program, inst)),
         }
     }

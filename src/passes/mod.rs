@@ -102,14 +102,23 @@ impl Pass<'_> {
 /// The first passes, which make the program strict and commit to no placement, so that they may run again.
 #[inline]
 pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Result {
-    uses::count(shader)?;
+    let is_strict = core::mem::take(&mut shader.is_strict);
+    if !is_strict {
+        uses::count(shader)?;
+    }
     Pass::VectorIndexing.run(shader, observer)?;
     Pass::LowerWidths.run(shader, observer)?;
-    Pass::MakeStrict.run(shader, observer)?;
+    if !is_strict {
+        Pass::MakeStrict.run(shader, observer)?;
+    }
+    let mut may_flatten = true;
     for _ in 0..MAX_ROUNDS {
         let unrolled = Pass::Unroll.run(shader, observer)?;
-        let promoted = unrolled && Pass::Promote.run(shader, observer)?;
-        if !Pass::Flatten.run(shader, observer)? && !unrolled && !promoted {
+        if unrolled {
+            Pass::Promote.run(shader, observer)?;
+        }
+        may_flatten = (may_flatten || unrolled) && Pass::Flatten.run(shader, observer)?;
+        if !may_flatten && !unrolled {
             break;
         }
     }

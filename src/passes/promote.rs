@@ -136,8 +136,8 @@ impl<'a> Promotion<'a> {
             return Ok(());
         }
         self.columns.resize(shader.interface.variables.len() * 4, Column::default());
+        shader.cx.spend(shader.analysis.live_count())?;
         for (_, inst) in shader.live() {
-            shader.cx.spend(1)?;
             if matches!(inst.op, Op::LoadVariable | Op::StoreVariable) {
                 let column = &mut self.columns[column(inst)];
                 column.is_indexed |= inst.address().is_some();

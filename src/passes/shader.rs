@@ -48,11 +48,20 @@ pub struct Shader<'a> {
     pub analysis: Analysis<'a>,
     pub capabilities: Capabilities,
     pub interface: Interface<'a>,
+    /// Set by a lowering that leaves the program strict and its uses counted, to spare the next passes both.
+    pub is_strict: bool,
 }
 
 impl<'a> Shader<'a> {
     pub fn new(cx: &'a Context<'a>, capabilities: Capabilities) -> Self {
-        Self { cx, capabilities, interface: Interface::new(cx), program: Program::new(cx), analysis: Analysis::new(cx) }
+        Self {
+            cx,
+            capabilities,
+            interface: Interface::new(cx),
+            program: Program::new(cx),
+            analysis: Analysis::new(cx),
+            is_strict: false,
+        }
     }
 
     /// Gives the program's memory back, once a back end has selected from it.
@@ -82,7 +91,15 @@ impl<'a> Shader<'a> {
     /// The live instructions, in order.
     #[inline]
     pub fn live(&self) -> impl Iterator<Item = (Value, &Inst)> {
-        let all = self.program.insts.entries().zip(self.analysis.uses.iter());
-        all.filter_map(|(placed, &uses)| (uses != 0).then_some(placed))
+        let mut rest = self.program.insts.iter().zip(self.analysis.uses.iter()).enumerate();
+        core::iter::from_fn(move || {
+            loop {
+                let (index, (inst, &uses)) = rest.next()?;
+                self.cx.pace(index as u32);
+                if uses != 0 {
+                    return Some((Value(index as u32), inst));
+                }
+            }
+        })
     }
 }

@@ -87,16 +87,30 @@ pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
 /// Once that test is at the bottom, the counter has no others.
 pub(super) fn range_of_counter(program: &Program, opening: Value) -> Option<(Value, Known)> {
     let first_break = program.insts.iter().skip(opening.0 as usize).find(|inst| inst.op == Op::BreakIf)?;
-    let test = &program[first_break.condition()];
-    let (counter, last) = match (test.op, test.args) {
-        (Op::IGe | Op::UGe, [counter, limit, _]) => (counter, program.constant(limit)?.checked_sub(1)?),
-        (Op::ILt | Op::ULt, [limit, counter, _]) => (counter, program.constant(limit)?),
-        _ => return None,
-    };
-    let step = step_of(program, opening, counter).filter(|_| program[counter].op == Op::LoopPhi)?;
-    let first = program.constant(program[counter].first())?;
-    let stays_natural = first <= last && last.checked_add(step).is_some_and(|past| past < eval::SIGN);
-    stays_natural.then(|| (counter, Known::integer(last, (first | step).trailing_zeros() as u8)))
+    let Rising { counter, first, last, step } = Rising::find(program, opening, first_break.condition())?;
+    (program[counter].op == Op::LoopPhi).then(|| (counter, Known::integer(last, (first | step).trailing_zeros() as u8)))
+}
+
+/// The usual counter: it rises from `first` by `step`, and a test ends the loop once it is past `last`.
+struct Rising {
+    counter: Value,
+    first: u32,
+    last: u32,
+    step: u32,
+}
+
+impl Rising {
+    fn find(program: &Program, opening: Value, test: Value) -> Option<Self> {
+        let (counter, last) = match (program[test].op, program[test].args) {
+            (Op::IGe | Op::UGe, [counter, limit, _]) => (counter, program.constant(limit)?.checked_sub(1)?),
+            (Op::ILt | Op::ULt, [limit, counter, _]) => (counter, program.constant(limit)?),
+            _ => return None,
+        };
+        let (step, (phi, ahead)) = (step_of(program, opening, counter)?, program.split_sum(counter));
+        let first = program.constant(program[phi].first())?.wrapping_add(ahead);
+        let stays_natural = first <= last && last.checked_add(step).is_some_and(|past| past < eval::SIGN);
+        stays_natural.then_some(Self { counter, first, last, step })
+    }
 }
 
 fn is_phi_of(program: &Program, opening: Value, value: Value) -> bool {
@@ -104,6 +118,10 @@ fn is_phi_of(program: &Program, opening: Value, value: Value) -> bool {
 }
 
 fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Result<Trips> {
+    if let Some(Rising { first, last, step, .. }) = Rising::find(program, opening, test) {
+        let rounds = (last - first).checked_div(step).map(|steps| steps + 1);
+        return Ok(rounds.filter(|&rounds| rounds <= MAX_SIMULATED_ROUNDS).map_or(Trips::Unknown, Trips::Constant));
+    }
     let Some(test) = Chain::find(program, test).filter(|test| is_phi_of(program, opening, test.phi)) else {
         return Ok(Trips::Unknown);
     };

@@ -57,6 +57,9 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
     let (mut has_work, mut allowance) = (false, MAX_GROWTH + program.insts.len());
     for (at, inst) in shader.live() {
         cx.spend(1)?;
+        if outer.is_empty() && !matches!(inst.op, Op::Const | Op::Pack | Op::Loop) {
+            continue;
+        }
         let is_counter = inst.op == Op::LoopPhi && from_counters.contains(inst.first());
         let will_fold = inst.op.is(Traits::ALU) && program.uses(at).all(|operand| from_counters.contains(operand));
         if inst.op == Op::Const || is_counter || will_fold {

@@ -3,9 +3,9 @@
 //! One backward sweep marks the operands of what is live. Only loops point the other way, through a phi or a variable;
 //! what they revive behind the sweep goes on a worklist. Nothing is deleted: the next copy, or the back end, skips it.
 
-use super::{Shader, spend_in_batches};
+use super::Shader;
 use crate::arena::{BitSet, Context, Result, Table, Vec};
-use crate::ir::{Flags, Inst, Op, OpSet, Program, Traits, Value};
+use crate::ir::{Inst, Op, OpSet, Program, Traits, Value};
 
 /// The instructions swept between two charges to the budget.
 const BATCH: u32 = 256;
@@ -26,7 +26,10 @@ struct Liveness<'a, 'i> {
     /// Everything from here on has been swept.
     sweep: Value,
     revived: Vec<'a, Value>,
-    /// The marker that each instruction keeps alive. Empty if there is no control flow.
+    /// The `If` or `Loop` that the sweep is in.
+    open: Value,
+    /// The marker that each swept instruction keeps alive: that of the construct around it, or for a phi its own. An
+    /// `EndLoop` starts the chain of its breaks. Empty if there is no control flow.
     needs: Table<'a, Value, Value>,
     loaded_columns: BitSet<'a>,
     first_waiting: Vec<'a, u32>,
@@ -38,6 +41,10 @@ struct Liveness<'a, 'i> {
 /// Numbers the (variable, component) pair that an access reaches.
 pub(super) fn column(access: &Inst) -> u32 {
     u32::from(access.variable().0) * 4 + access.component()
+}
+
+fn has_effect(inst: &Inst) -> bool {
+    inst.op.is(Traits::EFFECT) || inst.is_coherent()
 }
 
 #[inline(never)]
@@ -54,7 +61,8 @@ pub fn count(shader: &mut Shader) -> Result {
         live_ops: OpSet::EMPTY,
         sweep: Value::NONE,
         revived: Vec::new(cx),
-        needs: link_markers(cx, program)?,
+        open: Value::NONE,
+        needs: Table::filled(cx, if program.has_control_flow() { program.insts.len() } else { 0 }, Value::NONE),
         loaded_columns: BitSet::new(cx, 0),
         first_waiting: Vec::new(cx),
         waiting: Vec::new(cx),
@@ -75,63 +83,55 @@ pub fn count(shader: &mut Shader) -> Result {
     cx.check()
 }
 
-/// Links an instruction to the construct around it, a phi to its own, and an `EndLoop` to the chain of its breaks.
-fn link_markers<'a>(cx: &'a Context<'a>, program: &Program) -> Result<Table<'a, Value, Value>> {
-    if !program.has_control_flow() {
-        return Ok(Table::new(cx));
-    }
-    let mut needs = Table::filled(cx, program.insts.len(), Value::NONE);
-    let (mut open, mut last_marked) = (Value::NONE, Value::NONE);
-    for (at, inst) in program.insts.entries() {
-        spend_in_batches(cx, at)?;
-        match inst.op {
-            Op::Const | Op::Else => {}
-            op if !op.is(Traits::MARKER | Traits::PHI) => needs[at] = open,
-            Op::If | Op::Loop => (needs[at], open, last_marked) = (open, at, at),
-            Op::EndIf | Op::EndLoop => (last_marked, open) = (open, needs[open]),
-            Op::BreakIf => {
-                let end = program[open].arm_end();
-                (needs[at], needs[end]) = (needs[end], at);
-            }
-            _ => needs[at] = last_marked,
-        }
-    }
-    Ok(needs)
-}
-
 impl Liveness<'_, '_> {
-    /// Sweeps down from `end` over instructions that only pass liveness on to their operands, which is most of them.
-    /// Returns the last position swept.
+    /// Sweeps down from `end` over instructions that are dead or only pass liveness on to their operands, which is most
+    /// of them. Returns the last position swept.
     #[inline]
     fn sweep_plain(&mut self, floor: u32, end: u32) -> u32 {
-        const SPECIAL: Traits =
-            Traits::EFFECT.union(Traits::READS).union(Traits::MARKER).union(Traits::PHI).union(Traits::LIST);
-        let (uses, needs, mut live_ops) = (&mut **self.uses, &*self.needs, self.live_ops);
-        let mut at = end as usize;
+        const STRUCTURE: Traits = Traits::MARKER.union(Traits::PHI).union(Traits::LIST);
+        let may_revive = Value(end) > self.outer_loop.0;
+        let stores_matter = may_revive || self.program.ops.contains(Op::Component);
+        let (uses, mut at, mut is_construct_live) = (&mut **self.uses, end as usize, false);
         for inst in self.program.insts.slice(floor..end).iter().rev() {
-            if inst.op.is(SPECIAL) {
-                break;
-            }
-            if uses.get(at - 1) != Some(&0) {
-                if needs.get(at - 1).is_some_and(|marker| uses.get(marker.0 as usize) == Some(&0)) {
-                    break;
+            let Some(count) = uses.get_mut(at - 1) else { break };
+            if inst.op.is(STRUCTURE | Traits::EFFECT | Traits::READS) {
+                match inst.op {
+                    Op::StoreVariable if stores_matter || self.loaded_columns.contains(column(inst)) => break,
+                    Op::StoreVariable => {}
+                    Op::Else | Op::Phi => {}
+                    op if op.is(Traits::MARKER) => break,
+                    op if op == Op::LoadVariable || op.is(STRUCTURE) => {
+                        if *count != 0 || has_effect(inst) {
+                            break;
+                        }
+                    }
+                    _ => *count = count.saturating_add(has_effect(inst).into()),
                 }
-                live_ops.insert(inst.op);
+            }
+            at -= 1;
+            if *count != 0 {
+                self.live_ops.insert(inst.op);
+                is_construct_live |= inst.op != Op::Const;
                 for operand in inst.args {
                     if let Some(count) = uses.get_mut(operand.0 as usize) {
                         *count = count.saturating_add(1);
                     }
                 }
             }
-            at -= 1;
         }
-        self.live_ops = live_ops;
+        if may_revive {
+            self.needs.slice_mut(at as u32..end).fill(self.open);
+        }
+        if is_construct_live {
+            self.keep(self.open);
+        }
         at as u32
     }
 
     #[inline]
     fn visit(&mut self, at: Value, columns: u32) {
         self.sweep = at;
+        self.link(at);
         if self.is_root(at, columns) {
             self.uses[at] = self.uses[at].saturating_add(1);
         }
@@ -139,6 +139,30 @@ impl Liveness<'_, '_> {
         while let Some(live) = next {
             self.mark_inputs(live);
             next = self.revived.pop();
+        }
+    }
+
+    /// Enters the instruction at `at` in [`Liveness::needs`].
+    #[inline]
+    fn link(&mut self, at: Value) {
+        let (program, inst) = (self.program, &self.program[at]);
+        match inst.op {
+            Op::EndIf | Op::EndLoop => {
+                self.needs[inst.opening()] = core::mem::replace(&mut self.open, inst.opening());
+                for phi in program.phis(at) {
+                    self.needs[phi] = self.open;
+                    if self.uses[phi] != 0 {
+                        self.keep(self.open);
+                    }
+                }
+            }
+            Op::If | Op::Loop => self.open = self.needs[at],
+            Op::BreakIf => {
+                let end = program[inst.opening()].arm_end();
+                self.needs[at] = core::mem::replace(&mut self.needs[end], at);
+            }
+            Op::ExitPhi => {}
+            _ => self.needs.get_mut(at).into_iter().for_each(|marker| *marker = self.open),
         }
     }
 
@@ -161,7 +185,7 @@ impl Liveness<'_, '_> {
                 self.outer_loop = (inst.opening(), at);
                 false
             }
-            op => op.is(Traits::EFFECT) || inst.flags.contains(Flags::COHERENT),
+            _ => has_effect(inst),
         }
     }
 
@@ -186,14 +210,15 @@ impl Liveness<'_, '_> {
         let program = self.program;
         let inst = &program[at];
         self.live_ops.insert(inst.op);
+        let operands = program.operands(inst);
         // The sweep's next charge reports a failure.
-        let _ = self.cx.spend(program.operands(inst).len() as u32 / 4 + u32::from(at > self.sweep));
-        for &operand in program.operands(inst) {
+        let _ = self.cx.spend(operands.len() as u32 / 4 + u32::from(at > self.sweep));
+        for &operand in operands {
             if operand.is_some() {
                 self.add_use(operand);
             }
         }
-        if let Some(&marker) = self.needs.get(at) {
+        if let Some(&marker) = self.needs.get(at).filter(|_| inst.op != Op::Const) {
             self.keep(marker);
         }
         match inst.op {

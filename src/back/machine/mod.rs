@@ -185,8 +185,8 @@ impl<'a> Function<'a> {
             self.cx.over_limit("too many values meet at one join", u16::MAX.into());
             return inst;
         };
-        self.operands.extend_from_slice(defs);
-        self.operands.extend_from_slice(uses);
+        // There are too few to be worth a copy in bulk.
+        defs.iter().chain(uses).for_each(|&operand| _ = self.operands.push(operand));
         Inst { first, def_count, use_count, ..inst }
     }
 
@@ -199,8 +199,10 @@ impl<'a> Function<'a> {
 
     /// Appends an instruction and returns its position.
     pub fn push(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> u32 {
-        for temp in uses.iter().filter_map(Operand::temp) {
-            self.temps.get_mut(temp).into_iter().for_each(|info| info.uses += 1);
+        for used in uses {
+            if let Some(info) = used.temp().and_then(|temp| self.temps.get_mut(temp)) {
+                info.uses += 1;
+            }
         }
         let inst = self.with_operands(inst, defs, uses);
         self.insts.push(inst)

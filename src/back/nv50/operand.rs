@@ -23,7 +23,8 @@ pub const CONSTANT_REACH: u32 = 128;
 pub const BANK_BYTES: u32 = 1 << 16;
 pub const SHARED_REACH: u32 = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Space {
     /// A register beyond the allocation, which reads as zero.
     Zero,
@@ -100,8 +101,7 @@ impl Place for Operand {
         } else if self.is(Constraints::CONSTANT) {
             Immediate
         } else {
-            let spaces = [Zero, Reserved, Attribute, Shared, Constant, Output];
-            spaces.get(usize::from(self.register & 0xf)).copied().unwrap_or(None)
+            Space::from_repr(self.register as u8 & 0xf).filter(|&space| space as u8 <= Output as u8).unwrap_or(None)
         }
     }
 

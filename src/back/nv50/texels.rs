@@ -42,6 +42,7 @@ pub fn convert_texels(shader: &mut Shader, observer: &mut impl Observer) -> Resu
         }
         Ok(())
     })?;
+    shader.is_strict = true;
     observer.after_pass("convert texels", &shader.interface, &shader.program);
     Ok(())
 }

@@ -4,7 +4,7 @@
 
 use super::{Costs, Demand, Pressure, States, Timing};
 use crate::arena::{Context, Fixed, Result, Table, Vec};
-use crate::back::machine::{Function, Inst, Kind, Operand, Temp, Traits};
+use crate::back::machine::{Function, Inst, Kind, Temp, Traits};
 use core::ops::Range;
 
 pub(super) const NO_NODE: u32 = u32::MAX;
@@ -124,7 +124,8 @@ impl<'a> Graph<'a> {
         for (position, inst) in (0..).zip(function.insts.iter()).filter(|(_, inst)| !inst.is_gap()) {
             function.cx.spend(1 + inst.operands().len() as u32 / 8)?;
             let index = self.nodes.len();
-            for (source, temp) in (0..).zip(function.uses(inst)).filter_map(|(at, used)| Some((at, used.temp()?))) {
+            for (source, used) in (0..).zip(function.uses(inst)) {
+                let Some(temp) = used.temp() else { continue };
                 let range = &mut self.ranges[temp];
                 range.uses = range.uses.wrapping_sub(1);
                 let LiveRange { definer, last_user, size, uses } = *range;
@@ -139,7 +140,8 @@ impl<'a> Graph<'a> {
                     node.growth += size;
                 }
             }
-            for temp in function.defs(inst).iter().filter_map(Operand::temp) {
+            for def in function.defs(inst) {
+                let Some(temp) = def.temp() else { continue };
                 if let Some(range) = self.ranges.get_mut(temp).filter(|range| range.uses != 0) {
                     (range.definer, range.size) = (index, costs.pressure_of(function.classes[temp]));
                     node.results += range.size;

@@ -199,6 +199,10 @@ impl<'a> List<'a> {
         let mut best = (self.rank(in_turn).with_growth(own_growth), latest);
         for index in self.ready.descending(first, latest).take(CANDIDATES as usize) {
             let node = &self.graph.nodes[index];
+            // It can do no better than to make nothing live.
+            if self.rank(node).with_growth(node.results.vector.wrapping_neg()) >= best.0 {
+                continue;
+            }
             let growth = self.lasting_growth(node);
             let rank = self.rank(node).with_growth(growth);
             if (growth <= room || growth < own_growth) && rank < best.0 {

@@ -77,7 +77,7 @@ pub(crate) fn rebuild<'a>(shader: &mut Shader<'a>, pass: impl FnOnce(&mut Rebuil
 impl<'a, 'i> Rebuild<'a, 'i> {
     #[inline(never)]
     fn new(shader: &'i mut Shader<'a>, old: &'i Program<'a>) -> Result<Boxed<'a, Self>> {
-        let Shader { cx, capabilities, interface, program, analysis } = shader;
+        let Shader { cx, capabilities, interface, program, analysis, .. } = shader;
         let cx = *cx;
         let live = analysis.live_count();
         let map = Table::filled(cx, old.insts.len(), Value::NONE);

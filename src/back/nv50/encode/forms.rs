@@ -76,6 +76,9 @@ impl Instruction {
     #[inline]
     fn modifier_bits(&self, table: &ModifierBits) -> u64 {
         let mut bits = 0;
+        if !self.sources.iter().any(|source| source.is(SIGNS | ABSOLUTE)) {
+            return bits;
+        }
         for (index, source) in (0..).zip(&self.sources).filter(|(_, source)| source.is(SIGNS | ABSOLUTE)) {
             bits ^= u64::from(source.is(SIGNS)) << (Fixed(table.sign)[index] % 64);
             bits ^= u64::from(source.is(ABSOLUTE)) << (Fixed(table.absolute)[index] % 64);

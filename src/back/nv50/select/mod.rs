@@ -55,7 +55,7 @@ pub struct Selected<'a> {
 impl<'a> Selected<'a> {
     pub fn new(shader: &Shader<'a>, may_be_narrow: bool) -> Self {
         Self {
-            function: Function::new(shader.cx, shader.program.insts.len()),
+            function: Function::new(shader.cx, shader.analysis.live_count() + 8),
             constants: Constants::new(shader.cx),
             may_be_narrow,
             is_narrow: false,
