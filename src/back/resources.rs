@@ -17,6 +17,12 @@ pub fn bad_binding(cx: &Context, cause: &'static str, set: u32, binding: u32) ->
     cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Binding, set.min(0xffff) << 16 | binding.min(0xffff))
 }
 
+/// The element of `binding` that a constant index reaches: the last, if it is past the end.
+#[inline]
+pub fn clamp_element(binding: &Binding, index: u32) -> u32 {
+    index.min(binding.count.saturating_sub(1))
+}
+
 impl<'a> Resources<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         Self { entries: Table::new(cx) }

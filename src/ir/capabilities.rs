@@ -36,7 +36,8 @@ pub struct Capabilities {
 /// - Those ops of `half_pair` whose operands all have the result's type. An operand is such an op, a `Const`, a `Pack`
 ///   of halves or a `Bitcast` of a word. `Truncate`, `High` and `Bitcast` take a pair apart.
 /// - The ops of `double`, whose operands are such an op, a `Pack` of words or a `Const`. `Truncate` and `High` give the
-///   words of the result. No 64-bit value reaches a phi.
+///   words of the result. A 64-bit `Const` has a high word of zero, and a larger constant is a `Pack`. No 64-bit value
+///   reaches a phi.
 #[derive(Clone, Copy, Debug)]
 pub struct Widths {
     pub half: OpSet,

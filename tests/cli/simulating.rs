@@ -50,6 +50,16 @@ fn run_prints_results_and_draws_pictures() {
 }
 
 #[test]
+fn a_dispatch_is_one_workgroup_by_default_in_every_family() {
+    let desk = Desk::new("one-group");
+    for target in ["gfx1010", "a630", "nva3"] {
+        let buffers = format!("--buffer 0.0=1u,17u,3u --buffer 0.1=0{}", ",0".repeat(15));
+        let printed = desk.call(0, &format!("run histogram.comp.spv --target {target} {buffers}")).0;
+        assert!(printed.contains("00000000 00000002 00000000 00000001"), "{target}: {printed}");
+    }
+}
+
+#[test]
 fn a_case_with_no_run_does_not_pass() {
     let desk = Desk::new("no-run");
     let mut noted = copying("noted", 1, json!({"type": "u32", "words": [1]}));

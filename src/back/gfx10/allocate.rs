@@ -13,6 +13,10 @@ use crate::back::machine::{Inst, Operand};
 use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
 use crate::passes::Shader;
 
+/// The files' places in an array of all three.
+const SCALARS: usize = SCALAR_FILE as usize;
+const VECTORS: usize = VECTOR_FILE as usize;
+const WHOLE_WAVES: usize = WHOLE_WAVE_FILE as usize;
 /// Up to this pressure, SGPRs are seldom spilled.
 const SGPRS_WITHOUT_SPILLS: u32 = 90;
 /// Whole-wave values are spilled if they would take more than this part of the VGPRs.
@@ -56,7 +60,7 @@ fn scalar_file() -> File {
 }
 
 /// A move of a constant leaves SCC alone, so it may go anywhere.
-fn is_cheap(inst: &Inst, uses: &[Operand]) -> bool {
+fn is_rematerializable(inst: &Inst, uses: &[Operand]) -> bool {
     matches!(Opcode::of(inst), V_MOV | S_MOV | V_MBCNT_LO) && uses.iter().all(|source| source.bits().is_some())
 }
 
@@ -72,34 +76,35 @@ pub fn allocate(shader: &Shader, job: &mut Job, ceiling: u32, observer: &mut imp
     let vector_file = File { vector_align: 1, moves_to_keep_limit: 2, ..File::default() };
     let mut files = [scalar_file(), vector_file, File { per_wave: true, ..vector_file }];
     let mut allocation = Allocation::new(&mut job.function, &files)?;
-    allocation.spill(SCALAR_FILE, &files, is_cheap)?;
+    allocation.spill(SCALAR_FILE, &files, is_rematerializable)?;
     let (least_whole, mut whole_vgprs) = (allocation.least_units(WHOLE_WAVE_FILE), 0);
     if least_whole != 0 {
         let wanted = allocation.peak_pressure(WHOLE_WAVE_FILE) + least_whole;
         whole_vgprs = wanted.min(ceiling / WHOLE_WAVE_SHARE).max(least_whole) + 1;
-        grant(&mut files[2], whole_vgprs);
-        // A cheap instruction writes only the active lanes.
+        grant(&mut files[WHOLE_WAVES], whole_vgprs);
+        // A rematerialized instruction writes only the active lanes.
         allocation.spill(WHOLE_WAVE_FILE, &files, |_, _| false)?;
     }
     // How many slots the SGPRs take is known only once they are assigned.
     let excess = allocation.peak_pressure(SCALAR_FILE).saturating_sub(SGPRS_WITHOUT_SPILLS);
-    grant(&mut files[1], ceiling.saturating_sub(whole_vgprs + chip.waves_in_group(excess)));
-    allocation.spill(VECTOR_FILE, &files, is_cheap)?;
-    let scalars = allocation.assign(SCALAR_FILE, &files[0])?;
-    let whole = if least_whole != 0 { allocation.assign(WHOLE_WAVE_FILE, &files[2])? } else { Usage::default() };
+    grant(&mut files[VECTORS], ceiling.saturating_sub(whole_vgprs + chip.vgprs_for_sgpr_slots(excess)));
+    allocation.spill(VECTOR_FILE, &files, is_rematerializable)?;
+    let scalars = allocation.assign(SCALAR_FILE, &files[SCALARS])?;
+    let whole =
+        if least_whole != 0 { allocation.assign(WHOLE_WAVE_FILE, &files[WHOLE_WAVES])? } else { Usage::default() };
 
-    let set_apart = whole.footprint + chip.waves_in_group(scalars.slots);
+    let set_apart = whole.footprint + chip.vgprs_for_sgpr_slots(scalars.slots);
     let needed = allocation.least_units(VECTOR_FILE).max(job.entry.vgpr_count) + 1 + set_apart;
     if needed > MAX_VGPRS {
         return Err(cx.over_limit("too many uniform values are live at once", MAX_VGPRS * chip.wave_size));
     } else if needed > ceiling {
         return Err(regalloc::too_few_registers(cx, needed));
     }
-    grant(&mut files[1], ceiling - set_apart);
+    grant(&mut files[VECTORS], ceiling - set_apart);
     let peak = allocation.peak_pressure(VECTOR_FILE) + whole.footprint;
-    files[1].preferred_limit =
-        (chip.round_to_occupancy(peak).saturating_sub(whole.footprint) as u16).min(files[1].spare);
-    let vectors = allocation.assign(VECTOR_FILE, &files[1])?;
+    files[VECTORS].preferred_limit =
+        (chip.round_to_occupancy(peak).saturating_sub(whole.footprint) as u16).min(files[VECTORS].spare);
+    let vectors = allocation.assign(VECTOR_FILE, &files[VECTORS])?;
     allocation.finish()?;
     drop(allocation);
     observer.after_allocation(&job.function, &files);

@@ -86,6 +86,11 @@ impl Chip {
         self.per_lane(lanes + self.wave_size - 1)
     }
 
+    /// The VGPRs that hold so many spilled SGPRs, one in each lane.
+    pub fn vgprs_for_sgpr_slots(&self, slots: u32) -> u32 {
+        self.per_lane(slots + self.wave_size - 1)
+    }
+
     /// The most registers with which a whole workgroup is resident at once.
     pub fn vgprs_for_group(&self, lanes: u32) -> u32 {
         self.vgprs_for(self.waves_in_group(lanes).div_ceil(SIMDS_PER_GROUP))

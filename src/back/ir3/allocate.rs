@@ -53,7 +53,7 @@ fn merge_files(function: &mut Function) {
 }
 
 /// A move of an immediate or of a word of the constant file.
-fn is_cheap(inst: &Inst, uses: &[Operand]) -> bool {
+fn is_rematerializable(inst: &Inst, uses: &[Operand]) -> bool {
     Form::of(inst) == Form::Move
         && uses.iter().all(|source| source.bits().is_some() || source.register == CONSTANT_FILE)
 }
@@ -68,12 +68,14 @@ pub fn allocate(
 ) -> Result {
     let (cx, frame) = (shader.cx, &mut job.frame);
     let mut in_use = job.function.classes.iter().fold(1u8 << FULL_FILE, |files, class| files | 1 << (class.file % 4));
-    frame.is_merged = job.chip.is_a6xx() && in_use & 1 << HALF_FILE != 0;
+    let uses_halves = in_use & 1 << HALF_FILE != 0;
+    let uses_shared_or_state = in_use >> SHARED_FILE != 0;
+    frame.is_merged = job.chip.is_a6xx() && uses_halves;
     if frame.is_merged {
         merge_files(&mut job.function);
         in_use &= !(1 << HALF_FILE);
     }
-    let shift = u32::from(frame.is_merged);
+    let units_per_word_log2 = u32::from(frame.is_merged);
     let (chip_limit, limit) = (job.occupancy.register_limit(), super::register_ceiling(&job.occupancy, request));
     let file = |units: u32, preferred_limit: u32| File {
         moves_to_keep_limit: 0,
@@ -84,20 +86,27 @@ pub fn allocate(
         per_wave: false,
     };
     let files = [
-        file(limit.saturating_sub(RESERVED) << shift, preferred_limit << shift),
+        file(limit.saturating_sub(RESERVED) << units_per_word_log2, preferred_limit << units_per_word_log2),
         file(MAX_REGISTERS - 1, 4),
         File { per_wave: true, ..file(SHARED_REGISTERS.into(), 0) },
     ];
-    let files = files.get(..=in_use.checked_ilog2().unwrap_or(0).min(SHARED_FILE.into()) as usize).unwrap_or_default();
+    let file_count = if uses_shared_or_state {
+        3
+    } else if uses_halves && !frame.is_merged {
+        2
+    } else {
+        1
+    };
+    let files = files.get(..file_count).unwrap_or_default();
 
     let mut allocation = Allocation::new(&mut job.function, files)?;
-    let least = allocation.least_units(FULL_FILE).div_ceil(1 << shift) + RESERVED;
+    let least = allocation.least_units(FULL_FILE).div_ceil(1 << units_per_word_log2) + RESERVED;
     if least > chip_limit {
         return Err(cx.over_limit("the shader needs more registers than the chip has for it", chip_limit));
     } else if least > limit {
         return Err(regalloc::too_few_registers(cx, least));
     }
-    allocation.spill(FULL_FILE, files, is_cheap)?;
+    allocation.spill(FULL_FILE, files, is_rematerializable)?;
     for (index, file) in (0..).zip(files).filter(|(index, _)| in_use >> index & 1 != 0) {
         frame.usage[u32::from(index)] = allocation.assign(index, file)?;
     }
@@ -107,7 +116,7 @@ pub fn allocate(
     observer.after_allocation(&job.function, files);
 
     let [words, halves, _] = frame.usage.0;
-    frame.registers = words.footprint.div_ceil(1 << shift).max(1);
+    frame.registers = words.footprint.div_ceil(1 << units_per_word_log2).max(1);
     if words.slots + halves.slots != 0 {
         if !job.chip.has_private_memory() && limit < chip_limit {
             return Err(regalloc::too_few_registers(cx, peak.max(limit + 1).min(chip_limit)));
@@ -119,7 +128,7 @@ pub fn allocate(
         frame.registers += 1;
     }
     frame.spills_at[0] = shader.interface.scratch_bytes;
-    frame.spills_at[1] = frame.spills_at[0] + words.slots * (4 >> shift);
+    frame.spills_at[1] = frame.spills_at[0] + words.slots * (4 >> units_per_word_log2);
     frame.scratch_bytes = (frame.spills_at[1] + halves.slots * 2).next_multiple_of(4);
     if frame.scratch_bytes > MAX_PRIVATE_BYTES {
         return Err(cx.over_limit("the shader needs more private memory than the chip has", MAX_PRIVATE_BYTES));

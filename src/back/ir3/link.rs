@@ -2,7 +2,7 @@
 //! that describe them to the rasteriser. Its own inputs follow the varyings.
 
 use super::chip::Chip;
-use super::linkage::{link_number, most_links, span};
+use super::locations::{link_number, most_links, span};
 use super::state::fields::{Field, NO_LOCATION, Row, fragment, linked, vertex};
 use super::state::fixed::left_to_others;
 use super::survey::slots::check_shared_table;

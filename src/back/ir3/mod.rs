@@ -11,7 +11,7 @@ mod encode;
 mod hazards;
 mod isa;
 mod link;
-mod linkage;
+mod locations;
 #[cfg(feature = "std")]
 mod names;
 mod operand;

@@ -1,7 +1,7 @@
 //! What the shared allocator needs to know of Tesla: how many registers the code may have, and what is cheaper to
 //! compute again than to spill.
 
-use super::chip::{MIN_REGISTERS, NARROW_ZERO, VECTOR_ALIGN};
+use super::chip::{LOW_ZERO, MIN_REGISTERS, VECTOR_ALIGN};
 use super::encode::RESERVED_REGISTERS;
 use super::isa;
 use super::operand::Place;
@@ -12,12 +12,12 @@ use crate::back::machine::{Inst, Operand};
 use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
 
 /// A move of an immediate, a constant or an attribute.
-fn is_cheap(inst: &Inst, uses: &[Operand]) -> bool {
+fn is_rematerializable(inst: &Inst, uses: &[Operand]) -> bool {
     let is_lasting = |source: &Operand| !source.can_change() && source.address_register() == 0;
     isa::Op::of(inst) == isa::Op::Move && isa::bits_of(inst) == 0 && uses.iter().all(is_lasting)
 }
 
-/// Gives the code its registers, unless it had better be selected again without narrow forms.
+/// Gives the code its registers, unless it had better be selected again with no form that needs low ones.
 #[inline(never)]
 pub fn allocate(
     selected: &mut Selected,
@@ -25,7 +25,7 @@ pub fn allocate(
     granted: u32,
     observer: &mut impl Observer,
 ) -> Result<Option<Usage>> {
-    let Selected { is_narrow, must_be_narrow, reserves_registers, .. } = *selected;
+    let Selected { uses_low_registers, must_use_low_registers, reserves_registers, .. } = *selected;
     let (cx, function) = (selected.function.cx, &mut selected.function);
     let mut file = File { vector_align: VECTOR_ALIGN as u16, ..File::default() };
     let mut allocation = Allocation::new(function, core::slice::from_ref(&file))?;
@@ -41,10 +41,14 @@ pub fn allocate(
         return Err(regalloc::too_few_registers(cx, least));
     }
     limit = limit.min(chip_limit);
-    if is_narrow && !must_be_narrow && limit > NARROW_ZERO && with_extras(allocation.peak_pressure(0)) > NARROW_ZERO {
+    if uses_low_registers
+        && !must_use_low_registers
+        && limit > LOW_ZERO
+        && with_extras(allocation.peak_pressure(0)) > LOW_ZERO
+    {
         return Ok(None);
-    } else if is_narrow || must_be_narrow {
-        limit = limit.min(NARROW_ZERO);
+    } else if uses_low_registers || must_use_low_registers {
+        limit = limit.min(LOW_ZERO);
     }
     if reserves_registers {
         limit = (limit - RESERVED_REGISTERS) & !(VECTOR_ALIGN - 1);
@@ -52,7 +56,7 @@ pub fn allocate(
     (file.allocatable, file.spare) = (RegisterSet::of(0..limit - 1), limit as u16 - 1);
     // So many will be in use anyway.
     file.preferred_limit = allocation.peak_pressure(0).max(MIN_REGISTERS).min(limit) as u16;
-    allocation.spill(0, core::slice::from_ref(&file), is_cheap)?;
+    allocation.spill(0, core::slice::from_ref(&file), is_rematerializable)?;
     let usage = allocation.assign(0, &file)?;
     allocation.finish()?;
     drop(allocation);

@@ -10,8 +10,8 @@ pub const WARP_LANES: u32 = 32;
 /// The fewest registers that a program is given.
 pub const MIN_REGISTERS: u32 = 4;
 /// The last register that a six-bit and a seven-bit field can name. Each is kept unallocated, so that it reads as zero.
-pub const NARROW_ZERO: u32 = 63;
-pub const WIDE_ZERO: u32 = 127;
+pub const LOW_ZERO: u32 = 63;
+pub const HIGH_ZERO: u32 = 127;
 /// Runs of registers are aligned to their size, up to this.
 pub const VECTOR_ALIGN: u32 = 4;
 pub const MAX_SHARED_BYTES: u32 = 1 << 14;
@@ -76,7 +76,7 @@ impl Chip {
         let (cx, size) = (shader.cx, shader.interface.workgroup_size);
         let threads = size.into_iter().fold(1, u32::saturating_mul);
         match shader.interface.stage {
-            Stage::Vertex | Stage::Fragment => Ok(WIDE_ZERO),
+            Stage::Vertex | Stage::Fragment => Ok(HIGH_ZERO),
             Stage::Compute if threads > MAX_THREADS => {
                 Err(cx.over_limit("the workgroup is larger than the chip's", MAX_THREADS))
             }
@@ -84,7 +84,7 @@ impl Chip {
                 Err(cx.over_limit("the workgroup is deeper than the chip's", MAX_BLOCK_DEPTH))
             }
             Stage::Compute => {
-                Ok(self.registers.checked_div(threads.next_multiple_of(THREAD_GRAIN)).unwrap_or(0).min(WIDE_ZERO))
+                Ok(self.registers.checked_div(threads.next_multiple_of(THREAD_GRAIN)).unwrap_or(0).min(HIGH_ZERO))
             }
             _ => Err(cx.unsupported("the chip has no tessellation")),
         }

@@ -31,7 +31,7 @@ use super::{Observer, output};
 use crate::api::{Compiled, Request, Stage};
 use crate::arena::{Boxed, Result, Vec};
 use crate::passes::Shader;
-use chip::{Chip, NARROW_ZERO, VECTOR_ALIGN, WARP_LANES, WIDE_ZERO};
+use chip::{Chip, HIGH_ZERO, LOW_ZERO, VECTOR_ALIGN, WARP_LANES};
 use encode::{Encoded, RESERVED_REGISTERS, Registers};
 use select::Selected;
 use survey::Survey;
@@ -50,21 +50,21 @@ pub fn generate(
     survey.scan(shader, request, result)?;
 
     // Halves and immediates reach only the lower registers. The rare shader that needs more is selected again.
-    let mut may_be_narrow = true;
+    let mut may_use_low_registers = true;
     let (mut selected, usage) = loop {
-        let mut selected = Boxed::new(cx, || Selected::new(shader, may_be_narrow))?;
+        let mut selected = Boxed::new(cx, || Selected::new(shader, may_use_low_registers))?;
         select::select(shader, chip, survey, result, &mut selected)?;
         observer.after_step("selection", &selected.function);
         super::schedule::schedule(&mut selected.function, &schedule::Model)?;
         observer.after_step("scheduling", &selected.function);
         match allocate::allocate(&mut selected, limit, request.grants.registers, observer)? {
             Some(usage) => break (selected, usage),
-            None => may_be_narrow = false,
+            None => may_use_low_registers = false,
         }
     };
     let reserved = usage.footprint.next_multiple_of(VECTOR_ALIGN);
     let footprint = if selected.reserves_registers { reserved + RESERVED_REGISTERS } else { usage.footprint };
-    let registers = Registers { zero: if footprint <= NARROW_ZERO { NARROW_ZERO } else { WIDE_ZERO }, reserved };
+    let registers = Registers { zero: if footprint <= LOW_ZERO { LOW_ZERO } else { HIGH_ZERO }, reserved };
 
     let Selected { function, constants, .. } = &mut *selected;
     if shader.interface.stage == Stage::Fragment {

@@ -117,13 +117,20 @@ impl<'a, 'f> Allocation<'a, 'f> {
 
     /// Spills what does not fit file number `index`. This comes before any file is assigned.
     ///
-    /// `is_cheap` is asked about pure instructions that read no temp, and their uses. It says whether one may be
-    /// repeated anywhere, in place of a reload.
+    /// `is_rematerializable` is asked about pure instructions that read no temp, and their uses. It says whether one
+    /// may be repeated anywhere, in place of a reload.
     #[inline]
-    pub fn spill(&mut self, index: u8, files: &[File], is_cheap: impl Fn(&Inst, &[Operand]) -> bool) -> Result {
+    pub fn spill(
+        &mut self,
+        index: u8,
+        files: &[File],
+        is_rematerializable: impl Fn(&Inst, &[Operand]) -> bool,
+    ) -> Result {
         let capacity = files.get(usize::from(index)).map_or(0, |file| file.allocatable.count());
         let fits = self.peak_pressure(index) + self.liveness.widest[u32::from(index)] <= capacity;
-        if !fits && spill::spill(self.function, &self.liveness, &mut self.aliases, index, capacity, is_cheap)? {
+        if !fits
+            && spill::spill(self.function, &self.liveness, &mut self.aliases, index, capacity, is_rematerializable)?
+        {
             self.analyse_again(files)?;
         }
         Ok(())

@@ -6,11 +6,14 @@
 //!
 //! - `walk` is where selection stands: the open constructs, and the operands of the next marker.
 //! - `cache` remembers what selection put in registers of its own accord.
+//! - `product` finds the multiplication that a sum might take in.
 
 mod cache;
+mod product;
 mod walk;
 
 pub use cache::{Reach, Recipe, scatter};
+pub use product::Product;
 pub use walk::{Walk, live_phis};
 
 use crate::arena::{Result, Table};

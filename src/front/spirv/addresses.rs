@@ -9,9 +9,6 @@ use crate::arena::Result;
 use crate::front::addresses::{element_address, require_addresses};
 use crate::ir::{Op, Type, Value};
 
-/// Where a [`Kind::Address`] has its pointer's place, after its value.
-const PLACE: u32 = 1;
-
 impl Translator<'_, '_, '_> {
     /// `OpTypeForwardPointer`, which has no `pointee` yet, or an `OpTypePointer` to a physical storage buffer.
     #[inline(never)]
@@ -32,7 +29,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn address_as_pointer(&self, id: u32) -> Result<Pointer> {
         let Definition { kind, ty, data, .. } = self.definition(id);
         match kind {
-            Kind::Address => Ok(self.pointers[self.scalars[data + PLACE].0]),
+            Kind::Address => Ok(self.pointer_of_address(data)),
             Kind::Value if self.types[ty].is_address && self.types[ty].element.is_some() => {
                 let dynamic = self.checked(self.scalars[data], Type::Double)?;
                 Ok(Pointer { dynamic, ..Pointer::new(Storage::Global, self.types[ty].element) })
@@ -50,9 +47,9 @@ impl Translator<'_, '_, '_> {
             let is_step = steps_base && operand == 3;
             let parent = self.types[if is_step { self.operand(2)?.ty } else { pointer.ty }];
             if is_step || parent.shape == Shape::Array && parent.length == 0 {
-                self.require(parent.stride_or_members != 0, "an array or a pointer has no stride")?;
+                self.require(parent.stride() != 0, "an array or a pointer has no stride")?;
                 let index = self.number(operand)?;
-                pointer.dynamic = element_address(self.b, pointer.dynamic, index, true, parent.stride_or_members);
+                pointer.dynamic = element_address(self.b, pointer.dynamic, index, true, parent.stride());
                 pointer.ty = if is_step { pointer.ty } else { parent.element };
             } else {
                 let index = self.index_operand(operand)?;
@@ -63,8 +60,19 @@ impl Translator<'_, '_, '_> {
         let ty = self.type_operand(0)?;
         self.require(self.types[ty].is_address, "a chain from a raw address does not give one")?;
         let address = self.b.with_word(Op::IAdd, pointer.dynamic, pointer.offset);
-        let (start, place) = (self.scalars.len(), self.pointers.push(pointer));
-        self.scalars.extend_from_slice(&[address, Value(place)]);
+        self.define_address(ty, address, pointer)
+    }
+
+    /// A [`Kind::Address`] has two entries among the scalars. The second is no value, but an index into the pointers.
+    #[inline]
+    fn define_address(&mut self, ty: TypeId, address: Value, pointer: Pointer) -> Result {
+        let (start, index) = (self.scalars.len(), self.pointers.push(pointer));
+        self.scalars.extend_from_slice(&[address, Value(index)]);
         self.define(self.word(1), Kind::Address, ty, start)
+    }
+
+    /// The pointer of the [`Kind::Address`] whose scalars begin at `start`.
+    fn pointer_of_address(&self, start: u32) -> Pointer {
+        self.pointers[self.scalars[start + 1].0]
     }
 }

@@ -8,7 +8,7 @@ use crate::ir::{Builder, Op, Type, Value};
 
 /// How to compute one component.
 #[derive(Clone, Copy)]
-enum Recipe {
+enum Lowering {
     Plain(Op),
     /// With the two operands changing places.
     Swapped(Op),
@@ -18,8 +18,8 @@ enum Recipe {
     Formula(u32),
 }
 
-fn recipe(opcode: Opcode) -> Option<(Domain, Recipe)> {
-    use {Domain::*, Opcode::*, Recipe::*};
+fn lowering(opcode: Opcode) -> Option<(Domain, Lowering)> {
+    use {Domain::*, Lowering::*, Opcode::*};
     Some(match opcode {
         FAdd => (Floats, Plain(Op::FAdd)),
         FMul | VectorTimesScalar => (Floats, Plain(Op::FMul)),
@@ -138,7 +138,11 @@ fn formula(b: &mut Builder, opcode: Opcode, ty: Type, [x, y, z, w]: [Value; 4]) 
         BitReverse => bits::reverse(b, x),
         BitFieldSExtract | BitFieldUExtract => bits::extract(b, x, y, z, opcode == BitFieldSExtract),
         BitFieldInsert => bits::insert(b, x, y, z, w),
-        _ => b.with_word(Op::IEq, x, 0),
+        ImageSparseTexelsResident => b.with_word(Op::IEq, x, 0),
+        _ => {
+            b.cx.internal("an instruction has no formula");
+            x
+        }
     }
 }
 
@@ -181,14 +185,14 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn componentwise(&mut self, opcode: Opcode) -> Result {
-        let (domain, recipe) =
-            recipe(opcode).ok_or_else(|| match is_between(opcode, Opcode::Source, Opcode::SpecConstantOp) {
+        let (domain, lowering) =
+            lowering(opcode).ok_or_else(|| match is_between(opcode, Opcode::Source, Opcode::SpecConstantOp) {
                 true => self.misplaced_instruction(),
                 false => self.unsupported_instruction(),
             })?;
-        let count = match recipe {
-            Recipe::Plain(op) => op.arity(),
-            Recipe::Formula(count) => count,
+        let count = match lowering {
+            Lowering::Plain(op) => op.arity(),
+            Lowering::Formula(count) => count,
             _ => 2,
         };
         // A comparison says what it gives for NaN.
@@ -199,12 +203,12 @@ impl Translator<'_, '_, '_> {
         let width = self.vectors(2, [count, alike], ty, &mut operands)?;
         for index in 0..width {
             let (b, x, y) = (&mut *self.b, operands[0].at(index), operands[1].at(index));
-            let mut value = match recipe {
-                Recipe::Plain(op) | Recipe::Negated(op) => b.binary(op, x, y),
-                Recipe::Swapped(op) | Recipe::SwappedAndNegated(op) => b.binary(op, y, x),
-                Recipe::Formula(_) => formula(b, opcode, ty, [x, y, operands[2].at(index), operands[3].at(index)]),
+            let mut value = match lowering {
+                Lowering::Plain(op) | Lowering::Negated(op) => b.binary(op, x, y),
+                Lowering::Swapped(op) | Lowering::SwappedAndNegated(op) => b.binary(op, y, x),
+                Lowering::Formula(_) => formula(b, opcode, ty, [x, y, operands[2].at(index), operands[3].at(index)]),
             };
-            if matches!(recipe, Recipe::Negated(_) | Recipe::SwappedAndNegated(_)) {
+            if matches!(lowering, Lowering::Negated(_) | Lowering::SwappedAndNegated(_)) {
                 value = b.not(value);
             }
             self.scalars.push(value);

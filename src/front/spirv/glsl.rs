@@ -125,7 +125,13 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
             let positive = b.xor(x, signs);
             b.unary(Op::FindMsb, positive)
         }
-        _ => b.ternary(plain_op(function).unwrap_or_default(), x, y, z),
+        _ => match plain_op(function) {
+            Some(op) => b.ternary(op, x, y, z),
+            None => {
+                b.cx.internal("a function has no formula");
+                x
+            }
+        },
     }
 }
 
@@ -204,7 +210,11 @@ fn geometric(b: &mut Builder, function: Glsl, [x, y, z, _]: &[Vector; 4]) -> Vec
             let scale = b.with_float(Op::FMul, cosine, -2.0);
             Vector::from_fn(width, |index| b.multiply_add(scale, y.at(index), x.at(index)))
         }
-        _ => refract(b, x, y, z.at(0)),
+        Glsl::Refract => refract(b, x, y, z.at(0)),
+        _ => {
+            b.cx.internal("a function is not geometric");
+            *x
+        }
     }
 }
 
@@ -220,15 +230,16 @@ fn refract(b: &mut Builder, incident: &Vector, normal: &Vector, ratio: Value) ->
     })
 }
 
-fn packing(function: Glsl) -> Packing {
+fn packing(b: &Builder, function: Glsl) -> Result<Packing> {
     use Glsl::*;
-    match function {
+    Ok(match function {
         PackSnorm4x8 | UnpackSnorm4x8 => Packing::Snorm8,
         PackUnorm4x8 | UnpackUnorm4x8 => Packing::Unorm8,
         PackSnorm2x16 | UnpackSnorm2x16 => Packing::Snorm16,
         PackUnorm2x16 | UnpackUnorm2x16 => Packing::Unorm16,
-        _ => Packing::Half,
-    }
+        PackHalf2x16 | UnpackHalf2x16 => Packing::Half,
+        _ => return Err(b.cx.internal("a function has no packing")),
+    })
 }
 
 /// What is left of `x` without its `whole` part. It has the sign of `x` even if it is zero, as it is for an infinity.
@@ -253,14 +264,14 @@ impl Translator<'_, '_, '_> {
                 self.interpolate(function)
             }
             function @ (PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16) => {
-                let packing = packing(function);
+                let packing = packing(self.b, function)?;
                 let x = self.vector_at_least(FIRST, Type::Word, packing.fields())?;
                 let fields = Vector::from_fn(packing.fields(), |field| packing.pack(self.b, x.at(field), field));
                 let word = self.fold(Op::Or, &fields);
                 self.define_scalars(&[word])
             }
             function @ (UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16) => {
-                let (packing, word) = (packing(function), self.scalar_of(FIRST, Type::Word)?);
+                let (packing, word) = (packing(self.b, function)?, self.scalar_of(FIRST, Type::Word)?);
                 let mut fields = Vector::from_fn(packing.fields(), |field| packing.unpack(self.b, word, field));
                 if packing == Packing::Half && self.entry.floats.flushes_halves {
                     fields = fields.map(|half| flush(self.b, half, LEAST_NORMAL_HALF));

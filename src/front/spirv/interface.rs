@@ -71,8 +71,7 @@ impl Translator<'_, '_, '_> {
             ty = self.types[ty].element;
         }
         let info = &self.types[ty];
-        let first = info.stride_or_members;
-        let members = if info.shape == Shape::Struct { self.members.slice(first..first + info.length) } else { &[] };
+        let members = if info.shape == Shape::Struct { self.members.slice(info.member_range()) } else { &[] };
         // A failure is recorded for the next check.
         let _ = self.cx.spend(members.len() as u32 / 8);
         let in_block = members.iter().find(|member| is_wanted(&member.decorations)).map(|member| member.ty);

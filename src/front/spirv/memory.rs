@@ -41,7 +41,7 @@ impl Translator<'_, '_, '_> {
             next = match info.shape {
                 Shape::Array | Shape::Matrix => Some((info.element, length.saturating_mul(info.length))),
                 Shape::Struct if info.variables != 0 => {
-                    let members = self.members.slice(info.stride_or_members..info.stride_or_members + info.length);
+                    let members = self.members.slice(info.member_range());
                     for member in members.iter().rev() {
                         pending.push((member.ty, length));
                     }
@@ -128,7 +128,7 @@ impl Translator<'_, '_, '_> {
         self.require(pointer.storage == Storage::Buffer && block.shape == Shape::Struct, "only a buffer has a length")?;
         let member = self.member(block, self.word(3))?;
         let (array, offset) = (self.types[member.ty], pointer.offset.saturating_add(member.decorations.number));
-        self.require(array.shape == Shape::Array && array.stride_or_members != 0, "only an array has a length")?;
+        self.require(array.shape == Shape::Array && array.stride() != 0, "only an array has a length")?;
         let buffer = self.resource_of(&pointer);
         let b = &mut *self.b;
         let mut bytes = b.emit(Inst::new(Op::BufferSize, [pointer.outer]).with_resource(buffer));
@@ -136,7 +136,7 @@ impl Translator<'_, '_, '_> {
             bytes = b.with_word(Op::UMax, bytes, offset);
             bytes = b.with_word(Op::ISub, bytes, offset);
         }
-        let length = b.with_word(Op::UDiv, bytes, array.stride_or_members);
+        let length = b.with_word(Op::UDiv, bytes, array.stride());
         self.define_word(length)
     }
 }

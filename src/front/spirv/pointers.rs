@@ -314,8 +314,8 @@ impl Translator<'_, '_, '_> {
         // So the dynamic part of an address is aligned for every scalar that it can reach.
         let is_valid = |stride: u32| stride != 0 && aligned(stride, array.alignment) == stride;
         if array.shape == Shape::Array {
-            self.require(is_valid(array.stride_or_members), "an array's stride is missing or misaligned")?;
-            return Ok(array.stride_or_members);
+            self.require(is_valid(array.stride()), "an array's stride is missing or misaligned")?;
+            return Ok(array.stride());
         }
         self.require(is_valid(pointer.matrix_stride.into()), "a matrix's stride is missing or misaligned")?;
         if pointer.qualifiers.contains(Qualifiers::ROW_MAJOR) {

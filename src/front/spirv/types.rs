@@ -86,6 +86,18 @@ impl TypeInfo {
         matches!(self.shape, Shape::Scalar | Shape::Vector)
     }
 
+    /// The declared stride of an array or a raw address, or zero.
+    #[inline]
+    pub fn stride(&self) -> u32 {
+        self.stride_or_members
+    }
+
+    /// The places of a struct's members.
+    #[inline]
+    pub fn member_range(&self) -> core::ops::Range<u32> {
+        self.stride_or_members..self.stride_or_members + self.length
+    }
+
     /// The type of its scalars in memory, where a boolean is a word.
     #[inline]
     pub fn in_memory(&self) -> Type {
@@ -142,7 +154,7 @@ impl Translator<'_, '_, '_> {
     #[inline]
     pub(super) fn member(&self, parent: &TypeInfo, index: u32) -> Result<&Member> {
         self.require(index < parent.length, "a struct has no such member")?;
-        Ok(&self.members[parent.stride_or_members + index])
+        Ok(&self.members[parent.member_range().start + index])
     }
 
     /// `ty` without the arrays around it.

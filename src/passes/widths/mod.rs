@@ -5,10 +5,10 @@
 //! promotion, so all that crosses control flow is a variable or a loose value, and phis are made at the lowered width.
 //! Where the first passes run again, what has been lowered comes through unchanged.
 //!
-//! - `narrow` lowers arithmetic on bytes and halves, and `doubles` that on 64 bits.
+//! - `narrow` lowers arithmetic on bytes and halves, and `int64` that on 64 bits.
 //! - `variables` retypes variables, and `memory` reaches buffers at the widths that the chip can.
 
-mod doubles;
+mod int64;
 mod memory;
 mod narrow;
 mod variables;
@@ -17,7 +17,7 @@ use super::Shader;
 use super::rebuild::{Rebuild, rebuild};
 use crate::arena::{BitSet, Boxed, Result, Table};
 use crate::ir::{Inst, Modes, Op, Traits, Type, Value, VariableId, Widths};
-use doubles::Words;
+use int64::Words;
 use memory::PendingStores;
 use variables::Placement;
 
@@ -65,7 +65,7 @@ impl Lowering<'_> {
             _ if old.is_basic(inst) || inst.op.is(Traits::PHI) || involves(Type::HalfPair) => r.copy(at),
             Modes::VARIABLE => self.variable_access(r, at),
             mode if !mode.is_empty() => self.memory_access(r, at),
-            _ if involves(Type::Double) => self.double_arithmetic(r, at),
+            _ if involves(Type::Double) => self.int64_arithmetic(r, at),
             _ => self.narrow_arithmetic(r, at),
         }
         r.b.exact = false;

@@ -2,7 +2,7 @@
 //! a vector of halves keeps two in each word, so that its phis, registers and scratch memory are halved too.
 
 use super::Lowering;
-use super::doubles::Words;
+use super::int64::Words;
 use crate::arena::Result;
 use crate::ir::{Builder, Inst, Op, OpSet, Type, Value, Variable, VariableId};
 use crate::passes::rebuild::Rebuild;

@@ -129,6 +129,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// How many workgroups a dispatch has each way: one, unless the run says.
+    pub fn groups(&self) -> [u32; 3] {
+        self.groups.unwrap_or([1; 3])
+    }
+
     /// One word of a built-in input, if the run gives it.
     pub fn builtin(&self, name: &str, index: usize) -> Option<u32> {
         self.builtins.get(name)?.get(index).copied()

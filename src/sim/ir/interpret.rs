@@ -36,7 +36,7 @@ fn run_from(
 ) -> Result<Outcome> {
     let mut memory = Memory::new(run);
     let mut outcome = Outcome::default();
-    let [across, down, deep] = run.groups.filter(|_| interface.stage == Stage::Compute).unwrap_or([1; 3]);
+    let [across, down, deep] = if interface.stage == Stage::Compute { run.groups() } else { [1; 3] };
     for group in (0..deep).flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z]))) {
         let launch = Launch { interface, run, group, wave_size: wave_size as usize };
         memory.start_group(interface, launch.lanes(), if is_optimized { POISON } else { 0 });

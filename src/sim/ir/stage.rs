@@ -77,7 +77,7 @@ impl Launch<'_> {
         let index = index as usize;
         match kind {
             SupplyKind::PushConstants => self.run.push.get(index).copied().unwrap_or(0),
-            SupplyKind::GroupCount => self.run.groups.unwrap_or([1; 3])[index],
+            SupplyKind::GroupCount => self.run.groups()[index],
             named => self.builtin(&format!("{named:?}"), 0),
         }
     }

@@ -1,7 +1,8 @@
-//! Arithmetic, logic and comparisons on words and booleans, on the scalar or the vector unit.
+//! Arithmetic and logic on words, on the scalar or the vector unit.
 
-use super::opcodes::{THREE_OPERAND_FORMS, scalar_opcode, vector_comparison, vector_opcode};
+use super::opcodes::{THREE_OPERAND_FORMS, scalar_opcode, vector_opcode};
 use super::*;
+use crate::back::select::Product;
 
 /// How far back to look for the instruction that can take a clamp or an output multiplier.
 const PATCH_DISTANCE: u32 = 24;
@@ -21,7 +22,7 @@ impl Selector<'_, '_> {
             _ if ir.ty() == Type::Bool => self.boolean(at, ir),
             Type::Word | Type::Bool => self.word_alu(at, ir),
             Type::Byte | Type::Half | Type::HalfPair => self.narrow_alu(at, ir),
-            Type::Double => self.double_alu(at, ir),
+            Type::Double => self.int64_alu(at, ir),
         }
     }
 
@@ -203,13 +204,11 @@ impl Selector<'_, '_> {
     pub(super) fn multiply_add(&self, sum: &ir::Inst) -> Option<MultiplyAdd> {
         let [a, b, _] = sum.args;
         [(a, b), (b, a)].into_iter().filter(|_| !sum.is_exact()).find_map(|(term, addend)| {
-            let (product, modifiers) = self.strip_modifiers(term);
-            let [x, y, _] = self.absorbable(product, Op::FMul)?.args;
-            let is_alone = self.shader.has_one_use(term) && !modifiers.contains(ABSOLUTE);
+            let Product { value, is_negated, is_private } = Product::behind(self.shader, term)?;
+            let [x, y, _] = self.absorbable(value, Op::FMul)?.args;
             // A product that became its operand's output multiplier costs nothing already.
-            let is_own = self.values[x] != self.values[product];
-            let negates_product = modifiers.contains(NEGATED);
-            (is_alone && is_own).then_some(MultiplyAdd { operands: [x, y, addend], negates_product })
+            let is_own = self.values[x] != self.values[value];
+            (is_private && is_own).then_some(MultiplyAdd { operands: [x, y, addend], negates_product: is_negated })
         })
     }
 
@@ -255,74 +254,5 @@ impl Selector<'_, '_> {
             producer.modifiers |= modifier.bits();
             self.values[value]
         })
-    }
-
-    /// A mask for `condition`, and whether it is inverted.
-    pub(super) fn mask_of(&mut self, condition: Value) -> (Operand, bool) {
-        match self.shader.program[condition] {
-            ir::Inst { op: Op::Not, args: [inner, ..], .. } if !self.inverts_for_free(inner) => {
-                (self.operand(inner), true)
-            }
-            _ => match self.opposite_mask(condition) {
-                Some(opposite) => (opposite, true),
-                None => (self.operand(condition), false),
-            },
-        }
-    }
-
-    fn inverts_for_free(&self, test: Value) -> bool {
-        vector_comparison(self.shader.program[test].op, Type::Word, true).is_some()
-            && self.shader.has_one_use(test)
-            && !self.is_scalar(test)
-    }
-
-    fn vector_test(&mut self, test: &ir::Inst, inverted: bool) -> Operand {
-        let (ty, [a, b, _]) = (self.shader.program.operand_type(test), test.args);
-        let opcode = vector_comparison(test.op, ty, inverted).unwrap_or_else(|| self.cannot_select());
-        if ty == Type::Double {
-            let sources = self.compared_doubles(test);
-            return self.compare(opcode, &sources);
-        }
-        let is_float = test.op.is(ir::Traits::FLOAT);
-        let sources = [a, b].map(|value| {
-            if ty == Type::Half { self.half_source(value, is_float) } else { self.source_for(test.op, value) }
-        });
-        self.compare(opcode, &sources)
-    }
-
-    fn boolean(&mut self, at: Value, ir: &ir::Inst) -> Operand {
-        let [a, b, c] = ir.args;
-        match ir.op {
-            Op::Not if self.inverts_for_free(a) => self.vector_test(&self.shader.program[a], true),
-            Op::Not => {
-                let mask = self.operand(a);
-                self.mask_op(S_NOT, &[mask])
-            }
-            Op::And | Op::Or => {
-                let (plain, inverting) = if ir.op == Op::And { (S_AND, S_ANDN2) } else { (S_OR, S_ORN2) };
-                match (self.mask_of(a), self.mask_of(b)) {
-                    ((x, false), (y, false)) => self.mask_op(plain, &[x, y]),
-                    ((x, false), (y, true)) | ((y, true), (x, false)) => self.mask_op(inverting, &[x, y]),
-                    (_, (y, true)) => {
-                        let x = self.operand(a);
-                        self.mask_op(inverting, &[x, y])
-                    }
-                }
-            }
-            Op::Xor => {
-                let masks = [self.operand(a), self.operand(b)];
-                self.mask_op(S_XOR, &masks)
-            }
-            Op::Select => {
-                let (condition, then, otherwise) = (self.operand(a), self.operand(b), self.operand(c));
-                let arms = [self.mask_op(S_AND, &[then, condition]), self.mask_op(S_ANDN2, &[otherwise, condition])];
-                self.mask_op(S_OR, &arms)
-            }
-            _ if self.is_scalar(at) => {
-                let inverted = self.set_scc(at);
-                self.mask_op(S_CSELECT, &if inverted { [ZERO, ALL_ONES] } else { [ALL_ONES, ZERO] })
-            }
-            _ => self.vector_test(ir, false),
-        }
     }
 }

@@ -1,8 +1,8 @@
 //! Control flow, and the ops that look across a wave.
 //!
 //! A construct whose lanes agree is a scalar branch. A divergent one saves EXEC, narrows it, and restores it at the
-//! end; since lanes leave only loops, and only from their top level, no saved mask ever needs correcting. `masks` takes
-//! booleans across joins.
+//! end; since lanes leave only loops, and only from their top level, no saved mask ever needs correcting. `mask_phis`
+//! takes booleans across joins.
 
 use super::opcodes::scalar_comparison;
 use super::*;
@@ -83,7 +83,7 @@ impl Selector<'_, '_> {
 
     /// Replaces each divergent one of `indices` with that of the first active lane, inside a loop that runs until every
     /// lane is served. A load is harmless in the other lanes, and leaving them active keeps derivatives right.
-    pub(super) fn begin_waterfall(&mut self, indices: &mut [memory::Element], has_effect: bool) -> Waterfall {
+    pub(super) fn begin_waterfall(&mut self, indices: &mut [descriptors::Element], has_effect: bool) -> Waterfall {
         let mut served = Operand::NONE;
         for index in indices.iter_mut().filter(|index| index.divergent) {
             if served.is_none() {

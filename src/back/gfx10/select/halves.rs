@@ -1,8 +1,9 @@
 //! Bytes, halves and pairs of halves.
 //!
-//! A byte or a half lies in the low bits of a register whose other bits mean nothing. A vector instruction can read either
-//! half of a source, so it looks through `High` and `Truncate`, and one on pairs through a `Pack` of one word's halves.
-//! `v_fma_mix` looks through a conversion too. Those ops are still selected, and die if every user did so.
+//! A byte or a half lies in the low bits of a register. A load and `High` clear the other bits; after any other op they
+//! mean nothing. A vector instruction can read either half of a source, so it looks through `High` and `Truncate`, and
+//! one on pairs through a `Pack` of one word's halves. `v_fma_mix` looks through a conversion too. Those ops are still
+//! selected, and die if every user did so.
 
 use super::alu::MultiplyAdd;
 use super::opcodes::{half_opcodes, vector_opcode};
@@ -90,6 +91,7 @@ impl Selector<'_, '_> {
         match (is_signed, is_scalar) {
             (false, _) if is_zero_extended => self.register_of(value),
             (false, true) => self.scalar_op(S_AND, value, narrow.ty().mask() as u32),
+            // Only a half gets here: no byte goes to `SignExtend` (see `Widths`).
             (true, true) => {
                 let half = self.scalar_source(value);
                 self.salu(S_SEXT_I16, &[half])

@@ -1,7 +1,7 @@
 //! The start of a shader, and its inputs: system values, vertex attributes and interpolation.
 
 use super::super::state::entry::PixelInput;
-use super::memory::Element;
+use super::descriptors::Element;
 use super::*;
 use crate::api::{ResourceKind, Stage, SupplyKind, slot};
 use crate::back::resources::varying;

@@ -1,44 +1,18 @@
-//! Descriptors, buffers, raw addresses, shared and scratch memory, and register arrays.
+//! Loads, stores and atomics on buffers, raw addresses, and shared and scratch memory.
 //!
-//! The hardware checks every buffer access against its descriptor. What is left to do here is to keep the choice of
-//! descriptor inside its array.
+//! The hardware checks every buffer access against its descriptor, so no bounds are tested here.
 
-use super::super::state::entry::descriptor_words;
 use super::super::survey::{is_push_constant, is_ring_access};
 use super::*;
-use crate::api::{Binding, Place, SupplyKind};
+use crate::api::SupplyKind;
 use crate::back::merge::Group;
-use crate::ir::{AtomicOp, AtomicOperands, ResourceId};
+use crate::ir::{AtomicOp, AtomicOperands};
 
 /// One past the largest offset that each kind of instruction holds.
 const SCALAR_OFFSETS: u32 = 1 << 20;
 const BUFFER_OFFSETS: u32 = 1 << 12;
 const SHARED_OFFSETS: u32 = 1 << 16;
 const FLAT_OFFSETS: u32 = 1 << 11;
-const SGPRS_FOR_LOOP_DESCRIPTORS: u32 = 32;
-
-/// What tells one descriptor of an array from another.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Index {
-    Fixed(u32),
-    Computed(Value),
-}
-
-/// An index into an array of descriptors, and where it is.
-#[derive(Clone, Copy)]
-pub(super) struct Element {
-    index: Index,
-    pub operand: Operand,
-    pub divergent: bool,
-}
-
-impl Element {
-    pub const FIRST: Self = Self::at(0);
-
-    pub const fn at(index: u32) -> Self {
-        Self { index: Index::Fixed(index), operand: Operand::constant(index), divergent: false }
-    }
-}
 
 /// What one load or store moves.
 struct Transfer<'t> {
@@ -86,73 +60,8 @@ impl Selector<'_, '_> {
         })
     }
 
-    pub(super) fn binding(&self, entry: u32) -> Binding {
-        self.result.resources.get(entry as usize).map(|resource| resource.binding).unwrap_or_default()
-    }
-
-    /// `index` may be absent.
-    pub(super) fn element(&mut self, entry: u32, index: Value) -> Element {
-        if index.is_none() || self.binding(entry).count == 1 {
-            return Element::FIRST;
-        }
-        let operand = self.operand(index);
-        let divergent = self.shader.is_divergent(index) && self.is_vgpr(operand);
-        Element { index: Index::Computed(index), operand, divergent }
-    }
-
-    pub(super) fn descriptor(&mut self, entry: u32, element: Element) -> Operand {
-        if self.binding(entry).place == Place::UserRegisters {
-            return self.preloaded(Preload::supplied(SupplyKind::Descriptor, entry));
-        }
-        self.once(Made::Descriptor(entry as u16, element.index), |this| this.load_descriptor(entry, element))
-    }
-
-    fn load_descriptor(&mut self, entry: u32, element: Element) -> Operand {
-        let binding = self.binding(entry);
-        let (dynamic, fixed) = match (element.operand.bits(), binding.count.checked_sub(1)) {
-            (Some(index), Some(last)) => (NULL, binding.offset + index.min(last) * binding.stride),
-            (_, last) => {
-                let supplied = || self.preloaded(Preload::supplied(SupplyKind::LastDescriptor, entry));
-                let last = last.map_or_else(supplied, Operand::constant);
-                let index = self.make_scalar_source(element.operand);
-                let index = self.salu(S_MIN_U32, &[index, last]);
-                (self.salu(S_MUL, &[index, Operand::constant(binding.stride)]), binding.offset)
-            }
-        };
-        let (dynamic, fixed) = self.scalar_offset(dynamic, fixed);
-        let (table, words) =
-            (Preload::supplied(SupplyKind::TableAddress, binding.table), descriptor_words(binding.kind));
-        let load = inst(SCALAR_LOADS[words.trailing_zeros()], Traits::PURE | Traits::DESCRIPTOR_LOAD).imm(fixed);
-        self.define(load, sgprs(words), &[self.preloaded(table), dynamic])
-    }
-
-    /// Loads before the loop at `opening` the descriptors that it would wait for in each round.
-    #[inline(never)]
-    pub(super) fn load_descriptors_for(&mut self, opening: Value) {
-        let (shader, mut room) = (self.shader, SGPRS_FOR_LOOP_DESCRIPTORS);
-        for at in (opening.0..shader.program[opening].arm_end().0).map(Value) {
-            shader.cx.pace(at.0);
-            let ir = &shader.program[at];
-            let is_in_registers = is_push_constant(shader, ir) && !self.survey.push_constants_in_memory;
-            if !shader.analysis.is_live(at) || is_in_registers {
-                continue;
-            }
-            for id in ir.resources().into_iter().filter(|id| id.is_some()) {
-                let entry = self.survey.resources.entry(id);
-                let (binding, first) = (self.binding(entry), Made::Descriptor(entry as u16, Element::FIRST.index));
-                let is_loaded = self.walk.recall(self.function, first).is_some();
-                if let Some(left) = room.checked_sub(descriptor_words(binding.kind))
-                    && (binding.count == 1 && binding.place == Place::Table && !is_loaded)
-                {
-                    room = left;
-                    self.descriptor(entry, Element::FIRST);
-                }
-            }
-        }
-    }
-
     /// The register and the constant offset of a scalar load.
-    fn scalar_offset(&mut self, dynamic: Operand, fixed: u32) -> (Operand, u32) {
+    pub(super) fn scalar_offset(&mut self, dynamic: Operand, fixed: u32) -> (Operand, u32) {
         match (fixed < SCALAR_OFFSETS, dynamic == NULL) {
             (true, _) => (dynamic, fixed),
             (false, true) => (self.make_sgpr(Operand::constant(fixed)), 0),
@@ -231,10 +140,7 @@ impl Selector<'_, '_> {
             }
             Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared => self.atomic(at, ir),
             Op::BufferSize => self.buffer_size(ir.resource(), ir.descriptor()),
-            Op::NewArray => {
-                let class = Class { is_array: true, ..Class::new(VECTOR_FILE, ir.length() as u8, 1) };
-                self.define(inst(ZERO_ARRAY, Traits::FENCE), class, &[])
-            }
+            Op::NewArray => self.new_array(ir),
             Op::LoadArray | Op::StoreArray => self.array_access(ir),
             _ => self.valu(self.cannot_select(), &[]),
         }
@@ -415,40 +321,5 @@ impl Selector<'_, '_> {
         let result = self.new_vector(VGPR, returns.into());
         self.push_listed(inst(opcode, Traits::empty()).imm(offset));
         result
-    }
-
-    /// `NUM_RECORDS` of the descriptor: bytes for a raw buffer, texels for a formatted one.
-    pub(super) fn buffer_size(&mut self, buffer: ResourceId, index: Value) -> Operand {
-        self.read_descriptor(buffer, index, |this, descriptor| this.salu(S_MOV, &[word_of(descriptor, 2)]))
-    }
-
-    pub(super) fn read_descriptor(
-        &mut self,
-        resource: ResourceId,
-        index: Value,
-        read: impl FnOnce(&mut Self, Operand) -> Operand,
-    ) -> Operand {
-        let entry = self.survey.resources.entry(resource);
-        let mut element = [self.element(entry, index)];
-        let waterfall = self.begin_waterfall(&mut element, false);
-        let descriptor = self.descriptor(entry, element[0]);
-        let word = read(self, descriptor);
-        let word = if element[0].divergent { self.make_vgpr(word) } else { word };
-        self.end_waterfall(waterfall, word, 1)
-    }
-
-    fn array_access(&mut self, ir: &ir::Inst) -> Operand {
-        let (index, array) = (ir.address(), ir.array());
-        if index.is_some() && core::mem::replace(&mut self.m0, M0Holds::Index(index)) != M0Holds::Index(index) {
-            let index = self.scalar_source(index);
-            self.function.push(inst(S_MOV, Traits::FENCE), &[M0], &[index]);
-        }
-        let (array, relative) = (self.operand(array), if index.is_some() { M0 } else { Operand::NONE });
-        if ir.op == Op::LoadArray {
-            return self.define(inst(READ_ARRAY, Traits::PURE).imm(ir.offset()), VGPR, &[array, relative]);
-        }
-        let value = self.operand(ir.stored());
-        self.function.push(inst(WRITE_ARRAY, Traits::FENCE).imm(ir.offset()), &[], &[array, value, relative]);
-        Operand::NONE
     }
 }

@@ -5,16 +5,19 @@
 //! compare before a branch.
 
 mod alu;
+mod arrays;
+mod booleans;
 mod control;
-mod doubles;
+mod descriptors;
 mod exports;
 mod halves;
-mod image;
 mod inputs;
-mod masks;
+mod int64;
+mod mask_phis;
 mod memory;
 mod opcodes;
 mod texture_address;
+mod textures;
 
 use super::Job;
 use super::chip::Chip;
@@ -39,7 +42,7 @@ enum Made {
     /// One of the barycentrics moved by an offset. Each component of an input asks for the same.
     Barycentric { is_linear: bool, word: u8, offset: [Value; 2] },
     /// By its entry in the result.
-    Descriptor(u16, memory::Index),
+    Descriptor(u16, descriptors::Index),
 }
 
 impl Default for Made {
@@ -92,9 +95,9 @@ struct Selector<'a, 's> {
     groups: Groups<'a>,
     constructs: Vec<'a, control::Construct>,
     /// The masks that were clear in the inactive lanes when they were made.
-    confined: BitSet<'a, Temp>,
+    masked_by_exec: BitSet<'a, Temp>,
     /// The current marker's machine phis that are parts of a boolean phi.
-    shares: Vec<'a, (Value, Operand)>,
+    incoming_masks: Vec<'a, (Value, Operand)>,
     /// The end of the last loop that is in no other.
     outer_loop_end: Value,
     m0: M0Holds,
@@ -123,8 +126,8 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         image_results: Table::new(cx),
         groups: Groups::new(shader),
         constructs: Vec::new(cx),
-        confined: BitSet::new(cx, 0),
-        shares: Vec::new(cx),
+        masked_by_exec: BitSet::new(cx, 0),
+        incoming_masks: Vec::new(cx),
         outer_loop_end: Value(0),
         m0: M0Holds::Unknown,
         attributes: Fixed::default(),
@@ -239,7 +242,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn add_own_edge(&mut self, kind: Kind, phi: Value, value: Value) {
-        if kind == Kind::BreakIf { self.add_leaving_lanes(phi, value) } else { self.add_shares(phi, kind) }
+        if kind == Kind::BreakIf { self.add_leaving_lanes(phi, value) } else { self.add_incoming(phi, kind) }
     }
 
     fn add_own_phis(&mut self, phi: Value) {
@@ -282,7 +285,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn after_marker(&mut self, _: Kind) {
-        self.unite_shares();
+        self.unite_incoming();
     }
 }
 
@@ -326,7 +329,7 @@ impl Selector<'_, '_> {
     /// A scalar instruction on lane masks; `opcode` is its 32-bit form.
     fn mask_op(&mut self, opcode: Opcode, uses: &[Operand]) -> Operand {
         let result = self.define(inst(self.chip.on_mask(opcode), Traits::PURE), self.chip.mask(), uses);
-        self.track_confinement(opcode, uses, result);
+        self.track_exec_masking(opcode, uses, result);
         result
     }
 
@@ -335,7 +338,7 @@ impl Selector<'_, '_> {
         let mask = self.function.temp(self.chip.mask());
         let hinted = Operand { register: code::VCC, ..mask.with(Constraints::HINT) };
         self.function.push(inst(opcode, Traits::PURE), &[hinted], sources);
-        self.confined.insert(Temp(mask.value));
+        self.masked_by_exec.insert(Temp(mask.value));
         mask
     }
 

@@ -1,7 +1,7 @@
 //! The address registers of an image instruction, in the hardware's order: offsets, bias, reference, gradients,
 //! coordinates, layer, then the level or its clamp. A cube's direction becomes a face and a place on it.
 
-use super::image::Access;
+use super::textures::Access;
 use super::*;
 use crate::ir::{Dim, ImageOperands as Place};
 

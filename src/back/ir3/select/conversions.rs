@@ -1,7 +1,7 @@
 //! Conversions between floats and integers, and between words and halves.
 //!
 //! Each is a `cov`, unless the arithmetic that made its operand can write the other width itself. That arithmetic is
-//! then done again, and the first instruction dies.
+//! then done again, and the first dies unless it has other users.
 
 use super::super::isa::{self, Form, OTHER_WIDTH, Type};
 use super::super::operand::*;
@@ -35,7 +35,9 @@ impl Selector<'_, '_> {
                 let half = self.narrow(source);
                 self.convert(Type::F16, Type::F32, half)
             }
-            Op::FConvert if to == Word && !inst.is_exact() && !source.is(MODIFIERS) => {
+            Op::FConvert
+                if to == Word && !inst.is_exact() && !self.program[first].is_exact() && !source.is(MODIFIERS) =>
+            {
                 self.widen(first, Type::F16, Type::F32)
             }
             // Rounding to nearest treats both signs alike, so the modifiers can wait for the user.

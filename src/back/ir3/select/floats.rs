@@ -8,7 +8,7 @@ use super::reuse::Derived;
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Operand, Traits};
-use crate::back::select::Select;
+use crate::back::select::{Product, Select};
 use crate::ir::{self, Op, Value, conversion_ops, integer_ops, logic_ops, other_ops, width_ops, word_ops};
 use core::f32::consts::TAU;
 
@@ -57,14 +57,10 @@ impl Selector<'_, '_> {
         self.compute(isa::at_width(isa::MAD_F32, width), [a, b, c])
     }
 
-    /// The factors of `value`, if it is a product that a multiply-add can take over at no cost, and how much that saves.
-    fn product(&self, mut value: Value) -> Option<(u32, [Operand; 2])> {
-        let (is_negated, mut is_private) = (self.program[value].op == Op::FNeg, self.shader.has_one_use(value));
-        if is_negated {
-            value = self.program[value].args[0];
-            is_private &= self.shader.has_one_use(value);
-        }
-        let inst = Some(&self.program[value]).filter(|inst| inst.op == Op::FMul)?;
+    /// The factors of `term`, if it is a product that a multiply-add can take over at no cost, and how much that saves.
+    fn product(&self, term: Value) -> Option<(u32, [Operand; 2])> {
+        let Product { value, is_negated, is_private } = Product::behind(self.shader, term)?;
+        let inst = &self.program[value];
         let [a, b, _] = self.operands(inst);
         // A product with other users may stay. Fusing it too shortens the chain, but its factors live longer.
         let is_near = self.function.definition(self.values[value])? > self.walk.scope_start();

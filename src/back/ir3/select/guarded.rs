@@ -5,8 +5,8 @@
 use super::super::isa::memory;
 use super::super::isa::{self, Form, at};
 use super::super::operand::*;
+use super::descriptors::Element;
 use super::memory::{Action, Transfer};
-use super::storage::Element;
 use super::{Selector, Words, present};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};

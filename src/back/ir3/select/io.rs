@@ -7,7 +7,7 @@
 //! frees their storage.
 
 use super::super::isa::{self, Form, Type, memory, texture};
-use super::super::linkage::span;
+use super::super::locations::span;
 use super::super::operand::*;
 use super::super::survey::{Preload, preload_for};
 use super::{Selector, Words, present};

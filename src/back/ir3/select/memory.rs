@@ -119,8 +119,9 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn atomic(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let (operation, offset) = inst.atomic();
-        let data = self.atomic_data(operation, self.listed(inst, 2), self.listed(inst, 3));
-        Ok(self.transfer(inst, &Transfer::single(Action::Atomic(operation), self.listed(inst, 0), offset, data))?[0])
+        let ir::AtomicOperands { address, value, comparand, .. } = self.program.atomic_operands(inst);
+        let data = self.atomic_data(operation, value, comparand);
+        Ok(self.transfer(inst, &Transfer::single(Action::Atomic(operation), address, offset, data))?[0])
     }
 
     #[inline(never)]
@@ -160,11 +161,10 @@ impl Selector<'_, '_> {
             }
         }
         let place = start + (inst.offset() / 4).wrapping_sub(first_word);
-        Ok(if is_store {
-            Operand::NONE
-        } else {
-            self.words[group.loaded + place / 4][if place < 4 { place - start } else { place % 4 }]
-        })
+        let piece = place / 4;
+        // Only the first piece may begin inside a vector of four.
+        let word_in_piece = if piece == 0 { place - start } else { place % 4 };
+        Ok(if is_store { Operand::NONE } else { self.words[group.loaded + piece][word_in_piece] })
     }
 
     fn transfer(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
@@ -208,7 +208,11 @@ impl Selector<'_, '_> {
         let near = if is_atomic { 0 } else { transfer.offset & (reach - 1) };
         let (low, far) = (self.operand(transfer.address), transfer.offset - near);
         let base = match load {
-            memory::LDG => self.add_wide([low, self.operand(self.listed(inst, 1))], Operand::constant(far)),
+            memory::LDG => {
+                let high =
+                    if is_atomic { self.program.atomic_operands(inst).descriptor } else { inst.raw_address()[1] };
+                self.add_wide([low, self.operand(high)], Operand::constant(far))
+            }
             _ => [self.plus(low, far), Operand::NONE],
         };
         let typed = |bits| memory::with_type(bits, Type::integer(inst.ty(), false));

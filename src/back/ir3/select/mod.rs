@@ -9,15 +9,15 @@
 mod arrays;
 mod control;
 mod conversions;
+mod descriptors;
 mod floats;
 mod guarded;
-mod images;
 mod integers;
 mod io;
 mod legalize;
 mod memory;
 mod reuse;
-mod storage;
+mod storage_images;
 mod textures;
 mod vectors;
 
@@ -56,8 +56,8 @@ struct Selector<'a, 's> {
     walk: Walk<'a, 's, (Operand, reuse::Derived)>,
     values: Table<'a, Value, Operand>,
     /// Of the temps up to the last that has one.
-    seats: Table<'a, Temp, vectors::Seat>,
-    next_seat: u32,
+    positions: Table<'a, Temp, vectors::VectorPosition>,
+    next_position: u32,
     /// How often the IR uses each word of the promoted ranges.
     popularity: Vec<'a, u8>,
     /// The index that a0.x holds, and the temp that stands for a0.x.
@@ -98,8 +98,8 @@ pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result:
         constants,
         walk: Walk::new(shader),
         values: Table::filled(cx, program.insts.len(), Operand::NONE),
-        seats: Table::new(cx),
-        next_seat: 0,
+        positions: Table::new(cx),
+        next_position: 0,
         address: None,
         predicates: Fixed::default(),
         last_predicate: 0,

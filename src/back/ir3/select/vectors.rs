@@ -2,20 +2,20 @@
 //!
 //! The allocator could make the copies that a run needs, but it would put them right before the instruction, six slots
 //! too late. So a copy that is sure to be needed is made here, where the scheduler sees it. For that each temp has a
-//! *seat*: its place in the first vector that it stood in.
+//! position: its place in the first vector that it stood in.
 
 use super::super::isa::Form;
-use super::super::linkage::span;
+use super::super::locations::span;
 use super::super::operand::*;
 use super::reuse::Derived;
 use super::{Selector, Words};
 use crate::back::machine::{Class, Constraints, Inst, Operand, Traits};
 
-/// Keeps the seats of two vectors apart.
-const SEATS_PER_VECTOR: u32 = 32;
+/// Keeps the positions of two vectors apart.
+const POSITIONS_PER_VECTOR: u32 = 32;
 
 #[derive(Clone, Copy, Default)]
-pub struct Seat {
+pub struct VectorPosition {
     /// Zero if it has none.
     number: u32,
     /// Only its definition put it there, so the vector can still grow.
@@ -23,21 +23,21 @@ pub struct Seat {
 }
 
 impl Selector<'_, '_> {
-    fn seat(&self, member: Operand) -> Seat {
+    fn position(&self, member: Operand) -> VectorPosition {
         let temp = member.temp().filter(|_| self.is_register(member));
-        temp.and_then(|temp| self.seats.get(temp).copied()).unwrap_or_default()
+        temp.and_then(|temp| self.positions.get(temp).copied()).unwrap_or_default()
     }
 
-    fn set_seat(&mut self, member: Operand, seat: Seat) {
+    fn set_position(&mut self, member: Operand, position: VectorPosition) {
         if let Some(temp) = member.temp() {
-            self.seats.resize(self.seats.len().max(temp.0.wrapping_add(1)), Seat::default());
-            self.seats[temp] = seat;
+            self.positions.resize(self.positions.len().max(temp.0.wrapping_add(1)), VectorPosition::default());
+            self.positions[temp] = position;
         }
     }
 
-    fn new_seats(&mut self) -> u32 {
-        self.next_seat = self.next_seat.wrapping_add(SEATS_PER_VECTOR);
-        self.next_seat
+    fn new_positions(&mut self) -> u32 {
+        self.next_position = self.next_position.wrapping_add(POSITIONS_PER_VECTOR);
+        self.next_position
     }
 
     /// Adds a vector to the list. Its first member gets the constraints of `head`.
@@ -51,19 +51,19 @@ impl Selector<'_, '_> {
         if !head.is_empty() && members.iter().all(|member| member.temp().is_none()) {
             return self.add_constants(members, head);
         }
-        let seated = |(index, &member): (u32, &Operand)| {
-            Some(self.seat(member))
-                .filter(|seat| seat.number != 0)
-                .map(|seat| (seat.number.wrapping_sub(index), seat.is_open))
+        let positioned = |(index, &member): (u32, &Operand)| {
+            Some(self.position(member))
+                .filter(|position| position.number != 0)
+                .map(|position| (position.number.wrapping_sub(index), position.is_open))
         };
-        let is_whole = |base| (0..).zip(members).all(|member| seated(member).is_some_and(|(own, _)| own == base));
-        let kept = (0..).zip(members).filter_map(seated).find(|&(base, is_open)| is_open || is_whole(base));
-        let base = kept.map_or_else(|| self.new_seats(), |(base, _)| base);
+        let is_whole = |base| (0..).zip(members).all(|member| positioned(member).is_some_and(|(own, _)| own == base));
+        let kept = (0..).zip(members).filter_map(positioned).find(|&(base, is_open)| is_open || is_whole(base));
+        let base = kept.map_or_else(|| self.new_positions(), |(base, _)| base);
         for (index, &member) in (0..).zip(members) {
             let number = base.wrapping_add(index);
-            let may_stay = self.is_register(member) && [0, number].contains(&self.seat(member).number);
+            let may_stay = self.is_register(member) && [0, number].contains(&self.position(member).number);
             let member = if may_stay { member } else { self.copy(member) };
-            self.set_seat(member, Seat { number, is_open: false });
+            self.set_position(member, VectorPosition { number, is_open: false });
             self.list.push(if index == 0 { member.with(head) } else { member.in_vector(index) });
         }
     }
@@ -77,11 +77,11 @@ impl Selector<'_, '_> {
             << 4;
         let how = |index: u32| Derived::Member(sum | index);
         let is_known = (0..).zip(members).all(|(index, &member)| self.recall(member, how(index)).is_some());
-        let base = self.new_seats();
+        let base = self.new_positions();
         for (index, &member) in (0..).zip(members) {
             let register = self.recall(member, how(index)).filter(|_| is_known).unwrap_or_else(|| {
                 let register = self.copy(member);
-                self.set_seat(register, Seat { number: base.wrapping_add(index), is_open: false });
+                self.set_position(register, VectorPosition { number: base.wrapping_add(index), is_open: false });
                 self.walk.remember(self.function, (member, how(index)), register);
                 register
             });
@@ -96,7 +96,7 @@ impl Selector<'_, '_> {
     /// Temps for the components up to the last in `mask`, and the same as a vector of definitions.
     pub(super) fn new_vector(&mut self, class: Class, mask: u32) -> (Words, Words) {
         let (mut temps, mut defs) = (Words::default(), Words::default());
-        let base = if span(mask) > 1 { self.new_seats() } else { 0 };
+        let base = if span(mask) > 1 { self.new_positions() } else { 0 };
         for index in 0..span(mask).min(4) {
             temps[index] = self.function.temp(class);
             defs[index] = temps[index].in_vector(index).with(if mask >> index & 1 == 0 {
@@ -105,7 +105,7 @@ impl Selector<'_, '_> {
                 Constraints::empty()
             });
             if base != 0 {
-                self.set_seat(temps[index], Seat { number: base.wrapping_add(index), is_open: true });
+                self.set_position(temps[index], VectorPosition { number: base.wrapping_add(index), is_open: true });
             }
         }
         (temps, defs)

@@ -1,6 +1,6 @@
 //! A vertex shader's attributes, and the links that it has by itself.
 
-use super::super::linkage::{has_link, link_number, most_links};
+use super::super::locations::{has_link, link_number, most_links};
 use super::super::operand::NO_REGISTER;
 use super::fields::{NO_LOCATION, vertex};
 use super::{Launch, fixed};

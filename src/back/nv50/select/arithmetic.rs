@@ -60,7 +60,7 @@ impl Selector<'_, '_> {
             // Its users look through it.
             Pack => return Ok(Operand::NONE),
 
-            IAdd | ISub if inst.ty() == Type::Double => return Ok(self.double_sum(inst)),
+            IAdd | ISub if inst.ty() == Type::Double => return Ok(self.int64_sum(inst)),
             IAdd | ISub => return Ok(self.integer_sum(inst)),
             IMul => return Ok(self.integer_product(inst)),
             IAbs => (Op::IAbs, 0),

@@ -6,6 +6,7 @@ use super::Selector;
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Operand};
+use crate::back::select::Product;
 use crate::ir::{self, Value};
 
 const SIGN_BIT: u32 = 1 << 31;
@@ -33,16 +34,10 @@ impl Selector<'_, '_> {
         self.compute(Op::FloatToInteger, sign | mode, [self.values[source]])
     }
 
-    /// The factors of `value`, if it is a product that may be fused into its only user.
-    fn product(&mut self, mut value: Value) -> Option<[Operand; 2]> {
-        let is_negated = self.program[value].op == ir::Op::FNeg && self.shader.has_one_use(value);
-        if is_negated {
-            value = self.program[value].args[0];
-        }
-        let inst = &self.program[value];
-        if inst.op != ir::Op::FMul || inst.is_exact() || !self.shader.has_one_use(value) {
-            return None;
-        }
+    /// The factors of `term`, if it is a product that may be fused into its only user.
+    fn product(&mut self, term: Value) -> Option<[Operand; 2]> {
+        let Product { value, is_negated, is_private } = Product::behind(self.shader, term)?;
+        let inst = Some(&self.program[value]).filter(|inst| is_private && !inst.is_exact())?;
         let [a, b, _] = self.operands(inst);
         Some(match (is_negated, a.bits()) {
             (false, _) => [a, b],
@@ -90,7 +85,7 @@ impl Selector<'_, '_> {
 
     /// The low half of a register that holds `source`.
     pub(super) fn low_half(&mut self, source: Operand) -> Operand {
-        self.out.must_be_narrow = true;
+        self.out.must_use_low_registers = true;
         self.register(source).with(LOW_HALF)
     }
 
@@ -100,7 +95,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn float_to_half(&mut self, source: Operand) -> Operand {
-        self.out.must_be_narrow = true;
+        self.out.must_use_low_registers = true;
         let source = self.register(source);
         let (zero, result) = (self.copy(ZERO).with(Constraints::TIED), self.temp());
         self.effect(Op::FloatToHalf, 0, &[result.with(Constraints::TIED | LOW_HALF)], &[source, zero]);

@@ -5,8 +5,8 @@
 
 use super::super::isa::{self, Op, quad, test, texture};
 use super::super::operand::{ABSOLUTE, ZERO, reserved};
-use super::images::Access;
 use super::sampling::{Arguments, unpack};
+use super::textures::Access;
 use super::{Selector, Words};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Operand, Traits};

@@ -117,7 +117,7 @@ impl Selector<'_, '_> {
         let (words, bounds) = (factors.map(|at| self.values[at]), factors.map(|at| self.bound(at)));
         let extracted = factors.map(|at| self.extracted_half(at));
         let largest = bounds[0].max(bounds[1]);
-        if largest <= MAX_16 && extracted != [None; 2] && self.use_narrow_form() {
+        if largest <= MAX_16 && extracted != [None; 2] && self.use_low_form() {
             let halves = [extracted[0].unwrap_or((words[0], LOW_HALF)), extracted[1].unwrap_or((words[1], LOW_HALF))];
             let halves = halves.map(|(word, half)| self.half(word, half));
             return self.accumulate(Op::Mul16, halves, onto).total;
@@ -125,7 +125,7 @@ impl Selector<'_, '_> {
             return self.accumulate(Op::Mul24, words, onto).total;
         }
         // With each factor as `high << width | low`, the two high parts meet only beyond the word.
-        let (op, width) = if self.use_narrow_form() { (Op::Mul16, 16) } else { (Op::Mul24, 24) };
+        let (op, width) = if self.use_low_form() { (Op::Mul16, 16) } else { (Op::Mul24, 24) };
         let lows = words.map(|word| if op == Op::Mul16 { self.half(word, LOW_HALF) } else { word });
         let mut crossed = NOTHING;
         for (word, bound, other_low) in [(words[0], bounds[0], lows[1]), (words[1], bounds[1], lows[0])] {

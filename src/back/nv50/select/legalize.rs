@@ -159,7 +159,7 @@ impl Selector<'_, '_> {
             let may_be_immediate = form.contains(Form::IMMEDIATE) && bits == 0 && !sources[0].is_near();
             sources[constant] = match self.out.constants.literal_below(literal, end) {
                 Some(offset) => constant_at(0, offset).with(modifiers),
-                None if may_be_immediate && modifiers.is_empty() && self.use_narrow_form() => sources[constant],
+                None if may_be_immediate && modifiers.is_empty() && self.use_low_form() => sources[constant],
                 None => self.load_keeping_modifiers(sources[constant]),
             };
         }
@@ -172,9 +172,9 @@ impl Selector<'_, '_> {
     }
 
     /// Whether a form that reaches only the lower registers may be used. The caller then must use it.
-    pub(super) fn use_narrow_form(&mut self) -> bool {
-        self.out.is_narrow |= self.out.may_be_narrow;
-        self.out.may_be_narrow
+    pub(super) fn use_low_form(&mut self) -> bool {
+        self.out.uses_low_registers |= self.out.may_use_low_registers;
+        self.out.may_use_low_registers
     }
 
     fn load_keeping_modifiers(&mut self, source: Operand) -> Operand {

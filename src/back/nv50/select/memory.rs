@@ -5,7 +5,7 @@
 
 use super::super::isa::{self, Op, global_slot, test};
 use super::super::operand::*;
-use super::resources::Element;
+use super::descriptors::Element;
 use super::{Selector, Words, pure_traits};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};

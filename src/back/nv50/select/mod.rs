@@ -10,17 +10,17 @@
 mod addresses;
 mod arithmetic;
 mod control;
+mod descriptors;
 mod floats;
 mod gradients;
-mod images;
 mod integers;
 mod io;
 mod legalize;
 mod memory;
-mod resources;
 mod sampling;
 mod shared;
-mod storage;
+mod storage_images;
+mod textures;
 mod widths;
 
 use super::chip::{Chip, Features};
@@ -45,21 +45,21 @@ pub struct Selected<'a> {
     pub function: Function<'a>,
     pub constants: Constants<'a>,
     /// Selection may use halves of registers and immediate forms, which reach only the lower registers.
-    pub may_be_narrow: bool,
-    pub is_narrow: bool,
+    pub may_use_low_registers: bool,
+    pub uses_low_registers: bool,
     /// Some instruction has no form that reaches all registers.
-    pub must_be_narrow: bool,
+    pub must_use_low_registers: bool,
     pub reserves_registers: bool,
 }
 
 impl<'a> Selected<'a> {
-    pub fn new(shader: &Shader<'a>, may_be_narrow: bool) -> Self {
+    pub fn new(shader: &Shader<'a>, may_use_low_registers: bool) -> Self {
         Self {
             function: Function::new(shader.cx, shader.analysis.live_count() + 8),
             constants: Constants::new(shader.cx),
-            may_be_narrow,
-            is_narrow: false,
-            must_be_narrow: false,
+            may_use_low_registers,
+            uses_low_registers: false,
+            must_use_low_registers: false,
             reserves_registers: false,
         }
     }

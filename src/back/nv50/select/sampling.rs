@@ -4,8 +4,8 @@
 use super::super::chip::Features;
 use super::super::isa::{self, Op, quad, test, texture};
 use super::super::operand::{ABSOLUTE, ZERO};
-use super::images::Access;
 use super::memory::vector;
+use super::textures::Access;
 use super::{Selector, Words, pure_traits};
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Operand};

@@ -1,7 +1,7 @@
 //! Values that are not 32 bits wide.
 //!
-//! A byte or a half is the low bits of a word: a load clears the rest, and a store ignores them. 64 bits are two words,
-//! which only sums and differences see together.
+//! A byte or a half is the low bits of a word. A load clears the upper bits, `Truncate` leaves them as they were, and a
+//! store ignores them. 64 bits are two words, which only sums and differences see together.
 
 use super::super::isa::{Flag, Op};
 use super::super::operand::*;
@@ -13,7 +13,8 @@ use crate::ir::{self, Value};
 impl Selector<'_, '_> {
     pub(super) fn zero_extend(&mut self, narrow: Value) -> Operand {
         let (source, word) = (&self.program[narrow], self.values[narrow]);
-        if source.op == ir::Op::Truncate { self.masked(word, source.ty().mask() as u32) } else { word }
+        let is_zero_extended = matches!(source.op, ir::Op::Const | ir::Op::LoadBuffer | ir::Op::LoadShared);
+        if is_zero_extended { word } else { self.masked(word, source.ty().mask() as u32) }
     }
 
     /// The low and the high word of 64 bits.
@@ -30,7 +31,7 @@ impl Selector<'_, '_> {
 
     /// A subtraction adds the complement and one, and its carry means the same. So its high word adds the complement.
     #[inline(never)]
-    pub(super) fn double_sum(&mut self, inst: &ir::Inst) -> Operand {
+    pub(super) fn int64_sum(&mut self, inst: &ir::Inst) -> Operand {
         let ([a_low, a_high], [mut b_low, mut b_high]) = (self.both_words(inst.args[0]), self.both_words(inst.args[1]));
         if inst.op == ir::Op::ISub {
             b_low = b_low.with(MINUS);

@@ -40,7 +40,7 @@ struct Plan<'a> {
     first_steps: Vec<'a, u32>,
     steps: Vec<'a, Step>,
     /// For a value that is recomputed in place of a reload, the position of its definition.
-    recipes: Table<'a, Temp, u32>,
+    rematerialized_from: Table<'a, Temp, u32>,
     evictions: u32,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Plan<'a> {
             file,
             first_steps: Vec::filled(cx, function.insts.len(), NOWHERE),
             steps: Vec::new(cx),
-            recipes: Table::filled(cx, function.classes.len(), NOWHERE),
+            rematerialized_from: Table::filled(cx, function.classes.len(), NOWHERE),
             evictions: 0,
         }
     }
@@ -100,7 +100,7 @@ pub(super) fn spill<'a>(
     aliases: &mut Aliases<'a>,
     file: u8,
     capacity: u32,
-    is_cheap: impl Fn(&Inst, &[Operand]) -> bool,
+    is_rematerializable: impl Fn(&Inst, &[Operand]) -> bool,
 ) -> Result<bool> {
     let cx = function.cx;
     let plan = &mut *Boxed::new(cx, || Plan::new(cx, function, file))?;
@@ -109,9 +109,9 @@ pub(super) fn spill<'a>(
             && let Some(value) = def.temp()
             && (inst.kind, inst.traits) == (Kind::Target, Traits::PURE)
             && uses.iter().all(|source| source.temp().is_none())
-            && is_cheap(inst, uses)
+            && is_rematerializable(inst, uses)
         {
-            plan.recipes[value] = at;
+            plan.rematerialized_from[value] = at;
         }
     }
     plan::make(function, liveness, capacity, plan)?;

@@ -13,9 +13,9 @@ use core::ops::Range;
 
 /// Of the loops around a point, only so many innermost ones are told apart in a distance.
 const LOOPS_WEIGHED: usize = 6;
-/// A value that needs no store looks so many times further than it is, and one that needs no load so many.
+/// Distances are multiplied by these, so that values that need no store, or no load, go first.
 const STORED_FACTOR: u64 = 2;
-const CHEAP_FACTOR: u64 = 8;
+const REMATERIALIZED_FACTOR: u64 = 8;
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -113,8 +113,8 @@ impl Planner<'_, '_> {
         operands.filter_map(|index| self.value_at(index)).map(|value| self.size_of(value)).sum()
     }
 
-    fn is_cheap(&self, value: Temp) -> bool {
-        self.plan.recipes[value] != NOWHERE
+    fn is_rematerializable(&self, value: Temp) -> bool {
+        self.plan.rematerialized_from[value] != NOWHERE
     }
 
     fn is_in_register(&self, value: Temp) -> bool {
@@ -194,10 +194,12 @@ impl Planner<'_, '_> {
             exits += 1;
         }
         let is_outer = self.loops.last().is_some_and(|&(start, _)| defined_at < start);
-        let factor = match is_stored || is_outer {
-            _ if self.is_cheap(value) => CHEAP_FACTOR,
-            true => STORED_FACTOR,
-            false => 1,
+        let factor = if self.is_rematerializable(value) {
+            REMATERIALIZED_FACTOR
+        } else if is_stored || is_outer {
+            STORED_FACTOR
+        } else {
+            1
         };
         (exits, u64::from(instructions) * factor)
     }
@@ -211,7 +213,7 @@ impl Planner<'_, '_> {
             let Some(victim) = candidates.max_by_key(|&value| self.distance(value)) else { return false };
             self.evict(victim);
         }
-        true
+        self.pressure + units <= self.capacity
     }
 
     fn evict(&mut self, value: Temp) {
@@ -226,9 +228,11 @@ impl Planner<'_, '_> {
         }
         // The edges to an exit phi are crossed in each round, so it is better stored after the loop.
         let is_exit = self.function.insts[defined_at].kind == Kind::EndLoop;
-        if phi != NOWHERE && previous_use == 0 && (!is_exit || defined_at == self.position) {
+        let is_unread_phi = phi != NOWHERE && previous_use == 0;
+        if is_unread_phi && (!is_exit || defined_at == self.position) {
             self.keep_in_memory(value);
-        } else if !is_stored && !self.is_cheap(value) {
+        } else if !is_stored && !self.is_rematerializable(value) {
+            // Store before the outermost construct that opened after the definition, so that every lane stores.
             let outermost = self.open.partition_point(|open| open.construct.start <= defined_at) as u32;
             let at = self.open.get(outermost).map_or(self.position, |open| open.construct.start);
             self.plan.add(at, Action::Store, value);
@@ -317,7 +321,7 @@ impl Planner<'_, '_> {
     }
 
     fn is_in_memory(&self, value: Temp) -> bool {
-        !self.is_in_register(value) && !self.is_cheap(value)
+        !self.is_in_register(value) && !self.is_rematerializable(value)
     }
 
     /// A phi whose next value is in memory may as well be there: it is reloaded where it is used, and not at the edge.
@@ -400,14 +404,19 @@ impl Planner<'_, '_> {
         }
     }
 
+    /// The end of the arm around the innermost construct. A live range ends one past its arm, so at the top level this
+    /// is one short of `NOWHERE`.
+    fn enclosing_arm_end(&self) -> u32 {
+        self.open.get(self.open.len().wrapping_sub(2)).map_or(NOWHERE - 1, |open| open.arm_end)
+    }
+
     fn end_construct(&mut self, marker: &Inst) {
         if marker.kind == Kind::EndLoop {
             self.loops.pop();
         }
         self.end_arm();
         // The construct stays open while its phis make room, so that the stores for that go before it.
-        let outer_arm_end = self.open.get(self.open.len().wrapping_sub(2)).map_or(NOWHERE - 1, |open| open.arm_end);
-        self.open.top().arm_end = outer_arm_end;
+        self.open.top().arm_end = self.enclosing_arm_end();
         for index in marker.defs() {
             match self.value_at(index) {
                 Some(phi) if self.belongs_in_memory(phi, marker) => self.keep_in_memory(phi),

@@ -48,7 +48,7 @@ pub(super) fn apply<'a>(
         open: Vec::new(cx),
     })?;
     for (_, step) in plan.steps.entries().filter(|(_, step)| step.action == Action::Evict) {
-        rewriter.names[step.value].is_recomputed = plan.recipes[step.value] != NOWHERE;
+        rewriter.names[step.value].is_recomputed = plan.rematerialized_from[step.value] != NOWHERE;
     }
     let mut constructs = liveness.constructs.iter();
     for position in rewriter.function.insts.keys() {
@@ -148,8 +148,8 @@ impl Rewriter<'_, '_> {
     fn reload(&mut self, value: Temp) -> Temp {
         let name = self.aliases.add(self.function, value);
         if self.names[value].is_recomputed {
-            let recipe = self.function.insts[self.plan.recipes[value]];
-            let copy = self.function.duplicate(&recipe);
+            let definition = self.function.insts[self.plan.rematerialized_from[value]];
+            let copy = self.function.duplicate(&definition);
             self.function.operands[copy.defs().start].value = name.0;
             self.output.push(copy);
         } else {

@@ -96,7 +96,7 @@ impl<'a> Job<'a> {
             SupplyKind::ViewIndex => builtin("ViewIndex"),
             SupplyKind::AlphaReference => builtin("AlphaReference"),
             SupplyKind::FramebufferHeight => vec![self.framebuffer_height().to_bits()],
-            SupplyKind::GroupCount => run.groups.unwrap_or([1; 3]).into_iter().skip(index).collect(),
+            SupplyKind::GroupCount => run.groups().into_iter().skip(index).collect(),
             _ => bail!("GFX10 has no use for it"),
         })
     }

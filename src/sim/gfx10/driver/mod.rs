@@ -94,7 +94,7 @@ impl<'a> Driver<'a> {
             }
             Stage::Compute => {
                 job.supply()?;
-                job.gpu.dispatch(&self.program, run.groups.unwrap_or([1; 3]))?;
+                job.gpu.dispatch(&self.program, run.groups())?;
             }
             other => bail!("the simulator's driver cannot launch a {other:?} shader"),
         }

@@ -146,7 +146,7 @@ impl<'a> Driver<'a> {
         let in_constants = self.chip.generation() == 4;
         Ok(Compute {
             local_size,
-            groups: self.run.groups.unwrap_or([1; 3]),
+            groups: self.run.groups(),
             local_id: self.register(fields.local_id)?,
             group_id: self.register(fields.group_id)?.filter(|_| !in_constants),
             group_id_constant: in_constants.then_some(self.get(fields.group_id)? as usize),

@@ -160,7 +160,7 @@ impl<'a> Driver<'a> {
                 (supply.first..binding.count).map(|element| self.key(&binding, element)).flat_map(describe).collect()
             }
 
-            GroupCount => self.run.groups.unwrap_or([1; 3]).into_iter().skip(supply.index as usize).collect(),
+            GroupCount => self.run.groups().into_iter().skip(supply.index as usize).collect(),
             BaseVertex | BaseInstance | DrawIndex | ViewIndex | AlphaReference | FramebufferHeight => {
                 vec![self.run.builtin(&format!("{:?}", supply.kind), 0).unwrap_or(0)]
             }

@@ -151,7 +151,7 @@ impl Launch<'_> {
             | SupplyKind::ImageSamples
             | SupplyKind::ImageLayout
             | SupplyKind::ImageFormat => self.properties(supply)?,
-            SupplyKind::GroupCount => from_index(&run.groups.unwrap_or_default()),
+            SupplyKind::GroupCount => from_index(&run.groups()),
             SupplyKind::GroupLayer => vec![layer],
             SupplyKind::BaseVertex => builtin("BaseVertex"),
             SupplyKind::BaseInstance => builtin("BaseInstance"),

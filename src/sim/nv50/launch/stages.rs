@@ -115,7 +115,7 @@ impl Launch<'_> {
 
     /// The hardware's grid has two dimensions, so each layer is a launch of its own.
     pub(super) fn dispatch(&self, gpu: &mut Gpu) -> Result<Outcome> {
-        let [width, height, layers] = self.run.groups.context("the run has no group counts")?;
+        let [width, height, layers] = self.run.groups();
         ensure!(width.max(height) <= MAX_GRID, "a grid is at most {MAX_GRID} blocks each way");
         gpu.methods.write(compute::GRIDDIM, height << 16 | width);
         for layer in 0..layers {

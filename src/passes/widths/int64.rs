@@ -17,7 +17,7 @@ pub(super) struct Words {
 
 impl Lowering<'_> {
     #[inline(never)]
-    pub(super) fn double_arithmetic(&mut self, r: &mut Rebuild, at: Value) {
+    pub(super) fn int64_arithmetic(&mut self, r: &mut Rebuild, at: Value) {
         let (old, inst) = (r.old, &r.old[at]);
         let [x, y, z] = inst.args.map(|operand| match old.insts.get(operand).map(Inst::ty) {
             Some(Type::Double) => self.words(r, operand),

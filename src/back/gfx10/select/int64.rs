@@ -13,7 +13,7 @@ pub(super) type Sources = heapless::Vec<Operand, 4>;
 
 impl Selector<'_, '_> {
     /// Arithmetic that takes or gives 64 bits, other than a test.
-    pub(super) fn double_alu(&mut self, at: Value, ir: &ir::Inst) -> Operand {
+    pub(super) fn int64_alu(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         let ([a, b, _], is_scalar) = (ir.args, self.is_scalar(at));
         match (ir.op, is_scalar) {
             (Op::Pack, _) => Operand::NONE,

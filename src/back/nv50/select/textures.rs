@@ -3,7 +3,7 @@
 use super::super::chip::Features;
 use super::super::isa::{self, Op, texture};
 use super::super::operand::*;
-use super::resources::{Element, Elements};
+use super::descriptors::{Element, Elements};
 use super::sampling::Arguments;
 use super::{Selector, Words};
 use crate::api::{ResourceKind, SupplyKind};

@@ -4,7 +4,7 @@
 //! other format is read through a texture slot, and that unit's cache sees no store of the same launch.
 
 use super::super::isa::{self, Form, Type, texture};
-use super::super::linkage::span;
+use super::super::locations::span;
 use super::super::operand::*;
 use super::memory::{Action, Transfer};
 use super::{Selector, Words, present};

@@ -7,6 +7,7 @@ use super::{Selector, Words};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Kind, Operand};
+use crate::back::resources::clamp_element;
 use crate::back::select::Select;
 use crate::ir::{self, ImageOperands, ResourceId, Value};
 
@@ -38,7 +39,7 @@ impl Selector<'_, '_> {
         let (entry, binding) = (self.survey.resources.entry(id), self.survey.resources.binding(self.result, id));
         let first = Element { entry, count: binding.count, index: 0, slot: binding.offset };
         match self.program.constant(index) {
-            Some(index) => (first.at(index.min(binding.count.saturating_sub(1))), Value::NONE),
+            Some(index) => (first.at(clamp_element(&binding, index)), Value::NONE),
             None => (first, if binding.count > 1 { index } else { Value::NONE }),
         }
     }

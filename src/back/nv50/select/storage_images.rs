@@ -6,8 +6,8 @@
 use super::super::isa::{Op, test};
 use super::super::operand::ZERO;
 use super::super::texels::FORMAT_RESULT;
-use super::images::Access;
 use super::memory::Global;
+use super::textures::Access;
 use super::{Selector, Words};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};

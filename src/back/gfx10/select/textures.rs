@@ -1,6 +1,8 @@
-//! Image instructions. Their results are packed: only the components that the program uses get a register.
+//! Textures, and storage images too, whose instructions have the same form. Results are packed: only the components
+//! that the program uses get a register.
 
-use super::memory::{Element, vector_load};
+use super::descriptors::Element;
+use super::memory::vector_load;
 use super::texture_address::Address;
 use super::*;
 use crate::ir::{AtomicOp, Dim, ImageForm, ImageOperands};

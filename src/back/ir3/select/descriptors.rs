@@ -7,6 +7,7 @@ use super::memory::{Action, Transfer};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::back::machine::{Constraints, Operand};
+use crate::back::resources::clamp_element;
 use crate::back::select::Select;
 use crate::ir::{self, Dim, ImageOperands, Op, ResourceId, Value};
 
@@ -31,15 +32,18 @@ impl Selector<'_, '_> {
     pub(super) fn element(&self, id: ResourceId, index: Value) -> Element {
         let (entry, binding) = (self.survey.resources.entry(id), self.survey.resources.binding(self.result, id));
         let known = self.program.constant(index).or((index.is_none() || binding.count <= 1).then_some(0));
-        let (number, index) =
-            known.map_or((0, index), |number| (number.min(binding.count.saturating_sub(1)), Value::NONE));
+        let (number, index) = known.map_or((0, index), |number| (clamp_element(&binding, number), Value::NONE));
         Element { entry, count: binding.count, first_slot: binding.offset, number, index }
     }
 
     /// The buffer or image of an access.
     pub(super) fn element_of(&self, inst: &ir::Inst) -> Element {
-        let place = if inst.op.is_image() || inst.op == Op::BufferSize { 0 } else { 1 };
-        self.element(inst.resource(), self.listed(inst, place))
+        let index = match inst.op {
+            ir::image_ops!() => self.listed(inst, ImageOperands::IMAGE),
+            Op::AtomicBuffer => self.program.atomic_operands(inst).descriptor,
+            _ => inst.descriptor(),
+        };
+        self.element(inst.resource(), index)
     }
 
     /// The slot of an element, kept inside its array.

@@ -2,17 +2,14 @@
 //!
 //! A mask is one value for the whole wave, so a phi of masks can only choose between the ways that the wave takes.
 //! Where lanes part, each way therefore brings its mask with the other lanes cleared, and the join unites them. An arm
-//! that the wave may skip has a phi with a preset for that case, and a loop gathers the lanes as they leave.
+//! that the wave may skip has a phi with a preset for that case, and a loop accumulates the lanes as they leave.
 
 use super::*;
 use crate::back::select::live_phis;
 
-/// How many instructions before a test its opposite is looked for.
-const OPPOSITE_REACH: u32 = 3;
-
 /// What one arm of a divergent `If` gives a boolean phi.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Share {
+enum Incoming {
     Constant(bool),
     /// A value from before the `If`.
     Outer(Value),
@@ -24,33 +21,23 @@ fn mask_constant(holds: bool) -> Operand {
 }
 
 impl Selector<'_, '_> {
-    /// A test whose opposite has just been made needs no mask of its own, where that may be inverted.
-    pub(super) fn opposite_mask(&self, test: Value) -> Option<Operand> {
-        let program = &self.shader.program;
-        program[test].op.negation()?;
-        let before = (test.0.saturating_sub(OPPOSITE_REACH)..test.0).rev().map(Value);
-        let mut in_block = before.take_while(|&at| !program[at].op.is(ir::Traits::MARKER));
-        let opposite = in_block.find(|&at| program[at].op != Op::Not && program.are_opposite(at, test))?;
-        self.values[opposite].temp().map(Operand::of)
-    }
-
     /// Whether `mask` is known to be clear in the lanes that are not active.
-    fn is_confined(&self, mask: Operand) -> bool {
+    fn is_masked_by_exec(&self, mask: Operand) -> bool {
         let since = self.constructs.last().map_or(Temp(0), |construct| construct.same_lanes_since);
-        mask == EXEC || mask.temp().is_some_and(|temp| temp >= since && self.confined.contains(temp))
+        mask == EXEC || mask.temp().is_some_and(|temp| temp >= since && self.masked_by_exec.contains(temp))
     }
 
     /// Notes that the result of `opcode` is clear in inactive lanes, if its sources make it so.
-    pub(super) fn track_confinement(&mut self, opcode: Opcode, sources: &[Operand], result: Operand) {
+    pub(super) fn track_exec_masking(&mut self, opcode: Opcode, sources: &[Operand], result: Operand) {
         let &[a, b] = sources else { return };
-        let is_confined = match opcode {
-            S_AND => self.is_confined(a) || self.is_confined(b),
-            S_ANDN2 => self.is_confined(a),
-            S_OR | S_XOR => self.is_confined(a) && self.is_confined(b),
+        let is_masked_by_exec = match opcode {
+            S_AND => self.is_masked_by_exec(a) || self.is_masked_by_exec(b),
+            S_ANDN2 => self.is_masked_by_exec(a),
+            S_OR | S_XOR => self.is_masked_by_exec(a) && self.is_masked_by_exec(b),
             _ => false,
         };
-        if is_confined {
-            self.confined.insert(Temp(result.value));
+        if is_masked_by_exec {
+            self.masked_by_exec.insert(Temp(result.value));
         }
     }
 
@@ -60,7 +47,7 @@ impl Selector<'_, '_> {
         match (mask.bits(), inverted == wanted) {
             (Some(bits), is_negated) if (bits != 0) == is_negated => ZERO,
             (Some(_), _) => lanes,
-            (None, false) if lanes == EXEC && self.is_confined(mask) => mask,
+            (None, false) if lanes == EXEC && self.is_masked_by_exec(mask) => mask,
             (None, false) => self.mask_op(S_AND, &[lanes, mask]),
             (None, true) => self.mask_op(S_ANDN2, &[lanes, mask]),
         }
@@ -74,26 +61,26 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// What has been gathered for `phi` so far.
-    fn gathered(&self, phi: Value) -> Operand {
+    /// What has been accumulated for `phi` so far.
+    fn accumulated(&self, phi: Value) -> Operand {
         self.values[phi].temp().map_or(ZERO, Operand::of)
     }
 
-    fn gather(&mut self, phi: Value, lanes: Operand) {
-        let all = self.unite(self.gathered(phi), lanes);
+    fn accumulate(&mut self, phi: Value, lanes: Operand) {
+        let all = self.unite(self.accumulated(phi), lanes);
         self.values[phi] = if all.temp().is_some() { all } else { self.mask_op(S_MOV, &[all]) };
     }
 
     /// What each arm of the `If` at `opening` gives `phi`.
-    fn shares_of(&self, phi: Value, opening: Value) -> [Share; 2] {
+    fn incoming_of(&self, phi: Value, opening: Value) -> [Incoming; 2] {
         let program = &self.shader.program;
         let (condition, [first, second, _]) = (program[opening].condition(), program[phi].args);
         [(first, true), (second, false)].map(|(value, is_first)| match program.constant(value) {
-            Some(bit) => Share::Constant(bit != 0),
-            None if value == condition => Share::Constant(is_first),
-            None if program.are_opposite(value, condition) => Share::Constant(!is_first),
-            None if value < opening => Share::Outer(value),
-            None => Share::Inner(value),
+            Some(bit) => Incoming::Constant(bit != 0),
+            None if value == condition => Incoming::Constant(is_first),
+            None if program.are_opposite(value, condition) => Incoming::Constant(!is_first),
+            None if value < opening => Incoming::Outer(value),
+            None => Incoming::Inner(value),
         })
     }
 
@@ -108,40 +95,40 @@ impl Selector<'_, '_> {
         };
         for phi in live_phis(shader, join).filter(|&phi| shader.program[phi].ty() == Type::Bool) {
             if kind == Kind::If {
-                self.gather_outer_shares(phi);
+                self.accumulate_outer(phi);
                 continue;
             }
-            // What has been gathered goes round the loop in a phi of its own.
-            self.walk.add_edge(self.gathered(phi));
+            // What has been accumulated goes round the loop in a phi of its own.
+            self.walk.add_edge(self.accumulated(phi));
             if kind == Kind::Loop {
                 self.values[phi] = self.phi(self.chip.mask());
             }
         }
     }
 
-    /// Before its `If`: gathers the lanes of `phi` that no machine phi will bring.
-    fn gather_outer_shares(&mut self, phi: Value) {
-        let (shares, condition) = (self.shares_of(phi, self.walk.at), self.shader.program[self.walk.at].condition());
-        let has_phi = shares.iter().any(|share| matches!(share, Share::Inner(_)));
-        for (share, is_first) in shares.into_iter().zip([true, false]) {
-            let lanes = match share {
-                Share::Outer(value) => self.operand(value),
-                Share::Constant(holds) if !has_phi => mask_constant(holds),
+    /// Before its `If`: accumulates the lanes of `phi` that no machine phi will bring.
+    fn accumulate_outer(&mut self, phi: Value) {
+        let (arms, condition) = (self.incoming_of(phi, self.walk.at), self.shader.program[self.walk.at].condition());
+        let has_phi = arms.iter().any(|incoming| matches!(incoming, Incoming::Inner(_)));
+        for (incoming, is_first) in arms.into_iter().zip([true, false]) {
+            let lanes = match incoming {
+                Incoming::Outer(value) => self.operand(value),
+                Incoming::Constant(holds) if !has_phi => mask_constant(holds),
                 _ => continue,
             };
             let lanes = self.lanes_where(lanes, condition, is_first);
-            self.gather(phi, lanes);
+            self.accumulate(phi, lanes);
         }
     }
 
-    /// Adds what leaves the arm that ends at a marker of `kind`. `phi` has a machine phi for each inner share.
-    pub(super) fn add_shares(&mut self, phi: Value, kind: Kind) {
+    /// Adds what leaves the arm that ends at a marker of `kind`. `phi` has a machine phi for each inner incoming value.
+    pub(super) fn add_incoming(&mut self, phi: Value, kind: Kind) {
         let program = &self.shader.program;
         let join = if kind == Kind::Else { program[self.walk.at].arm_end() } else { self.walk.at };
-        let [first, second] = self.shares_of(phi, program[join].opening());
-        for (arm_end, share, other) in [(Kind::Else, first, second), (Kind::EndIf, second, first)] {
-            let Share::Inner(value) = share else { continue };
-            let preset = other == Share::Constant(true);
+        let [first, second] = self.incoming_of(phi, program[join].opening());
+        for (arm_end, incoming, other) in [(Kind::Else, first, second), (Kind::EndIf, second, first)] {
+            let Incoming::Inner(value) = incoming else { continue };
+            let preset = other == Incoming::Constant(true);
             let source = if kind != arm_end {
                 mask_constant(preset).with(Constraints::PRESET)
             } else if preset {
@@ -162,7 +149,7 @@ impl Selector<'_, '_> {
             let leaving = if some_stay { self.lanes_where(EXEC, condition, true) } else { EXEC };
             lanes = if value == condition { leaving } else { self.lanes_where(leaving, value, true) };
         }
-        let all = self.unite(self.gathered(phi), lanes);
+        let all = self.unite(self.accumulated(phi), lanes);
         self.walk.add_edge(all);
         if some_stay {
             self.values[phi] = all;
@@ -175,20 +162,20 @@ impl Selector<'_, '_> {
             self.values[phi] = self.phi(self.chip.mask());
             return;
         }
-        let shares = self.shares_of(phi, program[self.walk.at].opening());
-        for _ in shares.iter().filter(|share| matches!(share, Share::Inner(_))) {
+        let arms = self.incoming_of(phi, program[self.walk.at].opening());
+        for _ in arms.iter().filter(|incoming| matches!(incoming, Incoming::Inner(_))) {
             let part = self.phi(self.chip.mask());
-            self.shares.push((phi, part));
-            if !shares.contains(&Share::Constant(true)) {
-                self.confined.insert(Temp(part.value));
+            self.incoming_masks.push((phi, part));
+            if !arms.contains(&Incoming::Constant(true)) {
+                self.masked_by_exec.insert(Temp(part.value));
             }
         }
     }
 
-    /// After a marker: unites its machine phis with what was gathered before.
-    pub(super) fn unite_shares(&mut self) {
-        while let Some((phi, part)) = self.shares.pop() {
-            self.gather(phi, part);
+    /// After a marker: unites its machine phis with what was accumulated before.
+    pub(super) fn unite_incoming(&mut self) {
+        while let Some((phi, part)) = self.incoming_masks.pop() {
+            self.accumulate(phi, part);
         }
     }
 }

@@ -1,0 +1,120 @@
+//! Finds and loads the descriptor of an access, and keeps the choice of descriptor inside its array.
+
+use super::super::state::entry::descriptor_words;
+use super::super::survey::is_push_constant;
+use super::*;
+use crate::api::{Binding, Place, SupplyKind};
+use crate::back::resources::clamp_element;
+use crate::ir::ResourceId;
+
+const SGPRS_FOR_LOOP_DESCRIPTORS: u32 = 32;
+
+/// What tells one descriptor of an array from another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Index {
+    Fixed(u32),
+    Computed(Value),
+}
+
+/// An index into an array of descriptors, and where it is.
+#[derive(Clone, Copy)]
+pub(super) struct Element {
+    index: Index,
+    pub operand: Operand,
+    pub divergent: bool,
+}
+
+impl Element {
+    pub const FIRST: Self = Self::at(0);
+
+    pub const fn at(index: u32) -> Self {
+        Self { index: Index::Fixed(index), operand: Operand::constant(index), divergent: false }
+    }
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn binding(&self, entry: u32) -> Binding {
+        self.result.resources.get(entry as usize).map(|resource| resource.binding).unwrap_or_default()
+    }
+
+    /// `index` may be absent.
+    pub(super) fn element(&mut self, entry: u32, index: Value) -> Element {
+        if index.is_none() || self.binding(entry).count == 1 {
+            return Element::FIRST;
+        }
+        let operand = self.operand(index);
+        let divergent = self.shader.is_divergent(index) && self.is_vgpr(operand);
+        Element { index: Index::Computed(index), operand, divergent }
+    }
+
+    pub(super) fn descriptor(&mut self, entry: u32, element: Element) -> Operand {
+        if self.binding(entry).place == Place::UserRegisters {
+            return self.preloaded(Preload::supplied(SupplyKind::Descriptor, entry));
+        }
+        self.once(Made::Descriptor(entry as u16, element.index), |this| this.load_descriptor(entry, element))
+    }
+
+    fn load_descriptor(&mut self, entry: u32, element: Element) -> Operand {
+        let binding = self.binding(entry);
+        let (dynamic, fixed) = match (element.operand.bits(), binding.count.checked_sub(1)) {
+            (Some(index), Some(_)) => (NULL, binding.offset + clamp_element(&binding, index) * binding.stride),
+            (_, last) => {
+                let supplied = || self.preloaded(Preload::supplied(SupplyKind::LastDescriptor, entry));
+                let last = last.map_or_else(supplied, Operand::constant);
+                let index = self.make_scalar_source(element.operand);
+                let index = self.salu(S_MIN_U32, &[index, last]);
+                (self.salu(S_MUL, &[index, Operand::constant(binding.stride)]), binding.offset)
+            }
+        };
+        let (dynamic, fixed) = self.scalar_offset(dynamic, fixed);
+        let (table, words) =
+            (Preload::supplied(SupplyKind::TableAddress, binding.table), descriptor_words(binding.kind));
+        let load = inst(SCALAR_LOADS[words.trailing_zeros()], Traits::PURE | Traits::DESCRIPTOR_LOAD).imm(fixed);
+        self.define(load, sgprs(words), &[self.preloaded(table), dynamic])
+    }
+
+    /// Loads before the loop at `opening` the descriptors that it would wait for in each round.
+    #[inline(never)]
+    pub(super) fn load_descriptors_for(&mut self, opening: Value) {
+        let (shader, mut room) = (self.shader, SGPRS_FOR_LOOP_DESCRIPTORS);
+        for at in (opening.0..shader.program[opening].arm_end().0).map(Value) {
+            shader.cx.pace(at.0);
+            let ir = &shader.program[at];
+            let is_in_registers = is_push_constant(shader, ir) && !self.survey.push_constants_in_memory;
+            if !shader.analysis.is_live(at) || is_in_registers {
+                continue;
+            }
+            for id in ir.resources().into_iter().filter(|id| id.is_some()) {
+                let entry = self.survey.resources.entry(id);
+                let (binding, first) = (self.binding(entry), Made::Descriptor(entry as u16, Element::FIRST.index));
+                let is_loaded = self.walk.recall(self.function, first).is_some();
+                if let Some(left) = room.checked_sub(descriptor_words(binding.kind))
+                    && (binding.count == 1 && binding.place == Place::Table && !is_loaded)
+                {
+                    room = left;
+                    self.descriptor(entry, Element::FIRST);
+                }
+            }
+        }
+    }
+
+    /// `NUM_RECORDS` of the descriptor: bytes for a raw buffer, texels for a formatted one.
+    pub(super) fn buffer_size(&mut self, buffer: ResourceId, index: Value) -> Operand {
+        self.read_descriptor(buffer, index, |this, descriptor| this.salu(S_MOV, &[word_of(descriptor, 2)]))
+    }
+
+    pub(super) fn read_descriptor(
+        &mut self,
+        resource: ResourceId,
+        index: Value,
+        read: impl FnOnce(&mut Self, Operand) -> Operand,
+    ) -> Operand {
+        let entry = self.survey.resources.entry(resource);
+        let mut element = [self.element(entry, index)];
+        let waterfall = self.begin_waterfall(&mut element, false);
+        let descriptor = self.descriptor(entry, element[0]);
+        let word = read(self, descriptor);
+        let word = if element[0].divergent { self.make_vgpr(word) } else { word };
+        self.end_waterfall(waterfall, word, 1)
+    }
+}
