@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use kshade::api::{Compiled, ResourceKind, Stage};
 use kshade::host::Binary;
-use kshade::internals::ir::{self, ImageForm, Interface, Program, ResourceId};
+use kshade::internals::ir::{self, Interface, Program};
 use kshade::internals::sim;
 use kshade::internals::sim::case::{Dim, Image, Run, WordType};
 use kshade::{Request, Target};

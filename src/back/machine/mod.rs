@@ -186,7 +186,9 @@ impl<'a> Function<'a> {
             return inst;
         };
         // There are too few to be worth a copy in bulk.
-        defs.iter().chain(uses).for_each(|&operand| _ = self.operands.push(operand));
+        for &operand in defs.iter().chain(uses) {
+            self.operands.push(operand);
+        }
         Inst { first, def_count, use_count, ..inst }
     }
 
