@@ -49,7 +49,7 @@ pub fn translate<'a>(
     if source.bytes.len() > MAX_SOURCE_BYTES as usize {
         return Err(cx.over_limit("the source has too many bytes", MAX_SOURCE_BYTES));
     }
-    let expected_instructions = (source.bytes.len() as u32 / 12).min(4096);
+    let expected_instructions = (source.bytes.len() as u32 / 16).min(4096);
     let mut builder = Builder::new(cx, capabilities, interface, expected_instructions)?;
     match Language::of(source.bytes) {
         #[cfg(feature = "spirv")]

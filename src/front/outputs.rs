@@ -62,10 +62,14 @@ impl<'a> Outputs<'a> {
             _ => return b.cx.check(),
         }
         let state = &state.for_outputs_of(stage);
-        for (address, &value) in (0..).zip(self.values.iter()).filter(|(_, value)| value.is_some()) {
-            let at @ IoAddress { slot, .. } = IoAddress::unpack(address);
-            if slot != CLIP_VERTEX && (stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS)) {
-                b.emit(Inst::new(Op::Output, [value]).with_io(at));
+        for (slot, words) in (0..).zip(self.values.as_chunks::<4>().0) {
+            if *words == [Value::NONE; 4] || slot == CLIP_VERTEX {
+                continue;
+            }
+            if stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS) {
+                for (component, &value) in (0..).zip(words).filter(|(_, value)| value.is_some()) {
+                    b.emit(Inst::new(Op::Output, [value]).with_io(IoAddress { slot, component }));
+                }
             }
         }
         b.cx.check()

@@ -38,7 +38,7 @@ use survey::Survey;
 
 #[inline(never)]
 pub fn generate(
-    shader: &Shader,
+    shader: &mut Shader,
     request: &Request,
     output: &mut [u8],
     result: &mut Compiled,
@@ -54,6 +54,9 @@ pub fn generate(
     let (mut selected, usage) = loop {
         let mut selected = Boxed::new(cx, || Selected::new(shader, may_use_low_registers))?;
         select::select(shader, chip, survey, result, &mut selected)?;
+        if !selected.is_narrow {
+            shader.release_program();
+        }
         observer.after_step("selection", &selected.function);
         super::schedule::schedule(&mut selected.function, &schedule::Model)?;
         observer.after_step("scheduling", &selected.function);

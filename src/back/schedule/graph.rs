@@ -101,6 +101,7 @@ impl<'a> Graph<'a> {
     pub fn new(function: &mut Function<'a>) -> Self {
         let (cx, count) = (function.cx, function.live_count());
         function.insts.shrink_to_fit();
+        function.operands.shrink_to_fit();
         let mut ranges = Table::filled(cx, function.temps.len(), LiveRange::default());
         let temps = core::mem::replace(&mut function.temps, Table::new(cx));
         ranges.iter_mut().zip(temps.entries()).for_each(|(range, (_, temp))| range.uses = temp.uses);

@@ -52,17 +52,19 @@ impl Default for Made {
 }
 
 impl Recipe for Made {
-    const PLACES: u32 = 64;
+    /// Enough for ten descriptors.
+    const PLACES: u32 = 80;
 
     /// Only copies share their places.
     fn place(self) -> u32 {
+        const COPIES: u32 = 64;
         const ZEROS: u32 = 4;
         const BARYCENTRICS: u32 = 2;
         match self {
-            Self::Copy(value) => value.0 % Self::PLACES,
-            Self::Zero(place) => Self::PLACES + place % ZEROS,
-            Self::Barycentric { word, .. } => Self::PLACES + ZEROS + u32::from(word),
-            Self::Descriptor(entry, _) => Self::PLACES + ZEROS + BARYCENTRICS + u32::from(entry),
+            Self::Copy(value) => value.0 % COPIES,
+            Self::Zero(place) => COPIES + place % ZEROS,
+            Self::Barycentric { word, .. } => COPIES + ZEROS + u32::from(word),
+            Self::Descriptor(entry, _) => COPIES + ZEROS + BARYCENTRICS + u32::from(entry),
         }
     }
 
