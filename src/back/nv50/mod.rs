@@ -54,7 +54,7 @@ pub fn generate(
     let (mut selected, usage) = loop {
         let mut selected = Boxed::new(cx, || Selected::new(shader, may_use_low_registers))?;
         select::select(shader, chip, survey, result, &mut selected)?;
-        if !selected.is_narrow {
+        if !selected.uses_low_registers {
             shader.release_program();
         }
         observer.after_step("selection", &selected.function);
