@@ -90,9 +90,9 @@ impl Pass<'_> {
             Pass::PairHalves => ("pair halves", pair_halves::run(shader)?),
             Pass::Move => ("move", motion::run(shader)?),
         };
+        #[cfg(feature = "defmt")]
+        defmt::trace!("after {=str}: {=u32} instructions", name, shader.program.insts.len());
         if changed {
-            #[cfg(feature = "defmt")]
-            defmt::trace!("after {=str}: {=u32} instructions", name, shader.program.insts.len());
             observer.after_pass(name, &shader.interface, &shader.program);
         }
         Ok(changed)
