@@ -1247,6 +1247,10 @@ typedef struct kshade_resource {
   bool read;
   bool written;
   /**
+   * It is zero. As padding it could carry stale bytes of the stack.
+   */
+  uint16_t reserved;
+  /**
    * For a uniform buffer, the push constants, the clip planes and the sample positions: the bytes that it must have.
    * They are within what the source declares. Zero for other kinds.
    */

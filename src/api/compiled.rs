@@ -265,6 +265,9 @@ pub struct Resource {
     pub binding: Binding,
     pub read: bool,
     pub written: bool,
+    /// It is zero. As padding it could carry stale bytes of the stack.
+    #[cfg_attr(feature = "std", serde(skip))]
+    pub reserved: u16,
     /// For a uniform buffer, the push constants, the clip planes and the sample positions: the bytes that it must have.
     /// They are within what the source declares. Zero for other kinds.
     pub bytes: u32,

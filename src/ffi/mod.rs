@@ -27,11 +27,9 @@ pub use link::*;
 pub use nv50::*;
 pub use request::{CRequest, CSource};
 
-use crate::api::Resource;
 use crate::arena::{Grant, Position, Subject};
 use crate::{Compiled, Error, ErrorCode};
 use core::ffi::{c_char, c_void};
-use core::mem::offset_of;
 use span::{Span, Writable};
 
 /// The version of the structs' layout. A struct grows only into its reserved words or at its end, which keeps the
@@ -150,7 +148,6 @@ unsafe fn compile(
             if let Err(error) = crate::cache::compile_through(cache, request, arena, output, &mut result.compiled) {
                 result.error.set(&error);
             }
-            clear_padding(&mut result.compiled.resources);
         }
     }
     result.error.code
@@ -203,14 +200,5 @@ impl CError {
         for (letter, byte) in self.cause.iter_mut().take(CAUSE_BYTES - 1).zip(error.cause.bytes()) {
             *letter = byte as c_char;
         }
-    }
-}
-
-/// Copying a struct may copy stale bytes of the stack into its padding. `Resource` is the one entry that has any.
-fn clear_padding(resources: &mut [Resource]) {
-    const END: usize = offset_of!(Resource, written) + size_of::<bool>();
-    for resource in resources {
-        // SAFETY: the bytes are inside the entry, between two fields.
-        unsafe { (&raw mut *resource).cast::<u8>().add(END).write_bytes(0, offset_of!(Resource, bytes) - END) };
     }
 }

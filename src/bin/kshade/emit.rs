@@ -60,11 +60,16 @@ pub fn header(name: &str, binary: &Binary) -> String {
         (vec![it.kind as u32, it.index, it.first, it.words, it.place as u32, it.offset], format!("{:?}", it.kind))
     });
     let fields = "kind, set, binding, count, place, table, offset, stride, read, written, bytes, format";
-    header.table("resources", fields, &result.resources, |&Resource { binding, read, written, bytes, format }| {
-        let Binding { kind, set, binding, count, place, table, offset, stride } = binding;
-        let place = [kind as u32, set, binding, count, place as u32, table, offset, stride];
-        ([&place[..], &[read.into(), written.into(), bytes, format]].concat(), format!("{kind:?}"))
-    });
+    header.table(
+        "resources",
+        fields,
+        &result.resources,
+        |&Resource { binding, read, written, bytes, format, .. }| {
+            let Binding { kind, set, binding, count, place, table, offset, stride } = binding;
+            let place = [kind as u32, set, binding, count, place as u32, table, offset, stride];
+            ([&place[..], &[read.into(), written.into(), bytes, format]].concat(), format!("{kind:?}"))
+        },
+    );
     for (table, varyings) in [("inputs", &result.inputs), ("outputs", &result.outputs)] {
         header.table(table, "slot, components, source_index, flat, place", varyings, |it: &Varying| {
             let row = [it.slot.into(), it.components.into(), it.source_index.into(), it.flat.into(), it.place];
