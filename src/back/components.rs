@@ -18,7 +18,7 @@ impl Components {
         whole.map(|word| word.count_ones()).sum::<u32>() + (self.0[address / 64] & !(!0 << (address % 64))).count_ones()
     }
 
-    pub fn len(&self) -> u32 {
+    pub(crate) fn len(&self) -> u32 {
         self.rank(slot::COUNT * 4)
     }
 

@@ -44,7 +44,7 @@ impl<'a> Analysis<'a> {
 pub struct Shader<'a> {
     pub cx: &'a Context<'a>,
     pub program: Program<'a>,
-    /// Valid after [`optimize`].
+    /// Valid after [`optimize`](super::optimize).
     pub analysis: Analysis<'a>,
     pub capabilities: Capabilities,
     pub interface: Interface<'a>,

@@ -1,4 +1,4 @@
-//! Texels as they lie in memory, for the formats of [`texel_format`]. A case states an image as a shader sees it, so
+//! Texels as they lie in memory, for the formats of `api::texel_format`. A case states an image as a shader sees it, so
 //! a chip whose code does the packing needs the conversion both ways.
 
 use crate::api::texel_format::{BLUE_FIRST, FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};

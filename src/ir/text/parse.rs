@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use hashbrown::HashMap;
 use std::fmt::Debug;
 
-/// Fills an empty `interface` and `program`. It is for [`verify`] to say whether they make sense.
+/// Fills an empty `interface` and `program`. It is for `verify` to say whether they make sense.
 pub fn parse<'a>(
     cx: &'a arena::Context<'a>,
     capabilities: &Capabilities,

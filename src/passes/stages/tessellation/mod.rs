@@ -9,8 +9,8 @@
 //!                            shared
 //! ```
 //!
-//! [`usage`] finds who reads and writes each slot, [`outputs`] sends each control output only where it is read,
-//! [`merge`] joins the vertex shader to the control shader, and [`evaluation`] reads the ring. [`layout`] packs slots.
+//! `usage` finds who reads and writes each slot, `outputs` sends each control output only where it is read,
+//! `merge` joins the vertex shader to the control shader, and `evaluation` reads the ring. `layout` packs slots.
 
 mod copies;
 mod evaluation;
