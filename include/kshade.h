@@ -581,6 +581,10 @@ enum {
    * KSHADE_TEXEL_FORMAT_*. It is asked for only where kshade_resource.format is zero.
    */
   KSHADE_SUPPLY_KIND_IMAGE_FORMAT = 23,
+  /**
+   * For a shader that leaves it to the launch: the workgroup's size in dimension `index`.
+   */
+  KSHADE_SUPPLY_KIND_GROUP_SIZE = 24,
 };
 
 typedef uint32_t kshade_supply_place;

@@ -20,7 +20,7 @@ HEADER = ROOT / "include/kshade.h"
 MANIFEST = tomllib.loads((ROOT / "Cargo.toml").read_text())
 FEATURES: tuple[str, ...] = tuple(name for name in MANIFEST["features"]["default"] if name != "cli")
 FAMILIES = ("gfx10", "ir3", "nv50")
-FRONT_ENDS = tuple(name for name in FEATURES if name not in (*FAMILIES, "cache"))
+FRONT_ENDS = tuple(name for name in FEATURES if name not in (*FAMILIES, "cache", "subgroups", "float64"))
 # Off by default, since it needs a logger from the firmware.
 LOGGING = "defmt"
 
@@ -66,7 +66,7 @@ def parse_features(text: str) -> tuple[str, ...]:
 
 
 def add_build_options(parser: argparse.ArgumentParser) -> None:
-    text = f"front ends, families, cache and {LOGGING}; by default {','.join(FEATURES)}"
+    text = f"front ends, families, cache, subgroups, float64 and {LOGGING}; by default {','.join(FEATURES)}"
     parser.add_argument("--features", type=parse_features, default=FEATURES, help=text)
     text = "by default speed for host and linux, and otherwise size"
     parser.add_argument("--optimize", choices=["size", "speed"], help=text)

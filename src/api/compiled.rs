@@ -221,6 +221,8 @@ pub enum SupplyKind {
     /// For each storage image at entry `index` of the result's resources, from element `first` on: its
     /// [`texel_format`]. It is asked for only where [`Resource::format`] is zero.
     ImageFormat = 23,
+    /// For a shader that leaves it to the launch: the workgroup's size in dimension `index`.
+    GroupSize = 24,
 }
 
 impl SupplyKind {

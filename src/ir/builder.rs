@@ -266,20 +266,6 @@ impl<'a, 'i> Builder<'a, 'i> {
         self.emit(inst)
     }
 
-    /// An atomic on the word that `access` would load or store, in a buffer, in shared memory or at a raw address.
-    pub fn atomic(&mut self, mut access: Inst, atomic: AtomicOp, [value, comparand]: [Value; 2]) -> Value {
-        if access.offset() > AtomicOp::MAX_OFFSET {
-            access = self.without_offset(access);
-        }
-        let (op, descriptor) = match Modes::of(access.op) {
-            Modes::BUFFER => (Op::AtomicBuffer, access.descriptor()),
-            Modes::GLOBAL => (Op::AtomicGlobal, access.raw_address()[1]),
-            _ => (Op::AtomicShared, Value::NONE),
-        };
-        let inst = Inst::new(op, []).with_resource(access.resource()).with_atomic(atomic, access.offset());
-        self.emit_list(inst, &[access.address(), descriptor, value, comparand])
-    }
-
     /// The same access, with its constant offset added to its address. The sum is made of words.
     pub fn without_offset(&mut self, access: Inst) -> Inst {
         let offset = self.word(access.offset());
@@ -302,6 +288,9 @@ impl<'a, 'i> Builder<'a, 'i> {
     }
 
     pub fn image(&mut self, op: Op, image: ResourceId, form: ImageForm, operands: &ImageOperands) -> Value {
+        if op == Op::AtomicImage {
+            self.require_atomic(op, form.atomic, form.atomic_type());
+        }
         self.emit_list(Inst::new(op, []).with_resource(image).with_image_form(form), operands.list())
     }
 

@@ -1,12 +1,13 @@
 //! All that front ends and passes may know about a target.
 
-use super::{Op, OpSet, Tessellator, Type};
+use super::{Atomics, Extras, FloatModes, Op, OpSet, Tessellator, Type};
 use crate::api::Grants;
 use bitflags::bitflags;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Capabilities {
-    /// The ops that the back end does not select on words. Arithmetic among them is expanded into simpler ops.
+    /// The ops that the back end does not select on words. Arithmetic among them is expanded into simpler ops, and
+    /// the lane ops into those that are left, or into loops around `ReadFirst` and `Ballot`.
     pub missing: OpSet,
     pub widths: &'static Widths,
     /// The ops that can run once a wave, on scalar registers. Empty if the target has no scalar unit.
@@ -25,6 +26,9 @@ pub struct Capabilities {
     pub tessellator: Option<&'static Tessellator>,
     /// `FMad` cuts its product short, instead of rounding it to nearest or keeping it whole.
     pub truncates_products: bool,
+    pub extras: Extras,
+    /// Those that the back end honours, in any combination.
+    pub float_modes: FloatModes,
 }
 
 /// What a chip has at other widths than 32 bits. The rest is lowered to words, after which a back end meets only this:
@@ -37,7 +41,10 @@ pub struct Capabilities {
 ///   of halves or a `Bitcast` of a word. `Truncate`, `High` and `Bitcast` take a pair apart.
 /// - The ops of `double`, whose operands are such an op, a `Pack` of words or a `Const`. `Truncate` and `High` give the
 ///   words of the result. A 64-bit `Const` has a high word of zero, and a larger constant is a `Pack`. No 64-bit value
-///   reaches a phi.
+///   reaches a phi. `Clock` and the atomics of 64 bits take and give their values in the same way.
+/// - A chip has 64-bit floats if `double` has `FAdd`. It must then have `FMul`, `FMad` (fused), `FMin`, `FMax`, the four
+///   tests, the four roundings, `Fract`, `Ldexp`, both `Frexp` ops, both estimates and the conversions, which it meets
+///   only between a 64-bit float and a word. The other float ops are expanded unless they are listed.
 #[derive(Clone, Copy, Debug)]
 pub struct Widths {
     pub half: OpSet,
@@ -47,6 +54,7 @@ pub struct Widths {
     pub scalar_narrow: OpSet,
     pub scalar_double: OpSet,
     pub narrow_memory: Modes,
+    pub atomics: Atomics,
 }
 
 impl Widths {
@@ -57,6 +65,7 @@ impl Widths {
         scalar_narrow: OpSet::EMPTY,
         scalar_double: OpSet::EMPTY,
         narrow_memory: Modes::empty(),
+        atomics: Atomics::WORDS,
     };
 
     pub fn holds_halves(&self) -> bool {
@@ -100,6 +109,11 @@ impl Capabilities {
             self.addresses = Addresses::Allowed;
         }
         self
+    }
+
+    /// Whether the chip has one of the lane ops, or what it can be made from.
+    pub fn can_lower(&self, op: Op) -> bool {
+        !self.missing.contains(op) || !self.missing.intersects(const { OpSet::of(&[Op::Ballot, Op::ReadFirst]) })
     }
 
     pub fn shared_bytes(&self) -> u32 {

@@ -19,3 +19,8 @@ pub const HALF_SHIFT: u32 = 13;
 pub const HALF_REBIAS: u32 = (BIAS - 15) << MANTISSA_BITS;
 /// The weight of the lowest bit of a denormal half, which is also that of the lowest bit of the word 0.5.
 pub const HALF_QUANTUM: f32 = 1.0 / (1 << 24) as f32;
+
+pub const HALF_ONE: u32 = 0x3c00;
+pub const DOUBLE_SIGN: u64 = 1 << 63;
+pub const DOUBLE_ONE: u64 = 1f64.to_bits();
+pub const DOUBLE_INFINITY: u64 = f64::INFINITY.to_bits();

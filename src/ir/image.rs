@@ -75,6 +75,8 @@ pub struct ImageForm {
     pub integer: bool,
     pub gather_component: u32,
     pub atomic: AtomicOp,
+    /// The atomic is of 64 bits. Its value and its comparand take two places each, low first, and so does its result.
+    pub wide: bool,
 }
 
 impl ImageForm {
@@ -90,6 +92,7 @@ impl ImageForm {
             | u32::from(self.integer) << 22
             | (self.gather_component & 3) << 23
             | (self.atomic as u32) << 25
+            | u32::from(self.wide) << 29
     }
 
     pub fn unpack(bits: u32) -> Self {
@@ -101,7 +104,8 @@ impl ImageForm {
             sparse: bits >> 21 & 1 != 0,
             integer: bits >> 22 & 1 != 0,
             gather_component: bits >> 23 & 3,
-            atomic: AtomicOp::from_repr((bits >> 25) as u8).unwrap_or_default(),
+            atomic: AtomicOp::from_repr((bits >> 25 & 15) as u8).unwrap_or_default(),
+            wide: bits >> 29 & 1 != 0,
         }
     }
 }

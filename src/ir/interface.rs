@@ -1,6 +1,6 @@
 //! What lasts from the front end to the back end: the stage, its resources and its variables.
 
-use super::{TexelFormat, Type};
+use super::{FloatModes, TexelFormat, Type};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table};
 
@@ -89,6 +89,18 @@ pub enum DepthLayout {
     Greater,
 }
 
+/// Which lanes of a compute shader make a quad. For a back end it is always four in a row, from a multiple of four in
+/// the order of the hardware's `LocalId`: [`Builder::local_id`](super::Builder::local_id) does the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DerivativeGroup {
+    #[default]
+    None,
+    /// The workgroup's size is a multiple of four.
+    Linear,
+    /// Its width and its height are even.
+    Quads,
+}
+
 pub struct Interface<'a> {
     pub stage: Stage,
     pub resources: Table<'a, ResourceId, ResourceDecl>,
@@ -97,12 +109,18 @@ pub struct Interface<'a> {
     pub input_names: Fixed<u8, { slot::COUNT as usize }>,
     pub output_names: Fixed<u8, { slot::COUNT as usize }>,
     pub workgroup_size: [u32; 3],
+    /// The launch gives the workgroup's size. Only the product of `workgroup_size` then means anything: the most lanes.
+    pub is_size_supplied: bool,
+    pub derivative_group: DerivativeGroup,
+    pub float_modes: FloatModes,
     pub shared_bytes: u32,
     /// What array placement took, a lane. Spills go after it.
     pub scratch_bytes: u32,
     pub clip_distances: u32,
     pub cull_distances: u32,
     pub early_fragment_tests: bool,
+    /// `SampleMaskIn` has only the samples that passed the early tests.
+    pub post_depth_coverage: bool,
     /// The source declares an input that asks for a run a sample. That holds even if nothing reads it.
     pub is_per_sample: bool,
     /// Colour outputs 0 and 1 are the two sources of one target's blending.
@@ -126,11 +144,15 @@ impl<'a> Interface<'a> {
             input_names: Fixed([Self::UNNAMED; _]),
             output_names: Fixed([Self::UNNAMED; _]),
             workgroup_size: [1; 3],
+            is_size_supplied: false,
+            derivative_group: DerivativeGroup::None,
+            float_modes: FloatModes::empty(),
             shared_bytes: 0,
             scratch_bytes: 0,
             clip_distances: 0,
             cull_distances: 0,
             early_fragment_tests: false,
+            post_depth_coverage: false,
             is_per_sample: false,
             is_dual_source: false,
             integer_color_targets: 0,
@@ -138,5 +160,10 @@ impl<'a> Interface<'a> {
             depth_layout: DepthLayout::Any,
             tessellation: Tessellation::default(),
         }
+    }
+
+    /// The most lanes that the workgroup can have along `axis`.
+    pub fn axis_length(&self, axis: u32) -> u32 {
+        self.workgroup_size.get(if self.is_size_supplied { 0 } else { axis as usize }).copied().unwrap_or(0)
     }
 }

@@ -150,7 +150,7 @@ impl Builder<'_, '_> {
 
     fn infer_system_value(&self, inst: &Inst) -> Known {
         let count = match inst.system_value() {
-            (SystemValue::LocalId, axis) => self.interface.workgroup_size.get(axis as usize).copied().unwrap_or(0),
+            (SystemValue::LocalId, axis) => self.interface.axis_length(axis),
             (SystemValue::LaneId, _) => self.capabilities.wave_size,
             (SystemValue::InvocationId, _) => self.interface.tessellation.output_vertices,
             _ => 0,

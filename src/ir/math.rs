@@ -52,6 +52,9 @@ impl Builder<'_, '_> {
     /// The nearest float to `value` that has the type of `other`.
     pub fn float_like(&mut self, other: Value, value: f32) -> Value {
         let ty = self.program[other].ty();
+        if ty == Type::Double {
+            return self.wide_constant(ty, f64::from(value).to_bits());
+        }
         self.constant(ty, if ty == Type::Half { eval::to_half(value) } else { value.to_bits() })
     }
 
@@ -98,6 +101,9 @@ impl Builder<'_, '_> {
 
     /// Two constants give the nearest quotient, as they would have if the source's own compiler had folded them.
     pub fn fdiv(&mut self, a: Value, b: Value) -> Value {
+        if self.program[a].ty() == Type::Double {
+            return self.binary(Op::FDiv, a, b);
+        }
         let normal = |value| self.program.float_constant(value).filter(|number| number.is_normal());
         if let (Some(x), Some(y), false) = (normal(a), normal(b), self.exact)
             && (x / y).is_normal()

@@ -17,15 +17,19 @@
 //! Promotion repairs both, and every later pass keeps the strict form.
 
 mod aliasing;
+mod atomics;
 mod builder;
 mod capabilities;
+mod dots;
 pub mod eval;
+mod extras;
 mod flow;
 pub mod format;
 mod image;
 mod inst;
 mod interface;
 mod known;
+mod lanes;
 mod math;
 mod numbering;
 mod op;
@@ -39,23 +43,29 @@ mod types;
 #[cfg(feature = "std")]
 mod verify;
 
+pub use atomics::{AtomicOp, AtomicSet, Atomics};
 pub use builder::Builder;
 #[cfg(feature = "std")]
 pub use builder::{MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing, Widths};
+pub use dots::DotSigns;
+pub use extras::{Extras, FloatModes, MAX_SUPPLIED_GROUP_LANES};
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands, TexelFormat, TexelKind};
 pub use inst::{Flags, Inst, Value};
 #[cfg(feature = "std")]
 pub use interface::Tessellation;
-pub use interface::{DepthLayout, Interface, ResourceDecl, ResourceId, Spacing, TessDomain, Variable, VariableId};
+pub use interface::{
+    DepthLayout, DerivativeGroup, Interface, ResourceDecl, ResourceId, Spacing, TessDomain, Variable, VariableId,
+};
 pub use known::Known;
+pub use lanes::{LanePattern, Reduction};
 pub use op::{Op, OpSet, Payload, Traits};
 pub(crate) use op::{
-    arithmetic_ops, conversion_ops, derivative_ops, float_ops, image_ops, integer_ops, interface_ops, logic_ops,
-    marker_ops, memory_ops, other_ops, phi_ops, value_ops, wave_ops, width_ops, word_ops,
+    arithmetic_ops, conversion_ops, derivative_ops, dot_ops, float_ops, image_ops, integer_ops, interface_ops,
+    lane_ops, logic_ops, marker_ops, memory_ops, other_ops, phi_ops, value_ops, wave_ops, width_ops, word_ops,
 };
-pub use payload::{AtomicOp, AtomicOperands, Fence, Interpolation, IoAddress, Sampling, SystemValue, VectorLayout};
+pub use payload::{AtomicOperands, Fence, Interpolation, IoAddress, Sampling, SystemValue, VectorLayout};
 pub use program::Program;
 pub use tessellator::{Preloaded, Tessellator};
 pub use types::Type;

@@ -66,6 +66,10 @@ pub enum Payload {
     Image,
     /// `fence`.
     Fence,
+    /// `lane_pattern`.
+    Pattern,
+    /// `reduction`.
+    Reduction,
     /// `arm_end` or `opening`.
     Link,
 }
@@ -123,8 +127,8 @@ ops! {
         Extract(of) [Index] STABLE;
     }
 
-    // On words and halves. A word's denormals may be flushed. Without `Flags::EXACT`, rules may round otherwise and
-    // ignore zero's sign.
+    // On halves, words and 64 bits, which have no `FMulLegacy` and nothing from `Exp2` to `CosTurns`. A word's denormals
+    // may be flushed. Without `Flags::EXACT`, rules may round otherwise and ignore zero's sign.
     float_ops {
         FAdd(a, b) ALU FLOAT COMMUTES;
         FMul(a, b) ALU FLOAT COMMUTES;
@@ -144,9 +148,14 @@ ops! {
         Trunc(a) ALU FLOAT;
         RoundEven(a) ALU FLOAT;
         Fract(a) ALU FLOAT;
+        /// On 64 bits alone, where it and the next three are right to the last bit or two.
+        FDiv(a, b) ALU FLOAT;
         Rcp(a) ALU FLOAT;
         Rsq(a) ALU FLOAT;
         Sqrt(a) ALU FLOAT;
+        /// On 64 bits alone: the chip's approximations, right to 20 bits, from which the four above are expanded.
+        RcpEstimate(a) ALU FLOAT;
+        RsqEstimate(a) ALU FLOAT;
         Exp2(a) ALU FLOAT;
         Log2(a) ALU FLOAT;
         Sin(radians) ALU FLOAT;
@@ -224,11 +233,11 @@ ops! {
         UGe(a, b) ALU TEST;
     }
 
-    // On words alone.
+    // On any integer type, but a back end meets only words. An offset, a width, a count and a bit's number are words.
     word_ops {
         UMulHigh(a, b) ALU COMMUTES;
         IMulHigh(a, b) ALU COMMUTES;
-        /// The offset and the width are taken modulo 32, so a front end treats a whole word apart.
+        /// The offset and the width are taken modulo the type's width, so a front end treats a whole value apart.
         UBitField(a, offset, width) ALU;
         IBitField(a, offset, width) ALU;
         BitCount(a) ALU;
@@ -236,6 +245,19 @@ ops! {
         /// All ones if no bit is set, as for `FindMsb`.
         FindLsb(a) ALU;
         FindMsb(a) ALU;
+    }
+
+    // On words that hold four bytes or two halves: the sum of the products, plus `c`. `Mixed` has a signed `a` and an
+    // unsigned `b`. Those that end in `Sat` saturate, and the rest wrap.
+    dot_ops {
+        UDot4(a, b, c) ALU COMMUTES;
+        IDot4(a, b, c) ALU COMMUTES;
+        MixedDot4(a, b, c) ALU;
+        UDot4Sat(a, b, c) ALU COMMUTES;
+        IDot4Sat(a, b, c) ALU COMMUTES;
+        UDot2(a, b, c) ALU COMMUTES;
+        IDot2(a, b, c) ALU COMMUTES;
+        MixedDot2(a, b, c) ALU;
     }
 
     // On any type.
@@ -263,7 +285,8 @@ ops! {
     }
 
     // An address, a descriptor, a vertex or an index may be absent. A load or a store of a variable, a buffer, a raw
-    // address or shared memory has the type of its value, and is aligned to that or to a word. The rest move words.
+    // address or shared memory has the type of its value, and is aligned to that or to a word. An atomic has the type of
+    // its value too. The rest move words.
     memory_ops {
         /// Not a value but an address: component `index` of the vector at `address`. It stands for the address operand
         /// of a load or store of component 0. The vector-indexing pass removes it.
@@ -347,6 +370,25 @@ ops! {
         /// From the lowest active lane. It is no boolean.
         ReadFirst(a) CROSS_LANE;
         Barrier() [Fence] EFFECT CROSS_LANE;
+        /// 64 bits that count up. Clock 0 is the wave's own, and 1 the device's.
+        Clock() [Index] EFFECT;
+    }
+
+    // On any type. A back end meets words, and another type only if its `Widths` list the op. Only active lanes take
+    // part. Reading any other gives zero or a value that this shader computed: never what a register held before.
+    lane_ops {
+        /// `a` in the lane that each lane names, modulo the wave's size.
+        Shuffle(a, lane) CROSS_LANE;
+        /// The same where all lanes name one lane. If they do not, the lowest active one decides.
+        ReadLane(a, lane) CROSS_LANE;
+        /// By `LanePattern::Xor` or `Rotate`.
+        Swizzle(a) [Pattern] CROSS_LANE;
+        /// By `LanePattern::QuadBroadcast` or `QuadSwap`. Like a derivative, it needs a fragment shader's helper lanes.
+        QuadSwizzle(a) [Pattern] CROSS_LANE;
+        /// Every lane of a cluster gets the same result.
+        Reduce(a) [Reduction] CROSS_LANE;
+        InclusiveScan(a) [Reduction] CROSS_LANE;
+        ExclusiveScan(a) [Reduction] CROSS_LANE;
     }
 
     marker_ops {
@@ -377,6 +419,7 @@ macro_rules! arithmetic_ops {
             | $crate::ir::width_ops!()
             | $crate::ir::integer_ops!()
             | $crate::ir::word_ops!()
+            | $crate::ir::dot_ops!()
             | $crate::ir::logic_ops!()
     };
 }
@@ -390,6 +433,7 @@ macro_rules! other_ops {
             | $crate::ir::image_ops!()
             | $crate::ir::derivative_ops!()
             | $crate::ir::wave_ops!()
+            | $crate::ir::lane_ops!()
             | $crate::ir::marker_ops!()
             | $crate::ir::phi_ops!()
     };
@@ -418,20 +462,41 @@ impl Op {
     /// Whether its result has the type of its first operand.
     #[inline]
     pub const fn keeps_type(self) -> bool {
-        matches!(self, float_ops!() | integer_ops!() | logic_ops!() | derivative_ops!() | Op::ReadFirst)
-            && !matches!(self, Op::FrexpExponent | Op::Select)
-            && !self.is(Traits::TEST)
+        const TABLE: [bool; Op::ALL.len()] = {
+            use Op::*;
+            let (mut table, mut rest) = ([false; _], Op::ALL);
+            while let [op, tail @ ..] = rest {
+                table[*op as usize] = !op.is(Traits::TEST)
+                    && !matches!(op, FrexpExponent | BitCount | FindLsb | FindMsb | Select)
+                    && matches!(
+                        op,
+                        float_ops!()
+                            | integer_ops!()
+                            | word_ops!()
+                            | logic_ops!()
+                            | derivative_ops!()
+                            | lane_ops!()
+                            | ReadFirst
+                    );
+                rest = tail;
+            }
+            table
+        };
+        TABLE[self as usize]
     }
 
-    /// Whether operand 1 is a word whatever the type.
+    /// Whether the operands after the first are words whatever the type.
     pub const fn takes_count(self) -> bool {
-        matches!(self, Op::Shl | Op::UShr | Op::IShr | Op::Ldexp)
+        matches!(
+            self,
+            Op::Shl | Op::UShr | Op::IShr | Op::Ldexp | Op::UBitField | Op::IBitField | Op::Shuffle | Op::ReadLane
+        )
     }
 
     /// Whether it reads its integer operands as signed.
     pub const fn is_signed(self) -> bool {
         use Op::*;
-        matches!(self, IDiv | IRem | IAbs | IMin | IMax | IShr | ILt | IGe | IToF | SignExtend)
+        matches!(self, IDiv | IRem | IAbs | IMin | IMax | IShr | ILt | IGe | IMulHigh | IBitField | IToF | SignExtend)
     }
 
     /// The test that is true exactly when this one is false.
@@ -461,6 +526,15 @@ impl OpSet {
     pub const MEMORY_WRITES: Self = {
         use Op::*;
         Self::of(&[StoreBuffer, AtomicBuffer, StoreGlobal, AtomicGlobal, StoreImage, AtomicImage])
+    };
+
+    pub const DOTS: Self = {
+        use Op::*;
+        Self::of(&[UDot4, IDot4, MixedDot4, UDot4Sat, IDot4Sat, UDot2, IDot2, MixedDot2])
+    };
+    pub const LANES: Self = {
+        use Op::*;
+        Self::of(&[Shuffle, ReadLane, Swizzle, QuadSwizzle, Reduce, InclusiveScan, ExclusiveScan])
     };
 
     /// For constants.

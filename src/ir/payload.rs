@@ -1,7 +1,7 @@
 //! What an instruction holds beside its operands, and which operand is which, by name. [`Op::payload`] says which
 //! accessors apply to an op.
 
-use super::{ImageForm, Inst, Op, Payload, ResourceId, Value, VariableId};
+use super::{AtomicOp, ImageForm, Inst, LanePattern, Op, Payload, Reduction, ResourceId, Traits, Value, VariableId};
 use crate::api::SupplyKind;
 use bitflags::bitflags;
 
@@ -27,7 +27,7 @@ impl Inst {
         (self.op == Op::Const).then_some(self.imm)
     }
 
-    /// Which result an `Extract` takes, or which word a `Ballot` gives.
+    /// Which result an `Extract` takes, which word a `Ballot` gives, or which `Clock` it is.
     pub fn index(&self) -> u32 {
         self.imm
     }
@@ -292,6 +292,30 @@ impl Inst {
     }
 }
 
+/// Subgroups.
+impl Inst {
+    pub fn lane_pattern(&self) -> LanePattern {
+        LanePattern::unpack(self.imm)
+    }
+
+    pub fn with_lane_pattern(self, pattern: LanePattern) -> Self {
+        Self { imm: pattern.pack(), ..self }
+    }
+
+    pub fn reduction(&self) -> Reduction {
+        Reduction::unpack(self.imm)
+    }
+
+    pub fn with_reduction(self, reduction: Reduction) -> Self {
+        Self { imm: reduction.pack(), ..self }
+    }
+
+    /// Whether it is a reduction or a scan of floats.
+    pub fn combines_floats(&self) -> bool {
+        self.op.payload() == Payload::Reduction && self.reduction().op.is(Traits::FLOAT)
+    }
+}
+
 /// Control flow.
 impl Inst {
     /// Of a marker, a select, a vote or a `Demote`.
@@ -376,28 +400,6 @@ pub enum SystemValue {
     /// For a back end's own lowering: what the hardware puts in the register that the component numbers, of the wave or of the lane.
     WaveRegister,
     LaneRegister,
-}
-
-/// Each gives the old value. `CompareExchange` stores only if that equals the comparand.
-#[repr(u8)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
-pub enum AtomicOp {
-    #[default]
-    Add,
-    IMin,
-    IMax,
-    UMin,
-    UMax,
-    And,
-    Or,
-    Xor,
-    Exchange,
-    CompareExchange,
-}
-
-impl AtomicOp {
-    /// The largest byte offset that fits beside the operation.
-    pub const MAX_OFFSET: u32 = (1 << 24) - 1;
 }
 
 /// Where in the pixel an input is interpolated.

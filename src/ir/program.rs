@@ -154,7 +154,7 @@ impl<'a> Program<'a> {
     pub fn takes_derivatives(&self, at: Value) -> bool {
         let inst = &self[at];
         match inst.op {
-            Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine | Op::QueryLod => true,
+            Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine | Op::QuadSwizzle | Op::QueryLod => true,
             Op::Interpolate => inst.is_interpolated_at_offset(),
             Op::Sample => {
                 let has = |place: u32| self.operands(inst).get(place as usize).is_some_and(|value| value.is_some());

@@ -49,7 +49,7 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
             }
             if !inst.op.is(Traits::MARKER | Traits::PHI) {
                 let differs = scope == Scope::Workgroup && differs_between_waves(inst);
-                levels[at] = if differs { Uniformity::Divergent } else { of_operation(inst, worst, scalar) };
+                levels[at] = if differs { Uniformity::Divergent } else { of_operation(inst, worst, capabilities) };
                 continue;
             }
             levels[at] = match inst.op {
@@ -97,7 +97,7 @@ fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, op
 
 /// Waves do not run in step, so they may find different things in memory that can be written.
 fn differs_between_waves(inst: &Inst) -> bool {
-    inst.op.is(Traits::CROSS_LANE | Traits::READS) || inst.is_system_value(SystemValue::WaveId)
+    inst.op.is(Traits::CROSS_LANE | Traits::READS) || inst.op == Op::Clock || inst.is_system_value(SystemValue::WaveId)
 }
 
 fn best(op: Op, scalar: &OpSet) -> Uniformity {
@@ -105,15 +105,18 @@ fn best(op: Op, scalar: &OpSet) -> Uniformity {
 }
 
 #[inline]
-fn of_operation(inst: &Inst, operands: Uniformity, scalar: &OpSet) -> Uniformity {
+fn of_operation(inst: &Inst, operands: Uniformity, capabilities: &Capabilities) -> Uniformity {
     use {Op::*, SystemValue::*};
+    let (scalar, wave_size) = (&capabilities.scalar, capabilities.wave_size);
     let as_operands = operands.max(best(inst.op, scalar));
     match inst.op {
         Op::System => match inst.system_value().0 {
             GroupId | WaveId | PatchVertices | WaveRegister => as_operands,
             _ => Uniformity::Divergent,
         },
-        Any | All | Ballot | ReadFirst => best(inst.op, scalar),
+        Any | All | Ballot | ReadFirst | ReadLane | Clock => best(inst.op, scalar),
+        Reduce if inst.reduction().cluster >= wave_size => best(inst.op, scalar),
+        Shuffle | Swizzle | QuadSwizzle | Reduce | InclusiveScan | ExclusiveScan => Uniformity::Divergent,
         Input | Interpolate | LoadPatchInput | LoadPatchOutput | IsHelper | Elect | derivative_ops!() => {
             Uniformity::Divergent
         }

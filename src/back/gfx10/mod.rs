@@ -38,7 +38,8 @@ use chip::Chip;
 use state::entry::Entry;
 use survey::Survey;
 
-const MISSING: OpSet = OpSet::of(&[Op::UDiv, Op::URem, Op::IDiv, Op::IRem, Op::Sin, Op::Cos]);
+const MISSING: OpSet =
+    OpSet::of(&[Op::UDiv, Op::URem, Op::IDiv, Op::IRem, Op::Sin, Op::Cos]).union(OpSet::DOTS).union(OpSet::LANES);
 
 #[rustfmt::skip]
 const SCALAR: OpSet = OpSet::of(&[
@@ -64,7 +65,7 @@ const WIDTHS: Widths = {
         Floor, Ceil, Trunc, RoundEven, Fract, Rcp, Rsq, Sqrt, Exp2, Log2, FLt, FGe, FEq, FNe, FToI, FToU, IToF, UToF,
     ]));
     let narrow_memory = Modes::BUFFER.union(Modes::GLOBAL).union(Modes::SHARED);
-    Widths { half, half_pair, double, scalar_narrow: moves.union(logic), scalar_double: moves.union(double), narrow_memory }
+    Widths { half, half_pair, double, scalar_narrow: moves.union(logic), scalar_double: moves.union(double), narrow_memory, ..Widths::WORDS_ONLY }
 };
 
 /// The most VGPRs that register arrays may take. A workgroup of any size can be resident with twice as many.
@@ -88,7 +89,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         shared_bytes: chip::MAX_SHARED_BYTES,
         addresses: Addresses::Present,
         tessellator: Some(&tessellation::TESSELLATOR),
-        truncates_products: false,
+        ..Capabilities::default()
     })
 }
 

@@ -547,7 +547,7 @@ pub mod memory {
 
     pub fn atomic(layout: Atomic, operation: AtomicOp) -> u64 {
         let opcode = match operation {
-            AtomicOp::Add => 16,
+            AtomicOp::Add | AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => 16,
             AtomicOp::Exchange => 18,
             AtomicOp::CompareExchange => 21,
             AtomicOp::IMin | AtomicOp::UMin => 22,

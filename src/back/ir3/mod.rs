@@ -40,7 +40,9 @@ const ARRAY_REGISTERS: [u32; 2] = [64, 120];
 pub fn capabilities(request: &Request) -> Capabilities {
     use Op::*;
     const MISSING: OpSet = OpSet::of(&[FMulLegacy, Sin, Cos, Ldexp, FrexpMantissa, FrexpExponent])
-        .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem, UBitField, IBitField]));
+        .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem, UBitField, IBitField]))
+        .union(OpSet::DOTS)
+        .union(OpSet::LANES);
     let chip = Chip::of(request.target);
     let scratch = chip.has_private_memory() && request.grants.scratch_bytes >= chip::PRIVATE_UNIT;
     Capabilities {

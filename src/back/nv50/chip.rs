@@ -96,7 +96,9 @@ pub fn capabilities(request: &Request) -> Capabilities {
     const MISSING: OpSet = OpSet::of(&[FMulLegacy, SinTurns, CosTurns, Ldexp, FrexpMantissa, FrexpExponent])
         .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem]))
         .union(OpSet::of(&[UBitField, IBitField, BitCount, BitReverse, FindLsb, FindMsb]))
-        .union(OpSet::of(&[IsHelper, Ballot, Elect, ReadFirst]));
+        .union(OpSet::of(&[IsHelper, Ballot, Elect, ReadFirst]))
+        .union(OpSet::DOTS)
+        .union(OpSet::LANES);
     let has_votes = Chip::of(request.target).has(super::isa::Op::VoteAny);
     Capabilities {
         missing: if has_votes { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },

@@ -387,7 +387,7 @@ pub const fn atomic(op: AtomicOp, slot: u32) -> u64 {
     const OPERATION: u32 = 34;
     const IS_SIGNED: u64 = 1 << 53;
     let operation = match op {
-        AtomicOp::Add => 0,
+        AtomicOp::Add | AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => 0,
         AtomicOp::Exchange => 1 << OPERATION,
         AtomicOp::CompareExchange => 2 << OPERATION,
         AtomicOp::UMax => 6 << OPERATION,

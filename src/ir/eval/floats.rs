@@ -4,7 +4,7 @@
 //! same one, and the functions come from `libm`, not from the host's library.
 
 use crate::ir::format::*;
-use crate::ir::{Op, Type, integer_ops, logic_ops, other_ops, word_ops};
+use crate::ir::{Op, Type, dot_ops, integer_ops, logic_ops, other_ops, word_ops};
 use core::f32::consts::TAU;
 
 fn flush(bits: u32) -> u32 {
@@ -44,8 +44,9 @@ pub(super) fn evaluate(op: Op, to: Type, from: Type, operands @ [a, b, _]: [u64;
         Op::Trunc => libm::truncf(x),
         Op::RoundEven => libm::roundevenf(x),
         Op::Fract => fract(x, to),
-        Op::Rcp => 1.0 / x,
-        Op::Rsq => 1.0 / libm::sqrtf(x),
+        Op::FDiv => x / y,
+        Op::Rcp | Op::RcpEstimate => 1.0 / x,
+        Op::Rsq | Op::RsqEstimate => 1.0 / libm::sqrtf(x),
         Op::Sqrt => libm::sqrtf(x),
         Op::Exp2 => libm::exp2f(x),
         Op::Log2 => libm::log2f(x),
@@ -69,7 +70,7 @@ pub(super) fn evaluate(op: Op, to: Type, from: Type, operands @ [a, b, _]: [u64;
         Op::FToHalfBits => return to_half(x).into(),
         Op::HalfBitsToF => from_half(a as u32),
         Op::ZeroExtend | Op::SignExtend | Op::Truncate | Op::High | Op::Pack | Op::Bitcast => 0.0,
-        integer_ops!() | word_ops!() | logic_ops!() | other_ops!() => 0.0,
+        integer_ops!() | word_ops!() | dot_ops!() | logic_ops!() | other_ops!() => 0.0,
     };
     write(to, value)
 }

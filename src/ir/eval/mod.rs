@@ -6,7 +6,7 @@ mod floats;
 pub use super::format::{LAST_EXACT_INTEGER, SIGN};
 pub use floats::{from_half, to_half};
 
-use super::{Op, Type, conversion_ops, float_ops, other_ops};
+use super::{Op, Type, conversion_ops, dot_ops, float_ops, other_ops};
 
 /// The result of an ALU op on words or booleans. Unused operands are ignored; a boolean is 0 or 1.
 pub fn evaluate(op: Op, ty: Type, operands: [u32; 3]) -> u32 {
@@ -67,6 +67,7 @@ fn of_scalars(op: Op, to: Type, from: Type, operands: [u64; 3]) -> u64 {
         Op::FindLsb if word == 0 => u64::MAX,
         Op::FindLsb => word.trailing_zeros().into(),
         Op::FindMsb => word.checked_ilog2().unwrap_or(u32::MAX).into(),
+        dot_ops!() => dot(op, [a, b, c].map(|operand| operand as u32)).into(),
         Op::And => a & b,
         Op::Or => a | b,
         Op::Xor => a ^ b,
@@ -76,4 +77,23 @@ fn of_scalars(op: Op, to: Type, from: Type, operands: [u64; 3]) -> u64 {
         other_ops!() => 0,
     };
     result & to.mask()
+}
+
+fn dot(op: Op, [a, b, addend]: [u32; 3]) -> u32 {
+    use Op::*;
+    let ty = if matches!(op, UDot2 | IDot2 | MixedDot2) { Type::Half } else { Type::Byte };
+    let (is_signed, is_mixed) = (!matches!(op, UDot4 | UDot4Sat | UDot2), matches!(op, MixedDot4 | MixedDot2));
+    let read =
+        |bits: u32, is_signed| if is_signed { ty.signed(bits.into()) } else { i64::from(bits & ty.mask() as u32) };
+    let (mut sum, mut shift) = (0u32, 0);
+    while shift < u32::BITS {
+        sum =
+            sum.wrapping_add(read(a >> shift, is_signed).wrapping_mul(read(b >> shift, is_signed && !is_mixed)) as u32);
+        shift += ty.bits();
+    }
+    match op {
+        UDot4Sat => sum.saturating_add(addend),
+        IDot4Sat => (sum as i32).saturating_add(addend as i32) as u32,
+        _ => sum.wrapping_add(addend),
+    }
 }

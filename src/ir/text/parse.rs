@@ -201,6 +201,17 @@ fn with_payload(inst: Inst, text: &str) -> Result<Inst> {
             inst.with_resource(ResourceId(words.number()?)).with_atomic(op, words.number()?)
         }
         Payload::Image => inst.with_resource(ResourceId(words.number()?)).with_image_form(image_form(words)?),
+        Payload::Pattern => inst.with_lane_pattern(match words.word()? {
+            "Xor" => LanePattern::Xor(words.number()?),
+            "Rotate" => LanePattern::Rotate { by: words.number()?, cluster: words.number_after("of")?.try_into()? },
+            "Broadcast" => LanePattern::QuadBroadcast(words.number()?),
+            "Swap" => LanePattern::QuadSwap(words.number()?),
+            other => bail!("`{other}` is no pattern of lanes"),
+        }),
+        Payload::Reduction => inst.with_reduction(Reduction {
+            op: by_name(words.word()?, Reduction::OPS.into_iter())?,
+            cluster: words.number_after("of")?,
+        }),
         Payload::Fence => {
             let fences =
                 words.0.by_ref().map(|name| Fence::from_name(name).with_context(|| format!("`{name}` is unknown")));
@@ -230,6 +241,7 @@ fn image_form(words: &mut Words) -> Result<ImageForm> {
             "integer" => form.integer = true,
             "component" => form.gather_component = words.number()?,
             "atomic" => form.atomic = words.variant(AtomicOp::from_repr)?,
+            "wide" => form.wide = true,
             "with" => form.sampler = ResourceId(words.number()?),
             _ => bail!("`{word}` is unknown"),
         }

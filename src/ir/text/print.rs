@@ -114,6 +114,13 @@ fn payload(inst: &Inst) -> Option<String> {
         Payload::Atomic => format!("{atomic:?} +{atomic_offset}"),
         Payload::BufferAtomic => format!("{atomic:?} r{resource}+{atomic_offset}"),
         Payload::Image => image_form(inst),
+        Payload::Pattern => match inst.lane_pattern() {
+            LanePattern::Xor(bits) => format!("Xor {bits}"),
+            LanePattern::Rotate { by, cluster } => format!("Rotate {by} of {cluster}"),
+            LanePattern::QuadBroadcast(which) => format!("Broadcast {which}"),
+            LanePattern::QuadSwap(bits) => format!("Swap {bits}"),
+        },
+        Payload::Reduction => format!("{:?} of {}", inst.reduction().op, inst.reduction().cluster),
         Payload::Fence => inst.fence().iter_names().map(|(name, _)| name).collect::<Vec<_>>().join("|"),
     })
 }
@@ -143,6 +150,7 @@ fn image_form(inst: &Inst) -> String {
         (form.integer, "integer".into()),
         (inst.op == Op::Gather, format!("component {}", form.gather_component)),
         (inst.op == Op::AtomicImage, format!("atomic {:?}", form.atomic)),
+        (form.wide, "wide".into()),
         (form.sampler.is_some(), format!("with r{}", form.sampler.0)),
     ];
     parts.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect::<Vec<_>>().join(" ")

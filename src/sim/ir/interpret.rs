@@ -244,6 +244,7 @@ impl<'m> Machine<'m> {
             }
             memory_ops!() | Op::Output => return self.access(at, lane),
             Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst => return Ok(self.vote(inst, lane)),
+            lane_ops!() | Op::Clock => anyhow::bail!("the interpreter lacks it"),
             image_ops!() => self.image(at, lane)?,
             Op::Const => inst.bits(),
             Op::Extract => self.texels.get(&(a, lane)).map_or(POISON, |words| words[inst.index() as usize]),

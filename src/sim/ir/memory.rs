@@ -85,6 +85,9 @@ impl Action {
                 AtomicOp::And => old & value,
                 AtomicOp::Or => old | value,
                 AtomicOp::Xor => old ^ value,
+                AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => {
+                    crate::ir::eval::evaluate(op.arithmetic().unwrap_or_default(), Type::Word, [old, value, 0])
+                }
                 AtomicOp::CompareExchange if old != comparand => old,
                 AtomicOp::Exchange | AtomicOp::CompareExchange => value,
             },

@@ -147,7 +147,7 @@ impl Atomics {
     pub fn of(op: AtomicOp) -> Self {
         use AtomicOp::*;
         let [buffer, global, image, shared, shared_returning] = match op {
-            Add => [BUFFER_ATOMIC_ADD, GLOBAL_ATOMIC_ADD, IMAGE_ATOMIC_ADD, DS_ADD, DS_ADD_RTN],
+            Add | FAdd | FMin | FMax => [BUFFER_ATOMIC_ADD, GLOBAL_ATOMIC_ADD, IMAGE_ATOMIC_ADD, DS_ADD, DS_ADD_RTN],
             IMin => [BUFFER_ATOMIC_SMIN, GLOBAL_ATOMIC_SMIN, IMAGE_ATOMIC_SMIN, DS_MIN_I32, DS_MIN_RTN_I32],
             IMax => [BUFFER_ATOMIC_SMAX, GLOBAL_ATOMIC_SMAX, IMAGE_ATOMIC_SMAX, DS_MAX_I32, DS_MAX_RTN_I32],
             UMin => [BUFFER_ATOMIC_UMIN, GLOBAL_ATOMIC_UMIN, IMAGE_ATOMIC_UMIN, DS_MIN_U32, DS_MIN_RTN_U32],

@@ -37,7 +37,9 @@ impl Selector<'_, '_> {
                 self.convert_between_widths(ir)
             }
             float_ops!() | integer_ops!() | Op::FToI | Op::FToU | Op::IToF | Op::UToF => self.half_arithmetic(ir),
-            Op::FToHalfBits | Op::HalfBitsToF | word_ops!() | other_ops!() => self.valu(self.cannot_select(), &[]),
+            Op::FToHalfBits | Op::HalfBitsToF | word_ops!() | crate::ir::dot_ops!() | other_ops!() => {
+                self.valu(self.cannot_select(), &[])
+            }
         }
     }
 

@@ -200,7 +200,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
                 self.derivative(ir.op, value)
             }
             ir::wave_ops!() => self.wave_op(ir),
-            ir::marker_ops!() | ir::phi_ops!() => self.valu(self.cannot_select(), &[]),
+            ir::lane_ops!() | ir::marker_ops!() | ir::phi_ops!() => self.valu(self.cannot_select(), &[]),
         };
         Ok(result.temp().map_or(Operand::NONE, Operand::of))
     }

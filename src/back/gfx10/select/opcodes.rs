@@ -33,7 +33,7 @@ pub(super) fn scalar_opcode(op: Op) -> Option<Opcode> {
         IGe => S_CMP_GE_I32,
         ULt => S_CMP_LT_U32,
         UGe => S_CMP_GE_U32,
-        UDiv | URem | IDiv | IRem | UBitField | IBitField | FindMsb => return None,
+        UDiv | URem | IDiv | IRem | UBitField | IBitField | FindMsb | crate::ir::dot_ops!() => return None,
         float_ops!() | conversion_ops!() | width_ops!() | other_ops!() => return None,
     })
 }
@@ -93,6 +93,7 @@ pub(super) fn vector_opcode(op: Op) -> Option<Opcode> {
             return None;
         }
         FLt | FGe | FEq | FNe | IEq | INe | ILt | IGe | ULt | UGe => return None,
+        FDiv | RcpEstimate | RsqEstimate | crate::ir::dot_ops!() => return None,
         Sin | Cos | UDiv | URem | IDiv | IRem | width_ops!() | other_ops!() => return None,
     })
 }
@@ -134,6 +135,7 @@ pub(super) fn half_opcodes(op: Op) -> Option<(Opcode, Option<Opcode>)> {
         FNeg | FAbs | FSat | FLt | FGe | FEq | FNe | IEq | INe | ILt | IGe | ULt | UGe | logic_ops!() => return None,
         FMulLegacy | Sin | Cos | SinTurns | CosTurns | Ldexp | FrexpMantissa | FrexpExponent => return None,
         FToHalfBits | HalfBitsToF | UDiv | URem | IDiv | IRem | IAbs => return None,
+        FDiv | RcpEstimate | RsqEstimate | crate::ir::dot_ops!() => return None,
         width_ops!() | word_ops!() | other_ops!() => return None,
     })
 }

@@ -63,7 +63,7 @@ impl Selector<'_, '_> {
                 self.multiply((high, HALF_MASK), (Operand::constant(1 << HALF_BITS), 1 << HALF_BITS), low)
             }
             Op::SignExtend | Op::Bitcast => return Err(self.unselectable()),
-            float_ops!() | integer_ops!() | word_ops!() | logic_ops!() | other_ops!() => {
+            float_ops!() | integer_ops!() | word_ops!() | ir::dot_ops!() | logic_ops!() | other_ops!() => {
                 return Err(self.unselectable());
             }
         })

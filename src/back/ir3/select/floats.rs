@@ -42,6 +42,7 @@ impl Selector<'_, '_> {
             FGe => (isa::CMPS_F | isa::GE, [a, b]),
             FEq => (isa::CMPS_F | isa::EQ, [a, b]),
             FNe => (isa::CMPS_F | isa::NE, [a, b]),
+            FDiv | RcpEstimate | RsqEstimate | ir::dot_ops!() => return Err(self.unselectable()),
             FMulLegacy | Sin | Cos | Ldexp | FrexpMantissa | FrexpExponent => return Err(self.unselectable()),
             conversion_ops!() | width_ops!() | integer_ops!() | word_ops!() | logic_ops!() | other_ops!() => {
                 return Err(self.unselectable());

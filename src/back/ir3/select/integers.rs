@@ -55,6 +55,7 @@ impl Selector<'_, '_> {
             Or => (isa::OR_B, [a, b]),
             Xor => (isa::XOR_B, [a, b]),
             Not => (isa::NOT_B, [a, b]),
+            ir::dot_ops!() => return Err(self.unselectable()),
             IEq => (isa::EQUALS, [a, b]),
             INe => (isa::DIFFERS, [a, b]),
             ILt => (isa::CMPS_S | isa::LT, [a, b]),

@@ -171,6 +171,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             Ballot => self.ballot(first, inst.index())?,
             Barrier => self.barrier(inst.fence()),
             Component
+            | Clock
+            | ir::dot_ops!()
+            | ir::lane_ops!()
             | LoadVariable
             | StoreVariable
             | LoadPatchInput

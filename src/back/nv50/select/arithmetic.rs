@@ -86,6 +86,7 @@ impl Selector<'_, '_> {
 
             FMulLegacy | SinTurns | CosTurns | Ldexp | FrexpMantissa | FrexpExponent => return self.not_lowered(),
             FConvert | SignExtend | Bitcast | UDiv | URem | IDiv | IRem => return self.not_lowered(),
+            FDiv | RcpEstimate | RsqEstimate | ir::dot_ops!() => return self.not_lowered(),
             word_ops!() | other_ops!() => return self.not_lowered(),
         };
         Ok(if inst.op.arity() == 1 { self.compute(op, bits, [a]) } else { self.compute(op, bits, [a, b]) })

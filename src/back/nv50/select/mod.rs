@@ -182,7 +182,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             Ballot | Elect | ReadFirst => {
                 return Err(self.cx.unsupported("the chip has no subgroup operations beyond votes"));
             }
-            marker_ops!() | phi_ops!() => self.not_lowered()?,
+            Clock | ir::lane_ops!() | marker_ops!() | phi_ops!() => self.not_lowered()?,
         })
     }
 

@@ -89,6 +89,7 @@ impl Selector<'_, '_> {
             AtomicOp::Or => combine(Op::Or, 0),
             AtomicOp::Xor => combine(Op::Xor, 0),
             AtomicOp::Exchange => value,
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => self.not_lowered().unwrap_or(value),
             AtomicOp::CompareExchange => {
                 let matches = self.compute(Op::ISet, test::bits(test::EQUAL), [old, comparand]);
                 self.select_words(matches, value, old)
