@@ -17,6 +17,7 @@ pub const SPI_SHADER_PGM_LO_LS: u32 = 0xb520;
 pub const COMPUTE_DISPATCH_INITIATOR: u32 = 0xb800;
 pub const COMPUTE_NUM_THREAD_X: u32 = 0xb81c;
 pub const COMPUTE_PGM_LO: u32 = 0xb830;
+pub const COMPUTE_PGM_RSRC3: u32 = 0xb8a0;
 pub const COMPUTE_PGM_RSRC1: u32 = 0xb848;
 pub const COMPUTE_TMPRING_SIZE: u32 = 0xb860;
 pub const COMPUTE_USER_DATA_0: u32 = 0xb900;

@@ -55,7 +55,8 @@ impl Decoder<'_> {
         for (index, &ty) in op.sources.iter().enumerate() {
             let operand = match op.shape {
                 Shape::Literal(position) if position == index => Operand::Literal(self.literal()?),
-                Shape::Accumulate if index == 2 => self.operand(dst, ty)?,
+                Shape::Accumulate | Shape::AccumulatePacked if index == 2 => self.operand(dst, ty)?,
+                Shape::ReadsVcc if index == 3 => self.operand(VCC, ty)?,
                 _ => self.operand(codes.next().unwrap_or_default(), ty)?,
             };
             sources.push(Source { operand, ty, part: Part::WHOLE, sign_extend: false, negate: false, absolute: false });
@@ -63,7 +64,9 @@ impl Decoder<'_> {
         let dst = Registers::new(dst, op.dst.words(self.wave));
         let dst_part = if op.dst.is_16_bit() { Part::half(false) } else { Part::WHOLE };
         let carry_out = Registers::new(VCC, if op.shape == Shape::CarryOut { Type::Mask.words(self.wave) } else { 0 });
-        Ok(Vector { op, form, dst, dst_part, carry_out, sources, clamp: false, output_scale: 0 })
+        let halves = sources.iter().filter(|source| op.shape == Shape::AccumulatePacked && source.ty.is_16_bit());
+        let high = halves.map(|&source| Source { part: Part::half(true), ..source }).collect();
+        Ok(Vector { op, form, dst, dst_part, carry_out, sources, high, clamp: false, output_scale: 0 })
     }
 
     pub(super) fn short_vector(&mut self, word: u32) -> Result<Vector> {
@@ -78,14 +81,13 @@ impl Decoder<'_> {
         if !matches!(first, DPP8 | DPP8_FETCH_INACTIVE | SDWA | DPP) {
             return self.plain_vector(op, Form::Short, dst, [first, second, VCC]);
         }
-        let simple = matches!(op.action, Action::Integer(_) | Action::Float(_) | Action::Compare(_));
-        let narrow = !op.sources.iter().any(|ty| matches!(ty, Type::U64 | Type::I64));
-        ensure!(simple && narrow && op.has_long_form(), "{} takes neither DPP nor SDWA", op.name);
+        let is_simple = op.is_arithmetic() && !op.has_type(Type::is_64_bit) && !matches!(op.shape, Shape::Literal(_));
+        ensure!(is_simple, "{} takes neither DPP nor SDWA", op.name);
         let extra = self.next_word()?;
         if first == SDWA {
             return self.sdwa(op, dst, second, extra);
         }
-        ensure!(op.dst != Type::Mask, "a comparison takes no DPP");
+        ensure!(op.shape != Shape::WritesExec, "a comparison that writes EXEC takes no DPP");
         let form = match first {
             DPP => Form::Dpp {
                 control: field(extra, 8, 9),
@@ -99,6 +101,7 @@ impl Decoder<'_> {
         let mut vector = self.plain_vector(op, form, dst, [FIRST_VGPR + field(extra, 0, 8), second, VCC])?;
         if let Form::Dpp { control, .. } = vector.form {
             ensure!(dpp_source(control, 0).is_ok(), "DPP control {control:#x} is reserved");
+            ensure!(vector.high.is_empty() || field(extra, 20, 4) == 0, "packed sources take no NEG or ABS from DPP");
             for (source, low) in vector.sources.iter_mut().zip([20, 22]) {
                 (source.negate, source.absolute) = (flag(extra, low), flag(extra, low + 1));
             }
@@ -107,7 +110,7 @@ impl Decoder<'_> {
     }
 
     fn sdwa(&mut self, op: &'static VectorOp, dst: u32, second: u32, extra: u32) -> Result<Vector> {
-        ensure!(op.shape != Shape::Accumulate, "{} takes no SDWA", op.name);
+        ensure!(!op.has_implied_source(), "{} takes no SDWA", op.name);
         let compares = op.dst == Type::Mask;
         let code = |number: u32, scalar_bit| number % FIRST_VGPR + if flag(extra, scalar_bit) { 0 } else { FIRST_VGPR };
         let dst = if compares && flag(extra, 15) { field(extra, 8, 7) } else { dst };
@@ -145,7 +148,7 @@ impl Decoder<'_> {
         vector.carry_out.first = field(word, 8, 7);
         (vector.clamp, vector.output_scale) = (flag(word, 15), field(extra, 27, 2));
         let mut selectable = if matches!(op.action, Action::Permute16 { .. }) { 3 } else { 0 };
-        for (index, source) in (0..).zip(&mut vector.sources) {
+        for (index, source) in (0..3).zip(&mut vector.sources) {
             (source.absolute, source.negate) = (flag(modifiers, 8 + index), flag(extra, 29 + index));
             if source.ty.is_16_bit() && !op.has_short_form() {
                 source.part = Part::half(flag(op_sel, index));
@@ -162,9 +165,8 @@ impl Decoder<'_> {
 
     pub(super) fn packed_vector(&mut self, word: u32) -> Result<Vector> {
         let (op, extra) = (self.vector_op(VOP3P + field(word, 16, 7))?, self.next_word()?);
-        let mut vector = self.plain_vector(op, Form::Short, field(word, 0, 8), source_fields(extra))?;
+        let mut vector = self.plain_vector(op, Form::Packed, field(word, 0, 8), source_fields(extra))?;
         let op_sel_high = field(extra, 27, 2) | field(word, 14, 1) << 2;
-        let mut high = Vec::new();
         for (index, source) in (0..).zip(&mut vector.sources) {
             (source.part, source.negate) = (Part::half(flag(word, 11 + index)), flag(extra, 29 + index));
             let (select_high, negate_high) = (flag(op_sel_high, index), flag(word, 8 + index));
@@ -172,14 +174,20 @@ impl Decoder<'_> {
                 // Here OP_SEL_HI tells halves from singles, and NEG_HI is the absolute value.
                 (source.ty, source.absolute) = (if select_high { Type::F16 } else { Type::F32 }, negate_high);
                 source.part.bits = if select_high { 16 } else { 32 };
+            } else if source.ty.is_16_bit() {
+                vector.high.push(Source { part: Part::half(select_high), negate: negate_high, ..*source });
             } else {
-                high.push(Source { part: Part::half(select_high), negate: negate_high, ..*source });
+                ensure!(
+                    source.part.low == 0 && select_high && !negate_high,
+                    "a whole word has no halves to choose from"
+                );
+                source.part = Part::WHOLE;
             }
         }
         if op.shape == (Shape::Mixed { upper: true }) {
             vector.dst_part = Part::half(true);
         }
-        (vector.form, vector.clamp) = (Form::Packed { high }, flag(word, 15));
+        vector.clamp = flag(word, 15);
         Ok(vector)
     }
 }

@@ -3,11 +3,14 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::*;
+use crate::sim::gfx10::isa::atomic::Atomic;
 use crate::sim::gfx10::isa::format::Format;
 use crate::sim::gfx10::isa::memory_ops::{self, Sampling};
 
 /// On gfx1030, the SADDR of a scratch access that has no address register at all.
 const NO_ADDRESS: u32 = 0x7f;
+/// The real-time counter runs at 100 MHz.
+const CYCLES_A_REAL_TICK: u64 = 16;
 
 fn vgprs(word: u32, byte: u32, count: u32) -> Registers {
     Registers::vgprs(field(word, 8 * byte, 8), count)
@@ -15,23 +18,27 @@ fn vgprs(word: u32, byte: u32, count: u32) -> Registers {
 
 impl Decoder<'_> {
     pub(super) fn scalar_load(&mut self, word: u32) -> Result<ScalarLoad> {
+        use ScalarLoadAction::*;
         let (opcode, extra) = (field(word, 18, 8), self.next_word()?);
         let words = 1 << (opcode % 8);
         let size = if words == 1 { String::new() } else { format!("x{words}") };
-        let (name, words, base_words) = match opcode {
-            0..=4 => (format!("s_load_dword{size}"), words, 2),
-            8..=12 => (format!("s_buffer_load_dword{size}"), words, 4),
-            31 => ("s_gl1_inv".into(), 0, 0),
-            32 => ("s_dcache_inv".into(), 0, 0),
+        let (name, action, words, base_words) = match opcode {
+            0..=4 => (format!("s_load_dword{size}"), Load, words, 2),
+            8..=12 => (format!("s_buffer_load_dword{size}"), Load, words, 4),
+            31 => ("s_gl1_inv".into(), InvalidateCache, 0, 0),
+            32 => ("s_dcache_inv".into(), InvalidateCache, 0, 0),
+            36 => ("s_memtime".into(), Time(1), 2, 0),
+            37 => ("s_memrealtime".into(), Time(CYCLES_A_REAL_TICK), 2, 0),
             _ => bail!("unknown SMEM opcode {opcode}"),
         };
         let offset = signed_field(extra, 0, 21);
         ensure!(base_words != 4 || offset >= 0, "a scalar buffer load takes no negative offset");
         Ok(ScalarLoad {
             name,
+            action,
             dst: Registers::new(field(word, 6, 7), words),
             base: Registers::new(2 * field(word, 0, 6), base_words),
-            scalar_offset: Registers::new(field(extra, 25, 7), words.min(1)),
+            scalar_offset: Registers::new(field(extra, 25, 7), base_words.min(1)),
             offset,
             policy: Policy { glc: flag(word, 16), slc: false, dlc: flag(word, 14) },
         })
@@ -39,9 +46,9 @@ impl Decoder<'_> {
 
     pub(super) fn buffer(&mut self, word: u32, typed: bool) -> Result<Buffer> {
         let extra = self.next_word()?;
-        let opcode = if typed { field(word, 16, 3) } else { field(word, 18, 8) };
+        let opcode = if typed { field(word, 16, 3) | field(extra, 21, 1) << 7 } else { field(word, 18, 8) };
         let (name, access) = memory_ops::buffer(opcode).with_context(|| format!("unknown MUBUF opcode {opcode}"))?;
-        ensure!(!if typed { flag(extra, 21) } else { flag(word, 16) }, "16-bit and LDS buffer loads are not modelled");
+        ensure!(typed || !flag(word, 16), "loads into LDS are not modelled");
         let format = typed.then_some(field(word, 19, 7));
         ensure!(format.is_none_or(|code| Format::from_code(code).is_some()), "unknown buffer format");
         let policy = Policy { glc: flag(word, 14), dlc: flag(word, 15), slc: flag(extra, 22) };
@@ -105,26 +112,30 @@ impl Decoder<'_> {
         let (name, action) = memory_ops::lds(opcode).with_context(|| format!("unknown DS opcode {opcode}"))?;
         ensure!(!flag(word, 17), "GDS is not modelled");
         let (first, second, returned) = match action {
-            LdsAction::One { access: Access::Atomic(atomic), returns } => (1, atomic.operands() - 1, returns.into()),
+            LdsAction::One { access: Access::Atomic(atomic), returns } => {
+                (atomic.words, atomic.operand_words() - atomic.words, atomic.words * u32::from(returns))
+            }
             LdsAction::One { access, .. } => (access.words(false).0, 0, access.words(false).1),
             LdsAction::Two { access, .. } => (access.words(false).0, access.words(false).0, 2 * access.words(false).1),
-            LdsAction::Swizzle => (0, 0, 1),
+            LdsAction::Swizzle | LdsAction::Count(_) => (0, 0, 1),
             LdsAction::Permute | LdsAction::BackwardPermute => (1, 0, 1),
         };
-        let (address, data) = (vgprs(extra, 0, 1), [vgprs(extra, 1, first), vgprs(extra, 2, second)]);
+        let address = vgprs(extra, 0, u32::from(!matches!(action, LdsAction::Count(_))));
+        let data = [vgprs(extra, 1, first), vgprs(extra, 2, second)];
         Ok(Lds { name, action, dst: vgprs(extra, 3, returned), address, data, offset: field(word, 0, 16) })
     }
 
     pub(super) fn image(&mut self, word: u32) -> Result<Image> {
         use Dimension::*;
         let (opcode, extra) = (field(word, 18, 7) | field(word, 0, 1) << 7, self.next_word()?);
-        let (name, action) = memory_ops::image(opcode).with_context(|| format!("unknown MIMG opcode {opcode}"))?;
-        ensure!(!flag(word, 15) && !flag(extra, 31), "R128 and D16 are not modelled");
+        let (name, mut action) = memory_ops::image(opcode).with_context(|| format!("unknown MIMG opcode {opcode}"))?;
+        ensure!(!flag(word, 15), "R128 is not modelled");
         let dimension = [D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray][field(word, 3, 3) as usize];
         ensure!(!(action.uses_sampler() && dimension.has_sample()), "a multisample image cannot be sampled");
 
-        let ((before, coordinates), short_addresses) = (action.address_counts(dimension), flag(extra, 30));
-        let count = (before + coordinates.div_ceil(1 + usize::from(short_addresses))) as u32;
+        let short_addresses = flag(extra, 30);
+        let values = action.address_values(dimension, short_addresses);
+        let count = values.last().map_or(0, |&(word, _)| word as u32 + 1);
         let nsa_words = field(word, 1, 2);
         let mut address = vec![vgprs(extra, 0, 1)];
         if nsa_words == 0 {
@@ -139,9 +150,17 @@ impl Decoder<'_> {
         }
 
         let (mask, tfe, lwe) = (field(word, 8, 4), flag(word, 16), flag(word, 17));
+        if let ImageAction::Atomic(atomic) = action
+            && mask.count_ones() > atomic.operand_words()
+        {
+            action = ImageAction::Atomic(Atomic { words: 2, ..atomic });
+        }
+        let packing = if flag(extra, 31) { Packing::Halves } else { Packing::Words };
+        let converts = !matches!(action, ImageAction::Atomic(_) | ImageAction::Size | ImageAction::QueryLod);
+        ensure!(converts || packing == Packing::Words, "{name} takes no D16");
         let (channels, mask_fits) = match action {
             ImageAction::Sample(Sampling { gather: true, .. }) => (4, mask.count_ones() == 1),
-            ImageAction::Atomic(atomic) => (atomic.operands(), mask + 1 == 1 << atomic.operands()),
+            ImageAction::Atomic(atomic) => (atomic.operand_words(), mask + 1 == 1 << atomic.operand_words()),
             _ => (mask.count_ones(), mask != 0),
         };
         ensure!(mask_fits, "{name} does not take DMASK {mask:#x}");
@@ -150,9 +169,11 @@ impl Decoder<'_> {
             name,
             action,
             dimension,
-            data: vgprs(extra, 1, channels + u32::from(tfe || lwe)),
+            data: vgprs(extra, 1, packing.words(channels) + u32::from(tfe || lwe)),
             address,
+            values,
             short_addresses,
+            packing,
             nsa_words,
             descriptor: Registers::new(4 * field(extra, 16, 5), 8),
             sampler: Registers::new(4 * field(extra, 21, 5), if action.uses_sampler() { 4 } else { 0 }),

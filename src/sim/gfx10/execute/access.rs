@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Group, Wave, lanes};
 use crate::sim::gfx10::Chip;
 use crate::sim::gfx10::descriptor::{BufferDescriptor, IDENTITY_SWIZZLE};
-use crate::sim::gfx10::isa::format::Format;
-use crate::sim::gfx10::isa::memory_ops::{Access, Atomic, LdsAction};
+use crate::sim::gfx10::isa::atomic::{Atomic, Operation};
+use crate::sim::gfx10::isa::format::{Format, Number};
 use crate::sim::gfx10::isa::*;
 
 /// Where up to four bytes are.
@@ -35,17 +35,28 @@ struct Transfer {
 
 impl Transfer {
     fn new(wave: &Wave, access: Access, lane: usize, data: Registers, dst: Registers) -> Self {
-        let data = [0, 1, 2, 3].map(|index| if index < data.count { wave.word(data, index, lane) } else { 0 });
-        Transfer { access, lane, data, dst }
+        Transfer { access, lane, data: wave.words(data, lane), dst }
     }
+}
+
+fn element_address(format: Format, at: Option<u64>) -> Result<Option<u64>> {
+    let size = format.bytes() as u64;
+    let is_aligned = at.is_none_or(|at| at.is_multiple_of(size.min(4)));
+    ensure!(is_aligned, "hazard: an element of {size} bytes is misaligned, which can hang the chip");
+    Ok(at)
 }
 
 impl Group<'_> {
     pub(super) fn scalar_load(&mut self, wave: &mut Wave, load: &ScalarLoad) -> Result<()> {
-        if load.dst.is_off() {
-            self.memory.invalidate_scalar_cache();
-            return Ok(());
+        match load.action {
+            ScalarLoadAction::Load => return self.scalar_words(wave, load),
+            ScalarLoadAction::InvalidateCache => self.memory.invalidate_scalar_cache(),
+            ScalarLoadAction::Time(period) => wave.write_scalar(load.dst, self.time(wave) / period),
         }
+        Ok(())
+    }
+
+    fn scalar_words(&mut self, wave: &mut Wave, load: &ScalarLoad) -> Result<()> {
         let offset = wave.read_scalar(load.scalar_offset).wrapping_add_signed(load.offset.into()) & !3;
         let (base, size) = match load.base.count {
             2 => (wave.read_scalar(load.base), None),
@@ -83,13 +94,23 @@ impl Group<'_> {
             // The immediate wraps with the VGPR, but the scalar offset does not.
             let offset = u64::from((offset as u32).wrapping_add(buffer.offset));
             let locate = |skip, bytes| descriptor.locate(index, offset + skip, scalar_offset, bytes);
-            let transfer = Transfer::new(wave, buffer.access, lane, data, dst);
             match (buffer.access, format) {
-                (Access::LoadFormat(_) | Access::StoreFormat(_), Some(format)) => {
-                    self.formatted(wave, transfer, format, descriptor.swizzle, locate(0, format.bytes() as u32))?;
+                (Access::LoadFormat(channels, packing), Some(format)) => {
+                    let at = element_address(format, locate(0, format.bytes() as u32))?;
+                    let values = self.load_element(format, descriptor.swizzle, at)?;
+                    wave.set_channels(dst, packing, format.number, lane, values.into_iter().take(channels as usize));
                 }
-                (Access::LoadFormat(_), None) => (0..returned).for_each(|index| *wave.word_mut(dst, index, lane) = 0),
-                _ => self.transfer(wave, transfer, |skip, bytes| {
+                (Access::LoadFormat(channels, packing), None) => {
+                    wave.set_channels(dst, packing, Number::Uint, lane, (0..channels).map(|_| 0));
+                }
+                (Access::StoreFormat(channels, packing), Some(format)) => {
+                    let channel = |index| wave.channel(data, packing, format.number, index, lane);
+                    let values = [0, 1, 2, 3].map(|index| if index < channels { channel(index) } else { 0 });
+                    if let Some(at) = element_address(format, locate(0, format.bytes() as u32))? {
+                        self.memory.store(at, &format.pack(values).to_le_bytes()[..format.bytes()])?;
+                    }
+                }
+                _ => self.transfer(wave, Transfer::new(wave, buffer.access, lane, data, dst), |skip, bytes| {
                     locate(skip, bytes).filter(|_| format.is_some()).map_or(Place::Nowhere, Place::Memory)
                 })?,
             }
@@ -97,35 +118,22 @@ impl Group<'_> {
         Ok(())
     }
 
-    /// A load or store that converts one element, which is in range as a whole or not at all.
-    fn formatted(
-        &mut self,
-        wave: &mut Wave,
-        transfer: Transfer,
-        format: Format,
-        swizzle: u32,
-        at: Option<u64>,
-    ) -> Result<()> {
-        let (Transfer { lane, data, dst, .. }, size) = (transfer, format.bytes());
-        let is_aligned = at.is_none_or(|at| at.is_multiple_of(size.min(4) as u64));
-        ensure!(is_aligned, "hazard: an element of {size} bytes is misaligned, which can hang the chip");
-        if dst.is_off() {
-            return at.map_or(Ok(()), |at| self.memory.store(at, &format.pack(data).to_le_bytes()[..size]));
-        }
+    /// The channels of an element, which is in range as a whole or not at all.
+    fn load_element(&mut self, format: Format, swizzle: u32, at: Option<u64>) -> Result<[u32; 4]> {
         let mut element = [0; 16];
         if let Some(at) = at {
-            element[..size].copy_from_slice(self.memory.read(at, size)?);
+            element[..format.bytes()].copy_from_slice(self.memory.read(at, format.bytes())?);
         }
-        let channels = format.unpack(u128::from_le_bytes(element));
-        for index in 0..dst.count {
-            *wave.word_mut(dst, index, lane) = match field(swizzle, 3 * index, 3) {
+        let (channels, mut values) = (format.unpack(u128::from_le_bytes(element)), [0; 4]);
+        for (index, value) in (0..).zip(&mut values) {
+            *value = match field(swizzle, 3 * index, 3) {
                 0 => 0,
                 1 => format.one(),
                 select @ 4.. => channels[select as usize - 4],
                 _ => bail!("the descriptor has a reserved DST_SEL"),
             };
         }
-        Ok(())
+        Ok(values)
     }
 
     pub(super) fn flat(&mut self, wave: &mut Wave, flat: &Flat) -> Result<()> {
@@ -159,10 +167,12 @@ impl Group<'_> {
         let (access, offsets) = match lds.action {
             LdsAction::One { access, .. } => (access, [Some(lds.offset), None]),
             LdsAction::Two { access, stride } => (access, [0, 8].map(|low| Some(field(lds.offset, low, 8) * stride))),
+            LdsAction::Count(operation) => return self.count_lanes(wave, lds, operation),
             _ => return wave.exchange(lds),
         };
         let (bytes, words) = match access {
             Access::Load { bytes, .. } | Access::Store { bytes, .. } => (bytes, bytes.div_ceil(4)),
+            Access::Atomic(atomic) => (4 * atomic.words, atomic.words),
             _ => (4, 1),
         };
         for lane in lanes(wave.exec()) {
@@ -172,12 +182,30 @@ impl Group<'_> {
                 ensure!(address.is_multiple_of(bytes.next_power_of_two()), "LDS address {address:#x} is misaligned");
                 let dst = Registers::new(lds.dst.first + index as u32 * words, lds.dst.count.min(words));
                 let mut transfer = Transfer::new(wave, access, lane, lds.data[index], dst);
-                if access == Access::Atomic(Atomic::CompareSwap) {
+                if matches!(access, Access::Atomic(atomic) if atomic.compares()) {
                     // Unlike the other encodings, DS has the expected value first.
-                    transfer.data = [wave.word(lds.data[1], 0, lane), transfer.data[0], 0, 0];
+                    let words = words as usize;
+                    transfer.data.rotate_right(words);
+                    transfer.data[..words].copy_from_slice(&wave.words(lds.data[1], lane)[..words]);
                 }
                 self.transfer(wave, transfer, |skip, _| Place::Lds(u64::from(address) + skip))?;
             }
+        }
+        Ok(())
+    }
+
+    /// `ds_append` and `ds_consume`.
+    fn count_lanes(&mut self, wave: &mut Wave, lds: &Lds, operation: Operation) -> Result<()> {
+        ensure!(lds.offset.is_multiple_of(4), "LDS address {:#x} is misaligned", lds.offset);
+        let (exec, place) = (wave.exec(), Place::Lds(lds.offset.into()));
+        let old = self.load(wave, place, 4)?;
+        let mut counter = [old];
+        Atomic { operation, words: 1 }.apply(&mut counter, [exec.count_ones(), 0, 0, 0]);
+        self.store(wave, place, 4, counter[0])?;
+        // Only the upper half of a wave64 is atomic, so another wave can make what the lower half read out of date.
+        let may_be_stale = self.has_several_waves && exec >> 32 != 0;
+        for lane in lanes(exec) {
+            *wave.word_mut(lds.dst, 0, lane) = if may_be_stale && lane < 32 { self.setup.poison } else { old };
         }
         Ok(())
     }
@@ -201,15 +229,22 @@ impl Group<'_> {
                 }
             }
             Access::Atomic(atomic) => {
-                let place = place(0, 4);
-                ensure!(!matches!(place, Place::Memory(address) if address % 4 != 0), "an atomic is misaligned");
-                let old = self.load(wave, place, 4)?;
-                self.store(wave, place, 4, atomic.apply(old, data[0], data[1]))?;
-                if !dst.is_off() {
-                    *wave.word_mut(dst, 0, lane) = old;
+                let bytes = 4 * atomic.words;
+                let whole = place(0, bytes);
+                let is_misaligned = matches!(whole, Place::Memory(address) if address % u64::from(bytes) != 0);
+                ensure!(!is_misaligned, "an atomic is misaligned");
+                let places = [whole, if whole == Place::Nowhere { whole } else { place(4, 4) }];
+                let (places, mut value) = (&places[..atomic.words as usize], [0; 2]);
+                for (word, &place) in value.iter_mut().zip(places) {
+                    *word = self.load(wave, place, 4)?;
+                }
+                (0..dst.count).for_each(|index| *wave.word_mut(dst, index, lane) = value[index as usize]);
+                atomic.apply(&mut value, data);
+                for (word, &place) in value.into_iter().zip(places) {
+                    self.store(wave, place, 4, word)?;
                 }
             }
-            Access::LoadFormat(_) | Access::StoreFormat(_) | Access::InvalidateCache => {}
+            Access::LoadFormat(..) | Access::StoreFormat(..) | Access::InvalidateCache => {}
         }
         Ok(())
     }
@@ -258,12 +293,17 @@ impl Group<'_> {
 impl Wave {
     /// The DS opcodes that move data between lanes, within each half of a wave64. A lane that is off gives zero.
     fn exchange(&mut self, lds: &Lds) -> Result<()> {
-        ensure!(lds.action != LdsAction::Swizzle || lds.offset < 0xc000, "rotating swizzles are not modelled");
+        ensure!(lds.action != LdsAction::Swizzle || lds.offset < 0xe000, "the swizzles for an FFT are not modelled");
         let (exec, pattern) = (self.exec(), lds.offset as usize);
         let data = if lds.action == LdsAction::Swizzle { lds.address } else { lds.data[0] };
         let mut results = [0; 64];
         for lane in lanes(exec) {
             let partner = match lds.action {
+                // A rotation, of the bits of the lane's number that the mask leaves out.
+                LdsAction::Swizzle if lds.offset >= 0xc000 => {
+                    let amount = pattern >> 5 & 31;
+                    lane & pattern | (lane + if flag(lds.offset, 10) { 32 - amount } else { amount }) & !pattern
+                }
                 LdsAction::Swizzle if flag(lds.offset, 15) => lane & !3 | pattern >> (2 * (lane % 4)) & 3,
                 LdsAction::Swizzle => (lane & pattern | pattern >> 5) ^ pattern >> 10,
                 _ => self.word(lds.address, 0, lane).wrapping_add(lds.offset) as usize / 4,

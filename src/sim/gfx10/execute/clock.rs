@@ -4,7 +4,7 @@
 //! memory. The figures are those of ACO's own estimator, where every access hits the nearest cache or none.
 
 use crate::sim::gfx10::WaveSize;
-use crate::sim::gfx10::isa::{Body, FIRST_VGPR, Instruction, RegisterSet};
+use crate::sim::gfx10::isa::{Body, FIRST_VGPR, Instruction, RegisterSet, ScalarLoadAction, Type};
 
 const TRANSCENDENTALS: [&str; 7] = ["v_rcp_", "v_rsq_", "v_sqrt_", "v_exp_", "v_log_", "v_sin_", "v_cos_"];
 const QUARTER_RATE: [&str; 4] = ["v_mul_lo_u32", "v_mul_hi_", "v_mad_u64", "v_mad_i64"];
@@ -22,6 +22,8 @@ const SCALAR: Cost = Cost { issue: 1, slow_unit: 0, latency: 2 };
 const VECTOR: Cost = Cost { issue: 1, slow_unit: 0, latency: 5 };
 const MULTIPLY: Cost = Cost { issue: 4, slow_unit: 4, latency: 8 };
 const TRANSCENDENTAL: Cost = Cost { issue: 1, slow_unit: 4, latency: 10 };
+const DOUBLE: Cost = Cost { issue: 16, slow_unit: 16, latency: 22 };
+const DOUBLE_TRANSCENDENTAL: Cost = Cost { latency: 24, ..DOUBLE };
 const ACCESS: Cost = Cost { issue: 1, slow_unit: 0, latency: 0 };
 
 const SCALAR_LOAD_CYCLES: u64 = 30;
@@ -57,9 +59,15 @@ impl Clock {
         let is_among = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         let (cost, times, memory) = match &instruction.body {
             Body::Scalar(_) => (SCALAR, 1, 0),
+            Body::Vector(vector) if vector.op.has_type(|ty| ty == Type::F64) => (
+                if is_among(&vector.op.name, &TRANSCENDENTALS) { DOUBLE_TRANSCENDENTAL } else { DOUBLE },
+                self.halves,
+                0,
+            ),
             Body::Vector(vector) if is_among(&vector.op.name, &TRANSCENDENTALS) => (TRANSCENDENTAL, self.halves, 0),
             Body::Vector(vector) if is_among(&vector.op.name, &QUARTER_RATE) => (MULTIPLY, self.halves, 0),
             Body::Vector(_) | Body::Interpolate(_) => (VECTOR, self.halves, 0),
+            Body::ScalarLoad(load) if matches!(load.action, ScalarLoadAction::Time(_)) => (ACCESS, 1, 1),
             Body::ScalarLoad(_) => (ACCESS, 1, SCALAR_LOAD_CYCLES),
             Body::Lds(_) => (ACCESS, self.halves, LDS_CYCLES),
             Body::Buffer(_) | Body::Flat(_) | Body::Image(_) => (ACCESS, self.halves, VECTOR_MEMORY_CYCLES),

@@ -143,6 +143,36 @@ fn lowest(sgprs: u128) -> Option<Registers> {
     (sgprs != 0).then(|| Registers::new(sgprs.trailing_zeros(), 1))
 }
 
+/// On both chips, a float atomic reads the denormal mode up to three wait states after it issues.
+#[derive(Default)]
+pub struct FloatAtomic {
+    wait_states: u32,
+}
+
+impl FloatAtomic {
+    pub fn observe(&mut self, instruction: &Instruction) -> Result<()> {
+        self.wait_states = match &instruction.body {
+            Body::Buffer(Buffer { access: Access::Atomic(atomic), .. })
+            | Body::Flat(Flat { access: Access::Atomic(atomic), .. })
+            | Body::Image(Image { action: ImageAction::Atomic(atomic), .. })
+                if atomic.is_float() =>
+            {
+                3
+            }
+            _ if self.wait_states == 0 => 0,
+            Body::Vector(_) => 0,
+            Body::Scalar(scalar) => match scalar.op.action {
+                Action::DenormalMode => bail!("hazard: s_denorm_mode right after a float atomic"),
+                Action::Wait | Action::WaitFor(_) => 0,
+                _ if scalar.op.name == "s_nop" => self.wait_states.saturating_sub(u32::from(scalar.immediate) + 1),
+                _ => self.wait_states - 1,
+            },
+            _ => self.wait_states - 1,
+        };
+        Ok(())
+    }
+}
+
 /// What is left of an `s_clause`, which may hold memory instructions of one kind only.
 #[derive(Default)]
 pub struct Clause {

@@ -3,8 +3,9 @@
 use anyhow::{Result, ensure};
 
 use super::{Group, Wave, lanes};
-use crate::sim::case::{self, Dim};
+use crate::sim::case::{self, Dim, WordType};
 use crate::sim::gfx10::descriptor;
+use crate::sim::gfx10::isa::format::Number;
 use crate::sim::gfx10::isa::memory_ops::{ImageAction, Lod, Sampling};
 use crate::sim::gfx10::isa::{Dimension, Image, signed_field};
 use crate::sim::texture::{Lookup, Point, Texel};
@@ -30,14 +31,23 @@ impl Group<'_> {
             let words: [u32; 4] = wave.descriptor(instruction.sampler);
             ensure!(words == descriptor::SAMPLER, "{words:08x?} is not a sampler that the driver bound");
         }
+        let number = image.as_deref().map_or(Number::Uint, number_of);
         // No lane is written until all have read, since derivatives read the neighbours' addresses.
         let mut texels = Vec::new();
         for lane in lanes(wave.exec()) {
             let request = Request { wave, instruction, lane };
             texels.push((lane, image.as_deref_mut().map_or(ZERO, |image| request.serve(image))));
         }
-        texels.into_iter().for_each(|(lane, texel)| wave.return_texel(instruction, lane, texel));
+        texels.into_iter().for_each(|(lane, texel)| wave.return_texel(instruction, number, lane, texel));
         Ok(())
+    }
+}
+
+fn number_of(image: &case::Image) -> Number {
+    match image.word_type {
+        WordType::U32 => Number::Uint,
+        WordType::I32 => Number::Sint,
+        WordType::F32 | WordType::F16 => Number::Float,
     }
 }
 
@@ -56,7 +66,7 @@ fn check_dimension(instruction: &Image, image: &case::Image) -> Result<()> {
 }
 
 impl Wave {
-    fn return_texel(&mut self, instruction: &Image, lane: usize, texel: Texel) {
+    fn return_texel(&mut self, instruction: &Image, number: Number, lane: usize, texel: Texel) {
         let (data, reports) = (instruction.data, instruction.tfe || instruction.lwe);
         // The hardware writes the data or the failure code, never both, so the code must clear the registers first.
         if reports && !texel.resident {
@@ -65,13 +75,12 @@ impl Wave {
         }
         let mask = match instruction.action {
             ImageAction::Sample(Sampling { gather: true, .. }) => 15,
-            ImageAction::Atomic(_) => instruction.policy.glc.into(),
-            ImageAction::Store { .. } => 0,
+            ImageAction::Atomic(atomic) if instruction.policy.glc => (1 << atomic.words) - 1,
+            ImageAction::Atomic(_) | ImageAction::Store { .. } => 0,
             _ => instruction.mask,
         };
-        for (index, channel) in (0..).zip(lanes(mask.into())) {
-            *self.word_mut(data, index, lane) = texel.words[channel];
-        }
+        let channels = lanes(mask.into()).map(|channel| texel.words[channel]);
+        self.set_channels(data, instruction.packing, number, lane, channels);
     }
 }
 
@@ -84,41 +93,26 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Which of the 16-bit values an address is, if it is one.
-    fn short_index(self, index: usize) -> Option<usize> {
-        let Image { action, dimension, short_addresses, .. } = *self.instruction;
-        index.checked_sub(action.address_counts(dimension).0).filter(|_| short_addresses)
-    }
-
     fn word(self, index: usize) -> u32 {
-        let register = |index: usize| self.wave.word(self.instruction.address[index], 0, self.lane);
-        match self.short_index(index) {
-            Some(short) => register(index - short + short / 2) >> (16 * (short % 2)) & 0xffff,
-            None => register(index),
-        }
+        let (word, part) = self.instruction.values[index];
+        part.extract(self.wave.word(self.instruction.address[word], 0, self.lane))
     }
 
     fn float(self, index: usize) -> f32 {
-        if self.short_index(index).is_some() { self.half(index) } else { f32::from_bits(self.word(index)) }
-    }
-
-    fn half(self, index: usize) -> f32 {
-        half::f16::from_bits(self.word(index) as u16).to_f32()
+        match self.instruction.values[index].1.bits {
+            16 => half::f16::from_bits(self.word(index) as u16).to_f32(),
+            _ => f32::from_bits(self.word(index)),
+        }
     }
 
     /// The index of the last address, which is the level or its clamp where there is one.
     fn last(self) -> usize {
-        let (before, coordinates) = self.instruction.action.address_counts(self.instruction.dimension);
-        before + coordinates - 1
+        self.instruction.values.len() - 1
     }
 
     /// One float for each filtered axis.
     fn vector(self, first: usize) -> [f32; 3] {
         [0, 1, 2].map(|axis| if axis < self.instruction.dimension.axes() { self.float(first + axis) } else { 0.0 })
-    }
-
-    fn data(self, index: u32) -> u32 {
-        self.wave.word(self.instruction.data, index, self.lane)
     }
 
     fn serve(self, image: &mut case::Image) -> Texel {
@@ -132,16 +126,18 @@ impl Request<'_> {
                 // The channels that DMASK leaves out are stored as zero.
                 let ((position, level, sample), mut texel) = (self.position(mip), [0; 4]);
                 for (index, channel) in (0..).zip(lanes(self.instruction.mask.into())) {
-                    texel[channel] = self.data(index);
+                    let Image { data, packing, .. } = *self.instruction;
+                    texel[channel] = self.wave.channel(data, packing, number_of(image), index, self.lane);
                 }
                 image.store(position, level, sample, texel);
                 ZERO
             }
             ImageAction::Atomic(atomic) => {
                 let (position, level, sample) = self.position(false);
-                let Some([word, ..]) = image.texel_mut(position, level, sample) else { return ZERO };
-                let new = atomic.apply(*word, self.data(0), self.data(atomic.operands() - 1));
-                words([std::mem::replace(word, new), 0, 0, 0])
+                let Some(texel) = image.texel_mut(position, level, sample) else { return ZERO };
+                let old = words([texel[0], texel[1], 0, 0]);
+                atomic.apply(texel, self.wave.words(self.instruction.data, self.lane));
+                old
             }
             ImageAction::Size => {
                 // A cube array counts its faces.
@@ -182,8 +178,7 @@ impl Request<'_> {
             present.then(|| next - count)
         };
         let offsets = take(sampling.offset, 1).map_or(0, |index| self.word(index));
-        let read_bias = if self.instruction.short_addresses { Self::half } else { Self::float };
-        let bias = take(sampling.lod == Lod::Biased, 1).map_or(0.0, |index| read_bias(self, index));
+        let bias = take(sampling.lod == Lod::Biased, 1).map_or(0.0, |index| self.float(index));
         let reference = take(sampling.compare, 1).map(|index| self.float(index));
         let gradients = take(sampling.lod == Lod::Gradients, 2 * axes).unwrap_or_default();
         let last = self.float(self.last());

@@ -6,6 +6,7 @@
 mod access;
 mod clock;
 pub mod exports;
+mod float_mode;
 mod hazards;
 mod image;
 mod scalar;
@@ -29,6 +30,8 @@ pub use wave::{Wave, lanes};
 pub struct Setup {
     pub code_address: u64,
     pub vgprs: u32,
+    /// These follow the others. Each has 32 lanes, which both halves of a wave64 see.
+    pub shared_vgprs: u32,
     /// The MODE register.
     pub mode: u32,
     /// Loads with and without a sampler return in one order.
@@ -126,10 +129,16 @@ impl<'a> Group<'a> {
         }
     }
 
+    /// The cycles since the chip started. That was so long ago that the low word is about to carry.
+    fn time(&self, wave: &Wave) -> u64 {
+        (0x70 << 32) - 64 + self.meter.cycles + wave.clock.now
+    }
+
     fn step(&mut self, wave: &mut Wave, instruction: &Instruction) -> Result<Flow> {
         let exec = wave.exec();
         wave.waits.check(instruction, exec)?;
         wave.clause.observe(instruction, self.program.chip)?;
+        wave.float_atomic.observe(instruction)?;
         if self.program.chip == Chip::Gfx1010 {
             wave.hazards.observe(instruction)?;
         }

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use anyhow::{Result, bail, ensure};
 
+use super::float_mode::{DENORMAL_MODE, DX10_CLAMP, ROUND_MODE};
 use super::{Flow, Group, Wave};
+use crate::sim::gfx10::Chip;
 use crate::sim::gfx10::isa::scalar_ops::{self, Action, Condition, Scc};
 use crate::sim::gfx10::isa::{EXEC, Instruction, M0, Part, Registers, Scalar, Type, VCC, field};
 use crate::sim::gfx10::program::branch_target;
@@ -12,8 +14,8 @@ use crate::sim::gfx10::program::branch_target;
 const HW_REG_MODE: u32 = 1;
 const HW_REG_FLAT_SCR_LO: u32 = 20;
 const HW_REG_FLAT_SCR_HI: u32 = 21;
-const ROUND_MODE: Part = Part { low: 0, bits: 4 };
-const DENORMAL_MODE: Part = Part { low: 4, bits: 4 };
+const HW_REG_SHADER_CYCLES: u32 = 29;
+const SHADER_CYCLES_BITS: u32 = 20;
 
 /// The bit that stands for the order of two integers in a comparison opcode.
 pub(super) fn order_bit(ty: Type, a: i64, b: i64) -> u32 {
@@ -77,13 +79,20 @@ impl Group<'_> {
                 wave.next = self.program.index_at(branch_target(instruction, scalar.immediate))?;
             }
             Action::GetRegister => {
-                let (register, part) = wave.hardware_register(immediate)?;
-                let value = field(*register, part.low, part.bits);
-                wave.write_scalar(scalar.dst, value.into());
+                let (number, part) = hardware_register_field(immediate);
+                let value = match number {
+                    HW_REG_SHADER_CYCLES if self.program.chip == Chip::Gfx1030 => {
+                        field(self.time(wave) as u32, 0, SHADER_CYCLES_BITS)
+                    }
+                    _ => *wave.hardware_register(number)?,
+                };
+                wave.write_scalar(scalar.dst, part.extract(value).into());
             }
             Action::SetRegister => {
-                let (register, part) = wave.hardware_register(immediate)?;
+                let (number, part) = hardware_register_field(immediate);
+                let register = wave.hardware_register(number)?;
                 *register = part.insert(*register, a as u32);
+                ensure!(wave.mode >> DX10_CLAMP <= 1, "MODE is modelled only up to DX10_CLAMP");
             }
             Action::RoundMode => wave.mode = ROUND_MODE.insert(wave.mode, immediate),
             Action::DenormalMode => wave.mode = DENORMAL_MODE.insert(wave.mode, immediate),
@@ -100,7 +109,6 @@ impl Group<'_> {
             Action::CodeEnd => bail!("the code runs into its padding"),
             Action::Branch(_) | Action::WaitDependencies | Action::Clause | Action::Prefetch | Action::Hint => {}
         }
-        ensure!(field(wave.mode, ROUND_MODE.low, ROUND_MODE.bits) == 0, "only rounding to nearest is modelled");
         Ok(Flow::Continue)
     }
 }
@@ -123,13 +131,17 @@ impl Wave {
         Ok(Registers { first, ..base })
     }
 
-    fn hardware_register(&mut self, immediate: u32) -> Result<(&mut u32, Part)> {
-        let part = Part { low: field(immediate, 6, 5), bits: field(immediate, 11, 5) + 1 };
-        match field(immediate, 0, 6) {
-            HW_REG_MODE => Ok((&mut self.mode, part)),
-            HW_REG_FLAT_SCR_LO => Ok((&mut self.flat_scratch[0], part)),
-            HW_REG_FLAT_SCR_HI => Ok((&mut self.flat_scratch[1], part)),
+    fn hardware_register(&mut self, number: u32) -> Result<&mut u32> {
+        match number {
+            HW_REG_MODE => Ok(&mut self.mode),
+            HW_REG_FLAT_SCR_LO => Ok(&mut self.flat_scratch[0]),
+            HW_REG_FLAT_SCR_HI => Ok(&mut self.flat_scratch[1]),
             other => bail!("hardware register {other} is not modelled"),
         }
     }
+}
+
+/// The register that the immediate of `s_getreg` or `s_setreg` names, and the bits of it.
+fn hardware_register_field(immediate: u32) -> (u32, Part) {
+    (field(immediate, 0, 6), Part { low: field(immediate, 6, 5), bits: field(immediate, 11, 5) + 1 })
 }

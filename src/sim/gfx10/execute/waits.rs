@@ -67,11 +67,12 @@ pub struct Waits {
     /// Oldest first.
     flights: Vec<Flight>,
     memory_ordered: bool,
+    first_shared_vgpr: u32,
 }
 
 impl Waits {
-    pub fn new(memory_ordered: bool) -> Self {
-        Waits { flights: Vec::new(), memory_ordered }
+    pub fn new(memory_ordered: bool, first_shared_vgpr: u32) -> Self {
+        Waits { flights: Vec::new(), memory_ordered, first_shared_vgpr }
     }
 
     pub fn issue(&mut self, instruction: &Instruction, lanes: u64, stored: Vec<Place>, done_at: u64) {
@@ -136,8 +137,12 @@ impl Waits {
             let read = flight.registers.first_shared(reads).filter(|_| counter != Counter::Exp);
             let lands_later = stream == Some(flight.stream) && flight.stream != Stream::Unordered;
             let written = flight.registers.first_shared(writes).filter(|_| !lands_later);
+            let is_same_value = |register: &Registers| {
+                let other_half = if register.first >= self.first_shared_vgpr { lanes.rotate_left(32) } else { 0 };
+                !register.is_vector() || (lanes | other_half) & flight.lanes != 0
+            };
             for (register, verb) in [(read, "read"), (written, "overwritten")] {
-                if let Some(register) = register.filter(|register| !register.is_vector() || lanes & flight.lanes != 0) {
+                if let Some(register) = register.filter(is_same_value) {
                     let counter = format!("{counter:?}cnt").to_lowercase();
                     bail!("missing wait on {counter}: {register} is {verb} while {:#x} is in flight", flight.offset);
                 }

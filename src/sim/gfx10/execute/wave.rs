@@ -3,11 +3,12 @@
 use super::access::Place;
 use super::clock::Clock;
 use super::exports::Exported;
-use super::hazards::{Clause, Hazards};
+use super::hazards::{Clause, FloatAtomic, Hazards};
 use super::waits::Waits;
 use super::{Setup, poisoned};
 use crate::sim::gfx10::WaveSize;
-use crate::sim::gfx10::isa::{EXEC, FIRST_VGPR, NULL, Operand, Registers, Type, VCC};
+use crate::sim::gfx10::isa::format::Number;
+use crate::sim::gfx10::isa::{EXEC, FIRST_VGPR, NULL, Operand, Packing, Registers, Type, VCC};
 
 /// The lanes of a mask, lowest first.
 pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
@@ -27,6 +28,8 @@ pub struct Wave {
     /// By operand number, so with VCC, M0 and EXEC.
     pub sgprs: [u32; 128],
     pub vgprs: Vec<[u32; 64]>,
+    /// The VGPRs from this one on are shared, and keep their values in the lower lanes.
+    private_vgprs: u32,
     pub(super) scc: bool,
     pub(super) mode: u32,
     /// The lanes that stand for invocations. Only these may write memory.
@@ -43,6 +46,7 @@ pub struct Wave {
     pub(super) clock: Clock,
     pub(super) hazards: Hazards,
     pub(super) clause: Clause,
+    pub(super) float_atomic: FloatAtomic,
 }
 
 impl Wave {
@@ -53,7 +57,8 @@ impl Wave {
             size,
             next: 0,
             sgprs: [setup.poison; 128],
-            vgprs: vec![[setup.poison; 64]; setup.vgprs as usize],
+            vgprs: vec![[setup.poison; 64]; (setup.vgprs + setup.shared_vgprs) as usize],
+            private_vgprs: setup.vgprs,
             scc: setup.poison & 1 != 0,
             mode: setup.mode,
             launched,
@@ -62,10 +67,11 @@ impl Wave {
             scratch: poisoned(setup.poison, setup.scratch_bytes_per_lane * size.lanes() as u32),
             exported: Vec::new(),
             stored: Vec::new(),
-            waits: Waits::new(setup.memory_ordered),
+            waits: Waits::new(setup.memory_ordered, FIRST_VGPR + setup.vgprs),
             clock: Clock::new(size),
             hazards: Hazards::default(),
             clause: Clause::default(),
+            float_atomic: FloatAtomic::default(),
         };
         wave.write_scalar(Registers::new(EXEC, 2), launched);
         wave
@@ -101,13 +107,49 @@ impl Wave {
         std::array::from_fn(|word| self.sgprs[registers.first as usize + word])
     }
 
+    /// Where in `vgprs` a lane finds word `index` of a run.
+    fn slot(&self, registers: Registers, index: u32, lane: usize) -> (usize, usize) {
+        let number = registers.first - FIRST_VGPR + index;
+        (number as usize, if number < self.private_vgprs { lane } else { lane % 32 })
+    }
+
     /// Word `index` of a run of VGPRs.
     pub(super) fn word(&self, registers: Registers, index: u32, lane: usize) -> u32 {
-        self.vgprs[(registers.first - FIRST_VGPR + index) as usize][lane]
+        let (number, lane) = self.slot(registers, index, lane);
+        self.vgprs[number][lane]
     }
 
     pub(super) fn word_mut(&mut self, registers: Registers, index: u32, lane: usize) -> &mut u32 {
-        &mut self.vgprs[(registers.first - FIRST_VGPR + index) as usize][lane]
+        let (number, lane) = self.slot(registers, index, lane);
+        &mut self.vgprs[number][lane]
+    }
+
+    /// Up to four VGPRs, and zeros after them.
+    pub(super) fn words(&self, registers: Registers, lane: usize) -> [u32; 4] {
+        [0, 1, 2, 3].map(|index| if index < registers.count { self.word(registers, index, lane) } else { 0 })
+    }
+
+    /// The register value of the `index`th channel of a texel or an element of `number`s.
+    pub(super) fn channel(&self, data: Registers, packing: Packing, number: Number, index: u32, lane: usize) -> u32 {
+        let (word, part) = packing.place(index);
+        let value = part.extract(self.word(data, word, lane));
+        if packing == Packing::Words { value } else { number.of_half(value) }
+    }
+
+    /// The reverse of [`Wave::channel`], for all channels.
+    pub(super) fn set_channels(
+        &mut self,
+        data: Registers,
+        packing: Packing,
+        number: Number,
+        lane: usize,
+        values: impl Iterator<Item = u32>,
+    ) {
+        for (index, value) in (0..).zip(values) {
+            let (word, part) = packing.place(index);
+            let register = self.word_mut(data, word, lane);
+            *register = part.insert(*register, if packing == Packing::Words { value } else { number.to_half(value) });
+        }
     }
 
     /// Up to two VGPRs. An operand that is off is zero.

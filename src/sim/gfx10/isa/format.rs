@@ -2,6 +2,7 @@
 
 use half::f16;
 
+use super::arithmetic::half_toward_zero;
 use super::{field, signed_field};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,19 @@ impl Number {
             }
             Number::Uint | Number::Float => unsigned,
         }
+    }
+
+    /// What a D16 load returns for the register value `word`.
+    pub fn to_half(self, word: u32) -> u32 {
+        match self {
+            Number::Uint | Number::Sint => self.narrow(word, 16),
+            _ => half_toward_zero(f32::from_bits(word).into()).into(),
+        }
+    }
+
+    /// The register value that a D16 store means by `half`.
+    pub fn of_half(self, half: u32) -> u32 {
+        if matches!(self, Number::Uint | Number::Sint) { self } else { Number::Float }.widen(half, 16)
     }
 
     fn narrow(self, word: u32, width: u32) -> u32 {

@@ -1,5 +1,6 @@
 //! The opcodes of the vector memory, LDS and image encodings. Their numbers are regular, so the tables are `match`es.
 
+use super::atomic::{Atomic, Operation};
 use super::{Dimension, Part, flag};
 
 /// What a lane does at its address.
@@ -16,8 +17,8 @@ pub enum Access {
         part: Part,
     },
     /// With this many channels.
-    LoadFormat(u32),
-    StoreFormat(u32),
+    LoadFormat(u32, Packing),
+    StoreFormat(u32, Packing),
     Atomic(Atomic),
     InvalidateCache,
 }
@@ -36,9 +37,9 @@ impl Access {
         match self {
             Access::Load { bytes, .. } => (0, bytes.div_ceil(4)),
             Access::Store { bytes, .. } => (bytes.div_ceil(4), 0),
-            Access::LoadFormat(channels) => (0, channels),
-            Access::StoreFormat(channels) => (channels, 0),
-            Access::Atomic(atomic) => (atomic.operands(), glc.into()),
+            Access::LoadFormat(channels, packing) => (0, packing.words(channels)),
+            Access::StoreFormat(channels, packing) => (packing.words(channels), 0),
+            Access::Atomic(atomic) => (atomic.operand_words(), if glc { atomic.words } else { 0 }),
             Access::InvalidateCache => (0, 0),
         }
     }
@@ -48,78 +49,53 @@ impl Access {
     }
 }
 
+/// How the channels of a texel or an element lie in registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Atomic {
-    Swap,
-    CompareSwap,
-    Add,
-    Subtract,
-    SignedMin,
-    UnsignedMin,
-    SignedMax,
-    UnsignedMax,
-    And,
-    Or,
-    Xor,
-    Increment,
-    Decrement,
-    FloatMin,
-    FloatMax,
-    FloatAdd,
+pub enum Packing {
+    Words,
+    /// D16.
+    Halves,
+    /// One channel, in the upper half.
+    UpperHalf,
 }
 
-impl Atomic {
-    pub fn operands(self) -> u32 {
-        1 + u32::from(self == Atomic::CompareSwap)
+impl Packing {
+    pub fn words(self, channels: u32) -> u32 {
+        if self == Packing::Words { channels } else { channels.div_ceil(2) }
     }
 
-    /// The word that replaces `old`. Only a compare-and-swap looks at `expected`.
-    pub fn apply(self, old: u32, value: u32, expected: u32) -> u32 {
-        let floats = |f: fn(f32, f32) -> f32| f(f32::from_bits(old), f32::from_bits(value)).to_bits();
+    /// Which register holds a channel, and which part of it.
+    pub fn place(self, channel: u32) -> (u32, Part) {
         match self {
-            Atomic::CompareSwap if old != expected => old,
-            Atomic::Swap | Atomic::CompareSwap => value,
-            Atomic::Add => old.wrapping_add(value),
-            Atomic::Subtract => old.wrapping_sub(value),
-            Atomic::SignedMin => (old as i32).min(value as i32) as u32,
-            Atomic::UnsignedMin => old.min(value),
-            Atomic::SignedMax => (old as i32).max(value as i32) as u32,
-            Atomic::UnsignedMax => old.max(value),
-            Atomic::And => old & value,
-            Atomic::Or => old | value,
-            Atomic::Xor => old ^ value,
-            Atomic::Increment if old >= value => 0,
-            Atomic::Increment => old + 1,
-            Atomic::Decrement if old == 0 || old > value => value,
-            Atomic::Decrement => old - 1,
-            Atomic::FloatMin => floats(super::arithmetic::min),
-            Atomic::FloatMax => floats(super::arithmetic::max),
-            Atomic::FloatAdd => floats(|a, b| a + b),
+            Packing::Words => (channel, Part::WHOLE),
+            Packing::Halves => (channel / 2, Part::half(flag(channel, 0))),
+            Packing::UpperHalf => (0, Part::half(true)),
         }
     }
 }
 
 /// Buffer, global and image atomics come in one order. `index` counts from the swap.
-fn atomic(index: u32) -> Option<(String, Atomic)> {
-    let (name, atomic) = match index {
-        0 => ("swap", Atomic::Swap),
-        1 => ("cmpswap", Atomic::CompareSwap),
-        2 => ("add", Atomic::Add),
-        3 => ("sub", Atomic::Subtract),
-        5 => ("smin", Atomic::SignedMin),
-        6 => ("umin", Atomic::UnsignedMin),
-        7 => ("smax", Atomic::SignedMax),
-        8 => ("umax", Atomic::UnsignedMax),
-        9 => ("and", Atomic::And),
-        10 => ("or", Atomic::Or),
-        11 => ("xor", Atomic::Xor),
-        12 => ("inc", Atomic::Increment),
-        13 => ("dec", Atomic::Decrement),
-        15 => ("fmin", Atomic::FloatMin),
-        16 => ("fmax", Atomic::FloatMax),
+fn atomic(index: u32, words: u32) -> Option<(String, Atomic)> {
+    let (name, operation) = match index {
+        0 => ("swap", Operation::Swap),
+        1 => ("cmpswap", Operation::CompareSwap),
+        2 => ("add", Operation::Add),
+        3 => ("sub", Operation::Subtract),
+        5 => ("smin", Operation::SignedMin),
+        6 => ("umin", Operation::UnsignedMin),
+        7 => ("smax", Operation::SignedMax),
+        8 => ("umax", Operation::UnsignedMax),
+        9 => ("and", Operation::And),
+        10 => ("or", Operation::Or),
+        11 => ("xor", Operation::Xor),
+        12 => ("inc", Operation::Increment),
+        13 => ("dec", Operation::Decrement),
+        14 => ("fcmpswap", Operation::FloatCompareSwap),
+        15 => ("fmin", Operation::FloatMin),
+        16 => ("fmax", Operation::FloatMax),
         _ => return None,
     };
-    Some((format!("atomic_{name}"), atomic))
+    Some((format!("atomic_{name}{}", if words == 2 { "_x2" } else { "" }), Atomic { operation, words }))
 }
 
 /// The opcodes that MUBUF, FLAT, GLOBAL and SCRATCH share. The names lack their prefix.
@@ -144,18 +120,23 @@ pub fn untyped(opcode: u32) -> Option<(String, Access)> {
             let access = Access::Load { bytes, signed: second_pair, part: Part::half(odd) };
             (format!("load_{name}_d16{}", if odd { "_hi" } else { "" }), access)
         }
-        48.. => atomic(opcode - 48).map(|(name, atomic)| (name, Access::Atomic(atomic)))?,
+        48..=111 => {
+            atomic((opcode - 48) % 32, 1 + (opcode - 48) / 32).map(|(name, atomic)| (name, Access::Atomic(atomic)))?
+        }
         _ => return None,
     })
 }
 
-/// The opcodes of MUBUF, of which MTBUF has the first eight.
+/// The opcodes of MUBUF. MTBUF has the first eight, and the eight from 128.
 pub fn buffer(opcode: u32) -> Option<(String, Access)> {
-    let channels = opcode % 4 + 1;
-    let letters = &"xyzw"[..channels as usize];
+    let formatted = |stores: bool, infix: &str, channels: u32, packing| {
+        let name = format!("{}_format{infix}_{}", if stores { "store" } else { "load" }, &"xyzw"[..channels as usize]);
+        Some((name, if stores { Access::StoreFormat } else { Access::LoadFormat }(channels, packing)))
+    };
     match opcode {
-        0..=3 => Some((format!("load_format_{letters}"), Access::LoadFormat(channels))),
-        4..=7 => Some((format!("store_format_{letters}"), Access::StoreFormat(channels))),
+        0..=7 => formatted(flag(opcode, 2), "", opcode % 4 + 1, Packing::Words),
+        128..=135 => formatted(flag(opcode, 2), "_d16", opcode % 4 + 1, Packing::Halves),
+        38 | 39 => formatted(flag(opcode, 0), "_d16_hi", 1, Packing::UpperHalf),
         113 | 114 => Some((format!("gl{}_inv", opcode - 113), Access::InvalidateCache)),
         _ => untyped(opcode),
     }
@@ -172,6 +153,8 @@ pub enum LdsAction {
         access: Access,
         stride: u32,
     },
+    /// Adds the number of active lanes to a counter, or subtracts it. All lanes get the old value.
+    Count(Operation),
     Swizzle,
     /// Each lane pushes its value to the lane that it addresses.
     Permute,
@@ -197,13 +180,22 @@ pub fn lds(opcode: u32) -> Option<(String, LdsAction)> {
         58 => ("read_u8", one(Access::load(1))),
         59 => ("read_i16", signed(2)),
         60 => ("read_u16", one(Access::load(2))),
+        61 => ("consume", LdsAction::Count(Operation::Subtract)),
+        62 => ("append", LdsAction::Count(Operation::Add)),
         77 => ("write_b64", one(Access::store(8))),
         78 => ("write2_b64", two(Access::store(8), 8)),
         79 => ("write2st64_b64", two(Access::store(8), 512)),
         118 => ("read_b64", one(Access::load(8))),
         119 => ("read2_b64", two(Access::load(8), 8)),
         120 => ("read2st64_b64", two(Access::load(8), 512)),
+        160 => ("write_b8_d16_hi", one(Access::Store { bytes: 1, part: Part::half(true) })),
         161 => ("write_b16_d16_hi", one(Access::Store { bytes: 2, part: Part::half(true) })),
+        162..=167 => {
+            let (name, bytes, signed) =
+                [("u8", 1, false), ("i8", 1, true), ("u16", 2, false)][opcode as usize / 2 - 81];
+            let (upper, part) = (if flag(opcode, 0) { "_hi" } else { "" }, Part::half(flag(opcode, 0)));
+            return Some((format!("ds_read_{name}_d16{upper}"), one(Access::Load { bytes, signed, part })));
+        }
         178 => ("permute_b32", LdsAction::Permute),
         179 => ("bpermute_b32", LdsAction::BackwardPermute),
         222 => ("write_b96", one(Access::store(12))),
@@ -216,29 +208,31 @@ pub fn lds(opcode: u32) -> Option<(String, LdsAction)> {
 }
 
 fn lds_atomic(opcode: u32) -> Option<(String, LdsAction)> {
-    // The form that returns the old value is 32 further on, except for the float addition.
-    let (stem, ty, atomic) = match opcode {
-        0 | 32 => ("add", "u32", Atomic::Add),
-        1 | 33 => ("sub", "u32", Atomic::Subtract),
-        3 | 35 => ("inc", "u32", Atomic::Increment),
-        4 | 36 => ("dec", "u32", Atomic::Decrement),
-        5 | 37 => ("min", "i32", Atomic::SignedMin),
-        6 | 38 => ("max", "i32", Atomic::SignedMax),
-        7 | 39 => ("min", "u32", Atomic::UnsignedMin),
-        8 | 40 => ("max", "u32", Atomic::UnsignedMax),
-        9 | 41 => ("and", "b32", Atomic::And),
-        10 | 42 => ("or", "b32", Atomic::Or),
-        11 | 43 => ("xor", "b32", Atomic::Xor),
-        45 => ("wrxchg", "b32", Atomic::Swap),
-        16 | 48 => ("cmpst", "b32", Atomic::CompareSwap),
-        18 | 50 => ("min", "f32", Atomic::FloatMin),
-        19 | 51 => ("max", "f32", Atomic::FloatMax),
-        21 | 85 => ("add", "f32", Atomic::FloatAdd),
+    // The form that returns the old value is 32 further on, and the wide forms 64, except for the float addition.
+    let (returns, words) = if opcode == 85 { (true, 1) } else { (flag(opcode, 5), 1 + opcode / 64) };
+    let (stem, kind, operation) = match opcode % 32 {
+        _ if opcode == 21 || opcode == 85 => ("add", 'f', Operation::FloatAdd),
+        _ if opcode >= 128 => return None,
+        0 => ("add", 'u', Operation::Add),
+        1 => ("sub", 'u', Operation::Subtract),
+        3 => ("inc", 'u', Operation::Increment),
+        4 => ("dec", 'u', Operation::Decrement),
+        5 => ("min", 'i', Operation::SignedMin),
+        6 => ("max", 'i', Operation::SignedMax),
+        7 => ("min", 'u', Operation::UnsignedMin),
+        8 => ("max", 'u', Operation::UnsignedMax),
+        9 => ("and", 'b', Operation::And),
+        10 => ("or", 'b', Operation::Or),
+        11 => ("xor", 'b', Operation::Xor),
+        13 if returns => ("wrxchg", 'b', Operation::Swap),
+        16 => ("cmpst", 'b', Operation::CompareSwap),
+        17 => ("cmpst", 'f', Operation::FloatCompareSwap),
+        18 => ("min", 'f', Operation::FloatMin),
+        19 => ("max", 'f', Operation::FloatMax),
         _ => return None,
     };
-    let returns = opcode >= 32;
-    let name = format!("ds_{stem}{}_{ty}", if returns { "_rtn" } else { "" });
-    Some((name, LdsAction::One { access: Access::Atomic(atomic), returns }))
+    let name = format!("ds_{stem}{}_{kind}{}", if returns { "_rtn" } else { "" }, 32 * words);
+    Some((name, LdsAction::One { access: Access::Atomic(Atomic { operation, words }), returns }))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -259,6 +253,8 @@ pub struct Sampling {
     pub compare: bool,
     pub lod: Lod,
     pub clamp: bool,
+    /// G16.
+    pub short_gradients: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -271,19 +267,30 @@ pub enum Lod {
 }
 
 impl ImageAction {
-    /// How many address values come before the coordinates, and how many from there on.
-    pub fn address_counts(self, dimension: Dimension) -> (usize, usize) {
+    /// The word and the part of it for each address value. Each group of 16-bit values starts a new word.
+    pub fn address_values(self, dimension: Dimension, short_addresses: bool) -> Vec<(usize, Part)> {
         let coordinates = dimension.axes() + usize::from(dimension.has_slice()) + usize::from(dimension.has_sample());
-        match self {
-            ImageAction::Load { mip } | ImageAction::Store { mip } => (0, coordinates + usize::from(mip)),
-            ImageAction::Atomic(_) | ImageAction::QueryLod => (0, coordinates),
-            ImageAction::Size => (0, 1),
-            ImageAction::Sample(Sampling { offset, compare, lod, clamp, .. }) => {
-                let gradients = if lod == Lod::Gradients { 2 * dimension.axes() } else { 0 };
-                let before = usize::from(offset) + usize::from(lod == Lod::Biased) + usize::from(compare) + gradients;
-                (before, coordinates + usize::from(clamp || lod == Lod::Explicit))
+        let groups = match self {
+            ImageAction::Load { mip } | ImageAction::Store { mip } => {
+                vec![(coordinates + usize::from(mip), short_addresses)]
             }
+            ImageAction::Atomic(_) | ImageAction::QueryLod => vec![(coordinates, short_addresses)],
+            ImageAction::Size => vec![(1, short_addresses)],
+            ImageAction::Sample(Sampling { offset, compare, lod, clamp, short_gradients, .. }) => {
+                let gradient = (if lod == Lod::Gradients { dimension.axes() } else { 0 }, short_gradients);
+                let bias = ((lod == Lod::Biased).into(), short_addresses);
+                let rest = (coordinates + usize::from(clamp || lod == Lod::Explicit), short_addresses);
+                vec![(offset.into(), false), bias, (compare.into(), false), gradient, gradient, rest]
+            }
+        };
+        let (mut values, mut first) = (Vec::new(), 0);
+        for (count, is_short) in groups {
+            let packing = if is_short { Packing::Halves } else { Packing::Words };
+            let places = (0..count as u32).map(|index| packing.place(index));
+            values.extend(places.map(|(word, part)| ((first + word) as usize, part)));
+            first += packing.words(count as u32);
         }
+        values
     }
 
     pub fn uses_sampler(self) -> bool {
@@ -307,8 +314,8 @@ pub fn image(opcode: u32) -> Option<(String, ImageAction)> {
         0 | 1 => (format!("load{mip_suffix}"), ImageAction::Load { mip }),
         8 | 9 => (format!("store{mip_suffix}"), ImageAction::Store { mip }),
         14 => ("get_resinfo".into(), ImageAction::Size),
-        15..=31 => atomic(opcode - 15).map(|(name, atomic)| (name, ImageAction::Atomic(atomic)))?,
-        32..=95 => sample(opcode)?,
+        15..=31 => atomic(opcode - 15, 1).map(|(name, atomic)| (name, ImageAction::Atomic(atomic)))?,
+        32..=95 | 160..=191 => sample(opcode)?,
         96 => ("get_lod".into(), ImageAction::QueryLod),
         _ => return None,
     };
@@ -325,9 +332,14 @@ fn sample(opcode: u32) -> Option<(String, ImageAction)> {
         5 | 6 => ("_b", Lod::Biased),
         _ => ("_lz", Lod::Zero),
     };
-    let clamp = matches!(opcode % 8, 1 | 3 | 6);
+    let (clamp, short_gradients) = (matches!(opcode % 8, 1 | 3 | 6), flag(opcode, 7));
+    if short_gradients && lod != Lod::Gradients {
+        return None;
+    }
     let when = |present, text| if present { text } else { "" };
     let stem = if gather { "gather4" } else { "sample" };
-    let name = [stem, when(compare, "_c"), level, when(clamp, "_cl"), when(offset, "_o")].concat();
-    Some((name, ImageAction::Sample(Sampling { gather, offset, compare, lod, clamp })))
+    let name =
+        [stem, when(compare, "_c"), level, when(clamp, "_cl"), when(offset, "_o"), when(short_gradients, "_g16")]
+            .concat();
+    Some((name, ImageAction::Sample(Sampling { gather, offset, compare, lod, clamp, short_gradients })))
 }

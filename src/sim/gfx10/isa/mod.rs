@@ -1,12 +1,15 @@
 //! The RDNA 1 and 2 instruction set: opcode tables, and instructions as they are decoded.
 //!
 //! An ALU opcode is one table row that holds its number, name, operand types and arithmetic, so the decoder, the
-//! printer and the simulator cannot disagree about it. Double precision and trap handling are left out.
+//! printer and the simulator cannot disagree about it. Trap handling, GDS and `v_trig_preop_f64` are left out.
 
 pub mod arithmetic;
+pub mod atomic;
+pub mod division;
 pub mod format;
 pub mod memory_ops;
 mod operand;
+pub mod rounding;
 pub mod rules;
 pub mod scalar_ops;
 pub mod vector_ops;
@@ -14,7 +17,7 @@ pub mod vector_ops;
 use anyhow::{Result, bail};
 
 use super::{Chip, WaveSize};
-pub use memory_ops::{Access, ImageAction, LdsAction};
+pub use memory_ops::{Access, ImageAction, LdsAction, Packing};
 pub use operand::{EXEC, FIRST_VGPR, INLINE_FLOATS, M0, NULL, Operand, RegisterSet, Registers, Type, VCC};
 use scalar_ops::ScalarOp;
 use vector_ops::VectorOp;
@@ -71,6 +74,8 @@ pub struct Vector {
     pub dst_part: Part,
     pub carry_out: Registers,
     pub sources: Vec<Source>,
+    /// The sources once more, for the upper halves of a packed opcode. The mixed-precision opcodes have none.
+    pub high: Vec<Source>,
     pub clamp: bool,
     /// OMOD: the result is multiplied by 1, 2, 4 or 0.5.
     pub output_scale: u32,
@@ -78,27 +83,11 @@ pub struct Vector {
 
 pub enum Form {
     Short,
-    Long {
-        op_sel: u32,
-    },
-    Sdwa {
-        unused: Unused,
-    },
-    Dpp {
-        control: u32,
-        row_mask: u32,
-        bank_mask: u32,
-        bound_control: bool,
-        fetch_inactive: bool,
-    },
-    Dpp8 {
-        selects: u32,
-        fetch_inactive: bool,
-    },
-    /// `high` feeds the upper half of the result. The mixed-precision opcodes have none.
-    Packed {
-        high: Vec<Source>,
-    },
+    Long { op_sel: u32 },
+    Sdwa { unused: Unused },
+    Dpp { control: u32, row_mask: u32, bank_mask: u32, bound_control: bool, fetch_inactive: bool },
+    Dpp8 { selects: u32, fetch_inactive: bool },
+    Packed,
 }
 
 /// What SDWA puts in the bits of the destination that the result does not fill.
@@ -121,6 +110,10 @@ impl Part {
 
     pub const fn half(upper: bool) -> Part {
         Part { low: if upper { 16 } else { 0 }, bits: 16 }
+    }
+
+    pub const fn extract(self, word: u32) -> u32 {
+        field(word, self.low, self.bits)
     }
 
     /// `old` with this part replaced by the low bits of `value`.
@@ -176,9 +169,18 @@ pub struct Policy {
     pub dlc: bool,
 }
 
-/// SMEM. A cache invalidation has no registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ScalarLoadAction {
+    Load,
+    InvalidateCache,
+    /// Reads a counter that ticks once in so many cycles.
+    Time(u64),
+}
+
+/// SMEM.
 pub struct ScalarLoad {
     pub name: String,
+    pub action: ScalarLoadAction,
     pub dst: Registers,
     /// An address in two registers, or a buffer descriptor in four.
     pub base: Registers,
@@ -243,8 +245,11 @@ pub struct Image {
     pub data: Registers,
     /// One VGPR for each address word.
     pub address: Vec<Registers>,
+    /// Where each address value is: in which of those words, and in which part of it.
+    pub values: Vec<(usize, Part)>,
     /// A16: the bias is a half, and the coordinates and level come two to a word.
     pub short_addresses: bool,
+    pub packing: Packing,
     /// The extra instruction words that hold non-sequential addresses.
     pub nsa_words: u32,
     pub descriptor: Registers,

@@ -27,6 +27,7 @@ pub enum Type {
     RawF32,
     U64,
     I64,
+    F64,
     /// A bit for each lane, in scalar registers.
     Mask,
 }
@@ -35,7 +36,7 @@ impl Type {
     pub fn words(self, wave: WaveSize) -> u32 {
         match self {
             Type::None => 0,
-            Type::U64 | Type::I64 => 2,
+            Type::U64 | Type::I64 | Type::F64 => 2,
             Type::Mask => wave.lanes() as u32 / 32,
             _ => 1,
         }
@@ -45,8 +46,12 @@ impl Type {
         matches!(self, Type::U16 | Type::I16 | Type::F16)
     }
 
+    pub fn is_64_bit(self) -> bool {
+        matches!(self, Type::U64 | Type::I64 | Type::F64)
+    }
+
     pub fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::RawF32)
+        matches!(self, Type::F16 | Type::F32 | Type::RawF32 | Type::F64)
     }
 
     /// The low bits of `value`, extended as this type's sign asks.
@@ -155,9 +160,10 @@ impl Operand {
         Some(match (self, ty) {
             (Operand::Integer(value), _) => i64::from(value) as u64,
             (Operand::Float(index), Type::F16) => half::f16::from_f64(INLINE_FLOATS[index]).to_bits().into(),
-            (Operand::Float(index), Type::U64 | Type::I64) => INLINE_FLOATS[index].to_bits(),
+            (Operand::Float(index), _) if ty.is_64_bit() => INLINE_FLOATS[index].to_bits(),
             (Operand::Float(index), _) => (INLINE_FLOATS[index] as f32).to_bits().into(),
             (Operand::Literal(value), Type::I64) => i64::from(value as i32) as u64,
+            (Operand::Literal(value), Type::F64) => u64::from(value) << 32,
             (Operand::Literal(value), _) => value.into(),
             _ => return None,
         })

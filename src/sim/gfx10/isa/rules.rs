@@ -47,8 +47,8 @@ pub fn registers(body: &Body, wave: WaveSize) -> Result<(RegisterSet, RegisterSe
         Body::Image(image) => {
             reads.extend(image.address.iter().chain([&image.descriptor, &image.sampler]));
             if image.action.writes_memory() { &mut reads } else { &mut writes }.push(image.data);
-            if matches!(image.action, ImageAction::Atomic(_)) && image.policy.glc {
-                writes.push(Registers { count: 1, ..image.data });
+            if let (ImageAction::Atomic(atomic), true) = (image.action, image.policy.glc) {
+                writes.push(Registers { count: atomic.words, ..image.data });
             }
         }
         Body::Export(export) => reads.extend(export.channels),
@@ -62,7 +62,8 @@ fn checked_set(all: &[Registers]) -> Result<RegisterSet> {
         let Registers { first, count } = registers;
         let end = match first {
             FIRST_VGPR.. => FIRST_VGPR + 256,
-            ..VCC => VCC,
+            // VCC is the last two SGPRs, and a run may reach into it.
+            ..VCC => VCC + 2,
             _ if TRAP_REGISTERS.contains(&first) => 0,
             M0 => M0 + 1,
             _ => (first | 1) + 1,

@@ -65,20 +65,27 @@ impl Gpu {
         ensure!(fetched.context("the code cannot be prefetched")?.starts_with(&program.code), "other code is loaded");
 
         let vgprs = (field(rsrc1, 0, 6) + 1) * if wave32 { 8 } else { 4 };
-        ensure!(program.vgprs <= vgprs && vgprs <= 256, "the code uses {} VGPRs, and RSRC1 has {vgprs}", program.vgprs);
-        ensure!(!flag(rsrc1, 23) && field(rsrc1, 12, 4) == 0, "IEEE mode and directed rounding are not modelled");
+        let is_compute = registers.program == super::registers::COMPUTE_PGM_LO;
+        let rsrc3 = self.registers.get(super::registers::COMPUTE_PGM_RSRC3).unwrap_or(0);
+        let shared_vgprs = 8 * if is_compute { field(rsrc3, 0, 4) } else { field(rsrc2, 28, 4) };
+        let granule = if program.chip == super::Chip::Gfx1010 { 4 } else { 8 };
+        let may_share = !wave32 && vgprs % granule == 0;
+        ensure!(shared_vgprs == 0 || may_share, "shared VGPRs need wave64, and follow whole granules of {granule}");
+        let all = vgprs + shared_vgprs;
+        ensure!(program.vgprs <= all && all <= 256, "the code uses {} VGPRs, and RSRC1 has {vgprs}", program.vgprs);
+        ensure!(!flag(rsrc1, 23), "IEEE mode is not modelled");
         let lds_bytes = registers.lds_size.map_or(0, |low| field(rsrc2, low, 9) * LDS_GRANULE);
         ensure!(lds_bytes <= LDS_BYTES, "a group cannot have {lds_bytes} bytes of LDS");
         let has_scratch = flag(rsrc2, 0);
         let scratch_bytes = if has_scratch { field(read(registers.scratch_ring)?, 12, 13) << 10 } else { 0 };
 
-        let is_compute = registers.program == super::registers::COMPUTE_PGM_LO;
         let user_count = field(rsrc2, 1, 5) | u32::from(!is_compute && flag(rsrc2, 27)) << 5;
         ensure!(user_count <= if is_compute { 16 } else { 32 }, "the stage cannot have {user_count} user SGPRs");
         let user_sgprs = (0..user_count).map(|index| self.user_data(registers.user_data + 4 * index)).collect();
         let setup = Setup {
             code_address,
             vgprs,
+            shared_vgprs,
             mode: field(rsrc1, 12, 8) | field(rsrc1, 21, 1) << 8,
             memory_ordered: flag(rsrc1, registers.mem_ordered),
             wgp_mode: registers.wgp_mode.is_some_and(|bit| flag(rsrc1, bit)),

@@ -62,14 +62,37 @@ impl Flat {
 impl Lds {
     pub(super) fn line(&self) -> Line {
         let mut line = Line::new(&self.name);
-        line.optional(self.dst).operand(self.address).optional(self.data[0]).optional(self.data[1]);
+        line.optional(self.dst).optional(self.address).optional(self.data[0]).optional(self.data[1]);
         let offset = i64::from(self.offset);
         match self.action {
             LdsAction::Two { .. } => line.offset("offset0", offset & 0xff).offset("offset1", offset >> 8),
+            LdsAction::Swizzle => line.modifier(offset != 0, format!("offset:{}", swizzle_name(self.offset))),
             _ => line.offset("offset", offset),
         };
         line
     }
+}
+
+fn swizzle_name(pattern: u32) -> String {
+    let [and, or, xor] = [0, 5, 10].map(|low| field(pattern, low, 5));
+    let (only_flips, group) = (and == 31 && or == 0, 32 - and);
+    let arguments = match pattern {
+        0xe000.. => format!("FFT,{and}"),
+        0xc000.. => format!("ROTATE,{},{or}", xor & 1),
+        0x8100.. => return pattern.to_string(),
+        0x8000.. => format!("QUAD_PERM,{}", [0, 2, 4, 6].map(|low| field(pattern, low, 2).to_string()).join(",")),
+        _ if only_flips && xor.is_power_of_two() => format!("SWAP,{xor}"),
+        _ if only_flips && xor > 0 && (xor + 1).is_power_of_two() => format!("REVERSE,{}", xor + 1),
+        _ if group > 1 && group.is_power_of_two() && or < group && xor == 0 => format!("BROADCAST,{group},{or}"),
+        _ => {
+            // Each bit of the lane's number is cleared, set, preserved or inverted.
+            let letter = |bit| {
+                [['0', 'p'], ['i', '1']][field(or ^ xor, bit, 1) as usize][field((and | or) ^ xor, bit, 1) as usize]
+            };
+            format!("BITMASK_PERM,\"{}\"", String::from_iter((0..5).rev().map(letter)))
+        }
+    };
+    format!("swizzle({arguments})")
 }
 
 impl Image {
@@ -86,7 +109,8 @@ impl Image {
             .policy(self.policy)
             .modifier(self.short_addresses, "a16")
             .modifier(self.tfe, "tfe")
-            .modifier(self.lwe, "lwe");
+            .modifier(self.lwe, "lwe")
+            .modifier(self.packing == Packing::Halves, "d16");
         line
     }
 }

@@ -74,7 +74,7 @@ impl Operand {
         match self {
             Operand::Registers(registers) => registers.to_string(),
             Operand::Integer(value) => value.to_string(),
-            Operand::Float(index) if matches!(ty, Type::U64 | Type::I64) => format!("{:?}", INLINE_FLOATS[index]),
+            Operand::Float(index) if ty.is_64_bit() => format!("{:?}", INLINE_FLOATS[index]),
             Operand::Float(index) => format!("{:?}", INLINE_FLOATS[index] as f32),
             Operand::Literal(value) => {
                 // A literal that an inline constant could have given is marked, or it would assemble shorter.
@@ -124,6 +124,7 @@ fn hardware_register(immediate: u16) -> String {
         1 => "HW_REG_MODE".into(),
         20 => "HW_REG_FLAT_SCR_LO".into(),
         21 => "HW_REG_FLAT_SCR_HI".into(),
+        29 => "HW_REG_SHADER_CYCLES".into(),
         _ => id.to_string(),
     };
     if (low, last) == (0, 31) { format!("hwreg({name})") } else { format!("hwreg({name}, {low}, {})", last + 1) }
@@ -166,8 +167,8 @@ impl Vector {
         };
         let mut line = Line::new(format!("{}{suffix}", op.name));
         line.optional(if op.shape == Shape::WritesExec { Registers::OFF } else { self.dst }).optional(self.carry_out);
-        let sources = &self.sources[..self.sources.len() - usize::from(op.shape == Shape::Accumulate)];
-        let packed = matches!(&self.form, Form::Packed { high } if !high.is_empty());
+        let sources = &self.sources[..self.sources.len() - usize::from(op.has_implied_source())];
+        let packed = matches!(self.form, Form::Packed) && !matches!(op.shape, Shape::Mixed { .. });
         for (index, source) in sources.iter().enumerate() {
             line.operand(match source.operand {
                 Operand::Literal(value) if op.shape == Shape::Literal(index) => format!("{value:#x}"),
@@ -176,21 +177,22 @@ impl Vector {
             });
         }
         let upper = |source: &Source| source.part.low != 0;
+        let high = || (0..sources.len()).map(|index| self.high.get(index));
         match &self.form {
             Form::Long { op_sel } if matches!(op.action, Action::Permute16 { .. }) => {
                 line.bits("op_sel", false, (0..2).map(|bit| flag(*op_sel, bit)))
             }
             Form::Long { op_sel } => line.bits("op_sel", false, sources.iter().map(upper).chain([flag(*op_sel, 3)])),
-            Form::Packed { high } if high.is_empty() => line.bits("op_sel", false, sources.iter().map(upper)).bits(
+            Form::Packed if !packed => line.bits("op_sel", false, sources.iter().map(upper)).bits(
                 "op_sel_hi",
                 false,
                 sources.iter().map(|source| source.ty == Type::F16),
             ),
-            Form::Packed { high } => line
+            Form::Packed => line
                 .bits("op_sel", false, sources.iter().map(upper))
-                .bits("op_sel_hi", true, high.iter().map(upper))
+                .bits("op_sel_hi", true, high().map(|source| source.is_none_or(upper)))
                 .bits("neg_lo", false, sources.iter().map(|source| source.negate))
-                .bits("neg_hi", false, high.iter().map(|source| source.negate)),
+                .bits("neg_hi", false, high().map(|source| source.is_some_and(|source| source.negate))),
             _ => &mut line,
         }
         .output_modifiers(self.clamp, self.output_scale);

@@ -1,12 +1,15 @@
 //! The vector ALU opcodes, under their VOP3 numbers.
 //!
-//! Sources reach a row's arithmetic already widened: integers to `i64` as their sign asks, and halves to `f32`. So one
+//! Sources reach a row's arithmetic already widened: integers to `i64` as their sign asks, and floats to `f64`. So one
 //! function serves all sizes and signs, and a conversion is little more than its types.
+
+mod floats;
 
 use std::sync::LazyLock;
 
-use super::Type::{self, F16, F32, I16, I32, I64, Mask, RawF32, U16, U32, U64};
+use super::Type::{self, F16, F32, F64, I16, I32, I64, Mask, RawF32, U16, U32, U64};
 use super::arithmetic::*;
+use super::rounding::Precision;
 use super::scalar_ops::found;
 use crate::sim::gfx10::Chip;
 
@@ -26,19 +29,33 @@ pub struct VectorOp {
     pub sources: Vec<Type>,
     pub action: Action,
     pub shape: Shape,
-    /// Flushes single-precision denormals whatever the mode.
-    pub always_flushes: bool,
+    pub denormals: Denormals,
     only_on: Option<Chip>,
 }
 
 type Integer = fn(i64, i64, i64) -> i64;
-type Float = fn(f32, f32, f32) -> f32;
+type Float = fn(f64, f64, f64) -> f64;
+type Rounded = fn(Precision, [f64; 4]) -> f64;
+
+/// Where an opcode overrides the MODE register.
+#[derive(Clone, Copy)]
+pub enum Denormals {
+    ByMode,
+    SinglesFlushed,
+    SourcesKept,
+}
 
 #[derive(Clone, Copy)]
 pub enum Action {
-    /// A source or result of a float type is the bits of an `f32`.
+    /// A source or result of a float type is the bits of an `f64`.
     Integer(Integer),
+    /// The result is exact, or only an approximation anyway.
     Float(Float),
+    /// Arithmetic that an `f64` would not hold exactly, and so does its own rounding. Integers come as their values.
+    Rounded(Rounded),
+    /// Adds to the third source the products of the lower and of the upper halves of the others.
+    DotOfHalves,
+    ScaleForDivision,
     /// True if the order of the sources is one of these: less (1), equal (2), greater (4), unordered (8).
     Compare(u32),
     /// Adds to the second source the bits of the first that stand for lower lanes, counted from this lane up.
@@ -64,6 +81,10 @@ pub enum Shape {
     Plain,
     /// The last source is the destination.
     Accumulate,
+    /// Likewise, and the others are packed as in VOP3P, though the opcode is only in VOP2.
+    AccumulatePacked,
+    /// The last source is VCC.
+    ReadsVcc,
     /// This source is a literal.
     Literal(usize),
     CarryOut,
@@ -81,7 +102,23 @@ impl VectorOp {
     }
 
     pub fn has_long_form(&self) -> bool {
-        !matches!(self.shape, Shape::Literal(_)) && !matches!(self.action, Action::ReadFirstLane | Action::Swap)
+        !matches!(self.shape, Shape::Literal(_) | Shape::AccumulatePacked)
+            && !matches!(self.action, Action::ReadFirstLane | Action::Swap)
+    }
+
+    /// Whether each lane computes its result from its own sources.
+    pub fn is_arithmetic(&self) -> bool {
+        use Action::*;
+        matches!(self.action, Integer(_) | Float(_) | Rounded(_) | DotOfHalves | ScaleForDivision | Compare(_))
+    }
+
+    /// Whether its last source has no field.
+    pub fn has_implied_source(&self) -> bool {
+        matches!(self.shape, Shape::Accumulate | Shape::AccumulatePacked | Shape::ReadsVcc)
+    }
+
+    pub fn has_type(&self, is_wanted: impl Fn(Type) -> bool) -> bool {
+        is_wanted(self.dst) || self.sources.iter().any(|&ty| is_wanted(ty))
     }
 
     fn shaped(&mut self, shape: Shape) -> &mut Self {
@@ -90,7 +127,12 @@ impl VectorOp {
     }
 
     fn flushing(&mut self) -> &mut Self {
-        self.always_flushes = true;
+        self.denormals = Denormals::SinglesFlushed;
+        self
+    }
+
+    fn keeping_denormals(&mut self) -> &mut Self {
+        self.denormals = Denormals::SourcesKept;
         self
     }
 
@@ -105,7 +147,9 @@ pub fn find(opcode: u32, chip: Chip) -> Option<&'static VectorOp> {
         let mut table = Table(vec![Vec::new(); VOP3P as usize + 128]);
         table.comparisons();
         table.floats();
+        table.transcendentals();
         table.multiply_adds();
+        table.dot_products();
         table.conversions();
         table.integers();
         table.bit_operations();
@@ -124,18 +168,24 @@ struct Table(Vec<Vec<VectorOp>>);
 
 impl Table {
     fn add(&mut self, opcode: u32, name: &str, dst: Type, sources: &[Type], action: Action) -> &mut VectorOp {
-        let name = format!("v_{}{name}", if opcode >= VOP3P && !name.contains("mix") { "pk_" } else { "" });
+        let is_pair = opcode >= VOP3P && dst.is_16_bit() && !name.contains("mix");
+        let name = format!("v_{}{name}", if is_pair { "pk_" } else { "" });
         let (sources, shape) = (sources.into(), Shape::Plain);
         let rows = &mut self.0[opcode as usize];
-        rows.push_mut(VectorOp { opcode, name, dst, sources, action, shape, always_flushes: false, only_on: None })
+        rows.push_mut(VectorOp {
+            opcode,
+            name,
+            dst,
+            sources,
+            action,
+            shape,
+            denormals: Denormals::ByMode,
+            only_on: None,
+        })
     }
 
     fn integer(&mut self, opcode: u32, name: &str, dst: Type, sources: &[Type], f: Integer) -> &mut VectorOp {
         self.add(opcode, name, dst, sources, Action::Integer(f))
-    }
-
-    fn float(&mut self, opcode: u32, name: &str, ty: Type, sources: usize, f: Float) -> &mut VectorOp {
-        self.add(opcode, name, ty, &vec![ty; sources], Action::Float(f))
     }
 
     /// One operation in several types, each with its opcode. The type ends the name.
@@ -150,11 +200,14 @@ impl Table {
             ["f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"];
         const INTEGER: [&str; 8] = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
         let mut both = |opcode: u32, name: &str, sources: [Type; 2], action| {
-            self.add(opcode, &format!("cmp_{name}"), Mask, &sources, action);
-            self.add(opcode + 16, &format!("cmpx_{name}"), Mask, &sources, action).shaped(Shape::WritesExec);
+            let denormals = if let Action::Compare(_) = action { Denormals::ByMode } else { Denormals::SourcesKept };
+            for (opcode, stem, shape) in [(opcode, "cmp", Shape::Plain), (opcode + 16, "cmpx", Shape::WritesExec)] {
+                self.add(opcode, &format!("{stem}_{name}"), Mask, &sources, action).shaped(shape).denormals = denormals;
+            }
         };
         let runs = [
             (0x00, F32, 0..16),
+            (0x20, F64, 0..16),
             (0xc8, F16, 0..8),
             (0xe0, F16, 8..16),
             (0x80, I32, 0..8),
@@ -170,131 +223,28 @@ impl Table {
                 both(base + orders, &format!("{relation}_{}", suffix(ty)), [ty, ty], Action::Compare(orders));
             }
         }
-        both(0x88, "class_f32", [RawF32, U32], Action::Integer(|a, b, _| b >> class(float(a), f32::MIN_POSITIVE) & 1));
-        both(0x8f, "class_f16", [F16, U32], Action::Integer(|a, b, _| b >> class(float(a), 1.0 / 16384.0) & 1));
+        both(0x88, "class_f32", [F32, U32], Action::Integer(|a, b, _| b >> class(float(a), F32) & 1));
+        both(0x8f, "class_f16", [F16, U32], Action::Integer(|a, b, _| b >> class(float(a), F16) & 1));
+        both(0xa8, "class_f64", [F64, U32], Action::Integer(|a, b, _| b >> class(float(a), F64) & 1));
     }
 
-    fn floats(&mut self) {
-        let singles_and_halves: [(&str, usize, u32, u32, Float); 16] = [
-            ("add", 2, VOP2 + 3, VOP2 + 50, |a, b, _| a + b),
-            ("sub", 2, VOP2 + 4, VOP2 + 51, |a, b, _| a - b),
-            ("subrev", 2, VOP2 + 5, VOP2 + 52, |a, b, _| b - a),
-            ("mul", 2, VOP2 + 8, VOP2 + 53, |a, b, _| a * b),
-            ("min", 2, VOP2 + 15, VOP2 + 58, |a, b, _| min(a, b)),
-            ("max", 2, VOP2 + 16, VOP2 + 57, |a, b, _| max(a, b)),
-            ("min3", 3, 337, 849, |a, b, c| min(min(a, b), c)),
-            ("max3", 3, 340, 852, |a, b, c| max(max(a, b), c)),
-            ("med3", 3, 343, 855, median),
-            ("trunc", 1, VOP1 + 33, VOP1 + 93, |a, _, _| a.trunc()),
-            ("ceil", 1, VOP1 + 34, VOP1 + 92, |a, _, _| a.ceil()),
-            ("rndne", 1, VOP1 + 35, VOP1 + 94, |a, _, _| a.round_ties_even()),
-            ("floor", 1, VOP1 + 36, VOP1 + 91, |a, _, _| a.floor()),
-            ("sin", 1, VOP1 + 53, VOP1 + 96, |a, _, _| sine(a.into())),
-            ("cos", 1, VOP1 + 54, VOP1 + 97, |a, _, _| cosine(a.into())),
-            ("frexp_mant", 1, VOP1 + 64, VOP1 + 89, |a, _, _| split_exponent(a).0),
+    fn dot_products(&mut self) {
+        use Shape::{AccumulatePacked, Plain};
+        let signed_bytes = Action::Integer(|a, b, c| dot(a, b, 8, true) + c);
+        let rows = [
+            (VOP2 + 2, "dot2c_f32_f16", F32, F16, AccumulatePacked, Action::DotOfHalves),
+            (VOP2 + 13, "dot4c_i32_i8", I32, U32, AccumulatePacked, signed_bytes),
+            (VOP3P + 19, "dot2_f32_f16", F32, F16, Plain, Action::DotOfHalves),
+            (VOP3P + 20, "dot2_i32_i16", I32, I16, Plain, Action::DotOfHalves),
+            (VOP3P + 21, "dot2_u32_u16", U32, U16, Plain, Action::DotOfHalves),
+            (VOP3P + 22, "dot4_i32_i8", I32, U32, Plain, signed_bytes),
+            (VOP3P + 23, "dot4_u32_u8", U32, U32, Plain, Action::Integer(|a, b, c| dot(a, b, 8, false) + c)),
+            (VOP3P + 24, "dot8_i32_i4", I32, U32, Plain, Action::Integer(|a, b, c| dot(a, b, 4, true) + c)),
+            (VOP3P + 25, "dot8_u32_u4", U32, U32, Plain, Action::Integer(|a, b, c| dot(a, b, 4, false) + c)),
         ];
-        for (stem, sources, single, half, f) in singles_and_halves {
-            self.family(stem, sources, Action::Float(f), &[(single, F32), (half, F16)]);
+        for (opcode, name, sum, factor, shape, action) in rows {
+            self.add(opcode, name, sum, &[factor, factor, sum], action).shaped(shape).flushing().only_on(Chip::Gfx1030);
         }
-        let transcendentals: [(&str, u32, u32, Float); 5] = [
-            ("exp", 37, 88, |a, _, _| a.exp2()),
-            ("log", 39, 87, |a, _, _| a.log2()),
-            ("rcp", 42, 84, |a, _, _| a.recip()),
-            ("rsq", 46, 86, |a, _, _| f64::from(a).sqrt().recip() as f32),
-            ("sqrt", 51, 85, |a, _, _| a.sqrt()),
-        ];
-        for (stem, single, half, f) in transcendentals {
-            self.float(VOP1 + single, &format!("{stem}_f32"), F32, 1, f).flushing();
-            self.float(VOP1 + half, &format!("{stem}_f16"), F16, 1, f);
-        }
-        self.float(VOP1 + 43, "rcp_iflag_f32", F32, 1, |a, _, _| a.recip()).flushing();
-        self.float(VOP1 + 32, "fract_f32", F32, 1, |a, _, _| fraction(a, 1f32.next_down()));
-        self.float(VOP1 + 95, "fract_f16", F16, 1, |a, _, _| fraction(a, 2047.0 / 2048.0));
-        self.float(VOP2 + 7, "mul_legacy_f32", F32, 2, |a, b, _| legacy_product(a, b));
-        self.float(324, "cubeid_f32", F32, 3, |x, y, z| cube(x, y, z)[3]);
-        self.float(325, "cubesc_f32", F32, 3, |x, y, z| cube(x, y, z)[0]);
-        self.float(326, "cubetc_f32", F32, 3, |x, y, z| cube(x, y, z)[1]);
-        self.float(327, "cubema_f32", F32, 3, |x, y, z| cube(x, y, z)[2]);
-        self.float(VOP3P + 15, "add_f16", F16, 2, |a, b, _| a + b);
-        self.float(VOP3P + 16, "mul_f16", F16, 2, |a, b, _| a * b);
-        self.float(VOP3P + 17, "min_f16", F16, 2, |a, b, _| min(a, b));
-        self.float(VOP3P + 18, "max_f16", F16, 2, |a, b, _| max(a, b));
-        self.integer(866, "ldexp_f32", F32, &[F32, I32], |a, b, _| bits(scale(float(a), b)));
-        self.integer(VOP2 + 59, "ldexp_f16", F16, &[F16, I16], |a, b, _| bits(scale(float(a), b)));
-        self.integer(VOP1 + 63, "frexp_exp_i32_f32", I32, &[F32], |a, _, _| split_exponent(float(a)).1);
-        self.integer(VOP1 + 90, "frexp_exp_i16_f16", I16, &[F16], |a, _, _| split_exponent(float(a)).1);
-    }
-
-    fn multiply_adds(&mut self) {
-        use Shape::{Accumulate, Literal, Mixed, Plain};
-        let shapes = [("d", "", Plain), ("c", "c", Accumulate), ("dmk", "mk", Literal(1)), ("dak", "ak", Literal(2))];
-        let opcodes = [
-            (321, 331, 843),
-            (VOP2 + 31, VOP2 + 43, VOP2 + 54),
-            (VOP2 + 32, VOP2 + 44, VOP2 + 55),
-            (VOP2 + 33, VOP2 + 45, VOP2 + 56),
-        ];
-        for ((mad, fma, shape), (unfused, single, half)) in shapes.into_iter().zip(opcodes) {
-            let unfused = self.float(unfused, &format!("ma{mad}_f32"), F32, 3, |a, b, c| flush(a * b) + c);
-            unfused.shaped(shape).flushing().only_on(Chip::Gfx1010);
-            self.float(single, &format!("fma{fma}_f32"), F32, 3, f32::mul_add).shaped(shape);
-            self.float(half, &format!("fma{fma}_f16"), F16, 3, f32::mul_add).shaped(shape);
-        }
-        for ((mad, fma, shape), opcode) in shapes.into_iter().zip([320, VOP2 + 6]) {
-            let name = format!("ma{mad}_legacy_f32");
-            let unfused = self.float(opcode, &name, F32, 3, |a, b, c| flush(legacy_product(a, b)) + c);
-            unfused.shaped(shape).flushing().only_on(Chip::Gfx1010);
-            self.float(opcode, &format!("fma{fma}_legacy_f32"), F32, 3, legacy_fma)
-                .shaped(shape)
-                .only_on(Chip::Gfx1030);
-        }
-        self.float(VOP3P + 14, "fma_f16", F16, 3, f32::mul_add);
-        self.float(VOP3P + 32, "fma_mix_f32", F32, 3, f32::mul_add).shaped(Mixed { upper: false });
-        self.float(VOP3P + 33, "fma_mixlo_f16", F16, 3, f32::mul_add).shaped(Mixed { upper: false });
-        self.float(VOP3P + 34, "fma_mixhi_f16", F16, 3, f32::mul_add).shaped(Mixed { upper: true });
-    }
-
-    fn conversions(&mut self) {
-        let mut convert = |opcode: u32, prefix: &str, to: Type, from: Type, f: Integer| {
-            self.integer(VOP1 + opcode, &format!("cvt_{prefix}{}_{}", suffix(to), suffix(from)), to, &[from], f);
-        };
-        for (opcode, to, from) in [(5, F32, I32), (6, F32, U32), (80, F16, U16), (81, F16, I16)] {
-            convert(opcode, "", to, from, |a, _, _| bits(a as f32));
-        }
-        convert(7, "", U32, F32, |a, _, _| (float(a) as u32).into());
-        convert(8, "", I32, F32, |a, _, _| (float(a) as i32).into());
-        convert(82, "", U16, F16, |a, _, _| (float(a) as u16).into());
-        convert(83, "", I16, F16, |a, _, _| (float(a) as i16).into());
-        convert(10, "", F16, F32, |a, _, _| a);
-        convert(11, "", F32, F16, |a, _, _| a);
-        convert(12, "rpi_", I32, F32, |a, _, _| ((f64::from(float(a)) + 0.5).floor() as i32).into());
-        convert(13, "flr_", I32, F32, |a, _, _| (float(a).floor() as i32).into());
-        convert(99, "norm_", I16, F16, |a, _, _| snorm16(a));
-        convert(100, "norm_", U16, F16, |a, _, _| unorm16(a));
-        self.integer(VOP1 + 14, "cvt_off_f32_i4", F32, &[U32], |a, _, _| bits((a << 60 >> 60) as f32 / 16.0));
-        self.integer(VOP1 + 17, "cvt_f32_ubyte0", F32, &[U32], |a, _, _| bits((a as u8).into()));
-        self.integer(VOP1 + 18, "cvt_f32_ubyte1", F32, &[U32], |a, _, _| bits(((a >> 8) as u8).into()));
-        self.integer(VOP1 + 19, "cvt_f32_ubyte2", F32, &[U32], |a, _, _| bits(((a >> 16) as u8).into()));
-        self.integer(VOP1 + 20, "cvt_f32_ubyte3", F32, &[U32], |a, _, _| bits(((a >> 24) as u8).into()));
-        let pairs: [(u32, &str, Type, Integer); 8] = [
-            (VOP2 + 47, "cvt_pkrtz_f16_f32", F32, |a, b, _| {
-                pack(half_toward_zero(float(a)), half_toward_zero(float(b)))
-            }),
-            (785, "pack_b32_f16", F16, |a, b, _| pack(half(a), half(b))),
-            (786, "cvt_pknorm_i16_f16", F16, |a, b, _| pack(snorm16(a), snorm16(b))),
-            (787, "cvt_pknorm_u16_f16", F16, |a, b, _| pack(unorm16(a), unorm16(b))),
-            (872, "cvt_pknorm_i16_f32", F32, |a, b, _| pack(snorm16(a), snorm16(b))),
-            (873, "cvt_pknorm_u16_f32", F32, |a, b, _| pack(unorm16(a), unorm16(b))),
-            (874, "cvt_pk_u16_u32", U32, |a, b, _| pack(U16.saturate(a), U16.saturate(b))),
-            (875, "cvt_pk_i16_i32", I32, |a, b, _| pack(I16.saturate(a), I16.saturate(b))),
-        ];
-        for (opcode, name, ty, f) in pairs {
-            self.integer(opcode, name, U32, &[ty, ty], f);
-        }
-        self.integer(350, "cvt_pk_u8_f32", U32, &[F32, U32, U32], |value, byte, old| {
-            let low = 8 * (byte & 3);
-            old & !(0xff << low) | i64::from(float(value).round_ties_even() as u8) << low
-        });
     }
 
     fn integers(&mut self) {
@@ -329,6 +279,7 @@ impl Table {
         self.integer(883, "mad_u32_u16", U32, &[U16, U16, U32], |a, b, c| a * b + c);
         self.integer(885, "mad_i32_i16", I32, &[I16, I16, I32], |a, b, c| a * b + c);
         self.integer(346, "sad_u8", U32, &[U32; 3], |a, b, c| differences(a, b, 8) + c);
+        self.integer(369, "msad_u8", U32, &[U32; 3], |a, b, c| differences(a & nonzero_bytes(b), b, 8) + c);
         self.integer(347, "sad_hi_u8", U32, &[U32; 3], |a, b, c| (differences(a, b, 8) << 16) + c);
         self.integer(348, "sad_u16", U32, &[U32; 3], |a, b, c| differences(a, b, 16) + c);
 
