@@ -1,8 +1,8 @@
 //! The ALUs, against values worked out from AMD's RDNA manuals.
 
-use kshade::internals::sim::gfx10::{POISON, WaveSize};
+use kshade::internals::sim::gfx10::{Chip, POISON, Program, WaveSize};
 
-use crate::bench::Bench;
+use crate::bench::{Bench, assert_fails};
 
 #[test]
 fn scalar_results_and_scc() {
@@ -134,6 +134,66 @@ fn lanes_exchange_values() {
     for wave in [WaveSize::Wave32, WaveSize::Wave64] {
         cases.iter().for_each(|(instruction, values)| Bench { wave, ..Bench::new(32) }.expect(instruction, values));
     }
+}
+
+#[test]
+fn a_comparison_reads_its_neighbour() {
+    let listing = "
+        7d8200fa ff00b100 | v_cmp_lt_u32_dpp vcc, v0, v0 quad_perm:[1,0,3,2] row_mask:0xf bank_mask:0xf
+        7e02026a | v_mov_b32_e32 v1, vcc_lo";
+    Bench::new(4).expect(listing, &[0b1010]);
+}
+
+#[test]
+fn swizzles_pick_lanes() {
+    let cases = [
+        ("d8d480b1 01000000 | ds_swizzle_b32 v1, v0 offset:swizzle(QUAD_PERM,1,0,3,2)", [1, 0, 3, 2, 5]),
+        ("d8d4101f 01000000 | ds_swizzle_b32 v1, v0 offset:swizzle(SWAP,4)", [4, 5, 6, 7, 0]),
+        ("d8d40c1f 01000000 | ds_swizzle_b32 v1, v0 offset:swizzle(REVERSE,4)", [3, 2, 1, 0, 7]),
+        ("d8d4003c 01000000 | ds_swizzle_b32 v1, v0 offset:swizzle(BROADCAST,4,1)", [1, 1, 1, 1, 5]),
+        ("d8d4045d 01000000 | ds_swizzle_b32 v1, v0 offset:swizzle(BITMASK_PERM,\"ppp1i\")", [3, 2, 3, 2, 7]),
+        ("d8d4c03c 01000000 | ds_swizzle_b32 v1, v0 offset:swizzle(ROTATE,0,1)", [1, 2, 3, 0, 5]),
+        ("d8d4c420 01000000 | ds_swizzle_b32 v1, v0 offset:swizzle(ROTATE,1,1)", [31, 0, 1, 2, 3]),
+    ];
+    let wait = "bf8cc07f | s_waitcnt lgkmcnt(0)";
+    for (instruction, values) in cases {
+        Bench::new(32).expect(&format!("{instruction}\n{wait}"), &values);
+    }
+}
+
+#[test]
+fn both_halves_of_a_wave_see_a_shared_vgpr() {
+    let listing = "
+        7e2002fa cf00e400 | v_mov_b32_dpp v16, v0 quad_perm:[0,1,2,3] row_mask:0xc bank_mask:0xf
+        7e020310 | v_mov_b32_e32 v1, v16";
+    Bench { shared_vgprs: 1, ..Bench::new(64) }.expect(listing, &[32, 33, 34]);
+    assert_fails(Bench::new(64).run(listing), "uses 17 VGPRs");
+    assert_fails(Bench { shared_vgprs: 1, wave: WaveSize::Wave32, ..Bench::new(32) }.run(listing), "need wave64");
+}
+
+#[test]
+fn only_gfx1030_has_dot_products() {
+    let setup = "
+        7e0202f2 | v_mov_b32_e32 v1, 1.0
+        7e0402ff c0004203 | v_mov_b32_e32 v2, 0xc0004203
+        ";
+    let cases = [
+        ("cc164001 1a018302 | v_dot4_i32_i8 v1, v2, -1, 0", -5i32 as u32),
+        ("cc174001 1a05ff02 01010101 | v_dot4_u32_u8 v1, v2, 0x1010101, 1", 262),
+        ("cc17c001 1b060502 | v_dot4_u32_u8 v1, v2, v2, -1 clamp", u32::MAX),
+        ("cc184001 1a018302 | v_dot8_i32_i4 v1, v2, -1, 0", -5i32 as u32),
+        ("cc144001 1a01ff02 00010002 | v_dot2_i32_i16 v1, v2, 0x10002, 0", 2 * 0x4203 - 0x4000),
+        ("cc154001 1a01ff02 00010002 | v_dot2_u32_u16 v1, v2, 0x10002, 0", 2 * 0x4203 + 0xc000),
+        ("1a020482 | v_dot4c_i32_i8 v1, 2, v2", 0x3f80_0006),
+        ("040204ff 40000000 | v_dot2c_f32_f16 v1, 0x40000000, v2", (-3f32).to_bits()),
+        ("cc134201 1c0604ff 40000000 | v_dot2_f32_f16 v1, 0x40000000, v2, v1 neg_hi:[0,1,0]", 5f32.to_bits()),
+        ("780204ff 3c003c00 | v_pk_fmac_f16 v1, 0x3c003c00, v2", 0xb000_4203),
+    ];
+    for (instruction, result) in cases {
+        Bench { chip: Chip::Gfx1030, ..Bench::new(1) }.expect(&format!("{setup}{instruction}"), &[result]);
+    }
+    let dot = [0xcc16_4001u32, 0x1a01_8302].map(u32::to_le_bytes).concat();
+    assert_fails(Program::decode(&dot, Chip::Gfx1010, WaveSize::Wave64), "has no vector opcode");
 }
 
 #[test]

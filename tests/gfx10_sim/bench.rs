@@ -57,6 +57,8 @@ pub struct Bench {
     pub lds: u32,
     /// In KiB for a wave.
     pub scratch: u32,
+    /// In eights.
+    pub shared_vgprs: u32,
     pub buffer: Vec<u32>,
     pub image: Image,
 }
@@ -64,7 +66,7 @@ pub struct Bench {
 impl Bench {
     pub fn new(threads: u32) -> Self {
         let (chip, wave, buffer) = (Chip::Gfx1010, WaveSize::Wave64, (100..100 + threads).collect());
-        Bench { chip, wave, threads, lds: 1, scratch: 0, buffer, image: Image::default() }
+        Bench { chip, wave, threads, lds: 1, scratch: 0, shared_vgprs: 0, buffer, image: Image::default() }
     }
 
     /// What each thread left in v1.
@@ -100,6 +102,7 @@ impl Bench {
         (COMPUTE_USER_DATA_0..).step_by(4).zip(user_data.concat()).for_each(|(at, word)| registers.write(at, word));
         (COMPUTE_NUM_THREAD_X..).step_by(4).zip([self.threads, 1, 1]).for_each(|(at, word)| registers.write(at, word));
         registers.write(COMPUTE.resources + 4, self.lds << 15 | 16 << 1 | u32::from(self.scratch > 0));
+        registers.write(COMPUTE_PGM_RSRC3, self.shared_vgprs);
         registers.write(COMPUTE_TMPRING_SIZE, self.scratch << 12);
         gpu.dispatch(&Program::decode(&code, self.chip, self.wave)?, [1; 3])?;
         gpu.memory.read_words(buffer, self.buffer.len())

@@ -1,6 +1,6 @@
 //! The model of issue and latency.
 
-use crate::bench::{assemble, gpu_with};
+use crate::bench::{Bench, assemble, gpu_with};
 use kshade::internals::sim::gfx10::registers::*;
 use kshade::internals::sim::gfx10::{Chip, Program, WaveSize};
 
@@ -27,4 +27,28 @@ fn a_load_costs_its_latency_at_the_wait() {
     let load = "d8d80000 01000000 | ds_read_b32 v1, v0";
     assert_eq!(cycles(load, WaveSize::Wave32), 1);
     assert_eq!(cycles(&format!("{load}\nbf8cc07f | s_waitcnt lgkmcnt(0)"), WaveSize::Wave32), 21);
+}
+
+#[test]
+fn doubles_run_at_a_sixteenth_of_the_rate() {
+    assert_eq!(cycles("d5640002 0001e4f2 | v_add_f64 v[2:3], 1.0, 1.0", WaveSize::Wave32), 16);
+}
+
+#[test]
+fn the_counters_tell_the_cycles() {
+    let bench = Bench { chip: Chip::Gfx1030, ..Bench::new(1) };
+    let short = "
+        b914981d | s_getreg_b32 s20, hwreg(HW_REG_SHADER_CYCLES, 0, 20)
+        bf800000 | s_nop 0
+        b916981d | s_getreg_b32 s22, hwreg(HW_REG_SHADER_CYCLES, 0, 20)
+        d5260001 00002816 | v_sub_nc_u32_e64 v1, s22, s20";
+    bench.expect(short, &[2]);
+    let long = "
+        f4900500 00000000 | s_memtime s[20:21]
+        f4940600 00000000 | s_memrealtime s[24:25]
+        f4900580 00000000 | s_memtime s[22:23]
+        +bf8cc07f | s_waitcnt lgkmcnt(0)
+        d5260001 00002816 | v_sub_nc_u32_e64 v1, s22, s20";
+    bench.expect(long, &[2]);
+    bench.needs_remedy(long, "lgkmcnt: s20 is read");
 }

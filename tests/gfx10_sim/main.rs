@@ -5,6 +5,7 @@ mod arithmetic;
 mod bench;
 mod clock;
 mod driver;
+mod floats;
 mod graphics;
 mod memory;
 mod rules;

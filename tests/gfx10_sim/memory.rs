@@ -49,6 +49,57 @@ fn compare_and_swap_orders_its_operands_by_encoding() {
 }
 
 #[test]
+fn wide_atomics_carry_and_compare_both_words() {
+    let buffer = "
+        7e0402c1 | v_mov_b32_e32 v2, -1
+        7e060280 | v_mov_b32_e32 v3, 0
+        e1484000 80000200 | buffer_atomic_add_x2 v[2:3], off, s[0:3], 0 glc
+        bf8c3f70 | s_waitcnt vmcnt(0)
+        7e020303 | v_mov_b32_e32 v1, v3";
+    Bench::new(2).expect(buffer, &[101, 102]);
+    let lds = "
+        7e040280 | v_mov_b32_e32 v2, 0
+        7e060281 | v_mov_b32_e32 v3, 1
+        7e080280 | v_mov_b32_e32 v4, 0
+        4a0a0087 | v_add_nc_u32_e32 v5, 7, v0
+        d9340000 00000202 | ds_write_b64 v2, v[2:3]
+        d9c00000 06040202 | ds_cmpst_rtn_b64 v[6:7], v2, v[2:3], v[4:5]
+        bf8cc07f | s_waitcnt lgkmcnt(0)
+        7e020307 | v_mov_b32_e32 v1, v7";
+    Bench::new(3).expect(lds, &[1, 7, 7]);
+    assert_fails(
+        Bench::new(4).run("e1480004 80000200 | buffer_atomic_add_x2 v[2:3], off, s[0:3], 0 offset:4"),
+        "misaligned",
+    );
+}
+
+#[test]
+fn a_d16_load_keeps_the_other_half() {
+    let lds = "
+        7e0202ff 11803344 | v_mov_b32_e32 v1, 0x11803344
+        da800000 00000100 | ds_write_b8_d16_hi v0, v1
+        da940000 01000000 | ds_read_i8_d16_hi v1, v0
+        bf8cc07f | s_waitcnt lgkmcnt(0)";
+    Bench::new(1).expect(lds, &[0xff80_3344]);
+    let typed = "
+        e8790000 80200100 | tbuffer_load_format_d16_xy v1, off, s[0:3], 0 format:[BUF_FMT_8_8_SNORM]
+        bf8c3f70 | s_waitcnt vmcnt(0)";
+    Bench { buffer: vec![0x807f], ..Bench::new(1) }.expect(typed, &[0xbc00_3c00]);
+}
+
+#[test]
+fn an_append_counts_the_active_lanes() {
+    let listing = "
+        7e040280 | v_mov_b32_e32 v2, 0
+        d8340004 00000202 | ds_write_b32 v2, v2 offset:4
+        d8f80004 01000000 | ds_append v1 offset:4
+        d8f80004 01000000 | ds_append v1 offset:4
+        d8f40004 01000000 | ds_consume v1 offset:4
+        bf8cc07f | s_waitcnt lgkmcnt(0)";
+    Bench::new(3).expect(listing, &[6, 6, 6]);
+}
+
+#[test]
 fn waves_meet_in_lds_at_a_barrier() {
     let listing = "
         34040082 | v_lshlrev_b32_e32 v2, 2, v0

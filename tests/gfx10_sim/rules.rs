@@ -48,6 +48,16 @@ fn a_result_in_flight_needs_a_wait() {
 }
 
 #[test]
+fn a_float_atomic_reads_the_denormal_mode_late() {
+    let listing = "
+        e0fc0000 80000000 | buffer_atomic_fmin v0, off, s[0:3], 0
+        bf800001 | s_nop 1
+        +bf800000 | s_nop 0
+        bfa50003 | s_denorm_mode 3";
+    Bench { chip: Chip::Gfx1030, ..Bench::new(1) }.needs_remedy(listing, "after a float atomic");
+}
+
+#[test]
 fn gfx1010_has_hazards_that_gfx1030_lacks() {
     let cases = [
         (

@@ -58,6 +58,11 @@ impl Program {
         Ok(program)
     }
 
+    /// The bytes and the text of each instruction.
+    pub fn lines(&self) -> impl Iterator<Item = (&[u8], String)> {
+        self.instructions.iter().map(|it| (&self.code[it.offset as usize..][..it.size as usize], it.to_string()))
+    }
+
     /// Whether it can change memory that outlives the workgroup.
     pub fn writes_memory(&self) -> bool {
         self.instructions.iter().any(Instruction::writes_memory)

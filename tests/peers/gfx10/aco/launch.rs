@@ -86,8 +86,10 @@ impl Binary {
         })
     }
 
-    pub fn code(&self) -> &[u8] {
-        &self.bytes[..self.facts.code_bytes]
+    /// The code, without what ACO uses and LLVM does not decode: a comparison with DPP, and SGPRs that run into VCC.
+    pub fn code_for_llvm(&self) -> impl Iterator<Item = &u8> {
+        let is_unknown = |text: &str| (text.starts_with("v_cmp") && text.contains("_dpp")) || text.contains(":107]");
+        self.program.lines().filter(move |(_, text)| !is_unknown(text)).flat_map(|(bytes, _)| bytes)
     }
 
     /// The outcome, and what it took.
@@ -104,6 +106,9 @@ impl Binary {
         gpu.registers.write(stage.resources + 4, facts.rsrc2);
         gpu.registers.write(stage.wave32.0, u32::from(self.wave == WaveSize::Wave32) << stage.wave32.1);
         gpu.registers.write(stage.scratch_ring, facts.scratch_bytes_per_wave.div_ceil(1024) << 12);
+        // The peer does not save this one. A shuffle across a wave64 takes two shared VGPRs.
+        let shuffles = self.wave == WaveSize::Wave64 && self.listing.contains("ds_bpermute");
+        gpu.registers.write(COMPUTE_PGM_RSRC3, shuffles.into());
         for (name, sgprs) in &facts.user_sgprs {
             for (sgpr, value) in sgprs.iter().zip(self.user_data(name, sgprs.len(), run, &scene, &mut gpu)?) {
                 gpu.registers.write(stage.user_data + 4 * sgpr, value);

@@ -8,6 +8,7 @@ mod inputs;
 mod launch;
 mod own;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -20,20 +21,26 @@ use kshade::internals::sim::gfx10::{Chip, Driver, disassemble};
 use crate::{Mnemonics, Setting, llvm, save_mnemonics};
 use launch::Binary;
 
-/// Between them, both chips and both wave sizes.
-const SETTINGS: [Setting; 2] = [Setting::ALL[0], Setting::ALL[3]];
-
 #[derive(clap::Args)]
 pub struct Options {
     /// The peer's `compile` script.
     peer: PathBuf,
     /// A folder for the modules and binaries. The mnemonics that have a witness go into its file `witnessed`.
     folder: PathBuf,
-    /// Cases, as JSON lines. TGSI and tessellation cases are passed over.
+    /// Cases, as JSON lines. Those that the peer cannot take are passed over: TGSI, tessellation, and 64-bit inputs or outputs.
     cases: Vec<PathBuf>,
     /// Take only every Nth of those cases.
     #[arg(long, default_value = "1", value_name = "N")]
     every: NonZeroUsize,
+    /// A list of names, in the form that `scripts/expect-listed` reads. These cases are taken in any event.
+    #[arg(long, value_name = "LIST")]
+    also: Option<PathBuf>,
+    /// Likewise, but these are never taken.
+    #[arg(long, value_name = "LIST")]
+    except: Option<PathBuf>,
+    /// The chips and wave sizes. A case that needs a subgroup size runs in those that have it.
+    #[arg(long, value_delimiter = ',', default_value = "gfx1010-wave64,gfx1030-wave32")]
+    settings: Vec<Setting>,
     /// A folder of cases of our own, in GLSL. They are also saved, as `own.jsonl` beside `witnessed`.
     #[arg(long, value_name = "FOLDER")]
     own: Option<PathBuf>,
@@ -45,24 +52,39 @@ pub struct Options {
     reuse: bool,
 }
 
+fn names_in(list: Option<&Path>) -> Result<BTreeSet<String>> {
+    let Some(path) = list else { return Ok(BTreeSet::new()) };
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect())
+}
+
+fn can_run(case: &Case) -> bool {
+    case.spirv.is_some() && !matches!(case.stage, Stage::Tesc | Stage::Tese) && !case.needs.contains(&"io-64".into())
+}
+
 pub fn run(options: &Options) -> Result<()> {
     std::fs::create_dir_all(&options.folder)?;
     let mut cases = options.own.as_ref().map_or(Ok(Vec::new()), |folder| own::load(folder, &options.folder))?;
+    let (mut also, except) = (names_in(options.also.as_deref())?, names_in(options.except.as_deref())?);
     for path in &options.cases {
-        let can_run = |case: &Case| case.spirv.is_some() && !matches!(case.stage, Stage::Tesc | Stage::Tese);
-        cases.extend(Case::load(path)?.into_iter().filter(can_run).step_by(options.every.get()));
+        let runnable = Case::load(path)?.into_iter().filter(can_run).enumerate();
+        let chosen = runnable.filter(|(index, case)| also.remove(&case.name) || *index % options.every == 0);
+        cases.extend(chosen.map(|(_, case)| case).filter(|case| !except.contains(&case.name)));
     }
+    ensure!(also.is_empty(), "there are no cases called {also:?}");
     ensure!(!cases.is_empty(), "there is no vertex, fragment or compute case");
-    let witnessed = Setting::each(&SETTINGS, |setting| judge(options, &cases, setting))?;
+    let witnessed = Setting::each(&options.settings, |setting| judge(options, &cases, setting))?;
     save_mnemonics(&options.folder.join("witnessed"), witnessed)
 }
 
 fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonics> {
     let (Setting { chip, wave }, folder) = (setting, options.folder.join(setting.to_string()));
+    let cases: Vec<_> =
+        cases.iter().filter(|case| case.subgroup_size().is_none_or(|it| it == setting.lanes())).collect();
     let paths: Vec<_> = (0..cases.len()).map(|index| folder.join(format!("{index}.spv"))).collect();
     if !options.reuse {
         std::fs::create_dir_all(&folder)?;
-        for (path, case) in paths.iter().zip(cases) {
+        for (path, case) in paths.iter().zip(&cases) {
             std::fs::write(path, case.source_bytes()?)?;
         }
         // A module that the peer refuses leaves no binary, and fails as a case.
@@ -78,7 +100,7 @@ fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonic
 
     let (mut passed, mut all_code, mut witnessed, mut cycles) =
         (0, Vec::new(), Mnemonics::new(), Comparison::default());
-    for (path, case) in paths.iter().zip(cases) {
+    for (path, case) in paths.iter().zip(&cases) {
         match check(path, case, setting, &mut all_code) {
             Ok((theirs, executed)) => {
                 passed += 1;
@@ -101,7 +123,7 @@ fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonic
 /// Returns the cycles of all the runs, and what they executed.
 fn check(path: &Path, case: &Case, setting: Setting, all_code: &mut Vec<u8>) -> Result<(u64, Mnemonics)> {
     let binary = Binary::load(path, &case.source_bytes()?, setting)?;
-    all_code.extend(binary.code());
+    all_code.extend(binary.code_for_llvm());
     let (mut cycles, mut executed) = (0, Mnemonics::new());
     for (index, run) in case.runs.iter().enumerate() {
         let checked = binary.run(run).and_then(|(outcome, meter)| run.expect.check(&outcome).map(|()| meter));
