@@ -1,10 +1,11 @@
 //! The register files as the allocator sees them, and where their spills go: SGPRs into the lanes of spare VGPRs, and
 //! VGPRs into scratch memory, after the arrays.
 //!
-//! The VGPRs are laid out as the ordinary ones, the whole-wave ones, and those that hold SGPRs.
+//! The VGPRs are laid out as the ordinary ones, the whole-wave ones, and those that hold SGPRs. Any that the halves of a
+//! wave share come after them all.
 
 use super::Job;
-use super::chip::{Chip, MAX_VGPRS, MAX_WORKGROUP_LANES};
+use super::chip::{MAX_VGPRS, MAX_WORKGROUP_LANES};
 use super::isa::{Opcode, S_MOV, SCALAR_FILE, V_MBCNT_LO, V_MOV, VECTOR_FILE, WHOLE_WAVE_FILE, code};
 use crate::api::Request;
 use crate::arena::{Fixed, Result};
@@ -37,13 +38,13 @@ pub struct Frame {
 }
 
 /// The VGPRs that the grant allows, and with which a whole workgroup is resident.
-pub fn vector_ceiling(shader: &Shader, request: &Request, chip: &Chip) -> Result<u32> {
+pub fn vector_ceiling(shader: &Shader, request: &Request, job: &Job) -> Result<u32> {
     let lanes = shader.interface.workgroup_size.iter().fold(1u32, |lanes, &side| lanes.saturating_mul(side));
     if lanes > MAX_WORKGROUP_LANES {
         return Err(shader.cx.over_limit("the workgroup has too many invocations", MAX_WORKGROUP_LANES));
     }
-    let granted = request.grants.register_ceiling();
-    Ok(granted.min(chip.vgprs_for_group(lanes)))
+    let shared = if job.survey.shares_vgprs { job.chip.block_vgprs() } else { 0 };
+    Ok(request.grants.register_ceiling().min(job.chip.vgprs_for_group(lanes).saturating_sub(shared)))
 }
 
 fn scalar_file() -> File {

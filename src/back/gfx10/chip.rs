@@ -50,6 +50,10 @@ impl Chip {
         self.wave_size == 64
     }
 
+    pub fn has_dot_products(&self) -> bool {
+        !self.is_first_generation()
+    }
+
     /// The class of a lane mask.
     pub fn mask(&self) -> Class {
         if self.is_wave64() { Class::new(SCALAR_FILE, 2, 2) } else { Class::new(SCALAR_FILE, 1, 1) }
@@ -64,17 +68,25 @@ impl Chip {
         if self.is_wave64() { words / 64 } else { words / 32 }
     }
 
+    /// VGPRs are granted so many at a time. Shared ones take one such block, of which they are the halves.
+    pub fn block_vgprs(&self) -> u32 {
+        self.per_lane(self.block_words)
+    }
+
+    /// What a wave gets if it asks for `vgprs`. Any shared ones have the next numbers.
+    pub fn granted_vgprs(&self, vgprs: u32) -> u32 {
+        (vgprs.max(1) + self.block_vgprs() - 1) & !(self.block_vgprs() - 1)
+    }
+
     /// How many waves of `vgprs` registers a SIMD holds.
     pub fn waves(&self, vgprs: u32) -> u32 {
-        let block = self.per_lane(self.block_words);
-        let granted = (vgprs.max(1) + block - 1) & !(block - 1);
-        self.per_lane(REGISTER_FILE_WORDS).checked_div(granted).unwrap_or(0).min(self.max_waves)
+        self.per_lane(REGISTER_FILE_WORDS).checked_div(self.granted_vgprs(vgprs)).unwrap_or(0).min(self.max_waves)
     }
 
     /// The most registers with which a SIMD holds `waves` waves.
     pub fn vgprs_for(&self, waves: u32) -> u32 {
         let share = self.per_lane(REGISTER_FILE_WORDS) / waves.max(1);
-        (share & !(self.per_lane(self.block_words) - 1)).min(MAX_VGPRS)
+        (share & !(self.block_vgprs() - 1)).min(MAX_VGPRS)
     }
 
     /// The most registers that cost no more occupancy than `vgprs` do.

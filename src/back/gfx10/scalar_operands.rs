@@ -28,8 +28,8 @@ struct Folder<'a, 'f> {
 /// How many scalar values `inst` may read.
 fn bus_width(inst: &Inst) -> usize {
     match Opcode::of(inst) {
-        _ if inst.kind != Kind::Target || modifiers(inst).contains(Modifiers::DPP) => 0,
-        V_READFIRSTLANE | V_READLANE | V_MOVRELS => 0,
+        _ if inst.kind != Kind::Target || modifiers(inst).intersects(Modifiers::DPP | Modifiers::PARTS) => 0,
+        V_READFIRSTLANE | V_READLANE | V_WRITELANE | V_PERMLANEX16 | V_MOVRELS => 0,
         // Its sources are vectors, which selection has placed.
         opcode if opcode.is(Properties::DOUBLES) => 0,
         opcode if opcode.is_valu() => 2,

@@ -49,10 +49,12 @@ impl Costs for Model<'_> {
         };
         match opcode.format() {
             _ if inst.kind != Kind::Target => Timing::default(),
+            _ if opcode.is(Properties::FLOAT64) => arithmetic(16 * halves, 22),
             _ if opcode.is(Properties::SPECIAL) => arithmetic(halves, 10),
             _ if opcode.is(Properties::QUARTER_RATE) => arithmetic(4 * halves, 8),
             format if opcode.is_valu() || format == Format::Vintrp => arithmetic(halves, 5),
             Format::Pseudo if opcode == INTERPOLATE => arithmetic(2 * halves, 6),
+            Format::Pseudo if opcode == PERMUTE_OTHER_HALF => arithmetic(32, 32),
             Format::Smem if inst.is(Traits::DESCRIPTOR_LOAD) => load(Load::Descriptor, 32),
             Format::Smem => load(Load::Scalar, 32),
             Format::Ds if inst.is(Traits::PURE) => load(Load::Shared, 24),

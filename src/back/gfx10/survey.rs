@@ -1,11 +1,14 @@
 //! One look at the live instructions, for what must be known before the first is selected: the resources, the inputs
 //! and outputs, and what the hardware and the driver must preload.
 
+use super::isa::HALF_LANES;
 use super::state::entry::{PixelInput, Preload};
 use crate::api::{Compiled, Request, ResourceKind, Stage, State, SupplyKind, slot, state_flag};
 use crate::arena::{Context, Fixed, Result};
 use crate::back::resources::{self, Resources};
-use crate::ir::{Dim, Fence, Inst, IoAddress, Op, OpSet, ResourceDecl, SystemValue, Traits};
+use crate::ir::{
+    DerivativeGroup, Dim, Fence, FloatModes, Inst, IoAddress, LanePattern, Op, OpSet, ResourceDecl, SystemValue, Traits,
+};
 use crate::passes::Shader;
 
 /// A bit for each component of each slot.
@@ -26,6 +29,8 @@ pub struct Survey<'a> {
     pub push_words: u64,
     pub push_constants_in_memory: bool,
     pub takes_derivatives: bool,
+    /// It does so in a fragment shader, whose quads are filled up for that.
+    pub runs_helpers: bool,
     /// The most image reads that stand together in one block.
     pub samples: u32,
     pub discards: bool,
@@ -33,7 +38,11 @@ pub struct Survey<'a> {
     pub writes_memory: bool,
     /// It writes something that a buffer may overlap, which an image with texels of its own layout does not.
     pub writes_buffers: bool,
-    pub uses_shared_memory: bool,
+    /// It reaches shared memory, or may move values between lanes through that unit.
+    pub uses_lds: bool,
+    /// It moves values between the halves of a wave of 64, through shared VGPRs.
+    pub shares_vgprs: bool,
+    pub float_modes: FloatModes,
     /// It has a fence on buffers and images, after which it must see what other waves wrote.
     pub fences_memory: bool,
     /// A bit for each colour target that is exported, and for each of those that takes packed halves.
@@ -52,6 +61,16 @@ pub fn is_ring_access(shader: &Shader, inst: &Inst) -> bool {
         && matches!(kind(), ResourceKind::OffchipRing | ResourceKind::FactorRing)
 }
 
+/// Whether a `Shuffle` or a `Swizzle` may take a lane's value to the other half of a wave of 64, other than by an SGPR.
+pub fn crosses_halves(shader: &Shader, inst: &Inst) -> bool {
+    shader.capabilities.wave_size > HALF_LANES
+        && match (inst.op, inst.lane_pattern()) {
+            (Op::Shuffle, _) => shader.is_divergent(inst.args[1]),
+            (_, LanePattern::Rotate { cluster, .. }) => u32::from(cluster) > HALF_LANES,
+            (_, pattern) => pattern.source(0) >= HALF_LANES,
+        }
+}
+
 impl<'a> Survey<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         Self {
@@ -63,12 +82,15 @@ impl<'a> Survey<'a> {
             push_words: 0,
             push_constants_in_memory: false,
             takes_derivatives: false,
+            runs_helpers: false,
             samples: 0,
             discards: false,
             asks_if_helper: false,
             writes_memory: false,
             writes_buffers: false,
-            uses_shared_memory: false,
+            uses_lds: false,
+            shares_vgprs: false,
+            float_modes: FloatModes::empty(),
             fences_memory: false,
             color_targets: 0,
             half_color_targets: 0,
@@ -77,13 +99,15 @@ impl<'a> Survey<'a> {
 
     /// Whether the shader keeps the mask of the lanes that are not helpers.
     pub fn tracks_live_lanes(&self) -> bool {
-        self.takes_derivatives || self.discards || self.asks_if_helper
+        self.runs_helpers || self.discards || self.asks_if_helper
     }
 
     #[inline(never)]
     pub fn take(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
         let program = &shader.program;
         shader.cx.spend(program.insts.len())?;
+        let is_fragment = shader.interface.stage == Stage::Fragment;
+        let has_quads = is_fragment || shader.interface.derivative_group != DerivativeGroup::None;
         let mut samples = 0;
         for at in program.insts.keys().filter(|&at| !program[at].op.is(Traits::ALU) && shader.analysis.is_live(at)) {
             let inst = &program[at];
@@ -104,7 +128,11 @@ impl<'a> Survey<'a> {
                     let (kind, index) = inst.supplied();
                     self.need(shader, Preload::supplied(kind, index));
                 }
-                Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_shared_memory = true,
+                Op::LoadShared | Op::StoreShared | Op::AtomicShared => self.uses_lds = true,
+                Op::Shuffle | Op::Swizzle => {
+                    self.uses_lds = true;
+                    self.shares_vgprs |= crosses_halves(shader, inst);
+                }
                 Op::Sample | Op::Gather | Op::Fetch | Op::LoadImage => {
                     samples += 1;
                     self.samples = self.samples.max(samples);
@@ -125,9 +153,10 @@ impl<'a> Survey<'a> {
                 }
                 _ => {}
             }
-            self.takes_derivatives |= shader.interface.stage == Stage::Fragment && program.takes_derivatives(at);
+            self.takes_derivatives |= has_quads && program.takes_derivatives(at);
             self.resources.note(shader, request.bindings, inst, result)?;
         }
+        (self.runs_helpers, self.float_modes) = (self.takes_derivatives && is_fragment, shader.interface.float_modes);
         match shader.interface.stage {
             Stage::Vertex | Stage::TessControl | Stage::TessEvaluation => {
                 self.note_vertex_stage(shader, request, result)?

@@ -117,7 +117,7 @@ impl Emitter<'_, '_> {
         if let Some(counts) = self.pending.waits.for_all_registers() {
             self.wait(counts);
         }
-        if !self.survey.uses_shared_memory || self.function.cx.spend((body.end - body.start) / 8).is_err() {
+        if !self.survey.uses_lds || self.function.cx.spend((body.end - body.start) / 8).is_err() {
             return;
         }
         let (mut has_vector_memory, mut has_lds) = (false, false);

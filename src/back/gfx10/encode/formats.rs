@@ -30,12 +30,6 @@ mod prefix {
 /// Where the short formats' opcodes are among the long format's.
 const VOP2_IN_VOP3: u32 = 0x100;
 const VOP1_IN_VOP3: u32 = 0x180;
-/// All rows and banks are written, and a lane whose source is inactive reads zero.
-const DPP_ALL_LANES: u32 = 0xff << 24 | 1 << 19;
-
-/// The parts of a register that SDWA can name.
-const SDWA_HIGH_HALF: u32 = 5;
-const SDWA_WHOLE: u32 = 6;
 
 pub fn encode_word(word: Word, generation: Generation) -> u32 {
     let (op, operands) = (word.opcode.number(generation), u32::from(word.register) << 16 | u32::from(word.operand));
@@ -71,7 +65,8 @@ pub fn encode(instruction: &Hardware, generation: Generation, words: &mut Vec<u3
         Format::Sop2 => (prefix::SOP2 | op << 23 | result << 16 | any(b) << 8 | any(a), literal(&[a, b])),
         Format::Sopc => (prefix::SOPC | op << 16 | any(b) << 8 | any(a), literal(&[a, b])),
         Format::Sopp | Format::Sopk | Format::Pseudo => {
-            (encode_word(Word::program_control(instruction.opcode, imm), generation), None)
+            let word = Word { register: instruction.result.code, ..Word::program_control(instruction.opcode, imm) };
+            (encode_word(word, generation), None)
         }
         Format::Smem => (prefix::SMEM | op << 18 | result << 6 | any(a) >> 1, Some(any(b) << 25 | imm)),
         Format::Vintrp => (prefix::VINTRP | result << 18 | op << 16 | imm << 8 | register(a), None),
@@ -122,16 +117,18 @@ fn literal(sources: &[Argument]) -> Option<u32> {
 #[inline]
 fn encode_vector(instruction: &Hardware, generation: Generation, sources: [Argument; 3], words: &mut Vec<u32>) {
     let (opcode, used) = (instruction.opcode, sources[0].modifiers | sources[1].modifiers | sources[2].modifiers);
-    let is_plain = used.is_empty() && !instruction.modifiers.intersects(Modifiers::CLAMP | Modifiers::HALVED);
+    let needs_two_words = Modifiers::CLAMP | Modifiers::HALVED | Modifiers::PARTS;
+    let is_plain = used.is_empty() && !instruction.modifiers.intersects(needs_two_words);
     let (first, second) = match if is_plain { short_form(instruction, generation, sources) } else { None } {
         Some(word) if instruction.modifiers.contains(Modifiers::DPP) => {
-            (extended(word, code::DPP), Some(DPP_ALL_LANES | instruction.imm << 8 | register(sources[0])))
+            (extended(word, code::DPP), Some(instruction.imm | register(sources[0])))
         }
         Some(word) => (word, None),
         None => {
             let [first, second] = match opcode.format() {
                 Format::Vop3p => packed_form(instruction, generation, sources),
                 _ if used.contains(FROM_HIGH) && opcode.has_short_form() => sdwa_form(instruction, generation, sources),
+                _ if instruction.modifiers.contains(Modifiers::PARTS) => sdwa_form(instruction, generation, sources),
                 _ => long_form(instruction, generation, sources),
             };
             (first, Some(second))
@@ -220,17 +217,21 @@ fn packed_form(instruction: &Hardware, generation: Generation, sources: [Argumen
 
 fn sdwa_form(instruction: &Hardware, generation: Generation, [a, b, _]: [Argument; 3]) -> [u32; 2] {
     let (opcode, result) = (instruction.opcode, instruction.result);
-    let fields = |source: Argument| {
-        let part = if source.is(FROM_HIGH) { SDWA_HIGH_HALF } else { SDWA_WHOLE };
+    let half_or_whole = |source: Argument| if source.is(FROM_HIGH) { Part::HighHalf } else { Part::Whole } as u8;
+    let [a_part, b_part] = match instruction.modifiers.contains(Modifiers::PARTS) {
+        true => (instruction.imm as u16).to_le_bytes(),
+        false => [a, b].map(half_or_whole),
+    };
+    let fields = |source: Argument, part: u8| {
         let [negated, absolute] = [NEGATED, ABSOLUTE].map(|modifier| u32::from(source.is(modifier)));
-        u32::from(!source.is_vgpr()) << 7 | absolute << 5 | negated << 4 | part
+        u32::from(!source.is_vgpr()) << 7 | absolute << 5 | negated << 4 | u32::from(part)
     };
     let destination = match opcode.format() {
         Format::Vopc if result.code == code::VCC => 0,
         Format::Vopc => 1 << 7 | any(result),
-        _ => u32::from(instruction.modifiers.contains(Modifiers::CLAMP)) << 5 | SDWA_WHOLE,
+        _ => u32::from(instruction.modifiers.contains(Modifiers::CLAMP)) << 5 | Part::Whole as u32,
     };
-    let second = if opcode.format() == Format::Vop1 { 0 } else { fields(b) };
+    let second = if opcode.format() == Format::Vop1 { 0 } else { fields(b, b_part) };
     let word = extended(short_word(opcode, generation, result, [a, b]), code::SDWA);
-    [word, second << 24 | fields(a) << 16 | destination << 8 | register(a)]
+    [word, second << 24 | fields(a, a_part) << 16 | destination << 8 | register(a)]
 }

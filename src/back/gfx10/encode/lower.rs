@@ -3,14 +3,15 @@
 
 use super::super::hazards::Counts;
 use super::super::isa::*;
+use super::super::state::rounding_modes;
 use super::super::tessellation::control_sgpr;
 use super::Emitter;
 use super::control::is_pseudo;
 use crate::back::machine::{Constraints, Inst, Kind, Operand};
-use crate::ir::Fence;
+use crate::ir::{Fence, Type};
 
 /// The `s_setreg` operands for all 32 bits of `FLAT_SCR_LO` and `FLAT_SCR_HI`.
-const FLAT_SCRATCH_HALVES: [u32; 2] = [20 | 31 << 11, 21 | 31 << 11];
+const FLAT_SCRATCH_HALVES: [u32; 2] = [hardware_register(20, 32), hardware_register(21, 32)];
 /// One past the largest offset that a scratch instruction holds.
 const SCRATCH_OFFSETS: u32 = 1 << 11;
 const INTERPOLATIONS_TOGETHER: usize = 6;
@@ -28,7 +29,7 @@ impl Emitter<'_, '_> {
         } else {
             match operand.register {
                 Operand::NO_REGISTER => Argument::NONE,
-                code::EXEC | code::LIVE_LANES | code::TEMPORARY => self.mask(operand.register),
+                code::EXEC | code::LIVE_LANES | code::TEMPORARY | code::SPARE => self.mask(operand.register),
                 code::FIRST_VGPR.. => Argument::registers(operand.register, 0),
                 other => Argument::register(other),
             }
@@ -65,6 +66,9 @@ impl Emitter<'_, '_> {
     #[inline(never)]
     pub(super) fn lower(&mut self, at: u32) -> u32 {
         let inst = &self.function.insts[at];
+        if cfg!(feature = "subgroups") && modifiers(inst).contains(Modifiers::ALL_LANES) != self.runs_all_lanes {
+            self.switch_lanes();
+        }
         match inst.kind {
             Kind::Target => {}
             Kind::Entry => return 1,
@@ -92,9 +96,23 @@ impl Emitter<'_, '_> {
                 self.put(&hardware);
                 self.mask_op(S_MOV, code::EXEC, &[self.mask(code::TEMPORARY)]);
             }
+            opcode if cfg!(feature = "float64") && opcode.is(Properties::FLOAT64) => self.put_on_doubles(&hardware),
             _ => self.put(&hardware),
         }
         1
+    }
+
+    /// Halves and doubles share a rounding mode. Where they are to differ, it is that of halves between instructions.
+    #[inline(never)]
+    fn put_on_doubles(&mut self, hardware: &Hardware) {
+        let [usual, wanted] = [Type::Half, Type::Double].map(|ty| rounding_modes(self.survey.float_modes, ty));
+        if wanted != usual {
+            self.put_word(Word::program_control(S_ROUND_MODE, wanted));
+        }
+        self.put(hardware);
+        if wanted != usual {
+            self.put_word(Word::program_control(S_ROUND_MODE, usual));
+        }
     }
 
     /// The second half of an interpolation must wait for the first, so neighbours do all their first halves together.
@@ -140,6 +158,7 @@ impl Emitter<'_, '_> {
             WRITE_ARRAY => {
                 self.op(if third.size == 0 { V_MOV } else { V_MOVRELD }, first.word(hardware.imm), &[second])
             }
+            PERMUTE_OTHER_HALF if cfg!(feature = "subgroups") => self.permute_other_half(result, first, second),
             _ => _ = self.function.cx.internal("a pseudo-instruction has no lowering"),
         }
     }
@@ -218,7 +237,7 @@ impl Emitter<'_, '_> {
         if self.survey.tracks_live_lanes() {
             self.mask_op(S_MOV, code::LIVE_LANES, &[self.mask(code::EXEC)]);
         }
-        if self.survey.takes_derivatives {
+        if self.survey.runs_helpers {
             self.mask_op(S_WQM, code::EXEC, &[self.mask(code::EXEC)]);
         }
     }

@@ -5,6 +5,7 @@
 //! branch turns out too long, or of the one length that GFX10.1 mishandles, it is marked and the pass runs again; code is
 //! never shifted.
 
+mod all_lanes;
 mod control;
 mod formats;
 mod labels;
@@ -44,6 +45,8 @@ struct Emitter<'a, 'e> {
     constructs: Vec<'a, control::Construct>,
     /// Where a wave goes once all its pixels are discarded.
     all_discarded: Label,
+    /// EXEC is full, and [`ACTIVE_LANES`] has what it was.
+    runs_all_lanes: bool,
 }
 
 #[inline(never)]
@@ -64,6 +67,7 @@ pub fn encode(job: &mut Job, request: &Request, result: &mut Compiled) -> Result
         labels,
         constructs: Vec::new(cx),
         all_discarded: Label::NONE,
+        runs_all_lanes: false,
     })?;
     while !emitter.try_emit()? {}
     result.statistics.instructions = emitter.instructions;
@@ -82,7 +86,7 @@ impl Emitter<'_, '_> {
     /// Returns whether every branch came out right.
     fn try_emit(&mut self) -> Result<bool> {
         self.words.clear();
-        self.instructions = 0;
+        (self.instructions, self.runs_all_lanes) = (0, false);
         self.pending.clear();
         self.labels.restart();
         self.all_discarded = self.labels.new_label();

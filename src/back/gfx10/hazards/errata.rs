@@ -1,9 +1,9 @@
 //! The sequences that GFX10.1 runs wrongly, and the instruction that breaks each up.
 //!
 //! Other known hazards cannot arise. No vector instruction here writes EXEC, so neither the EXEC read-then-write hazard
-//! nor the one between `v_cmpx` and `v_permlane` applies. There are no clauses, prefetches, FLAT accesses or scalar
-//! stores, and scratch offsets are never negative. Selection limits scattered addresses and marks the first position
-//! export, and `labels` keeps clear of the bad branch length.
+//! nor the one between `v_cmpx` and `v_permlane` applies. There are no clauses, prefetches, FLAT accesses, scalar
+//! stores or changes of the denormal mode, and scratch offsets are never negative. Selection limits scattered addresses
+//! and marks the first position export, and `labels` keeps clear of the bad branch length.
 
 use super::super::isa::*;
 use super::waits::Counts;
@@ -59,7 +59,7 @@ impl Hazards {
     #[inline]
     pub fn remedy_for(&mut self, instruction: &Hardware) -> Option<Word> {
         let (format, mut written) = (instruction.opcode.format(), instruction.result.scalar_bits());
-        if matches!(instruction.opcode, S_AND_SAVEEXEC | S_AND_SAVEEXEC_B64 | S_ANDN1_SAVEEXEC | S_ANDN1_SAVEEXEC_B64) {
+        if instruction.opcode.saves_and_writes_exec() {
             written |= EXEC_BITS;
         }
         if instruction.opcode.is_valu() {

@@ -2,11 +2,13 @@
 
 mod hardware;
 mod opcodes;
+mod selects;
 mod variants;
 
 pub(super) use hardware::{Argument, Hardware, Word};
 pub use opcodes::Opcode::*;
 pub use opcodes::{Format, Generation, Opcode, Properties};
+pub use selects::*;
 pub use variants::*;
 
 use crate::back::machine::{Class, Constraints, Inst, Operand};
@@ -35,7 +37,7 @@ pub mod code {
     pub const LIVE_LANES: u16 = 100;
     /// A pair that holds nothing from one machine instruction to the next.
     pub const TEMPORARY: u16 = 102;
-    /// A pair for the allocator's copies.
+    /// A pair for the allocator's copies. Between them, it holds EXEC while code runs in all lanes.
     pub const SPARE: u16 = 104;
     pub const VCC: u16 = 106;
     pub const M0: u16 = 124;
@@ -51,6 +53,8 @@ pub mod code {
     pub const FIRST_VGPR: u16 = 256;
 }
 
+/// To an instruction with [`Modifiers::ALL_LANES`]: the lanes that are really active.
+pub const ACTIVE_LANES: Operand = Operand::physical(code::SPARE);
 pub const EXEC: Operand = Operand::physical(code::EXEC);
 pub const LIVE_LANES: Operand = Operand::physical(code::LIVE_LANES);
 pub const M0: Operand = Operand::physical(code::M0);
@@ -92,6 +96,13 @@ pub fn inline_half(bits: u16, is_float: bool) -> Option<Operand> {
     Some(Operand::physical(code::FIRST_FLOAT + at as u16))
 }
 
+/// A 64-bit float that needs no literal.
+pub fn inline_double(bits: u64) -> Option<Operand> {
+    const INLINE_DOUBLES: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0];
+    let at = INLINE_DOUBLES.iter().position(|double| double.to_bits() == bits);
+    at.map(|at| Operand::physical(code::FIRST_FLOAT + at as u16)).or((bits == 0).then_some(Operand::constant(0)))
+}
+
 /// Whether a source is a constant that needs no literal.
 pub fn is_inline(source: &Operand) -> bool {
     match source.bits() {
@@ -110,6 +121,8 @@ pub const HIGH_NEGATED: Constraints = ABSOLUTE;
 pub const HIGH_FROM_HIGH: Constraints = Constraints::target_bit(5);
 /// In `v_fma_mix`, `OP_SEL_HI` says that the source is a half.
 pub const MIXED_HALF: Constraints = HIGH_FROM_HIGH;
+/// On the second source of `v_permlanex16`, `OP_SEL` is `BOUND_CTRL`.
+pub const ZERO_IF_INACTIVE: Constraints = FROM_HIGH;
 pub const SOURCE_MODIFIERS: Constraints = NEGATED.union(ABSOLUTE).union(FROM_HIGH).union(HIGH_FROM_HIGH);
 
 /// A scalar instruction's source is one word of a wide temp. The three bits above say which.
@@ -130,7 +143,7 @@ bitflags! {
     pub struct Modifiers: u32 {
         /// Clamps a float result to 0..=1.
         const CLAMP = 1 << 0;
-        /// Source 0 comes from another lane of the quad; `imm` has two bits for each lane that say which.
+        /// Source 0 comes from another lane, and `imm` is a [`Dpp`].
         const DPP = 1 << 1;
         /// Globally coherent; on an atomic, returns the old value.
         const GLC = 1 << 2;
@@ -161,7 +174,16 @@ bitflags! {
         const TIMES_2 = 1 << 15;
         const TIMES_4 = 1 << 16;
         const HALVED = Self::TIMES_2.bits() | Self::TIMES_4.bits();
+        /// It runs in the lanes that are not active too.
+        const ALL_LANES = 1 << 17;
+        /// It reads a [`Part`] of each source, which `imm` names.
+        const PARTS = 1 << 18;
     }
+}
+
+/// The operand of `s_getreg` or `s_setreg` for the low `bits` of hardware register `number`.
+pub const fn hardware_register(number: u32, bits: u32) -> u32 {
+    number | (bits - 1) << 11
 }
 
 /// Where an export goes.

@@ -69,6 +69,8 @@ bitflags! {
         /// It runs on the transcendental unit.
         const SPECIAL = 1 << 5;
         const QUARTER_RATE = 1 << 6;
+        /// It takes or gives a 64-bit float, at a sixteenth of the full rate.
+        const FLOAT64 = 1 << 7;
     }
 }
 
@@ -125,6 +127,8 @@ opcodes! {
         /// Word `imm` of an array, plus M0 if that is the last use.
         READ_ARRAY [];
         WRITE_ARRAY [];
+        /// As `ds_bpermute`, but each lane reads in the other half of a wave of 64. All lanes must be running.
+        PERMUTE_OTHER_HALF [];
     }
     Sop1 {
         S_MOV [3]; S_MOV_B64 [4];
@@ -133,6 +137,7 @@ opcodes! {
         S_FF1 [19]; S_FF1_B64 [20];
         S_AND_SAVEEXEC [60]; S_AND_SAVEEXEC_B64 [36];
         S_ANDN1_SAVEEXEC [68]; S_ANDN1_SAVEEXEC_B64 [55];
+        S_OR_SAVEEXEC [61]; S_OR_SAVEEXEC_B64 [37];
         S_BREV [11]; S_BCNT1 [15]; S_SEXT_I16 [26]; S_ABS [52];
         S_GETPC [31]; S_SETPC [32];
     }
@@ -155,17 +160,19 @@ opcodes! {
     }
     Sopc {
         S_CMP_GE_I32 [3]; S_CMP_LT_I32 [4]; S_CMP_EQ [6]; S_CMP_LG [7]; S_CMP_GE_U32 [9]; S_CMP_LT_U32 [10];
-        S_CMP_EQ_U64 [18]; S_CMP_LG_U64 [19];
+        S_CMP_EQ_U64 [18]; S_CMP_LG_U64 [19]; S_BITCMP1 [13]; S_BITCMP1_B64 [15];
     }
-    Sopk { S_SETREG [19]; S_WAITCNT_VSCNT [23]; }
+    Sopk { S_GETREG [18]; S_SETREG [19]; S_WAITCNT_VSCNT [23]; }
     Sopp {
         S_NOP [0]; S_ENDPGM [1]; S_BARRIER [10]; S_WAITCNT [12]; S_CODE_END [31]; S_WAITCNT_DEPCTR [35];
         S_BRANCH [2]; S_CBRANCH_SCC0 [4]; S_CBRANCH_SCC1 [5]; S_CBRANCH_EXECZ [8]; S_CBRANCH_EXECNZ [9];
+        S_ROUND_MODE [36];
     }
     Smem {
         S_LOAD_DWORD [0]; S_LOAD_DWORDX2 [1]; S_LOAD_DWORDX4 [2]; S_LOAD_DWORDX8 [3]; S_LOAD_DWORDX16 [4];
         S_BUFFER_LOAD_DWORD [8]; S_BUFFER_LOAD_DWORDX2 [9]; S_BUFFER_LOAD_DWORDX4 [10];
         S_BUFFER_LOAD_DWORDX8 [11]; S_BUFFER_LOAD_DWORDX16 [12];
+        S_MEMTIME [36]; S_MEMREALTIME [37];
     }
     Vop1 {
         V_MOV [1]; V_READFIRSTLANE [2]; V_MOVRELD [66]; V_MOVRELS [67];
@@ -187,6 +194,13 @@ opcodes! {
         V_SQRT [51] CLAMPS SCALES SPECIAL;  V_SQRT_F16 [85] HALVES CLAMPS SPECIAL;
         V_SIN [53] CLAMPS SCALES SPECIAL;
         V_COS [54] CLAMPS SCALES SPECIAL;
+        V_CVT_F64_I32 [4] FLOAT64;  V_CVT_I32_F64 [3] DOUBLES FLOAT64;
+        V_CVT_F64_U32 [22] FLOAT64; V_CVT_U32_F64 [21] DOUBLES FLOAT64;
+        V_CVT_F64_F32 [16] FLOAT64; V_CVT_F32_F64 [15] DOUBLES FLOAT64;
+        V_TRUNC_F64 [23] DOUBLES FLOAT64; V_CEIL_F64 [24] DOUBLES FLOAT64; V_RNDNE_F64 [25] DOUBLES FLOAT64;
+        V_FLOOR_F64 [26] DOUBLES FLOAT64; V_FRACT_F64 [62] DOUBLES FLOAT64;
+        V_RCP_F64 [47] DOUBLES FLOAT64; V_RSQ_F64 [49] DOUBLES FLOAT64;
+        V_FREXP_EXP_F64 [60] DOUBLES FLOAT64; V_FREXP_MANT_F64 [61] DOUBLES FLOAT64;
     }
     Vop2 {
         V_CNDMASK [1];
@@ -198,20 +212,20 @@ opcodes! {
         V_MIN_I32 [17] COMMUTES; V_MAX_I32 [18] COMMUTES; V_MIN_U32 [19] COMMUTES; V_MAX_U32 [20] COMMUTES;
         V_LSHRREV [22]; V_ASHRREV [24]; V_LSHLREV [26];
         V_AND [27] COMMUTES; V_OR [28] COMMUTES; V_XOR [29] COMMUTES;
-        V_ADD_U32 [37] COMMUTES; V_SUB_U32 [38]; V_SUBREV_U32 [39];
+        V_ADD_U32 [37] COMMUTES; V_SUB_U32 [38]; V_SUBREV_U32 [39]; V_MUL_I32_I24 [9];
         V_FMAC [43]; V_FMAMK [44]; V_FMAAK [45]; V_CVT_PKRTZ [47];
     }
     Vopc {
-        V_CMP_LT_F32 [0x01];            V_CMP_LT_F16 [0xc9] HALVES;
-        V_CMP_EQ_F32 [0x02] COMMUTES;   V_CMP_EQ_F16 [0xca] HALVES COMMUTES;
-        V_CMP_LE_F32 [0x03];            V_CMP_LE_F16 [0xcb] HALVES;
-        V_CMP_GT_F32 [0x04];            V_CMP_GT_F16 [0xcc] HALVES;
-        V_CMP_GE_F32 [0x06];            V_CMP_GE_F16 [0xce] HALVES;
-        V_CMP_NGE_F32 [0x09];           V_CMP_NGE_F16 [0xe9] HALVES;
-        V_CMP_NGT_F32 [0x0b];           V_CMP_NGT_F16 [0xeb] HALVES;
-        V_CMP_NLE_F32 [0x0c];           V_CMP_NLE_F16 [0xec] HALVES;
-        V_CMP_NEQ_F32 [0x0d] COMMUTES;  V_CMP_NEQ_F16 [0xed] HALVES COMMUTES;
-        V_CMP_NLT_F32 [0x0e];           V_CMP_NLT_F16 [0xee] HALVES;
+        V_CMP_LT_F32 [0x01];            V_CMP_LT_F16 [0xc9] HALVES;           V_CMP_LT_F64 [0x21] DOUBLES FLOAT64;
+        V_CMP_EQ_F32 [0x02] COMMUTES;   V_CMP_EQ_F16 [0xca] HALVES COMMUTES;  V_CMP_EQ_F64 [0x22] DOUBLES FLOAT64 COMMUTES;
+        V_CMP_LE_F32 [0x03];            V_CMP_LE_F16 [0xcb] HALVES;           V_CMP_LE_F64 [0x23] DOUBLES FLOAT64;
+        V_CMP_GT_F32 [0x04];            V_CMP_GT_F16 [0xcc] HALVES;           V_CMP_GT_F64 [0x24] DOUBLES FLOAT64;
+        V_CMP_GE_F32 [0x06];            V_CMP_GE_F16 [0xce] HALVES;           V_CMP_GE_F64 [0x26] DOUBLES FLOAT64;
+        V_CMP_NGE_F32 [0x09];           V_CMP_NGE_F16 [0xe9] HALVES;          V_CMP_NGE_F64 [0x29] DOUBLES FLOAT64;
+        V_CMP_NGT_F32 [0x0b];           V_CMP_NGT_F16 [0xeb] HALVES;          V_CMP_NGT_F64 [0x2b] DOUBLES FLOAT64;
+        V_CMP_NLE_F32 [0x0c];           V_CMP_NLE_F16 [0xec] HALVES;          V_CMP_NLE_F64 [0x2c] DOUBLES FLOAT64;
+        V_CMP_NEQ_F32 [0x0d] COMMUTES;  V_CMP_NEQ_F16 [0xed] HALVES COMMUTES; V_CMP_NEQ_F64 [0x2d] DOUBLES FLOAT64 COMMUTES;
+        V_CMP_NLT_F32 [0x0e];           V_CMP_NLT_F16 [0xee] HALVES;          V_CMP_NLT_F64 [0x2e] DOUBLES FLOAT64;
         V_CMP_LT_I32 [0x81];            V_CMP_LT_I16 [0x89] HALVES;           V_CMP_LT_I64 [0xa1] DOUBLES;
         V_CMP_LE_I32 [0x83];            V_CMP_LE_I16 [0x8b] HALVES;           V_CMP_LE_I64 [0xa3] DOUBLES;
         V_CMP_GT_I32 [0x84];            V_CMP_GT_I16 [0x8c] HALVES;           V_CMP_GT_I64 [0xa4] DOUBLES;
@@ -228,14 +242,16 @@ opcodes! {
         V_FMA [0x14b] CLAMPS SCALES; V_FMA_F16 [0x34b] HALVES CLAMPS;
         V_MIN3_F32 [0x151] CLAMPS SCALES; V_MAX3_F32 [0x154] CLAMPS SCALES; V_LDEXP [0x362];
         V_MUL_LO [0x169] QUARTER_RATE; V_MUL_HI_U32 [0x16a] QUARTER_RATE; V_MUL_HI_I32 [0x16c] QUARTER_RATE;
-        V_BFE_U32 [0x148]; V_BFE_I32 [0x149]; V_PERM [0x344]; V_BCNT [0x364];
+        V_BFE_U32 [0x148]; V_BFE_I32 [0x149]; V_BFI [0x14a]; V_PERM [0x344]; V_BCNT [0x364];
         V_ADD3 [0x36d]; V_LSHL_ADD [0x346]; V_ADD_LSHL [0x347];
         V_OR3 [0x372]; V_XOR3 [0x178]; V_LSHL_OR [0x36f]; V_AND_OR [0x371];
-        V_READLANE [0x360]; V_WRITELANE [0x361]; V_MBCNT_LO [0x365]; V_MBCNT_HI [0x366];
+        V_READLANE [0x360]; V_WRITELANE [0x361]; V_MBCNT_LO [0x365]; V_MBCNT_HI [0x366]; V_PERMLANEX16 [0x378];
         V_ADD_CO [0x30f]; V_ADD_CO_CI [0x128]; V_SUB_CO [0x310]; V_SUB_CO_CI [0x129];
         V_LSHLREV_B64 [0x2ff] DOUBLES QUARTER_RATE;
         V_LSHRREV_B64 [0x300] DOUBLES QUARTER_RATE;
         V_ASHRREV_I64 [0x301] DOUBLES QUARTER_RATE;
+        V_ADD_F64 [0x164] DOUBLES FLOAT64; V_MUL_F64 [0x165] DOUBLES FLOAT64; V_FMA_F64 [0x14c] DOUBLES FLOAT64;
+        V_MIN_F64 [0x166] DOUBLES FLOAT64; V_MAX_F64 [0x167] DOUBLES FLOAT64; V_LDEXP_F64 [0x168] DOUBLES FLOAT64;
         V_ADD_U16 [0x303] HALVES; V_SUB_U16 [0x304] HALVES; V_MUL_LO_U16 [0x305] HALVES;
         V_MAX_U16 [0x309] HALVES; V_MAX_I16 [0x30a] HALVES; V_MIN_U16 [0x30b] HALVES; V_MIN_I16 [0x30c] HALVES;
         V_LSHRREV_B16 [0x307] HALVES; V_ASHRREV_I16 [0x308] HALVES; V_LSHLREV_B16 [0x314] HALVES;
@@ -246,22 +262,27 @@ opcodes! {
         V_PK_FMA_F16 [14] HALVES CLAMPS; V_PK_ADD_F16 [15] HALVES CLAMPS; V_PK_MUL_F16 [16] HALVES CLAMPS;
         V_PK_MIN_F16 [17] HALVES CLAMPS; V_PK_MAX_F16 [18] HALVES CLAMPS;
         V_FMA_MIX_F32 [32] HALVES CLAMPS; V_FMA_MIXLO_F16 [33] HALVES CLAMPS;
+        V_DOT2_I32 [20] HALVES; V_DOT2_U32 [21] HALVES; V_DOT4_I32 [22]; V_DOT4_U32 [23];
     }
     Vintrp { V_INTERP_P1 [0]; V_INTERP_P2 [1]; V_INTERP_MOV [2]; }
     Ds {
         DS_READ_U8 [58]; DS_READ_U16 [60]; DS_READ_B32 [54]; DS_READ_B64 [118]; DS_READ_B96 [254]; DS_READ_B128 [255];
         DS_WRITE_B8 [30]; DS_WRITE_B16 [31]; DS_WRITE_B16_D16_HI [161];
         DS_WRITE_B32 [13]; DS_WRITE_B64 [77]; DS_WRITE_B96 [222]; DS_WRITE_B128 [223];
-        DS_ADD [0]; DS_ADD_RTN [32];
-        DS_MIN_I32 [5]; DS_MIN_RTN_I32 [37];
-        DS_MAX_I32 [6]; DS_MAX_RTN_I32 [38];
-        DS_MIN_U32 [7]; DS_MIN_RTN_U32 [39];
-        DS_MAX_U32 [8]; DS_MAX_RTN_U32 [40];
-        DS_AND [9]; DS_AND_RTN [41];
-        DS_OR [10]; DS_OR_RTN [42];
-        DS_XOR [11]; DS_XOR_RTN [43];
-        DS_CMPST [16]; DS_CMPST_RTN [48];
-        DS_WRXCHG_RTN [45];
+        DS_ADD [0];      DS_ADD_RTN [32];     DS_ADD_U64 [64];   DS_ADD_RTN_U64 [96];
+        DS_MIN_I32 [5];  DS_MIN_RTN_I32 [37]; DS_MIN_I64 [69];   DS_MIN_RTN_I64 [101];
+        DS_MAX_I32 [6];  DS_MAX_RTN_I32 [38]; DS_MAX_I64 [70];   DS_MAX_RTN_I64 [102];
+        DS_MIN_U32 [7];  DS_MIN_RTN_U32 [39]; DS_MIN_U64 [71];   DS_MIN_RTN_U64 [103];
+        DS_MAX_U32 [8];  DS_MAX_RTN_U32 [40]; DS_MAX_U64 [72];   DS_MAX_RTN_U64 [104];
+        DS_AND [9];      DS_AND_RTN [41];     DS_AND_B64 [73];   DS_AND_RTN_B64 [105];
+        DS_OR [10];      DS_OR_RTN [42];      DS_OR_B64 [74];    DS_OR_RTN_B64 [106];
+        DS_XOR [11];     DS_XOR_RTN [43];     DS_XOR_B64 [75];   DS_XOR_RTN_B64 [107];
+        DS_CMPST [16];   DS_CMPST_RTN [48];   DS_CMPST_B64 [80]; DS_CMPST_RTN_B64 [112];
+        DS_MIN_F32 [18]; DS_MIN_RTN_F32 [50]; DS_MIN_F64 [82];   DS_MIN_RTN_F64 [114];
+        DS_MAX_F32 [19]; DS_MAX_RTN_F32 [51]; DS_MAX_F64 [83];   DS_MAX_RTN_F64 [115];
+        DS_ADD_F32 [21]; DS_ADD_RTN_F32 [85];
+        DS_WRXCHG_RTN [45]; DS_WRXCHG_RTN_B64 [109];
+        DS_BPERMUTE [179];
     }
     Mubuf {
         BUFFER_LOAD_FORMAT_X [0]; BUFFER_LOAD_FORMAT_XY [1]; BUFFER_LOAD_FORMAT_XYZ [2]; BUFFER_LOAD_FORMAT_XYZW [3];
@@ -273,13 +294,17 @@ opcodes! {
         BUFFER_ATOMIC_SWAP [48]; BUFFER_ATOMIC_CMPSWAP [49]; BUFFER_ATOMIC_ADD [50];
         BUFFER_ATOMIC_SMIN [53]; BUFFER_ATOMIC_UMIN [54]; BUFFER_ATOMIC_SMAX [55]; BUFFER_ATOMIC_UMAX [56];
         BUFFER_ATOMIC_AND [57]; BUFFER_ATOMIC_OR [58]; BUFFER_ATOMIC_XOR [59];
+        BUFFER_ATOMIC_SWAP_X2 [80]; BUFFER_ATOMIC_CMPSWAP_X2 [81]; BUFFER_ATOMIC_ADD_X2 [82];
+        BUFFER_ATOMIC_SMIN_X2 [85]; BUFFER_ATOMIC_UMIN_X2 [86]; BUFFER_ATOMIC_SMAX_X2 [87]; BUFFER_ATOMIC_UMAX_X2 [88];
+        BUFFER_ATOMIC_AND_X2 [89]; BUFFER_ATOMIC_OR_X2 [90]; BUFFER_ATOMIC_XOR_X2 [91];
+        BUFFER_ATOMIC_FMIN [63]; BUFFER_ATOMIC_FMAX [64]; BUFFER_ATOMIC_FMIN_X2 [95]; BUFFER_ATOMIC_FMAX_X2 [96];
         BUFFER_GL0_INV [113]; BUFFER_GL1_INV [114];
     }
     Mimg {
         IMAGE_LOAD [0]; IMAGE_LOAD_MIP [1]; IMAGE_STORE [8]; IMAGE_GET_RESINFO [14]; IMAGE_GET_LOD [96];
         IMAGE_ATOMIC_SWAP [15]; IMAGE_ATOMIC_CMPSWAP [16]; IMAGE_ATOMIC_ADD [17];
         IMAGE_ATOMIC_SMIN [20]; IMAGE_ATOMIC_UMIN [21]; IMAGE_ATOMIC_SMAX [22]; IMAGE_ATOMIC_UMAX [23];
-        IMAGE_ATOMIC_AND [24]; IMAGE_ATOMIC_OR [25]; IMAGE_ATOMIC_XOR [26];
+        IMAGE_ATOMIC_AND [24]; IMAGE_ATOMIC_OR [25]; IMAGE_ATOMIC_XOR [26]; IMAGE_ATOMIC_FMIN [30]; IMAGE_ATOMIC_FMAX [31];
         IMAGE_SAMPLE [32]; IMAGE_SAMPLE_C [40]; IMAGE_SAMPLE_O [48]; IMAGE_SAMPLE_C_O [56];
         IMAGE_SAMPLE_CL [33]; IMAGE_SAMPLE_C_CL [41]; IMAGE_SAMPLE_CL_O [49]; IMAGE_SAMPLE_C_CL_O [57];
         IMAGE_SAMPLE_D [34]; IMAGE_SAMPLE_C_D [42]; IMAGE_SAMPLE_D_O [50]; IMAGE_SAMPLE_C_D_O [58];
@@ -305,6 +330,10 @@ opcodes! {
         GLOBAL_ATOMIC_SWAP [48]; GLOBAL_ATOMIC_CMPSWAP [49]; GLOBAL_ATOMIC_ADD [50];
         GLOBAL_ATOMIC_SMIN [53]; GLOBAL_ATOMIC_UMIN [54]; GLOBAL_ATOMIC_SMAX [55]; GLOBAL_ATOMIC_UMAX [56];
         GLOBAL_ATOMIC_AND [57]; GLOBAL_ATOMIC_OR [58]; GLOBAL_ATOMIC_XOR [59];
+        GLOBAL_ATOMIC_SWAP_X2 [80]; GLOBAL_ATOMIC_CMPSWAP_X2 [81]; GLOBAL_ATOMIC_ADD_X2 [82];
+        GLOBAL_ATOMIC_SMIN_X2 [85]; GLOBAL_ATOMIC_UMIN_X2 [86]; GLOBAL_ATOMIC_SMAX_X2 [87]; GLOBAL_ATOMIC_UMAX_X2 [88];
+        GLOBAL_ATOMIC_AND_X2 [89]; GLOBAL_ATOMIC_OR_X2 [90]; GLOBAL_ATOMIC_XOR_X2 [91];
+        GLOBAL_ATOMIC_FMIN [63]; GLOBAL_ATOMIC_FMAX [64]; GLOBAL_ATOMIC_FMIN_X2 [95]; GLOBAL_ATOMIC_FMAX_X2 [96];
     }
     Export { EXPORT [0]; }
 }
@@ -352,6 +381,7 @@ impl Opcode {
 
 #[cfg(all(test, feature = "std"))]
 mod tests {
+    use super::Opcode::*;
     use super::*;
     use crate::sim::gfx10::Chip;
     use crate::sim::gfx10::isa::scalar_ops::{self, Encoding};
@@ -386,6 +416,11 @@ mod tests {
         let has_table = |format| !matches!(format, Format::Pseudo | Format::Smem | Format::Vintrp | Format::Export);
         for opcode in (0..).map_while(Opcode::from_repr).filter(|opcode| has_table(opcode.format())) {
             for (generation, chip) in [(Generation::Gfx10_1, Chip::Gfx1010), (Generation::Gfx10_3, Chip::Gfx1030)] {
+                if generation == Generation::Gfx10_1
+                    && matches!(opcode, V_DOT2_I32 | V_DOT2_U32 | V_DOT4_I32 | V_DOT4_U32)
+                {
+                    continue;
+                }
                 let theirs = mnemonic(opcode.format(), opcode.number(generation), chip).unwrap_or_default();
                 let mut parts = theirs.split('_');
                 let agrees = format!("{opcode:?}").to_lowercase().split('_').all(|ours| parts.any(|part| part == ours));

@@ -3,7 +3,7 @@
 use super::Opcode::{self, *};
 use super::Properties;
 use crate::arena::Fixed;
-use crate::ir::AtomicOp;
+use crate::ir::{AtomicOp, Type};
 
 /// A `match` that gives each opcode of a pair the other one.
 macro_rules! partner {
@@ -22,9 +22,22 @@ impl Opcode {
             S_MOV S_MOV_B64, S_NOT S_NOT_B64, S_WQM S_WQM_B64, S_FF1 S_FF1_B64, S_CSELECT S_CSELECT_B64,
             S_AND S_AND_B64, S_OR S_OR_B64, S_XOR S_XOR_B64, S_ANDN2 S_ANDN2_B64, S_ORN2 S_ORN2_B64, S_LSHL S_LSHL_B64,
             S_AND_SAVEEXEC S_AND_SAVEEXEC_B64, S_ANDN1_SAVEEXEC S_ANDN1_SAVEEXEC_B64,
+            S_OR_SAVEEXEC S_OR_SAVEEXEC_B64, S_BITCMP1 S_BITCMP1_B64,
         };
         debug_assert!(wide.is_some(), "{self:?} has no 64-bit form");
         wide.unwrap_or(self)
+    }
+
+    pub fn saves_and_writes_exec(self) -> bool {
+        matches!(
+            self,
+            S_AND_SAVEEXEC
+                | S_AND_SAVEEXEC_B64
+                | S_ANDN1_SAVEEXEC
+                | S_ANDN1_SAVEEXEC_B64
+                | S_OR_SAVEEXEC
+                | S_OR_SAVEEXEC_B64
+        )
     }
 
     /// The conditional branch that is taken when this one is not.
@@ -41,6 +54,7 @@ impl Opcode {
             V_SUB_F32 V_SUBREV_F32, V_SUB_U32 V_SUBREV_U32,
             V_CMP_LT_F32 V_CMP_GT_F32, V_CMP_LE_F32 V_CMP_GE_F32, V_CMP_NLT_F32 V_CMP_NGT_F32, V_CMP_NLE_F32 V_CMP_NGE_F32,
             V_CMP_LT_F16 V_CMP_GT_F16, V_CMP_LE_F16 V_CMP_GE_F16, V_CMP_NLT_F16 V_CMP_NGT_F16, V_CMP_NLE_F16 V_CMP_NGE_F16,
+            V_CMP_LT_F64 V_CMP_GT_F64, V_CMP_LE_F64 V_CMP_GE_F64, V_CMP_NLT_F64 V_CMP_NGT_F64, V_CMP_NLE_F64 V_CMP_NGE_F64,
             V_CMP_LT_I16 V_CMP_GT_I16, V_CMP_LE_I16 V_CMP_GE_I16, V_CMP_LT_U16 V_CMP_GT_U16, V_CMP_LE_U16 V_CMP_GE_U16,
             V_CMP_LT_I32 V_CMP_GT_I32, V_CMP_LE_I32 V_CMP_GE_I32, V_CMP_LT_U32 V_CMP_GT_U32, V_CMP_LE_U32 V_CMP_GE_U32,
             V_CMP_LT_I64 V_CMP_GT_I64, V_CMP_LE_I64 V_CMP_GE_I64, V_CMP_LT_U64 V_CMP_GT_U64, V_CMP_LE_U64 V_CMP_GE_U64,
@@ -133,7 +147,8 @@ pub const SCRATCH_STORES: Transfers = Transfers {
     words: Fixed([SCRATCH_STORE, SCRATCH_STORE_DWORDX2, SCRATCH_STORE_DWORDX3, SCRATCH_STORE_DWORDX4]),
 };
 
-/// One atomic operation in each kind of memory. Only LDS needs another opcode to return the old value.
+/// One atomic operation in each kind of memory, or `NO_OPCODE`. Only LDS needs another opcode to return the old value. An
+/// image has one for both widths, which its component mask tells apart.
 pub struct Atomics {
     pub buffer: Opcode,
     pub global: Opcode,
@@ -144,20 +159,48 @@ pub struct Atomics {
 
 impl Atomics {
     #[rustfmt::skip]
-    pub fn of(op: AtomicOp) -> Self {
+    pub fn of(op: AtomicOp, ty: Type) -> Self {
         use AtomicOp::*;
-        let [buffer, global, image, shared, shared_returning] = match op {
-            Add | FAdd | FMin | FMax => [BUFFER_ATOMIC_ADD, GLOBAL_ATOMIC_ADD, IMAGE_ATOMIC_ADD, DS_ADD, DS_ADD_RTN],
-            IMin => [BUFFER_ATOMIC_SMIN, GLOBAL_ATOMIC_SMIN, IMAGE_ATOMIC_SMIN, DS_MIN_I32, DS_MIN_RTN_I32],
-            IMax => [BUFFER_ATOMIC_SMAX, GLOBAL_ATOMIC_SMAX, IMAGE_ATOMIC_SMAX, DS_MAX_I32, DS_MAX_RTN_I32],
-            UMin => [BUFFER_ATOMIC_UMIN, GLOBAL_ATOMIC_UMIN, IMAGE_ATOMIC_UMIN, DS_MIN_U32, DS_MIN_RTN_U32],
-            UMax => [BUFFER_ATOMIC_UMAX, GLOBAL_ATOMIC_UMAX, IMAGE_ATOMIC_UMAX, DS_MAX_U32, DS_MAX_RTN_U32],
-            And => [BUFFER_ATOMIC_AND, GLOBAL_ATOMIC_AND, IMAGE_ATOMIC_AND, DS_AND, DS_AND_RTN],
-            Or => [BUFFER_ATOMIC_OR, GLOBAL_ATOMIC_OR, IMAGE_ATOMIC_OR, DS_OR, DS_OR_RTN],
-            Xor => [BUFFER_ATOMIC_XOR, GLOBAL_ATOMIC_XOR, IMAGE_ATOMIC_XOR, DS_XOR, DS_XOR_RTN],
-            Exchange => [BUFFER_ATOMIC_SWAP, GLOBAL_ATOMIC_SWAP, IMAGE_ATOMIC_SWAP, DS_WRITE_B32, DS_WRXCHG_RTN],
-            CompareExchange => [BUFFER_ATOMIC_CMPSWAP, GLOBAL_ATOMIC_CMPSWAP, IMAGE_ATOMIC_CMPSWAP, DS_CMPST, DS_CMPST_RTN],
+        let (image, on_words, on_doubles) = match op {
+            Add => (IMAGE_ATOMIC_ADD,
+                [BUFFER_ATOMIC_ADD, GLOBAL_ATOMIC_ADD, DS_ADD, DS_ADD_RTN],
+                [BUFFER_ATOMIC_ADD_X2, GLOBAL_ATOMIC_ADD_X2, DS_ADD_U64, DS_ADD_RTN_U64]),
+            IMin => (IMAGE_ATOMIC_SMIN,
+                [BUFFER_ATOMIC_SMIN, GLOBAL_ATOMIC_SMIN, DS_MIN_I32, DS_MIN_RTN_I32],
+                [BUFFER_ATOMIC_SMIN_X2, GLOBAL_ATOMIC_SMIN_X2, DS_MIN_I64, DS_MIN_RTN_I64]),
+            IMax => (IMAGE_ATOMIC_SMAX,
+                [BUFFER_ATOMIC_SMAX, GLOBAL_ATOMIC_SMAX, DS_MAX_I32, DS_MAX_RTN_I32],
+                [BUFFER_ATOMIC_SMAX_X2, GLOBAL_ATOMIC_SMAX_X2, DS_MAX_I64, DS_MAX_RTN_I64]),
+            UMin => (IMAGE_ATOMIC_UMIN,
+                [BUFFER_ATOMIC_UMIN, GLOBAL_ATOMIC_UMIN, DS_MIN_U32, DS_MIN_RTN_U32],
+                [BUFFER_ATOMIC_UMIN_X2, GLOBAL_ATOMIC_UMIN_X2, DS_MIN_U64, DS_MIN_RTN_U64]),
+            UMax => (IMAGE_ATOMIC_UMAX,
+                [BUFFER_ATOMIC_UMAX, GLOBAL_ATOMIC_UMAX, DS_MAX_U32, DS_MAX_RTN_U32],
+                [BUFFER_ATOMIC_UMAX_X2, GLOBAL_ATOMIC_UMAX_X2, DS_MAX_U64, DS_MAX_RTN_U64]),
+            And => (IMAGE_ATOMIC_AND,
+                [BUFFER_ATOMIC_AND, GLOBAL_ATOMIC_AND, DS_AND, DS_AND_RTN],
+                [BUFFER_ATOMIC_AND_X2, GLOBAL_ATOMIC_AND_X2, DS_AND_B64, DS_AND_RTN_B64]),
+            Or => (IMAGE_ATOMIC_OR,
+                [BUFFER_ATOMIC_OR, GLOBAL_ATOMIC_OR, DS_OR, DS_OR_RTN],
+                [BUFFER_ATOMIC_OR_X2, GLOBAL_ATOMIC_OR_X2, DS_OR_B64, DS_OR_RTN_B64]),
+            Xor => (IMAGE_ATOMIC_XOR,
+                [BUFFER_ATOMIC_XOR, GLOBAL_ATOMIC_XOR, DS_XOR, DS_XOR_RTN],
+                [BUFFER_ATOMIC_XOR_X2, GLOBAL_ATOMIC_XOR_X2, DS_XOR_B64, DS_XOR_RTN_B64]),
+            Exchange => (IMAGE_ATOMIC_SWAP,
+                [BUFFER_ATOMIC_SWAP, GLOBAL_ATOMIC_SWAP, DS_WRITE_B32, DS_WRXCHG_RTN],
+                [BUFFER_ATOMIC_SWAP_X2, GLOBAL_ATOMIC_SWAP_X2, DS_WRITE_B64, DS_WRXCHG_RTN_B64]),
+            CompareExchange => (IMAGE_ATOMIC_CMPSWAP,
+                [BUFFER_ATOMIC_CMPSWAP, GLOBAL_ATOMIC_CMPSWAP, DS_CMPST, DS_CMPST_RTN],
+                [BUFFER_ATOMIC_CMPSWAP_X2, GLOBAL_ATOMIC_CMPSWAP_X2, DS_CMPST_B64, DS_CMPST_RTN_B64]),
+            FMin => (IMAGE_ATOMIC_FMIN,
+                [BUFFER_ATOMIC_FMIN, GLOBAL_ATOMIC_FMIN, DS_MIN_F32, DS_MIN_RTN_F32],
+                [BUFFER_ATOMIC_FMIN_X2, GLOBAL_ATOMIC_FMIN_X2, DS_MIN_F64, DS_MIN_RTN_F64]),
+            FMax => (IMAGE_ATOMIC_FMAX,
+                [BUFFER_ATOMIC_FMAX, GLOBAL_ATOMIC_FMAX, DS_MAX_F32, DS_MAX_RTN_F32],
+                [BUFFER_ATOMIC_FMAX_X2, GLOBAL_ATOMIC_FMAX_X2, DS_MAX_F64, DS_MAX_RTN_F64]),
+            FAdd => (NO_OPCODE, [NO_OPCODE, NO_OPCODE, DS_ADD_F32, DS_ADD_RTN_F32], [NO_OPCODE; 4]),
         };
+        let [buffer, global, shared, shared_returning] = if ty == Type::Double { on_doubles } else { on_words };
         Self { buffer, global, image, shared, shared_returning }
     }
 }

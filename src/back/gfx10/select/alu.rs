@@ -3,6 +3,7 @@
 use super::opcodes::{THREE_OPERAND_FORMS, scalar_opcode, vector_opcode};
 use super::*;
 use crate::back::select::Product;
+use crate::ir::FloatModes;
 
 /// How far back to look for the instruction that can take a clamp or an output multiplier.
 const PATCH_DISTANCE: u32 = 24;
@@ -36,6 +37,7 @@ impl Selector<'_, '_> {
         }
         match vector_opcode(ir.op) {
             Some(opcode) => self.vector_alu(opcode, ir.op, self.shader.program.operands(ir)),
+            None if matches!(ir.op, ir::dot_ops!()) => self.dot(ir),
             None => self.vector_sequence(ir),
         }
     }
@@ -170,6 +172,8 @@ impl Selector<'_, '_> {
         let [a, b, _] = ir.args;
         match ir.op {
             Op::FAdd => return self.fuse_add(ir),
+            // The hardware ignores the output multiplier where it keeps denormals.
+            Op::FMul if self.survey.float_modes.contains(FloatModes::KEEPS_WORD_DENORMALS) => return None,
             Op::FMul if !ir.is_exact() && !self.shader.program[a].is_exact() => {
                 let multiplier = match f32::from_bits(self.shader.program.constant(b)?) {
                     2.0 => Modifiers::TIMES_2,

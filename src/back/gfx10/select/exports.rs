@@ -154,7 +154,7 @@ impl Selector<'_, '_> {
         }
         if let Some(last) = exports.list.last_mut() {
             last.modifiers |= Modifiers::DONE | Modifiers::VALID_MASK;
-            if self.survey.takes_derivatives || self.survey.discards {
+            if self.survey.runs_helpers || self.survey.discards {
                 self.function.push(inst(self.chip.on_mask(S_MOV), Traits::FENCE), &[EXEC], &[LIVE_LANES]);
             }
         }

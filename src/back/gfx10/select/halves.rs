@@ -8,7 +8,7 @@
 use super::alu::MultiplyAdd;
 use super::opcodes::{half_opcodes, vector_opcode};
 use super::*;
-use crate::ir::{float_ops, integer_ops, logic_ops, other_ops, word_ops};
+use crate::ir::{FloatModes, dot_ops, float_ops, integer_ops, logic_ops, other_ops, word_ops};
 
 const HALF_BITS: u32 = 16;
 const BOTH_NEGATED: Constraints = NEGATED.union(HIGH_NEGATED);
@@ -37,7 +37,7 @@ impl Selector<'_, '_> {
                 self.convert_between_widths(ir)
             }
             float_ops!() | integer_ops!() | Op::FToI | Op::FToU | Op::IToF | Op::UToF => self.half_arithmetic(ir),
-            Op::FToHalfBits | Op::HalfBitsToF | word_ops!() | crate::ir::dot_ops!() | other_ops!() => {
+            Op::FToHalfBits | Op::HalfBitsToF | word_ops!() | dot_ops!() | other_ops!() => {
                 self.valu(self.cannot_select(), &[])
             }
         }
@@ -125,7 +125,8 @@ impl Selector<'_, '_> {
     /// A multiply-add that nothing else needs can give a half itself. That skips one rounding.
     fn round_to_half(&mut self, ir: &ir::Inst) -> Operand {
         let word = ir.args[0];
-        let may_fuse = !ir.is_exact() && !self.shader.program[word].is_exact();
+        let has_usual_modes = (self.survey.float_modes - FloatModes::KEEPS_DENORMALS).is_empty();
+        let may_fuse = has_usual_modes && !ir.is_exact() && !self.shader.program[word].is_exact();
         if let Some(at) = self.sole_producer(word).filter(|_| may_fuse) {
             let producer = &mut self.function.insts[at];
             if matches!(Opcode::of(producer), V_FMA | V_FMA_MIX_F32) && Modifiers::CLAMP.contains(modifiers(producer)) {
@@ -158,7 +159,7 @@ impl Selector<'_, '_> {
             Op::FAdd => self.multiply_add(ir).unwrap_or(plain([a, Value::NONE, b])),
             _ => return None,
         };
-        let is_converted = |value| self.shader.program[self.strip_modifiers(value).0].op == Op::FConvert;
+        let is_converted = |value| self.is_widened_half(self.strip_modifiers(value).0);
         // A literal would need a move, which costs as much as the conversion.
         let is_literal =
             |value| self.shader.program.constant(value).is_some_and(|bits| inline_constant(bits).is_none());
@@ -178,13 +179,17 @@ impl Selector<'_, '_> {
         Some(self.valu(V_FMA_MIX_F32, &sources))
     }
 
+    fn is_widened_half(&self, word: Value) -> bool {
+        let program = &self.shader.program;
+        program[word].op == Op::FConvert && program.operand_type(&program[word]) == Type::Half
+    }
+
     fn mixed_source(&mut self, value: Value) -> Operand {
         let (word, outer) = self.strip_modifiers(value);
-        let conversion = &self.shader.program[word];
-        if conversion.op != Op::FConvert {
+        if !self.is_widened_half(word) {
             return self.float_source(value);
         }
-        let mut source = self.half_source(conversion.args[0], true).with(MIXED_HALF);
+        let mut source = self.half_source(self.shader.program[word].args[0], true).with(MIXED_HALF);
         if outer.contains(ABSOLUTE) {
             source.constraints = source.constraints.difference(NEGATED).union(ABSOLUTE);
         }

@@ -2,6 +2,7 @@
 
 use super::super::state::entry::PixelInput;
 use super::descriptors::Element;
+use super::lanes::with_dpp;
 use super::*;
 use crate::api::{ResourceKind, Stage, SupplyKind, slot};
 use crate::back::resources::varying;
@@ -12,11 +13,6 @@ const MAX_FRAGMENT_ATTRIBUTES: u32 = 32;
 const SAMPLE_ID_BITS: [Operand; 2] = [Operand::constant(8), Operand::constant(4)];
 /// The `v_interp_mov` source that is the provoking vertex's value.
 const PROVOKING_VERTEX: Operand = Operand::physical(code::FIRST_VGPR + 2);
-
-/// A DPP control that gives each lane of a quad the value of the lane named.
-const fn quad_permutation(lanes: [u32; 4]) -> u32 {
-    lanes[0] | lanes[1] << 2 | lanes[2] << 4 | lanes[3] << 6
-}
 
 impl Selector<'_, '_> {
     #[inline(never)]
@@ -174,9 +170,8 @@ impl Selector<'_, '_> {
             Op::DdyFine => ([0, 1, 0, 1], [2, 3, 2, 3]),
             _ => return self.valu(self.cannot_select(), &[]),
         };
-        let permuted = |opcode, lanes| inst(opcode, Traits::PURE).modified(Modifiers::DPP).imm(quad_permutation(lanes));
-        let start = self.define(permuted(V_MOV, from), VGPR, &[value]);
-        self.define(permuted(V_SUB_F32, to), VGPR, &[value, start])
+        let start = self.define(with_dpp(V_MOV, Dpp::quad(from)), VGPR, &[value]);
+        self.define(with_dpp(V_SUB_F32, Dpp::quad(to)), VGPR, &[value, start])
     }
 
     fn sample_id(&mut self) -> Operand {

@@ -7,9 +7,9 @@ use super::*;
 use crate::ir::eval::SIGN;
 
 /// The low and the high word, each a temp of either file or a constant.
-type Words = [Operand; 2];
-/// The sources of an instruction that reads up to two values of 64 bits.
-pub(super) type Sources = heapless::Vec<Operand, 4>;
+pub(super) type Words = [Operand; 2];
+/// The sources of an instruction that reads up to three values of 64 bits.
+pub(super) type Sources = heapless::Vec<Operand, 6>;
 
 impl Selector<'_, '_> {
     /// Arithmetic that takes or gives 64 bits, other than a test.
@@ -37,17 +37,28 @@ impl Selector<'_, '_> {
             (Op::Shl, false) => self.shift_double(V_LSHLREV_B64, a, b),
             (Op::UShr, false) => self.shift_double(V_LSHRREV_B64, a, b),
             (Op::IShr, false) => self.shift_double(V_ASHRREV_I64, a, b),
+            _ if cfg!(feature = "float64") => self.double_alu(ir),
             _ => self.valu(self.cannot_select(), &[]),
         }
     }
 
-    fn words_of(&mut self, double: Value) -> Words {
+    pub(super) fn words_of(&mut self, double: Value) -> Words {
+        let (double, modifiers) = self.strip_modifiers(double);
         let ir = &self.shader.program[double];
-        match ir.constant() {
+        let [low, high] = match ir.constant() {
             Some(bits) => [Operand::constant(bits), ZERO],
             None if ir.op == Op::Pack => [self.operand(ir.args[0]), self.operand(ir.args[1])],
             None => [self.values[double], Operand::of(Temp(self.values[double].value.wrapping_add(1)))],
-        }
+        };
+        [low, if modifiers.is_empty() { high } else { self.change_signs(high, Type::Double, modifiers) }]
+    }
+
+    /// Adds an instruction that gives 64 bits, in the file of its unit.
+    pub(super) fn define_double(&mut self, opcode: Opcode, sources: &[Operand]) -> Words {
+        let class = if opcode.is_valu() { VGPR } else { SGPR };
+        let [low, high] = [self.function.temp(class), self.function.temp(class)];
+        self.function.push(inst(opcode, Traits::PURE), &[low, high.in_vector(1)], sources);
+        [low, high]
     }
 
     /// The sources of the instruction on the low words, and of that on the high ones.
@@ -99,14 +110,14 @@ impl Selector<'_, '_> {
         if class == SGPR {
             _ = sources.push(self.make_scalar_source(count));
         }
-        self.uses.extend_from_slice(&sources);
-        let low = self.new_vector(class, 2);
-        self.push_listed(inst(opcode, Traits::PURE));
-        low
+        self.define_double(opcode, &sources)[0]
     }
 
     /// The sources of a comparison, each in the file that it is in already.
     pub(super) fn compared_doubles(&mut self, test: &ir::Inst) -> Sources {
+        if cfg!(feature = "float64") && test.op.is(ir::Traits::FLOAT) {
+            return self.double_sources(self.shader.program.operands(test));
+        }
         let mut sources = Sources::new();
         for &double in self.shader.program.operands(test) {
             self.list_double(&mut sources, double, if self.is_scalar(double) { SGPR } else { VGPR });

@@ -1,4 +1,4 @@
-//! Loads, stores and atomics on buffers, raw addresses, and shared and scratch memory.
+//! Loads and stores on buffers, raw addresses, and shared and scratch memory.
 //!
 //! The hardware checks every buffer access against its descriptor, so no bounds are tested here.
 
@@ -6,11 +6,10 @@ use super::super::survey::{is_push_constant, is_ring_access};
 use super::*;
 use crate::api::SupplyKind;
 use crate::back::merge::Group;
-use crate::ir::{AtomicOp, AtomicOperands};
 
 /// One past the largest offset that each kind of instruction holds.
 const SCALAR_OFFSETS: u32 = 1 << 20;
-const BUFFER_OFFSETS: u32 = 1 << 12;
+pub(super) const BUFFER_OFFSETS: u32 = 1 << 12;
 const SHARED_OFFSETS: u32 = 1 << 16;
 const FLAT_OFFSETS: u32 = 1 << 11;
 
@@ -70,7 +69,7 @@ impl Selector<'_, '_> {
     }
 
     /// The VGPR, if one is needed, and the constant offset, which is below `limit`, of a vector access.
-    fn vector_address(&mut self, address: Value, offset: u32, limit: u32) -> (Operand, u32) {
+    pub(super) fn vector_address(&mut self, address: Value, offset: u32, limit: u32) -> (Operand, u32) {
         let excess = Operand::constant(offset & !(limit - 1));
         let register = match (address.is_some(), excess == ZERO) {
             (false, true) => Operand::NONE,
@@ -87,37 +86,25 @@ impl Selector<'_, '_> {
     /// What a store or an atomic needs beside its opcode.
     pub(super) fn effect(&self, opcode: Opcode, returns: bool) -> Inst {
         let mut modifiers = Modifiers::empty();
-        modifiers.set(Modifiers::EXACT, self.survey.takes_derivatives || self.survey.discards);
+        modifiers.set(Modifiers::EXACT, self.survey.runs_helpers || self.survey.discards);
         modifiers.set(Modifiers::GLC, returns);
         inst(opcode, Traits::empty()).modified(modifiers)
     }
 
-    /// Whether an atomic's result is used; it counts one use for its effect.
-    pub(super) fn returns(&self, atomic: Value) -> bool {
-        self.shader.analysis.uses[atomic] > 1
+    /// Adds `values` to `uses`, as one vector.
+    fn list_vector(&mut self, values: &[Value]) {
+        for (index, &value) in (0..).zip(values) {
+            let operand = self.vector_member(value, index);
+            self.uses.push(operand.in_vector(index));
+        }
     }
 
-    /// Adds `values` to `uses`, as one vector.
-    pub(super) fn list_vector(&mut self, values: &[Value], constraints: Constraints) {
-        for (index, &value) in (0..).zip(values) {
-            let operand =
-                if self.shader.program.constant(value) == Some(0) { self.zero(index) } else { self.vgpr(value) };
-            self.uses.push(if index == 0 { operand.with(constraints) } else { operand.in_vector(index) });
-        }
+    pub(super) fn vector_member(&mut self, value: Value, index: u32) -> Operand {
+        if self.shader.program.constant(value) == Some(0) { self.zero(index) } else { self.vgpr(value) }
     }
 
     fn zero(&mut self, place: u32) -> Operand {
         self.once(Made::Zero(place), |this| this.make_vgpr(ZERO))
-    }
-
-    /// Adds an atomic's data to `uses` and, if it returns, its result to `defs`: the old value replaces the data.
-    pub(super) fn list_atomic_data(&mut self, op: AtomicOp, data: [Value; 2], returns: bool) -> Operand {
-        let count = if op == AtomicOp::CompareExchange { 2 } else { 1 };
-        let tied = if returns { Constraints::TIED } else { Constraints::empty() };
-        self.list_vector(data.get(..count).unwrap_or_default(), tied);
-        let result = self.new_vector(VGPR, if returns { count as u32 } else { 0 });
-        self.defs.iter_mut().take(1).for_each(|def| *def = def.with(tied));
-        result
     }
 
     #[inline(never)]
@@ -221,7 +208,7 @@ impl Selector<'_, '_> {
     }
 
     /// Lists a 64-bit address, and returns the part of `offset` that is left for the instruction.
-    fn list_raw_address(&mut self, address: [Value; 2], offset: u32) -> u32 {
+    pub(super) fn list_raw_address(&mut self, address: [Value; 2], offset: u32) -> u32 {
         let [mut low, mut high] = address.map(|word| self.vgpr(word));
         if offset >= FLAT_OFFSETS {
             let excess = Operand::constant(offset & !(FLAT_OFFSETS - 1));
@@ -232,7 +219,7 @@ impl Selector<'_, '_> {
     }
 
     /// Lists the descriptor and the address.
-    fn begin_buffer_access(
+    pub(super) fn begin_buffer_access(
         &mut self,
         ir: &ir::Inst,
         index: Value,
@@ -247,7 +234,7 @@ impl Selector<'_, '_> {
     }
 
     fn finish_access(&mut self, access: Inst, transfer: &Transfer) -> Operand {
-        self.list_vector(transfer.stored, Constraints::empty());
+        self.list_vector(transfer.stored);
         let first = self.new_vector(VGPR, transfer.loaded_registers());
         self.push_listed(access);
         first
@@ -269,7 +256,7 @@ impl Selector<'_, '_> {
         first
     }
 
-    fn shared_address(&mut self, address: Value, offset: u32) -> (Operand, u32) {
+    pub(super) fn shared_address(&mut self, address: Value, offset: u32) -> (Operand, u32) {
         let (address, offset) = self.vector_address(address, offset, SHARED_OFFSETS);
         (if address.is_none() { self.make_vgpr(ZERO) } else { address }, offset)
     }
@@ -292,34 +279,5 @@ impl Selector<'_, '_> {
             done += extent.registers();
         }
         if ir.op.is_store() { Operand::NONE } else { first }
-    }
-
-    fn atomic(&mut self, at: Value, ir: &ir::Inst) -> Operand {
-        let AtomicOperands { address, descriptor: index, value, comparand } = self.shader.program.atomic_operands(ir);
-        let ((op, offset), returns) = (ir.atomic(), self.returns(at));
-        let atomics = Atomics::of(op);
-        if ir.op == Op::AtomicBuffer {
-            let (address, offset) = self.vector_address(address, offset, BUFFER_OFFSETS);
-            let (waterfall, enable) = self.begin_buffer_access(ir, index, address);
-            let result = self.list_atomic_data(op, [value, comparand], returns);
-            self.push_listed(self.effect(atomics.buffer, returns).imm(offset).modified(enable));
-            return self.end_waterfall(waterfall, result, returns.into());
-        }
-        if ir.op == Op::AtomicGlobal {
-            let offset = self.list_raw_address([address, index], offset);
-            let result = self.list_atomic_data(op, [value, comparand], returns);
-            self.push_listed(self.effect(atomics.global, returns).imm(offset));
-            return result;
-        }
-        let (address, offset) = self.shared_address(address, offset);
-        self.uses.push(address);
-        if op == AtomicOp::CompareExchange {
-            self.list_vector(&[comparand], Constraints::empty());
-        }
-        self.list_vector(&[value], Constraints::empty());
-        let opcode = if returns { atomics.shared_returning } else { atomics.shared };
-        let result = self.new_vector(VGPR, returns.into());
-        self.push_listed(inst(opcode, Traits::empty()).imm(offset));
-        result
     }
 }

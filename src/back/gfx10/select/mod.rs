@@ -6,16 +6,21 @@
 
 mod alu;
 mod arrays;
+mod atomics;
 mod booleans;
 mod control;
 mod descriptors;
+mod dots;
+mod doubles;
 mod exports;
 mod halves;
 mod inputs;
 mod int64;
+mod lanes;
 mod mask_phis;
 mod memory;
 mod opcodes;
+mod reductions;
 mod texture_address;
 mod textures;
 
@@ -200,6 +205,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
                 self.derivative(ir.op, value)
             }
             ir::wave_ops!() => self.wave_op(ir),
+            ir::lane_ops!() if cfg!(feature = "subgroups") => self.lane_op(ir),
             ir::lane_ops!() | ir::marker_ops!() | ir::phi_ops!() => self.valu(self.cannot_select(), &[]),
         };
         Ok(result.temp().map_or(Operand::NONE, Operand::of))
@@ -360,8 +366,13 @@ impl Selector<'_, '_> {
 
     fn apply_modifiers(&mut self, value: Value) -> Operand {
         let (inner, modifiers) = self.strip_modifiers(value);
+        self.change_signs(self.plain_operand(inner), self.shader.program[value].ty(), modifiers)
+    }
+
+    /// Does to a register what `modifiers` would. Of 64 bits, it is the high word.
+    fn change_signs(&mut self, register: Operand, ty: Type, modifiers: Constraints) -> Operand {
         const HALF_SIGN: u32 = 1 << 15;
-        let signs = match self.shader.program[value].ty() {
+        let signs = match ty {
             Type::Half => HALF_SIGN,
             Type::HalfPair => HALF_SIGN | ir::eval::SIGN,
             Type::Word | Type::Bool | Type::Byte | Type::Double => ir::eval::SIGN,
@@ -371,8 +382,7 @@ impl Selector<'_, '_> {
             (false, true) => (V_AND, !signs),
             (negated, false) => (V_XOR, if negated { signs } else { 0 }),
         };
-        let inner = self.plain_operand(inner);
-        self.valu_on(opcode, [Operand::constant(mask), inner])
+        self.valu_on(opcode, [Operand::constant(mask), register])
     }
 
     /// As [`Selector::operand`], for anything but a negation or an absolute value.

@@ -1,7 +1,7 @@
 //! The instruction for each op of the IR that has one, by unit and by type.
 
 use super::*;
-use crate::ir::{conversion_ops, float_ops, logic_ops, other_ops, width_ops, word_ops};
+use crate::ir::{conversion_ops, dot_ops, float_ops, integer_ops, logic_ops, other_ops, width_ops, word_ops};
 
 pub(super) fn scalar_opcode(op: Op) -> Option<Opcode> {
     use Op::*;
@@ -33,7 +33,7 @@ pub(super) fn scalar_opcode(op: Op) -> Option<Opcode> {
         IGe => S_CMP_GE_I32,
         ULt => S_CMP_LT_U32,
         UGe => S_CMP_GE_U32,
-        UDiv | URem | IDiv | IRem | UBitField | IBitField | FindMsb | crate::ir::dot_ops!() => return None,
+        UDiv | URem | IDiv | IRem | UBitField | IBitField | FindMsb | dot_ops!() => return None,
         float_ops!() | conversion_ops!() | width_ops!() | other_ops!() => return None,
     })
 }
@@ -93,7 +93,7 @@ pub(super) fn vector_opcode(op: Op) -> Option<Opcode> {
             return None;
         }
         FLt | FGe | FEq | FNe | IEq | INe | ILt | IGe | ULt | UGe => return None,
-        FDiv | RcpEstimate | RsqEstimate | crate::ir::dot_ops!() => return None,
+        FDiv | RcpEstimate | RsqEstimate | dot_ops!() => return None,
         Sin | Cos | UDiv | URem | IDiv | IRem | width_ops!() | other_ops!() => return None,
     })
 }
@@ -135,8 +135,37 @@ pub(super) fn half_opcodes(op: Op) -> Option<(Opcode, Option<Opcode>)> {
         FNeg | FAbs | FSat | FLt | FGe | FEq | FNe | IEq | INe | ILt | IGe | ULt | UGe | logic_ops!() => return None,
         FMulLegacy | Sin | Cos | SinTurns | CosTurns | Ldexp | FrexpMantissa | FrexpExponent => return None,
         FToHalfBits | HalfBitsToF | UDiv | URem | IDiv | IRem | IAbs => return None,
-        FDiv | RcpEstimate | RsqEstimate | crate::ir::dot_ops!() => return None,
+        FDiv | RcpEstimate | RsqEstimate | dot_ops!() => return None,
         width_ops!() | word_ops!() | other_ops!() => return None,
+    })
+}
+
+/// The ops that read 64-bit floats alone, and are one instruction.
+pub(super) fn double_opcode(op: Op) -> Option<Opcode> {
+    use Op::*;
+    Some(match op {
+        FAdd => V_ADD_F64,
+        FMul => V_MUL_F64,
+        FMad => V_FMA_F64,
+        FMin => V_MIN_F64,
+        FMax => V_MAX_F64,
+        Floor => V_FLOOR_F64,
+        Ceil => V_CEIL_F64,
+        Trunc => V_TRUNC_F64,
+        RoundEven => V_RNDNE_F64,
+        Fract => V_FRACT_F64,
+        RcpEstimate => V_RCP_F64,
+        RsqEstimate => V_RSQ_F64,
+        FrexpMantissa => V_FREXP_MANT_F64,
+        FrexpExponent => V_FREXP_EXP_F64,
+        FConvert => V_CVT_F32_F64,
+        FToI => V_CVT_I32_F64,
+        FToU => V_CVT_U32_F64,
+        // Modifiers, comparisons, and what reads a word.
+        FNeg | FAbs | FLt | FGe | FEq | FNe | Ldexp | IToF | UToF => return None,
+        FSat | FDiv | Rcp | Rsq | Sqrt | FMulLegacy | Exp2 | Log2 | Sin | Cos | SinTurns | CosTurns => return None,
+        FToHalfBits | HalfBitsToF | ZeroExtend | SignExtend | Truncate | High | Pack | Bitcast => return None,
+        integer_ops!() | word_ops!() | dot_ops!() | logic_ops!() | other_ops!() => return None,
     })
 }
 
@@ -144,24 +173,24 @@ pub(super) fn half_opcodes(op: Op) -> Option<(Opcode, Option<Opcode>)> {
 pub(super) fn vector_comparison(test: Op, ty: Type, inverted: bool) -> Option<Opcode> {
     use Op::*;
     let (half, word, double) = match (test, inverted) {
-        (FLt, false) => (V_CMP_LT_F16, V_CMP_LT_F32, None),
-        (FLt, true) => (V_CMP_NLT_F16, V_CMP_NLT_F32, None),
-        (FGe, false) => (V_CMP_GE_F16, V_CMP_GE_F32, None),
-        (FGe, true) => (V_CMP_NGE_F16, V_CMP_NGE_F32, None),
-        (FEq, false) | (FNe, true) => (V_CMP_EQ_F16, V_CMP_EQ_F32, None),
-        (FNe, false) | (FEq, true) => (V_CMP_NEQ_F16, V_CMP_NEQ_F32, None),
-        (IEq, false) | (INe, true) => (V_CMP_EQ_I16, V_CMP_EQ_U32, Some(V_CMP_EQ_I64)),
-        (INe, false) | (IEq, true) => (V_CMP_NE_I16, V_CMP_NE_U32, Some(V_CMP_NE_I64)),
-        (ILt, false) | (IGe, true) => (V_CMP_LT_I16, V_CMP_LT_I32, Some(V_CMP_LT_I64)),
-        (IGe, false) | (ILt, true) => (V_CMP_GE_I16, V_CMP_GE_I32, Some(V_CMP_GE_I64)),
-        (ULt, false) | (UGe, true) => (V_CMP_LT_U16, V_CMP_LT_U32, Some(V_CMP_LT_U64)),
-        (UGe, false) | (ULt, true) => (V_CMP_GE_U16, V_CMP_GE_U32, Some(V_CMP_GE_U64)),
+        (FLt, false) => (V_CMP_LT_F16, V_CMP_LT_F32, V_CMP_LT_F64),
+        (FLt, true) => (V_CMP_NLT_F16, V_CMP_NLT_F32, V_CMP_NLT_F64),
+        (FGe, false) => (V_CMP_GE_F16, V_CMP_GE_F32, V_CMP_GE_F64),
+        (FGe, true) => (V_CMP_NGE_F16, V_CMP_NGE_F32, V_CMP_NGE_F64),
+        (FEq, false) | (FNe, true) => (V_CMP_EQ_F16, V_CMP_EQ_F32, V_CMP_EQ_F64),
+        (FNe, false) | (FEq, true) => (V_CMP_NEQ_F16, V_CMP_NEQ_F32, V_CMP_NEQ_F64),
+        (IEq, false) | (INe, true) => (V_CMP_EQ_I16, V_CMP_EQ_U32, V_CMP_EQ_I64),
+        (INe, false) | (IEq, true) => (V_CMP_NE_I16, V_CMP_NE_U32, V_CMP_NE_I64),
+        (ILt, false) | (IGe, true) => (V_CMP_LT_I16, V_CMP_LT_I32, V_CMP_LT_I64),
+        (IGe, false) | (ILt, true) => (V_CMP_GE_I16, V_CMP_GE_I32, V_CMP_GE_I64),
+        (ULt, false) | (UGe, true) => (V_CMP_LT_U16, V_CMP_LT_U32, V_CMP_LT_U64),
+        (UGe, false) | (ULt, true) => (V_CMP_GE_U16, V_CMP_GE_U32, V_CMP_GE_U64),
         _ => return None,
     };
     match ty {
         Type::Half => Some(half),
         Type::Word => Some(word),
-        Type::Double => double,
+        Type::Double => Some(double),
         Type::Bool | Type::Byte | Type::HalfPair => None,
     }
 }

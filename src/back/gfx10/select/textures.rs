@@ -1,11 +1,12 @@
 //! Textures, and storage images too, whose instructions have the same form. Results are packed: only the components
 //! that the program uses get a register.
 
+use super::atomics::{AtomicData, data_words};
 use super::descriptors::Element;
 use super::memory::vector_load;
 use super::texture_address::Address;
 use super::*;
-use crate::ir::{AtomicOp, Dim, ImageForm, ImageOperands};
+use crate::ir::{Dim, ImageForm, ImageOperands};
 
 /// `LAST_LEVEL` in word 3 of a descriptor, which for a multisampled image is the logarithm of its samples.
 const LAST_LEVEL_BITS: (u32, u32) = (16, 4);
@@ -35,6 +36,10 @@ enum Shape {
     MultisampledArray,
 }
 
+fn low_bits(count: u32) -> u32 {
+    !u32::MAX.wrapping_shl(count)
+}
+
 fn shape(access: &Access) -> Shape {
     let ImageForm { dim, arrayed, multisampled, .. } = access.form;
     let by_direction = !matches!(access.ir.op, Op::LoadImage | Op::StoreImage | Op::AtomicImage | Op::Fetch);
@@ -54,7 +59,7 @@ impl Selector<'_, '_> {
     /// An image instruction's value is its first result. The others have the next temps.
     pub(super) fn image_result(&self, extract: &ir::Inst) -> Operand {
         let (first, present) = (self.values[extract.args[0]], u32::from(self.image_results[extract.args[0]]));
-        let before = (present & !u32::MAX.wrapping_shl(extract.index())).count_ones();
+        let before = (present & low_bits(extract.index())).count_ones();
         if present.wrapping_shr(extract.index()) & 1 == 0 {
             ZERO
         } else {
@@ -172,12 +177,17 @@ impl Selector<'_, '_> {
                 (self.effect(opcode, ir.is_coherent()), 0b1111, 0, Operand::NONE)
             }
             Op::AtomicImage => {
-                let values = [operands[ImageOperands::DATA], operands[ImageOperands::DATA + 1]];
-                let result = self.list_atomic_data(form.atomic, values, used != 0);
-                let atomics = Atomics::of(form.atomic);
+                let (ty, returns) = (form.atomic_type(), used != 0);
+                let count = data_words(form.atomic, ty);
+                let mut words = AtomicData::new();
+                for (index, &value) in (0..).zip(data(count as usize).unwrap_or_default()) {
+                    _ = words.push(self.vector_member(value, index));
+                }
+                let result = self.list_atomic_data(&words, returns);
+                let atomics = Atomics::of(form.atomic, ty);
                 let opcode = if is_buffer { atomics.buffer } else { atomics.image };
-                let components = if form.atomic == AtomicOp::CompareExchange { 0b11 } else { 0b1 };
-                (self.effect(opcode, used != 0), components, u32::from(used != 0), result)
+                let present = if returns { low_bits(ty.bits() / 32) } else { 0 };
+                (self.effect(opcode, returns), low_bits(count), present, result)
             }
             _ => {
                 let (components, present) = components_to_read(access, used);

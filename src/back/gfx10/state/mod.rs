@@ -11,7 +11,7 @@ use super::tessellation::control_vgpr;
 use crate::api::{Compiled, RegisterWrite, Request, Stage, Supply, SupplyKind, shader_flag, slot, tess_mode};
 use crate::arena::{Context, Result};
 use crate::back::output;
-use crate::ir::DepthLayout;
+use crate::ir::{DepthLayout, FloatModes, Type};
 use crate::passes::Shader;
 use entry::{Preload, user_data};
 use registers::*;
@@ -34,6 +34,23 @@ pub(super) fn scratch_stride(cx: &Context, job: &Job, granted: u32) -> Result<u3
     Ok(stride)
 }
 
+/// Each has a word for only half the lanes.
+fn shared_vgprs(job: &Job) -> u32 {
+    if job.survey.shares_vgprs { 2 * job.chip.block_vgprs() } else { 0 }
+}
+
+/// Both rounding modes, with the one that halves and doubles share set for `ty`.
+pub(super) fn rounding_modes(modes: FloatModes, ty: Type) -> u32 {
+    let mode = |ty| if modes.truncates(ty) { rsrc1::TOWARD_ZERO } else { 0 };
+    rsrc1::ROUNDING_32.of(mode(Type::Word)) | rsrc1::ROUNDING_16_64.of(mode(ty))
+}
+
+fn float_mode(modes: FloatModes) -> u32 {
+    let words = if modes.contains(FloatModes::KEEPS_WORD_DENORMALS) { rsrc1::KEEP_DENORMALS } else { 0 };
+    let denormals = rsrc1::DENORMAL_MODE_32.of(words) | rsrc1::DENORMAL_MODE_16_64.of(rsrc1::KEEP_DENORMALS);
+    rsrc1::ROUNDING_MODES.of(rounding_modes(modes, Type::Half)) | denormals
+}
+
 #[inline(never)]
 pub(super) fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, result: &mut Compiled) -> Result {
     let (cx, interface, frame) = (shader.cx, &shader.interface, &job.frame);
@@ -42,7 +59,7 @@ pub(super) fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>
     summary.wave_size = job.chip.wave_size;
     summary.registers = frame.vgprs;
     summary.scalar_registers = frame.sgprs;
-    summary.waves = job.chip.waves(frame.vgprs);
+    summary.waves = job.chip.waves(frame.vgprs + shared_vgprs(job) / 2);
     summary.scratch_bytes = frame.scratch_bytes;
     summary.shared_bytes = interface.shared_bytes;
     result.statistics.spills = frame.spills;
@@ -77,8 +94,11 @@ impl Launch<'_, '_> {
     fn common(&mut self, rsrc1: u32, rsrc2: u32) -> Result {
         let (cx, stage, Job { chip, entry, frame, .. }) = (self.shader.cx, self.shader.interface.stage, self.job);
         let registers = StageRegisters::of(stage);
-        let vgpr_blocks = frame.vgprs.saturating_sub(1) / if chip.is_wave64() { 4 } else { 8 };
-        let modes = rsrc1::FLOAT_MODE.of(rsrc1::FLUSH_SINGLE_DENORMALS) | rsrc1::DX10_CLAMP.of(true);
+        let shared_blocks = shared_vgprs(self.job) / SHARED_VGPR_BLOCK;
+        let vgprs = if shared_blocks == 0 { frame.vgprs } else { chip.granted_vgprs(frame.vgprs) };
+        let vgpr_blocks = vgprs.saturating_sub(1) / if chip.is_wave64() { 4 } else { 8 };
+        let rsrc2 = if stage == Stage::Compute { rsrc2 } else { rsrc2 | rsrc2::SHARED_VGPR_CNT.of(shared_blocks) };
+        let modes = float_mode(self.shader.interface.float_modes) | rsrc1::DX10_CLAMP.of(true);
         self.write(registers.rsrc1, rsrc1 | rsrc1::VGPRS.of(vgpr_blocks) | modes | registers.mem_ordered.of(true));
         let user_sgprs = entry.user_sgpr_count();
         let user_fields = rsrc2::USER_SGPR.of(user_sgprs) | rsrc2::USER_SGPR_MSB.of(user_sgprs >> 5);
@@ -97,14 +117,12 @@ impl Launch<'_, '_> {
 
     fn compute(&mut self) -> (u32, u32) {
         let (interface, chip) = (&self.shader.interface, &self.job.chip);
-        self.result.summary.workgroup_size = interface.workgroup_size;
-        for (register, lanes) in COMPUTE_NUM_THREAD.into_iter().zip(interface.workgroup_size) {
-            self.write(register, NUM_THREAD_FULL.of(lanes));
+        if interface.is_size_supplied {
+            self.ask_for_group_size();
+        } else {
+            self.write_group_size();
         }
-        let waves = chip.waves_in_group(interface.workgroup_size.iter().product());
-        // Groups of one wave are handed to a compute unit in pairs.
-        self.write(COMPUTE_RESOURCE_LIMITS, SIMD_DEST_CNTL.of(waves.is_multiple_of(4)) | CU_GROUP_COUNT.of(waves == 1));
-        self.write(COMPUTE_PGM_RSRC3, 0);
+        self.write(COMPUTE_PGM_RSRC3, CS_SHARED_VGPR_CNT.of(shared_vgprs(self.job) / SHARED_VGPR_BLOCK));
         let initiator = COMPUTE_SHADER_EN.of(true) | CS_W32_EN.of(!chip.is_wave64());
         self.write_bits(COMPUTE_DISPATCH_INITIATOR, COMPUTE_SHADER_EN.mask() | CS_W32_EN.mask(), initiator);
         let group_ids = (0..3).fold(0, |ids, axis| ids | u32::from(self.is_preloaded(Preload::GroupId(axis))) << axis);
@@ -113,6 +131,25 @@ impl Launch<'_, '_> {
             | rsrc2::CS_TIDIG_COMP_CNT.of(self.job.entry.vgpr_count - 1)
             | rsrc2::CS_LDS_SIZE.of(interface.shared_bytes.div_ceil(rsrc2::LDS_BLOCK_BYTES));
         (rsrc1::CS_WGP_MODE.of(true), rsrc2)
+    }
+
+    fn write_group_size(&mut self) {
+        let size = self.shader.interface.workgroup_size;
+        self.result.summary.workgroup_size = size;
+        for (register, lanes) in COMPUTE_NUM_THREAD.into_iter().zip(size) {
+            self.write(register, NUM_THREAD_FULL.of(lanes));
+        }
+        let waves = self.job.chip.waves_in_group(size.iter().product());
+        // Groups of one wave are handed to a compute unit in pairs.
+        self.write(COMPUTE_RESOURCE_LIMITS, SIMD_DEST_CNTL.of(waves.is_multiple_of(4)) | CU_GROUP_COUNT.of(waves == 1));
+    }
+
+    fn ask_for_group_size(&mut self) {
+        for (index, offset) in (0..).zip(COMPUTE_NUM_THREAD) {
+            let size = Supply { kind: SupplyKind::GroupSize, index, words: 1, offset, ..Supply::default() };
+            let _ = self.result.supplies.push(self.shader.cx, "too many values to supply", size);
+        }
+        self.write(COMPUTE_RESOURCE_LIMITS, 0);
     }
 
     /// One past the highest export target in `targets`, counted from their first.
@@ -268,6 +305,7 @@ impl Launch<'_, '_> {
             | EXEC_ON_HIER_FAIL.of(stores)
             | EXEC_ON_NOOP.of(stores)
             | DEPTH_BEFORE_SHADER.of(early)
+            | PRE_SHADER_DEPTH_COVERAGE_ENABLE.of(interface.post_depth_coverage)
             | DUAL_QUAD_DISABLE.of(self.job.chip.is_first_generation())
             | CONSERVATIVE_Z_EXPORT.of(match interface.depth_layout {
                 DepthLayout::Any => EXPORT_ANY_Z,

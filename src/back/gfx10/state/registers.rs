@@ -67,9 +67,15 @@ pub const SCRATCH_BLOCK_BYTES: u32 = 1024;
 pub mod rsrc1 {
     use super::*;
     pub const VGPRS: Field = bits(0, 6);
-    pub const FLOAT_MODE: Field = bits(12, 8);
-    /// Round to nearest even; flush 32-bit denormals and keep the others.
-    pub const FLUSH_SINGLE_DENORMALS: u32 = 0xc0;
+    /// The fields of `FLOAT_MODE`. Halves go with doubles.
+    pub const ROUNDING_MODES: Field = bits(12, 4);
+    pub const DENORMAL_MODE_32: Field = bits(16, 2);
+    pub const DENORMAL_MODE_16_64: Field = bits(18, 2);
+    pub const KEEP_DENORMALS: u32 = 3;
+    /// Within `ROUNDING_MODES`, and the operand of `s_round_mode`. Zero is to nearest even.
+    pub const ROUNDING_32: Field = bits(0, 2);
+    pub const ROUNDING_16_64: Field = bits(2, 2);
+    pub const TOWARD_ZERO: u32 = 3;
     pub const DX10_CLAMP: Field = bit(21);
     pub const VS_VGPR_COMP_CNT: Field = bits(24, 2);
     pub const HS_WGP_MODE: Field = bit(26);
@@ -86,6 +92,8 @@ pub mod rsrc2 {
     pub const SCRATCH_EN: Field = bit(0);
     pub const USER_SGPR: Field = bits(1, 5);
     pub const USER_SGPR_MSB: Field = bit(27);
+    /// In a graphics stage.
+    pub const SHARED_VGPR_CNT: Field = bits(28, 4);
     pub const VS_OC_LDS_EN: Field = bit(7);
     pub const HS_LDS_SIZE: Field = bits(18, 9);
     pub const CS_TGID_EN: Field = bits(7, 3);
@@ -106,6 +114,9 @@ pub const SIMD_DEST_CNTL: Field = bit(22);
 /// Less one.
 pub const CU_GROUP_COUNT: Field = bits(24, 3);
 pub const COMPUTE_PGM_RSRC3: u32 = 0xb8a0;
+pub const CS_SHARED_VGPR_CNT: Field = bits(0, 4);
+/// What both such counts are in.
+pub const SHARED_VGPR_BLOCK: u32 = 8;
 
 pub const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
 pub const VS_EXPORT_COUNT: Field = bits(1, 5);
@@ -221,3 +232,4 @@ pub const EXPORT_LESS_THAN_Z: u32 = 1;
 pub const EXPORT_GREATER_THAN_Z: u32 = 2;
 /// GFX10.1 has the registers of RB+, but must keep it off.
 pub const DUAL_QUAD_DISABLE: Field = bit(15);
+pub const PRE_SHADER_DEPTH_COVERAGE_ENABLE: Field = bit(23);
