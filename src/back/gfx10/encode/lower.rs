@@ -105,7 +105,9 @@ impl Emitter<'_, '_> {
     /// Halves and doubles share a rounding mode. Where they are to differ, it is that of halves between instructions.
     #[inline(never)]
     fn put_on_doubles(&mut self, hardware: &Hardware) {
-        let [usual, wanted] = [Type::Half, Type::Double].map(|ty| rounding_modes(self.survey.float_modes, ty));
+        // Mesa and LLVM differ on which mode rounds this conversion, so both are that of its result.
+        let result = if hardware.opcode == V_CVT_F32_F64 { Type::Word } else { Type::Double };
+        let [usual, wanted] = [Type::Half, result].map(|ty| rounding_modes(self.survey.float_modes, ty));
         if wanted != usual {
             self.put_word(Word::program_control(S_ROUND_MODE, wanted));
         }
