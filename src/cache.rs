@@ -44,8 +44,8 @@ pub struct Cache<'a> {
 macro_rules! each_table {
     ($result:expr, |$table:ident| $body:expr) => {
         let Compiled { summary: _, summary_reserved: _, statistics: _, statistics_reserved: _,
-            registers, supplies, resources, inputs, outputs, arrays } = $result;
-        each_table!(@ [registers supplies resources inputs outputs arrays] $table $body);
+            registers, supplies, resources, inputs, outputs, divisors, arrays } = $result;
+        each_table!(@ [registers supplies resources inputs outputs divisors arrays] $table $body);
     };
     (@ [$($field:ident)*] $table:ident $body:expr) => {
         $(let $table = $field; $body;)*

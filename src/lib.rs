@@ -59,6 +59,10 @@ mod sim;
 pub use api::builder;
 pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes, usual_arena_bytes};
 pub use arena::{Error, ErrorCode, Grant, List, Poll, PollFunction, Position, Subject};
+#[cfg(feature = "launch")]
+pub use back::commands::{launch, workspace_bytes};
+#[cfg(feature = "launch")]
+pub use back::descriptors::{describe, describe_sampler, lay_out_image};
 pub use back::link::link;
 pub use cache::Cache;
 pub use pipeline::compile;

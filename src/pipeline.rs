@@ -3,7 +3,7 @@
 #[cfg(feature = "tessellation")]
 mod tessellation;
 
-use crate::api::{Compiled, Request, Source, State};
+use crate::api::{Compiled, Request, Source, Stage, State};
 use crate::arena::{self, Boxed, Context, Error};
 use crate::back::{self, Observer};
 use crate::passes::{self, Shader};
@@ -80,7 +80,17 @@ fn pipeline<'a>(
     (summary.target, summary.stage) = (request.target, interface.stage);
     (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
     back::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
+    if matches!(interface.stage, Stage::Vertex | Stage::TessControl) {
+        report_divisors(cx, request, result)?;
+    }
     back::generate(shader, request, output, result, observer)
+}
+
+#[inline(never)]
+fn report_divisors(cx: &Context, request: &Request, result: &mut Compiled) -> arena::Result {
+    let instanced = request.state.instanced_attributes;
+    (0..u32::BITS - instanced.leading_zeros())
+        .try_for_each(|slot| result.divisors.push(cx, "vertex attributes", instanced >> slot & 1))
 }
 
 /// Out of line, like much here, because the pipeline's frame lies under every other.

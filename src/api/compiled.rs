@@ -8,6 +8,7 @@ pub const MAX_REGISTER_WRITES: usize = 96;
 pub const MAX_SUPPLIES: usize = 256;
 /// A combined image and sampler takes two.
 pub const MAX_RESOURCES: usize = 512;
+pub const MAX_ATTRIBUTES: usize = 32;
 pub const MAX_VARYINGS: usize = 64;
 pub const MAX_REPORTED_ARRAYS: usize = 32;
 
@@ -27,11 +28,19 @@ pub struct Compiled {
     pub resources: List<Resource, MAX_RESOURCES>,
     pub inputs: List<Varying, MAX_VARYINGS>,
     pub outputs: List<Varying, MAX_VARYINGS>,
+    /// For each vertex attribute up to the last that steps by instance: how many instances share an element, or zero if
+    /// it steps by vertex.
+    pub divisors: List<u32, MAX_ATTRIBUTES>,
     /// Where the dynamically indexed arrays went. Those past the capacity of the list are not reported.
     pub arrays: List<ArrayPlacement, MAX_REPORTED_ARRAYS>,
 }
 
 impl Compiled {
+    /// How many instances share an element of the attribute in `slot`. Zero if it steps by vertex.
+    pub fn divisor(&self, slot: u32) -> u32 {
+        self.divisors.get(slot as usize).copied().unwrap_or(0)
+    }
+
     /// Empties the result in place.
     pub fn clear(&mut self) {
         self.summary = Summary::default();
@@ -41,6 +50,7 @@ impl Compiled {
         self.resources.clear();
         self.inputs.clear();
         self.outputs.clear();
+        self.divisors.clear();
         self.arrays.clear();
     }
 }

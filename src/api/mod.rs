@@ -4,6 +4,9 @@
 #[cfg(feature = "builder")]
 pub mod builder;
 mod compiled;
+mod descriptor;
+mod format;
+mod launch;
 mod messages;
 mod request;
 mod sizes;
@@ -11,6 +14,9 @@ pub mod slot;
 mod validate;
 
 pub use compiled::*;
+pub use descriptor::*;
+pub use format::*;
+pub use launch::*;
 pub use request::*;
 pub use sizes::*;
 pub use validate::*;

@@ -121,6 +121,16 @@ impl<'a> Context<'a> {
         self.fail_on(code, cause, Subject::None, 0)
     }
 
+    /// The caller's request is malformed.
+    pub fn bad_request(&self, cause: &'static str) -> Failed {
+        self.fail(ErrorCode::InvalidRequest, cause)
+    }
+
+    /// The caller's request is malformed, unless this holds.
+    pub fn require(&self, holds: bool, cause: &'static str) -> Result {
+        if holds { Ok(()) } else { Err(self.bad_request(cause)) }
+    }
+
     /// The source breaks the rules of its language.
     pub fn invalid(&self, cause: &'static str) -> Failed {
         self.fail(ErrorCode::InvalidSource, cause)

@@ -67,7 +67,7 @@ impl Link<'_> {
     }
 
     pub fn require(&self, holds: bool, cause: &'static str) -> Result {
-        if holds { Ok(()) } else { Err(self.cx.fail(ErrorCode::InvalidRequest, cause)) }
+        self.cx.require(holds, cause)
     }
 
     /// The stages do not fit because of this slot.

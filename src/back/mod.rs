@@ -1,8 +1,12 @@
 //! Back ends, and what they share. Each goes the same way: select, schedule, allocate registers, settle waits and
 //! hazards, encode, and describe the launch.
 
+#[cfg(feature = "launch")]
+pub(crate) mod commands;
 pub mod components;
 pub mod constants;
+#[cfg(feature = "launch")]
+pub(crate) mod descriptors;
 pub mod field;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;

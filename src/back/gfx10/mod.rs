@@ -11,6 +11,10 @@
 mod allocate;
 mod capabilities;
 mod chip;
+#[cfg(feature = "launch")]
+pub(super) mod commands;
+#[cfg(feature = "launch")]
+pub(super) mod descriptors;
 mod encode;
 mod hazards;
 pub mod isa;

@@ -7,6 +7,10 @@
 
 mod allocate;
 mod chip;
+#[cfg(feature = "launch")]
+pub(super) mod commands;
+#[cfg(feature = "launch")]
+pub(super) mod descriptors;
 mod encode;
 mod hazards;
 mod isa;

@@ -8,6 +8,10 @@
 mod allocate;
 mod branches;
 mod chip;
+#[cfg(feature = "launch")]
+pub(super) mod commands;
+#[cfg(feature = "launch")]
+pub(super) mod descriptors;
 mod encode;
 mod isa;
 mod link;

@@ -1,0 +1,130 @@
+//! What makes a launch safe on any chip: the stages fit together, all that they use is bound and long enough, and the
+//! command processor reads no index or count from outside its buffer.
+
+use super::Job;
+use crate::api::{
+    MAX_GROUPS, MAX_STAGES, ResourceKind, Stage, Target, UPLOAD_ALIGNMENT, Uploaded, WORKSPACE_ALIGNMENT, launch_step,
+    topology,
+};
+use crate::arena::{Context, ErrorCode, Result, Subject};
+
+const DISPATCH_RECORD_BYTES: u64 = 12;
+const DRAW_RECORD_BYTES: u64 = 16;
+const INDEXED_DRAW_RECORD_BYTES: u64 = 20;
+
+/// Checks that the stages make a pipeline, and gives the first.
+pub fn order<'s>(cx: &Context, stages: &'s [Uploaded<'s>]) -> Result<&'s Uploaded<'s>> {
+    use Stage::*;
+    let first = stages.first().ok_or_else(|| cx.bad_request("a launch has no stage"))?;
+    cx.require(stages.len() <= MAX_STAGES, "a launch has too many stages")?;
+    let mut earlier = Any;
+    for stage in stages {
+        let summary = &stage.result.summary;
+        cx.require(summary.target != Target::None, "a stage failed to compile")?;
+        cx.require(summary.target == first.result.summary.target, "the stages were compiled for different targets")?;
+        let follows = matches!(
+            (earlier, summary.stage),
+            (Any, Compute | Vertex | TessControl) | (TessControl, TessEvaluation) | (Vertex | TessEvaluation, Fragment)
+        );
+        cx.require(follows, "the stages are not in an order that can run")?;
+        earlier = summary.stage;
+    }
+    cx.require(earlier != TessControl, "a control shader needs an evaluation shader after it")?;
+    Ok(first)
+}
+
+pub fn launch(job: &Job, workspace_bytes: u64) -> Result {
+    let (cx, work) = (job.cx, job.work());
+    cx.require(work.omit & !launch_step::ALL == 0, "work.omit has a bit that is no step")?;
+    if work.workspace.bytes < workspace_bytes || work.workspace.address == 0 && workspace_bytes != 0 {
+        return Err(too_short(cx, "the workspace is too small", workspace_bytes));
+    }
+    cx.require(is_aligned(work.workspace.address, WORKSPACE_ALIGNMENT), "the workspace is not aligned to 4 KiB")?;
+    for (index, stage) in job.stages().iter().enumerate() {
+        upload(cx, stage, index == 0)?;
+        if work.includes(launch_step::RESOURCES) {
+            resources(job, stage)?;
+        }
+    }
+    if job.is_dispatch() { dispatch(job) } else { draw(job) }
+}
+
+fn upload(cx: &Context, stage: &Uploaded, is_first: bool) -> Result {
+    let is_placed = stage.address != 0 && is_aligned(stage.address, UPLOAD_ALIGNMENT);
+    cx.require(is_placed, "a stage's address is zero, or not a multiple of 256")?;
+    cx.require(stage.output.len() >= stage.result.summary.upload_bytes as usize, "a stage's output is cut short")?;
+    let is_linked = stage.linkage.is_some_and(|linkage| !linkage.registers.is_empty());
+    cx.require(is_linked != is_first, "each stage but the first needs its linkage with the one before")
+}
+
+fn resources(job: &Job, stage: &Uploaded) -> Result {
+    use ResourceKind::*;
+    let push_bytes = stage.result.summary.push_constant_bytes;
+    if job.launch.push_constants.len() < push_bytes as usize {
+        return Err(too_short(job.cx, "the push constants are too short", push_bytes.into()));
+    }
+    for resource in stage.result.resources.iter().filter(|resource| Job::is_the_drivers(resource)) {
+        for element in 0..job.count(stage, resource)? {
+            let range = job.range(job.bound(stage, resource, element)?)?;
+            if matches!(resource.binding.kind, UniformBuffer | ClipPlanes | SamplePositions)
+                && range.bytes < resource.bytes.into()
+            {
+                return Err(job.misbound("a uniform buffer is shorter than the shader's block", &resource.binding));
+            }
+        }
+    }
+    if matches!(stage.result.summary.stage, Stage::Vertex | Stage::TessControl) {
+        stage.result.inputs.iter().try_for_each(|input| job.attribute(input.slot.into()).map(drop))?;
+    }
+    Ok(())
+}
+
+fn dispatch(job: &Job) -> Result {
+    if job.work().is_indirect() {
+        return record(job, DISPATCH_RECORD_BYTES);
+    }
+    if job.work().groups.iter().any(|&count| count > MAX_GROUPS) {
+        return Err(job.cx.over_limit("workgroups in one dimension", MAX_GROUPS));
+    }
+    Ok(())
+}
+
+fn draw(job: &Job) -> Result {
+    let (cx, work) = (job.cx, job.work());
+    cx.require(work.topology <= topology::PATCH_LIST, "the topology is unknown")?;
+    let is_tessellated = job.stage(Stage::TessControl).is_some();
+    cx.require(
+        is_tessellated == (work.topology == topology::PATCH_LIST),
+        "patches go with tessellation, and only they",
+    )?;
+    cx.require(matches!(work.samples, 0 | 1 | 2 | 4 | 8), "a pixel has 1, 2, 4 or 8 samples")?;
+    cx.require(matches!(work.index_bytes, 0 | 2 | 4), "an index has 2 or 4 bytes")?;
+    if work.is_indexed() {
+        let is_placed = work.indices.address != 0 && is_aligned(work.indices.address, work.index_bytes);
+        cx.require(is_placed, "the indices' address is zero, or not a multiple of their size")?;
+        let needed = (u64::from(work.first) + u64::from(work.count)) * u64::from(work.index_bytes);
+        if !work.is_indirect() && work.indices.bytes < needed {
+            return Err(too_short(cx, "the index buffer is too short", needed));
+        }
+    }
+    if work.is_indirect() {
+        record(job, if work.is_indexed() { INDEXED_DRAW_RECORD_BYTES } else { DRAW_RECORD_BYTES })?;
+    }
+    Ok(())
+}
+
+fn record(job: &Job, bytes: u64) -> Result {
+    let indirect = job.work().indirect;
+    if indirect.bytes < bytes {
+        return Err(too_short(job.cx, "the indirect buffer is too short", bytes));
+    }
+    job.cx.require(is_aligned(indirect.address, 4), "the indirect buffer is not aligned to a word")
+}
+
+fn is_aligned(address: u64, power_of_two: u32) -> bool {
+    address as u32 & power_of_two.wrapping_sub(1) == 0
+}
+
+fn too_short(cx: &Context, cause: &'static str, needed: u64) -> crate::arena::Failed {
+    cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Needed, needed.try_into().unwrap_or(u32::MAX))
+}

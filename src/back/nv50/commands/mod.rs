@@ -1,0 +1,13 @@
+//! The command stream of a launch.
+
+use crate::api::Uploaded;
+use crate::arena::Result;
+use crate::back::commands::{Job, Writer};
+
+pub fn workspace_bytes(_stages: &[Uploaded]) -> u64 {
+    0
+}
+
+pub fn write(job: &Job, _out: &mut Writer) -> Result {
+    Err(job.cx.unsupported("command streams for this chip"))
+}
