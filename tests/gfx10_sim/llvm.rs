@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use kshade::internals::sim::gfx10::{Chip, WaveSize};
+use kshade::internals::sim::gfx10::{Chip, WaveSize, mnemonic};
 
 pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> Result<String> {
     let mut child = Command::new("llvm-mc-22")
@@ -22,11 +22,13 @@ pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Evens out the spaces. LLVM drops the upper half of a literal in `v_fma_mix`, so that is left out on both sides.
+/// Evens out the spaces. LLVM drops the upper half of a literal for a 16-bit operand, so that is left out on both sides.
 fn tidy(line: &str) -> String {
+    let name = mnemonic(line);
+    let is_narrow = name.starts_with("v_fma_mix") || (name.ends_with("16") && !name.starts_with("v_pk_"));
     let word = |word: &str| match word.trim_end_matches(',').strip_prefix("0x").map(|hex| u32::from_str_radix(hex, 16))
     {
-        Some(Ok(literal)) if line.contains("v_fma_mix") => format!("{:#x}", literal as u16),
+        Some(Ok(literal)) if is_narrow => format!("{:#x}", literal as u16),
         _ => word.to_owned(),
     };
     line.split_whitespace().map(word).collect::<Vec<_>>().join(" ")

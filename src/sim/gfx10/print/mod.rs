@@ -172,7 +172,7 @@ impl Vector {
         for (index, source) in sources.iter().enumerate() {
             line.operand(match source.operand {
                 Operand::Literal(value) if op.shape == Shape::Literal(index) => format!("{value:#x}"),
-                operand if packed => operand.text(source.ty),
+                operand if packed => operand.text(if source.ty.is_float() { source.ty } else { Type::U32 }),
                 _ => source.text(),
             });
         }

@@ -114,7 +114,8 @@ fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonic
     }
     let ours = disassemble(&all_code, chip, wave);
     let differences = llvm::differences(&ours, &llvm::disassemble(&all_code, chip, wave)?);
-    ensure!(differences.is_empty(), "{} lines differ from llvm-mc's, such as\n{}", differences.len(), differences[0]);
+    let shown = differences[..differences.len().min(10)].join("\n");
+    ensure!(differences.is_empty(), "{} lines differ from llvm-mc's, such as\n{shown}", differences.len());
     let counts = format!("{passed} of {} cases pass, and run {} kinds of instruction", cases.len(), witnessed.len());
     eprint!("{setting}: {counts}\n{}", if options.cycles { cycles.to_string() } else { String::new() });
     Ok(witnessed)
