@@ -26,10 +26,12 @@ pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> Result<String> {
 fn tidy(line: &str) -> String {
     let name = mnemonic(line);
     let is_narrow = name.starts_with("v_fma_mix") || (name.ends_with("16") && !name.starts_with("v_pk_"));
-    let word = |word: &str| match word.trim_end_matches(',').strip_prefix("0x").map(|hex| u32::from_str_radix(hex, 16))
-    {
-        Some(Ok(literal)) if is_narrow => format!("{:#x}", literal as u16),
-        _ => word.to_owned(),
+    let word = |word: &str| {
+        let digits = word.trim_start_matches("lit(").trim_end_matches([',', ')']).strip_prefix("0x");
+        match digits.map(|digits| u32::from_str_radix(digits, 16)) {
+            Some(Ok(literal)) if is_narrow => format!("{:#x}", literal as u16),
+            _ => word.to_owned(),
+        }
     };
     line.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
 }

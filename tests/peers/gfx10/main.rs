@@ -8,14 +8,16 @@ mod llvm;
 mod round_trip;
 mod second_opinion;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use clap::Parser;
 use kshade::api::{Grants, State};
+use kshade::internals::sim::case::Case;
 use kshade::internals::sim::check::{Options, is_unsupported};
 use kshade::internals::sim::gfx10::{Chip, WaveSize};
 use kshade::{Request, Source, Target, host};
@@ -62,6 +64,16 @@ impl Setting {
         }
     }
 
+    /// Each distinct program, with the name of a case that gives it.
+    fn compile_all(self, cases: &[Case]) -> Result<BTreeMap<Vec<u8>, &str>> {
+        let mut programs = BTreeMap::new();
+        for case in cases {
+            let source = Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() };
+            programs.extend(self.compile(source).with_context(|| case.name.clone())?.map(|code| (code, &*case.name)));
+        }
+        Ok(programs)
+    }
+
     /// Does `work` for each of `settings` at once.
     fn each<T: Send>(settings: &[Self], work: impl Fn(Self) -> Result<T> + Sync) -> Result<Vec<T>> {
         let work = &|setting: Self| work(setting).with_context(|| setting.to_string());
@@ -84,6 +96,31 @@ impl FromStr for Setting {
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         Self::ALL.into_iter().find(|it| it.to_string() == name).ok_or("a setting is named like gfx1030-wave64")
     }
+}
+
+/// Cases that are too many, or too long, for LLVM to judge them all.
+#[derive(clap::Args)]
+struct Sample {
+    /// More cases, as JSON lines, of which every Nth is taken.
+    #[arg(long = "sample", num_args = 1.., value_name = "CASES")]
+    files: Vec<PathBuf>,
+    #[arg(long, default_value = "1", value_name = "N")]
+    step: NonZeroUsize,
+}
+
+impl Sample {
+    /// Those that are taken, and the rest.
+    fn split(&self) -> Result<[Vec<Case>; 2]> {
+        let mut parts = [Vec::new(), Vec::new()];
+        for (index, case) in load_cases(&self.files)?.into_iter().enumerate() {
+            parts[usize::from(index % self.step != 0)].push(case);
+        }
+        Ok(parts)
+    }
+}
+
+fn load_cases(files: &[PathBuf]) -> Result<Vec<Case>> {
+    Ok(files.iter().map(|path| Case::load(path)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 type Mnemonics = BTreeSet<String>;

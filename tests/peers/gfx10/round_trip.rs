@@ -9,11 +9,10 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use kshade::Source;
 use kshade::internals::sim::case::Case;
-use kshade::internals::sim::gfx10::mnemonic;
+use kshade::internals::sim::gfx10::{disassemble, mnemonic};
 
-use crate::{Mnemonics, Setting, save_mnemonics};
+use crate::{Mnemonics, Sample, Setting, load_cases, save_mnemonics};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -22,16 +21,8 @@ pub struct Options {
     /// Cases, as JSON lines.
     #[arg(required = true)]
     cases: Vec<PathBuf>,
-}
-
-/// Each distinct program, with the name of a case that gives it.
-fn compile_all(cases: &[Case], setting: Setting) -> Result<BTreeMap<Vec<u8>, &str>> {
-    let mut programs = BTreeMap::new();
-    for case in cases {
-        let source = Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() };
-        programs.extend(setting.compile(source).with_context(|| case.name.clone())?.map(|code| (code, &*case.name)));
-    }
-    Ok(programs)
+    #[command(flatten)]
+    sample: Sample,
 }
 
 /// The lines that `llvm-mc-22` prints, without its directives. Any complaint is an error.
@@ -63,11 +54,22 @@ fn encoding(line: &str) -> Option<Vec<u8>> {
     bytes.split(',').map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok()).collect()
 }
 
-fn check(cases: &[Case], setting: Setting) -> Result<Mnemonics> {
+/// Checks all of `cases`, and each of the `rest` that has a mnemonic of its own.
+fn check(cases: &[Case], rest: &[Case], setting: Setting) -> Result<Mnemonics> {
     // An export with stray bits in its unused register fields, which LLVM reads but does not write back.
     let stray = [0xf800_1890u32, 0x8080_8080].map(u32::to_le_bytes).concat();
     ensure!(round_trip(&[(stray, "")].into(), setting).is_err(), "the check misses a known difference");
-    round_trip(&compile_all(cases, setting)?, setting)
+    let mut emitted = round_trip(&setting.compile_all(cases)?, setting)?;
+    let mut rare = setting.compile_all(rest)?;
+    rare.retain(|code, _| {
+        let known = emitted.len();
+        emitted.extend(disassemble(code, setting.chip, setting.wave).lines().map(|line| mnemonic(line).to_owned()));
+        emitted.len() > known
+    });
+    if !rare.is_empty() {
+        round_trip(&rare, setting)?;
+    }
+    Ok(emitted)
 }
 
 fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, setting: Setting) -> Result<Mnemonics> {
@@ -98,6 +100,7 @@ fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, setting: Setting) -> Result<Mn
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let cases = options.cases.iter().map(|path| Case::load(path)).collect::<Result<Vec<_>>>()?.concat();
-    save_mnemonics(&options.emitted, Setting::each(&Setting::ALL, |setting| check(&cases, setting))?)
+    let [taken, rest] = options.sample.split()?;
+    let cases = [load_cases(&options.cases)?, taken].concat();
+    save_mnemonics(&options.emitted, Setting::each(&Setting::ALL, |setting| check(&cases, &rest, setting))?)
 }

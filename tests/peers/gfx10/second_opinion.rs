@@ -10,9 +10,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use kshade::Source;
+use kshade::internals::sim::case::Case;
 use walkdir::WalkDir;
 
-use crate::Setting;
+use crate::{Sample, Setting};
 
 const S_CBRANCH_SCC1: u32 = 0xbf85_0000;
 const S_ENDPGM: u32 = 0xbf81_0000;
@@ -35,6 +36,8 @@ pub struct Options {
     /// Plant a fault: take its waits out of the last shader.
     #[arg(long)]
     plant: bool,
+    #[command(flatten)]
+    sample: Sample,
 }
 
 struct Shader {
@@ -54,7 +57,7 @@ fn bundle(shaders: &[Shader]) -> (Vec<u8>, BTreeMap<usize, &str>) {
     (head.chain(shaders.iter().flat_map(|shader| shader.code.iter().copied())).collect(), starts)
 }
 
-fn compile_all(options: &Options, setting: Setting) -> Result<Vec<Shader>> {
+fn compile_all(options: &Options, cases: &[Case], setting: Setting) -> Result<Vec<Shader>> {
     let entries = WalkDir::new(&options.modules).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
     let mut distinct = BTreeMap::new();
     for path in entries.iter().filter(|entry| entry.file_type().is_file()).step_by(options.every.get()) {
@@ -62,11 +65,12 @@ fn compile_all(options: &Options, setting: Setting) -> Result<Vec<Shader>> {
         let code = setting.compile(Source { bytes: &std::fs::read(path.path())?, ..Source::default() });
         distinct.extend(code.with_context(|| name.clone())?.map(|code| (code, name)));
     }
+    distinct.extend(setting.compile_all(cases)?.into_iter().map(|(code, name)| (code, name.into())));
     Ok(distinct.into_iter().map(|(code, name)| Shader { name, code }).collect())
 }
 
-fn judge(options: &Options, setting: Setting) -> Result<()> {
-    let mut shaders = compile_all(options, setting)?;
+fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<()> {
+    let mut shaders = compile_all(options, cases, setting)?;
     let last = shaders.last_mut().context("no module compiled")?;
     if options.plant {
         let words = last.code.as_chunks_mut().0.iter_mut();
@@ -105,5 +109,6 @@ fn judge(options: &Options, setting: Setting) -> Result<()> {
 
 pub fn run(options: &Options) -> Result<()> {
     std::fs::create_dir_all(&options.folder)?;
-    Setting::each(&Setting::ALL, |setting| judge(options, setting)).map(drop)
+    let [cases, _] = options.sample.split()?;
+    Setting::each(&Setting::ALL, |setting| judge(options, &cases, setting)).map(drop)
 }
