@@ -62,6 +62,23 @@ proptest! {
             d5600002 040a0906 | v_div_fixup_f64 v[2:3], v[6:7], v[4:5], v[2:3]";
         assert_gives(listing, &pairs, |a, b| a / b);
     }
+
+    /// The middle of what LLVM 22 emits for `llvm.sqrt.f64`, which scales smaller numbers first.
+    #[test]
+    fn the_estimate_of_a_root_refines_to_the_nearest(squares in prop::collection::vec(1e-9..1e9, LANES)) {
+        let listing = "
+            7e086302 | v_rsq_f64_e32 v[4:5], v[2:3]
+            d5650006 00020902 | v_mul_f64 v[6:7], v[2:3], v[4:5]
+            d5650004 0001e104 | v_mul_f64 v[4:5], v[4:5], 0.5
+            d54c0008 23c20d04 | v_fma_f64 v[8:9], -v[4:5], v[6:7], 0.5
+            d54c0006 041a1106 | v_fma_f64 v[6:7], v[6:7], v[8:9], v[6:7]
+            d54c0004 04121104 | v_fma_f64 v[4:5], v[4:5], v[8:9], v[4:5]
+            d54c0008 240a0d06 | v_fma_f64 v[8:9], -v[6:7], v[6:7], v[2:3]
+            d54c0006 041a0908 | v_fma_f64 v[6:7], v[8:9], v[4:5], v[6:7]
+            d54c0008 240a0d06 | v_fma_f64 v[8:9], -v[6:7], v[6:7], v[2:3]
+            d54c0002 041a0908 | v_fma_f64 v[2:3], v[8:9], v[4:5], v[6:7]";
+        assert_gives(listing, &Vec::from_iter(squares.into_iter().map(|square| [square, 0.0])), |a, _| a.sqrt());
+    }
 }
 
 #[test]

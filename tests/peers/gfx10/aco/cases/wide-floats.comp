@@ -15,5 +15,7 @@ void main() {
     precise bool is_not_less_or_equal = !(nan <= d(1.0)), is_not_greater = !(d(2.0) > d(3.0));
     put(is_not_less_or_equal); // = 1
     put(is_not_greater); // = 1
-    put(!(d(5.0) <= 4.0lf)); // = 1
+    precise bool is_double_under = !(d(3.0) >= 4.0lf), is_single_under = !(v(5.0) >= s(6.0));
+    put(is_double_under); // = 1
+    put(is_single_under); // = 1
 }
