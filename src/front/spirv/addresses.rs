@@ -41,7 +41,6 @@ impl Translator<'_, '_, '_> {
     /// An array that has a length is still kept to it. One without may be indexed by any signed number.
     #[inline(never)]
     pub(super) fn address_chain(&mut self, mut pointer: Pointer) -> Result {
-        self.require(pointer.storage == Storage::Global, "only a raw address can be stepped past its pointee")?;
         let steps_base = self.inst.is(Opcode::PtrAccessChain) || self.inst.is(Opcode::InBoundsPtrAccessChain);
         for operand in 3..self.inst.operand_count() {
             let is_step = steps_base && operand == 3;

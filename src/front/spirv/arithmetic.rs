@@ -65,7 +65,9 @@ fn lowering(opcode: Opcode) -> Option<(Domain, Lowering)> {
         SGreaterThanEqual => (Integers, Plain(Op::IGe)),
         ULessThanEqual => (Integers, Swapped(Op::UGe)),
         SLessThanEqual => (Integers, Swapped(Op::IGe)),
-        SNegate | BitReverse | BitCount => (Integers, Formula(1)),
+        BitReverse => (Integers, Plain(Op::BitReverse)),
+        BitCount => (Integers, Plain(Op::BitCount)),
+        SNegate => (Integers, Formula(1)),
         SMod => (Integers, Formula(2)),
         BitFieldSExtract | BitFieldUExtract => (Integers, Formula(3)),
         BitFieldInsert => (Integers, Formula(4)),
@@ -134,8 +136,6 @@ fn formula(b: &mut Builder, opcode: Opcode, ty: Type, [x, y, z, w]: [Value; 4]) 
             });
             b.fadd(across, down)
         }
-        BitCount => bits::count(b, x),
-        BitReverse => bits::reverse(b, x),
         BitFieldSExtract | BitFieldUExtract => bits::extract(b, x, y, z, opcode == BitFieldSExtract),
         BitFieldInsert => bits::insert(b, x, y, z, w),
         ImageSparseTexelsResident => b.with_word(Op::IEq, x, 0),
@@ -156,7 +156,7 @@ fn divide_floats(b: &mut Builder, opcode: Opcode, x: Value, y: Value) -> Value {
     b.multiply_add(negated, whole, x)
 }
 
-fn is_between(opcode: Opcode, first: Opcode, last: Opcode) -> bool {
+pub(super) fn is_between(opcode: Opcode, first: Opcode, last: Opcode) -> bool {
     (first as u32..=last as u32).contains(&(opcode as u32))
 }
 
@@ -244,9 +244,6 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn extended_arithmetic(&mut self, opcode: Opcode) -> Result {
         let (ty, start) = (self.operand_type(2, Domain::Integers)?, self.scalars.len());
-        if ty == Type::Double && matches!(opcode, Opcode::UMulExtended | Opcode::SMulExtended) {
-            return Err(self.cx.unsupported("high products of 64-bit integers"));
-        }
         let x = self.vector_of(2, ty)?;
         let (y, b) = (self.vector_at_least(3, ty, x.width())?, &mut *self.b);
         let op = match opcode {
@@ -259,7 +256,8 @@ impl Translator<'_, '_, '_> {
             let wrapped = match opcode {
                 Opcode::IAddCarry => b.binary(Op::ULt, low.at(index), x.at(index)),
                 Opcode::ISubBorrow => b.binary(Op::ULt, x.at(index), y.at(index)),
-                _ => return bits::high_product(b, x.at(index), y.at(index), opcode == Opcode::SMulExtended),
+                Opcode::SMulExtended => return b.binary(Op::IMulHigh, x.at(index), y.at(index)),
+                _ => return b.binary(Op::UMulHigh, x.at(index), y.at(index)),
             };
             let (one, zero) = (b.constant(ty, 1), b.constant(ty, 0));
             b.select(wrapped, one, zero)

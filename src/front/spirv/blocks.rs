@@ -113,25 +113,20 @@ impl Translator<'_, '_, '_> {
         let mut object = first_variable.0;
         while self.module.instruction(at).is_some_and(|inst| inst.is(Opcode::Phi)) {
             self.seek(at)?;
-            let ty = self.phi_type()?;
+            let ty = self.type_operand(0)?;
             if first_variable.is_none() {
                 object = self.private_variable(ty, self.word(1))?.object;
                 if at == self.blocks[to].start {
                     self.blocks[to].visit.phi_variables = VariableId(object);
                 }
             }
-            let value = self.find_edge(from, to)?;
-            self.store(&Pointer { object, ..Pointer::new(Storage::Variable, ty) }, self.operand(value)?)?;
+            let edge = self.find_edge(from, to)?;
+            let value = self.any_value(edge)?;
+            self.store(&Pointer { object, ..Pointer::new(Storage::Variable, ty) }, value)?;
             object = object.saturating_add(self.types[ty].variables);
             at = self.skip_debug_instructions(self.inst.end)?;
         }
         if self.inst.at == resume { Ok(()) } else { self.seek(resume) }
-    }
-
-    fn phi_type(&self) -> Result<TypeId> {
-        let ty = self.type_operand(0)?;
-        let is_plain = self.types[ty].is_plain;
-        if is_plain { Ok(ty) } else { Err(self.cx.unsupported("a choice between images or samplers")) }
     }
 
     /// The index of the current phi's operand for the edge from `from`.
@@ -156,7 +151,7 @@ impl Translator<'_, '_, '_> {
         while self.module.instruction(at).is_some_and(|inst| inst.is(Opcode::Phi)) {
             self.seek(at)?;
             self.require(visit.phi_variables.is_some(), "a function starts with a phi")?;
-            let ty = self.phi_type()?;
+            let ty = self.type_operand(0)?;
             let value = self.load(&Pointer { object, ..Pointer::new(Storage::Variable, ty) })?;
             self.define_result(value.range())?;
             object = object.saturating_add(self.types[ty].variables);

@@ -93,7 +93,7 @@ impl Translator<'_, '_, '_> {
     }
 
     fn local_id(&mut self, axis: u32, size: u32) -> Value {
-        if size == 1 { self.b.word(0) } else { self.b.system(SystemValue::LocalId, axis) }
+        if size == 1 { self.b.word(0) } else { self.b.local_id(axis) }
     }
 
     fn scale_and_add(&mut self, value: Value, scale: u32, addend: Value) -> Value {

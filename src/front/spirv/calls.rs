@@ -117,8 +117,8 @@ impl Translator<'_, '_, '_> {
                 self.calls.top().result_variables = VariableId(self.private_variable(result_type, 0)?.object);
             }
             self.calls.top().has_stored_result = true;
-            let result = self.result_pointer();
-            self.store(&result, self.operand(0)?)?;
+            let (result, value) = (self.result_pointer(), self.any_value(0)?);
+            self.store(&result, value)?;
         }
         if self.enclosing().role != Role::Function {
             let label = self.prepare_for_returns()?;

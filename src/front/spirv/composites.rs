@@ -1,6 +1,6 @@
 //! Building values and taking them apart. A value is a run of scalars, so none of this needs an instruction.
 
-use super::ids::{Operand, Vector};
+use super::ids::{Kind, Operand, Vector};
 use super::types::Shape;
 use super::{Opcode, Translator};
 use crate::arena::Result;
@@ -27,12 +27,11 @@ impl Translator<'_, '_, '_> {
 
     /// Zero also stands for an undefined value.
     pub(super) fn zero_value(&mut self) -> Result {
-        let ty = self.type_operand(0)?;
-        if !self.types[ty].is_plain {
+        if self.definition(self.word(0)).kind == Kind::PointerType || !self.types[self.type_operand(0)?].is_plain {
             // Optimisers leave these behind, unused.
             return Ok(());
         }
-        let zeros = self.zeros(ty)?;
+        let zeros = self.zeros(self.type_operand(0)?)?;
         self.define_result(zeros.range())
     }
 
@@ -40,7 +39,11 @@ impl Translator<'_, '_, '_> {
         let (start, size) = (self.scalars.len(), self.value_size(self.result()?.0)?);
         for index in 2..self.inst.operand_count() {
             self.cx.spend(1)?;
-            self.push_copy(self.operand(index)?.range())?;
+            // The scalars of a reference are pushed as it becomes a value.
+            let (end, part) = (self.scalars.len(), self.any_value(index)?);
+            if self.scalars.len() == end {
+                self.push_copy(part.range())?;
+            }
             self.require(self.scalars.len() - start <= size, "a result does not have the size of its type")?;
         }
         self.define_pushed(start)
@@ -65,7 +68,7 @@ impl Translator<'_, '_, '_> {
     }
 
     pub(super) fn insert(&mut self) -> Result {
-        let (object, whole, start) = (self.operand(2)?, self.operand(3)?, self.scalars.len());
+        let (object, whole, start) = (self.any_value(2)?, self.operand(3)?, self.scalars.len());
         let replaced = self.part(whole, 4)?;
         self.push_copy(whole.start..replaced.start)?;
         self.push_copy(object.range())?;
@@ -103,10 +106,7 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn select(&mut self) -> Result {
-        if !self.types[self.result()?.0].is_plain {
-            return Err(self.cx.unsupported("a choice between images or samplers"));
-        }
-        let (condition, then, otherwise) = (self.vector_of(2, Type::Bool)?, self.operand(3)?, self.operand(4)?);
+        let (condition, then, otherwise) = (self.vector_of(2, Type::Bool)?, self.any_value(3)?, self.any_value(4)?);
         let fits = then.len == otherwise.len && (condition.width() == 1 || condition.width() == then.len);
         self.require(fits, "the operands differ in size")?;
         let start = self.scalars.len();

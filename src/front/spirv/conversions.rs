@@ -1,7 +1,7 @@
 //! From one width to another: the conversions, bitcasts, and the boundary with what the IR has only as words, which is
 //! inputs and outputs, images, indices and counts.
 
-use super::float_controls::round_directed;
+use super::float_controls::{round_directed, round_to_even};
 use super::ids::{Domain, Marks, Vector};
 use super::types::{Number, TypeId, TypeInfo};
 use super::{Opcode, Translator};
@@ -44,7 +44,7 @@ fn split(b: &mut Builder, mut whole: Value, to: Type, index: u32) -> Value {
 }
 
 /// The value of type `to` that has these pieces. The first is the lowest.
-fn join(b: &mut Builder, pieces: &[Value], to: Type) -> Value {
+pub(super) fn join(b: &mut Builder, pieces: &[Value], to: Type) -> Value {
     match (pieces, to) {
         (&[low, high], Type::Word | Type::Double) => b.pack(to, [low, high]),
         (&[first, second, third, fourth], Type::Double) => {
@@ -77,14 +77,20 @@ impl Translator<'_, '_, '_> {
         let (from, to) = (self.operand_type(2, from)?, self.type_within(result, to)?);
         let (mut operand, marks) = (self.vector_of(2, from)?, self.definition(id).marks);
         self.skip_flushes(2, &mut operand);
-        let is_directed = marks.intersects(Marks::DIRECTED_ROUNDING) && (from, to) == (Type::Word, Type::Half);
+        let is_narrowing = to.bits() < from.bits();
+        let truncates = self.b.interface.float_modes.truncates(to);
         for &x in operand.iter() {
             self.scalars.push(match opcode {
                 ConvertFToU => self.b.convert(Op::FToU, to, x),
                 ConvertFToS => self.b.convert(Op::FToI, to, x),
                 ConvertUToF => self.b.convert(Op::UToF, to, x),
                 ConvertSToF => self.b.convert(Op::IToF, to, x),
-                FConvert if is_directed => round_directed(self.b, x, marks),
+                FConvert if is_narrowing && marks.intersects(Marks::DIRECTED_ROUNDING) => {
+                    round_directed(self.b, x, to, marks)
+                }
+                FConvert if is_narrowing && truncates && marks.contains(Marks::ROUNDS_TO_EVEN) => {
+                    round_to_even(self.b, x, to)
+                }
                 FConvert => self.b.resize_float(x, to),
                 _ => self.b.resize(x, to, opcode == SConvert),
             });

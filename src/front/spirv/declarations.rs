@@ -4,11 +4,11 @@ use super::decorations::{Decorations, Qualifiers};
 use super::ids::{Domain, Kind, Marks};
 use super::limits::{MAX_DESCRIPTORS, MAX_GLOBALS};
 use super::pointers::{Global, Layout, Pointer, Storage};
-use super::types::{Shape, TypeId, TypeInfo, aligned};
+use super::types::{Number, Shape, TypeId, TypeInfo};
 use super::{Opcode, Translator};
 use crate::api::ResourceKind;
 use crate::arena::{ErrorCode, Result, Subject};
-use crate::ir::{Dim, Type};
+use crate::ir::Type;
 use spirv::{BuiltIn, StorageClass};
 
 impl Translator<'_, '_, '_> {
@@ -66,18 +66,28 @@ impl Translator<'_, '_, '_> {
         let (decorations, declared) = (self.decorations_of(self.word(1))?, self.type_operand(0)?);
         let mut bits = u64::from(self.optional_word(3).unwrap_or(0)) << u32::BITS | u64::from(low);
         if decorations.has(Qualifiers::SPEC_ID) {
-            let given = self.source.specializations;
-            self.cx.spend(u32::try_from(given.len() / 8).unwrap_or(u32::MAX))?;
-            if let Some(given) = given.iter().find(|given| given.id == decorations.number) {
-                let is_signed = self.types[declared].is_signed;
-                bits = if is_signed { Type::Word.signed(given.bits.into()) as u64 } else { given.bits.into() };
-            }
+            bits = self.specialization(decorations.number, declared)?.unwrap_or(bits);
         }
         let value = match self.type_within(declared, domain)? {
             Type::Bool => self.b.boolean(bits != 0),
             ty => self.b.wide_constant(ty, bits & ty.mask()),
         };
         self.define_scalars(&[value])
+    }
+
+    /// The request's value for constant `id`. One of 64 bits is two entries, the low word first, or one that is extended.
+    #[inline(never)]
+    fn specialization(&self, id: u32, ty: TypeId) -> Result<Option<u64>> {
+        let (given, info) = (self.source.specializations, &self.types[ty]);
+        self.cx.spend(u32::try_from(given.len() / 8).unwrap_or(u32::MAX))?;
+        let mut words = given.iter().filter(|given| given.id == id).map(|given| given.bits);
+        Ok(words.next().map(|low| match words.next() {
+            _ if info.scalar != Type::Double => low.into(),
+            Some(high) => u64::from(high) << u32::BITS | u64::from(low),
+            None if info.number == Number::Float => f64::from(f32::from_bits(low)).to_bits(),
+            None if info.is_signed => Type::Word.signed(low.into()) as u64,
+            None => low.into(),
+        }))
     }
 
     #[inline(never)]
@@ -101,7 +111,7 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     fn global_variable(&mut self) -> Result {
-        let (ty, id) = (self.lookup(self.word(0), Kind::PointerType)?.ty, self.word(1));
+        let (ty, id) = (self.variable_type()?, self.word(1));
         let decorations = self.decorations_of(id)?;
         let is_listed = self.definition(id).marks.contains(Marks::INTERFACE);
         let pointer = match StorageClass::from_u32(self.word(2)) {
@@ -109,15 +119,9 @@ impl Translator<'_, '_, '_> {
             Some(StorageClass::Input) => self.input_variable(ty, &decorations)?,
             Some(StorageClass::Output) => self.output_variable(ty, &decorations)?,
             Some(StorageClass::Private) => self.private_variable(ty, id)?,
-            Some(StorageClass::Workgroup) => {
-                self.require(self.types[ty].is_plain, "a shared variable has no size")?;
-                let bytes = aligned(self.types[ty].shared_bytes, Type::Word.bytes() as u8);
-                let qualifiers = decorations.qualifiers & Qualifiers::INHERITED;
-                let pointer = Pointer { qualifiers, ..Pointer::new(Storage::Shared, ty) };
-                return self.define_global(pointer, Global { count: bytes, ..Global::UNUSED });
-            }
+            Some(StorageClass::Workgroup) => return self.workgroup_variable(ty, &decorations),
             Some(StorageClass::PushConstant) => {
-                let global = Global { kind: ResourceKind::PushConstants, count: 1, ..Global::UNUSED };
+                let global = Global { kind: ResourceKind::PushConstants, count: 1, ..Global::default() };
                 return self.define_global(Pointer::new(Storage::Uniform, ty), global);
             }
             Some(class @ (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant)) => {
@@ -135,7 +139,8 @@ impl Translator<'_, '_, '_> {
     /// shader's output waits for the other declarations.
     pub(super) fn define_variable(&mut self, pointer: &Pointer) -> Result {
         if self.has_initializer() && pointer.storage != Storage::PatchOutput {
-            self.store(pointer, self.operand(3)?)?;
+            let value = self.any_value(3)?;
+            self.store(pointer, value)?;
         }
         self.define_pointer(pointer)
     }
@@ -145,28 +150,25 @@ impl Translator<'_, '_, '_> {
         self.inst.operand_count() > 3
     }
 
-    fn define_global(&mut self, pointer: Pointer, global: Global) -> Result {
+    pub(super) fn define_global(&mut self, pointer: Pointer, global: Global) -> Result {
         if self.has_initializer() {
             // Shared memory starts as zero anyway.
             let is_implied = pointer.storage == Storage::Shared && self.is_zero(self.operand(3)?.range())?;
             self.require(is_implied, "a resource has an initialiser, or shared memory has one that is not zero")?;
         }
         self.limit(self.globals.len() + 1, MAX_GLOBALS, "too many global variables")?;
-        let object = self.globals.push(global) as u16;
+        let object =
+            self.globals.push(Global { id: self.word(1), ty: pointer.ty, storage: pointer.storage, ..global }).0;
         self.define_pointer(&Pointer { object, ..pointer })
     }
 
     fn resource_variable(&mut self, class: StorageClass, ty: TypeId, decorations: &Decorations) -> Result {
-        let TypeInfo { shape, image, qualifiers, .. } = *self.innermost(ty);
-        let is_buffer = image.dim == Dim::Buffer;
+        let info @ &TypeInfo { shape, qualifiers, .. } = self.innermost(ty);
         let (storage, kind) = match (class, shape) {
             (StorageClass::UniformConstant, Shape::Sampler) => (Storage::Descriptor, ResourceKind::Sampler),
-            (StorageClass::UniformConstant, Shape::Image | Shape::SampledImage) => match (image.storage, is_buffer) {
-                (false, false) => (Storage::Descriptor, ResourceKind::Texture),
-                (false, true) => (Storage::Descriptor, ResourceKind::UniformTexelBuffer),
-                (true, false) => (Storage::Descriptor, ResourceKind::StorageImage),
-                (true, true) => (Storage::Descriptor, ResourceKind::StorageTexelBuffer),
-            },
+            (StorageClass::UniformConstant, Shape::Image | Shape::SampledImage) => {
+                (Storage::Descriptor, info.image.resource_kind())
+            }
             (StorageClass::UniformConstant, _) => return Err(self.cx.unsupported("uniforms outside a block")),
             (StorageClass::Uniform, Shape::Struct) if !qualifiers.contains(Qualifiers::BUFFER_BLOCK) => {
                 (Storage::Uniform, ResourceKind::UniformBuffer)
@@ -184,6 +186,6 @@ impl Translator<'_, '_, '_> {
         pointer.qualifiers = decorations.qualifiers & Qualifiers::INHERITED;
         pointer.layout.set(Layout::DESCRIPTORS, self.types[ty].shape == Shape::Array);
         let (set, binding) = (decorations.stride_or_set, decorations.number);
-        self.define_global(pointer, Global { kind, set, binding, count, ..Global::UNUSED })
+        self.define_global(pointer, Global { kind, set, binding, count, ..Global::default() })
     }
 }

@@ -63,6 +63,7 @@ bitflags! {
         const LOCATION = 1 << 11;
         const OFFSET = 1 << 12;
         const SPEC_ID = 1 << 13;
+        const BLOCK = 1 << 14;
     }
 }
 
@@ -104,7 +105,7 @@ fn has_no_meaning(decoration: Decoration) -> bool {
     use Decoration::*;
     match decoration {
         // What holds without saying, and what the offsets and strides say again.
-        Block | ColMajor | GLSLShared | GLSLPacked | Aliased | AliasedPointer | NonUniform => true,
+        ColMajor | GLSLShared | GLSLPacked | Aliased | AliasedPointer | NonUniform => true,
         // Permissions and promises that nothing here uses.
         RelaxedPrecision | Restrict | RestrictPointer | NonWritable | NonReadable | Uniform | UniformId | Alignment
         | AlignmentId | MaxByteOffset | MaxByteOffsetId | NoSignedWrap | NoUnsignedWrap => true,
@@ -145,9 +146,13 @@ impl Translator<'_, '_, '_> {
             Sample => qualifies(Q::SAMPLE),
             Patch => qualifies(Q::PATCH),
             RowMajor => qualifies(Q::ROW_MAJOR),
+            Block => qualifies(Q::BLOCK),
             BufferBlock => qualifies(Q::BUFFER_BLOCK),
-            Coherent => Effect { qualifiers: Q::COHERENT, ..marks(Marks::COHERENT) },
-            Volatile => Effect { qualifiers: Q::COHERENT | Q::VOLATILE, ..marks(Marks::COHERENT) },
+            Coherent | Volatile => {
+                let qualifiers = if decoration == Volatile { Q::COHERENT | Q::VOLATILE } else { Q::COHERENT };
+                self.entry.coherence |= qualifiers;
+                Effect { qualifiers, ..marks(Marks::COHERENT) }
+            }
             Index => {
                 self.require(value <= 1, "blending has only two sources")?;
                 qualifies(if value == 1 { Q::SECOND_SOURCE } else { Q::empty() })
@@ -168,7 +173,8 @@ impl Translator<'_, '_, '_> {
                 self.entry.exact = true;
                 Effect::default()
             }
-            NoContraction => marks(Marks::NO_CONTRACTION),
+            NoContraction => marks(Marks::EXACT),
+            FPFastMathMode => marks(if self.is_exact_under(value)? { Marks::EXACT } else { Marks::empty() }),
             Decoration::FPRoundingMode => marks(self.rounding_mark(value)?),
             _ => return Err(self.unsupported_decoration("a decoration", decoration as u32)),
         })

@@ -3,14 +3,14 @@
 use crate::ir::{TexelFormat, TexelKind};
 use spirv::ImageFormat;
 
-/// `None` for a number that names no format, or one with 64-bit texels.
+/// `None` for a number that names no format. A 64-bit texel is two channels.
 pub(super) fn texel_format(number: u32) -> Option<TexelFormat> {
     use ImageFormat::*;
     let format = ImageFormat::from_u32(number)?;
     let bits = match format {
         Unknown => [0; 4],
         Rgba32f | Rgba32i | Rgba32ui => [32; 4],
-        Rg32f | Rg32i | Rg32ui => [32, 32, 0, 0],
+        Rg32f | Rg32i | Rg32ui | R64i | R64ui => [32, 32, 0, 0],
         R32f | R32i | R32ui => [32, 0, 0, 0],
         Rgba16f | Rgba16 | Rgba16Snorm | Rgba16i | Rgba16ui => [16; 4],
         Rg16f | Rg16 | Rg16Snorm | Rg16i | Rg16ui => [16, 16, 0, 0],
@@ -20,7 +20,6 @@ pub(super) fn texel_format(number: u32) -> Option<TexelFormat> {
         R8 | R8Snorm | R8i | R8ui => [8, 0, 0, 0],
         R11fG11fB10f => [11, 11, 10, 0],
         Rgb10A2 | Rgb10a2ui => [10, 10, 10, 2],
-        R64ui | R64i => return None,
     };
     let kind = match format {
         Unknown => TexelKind::Unknown,

@@ -37,8 +37,6 @@ fn plain_op(function: Glsl) -> Option<Op> {
         SMax => Op::IMax,
         Fma => Op::FMad,
         Ldexp => Op::Ldexp,
-        FindILsb => Op::FindLsb,
-        FindUMsb => Op::FindMsb,
         _ => return None,
     })
 }
@@ -55,17 +53,21 @@ fn operand_count(function: Glsl) -> u32 {
 fn domain(function: Glsl) -> Domain {
     use Glsl::*;
     match function {
-        SAbs | SSign | UMin | UMax | SMin | SMax | UClamp | SClamp | FindILsb | FindUMsb | FindSMsb => Domain::Integers,
+        SAbs | SSign | UMin | UMax | SMin | SMax | UClamp | SClamp => Domain::Integers,
         _ => Domain::Floats,
     }
 }
 
-/// Whether a function is computed on words at any width: its steps need their range or their precision, or exist only
-/// for them.
+/// All do but the angles, the exponentials and their inverses.
+fn takes_doubles(function: Glsl) -> bool {
+    !(Glsl::Radians as u32..=Glsl::Log2 as u32).contains(&(function as u32))
+}
+
+/// Whether a function of halves is computed on words: its steps need their range or their precision, or exist only for
+/// them.
 fn needs_words(function: Glsl) -> bool {
     use Glsl::*;
     match function {
-        FindILsb | FindUMsb | FindSMsb => true,
         FSign | SSign | FClamp | NClamp | UClamp | SClamp | FMix | Step | Cross | FaceForward | Reflect => false,
         _ => plain_op(function).is_none(),
     }
@@ -116,14 +118,9 @@ fn formula(b: &mut Builder, function: Glsl, [x, y, z]: [Value; 3]) -> Value {
         SmoothStep => {
             let (distance, width) = (b.fsub(z, x), b.fsub(y, x));
             let ratio = b.fdiv(distance, width);
-            let (t, minus_two, three) = (b.unary(Op::FSat, ratio), b.float(-2.0), b.float(3.0));
+            let (t, minus_two, three) = (b.unary(Op::FSat, ratio), b.float_like(x, -2.0), b.float_like(x, 3.0));
             let (square, slope) = (b.fmul(t, t), b.multiply_add(t, minus_two, three));
             b.fmul(square, slope)
-        }
-        FindSMsb => {
-            let signs = b.with_word(Op::IShr, x, 31);
-            let positive = b.xor(x, signs);
-            b.unary(Op::FindMsb, positive)
         }
         _ => match plain_op(function) {
             Some(op) => b.ternary(op, x, y, z),
@@ -219,7 +216,8 @@ fn geometric(b: &mut Builder, function: Glsl, [x, y, z, _]: &[Vector; 4]) -> Vec
 }
 
 fn refract(b: &mut Builder, incident: &Vector, normal: &Vector, ratio: Value) -> Vector {
-    let (cosine, one, minus_one, zero) = (b.dot(normal, incident), b.float(1.0), b.float(-1.0), b.word(0));
+    let cosine = b.dot(normal, incident);
+    let [one, minus_one, zero] = [1.0, -1.0, 0.0].map(|constant| b.float_like(cosine, constant));
     let (negated_sine_squared, ratio_squared) = (b.multiply_add(cosine, cosine, minus_one), b.fmul(ratio, ratio));
     let k = b.multiply_add(ratio_squared, negated_sine_squared, one);
     let (is_reflected, root) = (b.flt(k, zero), b.unary(Op::Sqrt, k));
@@ -278,7 +276,16 @@ impl Translator<'_, '_, '_> {
                 }
                 self.define_scalars(&fields)
             }
-            PackDouble2x32 | UnpackDouble2x32 => Err(self.cx.unsupported("64-bit floats")),
+            function @ (FindILsb | FindUMsb | FindSMsb) => self.find_bit(function),
+            PackDouble2x32 => {
+                let words = self.vector_at_least(FIRST, Type::Word, 2)?;
+                let double = self.b.pack(Type::Double, [words.at(0), words.at(1)]);
+                self.define_scalars(&[double])
+            }
+            UnpackDouble2x32 => {
+                let words = self.b.unpack(self.scalar_of(FIRST, Type::Double)?);
+                self.define_scalars(&words)
+            }
             function => self.vector_function(function),
         }
     }
@@ -288,12 +295,17 @@ impl Translator<'_, '_, '_> {
         use Glsl::*;
         let (mut operands, count) = (Fixed::default(), operand_count(function));
         let (ty, start) = (self.operand_type(FIRST, domain(function))?, self.scalars.len());
+        self.require(ty != Type::Double || takes_doubles(function), "the function takes no 64-bit floats")?;
         // The exponent, and the ratio of the refractive indices, may have any width.
         let alike = count - u32::from(matches!(function, Ldexp | Refract));
         let width = self.vectors(FIRST, [count, alike], ty, &mut operands)?;
-        let is_widened = self.entry.has_other_widths && needs_words(function);
+        if function == Refract && ty == Type::Double {
+            let ratio = self.scalar_of(FIRST + 2, self.operand_type(FIRST + 2, Domain::Floats)?)?;
+            operands[2] = Vector::scalar(self.b.resize_float(ratio, ty));
+        }
+        let is_widened = ty == Type::Half && needs_words(function);
         if is_widened {
-            self.widen_operands(function, ty, &mut operands.0)?;
+            self.widen_operands(&mut operands.0);
         }
         self.b.exact |= matches!(function, NMin | NMax | NClamp);
         let result = match function {
@@ -303,7 +315,11 @@ impl Translator<'_, '_, '_> {
             _ => Vector::from_fn(width, |index| {
                 let [x, y, z] = [0, 1, 2].map(|at| operands[at].at(index));
                 let value = formula(self.b, function, [x, y, z]);
-                if self.entry.floats.preserves { preserve(self.b, function, x, y, value) } else { value }
+                if self.entry.floats.preserves && self.b.exact {
+                    preserve(self.b, function, x, y, value)
+                } else {
+                    value
+                }
             }),
         };
         self.scalars.extend_from_slice(&result);
@@ -313,17 +329,28 @@ impl Translator<'_, '_, '_> {
         self.define_computed(start)
     }
 
-    fn widen_operands(&mut self, function: Glsl, ty: Type, operands: &mut [Vector]) -> Result {
-        if ty == Type::Double {
-            return Err(self.cx.unsupported("finding a bit in a 64-bit integer"));
-        }
+    #[inline(never)]
+    fn widen_operands(&mut self, operands: &mut [Vector]) {
         for operand in operands {
-            *operand = operand.map(|x| match domain(function) {
-                Domain::Floats => self.b.resize_float(x, Type::Word),
-                _ => self.b.resize(x, Type::Word, function == Glsl::FindSMsb),
-            });
+            *operand = operand.map(|x| self.b.resize_float(x, Type::Word));
         }
-        Ok(())
+    }
+
+    /// The result may have any width, and is minus one if there is no such bit.
+    #[inline(never)]
+    fn find_bit(&mut self, function: Glsl) -> Result {
+        let (ty, to) =
+            (self.operand_type(FIRST, Domain::Integers)?, self.type_within(self.result()?.0, Domain::Integers)?);
+        let op = if function == Glsl::FindILsb { Op::FindLsb } else { Op::FindMsb };
+        let found = self.vector_of(FIRST, ty)?.map(|mut x| {
+            if function == Glsl::FindSMsb {
+                let signs = self.b.with_word(Op::IShr, x, ty.bits() - 1);
+                x = self.b.xor(x, signs);
+            }
+            let bit = self.b.unary(op, x);
+            self.b.resize(bit, to, true)
+        });
+        self.define_scalars(&found)
     }
 
     /// The second part of the result goes into a struct or through a pointer.

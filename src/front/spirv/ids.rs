@@ -20,7 +20,7 @@ pub(super) enum Kind {
     Value,
     /// A chain from a raw address, which is a value and a pointer: where its scalar is, and then its place.
     Address,
-    /// Its place among the pointers.
+    /// Its place among the pointers. The type is its own if it may become a variable pointer.
     Pointer,
     /// An image, a sampler or both: where the two places of their pointers are, among the scalars.
     Handle,
@@ -29,7 +29,7 @@ pub(super) enum Kind {
 
     // Unlike those above, these are not defined anew each time that a function is inlined.
     Type,
-    /// The type is that of the pointee.
+    /// Of pointers that are never values. The type is that of the pointee.
     PointerType,
     /// A `BlockId`.
     Label,
@@ -43,7 +43,8 @@ pub(super) enum Kind {
 bitflags! {
     #[derive(Clone, Copy, Default)]
     pub(super) struct Marks: u8 {
-        const NO_CONTRACTION = 1 << 0;
+        /// `NoContraction`, or an `FPFastMathMode` that leaves something out.
+        const EXACT = 1 << 0;
         /// A variable that the entry point lists.
         const INTERFACE = 1 << 1;
         /// A function that is being inlined.
@@ -179,7 +180,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn type_within(&self, ty: TypeId, domain: Domain) -> Result<Type> {
         let scalar = self.types[ty].scalar;
         let is_within = match domain {
-            Domain::Floats => matches!(scalar, Type::Half | Type::Word),
+            Domain::Floats => matches!(scalar, Type::Half | Type::Word | Type::Double),
             Domain::Integers => scalar != Type::Bool,
             Domain::Words => scalar == Type::Word,
             Domain::Booleans => scalar == Type::Bool,

@@ -1,15 +1,14 @@
 //! Sampling, fetching, reading, writing and querying images.
 
 use super::decorations::Qualifiers;
-use super::ids::{Domain, Kind, Operand, Vector};
-use super::pointers::{Global, Pointer, Storage};
+use super::ids::{Definition, Domain, Kind, Operand, Vector};
+use super::pointers::{Global, GlobalId, Storage};
+use super::references::Target;
 use super::types::{ImageType, Number, Shape};
 use super::{Opcode, Translator};
 use crate::api::ResourceKind;
-use crate::arena::Result;
-use crate::ir::{
-    AtomicOp, Dim, Flags, ImageForm, ImageOperands as Place, Inst, Op, ResourceId, SystemValue, Type, Value,
-};
+use crate::arena::{Fixed, Result};
+use crate::ir::{AtomicOp, Dim, Flags, ImageForm, ImageOperands as Place, Inst, Op, SystemValue, Traits, Type, Value};
 use spirv::ImageOperands as Mask;
 
 /// An image instruction in the making.
@@ -17,12 +16,24 @@ use spirv::ImageOperands as Mask;
 struct ImageAccess {
     op: Op,
     flags: Flags,
-    resource: ResourceId,
+    /// The places of the pointers to the image and the sampler.
+    handle: [u32; 2],
     ty: ImageType,
     form: ImageForm,
     operands: Place,
     /// The four offsets of a gather.
     gather_offsets: Option<Operand>,
+    results: Fixed<Value, RESULTS>,
+}
+
+/// The four components, and the residency.
+const RESULTS: usize = ImageForm::RESIDENCY as usize + 1;
+/// The results that hold a 64-bit texel.
+const BOTH_WORDS: u32 = 0b11;
+
+/// Those that have their bit in `wanted`.
+fn results(wanted: u32) -> impl Iterator<Item = u32> {
+    (0..RESULTS as u32).filter(move |index| wanted >> index & 1 != 0)
 }
 
 impl ImageAccess {
@@ -59,48 +70,63 @@ impl Translator<'_, '_, '_> {
         self.define(self.word(1), Kind::Handle, self.type_operand(0)?, start)
     }
 
-    fn handle(&self, index: u32) -> Result<[u32; 2]> {
-        let start = self.lookup(self.word(index), Kind::Handle)?.data;
-        Ok([self.scalars[start].0, self.scalars[start + 1].0])
+    #[inline]
+    fn handle(&mut self, index: u32) -> Result<[u32; 2]> {
+        match self.definition(self.word(index)) {
+            Definition { kind: Kind::Handle, data, .. } => Ok([self.scalars[data].0, self.scalars[data + 1].0]),
+            _ => self.value_as_handle(self.word(index)),
+        }
+    }
+
+    #[inline(never)]
+    fn value_as_handle(&mut self, id: u32) -> Result<[u32; 2]> {
+        let Definition { ty, data, .. } = self.lookup(id, Kind::Value)?;
+        self.require(self.types[ty].is_handle(), "an operand is neither an image nor a sampler")?;
+        let mut place =
+            |start| self.chosen_pointer(id, start, Storage::Descriptor, ty).map(|it| self.pointers.push(it));
+        Ok([place(data)?, place(data + 2)?])
+    }
+
+    /// The place among the pointers of operand `index`.
+    #[inline]
+    fn place_of(&mut self, index: u32) -> Result<u32> {
+        match self.definition(self.word(index)) {
+            Definition { kind: Kind::Pointer, data, .. } => Ok(data),
+            _ => self.pointer(index).map(|pointer| self.pointers.push(pointer)),
+        }
     }
 
     pub(super) fn load_handle(&mut self) -> Result {
-        let pointer = self.lookup(self.word(2), Kind::Pointer)?;
-        if self.types[pointer.ty].shape == Shape::Array {
-            return Err(self.cx.unsupported("a whole array of images or samplers as a value"));
-        }
-        self.define_handle(pointer.data, pointer.data)
+        let place = self.place_of(2)?;
+        self.define_handle(place, place)
     }
 
     pub(super) fn combine_image_and_sampler(&mut self) -> Result {
-        self.define_handle(self.handle(2)?[0], self.handle(3)?[1])
+        let ([image, _], [_, sampler]) = (self.handle(2)?, self.handle(3)?);
+        self.define_handle(image, sampler)
     }
 }
 
 /// Gathering the operands.
 impl Translator<'_, '_, '_> {
+    /// Starts an access to the image at operand `index`. That of an atomic is a pointer.
     #[inline(never)]
-    fn begin_access(&mut self, access: &mut ImageAccess, op: Op, [image, sampler]: [u32; 2]) -> Result {
-        let pointer = self.pointers[image];
+    fn begin_access(&mut self, access: &mut ImageAccess, op: Op, index: u32) -> Result {
+        let handle @ [image, sampler] =
+            if op == Op::AtomicImage { [self.place_of(index)?; 2] } else { self.handle(index)? };
+        let pointer = &self.pointers[image];
         let info = self.types[pointer.ty];
-        self.require(matches!(info.shape, Shape::Image | Shape::SampledImage), "an operand is not an image")?;
+        let is_image = matches!(info.shape, Shape::Image | Shape::SampledImage);
+        self.require(is_image && pointer.storage == Storage::Descriptor, "an operand is not an image")?;
         let ImageType { dim, arrayed, multisampled, subpass, .. } = info.image;
         let integer = info.number != Number::Float;
         access.op = if subpass && op == Op::LoadImage { Op::Fetch } else { op };
         access.form = ImageForm { dim, arrayed, multisampled, integer, ..ImageForm::default() };
-        (access.ty, access.operands[Place::IMAGE]) = (info.image, pointer.outer);
+        (access.ty, access.handle) = (info.image, handle);
         access.flags.set(Flags::COHERENT, info.image.storage && pointer.qualifiers.contains(Qualifiers::COHERENT));
         self.require(access.is_possible(), "an image of this type does not allow this instruction")?;
-        access.resource = self.resource_of(&pointer);
-        if access.takes_floats() {
-            let Pointer { ty, object, outer, .. } = self.pointers[sampler];
-            let is_sampler = matches!(self.types[ty].shape, Shape::Sampler | Shape::SampledImage);
-            self.require(is_sampler, "an image is sampled without a sampler")?;
-            let Global { set, binding, count, .. } = self.globals[object.into()];
-            access.form.sampler = self.b.resource(ResourceKind::Sampler, set, binding, count);
-            access.operands[Place::SAMPLER] = outer;
-        }
-        Ok(())
+        let has_sampler = matches!(self.types[self.pointers[sampler].ty].shape, Shape::Sampler | Shape::SampledImage);
+        self.require(has_sampler || !access.takes_floats(), "an image is sampled without a sampler")
     }
 
     /// Reads the coordinates at operand `index`. Returns the component after them, by which a projection divides.
@@ -190,9 +216,74 @@ impl Translator<'_, '_, '_> {
         }
         Ok(())
     }
+}
 
-    fn emit_image(&mut self, access: &ImageAccess) -> Value {
-        let inst = Inst::new(access.op, []).with_resource(access.resource).with_image_form(access.form);
+/// Emitting.
+impl Translator<'_, '_, '_> {
+    /// Emits `access`, and takes those of its `results` that are `wanted`, by a bit each.
+    #[inline]
+    fn emit_image(&mut self, access: &mut ImageAccess, wanted: u32) -> Result {
+        let [image, sampler] = access.handle.map(|place| &self.pointers[place]);
+        if image.is_chosen() || sampler.is_chosen() {
+            return self.emit_chosen_image(access, wanted);
+        }
+        let texel = self.emit_on(access, image.global(), sampler.global());
+        for index in results(wanted) {
+            access.results[index] = self.b.extract(texel, index);
+        }
+        Ok(())
+    }
+
+    /// Samples go under no `If`, since they may take derivatives.
+    #[inline(never)]
+    fn emit_chosen_image(&mut self, access: &mut ImageAccess, wanted: u32) -> Result {
+        let [image, sampler] = access.handle.map(|place| self.pointers[place]);
+        let is_paired = !access.takes_floats() || image.tag == sampler.tag;
+        let (mut images, is_write) = (image.global(), access.op.is(Traits::EFFECT));
+        access.results = Fixed([self.b.word(0); _]);
+        while let Some(one) = self.next_target(&image, &mut images)? {
+            if self.globals[one.global].kind != access.ty.resource_kind() {
+                continue;
+            }
+            let (mut samplers, mut paired) = (if is_paired { GlobalId::NONE } else { sampler.global() }, Some(one));
+            while let Some(Target { global, is_meant }) =
+                if is_paired { paired.take() } else { self.next_target(&sampler, &mut samplers)? }
+            {
+                if access.takes_floats() && self.innermost(self.globals[global].ty).shape == Shape::Image {
+                    continue;
+                }
+                let is_meant = self.b.and(one.is_meant, is_meant);
+                if is_write {
+                    self.begin_guard(is_meant);
+                }
+                let texel = self.emit_on(access, one.global, global);
+                let mut taken = Fixed([Value::NONE; RESULTS]);
+                results(wanted).for_each(|index| taken[index] = self.b.extract(texel, index));
+                let is_guarded = is_write && self.end_guard(is_meant);
+                for index in results(wanted) {
+                    let (new, old) = (taken[index], access.results[index]);
+                    access.results[index] =
+                        if is_guarded { self.b.phi(new, old) } else { self.b.select(is_meant, new, old) };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn emit_on(&mut self, access: &mut ImageAccess, image: GlobalId, sampler: GlobalId) -> Value {
+        let [to_image, to_sampler] = access.handle;
+        access.operands[Place::IMAGE] = self.descriptor_in(&self.pointers[to_image], image);
+        let resource = self.resource_of(image, self.pointers[to_image].ty);
+        if access.takes_floats() {
+            let Global { set, binding, count, .. } = self.globals[sampler];
+            access.form.sampler = self.b.resource(ResourceKind::Sampler, set, binding, count);
+            access.operands[Place::SAMPLER] = self.descriptor_in(&self.pointers[to_sampler], sampler);
+        }
+        if access.op == Op::AtomicImage {
+            return self.b.image(access.op, resource, access.form, &access.operands);
+        }
+        let inst = Inst::new(access.op, []).with_resource(resource).with_image_form(access.form);
         self.b.emit_list(inst.with_flags(access.flags), access.operands.list())
     }
 }
@@ -214,7 +305,7 @@ impl Translator<'_, '_, '_> {
             _ => (Op::Sample, false, false),
         };
         let access = &mut ImageAccess::default();
-        self.begin_access(access, op, self.handle(2)?)?;
+        self.begin_access(access, op, 2)?;
         access.form.sparse = opcode as u32 >= ImageSparseSampleImplicitLod as u32;
         let divisor = self.read_coordinates(access, 3, projects)?;
         if compares {
@@ -233,7 +324,10 @@ impl Translator<'_, '_, '_> {
         }
         self.read_image_operands(access, if compares || op == Op::Gather { 5 } else { 4 })?;
         if op == Op::Sample && !access.operands.has(Place::LOD) && !access.operands.has(Place::DDX) {
-            self.require_fragment_stage()?;
+            self.require_derivatives()?;
+        }
+        if access.ty.wide {
+            return self.define_wide_texel(access);
         }
         self.define_texel(access, if compares && op == Op::Sample { 1 } else { 4 })
     }
@@ -247,7 +341,7 @@ impl Translator<'_, '_, '_> {
         if sparse {
             self.scalars.push(self.b.word(0));
         }
-        let mut texel = Value::NONE;
+        let taken = if access.gather_offsets.is_some() { 1 << 3 } else { (1 << wanted) - 1 };
         for component in 0..wanted {
             // With four offsets, each component is the texel at the base of a gather of its own: the last of the four.
             if let Some(offsets) = access.gather_offsets {
@@ -258,17 +352,37 @@ impl Translator<'_, '_, '_> {
                 }
             }
             if component == 0 || access.gather_offsets.is_some() {
-                texel = self.emit_image(access);
+                self.emit_image(access, taken | u32::from(sparse) << ImageForm::RESIDENCY)?;
                 if sparse {
-                    let missing = self.b.extract(texel, ImageForm::RESIDENCY);
-                    self.scalars[start] = self.b.or(self.scalars[start], missing);
+                    self.scalars[start] = self.b.or(self.scalars[start], access.results[ImageForm::RESIDENCY]);
                 }
             }
-            self.scalars.push(self.b.extract(texel, if access.gather_offsets.is_some() { 3 } else { component }));
+            self.scalars.push(access.results[if access.gather_offsets.is_some() { 3 } else { component }]);
         }
         if self.entry.has_other_widths {
             self.convert_texel(start, sparse)?;
         }
+        self.define_pushed(start)
+    }
+
+    /// The one 64-bit channel is red, and the others are what a format without them gives.
+    #[inline(never)]
+    fn define_wide_texel(&mut self, access: &mut ImageAccess) -> Result {
+        if access.op == Op::Gather {
+            return Err(self.cx.unsupported("a gather from an image of 64-bit integers"));
+        }
+        let (start, sparse) = (self.scalars.len(), access.form.sparse);
+        let wanted = self.value_size(self.result()?.0)?.wrapping_sub(sparse.into());
+        self.require(!access.operands.has(Place::REFERENCE), "an image of integers cannot be compared with")?;
+        self.emit_image(access, BOTH_WORDS | u32::from(sparse) << ImageForm::RESIDENCY)?;
+        if sparse {
+            self.scalars.push(access.results[ImageForm::RESIDENCY]);
+        }
+        let texel = Vector::from_fn(wanted, |channel| match channel {
+            0 => self.b.pack(Type::Double, [access.results[0], access.results[1]]),
+            _ => self.b.constant(Type::Double, (channel == 3).into()),
+        });
+        self.scalars.extend_from_slice(&texel);
         self.define_pushed(start)
     }
 
@@ -287,14 +401,19 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn write_image(&mut self) -> Result {
         let access = &mut ImageAccess::default();
-        self.begin_access(access, Op::StoreImage, self.handle(0)?)?;
+        self.begin_access(access, Op::StoreImage, 0)?;
         self.read_coordinates(access, 1, false)?;
-        let (texel, zero) = (self.as_words(2, 1)?, self.b.word(0));
+        let texel = if access.ty.wide {
+            let [low, high] = self.b.unpack(self.vector_of(2, Type::Double)?.at(0));
+            Vector::from_fn(2, |word| if word == 0 { low } else { high })
+        } else {
+            self.as_words(2, 1)?
+        };
+        let zero = self.b.word(0);
         access.set(Place::DATA, 4, &Vector::scalar(zero));
         access.set(Place::DATA, texel.width(), &texel);
         self.read_image_operands(access, 3)?;
-        self.emit_image(access);
-        Ok(())
+        self.emit_image(access, 0)
     }
 
     #[inline(never)]
@@ -306,7 +425,7 @@ impl Translator<'_, '_, '_> {
             _ => Op::QuerySize,
         };
         let access = &mut ImageAccess::default();
-        self.begin_access(access, op, self.handle(2)?)?;
+        self.begin_access(access, op, 2)?;
         access.flags = Flags::empty();
         let ImageType { dim, arrayed, .. } = access.ty;
         let available = match op {
@@ -317,7 +436,7 @@ impl Translator<'_, '_, '_> {
         if opcode == Opcode::ImageQuerySizeLod {
             access.operands[Place::LOD] = self.as_word(3)?;
         } else if op == Op::QueryLod {
-            self.require_fragment_stage()?;
+            self.require_derivatives()?;
             self.read_coordinates(access, 3, false)?;
         }
         self.define_texel(access, available)
@@ -333,16 +452,24 @@ impl Translator<'_, '_, '_> {
     ) -> Result<Value> {
         let (resume, access) = (self.inst.at, &mut ImageAccess::default());
         self.seek(texel)?;
-        let image = self.lookup(self.word(2), Kind::Pointer)?.data;
-        self.require(self.pointers[image].storage == Storage::Descriptor, "an operand is not an image")?;
-        self.begin_access(access, Op::AtomicImage, [image; 2])?;
+        self.begin_access(access, Op::AtomicImage, 2)?;
         self.read_coordinates(access, 3, false)?;
         if access.ty.multisampled {
             access.operands[Place::SAMPLE] = self.as_word(4)?;
         }
-        (access.form.atomic, access.operands[Place::DATA], access.operands[Place::DATA + 1]) =
-            (atomic, value, comparand);
-        let result = self.emit_image(access);
-        self.seek(resume).map(|()| self.b.extract(result, 0))
+        (access.form.atomic, access.form.wide) = (atomic, access.ty.wide);
+        self.checked(value, access.form.atomic_type())?;
+        if !access.ty.wide {
+            (access.operands[Place::DATA], access.operands[Place::DATA + 1]) = (value, comparand);
+            self.emit_image(access, 1)?;
+            return self.seek(resume).map(|()| access.results[0]);
+        }
+        for (place, operand) in [(Place::DATA, value), (Place::DATA + 2, comparand)] {
+            if operand.is_some() {
+                [access.operands[place], access.operands[place + 1]] = self.b.unpack(operand);
+            }
+        }
+        self.emit_image(access, BOTH_WORDS)?;
+        self.seek(resume).map(|()| self.b.pack(Type::Double, [access.results[0], access.results[1]]))
     }
 }

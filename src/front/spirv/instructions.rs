@@ -1,10 +1,11 @@
 //! Sends each instruction of a block to its translation.
 
+use super::arithmetic::is_between;
 use super::control::Next;
-use super::ids::{Kind, Marks};
+use super::ids::{Domain, Kind, Marks};
 use super::{Opcode, Translator};
 use crate::arena::Result;
-use crate::ir::{Inst, Op};
+use crate::ir::{Inst, Op, Type};
 
 impl Translator<'_, '_, '_> {
     /// Translates from position `at` to the end of the block, or to a call.
@@ -18,14 +19,14 @@ impl Translator<'_, '_, '_> {
                 Load => self.load_instruction()?,
                 Store => self.store_instruction()?,
                 AccessChain | InBoundsAccessChain => self.access_chain()?,
-                PtrAccessChain | InBoundsPtrAccessChain => self.address_chain(self.pointer(2)?)?,
+                PtrAccessChain | InBoundsPtrAccessChain => self.stepping_chain()?,
                 Variable => self.function_variable()?,
                 FunctionCall => return self.call(),
                 opcode @ (LoopMerge | SelectionMerge | Branch | BranchConditional | Switch | Return | ReturnValue
                 | Kill | TerminateInvocation | Unreachable) => return self.end_block(opcode),
                 opcode => {
                     let marks = self.optional_word(1).map(|id| self.definition(id).marks).unwrap_or_default();
-                    self.b.exact = self.entry.exact || marks.contains(Marks::NO_CONTRACTION);
+                    self.b.exact = self.entry.exact || marks.contains(Marks::EXACT);
                     self.instruction(opcode)?;
                 }
             }
@@ -48,9 +49,14 @@ impl Translator<'_, '_, '_> {
             Undef => self.zero_value(),
             CopyMemory => self.copy_memory(),
             ArrayLength => self.array_length(),
+            PtrEqual | PtrNotEqual | PtrDiff => self.compare_pointers(opcode),
 
             DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse => {
-                self.require_fragment_stage()?;
+                self.require_derivatives()?;
+                self.require(
+                    self.operand_type(2, Domain::Floats)? != Type::Double,
+                    "a 64-bit float has no derivative",
+                )?;
                 self.componentwise(opcode)
             }
             DemoteToHelperInvocation => {
@@ -66,7 +72,7 @@ impl Translator<'_, '_, '_> {
             }
 
             SampledImage => self.combine_image_and_sampler(),
-            Image => self.define_alias(self.word(1), self.lookup(self.word(2), Kind::Handle)?),
+            Image => self.define_alias(self.word(1), self.usable(self.word(2))?),
             ImageTexelPointer => self.define(self.word(1), Kind::Texel, Default::default(), self.inst.at),
             ImageSampleImplicitLod
             | ImageSampleExplicitLod
@@ -107,20 +113,16 @@ impl Translator<'_, '_, '_> {
             | AtomicUMax
             | AtomicAnd
             | AtomicOr
-            | AtomicXor => self.atomic(opcode),
+            | AtomicXor
+            | AtomicFAddEXT
+            | AtomicFMinEXT
+            | AtomicFMaxEXT => self.atomic(opcode),
             ControlBarrier | MemoryBarrier => self.barrier(opcode),
+            ReadClockKHR => self.read_clock(),
 
-            GroupNonUniformElect
-            | GroupNonUniformAll
-            | GroupNonUniformAny
-            | GroupNonUniformAllEqual
-            | GroupNonUniformBroadcastFirst
-            | GroupNonUniformBallot
-            | GroupNonUniformInverseBallot
-            | GroupNonUniformBallotBitExtract
-            | GroupNonUniformBallotBitCount
-            | GroupNonUniformBallotFindLSB
-            | GroupNonUniformBallotFindMSB => self.subgroup_instruction(opcode),
+            _ if is_between(opcode, GroupNonUniformElect, GroupNonUniformQuadSwap) => self.subgroup_instruction(opcode),
+            GroupNonUniformRotateKHR => self.subgroup_instruction(opcode),
+            SubgroupReadInvocationKHR => self.move_between_lanes(opcode, 2),
             SubgroupAllKHR | SubgroupAnyKHR | SubgroupAllEqualKHR | SubgroupFirstInvocationKHR | SubgroupBallotKHR => {
                 self.vote(opcode, 2)
             }
@@ -147,6 +149,7 @@ impl Translator<'_, '_, '_> {
             ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert | ConvertUToPtr
             | ConvertPtrToU => self.conversion(opcode),
             Dot | Any | All => self.reduce(opcode),
+            SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => self.integer_dot(opcode),
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.extended_arithmetic(opcode),
             Transpose | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
             | OuterProduct => self.matrix_instruction(opcode),

@@ -9,7 +9,7 @@ use super::types::{Number, Shape, TypeId};
 use crate::api::{Stage, slot};
 use crate::arena::{ErrorCode, Failed, Result, Subject};
 use crate::front::outputs::{MAX_DISTANCES, Outputs, fragment_input};
-use crate::ir::{Fence, Inst, Interface, Interpolation, IoAddress, Op, Sampling, Type, Value, VariableId};
+use crate::ir::{Extras, Fence, Inst, Interface, Interpolation, IoAddress, Op, Sampling, Type, Value, VariableId};
 use spirv::BuiltIn;
 
 /// An output that is kept in variables, or a control shader's that is still to be initialised.
@@ -172,16 +172,17 @@ impl Translator<'_, '_, '_> {
         let (info, start, end) = (&self.types[pointer.ty], self.io_address(pointer), u32::from(pointer.object));
         self.require(end != 0, "an input or output has no location")?;
         self.require(info.number != Number::Bool, "an input or output is a boolean")?;
-        if info.scalar == Type::Double {
-            return Err(self.cx.unsupported("64-bit inputs and outputs"));
-        }
-        self.require(start % 4 + info.scalars <= 4, "a vector does not fit in its location")?;
-        let last = start.saturating_add(pointer.reach.checked_ilog2().unwrap_or(0) * pointer.grain());
+        // Three or four 64-bit components run on into the next location.
+        let components = info.scalars * info.io_components();
+        let fits = start % 4 == 0 || start % 4 + components <= 4 && start % info.io_components() == 0;
+        self.require(fits, "a vector does not fit in its location")?;
+        let last_vector = start.saturating_add(pointer.reach.checked_ilog2().unwrap_or(0) * pointer.grain());
+        let last = last_vector.saturating_add(components.saturating_sub(1));
         let is_patch = matches!(pointer.storage, Storage::PatchInput | Storage::PatchOutput);
         let is_mixed = is_patch && pointer.outer.is_some() == pointer.qualifiers.contains(Qualifiers::PATCH);
         self.require(!is_mixed, "a block mixes per-patch and per-vertex members")?;
         if pointer.layout.contains(Layout::COMPACT) {
-            self.require(last.saturating_add(info.scalars) <= end, "a built-in has too many components")?;
+            self.require(last < end, "a built-in has too many components")?;
             return Ok(last / 4 - start / 4 + 1);
         }
         let (first, count) = self.located_slots(pointer);
@@ -207,16 +208,17 @@ impl Translator<'_, '_, '_> {
             self.require(self.stage() != Stage::Compute, "a compute shader has an input that is not a built-in")?;
             self.claim_slots(pointer)?;
         }
-        let (start, width) = (self.io_address(pointer), self.types[pointer.ty].scalars);
+        let (start, info) = (self.io_address(pointer), &self.types[pointer.ty]);
+        let (width, step) = (info.scalars, info.io_components());
         let mut vector =
-            Vector::from_fn(width, |index| self.input_component(pointer, start.saturating_add(index), point));
+            Vector::from_fn(width, |index| self.input_scalar(pointer, start.saturating_add(index * step), point));
         let mut others = pointer.reach & !1;
         while others != 0 {
             let distance = others.trailing_zeros() * pointer.grain();
             others &= others - 1;
             let is_wanted = self.b.with_word(Op::IEq, pointer.dynamic, distance);
             vector = Vector::from_fn(width, |index| {
-                let other = self.input_component(pointer, start.saturating_add(distance + index), point);
+                let other = self.input_scalar(pointer, start.saturating_add(distance + index * step), point);
                 self.b.select(is_wanted, other, vector.at(index))
             });
         }
@@ -225,7 +227,18 @@ impl Translator<'_, '_, '_> {
             vector = Vector::scalar(self.pick(&vector, pointer.component));
         }
         let info = &self.types[pointer.ty];
-        Ok(if info.scalar.is_basic() { vector } else { vector.map(|word| info.word_to_scalar(self.b, word)) })
+        Ok(if info.scalar.is_narrow() { vector.map(|word| info.word_to_scalar(self.b, word)) } else { vector })
+    }
+
+    /// A narrow one is still a word.
+    #[inline]
+    fn input_scalar(&mut self, pointer: &Pointer, address: u32, point: Option<&SamplePoint>) -> Value {
+        let low = self.input_component(pointer, address, point);
+        if self.types[pointer.ty].scalar != Type::Double || pointer.storage == Storage::BuiltIn {
+            return low;
+        }
+        let high = self.input_component(pointer, address.saturating_add(1), point);
+        self.b.pack(Type::Double, [low, high])
     }
 
     fn input_component(&mut self, pointer: &Pointer, address: u32, point: Option<&SamplePoint>) -> Value {
@@ -236,7 +249,8 @@ impl Translator<'_, '_, '_> {
             return self.b.emit(Inst::new(Op::Input, []).with_io(IoAddress::unpack(address)));
         }
         let has = |qualifier| pointer.qualifiers.contains(qualifier);
-        let is_flat = has(Qualifiers::FLAT) || self.types[pointer.ty].number != Number::Float;
+        let info = &self.types[pointer.ty];
+        let is_flat = has(Qualifiers::FLAT) || info.number != Number::Float || info.scalar == Type::Double;
         let sampling = match point {
             Some(point) => point.sampling,
             None if has(Qualifiers::SAMPLE) => Sampling::Sample,
@@ -342,14 +356,23 @@ impl Translator<'_, '_, '_> {
             }
             self.claim_slots(&leaf)?;
             let first = self.io_address(&leaf);
+            if first / 4 == slot::STENCIL {
+                self.b.require(Extras::STENCIL_EXPORT);
+            }
             if let Some(target @ ..slot::COLOR_TARGET_COUNT) = (first / 4).checked_sub(slot::COLOR_TARGET) {
                 self.b.interface.integer_color_targets |=
                     u8::from(self.types[leaf.ty].number != Number::Float) << target;
             }
-            for (address, index) in (first..).zip(scalars) {
-                match (IoAddress::unpack(address), self.scalars[index]) {
-                    (at, Value::NONE) => outputs.declare(self.b, at),
-                    (at, value) => outputs.set(at, self.types[leaf.ty].scalar_to_word(self.b, value)),
+            for index in scalars.clone() {
+                let info = &self.types[leaf.ty];
+                let words = match self.scalars[index] {
+                    Value::NONE => [Value::NONE; 2],
+                    value if info.scalar == Type::Double => self.b.unpack(value),
+                    value => [info.scalar_to_word(self.b, value), Value::NONE],
+                };
+                for (word, value) in (0..info.io_components()).zip(words) {
+                    let at = IoAddress::unpack(first + (index - scalars.start) * info.io_components() + word);
+                    if value.is_some() { outputs.set(at, value) } else { outputs.declare(self.b, at) }
                 }
             }
             if let Some(distance @ ..MAX_DISTANCES) = first.checked_sub(slot::CLIP_DISTANCE * 4) {

@@ -2,9 +2,10 @@
 
 use super::Translator;
 use super::decorations::Qualifiers;
-use super::ids::{Kind, Operand, Vector};
+use super::ids::{Operand, Vector};
 use super::limits::MAX_ADDRESS;
 use super::pointers::{Pointer, Storage};
+use super::references::Target;
 use super::types::{Shape, TypeId, aligned};
 use crate::arena::{Result, Vec};
 use crate::front::outputs::patch_input;
@@ -23,6 +24,12 @@ impl Access {
     pub fn component(&self, index: u32) -> Inst {
         self.first.advanced(index * self.step)
     }
+
+    /// One `word` of a 64-bit component in a patch, where a vector may run on into the next slot.
+    fn patch_word(&self, index: u32, word: u32) -> Inst {
+        let access = self.component(index).advanced(word);
+        access.with_slot_count(access.slot_count().saturating_sub(access.io().slot - self.first.io().slot))
+    }
 }
 
 /// Variables.
@@ -30,9 +37,7 @@ impl Translator<'_, '_, '_> {
     /// Makes an IR variable for each path through the structs of `ty`, with the arrays on that path flattened.
     #[inline(never)]
     pub(super) fn private_variable(&mut self, ty: TypeId, source_id: u32) -> Result<Pointer> {
-        if !self.types[ty].is_plain {
-            return Err(self.cx.unsupported("variables that hold images, samplers or runtime arrays"));
-        }
+        self.require(self.types[ty].is_plain, "a variable has no size")?;
         let object = self.b.interface.variables.next_key().0;
         let (mut next, mut pending) = (Some((ty, 1u32)), Vec::new(self.cx));
         while let Some((ty, length)) = next {
@@ -59,7 +64,7 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn function_variable(&mut self) -> Result {
-        let pointer = self.private_variable(self.lookup(self.word(0), Kind::PointerType)?.ty, self.word(1))?;
+        let pointer = self.private_variable(self.variable_type()?, self.word(1))?;
         if !self.has_initializer() && self.is_in_loop() {
             // The function is called again and again, and each call starts from zero.
             let zero = self.zeros(pointer.ty)?;
@@ -87,7 +92,7 @@ impl Translator<'_, '_, '_> {
 impl Translator<'_, '_, '_> {
     /// The pointer at operand `index`, under the memory operands at `mask_index`.
     #[inline]
-    fn accessed_pointer(&self, index: u32, mask_index: u32) -> Result<Pointer> {
+    fn accessed_pointer(&mut self, index: u32, mask_index: u32) -> Result<Pointer> {
         let mut pointer = self.pointer(index)?;
         if mask_index < self.inst.operand_count() {
             pointer.qualifiers |= self.memory_operands(mask_index)?.0;
@@ -98,7 +103,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn load_instruction(&mut self) -> Result {
         let pointer = self.accessed_pointer(2, 3)?;
-        if pointer.storage == Storage::Descriptor {
+        if pointer.storage == Storage::Descriptor && self.types[pointer.ty].is_handle() {
             return self.load_handle();
         }
         let value = self.load(&pointer)?;
@@ -107,7 +112,8 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn store_instruction(&mut self) -> Result {
-        self.store(&self.accessed_pointer(0, 2)?, self.operand(1)?)
+        let (pointer, value) = (self.accessed_pointer(0, 2)?, self.any_value(1)?);
+        self.store(&pointer, value)
     }
 
     #[inline(never)]
@@ -115,8 +121,9 @@ impl Translator<'_, '_, '_> {
         // The first memory operands are the target's, and the source's too unless it has its own after them.
         let count = self.inst.operand_count();
         let second = if count > 2 { self.memory_operands(2)?.1 } else { count };
-        let value = self.load(&self.accessed_pointer(1, if second < count { second } else { 2 })?)?;
-        self.store(&self.accessed_pointer(0, 2)?, value)?;
+        let source = self.accessed_pointer(1, if second < count { second } else { 2 })?;
+        let (value, target) = (self.load(&source)?, self.accessed_pointer(0, 2)?);
+        self.store(&target, value)?;
         self.scalars.truncate(value.start);
         Ok(())
     }
@@ -129,9 +136,14 @@ impl Translator<'_, '_, '_> {
         let member = self.member(block, self.word(3))?;
         let (array, offset) = (self.types[member.ty], pointer.offset.saturating_add(member.decorations.number));
         self.require(array.shape == Shape::Array && array.stride() != 0, "only an array has a length")?;
-        let buffer = self.resource_of(&pointer);
+        let (mut rest, mut bytes) = (pointer.global(), self.b.word(0));
+        while let Some(Target { global, is_meant }) = self.next_target(&pointer, &mut rest)? {
+            let size = Inst::new(Op::BufferSize, [self.descriptor_in(&pointer, global)]);
+            let buffer = self.resource_of(global, pointer.ty);
+            let size = self.b.emit(size.with_resource(buffer));
+            bytes = self.b.select(is_meant, size, bytes);
+        }
         let b = &mut *self.b;
-        let mut bytes = b.emit(Inst::new(Op::BufferSize, [pointer.outer]).with_resource(buffer));
         if offset != 0 {
             bytes = b.with_word(Op::UMax, bytes, offset);
             bytes = b.with_word(Op::ISub, bytes, offset);
@@ -145,7 +157,7 @@ impl Translator<'_, '_, '_> {
 impl Translator<'_, '_, '_> {
     /// The type of what `pointer` points to.
     #[inline]
-    fn pointee(&self, pointer: &Pointer) -> TypeId {
+    pub(super) fn pointee(&self, pointer: &Pointer) -> TypeId {
         if pointer.component.is_some() { self.types[pointer.ty].element } else { pointer.ty }
     }
 
@@ -154,19 +166,35 @@ impl Translator<'_, '_, '_> {
         let ty = self.pointee(pointer);
         let value = Operand { ty, start: self.scalars.len(), len: self.value_size(ty)? };
         if self.types[ty].is_leaf() {
-            self.load_leaf(pointer)?;
+            self.load_part(pointer)?;
         } else {
             self.begin_walk(pointer);
             while let Some(leaf) = self.next_leaf()? {
-                self.load_leaf(&leaf)?;
+                self.load_part(&leaf)?;
             }
         }
         Ok(value)
     }
 
+    #[inline(always)]
+    fn load_part(&mut self, leaf: &Pointer) -> Result {
+        if leaf.storage == Storage::Descriptor {
+            // It is the image and the sampler.
+            self.push_identity(leaf);
+            self.push_identity(leaf);
+            return self.require(self.types[leaf.ty].is_handle(), "a descriptor is neither an image nor a sampler");
+        }
+        if leaf.is_chosen() { self.load_chosen(leaf) } else { self.load_leaf(leaf) }
+    }
+
+    #[inline(always)]
+    fn store_part(&mut self, leaf: &Pointer, start: u32) -> Result {
+        if leaf.is_chosen() { self.store_chosen(leaf, start) } else { self.store_leaf(leaf, start) }
+    }
+
     /// Pushes the scalars that it loads.
     #[inline(never)]
-    fn load_leaf(&mut self, pointer: &Pointer) -> Result {
+    pub(super) fn load_leaf(&mut self, pointer: &Pointer) -> Result {
         if matches!(pointer.storage, Storage::Input | Storage::BuiltIn) {
             let vector = self.read_input(pointer, None)?;
             self.scalars.extend_from_slice(&vector);
@@ -174,6 +202,10 @@ impl Translator<'_, '_, '_> {
         }
         let (access, info) = (self.access(pointer, false)?, &self.types[pointer.ty]);
         let is_converted = info.scalar != access.first.ty();
+        if is_converted && info.scalar == Type::Double {
+            self.load_wide_patch_values(&access);
+            return Ok(());
+        }
         for index in 0..access.width {
             let loaded = match pointer.storage {
                 Storage::PatchInput => patch_input(self.b, self.state, access.component(index)),
@@ -185,16 +217,27 @@ impl Translator<'_, '_, '_> {
     }
 
     #[inline(never)]
+    fn load_wide_patch_values(&mut self, access: &Access) {
+        for index in 0..access.width {
+            let words = [0, 1].map(|word| match access.patch_word(index, word) {
+                load if load.op == Op::LoadPatchInput => patch_input(self.b, self.state, load),
+                load => self.b.emit(load),
+            });
+            self.scalars.push(self.b.pack(Type::Double, words));
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn store(&mut self, pointer: &Pointer, value: Operand) -> Result {
         let ty = self.pointee(pointer);
         self.require(self.value_size(ty)? == value.len, "a value does not have the size of the place that it goes to")?;
         if self.types[ty].is_leaf() {
-            return self.store_leaf(pointer, value.start);
+            return self.store_part(pointer, value.start);
         }
         let mut start = value.start;
         self.begin_walk(pointer);
         while let Some(leaf) = self.next_leaf()? {
-            self.store_leaf(&leaf, start)?;
+            self.store_part(&leaf, start)?;
             start += self.types[leaf.ty].scalars;
         }
         Ok(())
@@ -202,7 +245,7 @@ impl Translator<'_, '_, '_> {
 
     /// Stores the scalars from `start` on.
     #[inline(never)]
-    fn store_leaf(&mut self, pointer: &Pointer, start: u32) -> Result {
+    pub(super) fn store_leaf(&mut self, pointer: &Pointer, start: u32) -> Result {
         let (access, info) = (self.access(pointer, true)?, &self.types[pointer.ty]);
         let is_converted = info.scalar != access.first.ty();
         if pointer.storage == Storage::Output {
@@ -210,14 +253,20 @@ impl Translator<'_, '_, '_> {
         }
         for index in 0..access.width {
             let value = self.checked(self.scalars[start + index], info.scalar)?;
+            if is_converted && info.scalar == Type::Double {
+                let [low, high] = self.b.unpack(value);
+                self.b.emit(access.patch_word(index, 0).storing(low));
+                self.b.emit(access.patch_word(index, 1).storing(high));
+                continue;
+            }
             let stored = if is_converted { info.scalar_to_word(self.b, value) } else { value };
             self.b.emit(access.component(index).storing(stored));
         }
         Ok(())
     }
 
-    /// How to load or store the scalar or vector at `pointer`. A boolean in memory is a word, and so is every number in a
-    /// patch.
+    /// How to load or store the scalar or vector at `pointer`. A boolean in memory is a word, and a patch holds only
+    /// words.
     #[inline]
     pub(super) fn access(&mut self, pointer: &Pointer, is_store: bool) -> Result<Access> {
         let info = &self.types[pointer.ty];
@@ -243,11 +292,7 @@ impl Translator<'_, '_, '_> {
             Storage::Variable | Storage::Output => {
                 first.with_variable(VariableId(pointer.object)).with_type(info.scalar)
             }
-            Storage::Shared => {
-                // It has no cache, so it is coherent without being asked.
-                first.flags.set(Flags::COHERENT, pointer.qualifiers.contains(Qualifiers::VOLATILE));
-                first.with_type(info.in_memory()).advanced(self.shared_base(pointer)?)
-            }
+            Storage::Shared => self.shared_access(pointer, first)?,
             Storage::Uniform | Storage::Buffer | Storage::Global => self.buffer_access(pointer, first, step)?,
             _ => first.with_slot_count(self.claim_slots(pointer)?).with_io(IoAddress::unpack(self.io_address(pointer))),
         };
@@ -267,11 +312,10 @@ impl Translator<'_, '_, '_> {
         let last = u64::from(pointer.offset) + pointer.reach + u64::from(info.scalars.saturating_sub(1) * step);
         let last_word = last + u64::from(ty.bytes().saturating_sub(Type::Word.bytes()));
         self.limit(last_word.min(u32::MAX.into()) as u32, MAX_ADDRESS, "a buffer's layout is too large")?;
-        let is_aligned = aligned(pointer.offset | step, info.alignment) == pointer.offset | step;
-        self.require(is_aligned, "an offset or a stride is misaligned")?;
+        self.check_alignment(pointer)?;
         access = match pointer.storage {
             Storage::Global => access.with_raw_address(self.b.unpack(pointer.dynamic)),
-            _ => access.with_resource(self.resource_of(pointer)),
+            _ => access.with_resource(self.resource_of(pointer.global(), pointer.ty)),
         };
         if pointer.storage == Storage::Uniform {
             self.b.declare_bytes(access.resource(), last as u32 + ty.bytes());
@@ -281,15 +325,12 @@ impl Translator<'_, '_, '_> {
         Ok(access.with_type(ty))
     }
 
-    /// `pointer` with its dynamic component turned into address arithmetic, for an atomic operation.
-    pub(super) fn scalar_address(&mut self, mut pointer: Pointer) -> Result<Pointer> {
-        self.resolve_component(&mut pointer);
+    /// Of the scalar or vector at `pointer`, in a declared layout.
+    #[inline]
+    pub(super) fn check_alignment(&self, pointer: &Pointer) -> Result {
         let info = &self.types[pointer.ty];
-        self.require_atomic_width(info.scalar)?;
-        let is_word = info.shape == Shape::Scalar && info.scalar == Type::Word;
-        let is_shared = matches!(pointer.storage, Storage::Buffer | Storage::Global | Storage::Shared);
-        self.require(is_word && is_shared, "an atomic operation needs a number in a buffer or in shared memory")?;
-        Ok(pointer)
+        let bits = pointer.offset | pointer.component_step(info);
+        self.require(aligned(bits, info.alignment) == bits, "an offset or a stride is misaligned")
     }
 
     /// Component `index` of `vector`, or the first if there is no such.

@@ -11,7 +11,8 @@
 //! | `words`, `ids` | instructions, and what each id stands for |
 //! | `preamble`, `decorations`, `types`, `formats`, `declarations` | what comes before the functions |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
-//! | `pointers`, `memory`, `interface`, `built_ins` | access chains, and each kind of storage |
+//! | `pointers`, `memory`, `workgroup`, `interface`, `built_ins` | access chains, and each kind of storage |
+//! | `references`, `origins` | pointers and images that are chosen while the shader runs |
 //! | `conversions`, `addresses` | changes of width, and physical storage buffers |
 //! | `masks`, `float_controls` | the operands and modes that modify an instruction |
 //! | `instructions` and the rest | what is inside a block |
@@ -27,6 +28,7 @@ mod control;
 mod conversions;
 mod declarations;
 mod decorations;
+mod dots;
 mod float_controls;
 mod formats;
 mod glsl;
@@ -34,18 +36,22 @@ mod ids;
 mod images;
 mod instructions;
 mod interface;
+mod lanes;
 pub mod limits;
 mod masks;
 mod matrices;
 mod memory;
+mod origins;
 mod pointers;
 mod preamble;
+mod references;
 mod subgroups;
 mod switch;
 mod synchronization;
 mod transcendentals;
 mod types;
 mod words;
+mod workgroup;
 
 use crate::api::{Source, State};
 use crate::arena::{BitSet, Boxed, Context, ErrorCode, Failed, Result, Subject, Table, Vec};
@@ -56,7 +62,7 @@ use calls::Call;
 use control::Construct;
 use decorations::Annotation;
 use ids::Definition;
-use pointers::{Global, Pointer};
+use pointers::{Global, GlobalId, Pointer};
 use preamble::EntryPoint;
 use switch::{Case, Switch};
 use types::{Member, TypeId, TypeInfo};
@@ -75,7 +81,9 @@ struct Translator<'a, 'i, 't> {
     /// The scalars of every value. Values share them where one is a part of another.
     scalars: Vec<'a, Value>,
     pointers: Vec<'a, Pointer>,
-    globals: Vec<'a, Global>,
+    globals: Table<'a, GlobalId, Global>,
+    /// By id. Empty until a chosen pointer or image is used.
+    origins: Vec<'a, origins::Origin>,
     /// The parts of an aggregate that are still to be visited, each with the index of its next child.
     walk: Vec<'a, (Pointer, u32)>,
     /// Those of this block. One from outside may be outside a loop, where it is cheaper than its factors are here.
@@ -132,7 +140,8 @@ impl<'a, 'i, 't> Translator<'a, 'i, 't> {
             members: Vec::new(cx),
             scalars: Vec::with_capacity(cx, expected_ids * 2),
             pointers: Vec::with_capacity(cx, expected_ids / 4),
-            globals: Vec::new(cx),
+            globals: Table::new(cx),
+            origins: Vec::new(cx),
             walk: Vec::with_capacity(cx, 2),
             products: Vec::new(cx),
             outputs: Vec::new(cx),

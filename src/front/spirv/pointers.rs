@@ -4,13 +4,17 @@
 use super::Translator;
 use super::decorations::Qualifiers;
 use super::ids::Kind;
-use super::limits::{MAX_ADDRESS, MAX_SHARED_BYTES};
+use super::limits::MAX_ADDRESS;
 use super::types::{Shape, TypeId, TypeInfo, aligned};
-use crate::api::{ResourceKind, Stage};
+use crate::api::ResourceKind;
 use crate::arena::Result;
 use crate::front::addresses::element_address;
 use crate::ir::{Op, Program, ResourceDecl, ResourceId, Value};
 use bitflags::bitflags;
+
+crate::key! {
+    GlobalId(u16)
+}
 
 /// Says what a pointer's `object`, `offset` and `dynamic` are.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -51,6 +55,8 @@ bitflags! {
         const STRIDED = 1 << 3;
         /// The cull distances.
         const CULL = 1 << 4;
+        /// Shared memory with offsets and strides, as in a buffer.
+        const DECLARED = 1 << 5;
     }
 }
 
@@ -69,6 +75,9 @@ pub(super) struct Pointer {
     pub outer: Value,
     /// An index into the vector that is not known to be in range.
     pub component: Value,
+    /// Says which variable a [chosen](super::references) pointer is in. `object` is then the first that it may be in,
+    /// and `dynamic` may be anything.
+    pub tag: Value,
     /// What `dynamic` can be. In memory, its highest value. In the interface, a bit for each multiple of
     /// [`Pointer::grain`].
     pub reach: u64,
@@ -87,6 +96,28 @@ impl Pointer {
         matches!(self.storage, Input | PatchInput | PatchOutput | Export | BuiltIn)
     }
 
+    #[inline]
+    pub fn is_chosen(&self) -> bool {
+        self.tag.is_some()
+    }
+
+    #[inline]
+    pub fn global(&self) -> GlobalId {
+        GlobalId(self.object)
+    }
+
+    /// Whether offsets and strides come from decorations.
+    #[inline]
+    fn has_declared_layout(&self) -> bool {
+        matches!(self.storage, Storage::Uniform | Storage::Buffer | Storage::Global)
+            || self.layout.contains(Layout::DECLARED)
+    }
+
+    /// In memory, the bytes from the start of `vector` to its end.
+    pub fn extent(&self, vector: &TypeInfo) -> u32 {
+        vector.scalars.saturating_sub(1) * self.component_step(vector) + vector.in_memory().bytes()
+    }
+
     /// In the interface, the components from one array element to the next are a multiple of this.
     pub fn grain(&self) -> u32 {
         if self.layout.contains(Layout::COMPACT) { 1 } else { 4 }
@@ -98,7 +129,8 @@ impl Pointer {
         match self.storage {
             _ if self.layout.contains(Layout::STRIDED) => self.matrix_stride.into(),
             Storage::Uniform | Storage::Buffer | Storage::Global | Storage::Shared => vector.in_memory().bytes(),
-            _ => 1,
+            Storage::Variable | Storage::Output => 1,
+            _ => vector.io_components(),
         }
     }
 }
@@ -106,6 +138,11 @@ impl Pointer {
 /// A resource or a shared variable. It takes no room in the interface until it is used.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Global {
+    pub id: u32,
+    pub ty: TypeId,
+    /// The next variable that a chosen pointer may be in, if it may be in this one.
+    pub next: GlobalId,
+    pub storage: Storage,
     pub kind: ResourceKind,
     pub set: u32,
     pub binding: u32,
@@ -113,10 +150,6 @@ pub(super) struct Global {
     pub count: u32,
     /// Its `ResourceId`, or its address in shared memory.
     pub place: Option<u32>,
-}
-
-impl Global {
-    pub const UNUSED: Self = Self { kind: ResourceKind::UniformBuffer, set: 0, binding: 0, count: 0, place: None };
 }
 
 #[derive(Clone, Copy)]
@@ -133,45 +166,29 @@ impl Index {
 
 impl Translator<'_, '_, '_> {
     #[inline]
-    pub(super) fn pointer(&self, index: u32) -> Result<Pointer> {
+    pub(super) fn pointer(&mut self, index: u32) -> Result<Pointer> {
         let definition = self.definition(self.word(index));
         if definition.kind == Kind::Pointer {
             Ok(self.pointers[definition.data])
         } else {
-            self.address_as_pointer(self.word(index))
+            self.value_as_pointer(self.word(index))
         }
     }
 
     pub(super) fn define_pointer(&mut self, pointer: &Pointer) -> Result {
         let place = self.pointers.push(*pointer);
-        self.define(self.word(1), Kind::Pointer, pointer.ty, place)
+        self.define(self.word(1), Kind::Pointer, self.definition(self.word(0)).ty, place)
     }
 
     #[inline]
-    pub(super) fn resource_of(&mut self, pointer: &Pointer) -> ResourceId {
-        let global = &mut self.globals[pointer.object.into()];
+    pub(super) fn resource_of(&mut self, global: GlobalId, pointee: TypeId) -> ResourceId {
+        let global = &mut self.globals[global];
         let Global { kind, set, binding, count, .. } = *global;
         let place = global.place.get_or_insert_with(|| {
-            let format = self.types[pointer.ty].image.format;
+            let format = self.types[pointee].image.format;
             self.b.declare_resource(&ResourceDecl { kind, set, binding, count, bytes: 0, format }).0.into()
         });
         ResourceId(*place as u16)
-    }
-
-    /// The address of the shared variable that `pointer` is in.
-    pub(super) fn shared_base(&mut self, pointer: &Pointer) -> Result<u32> {
-        let Global { count: bytes, place, .. } = self.globals[pointer.object.into()];
-        if let Some(base) = place {
-            return Ok(base);
-        }
-        self.require(self.stage() == Stage::Compute, "only a compute shader has shared memory")?;
-        // Whole vectors can be moved at once if they are aligned, and this wastes less than the variable's size.
-        let spare_bits = if bytes % 16 == 0 { 15 } else { 3 };
-        let base = (self.b.interface.shared_bytes + spare_bits) & !spare_bits;
-        self.limit(base.saturating_add(bytes), MAX_SHARED_BYTES, "too many bytes of shared memory")?;
-        self.b.interface.shared_bytes = base + bytes;
-        self.globals[pointer.object.into()].place = Some(base);
-        Ok(base)
     }
 
     #[inline(never)]
@@ -225,12 +242,12 @@ impl Translator<'_, '_, '_> {
             Storage::Variable | Storage::Output => {
                 pointer.object = pointer.object.saturating_add(member.first_variable)
             }
-            Storage::Shared => pointer.offset = pointer.offset.saturating_add(member.shared_offset),
-            Storage::Uniform | Storage::Buffer | Storage::Global => {
+            _ if pointer.has_declared_layout() => {
                 self.require(member.decorations.has(Qualifiers::OFFSET), "a member of a buffer has no offset")?;
                 pointer.offset = pointer.offset.saturating_add(member.decorations.number);
                 pointer.matrix_stride = member.decorations.stride_or_set as u16;
             }
+            Storage::Shared => pointer.offset = pointer.offset.saturating_add(member.shared_offset),
             _ => self.locate(pointer, &member.decorations)?,
         }
         Ok(())
@@ -264,8 +281,7 @@ impl Translator<'_, '_, '_> {
                 dynamic_stride = Some(1);
                 4
             }
-            Storage::Shared => element.shared_bytes,
-            Storage::Uniform | Storage::Buffer | Storage::Global => {
+            _ if pointer.has_declared_layout() => {
                 let stride = self.declared_stride(pointer, array)?;
                 if length == 0 {
                     let room = u64::from(MAX_ADDRESS).saturating_sub(pointer.reach + u64::from(pointer.offset));
@@ -273,6 +289,7 @@ impl Translator<'_, '_, '_> {
                 }
                 stride
             }
+            Storage::Shared => element.shared_bytes,
             _ => u32::from(element.locations) * pointer.grain(),
         };
         let last = length.saturating_sub(1);

@@ -1,5 +1,6 @@
 //! The start of a module: capabilities, instruction sets, the choice of an entry point, and its execution modes.
 
+use super::decorations::Qualifiers;
 use super::float_controls::FloatControls;
 use super::ids::{Kind, Marks};
 use super::limits::{MAX_PATCH_VERTICES, MAX_WORKGROUP_SIZE};
@@ -7,7 +8,7 @@ use super::types::TypeId;
 use super::{Opcode, Translator};
 use crate::api::Stage;
 use crate::arena::{ErrorCode, Result, Subject};
-use crate::ir::{DepthLayout, Spacing, TessDomain};
+use crate::ir::{DepthLayout, DerivativeGroup, Extras, Spacing, TessDomain};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel};
 
 #[derive(Clone, Copy, Default)]
@@ -19,10 +20,16 @@ pub(super) struct EntryPoint {
     /// Without their capabilities, a block may declare the distances, but they take no room.
     pub has_clip_distances: bool,
     pub has_cull_distances: bool,
+    pub has_variable_pointers: bool,
+    /// Shared variables may be blocks, and whether those of this entry point are.
+    pub has_workgroup_layout: bool,
+    pub has_workgroup_blocks: bool,
+    /// `COHERENT` and `VOLATILE`, if anything in the module is.
+    pub coherence: Qualifiers,
     /// Some type is not 32 bits wide. Until then, no instruction needs to ask about widths.
     pub has_other_widths: bool,
-    /// The position of `LocalSizeId`, whose constants come after it.
-    pub local_size_ids: Option<u32>,
+    /// The position of the first execution mode that names constants, which come after it.
+    pub modes_with_ids: Option<u32>,
     /// A constant that is decorated `WorkgroupSize` overrides the execution modes.
     pub workgroup_size: Option<[u32; 3]>,
     /// The result of the `OpSpecConstantOp` whose operation is the current instruction.
@@ -60,7 +67,12 @@ const CAPABILITIES: &[u16] = {
         VulkanMemoryModelDeviceScope DemoteToHelperInvocation ExpectAssumeKHR Float16 Int8 Int16 Int64
         StorageBuffer8BitAccess UniformAndStorageBuffer8BitAccess StoragePushConstant8
         StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16
-        PhysicalStorageBufferAddresses
+        PhysicalStorageBufferAddresses VariablePointers VariablePointersStorageBuffer WorkgroupMemoryExplicitLayoutKHR
+        WorkgroupMemoryExplicitLayout8BitAccessKHR WorkgroupMemoryExplicitLayout16BitAccessKHR Float64 Int64Atomics
+        Int64ImageEXT AtomicFloat32AddEXT AtomicFloat64AddEXT AtomicFloat32MinMaxEXT AtomicFloat64MinMaxEXT DotProduct
+        DotProductInputAll DotProductInput4x8Bit DotProductInput4x8BitPacked GroupNonUniformRotateKHR DenormPreserve
+        RoundingModeRTZ FloatControls2 ShaderClockKHR SampleMaskPostDepthCoverage ComputeDerivativeGroupQuadsKHR
+        ComputeDerivativeGroupLinearKHR
     }
 };
 
@@ -72,10 +84,8 @@ fn feature_name(capability: u32) -> &'static str {
         };
     }
     names! {
-        Float64 => "64-bit floats",
-        Int64Atomics => "64-bit atomics",
+        AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT => "16-bit atomics",
         Kernel | Addresses => "OpenCL kernels",
-        VariablePointers | VariablePointersStorageBuffer => "variable pointers",
         UntypedPointersKHR | DescriptorHeapEXT => "descriptor heaps and untyped pointers",
         RayQueryKHR | RayTracingKHR => "ray tracing",
         MeshShadingEXT => "mesh shaders",
@@ -123,6 +133,11 @@ impl Translator<'_, '_, '_> {
         let capability = self.word(0);
         self.entry.has_clip_distances |= capability == Capability::ClipDistance as u32;
         self.entry.has_cull_distances |= capability == Capability::CullDistance as u32;
+        self.entry.has_variable_pointers |= capability == Capability::VariablePointers as u32
+            || capability == Capability::VariablePointersStorageBuffer as u32;
+        self.entry.has_workgroup_layout |= (Capability::WorkgroupMemoryExplicitLayoutKHR as u32
+            ..=Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR as u32)
+            .contains(&capability);
         if CAPABILITIES.iter().any(|&known| u32::from(known) == capability) {
             return Ok(());
         }
@@ -200,7 +215,7 @@ impl Translator<'_, '_, '_> {
         let tessellation = &mut interface.tessellation;
         match mode {
             Mode::LocalSize => interface.workgroup_size = operands,
-            Mode::LocalSizeId => self.entry.local_size_ids = Some(self.inst.at),
+            Mode::LocalSizeId | Mode::FPFastMathDefault => drop(self.entry.modes_with_ids.get_or_insert(self.inst.at)),
             Mode::EarlyFragmentTests => interface.early_fragment_tests = true,
             Mode::DepthLess => interface.depth_layout = DepthLayout::Less,
             Mode::DepthGreater => interface.depth_layout = DepthLayout::Greater,
@@ -216,16 +231,20 @@ impl Translator<'_, '_, '_> {
                 tessellation.output_vertices = operands[0];
                 self.limit(operands[0], MAX_PATCH_VERTICES, "a patch has too many vertices")?;
             }
-            Mode::SignedZeroInfNanPreserve => (self.entry.exact, self.entry.floats.preserves) = (true, true),
-            Mode::DenormFlushToZero => match operands[0] {
-                16 => self.entry.floats.flushes_halves = true,
-                32 => self.entry.floats.flushes_words = true,
-                // No float here is so wide.
-                64 => {}
-                _ => return Err(cx.invalid("no float has the width that the execution mode names")),
-            },
-            // Only a multiply-add can round otherwise, and exact code has none. A product of halves loses no bit.
-            Mode::RoundingModeRTE => self.entry.exact |= operands[0] == 32 && self.b.capabilities.truncates_products,
+            Mode::DenormPreserve
+            | Mode::DenormFlushToZero
+            | Mode::SignedZeroInfNanPreserve
+            | Mode::RoundingModeRTE
+            | Mode::RoundingModeRTZ => self.float_mode(mode, operands[0])?,
+            Mode::PostDepthCoverage => {
+                (interface.post_depth_coverage, interface.early_fragment_tests) = (true, true);
+                self.b.require(Extras::POST_DEPTH_COVERAGE);
+            }
+            Mode::DerivativeGroupQuadsKHR | Mode::DerivativeGroupLinearKHR if interface.stage == Stage::Compute => {
+                let is_linear = mode == Mode::DerivativeGroupLinearKHR;
+                interface.derivative_group = if is_linear { DerivativeGroup::Linear } else { DerivativeGroup::Quads };
+                self.b.require(Extras::COMPUTE_DERIVATIVES);
+            }
             // These say what holds anyway.
             Mode::OriginUpperLeft
             | Mode::VertexOrderCcw
@@ -243,17 +262,22 @@ impl Translator<'_, '_, '_> {
 
     /// Settles the sizes that the stage needs, once the constants are known.
     pub(super) fn finish_execution_modes(&mut self) -> Result {
-        let mut size = self.b.interface.workgroup_size;
-        if let Some(position) = self.entry.local_size_ids {
-            self.seek(position)?;
-            size = [self.constant(2)?, self.constant(3)?, self.constant(4)?];
+        if let Some(position) = self.entry.modes_with_ids {
+            self.read_modes_with_ids(position)?;
         }
+        let size = self.b.interface.workgroup_size;
         let is_compute = self.stage() == Stage::Compute;
         let [x, y, z] = if is_compute { self.entry.workgroup_size.unwrap_or(size) } else { [1; 3] };
         self.b.interface.workgroup_size = [x, y, z];
         let lanes = x.saturating_mul(y).saturating_mul(z);
         self.require(lanes != 0, "the workgroup is empty")?;
         self.limit(lanes, MAX_WORKGROUP_SIZE, "the workgroup is too large")?;
+        let has_whole_quads = match self.b.interface.derivative_group {
+            DerivativeGroup::None => true,
+            DerivativeGroup::Linear => lanes.is_multiple_of(4),
+            DerivativeGroup::Quads => (x | y).is_multiple_of(2),
+        };
+        self.require(has_whole_quads, "a workgroup with derivatives does not divide into quads")?;
         if self.stage() == Stage::TessControl && self.b.interface.tessellation.output_vertices == 0 {
             if self.state.output_vertices == 0 {
                 return Err(self.cx.unsupported("a control shader without OutputVertices or state.output_vertices"));
@@ -263,9 +287,33 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
+    fn read_modes_with_ids(&mut self, first: u32) -> Result {
+        self.seek(first)?;
+        while self.inst.is(Opcode::ExecutionMode) || self.inst.is(Opcode::ExecutionModeId) {
+            match ExecutionMode::from_u32(self.word(1)).filter(|_| self.word(0) == self.entry.function) {
+                Some(ExecutionMode::LocalSizeId) => {
+                    self.b.interface.workgroup_size = [self.constant(2)?, self.constant(3)?, self.constant(4)?];
+                }
+                Some(ExecutionMode::FPFastMathDefault) => self.entry.exact |= self.is_exact_under(self.constant(3)?)?,
+                _ => {}
+            }
+            self.advance()?;
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(super) fn stage(&self) -> Stage {
         self.b.interface.stage
+    }
+
+    pub(super) fn require_derivatives(&self) -> Result {
+        let has_quads = self.stage() == Stage::Fragment || self.b.interface.derivative_group != DerivativeGroup::None;
+        self.require(
+            has_quads,
+            "only a fragment shader, or a compute shader with a derivative group, takes derivatives",
+        )
     }
 
     pub(super) fn require_fragment_stage(&self) -> Result {

@@ -1,6 +1,7 @@
 //! Votes and ballots. A subgroup is a wave, and a ballot has a word for each 32 of its lanes.
 
 use super::ids::Vector;
+use super::lanes::combination;
 use super::types::Number;
 use super::{Opcode, Translator};
 use crate::arena::Result;
@@ -27,7 +28,17 @@ impl Translator<'_, '_, '_> {
             GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB => {
                 return self.search_ballot(opcode).and_then(|lane| self.define_word(lane));
             }
-            _ => return self.vote(opcode, 3),
+            GroupNonUniformAll
+            | GroupNonUniformAny
+            | GroupNonUniformAllEqual
+            | GroupNonUniformBroadcastFirst
+            | GroupNonUniformBallot => {
+                return self.vote(opcode, 3);
+            }
+            _ => match combination(opcode) {
+                Some((domain, op)) => return self.combine_lanes(domain, op),
+                None => return self.move_between_lanes(opcode, 3),
+            },
         };
         self.define_scalars(&[value])
     }

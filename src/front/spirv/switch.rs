@@ -5,16 +5,23 @@ use super::blocks::BlockId;
 use super::control::{Construct, Next, Role};
 use super::{Opcode, Translator};
 use crate::arena::Result;
-use crate::ir::{Op, Type, Value, Variable, VariableId};
+use crate::ir::{Builder, Type, Value, Variable, VariableId};
 
 /// A literal and its target. The last of a switch's is the default.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Case {
-    literal: u32,
+    literal: u64,
     target: BlockId,
     /// The next case with the same target.
     same: Option<u32>,
     done: bool,
+}
+
+impl Case {
+    fn matches(&self, b: &mut Builder, selector: Value) -> Value {
+        let literal = b.wide_constant(b.program[selector].ty(), self.literal);
+        b.ieq(selector, literal)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,14 +44,15 @@ pub(super) struct Switch {
 impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn begin_switch(&mut self, merge: BlockId) -> Result<Next> {
-        if self.types[self.operand(0)?.ty].scalar == Type::Double {
-            return Err(self.cx.unsupported("a switch on a 64-bit integer"));
-        }
-        // The literals of a narrow selector are extended as it is.
-        let (selector, first_case) = (self.as_word(0)?, self.cases.len());
-        for index in (1..self.inst.operand_count().div_ceil(2)).map(|pair| pair * 2) {
-            let target = self.target(index + 1)?;
-            self.cases.push(Case { literal: self.word(index), target, ..Case::default() });
+        // The literals of a narrow selector are extended as it is, and those of a wide one take two words.
+        let is_wide = self.types[self.operand(0)?.ty].scalar == Type::Double;
+        let (selector, first_case) = (if is_wide { self.number(0)? } else { self.as_word(0)? }, self.cases.len());
+        let mut index = 2;
+        while let Some(low) = self.optional_word(index) {
+            let high = if is_wide { self.word(index + 1) } else { 0 };
+            index += 2 + u32::from(is_wide);
+            let (literal, target) = (u64::from(high) << u32::BITS | u64::from(low), self.target(index - 1)?);
+            self.cases.push(Case { literal, target, ..Case::default() });
         }
         let default = self.target(1)?;
         self.cases.push(Case { target: default, ..Case::default() });
@@ -173,12 +181,12 @@ impl Translator<'_, '_, '_> {
             let case = &mut self.cases[index];
             (case.done, next) = (true, case.same);
             let holds = if index != default {
-                self.b.with_word(Op::IEq, selector, case.literal)
+                case.matches(self.b, selector)
             } else {
                 let mut others = matched;
                 for other in self.cases.slice(first_case..default).iter().filter(|other| !other.done) {
                     self.cx.spend(1)?;
-                    let equal = self.b.with_word(Op::IEq, selector, other.literal);
+                    let equal = other.matches(self.b, selector);
                     others = self.b.or(others, equal);
                 }
                 self.b.not(others)

@@ -1,13 +1,14 @@
-//! Atomic operations and barriers.
+//! Atomic operations, barriers and the clock.
 
 use super::decorations::Qualifiers;
-use super::ids::Kind;
+use super::ids::{Domain, Kind};
 use super::pointers::Storage;
+use super::types::Shape;
 use super::{Opcode, Translator};
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::ir::{AtomicOp, Fence, Inst, Type, Value};
-use spirv::MemorySemantics as Semantics;
+use spirv::{MemorySemantics as Semantics, Scope};
 
 const ORDERS_BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
 
@@ -57,7 +58,7 @@ impl Translator<'_, '_, '_> {
         }
         // An order holds for the storage of the atomic itself too.
         let target = self.definition(self.word(pointer));
-        let is_shared = target.kind == Kind::Pointer && self.pointers[target.data].storage == Storage::Shared;
+        let is_shared = target.kind != Kind::Texel && self.pointer(pointer)?.storage == Storage::Shared;
         let fence = fenced_storage(semantics) | if is_shared { Fence::SHARED } else { Fence::MEMORY };
         if semantics.intersects(Semantics::RELEASE | ORDERS_BOTH_WAYS) {
             self.fence(fence);
@@ -73,28 +74,24 @@ impl Translator<'_, '_, '_> {
         if opcode == Opcode::AtomicStore { Ok(()) } else { self.define_scalars(&[old]) }
     }
 
-    fn atomic_operand(&self, index: u32) -> Result<Value> {
-        let value = self.number(index)?;
-        self.require_atomic_width(self.b.program[value].ty()).map(|()| value)
-    }
-
-    pub(super) fn require_atomic_width(&self, ty: Type) -> Result {
-        if ty.is_basic() { Ok(()) } else { Err(self.cx.unsupported("atomics that are not 32 bits wide")) }
-    }
-
     /// The operation, its value and its comparand.
     fn atomic_operands(&mut self, opcode: Opcode) -> Result<(AtomicOp, [Value; 2])> {
         use Opcode::*;
+        let typed = if opcode == AtomicStore { self.operand(3)?.ty } else { self.result()?.0 };
+        let ty = self.type_within(typed, Domain::Integers)?;
+        if ty.is_narrow() {
+            return Err(self.cx.unsupported("8- and 16-bit atomics"));
+        }
         let value = match opcode {
             AtomicCompareExchange => {
-                return Ok((AtomicOp::CompareExchange, [self.atomic_operand(6)?, self.atomic_operand(7)?]));
+                return Ok((AtomicOp::CompareExchange, [self.scalar_of(6, ty)?, self.scalar_of(7, ty)?]));
             }
-            AtomicLoad => self.b.word(0),
-            AtomicStore => self.atomic_operand(3)?,
-            AtomicIIncrement => self.b.word(1),
-            AtomicIDecrement => self.b.word(u32::MAX),
-            AtomicISub => self.b.ineg(self.atomic_operand(5)?),
-            _ => self.atomic_operand(5)?,
+            AtomicLoad => self.b.constant(ty, 0),
+            AtomicStore => self.scalar_of(3, ty)?,
+            AtomicIIncrement => self.b.constant(ty, 1),
+            AtomicIDecrement => self.b.wide_constant(ty, ty.mask()),
+            AtomicISub => self.b.ineg(self.scalar_of(5, ty)?),
+            _ => self.scalar_of(5, ty)?,
         };
         let atomic = match opcode {
             AtomicStore | AtomicExchange => AtomicOp::Exchange,
@@ -105,6 +102,9 @@ impl Translator<'_, '_, '_> {
             AtomicAnd => AtomicOp::And,
             AtomicOr => AtomicOp::Or,
             AtomicXor => AtomicOp::Xor,
+            AtomicFAddEXT => AtomicOp::FAdd,
+            AtomicFMinEXT => AtomicOp::FMin,
+            AtomicFMaxEXT => AtomicOp::FMax,
             _ => AtomicOp::Add,
         };
         Ok((atomic, [value, Value::NONE]))
@@ -118,13 +118,44 @@ impl Translator<'_, '_, '_> {
         atomic: AtomicOp,
         [value, comparand]: [Value; 2],
     ) -> Result<Value> {
-        let mut pointer = self.scalar_address(self.pointer(index)?)?;
+        let (mut pointer, ty) = (self.pointer(index)?, self.b.program[value].ty());
+        self.resolve_component(&mut pointer);
         pointer.qualifiers |= Qualifiers::COHERENT;
-        let access = self.access(&pointer, opcode == Opcode::AtomicStore)?.first;
+        let is_number = self.types[pointer.ty].shape == Shape::Scalar && self.types[pointer.ty].scalar == ty;
+        let is_shared = matches!(pointer.storage, Storage::Buffer | Storage::Global | Storage::Shared);
+        self.require(is_number && is_shared, "an atomic operation needs a number in a buffer or in shared memory")?;
         // A word of a buffer moves in one piece anyway.
-        if matches!(opcode, Opcode::AtomicLoad | Opcode::AtomicStore) && pointer.storage != Storage::Shared {
-            return Ok(self.b.emit(if opcode == Opcode::AtomicStore { access.storing(value) } else { access }));
+        let is_whole = ty == Type::Word && pointer.storage != Storage::Shared;
+        let (mut rest, mut place, mut old) = (pointer.global(), pointer, self.b.constant(ty, 0));
+        while let Some(is_meant) = self.next_place(&pointer, &mut rest, &mut place)? {
+            self.begin_guard(is_meant);
+            let access = self.access(&place, opcode == Opcode::AtomicStore)?.first;
+            let found = match opcode {
+                Opcode::AtomicLoad if is_whole => self.b.emit(access),
+                Opcode::AtomicStore if is_whole => {
+                    self.b.emit(access.storing(value));
+                    old
+                }
+                _ => self.b.atomic(access, atomic, [value, comparand]),
+            };
+            old = if self.end_guard(is_meant) { self.b.phi(found, old) } else { found };
         }
-        Ok(self.b.atomic(access, atomic, [value, comparand]))
+        Ok(old)
+    }
+
+    /// The result is 64 bits, or two words.
+    #[inline(never)]
+    pub(super) fn read_clock(&mut self) -> Result {
+        let scope = Scope::from_u32(self.constant(2)?);
+        self.require(
+            matches!(scope, Some(Scope::Device | Scope::Subgroup)),
+            "only a subgroup or a device has a clock",
+        )?;
+        let time = self.b.clock(scope == Some(Scope::Device));
+        if self.types[self.result()?.0].scalar == Type::Double {
+            return self.define_scalars(&[time]);
+        }
+        let words = self.b.unpack(time);
+        self.define_scalars(&words)
     }
 }

@@ -25,7 +25,9 @@ fn reflect_if(b: &mut Builder, condition: Value, constant: f32, x: Value) -> Val
 
 /// The zero that has the sign of `x`.
 pub(super) fn sign_bit(b: &mut Builder, x: Value) -> Value {
-    b.with_word(Op::And, x, 1 << (b.program[x].ty().bits() - 1))
+    let ty = b.program[x].ty();
+    let sign = b.wide_constant(ty, 1 << (ty.bits() - 1));
+    b.and(x, sign)
 }
 
 /// `magnitude`, which is not negative, with the sign of `x`.

@@ -4,9 +4,12 @@
 
 use super::decorations::{Decorations, Qualifiers};
 use super::formats::texel_format;
-use super::ids::Kind;
+use super::ids::{Definition, Kind};
 use super::limits::{MAX_TYPE_DEPTH, MAX_TYPES, MAX_VALUE_SCALARS};
+use super::pointers::Storage;
+use super::references::HANDLE_WORDS;
 use super::{Opcode, Translator};
+use crate::api::ResourceKind;
 use crate::arena::Result;
 use crate::ir::{Dim, TexelFormat, Type};
 
@@ -25,6 +28,8 @@ pub(super) enum Shape {
     /// A length of zero is a runtime array.
     Array,
     Struct,
+    /// A variable pointer. Its `element` is the pointee, and it may have a stride.
+    Pointer,
     Image,
     Sampler,
     SampledImage,
@@ -45,8 +50,21 @@ pub(super) struct ImageType {
     pub multisampled: bool,
     pub storage: bool,
     pub subpass: bool,
+    /// A texel is one 64-bit integer, which the chip sees as two channels.
+    pub wide: bool,
     /// Unknown unless it is for storage.
     pub format: TexelFormat,
+}
+
+impl ImageType {
+    pub fn resource_kind(&self) -> ResourceKind {
+        match (self.storage, self.dim == Dim::Buffer) {
+            (false, false) => ResourceKind::Texture,
+            (false, true) => ResourceKind::UniformTexelBuffer,
+            (true, false) => ResourceKind::StorageImage,
+            (true, true) => ResourceKind::StorageTexelBuffer,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,13 +77,17 @@ pub(super) struct TypeInfo {
     /// A scalar that is a raw address. Its `element` is the pointee, and it may have a stride.
     pub is_address: bool,
     pub image: ImageType,
-    /// It has a size, and holds only numbers and booleans.
+    /// It has a size.
     pub is_plain: bool,
+    /// It is or holds a variable pointer, an image or a sampler.
+    pub holds_references: bool,
+    /// What a variable pointer points into.
+    pub storage: Storage,
     /// For a struct, or an array of them: the qualifiers of the struct and of its first member, and `SAMPLE` if any
     /// member has it.
     pub qualifiers: Qualifiers,
     pub depth: u8,
-    /// In memory: that of its widest scalar, and at most a word.
+    /// In memory: that of its widest scalar.
     pub alignment: u8,
     /// The type of each child; for a sampled image, that of the image.
     pub element: TypeId,
@@ -83,10 +105,10 @@ pub(super) struct TypeInfo {
 impl TypeInfo {
     #[inline]
     pub fn is_leaf(&self) -> bool {
-        matches!(self.shape, Shape::Scalar | Shape::Vector)
+        !matches!(self.shape, Shape::Nothing | Shape::Matrix | Shape::Array | Shape::Struct)
     }
 
-    /// The declared stride of an array or a raw address, or zero.
+    /// The declared stride of an array or a pointer, or zero.
     #[inline]
     pub fn stride(&self) -> u32 {
         self.stride_or_members
@@ -102,6 +124,12 @@ impl TypeInfo {
     #[inline]
     pub fn in_memory(&self) -> Type {
         if self.scalar == Type::Bool { Type::Word } else { self.scalar }
+    }
+
+    /// The components that each of its scalars takes as an input or an output.
+    #[inline]
+    pub fn io_components(&self) -> u32 {
+        1 + u32::from(self.scalar == Type::Double)
     }
 
     /// `length` copies of `self`, whose id is `element`.
@@ -166,12 +194,32 @@ impl Translator<'_, '_, '_> {
         &self.types[ty]
     }
 
-    /// A pointer type is kept as its pointee: a pointer takes its storage from its variable.
+    /// A pointer type that has no values is kept as its pointee: such a pointer takes its storage from its variable.
     pub(super) fn declare_pointer_type(&mut self) -> Result {
-        if self.word(1) == spirv::StorageClass::PhysicalStorageBuffer as u32 {
-            return self.declare_address_type(self.type_operand(2)?);
+        use spirv::StorageClass::*;
+        let (class, pointee) = (self.word(1), self.type_operand(2)?);
+        if class == PhysicalStorageBuffer as u32 {
+            return self.declare_address_type(pointee);
         }
-        self.define(self.word(0), Kind::PointerType, self.type_operand(2)?, 0)
+        let storage = match self.entry.has_variable_pointers.then(|| spirv::StorageClass::from_u32(class)).flatten() {
+            Some(StorageBuffer) => Storage::Buffer,
+            Some(Workgroup) => Storage::Shared,
+            Some(UniformConstant) => Storage::Descriptor,
+            _ => return self.define(self.word(0), Kind::PointerType, pointee, 0),
+        };
+        self.declare_variable_pointer_type(storage, pointee)
+    }
+
+    /// What the result of the current `OpVariable` points to.
+    #[inline]
+    pub(super) fn variable_type(&self) -> Result<TypeId> {
+        match self.definition(self.word(0)) {
+            Definition { kind: Kind::PointerType, ty, .. } => Ok(ty),
+            Definition { kind: Kind::Type, ty, .. } if self.types[ty].shape == Shape::Pointer => {
+                Ok(self.types[ty].element)
+            }
+            _ => Err(self.wrong_id(self.word(0))),
+        }
     }
 
     pub(super) fn scalar_type(&mut self, number: Number, scalar: Type) -> TypeInfo {
@@ -179,7 +227,7 @@ impl Translator<'_, '_, '_> {
         let mut info = TypeInfo { shape: Shape::Scalar, number, scalar, is_plain: true, ..TypeInfo::default() };
         (info.scalars, info.variables, info.locations) = (1, 1, 1);
         info.shared_bytes = info.in_memory().bytes();
-        info.alignment = info.shared_bytes.min(Type::Word.bytes()) as u8;
+        info.alignment = info.shared_bytes as u8;
         info
     }
 
@@ -191,8 +239,7 @@ impl Translator<'_, '_, '_> {
             8 if !is_float => Type::Byte,
             16 => Type::Half,
             32 => Type::Word,
-            64 if !is_float => Type::Double,
-            64 => return Err(self.cx.unsupported("64-bit floats")),
+            64 => Type::Double,
             _ => return Err(self.cx.unsupported("numbers of this width")),
         };
         Ok(TypeInfo { is_signed: detail == Some(1), ..self.scalar_type(number, scalar) })
@@ -209,7 +256,7 @@ impl Translator<'_, '_, '_> {
             Opcode::TypeArray | Opcode::TypeRuntimeArray => self.array_type()?,
             Opcode::TypeStruct => self.struct_type()?,
             Opcode::TypeImage => self.image_type()?,
-            Opcode::TypeSampler => TypeInfo { shape: Shape::Sampler, ..TypeInfo::default() },
+            Opcode::TypeSampler => TypeInfo::reference(Shape::Sampler, HANDLE_WORDS),
             Opcode::TypeSampledImage => {
                 let image = self.types[self.type_operand(1)?];
                 self.require(image.shape == Shape::Image, "a sampled image is not made of an image")?;
@@ -256,6 +303,7 @@ impl Translator<'_, '_, '_> {
             info.shared_bytes = shared_offset.saturating_add(member.shared_bytes);
             info.alignment = info.alignment.max(member.alignment);
             info.is_plain &= member.is_plain;
+            info.holds_references |= member.holds_references;
             info.depth = info.depth.max(member.depth + 1);
             info.variables = info.variables.saturating_add(member.variables);
             info.locations = info.locations.saturating_add(member.locations);
@@ -294,18 +342,18 @@ impl Translator<'_, '_, '_> {
         let exists =
             !(arrayed && (subpass || matches!(dim, Dim::D3 | Dim::Buffer))) && (!multisampled || dim == Dim::D2);
         self.require(exists, "an image of this shape cannot be arrayed or multisampled")?;
-        if self.types[self.type_operand(1)?].scalar != Type::Word {
-            return Err(self.cx.unsupported("images whose texels are not 32 bits wide"));
+        let &TypeInfo { number, scalar, .. } = &self.types[self.type_operand(1)?];
+        let wide = (number, scalar) == (Number::Integer, Type::Double);
+        if scalar != Type::Word && !wide {
+            return Err(self.cx.unsupported("images of 8- or 16-bit numbers, or of 64-bit floats"));
         }
         let storage = self.word(6) == USED_WITHOUT_SAMPLER && !subpass;
-        let format =
-            texel_format(self.word(7)).ok_or_else(|| self.cx.unsupported("a 64-bit or unknown image format"))?;
+        let format = texel_format(self.word(7)).ok_or_else(|| self.cx.unsupported("an unknown image format"))?;
         let format = if storage { format } else { TexelFormat::UNKNOWN };
         Ok(TypeInfo {
-            shape: Shape::Image,
-            number: self.types[self.type_operand(1)?].number,
-            image: ImageType { dim, arrayed, multisampled, storage, subpass, format },
-            ..TypeInfo::default()
+            number,
+            image: ImageType { dim, arrayed, multisampled, storage, subpass, wide, format },
+            ..TypeInfo::reference(Shape::Image, HANDLE_WORDS)
         })
     }
 }
