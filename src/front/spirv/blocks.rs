@@ -39,6 +39,8 @@ pub(super) struct Visit {
     phi_variables: VariableId,
     /// If it is a switch's target, the first of its cases.
     pub case: u32,
+    /// The header of the selection whose first arm it was last found in.
+    pub first_arm: BlockId,
 }
 
 impl Translator<'_, '_, '_> {

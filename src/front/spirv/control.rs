@@ -20,6 +20,8 @@ pub(super) enum Role {
     Else,
     /// The one arm of a selection whose condition is a constant.
     Taken,
+    /// Around a selection whose arms meet before its merge block, and what follows up to that.
+    Joined,
     Loop,
     /// A loop up to its continue target, which stands as its merge block.
     Body,
@@ -203,6 +205,8 @@ impl Translator<'_, '_, '_> {
                 let (then, otherwise) = if is_reversed { (otherwise, then) } else { (then, otherwise) };
                 let condition = if is_reversed { self.b.not(condition) } else { condition };
                 self.prepare_for_returns()?;
+                let has_two_arms = merge.is_some() && otherwise != merge;
+                let merge = if has_two_arms { self.meeting_point(then, otherwise, merge)? } else { merge };
                 self.flow.begin_if(self.b, condition);
                 self.open(Construct { role: Role::Then, header, merge, otherwise, ..Construct::default() })?;
                 return self.branch(header, then);
@@ -212,6 +216,52 @@ impl Translator<'_, '_, '_> {
             self.open(Construct { role: Role::Taken, header, merge, ..Construct::default() })?;
         }
         self.branch(header, taken)
+    }
+
+    /// Where the two arms of a selection meet. If that is before its `merge` block, this opens a region that ends there.
+    #[inline(never)]
+    fn meeting_point(&mut self, then: BlockId, otherwise: BlockId, merge: BlockId) -> Result<BlockId> {
+        let [mut block, other] =
+            [then, otherwise].map(|arm| if self.is_exit(arm, merge) { BlockId::NONE } else { arm });
+        while block.is_some() && self.blocks[block].visit.first_arm != self.block {
+            self.blocks[block].visit.first_arm = self.block;
+            [block, _] = self.next_in_arm(block, merge)?;
+        }
+        block = other;
+        for _ in 0..self.blocks.len() {
+            if block.is_none() {
+                break;
+            }
+            if self.blocks[block].visit.first_arm == self.block {
+                let label = Some(self.flow.begin_block(self.b));
+                return self
+                    .open(Construct { role: Role::Joined, merge, label, ..Construct::default() })
+                    .map(|()| block);
+            }
+            [block, _] = self.next_in_arm(block, merge)?;
+        }
+        Ok(merge)
+    }
+
+    /// Whether a branch to `target` leaves an open construct, or the one that ends at `merge`.
+    pub(super) fn is_exit(&self, target: BlockId, merge: BlockId) -> bool {
+        target == merge || self.constructs.iter().any(|construct| construct.merge == target)
+    }
+
+    /// What can follow `block` in its arm, stepping over an inner construct. A branch that opens none has a second such
+    /// block only if one is a case to fall into.
+    pub(super) fn next_in_arm(&mut self, block: BlockId, merge: BlockId) -> Result<[BlockId; 2]> {
+        let mut next = [BlockId::NONE; 2];
+        let Some(exit) = self.module.instruction(self.blocks[block].exit) else { return Ok(next) };
+        let goes_on = exit.is(Opcode::Branch) || exit.is(Opcode::SelectionMerge) || exit.is(Opcode::LoopMerge);
+        self.cx.spend(1 + self.constructs.len() / 4)?;
+        for index in if exit.is(Opcode::BranchConditional) { 1..3 } else { 0..goes_on.into() } {
+            let successor = self.block_named(self.module.operand(&exit, index).unwrap_or(0))?;
+            if !self.is_exit(successor, merge) {
+                next = [successor, next[0]];
+            }
+        }
+        Ok(next)
     }
 
     /// If going to `target` does nothing but break, continue, return or kill, does so where `condition` is `wanted`.
@@ -264,7 +314,7 @@ impl Translator<'_, '_, '_> {
                 self.flow.begin_else(self.b);
                 return self.branch(header, otherwise);
             }
-            Role::Else | Role::Loop | Role::Body => self.flow.end(self.b),
+            Role::Else | Role::Joined | Role::Loop | Role::Body => self.flow.end(self.b),
             Role::Taken | Role::Switch => {}
         }
         self.constructs.pop();

@@ -323,8 +323,15 @@ impl Translator<'_, '_, '_> {
             }
         }
         self.read_image_operands(access, if compares || op == Op::Gather { 5 } else { 4 })?;
-        if op == Op::Sample && !access.operands.has(Place::LOD) && !access.operands.has(Place::DDX) {
-            self.require_derivatives()?;
+        if op == Op::Sample
+            && !access.operands.has(Place::LOD)
+            && !access.operands.has(Place::DDX)
+            && !self.has_derivatives()?
+        {
+            // Zero derivatives choose the lowest level that is allowed, whatever the bias.
+            let least = core::mem::take(&mut access.operands[Place::MIN_LOD]);
+            access.operands[Place::LOD] = if least.is_some() { least } else { self.b.word(0) };
+            access.operands[Place::BIAS] = Value::NONE;
         }
         if access.ty.wide {
             return self.define_wide_texel(access);
@@ -436,7 +443,9 @@ impl Translator<'_, '_, '_> {
         if opcode == Opcode::ImageQuerySizeLod {
             access.operands[Place::LOD] = self.as_word(3)?;
         } else if op == Op::QueryLod {
-            self.require_derivatives()?;
+            if !self.has_derivatives()? {
+                return self.zero_value();
+            }
             self.read_coordinates(access, 3, false)?;
         }
         self.define_texel(access, available)

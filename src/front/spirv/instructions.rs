@@ -52,12 +52,11 @@ impl Translator<'_, '_, '_> {
             PtrEqual | PtrNotEqual | PtrDiff => self.compare_pointers(opcode),
 
             DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse => {
-                self.require_derivatives()?;
                 self.require(
                     self.operand_type(2, Domain::Floats)? != Type::Double,
                     "a 64-bit float has no derivative",
                 )?;
-                self.componentwise(opcode)
+                if self.has_derivatives()? { self.componentwise(opcode) } else { self.zero_value() }
             }
             DemoteToHelperInvocation => {
                 self.require_fragment_stage()?;

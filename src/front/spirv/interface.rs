@@ -182,6 +182,13 @@ impl Translator<'_, '_, '_> {
         let is_mixed = is_patch && pointer.outer.is_some() == pointer.qualifiers.contains(Qualifiers::PATCH);
         self.require(!is_mixed, "a block mixes per-patch and per-vertex members")?;
         if pointer.layout.contains(Layout::COMPACT) {
+            if end == slot::CLIP_DISTANCE * 4 + MAX_DISTANCES {
+                self.limit(
+                    last.saturating_sub(slot::CLIP_DISTANCE * 4) + 1,
+                    MAX_DISTANCES,
+                    "too many clip and cull distances",
+                )?;
+            }
             self.require(last < end, "a built-in has too many components")?;
             return Ok(last / 4 - start / 4 + 1);
         }

@@ -64,7 +64,12 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn function_variable(&mut self) -> Result {
-        let pointer = self.private_variable(self.variable_type()?, self.word(1))?;
+        let ty = self.variable_type()?;
+        if self.types[ty].shape == Shape::Nothing {
+            // Some compilers declare a variable for a function's result even if that is `void`.
+            return Ok(());
+        }
+        let pointer = self.private_variable(ty, self.word(1))?;
         if !self.has_initializer() && self.is_in_loop() {
             // The function is called again and again, and each call starts from zero.
             let zero = self.zeros(pointer.ty)?;

@@ -308,12 +308,13 @@ impl Translator<'_, '_, '_> {
         self.b.interface.stage
     }
 
-    pub(super) fn require_derivatives(&self) -> Result {
-        let has_quads = self.stage() == Stage::Fragment || self.b.interface.derivative_group != DerivativeGroup::None;
-        self.require(
-            has_quads,
-            "only a fragment shader, or a compute shader with a derivative group, takes derivatives",
-        )
+    /// For an instruction that takes derivatives. In a compute shader without quads they are zero, as GLSL has it.
+    pub(super) fn has_derivatives(&self) -> Result<bool> {
+        if self.stage() == Stage::Compute {
+            return Ok(self.b.interface.derivative_group != DerivativeGroup::None);
+        }
+        let cause = "only a fragment shader or a compute shader takes derivatives";
+        self.require(self.stage() == Stage::Fragment, cause).map(|()| true)
     }
 
     pub(super) fn require_fragment_stage(&self) -> Result {

@@ -1,9 +1,9 @@
 //! A switch becomes a row of `If`s, one for each target, so that thousands of cases need no nesting. A case that falls
 //! through sets a flag, and the case that it falls into comes next.
 
+use super::Translator;
 use super::blocks::BlockId;
 use super::control::{Construct, Next, Role};
-use super::{Opcode, Translator};
 use crate::arena::Result;
 use crate::ir::{Builder, Type, Value, Variable, VariableId};
 
@@ -93,35 +93,18 @@ impl Translator<'_, '_, '_> {
     /// The target that the case at `start` falls into. A case can only do so from outside its inner constructs, so
     /// this steps over them.
     fn find_fall_through(&mut self, start: BlockId, first_case: u32) -> Result<BlockId> {
-        let mut block = start;
+        let (mut block, merge) = (start, self.constructs.top().merge);
         for _ in 0..self.blocks.len() {
-            let Some(exit) = self.module.instruction(self.blocks[block].exit) else { break };
-            let successors = match Opcode::from_u32(exit.opcode) {
-                _ if self.is_exit_of_switch(block) => break,
-                Some(Opcode::Branch | Opcode::SelectionMerge | Opcode::LoopMerge) => 0..1,
-                Some(Opcode::BranchConditional) => 1..3,
-                _ => break,
-            };
-            self.cx.spend(1 + self.constructs.len() / 4)?;
-            let mut inside = None;
-            for index in successors {
-                let successor = self.block_named(self.module.operand(&exit, index).unwrap_or(0))?;
-                if self.is_exit_of_switch(successor) {
-                    continue;
-                }
-                if self.case_of(successor, first_case).is_some() {
-                    return Ok(successor);
-                }
-                inside = Some(successor);
+            if block.is_none() || self.is_exit(block, merge) {
+                break;
             }
-            let Some(inside) = inside else { break };
-            block = inside;
+            let next = self.next_in_arm(block, merge)?;
+            if let Some(case) = next.into_iter().find(|&next| self.case_of(next, first_case).is_some()) {
+                return Ok(case);
+            }
+            [block, _] = next;
         }
         Ok(BlockId::NONE)
-    }
-
-    fn is_exit_of_switch(&self, target: BlockId) -> bool {
-        self.constructs.iter().any(|construct| construct.merge == target)
     }
 
     /// Starts the next case that can run, or ends the switch.
