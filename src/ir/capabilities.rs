@@ -7,7 +7,7 @@ use bitflags::bitflags;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Capabilities {
     /// The ops that the back end does not select on words. Arithmetic among them is expanded into simpler ops, and
-    /// the lane ops into those that are left, or into loops around `ReadFirst` and `Ballot`.
+    /// the lane ops into those that are left, or into loops around `ReadLane`.
     pub missing: OpSet,
     pub widths: &'static Widths,
     /// The ops that can run once a wave, on scalar registers. Empty if the target has no scalar unit.
@@ -113,7 +113,8 @@ impl Capabilities {
 
     /// Whether the chip has one of the lane ops, or what it can be made from.
     pub fn can_lower(&self, op: Op) -> bool {
-        !self.missing.contains(op) || !self.missing.intersects(const { OpSet::of(&[Op::Ballot, Op::ReadFirst]) })
+        let has = |op| !self.missing.contains(op);
+        has(Op::Ballot) && (has(op) || has(Op::Shuffle) || has(Op::ReadLane)) && (1..=64).contains(&self.wave_size)
     }
 
     pub fn shared_bytes(&self) -> u32 {

@@ -42,6 +42,11 @@ impl FloatModes {
     pub const KEEPS_DENORMALS: Self =
         Self::KEEPS_HALF_DENORMALS.union(Self::KEEPS_WORD_DENORMALS).union(Self::KEEPS_DOUBLE_DENORMALS);
 
+    /// Whether they ask for nothing but what folding does anyway.
+    pub fn suit_folding(self) -> bool {
+        Self::KEEPS_HALF_DENORMALS.union(Self::KEEPS_DOUBLE_DENORMALS).contains(self)
+    }
+
     pub fn truncates(self, ty: Type) -> bool {
         self.contains(match ty {
             Type::Half | Type::HalfPair => Self::TRUNCATES_HALVES,

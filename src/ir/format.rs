@@ -1,4 +1,4 @@
-//! The bits of IEEE's 32-bit and 16-bit floats.
+//! The bits of IEEE's floats of 32, 16 and 64 bits.
 
 pub const SIGN: u32 = 1 << 31;
 pub const EXPONENT: u32 = 0x7f80_0000;

@@ -226,7 +226,7 @@ impl Builder<'_, '_> {
             Op::IAbs => Known::integer(1 << 31, x.zeros),
             Op::UBitField => Known::integer(!(u32::MAX << self.known(inst.args[2]).bound.min(31)), 0),
             Op::ZeroExtend => Known::integer(self.program.operand_type(inst).mask() as u32, 0),
-            Op::BitCount => Known::integer(32, 0),
+            Op::BitCount => Known::integer(self.program.operand_type(inst).bits(), 0),
             _ => Known::NOTHING,
         }
     }

@@ -83,6 +83,16 @@ impl Builder<'_, '_> {
         [self.convert(Op::Truncate, part, a), self.convert(Op::High, part, a)]
     }
 
+    /// A select that a back end can meet, also of 64 bits.
+    pub fn select_by_words(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        if self.program[then].ty() != Type::Double {
+            return self.select(condition, then, otherwise);
+        }
+        let ([low, high], [other_low, other_high]) = (self.unpack(then), self.unpack(otherwise));
+        let words = [self.select(condition, low, other_low), self.select(condition, high, other_high)];
+        self.pack(Type::Double, words)
+    }
+
     /// One of two constant words.
     pub fn select_words(&mut self, condition: Value, then: u32, otherwise: u32) -> Value {
         let (then, otherwise) = (self.word(then), self.word(otherwise));

@@ -1,5 +1,6 @@
 //! Every operation, in one table: its operands, its meaning and the traits that passes ask about.
 
+use super::Type;
 use bitflags::bitflags;
 
 bitflags! {
@@ -491,6 +492,13 @@ impl Op {
             self,
             Op::Shl | Op::UShr | Op::IShr | Op::Ldexp | Op::UBitField | Op::IBitField | Op::Shuffle | Op::ReadLane
         )
+    }
+
+    /// Whether it is an ALU op that takes or gives a 64-bit float, with a result of type `to` from a first operand of
+    /// type `from`.
+    pub fn is_float64(self, to: Type, from: Type) -> bool {
+        to == Type::Double && matches!(self, Op::IToF | Op::UToF | Op::FConvert | Op::Ldexp)
+            || from == Type::Double && self.is(Traits::FLOAT)
     }
 
     /// Whether it reads its integer operands as signed.

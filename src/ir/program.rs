@@ -122,6 +122,11 @@ impl<'a> Program<'a> {
         inst.has_basic_type() && (!self.has_other_widths || self.operand_type(inst).is_basic())
     }
 
+    /// Whether an instruction computes on 64-bit floats, or converts to or from them.
+    pub fn is_float64(&self, inst: &Inst) -> bool {
+        inst.op.is_float64(inst.ty(), self.operand_type(inst))
+    }
+
     /// The type that an instruction works on: its result's, unless only its operand is of another width than a word.
     #[inline]
     pub fn working_type(&self, inst: &Inst) -> Type {

@@ -129,7 +129,13 @@ impl Walk<'_, '_, '_> {
         use Op::*;
         match (inst.op, place) {
             (Select, 0) | (If | BreakIf | Demote | Any | All | Ballot, _) => BOOL,
-            (op, 1) if op.takes_count() => WORD,
+            (op, 1 | 2) if op.takes_count() => WORD,
+            (AtomicBuffer | AtomicShared | AtomicGlobal, 2) => Operand::Of(inst.ty()),
+            (AtomicBuffer | AtomicShared | AtomicGlobal, 3)
+                if inst.ty() != Type::Word && inst.atomic().0 == AtomicOp::CompareExchange =>
+            {
+                Operand::Of(inst.ty())
+            }
             (Select | phi_ops!(), _) => Operand::Of(inst.ty()),
             (op, _) if op.is(Traits::ALU) || op.keeps_type() => Operand::Of(self.program.operand_type(inst)),
             (Extract, _) => Operand::ImageResult,
@@ -174,7 +180,7 @@ impl Walk<'_, '_, '_> {
     /// Whether the op goes from a first operand of type `from` to a result of type `to`.
     fn admits(&self, inst: &Inst, from: Type, to: Type) -> bool {
         use {Op::*, Type::*};
-        let is_float = |ty| matches!(ty, Word | Half);
+        let is_float = |ty| matches!(ty, Word | Half | Double);
         let is_integer = |ty| matches!(ty, Byte | Half | Word | Double);
         let is_of_pairs = from == HalfPair && inst.op.keeps_type() && !inst.op.takes_count();
         let usual = if inst.op.is(Traits::TEST) {
@@ -186,9 +192,12 @@ impl Walk<'_, '_, '_> {
         };
         match inst.op {
             Const | Select | phi_ops!() => true,
+            FDiv | RcpEstimate | RsqEstimate if from != Double => false,
+            FMulLegacy | Exp2 | Log2 | Sin | Cos | SinTurns | CosTurns if from == Double => false,
             float_ops!() => (is_float(from) || is_of_pairs) && to == usual,
             integer_ops!() => (is_integer(from) || is_of_pairs) && to == usual,
-            word_ops!() | FToHalfBits | HalfBitsToF => (from, to) == (Word, Word),
+            word_ops!() => is_integer(from) && to == usual,
+            dot_ops!() | FToHalfBits | HalfBitsToF => (from, to) == (Word, Word),
             FToI | FToU => is_float(from) && is_integer(to),
             IToF | UToF => is_integer(from) && is_float(to),
             FConvert => is_float(from) && is_float(to) && from != to,
@@ -197,7 +206,14 @@ impl Walk<'_, '_, '_> {
             High => matches!((from, to), (Word | HalfPair, Half) | (Double, Word)),
             Pack => matches!((from, to), (Half, Word | HalfPair) | (Word, Double)),
             Bitcast => matches!((from, to), (Word, HalfPair) | (HalfPair, Word)),
-            derivative_ops!() => is_float(from) && to == from,
+            derivative_ops!() => matches!(from, Word | Half) && to == from,
+            Reduce | InclusiveScan | ExclusiveScan if inst.combines_floats() => is_float(from) && to == from,
+            Reduce | InclusiveScan | ExclusiveScan if from == Bool => {
+                matches!(inst.reduction().op, And | Or | Xor) && to == from
+            }
+            lane_ops!() => from != HalfPair && to == from,
+            AtomicBuffer | AtomicGlobal | AtomicShared => matches!(to, Word | Double),
+            Clock => to == Double,
             ReadFirst => is_integer(from) && to == from,
             LoadVariable | StoreVariable => self.variable(inst).is_none_or(|variable| variable.ty == to),
             LoadUniform | LoadBuffer | StoreBuffer | LoadGlobal | StoreGlobal | LoadShared | StoreShared => {
@@ -230,6 +246,17 @@ impl Walk<'_, '_, '_> {
             Op::Const => ensure!(u64::from(inst.bits()) <= inst.ty().mask(), "it has too many bits"),
             Op::Extract => ensure!(inst.index() <= ImageForm::RESIDENCY, "there is no such result"),
             Op::Input | Op::Interpolate | Op::Output if inst.io().slot >= slot::COUNT => bail!("there is no such slot"),
+            Op::Clock => ensure!(inst.index() <= 1, "there is no such clock"),
+            Op::Swizzle | Op::QuadSwizzle => {
+                let is_quad =
+                    matches!(inst.lane_pattern(), LanePattern::QuadBroadcast(..4) | LanePattern::QuadSwap(..4));
+                ensure!(is_quad == (inst.op == Op::QuadSwizzle), "its pattern is for the other swizzle");
+            }
+            Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => {
+                let Reduction { op, cluster } = inst.reduction();
+                ensure!(Reduction::OPS.contains(&op), "{op:?} does not combine lanes");
+                ensure!(cluster.is_power_of_two(), "its cluster is no power of two");
+            }
             Op::Output | Op::NewArray => ensure!(self.open.is_empty(), "it stands inside control flow"),
             Op::Interpolate | Op::Demote | Op::IsHelper => self.stage(&[Stage::Fragment])?,
             Op::LoadPatchInput => self.stage(&[Stage::TessControl, Stage::TessEvaluation])?,
@@ -264,5 +291,5 @@ impl Walk<'_, '_, '_> {
 
 pub(super) fn gives_value(op: Op) -> bool {
     let is_atomic = matches!(op, Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared);
-    is_atomic || !(op.is(Traits::EFFECT | Traits::MARKER) || op.is_image() || op == Op::Component)
+    is_atomic || op == Op::Clock || !(op.is(Traits::EFFECT | Traits::MARKER) || op.is_image() || op == Op::Component)
 }

@@ -16,8 +16,14 @@ impl CountedLoop {
 
     /// Goes round while the stepped counter is below `limit`.
     pub fn end(self, b: &mut Builder, step: u32, limit: u32) {
+        let limit = b.word(limit);
+        self.end_at(b, step, limit);
+    }
+
+    /// The same with a `limit` from before the loop. It is known to end if `step` is one.
+    pub fn end_at(self, b: &mut Builder, step: u32, limit: Value) {
         let next = b.with_word(Op::IAdd, self.counter, step);
-        let is_done = b.with_word(Op::UGe, next, limit);
+        let is_done = b.binary(Op::UGe, next, limit);
         b.break_if(is_done, Flags::empty());
         b.close_loop_phi(self.counter, next);
         b.end_loop();

@@ -15,14 +15,15 @@ use super::trip_count::{self, Trips};
 use super::{Shader, Uniformity};
 use crate::api::Stage;
 use crate::arena::{Result, Table, Vec};
-use crate::ir::{Flags, Inst, Op, OpSet, Type, Value, Variable, VariableId};
+use crate::ir::{Flags, Inst, Op, OpSet, Payload, Traits, Type, Value, Variable, VariableId};
 
 /// Where the chip cannot vote: for how many rounds in all a killed lane follows loops that its neighbours run alike.
 const ROUNDS_FOR_KILLED_LANES: u32 = 1 << 16;
 
 /// The ops whose result depends on which lanes count.
-const COUNTS_LANES: OpSet = OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst]);
-const HARMED: OpSet = COUNTS_LANES.union(OpSet::of(&[Op::Loop, Op::Any, Op::All, Op::LoadGlobal]));
+const COUNTS_LANES: OpSet =
+    OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst, Op::Reduce, Op::InclusiveScan, Op::ExclusiveScan]);
+const HARMED: OpSet = COUNTS_LANES.union(OpSet::of(&[Op::Loop, Op::Any, Op::All, Op::ReadLane, Op::LoadGlobal]));
 
 /// The lanes that leave a loop early.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -177,7 +178,7 @@ fn restrain(r: &mut Rebuild, plan: &Plan) -> Result {
                 let is_left_out = is_helper(r);
                 leave_out(r, at, is_left_out);
             }
-            Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst if may_be_killed => {
+            op if op.is(Traits::CROSS_LANE) && HARMED.contains(op) && may_be_killed => {
                 let is_left_out = lane.is_killed(r);
                 leave_out(r, at, is_left_out);
             }
@@ -192,17 +193,27 @@ fn restrain(r: &mut Rebuild, plan: &Plan) -> Result {
 #[inline(never)]
 fn leave_out(r: &mut Rebuild, at: Value, is_left_out: Value) {
     let (mut inst, b) = (r.translated(at), &mut *r.b);
+    let [operand, lane, _] = inst.args;
     let takes_part = b.not(is_left_out);
-    let result = if matches!(inst.op, Op::Elect | Op::ReadFirst) {
-        let otherwise = if inst.op == Op::Elect { b.boolean(false) } else { inst.args[0] };
-        b.begin_if(takes_part);
-        let among_the_rest = b.emit(inst);
-        b.end_if();
-        b.phi(among_the_rest, otherwise)
-    } else {
-        inst.args[0] =
-            if inst.op == Op::All { b.or(inst.args[0], is_left_out) } else { b.and(inst.args[0], takes_part) };
-        b.emit(inst)
-    };
+    match inst.op {
+        Op::Elect | Op::ReadFirst => {
+            let otherwise = if inst.op == Op::Elect { b.boolean(false) } else { operand };
+            b.begin_if(takes_part);
+            let among_the_rest = b.emit(inst);
+            b.end_if();
+            let result = b.phi(among_the_rest, otherwise);
+            return r.define(at, result);
+        }
+        Op::ReadLane if b.program.constant(lane).is_some() => {}
+        // The lowest active lane would choose for all, and it may be one that is left out.
+        Op::ReadLane => inst = inst.with_op(Op::Shuffle),
+        Op::All => inst.args[0] = b.or(operand, is_left_out),
+        op if op.payload() == Payload::Reduction => {
+            let identity = b.wide_constant(inst.ty(), inst.reduction().identity(inst.ty()));
+            inst.args[0] = b.select_by_words(takes_part, operand, identity);
+        }
+        _ => inst.args[0] = b.and(operand, takes_part),
+    }
+    let result = b.emit(inst);
     r.define(at, result);
 }

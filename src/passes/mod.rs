@@ -1,11 +1,13 @@
 //! The middle end: from loose IR to strict, optimised IR and the facts that a back end needs about it.
 
 mod arrays;
+mod atomics;
 mod counted_loop;
 mod divergence;
 mod expand;
 mod flatten;
 mod helpers;
+mod lanes;
 mod motion;
 mod nesting;
 mod pair_halves;
@@ -53,6 +55,7 @@ const MAX_ROUNDS: u32 = 4;
 /// A step that may write the program anew. [`optimize`] gives their order.
 pub enum Pass<'r> {
     VectorIndexing,
+    LowerAtomics,
     LowerWidths,
     /// Promotion of a loose program, which also repairs it.
     MakeStrict,
@@ -63,6 +66,7 @@ pub enum Pass<'r> {
         rounds: u32,
     },
     RestrainHelpers,
+    LowerLanes,
     /// The result gets the placements.
     PlaceArrays(&'r mut Compiled),
     ZeroShared,
@@ -77,6 +81,7 @@ impl Pass<'_> {
     pub fn run(self, shader: &mut Shader, observer: &mut impl Observer) -> Result<bool> {
         let (name, changed) = match self {
             Pass::VectorIndexing => ("vector indexing", vector_indexing::run(shader)?),
+            Pass::LowerAtomics => ("lower atomics", atomics::run(shader)?),
             Pass::LowerWidths => ("lower widths", widths::run(shader)?),
             Pass::MakeStrict => ("promote", promote::run(shader, true)?),
             Pass::Promote => ("promote", promote::run(shader, false)?),
@@ -84,6 +89,7 @@ impl Pass<'_> {
             Pass::Flatten => ("flatten", flatten::run(shader)?),
             Pass::EnsureTermination { rounds } => ("ensure termination", termination::run(shader, rounds)?),
             Pass::RestrainHelpers => ("restrain helpers", helpers::run(shader)?),
+            Pass::LowerLanes => ("lower lanes", lanes::run(shader)?),
             Pass::PlaceArrays(result) => ("place arrays", arrays::run(shader, result)?),
             Pass::ZeroShared => ("zero shared memory", zero_shared::run(shader)?),
             Pass::Expand => ("expand", expand::run(shader)?),
@@ -107,6 +113,7 @@ pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Res
         uses::count(shader)?;
     }
     Pass::VectorIndexing.run(shader, observer)?;
+    Pass::LowerAtomics.run(shader, observer)?;
     Pass::LowerWidths.run(shader, observer)?;
     if !is_strict {
         Pass::MakeStrict.run(shader, observer)?;
@@ -148,6 +155,7 @@ pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl 
     if Pass::RestrainHelpers.run(shader, observer)? {
         Pass::Promote.run(shader, observer)?;
     }
+    Pass::LowerLanes.run(shader, observer)?;
     if Pass::PlaceArrays(result).run(shader, observer)? {
         Pass::Promote.run(shader, observer)?;
     }

@@ -33,7 +33,7 @@ struct Chain {
 impl Chain {
     fn find(program: &Program, mut value: Value) -> Option<Self> {
         let mut steps = heapless::Vec::new();
-        while program[value].op.is(Traits::ALU) {
+        while program[value].op.is(Traits::ALU) && !program.is_float64(&program[value]) {
             steps.push(value).ok()?;
             let mut variable = program.uses(value).filter(|&operand| program.constant(operand).is_none());
             value = variable.next().filter(|_| variable.next().is_none())?;
@@ -48,7 +48,7 @@ impl Chain {
             let operands = inst.args.map(|operand| program.constant(operand).map_or(bits, u64::from));
             let result = eval::evaluate_typed(inst.op, inst.ty(), program.operand_type(inst), operands);
             let is_of_other_floats = !program.is_basic(inst) && matches!(inst.op, float_ops!() | conversion_ops!());
-            let is_step_exact = is_exact_on_every_chip(inst.op, operands.map(|bits| bits as u32), result as u32);
+            let is_step_exact = eval::is_exact_on_every_chip(inst.op, operands.map(|bits| bits as u32), result as u32);
             (result, is_exact && is_step_exact && !is_of_other_floats)
         })
     }
@@ -139,28 +139,6 @@ fn simulate(cx: &Context, program: &Program, opening: Value, test: Value) -> Res
         (counter, is_exact) = (next, is_exact && test_is_exact && step_is_exact);
     }
     Ok(Trips::Unknown)
-}
-
-/// Lists what can be trusted. Chips differ on NaN, denormals, the sign of zero, rounding and fusing, so a float
-/// operation must meet none of those: its numbers are ordinary, and its result needs no rounding.
-fn is_exact_on_every_chip(op: Op, [a, b, _]: [u32; 3], result: u32) -> bool {
-    use Op::*;
-    let [x, y, z] = [a, b, result].map(f32::from_bits);
-    let is_ordinary = |number: f32| number.is_normal() || number.to_bits() == 0;
-    let all_ordinary = is_ordinary(x) && is_ordinary(y) && is_ordinary(z);
-    match op {
-        IAdd | ISub | IMul | IAbs | IMin | IMax | UMin | UMax | Shl | UShr | IShr | UBitField | IBitField => true,
-        And | Or | Xor | Not | Select | IEq | INe | ILt | IGe | ULt | UGe => true,
-        ZeroExtend | SignExtend | Truncate | High | Pack | Bitcast => true,
-        UDiv | URem | IDiv | IRem => b != 0,
-        FLt | FGe | FEq | FNe => is_ordinary(x) && is_ordinary(y),
-        FNeg | FAbs | FMin | FMax | FSat | Floor | Ceil | Trunc => all_ordinary,
-        FAdd => all_ordinary && z - x == y && z - y == x,
-        FMul => all_ordinary && f64::from(x) * f64::from(y) == f64::from(z),
-        IToF | UToF => a <= eval::LAST_EXACT_INTEGER,
-        FToI | FToU => is_ordinary(x) && x >= 0.0 && result <= eval::LAST_EXACT_INTEGER,
-        _ => false,
-    }
 }
 
 /// The constant by which the word `value` changes each round, if it is a counter of the loop or a constant away from one.

@@ -72,7 +72,10 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
             Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.address()),
             Op::BreakIf => {
                 current.can_rotate |= is_needless_at_first(program, at);
-                if let Trips::Constant(rounds) | Trips::IfFolded(rounds) = trips(cx, program, at)? {
+                let trips = trips(cx, program, at)?;
+                if let Trips::Constant(rounds) | Trips::IfFolded(rounds) = trips
+                    && (trips == Trips::Constant(rounds) || shader.interface.float_modes.suit_folding())
+                {
                     current.rounds = Some(rounds.min(current.rounds.unwrap_or(rounds)));
                 }
             }

@@ -19,7 +19,12 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
         return Ok(false);
     }
     rebuild(shader, |r| {
-        clear(&mut r.b);
+        if r.b.interface.is_size_supplied {
+            clear_at_any_size(&mut r.b)
+        } else {
+            clear(&mut r.b)
+        }
+        r.b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));
         r.copy_rest()
     })?;
     Ok(true)
@@ -58,5 +63,25 @@ fn clear(b: &mut Builder) {
         let address = b.with_word(Op::UMin, first, bytes - done - piece);
         store_piece(b, address, done);
     }
-    b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));
+}
+
+/// For a workgroup whose size the launch gives: a word a lane in each round.
+#[inline(never)]
+fn clear_at_any_size(b: &mut Builder) {
+    let (mut lane, mut lanes) = (b.word(0), b.word(1));
+    for axis in 0..3 {
+        let (id, size) = (b.system(SystemValue::LocalId, axis), b.workgroup_size(axis));
+        let scaled = b.imul(id, lanes);
+        (lane, lanes) = (b.iadd(lane, scaled), b.imul(lanes, size));
+    }
+    let (last, lanes) = (b.word(b.interface.shared_bytes / 4 - 1), b.with_word(Op::UMax, lanes, 1));
+    let last_round = b.binary(Op::UDiv, last, lanes);
+    let (count, zero) = (b.with_word(Op::IAdd, last_round, 1), b.word(0));
+    let rounds = CountedLoop::begin(b);
+    let done = b.imul(rounds.counter, lanes);
+    let word = b.iadd(done, lane);
+    let word = b.binary(Op::UMin, word, last);
+    let address = b.with_word(Op::Shl, word, 2);
+    b.emit(Inst::new(Op::StoreShared, [address, zero]));
+    rounds.end_at(b, 1, count);
 }

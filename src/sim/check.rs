@@ -94,6 +94,9 @@ impl Default for Options {
                 arrays,
                 flatten_limit: 8,
                 addresses: Addresses::Present,
+                widths: &super::ir::WIDTHS,
+                extras: crate::ir::Extras::all(),
+                float_modes: crate::ir::FloatModes::all(),
                 ..Capabilities::default()
             },
         }

@@ -46,8 +46,13 @@ Output slot 0.z, %29
 const CONTROL: &str = "\
 stage TessControl
 vertices 3
+floats TRUNCATES_WORDS
 
 %0 = LoadPatchInput slot 10.y of 2, _, _
+%1 = Swizzle Rotate 3 of 16, %0
+%2 = QuadSwizzle Swap 2, %1
+%3 = Clock.double 1
+%4 = Reduce.double FMax of 8, %3
 ";
 
 fn read<T>(source: &str, then: impl FnOnce(&Interface, &Program) -> T) -> anyhow::Result<T> {

@@ -139,10 +139,23 @@ fn is_lowered(program: &Program, inst: &Inst, widths: &Widths) -> bool {
         Truncate => from == Word || from == Double && to == Word || is_held(to) && from == HalfPair,
         ZeroExtend => to == Word,
         High | Pack | Bitcast => [from, to].into_iter().all(|ty| is_held(ty) || matches!(ty, Double | HalfPair)),
+        _ if program.is_float64(inst) => widths.has(inst.op, Double) && !from.is_narrow() && !to.is_narrow(),
+        Clock => true,
+        AtomicBuffer | AtomicGlobal | AtomicShared => widths.atomics.of(inst.op).has(inst.atomic().0, to),
         SignExtend | FConvert | Select | Phi | LoopPhi | ExitPhi => is_held(from) && is_held(to),
         op if op.is(Traits::ALU) => widths.has(op, program.working_type(inst)),
         op => to.is_narrow() && widths.narrow_memory.contains(Modes::of(op)),
     }
+}
+
+/// Why the builder refuses what `build` makes.
+pub fn refusal(capabilities: Capabilities, build: impl FnOnce(&mut Builder)) -> &'static str {
+    let mut arena = Box::new_uninit_slice(1 << 16);
+    let cx = &Context::new(&mut arena, 10_000, None);
+    build(&mut Builder::new(cx, &capabilities, &mut Interface::new(cx), 16).unwrap());
+    let error = cx.error().expect("it is refused");
+    assert_eq!(error.code, kshade::ErrorCode::Unsupported);
+    error.cause
 }
 
 /// [`optimize`], where the output must be the same before and after.
@@ -173,8 +186,9 @@ pub fn optimize(
     }
     let buffers = [("0.0".into(), inputs.to_vec()), ("0.1".into(), vec![0; (OUTPUTS * LANES) as usize])];
     let run = Run { buffers: buffers.into(), groups: Some([1; 3]), ..Run::default() };
-    let interpret =
-        |shader: &Shader| ir::run(&shader.interface, &shader.program, 64, &run).map(|it| it.buffers["0.1"].clone());
+    let interpret = |shader: &Shader| {
+        ir::run(&shader.interface, &shader.program, capabilities.wave_size, &run).map(|it| it.buffers["0.1"].clone())
+    };
     let mut listings = text::print(&shader.interface, &shader.program);
     verify(&shader.interface, &shader.program, Form::Loose).unwrap();
     let before = interpret(&shader).unwrap();

@@ -3,11 +3,16 @@
 
 mod arithmetic;
 mod arrays;
+mod atomics;
 mod bench;
 mod control;
 mod divergence;
+mod dots;
+mod doubles;
+mod float_modes;
 mod generated;
 mod guards;
+mod lanes;
 mod memory;
 mod snapshots;
 mod vectors;

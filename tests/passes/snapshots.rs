@@ -54,12 +54,14 @@ macro_rules! passes {
 
 passes! {
     vector_indexing => |_| Pass::VectorIndexing;
+    atomics => |_| Pass::LowerAtomics;
     widths => |_| Pass::LowerWidths;
     promote => |_| Pass::MakeStrict;
     unroll => |_| Pass::Unroll;
     flatten => |_| Pass::Flatten;
     termination => |_| Pass::EnsureTermination { rounds: 100 };
     helpers => |_| Pass::RestrainHelpers;
+    lanes => |_| Pass::LowerLanes;
     arrays => |result| Pass::PlaceArrays(result);
     zero_shared => |_| Pass::ZeroShared;
     expand => |_| Pass::Expand;

@@ -14,6 +14,7 @@ pub const RICH: Widths = Widths {
 };
 const MEMORY_ONLY: Widths = Widths { narrow_memory: Modes::BUFFER, ..Widths::WORDS_ONLY };
 const CHIPS: [&Widths; 3] = [&Widths::WORDS_ONLY, &MEMORY_ONLY, &RICH];
+const BIT_OPS: [Op; 6] = [UMulHigh, IMulHigh, BitCount, BitReverse, FindLsb, FindMsb];
 const INTEGERS: [Type; 3] = [Type::Byte, Type::Half, Type::Double];
 
 fn chip(widths: &'static Widths) -> Capabilities {
@@ -21,7 +22,7 @@ fn chip(widths: &'static Widths) -> Capabilities {
 }
 
 /// Six rows of words, many of them at the edge of some width.
-fn edge_words(random: &mut Random) -> Vec<u32> {
+pub fn edge_words(random: &mut Random) -> Vec<u32> {
     let edges = [0, 0, 1, 2, 7, 32, 63, 0x7f, 0x80, 0xff, 0x7fff, 0x8000, 0xffff, 1 << 31, !0 >> 1, !0, !0, !1];
     let mut word = || match random.below(3) {
         0 => random.word(),
@@ -31,19 +32,25 @@ fn edge_words(random: &mut Random) -> Vec<u32> {
     (0..6 * LANES).map(|_| word()).collect()
 }
 
-fn operand(b: &mut Builder, place: u32, ty: Type) -> Value {
+pub fn operand(b: &mut Builder, place: u32, ty: Type) -> Value {
     let words = [input(b, 2 * place), input(b, 2 * place + 1)];
     if ty == Type::Double { b.pack(ty, words) } else { b.resize(words[0], ty, false) }
 }
 
 /// Takes two rows.
-fn report(b: &mut Builder, place: u32, value: Value) {
+pub fn report(b: &mut Builder, place: u32, value: Value) {
     let words = match b.program[value].ty() {
         Type::Double => b.unpack(value),
         Type::Bool => [value; 2],
         _ => [b.resize(value, Type::Word, false), b.resize(value, Type::Word, true)],
     };
     (2 * place..).zip(words).for_each(|(row, word)| output(b, row, word));
+}
+
+/// The 64 bits that `operand` reads at a place, or that `report` writes there.
+pub fn wide(words: &[u32], place: u32, lane: u32) -> u64 {
+    let word = |row: u32| u64::from(words[(row * LANES + lane) as usize]);
+    word(2 * place + 1) << 32 | word(2 * place)
 }
 
 fn on_each_chip(rounds: u64, build: impl Fn(&mut Builder, &mut Flow, &mut Random)) {
@@ -56,7 +63,7 @@ fn on_each_chip(rounds: u64, build: impl Fn(&mut Builder, &mut Flow, &mut Random
 #[test]
 fn integers_of_each_width_keep_their_meaning() {
     let ops = [IAdd, ISub, IMul, UDiv, URem, IDiv, IRem, IAbs, IMin, IMax, UMin, UMax, Shl, UShr, IShr];
-    for op in ops.into_iter().chain([IEq, INe, ILt, IGe, ULt, UGe, And, Or, Xor, Not]) {
+    for op in ops.into_iter().chain([IEq, INe, ILt, IGe, ULt, UGe, And, Or, Xor, Not]).chain(BIT_OPS) {
         on_each_chip(12, |b, _, random| {
             for (place, ty) in (0..).zip(INTEGERS) {
                 let second_type = if op.takes_count() { Type::Word } else { ty };
@@ -72,6 +79,39 @@ fn integers_of_each_width_keep_their_meaning() {
 }
 
 #[test]
+fn bit_fields_of_each_width_keep_their_meaning() {
+    for op in [UBitField, IBitField] {
+        on_each_chip(12, |b, _, _| {
+            let (offset, width) = (input(b, 2), input(b, 3));
+            for (place, ty) in (0..).zip(INTEGERS) {
+                let x = operand(b, 0, ty);
+                let field = b.ternary(op, x, offset, width);
+                report(b, place, field);
+            }
+        });
+    }
+}
+
+#[test]
+fn high_products_of_64_bits_agree_with_the_host() {
+    for seed in 0..50 {
+        let inputs = edge_words(&mut Random::new(seed));
+        let report = check(chip(CHIPS[seed as usize % 3]), &inputs, |b, _| {
+            let (x, y) = (operand(b, 0, Type::Double), operand(b, 1, Type::Double));
+            for (place, op) in (0..).zip([UMulHigh, IMulHigh]) {
+                let high = b.binary(op, x, y);
+                report(b, place, high);
+            }
+        });
+        for lane in 0..LANES {
+            let (x, y) = (wide(&inputs, 0, lane), wide(&inputs, 1, lane));
+            assert_eq!(wide(&report.after, 0, lane), ((u128::from(x) * u128::from(y)) >> 64) as u64);
+            assert_eq!(wide(&report.after, 1, lane), ((i128::from(x as i64) * i128::from(y as i64)) >> 64) as u64);
+        }
+    }
+}
+
+#[test]
 fn division_of_64_bits_agrees_with_the_host() {
     for seed in 0..300 {
         let random = &mut Random::new(seed);
@@ -83,10 +123,9 @@ fn division_of_64_bits_agrees_with_the_host() {
             let quotient = b.binary(UDiv, x, y);
             report(b, 0, quotient);
         });
-        let wide = |words: &[u32], at: usize| u64::from(words[at + LANES as usize]) << 32 | u64::from(words[at]);
-        for lane in 0..LANES as usize {
-            let expected = wide(&inputs, lane).checked_div(wide(&inputs, 2 * LANES as usize + lane));
-            assert_eq!(wide(&report.after, lane), expected.unwrap_or(u64::MAX));
+        for lane in 0..LANES {
+            let expected = wide(&inputs, 0, lane).checked_div(wide(&inputs, 1, lane));
+            assert_eq!(wide(&report.after, 0, lane), expected.unwrap_or(u64::MAX));
         }
     }
 }

@@ -29,7 +29,11 @@ pub(super) fn is_plain(program: &Program, inst: &Inst) -> bool {
         matches!(op, Some(Op::Const | Op::FNeg | Op::FAbs | Op::Sqrt | Op::Select))
     };
     let [x, y, z] = inst.args;
-    matches!(inst.op, Op::FAdd | Op::FMul | Op::FMad) && !is_sought(x) && !is_sought(y) && !is_sought(z)
+    matches!(inst.op, Op::FAdd | Op::FMul | Op::FMad)
+        && inst.ty() != Type::Double
+        && !is_sought(x)
+        && !is_sought(y)
+        && !is_sought(z)
 }
 
 #[inline]

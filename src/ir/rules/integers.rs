@@ -3,7 +3,7 @@
 use super::{Subject, build, with_constant};
 use crate::ir::eval::evaluate;
 use crate::ir::format::HALF_SIGN;
-use crate::ir::{Builder, Inst, Op, Type, Value};
+use crate::ir::{Builder, Inst, Op, Type, Value, dot_ops};
 
 #[inline(never)]
 pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
@@ -13,6 +13,8 @@ pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
     match op {
         Op::IAdd if is_negation(&s.y) => s.to(Op::ISub, [x, s.y.args[1]]),
         Op::IAdd if is_negation(&s.x) => s.to(Op::ISub, [y, s.x.args[1]]),
+        Op::IAdd if is_bare_dot(b, &s.x) => s.to(s.x.op, [s.x.args[0], s.x.args[1], y]),
+        Op::IAdd if is_bare_dot(b, &s.y) => s.to(s.y.op, [s.y.args[0], s.y.args[1], x]),
         Op::ISub if is_negation(&s.y) => s.to(Op::IAdd, [x, s.y.args[1]]),
         Op::ISub if s.y.op == Op::And && s.y.args[0] == x => {
             let mask = b.program.constant(s.y.args[1])?;
@@ -37,6 +39,13 @@ pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
         },
         _ => by_constant(b, s, s.y.constant()?),
     }
+}
+
+/// Whether `inst` is one of the chip's dot products, with room for an addend.
+#[inline]
+fn is_bare_dot(b: &Builder, inst: &Inst) -> bool {
+    let wraps = matches!(inst.op, dot_ops!()) && !matches!(inst.op, Op::UDot4Sat | Op::IDot4Sat);
+    wraps && b.has(inst.op) && b.program.constant(inst.args[2]) == Some(0)
 }
 
 /// Whether `new` is no less available than `old`.

@@ -16,6 +16,7 @@ mod floats;
 mod identities;
 mod integers;
 mod logic;
+mod modes;
 mod widths;
 
 pub(super) use access::simplify_access;
@@ -115,6 +116,9 @@ pub(super) fn simplify(b: &mut Builder, inst: &mut Inst) -> Value {
 #[inline(never)]
 fn apply_rules(b: &mut Builder, inst: &mut Inst) -> Value {
     for _ in 0..MAX_REWRITES {
+        if !b.interface.float_modes.is_empty() && modes::forbid_rules(b, inst) {
+            return b.number(inst);
+        }
         if let Some(value) = reduce(b, inst) {
             return value;
         }

@@ -5,7 +5,7 @@
 //! carry no value out of its scope that was not so already.
 
 use super::{Found, Operand, Subject};
-use crate::ir::eval::{evaluate_typed, to_half};
+use crate::ir::eval::{evaluate_double, evaluate_typed, to_half};
 use crate::ir::format::HALF_SIGN;
 use crate::ir::{Builder, Inst, Op, Traits, Type};
 
@@ -13,9 +13,17 @@ use crate::ir::{Builder, Inst, Op, Traits, Type};
 #[inline(never)]
 pub(super) fn find(b: &Builder, inst: &mut Inst) -> Option<Found> {
     let [x, y, z] = inst.args.map(|value| if value.is_none() { Some(0) } else { b.program.wide_constant(value) });
+    let (from, is_float64) = (b.program.operand_type(inst), b.program.is_float64(inst));
+    if is_float64 {
+        b.require_float64();
+    }
     if let (Some(x), Some(y), Some(z)) = (x, y, z) {
-        let bits = evaluate_typed(inst.op, inst.ty(), b.program.operand_type(inst), [x, y, z]);
-        return Some(Found::Constant(bits));
+        let bits = match is_float64 {
+            true if !cfg!(feature = "float64") => None,
+            true => evaluate_double(inst.op, inst.ty(), from, [x, y, z]),
+            false => Some(evaluate_typed(inst.op, inst.ty(), from, [x, y, z])),
+        };
+        return bits.map(Found::Constant);
     }
     if inst.op.is(Traits::COMMUTES) && (x.is_some(), inst.args[0]) > (y.is_some(), inst.args[1]) {
         inst.args.swap(0, 1);

@@ -80,6 +80,8 @@ fn declare(interface: &mut Interface, words: &mut Words) -> Result<()> {
     match words.word()? {
         "stage" => interface.stage = words.variant(Stage::from_repr)?,
         "workgroup" => interface.workgroup_size = [words.number()?, words.number()?, words.number()?],
+        "supplied_size" => interface.is_size_supplied = true,
+        "floats" => interface.float_modes |= FloatModes::from_name(words.word()?).context("no such mode")?,
         "shared" => interface.shared_bytes = words.number()?,
         "scratch" => interface.scratch_bytes = words.number()?,
         "vertices" => interface.tessellation.output_vertices = words.number()?,

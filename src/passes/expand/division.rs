@@ -5,10 +5,12 @@
 //! "Software Integer Division", 2008).
 
 use super::{bits, constant_if};
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Type, Value};
 
 /// 2^32 less two units in the last place, so that a reciprocal that errs upwards still gives an estimate from below.
 const RECIPROCAL_SCALE: f32 = 4_294_966_784.0;
+/// Rounding toward zero shortens the divisor too, which takes more room.
+const TRUNCATED_RECIPROCAL_SCALE: f32 = 4_294_965_248.0;
 
 pub(super) fn multiply_high(b: &mut Builder, x: Value, y: Value) -> Value {
     if b.has(Op::UMulHigh) {
@@ -97,7 +99,9 @@ fn unsigned_by_constant(b: &mut Builder, dividend: Value, divisor: u32) -> Value
 fn unsigned_by_variable(b: &mut Builder, dividend: Value, divisor: Value, wants_remainder: bool) -> Value {
     let as_float = b.unary(Op::UToF, divisor);
     let inverse = b.unary(Op::Rcp, as_float);
-    let scaled = b.with_word(Op::FMul, inverse, RECIPROCAL_SCALE.to_bits());
+    let is_truncated = b.interface.float_modes.truncates(Type::Word);
+    let scaled =
+        b.with_float(Op::FMul, inverse, if is_truncated { TRUNCATED_RECIPROCAL_SCALE } else { RECIPROCAL_SCALE });
     let estimate = b.unary(Op::FToU, scaled);
     let negated = b.ineg(divisor);
     let error = b.imul(estimate, negated);

@@ -5,12 +5,13 @@
 
 mod bits;
 mod division;
+mod dots;
 mod floats;
 
 use super::Shader;
 use super::rebuild::rebuild;
 use crate::arena::Result;
-use crate::ir::{Builder, Inst, Op, Program, Traits, Value};
+use crate::ir::{Builder, Inst, Op, Program, Traits, Value, dot_ops};
 
 #[inline(never)]
 pub(super) fn run(shader: &mut Shader) -> Result<bool> {
@@ -54,6 +55,7 @@ fn expand(b: &mut Builder, inst: &Inst) -> Result<Value> {
         Op::BitReverse => bits::reverse(b, x),
         Op::FindLsb => bits::find_lowest(b, x),
         Op::FindMsb => bits::find_highest(b, x),
+        dot_ops!() => dots::expand(b, inst.op, inst.args),
         _ => {
             floats::expand(b, inst).ok_or_else(|| b.cx.internal("a target lacks an operation that has no expansion"))?
         }

@@ -1,6 +1,7 @@
 //! Puts memory accesses under a condition. One `If` serves a whole run of them, so that they can still be merged.
 
 use super::Rebuild;
+use crate::arena::Vec;
 use crate::ir::{Op, Type, Value};
 
 /// What a predicated access gives is zero in the lanes that skip it.
@@ -44,22 +45,26 @@ impl Predication {
                 && analysis.is_live(at)
         };
         let results = (first.0..end.0).map(Value).filter(gives_value);
-        // A chip may hold nothing narrower than a word, and no other instruction may stand among the phis.
+        // A phi takes only words, and no other instruction may stand among the phis.
+        let mut words = Vec::new(r.b.cx);
         for at in results.clone() {
             let value = r.value(at);
-            let word = r.b.resize(value, Type::Word, false);
-            r.define(at, word);
+            if old[at].ty() == Type::Double {
+                words.extend_from_slice(&r.b.unpack(value));
+            } else {
+                words.push(r.b.resize(value, Type::Word, false));
+            }
         }
         let zero = r.b.word(0);
         r.b.end_if();
-        for at in results.clone() {
-            let word = r.value(at);
-            let merged = r.b.phi(word, zero);
-            r.define(at, merged);
-        }
+        words.iter_mut().for_each(|word| *word = r.b.phi(*word, zero));
+        let mut words = words.iter().copied();
         for at in results {
-            let merged = r.value(at);
-            let value = r.b.resize(merged, old[at].ty(), false);
+            let (ty, low) = (old[at].ty(), words.next().unwrap_or(zero));
+            let value = match ty {
+                Type::Double => r.b.pack(ty, [low, words.next().unwrap_or(zero)]),
+                _ => r.b.resize(low, ty, false),
+            };
             r.define(at, value);
         }
     }

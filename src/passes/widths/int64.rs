@@ -10,7 +10,7 @@ const TWO_TO_THE_32: f32 = (1u64 << 32) as f32;
 const RECIPROCAL_SCALE: f32 = TWO_TO_THE_32 * TWO_TO_THE_32 * (1.0 - 1.0 / (1 << 20) as f32);
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Words {
+pub(in crate::passes) struct Words {
     pub low: Value,
     pub high: Value,
 }
@@ -31,6 +31,7 @@ impl Lowering<'_> {
             Op::Truncate => x.low,
             Op::High => x.high,
             Op::IToF | Op::UToF => x.to_float(&mut r.b, inst.op.is_signed()),
+            Op::BitCount | Op::FindLsb | Op::FindMsb => x.search(&mut r.b, inst.op),
             test => x.compare(&mut r.b, test, y),
         };
         let value = self.narrowed(&mut r.b, word, inst.ty(), Reading::of_result(inst.op));
@@ -60,6 +61,9 @@ fn giving_double(b: &mut Builder, op: Op, x: Words, y: Words, z: Words) -> Words
             Words::select(b, is_less, then, otherwise)
         }
         Op::Shl | Op::UShr | Op::IShr => x.shift(b, op, y.low),
+        Op::UMulHigh | Op::IMulHigh => x.multiply_high(b, y, op.is_signed()),
+        Op::UBitField | Op::IBitField => x.field(b, y.low, z.low, op.is_signed()),
+        Op::BitReverse => Words { low: x.high, high: x.low }.wordwise(b, op, Words::default()),
         Op::Select => Words::select(b, x.low, y, z),
         Op::And | Op::Or | Op::Xor => x.wordwise(b, op, y),
         Op::Not | Op::ReadFirst => x.wordwise(b, op, Words::default()),
@@ -71,6 +75,52 @@ fn giving_double(b: &mut Builder, op: Op, x: Words, y: Words, z: Words) -> Words
 }
 
 impl Words {
+    pub fn of(b: &mut Builder, whole: Value) -> Self {
+        let [low, high] = b.unpack(whole);
+        Self { low, high }
+    }
+
+    pub fn packed(self, b: &mut Builder) -> Value {
+        b.pack(Type::Double, [self.low, self.high])
+    }
+
+    /// By an integer op of two operands.
+    pub fn combined(self, b: &mut Builder, op: Op, other: Self) -> Self {
+        giving_double(b, op, self, other, Self::default())
+    }
+
+    /// `BitCount`, `FindLsb` or `FindMsb`. All ones, for no bit, lose both to an unsigned minimum and a signed maximum.
+    pub fn search(self, b: &mut Builder, op: Op) -> Value {
+        let Self { low, high } = self.wordwise(b, op, Self::default());
+        if op == Op::BitCount {
+            return b.iadd(low, high);
+        }
+        let high = b.with_word(Op::Or, high, 32);
+        b.binary(if op == Op::FindLsb { Op::UMin } else { Op::IMax }, low, high)
+    }
+
+    /// Moves the field to the top, and down again with zeros or its sign.
+    #[inline(never)]
+    fn field(self, b: &mut Builder, offset: Value, width: Value, is_signed: bool) -> Self {
+        let (down, spare) = (if is_signed { Op::IShr } else { Op::UShr }, b.ineg(width));
+        let field = self.shift(b, down, offset).shift(b, Op::Shl, spare).shift(b, down, spare);
+        let width = b.with_word(Op::And, width, 63);
+        let (is_empty, zero) = (b.with_word(Op::IEq, width, 0), Self::constant(b, 0));
+        Self::select(b, is_empty, zero, field)
+    }
+
+    /// Read as unsigned, a negative factor adds the other to the upper half of the product.
+    #[inline(never)]
+    fn multiply_high(self, b: &mut Builder, other: Self, is_signed: bool) -> Self {
+        let mut high = self.times_high(b, other);
+        for (factor, other) in [(self, other), (other, self)].into_iter().filter(|_| is_signed) {
+            let ones = b.with_word(Op::IShr, factor.high, 31);
+            let excess = other.wordwise(b, Op::And, Self { low: ones, high: ones });
+            high = high.minus(b, excess);
+        }
+        high
+    }
+
     fn constant(b: &mut Builder, bits: u64) -> Self {
         Self { low: b.word(bits as u32), high: b.word((bits >> 32) as u32) }
     }
@@ -79,7 +129,7 @@ impl Words {
         Self { low, high: if is_signed { b.with_word(Op::IShr, low, 31) } else { b.word(0) } }
     }
 
-    fn wordwise(self, b: &mut Builder, op: Op, other: Self) -> Self {
+    pub fn wordwise(self, b: &mut Builder, op: Op, other: Self) -> Self {
         Self { low: b.binary(op, self.low, other.low), high: b.binary(op, self.high, other.high) }
     }
 
@@ -92,15 +142,13 @@ impl Words {
         if !b.capabilities.widths.has(op, Type::Double) {
             return None;
         }
-        let first = b.pack(Type::Double, [self.low, self.high]);
-        let second = if op.takes_count() { other.low } else { b.pack(Type::Double, [other.low, other.high]) };
+        let first = self.packed(b);
+        let second = if op.takes_count() { other.low } else { other.packed(b) };
         Some(b.binary(op, first, second))
     }
 
     fn native_words(self, b: &mut Builder, op: Op, other: Self) -> Option<Self> {
-        let result = self.native(b, op, other)?;
-        let [low, high] = b.unpack(result);
-        Some(Self { low, high })
+        self.native(b, op, other).map(|result| Self::of(b, result))
     }
 
     fn plus(self, b: &mut Builder, other: Self) -> Self {

@@ -5,10 +5,13 @@
 //! promotion, so all that crosses control flow is a variable or a loose value, and phis are made at the lowered width.
 //! Where the first passes run again, what has been lowered comes through unchanged.
 //!
-//! - `narrow` lowers arithmetic on bytes and halves, and `int64` that on 64 bits.
+//! - `narrow` lowers arithmetic on bytes and halves, and `int64` and `float64` that on 64 bits.
+//! - `lanes` lowers the subgroup operations.
 //! - `variables` retypes variables, and `memory` reaches buffers at the widths that the chip can.
 
+mod float64;
 mod int64;
+mod lanes;
 mod memory;
 mod narrow;
 mod variables;
@@ -16,9 +19,10 @@ mod variables;
 use super::Shader;
 use super::rebuild::{Rebuild, rebuild};
 use crate::arena::{BitSet, Boxed, Result, Table};
-use crate::ir::{Inst, Modes, Op, Traits, Type, Value, VariableId, Widths};
-use int64::Words;
+use crate::ir::{AtomicOperands, Inst, Modes, Op, OpSet, Traits, Type, Value, VariableId, Widths};
+pub(super) use int64::Words;
 use memory::PendingStores;
+use narrow::Reading;
 use variables::Placement;
 
 struct Lowering<'a> {
@@ -65,6 +69,9 @@ impl Lowering<'_> {
             _ if old.is_basic(inst) || inst.op.is(Traits::PHI) || involves(Type::HalfPair) => r.copy(at),
             Modes::VARIABLE => self.variable_access(r, at),
             mode if !mode.is_empty() => self.memory_access(r, at),
+            _ if inst.op.is(Traits::EFFECT) => self.wide_effect(r, at),
+            _ if cfg!(feature = "subgroups") && OpSet::LANES.contains(inst.op) => self.lane_operation(r, at),
+            _ if cfg!(feature = "float64") && old.is_float64(inst) => self.float64_arithmetic(r, at),
             _ if involves(Type::Double) => self.int64_arithmetic(r, at),
             _ => self.narrow_arithmetic(r, at),
         }
@@ -89,6 +96,39 @@ impl Lowering<'_> {
     fn words(&self, r: &mut Rebuild, old: Value) -> Words {
         let (low, high) = (self.lowered(r, old), self.high_words[old]);
         Words { low, high: if high.is_some() { high } else { r.b.word(0) } }
+    }
+
+    /// An old operand for an op that takes 64 bits whole. A narrow one is widened.
+    fn whole(&self, r: &mut Rebuild, old: Value, reading: Reading) -> Value {
+        match r.old.insts.get(old).map(Inst::ty) {
+            Some(Type::Double) => self.words(r, old).packed(&mut r.b),
+            _ => self.widened(r, old, reading),
+        }
+    }
+
+    /// Defines `at` by the result of such an op.
+    fn define_whole(&mut self, r: &mut Rebuild, at: Value, result: Value, reading: Reading) {
+        let ty = r.old[at].ty();
+        if ty == Type::Double {
+            let words = Words::of(&mut r.b, result);
+            return self.define_words(r, at, words);
+        }
+        let value = self.narrowed(&mut r.b, result, ty, reading);
+        r.define(at, value);
+    }
+
+    /// The clock, or an atomic of 64 bits.
+    #[inline(never)]
+    fn wide_effect(&mut self, r: &mut Rebuild, at: Value) {
+        let inst = &r.old[at];
+        let result = if inst.op.is(Traits::LIST) {
+            let AtomicOperands { address, descriptor, value, comparand } = r.old.atomic_operands(inst);
+            let operands = [address, descriptor, value, comparand].map(|it| self.whole(r, it, Reading::LowBits));
+            r.b.emit_list(*inst, &operands)
+        } else {
+            r.b.emit(*inst)
+        };
+        self.define_whole(r, at, result, Reading::LowBits);
     }
 
     fn define_words(&mut self, r: &mut Rebuild, at: Value, words: Words) {

@@ -92,6 +92,18 @@ fn on_words(b: &mut Builder, inst: &Inst, [x, y, z]: [Value; 3]) -> Value {
             let count = b.with_word(Op::And, y, inst.ty().bits() - 1);
             b.binary(inst.op, x, count)
         }
+        Op::UMulHigh | Op::IMulHigh => {
+            let product = b.imul(x, y);
+            b.with_word(Op::UShr, product, inst.ty().bits())
+        }
+        Op::UBitField | Op::IBitField => {
+            let [offset, width] = [y, z].map(|count| b.with_word(Op::And, count, inst.ty().bits() - 1));
+            b.ternary(inst.op, x, offset, width)
+        }
+        Op::BitReverse => {
+            let reversed = b.unary(Op::BitReverse, x);
+            b.with_word(Op::UShr, reversed, u32::BITS - inst.ty().bits())
+        }
         Op::Fract => {
             let fraction = b.unary(Op::Fract, x);
             b.below_one(fraction, inst.ty(), inst.is_exact())

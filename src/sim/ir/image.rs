@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::interpret::Machine;
-use super::memory::{self, Action};
+use super::memory::{self, after_atomic};
 use crate::api::ResourceKind;
-use crate::ir::{Dim, ImageForm, ImageOperands as Place, Op, Value};
+use crate::ir::{Dim, FloatModes, ImageForm, ImageOperands as Place, Op, Value};
 use crate::sim::case::Image;
 use crate::sim::texture::{Lookup, Texel, cube_gradient};
 
@@ -24,10 +24,9 @@ impl Machine<'_> {
                     (access.position(), access.word(Place::LOD), access.word(Place::SAMPLE));
                 let data = [0, 1, 2, 3].map(|component| access.word(Place::DATA + component));
                 let texel = self.memory.images.get_mut(&key).and_then(|image| image.texel_mut(position, level, sample));
-                let atomic = Action::Atomic { op: form.atomic, value: data[0], comparand: data[1] };
                 resident(match texel {
                     Some(texel) if inst.op == Op::StoreImage => std::mem::replace(texel, data),
-                    Some(texel) => [atomic.apply(&mut texel[0]), 0, 0, 0],
+                    Some(texel) => atomic(self.launch.interface.float_modes, form, texel, data),
                     None => [0; 4],
                 })
             }
@@ -38,6 +37,18 @@ impl Machine<'_> {
         self.texels.insert((at, lane), [x, y, z, w, (!texel.resident).into()]);
         Ok(x)
     }
+}
+
+/// Gives the old value. One of 64 bits lies in the first two channels.
+fn atomic(modes: FloatModes, form: ImageForm, texel: &mut [u32; 4], data: [u32; 4]) -> [u32; 4] {
+    let (ty, mut old) = (form.atomic_type(), [0; 4]);
+    let words = ty.bytes() as usize / 4;
+    let join = |from: &[u32]| from[..words].iter().rfold(0, |high, &low| high << 32 | u64::from(low));
+    let new = after_atomic(modes, form.atomic, ty, [join(texel), join(&data), join(&data[words..])]);
+    for word in 0..words {
+        old[word] = std::mem::replace(&mut texel[word], (new >> (32 * word)) as u32);
+    }
+    old
 }
 
 fn resident(words: [u32; 4]) -> Texel {

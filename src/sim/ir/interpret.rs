@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
+use super::floats;
 use super::memory::Memory;
 use super::stage::Launch;
 use crate::api::Stage;
@@ -54,14 +55,16 @@ pub(super) struct Machine<'m> {
     pub memory: &'m mut Memory,
     pub helpers: Vec<bool>,
     /// The helpers that the source has killed. Once the passes have run, they are like any others.
-    killed: Vec<bool>,
+    pub killed: Vec<bool>,
     is_optimized: bool,
     /// What image instructions gave, by instruction and lane.
     pub texels: BTreeMap<(Value, usize), [u32; 5]>,
     lanes: usize,
     /// A row of lanes for each instruction.
     values: Vec<u64>,
-    active: Vec<usize>,
+    pub active: Vec<usize>,
+    /// The instructions run so far, which is also the clock.
+    steps: u64,
     /// The operand that each lane takes from the next phis.
     path: Vec<usize>,
     open: Vec<Construct>,
@@ -95,6 +98,7 @@ impl<'m> Machine<'m> {
             lanes,
             values: program.insts.iter().flat_map(|inst| std::iter::repeat_n(initial(inst), lanes)).collect(),
             active: (0..lanes).collect(),
+            steps: 0,
             path: vec![0; lanes],
             open: Vec::new(),
         }
@@ -121,13 +125,16 @@ impl<'m> Machine<'m> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let (mut at, mut steps, mut watchdog) = (Value(0), 0, Watchdog::default());
+        let (mut at, mut watchdog) = (Value(0), Watchdog::default());
         while at.0 < self.program.insts.len() {
-            steps += 1;
+            self.steps += 1;
             let flow = (&self.active, &self.path, &self.open, &self.helpers);
             let state = (flow, &self.values, &self.texels, &*self.memory);
-            let verdict =
-                if steps > STEP_LIMIT { Err(Runaway::OverLimit) } else { watchdog.observe(1, at.0 as usize, state) };
+            let verdict = if self.steps > STEP_LIMIT {
+                Err(Runaway::OverLimit)
+            } else {
+                watchdog.observe(1, at.0 as usize, state)
+            };
             verdict.with_context(|| text::describe(self.program, at))?;
             if self.program[at].op.is(Traits::MARKER) {
                 at = self.steer(at);
@@ -195,7 +202,7 @@ impl<'m> Machine<'m> {
         self.active.iter().all(|&lane| self.is_idle(lane))
     }
 
-    fn is_idle(&self, lane: usize) -> bool {
+    pub fn is_idle(&self, lane: usize) -> bool {
         let loses_writes = self.helpers[lane] && self.program.ops.intersects(OpSet::MEMORY_WRITES);
         !self.is_optimized && (self.killed[lane] || loses_writes)
     }
@@ -240,11 +247,14 @@ impl<'m> Machine<'m> {
         let word = match inst.op {
             arithmetic_ops!() => {
                 let operands = inst.args.map(|value| self.read_wide(value, lane));
-                return Ok(eval::evaluate_typed(inst.op, inst.ty(), self.program.operand_type(inst), operands));
+                let (modes, from) = (self.launch.interface.float_modes, self.program.operand_type(inst));
+                return Ok(floats::evaluate(modes, inst.op, inst.ty(), from, operands));
             }
             memory_ops!() | Op::Output => return self.access(at, lane),
-            Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst => return Ok(self.vote(inst, lane)),
-            lane_ops!() | Op::Clock => anyhow::bail!("the interpreter lacks it"),
+            Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst | lane_ops!() => {
+                return Ok(self.across_wave(inst, lane));
+            }
+            Op::Clock => return Ok(self.steps),
             image_ops!() => self.image(at, lane)?,
             Op::Const => inst.bits(),
             Op::Extract => self.texels.get(&(a, lane)).map_or(POISON, |words| words[inst.index() as usize]),
@@ -265,22 +275,5 @@ impl<'m> Machine<'m> {
             Op::Barrier | marker_ops!() | phi_ops!() => 0,
         };
         Ok(word.into())
-    }
-
-    /// Killed lanes take no part. Helpers whose writes would be lost are not counted or elected.
-    fn vote(&self, inst: &Inst, lane: usize) -> u64 {
-        let size = self.launch.wave_size;
-        let mut wave = self.active.iter().copied().filter(|&other| other / size == lane / size && !self.killed[other]);
-        let mut live = wave.clone().filter(|&other| !self.is_idle(other));
-        let holds = |other| self.read(inst.args[0], other) != 0;
-        match inst.op {
-            Op::Any => wave.any(holds).into(),
-            Op::All => wave.all(holds).into(),
-            Op::Elect => (live.next() == Some(lane)).into(),
-            Op::ReadFirst => self.read_wide(inst.args[0], live.next().unwrap_or(lane)),
-            _ => live
-                .filter(|&other| holds(other) && other % size / 32 == inst.index() as usize)
-                .fold(0, |mask, other| mask | 1 << (other % 32)),
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 use super::interpret::Machine;
-use super::stage;
+use super::{floats, stage};
 use crate::api::{Binding, ResourceKind, slot};
 use crate::ir::*;
 use crate::sim::case::{Image, Outcome, Run, WordMap, fixed_address};
@@ -63,36 +63,27 @@ pub(super) fn key(run: &Run, resource: &ResourceDecl, element: u32) -> Option<St
 
 /// What an access does to its word.
 #[derive(Clone, Copy)]
-pub(super) enum Action {
+enum Action {
     Load,
     Store(u32),
-    Atomic { op: AtomicOp, value: u32, comparand: u32 },
 }
 
 impl Action {
     /// Gives the old value.
-    pub fn apply(self, word: &mut u32) -> u32 {
-        let old = *word;
-        *word = match self {
-            Action::Load => old,
-            Action::Store(value) => value,
-            Action::Atomic { op, value, comparand } => match op {
-                AtomicOp::Add => old.wrapping_add(value),
-                AtomicOp::IMin => (old as i32).min(value as i32) as u32,
-                AtomicOp::IMax => (old as i32).max(value as i32) as u32,
-                AtomicOp::UMin => old.min(value),
-                AtomicOp::UMax => old.max(value),
-                AtomicOp::And => old & value,
-                AtomicOp::Or => old | value,
-                AtomicOp::Xor => old ^ value,
-                AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => {
-                    crate::ir::eval::evaluate(op.arithmetic().unwrap_or_default(), Type::Word, [old, value, 0])
-                }
-                AtomicOp::CompareExchange if old != comparand => old,
-                AtomicOp::Exchange | AtomicOp::CompareExchange => value,
-            },
-        };
-        old
+    fn apply(self, word: &mut u32) -> u32 {
+        match self {
+            Action::Load => *word,
+            Action::Store(value) => std::mem::replace(word, value),
+        }
+    }
+}
+
+/// What an atomic leaves in memory.
+pub(super) fn after_atomic(modes: FloatModes, op: AtomicOp, ty: Type, [old, value, comparand]: [u64; 3]) -> u64 {
+    match op.arithmetic() {
+        Some(arithmetic) => floats::evaluate(modes, arithmetic, ty, ty, [old, value, 0]),
+        None if op == AtomicOp::CompareExchange && old != comparand => old,
+        None => value,
     }
 }
 
@@ -122,16 +113,26 @@ fn word_at(words: &mut [u32], byte: u32) -> Result<&mut u32> {
 impl Machine<'_> {
     pub(super) fn access(&mut self, at: Value, lane: usize) -> Result<u64> {
         let inst = &self.program[at];
-        let part = |word| Part { word, ty: inst.ty() };
         match inst.op {
             Op::Component => Ok(0),
             Op::LoadVariable | Op::StoreVariable => Ok(self.variable_access(inst, lane)),
-            _ if inst.ty() == Type::Double => {
-                let low = self.word_access(at, lane, part(0))?;
-                Ok(u64::from(self.word_access(at, lane, part(1))?) << 32 | u64::from(low))
+            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared => {
+                let (old, operands) = (self.value_access(at, lane, None)?, self.program.atomic_operands(inst));
+                let values = [old, self.read_wide(operands.value, lane), self.read_wide(operands.comparand, lane)];
+                let new = after_atomic(self.launch.interface.float_modes, inst.atomic().0, inst.ty(), values);
+                self.value_access(at, lane, Some(new))
             }
-            _ => self.word_access(at, lane, part(0)).map(u64::from),
+            op => self.value_access(at, lane, op.is_store().then(|| self.read_wide(inst.stored(), lane))),
         }
+    }
+
+    /// Stores the value, if there is one, and gives what was there.
+    fn value_access(&mut self, at: Value, lane: usize, stored: Option<u64>) -> Result<u64> {
+        let ty = self.program[at].ty();
+        (0..ty.bytes().div_ceil(4)).try_fold(0, |found, word| {
+            let action = stored.map_or(Action::Load, |value| Action::Store((value >> (32 * word)) as u32));
+            Ok(found | u64::from(self.word_access(at, lane, Part { word, ty }, action)?) << (32 * word))
+        })
     }
 
     /// The address of a vector, and how far on its component lies. Outside its vector, a component is not stored and
@@ -159,20 +160,12 @@ impl Machine<'_> {
         self.memory.variables.get(&key).copied().unwrap_or(0)
     }
 
-    fn word_access(&mut self, at: Value, lane: usize, part: Part) -> Result<u32> {
+    fn word_access(&mut self, at: Value, lane: usize, part: Part, action: Action) -> Result<u32> {
         let inst = &self.program[at];
         let operands = self.program.operands(inst);
         let operand = |place: usize| operands.get(place).copied().unwrap_or_default();
-        let [first, second, third, fourth] = [0, 1, 2, 3].map(|place| self.read(operand(place), lane));
-        let (action, offset) = match inst.op {
-            Op::AtomicBuffer | Op::AtomicGlobal | Op::AtomicShared => {
-                (Action::Atomic { op: inst.atomic().0, value: third, comparand: fourth }, inst.atomic().1)
-            }
-            op if op.is_store() => {
-                (Action::Store((self.read_wide(inst.stored(), lane) >> (32 * part.word)) as u32), inst.offset())
-            }
-            _ => (Action::Load, inst.offset()),
-        };
+        let [first, second] = [0, 1].map(|place| self.read(operand(place), lane));
+        let offset = if inst.op.is(Traits::LIST) { inst.atomic().1 } else { inst.offset() };
         let Some((base, component)) = self.split_address(operand(0), lane) else { return Ok(0) };
         let offset = offset.wrapping_add(4 * part.word);
         let address = offset.wrapping_add(base).wrapping_add(component);

@@ -14,9 +14,15 @@ pub(super) struct Launch<'m> {
 }
 
 impl Launch<'_> {
+    /// The workgroup's: the shader's own, or else the run's `WorkgroupSize`.
+    fn size(&self) -> [u32; 3] {
+        let supplied = [0, 1, 2].map(|axis| self.builtin("WorkgroupSize", axis).max(1));
+        if self.interface.is_size_supplied { supplied } else { self.interface.workgroup_size }
+    }
+
     pub fn lanes(&self) -> usize {
         match self.interface.stage {
-            Stage::Compute => self.interface.workgroup_size.iter().map(|&size| size as usize).product(),
+            Stage::Compute => self.size().iter().map(|&size| size as usize).product(),
             Stage::TessControl => self.interface.tessellation.output_vertices as usize,
             Stage::Fragment => 4,
             _ => 1,
@@ -48,7 +54,7 @@ impl Launch<'_> {
     }
 
     pub fn system(&self, which: SystemValue, component: usize, lane: usize) -> u32 {
-        let [width, height, _] = self.interface.workgroup_size.map(|size| size.max(1));
+        let [width, height, _] = self.size().map(|size| size.max(1));
         let thread = lane as u32;
         match which {
             SystemValue::VertexIndex => self.builtin("VertexIndex", 0),
@@ -78,6 +84,7 @@ impl Launch<'_> {
         match kind {
             SupplyKind::PushConstants => self.run.push.get(index).copied().unwrap_or(0),
             SupplyKind::GroupCount => self.run.groups()[index],
+            SupplyKind::GroupSize => self.size()[index],
             named => self.builtin(&format!("{named:?}"), 0),
         }
     }
