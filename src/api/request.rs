@@ -204,7 +204,7 @@ pub struct State {
     /// The same for the per-patch slots.
     pub patch_varyings: u32,
     pub flags: u32,
-    /// 32 or 64 on GFX10, where zero means 64.
+    /// The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx. Zero means 64.
     pub wave_size: u32,
     /// A bit for each vertex attribute that steps by instance. Formats are in the descriptors, not in the code.
     pub instanced_attributes: u32,

@@ -37,7 +37,11 @@ impl Request<'_> {
         };
         let state = &self.state;
         require(state.flags & !state_flag::ALL == 0, "state.flags has an unknown bit")?;
-        require(matches!(state.wave_size, 0 | 32 | 64), "state.wave_size must be 32 or 64")?;
+        let is_doubled = state.wave_size == 128 && matches!(self.target, Target::A618 | Target::A630);
+        require(
+            matches!(state.wave_size, 0 | 32 | 64) || is_doubled,
+            "state.wave_size must be 32 or 64, or 128 on a6xx",
+        )?;
         at_most(state.color_count as usize, slot::COLOR_TARGET_COUNT, "state.color_count is too large")?;
         let half_targets_exist = state.half_color_targets >> slot::COLOR_TARGET_COUNT == 0;
         require(half_targets_exist, "state.half_color_targets names a colour target past the eighth")?;

@@ -92,7 +92,7 @@ pub fn lower(shader: &mut Shader, request: &Request, observer: &mut impl Observe
     }
     #[cfg(feature = "nv50")]
     if Family::of(request.target) == Family::Nv50 {
-        return nv50::convert_texels(shader, observer);
+        return nv50::lower(shader, request, observer);
     }
     Ok(())
 }

@@ -72,8 +72,8 @@ fn the_texture_limit_covers_a_mapped_slot() {
 }
 
 #[test]
-fn a_gather_that_compares_is_refused() {
-    let text = vertex("DCL SAMP[0]\nIMM UINT32 {0}\nTG4 OUT[0], IN[0], IMM[0].x, SAMP[0], SHADOW2D");
+fn a_gather_that_compares_in_a_cube_is_refused() {
+    let text = vertex("DCL SAMP[0]\nIMM UINT32 {0}\nTG4 OUT[0], IN[0], IMM[0].x, SAMP[0], SHADOWCUBE");
     let error = kshade::host::compile(&request(&text)).unwrap_err();
     assert!(error.code == ErrorCode::Unsupported && error.cause.contains("depth comparison"), "{error}");
 }

@@ -65,3 +65,37 @@ fn a_uniform_level_and_a_constant_layer_cost_nothing() {
     ));
     assert_eq!(["texlod", "quadop", "cvt", "min"].map(|part| count(&listing, part)), [1, 0, 0, 0], "{listing}");
 }
+
+/// Four by two texels that repeat. Component `c` of texel `n` is `10 * n + c`.
+fn numbered() -> Value {
+    let texels = Vec::from_iter((0..32).map(|at| (at / 4 * 10 + at % 4) as f32));
+    json!({"dim": "2D", "type": "f32", "size": [4, 2, 1], "wrap": "repeat", "texels": floats(texels), "mips": [vec![0; 8]]})
+}
+
+fn check_gather(gather: &str, at: [f32; 3], expected: [f32; 4]) {
+    let mut run = gives(floats([at[0], at[1], at[2], 0.0]), [1, u32::MAX, 0, 0], close(expected));
+    run["textures"] = json!({"SAMP[0]": numbered()});
+    Shader::tgsi(&vertex(&format!("DCL SAMP[0]\nIMM UINT32 {{0, 1, 2, 3}}\n{gather}"))).run(run).check_on(&BOTH);
+}
+
+#[test]
+fn any_component_is_gathered_and_wraps_as_the_sampler_does() {
+    for (component, name) in (0u8..).zip(["x", "y", "z", "w"]) {
+        let gather = format!("TG4 OUT[0], IN[0], IMM[0].{name}, SAMP[0], 2D");
+        let texels = |numbers: [f32; 4]| numbers.map(|number| 10.0 * number + f32::from(component));
+        check_gather(&gather, [0.4, 0.3, 0.0], texels([5.0, 6.0, 2.0, 1.0]));
+        check_gather(&gather, [0.1, 0.2, 0.0], texels([3.0, 0.0, 4.0, 7.0]));
+        check_gather(&format!("{gather}, IN[1].xyz"), [0.4, 0.3, 0.0], texels([2.0, 3.0, 7.0, 6.0]));
+    }
+}
+
+#[test]
+fn a_gather_compares_each_texel() {
+    check_gather("TG4 OUT[0], IN[0], IMM[0].x, SAMP[0], SHADOW2D", [0.4, 0.3, 55.0], [0.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn the_first_component_takes_one_instruction_on_the_gt215() {
+    let listing = listing(&vertex("DCL SAMP[0]\nIMM UINT32 {0}\nTG4 OUT[0], IN[0], IMM[0].x, SAMP[0], 2D"));
+    assert_eq!(["texgather", "texlod"].map(|part| count(&listing, part)), [1, 0], "{listing}");
+}

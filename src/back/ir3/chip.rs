@@ -2,7 +2,7 @@
 
 use crate::api::{Compiled, Stage, Target, shader_flag};
 use crate::arena::Result;
-use crate::ir::{Modes, Op, OpSet, Widths};
+use crate::ir::{Extras, Modes, Op, OpSet, Widths};
 use crate::passes::Shader;
 
 /// The 32-bit registers that a thread can have: r0.x to r47.w.
@@ -34,6 +34,7 @@ pub struct Chip {
     pub locations: u32,
     pub color_targets: u32,
     pub widths: Widths,
+    pub extras: Extras,
 }
 
 /// Sines, fractions and derivatives are left to words, where their ranges are reduced without loss.
@@ -55,6 +56,7 @@ const A3XX: Chip = Chip {
     attributes: 16,
     locations: 64,
     color_targets: 4,
+    extras: Extras::empty(),
     widths: Widths::WORDS_ONLY,
 };
 const A4XX: Chip = Chip {
@@ -67,6 +69,7 @@ const A4XX: Chip = Chip {
     attributes: 32,
     locations: 128,
     color_targets: 8,
+    extras: Extras::SUPPLIED_GROUP_SIZE,
     widths: Widths::WORDS_ONLY,
 };
 /// No chip here reaches less than a word of a buffer: that starts with the a650.
@@ -81,6 +84,7 @@ const A6XX: Chip = Chip {
     single_wave: 64,
     register_file: 96,
     widths: Widths { narrow_memory: Modes::SHARED.union(Modes::GLOBAL), ..A5XX.widths },
+    extras: A5XX.extras.union(Extras::STENCIL_EXPORT).union(Extras::POST_DEPTH_COVERAGE),
     ..A5XX
 };
 
@@ -136,14 +140,15 @@ pub struct Occupancy {
 impl Occupancy {
     pub fn new(chip: &Chip, shader: &Shader, has_barrier: bool) -> Self {
         let waves = threads(shader).div_ceil(chip.single_wave.max(1));
-        let must_double = waves > 2 * MAX_PAIRS;
+        let is_asked_for = shader.capabilities.wave_size > chip.single_wave && shader.interface.stage != Stage::Vertex;
+        let must_double = is_asked_for || waves > 2 * MAX_PAIRS;
         let may_double = must_double || shader.interface.stage == Stage::Fragment || chip.is_a6xx() && waves > 1;
         Self { file: chip.register_file, waves_needed: if has_barrier { waves } else { 1 }, may_double, must_double }
     }
 
     /// `counts_lanes`: the shader asks for the number of its lane or its wave.
     pub fn of_finished(chip: &Chip, shader: &Shader, counts_lanes: bool, result: &Compiled) -> Result<Self> {
-        const SUBGROUP: OpSet = OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst]);
+        const SUBGROUP: OpSet = OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst]).union(OpSet::LANES);
         let cx = shader.cx;
         match shader.interface.stage {
             Stage::Vertex | Stage::Fragment => {}
@@ -155,10 +160,10 @@ impl Occupancy {
             _ => return Err(cx.unsupported("the Adreno back end has no tessellation")),
         }
         let mut occupancy = Self::new(chip, shader, result.summary.flags & shader_flag::USES_BARRIER != 0);
-        // The front end took a subgroup to be a single wave.
+        // The front end took a subgroup to be a single wave, unless the request asks for double ones.
         let ops = shader.analysis.live_ops;
         let votes = shader.interface.stage == Stage::Compute && (ops.contains(Op::Any) || ops.contains(Op::All));
-        if counts_lanes || votes || ops.intersects(SUBGROUP) {
+        if (counts_lanes || votes || ops.intersects(SUBGROUP)) && shader.capabilities.wave_size == chip.single_wave {
             if occupancy.must_double {
                 let cause = "the workgroup has more subgroups than the chip has waves";
                 return Err(cx.over_limit(cause, 2 * MAX_PAIRS));

@@ -224,8 +224,16 @@ pub const fn convert(from: Type, to: Type) -> u64 {
 pub const MOV: u64 = convert(Type::U32, Type::U32);
 pub const MOV_HALF: u64 = convert(Type::U16, Type::U16);
 pub const MOVA: u64 = convert(Type::S16, Type::S16);
-/// Two words of the mask of active threads.
-pub const MOVMSK: u64 = MOV | at(3, 57) | at(1, REPEAT);
+
+/// So many words of the mask of active threads.
+pub const fn movmsk(words: u32) -> u64 {
+    MOV | at(3, 57) | at(words.wrapping_sub(1) % 4, REPEAT)
+}
+
+pub const fn is_movmsk(bits: u64) -> bool {
+    bits & !at(3, REPEAT) == movmsk(1)
+}
+
 /// Without it a conversion rounds towards zero.
 pub const ROUND_EVEN: u64 = 1 << 55;
 pub const RELATIVE_DESTINATION: u64 = 1 << 49;
@@ -536,6 +544,22 @@ pub mod memory {
         at(offset % 256, 32) | at(offset / 256, 9) | at(count, 24)
     }
 
+    /// Which thread `shfl` reads. A rotation goes round the wave, and down is towards higher numbers.
+    #[cfg(feature = "subgroups")]
+    #[derive(Clone, Copy)]
+    pub enum Shuffle {
+        Xor = 1,
+        RotateUp = 6,
+        RotateDown = 7,
+    }
+
+    /// On a6xx. Without a `distance`, that is in a register.
+    #[cfg(feature = "subgroups")]
+    pub fn shfl(mode: Shuffle, distance: Option<u32>) -> u64 {
+        const IS_IMMEDIATE: u64 = 1 << 23;
+        op(27) | 1 << 53 | at(mode as u32, 45) | distance.map_or(0, |distance| IS_IMMEDIATE | at(distance, 24))
+    }
+
     #[derive(Clone, Copy)]
     pub enum Atomic {
         /// At an address in shared memory or, with [`GLOBAL`], anywhere.
@@ -545,6 +569,7 @@ pub mod memory {
         Slot,
     }
 
+    /// The chips have none on floats, which the passes have made into loops.
     pub fn atomic(layout: Atomic, operation: AtomicOp) -> u64 {
         let opcode = match operation {
             AtomicOp::Add | AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => 16,

@@ -56,7 +56,7 @@ impl Survey<'_> {
         }
         for slot in self.outputs.slots() {
             match slot {
-                slot::STENCIL => return Err(cx.unsupported("the chip cannot export a stencil reference")),
+                slot::STENCIL if !chip.is_a6xx() => return Err(cx.unsupported("the chip has no stencil export")),
                 slot::SAMPLE_MASK if !chip.is_a6xx() => {
                     return Err(cx.unsupported("the chip cannot export a sample mask"));
                 }

@@ -46,13 +46,15 @@ pub fn capabilities(request: &Request) -> Capabilities {
     const MISSING: OpSet = OpSet::of(&[FMulLegacy, Sin, Cos, Ldexp, FrexpMantissa, FrexpExponent])
         .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem, UBitField, IBitField]))
         .union(OpSet::DOTS)
-        .union(OpSet::LANES);
+        .union(OpSet::of(&[Reduce, InclusiveScan, ExclusiveScan]));
+    const BEFORE_A6XX: OpSet = MISSING.union(OpSet::of(&[Any, All, Ballot, Elect, ReadFirst])).union(OpSet::LANES);
     let chip = Chip::of(request.target);
     let scratch = chip.has_private_memory() && request.grants.scratch_bytes >= chip::PRIVATE_UNIT;
     Capabilities {
-        missing: if chip.is_a6xx() { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
+        missing: if chip.is_a6xx() { MISSING } else { BEFORE_A6XX },
         widths: &chip.widths,
-        wave_size: chip.single_wave,
+        wave_size: if chip.is_a6xx() { request.state.wave_size.max(chip.single_wave) } else { chip.single_wave },
+        extras: chip.extras,
         vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts {
             selects_over_registers: 4,

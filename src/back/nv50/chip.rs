@@ -2,7 +2,8 @@
 
 use crate::api::{Request, Stage, Target};
 use crate::arena::Result;
-use crate::ir::{ArrayCosts, Capabilities, Modes, Op, OpSet, VectorIndexing, Widths};
+use crate::ir::{ArrayCosts, AtomicOp, AtomicSet, Atomics, Capabilities, Extras, FloatModes};
+use crate::ir::{Modes, Op, OpSet, Type, VectorIndexing, Widths};
 use crate::passes::Shader;
 use bitflags::bitflags;
 
@@ -42,19 +43,34 @@ bitflags! {
 pub struct Chip {
     pub generation: Generation,
     pub features: Features,
+    widths: Widths,
     /// What one multiprocessor holds.
     registers: u32,
     warps: u32,
 }
 
-static G80: Chip = Chip { generation: Generation::G80, features: Features::empty(), registers: 8192, warps: 24 };
-static GT215: Chip = Chip { generation: Generation::Gt215, features: Features::all(), registers: 16384, warps: 32 };
+static G80: Chip =
+    Chip { generation: Generation::G80, features: Features::empty(), widths: WIDTHS, registers: 8192, warps: 24 };
+static GT215: Chip = Chip {
+    generation: Generation::Gt215,
+    features: Features::all(),
+    widths: Widths { atomics: GT215_ATOMICS, ..WIDTHS },
+    registers: 16384,
+    warps: 32,
+};
 
 /// There is no arithmetic on half floats, so halves are not held.
-static WIDTHS: Widths = Widths {
+const WIDTHS: Widths = Widths {
     double: OpSet::of(&[Op::IAdd, Op::ISub]),
     narrow_memory: Modes::BUFFER.union(Modes::SHARED),
     ..Widths::WORDS_ONLY
+};
+
+/// Those of `s[]` are a loop around a lock, in which any arithmetic can stand.
+const GT215_ATOMICS: Atomics = {
+    use {AtomicOp::*, Type::*};
+    let both = AtomicSet::WORDS.with(Add, Double).with(Exchange, Double).with(CompareExchange, Double);
+    Atomics { buffer: both, shared: both.with(FAdd, Word).with(FMin, Word).with(FMax, Word), ..Atomics::WORDS }
 };
 
 impl Chip {
@@ -96,18 +112,21 @@ pub fn capabilities(request: &Request) -> Capabilities {
     const MISSING: OpSet = OpSet::of(&[FMulLegacy, SinTurns, CosTurns, Ldexp, FrexpMantissa, FrexpExponent])
         .union(OpSet::of(&[UMulHigh, IMulHigh, UDiv, URem, IDiv, IRem]))
         .union(OpSet::of(&[UBitField, IBitField, BitCount, BitReverse, FindLsb, FindMsb]))
-        .union(OpSet::of(&[IsHelper, Ballot, Elect, ReadFirst]))
-        .union(OpSet::DOTS)
-        .union(OpSet::LANES);
-    let has_votes = Chip::of(request.target).has(super::isa::Op::VoteAny);
+        .union(OpSet::of(&[IsHelper, Reduce, InclusiveScan, ExclusiveScan]))
+        .union(OpSet::DOTS);
+    let chip = Chip::of(request.target);
+    let has_votes = chip.has(super::isa::Op::VoteAny);
     Capabilities {
         missing: if has_votes { MISSING } else { const { MISSING.union(OpSet::of(&[Any, All])) } },
-        widths: &WIDTHS,
+        widths: &chip.widths,
         wave_size: WARP_LANES,
         vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts { selects_over_scratch: 4, scratch: request.grants.scratch_bytes != 0, ..<_>::default() },
         flatten_limit: 12,
         truncates_products: true,
+        extras: Extras::WAVE_CLOCK | Extras::COMPUTE_DERIVATIVES | Extras::SUPPLIED_GROUP_SIZE,
+        // Halves are computed as words, to which none of them is a denormal.
+        float_modes: FloatModes::KEEPS_HALF_DENORMALS | FloatModes::TRUNCATES_WORDS,
         shared_bytes: MAX_SHARED_BYTES - super::survey::MAX_SHARED_START,
         ..Capabilities::default()
     }

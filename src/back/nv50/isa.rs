@@ -150,6 +150,9 @@ ops! {
     /// From anywhere: the encoder turns it into [`Op::LoadConstant`] or an immediate as needed.
     Move = long(0x0403_c000, 0x1000_0000, ONE, Form::ALU).short(0x1000_8000, [0; 3]);
     LoadConstant = long(0x2400_c000, 0x1000_0000, NO_SOURCE, Form::OUTPUT);
+    /// Its low byte is the lane's number in its warp.
+    ReadPhysicalId = long(0x6000_0000, 0, NO_SOURCE, PLAIN);
+    ReadClock = long(0x6000_4000, 0, NO_SOURCE, PLAIN);
     ReadSampleId = long(0x6002_0000, 0, NO_SOURCE, PLAIN).since(Gt215);
     /// `$a = source << count`.
     SetAddress = long(0xc000_0000, 0, ONE, PLAIN);
@@ -344,6 +347,11 @@ pub const ROUND_NEAREST: u64 = 0;
 pub const ROUND_DOWN: u64 = 1 << 49;
 pub const ROUND_UP: u64 = 2 << 49;
 pub const ROUND_TO_ZERO: u64 = 3 << 49;
+/// On an [`Op::FAdd`] and an [`Op::FMul`], which have no other directed rounding.
+pub const SUM_TO_ZERO: u64 = 3 << field::SECOND;
+pub const PRODUCT_TO_ZERO: u64 = 3 << field::THIRD;
+/// Makes an [`Op::Atomic`] work on pairs of registers. It can add, exchange, or compare and exchange.
+pub const WIDE_ATOMIC: u64 = access_size(4) ^ access_size(8);
 /// On [`Op::LoadShared`] it takes the word's lock, and on [`Op::StoreShared`] it gives it back.
 pub const LOCKING: u64 = 1 << 55;
 
@@ -353,7 +361,11 @@ pub const fn shift_count(count: u32) -> u64 {
 
 /// Makes a [`Op::Move`] act on one lane of each quad.
 pub const fn only_lane(lane: u32) -> u64 {
-    (0xf ^ 1 << lane) << 46
+    only_lanes(1 << lane)
+}
+
+pub const fn only_lanes(mask: u64) -> u64 {
+    (0xf ^ mask) << 46
 }
 
 /// Names the address register of an instruction's one indexed operand. `$a0` is zero.
@@ -381,7 +393,7 @@ pub const fn global_slot(slot: u32) -> u64 {
     (slot as u64) << field::SECOND
 }
 
-/// The bits of an [`Op::Atomic`].
+/// The bits of an [`Op::Atomic`]. There is none on floats, which the passes have made into loops.
 pub const fn atomic(op: AtomicOp, slot: u32) -> u64 {
     const SLOT: u32 = 23;
     const OPERATION: u32 = 34;
@@ -475,7 +487,7 @@ pub mod quad {
     }
 }
 
-/// Whether it takes derivatives of its operands, in a fragment shader.
+/// Whether it takes derivatives of its operands, in a shader that has quads.
 pub fn reads_quad(inst: &Inst) -> bool {
     use texture::*;
     let (bits, kinds) = (bits_of(inst), FETCH | BIAS | LEVEL | GATHER);

@@ -1,6 +1,6 @@
 //! NVIDIA Tesla: the G80 (`nv50`) and the GT215 (`nva3`). `docs/nv50.md` has the launch contract.
 //!
-//! `texels` packs what goes to storage images, `survey` places inputs, outputs and resources, `select` makes machine
+//! `texels` packs what goes to storage images, `gathers` makes samples of those that the chip lacks, `survey` places inputs, outputs and resources, `select` makes machine
 //! code, `schedule` orders it, `allocate` gives it registers, `branches` shapes its control flow, `encode`
 //! writes it, and `state` and `link` give the methods their values. `chip`, `isa` and `methods` are the hardware's
 //! data. The hardware interlocks, so there are no hazards to settle.
@@ -13,6 +13,7 @@ pub(super) mod commands;
 #[cfg(feature = "launch")]
 pub(super) mod descriptors;
 mod encode;
+mod gathers;
 mod isa;
 mod link;
 mod methods;
@@ -29,16 +30,23 @@ mod texels;
 pub use chip::capabilities;
 pub(super) use link::link;
 pub use relocate::{PREFETCH_BYTES, place_code};
-pub(super) use texels::convert_texels;
 
 use super::{Observer, output};
 use crate::api::{Compiled, Request, Stage};
 use crate::arena::{Boxed, Result, Vec};
+use crate::ir::DerivativeGroup;
 use crate::passes::Shader;
 use chip::{Chip, HIGH_ZERO, LOW_ZERO, VECTOR_ALIGN, WARP_LANES};
 use encode::{Encoded, RESERVED_REGISTERS, Registers};
 use select::Selected;
 use survey::Survey;
+
+/// What is done to the IR before the passes.
+#[inline]
+pub(super) fn lower(shader: &mut Shader, request: &Request, observer: &mut impl Observer) -> Result {
+    gathers::sample_instead(shader, Chip::of(request.target), observer)?;
+    texels::convert_texels(shader, observer)
+}
 
 #[inline(never)]
 pub fn generate(
@@ -52,6 +60,7 @@ pub fn generate(
     let limit = chip.register_limit(shader)?;
     let survey = &mut *Boxed::new(cx, || Survey::new(cx, shader.program.insts.len()))?;
     survey.scan(shader, request, result)?;
+    survey.place_exchange(shader, chip);
 
     // Halves and immediates reach only the lower registers. The rare shader that needs more is selected again.
     let mut may_use_low_registers = true;
@@ -74,7 +83,7 @@ pub fn generate(
     let registers = Registers { zero: if footprint <= LOW_ZERO { LOW_ZERO } else { HIGH_ZERO }, reserved };
 
     let Selected { function, constants, .. } = &mut *selected;
-    if shader.interface.stage == Stage::Fragment {
+    if shader.interface.stage == Stage::Fragment || shader.interface.derivative_group != DerivativeGroup::None {
         super::quads::clear_exposed_registers(function, 0, isa::reads_quad)?;
     }
     branches::shape_branches(function)?;

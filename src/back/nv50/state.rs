@@ -208,14 +208,19 @@ fn interpolants(methods: &mut Methods, survey: &Survey) -> Result {
 fn block(methods: &mut Methods, shader: &Shader, request: &Request, survey: &Survey) -> Result {
     use compute::*;
     let ([x, y, z], variables) = (shader.interface.workgroup_size, shader.interface.shared_bytes);
-    let room = MAX_SHARED_BYTES - survey.shared_start();
+    let reserved = survey.shared_start() + survey.exchange.bytes;
+    let room = MAX_SHARED_BYTES - reserved;
     output::check_shared(methods.cx, variables, request.grants.shared_bytes, room)?;
-    (methods.result.summary.workgroup_size, methods.result.summary.shared_bytes) = ([x, y, z], variables);
-    methods.write(SHARED_SIZE, (survey.shared_start() + variables).next_multiple_of(SHARED_GRAIN))?;
+    methods.result.summary.shared_bytes = variables;
+    methods.write(SHARED_SIZE, (reserved + variables).next_multiple_of(SHARED_GRAIN))?;
     methods.write(USER_PARAM_COUNT, PARAM_COUNT.of(survey.reads_group_layer))?;
     if survey.reads_group_layer {
         methods.supply(SupplyKind::GroupLayer, USER_PARAM)?;
     }
+    if shader.interface.is_size_supplied {
+        return Ok(());
+    }
+    methods.result.summary.workgroup_size = [x, y, z];
     methods.write(BLOCKDIM_XY, BLOCK_X.of(x) | BLOCK_Y.of(y))?;
     methods.write(BLOCKDIM_Z, z)?;
     methods.write(BLOCK_ALLOC, THREADS.of(x * y * z) | BARRIERS.of(1u32))?;

@@ -1,12 +1,14 @@
 //! Where a shader's inputs, outputs and resources are. The hardware packs inputs without gaps, so all of them must be
 //! known before the first is read: one scan finds them, and lists them in the result.
 
+use super::chip::{Chip, MAX_SHARED_BYTES, WARP_LANES};
+use super::isa;
 use super::operand::BANK_BYTES;
 use crate::api::{Binding, Compiled, NO_BINDING, Place, Request, Resource, ResourceKind, Stage, Varying, slot};
 use crate::arena::{Context, Fixed, Result, Table};
 use crate::back::components::Components;
 use crate::back::resources::{self, Resources, SlotFile};
-use crate::ir::{Fence, Inst, IoAddress, Op, ResourceDecl, SystemValue, Value};
+use crate::ir::{Fence, Inst, IoAddress, Op, OpSet, ResourceDecl, SystemValue, Value};
 use crate::passes::Shader;
 
 const ATTRIBUTES: u32 = 16;
@@ -18,6 +20,18 @@ pub const W: u32 = 3;
 const HEADER_BYTES: u32 = 16;
 /// With the one parameter that there can be.
 pub const MAX_SHARED_START: u32 = HEADER_BYTES + 4;
+
+/// The part of `s[]`, after the shader's variables, in which the lanes of a warp pass values to each other.
+#[derive(Clone, Copy, Default)]
+pub struct Exchange {
+    /// A byte for each thread, and a word for each.
+    pub has_marks: bool,
+    pub has_words: bool,
+    pub marks_at: u32,
+    pub words_at: u32,
+    /// With the padding before it.
+    pub bytes: u32,
+}
 
 pub struct Survey<'a> {
     pub resources: Resources<'a>,
@@ -33,6 +47,9 @@ pub struct Survey<'a> {
     pub reads_instance_id: bool,
     /// The block's z comes as a launch parameter, after the header.
     pub reads_group_layer: bool,
+    /// It asks for the number of its lane or its warp, or has an exchange.
+    pub numbers_threads: bool,
+    pub exchange: Exchange,
     /// The `g[]` slot that fences read, if they have anything to order.
     pub fence_slot: Option<u32>,
     /// For an image instruction, a bit for each result in use. For a value that a vertex shader exports, one more than
@@ -53,6 +70,8 @@ impl<'a> Survey<'a> {
             reads_vertex_id: false,
             reads_instance_id: false,
             reads_group_layer: false,
+            numbers_threads: false,
+            exchange: Exchange::default(),
             fence_slot: None,
             notes: Table::filled(cx, values, 0),
         }
@@ -87,6 +106,26 @@ impl<'a> Survey<'a> {
             Stage::Fragment => self.list_fragment_interface(shader, result),
             _ => Ok(()),
         }
+    }
+
+    #[inline(never)]
+    pub fn place_exchange(&mut self, shader: &Shader, chip: &Chip) {
+        const BALLOTS: OpSet = OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst, Op::ReadLane]);
+        let (ops, interface) = (shader.analysis.live_ops, &shader.interface);
+        let votes = !chip.has(isa::Op::VoteAny) && ops.intersects(const { OpSet::of(&[Op::Any, Op::All]) });
+        let has_marks = votes || ops.intersects(BALLOTS);
+        let has_words = ops.contains(Op::ReadFirst) || ops.intersects(OpSet::LANES);
+        if interface.stage != Stage::Compute || !has_marks && !has_words {
+            return;
+        }
+        let threads = interface.workgroup_size.into_iter().fold(1, u32::wrapping_mul).next_multiple_of(WARP_LANES);
+        // No warp's marks may straddle what one address register reaches.
+        let free = self.shared_start() + interface.shared_bytes.min(MAX_SHARED_BYTES);
+        let marks_at = free.next_multiple_of(WARP_LANES);
+        let words_at = marks_at + threads * u32::from(has_marks);
+        let bytes = words_at + 4 * threads * u32::from(has_words) - free;
+        self.exchange = Exchange { has_marks, has_words, marks_at, words_at, bytes };
+        self.numbers_threads = true;
     }
 
     /// Gives the shader's resources their slots, and adds those that only the hardware needs.
@@ -135,6 +174,7 @@ impl<'a> Survey<'a> {
             SystemValue::InstanceId => self.reads_instance_id = true,
             SystemValue::FragCoord => self.position |= 1 << (component % 4),
             SystemValue::PrimitiveId => self.inputs.insert(slot::PRIMITIVE_ID * 4),
+            SystemValue::LaneId | SystemValue::WaveId => self.numbers_threads = true,
             SystemValue::GroupId => self.reads_group_layer |= component == 2,
             _ => {}
         }
@@ -179,7 +219,7 @@ impl<'a> Survey<'a> {
         }
         for slot in self.outputs.slots() {
             if slot == slot::STENCIL {
-                return Err(cx.unsupported("the chip cannot export a stencil reference"));
+                return Err(cx.unsupported("the chip has no stencil export"));
             }
             let output = entry(&self.outputs, slot, interface.output_names[slot], self.result_register(slot * 4));
             result.outputs.push(cx, "too many outputs", output)?;

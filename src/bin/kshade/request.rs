@@ -31,7 +31,7 @@ pub fn stage_parser() -> impl TypedValueParser<Value = Stage> {
 }
 
 pub fn wave_parser() -> impl TypedValueParser<Value = u32> {
-    PossibleValuesParser::new(["32", "64"]).try_map(|lanes| lanes.parse::<u32>())
+    PossibleValuesParser::new(["32", "64", "128"]).try_map(|lanes| lanes.parse::<u32>())
 }
 
 /// In the order of [`kshade::api::alpha_test`].
@@ -51,7 +51,7 @@ enum AlphaTest {
 #[derive(clap::Args)]
 #[command(next_help_heading = "State and grants")]
 pub struct Settings {
-    /// Lanes a wave on GFX10 [default: 64].
+    /// Lanes a subgroup: 32 or 64 on GFX10, 64 or 128 on a6xx [default: 64].
     #[arg(long, value_parser = wave_parser())]
     wave: Option<u32>,
     /// The most 32-bit registers a lane. For a case, it is raised to the least that will do.

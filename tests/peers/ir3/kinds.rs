@@ -135,7 +135,10 @@ fn memory_kinds(memory: &Memory) -> Vec<String> {
         Memory::Resource(resource) => return resource_kinds(resource),
         Memory::CopyUniform { .. } => ("ldc.k".into(), 1, vec![]),
         Memory::StoreConstant { .. } => ("stc".into(), 1, vec![]),
-        Memory::Shuffle { .. } => ("shfl".into(), 1, vec![]),
+        Memory::Shuffle { mode, distance, .. } => {
+            let by_register = matches!(distance, Field::Register(_)).then(|| "a register".into());
+            (format!("shfl.{}", mode.name()), 1, Vec::from_iter(by_register))
+        }
     };
     features.extend((count > 1).then(|| "several words".into()));
     features.iter().map(|feature| format!("{name} with {feature}")).chain([name.clone()]).collect()

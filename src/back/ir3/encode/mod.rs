@@ -169,7 +169,7 @@ impl Encoder<'_, '_> {
         } else {
             (DESTINATION, isa::RELATIVE_DESTINATION)
         };
-        if bits & relative != 0 || bits == isa::MOVMSK {
+        if bits & relative != 0 || isa::is_movmsk(bits) {
             return array;
         }
         Place { number: array.number, ..self.frame.element(&array, (bits >> low) as u32 & 0xff) }
@@ -256,7 +256,7 @@ impl Encoder<'_, '_> {
             Form::FineDerivative => self.words.push(word | texture::SECOND_PASS, None),
             Form::SplitGradients => self.finish_gradients(word),
             Form::Barrier => self.words.flags |= SS | SY,
-            _ if bits == isa::MOVMSK => self.words.slots += 1,
+            Form::StoreElement if isa::is_movmsk(bits) => self.words.slots += (bits >> isa::REPEAT) as u32 % 4,
             _ => {}
         }
         self.board.slot += u32::from(form.is_arithmetic() || form == Form::Flow);

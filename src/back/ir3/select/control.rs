@@ -1,4 +1,4 @@
-//! Predicates, branches, discards, votes and barriers.
+//! Predicates, branches, discards and barriers.
 //!
 //! A marker's word is its branch: for an `If` the one that skips the first arm, for a `BreakIf` the one that leaves,
 //! and for an `EndLoop` the one that goes round. A comparison is made again for p0, unless p0 still has it.
@@ -7,8 +7,8 @@ use super::super::isa::{self, Form, barrier, by_generation, is_comparison};
 use super::super::operand::*;
 use super::{Selector, Words};
 use crate::api::Stage;
-use crate::arena::{Fixed, Result};
-use crate::back::machine::{Constraints, Kind, Operand, Traits};
+use crate::arena::Fixed;
+use crate::back::machine::{Constraints, Operand, Traits};
 use crate::back::select::{Select, live_phis};
 use crate::ir::{Fence, Op, Value};
 
@@ -40,7 +40,7 @@ impl Branch {
     }
 
     /// The same predicate in another kind of branch.
-    fn of_kind(self, kind: u64) -> Self {
+    pub fn of_kind(self, kind: u64) -> Self {
         Self { bits: kind | self.bits & isa::INVERT_PREDICATE, ..self }
     }
 }
@@ -93,18 +93,6 @@ impl Selector<'_, '_> {
         if is_negated { branch.opposite() } else { branch }
     }
 
-    fn vote(&mut self, op: Op, condition: Operand) -> Branch {
-        self.branch_if(condition).of_kind(if op == Op::Any { isa::BRANCH_ANY } else { isa::BRANCH_ALL })
-    }
-
-    /// Whether the lanes may disagree, and the only user of their vote is the marker that follows it.
-    fn is_voted_on_at_once(&self, vote: Value) -> bool {
-        let next = self.program.insts.get(vote.next());
-        self.shader.has_one_use(vote)
-            && self.shader.is_divergent(self.program[vote].condition())
-            && next.is_some_and(|next| matches!(next.op, Op::If | Op::BreakIf) && next.condition() == vote)
-    }
-
     pub(super) fn kill(&mut self, condition: Operand) -> Operand {
         if !self.helper.is_none() {
             let was_helper = self.load_element(self.helper, Operand::NONE, 0);
@@ -130,60 +118,6 @@ impl Selector<'_, '_> {
             self.function.push(Form::Barrier.inst(bits, Traits::empty()), &[], &[]);
         }
         Operand::NONE
-    }
-
-    /// Only branches can look across a wave, and only shared registers can pass a value between its threads.
-    fn require_subgroups(&self) -> Result {
-        self.require(6, "the chip has no subgroup operations")
-    }
-
-    pub(super) fn voted(&mut self, op: Op, condition: Operand) -> Result<Operand> {
-        self.require_subgroups()?;
-        if self.is_voted_on_at_once(self.walk.at) {
-            return Ok(ZERO);
-        }
-        let skip = self.vote(op, condition).opposite();
-        Ok(self.is_not_taken(skip, false))
-    }
-
-    pub(super) fn elect(&mut self) -> Result<Operand> {
-        self.require_subgroups()?;
-        Ok(self.is_not_taken(Branch::plain(isa::GET_ONE), true))
-    }
-
-    /// True in the threads that `skip` lets through.
-    fn is_not_taken(&mut self, skip: Branch, is_divergent: bool) -> Operand {
-        let mut boolean = [ZERO];
-        self.marker(Kind::If, skip, is_divergent);
-        self.join(&[ONE], &mut boolean, WORD, is_divergent, Self::edge);
-        boolean[0]
-    }
-
-    #[inline(never)]
-    pub(super) fn read_first(&mut self, source: Operand) -> Result<Operand> {
-        self.require_subgroups()?;
-        let source = self.register(source);
-        self.unless(Branch::plain(isa::GET_ONE), |this| this.store_element(this.broadcast, Operand::NONE, 0, source));
-        Ok(self.load_element(self.broadcast, Operand::NONE, 0))
-    }
-
-    #[inline(never)]
-    pub(super) fn ballot(&mut self, condition: Operand, word: u32) -> Result<Operand> {
-        self.require_subgroups()?;
-        let (mask, word) = (self.broadcast, word % 2);
-        self.unless(Branch::plain(isa::GET_ONE), |this| this.store_element(mask, Operand::NONE, word, ZERO));
-        let skip = self.branch_if(condition).opposite();
-        self.unless(skip, |this| {
-            _ = this.function.push(Form::StoreElement.inst(isa::MOVMSK, Traits::empty()), &[], &[mask])
-        });
-        Ok(self.load_element(mask, Operand::NONE, word))
-    }
-
-    /// Runs what `body` adds in the threads that `skip` lets through.
-    fn unless(&mut self, skip: Branch, body: impl FnOnce(&mut Self)) {
-        self.marker(Kind::If, skip, true);
-        body(self);
-        self.join(&[], &mut [], WORD, true, Self::edge);
     }
 
     /// Ends an `If` whose first arm gave `words`, and whose second keeps what was `chosen` before.

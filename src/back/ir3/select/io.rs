@@ -10,10 +10,12 @@ use super::super::isa::{self, Form, Type, memory, texture};
 use super::super::locations::span;
 use super::super::operand::*;
 use super::super::survey::{Preload, preload_for};
+use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::api::{Stage, SupplyKind};
 use crate::arena::{Fixed, Key, Result};
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Temp, Traits};
+use crate::back::select::Select;
 use crate::ir::{self, ImageOperands, IoAddress, Op, OpSet, Sampling, SystemValue, Value};
 
 /// x and y of a fragment's position come in this many steps to a pixel.
@@ -52,8 +54,13 @@ impl Selector<'_, '_> {
             self.helper = self.new_array(FULL_FILE, 1);
             self.store_element(self.helper, Operand::NONE, 0, is_uncovered);
         }
-        if ops.intersects(const { OpSet::of(&[Op::Ballot, Op::ReadFirst]) }) {
-            self.broadcast = self.new_array(SHARED_FILE, 2);
+        let reads_lanes = ops.intersects(const { OpSet::of(&[Op::Shuffle, Op::ReadLane]) });
+        if reads_lanes || ops.intersects(const { OpSet::of(&[Op::Ballot, Op::ReadFirst]) }) {
+            self.broadcast = self.new_array(SHARED_FILE, self.mask_words());
+        }
+        // The thread that is to write it may not be active.
+        if reads_lanes {
+            self.post(ZERO);
         }
         self.outputs.resize(self.survey.outputs.len(), ZERO);
         Ok(())
@@ -71,7 +78,7 @@ impl Selector<'_, '_> {
         }
         let (class, mask) = match preload {
             LocalId if self.stage() != Stage::Compute => {
-                return Err(self.cx.unsupported("the chip does not number a wave's threads outside compute"));
+                return Err(self.cx.unsupported("the chip has no lane numbers or shuffles outside compute"));
             }
             GroupId if self.chip.generation == 4 => return Ok(()),
             GroupId => (SHARED, 0b111),
@@ -212,21 +219,42 @@ impl Selector<'_, '_> {
             SampleId => self.convert(Type::U16, Type::U32, first),
             GroupId if self.chip.generation == 4 => indexed(CONSTANT_FILE, self.survey.ranges.words() + component),
             LocalId | GroupId => self.preloaded(preload, component),
-            LaneId | WaveId => {
-                let ([width, height, _], lanes) = (self.shader.interface.workgroup_size, self.chip.single_wave);
-                let id = |axis| self.preloaded(preload, axis);
-                let [x, y, z] = [id(0), id(1), id(2)];
-                let row = self.compute(isa::MAD_S24, [Operand::constant(height), z, y]);
-                let index = self.compute(isa::MAD_S24, [Operand::constant(width), row, x]);
-                match which {
-                    LaneId => self.compute(isa::AND_B, [index, Operand::constant(lanes - 1)]),
-                    _ => self.compute(isa::SHR_B, [index, Operand::constant(lanes.trailing_zeros())]),
-                }
+            LaneId => self.place_in(self.lanes()),
+            WaveId => {
+                let index = self.thread_index();
+                self.compute(isa::SHR_B, [index, Operand::constant(self.lanes().trailing_zeros())])
             }
             VertexIndex | InstanceId | SampleMaskIn => first,
             PrimitiveId | InvocationId | PatchVertices | TessCoord | WaveRegister | LaneRegister => {
                 return Err(self.unselectable());
             }
+        })
+    }
+
+    /// The thread's number in its workgroup. Waves are filled in that order.
+    fn thread_index(&mut self) -> Operand {
+        let interface = &self.shader.interface;
+        let mut index = Operand::NONE;
+        for axis in (0..3).rev().filter(|&axis| axis == 0 || interface.axis_length(axis) > 1) {
+            let id = self.preloaded(Preload::LocalId, axis);
+            index = match index {
+                Operand::NONE => id,
+                _ if interface.is_size_supplied => {
+                    let length = self.supplied(SupplyKind::GroupSize, axis, 1, 0);
+                    self.compute(isa::MAD_S24, [length, index, id])
+                }
+                _ => self.compute(isa::MAD_S24, [Operand::constant(interface.axis_length(axis)), index, id]),
+            };
+        }
+        index
+    }
+
+    /// The thread's number in its run of `lanes`, which is a power of two.
+    #[inline(never)]
+    pub(super) fn place_in(&mut self, lanes: u32) -> Operand {
+        self.once((Operand::NONE, Derived::Place(lanes)), |this| {
+            let index = this.thread_index();
+            this.compute(isa::AND_B, [index, Operand::constant(lanes.wrapping_sub(1))])
         })
     }
 

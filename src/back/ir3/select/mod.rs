@@ -17,7 +17,10 @@ mod io;
 mod legalize;
 mod memory;
 mod reuse;
+#[cfg(feature = "subgroups")]
+mod shuffles;
 mod storage_images;
+mod subgroups;
 mod textures;
 mod vectors;
 
@@ -75,9 +78,11 @@ struct Selector<'a, 's> {
     outputs: Vec<'a, Operand>,
     /// The first temp of each [`Preload`]. The others follow it.
     preloaded: Fixed<Temp, { Preload::ALL.len() }>,
-    /// Arrays that stand for state: whether the thread is a helper, and two shared registers.
+    /// Arrays that stand for state: whether the thread is a helper, and the shared registers of a mask.
     helper: Operand,
     broadcast: Operand,
+    /// The condition of the last ballot since the IR's last marker, and the place of its mask among the words.
+    last_ballot: (Operand, u32),
 }
 
 #[inline(never)]
@@ -111,6 +116,7 @@ pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result:
         preloaded: Fixed::default(),
         helper: Operand::NONE,
         broadcast: Operand::NONE,
+        last_ballot: (Operand::NONE, 0),
     })?;
     selector.run()?;
     drop(selector);
@@ -169,11 +175,17 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             Elect => self.elect()?,
             ReadFirst => self.read_first(first)?,
             Ballot => self.ballot(first, inst.index())?,
+            #[cfg(feature = "subgroups")]
+            Shuffle | ReadLane | Swizzle | QuadSwizzle => self.shuffle(inst)?,
+            #[cfg(not(feature = "subgroups"))]
+            Shuffle | ReadLane | Swizzle | QuadSwizzle => return Err(self.unselectable()),
             Barrier => self.barrier(inst.fence()),
             Component
             | Clock
             | ir::dot_ops!()
-            | ir::lane_ops!()
+            | Reduce
+            | InclusiveScan
+            | ExclusiveScan
             | LoadVariable
             | StoreVariable
             | LoadPatchInput
@@ -194,6 +206,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn before_marker(&mut self, kind: Kind) {
+        self.last_ballot.0 = Operand::NONE;
         if kind == Kind::If {
             self.preset_phis();
         }

@@ -22,6 +22,8 @@ pub enum Derived {
     Uniform(u32),
     /// As a member of a vector of constants, which this number sums up.
     Member(u32),
+    /// From no operand: the thread's number in its run of so many.
+    Place(u32),
 }
 
 impl Recipe for (Operand, Derived) {
@@ -33,6 +35,7 @@ impl Recipe for (Operand, Derived) {
             Derived::Copy if source.register == CONSTANT_FILE => return source.value % Self::PLACES,
             Derived::Uniform(word) => return word.wrapping_add(source.value.wrapping_mul(16)) % Self::PLACES,
             Derived::Copy => 0,
+            Derived::Place(lanes) => lanes,
             Derived::Half | Derived::Angle => 1,
             Derived::Shifted(number) | Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) => {
                 number

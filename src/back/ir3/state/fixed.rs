@@ -157,7 +157,6 @@ pub const FRAGMENT: Settings = [
         no_register(a6xx::HLSQ_CONTROL_2_REG, 24), // CENTERRHW
         no_register(a6xx::HLSQ_CONTROL_5_REG, 0),  // LINELENGTHREGID
         no_register(a6xx::HLSQ_CONTROL_5_REG, 8),  // FOVEATIONQUALITYREGID
-        no_register(a6xx::SP_FS_OUTPUT_CNTL0, 24), // STENCILREF_REGID
         no_location(a6xx::VPC_CNTL_0, 24),         // VIEWIDLOC
     ],
 ];

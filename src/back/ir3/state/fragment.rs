@@ -65,6 +65,7 @@ impl Launch<'_, '_> {
         (0..named).for_each(|target| self.set_nth(&fragment::COLOR, target, 32, registers[target]));
         self.set(&fragment::DEPTH, registers[slot::DEPTH - slot::COLOR_TARGET]);
         self.set(&fragment::SAMPLE_MASK, registers[slot::SAMPLE_MASK - slot::COLOR_TARGET]);
+        self.set(&fragment::STENCIL, registers[slot::STENCIL - slot::COLOR_TARGET]);
     }
 
     pub(super) fn enables(&mut self) {
@@ -75,6 +76,7 @@ impl Launch<'_, '_> {
             (fragment::VARYINGS, survey.locations_end != 0),
             (fragment::WRITES_DEPTH, writes(slot::DEPTH)),
             (fragment::WRITES_SAMPLE_MASK, writes(slot::SAMPLE_MASK)),
+            (fragment::WRITES_STENCIL, writes(slot::STENCIL)),
             (fragment::NO_PIXEL_WEIGHTS, preloads & Preload::PerspectivePixel.bit() == 0),
             (fragment::PER_SAMPLE, self.has(shader_flag::PER_SAMPLE)),
             (fragment::DUAL_SOURCE, self.has(shader_flag::DUAL_SOURCE)),

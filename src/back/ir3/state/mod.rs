@@ -77,7 +77,9 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
             launch.varyings();
             launch.colors_and_depth(outputs);
             launch.enables();
+            launch.set(&fields::fragment::POST_DEPTH_COVERAGE, interface.post_depth_coverage.into());
         }
+        _ if interface.is_size_supplied => launch.compute([0; 3], interface.shared_bytes),
         _ => launch.compute(interface.workgroup_size, interface.shared_bytes),
     }
     launch.result.registers.iter_mut().for_each(|write| write.mask |= !fixed::left_to_others(job.chip, write.offset));
@@ -167,13 +169,14 @@ impl Launch<'_, '_> {
         self.set(&fields.last_constant, vec4.saturating_sub(1));
     }
 
+    /// A size of zero is left to the dispatch.
     #[inline(never)]
     fn compute(&mut self, workgroup_size: [u32; 3], shared_bytes: u32) {
         let job = self.job;
         (self.result.summary.workgroup_size, self.result.summary.shared_bytes) = (workgroup_size, shared_bytes);
         (0..)
             .zip(workgroup_size)
-            .for_each(|(axis, size)| self.set_nth(&compute::LOCAL_WIDTH, axis, 10, size.wrapping_sub(1)));
+            .for_each(|(axis, size)| self.set_nth(&compute::LOCAL_WIDTH, axis, 10, size.saturating_sub(1)));
         self.set(&compute::SHARED_SIZE, shared_bytes.div_ceil(1024).max(2) - 1);
         self.set(&compute::CONSTANT_ROOM, job.constants.words().div_ceil(4 * 64).max(2) - 2);
         compute::FIGURES.iter().for_each(|(row, word)| self.set(row, job.survey.ranges.counts.start + word));

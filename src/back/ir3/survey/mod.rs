@@ -10,7 +10,7 @@ use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot, state
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::components::Components;
 use crate::back::resources::Resources;
-use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, Sampling, SystemValue, Value};
+use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, OpSet, Sampling, SystemValue, Value};
 use crate::passes::Shader;
 use ranges::Ranges;
 
@@ -179,6 +179,9 @@ impl<'a> Survey<'a> {
         }
         if chip.generation == 4 && request.bindings.is_none() && shader.analysis.live_ops.contains(Op::LoadImage) {
             self.move_images_to_textures(shader, result);
+        }
+        if shader.analysis.live_ops.intersects(OpSet::LANES) {
+            self.preloads |= Preload::LocalId.bit();
         }
         self.ranges.close(shader, chip);
         self.assign_slots(shader, chip, request.bindings.is_some(), result)?;

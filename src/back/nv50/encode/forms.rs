@@ -65,7 +65,9 @@ impl Instruction {
     #[inline]
     pub fn new(op: Op, bits: u64, result: Operand, given: &[Operand]) -> Self {
         let mut sources = [Operand::NONE; 3];
-        for ((source, &operand), &field) in sources.iter_mut().zip(given).zip(&op.info().fields) {
+        // A field names a vector by its first member.
+        let named = given.iter().filter(|operand| !operand.is(Constraints::ADJACENT));
+        for ((source, &operand), &field) in sources.iter_mut().zip(named).zip(&op.info().fields) {
             if field != field::NONE {
                 *source = operand;
             }

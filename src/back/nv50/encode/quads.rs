@@ -4,7 +4,7 @@ use super::super::isa::{self, Flag, Op, quad, test, texture};
 use super::super::operand::*;
 use super::Encoder;
 use super::flow::DIVERGENT_BRANCH_ENTRIES;
-use crate::back::machine::Inst;
+use crate::back::machine::{Constraints, Inst};
 
 /// Four for the arguments of a fetch, and one to scale a cube's direction with.
 pub const RESERVED_REGISTERS: u32 = 5;
@@ -15,7 +15,7 @@ impl Encoder<'_, '_> {
     #[inline(never)]
     pub(super) fn fetch_by_level(&mut self, inst: &Inst) {
         let (defs, uses) = (self.function.defs(inst), self.function.uses(inst));
-        let level = uses.last().copied().unwrap_or_default();
+        let level = uses.last().copied().unwrap_or_default().without(Constraints::ADJACENT);
         self.need_stack(DIVERGENT_BRANCH_ENTRIES);
         let push = self.jump(Op::PushJoin, 0);
         let branches = [0, 1, 2, 3].map(|lane| {

@@ -21,6 +21,16 @@ pub(super) struct Address {
     pub offset: u32,
 }
 
+impl Address {
+    pub fn scaled(base: Operand, shift: u32, offset: u32) -> Self {
+        Self { base, shift, offset }
+    }
+
+    pub fn after(self, bytes: u32) -> Self {
+        Self { offset: self.offset.wrapping_add(bytes), ..self }
+    }
+}
+
 pub(super) struct Addresses<'a> {
     accesses: Vec<'a, Address>,
     /// What `$a1` to `$a4` hold, and when each was last used. The default address is in `$a0`, so it means "nothing".

@@ -22,8 +22,8 @@ impl Selector<'_, '_> {
         let (less, at_least) = (test::bits(test::LESS), test::bits(test::GREATER | test::EQUAL));
         let (op, bits) = match inst.op {
             FAdd => return Ok(self.sum(inst)),
-            FMul => (Op::FMul, 0),
-            FMad => return Ok(self.compute(Op::FMad, 0, [a, b, c])),
+            FMul => (Op::FMul, self.rounded(isa::PRODUCT_TO_ZERO)),
+            FMad => return Ok(self.multiply_add([a, b, c])),
             FMin => (Op::FMin, 0),
             FMax => (Op::FMax, 0),
             FNeg => return Ok(self.modified(a, NEGATE)),
@@ -48,8 +48,8 @@ impl Selector<'_, '_> {
 
             FToI => return Ok(self.float_to_integer(inst.args[0], isa::SIGNED)),
             FToU => return Ok(self.float_to_integer(inst.args[0], 0)),
-            IToF => (Op::SignedToFloat, 0),
-            UToF => (Op::UnsignedToFloat, 0),
+            IToF => (Op::SignedToFloat, self.rounded(isa::ROUND_TO_ZERO)),
+            UToF => (Op::UnsignedToFloat, self.rounded(isa::ROUND_TO_ZERO)),
             FToHalfBits => return Ok(self.float_to_half(a)),
             HalfBitsToF => return Ok(self.half_to_float(a)),
 

@@ -1,11 +1,10 @@
-//! Conditions, discards, votes and barriers.
+//! Conditions, discards and barriers.
 
-use super::super::isa::{self, Flag, Op, test};
+use super::super::isa::{self, Flag, Op};
 use super::super::operand::*;
 use super::super::survey::orders_device;
 use super::Selector;
 use crate::api::Stage;
-use crate::arena::Result;
 use crate::back::machine::{Constraints, Operand, Traits};
 use crate::ir::{self, Fence};
 
@@ -71,14 +70,6 @@ impl Selector<'_, '_> {
     /// `source` as a value on its way to a phi.
     pub(super) fn edge(&mut self, source: Operand) -> Operand {
         if source.bits().is_some() { source } else { self.register(source) }
-    }
-
-    pub(super) fn vote(&mut self, op: Op, inst: &ir::Inst) -> Result<Operand> {
-        self.require_op(op, "the G80 has no votes")?;
-        let predicate = self.predicate(self.values[inst.condition()]);
-        self.effect(op, predicate | Flag::Guard.written(), &[], &[]);
-        let no = self.copy(ZERO);
-        Ok(self.overwrite(no, Flag::Guard.when(test::LESS | test::GREATER), Operand::constant(u32::MAX)))
     }
 
     /// `old`, except that the lanes which `bits` choose get `new`.

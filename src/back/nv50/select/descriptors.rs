@@ -125,7 +125,10 @@ impl Selector<'_, '_> {
                 self.memory_operand(constant_at(resource.slot, 0), address)
             }
             BufferSize => self.property(resource, SupplyKind::BufferSize, 0),
-            AtomicBuffer => self.buffer_atomic(inst, resource)?,
+            AtomicBuffer => {
+                let [low, high] = self.buffer_atomic(inst, resource)?;
+                return Ok(Fixed([low, high, Operand::NONE, Operand::NONE]));
+            }
             LoadBuffer | StoreBuffer if inst.ty().is_narrow() => self.transfer_narrow(inst, resource),
             LoadBuffer | StoreBuffer => return Ok(self.transfer_group(inst, Some(resource))),
             ir::image_ops!() => return self.image(inst, elements),

@@ -7,7 +7,7 @@ use crate::api::Stage;
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Operand};
 use crate::back::select::Product;
-use crate::ir::{self, Value};
+use crate::ir::{self, DerivativeGroup, Type, Value};
 
 const SIGN_BIT: u32 = 1 << 31;
 
@@ -24,7 +24,7 @@ fn rounding(op: ir::Op) -> Option<u64> {
 impl Selector<'_, '_> {
     pub(super) fn fraction(&mut self, source: Operand) -> Operand {
         let whole = self.compute(Op::FloatToFloat, isa::WHOLE | isa::ROUND_DOWN, [source]);
-        self.compute(Op::FAdd, 0, [source, whole.with(NEGATE)])
+        self.compute(Op::FAdd, self.rounded(isa::SUM_TO_ZERO), [source, whole.with(NEGATE)])
     }
 
     /// The conversion does the rounding that comes before it.
@@ -46,8 +46,28 @@ impl Selector<'_, '_> {
         })
     }
 
+    /// Whether results round toward zero. Each instruction has its own bits for that, and a multiply-add has none.
+    pub(super) fn truncates(&self) -> bool {
+        self.shader.interface.float_modes.truncates(Type::Word)
+    }
+
+    pub(super) fn rounded(&self, to_zero: u64) -> u64 {
+        if self.truncates() { to_zero } else { isa::ROUND_NEAREST }
+    }
+
+    pub(super) fn multiply_add(&mut self, [a, b, c]: [Operand; 3]) -> Operand {
+        if !self.truncates() {
+            return self.compute(Op::FMad, 0, [a, b, c]);
+        }
+        let product = self.compute(Op::FMul, isa::PRODUCT_TO_ZERO, [a, b]);
+        self.compute(Op::FAdd, isa::SUM_TO_ZERO, [product, c])
+    }
+
     pub(super) fn sum(&mut self, inst: &ir::Inst) -> Operand {
         let [a, b, _] = inst.args;
+        if self.truncates() {
+            return self.compute(Op::FAdd, isa::SUM_TO_ZERO, [self.values[a], self.values[b]]);
+        }
         // The later product is the one whose factors stay live the shortest.
         for (term, addend) in [(a.max(b), a.min(b)), (a.min(b), a.max(b))] {
             if let Some([x, y]) = if inst.is_exact() { None } else { self.product(term) } {
@@ -104,13 +124,41 @@ impl Selector<'_, '_> {
 
     /// The difference across the quad, in the direction of [`quad::ACROSS`] or [`quad::DOWN`].
     pub(super) fn derivative(&mut self, direction: u32, source: Operand) -> Result<Operand> {
-        if self.stage() != Stage::Fragment {
-            return Err(self.cx.unsupported("the chip has no derivatives outside fragment shaders"));
+        if self.has_compute_quads() {
+            return Ok(self.difference(source, 0, direction));
+        } else if self.stage() != Stage::Fragment {
+            return Err(self.cx.unsupported("the chip has no derivatives in this stage"));
         }
         let (before, after) = (quad::OTHER_MINUS_OWN, quad::OWN_MINUS_OTHER);
         let lanes =
             if direction == quad::ACROSS { [before, after, before, after] } else { [before, before, after, after] };
         Ok(self.compute(Op::Quad, quad::bits(direction, lanes), [source, source]))
+    }
+
+    pub(super) fn has_compute_quads(&self) -> bool {
+        self.shader.interface.derivative_group != DerivativeGroup::None
+    }
+
+    /// In a fragment shader every derivative is fine. A compute shader has no neighbours on a screen, so it names lanes.
+    #[inline(never)]
+    pub(super) fn derivative_of(&mut self, inst: &ir::Inst) -> Result<Operand> {
+        use ir::Op::*;
+        let (source, is_across) = (self.values[inst.args[0]], matches!(inst.op, DdxCoarse | DdxFine));
+        let direction = if is_across { quad::ACROSS } else { quad::DOWN };
+        let first = self.derivative(direction, source)?;
+        if !self.has_compute_quads() || matches!(inst.op, DdxCoarse | DdyCoarse) {
+            return Ok(first);
+        }
+        let (from, lanes) = if is_across { (2, 0b1100) } else { (1, 0b1010) };
+        let second = self.difference(source, from, direction);
+        Ok(self.overwrite(first, isa::only_lanes(lanes), second))
+    }
+
+    /// `source` in the lane that follows lane `from` of the quad in `direction`, less that in `from`.
+    fn difference(&mut self, source: Operand, from: u32, direction: u32) -> Operand {
+        let (source, to) = (self.register(source), from + if direction == quad::ACROSS { 1 } else { 2 });
+        let start = self.pure(Op::Quad, quad::bits(from, [quad::ADD; 4]), &[source, ZERO]);
+        self.pure(Op::Quad, quad::bits(to, [quad::OTHER_MINUS_OWN; 4]), &[source, start])
     }
 
     pub(super) fn choose(&mut self, inst: &ir::Inst) -> Operand {

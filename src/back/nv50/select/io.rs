@@ -1,23 +1,23 @@
 //! What a lane starts with and what it leaves: attributes, varyings, system values and results.
 
-use super::super::chip::Features;
+use super::super::chip::{Features, WARP_LANES};
 use super::super::isa::{Op, interpolation, quad};
 use super::super::operand::*;
 use super::super::survey::W;
 use super::Selector;
 use crate::api::{Stage, SupplyKind, slot};
-use crate::arena::Result;
+use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Traits};
 use crate::ir::{self, Interpolation, Sampling, SystemValue, Value};
 
 /// Where the halves that describe a launch are in `s[]`, and the first parameter after them.
+const BLOCK_SIZE: u32 = 2;
 const GRID_SIZE: u32 = 8;
 const BLOCK_ID: u32 = 12;
 const GROUP_LAYER: u32 = 16;
 /// Where y and z are in the word that a compute lane starts with.
 const THREAD_Y_SHIFT: u32 = 16;
 const THREAD_Z_SHIFT: u32 = 26;
-const WARP_LANES_LOG2: u32 = 5;
 
 impl Selector<'_, '_> {
     /// Whatever goes unused here is dropped again.
@@ -27,6 +27,10 @@ impl Selector<'_, '_> {
             Stage::Compute => {
                 self.preloaded[0] = self.temp();
                 self.out.function.push(Inst::new(Kind::Entry, 0, Traits::PURE), &[self.preloaded[0].fixed(0)], &[]);
+                if self.survey.numbers_threads {
+                    self.thread = self.thread_index();
+                    self.clear_exchange();
+                }
             }
             Stage::Fragment => {
                 for (index, sampling) in [(0, 0), (1, interpolation::CENTROID)] {
@@ -145,6 +149,7 @@ impl Selector<'_, '_> {
     pub(super) fn supplied(&mut self, inst: &ir::Inst) -> Operand {
         match inst.supplied() {
             (SupplyKind::GroupCount, axis @ (0 | 1)) => self.launch_value(GRID_SIZE + axis * 2),
+            (SupplyKind::GroupSize, axis) => self.block_size(axis),
             (kind, index) => constant_at(0, self.out.constants.supplied(kind, index, 1)),
         }
     }
@@ -177,32 +182,49 @@ impl Selector<'_, '_> {
             (LocalId, Stage::Compute) => self.local_id(component),
             (GroupId, Stage::Compute) if component < 2 => self.launch_value(BLOCK_ID + component * 2),
             (GroupId, Stage::Compute) => place(Space::Shared, GROUP_LAYER),
-            (LaneId | WaveId, Stage::Compute) => {
-                let mut index = self.local_id(2);
-                for axis in [1, 0] {
-                    let (size, id) = (Operand::constant(self.block_size(axis)), self.local_id(axis));
-                    index = self.compute(Op::Mad24, 0, [index, size, id]);
-                }
-                match which {
-                    LaneId => self.masked(index, (1 << WARP_LANES_LOG2) - 1),
-                    _ => self.shift(Op::ShiftRight, index, WARP_LANES_LOG2),
-                }
+            (WaveId, Stage::Compute) => self.shift(Op::ShiftRight, self.thread, WARP_LANES.ilog2()),
+            (LaneId, stage) => {
+                let id = if stage == Stage::Compute { self.thread } else { self.pure(Op::ReadPhysicalId, 0, &[]) };
+                self.masked(id, WARP_LANES - 1)
             }
             (SampleMaskIn, _) => return Err(self.cx.unsupported("the chip cannot read a fragment's coverage")),
             _ => return Err(self.cx.unsupported("the chip lacks a system value in this stage")),
         })
     }
 
-    fn block_size(&self, axis: u32) -> u32 {
-        self.shader.interface.workgroup_size.get(axis as usize).copied().unwrap_or(1)
+    /// The counter has 32 bits. As in Mesa they are the high word, so that differences are right when it wraps.
+    pub(super) fn clock(&mut self) -> Operand {
+        let ticks = self.temp();
+        self.out.function.push(Op::ReadClock.inst(0, Traits::FENCE), &[ticks], &[]);
+        self.several_results(Fixed([Operand::constant(0), ticks, Operand::NONE, Operand::NONE]))
+    }
+
+    pub(super) fn block_size(&mut self, axis: u32) -> Operand {
+        let interface = &self.shader.interface;
+        if interface.is_size_supplied {
+            return self.launch_value(BLOCK_SIZE + axis * 2);
+        }
+        Operand::constant(interface.axis_length(axis))
+    }
+
+    fn thread_index(&mut self) -> Operand {
+        let index = (0..3).rev().fold(Operand::constant(0), |outer, axis| match self.local_id(axis) {
+            id if outer.bits().is_some() => id,
+            id => {
+                let size = self.block_size(axis);
+                self.compute(Op::Mad24, 0, [outer, size, id])
+            }
+        });
+        self.own_register(index)
     }
 
     /// The fields of the axes that have only one thread are zero, and need no masking.
     fn local_id(&mut self, axis: u32) -> Operand {
         let packed = self.preloaded[0].without(Constraints::TARGET);
-        let is_last = (axis + 1..3).all(|later| self.block_size(later) == 1);
+        let is_single = |axis| self.shader.interface.axis_length(axis) == 1;
+        let is_last = (axis + 1..3).all(is_single);
         match axis {
-            _ if self.block_size(axis) == 1 => Operand::constant(0),
+            _ if is_single(axis) => Operand::constant(0),
             0 if is_last => packed,
             0 => self.masked(packed, (1 << THREAD_Y_SHIFT) - 1),
             1 => {

@@ -10,12 +10,15 @@ use super::{Selector, Words, pure_traits};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Operand};
-use crate::ir::{self, AtomicOp, OpSet, Value};
+use crate::ir::{self, AtomicOp, OpSet, Type, Value};
 
 const GROUPED: OpSet = OpSet::of(&[ir::Op::LoadBuffer, ir::Op::StoreBuffer, ir::Op::LoadScratch, ir::Op::StoreScratch]);
 /// Video memory is dealt out to at most so many partitions, so many bytes at a time.
 const PARTITIONS: usize = 8;
 const PARTITION_BYTES: u32 = 256;
+
+/// A low and a high word.
+pub(super) type Pair = [Operand; 2];
 
 /// A place in `g[]`, and the predicate that it is inside its slot.
 #[derive(Clone, Copy)]
@@ -152,16 +155,37 @@ impl Selector<'_, '_> {
         self.guard_on_last();
     }
 
-    /// The value of an atomic, and its comparand if it has one.
-    pub(super) fn atomic_data(&self, inst: &ir::Inst) -> [Operand; 2] {
+    /// The value of an atomic, and its comparand if it has one. Only 64 bits have a high word.
+    pub(super) fn atomic_words(&self, inst: &ir::Inst) -> [Pair; 2] {
         let ir::AtomicOperands { value, comparand, .. } = self.program.atomic_operands(inst);
-        [value, comparand].map(|value| self.values.get(value).copied().unwrap_or_default())
+        [value, comparand].map(|operand| match self.values.get(operand) {
+            Some(_) if inst.ty() == Type::Double => self.both_words(operand),
+            word => [word.copied().unwrap_or_default(), Operand::NONE],
+        })
     }
 
-    pub(super) fn buffer_atomic(&mut self, inst: &ir::Inst, buffer: Element) -> Result<Operand> {
-        let (atomic, offset) = inst.atomic();
-        let place = self.buffer_place(buffer, self.program.atomic_operands(inst).address, offset, 4);
-        self.global_atomic(place, atomic, self.atomic_data(inst))
+    pub(super) fn buffer_atomic(&mut self, inst: &ir::Inst, buffer: Element) -> Result<Pair> {
+        let ((atomic, offset), address) = (inst.atomic(), self.program.atomic_operands(inst).address);
+        let (place, [value, comparand]) =
+            (self.buffer_place(buffer, address, offset, inst.ty().bytes()), self.atomic_words(inst));
+        if inst.ty() == Type::Double {
+            return Ok(self.wide_atomic(place, atomic, [value, comparand]));
+        }
+        Ok([self.global_atomic(place, atomic, [value[0], comparand[0]])?, Operand::NONE])
+    }
+
+    #[inline(never)]
+    fn wide_atomic(&mut self, place: Global, atomic: AtomicOp, [value, comparand]: [Pair; 2]) -> Pair {
+        let compares = atomic == AtomicOp::CompareExchange;
+        let sources = if compares { [comparand, value] } else { [value, [Operand::NONE; 2]] };
+        let [second, third, zero] = [sources[0], sources[1], [ZERO; 2]].map(|[low, high]| {
+            if low.is_none() { [low, high] } else { [self.own_register(low), self.own_register(high).in_vector(1)] }
+        });
+        let old = [self.temp(), self.temp()];
+        let bits = place.guard | isa::atomic(atomic, place.slot) | isa::WIDE_ATOMIC;
+        let uses = [place.address, second[0], second[1], third[0], third[1], zero[0].with(Constraints::TIED), zero[1]];
+        self.effect(Op::Atomic, bits, &[old[0].with(Constraints::TIED), old[1].in_vector(1)], &uses);
+        old
     }
 
     pub(super) fn global_atomic(&mut self, place: Global, atomic: AtomicOp, operands: [Operand; 2]) -> Result<Operand> {

@@ -19,12 +19,15 @@ mod legalize;
 mod memory;
 mod sampling;
 mod shared;
+#[cfg(feature = "subgroups")]
+mod shuffles;
 mod storage_images;
+mod subgroups;
 mod textures;
 mod widths;
 
 use super::chip::{Chip, Features};
-use super::isa::{self, Op, quad};
+use super::isa::{self, Op};
 use super::operand::{Place, WORD};
 use super::survey::Survey;
 use crate::api::{Compiled, Stage};
@@ -87,6 +90,10 @@ struct Selector<'a, 's> {
     list: Vec<'a, Operand>,
     /// What the hardware gives a lane at its start: the thread's id, or w at the pixel's centre and at its centroid.
     preloaded: Fixed<Operand, 2>,
+    /// If the survey asks for it: the thread's number in its block. Warps are filled in that order.
+    thread: Operand,
+    /// Their mask, if it has been made since the last marker.
+    active_lanes: Operand,
 }
 
 #[inline(never)]
@@ -115,6 +122,8 @@ pub fn select<'a>(
         groups: Groups::new(shader),
         list: Vec::new(cx),
         preloaded: Fixed::default(),
+        thread: Operand::NONE,
+        active_lanes: Operand::NONE,
     })?;
     selector.run()?;
     selector.drop_unused_words();
@@ -160,6 +169,10 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
 
             LoadBuffer | StoreBuffer if inst.ty().is_narrow() => self.access(inst)?[0],
             LoadBuffer | StoreBuffer | LoadScratch | StoreScratch => self.grouped(inst)?,
+            AtomicBuffer if inst.ty() == Type::Double => {
+                let words = self.access(inst)?;
+                self.several_results(words)
+            }
             LoadUniform | AtomicBuffer | BufferSize => self.access(inst)?[0],
             LoadShared => self.load_shared(inst),
             StoreShared => self.store_shared(inst),
@@ -172,17 +185,24 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
                 self.several_results(words)
             }
 
-            DdxCoarse | DdxFine => self.derivative(quad::ACROSS, self.values[inst.args[0]])?,
-            DdyCoarse | DdyFine => self.derivative(quad::DOWN, self.values[inst.args[0]])?,
+            ir::derivative_ops!() => self.derivative_of(inst)?,
             Demote => self.discard(inst),
             Barrier => self.barrier(inst.fence()),
-            Any => self.vote(Op::VoteAny, inst)?,
-            All => self.vote(Op::VoteAll, inst)?,
+            Clock => self.clock(),
             IsHelper => return Err(self.cx.unsupported("the chip cannot tell a helper invocation")),
-            Ballot | Elect | ReadFirst => {
-                return Err(self.cx.unsupported("the chip has no subgroup operations beyond votes"));
+            Any | All | ReadFirst if !self.shader.is_divergent(inst.args[0]) => {
+                self.register(self.values[inst.args[0]])
             }
-            Clock | ir::lane_ops!() | marker_ops!() | phi_ops!() => self.not_lowered()?,
+            Any => self.vote(Op::VoteAny, self.values[inst.condition()])?,
+            All => self.vote(Op::VoteAll, self.values[inst.condition()])?,
+            Ballot => self.ballot(inst)?,
+            Elect => self.elect()?,
+            ReadFirst => self.read_first(self.values[inst.args[0]])?,
+            #[cfg(feature = "subgroups")]
+            Shuffle | ReadLane | Swizzle | QuadSwizzle => self.shuffle(inst)?,
+            #[cfg(not(feature = "subgroups"))]
+            Shuffle | ReadLane | Swizzle | QuadSwizzle => self.not_lowered()?,
+            Reduce | InclusiveScan | ExclusiveScan | marker_ops!() | phi_ops!() => self.not_lowered()?,
         })
     }
 
@@ -219,7 +239,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
         let mut marker = Inst::new(kind, 0, Traits::empty());
         isa::flip_bits(&mut marker, predicate);
         self.walk.push_marker(&mut self.out.function, marker, is_divergent);
-        self.condition_free_from = self.out.function.insts.len();
+        (self.condition_free_from, self.active_lanes) = (self.out.function.insts.len(), Operand::NONE);
         if !matches!(kind, Kind::If | Kind::BreakIf) {
             self.addresses.forget();
         }

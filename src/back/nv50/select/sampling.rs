@@ -59,6 +59,9 @@ impl Selector<'_, '_> {
     pub(super) fn sample(&mut self, access: &Access) -> Result<Words> {
         let (mut arguments, kind) = (Arguments::default(), self.sample_kind(access)?);
         let mut bits = access.slots | self.coordinates(access, &mut arguments);
+        if self.has_compute_quads() && self.program.takes_derivatives(self.walk.at) {
+            bits |= texture::DERIVATIVES;
+        }
         if kind == texture::QUERY_LEVEL {
             let levels = self.texture(Op::Texture, bits | kind, &arguments, access.mask);
             return Ok(Fixed(levels.0.map(|level| if level.is_none() { level } else { self.level_to_float(level) })));
@@ -75,7 +78,7 @@ impl Selector<'_, '_> {
             }
             // Only a cube array is so long. Its faces can be read as the layers of a plain one.
             let face = self.texture(Op::Texture, bits | texture::PREPARE, &arguments, 0b111);
-            (arguments, bits) = (Arguments::default(), access.slots);
+            (arguments, bits) = (Arguments::default(), access.slots | bits & texture::DERIVATIVES);
             (0..3).for_each(|index| arguments.push(face[index]));
         }
         if compares {
@@ -113,12 +116,14 @@ impl Selector<'_, '_> {
                 texture::QUERY_LEVEL
             }
             ir::Op::Gather if access.form.gather_component != 0 => {
-                return Err(self.cx.unsupported("the chip gathers only the first component"));
+                return Err(self.cx.unsupported("the chip gathers only the first component of a cube"));
             }
             ir::Op::Gather if access.has(ImageOperands::REFERENCE) => {
-                return Err(self.cx.unsupported("the chip has no gather with a depth comparison"));
+                return Err(self.cx.unsupported("the chip has no gather from a cube with a depth comparison"));
             }
-            ir::Op::Gather => self.require(Features::GATHER, "the G80 cannot gather").map(|()| texture::GATHER)?,
+            ir::Op::Gather => {
+                self.require(Features::GATHER, "the G80 cannot gather from a cube").map(|()| texture::GATHER)?
+            }
             _ if access.has(ImageOperands::LOD) => texture::LEVEL,
             _ if self.argument(access, ImageOperands::BIAS) != Operand::constant(0) => texture::BIAS,
             _ => texture::AUTOMATIC,

@@ -5,10 +5,11 @@ use super::super::operand::*;
 use super::Selector;
 use super::addresses::Address;
 use super::control::ALWAYS;
-use crate::arena::Result;
+use super::memory::Pair;
+use crate::arena::{Fixed, Result};
 use crate::back::machine::{Kind, Operand};
 use crate::back::select::Select;
-use crate::ir::{self, AtomicOp, OpSet, Value};
+use crate::ir::{self, AtomicOp, OpSet, Type, Value};
 
 /// The users that read their operands where they stand, and are never fused into a later one.
 const PROMPT_USERS: OpSet = {
@@ -67,40 +68,78 @@ impl Selector<'_, '_> {
         let (atomic, offset) = inst.atomic();
         let address = self.shared_address(self.program.atomic_operands(inst).address, offset);
         // In registers, they need no address register of their own inside the loop.
-        let [value, comparand] =
-            self.atomic_data(inst).map(|operand| if operand.is_none() { operand } else { self.register(operand) });
-        let bits = self.address_bits(address, 4) | isa::LOCKING;
-        Ok(self.locked_update(atomic, bits, value, comparand))
+        let operands = self
+            .atomic_words(inst)
+            .map(|words| words.map(|word| if word.is_none() { word } else { self.register(word) }));
+        let bits = self.address_bits(address, 4);
+        if inst.ty() != Type::Double {
+            return Ok(self.locked_update(atomic, [bits, 0], operands)[0]);
+        }
+        let upper = self.address_bits(address.after(4), 4);
+        let [low, high] = self.locked_update(atomic, [bits, upper], operands);
+        Ok(self.several_results(Fixed([low, high, Operand::NONE, Operand::NONE])))
     }
 
-    /// `s[]` has no atomics, but a lock for each word. Lanes go round until each has had it.
-    fn locked_update(&mut self, atomic: AtomicOp, bits: u64, value: Operand, comparand: Operand) -> Operand {
+    /// `s[]` has no atomics, but a lock for each word. Lanes go round until each has had it. That of the low word serves
+    /// for 64 bits, whose `value` has a high word.
+    #[inline(never)]
+    fn locked_update(&mut self, atomic: AtomicOp, [lower, upper]: [u64; 2], operands: [Pair; 2]) -> Pair {
+        let (is_wide, lower) = (!operands[0][1].is_none(), lower | isa::LOCKING);
         self.marker(Kind::Loop, ALWAYS, true);
-        let old = self.temp();
-        self.effect(Op::LoadShared, bits | shared::load(4) | Flag::Condition.written(), &[old], &[]);
-        let mut combine = |op, bits| self.compute(op, bits, [old, value]);
-        let new = match atomic {
-            AtomicOp::Add => combine(Op::IAdd, 0),
-            AtomicOp::IMin => combine(Op::IMin, isa::SIGNED),
-            AtomicOp::IMax => combine(Op::IMax, isa::SIGNED),
-            AtomicOp::UMin => combine(Op::IMin, 0),
-            AtomicOp::UMax => combine(Op::IMax, 0),
-            AtomicOp::And => combine(Op::And, 0),
-            AtomicOp::Or => combine(Op::Or, 0),
-            AtomicOp::Xor => combine(Op::Xor, 0),
-            AtomicOp::Exchange => value,
-            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => self.not_lowered().unwrap_or(value),
-            AtomicOp::CompareExchange => {
-                let matches = self.compute(Op::ISet, test::bits(test::EQUAL), [old, comparand]);
-                self.select_words(matches, value, old)
-            }
+        let mut old = [self.temp(), Operand::NONE];
+        self.effect(Op::LoadShared, lower | shared::load(4) | Flag::Condition.written(), &[old[0]], &[]);
+        if is_wide {
+            old[1] = self.pure(Op::LoadShared, upper | shared::load(4), &[]);
+        }
+        let new = if is_wide {
+            self.updated_pair(atomic, old, operands)
+        } else {
+            [self.updated_word(atomic, old[0], operands[0][0], operands[1][0]), Operand::NONE]
         };
         let has_lock = Flag::Condition.when(test::LESS);
-        self.effect(Op::StoreShared, bits | shared::store(4) | has_lock, &[], &[new]);
-        self.walk.add_edge(old);
+        for (bits, word) in [(upper, new[1]), (lower, new[0])].into_iter().filter(|(_, word)| !word.is_none()) {
+            self.effect(Op::StoreShared, bits | shared::store(4) | has_lock, &[], &[word]);
+        }
+        old.into_iter().filter(|word| !word.is_none()).for_each(|word| self.walk.add_edge(word));
         self.marker(Kind::BreakIf, has_lock, true);
-        let result = self.phi(WORD);
+        let result = old.map(|word| if word.is_none() { word } else { self.phi(WORD) });
         self.marker(Kind::EndLoop, ALWAYS, true);
         result
+    }
+
+    fn updated_word(&mut self, atomic: AtomicOp, old: Operand, value: Operand, comparand: Operand) -> Operand {
+        let (op, bits) = match atomic {
+            AtomicOp::Add => (Op::IAdd, 0),
+            AtomicOp::IMin => (Op::IMin, isa::SIGNED),
+            AtomicOp::IMax => (Op::IMax, isa::SIGNED),
+            AtomicOp::UMin => (Op::IMin, 0),
+            AtomicOp::UMax => (Op::IMax, 0),
+            AtomicOp::And => (Op::And, 0),
+            AtomicOp::Or => (Op::Or, 0),
+            AtomicOp::Xor => (Op::Xor, 0),
+            AtomicOp::FAdd => (Op::FAdd, self.rounded(isa::SUM_TO_ZERO)),
+            AtomicOp::FMin => (Op::FMin, 0),
+            AtomicOp::FMax => (Op::FMax, 0),
+            AtomicOp::Exchange => return value,
+            AtomicOp::CompareExchange => {
+                let matches = self.compute(Op::ISet, test::bits(test::EQUAL), [old, comparand]);
+                return self.select_words(matches, value, old);
+            }
+        };
+        self.compute(op, bits, [old, value])
+    }
+
+    /// The passes have made the other operations on 64 bits into loops around a comparison.
+    fn updated_pair(&mut self, atomic: AtomicOp, old: Pair, [value, comparand]: [Pair; 2]) -> Pair {
+        match atomic {
+            AtomicOp::Add => self.add_with_carry(old, value),
+            AtomicOp::CompareExchange => {
+                let equal = [0, 1]
+                    .map(|at| self.compute(Op::ISet, test::bits(test::EQUAL), [Fixed(old)[at], Fixed(comparand)[at]]));
+                let matches = self.compute(Op::And, 0, equal);
+                [(value[0], old[0]), (value[1], old[1])].map(|(new, old)| self.select_words(matches, new, old))
+            }
+            _ => value,
+        }
     }
 }

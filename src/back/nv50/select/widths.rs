@@ -1,7 +1,7 @@
 //! Values that are not 32 bits wide.
 //!
 //! A byte or a half is the low bits of a word. A load clears the upper bits, `Truncate` leaves them as they were, and a
-//! store ignores them. 64 bits are two words, which only sums and differences see together.
+//! store ignores them. 64 bits are two words, which only sums, differences and atomics see together.
 
 use super::super::isa::{Flag, Op};
 use super::super::operand::*;
@@ -32,7 +32,7 @@ impl Selector<'_, '_> {
     /// A subtraction adds the complement and one, and its carry means the same. So its high word adds the complement.
     #[inline(never)]
     pub(super) fn int64_sum(&mut self, inst: &ir::Inst) -> Operand {
-        let ([a_low, a_high], [mut b_low, mut b_high]) = (self.both_words(inst.args[0]), self.both_words(inst.args[1]));
+        let [mut b_low, mut b_high] = self.both_words(inst.args[1]);
         if inst.op == ir::Op::ISub {
             b_low = b_low.with(MINUS);
             b_high = match b_high.bits() {
@@ -40,10 +40,19 @@ impl Selector<'_, '_> {
                 None => self.modified(b_high, INVERT),
             };
         }
+        let [low, high] = self.add_with_carry(self.both_words(inst.args[0]), [b_low, b_high]);
+        self.several_results(Fixed([low, high, Operand::NONE, Operand::NONE]))
+    }
+
+    pub(super) fn add_with_carry(
+        &mut self,
+        [a_low, a_high]: [Operand; 2],
+        [b_low, b_high]: [Operand; 2],
+    ) -> [Operand; 2] {
         let low = self.compute(Op::IAdd, Flag::Guard.written(), [a_low, b_low]);
         self.out.function.insts.top().traits = Traits::empty();
         let high = self.compute(Op::AddCarry, Flag::Guard.carried(), [a_high, b_high]);
         self.out.function.insts.top().traits = pure_traits(true);
-        self.several_results(Fixed([low, high, Operand::NONE, Operand::NONE]))
+        [low, high]
     }
 }

@@ -209,7 +209,8 @@ impl Wave {
         let values = self.late_field(Field::Register(source), 1, Wait::Ss)?;
         let distances = self.late_field(distance, 1, Wait::Ss)?;
         self.require_uniform(&distances, "the distance of a shuffle")?;
-        let results = self.for_active(|lane| {
+        let (mut results, mut served) = (values.clone(), 0);
+        for lane in each(self.control.active()) {
             let distance = distances[lane][0] as usize;
             let from = match mode {
                 ShuffleMode::Xor => lane ^ distance,
@@ -218,9 +219,11 @@ impl Wave {
                 ShuffleMode::RotateUp => lane.wrapping_sub(distance) % self.size,
                 ShuffleMode::RotateDown => (lane + distance) % self.size,
             };
-            let is_active = from < self.width && self.control.active() >> from & 1 == 1;
-            Ok(if is_active { values[from] } else { [self.poison; 4] })
-        })?;
-        self.write_results(destination, 1, Wait::Ss, &results)
+            // A thread whose source is not active keeps what it had.
+            if from < self.width && self.control.active() >> from & 1 == 1 {
+                (results[lane], served) = (values[from], served | 1 << lane);
+            }
+        }
+        self.write_lanes(served, destination, 1, Wait::Ss, &results)
     }
 }

@@ -37,10 +37,7 @@ fn unmodelled_ports(generation: u32, stage: Stage) -> Vec<Field> {
             bytes("VFD_CONTROL_5", 0xa005, &[0, 8]),
         ]
         .concat(),
-        (6, Stage::Fragment) => {
-            [bytes("HLSQ_CONTROL_5_REG", 0xb986, &[0, 8]), bytes("SP_FS_OUTPUT_CNTL0.STENCILREF_REGID", 0xa98c, &[24])]
-                .concat()
-        }
+        (6, Stage::Fragment) => bytes("HLSQ_CONTROL_5_REG", 0xb986, &[0, 8]),
         (6, Stage::Compute) => {
             [bytes("HLSQ_CS_CNTL_0", 0xb997, &[8, 16]), bytes("HLSQ_CS_CNTL_1.LINEARLOCALIDREGID", 0xb998, &[0])]
                 .concat()

@@ -268,6 +268,7 @@ pub struct FragmentFields {
     pub color_half: FieldArray,
     pub depth: Port,
     pub sample_mask_out: Option<Port>,
+    pub stencil: Option<Port>,
 }
 
 /// The order of the kinds in the register numbers of `HLSQ_CONTROL_3_REG` and `HLSQ_CONTROL_4_REG`.
@@ -327,6 +328,7 @@ fn a3xx_fragment() -> FragmentFields {
             ],
         ),
         sample_mask_out: None,
+        stencil: None,
     }
 }
 
@@ -362,6 +364,7 @@ fn a4xx_fragment() -> FragmentFields {
             [bit("SP_FS_OUTPUT_REG.DEPTH_ENABLE", 0x22f0, 7), bit("RB_FS_OUTPUT_REG.FRAG_WRITES_Z", 0x2100, 5)],
         ),
         sample_mask_out: None,
+        stencil: None,
     }
 }
 
@@ -406,6 +409,7 @@ fn later_fragment(a6xx: bool) -> FragmentFields {
         color_half: bit("SP_FS_OUTPUT_REG.HALF_PRECISION", colors, 8).array(8),
         depth: port(byte("SP_FS_OUTPUT_CNTL.DEPTH_REGID", outputs, pick(5, 8)), [writes(pick(5, 1))]),
         sample_mask_out: a6xx.then(|| port(byte("SP_FS_OUTPUT_CNTL0.SAMPMASK_REGID", outputs, 16), [writes(2)])),
+        stencil: a6xx.then(|| port(byte("SP_FS_OUTPUT_CNTL0.STENCILREF_REGID", outputs, 24), [writes(3)])),
     }
 }
 

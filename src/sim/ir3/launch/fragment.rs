@@ -37,6 +37,7 @@ impl Driver<'_> {
     fn output_register(&self, fields: &FragmentFields, number: u32) -> Result<Option<Reg>> {
         match number {
             slot::DEPTH => self.port(Some(&fields.depth)),
+            slot::STENCIL => self.port(fields.stencil.as_ref()),
             slot::SAMPLE_MASK => self.port(fields.sample_mask_out.as_ref()),
             slot::COLOR_TARGET..slot::DEPTH => {
                 let target = number - slot::COLOR_TARGET;

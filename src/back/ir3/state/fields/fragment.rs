@@ -36,6 +36,8 @@ pub const DEPTH: Row = [
     byte(a6xx::SP_FS_OUTPUT_CNTL0, 8),
 ];
 pub const SAMPLE_MASK: Row = a6xx(byte(a6xx::SP_FS_OUTPUT_CNTL0, 16));
+pub const STENCIL: Row = a6xx(byte(a6xx::SP_FS_OUTPUT_CNTL0, 24));
+pub const POST_DEPTH_COVERAGE: Row = a6xx(bit(a6xx::RB_RENDER_CONTROL1, 1));
 pub const PREFETCH_COUNT: Row = a6xx(bits(a6xx::SP_FS_PREFETCH_CNTL, 0, 2));
 pub const PREFETCH_COMMAND: Row = a6xx(word(a6xx::SP_FS_PREFETCH_CMD));
 pub const PREFETCH_DESTINATION: u32 = 16;
@@ -49,6 +51,7 @@ pub const WRITES_SAMPLE_MASK: u32 = 1 << 19;
 pub const NO_PIXEL_WEIGHTS: u32 = 1 << 20;
 pub const PER_SAMPLE: u32 = 1 << 21;
 pub const DUAL_SOURCE: u32 = 1 << 22;
+pub const WRITES_STENCIL: u32 = 1 << 23;
 const PERSPECTIVE: u32 = Preload::PerspectivePixel.bit();
 const LINEAR: u32 = Preload::LinearPixel.bit();
 const CENTROID: u32 = Preload::PerspectiveCentroid.bit();
@@ -137,6 +140,7 @@ pub static ENABLES: &[(u32, Row)] = &[
         ],
     ),
     (WRITES_SAMPLE_MASK, a6xx(bit(a6xx::RB_FS_OUTPUT_CNTL0, 2))),
+    (WRITES_STENCIL, a6xx(bit(a6xx::RB_FS_OUTPUT_CNTL0, 3))),
     // FRAGCOORDSAMPLEMODE and PER_SAMP_MODE, in the RB and in the GRAS, and GRAS_LRZ_PS_INPUT_CNTL.SAMPLEID.
     (PER_SAMPLE, a6xx(bits(a6xx::RB_RENDER_CONTROL1, 4, 5))),
     (PER_SAMPLE, a6xx(bits(a6xx::GRAS_LRZ_PS_INPUT_CNTL, 1, 2))),
