@@ -49,6 +49,7 @@ pub mod address_mode {
 /// With an address of zero it is null: it reads as zero, and takes no stores.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct View {
     /// For an attribute, that of its first element.
     pub address: u64,
@@ -120,6 +121,7 @@ impl View {
 /// As `VkSamplerCreateInfo`. All zero is the nearest texel of level 0, repeating.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "std", derive(serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct Sampler {
     /// A [`filter`], as are the next two.
     pub mag_filter: u32,

@@ -81,7 +81,7 @@ pub struct Request<'a> {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::FromRepr)]
-#[cfg_attr(feature = "std", derive(serde::Serialize))]
+#[cfg_attr(feature = "std", derive(serde::Serialize, serde::Deserialize))]
 pub enum ResourceKind {
     /// In TGSI, `CONST[n]` is binding *n* of set 0; the other kinds go by their numbers likewise.
     #[default]
@@ -111,7 +111,7 @@ pub enum ResourceKind {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::FromRepr)]
-#[cfg_attr(feature = "std", derive(serde::Serialize))]
+#[cfg_attr(feature = "std", derive(serde::Serialize, serde::Deserialize))]
 pub enum Place {
     /// Descriptors in memory: element *i* is `offset + i * stride` bytes into table number `table`.
     #[default]
@@ -127,7 +127,7 @@ pub enum Place {
 /// Where one resource, or one array of them, is found.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "std", derive(serde::Serialize))]
+#[cfg_attr(feature = "std", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct Binding {
     pub kind: ResourceKind,
     pub set: u32,

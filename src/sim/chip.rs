@@ -4,7 +4,8 @@
 use anyhow::{Result, bail};
 
 use super::case::{Outcome, Run};
-use crate::api::{Stage, Target};
+use super::machine::{Machine, Submission, Trace};
+use crate::api::{Stage, Target, Varying};
 use crate::host::Binary;
 
 /// What registers and memory hold at first: a NaN as a float, far out of range as an index, mixed as a mask.
@@ -27,6 +28,49 @@ pub fn run_poisoned(binary: &Binary, run: &Run, poison: u32) -> Result<Outcome> 
         #[cfg(feature = "nv50")]
         Nv50 | Nva3 => super::nv50::run(result, output, run, poison),
         other => bail!("this build has no simulator for {other}"),
+    }
+}
+
+/// Runs a command stream on a chip. This is the only door into a simulator that a driver has.
+pub fn execute(target: Target, _submission: Submission, _machine: &mut Machine) -> Result<Trace> {
+    bail!("this build has no simulator for {target}")
+}
+
+/// The upper half of the addresses that the simulated driver hands out. No shader may assume it, so it is not zero
+/// where the chip has one.
+pub(super) fn address_high(target: Target) -> u32 {
+    use Target::*;
+    match target {
+        None | A330 | A420 => 0,
+        Nv50 | Nva3 => 0x7a,
+        Gfx1010 | Gfx1030 | A530 | A618 | A630 => 0x7abc,
+    }
+}
+
+/// What must be mapped after an upload, for the instruction prefetcher.
+pub(super) fn bytes_after_upload(target: Target) -> usize {
+    match target {
+        #[cfg(feature = "nv50")]
+        Target::Nv50 | Target::Nva3 => crate::nv50::PREFETCH_BYTES as usize,
+        _ => 0,
+    }
+}
+
+/// Whether a storage image must have the format that the shader declares.
+pub(super) fn packs_texels_in_code(target: Target) -> bool {
+    matches!(target, Target::Nv50 | Target::Nva3)
+}
+
+/// Where a result says that a component of an output is, as a key of [`Vertex::varyings`](super::machine::Vertex).
+pub(super) fn word_of_output(target: Target, output: &Varying, component: usize) -> Option<u32> {
+    /// The export target of parameter 0.
+    const FIRST_PARAMETER: u32 = 32;
+    use Target::*;
+    match target {
+        None => Option::None,
+        Gfx1010 | Gfx1030 => Some(4 * output.place.checked_sub(FIRST_PARAMETER)? + component as u32),
+        A330 | A420 | A530 | A618 | A630 => Some(output.place + component as u32),
+        Nv50 | Nva3 => Some(output.place + (output.components & ((1 << component) - 1)).count_ones()),
     }
 }
 

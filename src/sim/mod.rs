@@ -6,18 +6,23 @@ pub mod case;
 pub mod check;
 mod chip;
 pub mod cycles;
+pub mod driver;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
 pub mod ir;
 #[cfg(feature = "ir3")]
 pub mod ir3;
+pub mod machine;
+pub mod memory;
 #[cfg(feature = "nv50")]
 pub mod nv50;
+pub mod raster;
+pub mod surface;
 pub mod texel;
 pub mod texture;
 mod watchdog;
 
-pub use chip::{disassemble, run, run_poisoned};
+pub use chip::{disassemble, execute, run, run_poisoned};
 pub use watchdog::Runaway;
 mod verifier;
 

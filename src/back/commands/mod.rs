@@ -10,7 +10,7 @@ pub(super) use job::Job;
 pub(super) use writer::{Data, Writer};
 
 use super::Family;
-use crate::api::{Launch, Stream, Uploaded, Written};
+use crate::api::{Launch, Stream, Uploaded, Work, Written};
 use crate::arena::{Context, Error, Result};
 
 /// Writes the commands of a dispatch or a draw, and the descriptor tables and constants that they refer to.
@@ -25,17 +25,17 @@ pub fn launch(launch: &Launch, stream: &mut Stream, written: &mut Written) -> co
     cx.outcome()
 }
 
-/// The size of [`Work::workspace`](crate::api::Work::workspace) for these stages, on the largest chip of their target.
-pub fn workspace_bytes(stages: &[Uploaded]) -> core::result::Result<u64, Error> {
+/// The size of [`Work::workspace`] for this work, on the largest chip of their target.
+pub fn workspace_bytes(stages: &[Uploaded], work: &Work) -> core::result::Result<u64, Error> {
     let cx = Context::new(&mut [], 0, None);
-    let bytes = check::order(&cx, stages).and_then(|first| workspace_of(&cx, first, stages));
+    let bytes = check::order(&cx, stages).and_then(|first| workspace_of(&cx, first, stages, work));
     cx.outcome().map(|()| bytes.unwrap_or(0))
 }
 
 fn write(cx: &Context, launch: &Launch, out: &mut Writer) -> Result {
     let first = check::order(cx, launch.stages)?;
     let mut job = Job::new(cx, launch, first);
-    check::launch(&job, workspace_of(cx, first, launch.stages)?)?;
+    check::launch(&job, workspace_of(cx, first, launch.stages, &launch.work)?)?;
     job.place_push_constants(out)?;
     match Family::of(job.target()) {
         #[cfg(feature = "gfx10")]
@@ -48,14 +48,15 @@ fn write(cx: &Context, launch: &Launch, out: &mut Writer) -> Result {
     }
 }
 
-fn workspace_of(cx: &Context, first: &Uploaded, stages: &[Uploaded]) -> Result<u64> {
+#[cfg_attr(not(feature = "nv50"), expect(unused_variables))]
+fn workspace_of(cx: &Context, first: &Uploaded, stages: &[Uploaded], work: &Work) -> Result<u64> {
     match Family::of(first.result.summary.target) {
         #[cfg(feature = "gfx10")]
         Family::Gfx10 => Ok(super::gfx10::commands::workspace_bytes(stages)),
         #[cfg(feature = "ir3")]
         Family::Ir3 => Ok(super::ir3::commands::workspace_bytes(stages)),
         #[cfg(feature = "nv50")]
-        Family::Nv50 => Ok(super::nv50::commands::workspace_bytes(stages)),
+        Family::Nv50 => Ok(super::nv50::commands::workspace_bytes(stages, work)),
         other => Err(other.missing(cx)),
     }
 }

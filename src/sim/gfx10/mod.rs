@@ -13,16 +13,15 @@ mod driver;
 mod execute;
 pub(crate) mod isa;
 mod launch;
-mod memory;
 mod print;
 mod program;
 pub mod registers;
 mod scene;
 
+pub use super::memory::{Memory, Permission};
 pub use driver::{AttributeLayout, Driver, Patch, run};
 pub use execute::Meter;
 pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
-pub use memory::{Memory, Permission};
 pub use program::{Program, disassemble, mnemonic};
 pub use scene::Scene;
 

@@ -1,10 +1,10 @@
 //! The command stream of a launch.
 
-use crate::api::Uploaded;
+use crate::api::{Uploaded, Work};
 use crate::arena::Result;
 use crate::back::commands::{Job, Writer};
 
-pub fn workspace_bytes(_stages: &[Uploaded]) -> u64 {
+pub fn workspace_bytes(_stages: &[Uploaded], _work: &Work) -> u64 {
     0
 }
 

@@ -1,6 +1,7 @@
 //! The GPU's address space: separate regions with unmapped gaps between them, and images.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -31,6 +32,10 @@ pub struct Memory {
     regions: Vec<Region>,
     /// Images are opaque: only a descriptor reaches them, by their address.
     images: BTreeMap<u64, Image>,
+    /// Memory that is the GPU's own. It can be gigabytes, so only the parts that are committed have bytes.
+    lent: Vec<Range<u64>>,
+    /// The texels of sparse images that have no memory.
+    evicted: BTreeSet<u64>,
     next: u64,
 }
 
@@ -41,7 +46,13 @@ fn physical(address: u64) -> u64 {
 impl Memory {
     /// An empty space that hands out addresses whose upper half is `high`.
     pub fn new(high: u32) -> Self {
-        Memory { regions: Vec::new(), images: BTreeMap::new(), next: u64::from(high) << 32 | (16 * GAP) }
+        Memory {
+            regions: Vec::new(),
+            images: BTreeMap::new(),
+            lent: Vec::new(),
+            evicted: BTreeSet::new(),
+            next: u64::from(high) << 32 | (16 * GAP),
+        }
     }
 
     /// Takes a range of addresses and leaves it unmapped.
@@ -49,6 +60,39 @@ impl Memory {
         let address = self.next;
         self.next += bytes.next_multiple_of(GAP) + GAP;
         address
+    }
+
+    /// Takes a range of addresses for the GPU's own use.
+    pub fn lend(&mut self, bytes: u64) -> u64 {
+        let address = self.reserve(bytes);
+        self.lent.push(physical(address)..physical(address) + bytes);
+        address
+    }
+
+    /// Fails unless all of these bytes were lent. `name` is for messages.
+    pub fn require_lent(&self, name: &str, address: u64, bytes: u64) -> Result<()> {
+        let holds = |lent: &Range<u64>| lent.start <= physical(address) && physical(address) + bytes <= lent.end;
+        ensure!(self.lent.iter().any(holds), "{name}, {bytes} bytes at {address:#x}, is not within the workspace");
+        Ok(())
+    }
+
+    /// Maps a part of what was lent, filled with `poison`, unless it is mapped already.
+    pub fn commit(&mut self, name: &str, address: u64, bytes: usize, poison: u32) -> Result<()> {
+        self.require_lent(name, address, bytes as u64)?;
+        if self.find(address, bytes).is_err() {
+            let contents = poison.to_le_bytes().repeat(bytes.div_ceil(4));
+            self.map_at(address, name, contents, Permission::ReadWrite);
+        }
+        Ok(())
+    }
+
+    /// Takes the memory from the texel at `address`.
+    pub fn evict(&mut self, address: u64) {
+        self.evicted.insert(physical(address));
+    }
+
+    pub fn is_resident(&self, address: u64) -> bool {
+        !self.evicted.contains(&physical(address))
     }
 
     /// Maps `bytes` and returns their address. `name` is for messages.
@@ -96,7 +140,7 @@ impl Memory {
     }
 
     /// A write by a shader.
-    pub(super) fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+    pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         let (region, offset) = self.find(address, bytes.len())?;
         let region = &mut self.regions[region];
         ensure!(region.permission == Permission::ReadWrite, "a store to {}, which is read-only", region.name);
@@ -107,7 +151,7 @@ impl Memory {
     }
 
     /// A read through the scalar cache, which vector stores do not update. A `coherent` read bypasses it.
-    pub(super) fn scalar_read(&self, address: u64, coherent: bool) -> Result<u32> {
+    pub fn scalar_read(&self, address: u64, coherent: bool) -> Result<u32> {
         let (region, offset) = self.find(address, 4)?;
         let region = &self.regions[region];
         let stale = !coherent && region.stored.get(offset / 4) == Some(&true);
@@ -115,7 +159,7 @@ impl Memory {
         Ok(u32::from_le_bytes(std::array::from_fn(|byte| region.bytes[offset + byte])))
     }
 
-    pub(super) fn invalidate_scalar_cache(&mut self) {
+    pub fn invalidate_scalar_cache(&mut self) {
         self.regions.iter_mut().for_each(|region| region.stored.clear());
     }
 

@@ -1,0 +1,75 @@
+//! A case is one stage, and a draw needs more. These are the others, written as TGSI and compiled once for each shape.
+
+use std::sync::{Arc, LazyLock, Mutex};
+
+use anyhow::Result;
+use hashbrown::HashMap;
+
+use crate::api::{Summary, Varying, slot};
+use crate::host::{self, Binary};
+use crate::{Request, Source, Target};
+
+/// The vertices that [`vertex_shader`]'s table has room for.
+pub const TABLE_VERTICES: usize = 6;
+
+/// A vertex shader that writes what a fragment shader reads, and one entry for each slot that it writes. Uniform
+/// buffer 0 has four words for each of those, vertex after vertex.
+pub fn vertex_shader(fragment: &Summary, inputs: &[Varying]) -> Result<(Arc<Binary>, Vec<Varying>)> {
+    let mut slots: Vec<Varying> = Vec::new();
+    for input in inputs {
+        match slots.iter_mut().find(|other| other.slot == input.slot) {
+            Some(other) => other.components |= input.components,
+            None => slots.push(*input),
+        }
+    }
+    let (clip, cull, count) = (fragment.clip_distances, fragment.cull_distances, slots.len().max(1));
+    let mut declarations = format!(
+        "VERT\nPROPERTY NUM_CLIPDIST_ENABLED {clip}\nPROPERTY NUM_CULLDIST_ENABLED {cull}\nDCL SV[0], VERTEXID\n\
+         DCL CONST[0][0..{}]\nDCL TEMP[0]\nDCL ADDR[0]\nDCL OUT[0], POSITION\n",
+        TABLE_VERTICES * count - 1
+    );
+    let mut body = format!(
+        "IMM[0] UINT32 {{0, 0, {count}, 1065353216}}\nMOV OUT[0], IMM[0].xxxw\n\
+         UMUL TEMP[0].x, SV[0].xxxx, IMM[0].zzzz\nUARL ADDR[0].x, TEMP[0].xxxx\n"
+    );
+    for (index, input) in slots.iter().enumerate() {
+        let mask: String =
+            ('x'..='z').chain(['w']).zip(0..).filter(|it| input.components >> it.1 & 1 != 0).map(|it| it.0).collect();
+        declarations += &format!("DCL OUT[{}].{mask}, {}\n", index + 1, semantic(input.slot.into()));
+        body += &format!("MOV OUT[{}].{mask}, CONST[0][ADDR[0].x+{index}]\n", index + 1);
+    }
+    Ok((compiled(fragment.target, declarations + &body + "END\n")?, slots))
+}
+
+/// TGSI's name for a slot.
+pub fn semantic(number: u32) -> String {
+    let (name, first) = match number {
+        slot::GENERIC..slot::FRONT_COLOR => ("GENERIC", slot::GENERIC),
+        slot::FRONT_COLOR..slot::BACK_COLOR => ("COLOR", slot::FRONT_COLOR),
+        slot::BACK_COLOR..slot::FOG => ("BCOLOR", slot::BACK_COLOR),
+        slot::FOG => ("FOG", number),
+        slot::PRIMITIVE_ID => ("PRIM_ID", number),
+        slot::LAYER => ("LAYER", number),
+        slot::VIEWPORT => ("VIEWPORT_INDEX", number),
+        slot::CLIP_DISTANCE..slot::POSITION => ("CLIPDIST", slot::CLIP_DISTANCE),
+        slot::POSITION => ("POSITION", number),
+        slot::POINT_SIZE => ("PSIZE", number),
+        slot::TESS_LEVEL_OUTER => ("TESSOUTER", number),
+        slot::TESS_LEVEL_INNER => ("TESSINNER", number),
+        _ => ("PATCH", slot::PATCH.min(number)),
+    };
+    format!("{name}[{}]", number - first)
+}
+
+fn compiled(target: Target, text: String) -> Result<Arc<Binary>> {
+    type Cache = HashMap<(Target, String), Arc<Binary>>;
+    static COMPILED: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+    let (key, cache) = ((target, text), || COMPILED.lock().expect("no holder of the lock panics"));
+    if let Some(binary) = cache().get(&key) {
+        return Ok(binary.clone());
+    }
+    let source = Source { bytes: key.1.as_bytes(), ..Source::default() };
+    let binary = Arc::new(host::compile(&Request { target, source, ..Request::default() })?);
+    cache().insert(key, binary.clone());
+    Ok(binary)
+}

@@ -1,0 +1,66 @@
+//! What a simulator is given, and what comes out of it. It runs a command stream on a memory image, and knows nothing
+//! of the compiler's results or of a case.
+
+use std::collections::BTreeMap;
+
+use super::memory::Memory;
+use super::raster::{Quad, Rasterizer};
+use crate::api::Splice;
+
+/// What a driver hands the GPU.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Submission<'a> {
+    pub commands: &'a [u32],
+    pub splices: &'a [Splice],
+}
+
+/// A GPU before a submission. No register has been written.
+pub struct Machine {
+    pub memory: Memory,
+    /// What registers and on-chip memory hold until they are written.
+    pub poison: u32,
+    /// The instructions after which a launch counts as a [`Runaway`](super::Runaway). Without it, the family's own limit.
+    pub step_limit: Option<u64>,
+    pub rasterizer: Rasterizer,
+}
+
+impl Machine {
+    pub fn new(memory: Memory, poison: u32) -> Self {
+        Self { memory, poison, step_limit: None, rasterizer: Rasterizer::Quads(Vec::new()) }
+    }
+}
+
+/// What left the shader cores, other than through memory. Each draw adds to the lists.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// One for each index of each instance, in order, but for those that restart a strip.
+    pub vertices: Vec<Vertex>,
+    pub fragments: Vec<(Quad, [Pixel; 4])>,
+    /// What all waves took, by the family's model of issue and latency.
+    pub cycles: u64,
+}
+
+/// What the fixed-function units take from a vertex. `None` was not written, or is not enabled.
+#[derive(Clone, Debug, Default)]
+pub struct Vertex {
+    pub position: [Option<u32>; 4],
+    pub point_size: Option<u32>,
+    pub layer: Option<u32>,
+    pub viewport: Option<u32>,
+    pub clip_distances: Vec<Option<u32>>,
+    pub cull_distances: Vec<Option<u32>>,
+    /// By their words in the chip's storage: four for each parameter on GFX10, locations on Adreno, `o[]` on Tesla.
+    pub varyings: BTreeMap<u32, u32>,
+}
+
+/// What the depth and colour units take from a pixel. `None` was not written, or is not enabled.
+#[derive(Clone, Debug, Default)]
+pub struct Pixel {
+    /// It was covered, and not discarded.
+    pub alive: bool,
+    /// By colour target, with narrow formats widened to 32 bits.
+    pub colors: BTreeMap<u32, [Option<u32>; 4]>,
+    pub depth: Option<u32>,
+    pub stencil: Option<u32>,
+    pub sample_mask: Option<u32>,
+}
