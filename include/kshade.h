@@ -142,6 +142,8 @@
  */
 #define KSHADE_MAX_RESOURCES 512
 
+#define KSHADE_MAX_ATTRIBUTES 32
+
 #define KSHADE_MAX_VARYINGS 64
 
 #define KSHADE_MAX_REPORTED_ARRAYS 32
@@ -190,6 +192,234 @@
  * The order is blue, green, red and alpha.
  */
 #define KSHADE_TEXEL_FORMAT_BLUE_FIRST (1 << 27)
+
+/**
+ * The values of `VkFormat` that kshade knows. A chip may lack some of them, or lack them for some uses.
+ */
+#define KSHADE_VK_FORMAT_R5G6B5_UNORM_PACK16 4
+
+#define KSHADE_VK_FORMAT_R8_UNORM 9
+
+#define KSHADE_VK_FORMAT_R8_SNORM 10
+
+#define KSHADE_VK_FORMAT_R8_UINT 13
+
+#define KSHADE_VK_FORMAT_R8_SINT 14
+
+#define KSHADE_VK_FORMAT_R8_SRGB 15
+
+#define KSHADE_VK_FORMAT_R8G8_UNORM 16
+
+#define KSHADE_VK_FORMAT_R8G8_SNORM 17
+
+#define KSHADE_VK_FORMAT_R8G8_UINT 20
+
+#define KSHADE_VK_FORMAT_R8G8_SINT 21
+
+#define KSHADE_VK_FORMAT_R8G8B8A8_UNORM 37
+
+#define KSHADE_VK_FORMAT_R8G8B8A8_SNORM 38
+
+#define KSHADE_VK_FORMAT_R8G8B8A8_UINT 41
+
+#define KSHADE_VK_FORMAT_R8G8B8A8_SINT 42
+
+#define KSHADE_VK_FORMAT_R8G8B8A8_SRGB 43
+
+#define KSHADE_VK_FORMAT_B8G8R8A8_UNORM 44
+
+#define KSHADE_VK_FORMAT_B8G8R8A8_SRGB 50
+
+#define KSHADE_VK_FORMAT_A2R10G10B10_UNORM_PACK32 58
+
+#define KSHADE_VK_FORMAT_A2B10G10R10_UNORM_PACK32 64
+
+#define KSHADE_VK_FORMAT_A2B10G10R10_UINT_PACK32 68
+
+#define KSHADE_VK_FORMAT_R16_UNORM 70
+
+#define KSHADE_VK_FORMAT_R16_SNORM 71
+
+#define KSHADE_VK_FORMAT_R16_UINT 74
+
+#define KSHADE_VK_FORMAT_R16_SINT 75
+
+#define KSHADE_VK_FORMAT_R16_SFLOAT 76
+
+#define KSHADE_VK_FORMAT_R16G16_UNORM 77
+
+#define KSHADE_VK_FORMAT_R16G16_SNORM 78
+
+#define KSHADE_VK_FORMAT_R16G16_UINT 81
+
+#define KSHADE_VK_FORMAT_R16G16_SINT 82
+
+#define KSHADE_VK_FORMAT_R16G16_SFLOAT 83
+
+#define KSHADE_VK_FORMAT_R16G16B16A16_UNORM 91
+
+#define KSHADE_VK_FORMAT_R16G16B16A16_SNORM 92
+
+#define KSHADE_VK_FORMAT_R16G16B16A16_UINT 95
+
+#define KSHADE_VK_FORMAT_R16G16B16A16_SINT 96
+
+#define KSHADE_VK_FORMAT_R16G16B16A16_SFLOAT 97
+
+#define KSHADE_VK_FORMAT_R32_UINT 98
+
+#define KSHADE_VK_FORMAT_R32_SINT 99
+
+#define KSHADE_VK_FORMAT_R32_SFLOAT 100
+
+#define KSHADE_VK_FORMAT_R32G32_UINT 101
+
+#define KSHADE_VK_FORMAT_R32G32_SINT 102
+
+#define KSHADE_VK_FORMAT_R32G32_SFLOAT 103
+
+#define KSHADE_VK_FORMAT_R32G32B32_UINT 104
+
+#define KSHADE_VK_FORMAT_R32G32B32_SINT 105
+
+#define KSHADE_VK_FORMAT_R32G32B32_SFLOAT 106
+
+#define KSHADE_VK_FORMAT_R32G32B32A32_UINT 107
+
+#define KSHADE_VK_FORMAT_R32G32B32A32_SINT 108
+
+#define KSHADE_VK_FORMAT_R32G32B32A32_SFLOAT 109
+
+#define KSHADE_VK_FORMAT_R64_UINT 110
+
+#define KSHADE_VK_FORMAT_R64_SINT 111
+
+#define KSHADE_VK_FORMAT_B10G11R11_UFLOAT_PACK32 122
+
+#define KSHADE_VK_FORMAT_D16_UNORM 124
+
+#define KSHADE_VK_FORMAT_D32_SFLOAT 126
+
+#define KSHADE_MAX_LEVELS 16
+
+#define KSHADE_MAX_DESCRIPTOR_WORDS 16
+
+/**
+ * A level of detail is in steps of one over this, since a kernel has no floats.
+ */
+#define KSHADE_LOD_STEPS 256
+
+#define KSHADE_VIEW_TYPE_LINE 0
+
+#define KSHADE_VIEW_TYPE_PLANE 1
+
+#define KSHADE_VIEW_TYPE_VOLUME 2
+
+#define KSHADE_VIEW_TYPE_CUBE 3
+
+#define KSHADE_VIEW_TYPE_LINE_ARRAY 4
+
+#define KSHADE_VIEW_TYPE_PLANE_ARRAY 5
+
+#define KSHADE_VIEW_TYPE_CUBE_ARRAY 6
+
+#define KSHADE_SWIZZLE_IDENTITY 0
+
+#define KSHADE_SWIZZLE_ZERO 1
+
+#define KSHADE_SWIZZLE_ONE 2
+
+#define KSHADE_SWIZZLE_R 3
+
+#define KSHADE_SWIZZLE_G 4
+
+#define KSHADE_SWIZZLE_B 5
+
+#define KSHADE_SWIZZLE_A 6
+
+#define KSHADE_FILTER_NEAREST 0
+
+#define KSHADE_FILTER_LINEAR 1
+
+#define KSHADE_ADDRESS_MODE_REPEAT 0
+
+#define KSHADE_ADDRESS_MODE_MIRRORED_REPEAT 1
+
+#define KSHADE_ADDRESS_MODE_CLAMP_TO_EDGE 2
+
+#define KSHADE_ADDRESS_MODE_CLAMP_TO_BORDER 3
+
+#define KSHADE_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE 4
+
+#define KSHADE_MAX_STAGES 4
+
+#define KSHADE_MAX_SPLICES 8
+
+/**
+ * The most workgroups in each dimension of a dispatch.
+ */
+#define KSHADE_MAX_GROUPS 65535
+
+/**
+ * The most lanes in a workgroup whose size the launch gives. OpenGL promises so many.
+ */
+#define KSHADE_MAX_SUPPLIED_GROUP_LANES 512
+
+/**
+ * What an upload's address, and that of a stream's data, must be a multiple of.
+ */
+#define KSHADE_UPLOAD_ALIGNMENT 256
+
+#define KSHADE_WORKSPACE_ALIGNMENT 4096
+
+/**
+ * State that no shader changes. It is needed once in each submission.
+ */
+#define KSHADE_LAUNCH_STEP_CONTEXT (1 << 0)
+
+/**
+ * Waits for earlier work, and drops what the caches hold of code and data.
+ */
+#define KSHADE_LAUNCH_STEP_FLUSH_BEFORE (1 << 1)
+
+/**
+ * The stages' code and registers, and the workspace.
+ */
+#define KSHADE_LAUNCH_STEP_PIPELINE (1 << 2)
+
+/**
+ * Constants, push constants and resources.
+ */
+#define KSHADE_LAUNCH_STEP_RESOURCES (1 << 3)
+
+/**
+ * Waits for the shaders, and writes back what they stored.
+ */
+#define KSHADE_LAUNCH_STEP_FLUSH_AFTER (1 << 4)
+
+#define KSHADE_LAUNCH_STEP_ALL ((1 << 5) - 1)
+
+#define KSHADE_TOPOLOGY_POINT_LIST 0
+
+#define KSHADE_TOPOLOGY_LINE_LIST 1
+
+#define KSHADE_TOPOLOGY_LINE_STRIP 2
+
+#define KSHADE_TOPOLOGY_TRIANGLE_LIST 3
+
+#define KSHADE_TOPOLOGY_TRIANGLE_STRIP 4
+
+#define KSHADE_TOPOLOGY_TRIANGLE_FAN 5
+
+#define KSHADE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY 6
+
+#define KSHADE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY 7
+
+#define KSHADE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY 8
+
+#define KSHADE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY 9
+
+#define KSHADE_TOPOLOGY_PATCH_LIST 10
 
 /**
  * Location *n* in SPIR-V, `GENERIC[n]` in TGSI.
@@ -843,7 +1073,8 @@ typedef struct kshade_builder {
 } kshade_builder;
 
 /**
- * The value of a SPIR-V specialisation constant.
+ * The value of a SPIR-V specialisation constant. One of 64 bits takes two entries with the same id, low word first; a
+ * single entry is extended, for a double from a 32-bit float.
  */
 typedef struct kshade_specialization {
   uint32_t id;
@@ -927,7 +1158,7 @@ typedef struct kshade_state {
   uint32_t patch_varyings;
   uint32_t flags;
   /**
-   * 32 or 64 on GFX10, where zero means 64.
+   * The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx. Zero means 64.
    */
   uint32_t wave_size;
   /**
@@ -1307,6 +1538,14 @@ typedef struct kshade_varying_list {
   struct kshade_varying items[KSHADE_MAX_VARYINGS];
 } kshade_varying_list;
 
+/**
+ * A table in a result: a count and an array, laid out for C.
+ */
+typedef struct kshade_word_list {
+  uint32_t count;
+  uint32_t items[KSHADE_MAX_ATTRIBUTES];
+} kshade_word_list;
+
 typedef struct kshade_array_placement {
   /**
    * The variable's id in SPIR-V, the first register's number in TGSI.
@@ -1354,6 +1593,11 @@ typedef struct kshade_compiled {
   struct kshade_varying_list inputs;
   struct kshade_varying_list outputs;
   /**
+   * For each vertex attribute up to the last that steps by instance: how many instances share an element, or zero if
+   * it steps by vertex.
+   */
+  struct kshade_word_list divisors;
+  /**
    * Where the dynamically indexed arrays went. Those past the capacity of the list are not reported.
    */
   struct kshade_array_placement_list arrays;
@@ -1388,6 +1632,88 @@ typedef struct kshade_gfx10_descriptor {
 } kshade_gfx10_descriptor;
 
 /**
+ * GPU memory.
+ */
+typedef struct kshade_range {
+  uint64_t address;
+  uint64_t bytes;
+} kshade_range;
+
+/**
+ * A dispatch or a draw, as the stages decide. Counts are Vulkan's: with a count of zero nothing runs.
+ */
+typedef struct kshade_work {
+  /**
+   * Memory for the GPU alone, of the size that `workspace_bytes` tells. Launches that may run at once need one each.
+   */
+  struct kshade_range workspace;
+  /**
+   * Unless its address is zero, the counts are here, as `VkDispatchIndirectCommand`, `VkDrawIndirectCommand` or
+   * `VkDrawIndexedIndirectCommand`.
+   */
+  struct kshade_range indirect;
+  struct kshade_range indices;
+  /**
+   * 2 or 4 in an indexed draw, and otherwise zero.
+   */
+  uint32_t index_bytes;
+  /**
+   * One if an index of all ones ends a strip.
+   */
+  uint32_t primitive_restart;
+  /**
+   * A KSHADE_TOPOLOGY_*.
+   */
+  uint32_t topology;
+  /**
+   * The vertices, or the indices.
+   */
+  uint32_t count;
+  /**
+   * The first vertex, or the first index.
+   */
+  uint32_t first;
+  /**
+   * Added to each index.
+   */
+  int32_t vertex_offset;
+  uint32_t instances;
+  uint32_t first_instance;
+  uint32_t draw_index;
+  uint32_t view_index;
+  /**
+   * Samples a pixel. Zero means one.
+   */
+  uint32_t samples;
+  /**
+   * In pixels, for a shader whose origin is not the framebuffer's.
+   */
+  uint32_t framebuffer_height;
+  /**
+   * The bits of a float, for the alpha test.
+   */
+  uint32_t alpha_reference;
+  /**
+   * One if the depth test is on, and neither alpha to coverage nor a read of the depth buffer needs it after the
+   * shader. The test then runs early where the shader allows.
+   */
+  uint32_t early_depth;
+  /**
+   * Must be zero.
+   */
+  uint32_t reserved;
+  uint32_t groups[3];
+  /**
+   * For a compute shader that leaves it open.
+   */
+  uint32_t workgroup_size[3];
+  /**
+   * Bits from KSHADE_LAUNCH_STEP_*, for what an earlier launch in the same submission has done already.
+   */
+  uint32_t omit;
+} kshade_work;
+
+/**
  * What joins two stages.
  */
 typedef struct kshade_linkage {
@@ -1408,6 +1734,298 @@ typedef struct kshade_link_result {
   struct kshade_error error;
   struct kshade_linkage linkage;
 } kshade_link_result;
+
+/**
+ * A compiled stage whose upload is in GPU memory.
+ */
+typedef struct kshade_uploaded {
+  /**
+   * Where the GPU sees a copy of the upload, at a multiple of KSHADE_UPLOAD_ALIGNMENT.
+   */
+  uint64_t address;
+  const struct kshade_result *result;
+  /**
+   * The compiler's output buffer, or at least its upload.
+   */
+  const void *output;
+  size_t output_bytes;
+  /**
+   * What joins it to the stage before it. Null for the first stage.
+   */
+  const struct kshade_link_result *linked;
+} kshade_uploaded;
+
+/**
+ * A buffer, a texel buffer, the buffer of one vertex attribute, or a linear image. Leave at zero what does not apply.
+ * With an address of zero it is null: it reads as zero, and takes no stores.
+ */
+typedef struct kshade_view {
+  /**
+   * For an attribute, that of its first element.
+   */
+  uint64_t address;
+  /**
+   * No shader reaches past so many.
+   */
+  uint64_t bytes;
+  /**
+   * What it will be bound as. Clip planes and sample positions are uniform buffers under their own kinds.
+   */
+  kshade_resource_kind kind;
+  /**
+   * A KSHADE_VK_FORMAT_*.
+   */
+  uint32_t format;
+  /**
+   * For an attribute, the bytes from one element to the next.
+   */
+  uint32_t stride;
+  /**
+   * A KSHADE_VIEW_TYPE_*.
+   */
+  uint32_t view_type;
+  /**
+   * The width, the height, and the slices, layers or faces. Zero means one.
+   */
+  uint32_t size[3];
+  /**
+   * Zero means one.
+   */
+  uint32_t levels;
+  /**
+   * Zero means one.
+   */
+  uint32_t samples;
+  /**
+   * The bytes from row to row, for an image of one level. Zero means the least that the chip allows.
+   */
+  uint32_t row_pitch;
+  /**
+   * For a texture, a KSHADE_SWIZZLE_* for each of red, green, blue and alpha.
+   */
+  uint32_t swizzle[4];
+} kshade_view;
+
+/**
+ * In bytes.
+ */
+typedef struct kshade_level_layout {
+  /**
+   * Of the level's first slice or layer, from the image's address.
+   */
+  uint64_t offset;
+  /**
+   * From one slice or layer to the next.
+   */
+  uint64_t slice_pitch;
+  uint32_t row_pitch;
+  /**
+   * Where the chip has no linear form of such an image, it is cut into tiles of so many rows, each `tile_bytes` long,
+   * which lie side by side. One row for a linear image.
+   */
+  uint32_t tile_rows;
+} kshade_level_layout;
+
+/**
+ * What a launch binds. A driver with a tiled or compressed image describes it as a linear one, and then changes the
+ * words.
+ */
+typedef struct kshade_descriptor {
+  /**
+   * With its defaults filled in. A sampler has only its kind.
+   */
+  struct kshade_view view;
+  kshade_target target;
+  /**
+   * How many of `words` the chip reads. Zero where it takes such a resource by its address alone.
+   */
+  uint32_t word_count;
+  uint32_t words[KSHADE_MAX_DESCRIPTOR_WORDS];
+  /**
+   * For a storage image or buffer that the chip can also read as a texture: that descriptor.
+   */
+  uint32_t texture_words[KSHADE_MAX_DESCRIPTOR_WORDS];
+  /**
+   * For an image: where level 0 lies.
+   */
+  struct kshade_level_layout base_level;
+} kshade_descriptor;
+
+/**
+ * One element of a resource. Its kind is the descriptor's.
+ */
+typedef struct kshade_bound {
+  uint32_t set;
+  /**
+   * For a vertex attribute, its location. Clip planes and sample positions have zero here and for the set.
+   */
+  uint32_t binding;
+  uint32_t element;
+  /**
+   * The one stage that sees it, as TGSI numbers each stage's resources apart. Zero means all.
+   */
+  kshade_stage stage;
+  /**
+   * For a uniform or a storage buffer: where in the descriptor's view the shader's part starts.
+   */
+  uint32_t dynamic_offset;
+  /**
+   * The bytes of that part. Zero means the rest.
+   */
+  uint32_t range;
+  struct kshade_descriptor descriptor;
+} kshade_bound;
+
+/**
+ * A dispatch or a draw, and the memory that it is written to. Zero it first.
+ */
+typedef struct kshade_launch_info {
+  /**
+   * The size of the struct.
+   */
+  uint32_t size;
+  /**
+   * Must be zero.
+   */
+  uint32_t reserved;
+  /**
+   * Where the GPU sees `data`, at a multiple of KSHADE_UPLOAD_ALIGNMENT.
+   */
+  uint64_t data_address;
+  struct kshade_work work;
+  /**
+   * Room for `work` to grow into. Must be zero.
+   */
+  uint32_t work_reserved[16];
+  /**
+   * A compute shader, or the stages of a draw in their order. A draw needs no fragment stage.
+   */
+  const struct kshade_uploaded *stages;
+  size_t stage_count;
+  /**
+   * In any order, though that of the results is fastest. An unsized array ends with its last element here.
+   */
+  const struct kshade_bound *resources;
+  size_t resource_count;
+  const void *push_constants;
+  size_t push_constant_bytes;
+  uint32_t *commands;
+  size_t command_words;
+  /**
+   * For descriptor tables and constants. The GPU reads it while the launch runs, and no shader may write it.
+   */
+  uint32_t *data;
+  size_t data_words;
+} kshade_launch_info;
+
+/**
+ * Words that the GPU must fetch from elsewhere, as if they stood in the commands.
+ */
+typedef struct kshade_splice {
+  uint64_t address;
+  uint32_t words;
+  /**
+   * The number of command words that come before them.
+   */
+  uint32_t position;
+} kshade_splice;
+
+/**
+ * A table in a result: a count and an array, laid out for C.
+ */
+typedef struct kshade_splice_list {
+  uint32_t count;
+  struct kshade_splice items[KSHADE_MAX_SPLICES];
+} kshade_splice_list;
+
+/**
+ * How much of a kshade_stream is in use.
+ */
+typedef struct kshade_written {
+  uint32_t command_words;
+  uint32_t data_words;
+  /**
+   * Only Tesla has any, where it has no packet that reads memory. Each is an entry of its own in the channel's ring.
+   */
+  struct kshade_splice_list splices;
+} kshade_written;
+
+/**
+ * What a launch gives back.
+ */
+typedef struct kshade_launch_result {
+  /**
+   * Set this to the size of the struct before the call. The call writes all the rest.
+   */
+  uint32_t size;
+  struct kshade_error error;
+  /**
+   * The least that `work.workspace` must have. It is set once the stages are known to make a pipeline.
+   */
+  uint64_t workspace_bytes;
+  struct kshade_written written;
+} kshade_launch_result;
+
+/**
+ * As `VkSamplerCreateInfo`. All zero is the nearest texel of level 0, repeating.
+ */
+typedef struct kshade_sampler_info {
+  /**
+   * A KSHADE_FILTER_*, as are the next two.
+   */
+  uint32_t mag_filter;
+  uint32_t min_filter;
+  uint32_t mipmap_mode;
+  /**
+   * An KSHADE_ADDRESS_MODE_* for each axis.
+   */
+  uint32_t address_modes[3];
+  /**
+   * In KSHADE_LOD_STEPS to a level, as are the next two.
+   */
+  int32_t lod_bias;
+  uint32_t min_lod;
+  uint32_t max_lod;
+  /**
+   * Up to 16. Zero means one.
+   */
+  uint32_t max_anisotropy;
+  uint32_t compare_enable;
+  /**
+   * A `VkCompareOp`.
+   */
+  uint32_t compare_op;
+  /**
+   * A `VkBorderColor` that is not custom.
+   */
+  uint32_t border_color;
+  uint32_t unnormalized_coordinates;
+} kshade_sampler_info;
+
+/**
+ * Where a chip expects the texels of an image.
+ */
+typedef struct kshade_image_layout {
+  /**
+   * The memory that it takes.
+   */
+  uint64_t bytes;
+  /**
+   * Its address must be a multiple of this.
+   */
+  uint32_t alignment;
+  uint32_t texel_bytes;
+  /**
+   * The bytes in a row of one tile, a power of two. Zero for a linear image.
+   */
+  uint32_t tile_bytes;
+  /**
+   * The samples of a pixel lie as texels do, in a block of this width and height.
+   */
+  uint32_t sample_grid[2];
+  uint32_t level_count;
+  struct kshade_level_layout levels[KSHADE_MAX_LEVELS];
+} kshade_image_layout;
 
 #ifdef __cplusplus
 extern "C" {
@@ -1757,6 +2375,73 @@ struct kshade_gfx10_descriptor kshade_gfx10_attribute_component_descriptor(uint6
                                                                          uint32_t format,
                                                                          uint32_t components,
                                                                          uint32_t component);
+
+/**
+ * Writes the commands of a dispatch or a draw, and the descriptor tables and constants that they refer to.
+ *
+ * After an error the buffers hold no part of the launch. If `result` is null, misaligned or too small, or overlaps
+ * the launch or what that points to, it is not written.
+ *
+ * # Safety
+ * Each pointer, here and in the launch, is null or valid for the length that goes with it. Each result is as
+ * `kshade_compile` or `kshade_link` left it. Nothing else changes that memory during the call.
+ */
+kshade_error_code kshade_launch(const struct kshade_launch_info *launch, struct kshade_launch_result *result);
+
+/**
+ * Sets only `workspace_bytes` in `result`, for the stages and the work of `launch`.
+ *
+ * # Safety
+ * As for `kshade_launch`.
+ */
+kshade_error_code kshade_workspace_bytes(const struct kshade_launch_info *launch, struct kshade_launch_result *result);
+
+/**
+ * Makes the descriptor of a buffer or a linear image, for a kshade_target. After an error it is all zero, which no launch
+ * takes. `error` may be null.
+ *
+ * # Safety
+ * Each pointer is null or valid. Nothing else changes that memory during the call.
+ */
+kshade_error_code kshade_describe(uint32_t target,
+                                const struct kshade_view *view,
+                                struct kshade_descriptor *descriptor,
+                                struct kshade_error *error);
+
+/**
+ * As `kshade_describe`, for a sampler.
+ *
+ * # Safety
+ * Each pointer is null or valid. Nothing else changes that memory during the call.
+ */
+kshade_error_code kshade_describe_sampler(uint32_t target,
+                                        const struct kshade_sampler_info *sampler,
+                                        struct kshade_descriptor *descriptor,
+                                        struct kshade_error *error);
+
+/**
+ * Tells how much memory an image needs, and where its texels go. The view's address and bytes do not matter.
+ *
+ * # Safety
+ * Each pointer is null or valid. Nothing else changes that memory during the call.
+ */
+kshade_error_code kshade_lay_out_image(uint32_t target,
+                                     const struct kshade_view *view,
+                                     struct kshade_image_layout *layout,
+                                     struct kshade_error *error);
+
+/**
+ * Where a sample of a texel is, in bytes from the image's address. `z` is the slice, layer or face.
+ *
+ * # Safety
+ * `layout` is null, which gives zero, or valid.
+ */
+uint64_t kshade_texel_offset(const struct kshade_image_layout *layout,
+                             uint32_t level,
+                             uint32_t x,
+                             uint32_t y,
+                             uint32_t z,
+                             uint32_t sample);
 
 /**
  * Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex or an evaluation

@@ -8,6 +8,8 @@ pub const MAX_STAGES: usize = 4;
 pub const MAX_SPLICES: usize = 8;
 /// The most workgroups in each dimension of a dispatch.
 pub const MAX_GROUPS: u32 = 65535;
+/// The most lanes in a workgroup whose size the launch gives. OpenGL promises so many.
+pub const MAX_SUPPLIED_GROUP_LANES: u32 = 512;
 /// What an upload's address, and that of a stream's data, must be a multiple of.
 pub const UPLOAD_ALIGNMENT: u32 = 256;
 pub const WORKSPACE_ALIGNMENT: u32 = 4096;
@@ -111,6 +113,11 @@ pub struct Work {
     pub framebuffer_height: u32,
     /// The bits of a float, for the alpha test.
     pub alpha_reference: u32,
+    /// One if the depth test is on, and neither alpha to coverage nor a read of the depth buffer needs it after the
+    /// shader. The test then runs early where the shader allows.
+    pub early_depth: u32,
+    /// Must be zero.
+    pub reserved: u32,
     pub groups: [u32; 3],
     /// For a compute shader that leaves it open.
     pub workgroup_size: [u32; 3],
@@ -175,4 +182,12 @@ pub struct Written {
     pub data_words: u32,
     /// Only Tesla has any, where it has no packet that reads memory. Each is an entry of its own in the channel's ring.
     pub splices: List<Splice, MAX_SPLICES>,
+}
+
+impl Written {
+    /// In place, so that no bytes of the stack reach its padding.
+    pub(crate) fn clear(&mut self) {
+        (self.command_words, self.data_words) = (0, 0);
+        self.splices.clear();
+    }
 }

@@ -57,7 +57,8 @@ pub struct Source<'a> {
     pub specializations: &'a [Specialization],
 }
 
-/// The value of a SPIR-V specialisation constant.
+/// The value of a SPIR-V specialisation constant. One of 64 bits takes two entries with the same id, low word first; a
+/// single entry is extended, for a double from a 32-bit float.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Specialization {

@@ -9,6 +9,8 @@ mod builder;
 mod cache;
 #[cfg(feature = "gfx10")]
 mod gfx10;
+#[cfg(feature = "launch")]
+mod launch;
 mod link;
 #[cfg(feature = "nv50")]
 mod nv50;
@@ -22,13 +24,15 @@ pub use builder::*;
 pub use cache::*;
 #[cfg(feature = "gfx10")]
 pub use gfx10::*;
+#[cfg(feature = "launch")]
+pub use launch::*;
 pub use link::*;
 #[cfg(feature = "nv50")]
 pub use nv50::*;
 pub use request::{CRequest, CSource};
 
 use crate::arena::{Grant, Position, Subject};
-use crate::{Compiled, Error, ErrorCode};
+use crate::{Compiled, Error, ErrorCode, Target};
 use core::ffi::{c_char, c_void};
 use span::{Span, Writable};
 
@@ -185,6 +189,29 @@ impl From<Refusal> for Fault {
     fn from(cause: Refusal) -> Self {
         Fault::Refused(cause)
     }
+}
+
+fn target_numbered(number: u32) -> Result<Target, Refusal> {
+    let target = Target::ALL.into_iter().find(|&target| target as u32 == number);
+    target.ok_or("the request names no target that this library knows")
+}
+
+/// Gives the code of `outcome`, and writes all of it to `error` unless that is null.
+///
+/// # Safety
+/// `error` is null, or valid, aligned and not borrowed.
+#[cfg(feature = "launch")]
+unsafe fn report(outcome: Result<(), Error>, error: *mut CError) -> ErrorCode {
+    if !error.is_null() {
+        // SAFETY: the caller's promise, and zero is a value of each field.
+        unsafe {
+            error.write_bytes(0, 1);
+            if let Err(cause) = &outcome {
+                (*error).set(cause);
+            }
+        }
+    }
+    outcome.map_or_else(|error| error.code, |()| ErrorCode::Ok)
 }
 
 fn invalid_request(cause: Refusal) -> Error {

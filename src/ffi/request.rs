@@ -3,7 +3,7 @@
 use super::Fault;
 use super::span::Writable;
 use crate::api::{Binding, Grants, MAX_BINDINGS, Place, ResourceKind, Specialization, Stage, State};
-use crate::{Poll, Request, Source, Target};
+use crate::{Poll, Request, Source};
 use core::ffi::{c_char, c_int, c_void};
 use core::mem::{MaybeUninit, offset_of};
 
@@ -29,7 +29,7 @@ pub struct CSource {
 pub struct CRequest {
     /// The size of the struct. Fields past it count as zero, and fields that the library does not know must be zero.
     pub size: u32,
-    /// A [`Target`].
+    /// A [`Target`](crate::Target).
     pub target: u32,
     pub source: CSource,
     /// The vertex shader to merge with a control shader, unless its `bytes` is null.
@@ -65,9 +65,8 @@ pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) 
         let source = convert_source(&request.source, writable)?;
         let previous = convert_source(&request.previous, writable)?;
         let bindings = borrow_bindings(request, writable)?;
-        let target = Target::ALL.into_iter().find(|&target| target as u32 == request.target);
         Ok(Request {
-            target: target.ok_or("the request names no target that this library knows")?,
+            target: super::target_numbered(request.target)?,
             source,
             previous: (!request.previous.bytes.is_null()).then_some(previous),
             bindings: (!request.bindings.is_null()).then_some(bindings),

@@ -26,7 +26,7 @@ impl Span {
     }
 }
 
-/// All that a call writes.
+/// All that a call writes. A launch has its commands for an arena, and its data for an output.
 #[derive(Default)]
 pub(super) struct Writable {
     pub arena: Span,
@@ -52,18 +52,18 @@ impl Writable {
     }
 
     /// Checks that `count` items at `start` can be read while the call writes. `bad_pointer` names them.
-    pub fn admit<T>(&self, start: *const T, count: usize, bad_pointer: Refusal) -> Result<(), Fault> {
+    pub fn admit<T>(&self, start: *const T, count: usize, bad_pointer: Refusal) -> Result<Span, Fault> {
         let span = Span::new(start, count.saturating_mul(size_of::<T>()));
         if !span.is_possible() || count != 0 && !start.is_aligned() {
             Err(bad_pointer.into())
         } else if span.overlaps(self.result) {
             Err(Fault::UnderResult)
         } else if span.overlaps(self.arena) || span.overlaps(self.output) {
-            Err("the arena or the output overlaps the request, or what it points to".into())
+            Err("a buffer that the call writes overlaps the request, or what it points to".into())
         } else if span.overlaps(self.cache) {
             Err("the cache overlaps the request, or what it points to".into())
         } else {
-            Ok(())
+            Ok(span)
         }
     }
 
@@ -74,11 +74,19 @@ impl Writable {
         // SAFETY: the items are aligned, and apart from all that the call writes.
         Ok(if count == 0 { &[] } else { unsafe { core::slice::from_raw_parts(start, count) } })
     }
+
+    /// # Safety
+    /// As for [`Writable::borrow`].
+    #[cfg(feature = "launch")]
+    pub unsafe fn borrow_one<'a, T>(&self, item: *const T, bad_pointer: Refusal) -> Result<&'a T, Fault> {
+        // SAFETY: the caller's promise.
+        unsafe { self.borrow(item, 1, bad_pointer) }?.first().ok_or(bad_pointer.into())
+    }
 }
 
 /// # Safety
-/// `T` is a byte. Unless `bytes` is zero, `start` points to that many, which nothing else uses during `'a`.
-pub(super) unsafe fn lend<'a, T>(start: *mut c_void, bytes: usize) -> &'a mut [T] {
+/// Any bits are a `T`. Unless `count` is zero, `start` is aligned and points to that many, which nothing else uses during `'a`.
+pub(super) unsafe fn lend<'a, T>(start: *mut c_void, count: usize) -> &'a mut [T] {
     // SAFETY: the caller's promise.
-    if bytes == 0 { &mut [] } else { unsafe { core::slice::from_raw_parts_mut(start.cast(), bytes) } }
+    if count == 0 { &mut [] } else { unsafe { core::slice::from_raw_parts_mut(start.cast(), count) } }
 }

@@ -1,7 +1,8 @@
-//! Conveniences for programs that have a heap: compiling into owned buffers, and targets by name.
+//! Conveniences for programs that have a heap: compiling and launching into owned buffers, and targets by name.
 
 mod names;
 
+use crate::api::{Launch, Stream, Written};
 use crate::back::Observer;
 use crate::{Compiled, Error, ErrorCode, Request};
 
@@ -9,6 +10,7 @@ const FIRST_ARENA_BYTES: usize = 1 << 20;
 /// All that the allocator can address.
 const MAX_ARENA_BYTES: usize = 1 << 31;
 const FIRST_OUTPUT_BYTES: usize = 1 << 16;
+const FIRST_STREAM_WORDS: usize = 1 << 11;
 
 /// A compiled shader that owns its bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,6 +59,35 @@ pub fn compile_observed<O: Observer + Default>(
                 output.resize(error.number as usize, 0)
             }
             _ => return Err(error),
+        }
+    }
+}
+
+/// A stream that owns its words.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Recorded {
+    pub commands: Vec<u32>,
+    pub data: Vec<u32>,
+    pub written: Written,
+}
+
+/// [`crate::launch`], with buffers that are as long as it needs.
+pub fn record(launch: &Launch, data_address: u64) -> Result<Recorded, Error> {
+    let (mut words, mut written) = (FIRST_STREAM_WORDS, Written::default());
+    loop {
+        let (mut commands, mut data) = (vec![0; words], vec![0; words]);
+        match crate::launch(
+            launch,
+            &mut Stream { commands: &mut commands, data: &mut data, data_address },
+            &mut written,
+        ) {
+            Err(error) if error.code == ErrorCode::OutputTooSmall => words = error.number as usize,
+            Err(error) => return Err(error),
+            Ok(()) => {
+                commands.truncate(written.command_words as usize);
+                data.truncate(written.data_words as usize);
+                return Ok(Recorded { commands, data, written });
+            }
         }
     }
 }

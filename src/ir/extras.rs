@@ -56,9 +56,6 @@ impl FloatModes {
     }
 }
 
-/// The most lanes that a workgroup may have if its size is given at launch. OpenGL promises so many.
-pub const MAX_SUPPLIED_GROUP_LANES: u32 = 512;
-
 impl Builder<'_, '_> {
     /// `extra` is one flag.
     pub fn require(&self, extra: Extras) {
@@ -104,7 +101,7 @@ impl Builder<'_, '_> {
     pub fn supply_workgroup_size(&mut self) {
         self.require(Extras::SUPPLIED_GROUP_SIZE);
         self.interface.is_size_supplied = true;
-        self.interface.workgroup_size = [MAX_SUPPLIED_GROUP_LANES, 1, 1];
+        self.interface.workgroup_size = [crate::api::MAX_SUPPLIED_GROUP_LANES, 1, 1];
     }
 
     /// A constant, or the supply.

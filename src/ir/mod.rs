@@ -49,7 +49,7 @@ pub use builder::Builder;
 pub use builder::{MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing, Widths};
 pub use dots::DotSigns;
-pub use extras::{Extras, FloatModes, MAX_SUPPLIED_GROUP_LANES};
+pub use extras::{Extras, FloatModes};
 pub use flow::{Flow, Label};
 pub use image::{Dim, ImageForm, ImageOperands, TexelFormat, TexelKind};
 pub use inst::{Flags, Inst, Value};

@@ -3,8 +3,8 @@
 
 use super::Job;
 use crate::api::{
-    MAX_GROUPS, MAX_STAGES, ResourceKind, Stage, Target, UPLOAD_ALIGNMENT, Uploaded, WORKSPACE_ALIGNMENT, launch_step,
-    topology,
+    MAX_GROUPS, MAX_STAGES, MAX_SUPPLIED_GROUP_LANES, ResourceKind, Stage, Target, UPLOAD_ALIGNMENT, Uploaded,
+    WORKSPACE_ALIGNMENT, launch_step, topology,
 };
 use crate::arena::{Context, ErrorCode, Result, Subject};
 
@@ -36,6 +36,10 @@ pub fn order<'s>(cx: &Context, stages: &'s [Uploaded<'s>]) -> Result<&'s Uploade
 pub fn launch(job: &Job, workspace_bytes: u64) -> Result {
     let (cx, work) = (job.cx, job.work());
     cx.require(work.omit & !launch_step::ALL == 0, "work.omit has a bit that is no step")?;
+    cx.require(
+        work.primitive_restart | work.early_depth <= 1 && work.reserved == 0,
+        "a flag of the work is not 0 or 1",
+    )?;
     if work.workspace.bytes < workspace_bytes || work.workspace.address == 0 && workspace_bytes != 0 {
         return Err(too_short(cx, "the workspace is too small", workspace_bytes));
     }
@@ -80,6 +84,15 @@ fn resources(job: &Job, stage: &Uploaded) -> Result {
 }
 
 fn dispatch(job: &Job) -> Result {
+    if job.first.result.summary.workgroup_size == [0; 3] {
+        let lanes = job.work().workgroup_size.into_iter().fold(1, u32::saturating_mul);
+        job.cx.require(lanes != 0, "the shader leaves the workgroup's size to the launch, which gives none")?;
+        if lanes > MAX_SUPPLIED_GROUP_LANES {
+            return Err(job
+                .cx
+                .over_limit("lanes in a workgroup whose size the launch gives", MAX_SUPPLIED_GROUP_LANES));
+        }
+    }
     if job.work().is_indirect() {
         return record(job, DISPATCH_RECORD_BYTES);
     }

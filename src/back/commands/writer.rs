@@ -23,7 +23,7 @@ pub struct Data {
 
 impl<'w> Writer<'w> {
     pub(super) fn new(cx: &'w Context<'w>, stream: &'w mut Stream, written: &'w mut Written) -> Self {
-        *written = Written::default();
+        written.clear();
         Self { cx, commands: stream.commands, data: stream.data, data_address: stream.data_address, written }
     }
 
@@ -96,7 +96,8 @@ impl<'w> Writer<'w> {
     }
 
     pub(super) fn erase(&mut self) {
-        let Written { command_words, data_words, .. } = core::mem::take(self.written);
+        let Written { command_words, data_words, .. } = *self.written;
+        self.written.clear();
         let commands = self.commands.iter_mut().take(command_words as usize);
         commands.chain(self.data.iter_mut().take(data_words as usize)).for_each(|word| *word = 0);
     }

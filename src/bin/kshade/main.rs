@@ -14,6 +14,7 @@ mod parallel;
 mod pipeline;
 mod request;
 mod run;
+mod stand_ins;
 mod stats;
 mod words;
 

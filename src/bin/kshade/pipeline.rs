@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::files::{self, ShaderFile};
 use crate::request::{Job, Selection, Settings, stage_name};
+use crate::stand_ins::{StandIns, WorkArguments};
 use crate::{emit, link};
 
 /// Compiles and links a compute shader, or the stages of a draw.
@@ -28,16 +29,23 @@ pub struct Pipeline {
     /// Where to write it [default: standard output].
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// The draw has no fragment stage, as in a depth pass.
+    #[arg(long)]
+    no_fragment: bool,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    work: WorkArguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Emit {
     /// Each stage's result, and every register as it stands at the launch.
     Json,
+    /// The command words of one launch, in hex and one a line, with made-up resources and addresses.
+    Stream,
 }
 
 impl Pipeline {
@@ -51,6 +59,10 @@ impl Pipeline {
         let stages: Vec<_> = jobs.iter().zip(&binaries).map(|(job, it)| emit::json(&job.file.name, it)).collect();
         let text = match self.emit {
             Emit::Json => format!("{:#}\n", json!({"stages": stages, "register_writes": writes})),
+            Emit::Stream => {
+                let stream = StandIns::new(&binaries, self.work.work(&binaries, jobs[0].state.samples))?.record()?;
+                stream.commands.iter().map(|word| format!("{word:08x}\n")).collect()
+            }
         };
         let inputs: Vec<_> = self.files.iter().map(PathBuf::as_path).collect();
         files::write(self.output.as_deref(), text.as_bytes(), &inputs)
@@ -60,6 +72,9 @@ impl Pipeline {
     fn linked_jobs(&self) -> Result<Vec<Job>> {
         use Stage::*;
         let stages: &[Stage] = match self.files.len() {
+            1 if self.no_fragment => &[Vertex],
+            3 if self.no_fragment => &[Vertex, TessControl, TessEvaluation],
+            count if self.no_fragment => bail!("{count} files make no draw without a fragment stage: {ORDERS}"),
             1 => &[Compute],
             2 => &[Vertex, Fragment],
             4 => &[Vertex, TessControl, TessEvaluation, Fragment],

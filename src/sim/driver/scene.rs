@@ -6,17 +6,15 @@ use anyhow::Result;
 
 use super::images::Placed as PlacedImage;
 use crate::api::{
-    Bound, Compiled, Descriptor, Launch, Linkage, Range, ResourceKind, Sampler, Stage, Stream, Target, Uploaded, View,
-    Work, Written, address_mode,
+    Bound, Compiled, Descriptor, Launch, Linkage, Range, ResourceKind, Sampler, Stage, Target, Uploaded, View, Work,
+    Written, address_mode,
 };
-use crate::host::Binary;
+use crate::host::{self, Binary, Recorded};
+use crate::sim;
 use crate::sim::case::{Outcome, Run, Wrap, fixed_address};
 use crate::sim::machine::{Machine, Submission, Trace};
 use crate::sim::memory::{Memory, Permission};
-use crate::{ErrorCode, sim};
 
-/// Most streams fit, and one that does not tells what it needs.
-const FIRST_STREAM_WORDS: usize = 2048;
 /// Room in the address space for any stream's data.
 const DATA_RANGE_BYTES: u64 = 1 << 26;
 
@@ -170,25 +168,11 @@ impl Scene {
 
         let launch =
             Launch { stages: &uploaded, resources: &self.resources, push_constants: &self.push_constants, work };
-        let (data_address, mut words, mut written) =
-            (memory.reserve(DATA_RANGE_BYTES), FIRST_STREAM_WORDS, Written::default());
-        loop {
-            let (mut commands, mut data) = (vec![0; words], vec![0; words]);
-            match crate::launch(
-                &launch,
-                &mut Stream { commands: &mut commands, data: &mut data, data_address },
-                &mut written,
-            ) {
-                Err(error) if error.code == ErrorCode::OutputTooSmall => words = error.number as usize,
-                Err(error) => return Err(error.into()),
-                Ok(()) => {
-                    let data = data[..written.data_words as usize].iter().flat_map(|word| word.to_le_bytes());
-                    memory.map_at(data_address, "the stream's data", data.collect(), Permission::Read);
-                    commands.truncate(written.command_words as usize);
-                    return Ok((commands, written));
-                }
-            }
-        }
+        let data_address = memory.reserve(DATA_RANGE_BYTES);
+        let Recorded { commands, data, written } = host::record(&launch, data_address)?;
+        let data = data.iter().flat_map(|word| word.to_le_bytes());
+        memory.map_at(data_address, "the stream's data", data.collect(), Permission::Read);
+        Ok((commands, written))
     }
 }
 
