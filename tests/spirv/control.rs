@@ -225,3 +225,27 @@ fn straight_code_needs_no_markers_and_a_plain_loop_no_if() {
     let counted = format!("{COUNT_TO_X}; body: Branch %next; {NEXT}; done:");
     assert_eq!(structure(&counted), [Op::Loop, Op::LoadVariable, Op::BreakIf, Op::EndLoop]);
 }
+
+#[test]
+fn the_arms_of_a_selection_may_meet_before_its_merge_block() {
+    let body = "SelectionMerge %merge 0; BranchConditional (IEqual %bool %x #0) %shared %else
+        else: BranchConditional (IEqual %bool %x #1) %merge %more
+        more: Branch %shared
+        shared: %sum = IAdd %uint (Phi %uint #10 %entry #20 %more) %x; Branch %merge
+        merge: %r = Phi %uint %sum %shared #5 %else; Store %out (CompositeConstruct %uvec4 %r %r %r %r)";
+    on_words("", body).run(scalars(&[0], [10])).run(scalars(&[1], [5])).run(scalars(&[2], [22])).check();
+}
+
+#[test]
+fn a_wide_switch_compares_both_words() {
+    let body = "%selector = Bitcast (TypeInt 64 0) (CompositeConstruct %uvec2 %x %y)
+        SelectionMerge %merge 0; Switch %selector %merge 1 0 %low 1 7 %high
+        low: Branch %merge
+        high: Branch %merge
+        merge: %r = Phi %uint #0 %entry #1 %low #2 %high; Store %out (CompositeConstruct %uvec4 %r %r %r %r)";
+    on_words("Capability Int64", body)
+        .run(scalars(&[1, 0], [1]))
+        .run(scalars(&[1, 7], [2]))
+        .run(scalars(&[1, 1], [0]))
+        .check();
+}

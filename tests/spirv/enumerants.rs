@@ -71,8 +71,10 @@ fn decorations() {
 #[test]
 fn execution_modes() {
     walk("Execution modes", spirv::ExecutionMode::from_u32, |number| {
-        let operands = if number == spirv::ExecutionMode::LocalSizeId as u32 { "#1 #1 #1" } else { "32 1 1" };
-        format!("ExecutionMode %main {number} {operands}")
+        use spirv::ExecutionMode::{FPFastMathDefault, LocalSizeId};
+        let operands =
+            if number == LocalSizeId as u32 || number == FPFastMathDefault as u32 { "#1 #1 #1" } else { "32 1 1" };
+        format!("ExecutionMode %main LocalSize 2 2 1; ExecutionMode %main {number} {operands}")
     });
 }
 

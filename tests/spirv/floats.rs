@@ -208,3 +208,29 @@ fn rounding_to_nearest_reaches_the_product_of_a_multiply_add() {
         check("Capability RoundingModeRTE; ExecutionMode %main RoundingModeRTE 32", expression, &nearest);
     }
 }
+
+#[test]
+fn denormals_are_preserved_and_results_truncated_on_request() {
+    for (mode, operands, expected) in
+        [("DenormPreserve", [DENORMAL, DENORMAL], DENORMAL * 2.0), ("RoundingModeRTZ", [1.0, f32::EPSILON * 0.75], 1.0)]
+    {
+        let body = format!(
+            "Capability {mode}; ExecutionMode %main {mode} 32
+            Store %out (Bitcast %uvec4 (FAdd %vec4 (Bitcast %vec4 %a) (Bitcast %vec4 %b)))"
+        );
+        on_words("", &body)
+            .may_refuse(BUT_GFX10)
+            .run(scalars(&operands.map(f32::to_bits), [expected.to_bits()]))
+            .check();
+    }
+}
+
+#[test]
+fn fast_math_flags_that_leave_something_out_make_it_exact() {
+    let default =
+        |flags: u32| format!("Capability FloatControls2; ExecutionModeId %main FPFastMathDefault %float #{flags}");
+    let (all, but_nan) = (0x7_000f, 0x7_000e);
+    check(&default(but_nan), "FMul %float %p #0.0", &[([INF], NAN)]);
+    check(&default(all), &format!("FMul %float %p #0.0 [FPFastMathMode {but_nan}]"), &[([INF], NAN)]);
+    check(&default(0), &glsl("Tanh %p"), &[([-0.0], -0.0)]);
+}

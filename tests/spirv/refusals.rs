@@ -94,11 +94,10 @@ fn widths_that_do_not_match_are_invalid() {
         ("%r = FAdd %half %f16 %x", "wrong type"),
         ("%r = FAdd %float %f16 %f16", "wrong type"),
         ("%r = FAdd %byte %i8 %i8", "wrong type"),
-        ("%r = FMul %long %i64 %i64", "wrong type"),
         ("%r = IAdd %long %i64 %i8", "wrong type"),
         ("%r = IEqual %bool %i8 #7", "wrong type"),
         ("%r = ConvertUToF %byte #7", "wrong type"),
-        ("%r = ConvertFToU %uint %i64", "wrong type"),
+        ("%r = ConvertFToU %uint %i8", "wrong type"),
         ("%r = UConvert %bool %i8", "wrong type"),
         ("%r = QuantizeToF16 %half %f16", "wrong type"),
         ("%r = Select %half #true %f16 %x", "wrong type"),
@@ -106,7 +105,7 @@ fn widths_that_do_not_match_are_invalid() {
         ("%r = VectorInsertDynamic %half2 %pair %x #0", "wrong type"),
         ("%r = FNegate %half2 (CompositeConstruct %half2 %f16 %x)", "wrong type"),
         ("%r = ExtInst %half %glsl FMin %f16 %x", "wrong type"),
-        ("%r = ExtInst %long %glsl Sin %i64", "wrong type"),
+        ("%r = ExtInst %long %glsl Sin %i64", "no 64-bit floats"),
         ("%r = ExtInst %uint %glsl PackHalf2x16 %pair", "wrong type"),
         ("Store %local %f16", "wrong type"),
         ("%r = Bitcast %uint %f16", "number of bits"),
@@ -134,6 +133,7 @@ fn no_mixture_of_widths_gives_ill_typed_ir() {
         BitFieldSExtract T P Q Q; BitCount T P; BitReverse T P; ConvertFToS T P; ConvertUToF T P; SConvert T P
         FConvert T P [FPRoundingMode 1]; Bitcast T P; Bitcast (TypeVector T 4) P; Dot T P Q; Select T %test P Q
         SMulExtended (TypeStruct T T) P Q; VectorExtractDynamic T P Q; GroupNonUniformAllEqual T #3 P
+        GroupNonUniformFMin T #3 Reduce P; GroupNonUniformRotateKHR T #3 P Q; SDotAccSat T P P Q 0
         ExtInst T %glsl Ldexp P Q; ExtInst T %glsl Refract P P Q; ExtInst T %glsl FindSMsb P; ExtInst T %glsl SSign P
         ExtInst T %glsl FMix P Q P; ExtInst (TypeStruct T T) %glsl FrexpStruct P; ExtInst (TypeStruct T T) %glsl ModfStruct P";
     for instruction in instructions.split([';', '\n']) {
@@ -157,17 +157,14 @@ fn no_mixture_of_widths_gives_ill_typed_ir() {
 #[test]
 fn unsupported_features_are_named() {
     for (body, name) in [
-        ("Capability Float64", "64-bit floats (capability Float64)"),
+        ("Capability AtomicFloat16AddEXT", "16-bit atomics (capability AtomicFloat16AddEXT)"),
         ("Capability RayQueryKHR", "ray tracing (capability RayQueryKHR)"),
         ("Capability 60000", "capability 60000"),
         ("%v = Variable AtomicCounter*%uint AtomicCounter", "storage class AtomicCounter"),
         ("MemoryModel Logical OpenCL", "memory model"),
-        ("%image = TypeImage %uint Dim2D 0 0 0 2 R64ui", "image format"),
-        ("%double = TypeFloat 64", "64-bit floats"),
+        ("%image = TypeImage %uint Dim2D 0 0 0 2 999", "image format"),
         ("%tiny = TypeInt 4 0", "numbers of this width"),
-        ("%r = ExtInst %int %glsl FindUMsb (ConstantNull (TypeInt 64 0))", "finding a bit in a 64-bit integer"),
-        ("SelectionMerge %m 0; Switch (ConstantNull (TypeInt 64 0)) %m; m:", "a switch on a 64-bit integer"),
-        ("%r = GroupNonUniformFAdd %float #3 Reduce %x", "OpGroupNonUniformFAdd"),
+        ("%r = GroupNonUniformQuadAllKHR %bool #true", "OpGroupNonUniformQuadAllKHR"),
         ("%r = Load %uint (Variable Input*%uint Input [BuiltIn ShadingRateKHR])", "built-in ShadingRateKHR"),
         (
             "Store (Variable Output*%uint Output [BuiltIn PrimitiveShadingRateKHR]) #0",
@@ -264,6 +261,26 @@ fn rich() -> Vec<u32> {
     assemble(5, &text(Stage::Frag, &body))
 }
 
+/// A module with variable pointers into buffers and shared blocks, and a chosen image.
+fn with_references() -> Vec<u32> {
+    let body = format!(
+        "Capability VariablePointers; Capability WorkgroupMemoryExplicitLayoutKHR; {WORDS}
+        %pointer = TypePointer StorageBuffer %uint [ArrayStride 4]; %local = Variable Function*%pointer Function
+        %other = Variable StorageBuffer*%block StorageBuffer [Binding 1]; %n = Load %uint {0}; %c = IEqual %bool %n #0
+        %tile = Variable Workgroup*(TypeStruct (TypeArray %uvec2 #4 [ArrayStride 8]) [Block] [0: Offset 8]) Workgroup
+        %pair = TypePointer Workgroup %uvec2 [ArrayStride 8]
+        %at = Load %uvec2 (PtrAccessChain %pair (AccessChain %pair %tile #0 #1) %n)
+        %which = Select StorageBuffer*%block %c %words %other; Store %local (AccessChain %pointer %which #0 %n)
+        %old = AtomicIAdd %uint (Load %pointer %local) #1 #0 (ArrayLength %uint %which 0)
+        %type = TypeImage %uint Dim2D 0 0 0 2 R32ui; %list = TypeArray %type #2
+        %images = Load %list (Variable UniformConstant*%list UniformConstant [Binding 2])
+        %image = Load %type (Variable UniformConstant*%type UniformConstant [Binding 3])
+        ImageWrite (Select %type %c %image (CompositeExtract %type %images 1)) %at (PtrDiff %uint (Load %pointer %local) (AccessChain %pointer %other #0 #0))",
+        word("#0")
+    );
+    assemble(5, &text(Stage::Comp, &body))
+}
+
 #[test]
 fn a_module_cut_anywhere_is_invalid() {
     let whole = bytes(&rich());
@@ -276,14 +293,18 @@ fn a_module_cut_anywhere_is_invalid() {
 /// `translate` validates whatever IR comes out.
 #[test]
 fn any_word_changed_gives_valid_ir_or_a_plain_refusal() {
-    let words = rich();
+    change_each_word(&rich());
+    change_each_word(&with_references());
+}
+
+fn change_each_word(words: &[u32]) {
     let mut accepted = 0;
     for at in 1..words.len() {
         let nearby = [1, 2, 7, 1 << 16]
             .into_iter()
             .flat_map(|step| [words[at].wrapping_add(step), words[at].wrapping_sub(step)]);
         for changed in nearby.chain([0, u32::MAX, words[at - 1], at as u32 % words[3]]) {
-            let mut words = words.clone();
+            let mut words = words.to_vec();
             words[at] = changed;
             match translate(source(&bytes(&words)), |_| ()) {
                 Ok(()) => accepted += 1,

@@ -93,3 +93,51 @@ fn built_ins() {
         }
     }
 }
+
+#[test]
+fn moves_by_constants_and_by_values() {
+    // The second is three too, but not until the shader runs.
+    for three in [
+        "#3",
+        "(UMod %uint (GroupNonUniformBallotBitCount %uint #3 Reduce (GroupNonUniformBallot %uvec4 #3 #true)) #29)",
+    ] {
+        let three = if three == "#3" { three.to_owned() } else { format!("(ExtInst %uint %glsl UMin {three} #3)") };
+        let moved = |name: &str, rest: &str| format!("(GroupNonUniform{name} %uint #3 %lane {three} {rest})");
+        check(&moved("Broadcast", ""), |_, _| 3);
+        check(&moved("Shuffle", ""), |_, _| 3);
+        check(&format!("(SubgroupReadInvocationKHR %uint %lane {three})"), |_, _| 3);
+        check(&moved("ShuffleXor", ""), |lane, _| lane ^ 3);
+        check(&moved("RotateKHR", ""), |lane, wave_size| (lane + 3) % wave_size);
+        check(&moved("RotateKHR", "#8"), |lane, _| lane & !7 | (lane + 3) & 7);
+        check(&moved("QuadBroadcast", ""), |lane, _| lane | 3);
+        let within = |name, test| format!("(Select %uint ({test}) {} #0)", moved(name, ""));
+        check(&within("ShuffleUp", "UGreaterThan %bool %lane #2"), |lane, _| lane.saturating_sub(3));
+        check(&within("ShuffleDown", "ULessThan %bool %lane #29"), |lane, _| if lane < 29 { lane + 3 } else { 0 });
+    }
+    for direction in 0..3 {
+        check(&format!("(GroupNonUniformQuadSwap %uint #3 %lane #{direction})"), |lane, _| lane ^ (direction + 1));
+    }
+    check_test("GroupNonUniformShuffle %bool #3 %third (BitwiseXor %uint %lane #5)", |lane| (lane ^ 5) % 3 == 2);
+}
+
+#[test]
+fn reductions_and_scans() {
+    check("(GroupNonUniformIAdd %uint #3 Reduce %lane)", |_, wave_size| (0..wave_size).sum());
+    check("(GroupNonUniformIAdd %uint #3 ExclusiveScan %lane)", |lane, _| (0..lane).sum());
+    check("(GroupNonUniformBitwiseXor %uint #3 InclusiveScan %lane)", |lane, _| {
+        (0..=lane).fold(0, |all, one| all ^ one)
+    });
+    check("(GroupNonUniformUMax %uint #3 ClusteredReduce %lane #8)", |lane, _| lane | 7);
+    check("(GroupNonUniformSMin %uint #3 Reduce (ISub %uint %lane #5))", |_, _| -5i32 as u32);
+    let sum = "(GroupNonUniformFAdd %float #3 InclusiveScan (ConvertUToF %float %lane))";
+    check(&format!("(ConvertFToU %uint {sum})"), |lane, _| (0..=lane).sum());
+    check_test("GroupNonUniformLogicalOr %bool #3 ExclusiveScan %third", |lane| lane > 2);
+}
+
+#[test]
+fn the_pixels_of_a_quad_exchange_their_positions() {
+    let body = "%x = CompositeExtract %float %at 0; %y = CompositeExtract %float %at 1
+        Store %out (CompositeConstruct %vec4 (GroupNonUniformQuadSwap %float #3 %x #0) (GroupNonUniformQuadSwap %float #3 %y #1) \
+        (GroupNonUniformQuadBroadcast %float #3 %x #2) (GroupNonUniformQuadBroadcast %float #3 %y #2))";
+    fragment(body).may_refuse(BEFORE_VULKAN).run(coloured(pixel([0.0; 4]), [3.5, 5.5, 2.5, 5.5])).check();
+}

@@ -87,6 +87,14 @@ fn bits_are_counted_reversed_and_moved_across_the_words() {
     check("(BitFieldSExtract %ulong %p #5 #0)", |_, _| 0);
     check("(BitFieldUExtract %ulong %p #0 #64)", |p, _| p);
     check("(BitFieldInsert %ulong %p %q #28 #12)", |p, q| p & !(0xfff << 28) | (q & 0xfff) << 28);
+    check("(ExtInst %long %glsl FindILsb %q)", |_, q| q.trailing_zeros().into());
+    check("(ExtInst %long %glsl FindUMsb %p)", |p, _| p.ilog2().into());
+    check("(ExtInst %long %glsl FindSMsb %p)", |p, _| {
+        (p ^ (p as i64 >> 63) as u64).checked_ilog2().map_or(!0, u64::from)
+    });
+    let high = |sign| format!("(CompositeExtract %ulong ({sign}MulExtended (TypeStruct %ulong %ulong) %p %q) 1)");
+    check(&high("U"), |p, q| ((u128::from(p) * u128::from(q)) >> 64) as u64);
+    check(&high("S"), |p, q| ((i128::from(p as i64) * i128::from(q as i64)) >> 64) as u64);
     let carry = "(CompositeExtract %ulong (IAddCarry (TypeStruct %ulong %ulong) %p %q) 1)";
     check(carry, |p, q| p.overflowing_add(q).1.into());
 }
