@@ -114,6 +114,18 @@ fn derivatives_follow_the_group_and_are_zero_without_one() {
 }
 
 #[test]
+fn a_workgroup_of_broken_quads_has_no_derivatives() {
+    use kshade::internals::ir::DerivativeGroup;
+    let group = |size: &str| {
+        let module = module(Stage::Comp, &format!("ExecutionMode %main DerivativeGroupQuadsKHR; {size}"));
+        translate(source(&module), |shader| shader.interface.derivative_group).map_err(|error| error.code)
+    };
+    assert_eq!(group("ExecutionMode %main LocalSize 4 1 1"), Err(ErrorCode::InvalidSource));
+    assert_eq!(group("ExecutionModeId %main LocalSizeId #4 #1 #1"), Ok(DerivativeGroup::None));
+    assert_eq!(group("ExecutionModeId %main LocalSizeId #4 #2 #1"), Ok(DerivativeGroup::Quads));
+}
+
+#[test]
 fn the_clock_does_not_run_backwards() {
     let body = format!(
         "{LONG}; Capability ShaderClockKHR; %before = ReadClockKHR %long #3; %after = Bitcast %long (ReadClockKHR %uvec2 #3); {}",

@@ -328,3 +328,10 @@ fn a_control_shaders_outputs_start_from_their_initialisers() {
     let state = State { tess_modes: kshade::api::tess_mode::TRIANGLES, ..State::default() };
     shader(Stage::Tesc, &body).state(state).may_refuse(BUT_GFX10).run(run).check();
 }
+
+#[test]
+fn post_depth_coverage_brings_early_tests() {
+    let module = module(Stage::Frag, "Capability SampleMaskPostDepthCoverage; ExecutionMode %main PostDepthCoverage");
+    let modes = translate(source(&module), |it| (it.interface.post_depth_coverage, it.interface.early_fragment_tests));
+    assert_eq!(modes, Ok((true, true)));
+}

@@ -97,6 +97,18 @@ fn pointers_are_compared_and_subtracted() {
 }
 
 #[test]
+fn a_pointer_without_a_stride_steps_as_its_array_does() {
+    let body = format!(
+        "Capability VariablePointers; {WORDS}; %spaced = TypeStruct (TypeRuntimeArray %uvec3 [ArrayStride 32]) [Block] [0: Offset 0]
+        %list = Variable StorageBuffer*%spaced StorageBuffer [Binding 1]
+        %far = AccessChain StorageBuffer*%uvec3 %list #0 (Load %uint {0})
+        Store {0} (PtrDiff %uint %far (AccessChain StorageBuffer*%uvec3 %list #0 #2))",
+        word("#0")
+    );
+    shader(Stage::Comp, &body).may_refuse(BEFORE_VULKAN).run(dispatch([7], [5])).check();
+}
+
+#[test]
 fn no_step_and_no_forgery_leaves_the_variable() {
     let forged = "Bitcast %pointer (BitwiseXor %uvec3 (Bitcast %uvec3 (Select %pointer #true %p %p)) (CompositeConstruct %uvec3 #0 %n %n))";
     for class in ["StorageBuffer", "Workgroup"] {

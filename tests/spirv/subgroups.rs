@@ -97,11 +97,7 @@ fn built_ins() {
 #[test]
 fn moves_by_constants_and_by_values() {
     // The second is three too, but not until the shader runs.
-    for three in [
-        "#3",
-        "(UMod %uint (GroupNonUniformBallotBitCount %uint #3 Reduce (GroupNonUniformBallot %uvec4 #3 #true)) #29)",
-    ] {
-        let three = if three == "#3" { three.to_owned() } else { format!("(ExtInst %uint %glsl UMin {three} #3)") };
+    for three in ["#3", "(ExtInst %uint %glsl UMin (GroupNonUniformBallotBitCount %uint #3 Reduce %ballot) #3)"] {
         let moved = |name: &str, rest: &str| format!("(GroupNonUniform{name} %uint #3 %lane {three} {rest})");
         check(&moved("Broadcast", ""), |_, _| 3);
         check(&moved("Shuffle", ""), |_, _| 3);
@@ -139,5 +135,5 @@ fn the_pixels_of_a_quad_exchange_their_positions() {
     let body = "%x = CompositeExtract %float %at 0; %y = CompositeExtract %float %at 1
         Store %out (CompositeConstruct %vec4 (GroupNonUniformQuadSwap %float #3 %x #0) (GroupNonUniformQuadSwap %float #3 %y #1) \
         (GroupNonUniformQuadBroadcast %float #3 %x #2) (GroupNonUniformQuadBroadcast %float #3 %y #2))";
-    fragment(body).may_refuse(BEFORE_VULKAN).run(coloured(pixel([0.0; 4]), [3.5, 5.5, 2.5, 5.5])).check();
+    fragment(body).may_refuse(BUT_GFX10).run(coloured(pixel([0.0; 4]), [3.5, 5.5, 2.5, 5.5])).check();
 }

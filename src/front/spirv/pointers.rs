@@ -69,6 +69,8 @@ pub(super) struct Pointer {
     pub ty: TypeId,
     pub object: u16,
     pub matrix_stride: u16,
+    /// The declared stride of the array that the pointee is an element of. Zero if there is none, or it does not fit.
+    pub array_stride: u16,
     pub offset: u32,
     pub dynamic: Value,
     /// The descriptor or the vertex.
@@ -208,6 +210,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn descend(&mut self, pointer: &mut Pointer, index: Index) -> Result {
         let parent = self.types[pointer.ty];
+        pointer.array_stride = 0;
         match (parent.shape, index) {
             (Shape::Struct, Index::Constant(index)) => return self.descend_to_member(pointer, &parent, index),
             (Shape::Vector, Index::Constant(index)) if index < parent.length && pointer.component.is_none() => {
@@ -283,6 +286,7 @@ impl Translator<'_, '_, '_> {
             }
             _ if pointer.has_declared_layout() => {
                 let stride = self.declared_stride(pointer, array)?;
+                pointer.array_stride = u16::try_from(stride).unwrap_or(0);
                 if length == 0 {
                     let room = u64::from(MAX_ADDRESS).saturating_sub(pointer.reach + u64::from(pointer.offset));
                     length = (room as u32).checked_div(stride).unwrap_or(0);

@@ -277,7 +277,12 @@ impl Translator<'_, '_, '_> {
             DerivativeGroup::Linear => lanes.is_multiple_of(4),
             DerivativeGroup::Quads => (x | y).is_multiple_of(2),
         };
-        self.require(has_whole_quads, "a workgroup with derivatives does not divide into quads")?;
+        if !has_whole_quads {
+            // The defaults of specialisation constants are often ones, which no application means.
+            let is_from_constants = self.entry.modes_with_ids.is_some() || self.entry.workgroup_size.is_some();
+            self.require(is_from_constants, "a workgroup with derivatives does not divide into quads")?;
+            self.b.interface.derivative_group = DerivativeGroup::None;
+        }
         if self.stage() == Stage::TessControl && self.b.interface.tessellation.output_vertices == 0 {
             if self.state.output_vertices == 0 {
                 return Err(self.cx.unsupported("a control shader without OutputVertices or state.output_vertices"));

@@ -162,11 +162,14 @@ impl Translator<'_, '_, '_> {
         self.define_pointer(&pointer)
     }
 
-    /// Of the variable pointer at operand `index`. Where the layout is ours, so is the stride.
+    /// Of the variable pointer at operand `index`. Where the layout is ours, so is the stride. A type that declares none
+    /// leaves it to the array that the pointer was taken from.
     fn pointer_stride(&self, index: u32) -> Result<u32> {
-        let ty = self.types.get(self.definition(self.word(index)).ty).filter(|ty| ty.shape == Shape::Pointer);
+        let Definition { kind, ty, data, .. } = self.definition(self.word(index));
+        let ty = self.types.get(ty).filter(|ty| ty.shape == Shape::Pointer);
         let stride = ty.map_or(0, |ty| match ty.storage {
             Storage::Shared if !self.entry.has_workgroup_blocks => self.types[ty.element].shared_bytes,
+            _ if ty.stride() == 0 && kind == Kind::Pointer => self.pointers[data].array_stride.into(),
             _ => ty.stride(),
         });
         self.require(stride != 0, "a pointer has no stride, or the module has no variable pointers").map(|()| stride)
