@@ -14,7 +14,12 @@ mod shaders;
 mod attributes;
 mod bindings;
 mod branches;
+#[cfg(feature = "float64")]
+mod doubles;
+mod extras;
 mod fences;
+#[cfg(all(feature = "subgroups", feature = "float64"))]
+mod lanes;
 mod latency;
 mod launch;
 mod masks;
