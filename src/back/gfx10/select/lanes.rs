@@ -34,7 +34,7 @@ impl Selector<'_, '_> {
         match ir.op {
             Op::Shuffle if self.shader.is_divergent(lane) => {
                 let (value, lane) = (self.vgpr(value), self.vgpr(lane));
-                self.shuffle(value, lane, crosses_halves(self.shader, ir))
+                self.shuffle(ir, value, lane)
             }
             Op::Shuffle => {
                 let read = self.read_lane(value, lane);
@@ -127,7 +127,7 @@ impl Selector<'_, '_> {
             }
             _ => {
                 let lane = self.source_lane(pattern);
-                return self.shuffle(value, lane, crosses_halves(self.shader, ir));
+                return self.shuffle(ir, value, lane);
             }
         };
         self.define(with_dpp(V_MOV, dpp), VGPR, &[value])
@@ -150,23 +150,33 @@ impl Selector<'_, '_> {
         self.valu(V_PERMLANEX16, &[value, low.with(ZERO_IF_INACTIVE), high])
     }
 
-    fn shuffle(&mut self, value: Operand, lane: Operand, crosses_halves: bool) -> Operand {
+    /// A `Shuffle` or a `Swizzle`, in which each lane reads `value` in its `lane`.
+    fn shuffle(&mut self, ir: &ir::Inst, value: Operand, lane: Operand) -> Operand {
         let address = self.valu(V_LSHLREV, &[Operand::constant(2), lane]);
-        if !crosses_halves {
+        if !crosses_halves(self.shader, ir) {
             return self.valu(DS_BPERMUTE, &[address, value]);
         }
-        let own = self.lane_id();
-        let difference = self.valu(V_XOR, &[lane, own]);
-        let half = self.valu(V_AND, &[HALF_BIT, difference]);
-        let is_in_other_half = self.compare(V_CMP_NE_U32, &[ZERO, half]);
-
+        let all_cross = ir.op == Op::Swizzle && matches!(ir.lane_pattern(), LanePattern::Xor(_));
+        let crossing = (!all_cross).then(|| self.lanes_that_cross(lane));
         let sequence = self.begin_whole_wave();
         let value = self.fill_inactive_lanes(sequence, value, 0);
-        let near = self.valu(DS_BPERMUTE, &[address, value]);
+        let near = crossing.map(|_| self.valu(DS_BPERMUTE, &[address, value]));
         let far = self.valu(PERMUTE_OTHER_HALF, &[address, value]);
         self.end_whole_wave(sequence);
-        let result = self.valu(V_CNDMASK, &[near, far, is_in_other_half]);
+        let result = match near.zip(crossing) {
+            Some((near, crossing)) => self.valu(V_CNDMASK, &[near, far, crossing]),
+            None if sequence.has_inactive_lanes => self.valu(V_MOV, &[far]),
+            None => far,
+        };
         self.keep_together(sequence, 1);
         result
+    }
+
+    /// The mask of the lanes whose `source` is in the other half of the wave.
+    fn lanes_that_cross(&mut self, source: Operand) -> Operand {
+        let own = self.lane_id();
+        let difference = self.valu(V_XOR, &[source, own]);
+        let half = self.valu(V_AND, &[HALF_BIT, difference]);
+        self.compare(V_CMP_NE_U32, &[ZERO, half])
     }
 }
