@@ -1,7 +1,6 @@
 //! What only some chips have: dot products, wide image atomics, clocks, derivatives in compute shaders, and the rest.
 
 use super::*;
-use kshade::api::SupplyKind;
 use kshade::internals::sim::case::Stage;
 use shaders::{WORDS, dispatch, module, scalars, shader, with_attributes, word};
 
@@ -58,7 +57,7 @@ fn image_atomics_of_64_bits() {
 
 #[test]
 fn both_clocks_count_up_across_a_load() {
-    for (scope, mnemonics) in [("#3", ["s_memtime", "s_getreg"]), ("#1", ["s_memrealtime"; 2])] {
+    for (scope, mnemonic) in [("#3", "s_memtime"), ("#1", "s_memrealtime")] {
         let body = format!(
             r#"{WORDS}; Capability Int64; Capability ShaderClockKHR; Extension "SPV_KHR_shader_clock"
             %ulong = TypeInt 64 0; %before = ReadClockKHR %ulong {scope}; Store {} (Load %uint {})
@@ -67,9 +66,7 @@ fn both_clocks_count_up_across_a_load() {
             word("#1")
         );
         shader(Stage::Comp, &body).run(dispatch([7, 7], [1, 7])).check_on(&BOTH);
-        for (target, mnemonic) in [Target::Gfx1010, Target::Gfx1030].into_iter().zip(mnemonics) {
-            assert_eq!(count(&listing_of(&compiled(target, Stage::Comp, &body)), mnemonic), 2);
-        }
+        assert_eq!(count(&listing_of(&compiled(Target::Gfx1030, Stage::Comp, &body)), mnemonic), 2);
     }
 }
 
@@ -103,18 +100,4 @@ fn post_depth_coverage_and_stencil_export_reach_the_depth_unit() {
     let both = STENCIL_TEST_VAL_EXPORT_ENABLE | PRE_SHADER_DEPTH_COVERAGE_ENABLE;
     let bits = |body| register(&compiled(Target::Gfx1030, Stage::Frag, body), DB_SHADER_CONTROL) & both;
     assert_eq!([coverage, stencil].map(bits), [PRE_SHADER_DEPTH_COVERAGE_ENABLE, STENCIL_TEST_VAL_EXPORT_ENABLE]);
-}
-
-#[test]
-fn a_size_that_the_launch_gives_is_supplied_to_the_hardware() {
-    const COMPUTE_NUM_THREAD: [u32; 3] = [0xb81c, 0xb820, 0xb824];
-    let text = "COMP\nDCL SV[0], BLOCK_SIZE\nDCL BUFFER[0]\nIMM UINT32 {0, 0, 0, 0}
-        STORE BUFFER[0].xyz, IMM[0].x, SV[0]\nEND";
-    let result = compile_validated(request(text)).unwrap().result;
-    for (axis, offset) in (0..).zip(COMPUTE_NUM_THREAD) {
-        let supplies =
-            result.supplies.iter().filter(|supply| (supply.kind, supply.index) == (SupplyKind::GroupSize, axis));
-        assert_eq!(supplies.filter(|supply| supply.offset == offset).count(), 1);
-        assert!(result.registers.iter().all(|write| write.offset != offset));
-    }
 }

@@ -65,8 +65,7 @@ pub fn encode(instruction: &Hardware, generation: Generation, words: &mut Vec<u3
         Format::Sop2 => (prefix::SOP2 | op << 23 | result << 16 | any(b) << 8 | any(a), literal(&[a, b])),
         Format::Sopc => (prefix::SOPC | op << 16 | any(b) << 8 | any(a), literal(&[a, b])),
         Format::Sopp | Format::Sopk | Format::Pseudo => {
-            let word = Word { register: instruction.result.code, ..Word::program_control(instruction.opcode, imm) };
-            (encode_word(word, generation), None)
+            (encode_word(Word::program_control(instruction.opcode, imm), generation), None)
         }
         Format::Smem => (prefix::SMEM | op << 18 | result << 6 | any(a) >> 1, Some(any(b) << 25 | imm)),
         Format::Vintrp => (prefix::VINTRP | result << 18 | op << 16 | imm << 8 | register(a), None),

@@ -11,7 +11,7 @@ use crate::back::machine::{Constraints, Inst, Kind, Operand};
 use crate::ir::{Fence, Type};
 
 /// The `s_setreg` operands for all 32 bits of `FLAT_SCR_LO` and `FLAT_SCR_HI`.
-const FLAT_SCRATCH_HALVES: [u32; 2] = [hardware_register(20, 32), hardware_register(21, 32)];
+const FLAT_SCRATCH_HALVES: [u32; 2] = [20 | 31 << 11, 21 | 31 << 11];
 /// One past the largest offset that a scratch instruction holds.
 const SCRATCH_OFFSETS: u32 = 1 << 11;
 const INTERPOLATIONS_TOGETHER: usize = 6;

@@ -181,11 +181,6 @@ bitflags! {
     }
 }
 
-/// The operand of `s_getreg` or `s_setreg` for the low `bits` of hardware register `number`.
-pub const fn hardware_register(number: u32, bits: u32) -> u32 {
-    number | (bits - 1) << 11
-}
-
 /// Where an export goes.
 pub mod export {
     pub const FIRST_COLOR: u32 = 0;

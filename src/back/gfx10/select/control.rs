@@ -182,16 +182,10 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// Nothing moves across a reading. GFX10.3 has a counter of 20 bits that takes no trip to memory.
+    /// Nothing moves across a reading. GFX10.3's `SHADER_CYCLES` would be quicker to read, but wraps at 20 bits.
     fn clock(&mut self, of_device: bool) -> Operand {
-        const SHADER_CYCLES: u32 = hardware_register(29, 20);
-        if of_device || self.chip.is_first_generation() {
-            let low = self.new_vector(SGPR, 2);
-            self.push_listed(inst(if of_device { S_MEMREALTIME } else { S_MEMTIME }, Traits::FENCE));
-            return low;
-        }
-        let low = self.define(inst(S_GETREG, Traits::FENCE).imm(SHADER_CYCLES), SGPR, &[]);
-        self.salu(S_MOV, &[ZERO]);
+        let low = self.new_vector(SGPR, 2);
+        self.push_listed(inst(if of_device { S_MEMREALTIME } else { S_MEMTIME }, Traits::FENCE));
         low
     }
 }
