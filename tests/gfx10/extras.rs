@@ -101,3 +101,23 @@ fn post_depth_coverage_and_stencil_export_reach_the_depth_unit() {
     let bits = |body| register(&compiled(Target::Gfx1030, Stage::Frag, body), DB_SHADER_CONTROL) & both;
     assert_eq!([coverage, stencil].map(bits), [PRE_SHADER_DEPTH_COVERAGE_ENABLE, STENCIL_TEST_VAL_EXPORT_ENABLE]);
 }
+
+#[test]
+fn a_compute_shader_samples_at_the_level_of_its_derivatives() {
+    // Each level has its own number in every texel, and the lanes are two texels apart.
+    let body = format!(
+        r#"{WORDS}; Capability ComputeDerivativeGroupQuadsKHR; Extension "SPV_KHR_compute_shader_derivatives"
+        ExecutionMode %main LocalSize 2 2 1; ExecutionMode %main DerivativeGroupQuadsKHR
+        %both = TypeSampledImage (TypeImage %float Dim2D 0 0 0 1 Unknown)
+        %texture = Load %both (Variable UniformConstant*%both UniformConstant [DescriptorSet 0] [Binding 1])
+        %id = ConvertUToF %vec3 (Load %uvec3 (Variable Input*%uvec3 Input [BuiltIn LocalInvocationId]))
+        %texel = ImageSampleImplicitLod %vec4 %texture (VectorTimesScalar %vec2 (VectorShuffle %vec2 %id %id 0 1) #0.5)
+        Store {} (ConvertFToU %uint (CompositeExtract %float %texel 0))"#,
+        word("(Load %uint (Variable Input*%uint Input [BuiltIn LocalInvocationIndex]))")
+    );
+    let mips = [floats([1.0; 16]), floats([2.0; 4])];
+    let mut run = dispatch([9; 4], [1; 4]);
+    run["textures"] =
+        json!({"0.1": {"dim": "2D", "type": "f32", "size": [4, 4, 1], "texels": floats([0.0; 64]), "mips": mips}});
+    shader(Stage::Comp, &body).run(run).check_on(&BOTH);
+}

@@ -5,7 +5,7 @@ use super::*;
 use half::f16;
 use kshade::api::State;
 use kshade::internals::sim::case::Stage;
-use shaders::{WORDS, coloured, dispatch, fragment, module, pixel, shader, word};
+use shaders::{WORDS, coloured, dispatch, fragment, module, on_words, pixel, scalars, shader, word};
 
 const CAPABILITIES: &str = r#"Capability GroupNonUniformArithmetic; Capability GroupNonUniformClustered
     Capability GroupNonUniformShuffle; Capability GroupNonUniformShuffleRelative; Capability GroupNonUniformQuad
@@ -214,4 +214,14 @@ fn pixels_of_other_primitives_take_part() {
 fn a_quad_operation_reads_helper_lanes() {
     let body = format!("{CAPABILITIES}; Store %out (GroupNonUniformQuadSwap %vec4 #3 %at #2)");
     fragment(&body).run(coloured(pixel([0.0; 4]), [3.5, 5.5, 0.25, 1.0])).check_on(&BOTH);
+}
+
+/// Whatever other vertices are in the wave, a lane can read itself, and the sum of ones is the count of the lanes.
+#[test]
+fn a_vertex_shader_shuffles_and_reduces() {
+    let body = "%count = GroupNonUniformBallotBitCount %uint #3 Reduce (GroupNonUniformBallot %uvec4 #3 #true)
+        %sum = GroupNonUniformIAdd %uint #3 Reduce (ExtInst %uint %glsl UMin (BitwiseOr %uint %x #1) #1)
+        %own = GroupNonUniformShuffle %uint #3 %x (IAdd %uint %lane (ShiftLeftLogical %uint %y #6))
+        Store %out (CompositeConstruct %uvec4 %own (ISub %uint %sum %count) #0 #0)";
+    on_words(&CAPABILITIES.replace("[Flat]", ""), body).run(scalars(&[77, 3], [77, 0])).check_on(&BOTH);
 }

@@ -11,6 +11,8 @@ mod common;
 #[path = "../spirv/shaders.rs"]
 mod shaders;
 
+#[cfg(feature = "float64")]
+mod atomics;
 mod attributes;
 mod bindings;
 mod branches;
