@@ -185,7 +185,12 @@ fn a_texture_is_chosen_by_a_select_or_a_phi() {
             run["textures"] = json!({"0.1": flat(7.0), "0.2": flat(9.0)});
             coloured(run, [expected; 4])
         });
-        runs.into_iter().fold(fragment(&body), Shader::run).check();
+        let shader = fragment(&body);
+        let samples = translate(source(&shader.case.source_bytes().unwrap()), |shader| {
+            shader.program.insts.iter().filter(|inst| inst.op == Op::Sample).count()
+        });
+        assert_eq!(samples, Ok(2));
+        runs.into_iter().fold(shader, Shader::run).check();
     }
 }
 

@@ -66,7 +66,9 @@ impl Translator<'_, '_, '_> {
     /// A parameter may be coherent though its argument is not.
     #[inline(never)]
     fn define_parameter(&mut self, argument: Definition) -> Result {
-        if !self.definition(self.word(1)).marks.contains(Marks::COHERENT) {
+        // A chosen reference is coherent if anything is.
+        let is_chosen = argument.kind == Kind::Value && self.types[argument.ty].holds_references;
+        if !self.definition(self.word(1)).marks.contains(Marks::COHERENT) || is_chosen {
             return self.define_alias(self.word(1), argument);
         }
         if argument.kind != Kind::Pointer {

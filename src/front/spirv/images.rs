@@ -1,40 +1,32 @@
 //! Sampling, fetching, reading, writing and querying images.
 
 use super::decorations::Qualifiers;
-use super::ids::{Definition, Domain, Kind, Operand, Vector};
-use super::pointers::{Global, GlobalId, Storage};
-use super::references::Target;
+use super::handles::RESULTS;
+use super::ids::{Domain, Operand, Vector};
+use super::pointers::Storage;
 use super::types::{ImageType, Number, Shape};
 use super::{Opcode, Translator};
-use crate::api::ResourceKind;
 use crate::arena::{Fixed, Result};
-use crate::ir::{AtomicOp, Dim, Flags, ImageForm, ImageOperands as Place, Inst, Op, SystemValue, Traits, Type, Value};
+use crate::ir::{AtomicOp, Dim, Flags, ImageForm, ImageOperands as Place, Op, SystemValue, Type, Value};
 use spirv::ImageOperands as Mask;
 
 /// An image instruction in the making.
 #[derive(Default)]
-struct ImageAccess {
-    op: Op,
-    flags: Flags,
+pub(super) struct ImageAccess {
+    pub op: Op,
+    pub flags: Flags,
     /// The places of the pointers to the image and the sampler.
-    handle: [u32; 2],
-    ty: ImageType,
-    form: ImageForm,
-    operands: Place,
+    pub handle: [u32; 2],
+    pub ty: ImageType,
+    pub form: ImageForm,
+    pub operands: Place,
     /// The four offsets of a gather.
     gather_offsets: Option<Operand>,
-    results: Fixed<Value, RESULTS>,
+    pub results: Fixed<Value, RESULTS>,
 }
 
-/// The four components, and the residency.
-const RESULTS: usize = ImageForm::RESIDENCY as usize + 1;
 /// The results that hold a 64-bit texel.
 const BOTH_WORDS: u32 = 0b11;
-
-/// Those that have their bit in `wanted`.
-fn results(wanted: u32) -> impl Iterator<Item = u32> {
-    (0..RESULTS as u32).filter(move |index| wanted >> index & 1 != 0)
-}
 
 impl ImageAccess {
     fn set(&mut self, place: u32, count: u32, vector: &Vector) {
@@ -43,7 +35,7 @@ impl ImageAccess {
         }
     }
 
-    fn takes_floats(&self) -> bool {
+    pub fn takes_floats(&self) -> bool {
         matches!(self.op, Op::Sample | Op::Gather | Op::QueryLod)
     }
 
@@ -59,51 +51,6 @@ impl ImageAccess {
             Op::QuerySize => true,
             _ => storage,
         }
-    }
-}
-
-/// Images and samplers as values: a pair of places among the pointers.
-impl Translator<'_, '_, '_> {
-    fn define_handle(&mut self, image: u32, sampler: u32) -> Result {
-        let start = self.scalars.push(Value(image));
-        self.scalars.push(Value(sampler));
-        self.define(self.word(1), Kind::Handle, self.type_operand(0)?, start)
-    }
-
-    #[inline]
-    fn handle(&mut self, index: u32) -> Result<[u32; 2]> {
-        match self.definition(self.word(index)) {
-            Definition { kind: Kind::Handle, data, .. } => Ok([self.scalars[data].0, self.scalars[data + 1].0]),
-            _ => self.value_as_handle(self.word(index)),
-        }
-    }
-
-    #[inline(never)]
-    fn value_as_handle(&mut self, id: u32) -> Result<[u32; 2]> {
-        let Definition { ty, data, .. } = self.lookup(id, Kind::Value)?;
-        self.require(self.types[ty].is_handle(), "an operand is neither an image nor a sampler")?;
-        let mut place =
-            |start| self.chosen_pointer(id, start, Storage::Descriptor, ty).map(|it| self.pointers.push(it));
-        Ok([place(data)?, place(data + 2)?])
-    }
-
-    /// The place among the pointers of operand `index`.
-    #[inline]
-    fn place_of(&mut self, index: u32) -> Result<u32> {
-        match self.definition(self.word(index)) {
-            Definition { kind: Kind::Pointer, data, .. } => Ok(data),
-            _ => self.pointer(index).map(|pointer| self.pointers.push(pointer)),
-        }
-    }
-
-    pub(super) fn load_handle(&mut self) -> Result {
-        let place = self.place_of(2)?;
-        self.define_handle(place, place)
-    }
-
-    pub(super) fn combine_image_and_sampler(&mut self) -> Result {
-        let ([image, _], [_, sampler]) = (self.handle(2)?, self.handle(3)?);
-        self.define_handle(image, sampler)
     }
 }
 
@@ -215,76 +162,6 @@ impl Translator<'_, '_, '_> {
             access.set(Place::OFFSET, count, &offset);
         }
         Ok(())
-    }
-}
-
-/// Emitting.
-impl Translator<'_, '_, '_> {
-    /// Emits `access`, and takes those of its `results` that are `wanted`, by a bit each.
-    #[inline]
-    fn emit_image(&mut self, access: &mut ImageAccess, wanted: u32) -> Result {
-        let [image, sampler] = access.handle.map(|place| &self.pointers[place]);
-        if image.is_chosen() || sampler.is_chosen() {
-            return self.emit_chosen_image(access, wanted);
-        }
-        let texel = self.emit_on(access, image.global(), sampler.global());
-        for index in results(wanted) {
-            access.results[index] = self.b.extract(texel, index);
-        }
-        Ok(())
-    }
-
-    /// Samples go under no `If`, since they may take derivatives.
-    #[inline(never)]
-    fn emit_chosen_image(&mut self, access: &mut ImageAccess, wanted: u32) -> Result {
-        let [image, sampler] = access.handle.map(|place| self.pointers[place]);
-        let is_paired = !access.takes_floats() || image.tag == sampler.tag;
-        let (mut images, is_write) = (image.global(), access.op.is(Traits::EFFECT));
-        access.results = Fixed([self.b.word(0); _]);
-        while let Some(one) = self.next_target(&image, &mut images)? {
-            if self.globals[one.global].kind != access.ty.resource_kind() {
-                continue;
-            }
-            let (mut samplers, mut paired) = (if is_paired { GlobalId::NONE } else { sampler.global() }, Some(one));
-            while let Some(Target { global, is_meant }) =
-                if is_paired { paired.take() } else { self.next_target(&sampler, &mut samplers)? }
-            {
-                if access.takes_floats() && self.innermost(self.globals[global].ty).shape == Shape::Image {
-                    continue;
-                }
-                let is_meant = self.b.and(one.is_meant, is_meant);
-                if is_write {
-                    self.begin_guard(is_meant);
-                }
-                let texel = self.emit_on(access, one.global, global);
-                let mut taken = Fixed([Value::NONE; RESULTS]);
-                results(wanted).for_each(|index| taken[index] = self.b.extract(texel, index));
-                let is_guarded = is_write && self.end_guard(is_meant);
-                for index in results(wanted) {
-                    let (new, old) = (taken[index], access.results[index]);
-                    access.results[index] =
-                        if is_guarded { self.b.phi(new, old) } else { self.b.select(is_meant, new, old) };
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn emit_on(&mut self, access: &mut ImageAccess, image: GlobalId, sampler: GlobalId) -> Value {
-        let [to_image, to_sampler] = access.handle;
-        access.operands[Place::IMAGE] = self.descriptor_in(&self.pointers[to_image], image);
-        let resource = self.resource_of(image, self.pointers[to_image].ty);
-        if access.takes_floats() {
-            let Global { set, binding, count, .. } = self.globals[sampler];
-            access.form.sampler = self.b.resource(ResourceKind::Sampler, set, binding, count);
-            access.operands[Place::SAMPLER] = self.descriptor_in(&self.pointers[to_sampler], sampler);
-        }
-        if access.op == Op::AtomicImage {
-            return self.b.image(access.op, resource, access.form, &access.operands);
-        }
-        let inst = Inst::new(access.op, []).with_resource(resource).with_image_form(access.form);
-        self.b.emit_list(inst.with_flags(access.flags), access.operands.list())
     }
 }
 

@@ -12,7 +12,7 @@
 //! | `preamble`, `decorations`, `types`, `formats`, `declarations` | what comes before the functions |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `workgroup`, `interface`, `built_ins` | access chains, and each kind of storage |
-//! | `references`, `origins` | pointers and images that are chosen while the shader runs |
+//! | `references`, `origins`, `handles` | pointers and images that are chosen while the shader runs |
 //! | `conversions`, `addresses` | changes of width, and physical storage buffers |
 //! | `masks`, `float_controls` | the operands and modes that modify an instruction |
 //! | `instructions` and the rest | what is inside a block |
@@ -32,6 +32,7 @@ mod dots;
 mod float_controls;
 mod formats;
 mod glsl;
+mod handles;
 mod ids;
 mod images;
 mod instructions;
