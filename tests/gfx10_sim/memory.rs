@@ -213,3 +213,18 @@ fn tfe_reports_absent_texels() {
         7e020d05 | v_cvt_f32_u32_e32 v1, v5";
     textured(listing, &[0.0, 0.0, 0.0, 1.0]);
 }
+
+#[test]
+fn gradients_and_texels_may_be_halves() {
+    // Each direction starts a word. Half the image from pixel to pixel is level 1.
+    let gradients = "
+        7e0802ff 00003800 | v_mov_b32_e32 v4, 0x3800
+        7e0a02ff 38000000 | v_mov_b32_e32 v5, 0x38000000
+        f088010b 00220104 00030205 | image_sample_d_g16 v1, [v4, v5, v2, v3], s[8:15], s[4:7] dmask:0x1 dim:SQ_RSRC_IMG_2D";
+    textured(gradients, &[100.0, 101.0, 110.0, 111.0]);
+    let texels = "
+        f09c0308 80220102 | image_sample_lz v1, v[2:3], s[8:15], s[4:7] dmask:0x3 dim:SQ_RSRC_IMG_2D d16
+        bf8c3f70 | s_waitcnt vmcnt(0)
+        cc204801 0c05e501 | v_fma_mix_f32 v1, v1, 1.0, v1 op_sel:[1,0,0] op_sel_hi:[1,0,1]";
+    textured(texels, &[0.0, 4.0, 40.0, 44.0]);
+}
