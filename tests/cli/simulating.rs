@@ -108,6 +108,20 @@ fn a_case_gets_its_subgroup_size_or_is_unsupported() {
 }
 
 #[test]
+fn a_case_that_looks_at_its_subgroup_has_it_to_itself() {
+    let desk = Desk::new("alone");
+    let case = |name: &str, needs: &[&str]| {
+        let tgsi = "FRAG\nDCL IN[0], GENERIC[0], CONSTANT\nDCL OUT[0], COLOR\nREAD_FIRST OUT[0], IN[0]\nEND\n";
+        let runs =
+            json!([{"inputs": {"0": [7, 0, 0, 0]}, "expect": {"outputs": {"0": {"type": "u32", "words": [7]}}}}]);
+        json!({"name": name, "stage": "frag", "tgsi": tgsi, "needs": needs, "runs": runs})
+    };
+    desk.write("cases.jsonl", format!("{}\n{}\n", case("tagged", &["subgroup"]), case("plain", &[])));
+    let report = desk.call(1, "check cases.jsonl").0;
+    assert!(report.starts_with("FAILED plain") && report.contains("1 passed, 1 failed"), "{report}");
+}
+
+#[test]
 fn a_loop_that_cannot_end_is_told_from_a_long_one() {
     let desk = Desk::new("hang");
     let counting = "VERT\nDCL IN[0]\nDCL OUT[0], POSITION\nDCL TEMP[0]\nBGNLOOP\n\

@@ -39,7 +39,8 @@ pub struct Case {
     /// Specialisation constants, by ID. The others keep their defaults.
     #[serde(default)]
     pub specialization: BTreeMap<u32, u32>,
-    /// Feature tags. Only `subgroup-32` and `subgroup-64` have a meaning here.
+    /// Feature tags. Only `subgroup`, which makes each run [`Run::alone`], `subgroup-32` and `subgroup-64` have a
+    /// meaning here.
     #[serde(default)]
     pub needs: Vec<String>,
     /// A case with none is only compiled.
@@ -125,6 +126,8 @@ pub struct Run {
     pub images: BTreeMap<String, Image>,
     pub groups: Option<[u32; 3]>,
     pub patch_vertices: Option<u32>,
+    /// No made-up vertices or pixels share the wave, where the shader's subgroup operations would count them in.
+    pub alone: bool,
     pub expect: Expect,
 }
 

@@ -42,6 +42,9 @@ impl<'a> Driver<'a> {
     }
 
     pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {
+        if run.alone && self.neighbours {
+            return self.alone().run(run, poison);
+        }
         let launched = match self.launch(run, poison) {
             // The shader owes no end to a neighbour, whose inputs are made up.
             Err(error) if self.neighbours && error.is::<Runaway>() => self.alone().launch(run, poison),

@@ -67,7 +67,7 @@ impl<'a> Driver<'a> {
     }
 
     pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {
-        let launched = match self.launch(run, poison, self.neighbours) {
+        let launched = match self.launch(run, poison, self.neighbours && !run.alone) {
             // The shader owes no end to a neighbour, whose inputs are made up.
             Err(error) if self.neighbours && error.is::<Runaway>() => self.launch(run, poison, false),
             result => result,
