@@ -114,7 +114,7 @@ impl Capabilities {
     /// Whether the chip has one of the lane ops, or what it can be made from.
     pub fn can_lower(&self, op: Op) -> bool {
         let has = |op| !self.missing.contains(op);
-        has(Op::Ballot) && (has(op) || has(Op::Shuffle) || has(Op::ReadLane)) && (1..=64).contains(&self.wave_size)
+        has(Op::Ballot) && (has(op) || has(Op::Shuffle) || has(Op::ReadLane)) && (1..=128).contains(&self.wave_size)
     }
 
     pub fn shared_bytes(&self) -> u32 {

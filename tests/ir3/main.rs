@@ -9,12 +9,16 @@ mod common;
 #[path = "../spirv/assembler.rs"]
 #[allow(dead_code, reason = "these tests use a part of it")]
 mod assembler;
+#[cfg(all(feature = "spirv", feature = "subgroups"))]
+#[path = "../common/lanes.rs"]
+mod lanes;
 #[cfg(feature = "spirv")]
 #[path = "../spirv/shaders.rs"]
 #[allow(dead_code, reason = "these tests use a part of it")]
 mod shaders;
 
 mod arrays;
+mod fragments;
 mod guards;
 #[cfg(feature = "spirv")]
 mod halves;
@@ -22,6 +26,8 @@ mod launch;
 mod limits;
 mod precedent;
 mod scheduling;
+#[cfg(all(feature = "spirv", feature = "subgroups"))]
+mod subgroups;
 mod textures;
 mod vectors;
 

@@ -8,6 +8,9 @@ mod common;
 #[path = "../spirv/assembler.rs"]
 #[allow(dead_code, reason = "a part of it is enough here")]
 mod assembler;
+#[cfg(all(feature = "spirv", feature = "subgroups"))]
+#[path = "../common/lanes.rs"]
+mod lanes;
 #[cfg(feature = "spirv")]
 #[path = "../spirv/shaders.rs"]
 #[allow(dead_code, reason = "a part of it is enough here")]
@@ -20,9 +23,13 @@ mod fragments;
 mod images;
 mod launch;
 mod memory;
+#[cfg(feature = "spirv")]
+mod modes;
 mod registers;
 mod resources;
 mod selection;
+#[cfg(all(feature = "spirv", feature = "subgroups"))]
+mod subgroups;
 mod textures;
 #[cfg(feature = "spirv")]
 mod widths;

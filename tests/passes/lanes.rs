@@ -10,11 +10,12 @@ use kshade::internals::passes::Uniformity;
 const GROUP: u32 = 76;
 const TYPES: [Type; 5] = [Type::Bool, Type::Byte, Type::Half, Type::Word, Type::Double];
 
-/// One with every op, one with shuffles, and one that only reads a lane; at both sizes of wave.
+/// One with every op, one with shuffles, and one that only reads a lane; at each size of wave.
 fn chips() -> impl Iterator<Item = Capabilities> {
     let without_shuffles = OpSet::of(&[Swizzle, QuadSwizzle, Reduce, InclusiveScan, ExclusiveScan]);
     let sets = [OpSet::EMPTY, without_shuffles, without_shuffles.union(OpSet::of(&[Shuffle]))];
-    sets.into_iter().flat_map(|missing| [32, 64].map(|wave_size| Capabilities { missing, wave_size, ..capabilities() }))
+    sets.into_iter()
+        .flat_map(|missing| [32, 64, 128].map(|wave_size| Capabilities { missing, wave_size, ..capabilities() }))
 }
 
 fn scrambled(b: &mut Builder, x: Value, salt: u32) -> Value {
@@ -121,6 +122,25 @@ fn a_scan_agrees_with_the_host() {
         let report = run(chip, false, |b, lane| b.scan(IAdd, lane, false));
         let sums: Vec<u32> = (0..GROUP).map(|lane| (lane - lane % chip.wave_size..lane).sum()).collect();
         assert_eq!(report.after[..GROUP as usize], sums);
+    }
+}
+
+#[test]
+fn full_waves_are_scanned_by_swizzles_unless_lanes_may_be_missing() {
+    let chip =
+        Capabilities { missing: OpSet::of(&[Reduce, InclusiveScan, ExclusiveScan]), wave_size: 32, ..capabilities() };
+    for (group, has_gaps, swizzles) in [(64, false, 5), (64, true, 0), (48, false, 0)] {
+        let report = check(chip, &[5], |b, _| {
+            b.interface.workgroup_size = [group, 1, 1];
+            let lane = lane(b);
+            let is_active = b.with_word(UGe, lane, if has_gaps { 3 } else { 0 });
+            b.begin_if(is_active);
+            let sum = b.scan(IAdd, lane, true);
+            let (buffer, address) = (b.resource(ResourceKind::StorageBuffer, 0, 1, 1), b.with_word(Shl, lane, 2));
+            b.emit(Inst::new(StoreBuffer, [address, Value::NONE, sum]).with_resource(buffer));
+            b.end_if();
+        });
+        assert_eq!(report.count(Swizzle), swizzles, "{}", report.listings);
     }
 }
 

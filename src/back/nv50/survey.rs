@@ -92,6 +92,7 @@ impl<'a> Survey<'a> {
                     }
                 }
                 Op::Output => self.note_output(shader, inst),
+                Op::ReadLane => self.exchange.has_marks |= shader.is_divergent(inst.args[1]),
                 Op::System => self.note_system_value(inst),
                 Op::Extract => self.notes[inst.args[0]] |= 1 << (inst.index() % 8),
                 _ if inst.resources()[0].is_some() => {
@@ -110,10 +111,10 @@ impl<'a> Survey<'a> {
 
     #[inline(never)]
     pub fn place_exchange(&mut self, shader: &Shader, chip: &Chip) {
-        const BALLOTS: OpSet = OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst, Op::ReadLane]);
+        const BALLOTS: OpSet = OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst]);
         let (ops, interface) = (shader.analysis.live_ops, &shader.interface);
         let votes = !chip.has(isa::Op::VoteAny) && ops.intersects(const { OpSet::of(&[Op::Any, Op::All]) });
-        let has_marks = votes || ops.intersects(BALLOTS);
+        let has_marks = self.exchange.has_marks || votes || ops.intersects(BALLOTS);
         let has_words = ops.contains(Op::ReadFirst) || ops.intersects(OpSet::LANES);
         if interface.stage != Stage::Compute || !has_marks && !has_words {
             return;

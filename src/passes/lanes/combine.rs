@@ -1,11 +1,12 @@
 //! Reductions and scans. Each lane combines the values of its *members*: the active lanes of its cluster, or those below it.
 
 use super::sets::LaneSet;
-use crate::ir::{Builder, Inst, Op, Reduction, SystemValue, Traits, Type, Value};
+use crate::ir::{Builder, Inst, LanePattern, Op, Reduction, SystemValue, Traits, Type, Value};
 use crate::passes::counted_loop::CountedLoop;
 use crate::passes::widths::Words;
 
-pub(super) fn lower(b: &mut Builder, inst: &Inst, is_uniform: bool) -> Value {
+/// `is_full`: every lane of the wave is active.
+pub(super) fn lower(b: &mut Builder, inst: &Inst, is_uniform: bool, is_full: bool) -> Value {
     use Op::*;
     let (op, ty) = (inst.reduction().op, inst.ty());
     let is_idempotent = !matches!(op, IAdd | IMul | Xor | FAdd | FMul);
@@ -16,6 +17,7 @@ pub(super) fn lower(b: &mut Builder, inst: &Inst, is_uniform: bool) -> Value {
         Type::Word if b.has(inst.op) => b.emit(*inst),
         _ if b.capabilities.widths.has(inst.op, ty) => b.emit(*inst),
         Type::Double if op == IAdd && b.has(inst.op) => sum_in_pieces(b, inst),
+        _ if is_full && b.has(Swizzle) => by_swizzles(b, inst),
         _ if b.has(Shuffle) => by_shuffles(b, inst),
         _ => by_loop(b, inst),
     }
@@ -122,6 +124,36 @@ impl Share {
         };
         combined.with(self, |then, otherwise| b.select(condition, then, otherwise))
     }
+}
+
+/// With no lane to pass over, each step reads at a fixed distance, which doubles: a butterfly for a reduction, and the
+/// lane so far below for a scan.
+#[inline(never)]
+fn by_swizzles(b: &mut Builder, inst: &Inst) -> Value {
+    let Reduction { op, cluster } = inst.reduction();
+    let (mut scan, own) = (Share::of(b, inst.args[0]), b.system(SystemValue::LaneId, 0));
+    let below =
+        |distance: u32| LanePattern::Rotate { by: cluster.wrapping_sub(distance) as u8, cluster: cluster as u8 };
+    for distance in (0..cluster.trailing_zeros()).map(|step| 1 << step) {
+        let (pattern, exists) = match inst.op {
+            Op::Reduce => (LanePattern::Xor(distance as u8), b.boolean(true)),
+            _ => (below(distance), b.with_word(Op::UGe, own, distance)),
+        };
+        let other = scan.map(|word| b.swizzle(word, pattern));
+        scan = scan.taking(b, op, other, exists);
+    }
+    if inst.op == Op::ExclusiveScan {
+        let (is_first, identity) = (b.with_word(Op::IEq, own, 0), Share::identity(b, inst));
+        scan = scan.with(identity, |word, identity| {
+            let earlier = b.swizzle(word, below(1));
+            b.select(is_first, identity, earlier)
+        });
+    } else if inst.op == Op::Reduce && matches!(op, Op::FMin | Op::FMax) && cluster >= b.capabilities.wave_size {
+        // Which of two zeros is the less may depend on their order, and the result was promised to be uniform.
+        let first = b.word(0);
+        scan = scan.map(|word| b.read_lane(word, first));
+    }
+    scan.whole(b)
 }
 
 /// Pointer jumping (Hillis and Steele, 1986), which passes over inactive lanes: each lane points at the member before it,

@@ -6,7 +6,7 @@
 //! | Of a boolean | A test of a ballot |
 //! | A swizzle | A shuffle, and the reverse where the chip has it |
 //! | A shuffle | A loop that reads each lane in turn |
-//! | A reduction or a scan | A few shuffles if the chip has those, and otherwise such a loop |
+//! | A reduction or a scan | A few swizzles where all lanes are active, twice as many shuffles if the chip has those, and otherwise such a loop |
 //!
 //! The loops count lanes, so they are bounded, and need no metering. `combine` has the reductions and scans, and `sets` the
 //! ballots.
@@ -18,6 +18,7 @@ use super::Shader;
 use super::counted_loop::CountedLoop;
 use super::divergence::{self, Scope};
 use super::rebuild::{Rebuild, rebuild};
+use crate::api::Stage;
 use crate::arena::Result;
 use crate::ir::{Builder, Inst, LanePattern, Op, OpSet, Payload, SystemValue, Type, Value};
 use crate::passes::Uniformity;
@@ -29,17 +30,30 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
         return Ok(false);
     }
     divergence::analyze(shader, Scope::Wave)?;
+    // From where on the waves are full again: after the outermost divergent construct.
+    let mut full_from = if starts_full(shader) { Value(0) } else { Value::NONE };
     rebuild(shader, |r| {
         while let Some(at) = r.next()? {
-            if OpSet::LANES.contains(r.old[at].op) { lower(r, at) } else { r.copy(at) }
+            let inst = &r.old[at];
+            if matches!(inst.op, Op::If | Op::Loop) && r.analysis.uniformity[at] == Uniformity::Divergent {
+                full_from =
+                    full_from.max(if inst.op == Op::If { r.old[inst.arm_end()].arm_end() } else { inst.arm_end() });
+            }
+            if OpSet::LANES.contains(inst.op) { lower(r, at, at >= full_from) } else { r.copy(at) }
         }
         Ok(())
     })?;
     Ok(true)
 }
 
+fn starts_full(shader: &Shader) -> bool {
+    let (interface, wave_size) = (&shader.interface, shader.capabilities.wave_size);
+    let lanes = interface.workgroup_size.into_iter().fold(1, u32::wrapping_mul);
+    interface.stage == Stage::Compute && !interface.is_size_supplied && lanes.is_multiple_of(wave_size)
+}
+
 #[inline(never)]
-fn lower(r: &mut Rebuild, at: Value) {
+fn lower(r: &mut Rebuild, at: Value, is_full: bool) {
     let [is_uniform, has_uniform_lane, _] =
         r.old[at].args.map(|operand| r.analysis.uniformity.get(operand).is_some_and(|&it| it != Uniformity::Divergent));
     let (inst, b) = (&r.translated(at), &mut *r.b);
@@ -49,7 +63,7 @@ fn lower(r: &mut Rebuild, at: Value) {
         b.cx.unsupported("the chip has no subgroup shuffles or arithmetic in this stage");
     }
     let result = match inst.op {
-        op if op.payload() == Payload::Reduction => combine::lower(b, inst, is_uniform),
+        op if op.payload() == Payload::Reduction => combine::lower(b, inst, is_uniform, is_full),
         _ if is_uniform => value,
         _ if inst.ty() == Type::Bool => move_boolean(b, inst),
         Op::Shuffle if has_uniform_lane && b.has(Op::ReadLane) => b.binary(Op::ReadLane, value, lane),

@@ -1,12 +1,26 @@
-//! Sets of lanes, as two words. In a wave of 32 the second is a constant zero, and all that is done with it folds away.
+//! Sets of lanes, as a word for each 32 lanes of the wave.
 
+use crate::arena::Fixed;
 use crate::ir::{Builder, Inst, Op, Value};
-use crate::passes::widths::Words;
+use core::ops::Range;
+
+const MAX_WORDS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(super) struct LaneSet(Words);
+pub(super) struct LaneSet(Fixed<Value, MAX_WORDS>);
+
+/// The words that a set has after its first.
+fn later_words(b: &Builder) -> Range<u32> {
+    1..b.capabilities.wave_size.div_ceil(u32::BITS)
+}
 
 impl LaneSet {
+    fn from_words(b: &mut Builder, mut word: impl FnMut(&mut Builder, u32) -> Value) -> Self {
+        let mut words = Fixed::default();
+        (0..later_words(b).end).for_each(|index| words[index] = word(b, index));
+        Self(words)
+    }
+
     pub fn active(b: &mut Builder) -> Self {
         let always = b.boolean(true);
         Self::where_true(b, always)
@@ -14,47 +28,57 @@ impl LaneSet {
 
     /// Among the active lanes.
     pub fn where_true(b: &mut Builder, condition: Value) -> Self {
-        let ballot = Inst::new(Op::Ballot, [condition]);
-        let low = b.emit(ballot);
-        Self(Words { low, high: if b.capabilities.wave_size > 32 { b.emit(ballot.with_index(1)) } else { b.word(0) } })
+        Self::from_words(b, |b, index| b.emit(Inst::new(Op::Ballot, [condition]).with_index(index)))
     }
 
-    /// The lanes before lane `end`, which is at most 64.
-    fn before(b: &mut Builder, end: Value) -> Words {
+    /// Word `index` of the lanes before lane `end`.
+    fn before(b: &mut Builder, end: Value, index: u32) -> Value {
         let (zero, ones) = (b.word(0), b.word(u32::MAX));
         let rest = b.binary(Op::Shl, ones, end);
-        let (part, fills_low, fills_both) = (b.not(rest), b.with_word(Op::UGe, end, 32), b.with_word(Op::UGe, end, 64));
-        let high = b.select(fills_both, ones, part);
-        Words { low: b.select(fills_low, ones, part), high: b.select(fills_low, high, zero) }
+        let [is_reached, is_filled] = [index, index + 1].map(|word| b.with_word(Op::UGe, end, word * u32::BITS));
+        let part = b.not(rest);
+        let reached = b.select(is_filled, ones, part);
+        if index == 0 { reached } else { b.select(is_reached, reached, zero) }
     }
 
     /// Its lanes from `first` up to, but not including, `end`.
     pub fn between(self, b: &mut Builder, first: Value, end: Value) -> Self {
-        let (early, within) = (Self::before(b, first), Self::before(b, end));
-        let range = within.wordwise(b, Op::Xor, early);
-        Self(self.0.wordwise(b, Op::And, range))
+        Self::from_words(b, |b, index| {
+            let (early, within) = (Self::before(b, first, index), Self::before(b, end, index));
+            let range = b.xor(within, early);
+            b.and(self.0[index], range)
+        })
     }
 
     pub fn contains(self, b: &mut Builder, lane: Value) -> Value {
-        let is_low = b.with_word(Op::ULt, lane, 32);
-        let word = b.select(is_low, self.0.low, self.0.high);
+        let word = later_words(b).fold(self.0[0], |lower, index| {
+            let is_lower = b.with_word(Op::ULt, lane, index * u32::BITS);
+            b.select(is_lower, lower, self.0[index])
+        });
         let shifted = b.binary(Op::UShr, word, lane);
         let bit = b.with_word(Op::And, shifted, 1);
         b.with_word(Op::INe, bit, 0)
     }
 
     pub fn is_empty(self, b: &mut Builder) -> Value {
-        let any = b.or(self.0.low, self.0.high);
+        let any = later_words(b).fold(self.0[0], |any, index| b.or(any, self.0[index]));
         b.with_word(Op::IEq, any, 0)
     }
 
     pub fn count(self, b: &mut Builder) -> Value {
-        self.0.search(b, Op::BitCount)
+        later_words(b).fold(b.unary(Op::BitCount, self.0[0]), |sum, index| {
+            let count = b.unary(Op::BitCount, self.0[index]);
+            b.iadd(sum, count)
+        })
     }
 
-    /// Negative if it is empty.
+    /// Negative if it is empty, since that is what each word then gives.
     pub fn last(self, b: &mut Builder) -> Value {
-        self.0.search(b, Op::FindMsb)
+        later_words(b).fold(b.unary(Op::FindMsb, self.0[0]), |last, index| {
+            let bit = b.unary(Op::FindMsb, self.0[index]);
+            let lane = b.with_word(Op::Or, bit, index * u32::BITS);
+            b.binary(Op::IMax, last, lane)
+        })
     }
 
     /// The lane after its last.

@@ -207,7 +207,13 @@ impl Wave {
 
     fn shuffle(&mut self, mode: ShuffleMode, destination: Reg, source: Reg, distance: Field) -> Result<()> {
         let values = self.late_field(Field::Register(source), 1, Wait::Ss)?;
-        let distances = self.late_field(distance, 1, Wait::Ss)?;
+        let distances = match distance {
+            Field::Register(shared) if shared.is_shared() => {
+                let cell = self.source(shared, Reader::Late(Wait::Ss))?;
+                vec![[self.registers.get(cell, 0), 0, 0, 0]; self.width]
+            }
+            _ => self.late_field(distance, 1, Wait::Ss)?,
+        };
         self.require_uniform(&distances, "the distance of a shuffle")?;
         let (mut results, mut served) = (values.clone(), 0);
         for lane in each(self.control.active()) {
