@@ -3,15 +3,15 @@
 use kshade::Target;
 use kshade::api::Stage;
 
-use super::operators::{ATOMICS, COMMUTING_ATOMICS, Need};
+use super::atomics::{ATOMICS, Atomic, COMMUTING_ATOMICS, Cell, OTHER_ATOMICS};
+use super::operators::Need;
 use super::{Kind, Memory, Program, Role, Space};
 use crate::choices::{Choices, noise};
 
 const SHARED_WORDS_ON_EVERY_CHIP: usize = 4000;
 
-/// What a program may use.
+/// What a program may use, beside its needs.
 pub struct Features {
-    pub needs: Vec<Need>,
     pub atomics: bool,
 }
 
@@ -42,17 +42,22 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
     let mut variables = vec![Kind::Word];
     variables.extend(noise(choices.byte().into(), most).iter().map(|&byte| kinds[usize::from(byte) % kinds.len()]));
     let is_tgsi = choices.one_in(3);
-    let mut program = Program { stage, is_tgsi, lanes, variables, memories: Vec::new(), functions: Vec::new() };
 
     let derivatives = stage == Stage::Fragment && choices.one_in(2);
     let offered = [
         (Need::Nothing, true),
         (Need::Derivatives, derivatives),
         (Need::Votes, is_modern && stage == Stage::Compute && choices.one_in(3)),
-        (Need::OtherWidths, choices.one_in(4)),
+        (Need::Subgroups, (is_modern && stage == Stage::Compute || is_gfx10 && !derivatives) && choices.one_in(3)),
+        (Need::OtherWidths, choices.one_in(3)),
+        (Need::Doubles, is_gfx10 && choices.one_in(3)),
+        (Need::VariablePointers, !is_tgsi && choices.one_in(4)),
+        (Need::FloatAtomics, !is_tgsi && target != Nv50),
+        (Need::WideAtomics, !is_tgsi && is_gfx10),
     ];
     let needs = offered.into_iter().filter_map(|(need, is_offered)| is_offered.then_some(need)).collect();
-    let features = Features { needs, atomics: target != Nv50 };
+    let mut program = Program { stage, is_tgsi, lanes, needs, variables, memories: Vec::new(), functions: Vec::new() };
+    let features = Features { atomics: target != Nv50 };
 
     let mut spaces =
         vec![Space::Private, Space::Private, Space::Private, Space::Uniform, Space::Uniform, Space::Texture];
@@ -74,7 +79,10 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
         let can_stray = !(matches!(space, Space::Raw | Space::Texture) || is_tgsi && space == Space::Shared);
         let (role, kind) = match choices.below(8) {
             7 | 6 if can_stray => (Role::Decoy, Kind::Word),
-            5 if can_tally => (Role::Tally(&ATOMICS[choices.below(COMMUTING_ATOMICS)]), Kind::Word),
+            5 | 4 if can_tally => {
+                let atomic = program.tally(choices);
+                (Role::Tally(atomic), atomic.cell.kind())
+            }
             5 if space == Space::Private => (Role::Owned, choices.pick(&[Kind::Float, Kind::Bool])),
             _ if space.is_written() => (Role::Owned, Kind::Word),
             4 | 5 if space != Space::Texture => (Role::ReadOnly, Kind::Float),
@@ -100,6 +108,17 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
 }
 
 impl Program {
+    /// An atomic that commutes.
+    fn tally(&self, choices: &mut Choices) -> &'static Atomic {
+        let is_offered = |atomic: &&Atomic| match atomic.cell {
+            Cell::Word => true,
+            Cell::Float => self.needs.contains(&Need::FloatAtomics),
+            Cell::Long => self.needs.contains(&Need::WideAtomics),
+            Cell::Double => self.needs.contains(&Need::WideAtomics) && self.needs.contains(&Need::Doubles),
+        };
+        choices.pick(&ATOMICS[..COMMUTING_ATOMICS].iter().chain(OTHER_ATOMICS).filter(is_offered).collect::<Vec<_>>())
+    }
+
     fn add(&mut self, choices: &mut Choices, space: Space, role: Role, kind: Kind) {
         let is_patch = self.stage == Stage::TessControl;
         let rows = match space {
@@ -126,10 +145,14 @@ impl Program {
             _ => self.memories.len() as u32,
         };
         let mut memory = Memory { space, kind, rows, length, width, role, slot, contents: Vec::new() };
+        if memory.wide_cell().is_some() {
+            memory.width = 2;
+        }
         let bytes = noise(choices.byte().into(), 6 * memory.words());
         let mut source = Choices(&bytes);
         let word = |_| match (space, role, kind) {
             (Space::Private | Space::Shared | Space::Output, ..) => 0,
+            (_, Role::Tally(Atomic { cell: Cell::Double, .. }), _) => 0,
             (_, Role::Decoy, _) => source.word() << 16,
             (.., Kind::Float) => small_float(source.bits()),
             _ => source.word(),

@@ -94,16 +94,19 @@ impl<'p> Machine<'p> {
         match statement {
             Statement::Assign(variable, value) => self.variables[lane][*variable] = self.value(value, lane),
             Statement::Store(place, value) => {
-                if let Some(word) = self.locate(place, lane) {
-                    self.memories[place.memory][word] = self.value(value, lane);
+                if let Some((memory, word)) = self.locate(place, lane) {
+                    self.memories[memory][word] = self.value(value, lane);
                 }
             }
             Statement::Atomic(atomic, place, operands, result) => {
                 let [value, comparand] = operands.each_ref().map(|operand| self.value(operand, lane));
-                if let Some(word) = self.locate(place, lane) {
-                    let old = self.memories[place.memory][word];
-                    self.memories[place.memory][word] = (atomic.evaluate)(old, value, comparand);
-                    result.iter().for_each(|&variable| self.variables[lane][variable] = old);
+                if let Some((memory, word)) = self.locate(place, lane) {
+                    let words = if atomic.cell.is_wide() { word & !1..=word | 1 } else { word..=word };
+                    let words = &mut self.memories[memory][words];
+                    let old = words.iter().rfold(0, |high, &low| high << 32 | u64::from(low));
+                    let new = (atomic.evaluate)(old, value, comparand);
+                    words.iter_mut().zip([0, 32]).for_each(|(word, shift)| *word = (new >> shift) as u32);
+                    result.iter().for_each(|&variable| self.variables[lane][variable] = old as u32);
                 }
             }
             Statement::Jump(jump) => self.jumps[lane] = Some(*jump),
@@ -111,12 +114,15 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// A decoy has no words that matter.
-    fn locate(&self, place: &Place, lane: usize) -> Option<usize> {
+    /// The memory and the word. A decoy has no words that matter.
+    fn locate(&self, place: &Place, lane: usize) -> Option<(usize, usize)> {
+        let taken = place.alternative.as_deref().filter(|(condition, _)| self.value(condition, lane) != 0);
+        let place = taken.map_or(place, |(_, other)| other);
         let memory = &self.program.memories[place.memory];
         let [row, element, component] = place.indices.each_ref().map(|index| self.value(index, lane));
         let row = if memory.space == Space::Private { lane as u32 } else { row };
-        (memory.role != Role::Decoy).then(|| ((row * memory.length + element) * memory.width + component) as usize)
+        (memory.role != Role::Decoy)
+            .then(|| (place.memory, ((row * memory.length + element) * memory.width + component) as usize))
     }
 
     fn value(&self, expression: &Expression, lane: usize) -> u32 {
@@ -124,7 +130,7 @@ impl<'p> Machine<'p> {
             Expression::Constant(_, bits) => *bits,
             Expression::Lane => lane as u32,
             Expression::Variable(variable) => self.variables[lane][*variable],
-            Expression::Load(place) => self.locate(place, lane).map_or(0, |word| self.memories[place.memory][word]),
+            Expression::Load(place) => self.locate(place, lane).map_or(0, |(memory, word)| self.memories[memory][word]),
             Expression::Apply(operator, operands) => {
                 let value = |index| operands.get(index).map_or(0, |operand| self.value(operand, lane));
                 (operator.evaluate)(std::array::from_fn(value))

@@ -3,8 +3,9 @@
 use kshade::Target;
 use kshade::api::Stage;
 
+use super::atomics::{ATOMICS, Cell};
 use super::declare::{Features, declare, small_float};
-use super::operators::{ATOMICS, OPERATORS, Operator};
+use super::operators::{Need, OPERATORS, Operator};
 use super::{Expression, Jump, Kind, Loop, Memory, Place, Program, Role, Space, Statement};
 use crate::choices::Choices;
 
@@ -152,7 +153,7 @@ impl Generator<'_, '_> {
         let memory = &self.program.memories[index];
         let is_by_lane = memory.rows >= self.program.lanes && !matches!(memory.space, Space::Uniform | Space::Push);
         let row = if is_by_lane { self.lane() } else { word(0) };
-        Place { memory: index, indices: [row, word(at / memory.width % memory.length), word(at % memory.width)] }
+        Place::new(index, [row, word(at / memory.width % memory.length), word(at % memory.width)])
     }
 
     fn fixed_load(&self, memory: usize, at: u32) -> Expression {
@@ -290,7 +291,12 @@ impl Generator<'_, '_> {
         let has_atomics = self.features.atomics && matches!(space, Space::Shared | Space::Storage | Space::Raw);
         let (place, value) = (self.place(index), self.expression(kind, 1));
         into.push(match role {
-            Role::Tally(atomic) => Statement::Atomic(atomic, place, [value, word(0)], None),
+            // A float is kept from zero, whose sign a minimum may take either way.
+            Role::Tally(atomic) if atomic.cell == Cell::Float => {
+                let nonzero = apply("fadd", [value, Expression::Constant(kind, 0.25f32.to_bits())]);
+                Statement::Atomic(atomic, place, [nonzero, word(0)], None)
+            }
+            Role::Tally(atomic) => Statement::Atomic(atomic, place, [value, self.expression(kind, 0)], None),
             Role::Decoy => Statement::Store(place, apply("shl", [value, word(16)])),
             _ if has_atomics && self.program.stage == Stage::Compute && self.choices.one_in(3) => {
                 let (atomic, result) =
@@ -305,8 +311,7 @@ impl Generator<'_, '_> {
             _ if self.choices.one_in(3) => {
                 let element = self.vector_index(index, into);
                 for component in 0..width {
-                    let place =
-                        Place { memory: index, indices: [self.lane(), Expression::Variable(element), word(component)] };
+                    let place = Place::new(index, [self.lane(), Expression::Variable(element), word(component)]);
                     into.push(Statement::Store(place, self.expression(kind, 0)));
                 }
                 return;
@@ -342,7 +347,8 @@ impl Generator<'_, '_> {
             self.memory(|space, role, _| matches!(space, Space::Shared | Space::Output) && role != Role::Decoy);
         into.push(Statement::Barrier);
         if let Some(memory) = self.published {
-            let sum = apply("add", [Expression::Load(Box::new(self.place(memory))), Expression::Variable(0)]);
+            let loaded = as_word(self.program.memories[memory].kind, Expression::Load(Box::new(self.place(memory))));
+            let sum = apply("add", [loaded, Expression::Variable(0)]);
             into.extend([Statement::Assign(0, sum), Statement::Barrier]);
         }
         self.published = None;
@@ -364,7 +370,23 @@ impl Generator<'_, '_> {
         }
     }
 
+    /// A place in that memory, or a choice between that and one in another memory of its sort.
     fn place(&mut self, index: usize) -> Place {
+        let Memory { space, role, kind, .. } = self.program.memories[index];
+        let mut place = self.plain_place(index);
+        let may_vary =
+            self.program.needs.contains(&Need::VariablePointers) && matches!(space, Space::Storage | Space::Shared);
+        // Between the barriers of an exchange, only the published memory is sure to be whole.
+        if may_vary && self.published.is_none() && self.choices.one_in(3) {
+            let other =
+                self.memory(|its_space, its_role, its_kind| (its_space, its_role, its_kind) == (space, role, kind));
+            place.alternative =
+                Some(Box::new((self.expression(Kind::Bool, 1), self.plain_place(other.unwrap_or(index)))));
+        }
+        place
+    }
+
+    fn plain_place(&mut self, index: usize) -> Place {
         let memory = &self.program.memories[index];
         let (rows, length, width, strays) = (memory.rows, memory.length, memory.width, memory.role == Role::Decoy);
         let is_own = memory.role == Role::Owned || strays && matches!(memory.space, Space::Output | Space::Private);
@@ -379,7 +401,7 @@ impl Generator<'_, '_> {
             true => self.index(width, strays),
             false => word(self.choices.up_to(width - 1)),
         };
-        Place { memory: index, indices: [row, element, component] }
+        Place::new(index, [row, element, component])
     }
 
     fn load(&mut self, memory: usize) -> Expression {
@@ -409,10 +431,14 @@ impl Generator<'_, '_> {
         let suits = |operator: &&Operator| {
             operator.letters[0] == letter
                 && (level > 0 || !operator.letters.contains(&b'f'))
-                && self.features.needs.contains(&operator.need)
+                && operator.needs.iter().all(|need| self.program.needs.contains(need))
                 && (operator.is_in_tgsi() || !self.program.is_tgsi)
         };
-        let operator = self.choices.pick(&OPERATORS.iter().filter(suits).collect::<Vec<_>>());
+        // Some needs have hundreds of operators, so the need is chosen first.
+        let need = if self.choices.one_in(2) { self.choices.pick(&self.program.needs) } else { Need::Nothing };
+        let of = |need| OPERATORS.iter().filter(|operator| operator.needs[0] == need).filter(suits).collect::<Vec<_>>();
+        let suited = Some(of(need)).filter(|suited| !suited.is_empty()).unwrap_or_else(|| of(Need::Nothing));
+        let operator = suited[self.choices.bits() as usize % suited.len()];
         // Floats pass through a conversion, which should not use up their depth.
         let float_depth = if kind == Kind::Float { depth - 1 } else { depth };
         let operand = |letter: &u8| match letter {

@@ -1,21 +1,27 @@
 //! Well-defined random programs, as trees. Each can be written as SPIR-V or TGSI, and evaluated with no help from the
 //! compiler, so a fault in a front end or an algebraic rule cannot hide in the reference.
 
+mod atomics;
 mod declare;
 mod evaluate;
 mod generate;
 mod launch;
 mod operators;
 mod spirv;
+mod subgroups;
 mod tgsi;
+mod typed;
 
+use atomics::{Atomic, Cell};
 use kshade::api::Stage;
-use operators::{Atomic, Operator};
+use operators::{Need, Operator};
 
 pub struct Program {
     pub stage: Stage,
     pub is_tgsi: bool,
     lanes: u32,
+    /// What it may use.
+    needs: Vec<Need>,
     variables: Vec<Kind>,
     memories: Vec<Memory>,
     /// Each calls only those before it. The last is `main`.
@@ -84,6 +90,8 @@ struct Place {
     memory: usize,
     /// The row, the element and the component.
     indices: [Expression; 3],
+    /// A variable pointer: where the condition holds, the other place stands for this one.
+    alternative: Option<Box<(Expression, Place)>>,
 }
 
 enum Statement {
@@ -144,7 +152,18 @@ impl Space {
     }
 }
 
+impl Place {
+    fn new(memory: usize, indices: [Expression; 3]) -> Self {
+        Self { memory, indices, alternative: None }
+    }
+}
+
 impl Memory {
+    /// The type of its elements, if it is a tally whose two components make one number.
+    fn wide_cell(&self) -> Option<Cell> {
+        if let Role::Tally(atomic) = self.role { Some(atomic.cell).filter(|cell| cell.is_wide()) } else { None }
+    }
+
     fn words(&self) -> usize {
         (self.rows * self.length * self.width) as usize
     }

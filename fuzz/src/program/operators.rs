@@ -3,17 +3,28 @@
 //! Operands are kept to what the languages define. Floats stay exact under any contraction or reassociation: at level 0
 //! they are halves from -4 to 4, and each of the two levels above may add or multiply those of the level below.
 
+use std::sync::LazyLock;
+
+use super::{subgroups, typed};
+
 pub struct Operator {
     pub name: &'static str,
     /// A letter for the result, then one for each operand: `w`ord, `b`oolean, `F`loat of the result's level, `f`loat
     /// of the level below, or `s`mall float of level 0.
     pub letters: &'static [u8],
-    pub need: Need,
-    /// An instruction for the test assembler. `$0` to `$3` are the operands.
-    spirv: &'static str,
+    /// The first is the one that it is chosen for.
+    pub needs: Vec<Need>,
+    spirv: Spirv,
     /// Instructions between semicolons, where `@` is the result and `#n` a constant. Empty if TGSI has no such thing.
     tgsi: &'static str,
-    pub evaluate: fn([u32; 4]) -> u32,
+    pub evaluate: Box<dyn Fn([u32; 4]) -> u32 + Send + Sync>,
+}
+
+/// Text for the test assembler, in which `$0` to `$3` are the operands.
+enum Spirv {
+    Instruction(&'static str),
+    /// The body of a function that gives a word. Any other `$` starts a name of its own, and `$start` is its first block.
+    Function(String),
 }
 
 /// What not every chip or stage has.
@@ -21,8 +32,45 @@ pub struct Operator {
 pub enum Need {
     Nothing,
     Votes,
+    Subgroups,
     OtherWidths,
+    Doubles,
     Derivatives,
+    VariablePointers,
+    FloatAtomics,
+    WideAtomics,
+}
+
+impl Need {
+    /// What a module must declare for it.
+    pub fn declarations(self) -> &'static str {
+        match self {
+            Need::Nothing | Need::Derivatives => "",
+            Need::Votes => "Capability GroupNonUniformVote; Capability GroupNonUniformBallot",
+            Need::Subgroups => {
+                r#"Capability GroupNonUniformBallot; Capability GroupNonUniformArithmetic; Capability GroupNonUniformClustered
+                Capability GroupNonUniformShuffle; Capability GroupNonUniformShuffleRelative; Capability GroupNonUniformQuad
+                Capability GroupNonUniformRotateKHR; Extension "SPV_KHR_subgroup_rotate"
+                %subgroup_lane = Variable Input*%uint Input [BuiltIn SubgroupLocalInvocationId]
+                %subgroup_size = Variable Input*%uint Input [BuiltIn SubgroupSize]"#
+            }
+            Need::OtherWidths => {
+                r#"Capability Int64; Capability Int16; Capability Int8; Capability Float16; Capability DotProduct
+                Capability DotProductInputAll; Capability DotProductInput4x8BitPacked; Extension "SPV_KHR_integer_dot_product"
+                %uchar = TypeInt 8 0; %ushort = TypeInt 16 0; %half = TypeFloat 16
+                %usvec2 = TypeVector %ushort 2; %hvec2 = TypeVector %half 2"#
+            }
+            Need::Doubles => "Capability Int64; Capability Float64; %double = TypeFloat 64",
+            Need::VariablePointers => "Capability VariablePointers",
+            Need::FloatAtomics => {
+                r#"Capability AtomicFloat32AddEXT; Capability AtomicFloat32MinMaxEXT
+                Extension "SPV_EXT_shader_atomic_float_add"; Extension "SPV_EXT_shader_atomic_float_min_max""#
+            }
+            Need::WideAtomics => {
+                "Capability Int64Atomics; Capability AtomicFloat64AddEXT; Capability AtomicFloat64MinMaxEXT"
+            }
+        }
+    }
 }
 
 fn fill(template: &str, operands: &[String]) -> String {
@@ -31,6 +79,16 @@ fn fill(template: &str, operands: &[String]) -> String {
 }
 
 impl Operator {
+    pub fn function(
+        needs: &[Need],
+        letters: &'static str,
+        body: String,
+        evaluate: impl Fn([u32; 4]) -> u32 + Send + Sync + 'static,
+    ) -> Self {
+        let (letters, spirv) = (letters.as_bytes(), Spirv::Function(body));
+        Self { name: "", letters, needs: needs.into(), spirv, tgsi: "", evaluate: Box::new(evaluate) }
+    }
+
     pub fn named(name: &str) -> &'static Operator {
         OPERATORS.iter().find(|operator| operator.name == name).expect("a name from the table")
     }
@@ -39,8 +97,22 @@ impl Operator {
         !self.tgsi.is_empty()
     }
 
-    pub fn spirv(&self, operands: &[String]) -> String {
-        fill(self.spirv, operands)
+    /// The instruction, and the function that it calls, if any, which is given `name`.
+    pub fn spirv(&self, name: &str, operands: &[String]) -> (String, String) {
+        let body = match &self.spirv {
+            Spirv::Instruction(template) => return (fill(template, operands), String::new()),
+            Spirv::Function(body) => body,
+        };
+        let types: Vec<_> =
+            self.letters[1..].iter().map(|&letter| if letter == b'w' { "%uint" } else { "%float" }).collect();
+        let parameters: Vec<_> =
+            types.iter().enumerate().map(|(at, ty)| format!("${at} = FunctionParameter {ty}")).collect();
+        let function = format!(
+            "%{name} = Function %uint 0 (TypeFunction %uint {}); {}\n$start = Label; {body}\nFunctionEnd\n",
+            types.join(" "),
+            parameters.join("; ")
+        );
+        (format!("FunctionCall %uint %{name} {}", operands.join(" ")), function.replace('$', &format!("%{name}_")))
     }
 
     pub fn tgsi(&self, result: &str, operands: &[String]) -> String {
@@ -64,14 +136,6 @@ fn i(word: u32) -> i32 {
     word as i32
 }
 
-fn pair(low: u32, high: u32) -> u64 {
-    u64::from(high) << 32 | u64::from(low)
-}
-
-fn fold(wide: u64) -> u32 {
-    (wide >> 32) as u32 ^ wide as u32
-}
-
 /// Any field, the empty one and the whole word included, as an offset and a width.
 fn field(offset: u32, width: u32) -> (u32, u32) {
     (offset & 31, (width & 63).min(32 - (offset & 31)))
@@ -92,14 +156,16 @@ fn divisor(word: u32) -> i32 {
 
 macro_rules! operators {
     ($($need:ident $name:ident $letters:literal $spirv:expr, $tgsi:expr, |$($operand:ident),*| $value:expr;)*) => {
-        pub static OPERATORS: &[Operator] = &[$(Operator {
-            name: stringify!($name),
-            letters: $letters.as_bytes(),
-            need: Need::$need,
-            spirv: $spirv,
-            tgsi: $tgsi,
-            evaluate: |[$($operand,)* ..]| $value,
-        }),*];
+        fn plain_operators() -> Vec<Operator> {
+            vec![$(Operator {
+                name: stringify!($name),
+                letters: $letters.as_bytes(),
+                needs: vec![Need::$need],
+                spirv: Spirv::Instruction($spirv),
+                tgsi: $tgsi,
+                evaluate: Box::new(|[$($operand,)* ..]| $value),
+            }),*]
+        }
     };
 }
 
@@ -117,29 +183,6 @@ macro_rules! spirv_field {
 macro_rules! tgsi_field {
     ($last:literal) => {
         concat!("AND TEMP[0].x, $1, #31; AND TEMP[0].y, $2, #63; UADD @, -TEMP[0].x, #32; UMIN @, @, TEMP[0].y;", $last)
-    };
-}
-
-/// An operation on two 64-bit operands, each made of two words, whose halves are then joined as by [`fold`].
-macro_rules! wide {
-    ($op:literal, $second:expr) => {
-        concat!(
-            "Bitcast %uint (FunctionCall %uint %fold (",
-            $op,
-            " (Bitcast %ulong (CompositeConstruct %uvec2 $0 $1)) ",
-            $second,
-            "))"
-        )
-    };
-    ($op:literal) => {
-        wide!($op, "(Bitcast %ulong (CompositeConstruct %uvec2 $2 $3))")
-    };
-}
-
-/// An operation on the low halves of two words.
-macro_rules! narrow {
-    ($widen:literal, $op:literal) => {
-        concat!($widen, " %uint (", $op, " (UConvert %ushort $0) (UConvert %ushort $1))")
     };
 }
 
@@ -257,83 +300,17 @@ operators! {
     Votes any "bb" "LogicalAnd %bool (GroupNonUniformAny %bool #3 $0) $0", "VOTE_ANY @, $0; AND @, @, $0", |a| a;
     Votes all "bb" "LogicalOr %bool (GroupNonUniformAll %bool #3 $0) $0", "VOTE_ALL @, $0; OR @, @, $0", |a| a;
     Votes ballot "bb" "GroupNonUniformInverseBallot %bool #3 (GroupNonUniformBallot %uvec4 #3 $0)", "", |a| a;
-    Votes first "ww" "FunctionCall %uint %in_turn $0",
-        "BGNLOOP; READ_FIRST @, $0; USEQ TEMP[0].x, @, $0; UIF TEMP[0].x; BRK; ENDIF; ENDLOOP", |a| a;
-
-    OtherWidths add64 "wwwww" wide!("IAdd %ulong"), "", |a, b, c, d| fold(pair(a, b).wrapping_add(pair(c, d)));
-    OtherWidths sub64 "wwwww" wide!("ISub %ulong"), "", |a, b, c, d| fold(pair(a, b).wrapping_sub(pair(c, d)));
-    OtherWidths mul64 "wwwww" wide!("IMul %ulong"), "", |a, b, c, d| fold(pair(a, b).wrapping_mul(pair(c, d)));
-    OtherWidths min64 "wwwww" wide!("ExtInst %ulong %glsl SMin"), "",
-        |a, b, c, d| fold((pair(a, b) as i64).min(pair(c, d) as i64) as u64);
-    OtherWidths shl64 "wwww" wide!("ShiftLeftLogical %ulong", "$2"), "", |a, b, c| fold(pair(a, b).wrapping_shl(c));
-    OtherWidths shr64 "wwww" wide!("ShiftRightLogical %ulong", "$2"), "", |a, b, c| fold(pair(a, b).wrapping_shr(c));
-    OtherWidths sar64 "wwww" wide!("ShiftRightArithmetic %ulong", "$2"), "",
-        |a, b, c| fold((pair(a, b) as i64).wrapping_shr(c) as u64);
-    OtherWidths add16 "www" narrow!("SConvert", "IAdd %ushort"), "", |a, b| a.wrapping_add(b) as i16 as u32;
-    OtherWidths mul16 "www" narrow!("UConvert", "IMul %ushort"), "", |a, b| a.wrapping_mul(b) & 0xffff;
-    OtherWidths max16 "www" narrow!("UConvert", "ExtInst %ushort %glsl SMax"), "",
-        |a, b| (a as i16).max(b as i16) as u16 as u32;
-    OtherWidths mul_half "wss" "ConvertFToS %uint (FMul %half (FConvert %half $0) (FConvert %half $1))", "",
-        |a, b| (f(a) * f(b)) as i32 as u32;
 }
 
-/// What some operators call.
-pub const SPIRV_FUNCTIONS: [(Need, &str); 2] = [
-    (
-        Need::OtherWidths,
-        "Capability Int64; Capability Int16; Capability Float16
-        %ushort = TypeInt 16 0; %half = TypeFloat 16
-        %fold = Function %uint 0 (TypeFunction %uint %ulong); %whole = FunctionParameter %ulong
-        folding: %halves = Bitcast %uvec2 %whole
-        ReturnValue (BitwiseXor %uint (CompositeExtract %uint %halves 0) (CompositeExtract %uint %halves 1)); FunctionEnd",
-    ),
-    (
-        Need::Votes,
-        "Capability GroupNonUniformVote; Capability GroupNonUniformBallot
-        %in_turn = Function %uint 0 (TypeFunction %uint %uint); %own = FunctionParameter %uint
-        queue: Branch %turn
-        turn: %served = GroupNonUniformBroadcastFirst %uint #3 %own; LoopMerge %leave %wait 0
-        BranchConditional (IEqual %bool %served %own) %leave %wait
-        wait: Branch %turn
-        leave: ReturnValue %served; FunctionEnd",
-    ),
-];
+/// Gives its operand back, once the loop has come to the lanes that hold it.
+const IN_TURN: &str = "Branch $turn
+    $turn = Label; $served = GroupNonUniformBroadcastFirst %uint #3 $0; LoopMerge $leave $wait 0
+    BranchConditional (IEqual %bool $served $0) $leave $wait
+    $wait = Label; Branch $turn
+    $leave = Label; ReturnValue $served";
 
-pub struct Atomic {
-    pub spirv: &'static str,
-    pub tgsi: &'static str,
-    /// Of the old value, the operand and the comparand.
-    pub evaluate: fn(u32, u32, u32) -> u32,
-}
-
-impl PartialEq for Atomic {
-    fn eq(&self, other: &Self) -> bool {
-        self.tgsi == other.tgsi
-    }
-}
-
-impl Eq for Atomic {}
-
-impl Atomic {
-    pub fn compares(&self) -> bool {
-        self.tgsi == "ATOMCAS"
-    }
-}
-
-/// The atomics before this place in [`ATOMICS`] give the same sum in any order.
-pub const COMMUTING_ATOMICS: usize = 6;
-
-pub static ATOMICS: [Atomic; 8] = [
-    Atomic { spirv: "AtomicIAdd", tgsi: "ATOMUADD", evaluate: |old, value, _| old.wrapping_add(value) },
-    Atomic { spirv: "AtomicXor", tgsi: "ATOMXOR", evaluate: |old, value, _| old ^ value },
-    Atomic { spirv: "AtomicOr", tgsi: "ATOMOR", evaluate: |old, value, _| old | value },
-    Atomic { spirv: "AtomicAnd", tgsi: "ATOMAND", evaluate: |old, value, _| old & value },
-    Atomic { spirv: "AtomicUMax", tgsi: "ATOMUMAX", evaluate: |old, value, _| old.max(value) },
-    Atomic { spirv: "AtomicSMin", tgsi: "ATOMIMIN", evaluate: |old, value, _| i(old).min(i(value)) as u32 },
-    Atomic { spirv: "AtomicExchange", tgsi: "ATOMXCHG", evaluate: |_, value, _| value },
-    Atomic {
-        spirv: "AtomicCompareExchange",
-        tgsi: "ATOMCAS",
-        evaluate: |old, value, comparand| if old == comparand { value } else { old },
-    },
-];
+pub static OPERATORS: LazyLock<Vec<Operator>> = LazyLock::new(|| {
+    let tgsi = "BGNLOOP; READ_FIRST @, $0; USEQ TEMP[0].x, @, $0; UIF TEMP[0].x; BRK; ENDIF; ENDLOOP";
+    let first = Operator { tgsi, ..Operator::function(&[Need::Votes], "ww", IN_TURN.into(), |[a, ..]| a) };
+    plain_operators().into_iter().chain([first]).chain(typed::operators()).chain(subgroups::operators()).collect()
+});

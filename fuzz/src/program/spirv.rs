@@ -3,8 +3,9 @@
 use kshade::api::Stage;
 
 use super::launch::RAW_ADDRESS;
-use super::operators::{Need, SPIRV_FUNCTIONS};
-use super::{Expression, Jump, Kind, Loop, Memory, Place, Program, Space, Statement};
+use super::operators::Need;
+use super::typed::LONG;
+use super::{Cell, Expression, Jump, Kind, Loop, Memory, Place, Program, Space, Statement};
 
 const PRELUDE: &str = r#"Capability Shader; %glsl = ExtInstImport "GLSL.std.450"; %void = TypeVoid; %bool = TypeBool
 %float = TypeFloat 32; %uint = TypeInt 32 0; %vec2 = TypeVector %float 2; %uvec2 = TypeVector %uint 2
@@ -18,7 +19,8 @@ struct Writer<'p> {
     label: String,
     /// Where `break` and `continue` lead.
     exits: [String; 2],
-    needs: Vec<Need>,
+    /// Those that operators call.
+    functions: String,
 }
 
 macro_rules! line {
@@ -35,12 +37,12 @@ pub fn write(program: &Program) -> String {
         names: 0,
         label: String::new(),
         exits: Default::default(),
-        needs: vec![],
+        functions: String::new(),
     };
     w.preamble();
     program.memories.iter().enumerate().for_each(|(index, memory)| w.declare(index, memory));
-    for (index, &kind) in program.variables.iter().enumerate() {
-        line!(w, "%v{index} = Variable Private*{} Private", scalar(kind));
+    for index in 0..program.variables.len() {
+        line!(w, "%v{index} = Variable Private*{} Private", w.stored_type(index));
     }
     for (index, body) in program.functions.iter().enumerate() {
         line!(w, "%f{index} = Function %void 0 (TypeFunction %void)");
@@ -48,11 +50,8 @@ pub fn write(program: &Program) -> String {
         w.block(body, "Return");
         line!(w, "FunctionEnd");
     }
-    for (_, function) in SPIRV_FUNCTIONS.iter().filter(|(need, _)| w.needs.contains(need)) {
-        // The types must come before the code that uses them.
-        w.text.insert_str(0, &format!("{function}\n"));
-    }
-    format!("{PRELUDE}; %ulong = TypeInt 64 0\n{}", w.text)
+    let declarations: Vec<_> = program.needs.iter().map(|need| need.declarations()).collect();
+    format!("{PRELUDE}; %ulong = TypeInt 64 0\n{}\n{}{}", declarations.join("\n"), w.text, w.functions)
 }
 
 fn scalar(kind: Kind) -> &'static str {
@@ -104,7 +103,11 @@ impl Writer<'_> {
 
     fn declare(&mut self, index: usize, memory: &Memory) {
         let &Memory { space, kind, rows, length, width, slot, .. } = memory;
-        let vector = if width == 1 { scalar(kind).into() } else { format!("(TypeVector {} {width})", scalar(kind)) };
+        let vector = match memory.wide_cell() {
+            Some(cell) => cell.spirv().into(),
+            None if width == 1 => scalar(kind).into(),
+            None => format!("(TypeVector {} {width})", scalar(kind)),
+        };
         let (plain, strided) = (
             format!("(TypeArray {vector} #{length})"),
             format!("(TypeArray {vector} #{length} [ArrayStride {}])", 4 * width),
@@ -130,6 +133,15 @@ impl Writer<'_> {
         line!(self, "%p{index} = TypePointer {} {ty}", class(space));
         if space != Space::Raw {
             line!(self, "%m{index} = Variable %p{index} {} {decorations}", class(space));
+        }
+    }
+
+    /// A float that is assigned is small, and fits any width.
+    fn stored_type(&self, variable: usize) -> &'static str {
+        match (self.program.variables[variable], variable % 3) {
+            (Kind::Float, 1) if self.program.needs.contains(&Need::OtherWidths) => "%half",
+            (Kind::Float, 2) if self.program.needs.contains(&Need::Doubles) => "%double",
+            (kind, _) => scalar(kind),
         }
     }
 
@@ -161,13 +173,21 @@ impl Writer<'_> {
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Assign(variable, value) => line!(self, "Store %v{variable} {}", self.value(value)),
+            Statement::Assign(variable, value) => match (self.stored_type(*variable), self.value(value)) {
+                (ty @ ("%half" | "%double"), value) => line!(self, "Store %v{variable} (FConvert {ty} {value})"),
+                (_, value) => line!(self, "Store %v{variable} {value}"),
+            },
             Statement::Store(place, value) => line!(self, "Store {} {}", self.pointer(place), self.value(value)),
             Statement::Atomic(atomic, place, operands, result) => {
                 let (pointer, [value, comparand]) =
                     (self.pointer(place), operands.each_ref().map(|each| self.value(each)));
-                let operands = if atomic.compares() { format!("#0 {value} {comparand}") } else { value };
-                let old = self.define(format!("{} %uint {pointer} #1 #0 {operands}", atomic.spirv));
+                let operands = match atomic.cell {
+                    Cell::Long => format!("({})", LONG.of(&value, &comparand)),
+                    Cell::Double => format!("(ConvertSToF %double (BitwiseOr %uint {value} #1))"),
+                    _ if atomic.compares() => format!("#0 {value} {comparand}"),
+                    _ => value,
+                };
+                let old = self.define(format!("{} {} {pointer} #1 #0 {operands}", atomic.spirv, atomic.cell.spirv()));
                 result.iter().for_each(|variable| line!(self, "Store %v{variable} {old}"));
             }
             Statement::If(condition, arms) => {
@@ -229,11 +249,53 @@ impl Writer<'_> {
         self.begin(&end);
     }
 
+    fn pointer_type(&self, place: &Place) -> String {
+        let memory = &self.program.memories[place.memory];
+        format!("{}*{}", class(memory.space), memory.wide_cell().map_or(scalar(memory.kind), Cell::spirv))
+    }
+
+    /// A variable pointer is a select or a phi, by turns.
     fn pointer(&mut self, place: &Place) -> String {
+        let Some((condition, other)) = place.alternative.as_deref() else { return self.access_chain(place) };
+        let ty = self.pointer_type(place);
+        let instruction = match self.names % 2 {
+            0 => format!(
+                "Select {ty} {} {} {}",
+                self.value(condition),
+                self.access_chain(other),
+                self.access_chain(place)
+            ),
+            _ => self.choose(&ty, condition, [other, place], Self::access_chain),
+        };
+        self.define(instruction)
+    }
+
+    /// A branch whose arms each make a value, and the phi of those.
+    fn choose<T>(
+        &mut self,
+        ty: &str,
+        condition: &Expression,
+        arms: [&T; 2],
+        make: fn(&mut Self, &T) -> String,
+    ) -> String {
+        let (condition, [then, otherwise, end]) = (self.value(condition), self.names());
+        line!(self, "SelectionMerge %{end} 0; BranchConditional {condition} %{then} %{otherwise}");
+        let mut phi = format!("Phi {ty}");
+        for (label, arm) in [then, otherwise].iter().zip(arms) {
+            self.begin(label);
+            let value = make(self, arm);
+            phi += &format!(" {value} %{}", self.label);
+            line!(self, "Branch %{end}");
+        }
+        self.begin(&end);
+        phi
+    }
+
+    fn access_chain(&mut self, place: &Place) -> String {
         let memory = &self.program.memories[place.memory];
         let [row, element, component] = place.indices.each_ref().map(|index| self.value(index));
         let row = if self.program.has_rows(memory) { row.as_str() } else { "" };
-        let component = if memory.width > 1 { component.as_str() } else { "" };
+        let component = if memory.width > 1 && memory.wide_cell().is_none() { component.as_str() } else { "" };
         let (index, low, high) = (place.memory, RAW_ADDRESS as u32, RAW_ADDRESS >> 32);
         let start = match memory.space {
             Space::Raw => format!("(ConvertUToPtr %p{index} (Constant %ulong {low} {high})) #0 {row}"),
@@ -241,15 +303,15 @@ impl Writer<'_> {
             Space::Uniform | Space::Push => format!("%m{index} {row} #0"),
             _ => format!("%m{index} {row}"),
         };
-        self.define(format!(
-            "AccessChain {}*{} {start} {element} {component}",
-            class(memory.space),
-            scalar(memory.kind)
-        ))
+        self.define(format!("AccessChain {} {start} {element} {component}", self.pointer_type(place)))
     }
 
     fn load(&mut self, place: &Place) -> String {
         let memory = &self.program.memories[place.memory];
+        if let Some(cell) = memory.wide_cell() {
+            let whole = format!("(Bitcast %uvec2 (Load {} {}))", cell.spirv(), self.pointer(place));
+            return format!("VectorExtractDynamic %uint {whole} {}", self.value(&place.indices[2]));
+        }
         if memory.space != Space::Texture {
             return format!("Load {} {}", scalar(memory.kind), self.pointer(place));
         }
@@ -266,24 +328,20 @@ impl Writer<'_> {
             Expression::Constant(Kind::Bool, bits) => return format!("#{}", *bits != 0),
             Expression::Constant(Kind::Float, bits) => return format!("#{:?}", f32::from_bits(*bits)),
             Expression::Lane => "Load %uint %lane".into(),
-            Expression::Variable(index) => format!("Load {} %v{index}", scalar(self.program.variables[*index])),
+            Expression::Variable(index) => match self.stored_type(*index) {
+                ty @ ("%half" | "%double") => format!("FConvert %float (Load {ty} %v{index})"),
+                ty => format!("Load {ty} %v{index}"),
+            },
             Expression::Load(place) => self.load(place),
             Expression::Apply(operator, operands) => {
-                self.needs.push(operator.need);
-                operator.spirv(&operands.iter().map(|operand| self.value(operand)).collect::<Vec<_>>())
+                let (operands, [name]) =
+                    (operands.iter().map(|operand| self.value(operand)).collect::<Vec<_>>(), self.names());
+                let (instruction, function) = operator.spirv(&name, &operands);
+                self.functions += &function;
+                instruction
             }
             Expression::Choose(kind, parts) => {
-                let (condition, [then, otherwise, end]) = (self.value(&parts[0]), self.names());
-                line!(self, "SelectionMerge %{end} 0; BranchConditional {condition} %{then} %{otherwise}");
-                let mut phi = format!("Phi {}", scalar(*kind));
-                for (label, part) in [then, otherwise].iter().zip(&parts[1..]) {
-                    self.begin(label);
-                    let value = self.value(part);
-                    phi += &format!(" {value} %{}", self.label);
-                    line!(self, "Branch %{end}");
-                }
-                self.begin(&end);
-                phi
+                self.choose(scalar(*kind), &parts[0], [&parts[1], &parts[2]], Self::value)
             }
         };
         self.define(instruction)
