@@ -190,7 +190,11 @@ fn source_fields(sources: [Argument; 3]) -> u32 {
     each(sources, NEGATED) << 29 | c << 18 | b << 9 | a
 }
 
-fn long_form(instruction: &Hardware, generation: Generation, sources: [Argument; 3]) -> [u32; 2] {
+fn long_form(instruction: &Hardware, generation: Generation, mut sources: [Argument; 3]) -> [u32; 2] {
+    if instruction.opcode == V_WRITELANE {
+        // A third source is only the register whose other lanes it keeps.
+        sources[2] = Argument::NONE;
+    }
     let op = instruction.opcode.number(generation)
         + match instruction.opcode.format() {
             Format::Vop1 => VOP1_IN_VOP3,
