@@ -65,6 +65,11 @@ impl Memory {
     /// Takes a range of addresses for the GPU's own use.
     pub fn lend(&mut self, bytes: u64) -> u64 {
         let address = self.reserve(bytes);
+        self.lend_at(address, bytes)
+    }
+
+    /// [`Memory::lend`] at an address of the caller's, which must be free.
+    pub fn lend_at(&mut self, address: u64, bytes: u64) -> u64 {
         self.lent.push(physical(address)..physical(address) + bytes);
         address
     }

@@ -6,6 +6,7 @@ mod calls;
 #[path = "../common/mod.rs"]
 mod common;
 mod helpers;
+mod launch;
 mod layout;
 mod pm4;
 mod programs;

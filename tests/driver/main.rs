@@ -1,10 +1,11 @@
-//! What a driver uses beside `compile`: the builder, the link call and the cache.
+//! What a driver uses beside `compile`: the builder, the link and launch calls, and the cache.
 #![cfg(all(feature = "std", feature = "builder", feature = "tgsi", feature = "gfx10"))]
 
 mod building;
 mod cache;
 #[path = "../common/mod.rs"]
 mod common;
+mod launch;
 mod link;
 mod misuse;
 

@@ -13,7 +13,7 @@ use crate::settings;
 
 const ARENA_BYTES: usize = 96 << 10;
 
-fn compile(cache: *mut CCache, request: &CRequest, output_bytes: usize) -> (Box<CResult>, Vec<u8>) {
+pub fn compile(cache: *mut CCache, request: &CRequest, output_bytes: usize) -> (Box<CResult>, Vec<u8>) {
     let (mut arena, mut output) = (Box::<[u8]>::new_uninit_slice(ARENA_BYTES), vec![UNTOUCHED; output_bytes]);
     // SAFETY: zero is a value of each field, and each buffer has the length that is passed.
     unsafe {

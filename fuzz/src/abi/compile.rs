@@ -90,7 +90,7 @@ unsafe extern "C" fn count_down(polls: *mut c_void) -> c_int {
 }
 
 /// Often just enough or just too little.
-fn allowance(choices: &mut Choices, needed: usize) -> usize {
+pub fn allowance(choices: &mut Choices, needed: usize) -> usize {
     match choices.below(8) {
         7 => choices.bits() as usize % (needed + 1),
         6 => needed.saturating_sub(1 + choices.below(8)),

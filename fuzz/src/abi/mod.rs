@@ -3,6 +3,7 @@
 mod builder;
 mod cache;
 mod compile;
+mod launch;
 
 use std::ptr;
 
@@ -24,9 +25,10 @@ const SHADERS: [&[u8]; 5] = [
 
 pub fn check(input: &[u8]) -> Result<()> {
     let choices = &mut Choices(input);
-    match choices.below(8) {
+    match choices.below(10) {
         0..4 => builder::check(choices),
         4 => cache::check(choices),
+        5 | 6 => launch::check(choices),
         _ => {
             // The shader's choices come last, since it takes all that are left.
             let (own, rest) = choices.0.split_at(choices.0.len().min(128));
@@ -37,7 +39,7 @@ pub fn check(input: &[u8]) -> Result<()> {
 
 pub fn describe(input: &[u8]) -> String {
     let choices = &mut Choices(input);
-    if choices.below(8) < 4 { builder::describe(choices) } else { format!("{input:02x?}") }
+    if choices.below(10) < 4 { builder::describe(choices) } else { format!("{input:02x?}") }
 }
 
 fn c_source(source: &Source) -> CSource {
