@@ -28,6 +28,11 @@
  */
 #define KSHADE_NO_BINDING UINT32_MAX
 
+/**
+ * In a binding map, the count of an array whose length each launch decides. Only a table can hold one.
+ */
+#define KSHADE_VARIABLE_COUNT UINT32_MAX
+
 #define KSHADE_ALPHA_TEST_ALWAYS 0
 
 #define KSHADE_ALPHA_TEST_NEVER 1
@@ -90,7 +95,12 @@
  */
 #define KSHADE_STATE_FLAG_UNALIGNED_ATTRIBUTES (1 << 8)
 
-#define KSHADE_STATE_FLAG_ALL ((1 << 9) - 1)
+/**
+ * A fragment shader runs once a sample, and interpolates there, even if its source does not ask for that.
+ */
+#define KSHADE_STATE_FLAG_SAMPLE_SHADING (1 << 9)
+
+#define KSHADE_STATE_FLAG_ALL ((1 << 10) - 1)
 
 #define KSHADE_TESS_MODE_TRIANGLES (1 << 0)
 
@@ -350,6 +360,42 @@
 #define KSHADE_ADDRESS_MODE_CLAMP_TO_BORDER 3
 
 #define KSHADE_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE 4
+
+#define KSHADE_MAX_CONVERSIONS 8
+
+#define KSHADE_MAX_COLOR_TARGETS 8
+
+#define KSHADE_YCBCR_MODEL_RGB_IDENTITY 0
+
+#define KSHADE_YCBCR_MODEL_YCBCR_IDENTITY 1
+
+#define KSHADE_YCBCR_MODEL_BT709 2
+
+#define KSHADE_YCBCR_MODEL_BT601 3
+
+#define KSHADE_YCBCR_MODEL_BT2020 4
+
+/**
+ * Luma runs from 16 to 235 and chroma from 16 to 240, in 8 bits.
+ */
+#define KSHADE_YCBCR_FLAG_NARROW_RANGE (1 << 0)
+
+/**
+ * Chroma has half the width, and its samples lie on the even columns of luma. Otherwise they lie midway.
+ */
+#define KSHADE_YCBCR_FLAG_COSITED_X (1 << 1)
+
+/**
+ * The same for the rows.
+ */
+#define KSHADE_YCBCR_FLAG_COSITED_Y (1 << 2)
+
+/**
+ * Cr comes before Cb, as in NV21.
+ */
+#define KSHADE_YCBCR_FLAG_CR_FIRST (1 << 3)
+
+#define KSHADE_YCBCR_FLAG_ALL ((1 << 4) - 1)
 
 #define KSHADE_MAX_STAGES 4
 
@@ -1130,7 +1176,8 @@ typedef struct kshade_binding {
   uint32_t set;
   uint32_t binding;
   /**
-   * The array length. In a map, zero means one. In a result, zero means that the driver supplies
+   * The array length. In a map, zero means one, and it may be KSHADE_VARIABLE_COUNT.
+   * In a result, zero means that the driver supplies
    * KSHADE_SUPPLY_KIND_LAST_DESCRIPTOR.
    */
   uint32_t count;
@@ -1198,6 +1245,14 @@ typedef struct kshade_state {
    * An evaluation shader's `varyings` are its inputs. This is the mask that it shares with the fragment shader.
    */
   uint64_t fragment_varyings;
+  /**
+   * A bit for each vertex attribute that is as KSHADE_STATE_FLAG_UNALIGNED_ATTRIBUTES says of all.
+   */
+  uint32_t unaligned_attributes;
+  /**
+   * Four bits for each colour target: the components that nothing reads, and that are dropped.
+   */
+  uint32_t unused_colors;
 } kshade_state;
 
 /**
@@ -1247,6 +1302,74 @@ typedef struct kshade_grants {
 } kshade_grants;
 
 /**
+ * One vertex attribute. All zero steps by vertex, and is aligned to its element's size, or to four bytes.
+ */
+typedef struct kshade_attribute {
+  /**
+   * A KSHADE_VK_FORMAT_*, or zero if it is not known yet.
+   */
+  uint32_t format;
+  /**
+   * A power of two that its address and its stride are multiples of. Zero promises what the format needs.
+   */
+  uint32_t alignment;
+  /**
+   * How many instances share an element. Zero steps by vertex, and all ones stands for Vulkan's divisor of zero.
+   */
+  uint32_t divisor;
+} kshade_attribute;
+
+/**
+ * Makes a texture an image of several planes, which sampling converts to RGB. Each element of its binding then takes a
+ * descriptor for each plane, luma first, as textures of one or two normalised channels. They share the sampler.
+ */
+typedef struct kshade_ycbcr_conversion {
+  uint32_t set;
+  uint32_t binding;
+  /**
+   * 2 or 3. With zero the entry is not in use.
+   */
+  uint32_t planes;
+  /**
+   * A KSHADE_YCBCR_MODEL_*.
+   */
+  uint32_t model;
+  /**
+   * From 8 to 16; more than 8 are the high bits of 16. Zero means 8.
+   */
+  uint32_t bits;
+  /**
+   * Bits from KSHADE_YCBCR_FLAG_*.
+   */
+  uint32_t flags;
+} kshade_ycbcr_conversion;
+
+/**
+ * Zero is a safe default for every field.
+ */
+typedef struct kshade_pipeline_state {
+  struct kshade_attribute attributes[KSHADE_MAX_ATTRIBUTES];
+  /**
+   * One if `color_formats` is set.
+   */
+  uint32_t has_color_formats;
+  /**
+   * Each target's `VkFormat`, or zero if it is not bound. What no target stores is not computed, and a format that
+   * kshade does not know gets whole words.
+   */
+  uint32_t color_formats[KSHADE_MAX_COLOR_TARGETS];
+  /**
+   * One if the alpha of target 0 decides coverage, and so is needed even without that target.
+   */
+  uint32_t alpha_to_coverage;
+  struct kshade_ycbcr_conversion conversions[KSHADE_MAX_CONVERSIONS];
+  /**
+   * Room to grow into. Must be zero.
+   */
+  uint32_t reserved[16];
+} kshade_pipeline_state;
+
+/**
  * What to compile, and how. Zero it first: zero is a safe default for every field but `size`, `target` and `source`.
  */
 typedef struct kshade_request {
@@ -1273,7 +1396,7 @@ typedef struct kshade_request {
   /**
    * Room for `state` to grow into. Must be zero.
    */
-  uint32_t state_reserved[16];
+  uint32_t state_reserved[14];
   struct kshade_grants grants;
   /**
    * Room for `grants` to grow into. Must be zero.
@@ -1284,6 +1407,10 @@ typedef struct kshade_request {
    */
   int (*poll)(void *data);
   void *poll_data;
+  /**
+   * The formats of the attributes and the colour targets, and the YCbCr conversions, or null. It adds to `state`.
+   */
+  const struct kshade_pipeline_state *pipeline;
 } kshade_request;
 
 /**

@@ -166,8 +166,8 @@ impl Key<'_> {
     /// The source comes last, since variants differ before it.
     #[inline(never)]
     fn of(mut self, request: &Request) -> Self {
-        let Request { target, source, previous, bindings, state, grants, poll: _ } = request;
-        (target, state, grants, bindings, previous, source).hash(&mut self);
+        let Request { target, source, previous, bindings, state, pipeline, grants, poll: _ } = request;
+        (target, state, pipeline, grants, bindings, previous, source).hash(&mut self);
         self
     }
 }

@@ -3,7 +3,7 @@
 #[cfg(feature = "tessellation")]
 mod tessellation;
 
-use crate::api::{Compiled, Request, Source, Stage, State};
+use crate::api::{Compiled, PipelineState, Request, Source, Stage, State};
 use crate::arena::{self, Boxed, Context, Error};
 use crate::back::{self, Observer};
 use crate::passes::{self, Shader};
@@ -66,6 +66,8 @@ fn pipeline<'a>(
     observer: &mut impl Observer,
 ) -> arena::Result {
     request.validate(cx)?;
+    let resolved = request.pipeline.map(|pipeline| with_formats(cx, request, pipeline)).transpose()?;
+    let request = resolved.as_deref().unwrap_or(request);
     let shader = &mut *empty_shader(cx, request)?;
     translate(shader, &request.source, &request.state, request, observer)?;
     #[cfg(feature = "tessellation")]
@@ -86,11 +88,23 @@ fn pipeline<'a>(
     back::generate(shader, request, output, result, observer)
 }
 
+/// A copy of the request whose state has what follows from the pipeline's formats.
+#[inline(never)]
+fn with_formats<'a, 'r>(
+    cx: &'a Context<'a>,
+    request: &Request<'r>,
+    pipeline: &PipelineState,
+) -> arena::Result<Boxed<'a, Request<'r>>> {
+    let mut copy = Boxed::new(cx, || *request)?;
+    pipeline.apply(&mut copy.state);
+    Ok(copy)
+}
+
 #[inline(never)]
 fn report_divisors(cx: &Context, request: &Request, result: &mut Compiled) -> arena::Result {
     let instanced = request.state.instanced_attributes;
     (0..u32::BITS - instanced.leading_zeros())
-        .try_for_each(|slot| result.divisors.push(cx, "vertex attributes", instanced >> slot & 1))
+        .try_for_each(|slot| result.divisors.push(cx, "vertex attributes", request.divisor(slot)))
 }
 
 /// Out of line, like much here, because the pipeline's frame lies under every other.
@@ -112,6 +126,14 @@ pub(crate) fn translate(
     let Shader { cx, capabilities, interface, program, .. } = shader;
     front::translate(cx, capabilities, source, state, interface, program)?;
     observer.after_pass("front end", interface, program);
+    if let Some(pipeline) = request.pipeline {
+        #[cfg(feature = "launch")]
+        passes::convert_ycbcr(shader, &pipeline.conversions, request.bindings, observer)?;
+        #[cfg(not(feature = "launch"))]
+        if pipeline.conversions.iter().any(|conversion| conversion.planes != 0) {
+            return Err(shader.cx.unsupported("YCbCr conversions, in a build without the feature `launch`"));
+        }
+    }
     match request.grants.loop_rounds {
         0 => Ok(()),
         rounds => passes::ensure_termination(shader, rounds, observer),

@@ -1,6 +1,7 @@
 //! A request: what to compile, where its resources are, the state that changes the code, and what the caller grants.
 //! Zero is a safe default for every field.
 
+use super::PipelineState;
 use crate::arena::Poll;
 
 /// The budget of a request that names none.
@@ -10,6 +11,9 @@ pub const DEFAULT_PUSH_CONSTANT_BYTES: u32 = 256;
 /// In a result, the set and the binding of a sampler that the source does not have. The hardware needs its slot
 /// filled, and any sampler will do.
 pub const NO_BINDING: u32 = u32::MAX;
+
+/// In a binding map, the count of an array whose length each launch decides. Only a table can hold one.
+pub const VARIABLE_COUNT: u32 = u32::MAX;
 
 /// What a builder's record starts with. The first byte is not text.
 pub(crate) const RECORD_MAGIC: [u8; 4] = *b"\x89KSB";
@@ -76,6 +80,8 @@ pub struct Request<'a> {
     /// and the result tells.
     pub bindings: Option<&'a [Binding]>,
     pub state: State,
+    /// The formats of the attributes and the colour targets, and the YCbCr conversions. It adds to `state`.
+    pub pipeline: Option<&'a PipelineState>,
     pub grants: Grants,
     pub poll: Option<Poll<'a>>,
 }
@@ -133,7 +139,8 @@ pub struct Binding {
     pub kind: ResourceKind,
     pub set: u32,
     pub binding: u32,
-    /// The array length. In a map, zero means one. In a result, zero means that the driver supplies
+    /// The array length. In a map, zero means one, and it may be [`VARIABLE_COUNT`].
+    /// In a result, zero means that the driver supplies
     /// [`SupplyKind::LastDescriptor`](super::SupplyKind::LastDescriptor).
     pub count: u32,
     pub place: Place,
@@ -176,7 +183,9 @@ pub mod state_flag {
     /// On GFX10, each vertex attribute is fetched a component at a time, through four descriptors. An attribute that is
     /// not aligned to its whole size, or to four bytes, needs this.
     pub const UNALIGNED_ATTRIBUTES: u32 = 1 << 8;
-    pub const ALL: u32 = (1 << 9) - 1;
+    /// A fragment shader runs once a sample, and interpolates there, even if its source does not ask for that.
+    pub const SAMPLE_SHADING: u32 = 1 << 9;
+    pub const ALL: u32 = (1 << 10) - 1;
 }
 
 /// The bits of [`State::tess_modes`]. With no spacing it is equal, and with no winding counter-clockwise.
@@ -226,6 +235,18 @@ pub struct State {
     pub output_vertices: u32,
     /// An evaluation shader's `varyings` are its inputs. This is the mask that it shares with the fragment shader.
     pub fragment_varyings: u64,
+    /// A bit for each vertex attribute that is as [`state_flag::UNALIGNED_ATTRIBUTES`] says of all.
+    pub unaligned_attributes: u32,
+    /// Four bits for each colour target: the components that nothing reads, and that are dropped.
+    pub unused_colors: u32,
+}
+
+impl Request<'_> {
+    /// How many instances share an element of the attribute in `slot`. Zero if it steps by vertex.
+    pub(crate) fn divisor(&self, slot: u32) -> u32 {
+        let attribute = self.pipeline.and_then(|pipeline| pipeline.attributes.get(slot as usize));
+        attribute.map_or(0, |it| it.divisor).max(self.state.instanced_attributes.unbounded_shr(slot) & 1)
+    }
 }
 
 impl State {

@@ -54,6 +54,7 @@ impl Request<'_> {
         require(state.alpha_test <= alpha_test::GREATER_OR_EQUAL, "state.alpha_test names no comparison")?;
         require(self.grants.raw_addresses <= 1, "grants.raw_addresses must be 0 or 1")?;
         at_most(self.bindings.map_or(0, <[_]>::len), MAX_BINDINGS, "the binding map has too many entries")?;
+        self.pipeline.map_or(Ok(()), |pipeline| pipeline.validate(cx))?;
         let earlier_constants = self.previous.map_or(0, |previous| previous.specializations.len());
         let constants = self.source.specializations.len().max(earlier_constants);
         at_most(constants, MAX_SPECIALIZATIONS, "there are too many specialisation constants")

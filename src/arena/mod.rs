@@ -126,6 +126,11 @@ impl<'a> Context<'a> {
         self.fail(ErrorCode::InvalidRequest, cause)
     }
 
+    /// An error in the request about one binding.
+    pub fn bad_binding(&self, cause: &'static str, set: u32, binding: u32) -> Failed {
+        self.fail_on(ErrorCode::InvalidRequest, cause, Subject::Binding, set.min(0xffff) << 16 | binding.min(0xffff))
+    }
+
     /// The caller's request is malformed, unless this holds.
     pub fn require(&self, holds: bool, cause: &'static str) -> Result {
         if holds { Ok(()) } else { Err(self.bad_request(cause)) }

@@ -1,7 +1,7 @@
 //! Matches the resources that live code uses with the caller's binding map, and lists them in the result.
 
-use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, Varying, texel_format};
-use crate::arena::{Context, ErrorCode, Failed, Result, Subject, Table};
+use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, VARIABLE_COUNT, Varying, texel_format};
+use crate::arena::{Context, Failed, Result, Table};
 use crate::ir::{Inst, Op, ResourceDecl, ResourceId, TexelFormat, TexelKind, Traits};
 use crate::passes::Shader;
 
@@ -14,7 +14,7 @@ pub struct Resources<'a> {
 
 /// An error in the request about one binding.
 pub fn bad_binding(cx: &Context, cause: &'static str, set: u32, binding: u32) -> Failed {
-    cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Binding, set.min(0xffff) << 16 | binding.min(0xffff))
+    cx.bad_binding(cause, set, binding)
 }
 
 /// The element of `binding` that a constant index reaches: the last, if it is past the end.
@@ -66,7 +66,14 @@ pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, resul
             cx.spend(map.len() as u32 / 8)?;
             let mapped = map.iter().find(|entry| (entry.kind, entry.set, entry.binding) == (kind, set, binding));
             let mapped = mapped.ok_or_else(|| bad_binding(cx, lack_of(kind), set, binding))?;
-            Binding { count: mapped.count.max(1).min(if count == 0 { u32::MAX } else { count }), ..*mapped }
+            let count = match (mapped.count, count) {
+                (VARIABLE_COUNT, 1) => 1,
+                (VARIABLE_COUNT, _) if mapped.place == Place::Table => 0,
+                (VARIABLE_COUNT, _) => return Err(cx.bad_binding("only a table has a variable count", set, binding)),
+                (mapped, 0) => mapped.max(1),
+                (mapped, declared) => mapped.max(1).min(declared),
+            };
+            Binding { count, ..*mapped }
         }
     };
     let format = format_word(declared.format);

@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::span::Writable;
-use crate::api::{Binding, Grants, MAX_BINDINGS, Place, ResourceKind, Specialization, Stage, State};
+use crate::api::{Binding, Grants, MAX_BINDINGS, PipelineState, Place, ResourceKind, Specialization, Stage, State};
 use crate::{Poll, Request, Source};
 use core::ffi::{c_char, c_int, c_void};
 use core::mem::{MaybeUninit, offset_of};
@@ -40,13 +40,15 @@ pub struct CRequest {
     pub binding_count: usize,
     pub state: State,
     /// Room for `state` to grow into. Must be zero.
-    pub state_reserved: [u32; 16],
+    pub state_reserved: [u32; 14],
     pub grants: Grants,
     /// Room for `grants` to grow into. Must be zero.
     pub grants_reserved: [u32; 6],
     /// Called at short intervals with `poll_data`. It may sleep. It returns zero to go on, anything else to cancel.
     pub poll: Option<unsafe extern "C" fn(data: *mut c_void) -> c_int>,
     pub poll_data: *mut c_void,
+    /// The formats of the attributes and the colour targets, and the YCbCr conversions, or null. It adds to `state`.
+    pub pipeline: *const PipelineState,
 }
 
 /// No request will grow past this, so a larger size is garbage and is not followed.
@@ -65,12 +67,15 @@ pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) 
         let source = convert_source(&request.source, writable)?;
         let previous = convert_source(&request.previous, writable)?;
         let bindings = borrow_bindings(request, writable)?;
+        let given = usize::from(!request.pipeline.is_null());
+        let pipeline = writable.borrow(request.pipeline, given, "the pipeline's state is misaligned")?.first();
         Ok(Request {
             target: super::target_numbered(request.target)?,
             source,
             previous: (!request.previous.bytes.is_null()).then_some(previous),
             bindings: (!request.bindings.is_null()).then_some(bindings),
             state: request.state,
+            pipeline,
             grants: request.grants,
             poll: request.poll.map(|function| Poll::from_raw(function, request.poll_data)),
         })

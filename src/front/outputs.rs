@@ -9,7 +9,7 @@
 use super::floats::compare;
 use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
 use crate::arena::{Context, ErrorCode, Result, Vec};
-use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Value, VectorLayout};
+use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Sampling, Value, VectorLayout};
 
 /// The position that user clip planes are measured against. This slot number never leaves the front end.
 pub const CLIP_VERTEX: u32 = 63;
@@ -144,6 +144,14 @@ impl<'a> Outputs<'a> {
                 self.values[color + word] = self.values[color + word % 4];
             }
         }
+        if !b.interface.is_dual_source {
+            for word in
+                (0..u32::BITS - state.unused_colors.leading_zeros()).filter(|it| state.unused_colors >> it & 1 != 0)
+            {
+                self.values[color + word] = Value::NONE;
+            }
+        }
+        b.interface.is_per_sample |= state.has(state_flag::SAMPLE_SHADING);
         Ok(())
     }
 }
@@ -166,7 +174,7 @@ fn test_alpha(b: &mut Builder, function: u32, alpha: Value) -> Result {
 }
 
 /// One component of a fragment input: flat without an `interpolation`, and zero if the earlier stage lacks it. `offset`
-/// is absent except for [`Sampling::Offset`](crate::ir::Sampling::Offset).
+/// is absent except for [`Sampling::Offset`].
 pub fn fragment_input(
     b: &mut Builder,
     state: &State,
@@ -178,6 +186,9 @@ pub fn fragment_input(
         return b.word(0);
     }
     let inst = match interpolation {
+        Some(it) if state.has(state_flag::SAMPLE_SHADING) && it.sampling != Sampling::Offset => {
+            Inst::new(Op::Interpolate, offset).with_interpolation(Interpolation { sampling: Sampling::Sample, ..it })
+        }
         Some(interpolation) => Inst::new(Op::Interpolate, offset).with_interpolation(interpolation),
         None => Inst::new(Op::Input, []),
     };

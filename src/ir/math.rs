@@ -195,3 +195,11 @@ impl Builder<'_, '_> {
         self.with_word(Op::UMin, index, length.saturating_sub(1))
     }
 }
+
+/// The low word of the 33-bit factor that divides any word `n` by `divisor`, which is no power of two. With `high` the
+/// upper word of its product with `n`, the quotient is `((n - high) / 2 + high) >> divisor.ilog2()`: the factor's top
+/// bit adds `n`, which is halved first so as not to overflow.
+pub fn long_reciprocal(divisor: u32) -> u32 {
+    let excess = (2u64 << divisor.checked_ilog2().unwrap_or(0)) - u64::from(divisor);
+    ((excess << 32).checked_div(divisor.into()).unwrap_or(0) + 1) as u32
+}

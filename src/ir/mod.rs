@@ -60,6 +60,7 @@ pub use interface::{
 };
 pub use known::Known;
 pub use lanes::{LanePattern, Reduction};
+pub use math::long_reciprocal;
 pub use op::{Op, OpSet, Payload, Traits};
 pub(crate) use op::{
     arithmetic_ops, conversion_ops, derivative_ops, dot_ops, float_ops, image_ops, integer_ops, interface_ops,

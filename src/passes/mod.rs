@@ -23,6 +23,8 @@ mod unroll;
 mod uses;
 mod vector_indexing;
 mod widths;
+#[cfg(feature = "launch")]
+mod ycbcr;
 mod zero_shared;
 
 // For the lowerings that a back end does on the IR.
@@ -30,6 +32,8 @@ mod zero_shared;
 pub(crate) use rebuild::{Rebuild, rebuild};
 pub use shader::{Analysis, Shader, Uniformity};
 pub use uses::count as count_uses;
+#[cfg(feature = "launch")]
+pub use ycbcr::convert_ycbcr;
 
 use crate::api::Compiled;
 use crate::arena::{Context, Result};

@@ -5,10 +5,10 @@ use std::process::Command;
 
 use kshade::Target;
 use kshade::api::Splice;
+use kshade::internals::sim;
 use kshade::internals::sim::machine::{Machine, Submission, Trace};
 use kshade::internals::sim::memory::{Memory, Permission};
 use kshade::internals::sim::raster::Rasterizer;
-use kshade::internals::sim;
 
 use crate::programs::{build, output};
 

@@ -43,16 +43,16 @@ fn structs_keep_their_layout() {
         CSource as kshade_source, 56 {
             bytes 0 length 8 entry_point 16 entry_point_length 24 specializations 32 specialization_count 40 stage 48
         }
-        CRequest as kshade_request, 344 {
+        CRequest as kshade_request, 352 {
             size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 264 poll 328
-            poll_data 336
+            poll_data 336 pipeline 344
         }
         Specialization as kshade_specialization, 8 { id 0 bits 4 }
         Binding as kshade_binding, 32 { kind 0 set 4 binding 8 count 12 place 16 table 20 offset 24 stride 28 }
-        State as kshade_state, 64 {
+        State as kshade_state, 72 {
             varyings 0 patch_varyings 8 flags 12 wave_size 16 instanced_attributes 20 color_count 24
             half_color_targets 28 samples 32 patch_vertices 36 clip_planes 40 alpha_test 44
-            tess_modes 48 output_vertices 52 fragment_varyings 56
+            tess_modes 48 output_vertices 52 fragment_varyings 56 unaligned_attributes 64 unused_colors 68
         }
         Grants as kshade_grants, 40 {
             budget 0 scratch_bytes 8 shared_bytes 12 registers 16 branch_range 20 raw_addresses 24 loop_rounds 28
@@ -60,9 +60,10 @@ fn structs_keep_their_layout() {
         }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 188 { code 0 subject 4 number 8 position 12 cause 24 grant 152 }
-        CResult as kshade_result, 32472 { size 0 error 4 compiled 192 }
-        Compiled as kshade_compiled, 32280 {
-            summary 0 statistics 192 registers 256 supplies 1796 resources 7944 inputs 30476 outputs 30992 arrays 31508
+        CResult as kshade_result, 32600 { size 0 error 4 compiled 192 }
+        Compiled as kshade_compiled, 32408 {
+            summary 0 statistics 192 registers 256 supplies 1796 resources 7944 inputs 30476 outputs 30992
+            divisors 31508 arrays 31640
         }
         Summary as kshade_summary, 124 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24

@@ -24,7 +24,9 @@ pub fn build(files: &[&str]) -> PathBuf {
         let folder = Path::new(SCRATCH).join("c-example");
         let build = "rustc --lib --crate-type staticlib --profile embed --no-default-features --features";
         let mut cargo = Command::new(env!("CARGO"));
-        output(cargo.args(build.split(' ')).args(["rt,spirv,builder,gfx10,ir3,nv50,launch", "--target-dir"]).arg(&folder));
+        output(
+            cargo.args(build.split(' ')).args(["rt,spirv,builder,gfx10,ir3,nv50,launch", "--target-dir"]).arg(&folder),
+        );
         folder.join("embed/libkshade.a")
     });
     let (sources, program) =

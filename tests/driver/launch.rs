@@ -25,7 +25,7 @@ fn with_draws() -> impl Iterator<Item = Target> {
 /// Stores word 15 of uniform buffer 1.2 and push constant 3 in buffer 0.5.
 fn copier(target: Target) -> Binary {
     let source = record(Stage::Compute, |b| {
-        b.workgroup_size(1, 1, 1);
+        b.workgroup_size([1; 3]);
         let out = b.storage_buffer(0, 5, 1);
         b.store(out, b.word(0), b.load(b.uniform_buffer(1, 2, 1, 16), b.word(15)));
         b.store(out, b.word(1), b.load(b.push_constants(1, 4), b.word(3)));
@@ -63,8 +63,10 @@ impl Parts {
     }
 
     fn launch(&self, stages: &[Uploaded]) -> Result<Written, Error> {
-        let launch = Launch { stages, resources: &self.resources, push_constants: &self.push_constants, work: self.work };
-        let ([mut commands, mut data], mut written) = (self.room.map(|words| vec![UNTOUCHED; words]), Written::default());
+        let launch =
+            Launch { stages, resources: &self.resources, push_constants: &self.push_constants, work: self.work };
+        let ([mut commands, mut data], mut written) =
+            (self.room.map(|words| vec![UNTOUCHED; words]), Written::default());
         let mut stream = Stream { commands: &mut commands, data: &mut data, data_address: DATA_ADDRESS };
         let outcome = kshade::launch(&launch, &mut stream, &mut written);
         let rest = commands[written.command_words as usize..].iter().chain(&data[written.data_words as usize..]);
@@ -125,7 +127,8 @@ fn a_draw_that_lacks_something_is_refused() {
     let vertex = "VERT\nDCL IN[2]\nDCL OUT[0], POSITION\nMOV OUT[0], IN[2]\nEND";
     let fragment = "FRAG\nDCL OUT[0], COLOR\nIMM[0] FLT32 {1, 0, 0, 1}\nMOV OUT[0], IMM[0]\nEND";
     for target in with_draws() {
-        let [vertex, fragment] = [vertex, fragment].map(|text| host::compile(&request(target, text.as_bytes())).unwrap());
+        let [vertex, fragment] =
+            [vertex, fragment].map(|text| host::compile(&request(target, text.as_bytes())).unwrap());
         let (mut linkage, mut parts) = (Linkage::default(), Parts::new(target));
         kshade::link(&vertex.result, &fragment.result, &mut linkage).unwrap();
         let stages = [uploaded(&vertex), Uploaded { linkage: Some(&linkage), ..uploaded(&fragment) }];

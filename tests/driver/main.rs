@@ -8,6 +8,7 @@ mod common;
 mod launch;
 mod link;
 mod misuse;
+mod pipeline_state;
 
 use kshade::api::Stage;
 use kshade::builder::Builder;

@@ -69,5 +69,6 @@ fn c_request(request: &Request) -> CRequest {
         grants_reserved: [0; _],
         poll: None,
         poll_data: ptr::null_mut(),
+        pipeline: request.pipeline.map_or(ptr::null(), ptr::from_ref),
     }
 }

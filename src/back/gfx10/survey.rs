@@ -231,13 +231,15 @@ impl<'a> Survey<'a> {
     }
 
     fn note_vertex_stage(&mut self, shader: &Shader, request: &Request, result: &mut Compiled) -> Result {
-        let descriptors = if request.state.has(state_flag::UNALIGNED_ATTRIBUTES) { 4 } else { 1 };
+        let are_all_unaligned = request.state.has(state_flag::UNALIGNED_ATTRIBUTES);
         // A control shader without a vertex shader fetches any per-vertex slot.
         for attribute in 0..slot::PATCH {
             if self.inputs[attribute] == 0 {
                 continue;
             }
-            let kind = ResourceKind::VertexBuffer;
+            let is_unaligned =
+                are_all_unaligned || request.state.unaligned_attributes.unbounded_shr(attribute) & 1 != 0;
+            let (kind, descriptors) = (ResourceKind::VertexBuffer, if is_unaligned { 4 } else { 1 });
             let buffer = ResourceDecl { kind, binding: attribute, count: descriptors, ..ResourceDecl::default() };
             let entry = resources::add(shader.cx, request.bindings, &buffer, result)?;
             if result.resources.last().is_some_and(|resource| resource.binding.count != descriptors) {

@@ -78,6 +78,12 @@ impl ShaderFile {
     }
 }
 
+/// Reads the file that an option names.
+pub fn json<T: serde::de::DeserializeOwned>(path: &str) -> Result<T, String> {
+    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
+}
+
 /// Writes to `path`, or else to standard output. It refuses to replace one of `inputs`.
 pub fn write(path: Option<&Path>, bytes: &[u8], inputs: &[&Path]) -> Result<()> {
     let Some(path) = path.filter(|&path| path != "-") else {

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kshade::api::{Grants, Specialization, Stage, State, state_flag};
+use kshade::api::{Binding, Grants, PipelineState, Specialization, Stage, State, state_flag};
 use kshade::internals::sim::case::Case;
 use kshade::{Request, Source};
 
-use crate::files::ShaderFile;
+use crate::files::{self, ShaderFile};
 use crate::{link, words};
 
 const STAGES: [(&str, Stage); 5] = [
@@ -46,6 +46,9 @@ enum AlphaTest {
     NotEqual,
     GreaterOrEqual,
 }
+
+/// A name of its own, or the option would take a list of files.
+type BindingMap = Vec<Binding>;
 
 /// What changes the code, and what the shader may use.
 #[derive(clap::Args)]
@@ -93,6 +96,15 @@ pub struct Settings {
     /// Samples a pixel.
     #[arg(long, value_name = "N")]
     samples: Option<u32>,
+    /// Run a fragment shader once a sample, whatever its source says.
+    #[arg(long)]
+    sample_shading: bool,
+    /// The formats of attributes and colour targets, divisors and YCbCr conversions, as JSON.
+    #[arg(long, value_name = "STATE.json", value_parser = files::json::<PipelineState>)]
+    pipeline_state: Option<PipelineState>,
+    /// Where the resources are: a JSON list of bindings, as `--emit json` prints them.
+    #[arg(long, value_name = "MAP.json", value_parser = files::json::<BindingMap>)]
+    bindings: Option<BindingMap>,
     /// Vertices in the patches that the shader reads.
     #[arg(long, value_name = "N")]
     patch_vertices: Option<u32>,
@@ -126,6 +138,7 @@ impl Settings {
             (self.bottom_up, state_flag::BOTTOM_UP_FRAMEBUFFER),
             (self.no_promoted_uniforms, state_flag::NO_PROMOTED_UNIFORMS),
             (self.no_prefetch, state_flag::NO_PREFETCH),
+            (self.sample_shading, state_flag::SAMPLE_SHADING),
             (self.dual_source, state_flag::DUAL_SOURCE),
             (self.unaligned_attributes, state_flag::UNALIGNED_ATTRIBUTES),
             (self.unswizzled_gathers, state_flag::UNSWIZZLED_GATHERS),
@@ -228,6 +241,8 @@ pub struct Job {
     pub stage: Stage,
     pub specializations: Vec<Specialization>,
     pub state: State,
+    pub pipeline: Option<PipelineState>,
+    pub bindings: Option<BindingMap>,
     pub grants: Grants,
 }
 
@@ -269,7 +284,9 @@ fn find_case(path: &Path, name: &str) -> Result<Case> {
 impl Job {
     pub fn new(file: ShaderFile, settings: &Settings) -> Self {
         let (state, grants, stage) = (settings.state(), settings.grants(), Stage::Any);
-        Self { file, case: None, previous: None, entry: String::new(), stage, specializations: vec![], state, grants }
+        let (pipeline, bindings) = (settings.pipeline_state, settings.bindings.clone());
+        let (entry, specializations) = Default::default();
+        Self { file, case: None, previous: None, entry, stage, specializations, state, pipeline, bindings, grants }
     }
 
     /// What the case says holds where no flag says otherwise.
@@ -292,7 +309,9 @@ impl Job {
         Request {
             source: self.source(),
             previous: self.previous.as_deref().map(Job::source),
+            bindings: self.bindings.as_deref(),
             state: self.state,
+            pipeline: self.pipeline.as_ref(),
             grants: self.grants,
             ..Request::default()
         }

@@ -5,7 +5,7 @@
 //! "Software Integer Division", 2008).
 
 use super::{bits, constant_if};
-use crate::ir::{Builder, Op, Type, Value};
+use crate::ir::{Builder, Op, Type, Value, long_reciprocal};
 
 /// 2^32 less two units in the last place, so that a reciprocal that errs upwards still gives an estimate from below.
 const RECIPROCAL_SCALE: f32 = 4_294_966_784.0;
@@ -86,9 +86,7 @@ fn unsigned_by_constant(b: &mut Builder, dividend: Value, divisor: u32) -> Value
         let high = multiply_high(b, dividend, factor);
         return b.with_word(Op::UShr, high, shift.saturating_sub(32));
     }
-    // The factor has 33 bits. Its top bit adds the dividend, which is halved first so as not to overflow.
-    let low_bits = (((2u64 << log) - u64::from(divisor)) << 32).checked_div(divisor.into()).unwrap_or(0) + 1;
-    let factor = b.word(low_bits as u32);
+    let factor = b.word(long_reciprocal(divisor));
     let high = multiply_high(b, dividend, factor);
     let difference = b.isub(dividend, high);
     let half = b.with_word(Op::UShr, difference, 1);

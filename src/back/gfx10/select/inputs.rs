@@ -6,7 +6,7 @@ use super::lanes::with_dpp;
 use super::*;
 use crate::api::{ResourceKind, Stage, SupplyKind, slot};
 use crate::back::resources::varying;
-use crate::ir::{IoAddress, Sampling, SystemValue};
+use crate::ir::{IoAddress, Sampling, SystemValue, long_reciprocal};
 
 const MAX_FRAGMENT_ATTRIBUTES: u32 = 32;
 /// Where the sample's number is in the ancillary VGPR.
@@ -45,6 +45,22 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// The element of an attribute that `divisor` instances share. The base is not divided.
+    #[inline(never)]
+    fn divided_instance(&mut self, divisor: u32) -> Operand {
+        let (id, base) = (Preload::InstanceId, Preload::supplied(SupplyKind::BaseInstance, 0));
+        let (id, base, log) = (self.preloaded(id), self.preloaded(base), divisor.checked_ilog2().unwrap_or(0));
+        let mut scaled = id;
+        if !divisor.is_power_of_two() {
+            let high = self.valu_on(V_MUL_HI_U32, [Operand::constant(long_reciprocal(divisor)), id]);
+            let difference = self.valu_on(V_SUB_U32, [id, high]);
+            let half = self.valu_on(V_LSHRREV, [Operand::constant(1), difference]);
+            scaled = self.valu_on(V_ADD_U32, [half, high]);
+        }
+        let quotient = self.valu_on(V_LSHRREV, [Operand::constant(log), scaled]);
+        self.valu_on(V_ADD_U32, [base, quotient])
+    }
+
     /// The descriptor holds the format, so one load serves any. An unaligned attribute has one for each component.
     #[inline(never)]
     fn fetch_attributes(&mut self) -> Result {
@@ -56,9 +72,12 @@ impl Selector<'_, '_> {
                 continue;
             }
             let attribute = buffer.binding;
-            let is_instanced = self.state.instanced_attributes.unbounded_shr(attribute) & 1 != 0;
             let components = u8::BITS - self.survey.inputs[attribute].leading_zeros();
-            let index = if is_instanced { instance_index } else { self.vertex_index };
+            let index = match self.result.divisor(attribute) {
+                0 => self.vertex_index,
+                1 => instance_index,
+                divisor => self.divided_instance(divisor),
+            };
             let (loads, words) = if buffer.count == 1 { (1, components) } else { (components, 1) };
             // The descriptors come first, so that the components' temps have consecutive numbers.
             let mut descriptors = Fixed([Operand::NONE; 4]);
