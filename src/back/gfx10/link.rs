@@ -13,11 +13,9 @@ pub(in crate::back) fn link(link: &mut Link) -> Result {
     } else {
         ring(link)?;
     }
-    // The graphics stages share one scratch size.
+    // The graphics stages share one scratch size. Without scratch this still tells a linkage from an empty one.
     let scratch = written(link.earlier, SPI_TMPRING_SIZE).max(written(link.later, SPI_TMPRING_SIZE));
-    if scratch != 0 {
-        write(link, SPI_TMPRING_SIZE, WAVESIZE.mask(), scratch);
-    }
+    write(link, SPI_TMPRING_SIZE, WAVESIZE.mask(), scratch);
     Ok(())
 }
 

@@ -3,14 +3,21 @@
 //! A formatted access can hang the chip unless its address is a multiple of the element's size, or of four bytes if that
 //! is less. Formats and addresses are in the descriptors, so it is here that such an access is ruled out.
 
-const ADDRESS_HIGH_MASK: u32 = 0xffff;
-const STRIDE_SHIFT: u32 = 16;
-const STRIDE_MASK: u32 = 0x3fff;
-const FORMAT_SHIFT: u32 = 12;
-const RESOURCE_LEVEL: u32 = 1 << 24;
-/// `OOB_SELECT`: the range check compares the index, or the byte offset, with `NUM_RECORDS`.
-const CHECK_INDEX: u32 = 1 << 28;
-const CHECK_BYTES: u32 = 3 << 28;
+use crate::api::Selector;
+use crate::back::field::{Field, bit, bits};
+
+const BASE_ADDRESS_HI: Field = bits(0, 16);
+pub(in crate::back::gfx10) const STRIDE: Field = bits(16, 14);
+const DST_SEL_X: Field = bits(0, 3);
+const FORMAT: Field = bits(12, 7);
+const RESOURCE_LEVEL: Field = bit(24);
+/// What the range check compares with `NUM_RECORDS`.
+const OOB_SELECT: Field = bits(28, 2);
+/// The offset must be within the stride too.
+const CHECK_INDEX_AND_OFFSET: u32 = 0;
+const CHECK_INDEX: u32 = 1;
+const CHECK_BYTES: u32 = 3;
+const LARGEST_ELEMENT_BYTES: u32 = 16;
 
 /// `BUF_FMT_32_FLOAT`; the other formats are in AMD's RDNA manual.
 pub const FORMAT_32_FLOAT: u32 = 22;
@@ -65,38 +72,105 @@ impl Layout {
     }
 }
 
-/// The `DST_SEL` that gives component `index` of a format with `components`. The missing ones read as (0, 0, 0, 1).
-fn select(index: u32, components: u32) -> u32 {
-    const ONE: u32 = 1;
-    const FIRST_COMPONENT: u32 = 4;
+/// Where component `index` of a format with `components` comes from. The missing ones read as (0, 0, 0, 1).
+fn in_order(index: u32, components: u32) -> Selector {
     match index {
-        0..4 if index < components => FIRST_COMPONENT + index,
-        3 => ONE,
-        _ => 0,
+        0..4 if index < components => Selector::Channel(index),
+        3 => Selector::One,
+        _ => Selector::Zero,
     }
 }
 
-/// `DST_SEL_X` to `DST_SEL_W`.
-fn component_selects(components: u32) -> u32 {
-    (0..4).fold(0, |selects, index| selects | select(index, components) << (3 * index))
+fn all_in_order(components: u32) -> [Selector; 4] {
+    [0, 1, 2, 3].map(|index| in_order(index, components))
+}
+
+/// `DST_SEL_X` to `DST_SEL_W`, of a buffer or an image.
+pub(in crate::back::gfx10) fn destination_selects(selectors: [Selector; 4]) -> u32 {
+    const SEL_X: u32 = 4;
+    let select = |selector| match selector {
+        Selector::Zero => 0,
+        Selector::One => 1,
+        Selector::Channel(channel) => SEL_X + channel,
+    };
+    (0..).zip(selectors).fold(0, |selects, (index, selector)| selects | DST_SEL_X.nth(index).of(select(selector)))
+}
+
+/// A run of elements in a hardware format.
+#[derive(Clone, Copy)]
+pub(in crate::back::gfx10) struct Elements {
+    pub address: u64,
+    pub stride: u32,
+    pub count: u32,
+    pub format: u32,
+}
+
+impl Elements {
+    pub fn can_be_fetched(self) -> bool {
+        can_fetch_whole(self.address, self.stride, self.format)
+    }
+
+    /// One channel of each element, or all of it where the channels are bit fields.
+    pub fn channel(self, channel: u32) -> Self {
+        let Some(Layout { channel: Some(part), last_format, .. }) = Layout::of(self.format) else { return self };
+        // The kinds of number come in the same order for a channel as for its vectors.
+        let format = u32::from(part.last_format) + self.format - u32::from(*last_format);
+        Self { address: self.address.wrapping_add(u64::from(channel) * u64::from(part.bytes)), format, ..self }
+    }
+
+    /// A descriptor that gives what `selector` names as its first component.
+    pub fn component(self, selector: Selector) -> [u32; 4] {
+        use Selector::*;
+        let (elements, first) = match (Layout::of(self.format), selector) {
+            (Some(Layout { channel: Some(part), bytes, .. }), Channel(index)) => {
+                let is_present = index * u32::from(part.bytes) < u32::from(*bytes);
+                if is_present { (self.channel(index), Channel(0)) } else { (self.channel(0), in_order(index, 0)) }
+            }
+            _ => (self.channel(0), selector),
+        };
+        elements.by_index([first, Zero, Zero, Zero])
+    }
+
+    pub fn by_index(self, selectors: [Selector; 4]) -> [u32; 4] {
+        // With no stride every index names the one element, so the check must be on bytes.
+        match self.stride {
+            0 => Self { count: self.count.min(1) * LARGEST_ELEMENT_BYTES, ..self }.checked(selectors, CHECK_BYTES),
+            _ => self.checked(selectors, CHECK_INDEX),
+        }
+    }
+
+    #[cfg_attr(not(feature = "launch"), expect(dead_code))]
+    pub fn as_texels(self, selectors: [Selector; 4]) -> [u32; 4] {
+        self.checked(selectors, CHECK_INDEX_AND_OFFSET)
+    }
+
+    fn checked(self, selectors: [Selector; 4], check: u32) -> [u32; 4] {
+        if self.can_be_fetched() { self.words(destination_selects(selectors), check) } else { EMPTY }
+    }
+
+    fn words(self, selects: u32, check: u32) -> [u32; 4] {
+        let high = BASE_ADDRESS_HI.of((self.address >> 32) as u32) | STRIDE.of(self.stride);
+        let control = selects | FORMAT.of(self.format) | RESOURCE_LEVEL.of(true) | OOB_SELECT.of(check);
+        [self.address as u32, high, self.count, control]
+    }
 }
 
 /// A buffer of `bytes` bytes. Loads beyond it give zero, and stores are dropped.
 pub fn raw_buffer_descriptor(address: u64, bytes: u32) -> [u32; 4] {
-    let control = component_selects(4) | FORMAT_32_FLOAT << FORMAT_SHIFT | RESOURCE_LEVEL | CHECK_BYTES;
-    [address as u32, (address >> 32) as u32 & ADDRESS_HIGH_MASK, bytes, control]
+    let bytes = Elements { address, stride: 0, count: bytes, format: FORMAT_32_FLOAT };
+    bytes.words(destination_selects(all_in_order(4)), CHECK_BYTES)
 }
 
 /// Whether the hardware can fetch whole elements of `format` that start at `address`, `stride` bytes apart.
 pub fn can_fetch_whole(address: u64, stride: u32, format: u32) -> bool {
     let is_aligned = |layout: &Layout| (address as u32 | stride) & (u32::from(layout.bytes).min(4) - 1) == 0;
-    stride <= STRIDE_MASK && Layout::of(format).is_some_and(is_aligned)
+    stride <= STRIDE.largest() && Layout::of(format).is_some_and(is_aligned)
 }
 
 /// `elements` elements, `stride` bytes apart, in a hardware `format` of `components` components. Unless
 /// [`can_fetch_whole`] holds, the descriptor is all zeros, which is an empty buffer.
 pub fn formatted_buffer_descriptor(address: u64, stride: u32, elements: u32, format: u32, components: u32) -> [u32; 4] {
-    formatted(address, stride, elements, format, component_selects(components))
+    Elements { address, stride, count: elements, format }.by_index(all_in_order(components))
 }
 
 /// Descriptor `component`, from 0 to 3, of an attribute under
@@ -110,25 +184,5 @@ pub fn attribute_component_descriptor(
     components: u32,
     component: u32,
 ) -> [u32; 4] {
-    let Some(Layout { channel: Some(channel), last_format, bytes }) = Layout::of(format) else {
-        return formatted(address, stride, elements, format, select(component, components));
-    };
-    // The kinds of number come in the same order for a channel as for its vectors.
-    let format = u32::from(channel.last_format) + format - u32::from(*last_format);
-    let offset = component.saturating_mul(channel.bytes.into());
-    if component < components && offset < u32::from(*bytes) {
-        formatted(address.wrapping_add(offset.into()), stride, elements, format, select(0, 1))
-    } else {
-        formatted(address, stride, elements, format, select(component, 0))
-    }
-}
-
-fn formatted(address: u64, stride: u32, elements: u32, format: u32, selects: u32) -> [u32; 4] {
-    if !can_fetch_whole(address, stride, format) {
-        return EMPTY;
-    }
-    let [low, high, ..] = raw_buffer_descriptor(address, 0);
-    // With no stride every index names the one element, so the check must be on bytes.
-    let (records, check) = if stride == 0 { (elements.min(1) * 16, CHECK_BYTES) } else { (elements, CHECK_INDEX) };
-    [low, high | stride << STRIDE_SHIFT, records, selects | format << FORMAT_SHIFT | RESOURCE_LEVEL | check]
+    Elements { address, stride, count: elements, format }.component(in_order(component, components))
 }

@@ -1,0 +1,72 @@
+//! Binds a pipeline: the registers of the stages and their links, and those that tell where the workspace's parts are.
+
+use super::super::state::registers::*;
+use super::packets::{Packets, event, halves};
+use super::workspace::Workspace;
+use crate::api::{RegisterSpace, Stage, Target, shader_flag};
+use crate::back::commands::Job;
+use crate::back::field::{bit, bits};
+
+/// In both scratch size registers.
+const WAVES: Field = bits(0, 12);
+/// In `VGT_TF_PARAM`: how a patch is shared among the shader engines.
+const DISTRIBUTION_MODE: Field = bits(17, 2);
+const TRAPEZOIDS: u32 = 3;
+const INDEX_LS_HS_CONFIG: u32 = 2;
+/// In words. `VGT_HS_OFFCHIP_PARAM` and `VGT_TF_MEMORY_BASE` follow it.
+const VGT_TF_RING_SIZE: u32 = 0x30938;
+const VGT_TF_MEMORY_BASE_HI: u32 = 0x30984;
+const CB_COLOR_CONTROL: u32 = 0x28808;
+const DISABLE_DUAL_QUAD: Field = bit(0);
+/// In `SPI_PS_INPUT_ENA`. The hardware hangs with no barycentrics at all.
+const PERSP_CENTER_ENA: u32 = bit(1).mask();
+
+/// The two words of a register pair that takes an address in units of 256 bytes.
+pub fn shifted(address: u64) -> [u32; 2] {
+    let [low, high] = halves(address >> 8);
+    [low, high & 0xff]
+}
+
+pub fn write(job: &Job, workspace: &Workspace, packets: &mut Packets) {
+    if workspace.factor_bytes != 0 {
+        rings(workspace, packets);
+    }
+    let scratch_size = StageRegisters::of(job.first.result.summary.stage).scratch_size;
+    job.merged_writes(|write| match write.offset {
+        _ if write.space == RegisterSpace::Dispatch || write.offset == scratch_size => {}
+        VGT_LS_HS_CONFIG => packets.set_indexed(VGT_LS_HS_CONFIG, INDEX_LS_HS_CONFIG, write.value),
+        VGT_TF_PARAM => packets.set(VGT_TF_PARAM, write.value | DISTRIBUTION_MODE.of(TRAPEZOIDS)),
+        register => packets.set(register, write.value),
+    });
+    if workspace.scratch_waves != 0 {
+        packets.set(scratch_size, WAVES.of(workspace.scratch_waves) | WAVESIZE.of(workspace.scratch_blocks));
+    }
+    match job.stage(Stage::Fragment).map(|fragment| fragment.result.summary.flags) {
+        // RB+ cannot blend two sources.
+        Some(flags) if flags & shader_flag::DUAL_SOURCE != 0 && job.target() != Target::Gfx1010 => {
+            packets.set_field(CB_COLOR_CONTROL, DISABLE_DUAL_QUAD, 1);
+        }
+        None if !job.is_dispatch() => no_fragment_stage(job.target(), packets),
+        _ => {}
+    }
+}
+
+fn rings(workspace: &Workspace, packets: &mut Packets) {
+    // The rings may move only while nothing uses them, and the tessellator's pointers into them must start again.
+    packets.event(event::VS_PARTIAL_FLUSH);
+    packets.event(event::VGT_FLUSH);
+    let [low, high] = shifted(workspace.factor_ring());
+    // The field above the number of blocks stays zero, which makes each 32 KiB.
+    packets.set_all(VGT_TF_RING_SIZE, &[workspace.factor_bytes / 4, workspace.offchip_blocks - 1, low]);
+    packets.set(VGT_TF_MEMORY_BASE_HI, high);
+}
+
+/// The hardware starts no pixel wave that could neither export, discard nor store, so this needs no code.
+fn no_fragment_stage(target: Target, packets: &mut Packets) {
+    packets.set(SPI_PS_INPUT_ENA, PERSP_CENTER_ENA);
+    packets.set(SPI_PS_INPUT_ADDR, PERSP_CENTER_ENA);
+    for register in [SPI_PS_IN_CONTROL, SPI_BARYC_CNTL, SPI_SHADER_Z_FORMAT, SPI_SHADER_COL_FORMAT, CB_SHADER_MASK] {
+        packets.set(register, 0);
+    }
+    packets.set(DB_SHADER_CONTROL, Z_ORDER.of(EARLY_Z_THEN_LATE_Z) | DUAL_QUAD_DISABLE.of(target == Target::Gfx1010));
+}

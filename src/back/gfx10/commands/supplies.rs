@@ -1,0 +1,89 @@
+//! Fills each stage's user registers, and the descriptor tables that they point at.
+
+use super::super::descriptors::attribute_component;
+use super::super::raw_buffer_descriptor;
+use super::super::state::entry::descriptor_words;
+use super::packets::{Packets, halves};
+use super::pipeline::shifted;
+use super::workspace::Workspace;
+use crate::api::{Descriptor, Resource, ResourceKind, Supply, SupplyKind, Uploaded, launch_step};
+use crate::arena::Result;
+use crate::back::commands::Job;
+
+/// Whether the launch writes a kind of supply here. What [`Work`](crate::api::Work) gives belongs to no step.
+fn is_due(job: &Job, kind: SupplyKind) -> bool {
+    use SupplyKind::*;
+    match kind {
+        CodeAddress | ScratchAddress | TessModes | PatchVertices => job.work().includes(launch_step::PIPELINE),
+        BaseVertex | BaseInstance | GroupCount => !job.work().is_indirect(),
+        DrawIndex | ViewIndex | GroupSize | AlphaReference | FramebufferHeight => true,
+        _ => job.work().includes(launch_step::RESOURCES),
+    }
+}
+
+pub fn write<'j>(job: &Job<'j>, stage: &Uploaded<'j>, workspace: &Workspace, packets: &mut Packets) -> Result {
+    for supply in stage.result.supplies.iter().filter(|supply| is_due(job, supply.kind)) {
+        match supply.kind {
+            SupplyKind::CodeAddress => packets.set_all(supply.offset, &shifted(stage.address)),
+            SupplyKind::ScratchAddress => packets.set_all(supply.offset, &halves(workspace.scratch())),
+            SupplyKind::TableAddress => table(job, stage, supply, workspace, packets)?,
+            SupplyKind::Descriptor => in_registers(job, stage, supply, workspace, packets)?,
+            _ => {
+                for index in 0..supply.words {
+                    packets.set(supply.offset.wrapping_add(4 * index), job.supplied(stage, supply, index)?);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn table<'j>(job: &Job<'j>, stage: &Uploaded<'j>, supply: &Supply, space: &Workspace, to: &mut Packets) -> Result {
+    let table = job.write_table(
+        to.out,
+        core::slice::from_ref(stage),
+        supply.index,
+        |resource| descriptor_words(resource.binding.kind),
+        |resource, element, spare, write| describe(job, space, resource, element, spare, write),
+    )?;
+    to.set_all(supply.offset, &halves(table.address));
+    Ok(())
+}
+
+#[inline(never)]
+fn in_registers<'j>(
+    job: &Job<'j>,
+    stage: &Uploaded<'j>,
+    supply: &Supply,
+    workspace: &Workspace,
+    packets: &mut Packets,
+) -> Result {
+    let (resource, spare) = (job.resource_of(stage, supply)?, &mut Descriptor::default());
+    describe(job, workspace, resource, supply.first, spare, &mut |words| packets.set_all(supply.offset, words))
+}
+
+/// Gives `write` the words of one element's descriptor.
+fn describe(
+    job: &Job,
+    workspace: &Workspace,
+    resource: &Resource,
+    element: u32,
+    spare: &mut Descriptor,
+    write: &mut dyn FnMut(&[u32]),
+) -> Result {
+    let binding = &resource.binding;
+    match binding.kind {
+        ResourceKind::FactorRing => write(&raw_buffer_descriptor(workspace.factor_ring(), workspace.factor_bytes)),
+        ResourceKind::OffchipRing => write(&raw_buffer_descriptor(workspace.offchip_ring(), workspace.offchip_bytes())),
+        ResourceKind::VertexBuffer if binding.count > 1 => {
+            write(&attribute_component(&job.attribute(binding.binding)?.view, element));
+        }
+        kind => match job.descriptor(resource, element, spare)?.used_words() {
+            words if words.len() == descriptor_words(kind) as usize => write(words),
+            [] if kind == ResourceKind::VertexBuffer => return Err(job.misbound("an attribute is not aligned, and needs UNALIGNED_ATTRIBUTES", binding)),
+            _ => return Err(job.misbound("a descriptor has the wrong number of words", binding)),
+        },
+    }
+    Ok(())
+}
