@@ -26,7 +26,12 @@ impl Field {
 
     /// `value` in the field's place.
     pub fn of(self, value: impl Into<u32>) -> u32 {
-        value.into() << self.shift & self.mask()
+        self.with(value.into())
+    }
+
+    /// [`Field::of`], in a constant.
+    pub const fn with(self, value: u32) -> u32 {
+        value << self.shift & self.mask()
     }
 
     /// The field's value in `word`.

@@ -22,7 +22,7 @@ pub fn run_poisoned(binary: &Binary, run: &Run, poison: u32) -> Result<Outcome> 
     let Binary { output, result } = binary;
     match result.summary.target {
         #[cfg(feature = "gfx10")]
-        Gfx1010 | Gfx1030 => super::gfx10::run(result, output, run, poison),
+        Gfx1010 | Gfx1030 => super::driver::Driver::new(binary).run(run, poison),
         #[cfg(feature = "ir3")]
         A330 | A420 | A530 | A618 | A630 => super::ir3::run(result, output, run, poison),
         #[cfg(feature = "nv50")]
@@ -32,8 +32,14 @@ pub fn run_poisoned(binary: &Binary, run: &Run, poison: u32) -> Result<Outcome> 
 }
 
 /// Runs a command stream on a chip. This is the only door into a simulator that a driver has.
-pub fn execute(target: Target, _submission: Submission, _machine: &mut Machine) -> Result<Trace> {
-    bail!("this build has no simulator for {target}")
+pub fn execute(target: Target, submission: Submission, machine: &mut Machine) -> Result<Trace> {
+    match target {
+        #[cfg(feature = "gfx10")]
+        Target::Gfx1010 => super::gfx10::execute(super::gfx10::Chip::Gfx1010, submission.commands, machine),
+        #[cfg(feature = "gfx10")]
+        Target::Gfx1030 => super::gfx10::execute(super::gfx10::Chip::Gfx1030, submission.commands, machine),
+        other => bail!("this build has no simulator for {other}"),
+    }
 }
 
 /// The upper half of the addresses that the simulated driver hands out. No shader may assume it, so it is not zero

@@ -22,11 +22,30 @@ pub struct Machine {
     /// The instructions after which a launch counts as a [`Runaway`](super::Runaway). Without it, the family's own limit.
     pub step_limit: Option<u64>,
     pub rasterizer: Rasterizer,
+    pub tessellator: Tessellator,
+}
+
+/// Stands in for the tessellator. By default it makes the corners of each patch's domain.
+#[derive(Clone, Debug, Default)]
+pub struct Tessellator {
+    /// The ID of an instance's first patch, as if so many had gone before.
+    pub first_patch: u32,
+    /// A patch of each instance, counted from its first, and the u and v of the only points to make in it.
+    pub points: Option<(u32, Vec<[f32; 2]>)>,
+    /// Beside those, each other patch gets its point (0, 0).
+    pub evaluates_others: bool,
+}
+
+/// What the tessellator read for a patch, as the bits of floats.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Levels {
+    pub outer: Vec<u32>,
+    pub inner: Vec<u32>,
 }
 
 impl Machine {
     pub fn new(memory: Memory, poison: u32) -> Self {
-        Self { memory, poison, step_limit: None, rasterizer: Rasterizer::Quads(Vec::new()) }
+        Self { memory, poison, step_limit: None, rasterizer: Rasterizer::Quads(Vec::new()), tessellator: Tessellator::default() }
     }
 }
 
@@ -35,6 +54,7 @@ impl Machine {
 pub struct Trace {
     /// One for each index of each instance, in order, but for those that restart a strip.
     pub vertices: Vec<Vertex>,
+    pub patches: Vec<Levels>,
     pub fragments: Vec<(Quad, [Pixel; 4])>,
     /// What all waves took, by the family's model of issue and latency.
     pub cycles: u64,

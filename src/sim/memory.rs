@@ -1,11 +1,9 @@
-//! The GPU's address space: separate regions with unmapped gaps between them, and images.
+//! The GPU's address space: separate regions with unmapped gaps between them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use anyhow::{Context, Result, bail, ensure};
-
-use crate::sim::case::Image;
+use anyhow::{Result, bail, ensure};
 
 /// Regions start on a multiple of this, and at least this much is unmapped after each.
 const GAP: u64 = 0x1_0000;
@@ -30,8 +28,6 @@ struct Region {
 #[derive(Hash)]
 pub struct Memory {
     regions: Vec<Region>,
-    /// Images are opaque: only a descriptor reaches them, by their address.
-    images: BTreeMap<u64, Image>,
     /// Memory that is the GPU's own. It can be gigabytes, so only the parts that are committed have bytes.
     lent: Vec<Range<u64>>,
     /// The texels of sparse images that have no memory.
@@ -48,7 +44,6 @@ impl Memory {
     pub fn new(high: u32) -> Self {
         Memory {
             regions: Vec::new(),
-            images: BTreeMap::new(),
             lent: Vec::new(),
             evicted: BTreeSet::new(),
             next: u64::from(high) << 32 | (16 * GAP),
@@ -91,6 +86,15 @@ impl Memory {
         Ok(())
     }
 
+    /// Commits the page around `address` if that was lent, for a GPU that is not told where in it the shaders go.
+    pub fn touch(&mut self, address: u64, poison: u32) -> Result<()> {
+        const PAGE_BYTES: u64 = 4096;
+        if !self.lent.iter().any(|lent| lent.contains(&physical(address))) {
+            return Ok(());
+        }
+        self.commit("the workspace", address & !(PAGE_BYTES - 1), PAGE_BYTES as usize, poison)
+    }
+
     /// Takes the memory from the texel at `address`.
     pub fn evict(&mut self, address: u64) {
         self.evicted.insert(physical(address));
@@ -118,14 +122,10 @@ impl Memory {
         self.map(name, words.iter().flat_map(|word| word.to_le_bytes()).collect(), permission)
     }
 
-    pub fn map_image(&mut self, image: Image) -> u64 {
-        let address = self.reserve(1);
-        self.images.insert(physical(address), image);
-        address
-    }
-
-    pub fn image(&mut self, address: u64) -> Result<&mut Image> {
-        self.images.get_mut(&physical(address)).with_context(|| format!("there is no image at {address:#x}"))
+    /// The bytes from `address` to the end of its region.
+    pub fn rest(&self, address: u64) -> Result<&[u8]> {
+        let (region, offset) = self.find(address, 1)?;
+        Ok(&self.regions[region].bytes[offset..])
     }
 
     pub fn read(&self, address: u64, length: usize) -> Result<&[u8]> {

@@ -4,7 +4,6 @@
 mod arithmetic;
 mod bench;
 mod clock;
-mod driver;
 mod floats;
 mod graphics;
 mod memory;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Scene;
-use crate::api::{Descriptor, Format, ImageLayout, ResourceKind, View, view_type, vk_format};
+use crate::api::{Descriptor, Format, ImageLayout, ResourceKind, Target, View, view_type, vk_format};
 use crate::sim::case::{Dim, Image, WordType};
 use crate::sim::memory::{Memory, Permission};
 use crate::sim::surface::{Place, Surface};
@@ -37,9 +37,14 @@ impl Scene {
     ) -> Result<Placed> {
         let (number, format) = choose_format(image, declared, crate::sim::chip::packs_texels_in_code(self.target));
         let (mut view, mut layout) = (View { kind, format: number, ..View::default() }, ImageLayout::default());
+        // GFX10 has no linear image with several samples, so there the driver writes the words for its own layout.
+        let tiles_samples = image.sample_count() > 1 && matches!(self.target, Target::Gfx1010 | Target::Gfx1030);
         if view.is_image() {
             (view.view_type, view.size) = (type_of(image.dim), image.size);
             (view.levels, view.samples) = (image.levels(), image.sample_count());
+            if tiles_samples {
+                (view.size[0], view.samples) = (view.size[0] * view.samples, 1);
+            }
             crate::lay_out_image(self.target, &view, &mut layout)?;
         } else {
             (layout.texel_bytes, layout.bytes) = (format.bytes(), u64::from(image.size[0] * format.bytes()));
@@ -48,7 +53,13 @@ impl Scene {
         view.address = memory.map(name, padding.take(layout.bytes as usize).collect(), permission);
         view.bytes = layout.bytes;
         let surface = Surface::of(image, texel::Format(format.word()));
-        let placed = Placed { descriptor: self.describe(&view)?, surface, layout };
+        #[cfg_attr(not(feature = "gfx10"), expect(unused_mut))]
+        let mut placed = Placed { descriptor: self.describe(&view)?, surface, layout };
+        #[cfg(feature = "gfx10")]
+        if tiles_samples {
+            placed.layout.sample_grid = [surface.samples, 1];
+            crate::sim::gfx10::descriptor::make_multisampled(&mut placed.descriptor.words, image.size[0], surface.samples);
+        }
         surface.upload(&mut self.machine.memory, image, |place| placed.address_of(place))?;
         Ok(placed)
     }

@@ -3,11 +3,13 @@
 //!
 //! A run may also give these built-ins, for what a driver supplies: `AlphaReference`, `ClipPlanes`, `SamplePositions`,
 //! and `FramebufferHeight`. Without a height, `FragCoord` is what the shader must see, whichever way up it counts.
+//! A control shader that knows no domain gets the built-in `TessModes`, or else quads.
 
 mod fragment;
 mod images;
 mod partners;
 mod scene;
+mod tessellation;
 mod vertex;
 
 use anyhow::{Result, bail};
@@ -32,13 +34,15 @@ pub struct Driver<'a> {
     pub attribute_format: u32,
     /// The bytes before each element of an attribute, which add to its stride.
     pub attribute_padding: u32,
+    /// For an evaluation shader: the stage before it. The run's inputs are then that one's attributes.
+    pub control: Option<&'a Binary>,
 }
 
 impl<'a> Driver<'a> {
     pub fn new(binary: &'a Binary) -> Self {
         let summary = &binary.result.summary;
         let neighbours = summary.stage != Stage::Compute && summary.flags & shader_flag::WRITES_MEMORY == 0;
-        Self { binary, neighbours, attribute_format: crate::api::vk_format::R32G32B32A32_UINT, attribute_padding: 0 }
+        Self { binary, neighbours, attribute_format: crate::api::vk_format::R32G32B32A32_UINT, attribute_padding: 0, control: None }
     }
 
     pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {
@@ -82,6 +86,8 @@ impl<'a> Driver<'a> {
             }
             Stage::Vertex => self.draw_vertex(&mut scene, run, work, &mut outcome)?,
             Stage::Fragment => self.draw_fragment(&mut scene, run, work, &mut outcome)?,
+            Stage::TessControl => self.draw_control(&mut scene, run, work, &mut outcome)?,
+            Stage::TessEvaluation => self.draw_point(&mut scene, run, work, &mut outcome)?,
             other => bail!("the simulated driver cannot launch a {other:?} shader"),
         };
         placed.collect(&scene.machine.memory, run, &mut outcome)?;

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use anyhow::Result;
 use hashbrown::HashMap;
 
-use crate::api::{Summary, Varying, slot};
+use crate::api::{State, Summary, Varying, slot};
 use crate::host::{self, Binary};
 use crate::{Request, Source, Target};
 
@@ -62,14 +62,18 @@ pub fn semantic(number: u32) -> String {
 }
 
 fn compiled(target: Target, text: String) -> Result<Arc<Binary>> {
-    type Cache = HashMap<(Target, String), Arc<Binary>>;
+    compiled_with(target, text, State::default())
+}
+
+pub fn compiled_with(target: Target, text: String, state: State) -> Result<Arc<Binary>> {
+    type Cache = HashMap<(Target, String, State), Arc<Binary>>;
     static COMPILED: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-    let (key, cache) = ((target, text), || COMPILED.lock().expect("no holder of the lock panics"));
+    let (key, cache) = ((target, text, state), || COMPILED.lock().expect("no holder of the lock panics"));
     if let Some(binary) = cache().get(&key) {
         return Ok(binary.clone());
     }
     let source = Source { bytes: key.1.as_bytes(), ..Source::default() };
-    let binary = Arc::new(host::compile(&Request { target, source, ..Request::default() })?);
+    let binary = Arc::new(host::compile(&Request { target, source, state, ..Request::default() })?);
     cache().insert(key, binary.clone());
     Ok(binary)
 }

@@ -62,7 +62,8 @@ impl Scene {
         use ResourceKind::*;
         let pushed = (0..result.summary.push_constant_bytes as usize).step_by(4).map(|byte| run.push.get(byte / 4));
         let poison = self.machine.poison;
-        self.push_constants = pushed.flat_map(|word| word.unwrap_or(&poison).to_le_bytes()).collect();
+        let pushed = pushed.flat_map(|word| word.unwrap_or(&poison).to_le_bytes());
+        self.push_constants.extend(pushed.skip(self.push_constants.len()));
 
         let elements = result.resources.iter().flat_map(|resource| {
             let binding = &resource.binding;
@@ -126,7 +127,7 @@ impl Scene {
     }
 
     /// A run states a sampler with its image. One that stands alone has the state that the run's textures share.
-    fn sampler_of(&self, run: &Run, key: &str) -> Result<Descriptor> {
+    pub fn sampler_of(&self, run: &Run, key: &str) -> Result<Descriptor> {
         let others = run.textures.values().filter(|image| !image.dim.is_cube());
         let image = run.textures.get(key).or_else(|| others.max_by_key(|it| it.wrap == Wrap::Clamp));
         let (wrap, compare) = image.map(|image| (image.wrap, image.compare)).unwrap_or_default();

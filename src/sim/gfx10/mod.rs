@@ -5,25 +5,23 @@
 //! rule, or a register or address beyond what the launch state declares. Whatever was not written holds poison.
 //!
 //! `isa` has the instructions, which `decode` reads and `print` shows. `execute` runs the waves of one workgroup, and
-//! `launch` starts them for each stage. `driver` sets all that up from one of kshade's results and a test run.
+//! `launch` starts them for each stage. `commands` does all that as a command stream says.
 
+mod commands;
 pub(crate) mod decode;
 pub mod descriptor;
-mod driver;
 mod execute;
 pub(crate) mod isa;
 mod launch;
 mod print;
 mod program;
 pub mod registers;
-mod scene;
 
 pub use super::memory::{Memory, Permission};
-pub use driver::{AttributeLayout, Driver, Patch, run};
+pub use commands::{Packet, execute, packets};
 pub use execute::Meter;
-pub use launch::{DomainPoint, Gpu, Patches, Pixel, Quad, Vertex, VertexOutput};
+pub use launch::{DomainPoint, Gpu, Patches, Quad, VertexIds};
 pub use program::{Program, disassemble, mnemonic};
-pub use scene::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chip {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::decode::Decoder;
 use super::isa::scalar_ops::Action;
 use super::isa::{Body, Instruction};
-use super::{Chip, WaveSize};
+use super::{Chip, Memory, WaveSize};
 
 /// Lists code in the syntax of `llvm-mc`, an instruction to a line. A word that does not decode becomes a `.long`.
 pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> String {
@@ -40,6 +40,14 @@ pub struct Program {
 }
 
 impl Program {
+    /// The code at `address`. It ends where several `s_code_end` follow each other, as the convention for tools has it.
+    pub fn fetch(memory: &Memory, address: u64, chip: Chip, wave: WaveSize) -> Result<Program> {
+        const END: [[u8; 4]; 5] = [0xbf9f_0000u32.to_le_bytes(); 5];
+        let bytes = memory.rest(address).context("the code cannot be fetched")?;
+        let words = bytes.as_chunks().0.windows(END.len()).position(|words| words == END);
+        Self::decode(&bytes[..4 * words.context("no `s_code_end` follows the code")?], chip, wave)
+    }
+
     /// `code` is instructions only, without the constants that may follow them.
     pub fn decode(code: &[u8], chip: Chip, wave: WaveSize) -> Result<Program> {
         let (mut decoder, mut instructions, mut offset) = (Decoder::new(code, chip, wave), Vec::new(), 0);
@@ -61,11 +69,6 @@ impl Program {
     /// The bytes and the text of each instruction.
     pub fn lines(&self) -> impl Iterator<Item = (&[u8], String)> {
         self.instructions.iter().map(|it| (&self.code[it.offset as usize..][..it.size as usize], it.to_string()))
-    }
-
-    /// Whether it can change memory that outlives the workgroup.
-    pub fn writes_memory(&self) -> bool {
-        self.instructions.iter().any(Instruction::writes_memory)
     }
 
     /// The index of the instruction that a jump to byte `offset` lands on.

@@ -102,21 +102,46 @@ pub const HS: StageRegisters = StageRegisters {
 };
 
 #[derive(Clone, Default)]
-pub struct RegisterFile(BTreeMap<u32, u32>);
+pub struct RegisterFile {
+    values: BTreeMap<u32, u32>,
+    /// For each register that has only been modified: the bits that are known.
+    partial: BTreeMap<u32, u32>,
+}
 
 impl RegisterFile {
     pub fn write(&mut self, address: u32, value: u32) {
-        self.0.insert(address, value);
+        self.values.insert(address, value);
+        self.partial.remove(&address);
     }
 
     /// Writes the bits of `mask`. The others start as zero.
     pub fn write_masked(&mut self, address: u32, mask: u32, value: u32) {
-        let register = self.0.entry(address).or_default();
+        let register = self.values.entry(address).or_default();
         *register = *register & !mask | value & mask;
     }
 
+    /// Writes the bits of `mask`. The others keep what they held, which may be unknown.
+    pub fn modify(&mut self, address: u32, mask: u32, value: u32) {
+        if self.get(address).is_none() {
+            *self.partial.entry(address).or_default() |= mask;
+        }
+        self.write_masked(address, mask, value);
+    }
+
+    /// [`RegisterFile::require`], for the bits of `mask` alone.
+    pub fn require_bits(&self, address: u32, mask: u32) -> Result<u32> {
+        match self.partial.get(&address) {
+            Some(known) if known & mask == mask => Ok(self.values[&address] & mask),
+            _ => Ok(self.require(address)? & mask),
+        }
+    }
+
+    pub fn program_address(&self, stage: StageRegisters) -> Result<u64> {
+        Ok(u64::from(self.require(stage.program)?) << 8 | u64::from(self.require(stage.program + 4)?) << 40)
+    }
+
     pub fn get(&self, address: u32) -> Option<u32> {
-        self.0.get(&address).copied()
+        self.values.get(&address).copied().filter(|_| !self.partial.contains_key(&address))
     }
 
     /// A register that the launch depends on, so that the last job's value must not be left in it.

@@ -45,7 +45,7 @@ fn table<'j>(job: &Job<'j>, stage: &Uploaded<'j>, supply: &Supply, space: &Works
         core::slice::from_ref(stage),
         supply.index,
         |resource| descriptor_words(resource.binding.kind),
-        |resource, element, spare, write| describe(job, space, resource, element, spare, write),
+        |stage, resource, element, spare, write| describe(job, stage, space, resource, element, spare, write),
     )?;
     to.set_all(supply.offset, &halves(table.address));
     Ok(())
@@ -60,12 +60,13 @@ fn in_registers<'j>(
     packets: &mut Packets,
 ) -> Result {
     let (resource, spare) = (job.resource_of(stage, supply)?, &mut Descriptor::default());
-    describe(job, workspace, resource, supply.first, spare, &mut |words| packets.set_all(supply.offset, words))
+    describe(job, stage, workspace, resource, supply.first, spare, &mut |words| packets.set_all(supply.offset, words))
 }
 
 /// Gives `write` the words of one element's descriptor.
 fn describe(
     job: &Job,
+    stage: &Uploaded,
     workspace: &Workspace,
     resource: &Resource,
     element: u32,
@@ -79,7 +80,7 @@ fn describe(
         ResourceKind::VertexBuffer if binding.count > 1 => {
             write(&attribute_component(&job.attribute(binding.binding)?.view, element));
         }
-        kind => match job.descriptor(resource, element, spare)?.used_words() {
+        kind => match job.descriptor(stage, resource, element, spare)?.used_words() {
             words if words.len() == descriptor_words(kind) as usize => write(words),
             [] if kind == ResourceKind::VertexBuffer => return Err(job.misbound("an attribute is not aligned, and needs UNALIGNED_ATTRIBUTES", binding)),
             _ => return Err(job.misbound("a descriptor has the wrong number of words", binding)),

@@ -139,14 +139,10 @@ impl Group<'_> {
     pub(super) fn flat(&mut self, wave: &mut Wave, flat: &Flat) -> Result<()> {
         if flat.segment == Segment::Scratch {
             let [low, high] = wave.flat_scratch.map(u64::from);
-            let is_own = (high << 32 | low) << 16 == wave.scratch_address << 16;
             ensure!(!wave.scratch.is_empty(), "the launch state grants no scratch");
-            ensure!(
-                is_own,
-                "FLAT_SCR is {:#x}, not this wave's scratch at {:#x}",
-                high << 32 | low,
-                wave.scratch_address
-            );
+            let ring = (high << 32 | low).wrapping_sub(wave.scratch_offset.into());
+            let is_own = self.memory.require_lent("the scratch ring", ring, self.setup.scratch_ring_bytes);
+            is_own.context("FLAT_SCR is not this wave's scratch")?;
         }
         let base = wave.read_scalar(flat.scalar_address).wrapping_add_signed(flat.offset.into());
         for lane in lanes(wave.exec()) {
@@ -256,7 +252,10 @@ impl Group<'_> {
             bail!("missing wait: the store of wave {writer} to this address was still in flight at the barrier");
         }
         let found: &[u8] = match place {
-            Place::Memory(address) => self.memory.read(address, bytes as usize)?,
+            Place::Memory(address) => {
+                self.memory.touch(address, self.setup.poison)?;
+                self.memory.read(address, bytes as usize)?
+            }
             _ => self.on_chip(wave, place, bytes)?,
         };
         Ok(found.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)))
@@ -269,7 +268,10 @@ impl Group<'_> {
         }
         let value = &value.to_le_bytes()[..bytes as usize];
         match place {
-            Place::Memory(address) => self.memory.store(address, value)?,
+            Place::Memory(address) => {
+                self.memory.touch(address, self.setup.poison)?;
+                self.memory.store(address, value)?;
+            }
             Place::Nowhere => {}
             _ => self.on_chip(wave, place, bytes)?.copy_from_slice(value),
         }

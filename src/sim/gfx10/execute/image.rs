@@ -1,10 +1,12 @@
 //! Executes image instructions: unpacks their address words for the shared texture model.
 
 use anyhow::{Result, ensure};
+use hashbrown::HashMap;
 
 use super::{Group, Wave, lanes};
-use crate::sim::case::{self, Dim, WordType};
-use crate::sim::gfx10::descriptor;
+use crate::sim::case::{self, Dim};
+use crate::sim::gfx10::Memory;
+use crate::sim::gfx10::descriptor::{ImageDescriptor, SamplerDescriptor};
 use crate::sim::gfx10::isa::format::Number;
 use crate::sim::gfx10::isa::memory_ops::{ImageAction, Lod, Sampling};
 use crate::sim::gfx10::isa::{Dimension, Image, signed_field};
@@ -12,56 +14,52 @@ use crate::sim::texture::{Lookup, Point, Texel};
 
 const ZERO: Texel = Texel { words: [0; 4], resident: true };
 
+/// The images that have been sampled, by their descriptors. Like the hardware's cache, it does not see stores.
+pub type Textures = HashMap<[u32; 8], case::Image>;
+
 impl Group<'_> {
     pub(super) fn image(&mut self, wave: &mut Wave, instruction: &Image) -> Result<()> {
         if wave.exec() == 0 {
             return Ok(());
         }
         let words = wave.descriptor(instruction.descriptor);
-        // A null descriptor reads as zero, and drops writes.
-        let mut image = None;
-        if words != [0; 8] {
-            let address = descriptor::image_address(words);
-            let found = self.memory.image(address)?;
-            ensure!(words[..6] == descriptor::image(address, found)[..6], "{words:08x?} is a damaged image descriptor");
-            check_dimension(instruction, found)?;
-            image = Some(found);
-        }
-        if instruction.action.uses_sampler() {
-            let words: [u32; 4] = wave.descriptor(instruction.sampler);
-            ensure!(words == descriptor::SAMPLER, "{words:08x?} is not a sampler that the driver bound");
-        }
-        let number = image.as_deref().map_or(Number::Uint, number_of);
+        let image = ImageDescriptor::parse(words, self.program.chip)?;
+        image.iter().try_for_each(|image| check_dimension(instruction, image))?;
         // No lane is written until all have read, since derivatives read the neighbours' addresses.
-        let mut texels = Vec::new();
-        for lane in lanes(wave.exec()) {
-            let request = Request { wave, instruction, lane };
-            texels.push((lane, image.as_deref_mut().map_or(ZERO, |image| request.serve(image))));
-        }
-        texels.into_iter().for_each(|(lane, texel)| wave.return_texel(instruction, number, lane, texel));
+        let requests = lanes(wave.exec()).map(|lane| Request { wave, instruction, lane });
+        let texels: Vec<_> = match &image {
+            // A null descriptor reads as zero, and drops writes.
+            None => requests.map(|_| ZERO).collect(),
+            Some(image) if instruction.action.uses_sampler() => {
+                let sampler = SamplerDescriptor::parse(wave.descriptor(instruction.sampler))?;
+                if !self.textures.contains_key(&words) {
+                    self.textures.insert(words, image.surface.load(self.memory, |place| image.address_of(place))?);
+                }
+                let texture = self.textures.get_mut(&words).expect("it has just been loaded");
+                (texture.wrap, texture.compare) = (sampler.wrap, sampler.compare);
+                requests.map(|request| request.filter(texture, &sampler)).collect()
+            }
+            Some(image) => requests.map(|request| request.serve(image, self.memory)).collect::<Result<_>>()?,
+        };
+        let number = image.map_or(Number::Uint, |image| image.number);
+        lanes(wave.exec()).zip(texels).for_each(|(lane, texel)| wave.return_texel(instruction, number, lane, texel));
         Ok(())
     }
 }
 
-fn number_of(image: &case::Image) -> Number {
-    match image.word_type {
-        WordType::U32 => Number::Uint,
-        WordType::I32 => Number::Sint,
-        WordType::F32 | WordType::F16 => Number::Float,
-    }
-}
-
-fn check_dimension(instruction: &Image, image: &case::Image) -> Result<()> {
-    let dimension = instruction.dimension;
-    let axes = match image.dim {
+fn check_dimension(instruction: &Image, image: &ImageDescriptor) -> Result<()> {
+    let (dimension, surface) = (instruction.dimension, &image.surface);
+    let axes = match surface.dim {
         Dim::D1 | Dim::D1Array | Dim::Buffer => 1,
         Dim::D3 => 3,
         _ => 2,
     };
     // Only sampling tells a cube from an array of faces.
-    let cube_fits = !instruction.action.uses_sampler() || image.dim.is_cube() == (dimension == Dimension::Cube);
-    let fits = dimension.axes() == axes && dimension.has_sample() == image.samples.is_some() && cube_fits;
-    ensure!(fits, "the image is {:?} with {} samples", image.dim, image.sample_count());
+    let cube_fits = !instruction.action.uses_sampler() || surface.dim.is_cube() == (dimension == Dimension::Cube);
+    // Such an instruction reads the only sample of a plain image.
+    let samples_fit = dimension.has_sample() || surface.samples == 1;
+    let fits = dimension.axes() == axes && samples_fit && cube_fits;
+    ensure!(fits, "the image is {:?} with {} samples", surface.dim, surface.samples);
     Ok(())
 }
 
@@ -115,44 +113,54 @@ impl Request<'_> {
         [0, 1, 2].map(|axis| if axis < self.instruction.dimension.axes() { self.float(first + axis) } else { 0.0 })
     }
 
-    fn serve(self, image: &mut case::Image) -> Texel {
-        let words = |words| Texel { words, resident: true };
-        match self.instruction.action {
-            ImageAction::Load { mip } => {
-                let (position, level, sample) = self.position(mip);
-                image.fetch(position, level, sample)
-            }
-            ImageAction::Store { mip } => {
+    /// An access without a sampler, which goes to memory.
+    fn serve(self, image: &ImageDescriptor, memory: &mut Memory) -> Result<Texel> {
+        let (action, surface) = (self.instruction.action, &image.surface);
+        let mip = match action {
+            ImageAction::Size => return Ok(Texel { words: image.size(self.word(0)), ..ZERO }),
+            ImageAction::Load { mip } | ImageAction::Store { mip } => mip,
+            _ => false,
+        };
+        let (position, level, sample) = self.position(mip);
+        let Some(address) = image.locate((level, position.map(|it| it as u32), sample)) else { return Ok(ZERO) };
+        if !memory.is_resident(address) {
+            return Ok(Texel { resident: !matches!(action, ImageAction::Load { .. }), ..ZERO });
+        }
+        let old = surface.read(memory, address)?;
+        match action {
+            ImageAction::Store { .. } => {
                 // The channels that DMASK leaves out are stored as zero.
-                let ((position, level, sample), mut texel) = (self.position(mip), [0; 4]);
-                for (index, channel) in (0..).zip(lanes(self.instruction.mask.into())) {
-                    let Image { data, packing, .. } = *self.instruction;
-                    texel[channel] = self.wave.channel(data, packing, number_of(image), index, self.lane);
+                let (Image { data, packing, mask, .. }, mut texel) = (*self.instruction, [0; 4]);
+                for (index, channel) in (0..).zip(lanes(mask.into())) {
+                    texel[channel] = self.wave.channel(data, packing, image.number, index, self.lane);
                 }
-                image.store(position, level, sample, texel);
-                ZERO
+                surface.store(memory, address, texel)?;
             }
             ImageAction::Atomic(atomic) => {
-                let (position, level, sample) = self.position(false);
-                let Some(texel) = image.texel_mut(position, level, sample) else { return ZERO };
-                let old = words([texel[0], texel[1], 0, 0]);
-                atomic.apply(texel, self.wave.words(self.instruction.data, self.lane));
-                old
+                let mut texel = old;
+                atomic.apply(&mut texel, self.wave.words(self.instruction.data, self.lane));
+                surface.store(memory, address, texel)?;
             }
-            ImageAction::Size => {
-                // A cube array counts its faces.
-                let [width, height, depth] =
-                    if self.word(0) < image.levels() { image.extent(self.word(0)) } else { [0; 3] };
-                words([width, if image.dim == Dim::D1Array { depth } else { height }, depth, image.levels()])
-            }
-            ImageAction::QueryLod => {
-                let lod = self.implicit_lod(image, 0);
-                words([(image.level(lod) as f32).to_bits(), lod.max(f32::MIN).to_bits(), 0, 0])
-            }
-            ImageAction::Sample(sampling) if sampling.gather => {
-                image.gather(&self.lookup(image, sampling), self.instruction.mask.trailing_zeros() as usize)
-            }
-            ImageAction::Sample(sampling) => image.sample(&self.lookup(image, sampling)),
+            _ => {}
+        }
+        Ok(Texel { words: old, ..ZERO })
+    }
+
+    fn filter(self, image: &case::Image, sampler: &SamplerDescriptor) -> Texel {
+        let ImageAction::Sample(sampling) = self.instruction.action else {
+            let lod = self.implicit_lod(image, 0) + sampler.bias;
+            let words = [(image.level(sampler.clamp(lod)) as f32).to_bits(), lod.max(f32::MIN).to_bits(), 0, 0];
+            return Texel { words, ..ZERO };
+        };
+        let mut lookup = self.lookup(image, sampling);
+        lookup.lod = sampler.clamp(lookup.lod + sampler.bias);
+        if sampler.is_unnormalized && !self.instruction.unnormalized {
+            lookup.point.uvw = [0, 1, 2].map(|axis| lookup.point.uvw[axis] / image.size[axis] as f32);
+        }
+        if sampling.gather {
+            image.gather(&lookup, self.instruction.mask.trailing_zeros() as usize)
+        } else {
+            image.sample(&lookup)
         }
     }
 

@@ -23,6 +23,7 @@ use super::program::place;
 use super::{Chip, Memory, Program};
 use crate::sim::watchdog::{Runaway, Watchdog};
 use exports::ExportRules;
+pub use image::Textures;
 pub use wave::{Wave, lanes};
 
 /// What the launch state grants to each wave and group.
@@ -40,6 +41,7 @@ pub struct Setup {
     pub wgp_mode: bool,
     pub lds_bytes: u32,
     pub scratch_bytes_per_lane: u32,
+    pub scratch_ring_bytes: u64,
     pub exports: ExportRules,
     pub poison: u32,
 }
@@ -62,6 +64,7 @@ pub struct Group<'a> {
     program: &'a Program,
     setup: &'a Setup,
     memory: &'a mut Memory,
+    textures: &'a mut Textures,
     meter: &'a mut Meter,
     lds: Vec<u8>,
     has_several_waves: bool,
@@ -79,10 +82,10 @@ enum Flow {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(program: &'a Program, setup: &'a Setup, memory: &'a mut Memory, meter: &'a mut Meter) -> Self {
+    pub fn new(program: &'a Program, setup: &'a Setup, memory: &'a mut Memory, textures: &'a mut Textures, meter: &'a mut Meter) -> Self {
         let (lds, unsettled) = (poisoned(setup.poison, setup.lds_bytes), HashMap::new());
         meter.executed.resize(program.instructions.len(), false);
-        Group { program, setup, memory, meter, lds, has_several_waves: false, unsettled, primitives: None }
+        Group { program, setup, memory, textures, meter, lds, has_several_waves: false, unsettled, primitives: None }
     }
 
     /// Runs each wave up to its next barrier in turn, until all have ended. A wave that has ended holds up no barrier.

@@ -36,7 +36,8 @@ pub struct Wave {
     pub(super) launched: u64,
     /// FLAT_SCR, and what it must hold when scratch is used.
     pub(super) flat_scratch: [u32; 2],
-    pub scratch_address: u64,
+    /// Where in the scratch ring its memory is. It must add that to the ring's address, and put the sum in FLAT_SCR.
+    pub scratch_offset: u32,
     /// Lane after lane.
     pub(super) scratch: Vec<u8>,
     pub exported: Vec<Exported>,
@@ -63,7 +64,7 @@ impl Wave {
             mode: setup.mode,
             launched,
             flat_scratch: [setup.poison; 2],
-            scratch_address: 0,
+            scratch_offset: 0,
             scratch: poisoned(setup.poison, setup.scratch_bytes_per_lane * size.lanes() as u32),
             exported: Vec::new(),
             stored: Vec::new(),

@@ -8,20 +8,19 @@ mod vertex;
 use anyhow::{Context, Result, ensure};
 
 use super::execute::exports::ExportRules;
-use super::execute::{Group, Meter, Setup, Wave};
+use super::execute::{Group, Meter, Setup, Textures, Wave};
 use super::isa::{field, flag};
 use super::registers::{RegisterFile, StageRegisters};
 use super::{Memory, Permission, Program, WaveSize};
-pub use pixel::{Pixel, Quad};
+pub use pixel::Quad;
 pub use tessellation::{DomainPoint, Patches};
-pub use vertex::{Vertex, VertexOutput};
+pub use vertex::VertexIds;
 
 /// Instruction prefetch runs this far past the end of the code, and faults if that is unmapped.
 const PREFETCH_BYTES: usize = 192;
+const MOST_WAVES_IN_GROUP: u32 = 32;
 const LDS_GRANULE: u32 = 512;
 const LDS_BYTES: u32 = 64 << 10;
-/// Enough for the largest group of the largest `WAVESIZE`.
-const SCRATCH_RING_BYTES: u64 = 64 << 23;
 
 /// What a driver sets up before it launches a shader.
 pub struct Gpu {
@@ -30,21 +29,18 @@ pub struct Gpu {
     /// What registers, LDS and scratch hold until they are written.
     pub poison: u32,
     pub meter: Meter,
-    scratch_ring: u64,
+    pub(super) textures: Textures,
 }
 
 impl Gpu {
     /// All addresses will have `address_high` as their upper half.
     pub fn new(address_high: u32, poison: u32) -> Self {
-        let mut memory = Memory::new(address_high);
-        let scratch_ring = memory.reserve(SCRATCH_RING_BYTES);
-        let meter = Meter { steps_left: 50_000_000, cycles: 0, executed: Vec::new() };
-        Gpu { registers: RegisterFile::default(), memory, poison, meter, scratch_ring }
+        Self::with(Memory::new(address_high), poison)
     }
 
-    /// The address of the scratch ring. A wave must add its own offset to it and put the sum in FLAT_SCR.
-    pub fn scratch_ring(&self) -> u64 {
-        self.scratch_ring
+    pub fn with(memory: Memory, poison: u32) -> Self {
+        let meter = Meter { steps_left: 50_000_000, cycles: 0, executed: Vec::new() };
+        Gpu { registers: RegisterFile::default(), memory, poison, meter, textures: Textures::default() }
     }
 
     /// Maps code, with whatever follows it, and points a stage at it.
@@ -60,7 +56,7 @@ impl Gpu {
         let wave32 = flag(read(registers.wave32.0)?, registers.wave32.1);
         ensure!(wave32 == (program.wave == WaveSize::Wave32), "the launch state's wave size is not the code's");
 
-        let code_address = u64::from(read(registers.program)?) << 8 | u64::from(read(registers.program + 4)?) << 40;
+        let code_address = self.registers.program_address(registers)?;
         let fetched = self.memory.read(code_address, program.code.len() + PREFETCH_BYTES);
         ensure!(fetched.context("the code cannot be prefetched")?.starts_with(&program.code), "other code is loaded");
 
@@ -77,7 +73,9 @@ impl Gpu {
         let lds_bytes = registers.lds_size.map_or(0, |low| field(rsrc2, low, 9) * LDS_GRANULE);
         ensure!(lds_bytes <= LDS_BYTES, "a group cannot have {lds_bytes} bytes of LDS");
         let has_scratch = flag(rsrc2, 0);
-        let scratch_bytes = if has_scratch { field(read(registers.scratch_ring)?, 12, 13) << 10 } else { 0 };
+        let scratch_size = if has_scratch { read(registers.scratch_ring)? } else { 0 };
+        let (scratch_waves, scratch_bytes) = (field(scratch_size, 0, 12), field(scratch_size, 12, 13) << 10);
+        ensure!(!has_scratch || scratch_waves >= MOST_WAVES_IN_GROUP, "the scratch ring has no room for a whole group");
 
         let user_count = field(rsrc2, 1, 5) | u32::from(!is_compute && flag(rsrc2, 27)) << 5;
         ensure!(user_count <= if is_compute { 16 } else { 32 }, "the stage cannot have {user_count} user SGPRs");
@@ -91,10 +89,11 @@ impl Gpu {
             wgp_mode: registers.wgp_mode.is_some_and(|bit| flag(rsrc1, bit)),
             lds_bytes,
             scratch_bytes_per_lane: scratch_bytes / program.wave.lanes() as u32,
+            scratch_ring_bytes: u64::from(scratch_waves) * u64::from(scratch_bytes),
             exports,
             poison: self.poison,
         };
-        Ok(Stage { program, setup, rsrc1, rsrc2, user_sgprs, has_scratch, scratch_ring: self.scratch_ring })
+        Ok(Stage { program, setup, rsrc1, rsrc2, user_sgprs, has_scratch })
     }
 
     fn user_data(&self, address: u32) -> u32 {
@@ -102,7 +101,7 @@ impl Gpu {
     }
 
     fn group<'a>(&'a mut self, stage: &'a Stage) -> Group<'a> {
-        Group::new(stage.program, &stage.setup, &mut self.memory, &mut self.meter)
+        Group::new(stage.program, &stage.setup, &mut self.memory, &mut self.textures, &mut self.meter)
     }
 }
 
@@ -114,7 +113,6 @@ struct Stage<'a> {
     rsrc2: u32,
     user_sgprs: Vec<u32>,
     has_scratch: bool,
-    scratch_ring: u64,
 }
 
 impl Stage<'_> {
@@ -122,15 +120,16 @@ impl Stage<'_> {
         self.program.wave.lanes()
     }
 
-    /// No wave gets offset zero, so that code which ignores the offset fails.
+    /// Waves take the last places of the ring, so that code which ignores the offset fails.
     fn scratch_offset(&self, index: usize) -> u32 {
-        (index as u32 + 1) * self.setup.scratch_bytes_per_lane * self.lanes() as u32
+        let wave_bytes = u64::from(self.setup.scratch_bytes_per_lane) * self.lanes() as u64;
+        (self.setup.scratch_ring_bytes - (index as u64 + 1) * wave_bytes) as u32
     }
 
     fn wave_with(&self, index: usize, launched: u64, sgprs: impl Iterator<Item = u32>) -> Wave {
         let mut wave = Wave::new(&self.setup, self.program.wave, index, launched);
         wave.sgprs.iter_mut().zip(sgprs).for_each(|(sgpr, value)| *sgpr = value);
-        wave.scratch_address = self.scratch_ring + u64::from(self.scratch_offset(index));
+        wave.scratch_offset = self.scratch_offset(index);
         wave
     }
 

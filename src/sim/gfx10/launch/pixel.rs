@@ -13,6 +13,8 @@ use crate::sim::gfx10::isa::format::Number;
 use crate::sim::gfx10::isa::scalar_ops::whole_quads;
 use crate::sim::gfx10::registers::*;
 use crate::sim::gfx10::{Chip, Program};
+use crate::sim::machine::{Pixel, Vertex};
+use crate::sim::raster;
 
 // Fields of SPI_PS_INPUT_CNTL_n.
 const USE_DEFAULT: u32 = 5;
@@ -35,37 +37,13 @@ const ALL_COVERED: u32 = 1 << 31;
 /// The bits of SPI_PS_INPUT_ENA for the perspective and the linear centroid. Each follows its centre's.
 const CENTROIDS: [u32; 2] = [2, 6];
 
-/// Two by two pixels of one primitive. Lanes 0 and 1 are the upper row.
+/// A quad from the rasteriser, with what its primitive brings.
 #[derive(Clone, Debug, Default)]
 pub struct Quad {
-    /// A bit for each pixel that is covered. The others are helpers, unless none is covered.
-    pub coverage: u32,
-    /// So is every sample of all four.
-    pub is_fully_covered: bool,
-    /// The pixel that `frag_coord` and `barycentrics` describe.
-    pub anchor: u32,
-    /// x, y, depth and 1/w, as `FragCoord` has them.
-    pub frag_coord: [f32; 4],
-    pub barycentrics: Barycentrics,
-    pub front_facing: bool,
-    pub sample: u32,
-    pub sample_mask: u32,
+    pub raster: raster::Quad,
     pub layer: u32,
-    pub point_coord: [u32; 2],
     /// The vertex stage's parameters: each channel at the three vertices, the provoking one first.
     pub parameters: BTreeMap<u32, [[u32; 3]; 4]>,
-}
-
-/// What the depth and colour units take from a pixel. `None` was not exported, or is not enabled.
-#[derive(Clone, Debug, Default)]
-pub struct Pixel {
-    /// It was covered, and not discarded.
-    pub alive: bool,
-    /// By colour target, with compressed formats widened to 32 bits.
-    pub colors: BTreeMap<u32, [Option<u32>; 4]>,
-    pub depth: Option<u32>,
-    pub stencil: Option<u32>,
-    pub sample_mask: Option<u32>,
 }
 
 impl Gpu {
@@ -85,8 +63,8 @@ impl Gpu {
         ensure!(!flag(enabled, 11) || field(enabled, 0, 4) != 0, "POS_W_FLOAT_ENA needs perspective barycentrics");
         let options = self.registers.get(SPI_BARYC_CNTL).unwrap_or(0);
 
-        let covered = quads.iter().rev().fold(0, |mask, quad| mask << 4 | u64::from(quad.coverage & 15));
-        let all_covered = quads.iter().all(|quad| quad.is_fully_covered || quad.coverage == 0);
+        let covered = quads.iter().rev().fold(0, |mask, quad| mask << 4 | u64::from(quad.raster.coverage & 15));
+        let all_covered = quads.iter().all(|quad| quad.raster.is_fully_covered || quad.raster.coverage == 0);
         let primitive_mask = PRIMITIVE_MASK | if all_covered { ALL_COVERED } else { 0 };
         // The centroid is then the centre, and the hardware does not compute the same weights twice.
         let is_skipped = |input| all_covered && CENTROIDS.contains(&input) && flag(enabled, input - 1);
@@ -124,7 +102,7 @@ impl Gpu {
                 |to, from| if to == from { 0 } else { (f32::from_bits(to) - f32::from_bits(from)).to_bits() };
             Ok(match (flag(control, USE_DEFAULT), flag(control, FLAT_SHADE)) {
                 _ if flag(control, PT_SPRITE_TEX) => {
-                    constant([quad.point_coord[0], quad.point_coord[1], 0, 1f32.to_bits()])
+                    constant([quad.raster.point_coord[0], quad.raster.point_coord[1], 0, 1f32.to_bits()])
                 }
                 // Together, the two bits pass all three vertices through.
                 (true, true) => vertices.map(|[p0, p1, p2]| [p1, p2, p0]),
@@ -138,13 +116,21 @@ impl Gpu {
 }
 
 impl Quad {
+    /// A quad of the primitive with these corners. What they did not export is `poison`.
+    pub fn between(raster: raster::Quad, corners: [&Vertex; 3], poison: u32) -> Self {
+        let word = |place: u32| corners.map(|corner| corner.varyings.get(&place).copied().unwrap_or(poison));
+        let exported = corners[0].varyings.keys().map(|place| place / 4);
+        let parameters = exported.map(|index| (index, [0, 1, 2, 3].map(|channel| word(4 * index + channel)))).collect();
+        Self { raster, layer: corners[0].layer.unwrap_or(0), parameters }
+    }
+
     /// The VGPRs that bit `input` of SPI_PS_INPUT_ENA loads. `options` is SPI_BARYC_CNTL.
     fn input(&self, input: u32, pixel: u32, options: u32) -> Vec<u32> {
-        let step = [0, 1].map(|axis| field(pixel, axis, 1) as f32 - field(self.anchor, axis, 1) as f32);
-        let Barycentrics { perspective, linear, centroid, sample } = self.barycentrics;
+        let step = self.raster.offset(pixel);
+        let Barycentrics { perspective, linear, centroid, sample } = self.raster.barycentrics;
         let weights = |plane: Plane, [x, y]: [f32; 2]| plane.at([step[0] + x, step[1] + y]);
         let places = [sample, [0.0; 2], centroid];
-        let [x, y, depth, inverse_w] = self.frag_coord;
+        let [x, y, depth, inverse_w] = self.raster.frag_coord;
         let within = match field(options, POS_FLOAT_LOCATION, 2) {
             0 => [0.0; 2],
             1 => centroid,
@@ -163,10 +149,10 @@ impl Quad {
             9 => floats(&[y + step[1] + within[1]]),
             10 => floats(&[depth]),
             11 => floats(&[inverse_w.recip()]),
-            12 if flag(options, FRONT_FACE_ALL_BITS) => vec![self.front_facing.into()],
-            12 => floats(&[if self.front_facing { 1.0 } else { -1.0 }]),
-            13 => vec![self.sample << 8 | self.layer << 16],
-            14 => vec![if flag(self.coverage, pixel) { self.sample_mask } else { 0 }],
+            12 if flag(options, FRONT_FACE_ALL_BITS) => vec![self.raster.front_facing.into()],
+            12 => floats(&[if self.raster.front_facing { 1.0 } else { -1.0 }]),
+            13 => vec![self.raster.sample << 8 | self.layer << 16],
+            14 => vec![if flag(self.raster.coverage, pixel) { self.raster.sample_mask } else { 0 }],
             _ => vec![u32::from((x + step[0]) as u16) | u32::from((y + step[1]) as u16) << 16],
         }
     }

@@ -1,23 +1,23 @@
-//! Launches the two tessellation stages. The rings are ordinary memory, which the driver maps.
+//! Launches the two tessellation stages. The rings are ordinary memory.
 
 use anyhow::{Result, ensure};
 
-use super::{ExportRules, Gpu, VertexOutput, field, first_lanes, flag, load_vgprs};
+use super::{ExportRules, Gpu, field, first_lanes, flag, load_vgprs};
 use crate::sim::gfx10::Program;
 use crate::sim::gfx10::isa::EXEC;
 use crate::sim::gfx10::registers::*;
+use crate::sim::machine::{Levels, Vertex};
 
 /// In SPI_SHADER_PGM_RSRC1_HS.
 const LS_VGPR_COMP_CNT: u32 = 28;
 /// In VGT_SHADER_STAGES_EN: LS_EN, HS_EN and DYNAMIC_HS.
 const TESSELLATION_ON: u32 = 0x105;
 
-/// One workgroup of patches. Its vertices have consecutive IDs.
+/// One workgroup of patches.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Patches {
-    pub count: u32,
+pub struct Patches<'a> {
     pub first_patch_id: u32,
-    pub first_vertex_id: u32,
+    pub vertex_ids: &'a [u32],
     pub instance_id: u32,
     /// The byte offsets that the hardware gives the group in the two rings.
     pub off_chip_offset: u32,
@@ -41,17 +41,18 @@ impl Gpu {
         ensure!(stages & TESSELLATION_ON == TESSELLATION_ON, "VGT_SHADER_STAGES_EN does not turn tessellation on");
         let config = self.registers.require(VGT_LS_HS_CONFIG)?;
         let (capacity, inputs, outputs) = (field(config, 0, 8), field(config, 8, 6), field(config, 14, 6));
-        ensure!(patches.count <= capacity, "a group has at most {capacity} patches");
         ensure!(inputs.min(outputs) > 0 && capacity * inputs.max(outputs) <= 256, "VGT_LS_HS_CONFIG is out of range");
+        let count = patches.vertex_ids.len() as u32 / inputs;
+        ensure!(count <= capacity, "a group has at most {capacity} patches");
         stage.check_residency((capacity * inputs.max(outputs)) as usize)?;
 
         let (width, poison) = (stage.lanes() as u32, self.poison);
         let vgpr_count = 3 + field(stage.rsrc1, LS_VGPR_COMP_CNT, 2) as usize;
         let address = [0, 4].map(|half| self.user_data(SPI_SHADER_USER_DATA_ADDR_LO_HS + half));
         let mut waves = Vec::new();
-        for (index, first) in (0..patches.count * inputs.max(outputs)).step_by(width as usize).enumerate() {
+        for (index, first) in (0..count * inputs.max(outputs)).step_by(width as usize).enumerate() {
             let [vertices, points] =
-                [inputs, outputs].map(|each| (patches.count * each).saturating_sub(first).min(width));
+                [inputs, outputs].map(|each| (count * each).saturating_sub(first).min(width));
             let scratch = if stage.has_scratch { stage.scratch_offset(index) } else { poison };
             let system =
                 [patches.off_chip_offset, vertices | points << 8, patches.factor_offset, scratch, poison, poison];
@@ -65,7 +66,7 @@ impl Gpu {
                 let values = [
                     is_point.then_some(patches.first_patch_id.wrapping_add(patch)),
                     is_point.then_some(patch | point << 8),
-                    is_vertex.then_some(patches.first_vertex_id.wrapping_add(thread)),
+                    patches.vertex_ids.get(thread as usize).copied(),
                     is_vertex.then_some(thread),
                     None,
                     is_vertex.then_some(patches.instance_id),
@@ -78,7 +79,7 @@ impl Gpu {
     }
 
     /// The outer and inner levels that the tessellator reads for a patch, from its group's part of the factor ring.
-    pub fn tessellation_levels(&self, group_address: u64, patch: u32) -> Result<(Vec<u32>, Vec<u32>)> {
+    pub fn tessellation_levels(&mut self, group_address: u64, patch: u32) -> Result<Levels> {
         let domain = self.registers.require(VGT_TF_PARAM)?;
         let (is_triangle, is_quad) = (flag(domain, 0), flag(domain, 1));
         let (outer, inner) = if is_quad {
@@ -89,12 +90,16 @@ impl Gpu {
             (2, 0)
         };
         let address = group_address + 4 * u64::from(patch) * (outer + inner) as u64;
-        let mut levels = self.memory.read_words(address, outer + inner)?;
+        let mut levels = Vec::new();
+        for address in (address..).step_by(4).take(outer + inner) {
+            self.memory.touch(address, self.poison)?;
+            levels.extend(self.memory.read_words(address, 1)?);
+        }
         if inner == 0 {
             levels.reverse();
         }
         let inner = levels.split_off(outer);
-        Ok((levels, inner))
+        Ok(Levels { outer: levels, inner })
     }
 
     /// Runs an evaluation shader on one wave of points, from the group that had `off_chip_offset`.
@@ -103,7 +108,7 @@ impl Gpu {
         program: &Program,
         points: &[DomainPoint],
         off_chip_offset: u32,
-    ) -> Result<Vec<VertexOutput>> {
+    ) -> Result<Vec<Vertex>> {
         let inputs = |point: &DomainPoint| {
             [point.u.to_bits(), point.v.to_bits(), point.patch_in_group, point.patch_id].map(Some)
         };

@@ -9,6 +9,7 @@ use crate::sim::gfx10::Program;
 use crate::sim::gfx10::execute::exports::Exported;
 use crate::sim::gfx10::isa::ExportTarget;
 use crate::sim::gfx10::registers::*;
+use crate::sim::machine::Vertex;
 
 /// In SPI_SHADER_PGM_RSRC1_VS.
 const VGPR_COMP_CNT: u32 = 24;
@@ -27,28 +28,18 @@ const VS_OUT_MISC_VEC_ENA: u32 = 21;
 
 /// The IDs of a vertex, without the bases that the shader adds.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Vertex {
+pub struct VertexIds {
     pub vertex_id: u32,
     pub instance_id: u32,
-}
-
-/// What the fixed-function units take from a vertex. `None` was not exported, or is not enabled.
-#[derive(Clone, Debug, Default)]
-pub struct VertexOutput {
-    pub position: [Option<u32>; 4],
-    pub point_size: Option<u32>,
-    pub layer: Option<u32>,
-    pub viewport: Option<u32>,
-    pub clip_distances: Vec<Option<u32>>,
-    pub cull_distances: Vec<Option<u32>>,
-    pub parameters: BTreeMap<u32, [Option<u32>; 4]>,
+    /// Of the primitive that it provokes.
+    pub primitive_id: u32,
 }
 
 impl Gpu {
     /// Runs a vertex shader on one wave of vertices.
-    pub fn run_vertices(&mut self, program: &Program, vertices: &[Vertex]) -> Result<Vec<VertexOutput>> {
-        let primitive_id = self.registers.get(VGT_PRIMITIVEID_EN).is_some_and(|enable| flag(enable, 0)).then_some(0);
-        let inputs = |vertex: &Vertex| [Some(vertex.vertex_id), None, primitive_id, Some(vertex.instance_id)];
+    pub fn run_vertices(&mut self, program: &Program, vertices: &[VertexIds]) -> Result<Vec<Vertex>> {
+        let has_id = self.registers.get(VGT_PRIMITIVEID_EN).is_some_and(|enable| flag(enable, 0));
+        let inputs = |ids: &VertexIds| [Some(ids.vertex_id), None, has_id.then_some(ids.primitive_id), Some(ids.instance_id)];
         self.run_vs(program, &vertices.iter().map(inputs).collect::<Vec<_>>(), None)
     }
 
@@ -58,7 +49,7 @@ impl Gpu {
         program: &Program,
         inputs: &[[Option<u32>; 4]],
         off_chip_offset: Option<u32>,
-    ) -> Result<Vec<VertexOutput>> {
+    ) -> Result<Vec<Vertex>> {
         let (config, formats) =
             (self.registers.require(SPI_VS_OUT_CONFIG)?, self.registers.require(SPI_SHADER_POS_FORMAT)?);
         let control = self.registers.require(PA_CL_VS_OUT_CNTL)?;
@@ -82,7 +73,7 @@ impl Gpu {
     }
 }
 
-fn assemble(exported: &[Exported], lane: usize, control: u32) -> VertexOutput {
+fn assemble(exported: &[Exported], lane: usize, control: u32) -> Vertex {
     let (mut positions, mut parameters) = ([[None; 4]; 4], BTreeMap::new());
     for each in exported {
         let slot = match each.export.target {
@@ -99,7 +90,10 @@ fn assemble(exported: &[Exported], lane: usize, control: u32) -> VertexOutput {
     let distances = |enables: u32| {
         (0..).zip(near.into_iter().chain(far)).filter(|&(bit, _)| flag(enables, bit)).map(|(_, word)| word).collect()
     };
-    VertexOutput {
+    let words = |(index, channels): (u32, [Option<u32>; 4])| {
+        (4 * index..).zip(channels).filter_map(|(place, word)| Some((place, word?)))
+    };
+    Vertex {
         position: positions[0],
         point_size: misc[0].filter(|_| flag(control, USE_VTX_POINT_SIZE)),
         layer: misc[2].filter(|_| flag(control, USE_VTX_RENDER_TARGET_INDX)).map(|word| field(word, 0, 16)),
@@ -107,6 +101,6 @@ fn assemble(exported: &[Exported], lane: usize, control: u32) -> VertexOutput {
         clip_distances: distances(control),
         // A clip distance may have both bits, which lets a wholly clipped primitive be culled.
         cull_distances: distances(control >> 8 & !control),
-        parameters,
+        varyings: parameters.into_iter().flat_map(words).collect(),
     }
 }

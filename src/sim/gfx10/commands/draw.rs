@@ -1,0 +1,216 @@
+//! A draw, an instance at a time: fetches its indices, and passes them through the stages that are on.
+//!
+//! No vertex is reused. The tessellator's stand-in makes the corners of the domain, whatever the levels are, unless the
+//! machine states its points.
+
+use anyhow::{Result, bail, ensure};
+
+use super::Processor;
+use super::state::{self, *};
+use crate::api::topology;
+use crate::sim::gfx10::isa::{field, flag};
+use crate::sim::gfx10::registers::*;
+use crate::sim::gfx10::{Chip, DomainPoint, Patches, Program, Quad, VertexIds};
+use crate::sim::machine::{Levels, Pixel, Vertex};
+use crate::sim::raster;
+
+const PATCH: u32 = 9;
+const OFFCHIP_BLOCK_BYTES: u32 = 32 << 10;
+/// A quad's six levels.
+const MOST_FACTOR_BYTES: u32 = 24;
+/// In `VGT_SHADER_STAGES_EN`.
+const HS_EN: u32 = 2;
+/// `ES_EN`, `GS_EN` and `PRIMGEN_EN`.
+const GEOMETRY_STAGES: u32 = 7 << 3 | 1 << 13;
+// Fields of DB_SHADER_CONTROL.
+const KILL_ENABLE: u32 = 6;
+const EXEC_ON_NOOP: u32 = 10;
+const PS_ITER_SAMPLES: u32 = 7 << 4;
+const PS_ITER_SAMPLE: u32 = 1 << 16;
+
+pub struct Indices {
+    pub address: u64,
+    /// Those from this one on read as zero.
+    pub size: u32,
+    pub first: u32,
+}
+
+/// Vulkan's number for a `VGT_PRIMITIVE_TYPE`, and the vertices from one primitive to the next.
+fn topology_of(primitive_type: u32) -> Result<(u32, usize)> {
+    Ok(match primitive_type {
+        1 => (topology::POINT_LIST, 1),
+        2 => (topology::LINE_LIST, 2),
+        3 => (topology::LINE_STRIP, 1),
+        4 => (topology::TRIANGLE_LIST, 3),
+        5 => (topology::TRIANGLE_FAN, 1),
+        6 => (topology::TRIANGLE_STRIP, 1),
+        10 => (topology::LINE_LIST_WITH_ADJACENCY, 4),
+        11 => (topology::LINE_STRIP_WITH_ADJACENCY, 1),
+        12 => (topology::TRIANGLE_LIST_WITH_ADJACENCY, 6),
+        13 => (topology::TRIANGLE_STRIP_WITH_ADJACENCY, 2),
+        _ => bail!("primitive type {primitive_type} is not modelled"),
+    })
+}
+
+impl Processor<'_> {
+    pub(super) fn draw(&mut self, indices: Option<Indices>, count: u32, instances: u32) -> Result<()> {
+        let registers = &self.gpu.registers;
+        let (stages, primitive_type) = (registers.require(VGT_SHADER_STAGES_EN)?, registers.require(VGT_PRIMITIVE_TYPE)?);
+        ensure!(stages & GEOMETRY_STAGES == 0, "geometry shaders and NGG are not modelled");
+        ensure!(flag(stages, HS_EN) == (primitive_type == PATCH), "patches go with the HS stage, and only they");
+        state::check_draw(registers, self.chip, flag(stages, HS_EN))?;
+        self.order.start_draw()?;
+
+        let (ids, restarts) = self.vertex_ids(indices, count)?;
+        let control = flag(stages, HS_EN).then(|| self.program(HS)).transpose()?;
+        let (vertex, pixel) = (self.program(VS)?, self.pixel_program()?);
+        for instance_id in 0..instances {
+            let (topology, vertices) = match &control {
+                Some(control) => self.tessellate(control, &vertex, &ids, instance_id)?,
+                None => self.shade_vertices(&vertex, primitive_type, &ids, instance_id)?,
+            };
+            let quads = self.rasterizer.quads(topology, &vertices, if control.is_some() { &[] } else { &restarts })?;
+            self.shade_quads(pixel.as_ref(), quads, &vertices)?;
+            self.trace.vertices.extend(vertices);
+        }
+        Ok(())
+    }
+
+    /// The IDs, and the places among them at which a strip starts anew.
+    fn vertex_ids(&self, indices: Option<Indices>, count: u32) -> Result<(Vec<u32>, Vec<usize>)> {
+        let registers = &self.gpu.registers;
+        let restarts = flag(registers.require(GE_MULTI_PRIM_IB_RESET_EN)?, 0);
+        let restart = restarts.then(|| registers.require(VGT_MULTI_PRIM_IB_RESET_INDX)).transpose()?;
+        let Some(Indices { address, size, first }) = indices else { return Ok(((0..count).collect(), Vec::new())) };
+        ensure!(size != 0 || self.chip != Chip::Gfx1010, "hazard: an empty index buffer hangs gfx1010");
+        let bytes = 2 << registers.require(VGT_INDEX_TYPE)?;
+        let (mut ids, mut restarts) = (Vec::new(), Vec::new());
+        for number in (u64::from(first)..).take(count as usize) {
+            let stored =
+                if number < size.into() { self.gpu.memory.read(address + number * bytes, bytes as usize)? } else { &[] };
+            match stored.iter().rfold(0, |id, &byte| id << 8 | u32::from(byte)) {
+                id if restart.is_some_and(|restart| id == field(restart, 0, 8 * bytes as u32)) => restarts.push(ids.len()),
+                id => ids.push(id),
+            }
+        }
+        Ok((ids, restarts))
+    }
+
+    fn shade_vertices(
+        &mut self,
+        program: &Program,
+        primitive_type: u32,
+        ids: &[u32],
+        instance_id: u32,
+    ) -> Result<(u32, Vec<Vertex>)> {
+        let (topology, step) = topology_of(primitive_type)?;
+        let vertex = |(at, &vertex_id)| VertexIds { vertex_id, instance_id, primitive_id: (at / step) as u32 };
+        let all: Vec<_> = ids.iter().enumerate().map(vertex).collect();
+        let waves = all.chunks(program.wave.lanes()).map(|wave| self.gpu.run_vertices(program, wave));
+        Ok((topology, waves.collect::<Result<Vec<_>>>()?.concat()))
+    }
+
+    /// Groups take the last parts of both rings, so that a short ring or an ignored offset shows.
+    fn tessellate(
+        &mut self,
+        control: &Program,
+        evaluation: &Program,
+        ids: &[u32],
+        instance_id: u32,
+    ) -> Result<(u32, Vec<Vertex>)> {
+        let read = |register| self.gpu.registers.require(register);
+        let (config, offchip) = (read(VGT_LS_HS_CONFIG)?, read(VGT_HS_OFFCHIP_PARAM)?);
+        let (capacity, inputs) = (field(config, 0, 8), field(config, 8, 6));
+        ensure!(capacity * inputs != 0, "VGT_LS_HS_CONFIG leaves a group no vertex");
+        let count_bits = if self.chip == Chip::Gfx1010 { 9 } else { 10 };
+        ensure!(offchip >> count_bits == 0, "only off-chip blocks of 32 KiB are modelled");
+        let factor_ring = (u64::from(read(VGT_TF_MEMORY_BASE_HI)?) << 32 | u64::from(read(VGT_TF_MEMORY_BASE)?)) << 8;
+        let factor_bytes = 4 * field(read(VGT_TF_RING_SIZE)?, 0, 16);
+        self.gpu.memory.require_lent("the factor ring", factor_ring, factor_bytes.into())?;
+        let (topology, corners) = corners_of(read(VGT_TF_PARAM)?);
+
+        let (mut vertices, whole) = (Vec::new(), &ids[..ids.len() - ids.len() % inputs as usize]);
+        for (group, vertex_ids) in (0..).zip(whole.chunks((capacity * inputs) as usize)) {
+            let Some(factor_offset) = factor_bytes.checked_sub(capacity * MOST_FACTOR_BYTES) else {
+                bail!("the factor ring is too small for a group");
+            };
+            let off_chip_offset = (offchip - group % (offchip + 1)) * OFFCHIP_BLOCK_BYTES;
+            let (first, count) = (group * capacity, vertex_ids.len() as u32 / inputs);
+            let first_patch_id = self.tessellator.first_patch.wrapping_add(first);
+            let patches = Patches { first_patch_id, vertex_ids, instance_id, off_chip_offset, factor_offset };
+            self.gpu.run_patches(control, patches)?;
+
+            let mut points = Vec::new();
+            for patch_in_group in 0..count {
+                let levels = self.gpu.tessellation_levels(factor_ring + u64::from(factor_offset), patch_in_group)?;
+                let made = match &self.tessellator.points {
+                    Some((patch, stated)) if *patch == first + patch_in_group => &stated[..],
+                    // One point of each other patch keeps them company.
+                    Some(_) => &[[0.0; 2]][..usize::from(self.tessellator.evaluates_others)],
+                    None if is_discarded(&levels) => &[],
+                    None => corners,
+                };
+                let patch_id = first_patch_id.wrapping_add(patch_in_group);
+                points.extend(made.iter().map(|&[u, v]| DomainPoint { u, v, patch_in_group, patch_id }));
+                self.trace.patches.push(levels);
+            }
+            for wave in points.chunks(evaluation.wave.lanes()) {
+                vertices.extend(self.gpu.run_domain(evaluation, wave, off_chip_offset)?);
+            }
+        }
+        Ok((if self.tessellator.points.is_some() { topology::POINT_LIST } else { topology }, vertices))
+    }
+
+    /// The hardware starts no pixel wave that could neither export, discard nor store.
+    fn pixel_program(&self) -> Result<Option<Program>> {
+        let read = |register| self.gpu.registers.require(register);
+        let (control, formats) = (read(DB_SHADER_CONTROL)?, read(SPI_SHADER_COL_FORMAT)? | read(SPI_SHADER_Z_FORMAT)?);
+        let runs = formats | read(CB_SHADER_MASK)? != 0 || flag(control, KILL_ENABLE) || flag(control, EXEC_ON_NOOP);
+        runs.then(|| self.program(PS)).transpose()
+    }
+
+    fn shade_quads(&mut self, program: Option<&Program>, quads: Vec<raster::Quad>, vertices: &[Vertex]) -> Result<()> {
+        let registers = &self.gpu.registers;
+        let iterates = registers.require_bits(PA_SC_MODE_CNTL_1, PS_ITER_SAMPLE)? != 0;
+        let has_samples = registers.require_bits(DB_EQAA, PS_ITER_SAMPLES)? != 0;
+        ensure!(iterates == has_samples, "PA_SC_MODE_CNTL_1 and DB_EQAA disagree on shading each sample");
+        let Some(program) = program else {
+            for quad in quads {
+                let pixels = [0, 1, 2, 3].map(|at| Pixel { alive: flag(quad.coverage, at), ..Pixel::default() });
+                self.trace.fragments.push((quad, pixels));
+            }
+            return Ok(());
+        };
+        let places = program.wave.lanes() / 4;
+        for some in quads.chunks(places) {
+            // A wave's last quad takes its last place, so that the upper half of a wave64's masks is in use.
+            let place_of = |index: usize| if index + 1 == some.len() { places - 1 } else { index };
+            let mut wave = vec![Quad::default(); places];
+            for (index, quad) in some.iter().enumerate() {
+                let raster = raster::Quad { sample: if iterates { quad.sample } else { 0 }, ..quad.clone() };
+                wave[place_of(index)] = Quad::between(raster, quad.corners.map(|at| &vertices[at]), self.gpu.poison);
+            }
+            let pixels = self.gpu.run_quads(program, &wave)?;
+            let shaded = |(index, quad): (usize, &raster::Quad)| (quad.clone(), pixels.as_chunks().0[place_of(index)].clone());
+            self.trace.fragments.extend(some.iter().enumerate().map(shaded));
+        }
+        Ok(())
+    }
+}
+
+fn is_discarded(levels: &Levels) -> bool {
+    !levels.outer.iter().all(|&level| f32::from_bits(level) > 0.0)
+}
+
+/// What the tessellator makes of a patch whose levels are all 1, by `VGT_TF_PARAM`.
+fn corners_of(parameters: u32) -> (u32, &'static [[f32; 2]]) {
+    const QUAD: [[f32; 2]; 6] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
+    const COUNTER_CLOCKWISE_QUAD: [[f32; 2]; 6] = [QUAD[0], QUAD[2], QUAD[1], QUAD[3], QUAD[5], QUAD[4]];
+    let (domain, output) = (field(parameters, 0, 2).min(2) as usize, field(parameters, 5, 3));
+    match output {
+        0 => (topology::POINT_LIST, &QUAD[..[2, 3, 4][domain]]),
+        1 => (topology::LINE_LIST, &QUAD[..2]),
+        2 => (topology::TRIANGLE_LIST, &QUAD[..3 * domain]),
+        _ => (topology::TRIANGLE_LIST, &COUNTER_CLOCKWISE_QUAD[..3 * domain]),
+    }
+}
