@@ -28,7 +28,7 @@ class Described(NamedTuple):
     # For tests/peers/describe.rs: {"view": {...}} or {"sampler": {...}}, with Mesa's own address.
     subject: dict[str, Any]
     words: list[int]
-    # Which of our words they stand for: "words" or "texture_words".
+    # Which of our words they stand for: "words", "texture_words" or "levels".
     part: str = "words"
 
 

@@ -45,7 +45,13 @@ pub struct Levels {
 
 impl Machine {
     pub fn new(memory: Memory, poison: u32) -> Self {
-        Self { memory, poison, step_limit: None, rasterizer: Rasterizer::Quads(Vec::new()), tessellator: Tessellator::default() }
+        Self {
+            memory,
+            poison,
+            step_limit: None,
+            rasterizer: Rasterizer::Quads(Vec::new()),
+            tessellator: Tessellator::default(),
+        }
     }
 }
 

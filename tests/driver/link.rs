@@ -91,7 +91,8 @@ fn value_of(writes: &[RegisterWrite], offset: u32) -> u32 {
 
 #[test]
 fn gfx10_attributes_take_their_parameters() {
-    use kshade::internals::sim::gfx10::{Chip, Gpu, Program, Quad, Vertex, WaveSize, registers};
+    use kshade::internals::sim::gfx10::{Chip, Gpu, Program, Quad, VertexIds, WaveSize, registers};
+    use kshade::internals::sim::raster;
     varyings_arrive(Target::Gfx1030, WRITTEN, READ, |vertex, fragment, linkage| {
         let mut gpu = Gpu::new(0x12, POISON);
         for write in writes(&[&vertex.result, &fragment.result], linkage) {
@@ -101,9 +102,8 @@ fn gfx10_attributes_take_their_parameters() {
             gpu.load_code(stage, binary.upload().to_vec());
             Program::decode(binary.code(), Chip::Gfx1030, WaveSize::Wave64).unwrap()
         });
-        let exported = gpu.run_vertices(&vertex, &[Vertex::default()]).unwrap().remove(0).parameters;
-        let parameters = exported.iter().map(|(&at, words)| (at, words.map(|word| [word.unwrap_or(POISON); 3])));
-        let quad = Quad { coverage: 1, parameters: parameters.collect(), ..Quad::default() };
+        let exported = gpu.run_vertices(&vertex, &[VertexIds::default()]).unwrap().remove(0);
+        let quad = Quad::between(raster::Quad { coverage: 1, ..Default::default() }, [&exported; 3], POISON);
         let colors = gpu.run_quads(&fragment, &[quad]).unwrap().remove(0).colors;
         colors.values().map(|color| color.map(|word| word.unwrap_or(POISON))).collect()
     });

@@ -1,7 +1,7 @@
 //! The order of the code: what is started early, and what fills a wait.
 
 use super::*;
-use kshade::internals::sim::gfx10::Driver;
+use kshade::internals::sim::driver::Driver;
 
 fn fragment(body: &str) -> String {
     format!(
@@ -41,9 +41,9 @@ fn independent_chains_take_no_longer_than_their_instructions() {
             "MOV TEMP[0], IN[0]\n{}MOV OUT[0], TEMP[0]",
             lanes.chars().map(chain).collect::<String>()
         ));
-        let Binary { output, result } = compile_validated(request(&text)).unwrap();
+        let binary = compile_validated(request(&text)).unwrap();
         let run = serde_json::from_value(json!({"inputs": {"0": floats([0.0; 4]), "1": floats([0.0; 4])}})).unwrap();
-        Driver::new(&result, &output).unwrap().cycles(&run).unwrap()
+        Driver::new(&binary).cycles(&run).unwrap()
     };
     // One after the other, each further chain would take five cycles a step, and four more to interpolate.
     assert!(cycles("xyzw") - cycles("x") < 3 * 4 * 5, "{} and {}", cycles("xyzw"), cycles("x"));

@@ -16,6 +16,7 @@ mod atomics;
 mod attributes;
 mod bindings;
 mod branches;
+mod descriptors;
 #[cfg(feature = "float64")]
 mod doubles;
 mod extras;
@@ -29,6 +30,7 @@ mod pixels;
 mod pressure;
 mod scalar_operands;
 mod selection;
+mod streams;
 mod widths;
 
 use common::*;

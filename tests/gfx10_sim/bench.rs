@@ -4,10 +4,15 @@
 //! starts with `+` is a remedy: [`Bench::needs_remedy`] runs the listing with and without it.
 
 use anyhow::Result;
-use kshade::internals::sim::case::Image;
-use kshade::internals::sim::gfx10::descriptor::{self, BufferDescriptor};
+use kshade::Target;
+use kshade::api::ResourceKind;
+use kshade::internals::sim::case::{Image, Run};
+use kshade::internals::sim::driver::Scene;
+use kshade::internals::sim::gfx10::descriptor::BufferDescriptor;
 use kshade::internals::sim::gfx10::registers::*;
 use kshade::internals::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, WaveSize, disassemble};
+
+const SCRATCH_WAVES: u32 = 32;
 
 /// Stores v1 as word v0 of the buffer.
 const REPORT: &str = "
@@ -94,16 +99,30 @@ impl Bench {
         let code = assemble(&format!("{listing}{REPORT}"), with_remedy, self.chip, self.wave);
         let mut gpu = gpu_with(COMPUTE, &code, self.wave);
         let buffer = gpu.memory.map_words("the buffer", &self.buffer, Permission::ReadWrite);
-        let image = descriptor::image(gpu.memory.map_image(self.image.clone()), &self.image);
-        let ring = gpu.scratch_ring();
-        let middle = if self.scratch > 0 { [ring as u32, (ring >> 32) as u32, 0, 0] } else { descriptor::SAMPLER };
+        let (mut image, mut middle) = (vec![0; 8], vec![0; 4]);
+        if self.image != Image::default() {
+            let (mut scene, kind) = (Scene::new(Target::Gfx1010, POISON), ResourceKind::Texture);
+            std::mem::swap(&mut scene.machine.memory, &mut gpu.memory);
+            image = scene
+                .place_image("the image", &self.image, kind, 0, Permission::ReadWrite)?
+                .descriptor
+                .used_words()
+                .into();
+            let run = Run { textures: [(String::new(), self.image.clone())].into(), ..Run::default() };
+            middle = scene.sampler_of(&run, "")?.used_words().into();
+            gpu.memory = scene.machine.memory;
+        }
+        if self.scratch > 0 {
+            let ring = gpu.memory.lend(u64::from(SCRATCH_WAVES * self.scratch) << 10);
+            middle = vec![ring as u32, (ring >> 32) as u32, 0, 0];
+        }
         let user_data = [&BufferDescriptor::raw(buffer, 4 * self.buffer.len() as u32).words()[..], &middle, &image];
         let registers = &mut gpu.registers;
         (COMPUTE_USER_DATA_0..).step_by(4).zip(user_data.concat()).for_each(|(at, word)| registers.write(at, word));
         (COMPUTE_NUM_THREAD_X..).step_by(4).zip([self.threads, 1, 1]).for_each(|(at, word)| registers.write(at, word));
         registers.write(COMPUTE.resources + 4, self.lds << 15 | 16 << 1 | u32::from(self.scratch > 0));
         registers.write(COMPUTE_PGM_RSRC3, self.shared_vgprs);
-        registers.write(COMPUTE_TMPRING_SIZE, self.scratch << 12);
+        registers.write(COMPUTE_TMPRING_SIZE, self.scratch << 12 | SCRATCH_WAVES);
         gpu.dispatch(&Program::decode(&code, self.chip, self.wave)?, [1; 3])?;
         gpu.memory.read_words(buffer, self.buffer.len())
     }

@@ -4,9 +4,9 @@ use anyhow::Result;
 use kshade::internals::sim::case::{Barycentrics, Plane};
 use kshade::internals::sim::gfx10::descriptor::BufferDescriptor;
 use kshade::internals::sim::gfx10::registers::*;
-use kshade::internals::sim::gfx10::{
-    Chip, DomainPoint, Gpu, Patches, Permission, Pixel, Program, Quad, Vertex, WaveSize,
-};
+use kshade::internals::sim::gfx10::{Chip, DomainPoint, Gpu, Patches, Permission, Program, Quad, VertexIds, WaveSize};
+use kshade::internals::sim::machine::{Levels, Pixel};
+use kshade::internals::sim::raster;
 
 use crate::bench::{assemble, assert_fails, gpu_with};
 
@@ -25,7 +25,7 @@ const VERTEX_STATE: [(u32, u32); 4] =
 fn vertex_exports_keep_the_rules() {
     let shade = |listing: &str, with_remedy| {
         let (mut gpu, program) = load(VS, listing, with_remedy, &VERTEX_STATE);
-        gpu.run_vertices(&program, &[Vertex { vertex_id: 5, instance_id: 9 }])
+        gpu.run_vertices(&program, &[VertexIds { vertex_id: 5, instance_id: 9, primitive_id: 0 }])
     };
     let listing = "
         f80008cf 03000000 | exp pos0 v0, v0, v0, v3 done
@@ -35,7 +35,7 @@ fn vertex_exports_keep_the_rules() {
         7e000280 | v_mov_b32_e32 v0, 0
         bf810000 | s_endpgm";
     let output = shade(listing, true).unwrap().remove(0);
-    assert_eq!((output.position, output.parameters[&0]), ([5, 5, 5, 9].map(Some), [Some(9), None, None, None]));
+    assert_eq!((output.position, output.varyings), ([5, 5, 5, 9].map(Some), [(0, 9)].into()));
     assert_fails(shade(listing, false), "expcnt: v0 is overwritten");
 
     let breaches = [
@@ -80,7 +80,8 @@ fn shade_with(listing: &str, with_remedy: bool, changes: &[(u32, u32)], is_fully
     let parameters = [(0, [[1.0, 9.0, 17.0].map(f32::to_bits); 4])].into();
     let barycentrics = Barycentrics { perspective, ..Barycentrics::default() };
     let coverage = if is_fully_covered { 15 } else { 8 };
-    let quad = Quad { coverage, is_fully_covered, anchor: 3, barycentrics, parameters, ..Quad::default() };
+    let raster = raster::Quad { coverage, is_fully_covered, anchor: 3, barycentrics, ..Default::default() };
+    let quad = Quad { raster, parameters, layer: 0 };
     Ok(gpu.run_quads(&program, &[quad])?.remove(3))
 }
 
@@ -174,9 +175,12 @@ fn a_control_shader_feeds_the_factor_ring() {
     for (address, word) in (HS.user_data..).step_by(4).zip(BufferDescriptor::raw(ring, 32).words()) {
         gpu.registers.write(address, word);
     }
-    gpu.run_patches(&program, Patches { count: 2, first_vertex_id: 40, factor_offset: 16, ..Patches::default() })
-        .unwrap();
-    assert_eq!(gpu.tessellation_levels(ring + 16, 1).unwrap(), (vec![44, 43], vec![]));
+    gpu.run_patches(
+        &program,
+        Patches { vertex_ids: &[40, 41, 42, 43, 44, 45], factor_offset: 16, ..Patches::default() },
+    )
+    .unwrap();
+    assert_eq!(gpu.tessellation_levels(ring + 16, 1).unwrap(), Levels { outer: vec![44, 43], inner: vec![] });
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use kshade::api::{Compiled, State};
 use kshade::internals::sim::case::{Outcome, Run};
 use kshade::internals::sim::check::{self, Engine, Options};
-use kshade::internals::sim::gfx10::{Driver, POISON};
+use kshade::internals::sim::driver::Driver;
+use kshade::internals::sim::gfx10::POISON;
 use kshade::{Request, Source, Target};
 
 use crate::{COMPONENTS, compile, linked, request};
@@ -53,11 +54,8 @@ impl Chain<'_> {
     fn simulate(&self, target: Target, wave_size: u32, is_linked: bool) -> Outcome {
         let mut state = State { wave_size, ..State::default() };
         let alone = compile(self.evaluation, state).result;
-        let mut run = self.run.clone();
         if is_linked {
             state = linked(State { tess_modes: alone.summary.tess_modes, ..state }, slots_read(&alone));
-        } else {
-            run.builtins.insert("TessModes".into(), vec![alone.summary.tess_modes]);
         }
         let previous = Some(Source { bytes: self.vertex.as_bytes(), ..Source::default() });
         let control = request(self.control, State { patch_vertices: self.input_vertices, ..state });
@@ -65,10 +63,7 @@ impl Chain<'_> {
         let evaluation = request(self.evaluation.as_bytes(), State { patch_vertices, ..state });
         let [control, evaluation] = [Request { previous, ..control }, evaluation]
             .map(|request| check::compile_validated(Request { target, ..request }).unwrap());
-        let [control, evaluation] =
-            [&control, &evaluation].map(|binary| Driver::new(&binary.result, &binary.output).unwrap());
-        let (_, patch) = control.run_control(&run, POISON).unwrap();
-        evaluation.run_evaluation(&patch, &run, POISON).unwrap()
+        Driver { control: Some(&control), ..Driver::new(&evaluation) }.run(&self.run, POISON).unwrap()
     }
 
     /// Returns the evaluation shader's outputs.

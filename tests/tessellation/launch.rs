@@ -3,7 +3,6 @@
 use kshade::api::{Compiled, ResourceKind, State, SupplyKind, shader_flag, tess_mode};
 use kshade::internals::sim::case::Run;
 use kshade::internals::sim::gfx10::registers::{VGT_LS_HS_CONFIG, VGT_TF_PARAM};
-use kshade::internals::sim::gfx10::{self, POISON};
 use kshade::{ErrorCode, Request, Source, host};
 
 use crate::{compile, linked, request};
@@ -51,7 +50,7 @@ fn each_domain_gets_its_factors_whether_it_is_compiled_in_or_supplied() {
                 builtins: [("TessModes".into(), vec![domain])].into(),
                 ..Run::default()
             };
-            let levels = gfx10::run(&binary.result, &binary.output, &run, POISON).unwrap().builtins;
+            let levels = kshade::internals::sim::run(&binary, &run).unwrap().builtins;
             let level = |name| levels.get(name).into_iter().flatten().flatten().copied().collect::<Vec<_>>();
             assert_eq!(level("TessLevelOuter"), [4, 5, 6, 7][..outer]);
             assert_eq!(level("TessLevelInner"), [8, 9][..inner]);

@@ -58,7 +58,11 @@ impl Scene {
         #[cfg(feature = "gfx10")]
         if tiles_samples {
             placed.layout.sample_grid = [surface.samples, 1];
-            crate::sim::gfx10::descriptor::make_multisampled(&mut placed.descriptor.words, image.size[0], surface.samples);
+            crate::sim::gfx10::descriptor::make_multisampled(
+                &mut placed.descriptor.words,
+                image.size[0],
+                surface.samples,
+            );
         }
         surface.upload(&mut self.machine.memory, image, |place| placed.address_of(place))?;
         Ok(placed)

@@ -18,6 +18,7 @@ use super::Runaway;
 use super::case::{Outcome, Run};
 use crate::api::{Stage, Work, shader_flag};
 use crate::host::Binary;
+pub use images::Placed as PlacedImage;
 pub use scene::Scene;
 
 /// The instructions that a launch with made-up neighbours may take.
@@ -42,7 +43,13 @@ impl<'a> Driver<'a> {
     pub fn new(binary: &'a Binary) -> Self {
         let summary = &binary.result.summary;
         let neighbours = summary.stage != Stage::Compute && summary.flags & shader_flag::WRITES_MEMORY == 0;
-        Self { binary, neighbours, attribute_format: crate::api::vk_format::R32G32B32A32_UINT, attribute_padding: 0, control: None }
+        Self {
+            binary,
+            neighbours,
+            attribute_format: crate::api::vk_format::R32G32B32A32_UINT,
+            attribute_padding: 0,
+            control: None,
+        }
     }
 
     pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {

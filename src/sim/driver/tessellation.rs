@@ -8,7 +8,9 @@ use anyhow::{Context, Result, ensure};
 use super::partners::{compiled_with, semantic};
 use super::vertex::id_and_base;
 use super::{Driver, Scene, shuffled};
-use crate::api::{Bound, ResourceKind, Stage, State, Summary, Varying, View, Work, slot, state_flag, tess_mode, topology};
+use crate::api::{
+    Bound, ResourceKind, Stage, State, Summary, Varying, View, Work, slot, state_flag, tess_mode, topology,
+};
 use crate::sim::case::{Outcome, Run};
 use crate::sim::machine::{Tessellator, Trace};
 use crate::sim::memory::Permission;
@@ -37,7 +39,13 @@ fn state_beside(summary: &Summary, known: &[Varying]) -> State {
 }
 
 impl Driver<'_> {
-    pub(super) fn draw_control(&self, scene: &mut Scene, run: &Run, work: Work, outcome: &mut Outcome) -> Result<Trace> {
+    pub(super) fn draw_control(
+        &self,
+        scene: &mut Scene,
+        run: &Run,
+        work: Work,
+        outcome: &mut Outcome,
+    ) -> Result<Trace> {
         let (result, poison) = (&self.binary.result, scene.machine.poison);
         let (outputs, vertices) = (&result.outputs[..], result.summary.output_vertices);
         let mut state = State { patch_vertices: vertices, ..state_beside(&result.summary, outputs) };
@@ -48,7 +56,8 @@ impl Driver<'_> {
         let words = 4 * outputs.len() * vertices as usize;
         let stored = scene.map("the patch's outputs", &vec![poison; words], Permission::ReadWrite);
         let (kind, stage) = (ResourceKind::StorageBuffer, Stage::TessEvaluation);
-        let descriptor = scene.describe(&View { kind, address: stored.address, bytes: stored.bytes, ..View::default() })?;
+        let descriptor =
+            scene.describe(&View { kind, address: stored.address, bytes: stored.bytes, ..View::default() })?;
         scene.resources.push(Bound { stage, descriptor, ..Bound::default() });
 
         let (work, own) = self.bind_patches(scene, run, work)?;
@@ -83,7 +92,8 @@ impl Driver<'_> {
         let (vertex_id, base_vertex) = id_and_base(run, "VertexIndex", "BaseVertex", 5);
         let (instance_id, first_instance) = id_and_base(run, "InstanceIndex", "BaseInstance", 0);
         for input in result.inputs.iter() {
-            let given = |vertex: usize, component| run.varying_at_vertices(input, 4 * vertex + component).map_or(0, |it| it[0]);
+            let given =
+                |vertex: usize, component| run.varying_at_vertices(input, 4 * vertex + component).map_or(0, |it| it[0]);
             let own = (0..vertices as usize).map(|vertex| std::array::from_fn(|component| given(vertex, component)));
             let others = (0..vertices as usize).map(|vertex| std::array::from_fn(|at| given(vertex, shuffled(at))));
             let (first, elements): (_, Vec<_>) = match instance_id.checked_div(result.divisor(input.slot.into())) {
@@ -118,7 +128,8 @@ impl Driver<'_> {
             }
             None => {
                 let vertices = Some(result.summary.input_vertices).filter(|&known| known != 0).or(run.patch_vertices);
-                let (vertices, inputs) = (vertices.context("the run does not give patch_vertices")?, &result.inputs[..]);
+                let (vertices, inputs) =
+                    (vertices.context("the run does not give patch_vertices")?, &result.inputs[..]);
                 let state = state_beside(&result.summary, inputs);
                 partner = compiled_with(scene.target, copying_control(inputs, vertices), state)?;
                 let mut table = vec![run.builtin("PrimitiveId", 0).unwrap_or(0); 4];

@@ -109,7 +109,10 @@ impl ImageDescriptor {
         let (last_level, is_multisampled) = (field(third, 16, 4), kind >= TYPE_2D_MSAA);
         ensure!(last_level == field(fifth, 4, 4), "a view of only some of an image's levels is not modelled");
         let tiling = if is_multisampled { SW_64KB_Z_X } else { 0 };
-        ensure!(field(third, 20, 5) == tiling, "an image must be tiled if it has several samples, and else linear here");
+        ensure!(
+            field(third, 20, 5) == tiling,
+            "an image must be tiled if it has several samples, and else linear here"
+        );
 
         let dims = [Dim::D1, Dim::D2, Dim::D3, Dim::CubeArray, Dim::D1Array, Dim::D2Array, Dim::D2, Dim::D2Array];
         let dim = dims[kind as usize - 8];
@@ -141,7 +144,8 @@ impl ImageDescriptor {
 
     fn extent(&self, level: u32) -> Option<[u32; 3]> {
         let ([width, height, depth], shrunk) = (self.surface.size, |side: u32| (side >> level).max(1));
-        let extent = || [shrunk(width), shrunk(height), if self.surface.dim == Dim::D3 { shrunk(depth) } else { depth }];
+        let extent =
+            || [shrunk(width), shrunk(height), if self.surface.dim == Dim::D3 { shrunk(depth) } else { depth }];
         (level < self.surface.levels).then(extent)
     }
 
@@ -220,7 +224,8 @@ impl SamplerDescriptor {
         ensure!(is_nearest, "{words:08x?} is no sampler, or has a filter that is not modelled");
         Ok(Self {
             wrap,
-            compare: [Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always][field(modes, 12, 3) as usize],
+            compare: [Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always]
+                [field(modes, 12, 3) as usize],
             is_unnormalized: flag(modes, 15),
             bias: signed_field(filters, 0, 14) as f32 / 256.0,
             levels: [0, 12].map(|low| field(limits, low, 12) as f32 / 256.0),

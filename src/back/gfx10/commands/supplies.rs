@@ -82,7 +82,9 @@ fn describe(
         }
         kind => match job.descriptor(stage, resource, element, spare)?.used_words() {
             words if words.len() == descriptor_words(kind) as usize => write(words),
-            [] if kind == ResourceKind::VertexBuffer => return Err(job.misbound("an attribute is not aligned, and needs UNALIGNED_ATTRIBUTES", binding)),
+            [] if kind == ResourceKind::VertexBuffer => {
+                return Err(job.misbound("an attribute is not aligned, and needs UNALIGNED_ATTRIBUTES", binding));
+            }
             _ => return Err(job.misbound("a descriptor has the wrong number of words", binding)),
         },
     }

@@ -84,7 +84,8 @@ pub fn draw(job: &Job, packets: &mut Packets) -> Result {
     }
     packets.packet(opcode::NUM_INSTANCES, &[work.instances]);
     if work.is_indexed() {
-        let [low, high] = halves(work.indices.address.wrapping_add(u64::from(work.first) * u64::from(work.index_bytes)));
+        let [low, high] =
+            halves(work.indices.address.wrapping_add(u64::from(work.first) * u64::from(work.index_bytes)));
         let available = index_count(work, work.indices).saturating_sub(work.first);
         packets.packet(opcode::DRAW_INDEX_2, &[available, low, high, work.count, INDICES_FROM_MEMORY]);
     } else {

@@ -68,6 +68,7 @@ impl Workspace {
     }
 
     pub fn end(&self) -> u64 {
-        self.scratch().wrapping_add(u64::from(self.scratch_waves * self.scratch_blocks) * u64::from(SCRATCH_BLOCK_BYTES))
+        self.scratch()
+            .wrapping_add(u64::from(self.scratch_waves * self.scratch_blocks) * u64::from(SCRATCH_BLOCK_BYTES))
     }
 }

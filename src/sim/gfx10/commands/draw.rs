@@ -55,7 +55,8 @@ fn topology_of(primitive_type: u32) -> Result<(u32, usize)> {
 impl Processor<'_> {
     pub(super) fn draw(&mut self, indices: Option<Indices>, count: u32, instances: u32) -> Result<()> {
         let registers = &self.gpu.registers;
-        let (stages, primitive_type) = (registers.require(VGT_SHADER_STAGES_EN)?, registers.require(VGT_PRIMITIVE_TYPE)?);
+        let (stages, primitive_type) =
+            (registers.require(VGT_SHADER_STAGES_EN)?, registers.require(VGT_PRIMITIVE_TYPE)?);
         ensure!(stages & GEOMETRY_STAGES == 0, "geometry shaders and NGG are not modelled");
         ensure!(flag(stages, HS_EN) == (primitive_type == PATCH), "patches go with the HS stage, and only they");
         state::check_draw(registers, self.chip, flag(stages, HS_EN))?;
@@ -86,10 +87,15 @@ impl Processor<'_> {
         let bytes = 2 << registers.require(VGT_INDEX_TYPE)?;
         let (mut ids, mut restarts) = (Vec::new(), Vec::new());
         for number in (u64::from(first)..).take(count as usize) {
-            let stored =
-                if number < size.into() { self.gpu.memory.read(address + number * bytes, bytes as usize)? } else { &[] };
+            let stored = if number < size.into() {
+                self.gpu.memory.read(address + number * bytes, bytes as usize)?
+            } else {
+                &[]
+            };
             match stored.iter().rfold(0, |id, &byte| id << 8 | u32::from(byte)) {
-                id if restart.is_some_and(|restart| id == field(restart, 0, 8 * bytes as u32)) => restarts.push(ids.len()),
+                id if restart.is_some_and(|restart| id == field(restart, 0, 8 * bytes as u32)) => {
+                    restarts.push(ids.len())
+                }
                 id => ids.push(id),
             }
         }
@@ -191,7 +197,8 @@ impl Processor<'_> {
                 wave[place_of(index)] = Quad::between(raster, quad.corners.map(|at| &vertices[at]), self.gpu.poison);
             }
             let pixels = self.gpu.run_quads(program, &wave)?;
-            let shaded = |(index, quad): (usize, &raster::Quad)| (quad.clone(), pixels.as_chunks().0[place_of(index)].clone());
+            let shaded =
+                |(index, quad): (usize, &raster::Quad)| (quad.clone(), pixels.as_chunks().0[place_of(index)].clone());
             self.trace.fragments.extend(some.iter().enumerate().map(shaded));
         }
         Ok(())

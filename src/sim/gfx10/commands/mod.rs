@@ -157,13 +157,17 @@ impl Processor<'_> {
             (WAIT_REG_MEM, &[test, low, high, value, u32::MAX, _]) => {
                 self.order.wait(test, address(low, high), value, &mut self.gpu)?;
             }
-            (WRITE_DATA, &[control, low, high, value]) => order::write(control, address(low, high), value, &mut self.gpu)?,
+            (WRITE_DATA, &[control, low, high, value]) => {
+                order::write(control, address(low, high), value, &mut self.gpu)?
+            }
             (SET_BASE, &[1, low, high]) => self.records = Some(address(low, high)),
             (INDEX_BASE, &[low, high]) => self.index_base = Some(address(low, high)),
             (INDEX_BUFFER_SIZE, &[size]) => self.index_buffer_size = Some(size),
             (NUM_INSTANCES, &[count]) => self.instances = Some(count.max(1)),
             (DISPATCH_DIRECT, &[x, y, z, initiator]) if is_for_compute => self.dispatch([x, y, z], initiator)?,
-            (DISPATCH_INDIRECT, &[offset, initiator]) if is_for_compute => self.dispatch(self.record(offset)?, initiator)?,
+            (DISPATCH_INDIRECT, &[offset, initiator]) if is_for_compute => {
+                self.dispatch(self.record(offset)?, initiator)?
+            }
             (DRAW_INDEX_AUTO, &[count, SOURCE_AUTO_INDEX]) => self.draw(None, count, self.instances()?)?,
             (DRAW_INDEX_2, &[size, low, high, count, SOURCE_DMA]) => {
                 self.draw(Some(Indices { address: address(low, high), size, first: 0 }), count, self.instances()?)?;

@@ -18,7 +18,8 @@ pub const VGT_TF_RING_SIZE: u32 = 0x30938;
 pub const VGT_HS_OFFCHIP_PARAM: u32 = 0x3093c;
 pub const VGT_TF_MEMORY_BASE: u32 = 0x30940;
 pub const VGT_TF_MEMORY_BASE_HI: u32 = 0x30984;
-pub const RING_REGISTERS: [u32; 4] = [VGT_TF_RING_SIZE, VGT_HS_OFFCHIP_PARAM, VGT_TF_MEMORY_BASE, VGT_TF_MEMORY_BASE_HI];
+pub const RING_REGISTERS: [u32; 4] =
+    [VGT_TF_RING_SIZE, VGT_HS_OFFCHIP_PARAM, VGT_TF_MEMORY_BASE, VGT_TF_MEMORY_BASE_HI];
 const GE_CNTL: u32 = 0x3096c;
 const SPI_SHADER_PGM_RSRC3_VS: u32 = 0xb118;
 const SPI_SHADER_LATE_ALLOC_VS: u32 = 0xb11c;
@@ -69,8 +70,11 @@ const DRAW: &[Need] = &[
     ("GE_USER_VGPR_EN", 0x30988, 1, ZERO),
 ];
 
-const VARIABLE_RATE: &[Need] =
-    &[("DB_VRS_OVERRIDE_CNTL", 0x28064, 1, ZERO), ("PA_CL_VRS_CNTL", 0x28848, 1, ZERO), ("GE_VRS_RATE", 0x3098c, 1, ZERO)];
+const VARIABLE_RATE: &[Need] = &[
+    ("DB_VRS_OVERRIDE_CNTL", 0x28064, 1, ZERO),
+    ("PA_CL_VRS_CNTL", 0x28848, 1, ZERO),
+    ("GE_VRS_RATE", 0x3098c, 1, ZERO),
+];
 
 const TESSELLATION: &[Need] = &[
     ("SPI_SHADER_PGM_RSRC4_HS", 0xb404, 1, ANY),
@@ -114,7 +118,8 @@ pub fn check_draw(registers: &RegisterFile, chip: Chip, is_tessellated: bool) ->
     check(registers, if chip == Chip::Gfx1030 { VARIABLE_RATE } else { &[] })?;
     if is_tessellated {
         check(registers, TESSELLATION)?;
-        let (group, patches) = (field(registers.require(GE_CNTL)?, 0, 9), field(registers.require(VGT_LS_HS_CONFIG)?, 0, 8));
+        let (group, patches) =
+            (field(registers.require(GE_CNTL)?, 0, 9), field(registers.require(VGT_LS_HS_CONFIG)?, 0, 8));
         ensure!(group.is_multiple_of(patches), "GE_CNTL.PRIM_GRP_SIZE must be a multiple of the patches in a group");
     }
     let reserved_units = if chip == Chip::Gfx1010 { 0b1100 } else { 0b0010 };

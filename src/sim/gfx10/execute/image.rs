@@ -130,7 +130,7 @@ impl Request<'_> {
         match action {
             ImageAction::Store { .. } => {
                 // The channels that DMASK leaves out are stored as zero.
-                let (Image { data, packing, mask, .. }, mut texel) = (*self.instruction, [0; 4]);
+                let (&Image { data, packing, mask, .. }, mut texel) = (self.instruction, [0; 4]);
                 for (index, channel) in (0..).zip(lanes(mask.into())) {
                     texel[channel] = self.wave.channel(data, packing, image.number, index, self.lane);
                 }

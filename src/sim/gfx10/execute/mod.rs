@@ -82,7 +82,13 @@ enum Flow {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(program: &'a Program, setup: &'a Setup, memory: &'a mut Memory, textures: &'a mut Textures, meter: &'a mut Meter) -> Self {
+    pub fn new(
+        program: &'a Program,
+        setup: &'a Setup,
+        memory: &'a mut Memory,
+        textures: &'a mut Textures,
+        meter: &'a mut Meter,
+    ) -> Self {
         let (lds, unsettled) = (poisoned(setup.poison, setup.lds_bytes), HashMap::new());
         meter.executed.resize(program.instructions.len(), false);
         Group { program, setup, memory, textures, meter, lds, has_several_waves: false, unsettled, primitives: None }

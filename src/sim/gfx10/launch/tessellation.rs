@@ -51,8 +51,7 @@ impl Gpu {
         let address = [0, 4].map(|half| self.user_data(SPI_SHADER_USER_DATA_ADDR_LO_HS + half));
         let mut waves = Vec::new();
         for (index, first) in (0..count * inputs.max(outputs)).step_by(width as usize).enumerate() {
-            let [vertices, points] =
-                [inputs, outputs].map(|each| (count * each).saturating_sub(first).min(width));
+            let [vertices, points] = [inputs, outputs].map(|each| (count * each).saturating_sub(first).min(width));
             let scratch = if stage.has_scratch { stage.scratch_offset(index) } else { poison };
             let system =
                 [patches.off_chip_offset, vertices | points << 8, patches.factor_offset, scratch, poison, poison];

@@ -39,7 +39,8 @@ impl Gpu {
     /// Runs a vertex shader on one wave of vertices.
     pub fn run_vertices(&mut self, program: &Program, vertices: &[VertexIds]) -> Result<Vec<Vertex>> {
         let has_id = self.registers.get(VGT_PRIMITIVEID_EN).is_some_and(|enable| flag(enable, 0));
-        let inputs = |ids: &VertexIds| [Some(ids.vertex_id), None, has_id.then_some(ids.primitive_id), Some(ids.instance_id)];
+        let inputs =
+            |ids: &VertexIds| [Some(ids.vertex_id), None, has_id.then_some(ids.primitive_id), Some(ids.instance_id)];
         self.run_vs(program, &vertices.iter().map(inputs).collect::<Vec<_>>(), None)
     }
 

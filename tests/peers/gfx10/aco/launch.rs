@@ -4,21 +4,26 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use kshade::internals::sim::case::{Dim, Outcome, Run, Stage, WordType};
-use kshade::internals::sim::gfx10::descriptor::{self, BufferDescriptor};
+use kshade::Target;
+use kshade::internals::sim::case::{Outcome, Run, Stage};
+use kshade::internals::sim::gfx10::descriptor::BufferDescriptor;
 use kshade::internals::sim::gfx10::registers::*;
 use kshade::internals::sim::gfx10::{
-    Gpu, Meter, POISON, Permission, Program, Quad, Scene, Vertex, WaveSize, disassemble, mnemonic,
+    Gpu, Meter, POISON, Permission, Program, Quad, VertexIds, WaveSize, disassemble, mnemonic,
 };
+use kshade::internals::sim::raster;
 use serde::Deserialize;
 
 use super::inputs::Inputs;
+use super::scene::{Scene, record_pixel, record_vertex};
 use crate::Setting;
 
 /// The upper half of every one-SGPR pointer, which the code has built in.
 const ADDRESS_HIGH: u32 = 0xffff_8000;
 /// RADV passes the scratch base as the start of a descriptor, with SWIZZLE_ENABLE set.
 const SWIZZLE_ENABLE: u64 = 1 << 63;
+
+const SCRATCH_WAVES: u32 = 32;
 
 /// What the peer saves beside the code.
 #[derive(Deserialize)]
@@ -63,6 +68,7 @@ pub struct Binary {
     inputs: Inputs,
     bytes: Vec<u8>,
     program: Program,
+    target: Target,
     wave: WaveSize,
     /// The peer saves no export state, so that is read from the listing.
     listing: String,
@@ -70,7 +76,7 @@ pub struct Binary {
 }
 
 impl Binary {
-    pub fn load(path: &Path, module: &[u8], Setting { chip, wave }: Setting) -> Result<Self> {
+    pub fn load(path: &Path, module: &[u8], setting @ Setting { chip, wave }: Setting) -> Result<Self> {
         let read = |suffix| std::fs::read(path.with_added_extension(suffix)).context("the peer saved no binary");
         let (facts, bytes): (Facts, _) = (serde_json::from_slice(&read("json")?)?, read("bin")?);
         let code = &bytes[..facts.code_bytes];
@@ -82,6 +88,7 @@ impl Binary {
             inputs: Inputs::of(module),
             facts,
             bytes,
+            target: setting.target(),
             wave,
         })
     }
@@ -94,18 +101,18 @@ impl Binary {
 
     /// The outcome, and what it took.
     pub fn run(&self, run: &Run) -> Result<(Outcome, Meter)> {
-        let (facts, mut gpu) = (&self.facts, Gpu::new(ADDRESS_HIGH, POISON));
+        let (scene, memory) = Scene::map(run, self.target, ADDRESS_HIGH)?;
+        let (facts, mut gpu) = (&self.facts, Gpu::with(memory, POISON));
         let stage = match facts.stage {
             Stage::Vert => VS,
             Stage::Frag => PS,
             _ => COMPUTE,
         };
-        let scene = Scene::map(run, &mut gpu.memory, |_| true);
         gpu.load_code(stage, [&self.bytes[..], &[0; 192]].concat());
         gpu.registers.write(stage.resources, facts.rsrc1);
         gpu.registers.write(stage.resources + 4, facts.rsrc2);
         gpu.registers.write(stage.wave32.0, u32::from(self.wave == WaveSize::Wave32) << stage.wave32.1);
-        gpu.registers.write(stage.scratch_ring, facts.scratch_bytes_per_wave.div_ceil(1024) << 12);
+        gpu.registers.write(stage.scratch_ring, facts.scratch_bytes_per_wave.div_ceil(1024) << 12 | SCRATCH_WAVES);
         // The peer does not save this one. A shuffle across a wave64 takes two shared VGPRs.
         let shuffles = self.wave == WaveSize::Wave64 && self.listing.contains("ds_bpermute");
         gpu.registers.write(COMPUTE_PGM_RSRC3, shuffles.into());
@@ -125,14 +132,15 @@ impl Binary {
                 gpu.dispatch(&self.program, run.groups.unwrap_or([1; 3]))?;
             }
         }
-        scene.collect(&mut gpu.memory, &mut outcome)?;
+        scene.collect(&gpu.memory, &mut outcome)?;
         Ok((outcome, gpu.meter))
     }
 
     /// The values of the `count` user SGPRs that RADV calls `name`.
     fn user_data(&self, name: &str, count: usize, run: &Run, scene: &Scene, gpu: &mut Gpu) -> Result<Vec<u32>> {
         let halves = |address: u64| vec![address as u32, (address >> 32) as u32];
-        let scratch = halves(gpu.scratch_ring() & ((1 << 48) - 1) | SWIZZLE_ENABLE);
+        let ring_bytes = SCRATCH_WAVES * self.facts.scratch_bytes_per_wave.next_multiple_of(1024);
+        let scratch = halves(gpu.memory.lend(ring_bytes.into()) & ((1 << 48) - 1) | SWIZZLE_ENABLE);
         let builtin = |name| run.builtin(name, 0).unwrap_or(0);
         let groups = run.groups.unwrap_or([1; 3]).to_vec();
         let table = match name {
@@ -154,14 +162,14 @@ impl Binary {
                 read.flat_map(|(_, words)| vertex_buffer(words, gpu)).collect()
             }
             _ => match name.strip_prefix("set").and_then(|set| set.parse().ok()) {
-                Some(set) => self.descriptor_set(set, scene),
+                Some(set) => self.descriptor_set(set, scene)?,
                 None => bail!("the adapter does not supply {name}"),
             },
         };
         Ok(halves(gpu.memory.map_words(name, &table, Permission::Read)))
     }
 
-    fn descriptor_set(&self, set: u32, scene: &Scene) -> Vec<u32> {
+    fn descriptor_set(&self, set: u32, scene: &Scene) -> Result<Vec<u32>> {
         let mut table = Vec::new();
         for binding in self.facts.descriptors.iter().filter(|binding| binding.set == set) {
             let (words, has_sampler) = match binding.kind.as_str() {
@@ -173,24 +181,14 @@ impl Binary {
             table.resize(table.len().max(binding.offset / 4 + words * binding.count), 0);
             for (element, slot) in table[binding.offset / 4..].chunks_mut(words).take(binding.count).enumerate() {
                 let plain = format!("{set}.{}", binding.binding);
-                let find = |key: &str| match scene.buffer(key) {
-                    Some((address, bytes)) => Some(BufferDescriptor::raw(address, bytes).words().into()),
-                    None => scene.image(key).map(|(address, image)| match image.dim {
-                        Dim::Buffer => {
-                            let format = descriptor::texel_format(image.word_type);
-                            BufferDescriptor::elements(address, 16, image.size[0], format).words().to_vec()
-                        }
-                        _ => descriptor::image(address, image).to_vec(),
-                    }),
-                };
-                let found = find(&format!("{plain}[{element}]")).or_else(|| find(&plain)).unwrap_or_default();
-                slot.iter_mut().zip(found).for_each(|(word, value)| *word = value);
+                let key = Some(format!("{plain}[{element}]")).filter(|key| scene.has(key)).unwrap_or(plain);
+                slot.iter_mut().zip(scene.descriptor(&key)).for_each(|(word, &value)| *word = value);
                 if has_sampler {
-                    slot[words - 4..].copy_from_slice(&descriptor::SAMPLER);
+                    slot[words - 4..].copy_from_slice(&scene.sampler(&key)?);
                 }
             }
         }
-        table
+        Ok(table)
     }
 
     fn shade_vertex(&self, run: &Run, gpu: &mut Gpu, outcome: &mut Outcome) -> Result<()> {
@@ -207,12 +205,14 @@ impl Binary {
         gpu.registers.write(VGT_PRIMITIVEID_EN, 1);
 
         let id = |index, base| run.builtin(index, 0).map_or(0, |id| id.wrapping_sub(run.builtin(base, 0).unwrap_or(0)));
-        let vertex =
-            Vertex { vertex_id: id("VertexIndex", "BaseVertex"), instance_id: id("InstanceIndex", "BaseInstance") };
+        let (vertex_id, instance_id) = (id("VertexIndex", "BaseVertex"), id("InstanceIndex", "BaseInstance"));
+        let vertex = VertexIds { vertex_id, instance_id, primitive_id: 0 };
         let output = gpu.run_vertices(&self.program, &[vertex; 3])?.remove(1);
-        output.record_builtins(outcome);
+        record_vertex(&output, outcome);
         for (&location, parameter) in &self.facts.param_of_location {
-            outcome.outputs.extend(output.parameters.get(parameter).map(|words| (location, words.to_vec())));
+            outcome
+                .outputs
+                .insert(location, (4 * parameter..).take(4).map(|at| output.varyings.get(&at).copied()).collect());
         }
         Ok(())
     }
@@ -234,7 +234,8 @@ impl Binary {
         registers.write(SPI_PS_INPUT_ADDR, facts.spi_ps_input_addr);
         registers.write_masked(SPI_PS_IN_CONTROL, 63, facts.num_interp);
 
-        let mut quad = Quad::of_run(run, run.frag_coord());
+        let (raster, layer) = (raster::Quad::of_run(run, run.frag_coord()), run.builtin("Layer", 0).unwrap_or(0));
+        let mut quad = Quad { raster, layer, ..Quad::default() };
         for attribute in 0..facts.num_interp {
             registers.write(SPI_PS_INPUT_CNTL_0 + 4 * attribute, attribute);
         }
@@ -242,16 +243,15 @@ impl Binary {
             let channels = [0, 1, 2, 3].map(|channel| run.input_at_vertices(location, channel).unwrap_or([POISON; 3]));
             quad.parameters.insert(attribute, channels);
         }
-        let lane = quad.anchor as usize;
-        let pixel = gpu.run_quads(&self.program, &[quad])?.remove(lane);
-        pixel.record_builtins(outcome);
-        outcome.outputs.extend(pixel.colors.iter().map(|(&target, words)| (target, words.to_vec())));
+        let lane = quad.raster.anchor as usize;
+        record_pixel(&gpu.run_quads(&self.program, &[quad])?[lane], outcome);
         Ok(())
     }
 }
 
 /// A buffer in which every vertex has the same four words.
 fn vertex_buffer(words: &[u32], gpu: &mut Gpu) -> [u32; 4] {
+    const FOUR_UNSIGNED_WORDS: u32 = 75;
     let address = gpu.memory.map_words("a vertex attribute", words, Permission::Read);
-    BufferDescriptor::elements(address, 0, u32::MAX, descriptor::texel_format(WordType::U32)).words()
+    BufferDescriptor::elements(address, 0, u32::MAX, FOUR_UNSIGNED_WORDS).words()
 }

@@ -7,6 +7,7 @@
 mod inputs;
 mod launch;
 mod own;
+mod scene;
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -16,7 +17,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use kshade::internals::sim::case::{Case, Stage};
 use kshade::internals::sim::cycles::{Comparison, compile_case};
-use kshade::internals::sim::gfx10::{Chip, Driver, disassemble};
+use kshade::internals::sim::driver::Driver;
+use kshade::internals::sim::gfx10::{Chip, disassemble};
 
 use crate::{Mnemonics, Setting, llvm, save_mnemonics};
 use launch::Binary;
@@ -137,6 +139,6 @@ fn check(path: &Path, case: &Case, setting: Setting, all_code: &mut Vec<u8>) -> 
 
 fn our_cycles(case: &Case, setting: Setting) -> Result<u64> {
     let ours = compile_case(case, setting.target(), setting.lanes())?;
-    let driver = Driver::new(&ours.result, &ours.output)?;
+    let driver = Driver::new(&ours);
     case.runs.iter().map(|run| driver.cycles(run)).sum()
 }

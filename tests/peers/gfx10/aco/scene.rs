@@ -1,89 +1,75 @@
-//! Puts the data of a test run into the GPU's memory, and takes the results back. Any compiler's launch can use it.
+//! Puts the data of a run into the GPU's memory, and takes the results back. The descriptors are kshade's, so ACO's code
+//! also judges those whose words it reads.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use kshade::Target;
+use kshade::api::{ResourceKind, View};
+use kshade::internals::sim::case::{Dim, Outcome, Run, fixed_address};
+use kshade::internals::sim::driver::{self, PlacedImage};
+use kshade::internals::sim::gfx10::{Memory, POISON, Permission};
+use kshade::internals::sim::machine::{Pixel, Vertex};
 
-use super::{Memory, Permission, Pixel, Quad, VertexOutput};
-use crate::sim::case::{Dim, Image, Outcome, Run, fixed_address};
-
-/// The buffers and images of a run, in memory.
 pub struct Scene<'a> {
     run: &'a Run,
+    driver: driver::Scene,
     buffers: BTreeMap<&'a str, u64>,
-    textures: BTreeMap<&'a str, u64>,
-    images: BTreeMap<&'a str, u64>,
+    images: BTreeMap<&'a str, PlacedImage>,
+    descriptors: BTreeMap<&'a str, Vec<u32>>,
 }
 
 impl<'a> Scene<'a> {
-    /// Maps everything. A store to a buffer or texel buffer fails unless `is_written` holds for its key.
-    pub fn map(run: &'a Run, memory: &mut Memory, is_written: impl Fn(&str) -> bool) -> Self {
-        let permission = |key| if is_written(key) { Permission::ReadWrite } else { Permission::Read };
-        let buffer = |(key, words): (&'a String, &Vec<u32>)| {
-            let bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            let address = match fixed_address(key) {
-                Some(address) => memory.map_at(address, key, bytes, Permission::ReadWrite),
-                None => memory.map(key, bytes, permission(key)),
-            };
-            (key.as_str(), address)
-        };
-        let buffers = run.buffers.iter().map(buffer).collect();
-        let mut image = |(key, image): (&'a String, &Image)| match image.dim {
-            Dim::Buffer => (key.as_str(), memory.map_words(key, &image.texels, permission(key))),
-            _ => (key.as_str(), memory.map_image(image.clone())),
-        };
-        let textures = run.textures.iter().map(&mut image).collect();
-        Scene { run, buffers, textures, images: run.images.iter().map(image).collect() }
+    /// Maps everything, at addresses whose upper half is `address_high`.
+    pub fn map(run: &'a Run, target: Target, address_high: u32) -> Result<(Self, Memory)> {
+        use ResourceKind::*;
+        let mut driver = driver::Scene::new(target, POISON);
+        driver.machine.memory = Memory::new(address_high);
+        let (mut buffers, mut images, mut descriptors) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        for (key, words) in &run.buffers {
+            let (memory, bytes) = (&mut driver.machine.memory, 4 * words.len() as u64);
+            let address = fixed_address(key).unwrap_or_else(|| memory.reserve(bytes));
+            memory.map_at(address, key, words.iter().flat_map(|it| it.to_le_bytes()).collect(), Permission::ReadWrite);
+            let descriptor = driver.describe(&View { kind: StorageBuffer, address, bytes, ..View::default() })?;
+            descriptors.insert(key.as_str(), descriptor.used_words().to_vec());
+            buffers.insert(key.as_str(), address);
+        }
+        for (all, kinds) in
+            [(&run.textures, [Texture, UniformTexelBuffer]), (&run.images, [StorageImage, StorageTexelBuffer])]
+        {
+            for (key, image) in all {
+                let kind = kinds[usize::from(image.dim == Dim::Buffer)];
+                let placed = driver.place_image(key, image, kind, 0, Permission::ReadWrite)?;
+                descriptors.insert(key, placed.descriptor.used_words().to_vec());
+                images.insert(key.as_str(), placed);
+            }
+        }
+        let memory = std::mem::replace(&mut driver.machine.memory, Memory::new(0));
+        Ok((Scene { run, driver, buffers, images, descriptors }, memory))
     }
 
-    /// The address and the size in bytes of a buffer.
-    pub fn buffer(&self, key: &str) -> Option<(u64, u32)> {
-        Some((*self.buffers.get(key)?, 4 * self.run.buffers[key].len() as u32))
+    pub fn has(&self, key: &str) -> bool {
+        self.descriptors.contains_key(key)
     }
 
-    /// A texture, storage image or texel buffer, and its address.
-    pub fn image(&self, key: &str) -> Option<(u64, &'a Image)> {
-        let texture = self.textures.get(key).copied().zip(self.run.textures.get(key));
-        texture.or(self.images.get(key).copied().zip(self.run.images.get(key)))
+    /// It is empty if the run lacks the resource.
+    pub fn descriptor(&self, key: &str) -> &[u32] {
+        self.descriptors.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn sampler(&self, key: &str) -> Result<Vec<u32>> {
+        Ok(self.driver.sampler_of(self.run, key)?.used_words().to_vec())
     }
 
     /// Copies the buffers and storage images, as they are now, into an outcome.
-    pub fn collect(&self, memory: &mut Memory, outcome: &mut Outcome) -> Result<()> {
+    pub fn collect(&self, memory: &Memory, outcome: &mut Outcome) -> Result<()> {
         for (&key, &address) in &self.buffers {
             outcome.buffers.insert(key.into(), memory.read_words(address, self.run.buffers[key].len())?);
         }
-        for (&key, &address) in &self.images {
-            let texels = match &self.run.images[key] {
-                Image { dim: Dim::Buffer, texels, .. } => memory.read_words(address, texels.len())?,
-                _ => memory.image(address)?.texels.clone(),
-            };
-            outcome.images.insert(key.into(), texels);
+        for key in self.run.images.keys() {
+            outcome.images.insert(key.clone(), self.images[key.as_str()].read_back(memory)?);
         }
         Ok(())
-    }
-}
-
-impl Quad {
-    /// The quad in which the fragment of a run is the only covered pixel, unless the run has the built-in
-    /// `FullyCoveredEXT`. It has no parameters yet.
-    pub fn of_run(run: &Run, frag_coord: [f32; 4]) -> Self {
-        let [column, row] = [0, 1].map(|axis| frag_coord[axis].floor() as i32 as u32 & 1);
-        let anchor = column + 2 * row;
-        let builtin = |name, default| run.builtin(name, 0).unwrap_or(default);
-        let is_fully_covered = builtin("FullyCoveredEXT", 0) != 0;
-        Quad {
-            coverage: if is_fully_covered { 0b1111 } else { 1 << anchor },
-            is_fully_covered,
-            anchor,
-            frag_coord,
-            barycentrics: run.barycentrics,
-            front_facing: builtin("FrontFacing", 1) != 0,
-            sample: builtin("SampleId", 0),
-            sample_mask: builtin("SampleMask", 1),
-            layer: builtin("Layer", 0),
-            point_coord: [0, 1].map(|axis| run.builtin("PointCoord", axis).unwrap_or(0)),
-            parameters: BTreeMap::new(),
-        }
     }
 }
 
@@ -93,22 +79,14 @@ fn record(outcome: &mut Outcome, name: &str, words: &[Option<u32>]) {
     }
 }
 
-impl VertexOutput {
-    pub fn record_builtins(&self, outcome: &mut Outcome) {
-        record(outcome, "Position", &self.position);
-        record(outcome, "PointSize", &[self.point_size]);
-        record(outcome, "Layer", &[self.layer]);
-        record(outcome, "ViewportIndex", &[self.viewport]);
-        record(outcome, "ClipDistance", &self.clip_distances);
-        record(outcome, "CullDistance", &self.cull_distances);
-    }
+pub fn record_vertex(vertex: &Vertex, outcome: &mut Outcome) {
+    record(outcome, "Position", &vertex.position);
+    record(outcome, "PointSize", &[vertex.point_size]);
+    record(outcome, "ClipDistance", &vertex.clip_distances);
 }
 
-impl Pixel {
-    pub fn record_builtins(&self, outcome: &mut Outcome) {
-        outcome.discarded = !self.alive;
-        record(outcome, "FragDepth", &[self.depth]);
-        record(outcome, "FragStencilRefEXT", &[self.stencil]);
-        record(outcome, "SampleMask", &[self.sample_mask]);
-    }
+pub fn record_pixel(pixel: &Pixel, outcome: &mut Outcome) {
+    outcome.discarded = !pixel.alive;
+    record(outcome, "FragDepth", &[pixel.depth]);
+    outcome.outputs.extend(pixel.colors.iter().map(|(&target, words)| (target, words.to_vec())));
 }

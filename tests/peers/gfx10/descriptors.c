@@ -8,7 +8,7 @@
  *                                                       the descriptor of a linear image, and then the offset, the
  *                                                       row pitch and the slice pitch of each level
  *
- * Usage: ask LIBVULKAN_RADEON */
+ * Usage: descriptors LIBVULKAN_RADEON */
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
 #include <err.h>
@@ -111,7 +111,7 @@ static void image(const int64_t *n)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2) errx(2, "usage: ask LIBVULKAN_RADEON < questions");
+    if (argc != 2) errx(2, "usage: descriptors LIBVULKAN_RADEON < questions");
     start(argv[1]);
     for (char kind[16]; scanf("%15s", kind) == 1; printf("\n")) {
         int64_t numbers[16] = {0};
