@@ -20,7 +20,8 @@ fn describe(target: Target, view: View) -> Result<Descriptor, kshade::Error> {
 /// A shader that stores the texel at `position`, of level `position[3]`.
 fn fetcher(target: Target, shape: &str) -> Binary {
     let text = format!(
-        "COMP\nDCL SVIEW[0], {shape}, UINT\nDCL SAMP[0]\nDCL BUFFER[0]\nDCL TEMP[0]\nIMM UINT32 {{0, 0, 0, 0}}
+        "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 1\nDCL SVIEW[0], {shape}, UINT\nDCL SAMP[0]\nDCL BUFFER[0]\nDCL TEMP[0]
+         IMM UINT32 {{0, 0, 0, 0}}
          LOAD TEMP[0], BUFFER[0], IMM[0]\nTXF TEMP[0], TEMP[0], SAMP[0], {shape}\nSTORE BUFFER[0], IMM[0], TEMP[0]\nEND"
     );
     compile_validated(Request { target, ..request(&text) }).unwrap()

@@ -10,8 +10,8 @@ use kshade::internals::sim::raster::{Quad, Rasterizer};
 const TARGETS: [Target; 2] = [Target::Gfx1010, Target::Gfx1030];
 
 /// Adds the numbers of groups to the buffer's first three words, once for each group, by way of scratch memory.
-const COUNTS: &str =
-    "COMP\nDCL SV[0], GRID_SIZE\nDCL SV[1], BLOCK_ID\nDCL BUFFER[0]\nDCL TEMP[0]\nDCL TEMP[1..100], ARRAY(1)
+const COUNTS: &str = "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 1
+    DCL SV[0], GRID_SIZE\nDCL SV[1], BLOCK_ID\nDCL BUFFER[0]\nDCL TEMP[0]\nDCL TEMP[1..100], ARRAY(1)
     DCL ADDR[0]\nIMM UINT32 {0, 4, 8, 0}\nUARL ADDR[0], SV[1].x\nMOV TEMP[ADDR[0].x+1](1), SV[0]\nMOV TEMP[9], IMM[0]
     MOV TEMP[0], TEMP[ADDR[0].x+1](1)\nATOMUADD TEMP[0].w, BUFFER[0], IMM[0].x, TEMP[0].x
     ATOMUADD TEMP[0].w, BUFFER[0], IMM[0].y, TEMP[0].y\nATOMUADD TEMP[0].w, BUFFER[0], IMM[0].z, TEMP[0].z\nEND";

@@ -52,7 +52,7 @@ impl Driver<'_> {
         if state.tess_modes & tess_mode::DOMAINS == 0 {
             state.tess_modes |= run.builtin("TessModes", 0).unwrap_or(tess_mode::QUADS);
         }
-        let evaluation = compiled_with(scene.target, storing_evaluation(outputs), state)?;
+        let evaluation = compiled_with(scene.target, storing_evaluation(outputs, state.tess_modes), state)?;
         let words = 4 * outputs.len() * vertices as usize;
         let stored = scene.map("the patch's outputs", &vec![poison; words], Permission::ReadWrite);
         let (kind, stage) = (ResourceKind::StorageBuffer, Stage::TessEvaluation);
@@ -159,9 +159,18 @@ fn tessellator(run: &Run, own: u32, points: Vec<[f32; 2]>) -> Tessellator {
 }
 
 /// Takes u for a vertex's number, and stores each of `slots` for it in buffer 0, vertex after vertex.
-fn storing_evaluation(slots: &[Varying]) -> String {
-    let mut declarations =
-        "TESS_EVAL\nDCL SV[0], TESSCOORD\nDCL OUT[0], POSITION\nDCL BUFFER[0]\nDCL TEMP[0]\nDCL ADDR[0]\n".to_owned();
+fn storing_evaluation(slots: &[Varying], modes: u32) -> String {
+    // Gallium's numbers. Equal spacing leaves any other to the control shader.
+    const EQUAL: u32 = 2;
+    let primitive = match modes & tess_mode::DOMAINS {
+        tess_mode::ISOLINES => 1,
+        tess_mode::TRIANGLES => 4,
+        _ => 7,
+    };
+    let mut declarations = format!(
+        "TESS_EVAL\nPROPERTY TES_PRIM_MODE {primitive}\nPROPERTY TES_SPACING {EQUAL}\nDCL SV[0], TESSCOORD\n\
+         DCL OUT[0], POSITION\nDCL BUFFER[0]\nDCL TEMP[0]\nDCL ADDR[0]\n"
+    );
     let mut body = format!(
         "IMM[0] UINT32 {{{SLOT_BYTES}, {}, 0, 0}}\nMOV OUT[0], SV[0]\nF2U TEMP[0].x, SV[0].xxxx\n\
          UARL ADDR[0].x, TEMP[0].xxxx\nUMUL TEMP[0].x, TEMP[0].xxxx, IMM[0].yyyy\n",
