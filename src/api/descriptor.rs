@@ -202,8 +202,14 @@ impl ImageLayout {
     pub fn offset_of(&self, level: u32, [x, y, z]: [u32; 3], sample: u32) -> u64 {
         let level = self.levels.get(level as usize).copied().unwrap_or_default();
         let [across, down] = self.sample_grid.map(|side| side.max(1));
-        let byte = x.wrapping_mul(across).wrapping_add(sample % across).wrapping_mul(self.texel_bytes);
-        let row = y.wrapping_mul(down).wrapping_add(sample / across);
+        // A block that is two high is made of squares of four samples.
+        let [column, row] = if down == 2 {
+            [sample & 1 | sample >> 2 << 1, sample >> 1 & 1]
+        } else {
+            [sample % across, sample / across]
+        };
+        let byte = x.wrapping_mul(across).wrapping_add(column).wrapping_mul(self.texel_bytes);
+        let row = y.wrapping_mul(down).wrapping_add(row);
         let (tile_bytes, tile_rows) = (self.tile_bytes.max(1), level.tile_rows.max(1));
         let product = |count: u32, bytes: u32| u64::from(count) * u64::from(bytes);
         let tile =

@@ -172,6 +172,9 @@ pub struct Splice {
     pub words: u32,
     /// The number of command words that come before them.
     pub position: u32,
+    /// They are fetched so many times in all, each time `period` command words after the last.
+    pub repeats: u32,
+    pub period: u32,
 }
 
 /// How much of a [`Stream`] is in use.

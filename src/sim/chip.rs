@@ -26,7 +26,7 @@ pub fn run_poisoned(binary: &Binary, run: &Run, poison: u32) -> Result<Outcome> 
         #[cfg(feature = "ir3")]
         A330 | A420 | A530 | A618 | A630 => super::ir3::run(result, output, run, poison),
         #[cfg(feature = "nv50")]
-        Nv50 | Nva3 => super::nv50::run(result, output, run, poison),
+        Nv50 | Nva3 => super::driver::Driver::new(binary).run(run, poison),
         other => bail!("this build has no simulator for {other}"),
     }
 }
@@ -38,6 +38,8 @@ pub fn execute(target: Target, submission: Submission, machine: &mut Machine) ->
         Target::Gfx1010 => super::gfx10::execute(super::gfx10::Chip::Gfx1010, submission.commands, machine),
         #[cfg(feature = "gfx10")]
         Target::Gfx1030 => super::gfx10::execute(super::gfx10::Chip::Gfx1030, submission.commands, machine),
+        #[cfg(feature = "nv50")]
+        Target::Nv50 | Target::Nva3 => super::nv50::execute(target, submission, machine),
         other => bail!("this build has no simulator for {other}"),
     }
 }

@@ -5,7 +5,6 @@ mod arithmetic;
 mod control;
 mod failures;
 mod fragments;
-mod launch;
 mod memory;
 
 use anyhow::Result;

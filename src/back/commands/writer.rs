@@ -54,9 +54,7 @@ impl<'w> Writer<'w> {
         }
     }
 
-    /// Has the GPU fetch the next `words` command words from `address`.
-    pub fn splice(&mut self, address: u64, words: u32) -> Result {
-        let splice = Splice { address, words, position: self.position() };
+    pub fn splice(&mut self, splice: Splice) -> Result {
         self.written.splices.push(self.cx, "too many splices", splice)
     }
 

@@ -17,7 +17,7 @@ pub const HIGH_ZERO: u32 = 127;
 pub const VECTOR_ALIGN: u32 = 4;
 pub const MAX_SHARED_BYTES: u32 = 1 << 14;
 const MAX_THREADS: u32 = 512;
-const MAX_BLOCK_DEPTH: u32 = 64;
+pub const MAX_BLOCK_DEPTH: u32 = 64;
 /// A block gets its registers two warps at a time.
 const THREAD_GRAIN: u32 = 64;
 
@@ -37,6 +37,8 @@ bitflags! {
         const LEVEL_QUERY = 1 << 2;
         /// With the export of a sample mask.
         const SAMPLE_SHADING = 1 << 3;
+        /// The hardware adds an indexed draw's vertex offset to the vertex id.
+        const VERTEX_ID_BASE = 1 << 4;
     }
 }
 

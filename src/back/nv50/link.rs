@@ -3,8 +3,9 @@
 
 use super::methods::graphics::*;
 use super::state::FIRST_VARYING;
-use crate::api::{RegisterSpace, Varying, slot};
-use crate::arena::{Fixed, Result};
+use super::survey::W;
+use crate::api::{Compiled, RegisterSpace, Varying, slot};
+use crate::arena::{Context, Fixed, Result};
 use crate::back::link::{Link, written};
 
 const MAP_ENTRIES: u32 = 64;
@@ -20,33 +21,60 @@ fn word_of(varying: &Varying, component: u32) -> Option<u32> {
     (components >> component & 1 != 0).then_some(varying.place.wrapping_add(rank))
 }
 
-fn map_entry(link: &Link, slot: u32, component: u32) -> u8 {
-    link.outputs(slot).find_map(|output| word_of(output, component)).map_or(MAP_ZERO, |word| word as u8)
+/// What a fragment shader takes from the rasteriser.
+pub(super) struct Interpolants<'i> {
+    inputs: &'i [Varying],
+    /// `FP_INTERPOLANT_CTRL` and `NOPERSPECTIVE_BITMAP`, as if there were no distances before its words.
+    control: u32,
+    linear: u64,
 }
 
-fn write(link: &mut Link, method: u32, value: u32) {
-    link.write(RegisterSpace::Method3d, method, u32::MAX, value);
-}
+#[cfg_attr(not(feature = "launch"), expect(dead_code))]
+pub(super) const NO_INTERPOLANTS: Interpolants =
+    Interpolants { inputs: &[], control: 1 << W << UMASK.mask().trailing_zeros(), linear: 0 };
 
 pub(in crate::back) fn link(link: &mut Link) -> Result {
-    let (vertex, fragment) = (link.earlier, link.later);
-    if link.outputs(slot::LAYER).chain(link.outputs(slot::VIEWPORT)).next().is_some() {
-        return Err(link.cx.unsupported("the chip takes no layer or viewport from a vertex shader"));
+    let (cx, vertex, fragment) = (link.cx, link.earlier, link.later);
+    let [low, high] = [0, 4].map(|word| u64::from(written(fragment, NOPERSPECTIVE_BITMAP + word)));
+    let (control, linear) = (written(fragment, FP_INTERPOLANT_CTRL), high << 32 | low);
+    let write = &mut |method, value| link.write(RegisterSpace::Method3d, method, u32::MAX, value);
+    map_results(cx, vertex, &Interpolants { inputs: &fragment.inputs, control, linear }, write)?;
+    for shared in [STACK_SIZE_LOG, LOCAL_SIZE_LOG] {
+        write(shared, written(vertex, shared).max(written(fragment, shared)));
     }
-    let interpolants = written(fragment, FP_INTERPOLANT_CTRL);
+    Ok(())
+}
+
+#[inline(never)]
+fn map_entry(vertex: &Compiled, slot: u32, component: u32) -> u8 {
+    let mut outputs = vertex.outputs.iter().filter(|output| u32::from(output.slot) == slot);
+    outputs.find_map(|output| word_of(output, component)).map_or(MAP_ZERO, |word| word as u8)
+}
+
+pub(super) fn map_results(
+    cx: &Context,
+    vertex: &Compiled,
+    fragment: &Interpolants,
+    write: &mut impl FnMut(u32, u32),
+) -> Result {
+    let is_written = |slot: u32| vertex.outputs.iter().any(|output| u32::from(output.slot) == slot);
+    if is_written(slot::LAYER) || is_written(slot::VIEWPORT) {
+        return Err(cx.unsupported("the chip takes no layer or viewport from a vertex shader"));
+    }
+    let interpolants = fragment.control;
     let (words, position) = (INTERPOLANT_COUNT.read(interpolants), UMASK.read(interpolants));
     let clipping = vertex.summary.clip_distances.min(MAX_DISTANCES);
     let distances = clipping.saturating_add(vertex.summary.cull_distances).min(MAX_DISTANCES);
-    let (first, has_point_size) = (FIRST_VARYING + distances, link.outputs(slot::POINT_SIZE).next().is_some());
+    let (first, has_point_size) = (FIRST_VARYING + distances, is_written(slot::POINT_SIZE));
     let size = first + words + u32::from(has_point_size);
     if size > MAP_ENTRIES {
-        return Err(link.cx.over_limit("the two stages need more entries than the chip's result map has", MAP_ENTRIES));
+        return Err(cx.over_limit("the two stages need more entries than the chip's result map has", MAP_ENTRIES));
     }
 
     let mut map = Fixed([MAP_ZERO; MAP_ENTRIES as usize]);
     for entry in 0..first {
         let slot = (entry / 4).checked_sub(1).map_or(slot::POSITION, |half| slot::CLIP_DISTANCE + half);
-        map[entry] = map_entry(link, slot, entry % 4);
+        map[entry] = map_entry(vertex, slot, entry % 4);
     }
     let (mut replaced, mut primitive_id) = (Fixed([0; (MAP_ENTRIES / REPLACEMENTS_A_WORD) as usize]), 0);
     for input in fragment.inputs.iter() {
@@ -58,42 +86,37 @@ pub(in crate::back) fn link(link: &mut Link) -> Result {
                     replaced[entry / REPLACEMENTS_A_WORD] |=
                         REPLACEMENT.nth(entry % REPLACEMENTS_A_WORD).of(component + 1);
                 }
-                slot::PRIMITIVE_ID => primitive_id = entry,
-                slot => map[entry] = map_entry(link, slot, component),
+                slot::PRIMITIVE_ID if !is_written(slot::PRIMITIVE_ID) => primitive_id = entry,
+                slot => map[entry] = map_entry(vertex, slot, component),
             }
         }
     }
     if has_point_size {
-        map[size - 1] = map_entry(link, slot::POINT_SIZE, 0);
+        map[size - 1] = map_entry(vertex, slot::POINT_SIZE, 0);
     }
 
-    write(link, VP_RESULT_MAP_SIZE, size);
+    write(VP_RESULT_MAP_SIZE, size);
     for (word, &entries) in (0..size.div_ceil(4)).zip(map.0.as_chunks().0) {
-        write(link, VP_RESULT_MAP + word * 4, u32::from_le_bytes(entries));
+        write(VP_RESULT_MAP + word * 4, u32::from_le_bytes(entries));
     }
-    (0..).zip(replaced.0).for_each(|(word, entries)| write(link, POINT_COORD_REPLACE_MAP + word * 4, entries));
-    write(link, SEMANTIC_CLIP, CLIP_START.of(FIRST_VARYING) | CLIP_NUM.of(distances));
-    write(link, CLIP_DISTANCE_ENABLE, (1 << distances) - 1);
+    (0..).zip(replaced.0).for_each(|(word, entries)| write(POINT_COORD_REPLACE_MAP + word * 4, entries));
+    write(SEMANTIC_CLIP, CLIP_START.of(FIRST_VARYING) | CLIP_NUM.of(distances));
+    write(CLIP_DISTANCE_ENABLE, (1 << distances) - 1);
     let modes = (clipping..distances).fold(0, |modes, distance| modes | DISTANCE_CULLS.nth(distance).of(true));
-    write(link, CLIP_DISTANCE_MODE, modes);
-    write(link, SEMANTIC_PTSZ, if has_point_size { PTSZ_EN.of(true) | PTSZ_ID.of(size - 1) } else { 0 });
-    write(link, SEMANTIC_PRIM_ID, primitive_id);
+    write(CLIP_DISTANCE_MODE, modes);
+    write(SEMANTIC_PTSZ, if has_point_size { PTSZ_EN.of(true) | PTSZ_ID.of(size - 1) } else { 0 });
+    write(SEMANTIC_PRIM_ID, primitive_id);
     let ids = written(vertex, VP_GP_BUILTIN_ATTR_EN);
-    write(link, VP_GP_BUILTIN_ATTR_EN, ids | PRIMITIVE_ID.of(primitive_id != 0));
+    write(VP_GP_BUILTIN_ATTR_EN, ids | PRIMITIVE_ID.of(primitive_id != 0));
     // No entry counts as a colour, a layer or a viewport.
-    write(link, SEMANTIC_COLOR, FFC0_ID.of(first) | BFC0_ID.of(first));
+    write(SEMANTIC_COLOR, FFC0_ID.of(first) | BFC0_ID.of(first));
     for method in [SEMANTIC_LAYER, SEMANTIC_VIEWPORT, GP_VIEWPORT_ID_ENABLE] {
-        write(link, method, 0);
+        write(method, 0);
     }
 
-    // The fragment shader was compiled as if there were no distances before its words.
-    write(link, FP_INTERPOLANT_CTRL, interpolants & !INTERPOLANT_OFFSET.mask() | INTERPOLANT_OFFSET.of(first));
-    let [low, high] = [0, 4].map(|word| u64::from(written(fragment, NOPERSPECTIVE_BITMAP + word)));
-    let linear = (high << 32 | low) << distances;
-    write(link, NOPERSPECTIVE_BITMAP, linear as u32);
-    write(link, NOPERSPECTIVE_BITMAP + 4, (linear >> 32) as u32);
-    for shared in [STACK_SIZE_LOG, LOCAL_SIZE_LOG] {
-        write(link, shared, written(vertex, shared).max(written(fragment, shared)));
-    }
+    write(FP_INTERPOLANT_CTRL, interpolants & !INTERPOLANT_OFFSET.mask() | INTERPOLANT_OFFSET.of(first));
+    let linear = fragment.linear << distances;
+    write(NOPERSPECTIVE_BITMAP, linear as u32);
+    write(NOPERSPECTIVE_BITMAP + 4, (linear >> 32) as u32);
     Ok(())
 }

@@ -137,7 +137,7 @@ pub fn describe(
     methods.write(common.local, local)?;
     methods.write(common.texture_limits, TEXTURES_LOG2.of(log2(textures)) | SAMPLERS_LOG2.of(log2(SAMPLERS)))?;
     match stage {
-        Stage::Vertex => vertex(methods, survey),
+        Stage::Vertex => vertex(methods, chip, survey),
         Stage::Fragment => {
             results(methods, survey)?;
             multisampling(methods, chip, survey, request.state.samples)?;
@@ -147,10 +147,11 @@ pub fn describe(
     }
 }
 
-fn vertex(methods: &mut Methods, survey: &Survey) -> Result {
+fn vertex(methods: &mut Methods, chip: &Chip, survey: &Survey) -> Result {
     use graphics::*;
     let ids = VERTEX_ID.of(survey.reads_vertex_id)
-        | VERTEX_ID_DRAW_ARRAYS_ADD_START.of(survey.reads_vertex_id)
+        | VERTEX_ID_DRAW_ARRAYS_ADD_START
+            .of(survey.reads_vertex_id && chip.features.contains(Features::VERTEX_ID_BASE))
         | INSTANCE_ID.of(survey.reads_instance_id);
     methods.write(VP_REG_ALLOC_RESULT, survey.outputs.len().max(1))?;
     methods.write_pair(VP_ATTR_EN, survey.inputs.low_slots())?;
@@ -221,8 +222,12 @@ fn block(methods: &mut Methods, shader: &Shader, request: &Request, survey: &Sur
         return Ok(());
     }
     methods.result.summary.workgroup_size = [x, y, z];
-    methods.write(BLOCKDIM_XY, BLOCK_X.of(x) | BLOCK_Y.of(y))?;
-    methods.write(BLOCKDIM_Z, z)?;
-    methods.write(BLOCK_ALLOC, THREADS.of(x * y * z) | BARRIERS.of(1u32))?;
-    methods.write(BLOCKDIM_LATCH, 1)
+    block_methods([x, y, z]).into_iter().try_for_each(|(method, value)| methods.write(method, value))
+}
+
+/// In the order in which they must be written.
+pub fn block_methods([x, y, z]: [u32; 3]) -> [(u32, u32); 4] {
+    use compute::*;
+    let allocation = THREADS.of(x * y * z) | BARRIERS.of(1u32);
+    [(BLOCKDIM_XY, BLOCK_X.of(x) | BLOCK_Y.of(y)), (BLOCKDIM_Z, z), (BLOCK_ALLOC, allocation), (BLOCKDIM_LATCH, 1)]
 }

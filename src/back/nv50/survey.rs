@@ -11,7 +11,7 @@ use crate::back::resources::{self, Resources, SlotFile};
 use crate::ir::{Fence, Inst, IoAddress, Op, OpSet, ResourceDecl, SystemValue, Value};
 use crate::passes::Shader;
 
-const ATTRIBUTES: u32 = 16;
+pub const ATTRIBUTES: u32 = 16;
 /// The entries of the result map, of which the position takes four.
 const MAX_RESULTS: u32 = 64;
 const MAX_VARYING_WORDS: u32 = MAX_RESULTS - 4;

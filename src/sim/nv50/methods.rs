@@ -2,7 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
+/// Methods that every subchannel takes. An address has its high word first.
+pub mod channel {
+    pub const OBJECT: u32 = 0x000;
+    pub const SEMAPHORE_ADDRESS: u32 = 0x010;
+    pub const SEMAPHORE_SEQUENCE: u32 = 0x018;
+    pub const SEMAPHORE_TRIGGER: u32 = 0x01c;
+    pub const DMA_SEMAPHORE: u32 = 0x060;
+    pub const FIRST_OF_A_CLASS: u32 = 0x100;
+    pub const SERIALIZE: u32 = 0x110;
+}
 
 /// Methods of the 3D class.
 pub mod graphics {
@@ -31,6 +42,78 @@ pub mod graphics {
     pub const FP_INTERPOLANT_CTRL: u32 = 0x1988;
     pub const FP_REG_ALLOC_TEMP: u32 = 0x198c;
     pub const FP_CONTROL: u32 = 0x19a8;
+
+    // The context.
+    pub const DMA_QUERY: u32 = 0x0188;
+    pub const DMA_VTXBUF: u32 = 0x018c;
+    pub const DMA_TEXTURE: u32 = 0x01a4;
+    pub const LOCAL_WARPS_LOG_ALLOC: u32 = 0x0f44;
+    pub const LINKED_TSC: u32 = 0x1234;
+    pub const FRAG_COLOR_CLAMP_EN: u32 = 0x13a8;
+    pub const UNK1400_LANES: u32 = 0x1400;
+    pub const COND_MODE: u32 = 0x1558;
+    pub const TEX_MISC: u32 = 0x1664;
+    pub const PROVOKING_VERTEX_LAST: u32 = 0x1684;
+    pub const VERTEX_TWO_SIDE_ENABLE: u32 = 0x1688;
+    pub const GP_ENABLE: u32 = 0x1798;
+    pub const PIXEL_CENTER_INTEGER: u32 = 0x1924;
+    pub const REG_MODE: u32 = 0x19a0;
+
+    // Memory, and what is bound.
+    pub const STACK_ADDRESS: u32 = 0x0d94;
+    pub const CB_ADDR: u32 = 0x0f00;
+    pub const CB_DATA: u32 = 0x0f04;
+    pub const CB_DATA_END: u32 = 0x0f44;
+    pub const VP_ADDRESS: u32 = 0x0f7c;
+    pub const FP_ADDRESS: u32 = 0x0fa4;
+    pub const CB_DEF_ADDRESS: u32 = 0x1280;
+    pub const CB_DEF_SET: u32 = 0x1288;
+    pub const LOCAL_ADDRESS: u32 = 0x12d8;
+    pub const TSC_FLUSH: u32 = 0x1330;
+    pub const TIC_FLUSH: u32 = 0x1334;
+    pub const TEX_CACHE_CTL: u32 = 0x1338;
+    pub const CODE_CB_FLUSH: u32 = 0x1440;
+    pub const VP_BIND_TSC: u32 = 0x1444;
+    pub const VP_BIND_TIC: u32 = 0x1448;
+    pub const FP_BIND_TSC: u32 = 0x1454;
+    pub const FP_BIND_TIC: u32 = 0x1458;
+    pub const TSC_ADDRESS: u32 = 0x155c;
+    pub const TIC_ADDRESS: u32 = 0x1574;
+    pub const SET_PROGRAM_CB: u32 = 0x1694;
+    pub const QUERY_ADDRESS: u32 = 0x1b00;
+    pub const QUERY_SEQUENCE: u32 = 0x1b08;
+    pub const QUERY_GET: u32 = 0x1b0c;
+
+    // Vertices.
+    pub const VERTEX_ARRAY_FETCH: u32 = 0x0900;
+    pub const VERTEX_ARRAY_START: u32 = 0x0904;
+    pub const VERTEX_ARRAY_DIVISOR: u32 = 0x090c;
+    pub const VERTEX_BUFFER_FIRST: u32 = 0x0d74;
+    pub const VERTEX_BUFFER_COUNT: u32 = 0x0d78;
+    pub const VERTEX_RUNOUT_ADDRESS: u32 = 0x0f84;
+    pub const VERTEX_ARRAY_PER_INSTANCE: u32 = 0x1000;
+    pub const VERTEX_ARRAY_LIMIT: u32 = 0x1080;
+    pub const VERTEX_ID_BASE: u32 = 0x1118;
+    pub const VERTEX_ARRAY_FLUSH: u32 = 0x142c;
+    pub const VB_ELEMENT_BASE: u32 = 0x1434;
+    pub const VB_INSTANCE_BASE: u32 = 0x1438;
+    pub const VERTEX_BEGIN_GL: u32 = 0x15dc;
+    pub const VERTEX_END_GL: u32 = 0x15e0;
+    pub const VB_ELEMENT_U32: u32 = 0x15e8;
+    pub const VB_ELEMENT_U16_SETUP: u32 = 0x15ec;
+    pub const VB_ELEMENT_U16: u32 = 0x15f0;
+    pub const PRIM_RESTART_ENABLE: u32 = 0x1644;
+    pub const PRIM_RESTART_INDEX: u32 = 0x1648;
+    pub const VERTEX_ARRAY_ATTRIB: u32 = 0x1ac0;
+
+    // What the entries of the result map mean.
+    pub const POINT_COORD_REPLACE_MAP: u32 = 0x13c0;
+    pub const CLIP_DISTANCE_ENABLE: u32 = 0x1510;
+    pub const POINT_SPRITE_ENABLE: u32 = 0x1520;
+    pub const SEMANTIC_CLIP: u32 = 0x1908;
+    pub const SEMANTIC_PTSZ: u32 = 0x1910;
+    pub const SEMANTIC_PRIM_ID: u32 = 0x1914;
+    pub const CLIP_DISTANCE_MODE: u32 = 0x1940;
 }
 
 /// Methods of the compute class.
@@ -50,6 +133,40 @@ pub mod compute {
     pub const TEX_LIMITS: u32 = 0x3bc;
     /// 64 words.
     pub const USER_PARAM: u32 = 0x600;
+    pub const LAUNCH: u32 = 0x368;
+
+    // The context.
+    pub const DMA_GLOBAL: u32 = 0x1a0;
+    pub const DMA_LOCAL: u32 = 0x1b8;
+    pub const DMA_TEXTURE: u32 = 0x1cc;
+    pub const UNK0290: u32 = 0x290;
+    pub const UNK02A0: u32 = 0x2a0;
+    pub const LANES32_ENABLE: u32 = 0x2b8;
+    pub const LOCAL_WARPS_LOG_ALLOC: u32 = 0x2fc;
+    pub const LINKED_TSC: u32 = 0x378;
+    pub const UNK0384: u32 = 0x384;
+    pub const GRIDID: u32 = 0x388;
+    pub const REG_MODE: u32 = 0x3b8;
+
+    // Memory, and what is bound.
+    pub const CP_ADDRESS: u32 = 0x210;
+    pub const STACK_ADDRESS: u32 = 0x218;
+    pub const TSC_ADDRESS: u32 = 0x22c;
+    pub const CB_ADDR: u32 = 0x238;
+    pub const CB_DATA: u32 = 0x23c;
+    pub const CB_DATA_END: u32 = 0x27c;
+    pub const TSC_FLUSH: u32 = 0x27c;
+    pub const TIC_FLUSH: u32 = 0x280;
+    pub const LOCAL_ADDRESS: u32 = 0x294;
+    pub const CB_DEF_ADDRESS: u32 = 0x2a4;
+    pub const CB_DEF_SET: u32 = 0x2ac;
+    pub const TIC_ADDRESS: u32 = 0x2c4;
+    pub const CODE_CB_FLUSH: u32 = 0x380;
+    pub const BIND_TSC: u32 = 0x3c0;
+    pub const BIND_TIC: u32 = 0x3c4;
+    pub const SET_PROGRAM_CB: u32 = 0x3c8;
+    pub const TEX_CACHE_CTL: u32 = 0x3d0;
+    pub const GLOBAL: u32 = 0x400;
 }
 
 /// The last value written to each method of one class.
@@ -64,6 +181,25 @@ impl Methods {
     /// A method that a launch depends on. Left unwritten, it would hold whatever the last program needed.
     pub fn required(&self, method: u32) -> Result<u32> {
         self.0.get(&method).copied().with_context(|| format!("method {method:#x} was not written"))
+    }
+
+    /// Each of these methods must have been given this value.
+    pub fn require(&self, values: &[(u32, u32)]) -> Result<()> {
+        for &(method, value) in values {
+            ensure!(self.required(method)? == value, "method {method:#x} is not {value:#x}");
+        }
+        Ok(())
+    }
+
+    pub fn address(&self, high: u32) -> Result<u64> {
+        let address = u64::from(self.required(high)?) << 32 | u64::from(self.required(high + 4)?);
+        ensure!(address >> 40 == 0, "the address in method {high:#x} has more than 40 bits");
+        Ok(address)
+    }
+
+    /// Something else has taken the method's place.
+    pub fn forget(&mut self, method: u32) {
+        self.0.remove(&method);
     }
 
     /// A method that is zero until a program asks for more.

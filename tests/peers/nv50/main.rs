@@ -5,6 +5,7 @@ mod encodings;
 mod kinds;
 mod mesa;
 mod saved;
+mod surface;
 
 use std::path::Path;
 

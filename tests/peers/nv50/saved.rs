@@ -7,8 +7,11 @@ use anyhow::{Context, Result, bail};
 use kshade::api::texel_format::{FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};
 use kshade::internals::sim::case::{Outcome, Run, Stage};
 use kshade::internals::sim::nv50::methods::{compute, graphics};
-use kshade::internals::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Surface, Vertex, fragment_lane};
+use kshade::internals::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Vertex};
+use kshade::internals::sim::raster;
 use serde::Deserialize;
+
+use crate::surface::Surface;
 
 const POISON: u32 = 0xdead_beef;
 /// Mesa gives every program eight stack entries.
@@ -283,15 +286,18 @@ impl Saved {
 
     fn fragment(&self, gpu: &mut Gpu, run: &Run) -> Result<Outcome> {
         let per_sample = run.builtins.contains_key("SampleId");
+        // Where the run leaves w open, it is not 1, so that a missing perspective correction shows.
+        let ([x, y, z, _], w) = (run.frag_coord(), run.builtin("FragCoord", 3).map_or(0.25, f32::from_bits));
+        let quad = &raster::Quad::of_run(run, [x, y, z, w]);
         let input = |name: &String| {
             let given = name
                 .strip_prefix("location ")
                 .and_then(place)
                 .and_then(|(location, component)| run.input_at_vertices(location, component));
-            Interpolant::between(run, given.unwrap_or([POISON; 3]), per_sample)
+            Interpolant::across(quad, given.unwrap_or([POISON; 3]), per_sample)
         };
         let inputs = self.interface.inputs.iter().filter(|name| !name.starts_with("position")).map(input).collect();
-        let fragment = &gpu.shade_quad(&Quad::around(run, inputs, per_sample))?[fragment_lane(run)];
+        let fragment = &gpu.shade_quad(&Quad::of(quad, inputs, per_sample))?[quad.anchor as usize];
         let mut outcome = Outcome { discarded: fragment.is_none(), ..Outcome::default() };
         for (register, &word) in fragment.iter().flatten().enumerate() {
             outcome.set_output(register as u32 / 4, register % 4, word);

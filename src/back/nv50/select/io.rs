@@ -163,7 +163,14 @@ impl Selector<'_, '_> {
         use SystemValue::*;
         let (survey, (which, component)) = (self.survey, inst.system_value());
         Ok(match (which, self.stage()) {
-            (VertexIndex, Stage::Vertex) => place(Space::Attribute, survey.inputs.len() * 4),
+            (VertexIndex, Stage::Vertex) => {
+                let id = place(Space::Attribute, survey.inputs.len() * 4);
+                if self.chip.features.contains(Features::VERTEX_ID_BASE) {
+                    return Ok(id);
+                }
+                let base = constant_at(0, self.out.constants.supplied(SupplyKind::BaseVertex, 0, 1));
+                self.compute(Op::IAdd, 0, [id, base])
+            }
             (InstanceId, Stage::Vertex) => {
                 place(Space::Attribute, (survey.inputs.len() + u32::from(survey.reads_vertex_id)) * 4)
             }

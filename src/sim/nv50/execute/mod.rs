@@ -61,6 +61,16 @@ impl Global {
     }
 }
 
+/// A texture as one sampler shows it.
+pub struct Sampled {
+    /// With the sampler's wrapping and comparison. A slot that was emptied has none, and reads as zero.
+    pub image: Option<Image>,
+    pub bias: f32,
+    /// The least and the greatest level of detail.
+    pub levels: [f32; 2],
+    pub compares: bool,
+}
+
 /// The state that a launch starts from.
 pub struct Gpu<'a> {
     pub chip: Chip,
@@ -74,6 +84,8 @@ pub struct Gpu<'a> {
     pub textures: BTreeMap<u8, &'a Image>,
     /// The bound sampler slots. Their state is part of each [`Image`].
     pub samplers: BTreeSet<u8>,
+    /// By the slots of a texture and a sampler. These go before `textures`.
+    pub sampled: BTreeMap<(u8, u8), Sampled>,
     /// What registers and memory hold before they are written.
     pub poison: u32,
     /// Instructions that one warp, or one block of them, may issue before it counts as a runaway.
@@ -94,6 +106,7 @@ impl<'a> Gpu<'a> {
             globals: Default::default(),
             textures: BTreeMap::new(),
             samplers: BTreeSet::new(),
+            sampled: BTreeMap::new(),
             poison,
             step_limit: 1 << 25,
             executed: vec![false; code.len() / 4],

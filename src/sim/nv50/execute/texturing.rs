@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::super::instruction::*;
 use super::warp::Warp;
-use super::{Gpu, QUAD_LANES, WARP_LANES, lanes};
+use super::{Gpu, QUAD_LANES, Sampled, WARP_LANES, lanes};
 use crate::sim::case::{Dim, Image};
 use crate::sim::texture::{Lookup, Point, cube_gradient};
 
@@ -29,12 +29,25 @@ struct Access<'a> {
     coordinates: usize,
     layered: bool,
     compares: bool,
+    sampled: Option<&'a Sampled>,
+}
+
+impl Texture {
+    /// Of the texture and the sampler. A fetch uses the first sampler, whichever it names.
+    pub fn slots(&self) -> (u8, u8) {
+        (self.texture, if self.op == TextureOp::Fetch { 0 } else { self.sampler })
+    }
 }
 
 impl Warp<'_> {
     pub fn texture(&mut self, gpu: &Gpu, texture: &Texture, mask: u32) -> Result<()> {
-        let access = Access::new(gpu, texture)?;
         let (first, count) = (usize::from(texture.first), usize::from(texture.arguments));
+        if gpu.sampled.get(&texture.slots()).is_some_and(|it| it.image.is_none()) {
+            let results = self.registers[first..].iter_mut().take(texture.mask.count_ones() as usize);
+            results.for_each(|register| lanes(mask).for_each(|lane| register[lane] = 0));
+            return Ok(());
+        }
+        let access = Access::new(gpu, texture)?;
         let derivatives = texture.derivatives || self.program.kind == ProgramKind::Fragment;
         for base in (0..WARP_LANES).step_by(QUAD_LANES).filter(|base| mask >> base & 0xf != 0) {
             let quad: [Arguments; QUAD_LANES] =
@@ -55,15 +68,14 @@ impl Warp<'_> {
 }
 
 impl<'a> Access<'a> {
-    fn new(gpu: &Gpu<'a>, texture: &'a Texture) -> Result<Self> {
+    fn new(gpu: &'a Gpu, texture: &'a Texture) -> Result<Self> {
         use TextureOp::*;
-        let image =
-            *gpu.textures.get(&texture.texture).with_context(|| format!("$t{} is not bound", texture.texture))?;
+        let (sampled, (slot, sampler)) = (gpu.sampled.get(&texture.slots()), texture.slots());
+        ensure!(gpu.samplers.contains(&sampler), "$s{sampler} is not bound");
+        let image = sampled.map_or(gpu.textures.get(&slot).copied(), |it| it.image.as_ref());
+        let image = image.with_context(|| format!("$t{slot} is not bound"))?;
         let (op, dim) = (texture.op, image.dim);
         ensure!(op != Coverage, "coverage samples are not simulated");
-        // A fetch uses the first sampler, whichever it names.
-        let sampler = if op == Fetch { 0 } else { texture.sampler };
-        ensure!(gpu.samplers.contains(&sampler), "$s{sampler} is not bound");
         ensure!(dim != Dim::CubeArray || gpu.chip.has(Since::Gt215), "the {:?} has no cube arrays", gpu.chip);
         // After `texprep`, a cube array is read as an array of faces.
         ensure!(op == Size || texture.cube == dim.is_cube() || dim == Dim::CubeArray, "the texture is a {dim:?}");
@@ -83,7 +95,8 @@ impl<'a> Access<'a> {
             None if op == QueryLod && usize::from(texture.arguments) == coordinates => false,
             _ => bail!("{} arguments do not suit a {dim:?} texture", texture.arguments),
         };
-        Ok(Access { texture, image, coordinates, layered, compares })
+        ensure!(!compares || sampled.is_none_or(|it| it.compares), "$s{sampler} does not compare");
+        Ok(Access { texture, image, coordinates, layered, compares, sampled })
     }
 
     /// The bias or level of detail, which comes last.
@@ -132,9 +145,9 @@ impl<'a> Access<'a> {
 
     fn result(&self, arguments: &Arguments, implicit_lod: f32) -> [u32; 4] {
         let (image, last) = (self.image, f32::from_bits(self.last(arguments)));
-        let lookup = |lod| Lookup {
+        let lookup = |lod: f32| Lookup {
             point: self.point(arguments),
-            lod,
+            lod: self.sampled.map_or(lod, |it| (lod + it.bias).max(it.levels[0]).min(it.levels[1])),
             offset: self.texture.offsets.unwrap_or_default(),
             reference: self.compares.then(|| f32::from_bits(arguments[self.coordinates + usize::from(self.layered)])),
         };

@@ -1,17 +1,15 @@
-//! A storage image as a driver lays it out for `g[]`: packed texels in padded rows, and padded layers one below another.
+//! A storage image as Mesa's binaries expect it in `g[]`: packed texels in padded rows, and padded layers one below another.
 
 use anyhow::{Result, ensure};
 
-use super::super::Global;
-use crate::api::texel_format::WIDTH_BITS;
-use crate::sim::case::{Dim, Image};
-use crate::sim::texel::Format;
+use kshade::api::texel_format::WIDTH_BITS;
+use kshade::internals::sim::case::{Dim, Image};
+use kshade::internals::sim::nv50::Global;
+use kshade::internals::sim::texel::Format;
 
 /// The size of the smallest tile.
 const TILE_BYTES: u32 = 64;
 const TILE_ROWS: u32 = 4;
-/// A two-dimensional address has its row in the high half.
-const ROW_STEP: u32 = 1 << 16;
 
 pub struct Surface<'a> {
     image: &'a Image,
@@ -31,11 +29,6 @@ impl<'a> Surface<'a> {
 
     pub fn layer_rows(&self) -> u32 {
         self.image.size[1].next_multiple_of(TILE_ROWS)
-    }
-
-    /// The words of [`SupplyKind::ImageLayout`](crate::api::SupplyKind::ImageLayout).
-    pub fn layout(&self) -> [u32; 4] {
-        [self.format.bytes() as u32, ROW_STEP, self.layer_rows().wrapping_mul(ROW_STEP), 0]
     }
 
     /// The bytes of each texel, in the case's order.
