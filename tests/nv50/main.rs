@@ -18,6 +18,7 @@ mod shaders;
 
 mod arrays;
 mod branches;
+mod descriptors;
 mod floats;
 mod fragments;
 mod images;
@@ -28,6 +29,7 @@ mod modes;
 mod registers;
 mod resources;
 mod selection;
+mod streams;
 #[cfg(all(feature = "spirv", feature = "subgroups"))]
 mod subgroups;
 mod textures;
