@@ -134,7 +134,7 @@ pub fn check(case: &Case, engine: Engine, options: &Options) -> Verdict {
     };
     match catch_unwind(AssertUnwindSafe(compare)).unwrap_or_else(|_| Err(anyhow!("panicked"))) {
         Ok(()) => Verdict::Passed,
-        Err(error) if error.downcast_ref().is_some_and(is_unsupported) => Verdict::Unsupported(error.to_string()),
+        Err(error) if error.downcast_ref().is_some_and(is_unsupported) => Verdict::Unsupported(format!("{error:#}")),
         Err(error) => Verdict::Failed(format!("{error:#}")),
     }
 }

@@ -119,7 +119,7 @@ fn null_views_read_as_zero() {
 
 #[test]
 fn what_the_chip_cannot_describe_is_refused_by_name() {
-    use ResourceKind::*;
+    use ResourceKind::{StorageBuffer, StorageImage, Texture, UniformBuffer, UniformTexelBuffer, VertexBuffer};
     let buffer = View { address: 0x1_0000, bytes: 1 << 30, format: vk_format::R8_UNORM, ..View::default() };
     let image = View { kind: Texture, view_type: view_type::PLANE, size: [8, 8, 1], ..buffer };
     let layered = View { view_type: view_type::PLANE_ARRAY, ..image };

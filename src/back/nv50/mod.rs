@@ -3,7 +3,7 @@
 //! `texels` packs what goes to storage images, `gathers` makes samples of those that the chip lacks, `survey` places inputs, outputs and resources, `select` makes machine
 //! code, `schedule` orders it, `allocate` gives it registers, `branches` shapes its control flow, `encode`
 //! writes it, and `state` and `link` give the methods their values. `chip`, `isa` and `methods` are the hardware's
-//! data. The hardware interlocks, so there are no hazards to settle.
+//! data. The hardware interlocks, so there are no hazards to settle. `descriptors` and `commands` launch a result.
 
 mod allocate;
 mod branches;

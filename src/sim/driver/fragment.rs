@@ -23,7 +23,12 @@ impl Driver<'_> {
     ) -> Result<Trace> {
         let (result, poison) = (&self.binary.result, scene.machine.poison);
         let is_point = result.inputs.iter().any(|input| u32::from(input.slot) == slot::POINT_COORD);
-        let is_written = |input: &&Varying| !matches!(input.slot.into(), slot::POSITION | slot::POINT_COORD);
+        let is_written = |input: &&Varying| match input.slot.into() {
+            slot::POSITION | slot::POINT_COORD => false,
+            // Unwritten they are zero, and not every chip's vertex shader can write them.
+            slot::LAYER | slot::VIEWPORT => run.varying_at_vertices(input, 0).is_some_and(|words| words != [0; 3]),
+            _ => true,
+        };
         let inputs: Vec<_> = result.inputs.iter().filter(is_written).copied().collect();
         let (vertex_shader, slots) = partners::vertex_shader(&result.summary, &inputs)?;
 

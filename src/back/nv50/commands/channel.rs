@@ -47,6 +47,7 @@ pub mod graphics {
     /// Not on the G80.
     pub const VERTEX_ID_BASE: u32 = 0x1118;
     pub const LINKED_TSC: u32 = 0x1234;
+    pub const SHADE_MODEL: u32 = 0x12d4;
     pub const FRAG_COLOR_CLAMP_EN: u32 = 0x13a8;
     pub const LANES: u32 = 0x1400;
     pub const VERTEX_ARRAY_FLUSH: u32 = 0x142c;

@@ -7,10 +7,11 @@ const STRIPED_REGISTERS: u32 = 2;
 /// For `l[]` and then for the stack: there is memory for 32 warps a multiprocessor, and all of them may run.
 const ALL_WARPS: [u32; 4] = [7, 1, 7, 1];
 const ALWAYS: u32 = 1;
+const SMOOTH: u32 = 0x1d01;
 /// A shader of a draw is ended after some 2^26 clocks.
 const WATCHDOG_CLOCKS_LOG2: u32 = 0x18;
 
-static GRAPHICS_STATE: [(u32, u32); 15] = {
+static GRAPHICS_STATE: [(u32, u32); 16] = {
     use graphics::*;
     [
         (COND_MODE, ALWAYS),
@@ -30,6 +31,7 @@ static GRAPHICS_STATE: [(u32, u32); 15] = {
         (PROVOKING_VERTEX_LAST, 0),
         (PIXEL_CENTER_INTEGER, 0),
         // Results and varyings pass unchanged.
+        (SHADE_MODEL, SMOOTH),
         (FRAG_COLOR_CLAMP_EN, 0),
         (VERTEX_TWO_SIDE_ENABLE, 0),
     ]
