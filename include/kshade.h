@@ -2055,6 +2055,11 @@ typedef struct kshade_splice {
    * The number of command words that come before them.
    */
   uint32_t position;
+  /**
+   * They are fetched so many times in all, each time `period` command words after the last.
+   */
+  uint32_t repeats;
+  uint32_t period;
 } kshade_splice;
 
 /**

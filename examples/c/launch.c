@@ -110,10 +110,13 @@ static void submit(struct kshade_launch_info *launch)
     printf("submit %" PRIx64 " %" PRIx64 "\n", WORKSPACE_ADDRESS, result.workspace_bytes);
     for (i = 0; i < result.written.splices.count; i++) {
         const struct kshade_splice *splice = &result.written.splices.items[i];
+        uint32_t repeat, position = splice->position;
 
-        queue(address_of(launch->commands + done), splice->position - done);
-        queue(splice->address, splice->words);
-        done = splice->position;
+        for (repeat = 0; repeat < splice->repeats; repeat++, position += splice->period) {
+            queue(address_of(launch->commands + done), position - done);
+            queue(splice->address, splice->words);
+            done = position;
+        }
     }
     queue(address_of(launch->commands + done), result.written.command_words - done);
 }

@@ -109,7 +109,9 @@ class Subjects:
         calls += [gl(f"TexStorage{len(shape.sides)}D", shape.target, shape.levels, FORMATS[number], *shape.sides)]
         settings = {MAG_FILTER: NEAREST, MIN_FILTER: NEAREST_MIPMAP_NEAREST, DEPTH_MODE: RED} | settings
         view = {"format": number, "view_type": shape.view_type, "size": shape.size, "levels": shape.levels}
-        return calls + [gl("TexParameteri", shape.target, *it) for it in settings.items()], view | {"bytes": IMAGE_BYTES}
+        return calls + [gl("TexParameteri", shape.target, *it) for it in settings.items()], view | {
+            "bytes": IMAGE_BYTES
+        }
 
     def texture(self, name: str, shape: Shape, number: int, settings: dict[int, int], **more: object) -> Subject:
         calls, view = self.image(shape, number, settings)
@@ -169,7 +171,9 @@ class Subjects:
         program += [f"shader {FRAGMENT} out vec4 color; void main() {{ color = vec4(1); }}", "link"]
         for number, (count, kind, is_integer) in ATTRIBUTES.items():
             stride = 16 + number // 4 * 4
-            pointer = ("VertexAttribIPointer", [count, kind]) if is_integer else ("VertexAttribPointer", [count, kind, 1])
+            pointer = (
+                ("VertexAttribIPointer", [count, kind]) if is_integer else ("VertexAttribPointer", [count, kind, 1])
+            )
             calls = [*program, gl(pointer[0], 0, *pointer[1], stride, 0), gl("DrawArrays", 0, 0, 1)]
             view = {"kind": "VertexBuffer", "format": number, "stride": stride, "bytes": BUFFER_BYTES}
             program = []

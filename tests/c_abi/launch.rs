@@ -40,7 +40,7 @@ fn run_submissions(target: Target, printed: &str) -> Vec<(Trace, Memory)> {
                 commands.extend(memory.read_words(address, words as usize).unwrap());
                 next = Some(address + 4 * u64::from(words));
             } else {
-                splices.push(Splice { address, words, position: commands.len() as u32, ..Splice::default() });
+                splices.push(Splice { address, words, position: commands.len() as u32, repeats: 1, period: 0 });
             }
         }
         let mut machine = Machine { rasterizer: Rasterizer::Viewport(TARGET_SIZE), ..Machine::new(memory, POISON) };

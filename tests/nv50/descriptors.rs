@@ -104,11 +104,9 @@ fn levels_layers_and_slices_lie_where_the_layout_says() {
 
 #[test]
 fn null_views_read_as_zero() {
-    let uniform = compile(&vertex("ADD OUT[0], CONST[0][0], CONST[0][255]"));
     let cases = [
         (ResourceKind::Texture, fetching("2D", "0, 0, 0, 0")),
         (ResourceKind::VertexBuffer, compile(&vertex("MOV OUT[0], IN[0]"))),
-        (ResourceKind::UniformBuffer, uniform),
     ];
     for (kind, binary) in cases {
         let mut scene = scene_with_sampler();

@@ -218,18 +218,18 @@ fn a_draw_fails_without_any_packet_that_it_needs() {
 }
 
 #[test]
-fn a_dispatch_needs_all_but_what_serves_other_shaders() {
+fn a_dispatch_needs_each_packet_but_what_serves_other_shaders() {
     let binary = compile(LAYERS);
     let record = || {
         let mut scene = Scene::new(Target::Nva3, POISON);
         let output = bind_output(&mut scene);
-        let (commands, _) = scene.record(&[&binary], Work { groups: [1, 1, 2], ..Work::default() }).unwrap();
+        let (commands, _) = scene.record(&[&binary], Work { groups: [2, 2, 2], ..Work::default() }).unwrap();
         (scene, output, commands)
     };
     let is_right = |commands: &[u32]| {
         let (mut scene, output, _) = record();
         execute(&mut scene, commands, &[]).is_ok()
-            && scene.machine.memory.read_words(output, 5).unwrap() == [200, 0, 0, 0, 201]
+            && scene.machine.memory.read_words(output, 8).unwrap() == [[200; 4], [201; 4]].concat()
     };
     // The first SERIALIZE, where the stack and l[] are, and TEX_LIMITS, TEX_CACHE_CTL and TEX_MISC.
     assert_eq!(needless(&record().2, 6, is_right), [0x110, 0x218, 0x294, 0x3bc, 0x3d0, 0x3e8]);

@@ -79,7 +79,8 @@ impl Scene {
         for (key, words) in &run.buffers {
             let memory = &mut self.machine.memory;
             let address = fixed_address(key).unwrap_or_else(|| memory.reserve(4 * words.len() as u64));
-            memory.map_at(address, key, words.iter().flat_map(|word| word.to_le_bytes()).collect(), permission(key));
+            let bytes = words.iter().flat_map(|word| word.to_le_bytes()).chain(vec![0; run.spare_bytes as usize]);
+            memory.map_at(address, key, bytes.collect(), permission(key));
             placed.buffers.insert(key, address);
         }
 

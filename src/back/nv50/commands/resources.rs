@@ -44,8 +44,6 @@ struct Binder<'b, 'c, 'w> {
     channel: &'b mut Channel<'c, 'w>,
     headers: Table,
     samplers: Table,
-    /// What null buffers are bound to, once it is needed.
-    zeros: Option<Range>,
 }
 
 #[inline(never)]
@@ -54,7 +52,7 @@ pub fn bind(job: &Job, channel: &mut Channel, workspace: &Workspace) -> Result {
     let class = channel.class;
     let headers = open_table(job, channel, &[Texture, UniformTexelBuffer], class.tic_address, class.tic_flush)?;
     let samplers = open_table(job, channel, &[Sampler], class.tsc_address, class.tsc_flush)?;
-    let (binder, spare) = (&mut Binder { job, channel, headers, samplers, zeros: None }, &mut Descriptor::default());
+    let (binder, spare) = (&mut Binder { job, channel, headers, samplers }, &mut Descriptor::default());
     for (stage, constants) in job.stages().iter().zip(workspace.constants.0) {
         let program = &Program::of(stage.result.summary.stage);
         if constants.bytes != 0 {
@@ -67,7 +65,7 @@ pub fn bind(job: &Job, channel: &mut Channel, workspace: &Workspace) -> Result {
             }
             for element in 0..resource.binding.count {
                 let slot = resource.binding.offset.wrapping_add(element);
-                binder.resource(program, resource, slot, job.descriptor(stage, resource, element, spare)?)?;
+                binder.resource(program, resource, slot, job.descriptor(stage, resource, element, spare)?);
             }
         }
     }
@@ -99,7 +97,7 @@ pub fn bind_global(channel: &mut Channel, slot: u32, words: &[u32; GLOBAL_WORDS]
 }
 
 impl Binder<'_, '_, '_> {
-    fn resource(&mut self, program: &Program, resource: &Resource, slot: u32, descriptor: &Descriptor) -> Result {
+    fn resource(&mut self, program: &Program, resource: &Resource, slot: u32, descriptor: &Descriptor) {
         use ResourceKind::*;
         let (view, [a, b, c, d, e, ..]) = (&descriptor.view, descriptor.words);
         match resource.binding.kind {
@@ -113,14 +111,8 @@ impl Binder<'_, '_, '_> {
                 self.channel.write(program.bind_tsc, entry | SAMPLER_SLOT.of(slot) | VALID.of(true));
             }
             StorageBuffer | StorageTexelBuffer | StorageImage => bind_global(self.channel, slot, &[a, b, c, d, e]),
-            // So does what lies beyond a constant buffer.
-            _ if view.is_null() => {
-                let zeros = self.zeros()?;
-                self.constant_buffer(program, slot, zeros);
-            }
             _ => self.constant_buffer(program, slot, Range { address: view.address, bytes: resource.bytes.into() }),
         }
-        Ok(())
     }
 
     fn constant_buffer(&mut self, program: &Program, bank: u32, range: Range) {
@@ -131,19 +123,13 @@ impl Binder<'_, '_, '_> {
         self.channel.write(class.set_program_cb, BOUND_BUFFER.of(buffer) | place | VALID.of(true));
     }
 
-    fn zeros(&mut self) -> Result<Range> {
-        if let Some(zeros) = self.zeros {
-            return Ok(zeros);
-        }
-        let address = self.channel.out.reserve(BUFFER_GRAIN / 4, BUFFER_GRAIN)?.address;
-        Ok(*self.zeros.insert(Range { address, bytes: BUFFER_GRAIN.into() }))
-    }
-
     /// Attribute *n* has array *n*. The others are turned off, since their memory may be gone.
     #[inline(never)]
     fn vertex_arrays(&mut self) -> Result {
         use graphics::*;
-        let (result, zeros) = (self.job.first.result, self.zeros()?);
+        // Null attributes read these, and so does an element past the end of any array.
+        let address = self.channel.out.reserve(FOUR_FLOATS.components(), BUFFER_GRAIN)?.address;
+        let (result, zeros) = (self.job.first.result, Range { address, bytes: FOUR_FLOATS.bytes().into() });
         let null = descriptors::vertex_array(self.job.cx, zeros, 0, FOUR_FLOATS)?;
         self.channel.write_address(VERTEX_RUNOUT_ADDRESS, zeros.address, &[]);
         let mut attributes = Fixed([null[0] | attribute::CONSTANT.of(true); ATTRIBUTES as usize]);
