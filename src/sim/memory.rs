@@ -133,11 +133,6 @@ impl Memory {
         Ok(&self.regions[region].bytes[offset..offset + length])
     }
 
-    /// All that is mapped from `address` to the end of its region.
-    pub fn rest(&self, address: u64) -> &[u8] {
-        self.find(address, 0).map_or(&[], |(region, offset)| &self.regions[region].bytes[offset..])
-    }
-
     pub fn read_words(&self, address: u64, count: usize) -> Result<Vec<u32>> {
         Ok(self.read(address, 4 * count)?.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect())
     }

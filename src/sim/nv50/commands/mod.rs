@@ -120,7 +120,7 @@ impl Engine<'_> {
 
     /// As much of these bytes as is mapped, and how many bytes of the last word are not.
     fn mapped_words(&self, address: u64, bytes: usize) -> (Vec<u32>, u32) {
-        let mapped = self.machine.memory.rest(address);
+        let mapped = self.machine.memory.rest(address).unwrap_or_default();
         let mapped = &mapped[..bytes.min(mapped.len())];
         let word = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u32::from(byte));
         (mapped.chunks(4).map(word).collect(), mapped.len().wrapping_neg() as u32 % 4)
