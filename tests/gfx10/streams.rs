@@ -1,5 +1,7 @@
 //! Command streams, as the simulated command processor runs them.
 
+use std::ops::Range;
+
 use super::*;
 use kshade::api::{Bound, ResourceKind, State, View, Work, launch_step, topology, vk_format};
 use kshade::internals::sim::driver::Scene;
@@ -160,20 +162,22 @@ fn later_launches_of_a_submission_may_omit_what_the_first_has_done() {
     }
 }
 
-/// The packets without which a launch runs all the same, each as its opcode and its first word.
-fn spare_packets(scene: impl Fn() -> Scene, stages: &[&Binary], work: Work) -> Vec<(u32, u32)> {
+/// The packets without which a launch gives the same, each as its opcode and its first word. `scene` also tells where
+/// three words are that the launch writes, if it has any.
+fn spare_packets(scene: impl Fn() -> (Scene, Option<u64>), stages: &[&Binary], work: Work) -> Vec<(u32, u32)> {
     const ONE_WORD_NOP: u32 = 0xffff_1000;
-    let record = || {
-        let mut scene = scene();
-        let commands = scene.record(stages, work).unwrap().0;
-        (scene, commands)
+    let without = |words: Range<usize>| {
+        let (mut scene, written) = scene();
+        let mut commands = scene.record(stages, work).unwrap().0;
+        commands[words].fill(ONE_WORD_NOP);
+        let trace = submit(&mut scene, &commands).ok()?;
+        Some(format!("{trace:?} {:?}", written.map(|address| scene.machine.memory.read_words(address, 3))))
     };
-    let (mut whole, commands) = record();
-    let (expected, mut spare, mut start) = (format!("{:?}", submit(&mut whole, &commands).unwrap()), Vec::new(), 0);
+    let (commands, expected) = (scene().0.record(stages, work).unwrap().0, without(0..0).unwrap());
+    let (mut spare, mut start) = (Vec::new(), 0);
     for packet in packets(&commands).unwrap().into_iter().filter(|packet| packet.header != ONE_WORD_NOP) {
-        let ((mut scene, mut commands), end) = (record(), start + 1 + packet.body.len());
-        commands[start..end].fill(ONE_WORD_NOP);
-        if submit(&mut scene, &commands).is_ok_and(|trace| format!("{trace:?}") == expected) {
+        let end = start + 1 + packet.body.len();
+        if without(start..end).is_some_and(|outcome| outcome == expected) {
             spare.push((packet.header >> 8 & 0xff, packet.body[0]));
         }
         start = end;
@@ -181,22 +185,47 @@ fn spare_packets(scene: impl Fn() -> Scene, stages: &[&Binary], work: Work) -> V
     spare
 }
 
-#[test]
-fn a_stream_without_a_packet_that_it_needs_fails() {
-    const SET_SH_REG: u32 = 0x76;
-    const COMPUTE_REGISTERS: std::ops::Range<u32> = 0x200..0x280;
-    const COMPUTE_START_X: u32 = 0x204;
-    let target = Target::Gfx1030;
-    let work = Work { groups: [1; 3], ..Work::default() };
-    let spare = spare_packets(|| counting(target).0, &[&compile(target, COUNTS)], work);
-    let of_compute = spare.iter().filter(|(opcode, first)| *opcode == SET_SH_REG && COMPUTE_REGISTERS.contains(first));
-    // The initiator overrides the start, and no result shows whether the counts were supplied.
-    assert!(of_compute.clone().count() <= 2 && of_compute.clone().any(|it| it.1 == COMPUTE_START_X), "{spare:x?}");
+const SET_CONTEXT_REG: u32 = 0x69;
+const SET_SH_REG: u32 = 0x76;
 
-    let stages = [CONTROL, EVALUATION, FLAT].map(|text| compile(target, text));
+fn sets_compute_register(&(opcode, first): &(u32, u32)) -> bool {
+    opcode == SET_SH_REG && (0x200..0x280).contains(&first)
+}
+
+#[test]
+fn a_dispatch_fails_without_any_of_its_register_writes() {
+    const COMPUTE_START_X: u32 = 0x204;
+    let (shader, work) = (compile(Target::Gfx1030, COUNTS), Work { groups: [1; 3], ..Work::default() });
+    let scene = || {
+        let (scene, address) = counting(Target::Gfx1030);
+        (scene, Some(address))
+    };
+    let spare = spare_packets(scene, &[&shader], work).into_iter().filter(sets_compute_register);
+    // The initiator overrides the start.
+    assert_eq!(Vec::from_iter(spare), [(SET_SH_REG, COMPUTE_START_X)]);
+}
+
+#[test]
+fn a_draw_fails_without_any_of_its_register_writes() {
+    const VGT_MULTI_PRIM_IB_RESET_INDX: u32 = 0x103;
+    /// `CONTEXT_CONTROL`, `WRITE_DATA`, `PFP_SYNC_ME` and `EVENT_WRITE`, which may matter only beside other work.
+    const ORDERING: [u32; 4] = [0x28, 0x37, 0x42, 0x46];
+    let stages = [CONTROL, EVALUATION, FLAT].map(|text| compile(Target::Gfx1030, text));
     let work = Work { topology: topology::PATCH_LIST, count: 3, instances: 1, ..Work::default() };
-    let spare = spare_packets(|| drawing(target), &stages.each_ref(), work);
-    let of_draw =
-        spare.into_iter().filter(|(opcode, first)| *opcode != SET_SH_REG || !COMPUTE_REGISTERS.contains(first));
-    assert_eq!(Vec::from_iter(of_draw), []);
+    let mut spare = spare_packets(|| (drawing(Target::Gfx1030), None), &stages.each_ref(), work);
+    spare.retain(|packet| !sets_compute_register(packet) && !ORDERING.contains(&packet.0));
+    // This draw has no indices.
+    assert_eq!(spare, [(SET_CONTEXT_REG, VGT_MULTI_PRIM_IB_RESET_INDX)]);
+}
+
+#[test]
+fn a_second_draw_waits_for_its_own_fence() {
+    const WRITE_DATA: u32 = 0xc003_3700;
+    let (mut scene, work) = (drawing(Target::Gfx1010), Work { count: 1, instances: 1, ..Work::default() });
+    let mut commands = scene.record(&[&compile(Target::Gfx1010, IDS)], work).unwrap().0;
+    assert_eq!(submit(&mut scene, &commands.repeat(2)).unwrap().vertices.len(), 2);
+    let reset = commands.iter().position(|&word| word == WRITE_DATA).unwrap();
+    commands[reset..reset + 5].fill(0xffff_1000);
+    let error = submit(&mut scene, &commands).unwrap_err();
+    assert!(error.to_string().contains("missing wait"), "{error}");
 }

@@ -47,7 +47,6 @@ const COMPUTE_DISPATCH_TUNNEL: u32 = 0xb9f4;
 const DB_VRS_OVERRIDE_CNTL: u32 = 0x28064;
 const VGT_MULTI_PRIM_IB_RESET_INDX: u32 = 0x2840c;
 const SPI_INTERP_CONTROL_0: u32 = 0x286d4;
-const PA_CL_VRS_CNTL: u32 = 0x28848;
 const VGT_HOS_MAX_TESS_LEVEL: u32 = 0x28a18;
 const VGT_HOS_MIN_TESS_LEVEL: u32 = 0x28a1c;
 const VGT_PRIMITIVEID_RESET: u32 = 0x28a8c;
@@ -136,12 +135,8 @@ const COMMON: &[Setting] = &[
 const GFX1010: &[Setting] = &[set_each(COMPUTE_STATIC_THREAD_MGMT_SE2, 2, 0)];
 
 /// It has four, and variable-rate shading, which stays off.
-const GFX1030: &[Setting] = &[
-    set_each(COMPUTE_STATIC_THREAD_MGMT_SE2, 2, u32::MAX),
-    set(GE_VRS_RATE, 0),
-    set(PA_CL_VRS_CNTL, 0),
-    set(DB_VRS_OVERRIDE_CNTL, 0),
-];
+const GFX1030: &[Setting] =
+    &[set_each(COMPUTE_STATIC_THREAD_MGMT_SE2, 2, u32::MAX), set(GE_VRS_RATE, 0), set(DB_VRS_OVERRIDE_CNTL, 0)];
 
 const fn length(settings: &[Setting]) -> usize {
     let (mut words, mut index) = (0, 0);

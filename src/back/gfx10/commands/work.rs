@@ -3,7 +3,7 @@
 
 use super::super::state::registers::{COMPUTE_DISPATCH_INITIATOR, Field};
 use super::packets::{Packets, event, halves, number, opcode};
-use crate::api::{Range, Stage, SupplyKind, Work, shader_flag, tess_mode, topology};
+use crate::api::{Range, Stage, SupplyKind, Target, Work, shader_flag, tess_mode, topology};
 use crate::arena::Result;
 use crate::back::commands::Job;
 use crate::back::field::{bit, bits};
@@ -31,6 +31,9 @@ const DB_EQAA: u32 = 0x28804;
 const PS_ITER_SAMPLES: Field = bits(4, 3);
 const PA_SC_MODE_CNTL_1: u32 = 0x28a4c;
 const PS_ITER_SAMPLE: Field = bit(16);
+const PA_CL_VRS_CNTL: u32 = 0x28848;
+/// One overrides the variable shading rate with that of the samples.
+const SAMPLE_ITER_COMBINER_MODE: Field = bits(9, 3);
 /// An indirect draw always writes its bases somewhere. This takes those that the shader does not read.
 const SPI_SHADER_USER_DATA_GS_0: u32 = 0xb230;
 
@@ -131,6 +134,9 @@ fn sample_rate(job: &Job, packets: &mut Packets) {
     let runs = if flags & shader_flag::PER_SAMPLE != 0 { job.work().samples } else { 1 };
     packets.set_field(DB_EQAA, PS_ITER_SAMPLES, runs.checked_ilog2().unwrap_or(0));
     packets.set_field(PA_SC_MODE_CNTL_1, PS_ITER_SAMPLE, (runs > 1).into());
+    if job.target() != Target::Gfx1010 {
+        packets.set(PA_CL_VRS_CNTL, SAMPLE_ITER_COMBINER_MODE.of(runs > 1));
+    }
 }
 
 fn indirect_draw(job: &Job, packets: &mut Packets) -> Result {

@@ -180,6 +180,9 @@ impl Processor<'_> {
         let iterates = registers.require_bits(PA_SC_MODE_CNTL_1, PS_ITER_SAMPLE)? != 0;
         let has_samples = registers.require_bits(DB_EQAA, PS_ITER_SAMPLES)? != 0;
         ensure!(iterates == has_samples, "PA_SC_MODE_CNTL_1 and DB_EQAA disagree on shading each sample");
+        let is_overruled =
+            iterates && self.chip == Chip::Gfx1030 && field(registers.require(PA_CL_VRS_CNTL)?, 9, 3) != 1;
+        ensure!(!is_overruled, "PA_CL_VRS_CNTL does not let the rate of the samples override the variable one");
         let Some(program) = program else {
             for quad in quads {
                 let pixels = [0, 1, 2, 3].map(|at| Pixel { alive: flag(quad.coverage, at), ..Pixel::default() });

@@ -10,6 +10,7 @@ use crate::sim::gfx10::registers::*;
 pub const CP_COHER_START_DELAY: u32 = 0x301ec;
 pub const VGT_MULTI_PRIM_IB_RESET_INDX: u32 = 0x2840c;
 pub const DB_EQAA: u32 = 0x28804;
+pub const PA_CL_VRS_CNTL: u32 = 0x28848;
 pub const PA_SC_MODE_CNTL_1: u32 = 0x28a4c;
 pub const VGT_PRIMITIVE_TYPE: u32 = 0x30908;
 pub const VGT_INDEX_TYPE: u32 = 0x3090c;
@@ -56,8 +57,11 @@ const DRAW: &[Need] = &[
     ("VGT_GS_MODE", 0x28a40, 1, |value| field(value, 0, 3) <= 1),
     ("VGT_GS_OUT_PRIM_TYPE", 0x28a6c, 1, |value| value <= 2),
     ("VGT_PRIMITIVEID_EN", VGT_PRIMITIVEID_EN, 1, ANY),
+    ("VGT_PRIMITIVEID_RESET", 0x28a8c, 1, ZERO),
     ("VGT_DRAW_PAYLOAD_CNTL", 0x28a98, 1, ZERO),
-    ("VGT_STRMOUT_CONFIG", 0x28b94, 1, ZERO),
+    ("VGT_ESGS_RING_ITEMSIZE", 0x28aac, 1, ANY),
+    ("VGT_REUSE_OFF and VGT_VTX_CNT_EN", 0x28ab4, 2, ANY),
+    ("VGT_STRMOUT_CONFIG and VGT_STRMOUT_BUFFER_CONFIG", 0x28b94, 2, ZERO),
     ("PA_SC_SHADER_CONTROL", 0x28c40, 1, ZERO),
     ("VGT_VERTEX_REUSE_BLOCK_CNTL", 0x28c58, 1, ANY),
     ("VGT_INDEX_TYPE", VGT_INDEX_TYPE, 1, |value| value <= 1),
@@ -72,7 +76,7 @@ const DRAW: &[Need] = &[
 
 const VARIABLE_RATE: &[Need] = &[
     ("DB_VRS_OVERRIDE_CNTL", 0x28064, 1, ZERO),
-    ("PA_CL_VRS_CNTL", 0x28848, 1, ZERO),
+    ("PA_CL_VRS_CNTL", PA_CL_VRS_CNTL, 1, |value| field(value, 0, 9) == 0),
     ("GE_VRS_RATE", 0x3098c, 1, ZERO),
 ];
 
