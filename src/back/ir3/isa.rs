@@ -463,9 +463,25 @@ pub mod texture {
     /// The texture and the sampler are in two half registers.
     pub const INDEXED: u64 = 1 << 51;
     pub const NONUNIFORM: u64 = at(4, 29);
+    /// In a set, they are immediates as among the slots, or in two full registers.
+    pub const SET_IMMEDIATE: u64 = at(6, 29);
     pub const OFFSETS: u64 = 1 << 52;
     /// Marks the second issue of a fine derivative.
     pub const SECOND_PASS: u64 = 1 << 53;
+
+    pub const fn in_set(set: u8) -> u64 {
+        INDEXED | at(set as u32 & 1, 47) | at(set as u32 >> 1, 19)
+    }
+
+    /// `has_second_set`: the sampler's is another than the texture's, and a1.x names it.
+    pub const fn set_indexed(is_divergent: bool, has_second_set: bool) -> u64 {
+        match (is_divergent, has_second_set) {
+            (false, true) => at(1, 29),
+            (true, false) => at(2, 29),
+            (true, true) => at(3, 29),
+            (false, false) => at(5, 29),
+        }
+    }
 
     pub const fn result(of: Type) -> u64 {
         at(of as u32, 44)
@@ -519,8 +535,13 @@ pub mod memory {
     pub const STIB: u64 = op(29) | 1 << 53;
 
     pub const DESCRIPTOR: u32 = 41;
+    pub const DESCRIPTOR_REACH: u32 = 256;
     pub const TYPED: u64 = 1 << 11;
     pub const GLOBAL: u64 = 1 << 52;
+
+    pub const fn in_set(set: u8) -> u64 {
+        1 << 8 | at(set as u32, 1)
+    }
 
     pub const fn is_resinfo(bits: u64) -> bool {
         const OPCODE: u64 = at(7, 61) | at(63, 53) | at(63, 14);

@@ -19,6 +19,7 @@ pub const STATE: Class = Class::new(STATE_FILE, 1, 1);
 pub const FIRST_SHARED: u16 = 48 * 4;
 pub const SHARED_REGISTERS: u16 = 8 * 4;
 pub const A0: u16 = 61 * 4;
+pub const A1: u16 = A0 + 1;
 pub const P0: u16 = 62 * 4;
 pub const NO_REGISTER: u16 = 63 * 4;
 

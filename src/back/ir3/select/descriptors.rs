@@ -1,30 +1,32 @@
 //! Finds the descriptor of an access, and reaches storage buffers and images on a6xx, where the descriptor bounds them.
 
 use super::super::isa::memory::{self, Atomic};
-use super::super::isa::{self, Form, at, by_generation};
+use super::super::isa::{self, Form, at, by_generation, texture};
 use super::super::operand::*;
+use super::super::state::fields::fragment::PREFETCH_IS_BINDLESS;
+use super::super::survey::sets::Home;
 use super::memory::{Action, Transfer};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::back::machine::{Constraints, Operand};
-use crate::back::resources::clamp_element;
+use crate::back::resources::{bad_binding, clamp_element};
 use crate::back::select::Select;
 use crate::ir::{self, Dim, ImageOperands, Op, ResourceId, Value};
 
 /// One element of an array of resources, or any that `index` names.
 #[derive(Clone, Copy)]
 pub struct Element {
-    /// The array's entry in the result, its length and its first slot.
+    /// The array's entry in the result, its length, and where its descriptors are.
     pub entry: u32,
     pub count: u32,
-    pub first_slot: u32,
+    pub home: Home,
     pub number: u32,
     pub index: Value,
 }
 
 impl Element {
     pub fn slot(&self) -> u32 {
-        self.first_slot + self.number
+        self.home.first + self.number * self.home.step
     }
 }
 
@@ -33,7 +35,7 @@ impl Selector<'_, '_> {
         let (entry, binding) = (self.survey.resources.entry(id), self.survey.resources.binding(self.result, id));
         let known = self.program.constant(index).or((index.is_none() || binding.count <= 1).then_some(0));
         let (number, index) = known.map_or((0, index), |number| (clamp_element(&binding, number), Value::NONE));
-        Element { entry, count: binding.count, first_slot: binding.offset, number, index }
+        Element { entry, count: binding.count, home: Home::of(&binding), number, index }
     }
 
     /// The buffer or image of an access.
@@ -46,7 +48,7 @@ impl Selector<'_, '_> {
         self.element(inst.resource(), index)
     }
 
-    /// The slot of an element, kept inside its array.
+    /// The slot of an element, or its index in a set, kept inside its array.
     pub(super) fn slot(&mut self, element: &Element) -> Operand {
         let mut index = self.operand(element.index);
         if element.index.is_some() && self.bound(element.index) >= element.count {
@@ -55,17 +57,75 @@ impl Selector<'_, '_> {
                 this.compute(isa::MIN_U, [index, Operand::constant(last)])
             });
         }
+        if element.index.is_some() && element.home.step != 1 {
+            let step = element.home.step;
+            index = self.multiply((index, element.count), (Operand::constant(step), step), Operand::NONE);
+        }
         self.plus(index, element.slot())
+    }
+
+    /// The bits that name the texture and the sampler of an access. What registers that takes join the list.
+    #[inline(never)]
+    pub(super) fn texture_descriptors(&mut self, inst: &ir::Inst) -> u64 {
+        let image = self.element_of(inst);
+        let sampler = matches!(inst.op, Op::Sample | Op::Gather | Op::QueryLod)
+            .then(|| self.element(inst.image_form().sampler, self.listed(inst, ImageOperands::SAMPLER)));
+        let slots = [self.slot(&image), sampler.map_or(ZERO, |sampler| self.slot(&sampler))];
+        let sampler = sampler.unwrap_or(image);
+        // An a3xx has one mode, in which the threads may differ.
+        let is_divergent = self.chip.generation > 3
+            && (self.shader.is_divergent(image.index) || self.shader.is_divergent(sampler.index));
+        let immediates = match slots.map(|slot| slot.bits()) {
+            [Some(image @ ..texture::TEXTURE_REACH), Some(sampler @ ..texture::SAMPLER_REACH)] => {
+                Some(at(sampler, texture::SAMPLER) | at(image, texture::TEXTURE))
+            }
+            _ => None,
+        };
+        match (image.home.set, sampler.home.set, immediates) {
+            (None, None, Some(bits)) => bits,
+            (None, None, None) => {
+                let halves = slots.map(|slot| self.narrow(slot));
+                self.add_vector(&halves, Field::Bit21);
+                texture::INDEXED | if is_divergent { texture::NONUNIFORM } else { 0 }
+            }
+            (Some(set), Some(other), Some(bits)) if set == other => texture::in_set(set) | texture::SET_IMMEDIATE | bits,
+            (Some(set), Some(other), _) => {
+                self.add_vector(&slots, Field::Bit21);
+                if set != other {
+                    let a1 = self.set_state(A1, Form::Move, isa::MOV_HALF, &[Operand::constant(other.into())]);
+                    self.list.push(a1);
+                }
+                texture::in_set(set) | texture::set_indexed(is_divergent, set != other)
+            }
+            _ => {
+                let binding = self.survey.resources.binding(self.result, inst.resource());
+                let cause = "a texture and its sampler must both be in slots, or both in tables";
+                bad_binding(self.cx, cause, binding.set, binding.binding);
+                0
+            }
+        }
+    }
+
+    /// What names the texture and the sampler of a prefetch in its command, and their indices if they are in sets.
+    pub(super) fn prefetched_descriptors(&self, inst: &ir::Inst) -> (u32, u32) {
+        let [image, sampler] = inst.resources().map(|id| Home::of(&self.survey.resources.binding(self.result, id)));
+        let named = |image: u32, sampler: u32| sampler << 7 | image << 11;
+        match image.set.zip(sampler.set) {
+            Some(sets) => (named(sets.0.into(), sets.1.into()) | PREFETCH_IS_BINDLESS, image.first << 16 | sampler.first),
+            None => (named(image.first, sampler.first), 0),
+        }
     }
 
     /// The bits that name the descriptor of an access. If that takes a register, it joins the list.
     pub(super) fn descriptor(&mut self, inst: &ir::Inst) -> u64 {
         let element = self.element_of(inst);
         let slot = self.slot(&element);
-        slot.bits().map(|slot| at(slot, memory::DESCRIPTOR)).unwrap_or_else(|| {
+        let immediate = slot.bits().filter(|&slot| slot < memory::DESCRIPTOR_REACH);
+        let index = immediate.map(|slot| at(slot, memory::DESCRIPTOR)).unwrap_or_else(|| {
             self.add_vector(&[slot], Field::Bit41);
             if self.shader.is_divergent(element.index) { memory::NONUNIFORM_INDEX } else { memory::UNIFORM_INDEX }
-        })
+        });
+        index | element.home.set.map_or(0, memory::in_set)
     }
 
     /// Adds the bits that describe the texels of an image, or the words of a buffer.

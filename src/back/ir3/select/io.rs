@@ -103,10 +103,10 @@ impl Selector<'_, '_> {
     fn prefetch(&mut self, at: Value) {
         const PLAIN_SAMPLE: u32 = 4 << 27;
         let (inst, mask) = (&self.program[at], u32::from(self.survey.results[at]) & 0xf);
-        let [image, sampler] = inst.resources().map(|id| self.survey.resources.binding(self.result, id).offset);
+        let (named, indices) = self.prefetched_descriptors(inst);
         let location = self.location(&self.program[self.listed(inst, ImageOperands::COORDINATE)]);
         // There is room for one for each prefetch.
-        let _ = self.survey.prefetch_commands.push(location | sampler << 7 | image << 11 | mask << 22 | PLAIN_SAMPLE);
+        let _ = self.survey.prefetch_commands.push((location | named | mask << 22 | PLAIN_SAMPLE, indices));
         let (temps, defs) = self.new_vector(WORD, mask);
         for &def in present(&defs.0) {
             self.list.push(if def.is(UNWRITTEN) { def } else { def.with(PREFETCHED) });

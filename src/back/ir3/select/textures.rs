@@ -76,21 +76,8 @@ impl Selector<'_, '_> {
     }
 
     /// Issues an instruction whose runs are in the list.
-    pub(super) fn issue_texture(&mut self, inst: &ir::Inst, form: Form, mut bits: u64, mask: u32) -> Words {
-        let image = self.element_of(inst);
-        let has_sampler = matches!(inst.op, Op::Sample | Op::Gather | Op::QueryLod);
-        let sampler = has_sampler.then(|| self.element(inst.image_form().sampler, self.listed(inst, Place::SAMPLER)));
-        let slots = [self.slot(&image), sampler.map_or(ZERO, |sampler| self.slot(&sampler))];
-        if let [Some(image @ ..texture::TEXTURE_REACH), Some(sampler)] = slots.map(|slot| slot.bits()) {
-            bits |= at(sampler, texture::SAMPLER) | at(image, texture::TEXTURE);
-        } else {
-            let halves = slots.map(|slot| self.narrow(slot));
-            self.add_vector(&halves, Field::Bit21);
-            // An a3xx has one mode, in which the threads may differ.
-            let is_divergent = self.shader.is_divergent(image.index)
-                || sampler.is_some_and(|sampler| self.shader.is_divergent(sampler.index));
-            bits |= texture::INDEXED | if is_divergent && self.chip.generation > 3 { texture::NONUNIFORM } else { 0 };
-        }
+    pub(super) fn issue_texture(&mut self, inst: &ir::Inst, form: Form, bits: u64, mask: u32) -> Words {
+        let bits = bits | self.texture_descriptors(inst);
         let mask = mask.max(1);
         self.issue(form, bits | at(mask, texture::MASK), Traits::PURE, mask)
     }

@@ -12,11 +12,14 @@ impl Launch<'_, '_> {
     pub(super) fn prefetches(&mut self, registers: impl Iterator<Item = u32>) {
         let survey = &self.job.survey;
         self.set(&fragment::PREFETCH_COUNT, survey.prefetches.len() as u32);
-        for ((index, command), register) in (0..).zip(&survey.prefetch_commands).zip(registers) {
+        for ((index, &(command, indices)), register) in (0..).zip(&survey.prefetch_commands).zip(registers) {
             if register >= fragment::PREFETCH_REGISTERS {
                 self.cx.internal("a prefetch cannot reach its registers");
             }
             self.set_nth(&fragment::PREFETCH_COMMAND, index, 32, command | register << fragment::PREFETCH_DESTINATION);
+            if command & fragment::PREFETCH_IS_BINDLESS != 0 {
+                self.set_nth(&fragment::PREFETCH_INDICES, index, 32, indices);
+            }
         }
     }
 

@@ -4,13 +4,14 @@ pub mod counts;
 pub mod fields;
 pub mod fixed;
 mod fragment;
-mod registers;
+pub mod registers;
 mod vertex;
 
 use super::Job;
 use super::chip::{Chip, PRIVATE_UNIT};
 use super::operand::{FIRST_SHARED, FULL_FILE, NO_REGISTER, SHARED_FILE};
 use super::survey::Preload;
+use super::survey::sets::SETS;
 use super::survey::slots::STORAGE;
 use crate::api::{Compiled, RegisterSpace, RegisterWrite, Request, Stage, Supply, SupplyKind, SupplyPlace};
 use crate::arena::{Context, Result};
@@ -151,8 +152,24 @@ impl Launch<'_, '_> {
         self.set(&fields.storage_enable, u32::from(slots[STORAGE] != 0));
         fields.slot_counts.iter().zip(slots.0).for_each(|(row, count)| self.set(row, count));
         self.settle(fields.fixed);
+        if self.job.survey.sets != 0 {
+            self.sets(fields)?;
+        }
         self.supply(SupplyKind::CodeAddress, fields.code_address)?;
         if frame.scratch_bytes == 0 { Ok(()) } else { self.supply(SupplyKind::ScratchAddress, fields.private_address) }
+    }
+
+    #[inline(never)]
+    fn sets(&mut self, fields: &StageFields) -> Result {
+        let survey = &self.job.survey;
+        self.set(&fields.bindless_tables, survey.bindless_tables.into());
+        for index in (0..SETS).filter(|set| survey.sets >> set & 1 != 0) {
+            for offset in fields.set_addresses.map(|first| u32::from(first) + 2 * index) {
+                let supply = Supply { kind: SupplyKind::TableAddress, index, words: 2, offset, ..Supply::default() };
+                self.result.supplies.push(self.cx, "too many supplied values", supply)?;
+            }
+        }
+        Ok(())
     }
 
     #[inline(never)]

@@ -191,6 +191,7 @@ pub mod a6xx {
     pub const SP_FS_OUTPUT_REG: u16 = 0xa98e;
     pub const SP_FS_PREFETCH_CNTL: u16 = 0xa99e;
     pub const SP_FS_PREFETCH_CMD: u16 = 0xa99f;
+    pub const SP_FS_BINDLESS_PREFETCH: u16 = 0xa9a3;
     pub const SP_CS_CTRL_REG0: u16 = 0xa9b0;
     pub const SP_CS_CTRL_REG1: u16 = 0xa9b1;
     pub const SP_CS_OBJ_START: u16 = 0xa9b4;
@@ -198,9 +199,11 @@ pub mod a6xx {
     pub const SP_CS_PVT_MEM_ADDR: u16 = 0xa9b7;
     pub const SP_CS_CONFIG: u16 = 0xa9bb;
     pub const SP_CS_INSTRLEN: u16 = 0xa9bc;
+    pub const SP_CS_BINDLESS_BASE: u16 = 0xa9e8;
     pub const SP_MODE_CONTROL: u16 = 0xab00;
     pub const SP_FS_CONFIG: u16 = 0xab04;
     pub const SP_FS_INSTRLEN: u16 = 0xab05;
+    pub const SP_BINDLESS_BASE: u16 = 0xab10;
     pub const HLSQ_VS_CNTL: u16 = 0xb800;
     pub const HLSQ_FS_CNTL_0: u16 = 0xb980;
     pub const HLSQ_CONTROL_2_REG: u16 = 0xb983;
@@ -211,5 +214,7 @@ pub mod a6xx {
     pub const HLSQ_CS_NDRANGE_0: u16 = 0xb990;
     pub const HLSQ_CS_CNTL_0: u16 = 0xb997;
     pub const HLSQ_CS_CNTL_1: u16 = 0xb998;
+    pub const HLSQ_CS_BINDLESS_BASE: u16 = 0xb9c0;
     pub const HLSQ_FS_CNTL: u16 = 0xbb10;
+    pub const HLSQ_BINDLESS_BASE: u16 = 0xbb20;
 }

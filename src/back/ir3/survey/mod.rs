@@ -2,6 +2,7 @@
 //! prefetches, which uniforms go to the constant file, and the slots of the resources.
 
 pub mod ranges;
+pub mod sets;
 pub mod slots;
 
 use super::chip::Chip;
@@ -13,10 +14,12 @@ use crate::back::resources::Resources;
 use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, OpSet, Sampling, SystemValue, Value};
 use crate::passes::Shader;
 use ranges::Ranges;
+use sets::Home;
 
 const MAX_PREFETCHES: usize = 4;
 /// The textures that a prefetch can name.
 const PREFETCH_REACH: u32 = 32;
+const BINDLESS_PREFETCH_REACH: u32 = 1 << 16;
 
 /// What the hardware can put in registers before the shader starts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,8 +95,8 @@ pub struct Survey<'a> {
     pub fetches: Vec<'a, Value>,
     /// The samples that are taken before the shader starts.
     pub prefetches: heapless::Vec<Value, MAX_PREFETCHES>,
-    /// For each of them: its word of `SP_FS_PREFETCH_CMD`, but for the destination.
-    pub prefetch_commands: heapless::Vec<u32, MAX_PREFETCHES>,
+    /// For each of them: its word of `SP_FS_PREFETCH_CMD`, but for the destination, and of `SP_FS_BINDLESS_PREFETCH`.
+    pub prefetch_commands: heapless::Vec<(u32, u32), MAX_PREFETCHES>,
     /// For an image instruction, a bit for each result in use. Empty if there is none.
     pub results: Table<'a, Value, u8>,
     /// Where the x of each varying is.
@@ -101,6 +104,9 @@ pub struct Survey<'a> {
     pub locations_end: u32,
     /// One past the highest slot of the textures, the samplers, the storage and the uniform buffers.
     pub slots: Fixed<u32, 4>,
+    /// A bit for each of those four kinds that has a descriptor in a set, and for each set in use.
+    pub bindless_tables: u8,
+    pub sets: u8,
 }
 
 impl<'a> Survey<'a> {
@@ -123,6 +129,8 @@ impl<'a> Survey<'a> {
             locations: Fixed::default(),
             locations_end: 0,
             slots: Fixed::default(),
+            bindless_tables: 0,
+            sets: 0,
         })
     }
 
@@ -188,9 +196,7 @@ impl<'a> Survey<'a> {
         let resources = &self.resources;
         self.prefetches.retain(|&at| {
             let [image, sampler] = program[at].resources().map(|id| resources.binding(result, id));
-            (image.count, sampler.count) == (1, 1)
-                && image.offset < PREFETCH_REACH
-                && sampler.offset < texture::SAMPLER_REACH
+            (image.count, sampler.count) == (1, 1) && is_within_prefetch(Home::of(&image), Home::of(&sampler))
         });
         Ok(())
     }
@@ -243,6 +249,14 @@ impl<'a> Survey<'a> {
         }
         self.counts_lanes |= matches!(which, SystemValue::LaneId | SystemValue::WaveId);
         self.preloads |= preload_for(which, component).map_or(0, Preload::bit);
+    }
+}
+
+fn is_within_prefetch(image: Home, sampler: Home) -> bool {
+    match (image.set, sampler.set) {
+        (None, None) => image.first < PREFETCH_REACH && sampler.first < texture::SAMPLER_REACH,
+        (Some(_), Some(_)) => image.first.max(sampler.first) < BINDLESS_PREFETCH_REACH,
+        _ => false,
     }
 }
 

@@ -3,6 +3,7 @@
 
 use super::super::chip::Chip;
 use super::Survey;
+use super::sets::place_in_set;
 use crate::api::{Binding, Compiled, Place, ResourceKind, Stage};
 use crate::arena::{Context, Fixed, Result};
 use crate::back::resources::{SlotFile, bad_binding};
@@ -10,12 +11,12 @@ use crate::ir::Op;
 use crate::passes::Shader;
 
 /// The tables, as [`Survey::slots`] orders them.
-const TEXTURES: u32 = 0;
-const SAMPLERS: u32 = 1;
+pub const TEXTURES: u32 = 0;
+pub const SAMPLERS: u32 = 1;
 pub const STORAGE: u32 = 2;
-const UNIFORMS: u32 = 3;
+pub const UNIFORMS: u32 = 3;
 
-fn table_of(binding: &Binding) -> u32 {
+pub fn table_of(binding: &Binding) -> u32 {
     use ResourceKind::*;
     match binding.kind {
         Texture | UniformTexelBuffer => TEXTURES,
@@ -77,6 +78,11 @@ impl Survey<'_> {
             let table = table_of(binding);
             if files[table].end == 0 {
                 return Err(cx.unsupported("the chip has no storage buffers or images"));
+            } else if is_mapped && binding.place == Place::Table {
+                place_in_set(cx, chip, binding)?;
+                self.sets |= 1 << (binding.table % 8);
+                self.bindless_tables |= 1 << table;
+                continue;
             } else if binding.count == 0 {
                 binding.count = unsized_length(table, files[table].end);
             }
@@ -102,7 +108,8 @@ fn is_image_among_textures(chip: &Chip, binding: &Binding) -> bool {
 #[inline(never)]
 pub fn check_shared_table(cx: &Context, vertex: &Compiled, fragment: &Compiled) -> Result {
     fn storage(stage: &Compiled) -> impl Iterator<Item = &Binding> {
-        stage.resources.iter().map(|resource| &resource.binding).filter(|binding| table_of(binding) == STORAGE)
+        let bindings = stage.resources.iter().map(|resource| &resource.binding);
+        bindings.filter(|binding| table_of(binding) == STORAGE && binding.place != Place::Table)
     }
     let identity = |it: &Binding| (it.kind, it.set, it.binding, it.offset);
     let starts_within = |it: &Binding, other: &Binding| it.offset.wrapping_sub(other.offset) < other.count;

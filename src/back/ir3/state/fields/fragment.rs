@@ -40,6 +40,9 @@ pub const STENCIL: Row = a6xx(byte(a6xx::SP_FS_OUTPUT_CNTL0, 24));
 pub const POST_DEPTH_COVERAGE: Row = a6xx(bit(a6xx::RB_RENDER_CONTROL1, 1));
 pub const PREFETCH_COUNT: Row = a6xx(bits(a6xx::SP_FS_PREFETCH_CNTL, 0, 2));
 pub const PREFETCH_COMMAND: Row = a6xx(word(a6xx::SP_FS_PREFETCH_CMD));
+pub const PREFETCH_INDICES: Row = a6xx(word(a6xx::SP_FS_BINDLESS_PREFETCH));
+/// The command then names the sets of the texture and the sampler.
+pub const PREFETCH_IS_BINDLESS: u32 = 1 << 28;
 pub const PREFETCH_DESTINATION: u32 = 16;
 pub const PREFETCH_REGISTERS: u32 = 64;
 

@@ -84,6 +84,10 @@ pub struct StageFields {
     pub storage_enable: Row,
     /// Of textures, samplers and storage descriptors.
     pub slot_counts: [Row; 3],
+    /// A bit for each of those kinds, and for uniform buffers, that is reached through sets.
+    pub bindless_tables: Row,
+    /// The two registers that take the address of the first set.
+    pub set_addresses: [u16; 2],
     /// The registers that take the two addresses.
     pub code_address: [u16; 4],
     pub private_address: [u16; 4],
@@ -105,6 +109,8 @@ const fn stage([a3xx, a4xx, a5xx, control]: [u16; 4], config: u16) -> StageField
         private_size: [NO; 4],
         storage_enable: [NO; 4],
         slot_counts: [a6xx(byte(config, 9)), a6xx(bits(config, 17, 21)), a6xx(bits(config, 22, 28))],
+        bindless_tables: a6xx(bits(config, 0, 3)),
+        set_addresses: [a6xx::SP_BINDLESS_BASE, a6xx::HLSQ_BINDLESS_BASE],
         code_address: [0; 4],
         private_address: [0; 4],
         fixed: [&[]; 4],
@@ -209,6 +215,7 @@ pub static COMPUTE: StageFields = {
             [NO; 4],
         ],
         fixed: fixed::COMPUTE,
+        set_addresses: [a6xx::SP_CS_BINDLESS_BASE, a6xx::HLSQ_CS_BINDLESS_BASE],
         private_size: [NO, NO, byte(a5xx::SP_CS_PVT_MEM_PARAM, 0), byte(a6xx::SP_CS_PVT_MEM_PARAM, 0)],
         storage_enable: [NO, bit(a4xx::HLSQ_CS_CONTROL_REG, 15), bit(a5xx::HLSQ_CS_CNTL, 0), NO],
         code_address: [0, a4xx::SP_CS_OBJ_START, a5xx::SP_CS_OBJ_START_LO, a6xx::SP_CS_OBJ_START],
