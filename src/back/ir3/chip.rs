@@ -12,6 +12,10 @@ pub const MAX_SHARED_BYTES: u32 = 32 << 10;
 pub const BRANCH_STACK: u32 = 64;
 /// A thread's private memory is a multiple of this many bytes.
 pub const PRIVATE_UNIT: u32 = 512;
+/// An a4xx or an a5xx runs a shader of more code units than this from memory. An a5xx is then given no length.
+pub const MAX_PRELOADED_UNITS: u32 = 32;
+/// The code units that the instruction cache of an a6xx holds.
+pub const CACHED_UNITS: u32 = 64;
 const MAX_THREADS: u32 = 1024;
 /// A core takes waves two at a time.
 const MAX_PAIRS: u32 = 8;

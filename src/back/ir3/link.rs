@@ -6,7 +6,7 @@ use super::locations::{link_number, most_links, span};
 use super::state::fields::{Field, NO_LOCATION, Row, fragment, linked, vertex};
 use super::state::fixed::left_to_others;
 use super::survey::slots::check_shared_table;
-use crate::api::{RegisterSpace, Varying, slot};
+use crate::api::{RegisterSpace, Summary, Varying, slot};
 use crate::arena::{Failed, Result};
 use crate::back::link::{Link, written};
 
@@ -167,31 +167,56 @@ impl Linker<'_, '_> {
 
     fn rasteriser(&mut self) -> Result {
         let summary = &self.link.earlier.summary;
-        let [clipping, distances] =
-            [0, summary.cull_distances].map(|more| (1 << summary.clip_distances.saturating_add(more).min(8)) - 1);
-        if distances != 0 && self.is_early() {
+        if summary.clip_distances | summary.cull_distances != 0 && self.is_early() {
             return Err(self.link.cx.unsupported("the chip's rasteriser takes no clip or cull distances"));
         }
-        self.set(&linked::CLIP_MASKS, clipping);
-        self.set(&[linked::CULL_MASK], distances & !clipping);
-        self.set(&linked::DISTANCE_MASKS, distances);
-        self.set(&linked::SHADING_RATE, NO_LOCATION);
-        for (slot, locations, enables) in &linked::RASTERISER_INPUTS {
-            let is_written = self.link.outputs(*slot).next().is_some();
-            if is_written && matches!(*slot, slot::LAYER | slot::VIEWPORT) && !self.chip.is_a6xx() {
+        let mut places = [NO_LOCATION; linked::RASTERISER_INPUTS.len()];
+        for ((slot, ..), place) in linked::RASTERISER_INPUTS.iter().zip(&mut places) {
+            let Some((register, mask)) = self.output(*slot) else { continue };
+            if matches!(*slot, slot::LAYER | slot::VIEWPORT) && !self.chip.is_a6xx() {
                 return Err(self.link.cx.unsupported("the chip takes no layer or viewport from a vertex shader"));
             }
-            self.set(enables, is_written.into());
+            *place = self.end;
             if !self.is_early() {
-                self.set(locations, if is_written { self.end } else { NO_LOCATION });
-                if let Some((register, mask)) = self.output(*slot) {
-                    self.add_link(register, mask, self.end)?;
-                    self.end += span(mask);
-                }
+                self.add_link(register, mask, self.end)?;
+                self.end += span(mask);
             }
         }
-        self.set(&linked::STRIDES, self.end);
+        rasteriser_fields(self.chip, summary, &places, self.end, |rows, value| self.set(rows, value));
         self.set(&[vertex::LINK_COUNT], self.links);
         Ok(())
     }
+}
+
+/// Tells the rasteriser of its inputs, which are at `places`, and of the `end` of all locations.
+fn rasteriser_fields(chip: &Chip, vertex: &Summary, places: &[u32], end: u32, mut set: impl FnMut(&[Row], u32)) {
+    let [clipping, distances] =
+        [0, vertex.cull_distances].map(|more| (1 << vertex.clip_distances.saturating_add(more).min(8)) - 1);
+    set(&linked::CLIP_MASKS, clipping);
+    set(&[linked::CULL_MASK], distances & !clipping);
+    set(&linked::DISTANCE_MASKS, distances);
+    set(&linked::SHADING_RATE, NO_LOCATION);
+    for ((_, locations, enables), &place) in linked::RASTERISER_INPUTS.iter().zip(places) {
+        set(enables, (place != NO_LOCATION).into());
+        if chip.generation >= 5 {
+            set(locations, place);
+        }
+    }
+    set(&linked::STRIDES, end);
+}
+
+/// The fields that a link would give the rasteriser, for a vertex shader that keeps the links that it has by itself.
+#[cfg(feature = "launch")]
+pub fn fields_without_fragment_stage(chip: &Chip, vertex: &crate::api::Compiled, mut set: impl FnMut(Field, u32)) {
+    let (mut places, mut end) = ([NO_LOCATION; linked::RASTERISER_INPUTS.len()], 0);
+    for output in vertex.outputs.iter() {
+        end = output.place.saturating_add(span(output.components.into())).max(end);
+        let mut inputs = linked::RASTERISER_INPUTS.iter().zip(&mut places);
+        if let Some((_, place)) = inputs.find(|((slot, ..), _)| *slot == u32::from(output.slot)) {
+            *place = output.place;
+        }
+    }
+    rasteriser_fields(chip, &vertex.summary, &places, end, |rows, value| {
+        rows.iter().map(|row| chip.pick(*row)).filter(|field| field.width != 0).for_each(|field| set(field, value));
+    });
 }

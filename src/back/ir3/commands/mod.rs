@@ -1,13 +1,93 @@
-//! The command stream of a launch.
+//! The command stream of a dispatch on a4xx to a6xx, or of a draw on a6xx.
+//!
+//! `context` has the state that never changes and the flushes, `program` a stage's registers, code and private memory,
+//! `constants` and `tables` its resources, and `dispatch` and `draw` the rest. `packets` hides how the generations frame
+//! them. A launch's workspace is a page for the command processor, and then each stage's private memory.
 
-use crate::api::Uploaded;
+mod borders;
+mod constants;
+mod context;
+mod dispatch;
+mod draw;
+mod packets;
+mod program;
+mod registers;
+mod tables;
+
+use super::chip::Chip;
+use super::descriptors::check_reach;
+use crate::api::{Stage, Uploaded, launch_step};
 use crate::arena::Result;
-use crate::back::commands::{Job, Writer};
+use crate::back::commands::{Data, Job, Writer};
 
-pub fn workspace_bytes(_stages: &[Uploaded]) -> u64 {
-    0
+/// Within the workspace: the word that events write, and a copy of an indirect dispatch's counts.
+const STAMP_AT: u64 = 0;
+const COUNTS_AT: u64 = 64;
+const PRIVATE_MEMORY_AT: u64 = 4096;
+
+struct Emitter<'e, 'j, 'w> {
+    job: &'e Job<'j>,
+    out: &'e mut Writer<'w>,
+    chip: &'static Chip,
 }
 
-pub fn write(job: &Job, _out: &mut Writer) -> Result {
-    Err(job.cx.unsupported("command streams for this chip"))
+pub fn workspace_bytes(stages: &[Uploaded]) -> u64 {
+    stages.iter().map(|stage| program::private_bytes(&stage.result.summary)).fold(PRIVATE_MEMORY_AT, u64::wrapping_add)
+}
+
+pub fn write(job: &Job, out: &mut Writer) -> Result {
+    let (chip, work) = (Chip::of(job.target()), job.work());
+    if chip.generation == 3 || !chip.is_a6xx() && !job.is_dispatch() {
+        return Err(job.cx.unsupported("a command stream for a draw on an Adreno before a6xx"));
+    }
+    for range in [work.workspace, work.indirect, work.indices] {
+        check_reach(job.cx, chip, range.address, range.bytes)?;
+    }
+    let emitter = &mut Emitter { job, out, chip };
+    if work.includes(launch_step::CONTEXT) {
+        emitter.context();
+    }
+    if work.includes(launch_step::FLUSH_BEFORE) {
+        emitter.flush_before();
+    }
+    if work.includes(launch_step::PIPELINE) {
+        if job.is_dispatch() { emitter.compute_pipeline() } else { emitter.draw_pipeline() }?;
+    }
+    if work.includes(launch_step::RESOURCES) {
+        emitter.resources()?;
+    }
+    if job.is_dispatch() { emitter.dispatch() } else { emitter.draw() }?;
+    if work.includes(launch_step::FLUSH_AFTER) {
+        emitter.flush_after();
+    }
+    Ok(())
+}
+
+/// A stage's entry among those for the vertex, the fragment and the compute stage.
+fn of_stage<T>(stage: Stage, [vertex, fragment, compute]: [T; 3]) -> T {
+    match stage {
+        Stage::Fragment => fragment,
+        Stage::Compute => compute,
+        _ => vertex,
+    }
+}
+
+impl Emitter<'_, '_, '_> {
+    fn resources(&mut self) -> Result {
+        if self.chip.is_a6xx() {
+            self.tables_in_memory()?;
+        } else {
+            // A stage has one copy of its constants and descriptors, which an earlier dispatch may still be reading.
+            self.wait_for_idle();
+            self.tables_in_packets()?;
+        }
+        self.job.stages().iter().try_for_each(|stage| self.constants(stage))?;
+        if self.job.is_dispatch() { Ok(()) } else { self.attributes() }
+    }
+
+    /// Takes words of the stream's data.
+    fn reserve(&mut self, words: u32, alignment: u32) -> Result<Data> {
+        let data = self.out.reserve(words, alignment)?;
+        check_reach(self.job.cx, self.chip, data.address, 4 * u64::from(words)).map(|()| data)
+    }
 }

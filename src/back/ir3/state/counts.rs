@@ -19,6 +19,18 @@ pub mod a4xx {
     pub const GROUP_ID: u32 = 12;
 }
 
+/// Whether a supply of this kind lies in the block.
+#[cfg(feature = "launch")]
+pub fn has(kind: SupplyKind) -> bool {
+    kind == SupplyKind::GroupCount || OF_DRAW.contains(&kind)
+}
+
+/// The word of the constant file at which a result's block starts, if the code reads any of it.
+#[cfg(feature = "launch")]
+pub fn place(result: &crate::api::Compiled) -> Option<u32> {
+    result.supplies.iter().find(|supply| has(supply.kind)).map(|supply| supply.offset & !3)
+}
+
 #[derive(Default)]
 pub struct Counts {
     /// A bit for each word that is supplied.

@@ -8,7 +8,7 @@ pub mod registers;
 mod vertex;
 
 use super::Job;
-use super::chip::{Chip, PRIVATE_UNIT};
+use super::chip::{CACHED_UNITS, Chip, MAX_PRELOADED_UNITS, PRIVATE_UNIT};
 use super::operand::{FIRST_SHARED, FULL_FILE, NO_REGISTER, SHARED_FILE};
 use super::survey::Preload;
 use super::survey::sets::SETS;
@@ -21,10 +21,6 @@ use crate::passes::Shader;
 use fields::{Field, Row, StageFields, compute};
 use fixed::Settings;
 
-/// An a5xx runs a shader of more code units than this from memory, and is then given no length.
-const MAX_PRELOADED_UNITS: u32 = 32;
-/// The code units that the instruction cache of an a6xx holds.
-const CACHED_UNITS: u32 = 64;
 /// In vec4. An a6xx needs this much for an indirect draw, whatever the shader reads.
 const LEAST_VERTEX_CONSTANTS: u32 = 8;
 
