@@ -64,6 +64,8 @@ pub struct Trace {
     pub fragments: Vec<(Quad, [Pixel; 4])>,
     /// What all waves took, by the family's model of issue and latency.
     pub cycles: u64,
+    /// The fragment stage's part of that.
+    pub fragment_cycles: u64,
 }
 
 /// What the fixed-function units take from a vertex. `None` was not written, or is not enabled.

@@ -111,7 +111,7 @@ impl Linker<'_, '_> {
         let (inputs, mut primitive_id) = (&self.link.later.inputs, None);
         for (index, input) in inputs.iter().enumerate() {
             let (place, (register, given)) = (input.place & 0xff, self.output(input.slot.into()).unwrap_or_default());
-            if u32::from(input.slot) == slot::PRIMITIVE_ID {
+            if u32::from(input.slot) == slot::PRIMITIVE_ID && given == 0 {
                 primitive_id = Some(place);
             } else {
                 self.make_up(input, place, u32::from(input.components) & !given)?;

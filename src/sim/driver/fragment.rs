@@ -1,10 +1,10 @@
 //! Shades the fragment of a run: one pixel with three helpers, of a primitive that a made-up vertex shader gives the
 //! run's inputs. So the link is tested too.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{Driver, Scene, partners, shuffled};
-use crate::api::{ResourceKind, Stage, SupplyKind, Varying, Work, shader_flag, slot, topology};
+use crate::api::{Compiled, ResourceKind, Stage, SupplyKind, Varying, Work, shader_flag, slot, topology};
 use crate::sim::case::{Outcome, Run};
 use crate::sim::machine::{Pixel, Trace};
 use crate::sim::raster::{Quad, Rasterizer};
@@ -63,8 +63,9 @@ impl Driver<'_> {
         scene.machine.rasterizer = Rasterizer::Quads(quads);
         let trace = scene.launch(&[&vertex_shader, self.binary], work)?;
         let (quad, pixels) = trace.fragments.last().context("the draw shaded no pixel")?;
-        self.record_pixel(&pixels[quad.anchor as usize], outcome);
-        Ok(trace)
+        result.record_pixel(&pixels[quad.anchor as usize], outcome)?;
+        // The vertex shader is not the case's.
+        Ok(Trace { cycles: trace.fragment_cycles, ..trace })
     }
 
     fn quad_of(&self, run: &Run) -> Quad {
@@ -77,10 +78,15 @@ impl Driver<'_> {
         frag_coord[3] = run.builtin("FragCoord", 3).map_or(0.25, f32::from_bits);
         Quad::of_run(run, frag_coord)
     }
+}
 
-    fn record_pixel(&self, pixel: &Pixel, outcome: &mut Outcome) {
+impl Compiled {
+    /// Names what a fragment shader left in a pixel.
+    pub(in crate::sim) fn record_pixel(&self, pixel: &Pixel, outcome: &mut Outcome) -> Result<()> {
         outcome.discarded = !pixel.alive;
-        for output in self.binary.result.outputs.iter() {
+        let may_discard = self.summary.flags & shader_flag::DISCARDS != 0;
+        ensure!(may_discard || pixel.alive, "the fragment is killed, and the summary does not say DISCARDS");
+        for output in self.outputs.iter() {
             let words = match u32::from(output.slot) {
                 slot::DEPTH => [pixel.depth, None, None, None],
                 slot::STENCIL => [pixel.stencil, None, None, None],
@@ -91,6 +97,7 @@ impl Driver<'_> {
                 word.into_iter().for_each(|word| outcome.set_varying(output, component, word));
             }
         }
+        Ok(())
     }
 }
 

@@ -2,6 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use crate::api::Target;
+
 /// An Adreno GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chip {
@@ -21,6 +23,17 @@ impl Chip {
             "a618" => Chip::A618,
             "a630" => Chip::A630,
             _ => bail!("`{name}` is none of a330, a420, a530, a618 and a630"),
+        })
+    }
+
+    pub fn from_target(target: Target) -> Result<Chip> {
+        Ok(match target {
+            Target::A330 => Chip::A330,
+            Target::A420 => Chip::A420,
+            Target::A530 => Chip::A530,
+            Target::A618 => Chip::A618,
+            Target::A630 => Chip::A630,
+            _ => bail!("{target:?} is not an Adreno"),
         })
     }
 

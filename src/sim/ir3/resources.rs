@@ -1,27 +1,17 @@
-//! The buffers and images of a run, the descriptors that name them, and their addresses.
+//! The buffers and images of a run, bound without a command stream: for Mesa's code, and for the draws of early chips.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Chip;
+use super::bindings::{Bindings, Levels, Slot, Storage, StorageImage, Table, Texel};
 use crate::sim::case::{Dim, Image, Outcome, Run, fixed_address};
 
-/// A table of descriptors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Table {
-    Texture,
-    Sampler,
-    Uniform,
-    /// Storage buffers and storage images.
-    Storage,
-    /// A bindless set, which holds all kinds.
-    Set(u32),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Descriptor {
+enum Descriptor {
     Buffer(usize),
     Image(usize),
     /// With the image whose sampler it is, if it came with one.
@@ -30,8 +20,10 @@ pub(super) enum Descriptor {
 
 pub struct Resources<'a> {
     chip: Chip,
-    pub(super) buffers: Vec<(String, Vec<u32>)>,
-    pub(super) images: Vec<(&'a str, Cow<'a, Image>)>,
+    buffers: Vec<(String, Vec<u32>)>,
+    images: Vec<(&'a str, Cow<'a, Image>)>,
+    /// Those of the images before the texture unit took 1D for 2D.
+    dims: Vec<Dim>,
     /// The images from this one on are storage images.
     first_storage_image: usize,
     descriptors: BTreeMap<(Table, u32), Descriptor>,
@@ -53,6 +45,7 @@ impl<'a> Resources<'a> {
             chip,
             buffers,
             images,
+            dims: run.textures.values().chain(run.images.values()).map(|image| image.dim).collect(),
             first_storage_image: run.textures.len(),
             descriptors: BTreeMap::new(),
             cycles: 0,
@@ -112,24 +105,22 @@ impl<'a> Resources<'a> {
         outcome.images.extend(storage_images.map(|(key, image)| (key.to_owned(), image.into_owned().texels)));
     }
 
-    pub(super) fn descriptor(&self, table: Table, index: u32) -> Result<Descriptor> {
-        self.descriptors.get(&(table, index)).copied().with_context(|| format!("nothing is bound to {table:?} {index}"))
+    fn descriptor(&self, slot @ (table, index): Slot) -> Result<Descriptor> {
+        self.descriptors.get(&slot).copied().with_context(|| format!("nothing is bound to {table:?} {index}"))
     }
 
-    pub(super) fn buffer(&self, table: Table, index: u32) -> Result<&[u32]> {
-        let Descriptor::Buffer(buffer) = self.descriptor(table, index)? else {
-            bail!("{table:?} {index} is no buffer")
-        };
-        Ok(&self.buffers[buffer].1)
+    fn image_in(&self, slot: Slot) -> Result<usize> {
+        let Descriptor::Image(image) = self.descriptor(slot)? else { bail!("{:?} {} is no image", slot.0, slot.1) };
+        Ok(image)
     }
 
-    pub(super) fn image_pitches(&self, image: usize) -> [u32; 3] {
+    fn image_pitches(&self, image: usize) -> [u32; 3] {
         let [width, height, _] = self.images[image].1.size;
         [TEXEL_BYTES, TEXEL_BYTES * width, TEXEL_BYTES * width * height]
     }
 
     /// Resources lie far apart. With wide addresses each straddles a multiple of 4 GiB, so that a lost carry shows.
-    pub(super) fn address(&self, descriptor: Descriptor) -> u64 {
+    fn address(&self, descriptor: Descriptor) -> u64 {
         if let Descriptor::Buffer(index) = descriptor
             && let Some(address) = fixed_address(&self.buffers[index].0)
         {
@@ -143,14 +134,13 @@ impl<'a> Resources<'a> {
         if self.chip.has_wide_addresses() { (place << 32).wrapping_sub(64) } else { place << 24 }
     }
 
-    /// The word that holds `address`.
-    pub(super) fn global_word(&mut self, address: u64) -> Result<&mut u32> {
+    /// The buffer and the word of it that hold `address`.
+    fn find(&self, address: u64) -> Result<(usize, usize)> {
         let found = (0..self.buffers.len()).find_map(|index| {
             let word = address.checked_sub(self.address(Descriptor::Buffer(index)))? / 4;
             (word < self.buffers[index].1.len() as u64).then_some((index, word as usize))
         });
-        let (index, word) = found.with_context(|| format!("address {address:#x} lies in no buffer"))?;
-        Ok(&mut self.buffers[index].1[word])
+        found.with_context(|| format!("address {address:#x} lies in no buffer"))
     }
 
     fn buffer_index(&mut self, key: &str) -> usize {
@@ -165,7 +155,72 @@ impl<'a> Resources<'a> {
     }
 }
 
-/// The chip has no 1D images: a driver binds one as 2D, a texel high.
+impl Bindings for Resources<'_> {
+    fn load(&self, address: u64) -> Result<u32> {
+        self.find(address).map(|(buffer, word)| self.buffers[buffer].1[word])
+    }
+
+    fn store(&mut self, address: u64, new: u32) -> Result<()> {
+        self.find(address).map(|(buffer, word)| self.buffers[buffer].1[word] = new)
+    }
+
+    fn uniform(&mut self, slot: Slot, index: usize) -> Result<u32> {
+        let Descriptor::Buffer(buffer) = self.descriptor(slot)? else { bail!("{:?} {} is no buffer", slot.0, slot.1) };
+        Ok(self.buffers[buffer].1.get(index).copied().unwrap_or(0))
+    }
+
+    fn texture(&mut self, slot: Slot, sampler: Option<Slot>, _: bool) -> Result<Option<(&Image, Levels)>> {
+        let image = self.image_in(slot)?;
+        if let Some(sampler @ (table, index)) = sampler {
+            let Descriptor::Sampler(owner) = self.descriptor(sampler)? else { bail!("{table:?} {index} is no sampler") };
+            ensure!(owner.is_none_or(|owner| owner == image), "{table:?} {index} belongs to another texture");
+        }
+        Ok(Some((&self.images[image].1, Levels::ALL)))
+    }
+
+    fn buffer_as_texture(&mut self, slot: Slot) -> Option<&[u32]> {
+        let Descriptor::Buffer(buffer) = self.descriptors.get(&slot)? else { return None };
+        Some(&self.buffers[*buffer].1)
+    }
+
+    fn storage(&mut self, slot: Slot, _: bool) -> Result<Storage> {
+        let descriptor = self.descriptor(slot)?;
+        let address = self.address(descriptor);
+        Ok(match descriptor {
+            Descriptor::Buffer(buffer) => Storage::Buffer { address, words: self.buffers[buffer].1.len() },
+            Descriptor::Image(image) => {
+                let (size, pitches) = (self.images[image].1.size, Some(self.image_pitches(image).map(u64::from)));
+                Storage::Image(StorageImage { address, dim: Some(self.dims[image]), size, pitches })
+            }
+            Descriptor::Sampler(_) => bail!("{:?} {} is a sampler", slot.0, slot.1),
+        })
+    }
+
+    fn load_texel(&mut self, slot: Slot, texel: Texel) -> Result<[u32; 4]> {
+        Ok(self.images[self.image_in(slot)?].1.fetch(texel.position.map(u32::cast_signed), 0, 0).words)
+    }
+
+    fn store_texel(&mut self, slot: Slot, texel: Texel, words: [u32; 4]) -> Result<()> {
+        let image = self.image_in(slot)?;
+        self.images[image].1.to_mut().store(texel.position.map(u32::cast_signed), 0, 0, words);
+        Ok(())
+    }
+
+    fn digest(&self, mut hasher: &mut dyn Hasher) {
+        (&self.buffers, &self.images).hash(&mut hasher);
+    }
+
+    fn note_executed(&mut self, index: usize, count: usize) {
+        self.executed.resize(count, false);
+        self.executed[index] = true;
+    }
+
+    fn note_cycles(&mut self, cycles: u64) {
+        self.cycles += cycles;
+    }
+}
+
+/// The texture unit takes a 1D image as 2D, a texel high.
 fn as_bound(image: &Image) -> Cow<'_, Image> {
     match image.dim {
         Dim::D1 => Cow::Owned(Image { dim: Dim::D2, ..image.clone() }),

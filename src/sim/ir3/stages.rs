@@ -2,14 +2,16 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::execute::{bound_image, check_sampler, narrow};
+use super::bindings::{Bindings, Table};
+use super::execute::narrow;
 use super::hazards::{Reader, Wait};
 use super::isa::{Instruction, Reg};
 use super::registers::Lanes;
 use super::resources::Scratch;
 use super::wave::{Core, Stop, Wave};
-use super::{Resources, Shader, Table};
+use super::Shader;
 use crate::sim::case::{Dim, Run};
+use crate::sim::raster::Quad;
 use crate::sim::texture::Lookup;
 
 /// One scalar of the varying storage.
@@ -70,13 +72,19 @@ pub struct Compute {
     pub shared_bytes: u32,
 }
 
-/// A vertex or fragment that has run to its end.
+/// A vertex or fragment of a wave that has run to its end.
 pub struct Thread {
     wave: Wave,
     lane: usize,
 }
 
 impl Thread {
+    /// Turns to another of the wave.
+    pub(super) fn at(&mut self, lane: usize) -> &mut Self {
+        self.lane = lane;
+        self
+    }
+
     pub fn is_killed(&self) -> bool {
         self.wave.helpers >> self.lane & 1 == 1
     }
@@ -121,33 +129,55 @@ impl Preloader {
 
 impl Shader<'_> {
     /// Runs one vertex, whose attributes and system values are `inputs`.
-    pub fn run_vertex(&self, inputs: &[(Reg, u32)], resources: &mut Resources) -> Result<Thread> {
+    pub fn run_vertex(&self, inputs: &[(Reg, u32)], resources: &mut dyn Bindings) -> Result<Thread> {
+        self.run_vertices(&self.load()?, &[inputs.to_vec()], resources)
+    }
+
+    /// Runs a wave of vertices, whose inputs are in the same registers.
+    pub(super) fn run_vertices(
+        &self,
+        program: &[Instruction],
+        inputs: &[Vec<(Reg, u32)>],
+        resources: &mut dyn Bindings,
+    ) -> Result<Thread> {
         ensure!(!self.double_wave, "vertex waves cannot be doubled");
-        let program = self.load()?;
-        let mut preloader = Preloader::new(self, 1);
-        inputs.iter().try_for_each(|&(register, value)| preloader.put(Some(register), |_| [value]))?;
-        finish(preloader.wave, 0, &program, Core { is_vertex: true, ..Core::new(self, resources) })
+        let mut preloader = Preloader::new(self, inputs.len());
+        for (index, &(register, _)) in inputs[0].iter().enumerate() {
+            preloader.put(Some(register), |lane| [inputs[lane][index].1])?;
+        }
+        finish(preloader.wave, program, Core { is_vertex: true, ..Core::new(self, resources) })
     }
 
     /// Runs the quad around the run's fragment, whose other three threads are helpers.
-    pub fn run_fragment(&self, state: &Fragment, run: &Run, resources: &mut Resources) -> Result<Thread> {
-        let program = self.load()?;
-        let quad = Quad::around(run);
-        let mut preloader = Preloader::new(self, QUAD);
+    pub fn run_fragment(&self, state: &Fragment, run: &Run, resources: &mut dyn Bindings) -> Result<Thread> {
+        let quad = Quad::of_run(run, run.frag_coord());
+        let (lane, varyings) = (quad.anchor as usize, std::slice::from_ref(&state.varyings));
+        self.run_quads(&self.load()?, state, &[quad], varyings, resources).map(|thread| Thread { lane, ..thread })
+    }
+
+    /// Runs a wave of quads, each with its own `varyings` in place of the state's.
+    pub(super) fn run_quads(
+        &self,
+        program: &[Instruction],
+        state: &Fragment,
+        quads: &[Quad],
+        varyings: &[Vec<Varying>],
+        resources: &mut dyn Bindings,
+    ) -> Result<Thread> {
+        let mut preloader = Preloader::new(self, QUAD * quads.len());
+        let (quad, pixel) = (|lane: usize| &quads[lane / QUAD], |lane: usize| (lane % QUAD) as u32);
+        let is_covered = |lane: usize| quad(lane).coverage >> pixel(lane) & 1 == 1;
         for &(kind, register) in &state.weights {
-            preloader.put(Some(register), |lane| quad.weights(kind, lane).map(f32::to_bits))?;
+            preloader.put(Some(register), |lane| weights(quad(lane), kind, pixel(lane)).map(f32::to_bits))?;
         }
-        let [x, y, z, rhw] = run.frag_coord();
-        preloader.put(state.center_rhw, |_| [rhw.to_bits()])?;
+        preloader.put(state.center_rhw, |lane| [quad(lane).frag_coord[3].to_bits()])?;
         preloader.put(state.coord_xy, |lane| {
-            let [dx, dy] = quad.offset(lane);
-            [x + dx, y + dy].map(|place| (place * SUBPIXELS) as u32)
+            [0, 1].map(|axis| ((quad(lane).frag_coord[axis] + quad(lane).offset(pixel(lane))[axis]) * SUBPIXELS) as u32)
         })?;
-        preloader.put(state.coord_zw, |_| [z.to_bits(), rhw.to_bits()])?;
-        preloader.put(state.face, |_| [if run.builtin("FrontFacing", 0) == Some(0) { u32::MAX } else { 0 }])?;
-        preloader.put(state.sample_id, |_| [run.builtin("SampleId", 0).unwrap_or(0)])?;
-        let coverage = run.builtin("SampleMask", 0).unwrap_or(1);
-        preloader.put(state.sample_mask, |lane| [if lane == quad.lane { coverage } else { 0 }])?;
+        preloader.put(state.coord_zw, |lane| [2, 3].map(|axis| quad(lane).frag_coord[axis].to_bits()))?;
+        preloader.put(state.face, |lane| [if quad(lane).front_facing { 0 } else { u32::MAX }])?;
+        preloader.put(state.sample_id, |lane| [quad(lane).sample])?;
+        preloader.put(state.sample_mask, |lane| [if is_covered(lane) { quad(lane).sample_mask } else { 0 }])?;
         if !state.prefetches.is_empty() {
             ensure!(self.chip.generation() >= 6 && state.prefetches.len() <= MAX_PREFETCHES, "too many prefetches");
             let has_weights = state.weights.contains(&(Weights::PerspectivePixel, Reg::full(0)));
@@ -155,17 +185,18 @@ impl Shader<'_> {
             ensure!(program.iter().any(Instruction::fetches_varying), "after a prefetch, some varying must be fetched");
         }
         for prefetch in &state.prefetches {
-            quad.prefetch(prefetch, state, &mut preloader, resources).context("a prefetch")?;
+            let texels = quads.iter().zip(varyings).map(|(quad, varyings)| prefetch.sample(quad, varyings, resources));
+            preloader.prefetched(prefetch, texels.collect::<Result<Vec<_>>>().context("a prefetch")?.as_flattened())?;
         }
 
         let mut wave = preloader.wave;
-        wave.helpers = 0b1111 ^ 1 << quad.lane;
+        wave.helpers = (0..wave.width).filter(|&lane| !is_covered(lane)).map(|lane| 1 << lane).sum();
         wave.has_whole_quads = state.whole_quads;
-        finish(wave, quad.lane, &program, Core { varyings: Some(&state.varyings), ..Core::new(self, resources) })
+        finish(wave, program, Core { varyings: Some(varyings), ..Core::new(self, resources) })
     }
 
     /// Runs a dispatch. Each wave of a group runs as far as it can before the next starts, so a missing barrier shows.
-    pub fn run_compute(&self, state: &Compute, resources: &mut Resources) -> Result<()> {
+    pub fn run_compute(&self, state: &Compute, resources: &mut dyn Bindings) -> Result<()> {
         ensure!(self.chip.generation() >= 4, "compute starts with a4xx");
         ensure!(state.shared_bytes <= MAX_SHARED_BYTES, "{} bytes of shared memory are too many", state.shared_bytes);
         let threads = state.local_size.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
@@ -214,61 +245,50 @@ impl Shader<'_> {
     }
 }
 
-fn finish(mut wave: Wave, lane: usize, program: &[Instruction], mut core: Core) -> Result<Thread> {
+fn finish(mut wave: Wave, program: &[Instruction], mut core: Core) -> Result<Thread> {
     ensure!(wave.run(program, &mut core)? == Stop::End, "a barrier outside a compute shader");
-    Ok(Thread { wave, lane })
+    Ok(Thread { wave, lane: 0 })
 }
 
-/// The four pixels around a run's fragment.
-struct Quad<'a> {
-    run: &'a Run,
-    /// The fragment's own thread.
-    lane: usize,
+fn weights(quad: &Quad, kind: Weights, pixel: u32) -> [f32; 2] {
+    let given = &quad.barycentrics;
+    let (plane, [dx, dy]) = match kind {
+        Weights::PerspectivePixel => (given.perspective, [0.0; 2]),
+        Weights::PerspectiveCentroid => (given.perspective, given.centroid),
+        Weights::PerspectiveSample => (given.perspective, given.sample),
+        Weights::LinearPixel => (given.linear, [0.0; 2]),
+        Weights::LinearCentroid => (given.linear, given.centroid),
+        Weights::LinearSample => (given.linear, given.sample),
+    };
+    let [x, y] = quad.offset(pixel);
+    plane.at([x + dx, y + dy])
 }
 
-impl<'a> Quad<'a> {
-    fn around(run: &'a Run) -> Quad<'a> {
-        let [x, y, ..] = run.frag_coord();
-        Quad { run, lane: x as usize % 2 + y as usize % 2 * 2 }
-    }
-
-    /// From the fragment's pixel to a thread's.
-    fn offset(&self, lane: usize) -> [f32; 2] {
-        [(lane % 2) as f32 - (self.lane % 2) as f32, (lane / 2) as f32 - (self.lane / 2) as f32]
-    }
-
-    fn weights(&self, kind: Weights, lane: usize) -> [f32; 2] {
-        let given = &self.run.barycentrics;
-        let (plane, [dx, dy]) = match kind {
-            Weights::PerspectivePixel => (given.perspective, [0.0; 2]),
-            Weights::PerspectiveCentroid => (given.perspective, given.centroid),
-            Weights::PerspectiveSample => (given.perspective, given.sample),
-            Weights::LinearPixel => (given.linear, [0.0; 2]),
-            Weights::LinearCentroid => (given.linear, given.centroid),
-            Weights::LinearSample => (given.linear, given.sample),
+impl Prefetch {
+    fn sample(&self, quad: &Quad, varyings: &[Varying], resources: &mut dyn Bindings) -> Result<[[u32; 4]; QUAD]> {
+        let Some((image, levels)) = resources.texture(self.texture, Some(self.sampler), false)? else {
+            return Ok([[0; 4]; QUAD]);
         };
-        let [x, y] = self.offset(lane);
-        plane.at([x + dx, y + dy])
-    }
-
-    fn prefetch(&self, prefetch: &Prefetch, state: &Fragment, to: &mut Preloader, resources: &Resources) -> Result<()> {
-        let (number, image) = bound_image(resources, prefetch.texture)?;
         ensure!(image.dim == Dim::D2, "the image is {:?}, not 2D", image.dim);
-        check_sampler(resources, prefetch.sampler, number)?;
-        let pair = state.varyings.get(prefetch.location as usize..).and_then(<[_]>::first_chunk::<2>);
+        let pair = varyings.get(self.location as usize..).and_then(<[_]>::first_chunk::<2>);
         let pair = pair.filter(|pair| !pair[0].flat && !pair[1].flat).context("no two smooth varyings lie there")?;
-        let place = |lane| pair.map(|varying| varying.at(self.weights(Weights::PerspectivePixel, lane)));
-        let gradient = |lane| [place(lane)[0] - place(0)[0], place(lane)[1] - place(0)[1], 0.0];
-        let lod = image.lod(gradient(1), gradient(2));
-        let texels: [[u32; 4]; QUAD] = std::array::from_fn(|lane| {
-            let [u, v] = place(lane);
+        let place = |pixel| pair.map(|varying| varying.at(weights(quad, Weights::PerspectivePixel, pixel)));
+        let gradient = |pixel| [place(pixel)[0] - place(0)[0], place(pixel)[1] - place(0)[1], 0.0];
+        let lod = levels.apply(image.lod(gradient(1), gradient(2)));
+        Ok([0, 1, 2, 3].map(|pixel| {
+            let [u, v] = place(pixel);
             let words = image.sample(&Lookup { point: image.locate([u, v, 0.0, 0.0]), lod, ..Lookup::default() }).words;
-            if prefetch.destination.half { words.map(narrow) } else { words }
-        });
+            if self.destination.half { words.map(narrow) } else { words }
+        }))
+    }
+}
+
+impl Preloader {
+    fn prefetched(&mut self, prefetch: &Prefetch, texels: &[[u32; 4]]) -> Result<()> {
         for component in (0..4).filter(|component| prefetch.write_mask >> component & 1 == 1) {
             let register = prefetch.destination.plus(component as u32);
-            to.put(Some(register), |lane| [texels[lane][component]])?;
-            to.wave.scoreboard.write(to.wave.footprint.cell(register)?, Lanes::MAX, Some(Wait::Sy))?;
+            self.put(Some(register), |lane| [texels[lane][component]])?;
+            self.wave.scoreboard.write(self.wave.footprint.cell(register)?, Lanes::MAX, Some(Wait::Sy))?;
         }
         Ok(())
     }

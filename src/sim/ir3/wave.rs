@@ -2,29 +2,30 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::bindings::Bindings;
 use super::clock::Clock;
 use super::control::Control;
 use super::hazards::{Reader, Scoreboard, Wait};
 use super::isa::{Body, Field, FlowOp, Instruction, Reg};
 use super::registers::{Cell, Footprint, Lanes, RegisterFile, each};
-use super::resources::{Resources, Scratch};
+use super::resources::Scratch;
 use super::{Shader, Varying};
 use crate::sim::watchdog::{Runaway, Watchdog};
 
 /// What the waves of a launch have in common.
-pub struct Core<'a, 'r> {
+pub struct Core<'a> {
     pub generation: u32,
-    pub resources: &'a mut Resources<'r>,
+    pub resources: &'a mut dyn Bindings,
     pub constants: Vec<u32>,
     pub preamble_done: bool,
     pub shared: Scratch,
-    /// `None` outside the fragment stage.
-    pub varyings: Option<&'a [Varying]>,
+    /// Those of each quad. `None` outside the fragment stage.
+    pub varyings: Option<&'a [Vec<Varying>]>,
     pub is_vertex: bool,
 }
 
-impl<'a, 'r> Core<'a, 'r> {
-    pub fn new(shader: &Shader, resources: &'a mut Resources<'r>) -> Core<'a, 'r> {
+impl<'a> Core<'a> {
+    pub fn new(shader: &Shader, resources: &'a mut dyn Bindings) -> Core<'a> {
         Core {
             generation: shader.chip.generation(),
             resources,
@@ -106,18 +107,19 @@ impl Wave {
     }
 
     pub fn run(&mut self, program: &[Instruction], core: &mut Core) -> Result<Stop> {
-        core.resources.executed.resize(program.len(), false);
         let mut watchdog = Watchdog::default();
         loop {
             let index = self.control.next;
             let instruction = program.get(index).context("the wave runs past the end of the code")?;
             let place = || format!("instruction {index} `{instruction}`");
             let stop = self.step(instruction, core).with_context(place)?;
-            core.resources.executed[index] |= !self.control.is_predicated() || self.control.active() != 0;
+            if !self.control.is_predicated() || self.control.active() != 0 {
+                core.resources.note_executed(index, program.len());
+            }
             if let Some(stop) = stop {
                 return Ok(stop);
             }
-            let memory = (&self.private, &core.shared, &core.resources.buffers, &core.resources.images);
+            let memory = (&self.private, &core.shared, &*core.resources);
             watchdog.observe(1, index, (&self.control, &self.registers, self.helpers, memory)).with_context(place)?;
         }
     }
@@ -151,7 +153,7 @@ impl Wave {
             // A preamble runs once a draw, but every wave waits for its own prefetches.
             self.scoreboard.clock = self.clock_before_preamble;
         } else if stop == Some(Stop::End) {
-            core.resources.cycles += self.scoreboard.clock.now;
+            core.resources.note_cycles(self.scoreboard.clock.now);
         }
         if instruction.ul {
             self.address = AddressState::Released;

@@ -10,7 +10,6 @@ use kshade::internals::sim::case::{Case, Stage};
 use kshade::internals::sim::check::{self, Engine, Options, Verdict};
 use kshade::internals::sim::cycles::{Comparison, compile_case};
 use kshade::internals::sim::ir3::decode::{decode, words};
-use kshade::internals::sim::ir3::run_timed;
 
 use crate::binary::{Binary, Driver, file_name};
 use crate::kinds::kinds_of;
@@ -71,7 +70,7 @@ pub fn compare_cycles(cases: &Path, folder: &Path) -> Result<()> {
         let theirs = Binary::load(Driver::Turnip, &case, folder).and_then(|binary| run_case(&case, &binary));
         let Ok((theirs, _)) = theirs else { continue };
         let ours = compile_case(&case, Target::A630, 0).with_context(|| case.name.clone())?;
-        let timed = |run| run_timed(&ours.result, &ours.output, run, POISONS[0]).map(|(_, cycles)| cycles);
+        let timed = |run| kshade::internals::sim::driver::Driver::new(&ours).cycles(run);
         cycles.add(&case.name, case.runs.iter().map(timed).sum::<Result<_>>()?, theirs);
     }
     print!("{cycles}");

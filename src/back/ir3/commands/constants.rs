@@ -57,7 +57,7 @@ impl<'j> Emitter<'_, 'j, '_> {
 
     /// The buffer and the range start an upload unit, so the rest of the last unit lies in the same page.
     fn uniform_range(&mut self, stage: &Uploaded<'j>, supply: &Supply, state: State) -> Result {
-        let range = self.job.range(self.job.bound(self.job.resource_of(stage, supply)?, 0)?)?;
+        let range = self.job.range(self.job.bound(stage, self.job.resource_of(stage, supply)?, 0)?)?;
         let address = range.address.wrapping_add(4 * u64::from(supply.first));
         self.job.cx.require(address & 63 == 0, "a uniform buffer's dynamic offset is not a multiple of 64")?;
         self.load(state, supply.offset / 4, 4 * supply.words.div_ceil(16), address);
@@ -86,7 +86,7 @@ impl<'j> Emitter<'_, 'j, '_> {
             SupplyKind::BufferAddress => self.chip.address_words() - 1,
             _ => 0,
         };
-        let descriptor = self.job.descriptor(resource, supply.first.wrapping_add(index >> shift), spare)?;
+        let descriptor = self.job.descriptor(stage, resource, supply.first.wrapping_add(index >> shift), spare)?;
         let (view, level, [low, high]) = (&descriptor.view, &descriptor.base_level, split_address(descriptor.view.address));
         let words = match supply.kind {
             SupplyKind::ImageLayout => {

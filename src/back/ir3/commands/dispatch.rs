@@ -13,8 +13,6 @@ use crate::arena::Result;
 
 const MARKER_COMPUTE: u32 = 8;
 const THREE_DIMENSIONS: u32 = 3;
-/// The most threads that a shader is compiled for, if it leaves its workgroup's size to the launch.
-const MAX_OPEN_THREADS: u32 = 512;
 
 impl Emitter<'_, '_, '_> {
     #[inline(never)]
@@ -46,22 +44,10 @@ impl Emitter<'_, '_, '_> {
         Ok(())
     }
 
-    fn workgroup_size(&self) -> Result<[u32; 3]> {
-        let (stated, given) = (self.job.first.result.summary.workgroup_size, self.job.work().workgroup_size);
-        if !stated.contains(&0) {
-            return Ok(stated);
-        }
-        let threads = given.into_iter().fold(1, u32::saturating_mul);
-        self.job.cx.require(threads != 0, "the shader leaves the workgroup's size to the launch, which gives none")?;
-        if threads > MAX_OPEN_THREADS {
-            return Err(self.job.cx.over_limit("threads in a workgroup whose size the launch gives", MAX_OPEN_THREADS));
-        }
-        Ok(given)
-    }
-
     #[inline(never)]
     pub fn dispatch(&mut self) -> Result {
-        let (work, size) = (self.job.work(), self.workgroup_size()?);
+        let (work, stated) = (self.job.work(), self.job.first.result.summary.workgroup_size);
+        let size = if stated == [0; 3] { work.workgroup_size } else { stated };
         if !work.is_indirect() && work.groups.contains(&0) {
             return Ok(());
         }

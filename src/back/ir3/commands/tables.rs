@@ -32,7 +32,7 @@ impl<'j> Emitter<'_, 'j, '_> {
             self.check_block(resource.bytes)?;
             let slots = (resource.binding.offset..MAX_SLOTS).zip(0..resource.binding.count);
             for (slot, element) in slots.filter(|_| resource.binding.place != Place::Table) {
-                bind(self, resource, slot, job.descriptor(resource, element, spare)?);
+                bind(self, resource, slot, job.descriptor(stage, resource, element, spare)?);
             }
         }
         Ok(())
@@ -109,8 +109,8 @@ impl<'j> Emitter<'_, 'j, '_> {
     fn set(&mut self, number: u32) -> Result<u64> {
         let job = self.job;
         let words_of = |_: &Resource| DESCRIPTOR_BYTES / 4;
-        let set = job.write_table(self.out, job.stages(), number, words_of, |resource, element, spare, write| {
-            job.descriptor(resource, element, spare).map(|descriptor| write(descriptor.used_words()))
+        let set = job.write_table(self.out, job.stages(), number, words_of, |stage, resource, element, spare, write| {
+            job.descriptor(stage, resource, element, spare).map(|descriptor| write(descriptor.used_words()))
         })?;
         super::check_reach(job.cx, self.chip, set.address, 0).map(|()| set.address)
     }

@@ -1,5 +1,4 @@
-//! The descriptor that the texture unit reads, of an image or a texel buffer. An a6xx uses it for storage too. 1D images
-//! are 2D ones, a texel high.
+//! The descriptor that the texture unit reads, of an image or a texel buffer. An a6xx uses it for storage too.
 
 use super::super::chip::Chip;
 use super::formats::swap;
@@ -8,6 +7,7 @@ use super::{Words, split_address};
 use crate::api::{Channels, Format, ImageLayout, Number, ResourceKind, Selector, View, view_type};
 use crate::back::field::{Field, bit, bits};
 
+const TYPE_1D: u32 = 0;
 const TYPE_2D: u32 = 1;
 const TYPE_CUBE: u32 = 2;
 const TYPE_3D: u32 = 3;
@@ -68,6 +68,7 @@ pub fn of_image(chip: &Chip, view: &View, format: Format, number: u32, layout: &
     let (kind, faces) = match view.view_type {
         view_type::VOLUME => (TYPE_3D, 1),
         view_type::CUBE | view_type::CUBE_ARRAY if !is_storage => (TYPE_CUBE, CUBE_FACES),
+        view_type::LINE | view_type::LINE_ARRAY => (TYPE_1D, 1),
         _ => (TYPE_2D, 1),
     };
     let last = layout.levels.get(view.levels.wrapping_sub(1) as usize).filter(|_| kind == TYPE_3D);
@@ -95,7 +96,7 @@ pub fn of_buffer(chip: &Chip, view: &View, format: Format, number: u32, length: 
         first_word: first_word(chip, view, format, number),
         is_integer: true,
         address: view.address - u64::from(skipped_bytes),
-        kind: if chip.generation == 3 { 0 } else { TYPE_BUFFER },
+        kind: if chip.generation == 3 { TYPE_1D } else { TYPE_BUFFER },
         size: if chip.generation == 3 { [length, 1, 0] } else { [WIDTH.read(length), length >> 15, 0] },
         row_alignment: chip.pick([4, 5, 6, 6]),
         row_pitch: 0,

@@ -97,7 +97,8 @@ impl Selector<'_, '_> {
     fn image_size(&mut self, inst: &ir::Inst, form: &ImageForm) -> Result<Words> {
         let mut words = self.access_image(inst, Action::Size, 3, Words::default())?;
         match form.dim {
-            Dim::D1 => words[1] = words[2],
+            // `resinfo` gives the layers in y, and a supply has them in z.
+            Dim::D1 if !self.chip.is_a6xx() => words[1] = words[2],
             // Exact for as many faces as an image can have.
             Dim::Cube => {
                 let scaled =

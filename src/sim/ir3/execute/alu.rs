@@ -103,13 +103,17 @@ impl Wave {
         let Place::Immediate(first) = location.place else { unreachable!("the rules allow only an immediate") };
         ensure!(self.input != InputState::Freed, "a varying is fetched after (ei)");
         for step in (0..=repeat).filter(|_| alu.destination.number != Reg::NONE) {
-            let varying = self.varying(first as u32 + if location.steps { step } else { 0 }, core)?;
-            ensure!(varying.flat || alu.op == AluOp::Bary, "flat.b reads a varying that is set up for interpolation");
+            let of_quads = self.varying(first as u32 + if location.steps { step } else { 0 }, core)?;
+            let varying = of_quads[0];
+            // Linking makes a zero of a layer or a viewport that nothing writes, as Turnip does.
+            let is_flat = varying.flat || varying.vertices == [0; 3];
+            ensure!(is_flat || alu.op == AluOp::Bary, "flat.b reads a varying that is set up for interpolation");
             let ij = match weights.register().filter(|_| !varying.flat) {
                 Some(i) => Some([self.source(i, Reader::Alu)?, self.source(i.plus(1), Reader::Alu)?]),
                 None => None,
             };
             self.write_each(alu.destination.plus(step), None, |wave, lane| {
+                let varying = of_quads[lane / 4];
                 let weights = ij.map(|ij| ij.map(|cell| float(wave.registers.get(cell, lane), false)));
                 let bits = weights.map_or(varying.vertices[0], |weights| varying.at(weights).to_bits());
                 if alu.destination.half { narrow(bits) } else { bits }
@@ -125,11 +129,12 @@ impl Wave {
         Ok(())
     }
 
-    pub fn varying(&self, location: u32, core: &Core) -> Result<Varying> {
+    /// What each quad has at a location.
+    pub fn varying(&self, location: u32, core: &Core) -> Result<Vec<Varying>> {
         ensure!(self.input != InputState::Freed, "a varying is fetched after (ei)");
         let varyings = core.varyings.context("a varying is fetched outside a fragment shader")?;
-        let declared = varyings.len();
-        let varying = varyings.get(location as usize).copied();
+        let declared = varyings[0].len();
+        let varying: Option<_> = varyings.iter().map(|of_quad| of_quad.get(location as usize).copied()).collect();
         varying.with_context(|| format!("location {location} lies beyond the {declared} declared varying components"))
     }
 

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 
+use crate::sim::ir3::bindings::Table;
 use crate::sim::ir3::hazards::{Reader, Wait};
 use crate::sim::ir3::isa::*;
 use crate::sim::ir3::registers::each;
-use crate::sim::ir3::resources::Table;
 use crate::sim::ir3::wave::{Core, InputState, Wave};
 
 /// The write mask of `count` components.
@@ -59,28 +59,31 @@ impl Wave {
                 let addresses = self.base_addresses(address, space, space.wait(), core)?;
                 let mut values = self.late_field(data, op.data_count(), space.wait())?;
                 for lane in each(self.control.active() & !self.helpers) {
-                    let (word, _) = self.locate(space, lane, addresses[lane], 4, core)?;
-                    values[lane][0] = op.apply(word, [values[lane][0], values[lane][1]], shape.element.is_signed());
+                    let (mut word, _) = self.read(space, lane, addresses[lane], 4, core)?;
+                    values[lane][0] = op.apply(&mut word, [values[lane][0], values[lane][1]], shape.element.is_signed());
+                    self.write(space, lane, addresses[lane], word, core)?;
                 }
                 self.write_results(destination, 1, space.wait(), &values)
             }
             Memory::LoadVarying { count, destination, location, .. } => {
-                let mut words = [0; 4];
-                for (word, location) in words.iter_mut().zip(location..location + count) {
-                    let varying = self.varying(location, core)?;
-                    ensure!(varying.flat, "ldlv reads a varying that is set up for interpolation");
-                    *word = varying.vertices[0];
+                let mut results = vec![[0; 4]; self.width];
+                for (component, location) in (location..location + count).enumerate() {
+                    let of_quads = self.varying(location, core)?;
+                    ensure!(of_quads[0].flat, "ldlv reads a varying that is set up for interpolation");
+                    (0..self.width).for_each(|lane| results[lane][component] = of_quads[lane / 4].vertices[0]);
                 }
                 self.input = InputState::Loading;
-                self.write_results(destination, first_components(count), Wait::Ss, &vec![words; self.width])
+                self.write_results(destination, first_components(count), Wait::Ss, &results)
             }
             Memory::LoadUniform { count, component, destination, vec4, binding } => {
                 let (table, indices) = self.descriptor_indices(&binding, Table::Uniform, Wait::Sy)?;
                 let vec4 = self.late_field(vec4, 1, Wait::Sy)?;
                 let results = self.for_active(|lane| {
-                    let words = core.resources.buffer(table, indices[lane][0])?;
-                    let first = 4 * vec4[lane][0] as usize + component as usize;
-                    Ok(std::array::from_fn(|i| words.get(first + i).copied().unwrap_or(0)))
+                    let (first, mut words) = (4 * vec4[lane][0] as usize + component as usize, [0; 4]);
+                    for (index, word) in (first..).zip(&mut words).take(count as usize) {
+                        *word = core.resources.uniform((table, indices[lane][0]), index)?;
+                    }
+                    Ok(words)
                 })?;
                 self.write_results(destination, first_components(count), Wait::Sy, &results)
             }
@@ -120,9 +123,8 @@ impl Wave {
         let mut results = vec![[0; 4]; self.width];
         for lane in each(self.control.active()) {
             for (step, result) in (0..count.into()).zip(&mut results[lane]) {
-                let (word, shift) =
-                    self.locate(space, lane, addresses[lane].wrapping_add(step * bytes), bytes, core)?;
-                *result = *word >> shift & mask | poison & !mask;
+                let (word, shift) = self.read(space, lane, addresses[lane].wrapping_add(step * bytes), bytes, core)?;
+                *result = word >> shift & mask | poison & !mask;
             }
         }
         self.write_results(destination, first_components(count), space.wait(), &results)
@@ -134,9 +136,9 @@ impl Wave {
         let values = self.late_field(Field::Register(source), count, Wait::Ss)?;
         for lane in each(self.control.active() & !if space == Space::Private { 0 } else { self.helpers }) {
             for (step, value) in (0..count.into()).zip(values[lane]) {
-                let (word, shift) =
-                    self.locate(space, lane, addresses[lane].wrapping_add(step * bytes), bytes, core)?;
-                *word = *word & !(mask << shift) | (value & mask) << shift;
+                let address = addresses[lane].wrapping_add(step * bytes);
+                let (word, shift) = self.read(space, lane, address, bytes, core)?;
+                self.write(space, lane, address, word & !(mask << shift) | (value & mask) << shift, core)?;
             }
         }
         Ok(())
@@ -161,23 +163,27 @@ impl Wave {
     }
 
     /// The word that holds an address, and the bit at which the address starts in it.
-    fn locate<'a>(
-        &'a mut self,
-        space: Space,
-        lane: usize,
-        address: u64,
-        bytes: u64,
-        core: &'a mut Core,
-    ) -> Result<(&'a mut u32, u32)> {
-        // Mesa adds offsets to negative addresses, so it counts on 32 bits wrapping.
-        let address = if space == Space::Global { address } else { address & u64::from(u32::MAX) };
+    fn read(&mut self, space: Space, lane: usize, address: u64, bytes: u64, core: &mut Core) -> Result<(u32, u32)> {
         ensure!(address.is_multiple_of(bytes), "address {address:#x} is not aligned to {bytes} bytes");
         let word = match space {
-            Space::Global => core.resources.global_word(address)?,
-            Space::Private => self.private.word(lane, address)?,
-            Space::Local | Space::Stage => core.shared.word(0, address)?,
+            Space::Global => core.resources.load(address & !3)?,
+            _ => *self.on_chip(space, lane, address, core)?,
         };
         Ok((word, address as u32 % 4 * 8))
+    }
+
+    /// Replaces the word that holds an address.
+    fn write(&mut self, space: Space, lane: usize, address: u64, word: u32, core: &mut Core) -> Result<()> {
+        match space {
+            Space::Global => core.resources.store(address & !3, word),
+            _ => self.on_chip(space, lane, address, core).map(|place| *place = word),
+        }
+    }
+
+    fn on_chip<'a>(&'a mut self, space: Space, lane: usize, address: u64, core: &'a mut Core) -> Result<&'a mut u32> {
+        // Mesa adds offsets to negative addresses, so it counts on 32 bits wrapping.
+        let address = address & u64::from(u32::MAX);
+        if space == Space::Private { self.private.word(lane, address) } else { core.shared.word(0, address) }
     }
 
     fn late_value(&mut self, register: Reg, lane: usize, wait: Wait) -> Result<u32> {
@@ -189,8 +195,8 @@ impl Wave {
         let Some(lane) = each(self.control.active()).next() else { return Ok(()) };
         let (table, indices) = self.descriptor_indices(binding, Table::Uniform, Wait::Sy)?;
         let first = 4 * self.late_field(vec4, 1, Wait::Sy)?[lane][0] as usize;
-        let buffer = core.resources.buffer(table, indices[lane][0])?;
-        let words: Vec<_> = (0..4 * vec4_count as usize).map(|i| buffer.get(first + i).copied().unwrap_or(0)).collect();
+        let word = |index| core.resources.uniform((table, indices[lane][0]), first + index);
+        let words = (0..4 * vec4_count as usize).map(word).collect::<Result<Vec<_>>>()?;
         let destination = self.late_value(Reg::A1, lane, Wait::Sy)?;
         self.write_constants(destination, &words, Wait::Sy, core)
     }

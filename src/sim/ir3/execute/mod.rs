@@ -8,4 +8,3 @@ mod storage;
 mod texture;
 
 pub use arithmetic::narrow;
-pub use texture::{bound_image, check_sampler};

@@ -3,15 +3,15 @@
 //! An a6xx checks every access against its descriptor. Older chips are given each place twice, as coordinates and in
 //! bytes, which must agree; nothing says that they check a buffer's bounds, so a stray access to one is an error.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::arithmetic::{float, narrow};
 use super::memory::first_components;
 use crate::sim::case::Dim;
+use crate::sim::ir3::bindings::{Slot, Storage, StorageImage, Table, Texel};
 use crate::sim::ir3::hazards::Wait;
 use crate::sim::ir3::isa::{Access, Field, Resource, Type};
 use crate::sim::ir3::registers::each;
-use crate::sim::ir3::resources::{Descriptor, Table};
 use crate::sim::ir3::wave::{Core, Wave};
 
 /// One thread's operands.
@@ -50,10 +50,11 @@ impl Wave {
                 byte_offset: u64::from(byte_offsets[lane][1]) << 32 | u64::from(byte_offsets[lane][0]),
                 may_write: self.helpers >> lane & 1 == 0,
             };
-            let words = match core.resources.descriptor(table, indices[lane][0])? {
-                Descriptor::Buffer(buffer) => core.access_buffer(resource, buffer, &request)?,
-                Descriptor::Image(image) => core.access_image(resource, image, &request)?,
-                Descriptor::Sampler(_) => bail!("{table:?} {} is a sampler", indices[lane][0]),
+            let slot = (table, indices[lane][0]);
+            let words = match core.resources.storage(slot, shape.typed)? {
+                Storage::Null => [0; 4],
+                Storage::Buffer { address, words } => core.access_buffer(resource, address, words, &request)?,
+                Storage::Image(image) => core.access_image(resource, slot, image, &request)?,
             };
             results[lane] = if shape.element == Type::F16 { words.map(narrow) } else { words };
         }
@@ -77,58 +78,77 @@ fn apply(resource: &Resource, words: &mut [u32], request: &Request) -> [u32; 4] 
     old
 }
 
-impl Core<'_, '_> {
-    fn access_buffer(&mut self, resource: &Resource, buffer: usize, request: &Request) -> Result<[u32; 4]> {
-        let base = self.old_base(Descriptor::Buffer(buffer));
-        let words = &mut self.resources.buffers[buffer].1;
+impl Core<'_> {
+    fn access_buffer(&mut self, resource: &Resource, address: u64, length: usize, request: &Request) -> Result<[u32; 4]> {
         if resource.access == Access::Size {
-            let size = words.len() as u32 * if self.generation == 5 { 4 } else { 1 };
+            let size = length as u32 * if self.generation == 5 { 4 } else { 1 };
             return Ok(if resource.a6xx_form { [size, 0, 0, 0] } else { [size & 0xffff, size >> 16, 0, 0] });
         }
         let dimensions = if resource.a6xx_form { 1 } else { 4 };
         ensure!(!resource.shape.typed && resource.shape.dimensions == dimensions, "a buffer is untyped.{dimensions}d");
         let first = request.coordinates[0] as usize;
+        let end = first + resource.shape.count as usize;
         if !resource.a6xx_form {
-            let (end, length) = (first + resource.shape.count as usize, words.len());
             ensure!(end <= length, "words {first}..{end} lie beyond the {length} of the buffer");
-            ensure!(request.byte_offset == base + 4 * first as u64, "the byte offset is not that of word {first}");
+            let expected = self.old_base(address) + 4 * first as u64;
+            ensure!(request.byte_offset == expected, "the byte offset is not that of word {first}");
         }
-        Ok(apply(resource, words.get_mut(first..).unwrap_or_default(), request))
+        let (places, mut words) = ((first..end.min(length)).map(|index| address + 4 * index as u64), [0; 4]);
+        for (word, place) in words.iter_mut().zip(places.clone()) {
+            *word = self.resources.load(place)?;
+        }
+        let old = apply(resource, &mut words[..places.len()], request);
+        if resource.access != Access::Load && request.may_write {
+            places.zip(words).try_for_each(|(place, word)| self.resources.store(place, word))?;
+        }
+        Ok(old)
     }
 
-    fn access_image(&mut self, resource: &Resource, number: usize, request: &Request) -> Result<[u32; 4]> {
-        let (base, pitches) = (self.old_base(Descriptor::Image(number)), self.resources.image_pitches(number));
-        let image = &mut self.resources.images[number].1;
+    fn access_image(&mut self, resource: &Resource, slot: Slot, image: StorageImage, request: &Request) -> Result<[u32; 4]> {
+        let ([width, height, depth], given) = (image.size, resource.shape.dimensions);
         let is_atomic = matches!(resource.access, Access::Atomic(_));
+        let is_line = matches!(image.dim, Some(Dim::D1 | Dim::D1Array));
         if resource.access == Access::Size {
             ensure!(resource.a6xx_form, "before a6xx the driver supplies the size of an image");
-            return Ok([image.size[0], image.size[1], image.size[2], 0]);
+            return Ok(if is_line { [width, depth, 1, 0] } else { [width, height, depth, 0] });
         }
-        let dimensions = match image.dim {
-            Dim::Buffer => 1,
-            Dim::D2 | Dim::Subpass => 2,
-            _ => 3,
+        let fits = match image.dim {
+            None => given == 3 || depth == 1 || (height, given) == (1, 2),
+            Some(Dim::Buffer) => given == 1,
+            Some(Dim::D1) => given <= 2,
+            Some(Dim::D1Array) => given == 2,
+            Some(Dim::D2 | Dim::Subpass) => given >= 2,
+            Some(_) => given == 3,
         };
-        // A 1D image, which is bound a texel high, may go without its y.
-        let is_row = image.size[1] == 1 && resource.shape.dimensions + 1 == dimensions;
         let typed = !(is_atomic && self.generation == 4);
-        let suits = resource.shape.typed == typed && (resource.shape.dimensions == dimensions || is_row);
-        ensure!(suits, "the shape does not suit a {:?} image", image.dim);
+        ensure!(fits && resource.shape.typed == typed, "the shape does not suit a {:?} image", image.dim);
+        // A 1D array has its layer in place of y.
         let [x, y, z, _] = request.coordinates;
-        let position = if is_row { [x, 0, y] } else { [x, y, z] };
-
-        let Some(texel) = image.to_mut().texel_mut(position.map(|place| place as i32), 0, 0) else { return Ok([0; 4]) };
-        if !resource.a6xx_form {
-            let bytes =
-                base + position.iter().zip(pitches).map(|(&place, pitch)| u64::from(place * pitch)).sum::<u64>();
-            let expected = if is_atomic && self.generation == 5 { bytes / 4 } else { bytes };
-            ensure!(request.byte_offset == expected, "the offset is not that of texel {position:?}");
+        let position = if is_line || (image.dim, height, given) == (None, 1, 2) { [x, 0, y] } else { [x, y, z] };
+        if position.iter().zip(image.size).any(|(&place, side)| place >= side) {
+            return Ok([0; 4]);
         }
-        Ok(apply(resource, texel, request))
+
+        let by_pitches = image.pitches.map(|all| position.iter().zip(all).map(|(&at, step)| u64::from(at) * step).sum());
+        let offset = if resource.a6xx_form {
+            by_pitches.context("the descriptor has no pitches")?
+        } else {
+            let stated = request.byte_offset * if is_atomic && self.generation == 5 { 4 } else { 1 };
+            let stated = stated.wrapping_sub(self.old_base(image.address));
+            ensure!(by_pitches.is_none_or(|it: u64| it == stated), "the offset is not that of texel {position:?}");
+            stated
+        };
+        let texel = Texel { position, address: image.address + offset };
+        let mut words = self.resources.load_texel(slot, texel)?;
+        let old = apply(resource, &mut words, request);
+        if resource.access != Access::Load && request.may_write {
+            self.resources.store_texel(slot, texel, words)?;
+        }
+        Ok(old)
     }
 
     /// What the byte offset of an old form counts from: an a4xx takes a whole address.
-    fn old_base(&self, descriptor: Descriptor) -> u64 {
-        if self.generation == 4 { self.resources.address(descriptor) } else { 0 }
+    fn old_base(&self, address: u64) -> u64 {
+        if self.generation == 4 { address } else { 0 }
     }
 }

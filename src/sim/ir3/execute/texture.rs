@@ -4,10 +4,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::arithmetic::{float, flush, narrow};
 use crate::sim::case::{Dim, Image, WordType};
+use crate::sim::ir3::bindings::{Bindings, Levels, Slot, Table};
 use crate::sim::ir3::hazards::{Reader, Wait};
 use crate::sim::ir3::isa::{Field, Reg, Texture, TextureIndices, TextureOp};
 use crate::sim::ir3::registers::{Cell, Lanes};
-use crate::sim::ir3::resources::{Descriptor, Resources, Table};
 use crate::sim::ir3::wave::{Core, Wave};
 use crate::sim::texture::{Lookup, cube_gradient};
 
@@ -17,9 +17,6 @@ const GRADIENTS_AT: usize = 4;
 const LOD_STEPS: f32 = 256.0;
 /// The first thread of every quad.
 const QUAD_LEADERS: Lanes = Lanes::MAX / 15;
-
-/// A table and an index into it.
-type Slot = (Table, u32);
 
 /// An instruction with its sources resolved.
 struct Operands<'a> {
@@ -58,7 +55,7 @@ impl Texture {
 }
 
 impl Wave {
-    pub fn texture(&mut self, texture: &Texture, core: &Core) -> Result<()> {
+    pub fn texture(&mut self, texture: &Texture, core: &mut Core) -> Result<()> {
         use TextureOp::*;
         if !texture.op.has_texture() {
             return self.across_quad(texture, core);
@@ -158,30 +155,17 @@ impl Wave {
     }
 }
 
-/// The image in a slot, with its number.
-pub fn bound_image<'a>(resources: &'a Resources, (table, index): Slot) -> Result<(usize, &'a Image)> {
-    let Descriptor::Image(image) = resources.descriptor(table, index)? else { bail!("{table:?} {index} is no image") };
-    Ok((image, &resources.images[image].1))
-}
-
-/// Fails unless the slot holds a sampler that may be used with the image.
-pub fn check_sampler(resources: &Resources, (table, index): Slot, image: usize) -> Result<()> {
-    let Descriptor::Sampler(owner) = resources.descriptor(table, index)? else {
-        bail!("{table:?} {index} is no sampler")
-    };
-    ensure!(owner.is_none_or(|owner| owner == image), "{table:?} {index} belongs to another texture");
-    Ok(())
-}
-
 impl Operands<'_> {
-    fn evaluate(&self, lane: usize, [texture, sampler]: [Slot; 2], resources: &Resources) -> Result<[u32; 4]> {
+    fn evaluate(&self, lane: usize, [texture, sampler]: [Slot; 2], resources: &mut dyn Bindings) -> Result<[u32; 4]> {
         use TextureOp::*;
         let op = self.texture.op;
-        if let (Fetch, Descriptor::Buffer(buffer)) = (op, resources.descriptor(texture.0, texture.1)?) {
-            let word = resources.buffers[buffer].1.get(self.integer(self.first[0], lane) as usize);
-            return Ok([word.copied().unwrap_or(0), 0, 0, 1]);
+        if let (Fetch, Some(words)) = (op, resources.buffer_as_texture(texture)) {
+            return Ok([words.get(self.integer(self.first[0], lane) as usize).copied().unwrap_or(0), 0, 0, 1]);
         }
-        let (number, image) = bound_image(resources, texture)?;
+        let is_sampled = !matches!(op, GetSize | GetBufferSize | GetInfo | Fetch | FetchLod | FetchSample);
+        let Some((image, levels)) = resources.texture(texture, is_sampled.then_some(sampler), self.texture.array)? else {
+            return Ok([0; 4]);
+        };
         // An a3xx answers with the fields of its descriptor, which count from zero.
         let count = |count: u32| count - u32::from(self.generation == 3);
         match op {
@@ -192,10 +176,7 @@ impl Operands<'_> {
             GetBufferSize => Ok([image.size[0], 0, 0, 0]),
             GetInfo => Ok([self.wave.poison, self.wave.poison, count(image.levels()), image.sample_count()]),
             Fetch | FetchLod | FetchSample => self.fetch(lane, image),
-            _ => {
-                check_sampler(resources, sampler, number)?;
-                self.sample(lane, image)
-            }
+            _ => self.sample(lane, image, levels),
         }
     }
 
@@ -217,7 +198,7 @@ impl Operands<'_> {
         Ok(image.fetch(position, level, sample).words)
     }
 
-    fn sample(&self, lane: usize, image: &Image) -> Result<[u32; 4]> {
+    fn sample(&self, lane: usize, image: &Image, levels: Levels) -> Result<[u32; 4]> {
         use TextureOp::*;
         let (texture, axes) = (self.texture, self.texture.axes());
         let suits = texture.three_d == (image.dim == Dim::D3 || image.dim.is_cube())
@@ -240,14 +221,14 @@ impl Operands<'_> {
             None => explicit,
         };
         let reference = texture.shadow.then(|| self.real(self.first[axes], lane) / self.projector(lane));
-        let lookup = Lookup { point: image.locate(place), lod, offset: self.offsets(lane), reference };
+        let lookup = Lookup { point: image.locate(place), lod: levels.apply(lod), offset: self.offsets(lane), reference };
         if let Some(component) = [GatherR, GatherG, GatherB, GatherA].iter().position(|&op| op == texture.op) {
             ensure!(self.generation > 4 || image.word_type == WordType::F32, "an a4xx cannot gather integers");
             return Ok(image.gather(&lookup, component).words);
         }
         let fixed_point = |lod: f32| (lod * LOD_STEPS).round() as i16 as u32;
         Ok(match texture.op {
-            GetLod => [fixed_point(image.level(lod) as f32), fixed_point(lod), 0, 0],
+            GetLod => [fixed_point(image.level(lookup.lod) as f32), fixed_point(lod + levels.bias), 0, 0],
             _ => image.sample(&lookup).words,
         })
     }

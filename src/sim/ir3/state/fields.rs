@@ -165,7 +165,6 @@ pub struct VertexFields {
     pub attribute_register: FieldArray,
     pub vertex_id: Field,
     pub instance_id: Field,
-    pub view_id: Option<Field>,
     /// Whether the two ids include their base. Without the fields they do not.
     pub adds_base: Option<[Field; 2]>,
     pub link_count: Field,
@@ -216,7 +215,6 @@ pub fn vertex(generation: u32) -> VertexFields {
         attribute_register: byte(destination, decode, if old { 12 } else { 4 }).array(slots),
         vertex_id: byte("VFD_CONTROL_1.REGID4VTX", fetch + 1, ids_at),
         instance_id: byte("VFD_CONTROL_1.REGID4INST", fetch + 1, ids_at + 8),
-        view_id: (generation == 6).then_some(byte("VFD_CONTROL_1.REGID4VIEWID", fetch + 1, 24)),
         adds_base: (generation == 6)
             .then_some([bit("VFD_ADD_OFFSET.VERTEX", 0xa009, 0), bit("VFD_ADD_OFFSET.INSTANCE", 0xa009, 1)]),
         link_count: match generation {
@@ -413,6 +411,12 @@ fn later_fragment(a6xx: bool) -> FragmentFields {
     }
 }
 
+// The modes of a location. Linking sets the last two where nothing is written.
+pub const SMOOTH: u32 = 0;
+pub const FLAT: u32 = 1;
+pub const ZERO: u32 = 2;
+pub const ONE: u32 = 3;
+
 pub const PREFETCH_COUNT: Field = bits("SP_FS_PREFETCH_CNTL.COUNT", 0xa99e, 0, 2);
 pub const PREFETCH_NO_WEIGHTS: Field = bit("SP_FS_PREFETCH_CNTL.IJ_WRITE_DISABLE", 0xa99e, 3);
 /// `SRC`, `SAMP_ID`, `TEX_ID`, `DST`, `WRMASK`, `HALF`, and the bits up to and including `CMD`.
@@ -422,8 +426,10 @@ pub const PREFETCH_COMMAND: [FieldArray; 7] = {
     }
     [part(0, 6), part(7, 10), part(11, 15), part(16, 21), part(22, 25), part(26, 26), part(27, 31)]
 };
-/// A plain sample that is not bindless.
+/// A plain sample. If it is bindless, its ids name sets, and the indices into them are in a word of their own.
 pub const PREFETCH_SAMPLE: u32 = 1 << 2;
+pub const PREFETCH_BINDLESS: u32 = 1 << 1;
+pub const PREFETCH_INDICES: FieldArray = bits("SP_FS_BINDLESS_PREFETCH", 0xa9a3, 0, 31).array(4);
 
 pub const A4XX_GROUP_COUNTS: Field = bits("HLSQ_CL_KERNEL_CONST.NUMWGCONSTID", 0x23d6, 12, 23);
 /// The other figures that an a4xx writes to the constant file for every dispatch, and their lengths in words.

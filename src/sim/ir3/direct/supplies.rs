@@ -1,11 +1,9 @@
 //! Binds a result's resources to their slots, and fills the constant file from its supplies.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Driver, fields};
-use crate::api::{Binding, Place, ResourceKind, Stage, Supply, SupplyKind, SupplyPlace};
+use super::Driver;
+use crate::api::{Binding, Place, ResourceKind, Supply, SupplyKind, SupplyPlace};
 use crate::sim::ir3::{Resources, Table};
 
 /// The key of the upload, as a buffer.
@@ -15,7 +13,7 @@ const UNLISTED: &str = "unlisted";
 
 impl<'a> Driver<'a> {
     pub(super) fn bind(&self) -> Result<Resources<'a>> {
-        let mut resources = Resources::new(self.chip, self.run);
+        let mut resources = Resources::new(self.state.chip, self.run);
         resources.add_buffer(UPLOAD, self.upload.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect());
         resources.add_buffer("PushConstants", self.run.push.clone());
         for name in ["ClipPlanes", "SamplePositions"] {
@@ -43,20 +41,16 @@ impl<'a> Driver<'a> {
                 let slot = binding.offset + element;
                 ensure!(!taken.contains(&(table, slot)), "two resources are in {table:?} {slot}");
                 taken.push((table, slot));
-                self.check_declared(table, slot)?;
+                self.check_declared(table)?;
                 bind(&mut resources, table, slot, &self.key(binding, element));
             }
         }
         Ok(resources)
     }
 
-    fn check_declared(&self, table: Table, slot: u32) -> Result<()> {
-        let position = [Table::Texture, Table::Sampler, Table::Storage].iter().position(|&counted| counted == table);
-        if let Some((counts, position)) = self.program.descriptor_counts.zip(position) {
-            ensure!(slot < self.get(counts[position])?, "{table:?} {slot} lies beyond {}", counts[position].name);
-        }
-        if let (Table::Storage, Some(enable)) = (table, self.program.storage_enable) {
-            ensure!(self.get(enable)? == 1, "storage is used, and {} is not set", enable.name);
+    fn check_declared(&self, table: Table) -> Result<()> {
+        if let (Table::Storage, Some(enable)) = (table, self.state.program.storage_enable) {
+            ensure!(self.state.get(enable)? == 1, "storage is used, and {} is not set", enable.name);
         }
         Ok(())
     }
@@ -70,16 +64,12 @@ impl<'a> Driver<'a> {
     }
 
     pub(super) fn constants(&self, resources: &mut Resources) -> Result<Vec<u32>> {
-        let (generation, summary) = (self.chip.generation(), &self.compiled.summary);
-        let vec4 = self.get(self.program.constant_length)? * if generation == 3 { 1 } else { 4 };
-        let limit = if summary.stage == Stage::Compute && generation < 6 { 512 } else { 256 };
-        ensure!(vec4 <= limit, "{vec4} vec4 of constants are more than the stage's {limit}");
-        self.require_address(SupplyKind::CodeAddress, self.program.code_address)?;
-        if summary.scratch_bytes > 0 {
-            self.require_address(SupplyKind::ScratchAddress, self.program.private_address)?;
+        self.require_address(SupplyKind::CodeAddress, self.state.program.code_address)?;
+        if self.compiled.summary.scratch_bytes > 0 {
+            self.require_address(SupplyKind::ScratchAddress, self.state.program.private_address)?;
         }
 
-        let mut constants = vec![None; 4 * vec4 as usize];
+        let mut constants = vec![None; self.state.constant_words()?];
         let mut place = |offset: u32, words: Vec<u32>| {
             let range = constants.get_mut(offset as usize..offset as usize + words.len());
             for (constant, word) in range.context("it lies beyond the constant length")?.iter_mut().zip(words) {
@@ -87,19 +77,6 @@ impl<'a> Driver<'a> {
             }
             Ok(())
         };
-        if generation == 4 && summary.stage == Stage::Compute {
-            let mut figures = BTreeMap::new();
-            for (field, words) in fields::A4XX_FIGURES {
-                let is_shared = figures.insert(self.get(field)?, words).is_some();
-                ensure!(!is_shared || field.name.ends_with("UNK0CONSTID"), "{} overlaps another figure", field.name);
-            }
-            if self.compiled.supplies.iter().all(|supply| supply.kind != SupplyKind::GroupCount) {
-                place(self.get(fields::A4XX_GROUP_COUNTS)?, vec![self.poison; 3]).context("the group counts")?;
-            }
-            for (offset, words) in figures {
-                place(offset, vec![self.poison; words]).context("a figure of the dispatch")?;
-            }
-        }
         for supply in self.compiled.supplies.iter().filter(|supply| supply.place == SupplyPlace::Constant) {
             let words = self.supplied(supply, resources);
             words.and_then(|words| place(supply.offset, words)).with_context(|| format!("{supply:?}"))?;
@@ -108,7 +85,7 @@ impl<'a> Driver<'a> {
     }
 
     fn address_words(&self) -> usize {
-        if self.chip.has_wide_addresses() { 2 } else { 1 }
+        if self.state.chip.has_wide_addresses() { 2 } else { 1 }
     }
 
     fn require_address(&self, kind: SupplyKind, offset: u32) -> Result<()> {
@@ -137,7 +114,7 @@ impl<'a> Driver<'a> {
                 literals.iter().skip(first).copied().collect()
             }
             UniformRange => {
-                let unit = if self.chip.generation() == 3 { 32 } else { 16 };
+                let unit = if self.generation() == 3 { 32 } else { 16 };
                 let aligned = [supply.first, supply.offset].iter().all(|words| words % unit == 0);
                 ensure!(aligned && binding()?.count == 1, "a range starts a unit of {unit} words of a single buffer");
                 let held = self.compiled.resources[supply.index as usize].bytes;
@@ -159,8 +136,6 @@ impl<'a> Driver<'a> {
                 };
                 (supply.first..binding.count).map(|element| self.key(&binding, element)).flat_map(describe).collect()
             }
-
-            GroupCount => self.run.groups().into_iter().skip(supply.index as usize).collect(),
             BaseVertex | BaseInstance | DrawIndex | ViewIndex | AlphaReference | FramebufferHeight => {
                 vec![self.run.builtin(&format!("{:?}", supply.kind), 0).unwrap_or(0)]
             }
