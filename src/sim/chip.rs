@@ -24,7 +24,11 @@ pub fn run_poisoned(binary: &Binary, run: &Run, poison: u32) -> Result<Outcome> 
         #[cfg(feature = "gfx10")]
         Gfx1010 | Gfx1030 => super::driver::Driver::new(binary).run(run, poison),
         #[cfg(feature = "ir3")]
-        A330 | A420 | A530 | A618 | A630 => super::ir3::run(result, output, run, poison),
+        A330 | A420 | A530 if result.summary.stage != Stage::Compute => {
+            super::ir3::run_without_stream(result, output, run, poison)
+        }
+        #[cfg(feature = "ir3")]
+        A420 | A530 | A618 | A630 => super::driver::Driver::new(binary).run(run, poison),
         #[cfg(feature = "nv50")]
         Nv50 | Nva3 => super::driver::Driver::new(binary).run(run, poison),
         other => bail!("this build has no simulator for {other}"),
@@ -40,6 +44,10 @@ pub fn execute(target: Target, submission: Submission, machine: &mut Machine) ->
         Target::Gfx1030 => super::gfx10::execute(super::gfx10::Chip::Gfx1030, submission.commands, machine),
         #[cfg(feature = "nv50")]
         Target::Nv50 | Target::Nva3 => super::nv50::execute(target, submission, machine),
+        #[cfg(feature = "ir3")]
+        Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => {
+            super::ir3::execute(super::ir3::Chip::from_target(target)?, submission, machine)
+        }
         other => bail!("this build has no simulator for {other}"),
     }
 }

@@ -172,7 +172,9 @@ impl Bindings for Resources<'_> {
     fn texture(&mut self, slot: Slot, sampler: Option<Slot>, _: bool) -> Result<Option<(&Image, Levels)>> {
         let image = self.image_in(slot)?;
         if let Some(sampler @ (table, index)) = sampler {
-            let Descriptor::Sampler(owner) = self.descriptor(sampler)? else { bail!("{table:?} {index} is no sampler") };
+            let Descriptor::Sampler(owner) = self.descriptor(sampler)? else {
+                bail!("{table:?} {index} is no sampler")
+            };
             ensure!(owner.is_none_or(|owner| owner == image), "{table:?} {index} belongs to another texture");
         }
         Ok(Some((&self.images[image].1, Levels::ALL)))

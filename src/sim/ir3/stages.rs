@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::Shader;
 use super::bindings::{Bindings, Table};
 use super::execute::narrow;
 use super::hazards::{Reader, Wait};
@@ -9,7 +10,6 @@ use super::isa::{Instruction, Reg};
 use super::registers::Lanes;
 use super::resources::Scratch;
 use super::wave::{Core, Stop, Wave};
-use super::Shader;
 use crate::sim::case::{Dim, Run};
 use crate::sim::raster::Quad;
 use crate::sim::texture::Lookup;

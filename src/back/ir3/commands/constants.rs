@@ -26,7 +26,9 @@ impl<'j> Emitter<'_, 'j, '_> {
         let state = State::constants(stage.result.summary.stage);
         let mut rest = &stage.result.supplies[..];
         while let [first, later @ ..] = rest {
-            self.job.cx.require(first.place == SupplyPlace::Register || end_of(first) <= FILE_WORDS, "a supply is damaged")?;
+            self.job
+                .cx
+                .require(first.place == SupplyPlace::Register || end_of(first) <= FILE_WORDS, "a supply is damaged")?;
             if !is_inline(first) {
                 if first.kind == SupplyKind::UniformRange {
                     self.uniform_range(stage, first, state)?;
@@ -87,7 +89,8 @@ impl<'j> Emitter<'_, 'j, '_> {
             _ => 0,
         };
         let descriptor = self.job.descriptor(stage, resource, supply.first.wrapping_add(index >> shift), spare)?;
-        let (view, level, [low, high]) = (&descriptor.view, &descriptor.base_level, split_address(descriptor.view.address));
+        let (view, level, [low, high]) =
+            (&descriptor.view, &descriptor.base_level, split_address(descriptor.view.address));
         let words = match supply.kind {
             SupplyKind::ImageLayout => {
                 let texel = Format::from_vulkan(view.format).map_or(0, Format::bytes);

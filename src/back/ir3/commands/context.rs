@@ -15,13 +15,13 @@ const RENDER_MODE_BYPASS: u32 = 1;
 static A4XX: &[[u32; 2]] = &packets(
     4,
     [
-        (0x0c81, 0),       // GRAS_DEBUG_ECO_CONTROL
-        (0x0ec3, 0x1e),    // SP_MODE_CONTROL
-        (0x0f03, 0x3a),    // TPL1_TP_MODE_CONTROL
-        (0x0e8c, 7),       // UCHE_CACHE_WAYS_VFD
-        (0x0e80, 0),       // UCHE_CACHE_MODE_CONTROL
+        (0x0c81, 0),    // GRAS_DEBUG_ECO_CONTROL
+        (0x0ec3, 0x1e), // SP_MODE_CONTROL
+        (0x0f03, 0x3a), // TPL1_TP_MODE_CONTROL
+        (0x0e8c, 7),    // UCHE_CACHE_WAYS_VFD
+        (0x0e80, 0),    // UCHE_CACHE_MODE_CONTROL
         (a4xx::HLSQ_MODE_CONTROL, 3),
-        (0x2380, 0),       // TPL1_TP_TEX_OFFSET
+        (0x2380, 0), // TPL1_TP_TEX_OFFSET
         (0x0d01, 1),
         (0x0e42, 0),
         (0x0cc5, 6),

@@ -114,7 +114,8 @@ impl Emitter<'_, '_, '_> {
         }
         let copy = work.workspace.address.wrapping_add(COUNTS_AT);
         for offset in [0, 4, 8] {
-            let ([to_low, to_high], [low, high]) = (split_address(copy + offset), split_address(work.indirect.address + offset));
+            let ([to_low, to_high], [low, high]) =
+                (split_address(copy + offset), split_address(work.indirect.address + offset));
             self.packet(Opcode::CopyWord, &[0, to_low, to_high, low, high]);
         }
         self.packet(Opcode::WaitForMemoryWrites, &[]);

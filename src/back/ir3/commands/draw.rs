@@ -128,16 +128,20 @@ impl Emitter<'_, '_, '_> {
             match u32::from(output.slot) {
                 slot::DEPTH | slot::STENCIL => writes_depth = true,
                 slot::SAMPLE_MASK => decides_coverage = true,
-                slot => components |= u32::from(output.components & 0xf) << (slot.wrapping_sub(slot::COLOR_TARGET) % 8 * 4),
+                slot => {
+                    components |= u32::from(output.components & 0xf) << (slot.wrapping_sub(slot::COLOR_TARGET) % 8 * 4)
+                }
             }
         }
         self.register(a6xx::SP_FS_RENDER_COMPONENTS, components);
+        self.register(a6xx::RB_RENDER_COMPONENTS, components);
         let targets = fragment.map_or(0, |result| written(result, a6xx::SP_FS_OUTPUT_CNTL1.into()));
-        self.registers(a6xx::RB_FS_OUTPUT_CNTL1, &[targets, components]);
+        self.register(a6xx::RB_FS_OUTPUT_CNTL1, targets);
 
         let has = |flags: u32| fragment.is_some_and(|result| result.summary.flags & flags != 0);
         let is_forced = has(shader_flag::EARLY_FRAGMENT_TESTS);
-        let must_run_first = writes_depth || decides_coverage || has(shader_flag::WRITES_MEMORY | shader_flag::DISCARDS);
+        let must_run_first =
+            writes_depth || decides_coverage || has(shader_flag::WRITES_MEMORY | shader_flag::DISCARDS);
         let is_early = is_forced || !must_run_first && self.job.work().early_depth != 0;
         for register in [a6xx::GRAS_SU_DEPTH_PLANE_CNTL, a6xx::RB_DEPTH_PLANE_CNTL] {
             self.register(register, if is_early { EARLY_DEPTH } else { LATE_DEPTH });

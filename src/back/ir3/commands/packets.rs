@@ -81,7 +81,11 @@ impl State {
 
     /// On an a6xx.
     pub fn storage(stage: Stage) -> Self {
-        if stage == Stage::Compute { Self::of(Self::SHADERS, stage, 3) } else { Self { block: Self::DRAW_STORAGE, kind: 0 } }
+        if stage == Stage::Compute {
+            Self::of(Self::SHADERS, stage, 3)
+        } else {
+            Self { block: Self::DRAW_STORAGE, kind: 0 }
+        }
     }
 
     /// Before it: one of the parts of a dispatch's descriptors.

@@ -26,7 +26,11 @@ fn slot_counts(stage: &Uploaded) -> Fixed<u32, 4> {
 
 impl<'j> Emitter<'_, 'j, '_> {
     /// Gives `bind` the resource, the slot and the descriptor of each element that is in a slot.
-    fn for_each_slot(&mut self, stage: &Uploaded, mut bind: impl FnMut(&mut Self, &Resource, u32, &Descriptor)) -> Result {
+    fn for_each_slot(
+        &mut self,
+        stage: &Uploaded,
+        mut bind: impl FnMut(&mut Self, &Resource, u32, &Descriptor),
+    ) -> Result {
         let (job, spare) = (self.job, &mut Descriptor::default());
         for resource in stage.result.resources.iter() {
             self.check_block(resource.bytes)?;
@@ -109,9 +113,10 @@ impl<'j> Emitter<'_, 'j, '_> {
     fn set(&mut self, number: u32) -> Result<u64> {
         let job = self.job;
         let words_of = |_: &Resource| DESCRIPTOR_BYTES / 4;
-        let set = job.write_table(self.out, job.stages(), number, words_of, |stage, resource, element, spare, write| {
-            job.descriptor(stage, resource, element, spare).map(|descriptor| write(descriptor.used_words()))
-        })?;
+        let set =
+            job.write_table(self.out, job.stages(), number, words_of, |stage, resource, element, spare, write| {
+                job.descriptor(stage, resource, element, spare).map(|descriptor| write(descriptor.used_words()))
+            })?;
         super::check_reach(job.cx, self.chip, set.address, 0).map(|()| set.address)
     }
 

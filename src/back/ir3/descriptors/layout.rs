@@ -123,8 +123,13 @@ fn space_slices(cx: &Context, chip: &Chip, view: &View, levels: &mut [LevelLayou
             _ => round_up(needed, PAGE),
         };
         has_stopped |= !chip.is_a6xx() && index != 0 && level.slice_pitch <= MAX_LEAST_SLICE;
-        is_by_rule &= index == 0 || level.slice_pitch == by_rule || (by_rule..=MAX_LEAST_SLICE).contains(&level.slice_pitch);
+        is_by_rule &=
+            index == 0 || level.slice_pitch == by_rule || (by_rule..=MAX_LEAST_SLICE).contains(&level.slice_pitch);
         (first, earlier) = (if index == 0 { level.slice_pitch } else { first }, *level);
     }
-    if is_by_rule { Ok(()) } else { Err(cx.unsupported("the chip cannot find the levels of a linear volume of this size")) }
+    if is_by_rule {
+        Ok(())
+    } else {
+        Err(cx.unsupported("the chip cannot find the levels of a linear volume of this size"))
+    }
 }

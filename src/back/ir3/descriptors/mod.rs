@@ -197,7 +197,8 @@ struct EarlyStorage {
 impl EarlyStorage {
     fn pack(&self, chip: &Chip, words: &mut Words) {
         let ([width, height, depth], [texel, row, slice]) = (self.size, self.pitches);
-        let (shape, [low, high]) = ([self.format << 8 | width << 16, height | depth << 16], split_address(self.address));
+        let (shape, [low, high]) =
+            ([self.format << 8 | width << 16, height | depth << 16], split_address(self.address));
         let all = if chip.generation == 4 {
             [low, row, slice & bits(12, 14).mask(), texel, shape[0] | texel, shape[1]]
         } else {

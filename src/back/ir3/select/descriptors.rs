@@ -88,7 +88,9 @@ impl Selector<'_, '_> {
                 self.add_vector(&halves, Field::Bit21);
                 texture::INDEXED | if is_divergent { texture::NONUNIFORM } else { 0 }
             }
-            (Some(set), Some(other), Some(bits)) if set == other => texture::in_set(set) | texture::SET_IMMEDIATE | bits,
+            (Some(set), Some(other), Some(bits)) if set == other => {
+                texture::in_set(set) | texture::SET_IMMEDIATE | bits
+            }
             (Some(set), Some(other), _) => {
                 self.add_vector(&slots, Field::Bit21);
                 if set != other {
@@ -111,7 +113,9 @@ impl Selector<'_, '_> {
         let [image, sampler] = inst.resources().map(|id| Home::of(&self.survey.resources.binding(self.result, id)));
         let named = |image: u32, sampler: u32| sampler << 7 | image << 11;
         match image.set.zip(sampler.set) {
-            Some(sets) => (named(sets.0.into(), sets.1.into()) | PREFETCH_IS_BINDLESS, image.first << 16 | sampler.first),
+            Some(sets) => {
+                (named(sets.0.into(), sets.1.into()) | PREFETCH_IS_BINDLESS, image.first << 16 | sampler.first)
+            }
             None => (named(image.first, sampler.first), 0),
         }
     }

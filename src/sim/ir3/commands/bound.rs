@@ -59,16 +59,24 @@ impl<'a> Bound<'a> {
             (6, Table::Uniform) => self.loaded(SHADER_BLOCK + block_of(*stage), 2, index, 2),
             (6, _) => self.in_table(table, index),
             (_, Table::Texture) => {
-                let count = if generation == 4 { bits("TPL1_TP_FS_TEX_COUNT.CS", 0x23a0, 8, 15) } else { bits("TPL1_CS_TEX_COUNT", 0xe751, 0, 31) };
+                let count = if generation == 4 {
+                    bits("TPL1_TP_FS_TEX_COUNT.CS", 0x23a0, 8, 15)
+                } else {
+                    bits("TPL1_CS_TEX_COUNT", 0xe751, 0, 31)
+                };
                 ensure!(index < registers.get(count)?, "texture {index} lies beyond {}", count.name);
-                ensure!(generation == 5 || self.loaded(textures, 0, 0, 2).is_ok(), "an a4xx needs a sampler for any texture");
+                ensure!(
+                    generation == 5 || self.loaded(textures, 0, 0, 2).is_ok(),
+                    "an a4xx needs a sampler for any texture"
+                );
                 self.loaded(textures, 1, index, 4 * generation as usize - 8)
             }
             (_, Table::Sampler) => self.loaded(textures, 0, index, 2 * generation as usize - 6),
             (_, Table::Storage) => {
                 ensure!(self.state.get_optional(self.state.program.storage_enable)? == 1, "SSBO_ENABLE is not set");
                 let (kind, words) = if generation == 4 { (0, 4) } else { (1, 2) };
-                let parts = [(kind, words), (kind + 1, 2)].map(|(kind, words)| self.loaded(COMPUTE_STORAGE_BLOCK, kind, index, words));
+                let parts = [(kind, words), (kind + 1, 2)]
+                    .map(|(kind, words)| self.loaded(COMPUTE_STORAGE_BLOCK, kind, index, words));
                 parts.into_iter().collect::<Result<Vec<_>>>().map(|parts| parts.concat())
             }
             _ => bail!("an {chip:?} has no {table:?} table"),
@@ -82,7 +90,13 @@ impl<'a> Bound<'a> {
         let (which, name, offsets, words, prefetch) = match table {
             Table::Texture => (0, "SP_xS_TEX_CONST", [0xa8a8, 0xa9e4, 0xa9e6], 16, (TEXTURE_BLOCK + block, 1)),
             Table::Sampler => (1, "SP_xS_TEX_SAMP", [0xa8a0, 0xa9e0, 0xa9e2], 4, (TEXTURE_BLOCK + block, 0)),
-            _ => (2, "SP_xS_IBO", [0xab1a, 0xab1a, 0xa9f2], 16, if is_compute { (SHADER_BLOCK + block, 3) } else { (DRAW_STORAGE_BLOCK, 0) }),
+            _ => (
+                2,
+                "SP_xS_IBO",
+                [0xab1a, 0xab1a, 0xa9f2],
+                16,
+                if is_compute { (SHADER_BLOCK + block, 3) } else { (DRAW_STORAGE_BLOCK, 0) },
+            ),
         };
         let own = match table {
             Table::Texture => Some(bits("SP_xS_TEX_COUNT", of_stage(*stage, [0xa822, 0xa9a7, 0xa9ba]), 0, 7)),
@@ -102,9 +116,13 @@ impl<'a> Bound<'a> {
         let State { chip, stage, registers, .. } = self.state;
         let position = [Table::Texture, Table::Sampler, Table::Storage].iter().take_while(|&&it| it != kind).count();
         let enable = bit("SP_xS_CONFIG.BINDLESS", of_stage(*stage, [0xa823, 0xab04, 0xa9bb]), position as u32);
-        ensure!(set < SETS && registers.get(enable)? == 1, "the stage does not take its {kind:?} descriptors from sets");
-        let [own, front] = [("SP_BINDLESS_BASE", [0xab10, 0xab10, 0xa9e8]), ("HLSQ_BINDLESS_BASE", [0xbb20, 0xbb20, 0xb9c0])]
-            .map(|(name, offsets)| registers.address(*chip, name, of_stage(*stage, offsets) + 2 * set));
+        ensure!(
+            set < SETS && registers.get(enable)? == 1,
+            "the stage does not take its {kind:?} descriptors from sets"
+        );
+        let [own, front] =
+            [("SP_BINDLESS_BASE", [0xab10, 0xab10, 0xa9e8]), ("HLSQ_BINDLESS_BASE", [0xbb20, 0xbb20, 0xb9c0])]
+                .map(|(name, offsets)| registers.address(*chip, name, of_stage(*stage, offsets) + 2 * set));
         let base = own?;
         ensure!(base == front? && base % 64 == 3, "the set's two addresses differ, or do not say 64-byte descriptors");
         self.memory.read_words(base - 3 + 64 * u64::from(index), 16)

@@ -104,8 +104,10 @@ pub fn storage(generation: u32, words: &[u32], is_typed: bool) -> Result<(Storag
         let pitches = Some([format.bytes() as u64, row, slice]);
         return Ok((Storage::Image(StorageImage { address, dim: Some(dim), size, pitches }), format));
     }
-    let (shape, address) = if generation == 4 { (&words[4..], words[0].into()) } else { (words, address_of(words[2], words[3])) };
-    let (number, [width, height, depth]) = (field(shape[0], 8, 15), [shape[0] >> 16, shape[1] & 0xffff, shape[1] >> 16]);
+    let (shape, address) =
+        if generation == 4 { (&words[4..], words[0].into()) } else { (words, address_of(words[2], words[3])) };
+    let (number, [width, height, depth]) =
+        (field(shape[0], 8, 15), [shape[0] >> 16, shape[1] & 0xffff, shape[1] >> 16]);
     if number == 0 {
         let length = (height << 16 | width) as usize;
         return Ok((Storage::Buffer { address, words: if generation == 4 { length } else { length / 4 } }, Format(0)));
@@ -120,13 +122,17 @@ pub fn storage(generation: u32, words: &[u32], is_typed: bool) -> Result<(Storag
 pub fn sampler(words: &[u32]) -> Result<(Wrap, Compare, Levels)> {
     use Compare::*;
     let get = |word: usize, low, high| field(words[word], low, high);
-    ensure!(get(0, 0, 4) == 0 && get(1, 5, 5) == 0, "the simulator has a model only of nearest filtering, at normalised coordinates");
+    ensure!(
+        get(0, 0, 4) == 0 && get(1, 5, 5) == 0,
+        "the simulator has a model only of nearest filtering, at normalised coordinates"
+    );
     let wrap = match get(0, 5, 13) {
         0 => Wrap::Repeat,
         0o111 => Wrap::Clamp,
         modes => bail!("the simulator has no model of the wrap modes {modes:03o}"),
     };
     let compare = [Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always][get(1, 1, 3) as usize];
-    let [bias, least, most] = [words[0] as i32 >> 19, get(1, 20, 31) as i32, get(1, 8, 19) as i32].map(|it| it as f32 / 256.0);
+    let [bias, least, most] =
+        [words[0] as i32 >> 19, get(1, 20, 31) as i32, get(1, 8, 19) as i32].map(|it| it as f32 / 256.0);
     Ok((wrap, compare, Levels { bias, least, most }))
 }

@@ -30,7 +30,8 @@ impl Processor<'_> {
         let compute = self.compute(&state, groups, stated_size)?;
         let is_long = generation == 6 && state.get(state.program.code_length)? > CACHED_UNITS;
         if is_long {
-            let is_safe = self.registers.word("SP_FS_INSTRLEN", SP_FS_INSTRLEN)? == state.get(state.program.code_length)?;
+            let is_safe =
+                self.registers.word("SP_FS_INSTRLEN", SP_FS_INSTRLEN)? == state.get(state.program.code_length)?;
             ensure!(is_safe, "the chip may check a fetch against SP_FS_INSTRLEN");
             self.require_paid(&[Debt::Label])?;
         }
@@ -39,7 +40,8 @@ impl Processor<'_> {
         if generation == 4 {
             let unmodelled = fields::A4XX_FIGURES.map(|(field, words)| (field, vec![self.machine.poison; words]));
             for (field, words) in [(fields::A4XX_GROUP_COUNTS, groups.to_vec())].into_iter().chain(unmodelled) {
-                let place = shader.constants.get_mut(state.get(field)? as usize..).and_then(|it| it.get_mut(..words.len()));
+                let place =
+                    shader.constants.get_mut(state.get(field)? as usize..).and_then(|it| it.get_mut(..words.len()));
                 place.with_context(|| format!("{} lies beyond the constants", field.name))?.copy_from_slice(&words);
             }
         }
@@ -68,7 +70,11 @@ impl Processor<'_> {
         }
         match generation {
             4 => registers.require(&[("SP_SP_CTRL_REG", 0x22c0, 0x86_0010), ("HLSQ_UPDATE_CONTROL", 0x23db, 0)])?,
-            5 => registers.require(&[("SP_SP_CNTL", 0xe580, 0), ("SP_CS_CONFIG", 0xe589, 1), ("HLSQ_CS_CONFIG", 0xe790, 1)])?,
+            5 => registers.require(&[
+                ("SP_SP_CNTL", 0xe580, 0),
+                ("SP_CS_CONFIG", 0xe589, 1),
+                ("HLSQ_CS_CONFIG", 0xe790, 1),
+            ])?,
             _ => ensure!(self.marker == Some(RM6_COMPUTE), "CP_SET_MARKER has not set RM6_COMPUTE"),
         }
         let kib = Some(state.get_optional(fields.shared_size)?).filter(|&less_one| less_one > 0);

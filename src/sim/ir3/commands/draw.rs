@@ -61,7 +61,9 @@ impl Processor<'_> {
     pub fn draw_indirect(&mut self, body: &[u32]) -> Result<()> {
         self.require_paid(&[Debt::WaitForEngine])?;
         let (initiator, control, indices, record) = match *body {
-            [initiator, control, 1, low, high, _] if control & 0xf == 2 => (initiator, control, None, address_of(low, high)),
+            [initiator, control, 1, low, high, _] if control & 0xf == 2 => {
+                (initiator, control, None, address_of(low, high))
+            }
             [initiator, control, 1, low, high, most, at_low, at_high, _] if control & 0xf == 4 => {
                 (initiator, control, Some((address_of(low, high), most)), address_of(at_low, at_high))
             }
@@ -81,12 +83,19 @@ impl Processor<'_> {
     fn indices(&self, draw: &Draw) -> Result<(Vec<u32>, Vec<usize>)> {
         let restarts = self.registers.word("PC_PRIMITIVE_CNTL_0", 0x9b00)?;
         ensure!(restarts <= 1, "the simulator has a model only of the first vertex provoking");
-        ensure!(draw.initiator >> 6 & 3 == if draw.indices.is_some() { 0 } else { 2 }, "the packet's source does not suit its length");
+        ensure!(
+            draw.initiator >> 6 & 3 == if draw.indices.is_some() { 0 } else { 2 },
+            "the packet's source does not suit its length"
+        );
         let Some((address, most)) = draw.indices else { return Ok(((0..draw.count).collect(), Vec::new())) };
         let restart = if restarts == 1 { Some(self.registers.word("PC_RESTART_INDEX", 0x9803)?) } else { None };
         let (bytes, mut indices, mut starts) = (1 << (draw.initiator >> 10 & 3), Vec::new(), Vec::new());
         for place in (0..draw.count).map(|step| u64::from(draw.first_index) + u64::from(step)) {
-            let stored = if place < most.into() { self.machine.memory.read(address + place * bytes as u64, bytes)? } else { &[] };
+            let stored = if place < most.into() {
+                self.machine.memory.read(address + place * bytes as u64, bytes)?
+            } else {
+                &[]
+            };
             match stored.iter().rfold(0, |high, &byte| high << 8 | u32::from(byte)) {
                 index if Some(index) == restart => starts.push(indices.len()),
                 index => indices.push(index),
@@ -104,15 +113,18 @@ impl Processor<'_> {
         let (indices, restarts) = self.indices(&draw)?;
 
         let registers = &self.registers;
-        let (vertex, fragment) = (State::new(self.chip, Stage::Vertex, registers)?, State::new(self.chip, Stage::Fragment, registers)?);
+        let (vertex, fragment) =
+            (State::new(self.chip, Stage::Vertex, registers)?, State::new(self.chip, Stage::Fragment, registers)?);
         let (first, second) = (self.private_memory(&vertex)?, self.private_memory(&fragment)?);
         ensure!(first.end <= second.start || second.end <= first.start, "the two stages' private memories overlap");
         let (vertex_code, fragment_code) = (self.code(&vertex)?, self.code(&fragment)?);
-        let (vertex_shader, fragment_shader) = (self.shader(&vertex, &vertex_code)?, self.shader(&fragment, &fragment_code)?);
+        let (vertex_shader, fragment_shader) =
+            (self.shader(&vertex, &vertex_code)?, self.shader(&fragment, &fragment_code)?);
         let (vertex_program, fragment_program) = (vertex_shader.load()?, fragment_shader.load()?);
         let (vertex_fields, fragment_fields) = (fields::vertex(6), fields::fragment(6));
         let components = registers.agreed(&[0xa98b, 0x880d].map(|offset| bits("RENDER_COMPONENTS", offset, 0, 31)))?;
-        let (links, outputs) = (vertex.links(&vertex_fields)?, fragment.fragment_outputs(&fragment_fields, components)?);
+        let (links, outputs) =
+            (vertex.links(&vertex_fields)?, fragment.fragment_outputs(&fragment_fields, components)?);
         let strides = [byte("VPC_VS_PACK.STRIDE_IN_VPC", 0x9301, 0), byte("PC_VS_OUT_CNTL.STRIDE_IN_VPC", 0x9b01, 0)];
         let stride = registers.agreed(&strides)? as usize;
         ensure!(links.iter().skip(stride).all(Option::is_none), "a link leads beyond the stride of a vertex");
@@ -121,7 +133,8 @@ impl Processor<'_> {
         let base_instance = registers.word("VFD_INSTANCE_START_OFFSET", VFD_INSTANCE_START_OFFSET)?;
 
         for instance in 0..draw.instances {
-            let (mut storage, mut bound) = (Vec::new(), Bound::new(&vertex, &self.loaded, &self.preloaded, self.machine));
+            let (mut storage, mut bound) =
+                (Vec::new(), Bound::new(&vertex, &self.loaded, &self.preloaded, self.machine));
             for wave in indices.chunks(vertex_shader.wave_size()) {
                 let preload = |&index: &u32| {
                     let (vertex_index, memory) = (index.wrapping_add(base_vertex), &*bound.memory);
@@ -129,7 +142,8 @@ impl Processor<'_> {
                     vertex.vertex_inputs(&vertex_fields, fetch, [(index, base_vertex), (instance, base_instance)])
                 };
                 let preloads = wave.iter().map(preload).collect::<Result<Vec<_>>>()?;
-                let mut threads = vertex_shader.run_vertices(&vertex_program, &preloads, &mut bound).context("the vertex stage")?;
+                let mut threads =
+                    vertex_shader.run_vertices(&vertex_program, &preloads, &mut bound).context("the vertex stage")?;
                 for lane in 0..wave.len() {
                     storage.push(threads.at(lane).varying_storage(&links)?);
                 }
@@ -141,7 +155,8 @@ impl Processor<'_> {
 
             let mut bound = Bound::new(&fragment, &self.loaded, &self.preloaded, self.machine);
             for wave in quads.chunks(fragment_shader.wave_size() / QUAD) {
-                let varyings = wave.iter().map(|quad| varyings(registers, &modes, quad, &storage, fragment_shader.poison));
+                let varyings =
+                    wave.iter().map(|quad| varyings(registers, &modes, quad, &storage, fragment_shader.poison));
                 let varyings = varyings.collect::<Result<Vec<_>>>()?;
                 let mut threads = fragment_shader.run_quads(&fragment_program, &inputs, wave, &varyings, &mut bound)?;
                 for (number, quad) in wave.iter().enumerate() {
@@ -175,7 +190,13 @@ fn topology_of(primitive: u32) -> Result<u32> {
 }
 
 /// What `VFD_DECODE` number `number` gives a vertex. An element that ends past its buffer is all zero bits.
-fn attribute(registers: &Registers, memory: &Memory, number: u32, vertex: u32, instance: (u32, u32)) -> Result<[u32; 4]> {
+fn attribute(
+    registers: &Registers,
+    memory: &Memory,
+    number: u32,
+    vertex: u32,
+    instance: (u32, u32),
+) -> Result<[u32; 4]> {
     let decode = |low, high| registers.get(bits("VFD_DECODE_INSTR", 0xa090 + 2 * number, low, high));
     ensure!(decode(0, 4)? < registers.get(bits("VFD_CONTROL_0.FETCH_CNT", 0xa000, 0, 5))?, "it names no fetch");
     let (fetch, format) = (0xa010 + 4 * decode(0, 4)?, formats::of_later_chips(decode(20, 27)?)?);
@@ -187,7 +208,8 @@ fn attribute(registers: &Registers, memory: &Memory, number: u32, vertex: u32, i
     } else {
         vertex
     };
-    let offset = u64::from(element) * u64::from(registers.word("VFD_FETCH_STRIDE", fetch + 3)?) + u64::from(decode(5, 16)?);
+    let offset =
+        u64::from(element) * u64::from(registers.word("VFD_FETCH_STRIDE", fetch + 3)?) + u64::from(decode(5, 16)?);
     let base = registers.address(Chip::A630, "VFD_FETCH_BASE", fetch)?;
     let is_inside = offset + format.bytes() as u64 <= registers.word("VFD_FETCH_SIZE", fetch + 2)?.into();
     Ok(format.unpack(if is_inside { memory.read(base + offset, format.bytes())? } else { &[] }))
@@ -196,10 +218,12 @@ fn attribute(registers: &Registers, memory: &Memory, number: u32, vertex: u32, i
 fn for_rasteriser(registers: &Registers, storage: &Locations) -> Result<Vertex> {
     let at = |location: u32| storage.get(location as usize).copied().flatten();
     let twice = |name, offsets: [u32; 2], low| registers.agreed(&offsets.map(|offset| byte(name, offset, low)));
-    let enabled = |enables: &[Field], location: u32| anyhow::Ok(at(location).filter({
-        let is_enabled = registers.agreed(enables)? == 1;
-        move |_| is_enabled
-    }));
+    let enabled = |enables: &[Field], location: u32| {
+        anyhow::Ok(at(location).filter({
+            let is_enabled = registers.agreed(enables)? == 1;
+            move |_| is_enabled
+        }))
+    };
     let (layers, clips) = ([0x9104, 0x9314], [0x9101, 0x9311]);
     let layer_or_view = |which: u32| {
         let enables = [bit("PC_VS_OUT_CNTL", 0x9b01, 9 + which), bit("GRAS_VS_LAYER_CNTL", 0x809b, which)];
@@ -210,11 +234,15 @@ fn for_rasteriser(registers: &Registers, storage: &Locations) -> Result<Vertex> 
     let passed = [twice("VPC_VS_CLIP_CNTL", clips, 0)?, registers.get(byte("PC_VS_OUT_CNTL.CLIP_MASK", 0x9b01, 16))?];
     ensure!(passed == [clipping | culling; 2], "the masks of the clip and cull distances disagree");
     let halves = [twice("VPC_VS_CLIP_CNTL", clips, 8)?, twice("VPC_VS_CLIP_CNTL", clips, 16)?];
-    let distances = |mask: u32| (0..8).filter(|it| mask >> it & 1 != 0).map(|it| at(halves[it as usize / 4] + it % 4)).collect();
+    let distances =
+        |mask: u32| (0..8).filter(|it| mask >> it & 1 != 0).map(|it| at(halves[it as usize / 4] + it % 4)).collect();
     let position = registers.get(byte("VPC_VS_PACK.POSITIONLOC", 0x9301, 8))?;
     Ok(Vertex {
         position: [0, 1, 2, 3].map(|component| at(position + component)),
-        point_size: enabled(&[bit("PC_VS_OUT_CNTL.PSIZE", 0x9b01, 8)], registers.get(byte("VPC_VS_PACK.PSIZELOC", 0x9301, 16))?)?,
+        point_size: enabled(
+            &[bit("PC_VS_OUT_CNTL.PSIZE", 0x9b01, 8)],
+            registers.get(byte("VPC_VS_PACK.PSIZELOC", 0x9301, 16))?,
+        )?,
         layer: layer_or_view(0)?,
         viewport: layer_or_view(1)?,
         clip_distances: distances(clipping),
@@ -224,21 +252,28 @@ fn for_rasteriser(registers: &Registers, storage: &Locations) -> Result<Vertex> 
 }
 
 /// What the fragment shader finds at each location, in one quad.
-fn varyings(registers: &Registers, modes: &[Option<u32>], quad: &Quad, storage: &[Locations], poison: u32) -> Result<Vec<Varying>> {
+fn varyings(
+    registers: &Registers,
+    modes: &[Option<u32>],
+    quad: &Quad,
+    storage: &[Locations],
+    poison: u32,
+) -> Result<Vec<Varying>> {
     let primitive_id = registers.get(byte("VPC_CNTL_0.PRIMIDLOC", 0x9304, 8))?;
     let enables = [bit("PC_PS_CNTL.PRIMITIVEIDEN", 0x9806, 0), bit("VFD_CONTROL_6.PRIMID4PSEN", 0xa006, 0)];
     ensure!((registers.agreed(&enables)? == 1) == (primitive_id != NO_LOCATION), "the primitive's id is half enabled");
     let varying = |(location, &mode): (u32, &Option<u32>)| {
         let low = location % 16 * 2;
-        let vertices = match (mode, registers.get(bits("VPC_VARYING_PS_REPL_MODE", 0x9208 + location / 16, low, low + 1))?) {
-            (None, _) => [poison; 3],
-            (_, axis @ (1 | 2)) => [quad.point_coord[axis as usize - 1]; 3],
-            (_, 3) => [(1.0 - f32::from_bits(quad.point_coord[1])).to_bits(); 3],
-            _ if location == primitive_id => [quad.primitive; 3],
-            (Some(fields::ZERO), _) => [0; 3],
-            (Some(fields::ONE), _) => [1f32.to_bits(); 3],
-            _ => quad.corners.map(|corner| storage[corner][location as usize].unwrap_or(poison)),
-        };
+        let vertices =
+            match (mode, registers.get(bits("VPC_VARYING_PS_REPL_MODE", 0x9208 + location / 16, low, low + 1))?) {
+                (None, _) => [poison; 3],
+                (_, axis @ (1 | 2)) => [quad.point_coord[axis as usize - 1]; 3],
+                (_, 3) => [(1.0 - f32::from_bits(quad.point_coord[1])).to_bits(); 3],
+                _ if location == primitive_id => [quad.primitive; 3],
+                (Some(fields::ZERO), _) => [0; 3],
+                (Some(fields::ONE), _) => [1f32.to_bits(); 3],
+                _ => quad.corners.map(|corner| storage[corner][location as usize].unwrap_or(poison)),
+            };
         Ok(Varying { vertices, flat: mode == Some(fields::FLAT) })
     };
     (0..).zip(modes).map(varying).collect()

@@ -203,7 +203,9 @@ impl Processor<'_> {
                 self.write_word(address_of(to_low, to_high), word)?;
                 self.owe(&[Debt::WaitAfterCopy]);
             }
-            (CP_LOAD_STATE4, 4, &[control, low, ref words @ ..]) => self.load(control, low & 3, u64::from(low & !3), words)?,
+            (CP_LOAD_STATE4, 4, &[control, low, ref words @ ..]) => {
+                self.load(control, low & 3, u64::from(low & !3), words)?
+            }
             (CP_LOAD_STATE4, 5, &[control, low, high, ref words @ ..]) => {
                 self.load(control, low & 3, address_of(low & !3, high), words)?;
             }

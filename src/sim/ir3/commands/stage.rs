@@ -33,7 +33,11 @@ impl Processor<'_> {
         use Debt::*;
         self.require_paid(&[DrawStateGroups, Invalidation, WaitAfterCacheEvent, SetInvalidation])?;
         self.registers.require(match self.chip.generation() {
-            4 => &[("SP_MODE_CONTROL", 0x0ec3, 0x1e), ("TPL1_TP_MODE_CONTROL", 0x0f03, 0x3a), ("HLSQ_MODE_CONTROL", 0x0e05, 3)],
+            4 => &[
+                ("SP_MODE_CONTROL", 0x0ec3, 0x1e),
+                ("TPL1_TP_MODE_CONTROL", 0x0f03, 0x3a),
+                ("HLSQ_MODE_CONTROL", 0x0e05, 3),
+            ],
             5 => &[("SP_MODE_CNTL", 0x0ec2, 0x1e), ("TPL1_MODE_CNTL", 0x0f02, 0x544), ("HLSQ_MODE_CNTL", 0x0e06, 1)],
             _ => &[("SP_TP_MODE_CNTL", 0xb309, 0xa2), ("SP_FLOAT_CNTL", 0xae04, 0), ("HLSQ_SHARED_CONSTS", 0xbb11, 0)],
         })?;
@@ -46,7 +50,8 @@ impl Processor<'_> {
 
     pub fn code(&self, state: &State) -> Result<Vec<u8>> {
         let (generation, first) = (self.chip.generation(), state.program.code_address);
-        let (address, units) = (self.registers.address(self.chip, "SP_xS_OBJ_START", first)?, state.get(state.program.code_length)?);
+        let (address, units) =
+            (self.registers.address(self.chip, "SP_xS_OBJ_START", first)?, state.get(state.program.code_length)?);
         ensure!(address.is_multiple_of(CODE_UNIT_BYTES as u64), "the code at {address:#x} is not aligned");
         if generation == 6 {
             self.registers.require(&[("SP_xS_OBJ_FIRST_EXEC_OFFSET", first - 1, 0)])?;

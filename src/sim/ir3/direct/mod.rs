@@ -16,7 +16,8 @@ const MAX_PRELOADED_UNITS: u32 = 32;
 
 /// `code` is the output buffer, and `poison` what registers and memory start with.
 pub fn run_without_stream(compiled: &Compiled, code: &[u8], run: &Run, poison: u32) -> Result<Outcome> {
-    let (chip, summary, mut registers) = (Chip::from_target(compiled.summary.target)?, &compiled.summary, Registers::default());
+    let (chip, summary, mut registers) =
+        (Chip::from_target(compiled.summary.target)?, &compiled.summary, Registers::default());
     ensure!(chip.generation() < 6 && summary.stage != Stage::Compute, "this launch takes a command stream");
     for write in compiled.registers.iter().filter(|write| write.space == RegisterSpace::Adreno) {
         ensure!(write.value & !write.mask == 0, "the value for register {:#x} lies outside its mask", write.offset);
@@ -27,7 +28,10 @@ pub fn run_without_stream(compiled: &Compiled, code: &[u8], run: &Run, poison: u
 
     let (mut resources, mut outcome) = (driver.bind()?, Outcome::default());
     let shader = driver.state.shader(driver.code()?, driver.constants(&mut resources)?, poison)?;
-    ensure!(summary.scratch_stride == shader.private_bytes, "the summary has another scratch stride than the registers");
+    ensure!(
+        summary.scratch_stride == shader.private_bytes,
+        "the summary has another scratch stride than the registers"
+    );
     ensure!(summary.wave_size as usize == shader.wave_size(), "the summary has another wave size than the registers");
     let shader = Shader { private_bytes: summary.scratch_bytes.min(shader.private_bytes), ..shader };
     match summary.stage {
@@ -92,7 +96,9 @@ impl<'a> Driver<'a> {
                 let word = match fixed {
                     FixedOutput::Register(field) => {
                         let first = state.register(field)?;
-                        thread.output(first.with_context(|| format!("{} names no register", field.name))?.plus(component))?
+                        thread.output(
+                            first.with_context(|| format!("{} names no register", field.name))?.plus(component),
+                        )?
                     }
                     FixedOutput::Location(field) if state.get(field)? != output.place => {
                         bail!("{} is not the place of slot {}", field.name, output.slot)
@@ -126,7 +132,8 @@ impl<'a> Driver<'a> {
     fn varyings(&self, fields: &fields::FragmentFields) -> Result<Vec<Varying>> {
         let (modes, mut varyings) = (self.state.varying_modes(fields)?, Vec::new());
         for (location, mode) in (0..).zip(&modes) {
-            let holds = |it: &&crate::api::Varying| it.place <= location && it.components >> (location - it.place).min(4) != 0;
+            let holds =
+                |it: &&crate::api::Varying| it.place <= location && it.components >> (location - it.place).min(4) != 0;
             ensure!(self.compiled.inputs.iter().any(|input| holds(&input)), "the varyings are not packed");
             varyings.push(Varying { vertices: [self.poison; 3], flat: *mode == Some(fields::FLAT) });
         }

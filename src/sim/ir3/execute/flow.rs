@@ -57,7 +57,8 @@ impl Wave {
             FlowOp::End => {
                 ensure!(self.control.is_converged(), "the wave ends while some threads wait elsewhere");
                 self.require_address_released()?;
-                let holds_storage = core.varyings.is_some_and(|quads| !quads[0].is_empty()) && self.input != InputState::Freed;
+                let holds_storage =
+                    core.varyings.is_some_and(|quads| !quads[0].is_empty()) && self.input != InputState::Freed;
                 ensure!(!holds_storage || core.generation >= 5, "missing (ei): the varying storage is never freed");
             }
             _ => bail!("the simulator has no model of {}", op.name()),

@@ -60,7 +60,8 @@ impl Wave {
                 let mut values = self.late_field(data, op.data_count(), space.wait())?;
                 for lane in each(self.control.active() & !self.helpers) {
                     let (mut word, _) = self.read(space, lane, addresses[lane], 4, core)?;
-                    values[lane][0] = op.apply(&mut word, [values[lane][0], values[lane][1]], shape.element.is_signed());
+                    values[lane][0] =
+                        op.apply(&mut word, [values[lane][0], values[lane][1]], shape.element.is_signed());
                     self.write(space, lane, addresses[lane], word, core)?;
                 }
                 self.write_results(destination, 1, space.wait(), &values)

@@ -79,7 +79,13 @@ fn apply(resource: &Resource, words: &mut [u32], request: &Request) -> [u32; 4] 
 }
 
 impl Core<'_> {
-    fn access_buffer(&mut self, resource: &Resource, address: u64, length: usize, request: &Request) -> Result<[u32; 4]> {
+    fn access_buffer(
+        &mut self,
+        resource: &Resource,
+        address: u64,
+        length: usize,
+        request: &Request,
+    ) -> Result<[u32; 4]> {
         if resource.access == Access::Size {
             let size = length as u32 * if self.generation == 5 { 4 } else { 1 };
             return Ok(if resource.a6xx_form { [size, 0, 0, 0] } else { [size & 0xffff, size >> 16, 0, 0] });
@@ -104,7 +110,13 @@ impl Core<'_> {
         Ok(old)
     }
 
-    fn access_image(&mut self, resource: &Resource, slot: Slot, image: StorageImage, request: &Request) -> Result<[u32; 4]> {
+    fn access_image(
+        &mut self,
+        resource: &Resource,
+        slot: Slot,
+        image: StorageImage,
+        request: &Request,
+    ) -> Result<[u32; 4]> {
         let ([width, height, depth], given) = (image.size, resource.shape.dimensions);
         let is_atomic = matches!(resource.access, Access::Atomic(_));
         let is_line = matches!(image.dim, Some(Dim::D1 | Dim::D1Array));
@@ -129,7 +141,8 @@ impl Core<'_> {
             return Ok([0; 4]);
         }
 
-        let by_pitches = image.pitches.map(|all| position.iter().zip(all).map(|(&at, step)| u64::from(at) * step).sum());
+        let by_pitches =
+            image.pitches.map(|all| position.iter().zip(all).map(|(&at, step)| u64::from(at) * step).sum());
         let offset = if resource.a6xx_form {
             by_pitches.context("the descriptor has no pitches")?
         } else {

@@ -163,7 +163,8 @@ impl Operands<'_> {
             return Ok([words.get(self.integer(self.first[0], lane) as usize).copied().unwrap_or(0), 0, 0, 1]);
         }
         let is_sampled = !matches!(op, GetSize | GetBufferSize | GetInfo | Fetch | FetchLod | FetchSample);
-        let Some((image, levels)) = resources.texture(texture, is_sampled.then_some(sampler), self.texture.array)? else {
+        let Some((image, levels)) = resources.texture(texture, is_sampled.then_some(sampler), self.texture.array)?
+        else {
             return Ok([0; 4]);
         };
         // An a3xx answers with the fields of its descriptor, which count from zero.
@@ -221,7 +222,8 @@ impl Operands<'_> {
             None => explicit,
         };
         let reference = texture.shadow.then(|| self.real(self.first[axes], lane) / self.projector(lane));
-        let lookup = Lookup { point: image.locate(place), lod: levels.apply(lod), offset: self.offsets(lane), reference };
+        let lookup =
+            Lookup { point: image.locate(place), lod: levels.apply(lod), offset: self.offsets(lane), reference };
         if let Some(component) = [GatherR, GatherG, GatherB, GatherA].iter().position(|&op| op == texture.op) {
             ensure!(self.generation > 4 || image.word_type == WordType::F32, "an a4xx cannot gather integers");
             return Ok(image.gather(&lookup, component).words);

@@ -62,14 +62,20 @@ impl State<'_> {
             ensure!(mode == 0b101, "SP_MODE_CONTROL must demote constants, and give isam the mode of OpenGL");
         }
         match (generation, stage) {
-            (..5, Stage::Vertex) => {
-                ensure!(self.get(fields::vertex(generation).attribute_count)? != 0, "the chip must fetch some attribute");
+            (3 | 4, Stage::Vertex) => {
+                ensure!(
+                    self.get(fields::vertex(generation).attribute_count)? != 0,
+                    "the chip must fetch some attribute"
+                );
             }
             (6, Stage::Vertex) => {
                 ensure!(self.get(self.program.constant_length)? >= 2, "a vertex shader needs 8 vec4 of constants");
             }
             (6, Stage::Fragment) => {
-                ensure!(self.get(byte("VPC_CNTL_0.VIEWIDLOC", 0x9304, 24))? == NO_LOCATION, "the view's id has a location");
+                ensure!(
+                    self.get(byte("VPC_CNTL_0.VIEWIDLOC", 0x9304, 24))? == NO_LOCATION,
+                    "the view's id has a location"
+                );
                 self.registers.agreed(&[
                     bit("RB_RENDER_CONTROL1.FRAGCOORDSAMPLEMODE", 0x880a, 4),
                     bit("RB_RENDER_CONTROL1.FRAGCOORDSAMPLEMODE", 0x880a, 5),

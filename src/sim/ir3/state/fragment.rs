@@ -29,7 +29,8 @@ impl Outputs {
                 pixel.colors.entry(target).or_default()[component as usize] = Some(word(first.plus(component))?);
             }
         }
-        let [depth, stencil, sample_mask] = [self.depth, self.stencil, self.sample_mask].map(|it| it.map(&mut word).transpose());
+        let [depth, stencil, sample_mask] =
+            [self.depth, self.stencil, self.sample_mask].map(|it| it.map(&mut word).transpose());
         Ok(Pixel { depth: depth?, stencil: stencil?, sample_mask: sample_mask?, ..pixel })
     }
 }
@@ -52,7 +53,8 @@ impl State<'_> {
         let mut colors = Vec::new();
         for (target, mask) in (0..8).map(|target| (target, components >> (4 * target) & 0xf)).filter(|it| it.1 != 0) {
             ensure!(target < count, "colour target {target} lies beyond the {count} declared");
-            let (first, half) = (self.register(fields.color_register.at(target)?)?, self.get(fields.color_half.at(target)?)? == 1);
+            let (first, half) =
+                (self.register(fields.color_register.at(target)?)?, self.get(fields.color_half.at(target)?)? == 1);
             ensure!(first.is_some(), "no register is named for colour target {target}");
             colors.extend(first.map(|first| (target, Reg { half, ..first }, mask)));
         }
@@ -128,7 +130,10 @@ impl State<'_> {
             let [location, sampler, texture, number, write_mask, half, command] =
                 fields::PREFETCH_COMMAND.map(|part| self.get(part.at(index)?));
             let (command, texture, sampler) = (command?, texture?, sampler?);
-            ensure!(command & !fields::PREFETCH_BINDLESS == fields::PREFETCH_SAMPLE, "prefetch {index} is not a plain sample");
+            ensure!(
+                command & !fields::PREFETCH_BINDLESS == fields::PREFETCH_SAMPLE,
+                "prefetch {index} is not a plain sample"
+            );
             let (texture, sampler) = if command & fields::PREFETCH_BINDLESS == 0 {
                 ((Table::Texture, texture), (Table::Sampler, sampler))
             } else {

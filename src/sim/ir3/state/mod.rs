@@ -33,7 +33,8 @@ impl Registers {
     }
 
     pub fn get(&self, Field { name, offset, low, high }: Field) -> Result<u32> {
-        let ((written, value), mask) = (self.0.get(&offset).copied().unwrap_or_default(), u32::MAX >> (31 - high + low) << low);
+        let ((written, value), mask) =
+            (self.0.get(&offset).copied().unwrap_or_default(), u32::MAX >> (31 - high + low) << low);
         ensure!(written & mask == mask, "nothing wrote {name}, {offset:x}[{low}-{high}]");
         Ok((value & mask) >> low)
     }
@@ -60,7 +61,14 @@ impl Registers {
     pub fn agreed(&self, copies: &[Field]) -> Result<u32> {
         let first = self.get(copies[0])?;
         for &copy in &copies[1..] {
-            ensure!(self.get(copy)? == first, "{} at {:x} differs from {} at {:x}", copy.name, copy.offset, copies[0].name, copies[0].offset);
+            ensure!(
+                self.get(copy)? == first,
+                "{} at {:x} differs from {} at {:x}",
+                copy.name,
+                copy.offset,
+                copies[0].name,
+                copies[0].offset
+            );
         }
         Ok(first)
     }
