@@ -1,10 +1,10 @@
-//! Results written by hand from `docs/ir3.md`.
+//! Results written by hand from `docs/ir3.md`, for the chips whose draws take no stream.
 
 use std::mem::MaybeUninit;
 
 use kshade::api::*;
 use kshade::internals::arena::Context;
-use kshade::internals::sim::case::{Image, Outcome, Run};
+use kshade::internals::sim::case::{Outcome, Run};
 use kshade::internals::sim::ir3::{self, Chip};
 
 use crate::bench::*;
@@ -72,7 +72,7 @@ impl Draft {
         self.supplies.iter().for_each(|&supply| compiled.supplies.push(cx, "", supply).unwrap());
         self.inputs.iter().for_each(|&input| compiled.inputs.push(cx, "", input).unwrap());
         self.outputs.iter().for_each(|&output| compiled.outputs.push(cx, "", output).unwrap());
-        ir3::run(&compiled, &upload, run, POISON)
+        ir3::run_without_stream(&compiled, &upload, run, POISON)
     }
 }
 
@@ -115,7 +115,7 @@ fn vertex_draft(target: Target) -> Draft {
                 (0x22d8, 8),
             ],
         ),
-        Target::A530 => (
+        _ => (
             32,
             0xe5ac,
             vec![
@@ -132,29 +132,6 @@ fn vertex_draft(target: Target) -> Draft {
                 (0xe592, 2),
                 (0xe593, 0x0101_0104),
                 (0xe5a3, 4 << 8),
-            ],
-        ),
-        _ => (
-            64,
-            0xa81c,
-            vec![
-                (0xa800, 2 << 7 | 1 << 20),
-                (0xa824, 1),
-                (0xb800, 2),
-                (0xab00, 5),
-                (0xa81e, 0),
-                (0xa000, 1 << 8),
-                (0xa0d0, 1),
-                (0xa001, ALL_NONE & !0xff | 1),
-                (0xa002, ALL_NONE),
-                (0xa003, ALL_NONE),
-                (0xa004, NONE),
-                (0xa005, ALL_NONE),
-                (0xa009, 1),
-                (0xa802, 2),
-                (0xa803, 0x0101_0104),
-                (0xa813, 4 << 8),
-                (0x9301, 4 << 8),
             ],
         ),
     };
@@ -177,28 +154,25 @@ fn vertex_run() -> Run {
 
 #[test]
 fn a_vertex_shader_launches_on_each_generation() {
-    for (target, id) in [(Target::A330, 7), (Target::A420, 7), (Target::A530, 7), (Target::A630, 17)] {
+    for target in [Target::A330, Target::A420, Target::A530] {
         let outcome = vertex_draft(target).run(&vertex_run()).unwrap();
-        assert_eq!((outcome.outputs[&0][0], outcome.builtins["Position"][0]), (Some(42), Some(id)), "{target:?}");
+        assert_eq!((outcome.outputs[&0][0], outcome.builtins["Position"][0]), (Some(42), Some(7)), "{target:?}");
     }
 }
 
 #[test]
 fn wrong_launch_state_is_named() {
-    let (draft, run) = (vertex_draft(Target::A630), vertex_run());
-    assert_fails(draft.with(0xa009, None).run(&run), "does not write VFD_ADD_OFFSET.VERTEX");
-    assert_fails(draft.with(0xa800, Some(1 << 7)).run(&run), "beyond the footprint");
-    assert_fails(draft.with(0xa824, Some(2)).run(&run), "the code length is 2");
-    assert_fails(draft.with(0xb800, Some(1)).run(&run), "needs 8 vec4 of constants");
-    assert_fails(draft.with(0xa001, Some(1 | NONE << 8 | NONE << 24)).run(&run), "REGID4PRIMID names a register");
+    let (draft, run) = (vertex_draft(Target::A530), vertex_run());
+    assert_fails(draft.with(0xe400, None).run(&run), "nothing wrote VFD_CONTROL_0.VTXCNT");
+    assert_fails(draft.with(0xe590, Some(1 << 10)).run(&run), "beyond the footprint");
+    assert_fails(draft.with(0xe7c4, Some(2)).run(&run), "the code length is 2");
+    assert_fails(draft.with(0xe401, Some(1 | NONE << 8)).run(&run), "REGID4PRIMID names a register");
     assert_fails(vertex_draft(Target::A420).with(0x23c5, Some(0)).run(&run), "beyond the constant length");
     assert_fails(vertex_draft(Target::A420).with(0x2200, Some(0)).run(&run), "must fetch some attribute");
-    assert_fails(draft.with(0xa802, Some(1)).run(&run), "no link writes component 0 of slot 58");
-    assert_fails(draft.with(0x9301, Some(0)).run(&run), "POSITIONLOC is not the place");
+    assert_fails(draft.with(0xe592, Some(1)).run(&run), "no link writes component 0 of slot 58");
     for (kind, offset, cause) in [
         (SupplyKind::ViewIndex, 1, "overlaps another"),
-        (SupplyKind::BaseVertex, 16, "an indirect launch cannot write"),
-        (SupplyKind::PushConstants, 16, "the driver holds only 0 bytes"),
+        (SupplyKind::PushConstants, 8, "the driver holds only 0 bytes"),
     ] {
         let mut supplied = draft.clone();
         supplied.constant(kind, offset, 1);
@@ -208,7 +182,7 @@ fn wrong_launch_state_is_named() {
 
 #[test]
 fn a_uniform_range_fills_constants() {
-    let mut draft = vertex_draft(Target::A630);
+    let mut draft = vertex_draft(Target::A530);
     draft.supplies.truncate(1);
     draft.bindings.push((ResourceKind::UniformBuffer, 2));
     draft.constant(SupplyKind::UniformRange, 0, 2);
@@ -218,87 +192,4 @@ fn a_uniform_range_fills_constants() {
     }
     draft.supplies[1].words = 16;
     assert_fails(draft.run(&vertex_run()), "the buffer need have only 8 bytes");
-}
-
-#[test]
-fn a_fragment_shader_launches_with_a_prefetch() {
-    let draft = Draft {
-        program: "bary.f (ei)r63.x, 0, r0.x; (sy)end",
-        registers: vec![
-            (0xa980, 2 << 7 | 1 << 22 | 1 << 31),
-            (0xb980, 2),
-            (0xab05, 1),
-            (0xbb10, 0),
-            (0xa985, 0),
-            (0xab04, 1 << 9 | 1 << 17),
-            (0xb983, ALL_NONE),
-            (0xb984, ALL_NONE & !0xff),
-            (0xb985, ALL_NONE),
-            (0x8005, 1),
-            (0x8809, 1 | 1 << 10),
-            (0x880a, 0),
-            (0x9304, 2 | 1 << 16 | 0xff << 24),
-            (0xab00, 5),
-            (0xb986, ALL_NONE),
-            (0xa98c, ALL_NONE << 8),
-            (0x880b, 0),
-            (0x8101, 0),
-            (0x8109, 0),
-            (0x8810, 0),
-            (0x9200, 0),
-            (0x9212, !3),
-            (0xa98d, 1),
-            (0xa98e, 4),
-            (0xa99e, 1),
-            (0xa99f, 4 << 16 | 1 << 22 | 4 << 27),
-        ],
-        bindings: vec![(ResourceKind::Texture, 1), (ResourceKind::Sampler, 1)],
-        inputs: vec![Varying { components: 3, ..scalar(slot::GENERIC, 0, 0) }],
-        outputs: vec![scalar(slot::COLOR_TARGET, 0, 0)],
-        ..Draft::new(Target::A630, Stage::Fragment, 64, 0xa983)
-    };
-    let image = Image { size: [2, 2, 1], texels: (0..16).collect(), ..Image::default() };
-    let inputs = [(0, [0.25f32, 0.75].map(f32::to_bits).to_vec())].into();
-    let run = Run { inputs, textures: [("0.1".into(), image)].into(), ..Run::default() };
-    assert_eq!(draft.run(&run).unwrap().outputs[&0], [Some(8)]);
-    assert_fails(draft.with(0x8109, Some(1)).run(&run), "PER_SAMP_MODE contradicts the flags");
-    assert_fails(draft.with(0x880b, Some(1)).run(&run), "DUAL_COLOR_IN_ENABLE contradicts the flags");
-    assert_fails(draft.with(0x8005, Some(0)).run(&run), "GRAS_CNTL 8005[0] is 0");
-    assert_fails(draft.with(0xab04, Some(1 << 9)).run(&run), "Sampler 0 lies beyond");
-    assert_fails(draft.with(0x9212, Some(!1)).run(&run), "location 1 of slot 0 is not in use");
-}
-
-#[test]
-fn a_dispatch_runs_every_group() {
-    let mut draft = Draft {
-        program: "mov.u32u32 r1.x, r48.x; (rpt5)nop; stib.b.untyped.1d.u32.1.imm r1.x, r1.x, 0; end",
-        registers: vec![
-            (0xa9b0, 2 << 7 | 1 << 31),
-            (0xb998, NONE),
-            (0xab00, 5),
-            (0xa9bc, 1),
-            (0xb987, 0),
-            (0xa9b6, 0),
-            (0xa9bb, 1 << 22),
-            (0xb990, 0),
-            (0xb997, 0xc0 | ALL_NONE << 8),
-            (0xa9b1, 1),
-        ],
-        bindings: vec![(ResourceKind::StorageBuffer, 0)],
-        ..Draft::new(Target::A618, Stage::Compute, 64, 0xa9b4)
-    };
-    draft.summary.workgroup_size = [1; 3];
-    let run = Run { buffers: [("0.0".into(), vec![9; 4])].into(), groups: Some([3, 1, 1]), ..Run::default() };
-    assert_eq!(draft.run(&run).unwrap().buffers, [("0.0".into(), vec![0, 1, 2, 9])].into());
-    assert_fails(draft.with(0xb987, Some(33)).run(&run), "CONSTANTRAMMODE allows only 128 vec4");
-    assert_fails(draft.with(0xa9bc, Some(65)).run(&run), "does not write SP_xS_INSTRLEN, ab05");
-    draft.supplies.push(Supply {
-        kind: SupplyKind::GroupCount,
-        index: 2,
-        words: 1,
-        place: SupplyPlace::Constant,
-        offset: 1,
-        first: 0,
-    });
-    assert_fails(draft.run(&run), "an indirect launch cannot write the GroupCount");
 }

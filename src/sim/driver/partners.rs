@@ -11,6 +11,7 @@ use crate::{Request, Source, Target};
 
 /// The vertices that [`vertex_shader`]'s table has room for.
 pub const TABLE_VERTICES: usize = 6;
+const WRITE_POSITION: &str = "MOV OUT[0], IMM[0].xxxw\n";
 
 /// A vertex shader that writes what a fragment shader reads, and one entry for each slot that it writes. Uniform
 /// buffer 0 has four words for each of those, vertex after vertex.
@@ -29,7 +30,7 @@ pub fn vertex_shader(fragment: &Summary, inputs: &[Varying]) -> Result<(Arc<Bina
         TABLE_VERTICES * count - 1
     );
     let mut body = format!(
-        "IMM[0] UINT32 {{0, 0, {count}, 1065353216}}\nMOV OUT[0], IMM[0].xxxw\n\
+        "IMM[0] UINT32 {{0, 0, {count}, 1065353216}}\n{WRITE_POSITION}\
          UMUL TEMP[0].x, SV[0].xxxx, IMM[0].zzzz\nUARL ADDR[0].x, TEMP[0].xxxx\n"
     );
     for (index, input) in slots.iter().enumerate() {
@@ -38,7 +39,10 @@ pub fn vertex_shader(fragment: &Summary, inputs: &[Varying]) -> Result<(Arc<Bina
         declarations += &format!("DCL OUT[{}].{mask}, {}\n", index + 1, semantic(input.slot.into()));
         body += &format!("MOV OUT[{}].{mask}, CONST[0][ADDR[0].x+{index}]\n", index + 1);
     }
-    Ok((compiled(fragment.target, declarations + &body + "END\n")?, slots))
+    let text = declarations + &body + "END\n";
+    // The inputs may fill a chip's varying storage. The quads are stated, so the draw can then do without a position.
+    let without_position = |_| compiled(fragment.target, text.replace(WRITE_POSITION, ""));
+    Ok((compiled(fragment.target, text.clone()).or_else(without_position)?, slots))
 }
 
 /// TGSI's name for a slot.

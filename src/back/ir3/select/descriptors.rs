@@ -8,6 +8,7 @@ use super::super::survey::sets::Home;
 use super::memory::{Action, Transfer};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
+use crate::api::SupplyKind;
 use crate::back::machine::{Constraints, Operand};
 use crate::back::resources::{bad_binding, clamp_element};
 use crate::back::select::Select;
@@ -33,7 +34,9 @@ impl Element {
 impl Selector<'_, '_> {
     pub(super) fn element(&self, id: ResourceId, index: Value) -> Element {
         let (entry, binding) = (self.survey.resources.entry(id), self.survey.resources.binding(self.result, id));
-        let known = self.program.constant(index).or((index.is_none() || binding.count <= 1).then_some(0));
+        // Where the launch decides the length, even a constant index is clamped by the code.
+        let constant = self.program.constant(index).filter(|&number| binding.count != 0 || number == 0);
+        let known = constant.or((index.is_none() || binding.count == 1).then_some(0));
         let (number, index) = known.map_or((0, index), |number| (clamp_element(&binding, number), Value::NONE));
         Element { entry, count: binding.count, home: Home::of(&binding), number, index }
     }
@@ -51,7 +54,10 @@ impl Selector<'_, '_> {
     /// The slot of an element, or its index in a set, kept inside its array.
     pub(super) fn slot(&mut self, element: &Element) -> Operand {
         let mut index = self.operand(element.index);
-        if element.index.is_some() && self.bound(element.index) >= element.count {
+        if element.index.is_some() && element.count == 0 {
+            let last = self.supplied(SupplyKind::LastDescriptor, element.entry, 1, 0);
+            index = self.compute(isa::MIN_U, [index, last]);
+        } else if element.index.is_some() && self.bound(element.index) >= element.count {
             let last = element.count.saturating_sub(1);
             index = self.once((index, Derived::AtMost(last)), |this| {
                 this.compute(isa::MIN_U, [index, Operand::constant(last)])
@@ -59,7 +65,8 @@ impl Selector<'_, '_> {
         }
         if element.index.is_some() && element.home.step != 1 {
             let step = element.home.step;
-            index = self.multiply((index, element.count), (Operand::constant(step), step), Operand::NONE);
+            index =
+                self.multiply((index, element.count.wrapping_sub(1)), (Operand::constant(step), step), Operand::NONE);
         }
         self.plus(index, element.slot())
     }

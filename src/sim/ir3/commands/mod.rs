@@ -251,9 +251,9 @@ impl Processor<'_> {
 
     /// The command processor's own write, which must go to the workspace.
     fn write_word(&mut self, address: u64, word: u32) -> Result<()> {
-        const LINE: u64 = 64;
         let Machine { memory, poison, .. } = self.machine;
-        memory.commit("the command processor's memory", address - address % LINE, LINE as usize, *poison)?;
+        memory.require_lent("the command processor's word", address, 4)?;
+        memory.touch(address, *poison)?;
         memory.store(address, &word.to_le_bytes())
     }
 
