@@ -44,7 +44,9 @@ pub fn vector_ceiling(shader: &Shader, request: &Request, job: &Job) -> Result<u
         return Err(shader.cx.over_limit("the workgroup has too many invocations", MAX_WORKGROUP_LANES));
     }
     let shared = if job.survey.shares_vgprs { job.chip.block_vgprs() } else { 0 };
-    Ok(request.grants.register_ceiling().min(job.chip.vgprs_for_group(lanes).saturating_sub(shared)))
+    // Each shared block takes the room of one, but the numbers of two.
+    let resident = job.chip.vgprs_for_group(lanes).saturating_sub(shared);
+    Ok(request.grants.register_ceiling().min(resident).min(MAX_VGPRS - 2 * shared))
 }
 
 fn scalar_file() -> File {

@@ -260,7 +260,8 @@ impl Allocator<'_, '_> {
                 let value_on = |edge: &Edge| self.function.operands[edge.value_for(phi)].temp();
                 let (value, other_value) = (value_on(edge), other.as_ref().and_then(value_on));
                 let (shape, available) = (self.shape_of(temp), self.free.without(&taken));
-                let is_available = |&register: &u32| available.contains_all(shape.at(register));
+                let is_available =
+                    |&register: &u32| shape.allows(register) && available.contains_all(shape.at(register));
                 let register = match (choice, from) {
                     _ if operand.is(Constraints::IN_SLOT) => None,
                     (Choice::OtherValue, _) => {
