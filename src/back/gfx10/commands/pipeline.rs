@@ -3,7 +3,7 @@
 use super::super::state::registers::*;
 use super::packets::{Packets, event, halves};
 use super::workspace::Workspace;
-use crate::api::{RegisterSpace, Stage, Target, shader_flag};
+use crate::api::{Stage, Target, shader_flag};
 use crate::back::commands::Job;
 use crate::back::field::{bit, bits};
 
@@ -32,12 +32,28 @@ pub fn write(job: &Job, workspace: &Workspace, packets: &mut Packets) {
         rings(workspace, packets);
     }
     let scratch_size = StageRegisters::of(job.first.result.summary.stage).scratch_size;
-    job.merged_writes(|write| match write.offset {
-        _ if write.space == RegisterSpace::Dispatch || write.offset == scratch_size => {}
-        VGT_LS_HS_CONFIG => packets.set_indexed(VGT_LS_HS_CONFIG, INDEX_LS_HS_CONFIG, write.value),
-        VGT_TF_PARAM => packets.set(VGT_TF_PARAM, write.value | DISTRIBUTION_MODE.of(TRAPEZOIDS)),
-        register => packets.set(register, write.value),
-    });
+    // Only these have bits from several writes.
+    let (mut stages, mut groups, mut tessellator) = (0, 0, 0);
+    for write in job.writes() {
+        let merge = |bits: &mut u32| *bits = *bits & !write.mask | write.value;
+        match write.offset {
+            VGT_SHADER_STAGES_EN => merge(&mut stages),
+            GE_CNTL => merge(&mut groups),
+            VGT_TF_PARAM => merge(&mut tessellator),
+            VGT_LS_HS_CONFIG => packets.set_indexed(VGT_LS_HS_CONFIG, INDEX_LS_HS_CONFIG, write.value),
+            register if register == COMPUTE_DISPATCH_INITIATOR || register == scratch_size => {}
+            // These are the fragment stage's inputs, which its link writes whole.
+            _ if write.mask != u32::MAX => {}
+            register => packets.set(register, write.value),
+        }
+    }
+    if !job.is_dispatch() {
+        packets.set(VGT_SHADER_STAGES_EN, stages);
+        packets.set(GE_CNTL, groups);
+    }
+    if workspace.factor_bytes != 0 {
+        packets.set(VGT_TF_PARAM, tessellator | DISTRIBUTION_MODE.of(TRAPEZOIDS));
+    }
     if workspace.scratch_waves != 0 {
         packets.set(scratch_size, WAVES.of(workspace.scratch_waves) | WAVESIZE.of(workspace.scratch_blocks));
     }

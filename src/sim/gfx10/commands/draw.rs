@@ -199,7 +199,8 @@ impl Processor<'_> {
                 let raster = raster::Quad { sample: if iterates { quad.sample } else { 0 }, ..quad.clone() };
                 wave[place_of(index)] = Quad::between(raster, quad.corners.map(|at| &vertices[at]), self.gpu.poison);
             }
-            let pixels = self.gpu.run_quads(program, &wave)?;
+            let (before, pixels) = (self.gpu.meter.cycles, self.gpu.run_quads(program, &wave)?);
+            self.trace.fragment_cycles += self.gpu.meter.cycles - before;
             let shaded =
                 |(index, quad): (usize, &raster::Quad)| (quad.clone(), pixels.as_chunks().0[place_of(index)].clone());
             self.trace.fragments.extend(some.iter().enumerate().map(shaded));
