@@ -889,10 +889,26 @@ enum {
 };
 
 /**
+ * The size of a number. Floats and integers share the types: the operation says how to read one. No float has 8 bits.
+ *
+ * Added to the `width` of memory, a type gives elements of such numbers in place of words.
+ */
+typedef uint32_t kshade_type;
+enum {
+  /**
+   * A word.
+   */
+  KSHADE_TYPE_BITS32 = 0,
+  KSHADE_TYPE_BITS8 = 256,
+  KSHADE_TYPE_BITS16 = 512,
+  KSHADE_TYPE_BITS64 = 768,
+};
+
+/**
  * Arithmetic, component by component. An operand of one component stands for as many as the others have.
  *
- * Floats and integers are both words: the operation says how to read one. Integers wrap, and shift counts, bit offsets
- * and bit widths are taken modulo 32.
+ * The operands have one kshade_type, which is the result's too. But shift counts, bit offsets and bit widths are words,
+ * which are taken modulo the type's bits, and the conversions, the bit count and the searches give words. Integers wrap.
  */
 typedef uint32_t kshade_op;
 enum {
@@ -919,6 +935,9 @@ enum {
   KSHADE_OP_FRACT,
   KSHADE_OP_RSQRT,
   KSHADE_OP_SQRT,
+  /**
+   * These four are not for 64 bits.
+   */
   KSHADE_OP_EXP2,
   KSHADE_OP_LOG2,
   /**
@@ -949,7 +968,7 @@ enum {
   KSHADE_OP_ISUB,
   KSHADE_OP_IMUL,
   /**
-   * The high word of the product.
+   * The high half of the product.
    */
   KSHADE_OP_UMUL_HIGH,
   KSHADE_OP_IMUL_HIGH,
@@ -972,7 +991,7 @@ enum {
   KSHADE_OP_USHR,
   KSHADE_OP_ISHR,
   /**
-   * Of a word, an offset and a width: those bits, extended with zeros or with the sign.
+   * Of a number, an offset and a width: those bits, extended with zeros or with the sign.
    */
   KSHADE_OP_UBIT_FIELD,
   KSHADE_OP_IBIT_FIELD,
@@ -990,7 +1009,7 @@ enum {
   KSHADE_OP_ULT,
   KSHADE_OP_UGE,
   /**
-   * These four take words or booleans.
+   * These four take numbers or booleans.
    */
   KSHADE_OP_AND,
   KSHADE_OP_OR,
@@ -1001,10 +1020,89 @@ enum {
    */
   KSHADE_OP_SELECT,
   /**
-   * The change from one pixel to the next, in a fragment shader.
+   * The change from one pixel to the next, in a fragment shader. Not for 64 bits.
    */
   KSHADE_OP_DDX,
   KSHADE_OP_DDY,
+  /**
+   * Of three words: the dot product of the four bytes of the first two, plus the third.
+   */
+  KSHADE_OP_UDOT4,
+  KSHADE_OP_IDOT4,
+  /**
+   * The first operand is signed, and the second is not.
+   */
+  KSHADE_OP_MIXED_DOT4,
+  /**
+   * The sum saturates.
+   */
+  KSHADE_OP_UDOT4_SAT,
+  KSHADE_OP_IDOT4_SAT,
+  /**
+   * Likewise, of the two halves of the first two.
+   */
+  KSHADE_OP_UDOT2,
+  KSHADE_OP_IDOT2,
+  KSHADE_OP_MIXED_DOT2,
+  /**
+   * Whether a boolean holds in any, or in all, of the subgroup's active lanes.
+   */
+  KSHADE_OP_ANY,
+  KSHADE_OP_ALL,
+  /**
+   * The operand in the lowest active lane.
+   */
+  KSHADE_OP_READ_FIRST,
+};
+
+/**
+ * How a value becomes one of another kshade_type.
+ */
+typedef uint32_t kshade_conversion;
+enum {
+  /**
+   * An integer's low bits, or the integer extended with zeros or with its sign.
+   */
+  KSHADE_CONVERSION_UINT_TO_UINT,
+  KSHADE_CONVERSION_INT_TO_INT,
+  /**
+   * To the nearest.
+   */
+  KSHADE_CONVERSION_FLOAT_TO_FLOAT,
+  /**
+   * Toward zero. A word saturates; in another type, a number that does not fit gives any value.
+   */
+  KSHADE_CONVERSION_FLOAT_TO_INT,
+  KSHADE_CONVERSION_FLOAT_TO_UINT,
+  KSHADE_CONVERSION_INT_TO_FLOAT,
+  KSHADE_CONVERSION_UINT_TO_FLOAT,
+  /**
+   * The same bits in more or fewer components, the lowest first: a word as four bytes, or two words as 64 bits.
+   */
+  KSHADE_CONVERSION_BITCAST,
+};
+
+/**
+ * Which lane of its cluster each lane reads.
+ */
+typedef uint32_t kshade_shuffle;
+enum {
+  /**
+   * The one that the operand names.
+   */
+  KSHADE_SHUFFLE_INDEX,
+  /**
+   * The same, but faster: all lanes must name the same one.
+   */
+  KSHADE_SHUFFLE_BROADCAST,
+  /**
+   * The one whose number differs in the operand's bits.
+   */
+  KSHADE_SHUFFLE_XOR,
+  /**
+   * The one so many further on, going round.
+   */
+  KSHADE_SHUFFLE_ROTATE,
 };
 
 /**
@@ -1021,6 +1119,9 @@ enum {
   KSHADE_ATOMIC_OP_OR,
   KSHADE_ATOMIC_OP_XOR,
   KSHADE_ATOMIC_OP_EXCHANGE,
+  KSHADE_ATOMIC_OP_FADD,
+  KSHADE_ATOMIC_OP_FMIN,
+  KSHADE_ATOMIC_OP_FMAX,
 };
 
 /**
@@ -1052,6 +1153,11 @@ enum {
    * Fragment, one word. The shader then runs once a sample.
    */
   KSHADE_SYSTEM_VALUE_SAMPLE_ID,
+  /**
+   * Any stage, one word each: the invocation's number in its subgroup, and the lanes that a subgroup has.
+   */
+  KSHADE_SYSTEM_VALUE_LANE_ID,
+  KSHADE_SYSTEM_VALUE_SUBGROUP_SIZE,
 };
 
 /**
@@ -1154,7 +1260,7 @@ typedef struct kshade_source {
 } kshade_source;
 
 /**
- * What a builder call gave: one to four words or booleans, or a place that holds them. It serves from its call to the
+ * What a builder call gave: one to four numbers or booleans, or a place that holds them. It serves from its call to the
  * end of the arm or loop that the call stands in, and only in its own record.
  */
 typedef struct kshade_value {
@@ -1752,6 +1858,18 @@ typedef struct kshade_cache_counts {
 } kshade_cache_counts;
 
 /**
+ * What the features call gives back. It holds no pointer and no unwritten byte.
+ */
+typedef struct kshade_cfeatures_result {
+  /**
+   * Set this to the size of the struct before the call. The call writes all the rest.
+   */
+  uint32_t size;
+  struct kshade_error error;
+  kshade_device_features features;
+} kshade_cfeatures_result;
+
+/**
  * A GFX10 buffer descriptor.
  */
 typedef struct kshade_gfx10_descriptor {
@@ -2185,6 +2303,11 @@ struct kshade_value kshade_word(struct kshade_builder *b, uint32_t bits);
 struct kshade_value kshade_ratio(struct kshade_builder *b, int32_t numerator, int32_t denominator);
 
 /**
+ * A number of any kshade_type: the low bits of `bits`.
+ */
+struct kshade_value kshade_constant(struct kshade_builder *b, uint32_t ty, uint64_t bits);
+
+/**
  * A boolean.
  */
 struct kshade_value kshade_boolean(struct kshade_builder *b, bool value);
@@ -2207,6 +2330,11 @@ struct kshade_value kshade_ternary(struct kshade_builder *b,
                                   struct kshade_value x,
                                   struct kshade_value y,
                                   struct kshade_value z);
+
+/**
+ * `value` as numbers of another kshade_type, by a kshade_conversion.
+ */
+struct kshade_value kshade_convert(struct kshade_builder *b, uint32_t conversion, uint32_t to, struct kshade_value value);
 
 /**
  * Whether the float operations from now on round as written, and honour NaN and infinity. At first they need not.
@@ -2236,6 +2364,36 @@ struct kshade_value kshade_slice(struct kshade_builder *b, struct kshade_value v
  * One component of a vector.
  */
 struct kshade_value kshade_component(struct kshade_builder *b, struct kshade_value vector, uint32_t index);
+
+/**
+ * Four words with a bit for each active lane where `condition` holds.
+ */
+struct kshade_value kshade_ballot(struct kshade_builder *b, struct kshade_value condition);
+
+/**
+ * A boolean that holds only in the lowest active lane.
+ */
+struct kshade_value kshade_elect(struct kshade_builder *b);
+
+/**
+ * `value` in another lane of the cluster, which a kshade_shuffle and the word `operand` pick. A `cluster` is a run of so
+ * many lanes, a power of two: four is a quad, and zero the whole subgroup.
+ */
+struct kshade_value kshade_shuffle(struct kshade_builder *b,
+                                  uint32_t how,
+                                  struct kshade_value value,
+                                  struct kshade_value operand,
+                                  uint32_t cluster);
+
+/**
+ * `value` combined over the active lanes of the cluster. The kshade_op is a sum, a product, a minimum, a maximum or logic.
+ */
+struct kshade_value kshade_reduce(struct kshade_builder *b, uint32_t op, struct kshade_value value, uint32_t cluster);
+
+/**
+ * Likewise over the subgroup's active lanes below this one, and this one too if `inclusive`.
+ */
+struct kshade_value kshade_scan(struct kshade_builder *b, uint32_t op, struct kshade_value value, bool inclusive);
 
 /**
  * The invocations of a workgroup. Call it once, before any system value; without it there is one.
@@ -2395,8 +2553,8 @@ void kshade_store(struct kshade_builder *b,
                   struct kshade_value value);
 
 /**
- * An kshade_atomic_op on a word of shared memory, of a storage buffer, at a pointer or of an integer image. Gives the old
- * word.
+ * An kshade_atomic_op on 32 or 64 bits of shared memory, of a storage buffer or at a pointer, or on a word of an image.
+ * Gives the old value.
  */
 struct kshade_value kshade_atomic(struct kshade_builder *b,
                                  uint32_t op,
@@ -2405,7 +2563,7 @@ struct kshade_value kshade_atomic(struct kshade_builder *b,
                                  struct kshade_value value);
 
 /**
- * Likewise, but stores `value` only if the old word is `expected`.
+ * Likewise, but stores `value` only if the old one is `expected`.
  */
 struct kshade_value kshade_compare_exchange(struct kshade_builder *b,
                                            struct kshade_value place,
@@ -2475,6 +2633,16 @@ kshade_error_code kshade_compile_cached(struct kshade_cache *cache,
  * `cache` is null or from `kshade_cache_create`.
  */
 struct kshade_cache_counts kshade_cache_get_counts(const struct kshade_cache *cache);
+
+/**
+ * Tells what a driver may advertise for a `KSHADE_TARGET_*`: the features and limits that this build compiles for it.
+ *
+ * After an error all features are zero. If `result` is null, misaligned or too small, it is not written.
+ *
+ * # Safety
+ * `result` is null or valid for its size, and nothing else uses it during the call.
+ */
+kshade_error_code kshade_features(uint32_t target, struct kshade_cfeatures_result *result);
 
 /**
  * A buffer of `bytes` bytes. Loads beyond it give zero, and stores are dropped.

@@ -102,6 +102,10 @@ impl<'a> Context<'a> {
         self.position.set(position);
     }
 
+    pub fn position(&self) -> Position {
+        self.position.get()
+    }
+
     /// Records an error about something with a number, such as an opcode. The first error wins, since later ones
     /// are its consequences.
     #[cold]

@@ -12,7 +12,7 @@ use crate::builder::{Builder, Value};
 use crate::{
     api::Stage,
     api::slot,
-    builder::{AtomicOp, CALL_BYTES, Interpolation, Op, Shape, SystemValue},
+    builder::{AtomicOp, CALL_BYTES, Conversion, Interpolation, Op, Shape, Shuffle, SystemValue, Type},
 };
 use core::ffi::c_void;
 
@@ -70,6 +70,12 @@ pub unsafe extern "C" fn kshade_ratio(b: *mut CBuilder, numerator: i32, denomina
     unsafe { open(b) }.ratio(numerator, denominator)
 }
 
+/// A number of any [`Type`]: the low bits of `bits`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_constant(b: *mut CBuilder, ty: u32, bits: u64) -> Value {
+    unsafe { open(b) }.call(Kind::Constant, 0, &[], &[ty, bits as u32, (bits >> 32) as u32])
+}
+
 /// A boolean.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kshade_boolean(b: *mut CBuilder, value: bool) -> Value {
@@ -92,6 +98,12 @@ pub unsafe extern "C" fn kshade_binary(b: *mut CBuilder, op: u32, x: Value, y: V
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kshade_ternary(b: *mut CBuilder, op: u32, x: Value, y: Value, z: Value) -> Value {
     unsafe { open(b) }.call(Kind::Arithmetic, op, &[x, y, z], &[])
+}
+
+/// `value` as numbers of another [`Type`], by a [`Conversion`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_convert(b: *mut CBuilder, conversion: u32, to: u32, value: Value) -> Value {
+    unsafe { open(b) }.call(Kind::Convert, conversion, &[value], &[to])
 }
 
 /// Whether the float operations from now on round as written, and honour NaN and infinity. At first they need not.
@@ -122,6 +134,43 @@ pub unsafe extern "C" fn kshade_slice(b: *mut CBuilder, vector: Value, first: u3
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kshade_component(b: *mut CBuilder, vector: Value, index: u32) -> Value {
     unsafe { open(b) }.component(vector, index)
+}
+
+/// Four words with a bit for each active lane where `condition` holds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_ballot(b: *mut CBuilder, condition: Value) -> Value {
+    unsafe { open(b) }.ballot(condition)
+}
+
+/// A boolean that holds only in the lowest active lane.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_elect(b: *mut CBuilder) -> Value {
+    unsafe { open(b) }.elect()
+}
+
+/// `value` in another lane of the cluster, which a [`Shuffle`] and the word `operand` pick. A `cluster` is a run of so
+/// many lanes, a power of two: four is a quad, and zero the whole subgroup.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_shuffle(
+    b: *mut CBuilder,
+    how: u32,
+    value: Value,
+    operand: Value,
+    cluster: u32,
+) -> Value {
+    unsafe { open(b) }.call(Kind::Shuffle, how, &[value, operand], &[cluster])
+}
+
+/// `value` combined over the active lanes of the cluster. The [`Op`] is a sum, a product, a minimum, a maximum or logic.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_reduce(b: *mut CBuilder, op: u32, value: Value, cluster: u32) -> Value {
+    unsafe { open(b) }.call(Kind::Reduce, op, &[value], &[cluster])
+}
+
+/// Likewise over the subgroup's active lanes below this one, and this one too if `inclusive`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kshade_scan(b: *mut CBuilder, op: u32, value: Value, inclusive: bool) -> Value {
+    unsafe { open(b) }.call(Kind::Scan, op, &[value], &[inclusive.into()])
 }
 
 /// The invocations of a workgroup. Call it once, before any system value; without it there is one.
@@ -306,14 +355,14 @@ pub unsafe extern "C" fn kshade_store(b: *mut CBuilder, place: Value, index: Val
     unsafe { open(b) }.store(place, index, value);
 }
 
-/// An [`AtomicOp`] on a word of shared memory, of a storage buffer, at a pointer or of an integer image. Gives the old
-/// word.
+/// An [`AtomicOp`] on 32 or 64 bits of shared memory, of a storage buffer or at a pointer, or on a word of an image.
+/// Gives the old value.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kshade_atomic(b: *mut CBuilder, op: u32, place: Value, index: Value, value: Value) -> Value {
     unsafe { open(b) }.call(Kind::Atomic, op, &[place, value, index], &[])
 }
 
-/// Likewise, but stores `value` only if the old word is `expected`.
+/// Likewise, but stores `value` only if the old one is `expected`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kshade_compare_exchange(
     b: *mut CBuilder,

@@ -2,6 +2,8 @@
 
 #[cfg(any(feature = "spirv", feature = "builder"))]
 mod addresses;
+#[cfg(any(feature = "spirv", feature = "builder"))]
+mod bitcasts;
 #[cfg(feature = "builder")]
 pub mod builder;
 pub mod floats;

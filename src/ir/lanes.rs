@@ -138,6 +138,14 @@ impl Builder<'_, '_> {
         self.across_lanes(scan.with_reduction(Reduction { op, cluster: self.capabilities.wave_size }))
     }
 
+    /// The lanes of a subgroup, for a shader that must know them.
+    pub fn wave_size(&self) -> u32 {
+        if self.capabilities.wave_size == 0 {
+            self.cx.unsupported("the subgroup size, which this chip's register allocation decides");
+        }
+        self.capabilities.wave_size
+    }
+
     /// The nearest size at or below `lanes` that a cluster can have.
     fn cluster(&self, lanes: u32) -> u32 {
         let wave = self.capabilities.wave_size;

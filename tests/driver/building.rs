@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::common::{Shader, TESLA, close, exact, floats};
 use crate::record;
 
-fn shader(stage: Stage, build: impl FnOnce(&Builder)) -> Shader {
+pub fn shader(stage: Stage, build: impl FnOnce(&Builder)) -> Shader {
     let bytes = record(stage, build);
     match stage {
         Stage::Vertex => Shader::record(case::Stage::Vert, &bytes),
@@ -18,7 +18,7 @@ fn shader(stage: Stage, build: impl FnOnce(&Builder)) -> Shader {
     }
 }
 
-fn first_of(b: &Builder, which: SystemValue) -> Value {
+pub fn first_of(b: &Builder, which: SystemValue) -> Value {
     b.component(b.system(which), 0)
 }
 

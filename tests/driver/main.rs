@@ -8,7 +8,10 @@ mod common;
 mod launch;
 mod link;
 mod misuse;
+mod numbers;
 mod pipeline_state;
+mod released;
+mod subgroups;
 
 use kshade::api::Stage;
 use kshade::builder::Builder;

@@ -1,7 +1,9 @@
 //! The builder's mistakes: each gets a cause and the number of its call, and no series of calls breaks the compiler.
 
 use kshade::api::{Grants, Stage, slot};
-use kshade::builder::{AtomicOp, Builder, CALL_BYTES, Interpolation, Op, Shape, SystemValue, Value};
+use kshade::builder::{
+    AtomicOp, Builder, CALL_BYTES, Conversion, Interpolation, Op, Shape, Shuffle, SystemValue, Type, Value,
+};
 use kshade::internals::arena::Subject;
 use kshade::internals::sim::check::{self, Options};
 use kshade::{Error, ErrorCode, Request, Target, host};
@@ -96,19 +98,19 @@ fn constructs_must_balance() {
 fn operands_must_fit() {
     use Stage::*;
     let pair = |b: &Builder| b.join(b.word(1), b.word(2));
-    refused(Compute, "a boolean for a word", |b| ignore(b.unary(Op::Fneg, b.boolean(true))));
-    refused(Compute, "a word is given for a boolean", |b| ignore(b.binary(Op::And, b.boolean(true), b.word(1))));
+    refused(Compute, "not booleans", |b| ignore(b.unary(Op::Fneg, b.boolean(true))));
+    refused(Compute, "a number is given for a boolean", |b| ignore(b.binary(Op::And, b.boolean(true), b.word(1))));
     refused(Compute, "takes fewer operands", |b| ignore(b.binary(Op::Not, b.word(1), b.word(1))));
     refused(Compute, "operand is missing", |b| ignore(b.unary(Op::Iadd, b.word(1))));
     refused(Compute, "differ in their", |b| ignore(b.binary(Op::Iadd, pair(b), b.system(SystemValue::LocalId))));
     refused(Compute, "more than four", |b| ignore(b.join(pair(b), b.system(SystemValue::LocalId))));
     refused(Compute, "no such components", |b| ignore(b.slice(pair(b), u32::MAX, 2)));
-    refused(Compute, "not words or booleans", |b| ignore(b.unary(Op::Not, b.array(1, 1))));
+    refused(Compute, "not numbers or booleans", |b| ignore(b.unary(Op::Not, b.array(1, 1))));
     refused(Compute, "denominator is zero", |b| ignore(b.ratio(1, 0)));
     refused(Compute, "not a place", |b| ignore(b.get(b.word(1))));
     refused(Compute, "its place's type", |b| b.set(b.variable(b.word(1)), pair(b)));
     refused(Compute, "is written", |b| b.set(b.push_constants(1, 1), b.word(1)));
-    refused(Compute, "one to four words", |b| ignore(b.storage_buffer(0, 0, 5)));
+    refused(Compute, "one to four numbers", |b| ignore(b.storage_buffer(0, 0, 5)));
     refused(Compute, "no elements", |b| ignore(b.shared(1, 0)));
     refused(Compute, "too many bytes", |b| ignore(b.shared(4, 1 << 28)));
     refused(Compute, "too many elements", |b| ignore(b.array(4, u32::MAX)));
@@ -124,6 +126,34 @@ fn operands_must_fit() {
         b.input(0, 1, Interpolation::Flat);
         b.input(0, 2, Interpolation::Smooth);
     });
+}
+
+#[test]
+fn types_and_clusters_must_fit() {
+    use {Conversion::*, Stage::Compute, Type::*};
+    refused(Compute, "too few bits", |b| ignore(b.binary(Op::Iadd, b.word(1), b.constant(Bits16, 1))));
+    refused(Compute, "too few bits", |b| ignore(b.binary(Op::Shl, b.constant(Bits64, 1), b.constant(Bits64, 1))));
+    refused(Compute, "too few bits", |b| ignore(b.load(b.array(1, 1), b.constant(Bits8, 0))));
+    refused(Compute, "mixes types", |b| ignore(b.join(b.word(1), b.constant(Bits8, 1))));
+    refused(Compute, "of this type", |b| ignore(b.unary(Op::Fneg, b.constant(Bits8, 1))));
+    refused(Compute, "of this type", |b| ignore(b.unary(Op::Sin, b.constant(Bits64, 1))));
+    refused(Compute, "of this type", |b| ignore(b.unary(Op::Any, b.word(1))));
+    refused(Compute, "no float has 8", |b| ignore(b.convert(IntToFloat, Bits8, b.word(1))));
+    refused(Compute, "cannot be converted", |b| ignore(b.convert(UintToUint, Bits8, b.boolean(true))));
+    refused(Compute, "do not make", |b| ignore(b.convert(Bitcast, Bits64, b.word(1))));
+    refused(Compute, "do not make", |b| ignore(b.convert(Bitcast, Bits8, b.constant(Bits64, 1))));
+    refused(Compute, "unknown type", |b| ignore(b.shared(0x401, 1)));
+    refused(Compute, "its place's type", |b| b.set(b.shared(Bits16.times(1), 1), b.word(1)));
+    refused(Compute, "single words", |b| {
+        ignore(b.atomic(AtomicOp::Add, b.shared(Bits16.times(1), 1), b.word(0), b.constant(Bits16, 1)))
+    });
+    refused(Compute, "does not suit", |b| {
+        ignore(b.atomic(AtomicOp::Add, b.storage_image(0, 0, Shape::Image1d, false), b.word(0), b.word(1)))
+    });
+    refused(Compute, "power of two", |b| ignore(b.shuffle(Shuffle::Xor, b.word(1), b.word(1), 6)));
+    refused(Compute, "cannot combine", |b| ignore(b.reduce(Op::Fsub, b.word(1), 0)));
+    refused(Compute, "not booleans", |b| ignore(b.scan(Op::Iadd, b.boolean(true), true)));
+    refused(Compute, "not one boolean", |b| ignore(b.ballot(b.word(1))));
 }
 
 #[test]
@@ -197,7 +227,7 @@ fn accepted(bytes: &[u8]) -> Option<bool> {
 /// state, and ends with shaders that nobody would write, which every back end must compile or refuse by name.
 #[test]
 fn whatever_is_accepted_compiles() {
-    const KINDS: u32 = 39;
+    const KINDS: u32 = 46;
     let seeds = std::env::var("KSHADE_SEEDS").map_or(45, |seeds| seeds.parse().unwrap());
     let (mut compiled, mut kinds) = (0, std::collections::BTreeSet::new());
     let kind_of = |call: fn(&Builder)| u32::from(record(Stage::Compute, call)[CALL_BYTES + 4]);
@@ -215,9 +245,10 @@ fn whatever_is_accepted_compiles() {
                     0 => [u32::MAX, 1 << 31, 1 << 14, 0x3f80_0000][random.below(4) as usize],
                     1 => random.below(slot::COUNT + 1),
                     2..5 => random.below(6),
+                    5 => random.below(4) << 8 | random.below(3),
                     _ => random.below(calls + 1),
                 });
-                let variants = [10, 70][random.below(2) as usize];
+                let variants = [10, 80][random.below(2) as usize];
                 words[0] = kind | random.below(variants) << 8;
                 let longer = with_call(&bytes, words);
                 let Some(whole) = accepted(&longer) else { continue };
@@ -242,5 +273,5 @@ fn whatever_is_accepted_compiles() {
         }
     }
     assert!(compiled > seeds as usize * targets().count() / 2, "only {compiled} compiled");
-    assert!(kinds.len() >= 35, "only {kinds:?} were accepted");
+    assert!(kinds.len() >= 40, "only {kinds:?} were accepted");
 }

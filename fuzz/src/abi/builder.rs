@@ -3,7 +3,7 @@
 use anyhow::Result;
 use kshade::Request;
 use kshade::api::{Stage, slot};
-use kshade::builder::{CALL_BYTES, Op, SystemValue, Value};
+use kshade::builder::{self, AtomicOp, CALL_BYTES, Conversion, Op, SystemValue, Value};
 use kshade::ffi::*;
 
 use crate::choices::Choices;
@@ -78,6 +78,10 @@ macro_rules! call {
     };
 }
 
+fn within(op: u32, ranges: &[(Op, Op)]) -> bool {
+    ranges.iter().any(|&(first, last)| (first as u32..=last as u32).contains(&op))
+}
+
 impl Session<'_, '_> {
     fn run(&mut self) {
         if self.stage == Stage::Compute {
@@ -86,13 +90,15 @@ impl Session<'_, '_> {
         }
         self.source();
         for _ in 0..MAX_STEPS {
-            match self.choices.below(16) {
+            match self.choices.below(19) {
                 _ if self.choices.is_empty() => break,
                 0..5 => self.arithmetic(),
                 5 => self.source(),
                 6 | 7 => self.declare(),
                 8..12 => self.access(),
                 12..15 => self.control(),
+                15 | 16 => self.other_types(),
+                17 => self.subgroup(),
                 _ => self.result(),
             }
         }
@@ -144,25 +150,103 @@ impl Session<'_, '_> {
     fn arithmetic(&mut self) {
         use Op::*;
         let last = if self.stage == Stage::Fragment { Ddy } else { Select };
-        let (op, width) = (self.number(0, last as u32), self.choices.pick(&[1, 1, 1, 2, 4]));
-        let within =
-            |ranges: &[(Op, Op)]| ranges.iter().any(|&(first, last)| (first as u32..=last as u32).contains(&op));
-        let is_test = within(&[(Flt, Fne), (Ieq, Uge)]);
+        let (first, last) = if self.choices.one_in(10) { (Udot4, MixedDot2) } else { (Fadd, last) };
+        let (op, width) = (self.number(first as u32, last as u32), self.choices.pick(&[1, 1, 1, 2, 4]));
+        let is_test = within(op, &[(Flt, Fne), (Ieq, Uge)]);
         let width = if is_test { 1 } else { width };
-        let [x, y] = [0; 2].map(|_| self.words(width));
-        let value = if op == Select as u32 {
-            call!(self.kshade_ternary(op, self.condition(), x, y))
-        } else if within(&[(Fmad, Fmad), (UbitField, IbitField)]) {
-            call!(self.kshade_ternary(op, x, y, self.words(1)))
-        } else if within(&[(Fneg, Cos), (FloatToInt, HalfToFloat), (Iabs, Iabs), (BitCount, FindMsb), (Not, Ddy)]) {
-            call!(self.kshade_unary(op, x))
-        } else {
-            call!(self.kshade_binary(op, x, y))
-        };
+        let operands = [width, width, 1].map(|width| self.words(width));
+        let value = self.apply(op, operands);
         self.values.push((if is_test { Type::Bool } else { Type::Words(width) }, value));
         if self.choices.one_in(16) {
             call!(self.kshade_exact(self.choices.one_in(2)));
         }
+    }
+
+    /// `op` on as many of the operands as it takes.
+    fn apply(&mut self, op: u32, [x, y, z]: [Value; 3]) -> Value {
+        use Op::*;
+        let within = |ranges: &[(Op, Op)]| within(op, ranges);
+        if op == Select as u32 {
+            call!(self.kshade_ternary(op, self.condition(), x, y))
+        } else if within(&[(Fmad, Fmad), (UbitField, IbitField), (Udot4, MixedDot2)]) {
+            call!(self.kshade_ternary(op, x, y, z))
+        } else if within(&[(Fneg, Cos), (FloatToInt, HalfToFloat), (Iabs, Iabs), (BitCount, FindMsb), (Not, Ddy)]) {
+            call!(self.kshade_unary(op, x))
+        } else {
+            call!(self.kshade_binary(op, x, y))
+        }
+    }
+
+    /// Takes words to another type, through arithmetic, other lanes and memory, and back.
+    fn other_types(&mut self) {
+        use {Conversion::*, Op::*, builder::Type::*};
+        let (ty, width) = (self.choices.pick(&[Bits8, Bits16, Bits64]), self.choices.pick(&[1, 1, 2, 3]));
+        let is_float = ty != Bits8 && self.choices.one_in(3);
+        let (there, back) = match is_float {
+            true => {
+                self.choices.pick(&[(FloatToFloat, FloatToFloat), (IntToFloat, FloatToInt), (UintToFloat, FloatToUint)])
+            }
+            false => self.choices.pick(&[(UintToUint, IntToInt), (IntToInt, UintToFloat), (FloatToInt, UintToUint)]),
+        };
+        let (element, ty) = (self.number(ty.times(width), ty.times(width)), self.number(ty as u32, ty as u32));
+        let [x, mut y, z] =
+            [width, width, 1].map(|width| call!(self.kshade_convert(there as u32, ty, self.words(width))));
+        if self.choices.one_in(3) {
+            y = call!(self.kshade_constant(ty, u64::from(self.choices.word()) << 32 | u64::from(self.choices.word())));
+        }
+        let (first, last) =
+            if is_float { (Fadd, Sqrt) } else { self.choices.pick(&[(Iadd, Umax), (Shl, Ishr), (And, Select)]) };
+        let (op, y) = (self.number(first as u32, last as u32), if first == Shl { self.words(1) } else { y });
+        let mut value = self.apply(op, [x, y, z]);
+        self.bindings += 1;
+        let place = match self.choices.below(6) {
+            0 => Some(call!(self.kshade_storage_buffer(0, self.bindings, element))),
+            1 => Some(call!(self.kshade_array(element, self.number(1, 20)))),
+            2 if self.stage == Stage::Compute => Some(call!(self.kshade_shared(element, self.number(1, 20)))),
+            _ => None,
+        };
+        if let Some(place) = place {
+            call!(self.kshade_store(place, self.words(1), value));
+            value = call!(self.kshade_load(place, self.words(1)));
+        } else if self.choices.one_in(3) {
+            value = self.across_lanes(value, if is_float { Fadd } else { Iadd });
+        }
+        let words = call!(self.kshade_convert(self.number(back as u32, back as u32), Bits32 as u32, value));
+        self.values.push((Type::Words(width), words));
+        if self.choices.one_in(4) {
+            let halves = call!(self.kshade_convert(Bitcast as u32, Bits16 as u32, self.words(2)));
+            let words = call!(self.kshade_convert(UintToUint as u32, Bits32 as u32, halves));
+            self.values.push((Type::Words(4), words));
+        }
+    }
+
+    fn across_lanes(&mut self, value: Value, op: Op) -> Value {
+        let (op, cluster) = (self.number(op as u32, op as u32), self.choices.pick(&[0, 0, 1, 4, 16, 256]));
+        match self.choices.below(5) {
+            0 | 1 => call!(self.kshade_shuffle(self.number(0, 3), value, self.words(1), self.number(cluster, cluster))),
+            2 => call!(self.kshade_reduce(op, value, self.number(cluster, cluster))),
+            3 => call!(self.kshade_scan(op, value, self.choices.one_in(2))),
+            _ => call!(self.kshade_unary(Op::ReadFirst as u32, value)),
+        }
+    }
+
+    fn subgroup(&mut self) {
+        use {Op::*, SystemValue::*};
+        let given = match self.choices.below(8) {
+            0 => (Type::Words(4), call!(self.kshade_ballot(self.condition()))),
+            1 => (Type::Bool, call!(self.kshade_elect())),
+            2 => (Type::Bool, call!(self.kshade_unary(self.number(Any as u32, All as u32), self.condition()))),
+            3 => (Type::Words(1), call!(self.kshade_system(self.number(LaneId as u32, SubgroupSize as u32)))),
+            4 => {
+                let (condition, op) = (self.condition(), self.choices.pick(&[And, Or, Xor]));
+                (Type::Bool, self.across_lanes(condition, op))
+            }
+            _ => {
+                let (word, op) = (self.words(1), self.choices.pick(&[Iadd, Imul, Imin, Umax, Xor, Fadd, Fmul, Fmin]));
+                (Type::Words(1), self.across_lanes(word, op))
+            }
+        };
+        self.values.push(given);
     }
 
     /// A value that the compiler cannot know.
@@ -237,7 +321,8 @@ impl Session<'_, '_> {
         let (width, value) = match (self.choices.below(12), ty) {
             (0..5, _) if is_writable => return call!(self.kshade_store(place, index, self.words(width))),
             (5, Type::Image(_) | Type::Memory(1, true)) => {
-                (1, call!(self.kshade_atomic(self.number(0, 8), place, index, self.words(1))))
+                let last = if matches!(ty, Type::Image(_)) { AtomicOp::Exchange } else { AtomicOp::Fmax };
+                (1, call!(self.kshade_atomic(self.number(0, last as u32), place, index, self.words(1))))
             }
             (6, Type::Image(_)) => (1, call!(self.kshade_compare_exchange(place, index, self.words(1), self.words(1)))),
             (7, _) => (1, call!(self.kshade_component(kshade_size(self.b, place), 0))),

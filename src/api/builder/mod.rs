@@ -97,6 +97,11 @@ impl Builder<'_> {
         self.with(Kind::Ratio, &[numerator as u32, denominator as u32])
     }
 
+    /// A number of any type: the low bits of `bits`.
+    pub fn constant(&self, ty: Type, bits: u64) -> Value {
+        self.with(Kind::Constant, &[ty as u32, bits as u32, (bits >> 32) as u32])
+    }
+
     /// A boolean.
     pub fn boolean(&self, value: bool) -> Value {
         self.with(Kind::Boolean, &[value.into()])
@@ -115,6 +120,11 @@ impl Builder<'_> {
     /// An operation on three operands.
     pub fn ternary(&self, op: Op, a: Value, b: Value, c: Value) -> Value {
         self.call(Kind::Arithmetic, op as u32, &[a, b, c], &[])
+    }
+
+    /// `value` as numbers of another type.
+    pub fn convert(&self, conversion: Conversion, to: Type, value: Value) -> Value {
+        self.call(Kind::Convert, conversion as u32, &[value], &[to as u32])
     }
 
     /// Whether the float operations from now on round as written, and honour NaN and infinity. At first they need not.
@@ -140,6 +150,34 @@ impl Builder<'_> {
     /// One component of a vector.
     pub fn component(&self, vector: Value, index: u32) -> Value {
         self.slice(vector, index, 1)
+    }
+}
+
+/// Subgroups. A `cluster` is a run of so many lanes, a power of two; zero stands for the whole subgroup.
+impl Builder<'_> {
+    /// Four words with a bit for each active lane where `condition` holds.
+    pub fn ballot(&self, condition: Value) -> Value {
+        self.on(Kind::Ballot, &[condition])
+    }
+
+    /// A boolean that holds only in the lowest active lane.
+    pub fn elect(&self) -> Value {
+        self.on(Kind::Elect, &[])
+    }
+
+    /// `value` in another lane of the cluster, which the word `operand` picks. A cluster of four is a quad.
+    pub fn shuffle(&self, how: Shuffle, value: Value, operand: Value, cluster: u32) -> Value {
+        self.call(Kind::Shuffle, how as u32, &[value, operand], &[cluster])
+    }
+
+    /// `value` combined over the active lanes of the cluster, by a sum, a product, a minimum, a maximum or logic.
+    pub fn reduce(&self, op: Op, value: Value, cluster: u32) -> Value {
+        self.call(Kind::Reduce, op as u32, &[value], &[cluster])
+    }
+
+    /// Likewise over the subgroup's active lanes below this one, and this one too if `inclusive`.
+    pub fn scan(&self, op: Op, value: Value, inclusive: bool) -> Value {
+        self.call(Kind::Scan, op as u32, &[value], &[inclusive.into()])
     }
 }
 
@@ -220,8 +258,9 @@ impl Builder<'_> {
     }
 }
 
-/// Places. Memory is an array of `length` elements, each of `width` words, from one to four, with no gaps. No index
-/// reaches outside its place, unless that is a [`Builder::pointer`].
+/// Places. Memory is an array of `length` elements, each of `width` words, from one to four, with no gaps.
+/// [`Type::times`] gives the `width` for other numbers. No index reaches outside its place, unless that is a
+/// [`Builder::pointer`].
 impl Builder<'_> {
     /// A variable that starts as `initial`, and keeps its type.
     pub fn variable(&self, initial: Value) -> Value {
@@ -297,12 +336,13 @@ impl Builder<'_> {
         self.on(Kind::Store, &[place, value, index]);
     }
 
-    /// Changes a word of shared memory, of a storage buffer, at a pointer or of an integer image. Gives the old one.
+    /// Changes 32 or 64 bits of shared memory, of a storage buffer or at a pointer, or a word of an image. Gives the old
+    /// value.
     pub fn atomic(&self, op: AtomicOp, place: Value, index: Value, value: Value) -> Value {
         self.call(Kind::Atomic, op as u32, &[place, value, index], &[])
     }
 
-    /// Likewise, but stores `value` only if the old word is `expected`.
+    /// Likewise, but stores `value` only if the old one is `expected`.
     pub fn compare_exchange(&self, place: Value, index: Value, value: Value, expected: Value) -> Value {
         self.on(Kind::CompareExchange, &[place, value, index, expected])
     }

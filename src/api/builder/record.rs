@@ -6,6 +6,8 @@
 //! | each other call | a hash of the record so far | [`Kind`], and a variant from bit 8 | values, then numbers, then zeros |
 //!
 //! A value is written as the number of the call that gave it. Zero is an absent one.
+//!
+//! Users store records, so a new kind of call goes at the end of the list.
 
 use super::Value;
 use crate::api::RECORD_MAGIC;
@@ -34,6 +36,7 @@ kinds! {
     If Else EndIf Loop EndLoop BreakIf ContinueIf ReturnIf DiscardIf Barrier
     Variable Array Shared UniformBuffer PushConstants StorageBuffer Pointer Texture StorageImage Sampler
     Load Store Atomic CompareExchange Size Sample
+    Constant Convert Ballot Elect Shuffle Reduce Scan
 }
 
 #[derive(Clone, Copy, Default)]

@@ -55,7 +55,7 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
-    fn condition(&self) -> Result<Value> {
+    pub(super) fn condition(&self) -> Result<Value> {
         let condition = self.values(0)?;
         self.require((condition.ty, condition.width) == (Type::Bool, 1), "a condition is not one boolean")?;
         Ok(condition.at(0))

@@ -4,7 +4,7 @@ use super::{Class, Definition, Translator};
 use crate::api::builder::record::Kind;
 use crate::api::{ResourceKind, Stage};
 use crate::arena::Result;
-use crate::ir::{Dim, ImageForm, ImageOperands, Op, ResourceId, Value};
+use crate::ir::{Dim, ImageForm, ImageOperands, Op, ResourceId, Type, Value};
 
 /// By [`Shape`](crate::api::builder::Shape): the dimensions, whether it has layers, and whether it has samples.
 const SHAPES: [(Dim, bool, bool); 7] = [
@@ -65,9 +65,13 @@ impl Translator<'_, '_, '_> {
                 (0..4).for_each(|component| operands[ImageOperands::DATA + component] = texel[component]);
                 (Op::StoreImage, 0)
             }
-            Kind::Atomic | Kind::CompareExchange if !is_texture && form.integer => {
+            Kind::Atomic | Kind::CompareExchange if !is_texture => {
                 (form.atomic, operands[ImageOperands::DATA], operands[ImageOperands::DATA + 1]) =
-                    self.atomic_operands(kind)?;
+                    self.atomic_operands(kind, Type::Word)?;
+                self.require(
+                    form.integer != form.atomic.is_float(),
+                    "the atomic operation does not suit the image's texels",
+                )?;
                 (Op::AtomicImage, 1)
             }
             _ => return Err(self.cx.invalid("an image of this kind and shape does not allow the call")),

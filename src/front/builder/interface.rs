@@ -68,14 +68,26 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn system(&mut self) -> Result {
         use Public::*;
-        const ALL: [Public; 9] =
-            [GlobalId, LocalId, GroupId, GroupCount, VertexIndex, InstanceIndex, FragCoord, FrontFacing, SampleId];
+        const ALL: [Public; 11] = [
+            GlobalId,
+            LocalId,
+            GroupId,
+            GroupCount,
+            VertexIndex,
+            InstanceIndex,
+            FragCoord,
+            FrontFacing,
+            SampleId,
+            LaneId,
+            SubgroupSize,
+        ];
         let which = *ALL.get(self.call.variant() as usize).ok_or_else(|| self.cx.invalid("an unknown system value"))?;
         let (stage, width) = match which {
             GlobalId | LocalId | GroupId | GroupCount => (Stage::Compute, 3),
             VertexIndex | InstanceIndex => (Stage::Vertex, 1),
             FragCoord => (Stage::Fragment, 4),
             FrontFacing | SampleId => (Stage::Fragment, 1),
+            LaneId | SubgroupSize => (self.b.interface.stage, 1),
         };
         self.require_stage(stage)?;
         self.workgroup_is_fixed = true;
@@ -110,6 +122,8 @@ impl Translator<'_, '_, '_> {
             Public::FragCoord => b.system(SystemValue::FragCoord, axis),
             Public::FrontFacing => b.system(SystemValue::FrontFacing, 0),
             Public::SampleId => b.system(SystemValue::SampleId, 0),
+            Public::LaneId => b.system(SystemValue::LaneId, 0),
+            Public::SubgroupSize => b.word(b.wave_size()),
         }
     }
 

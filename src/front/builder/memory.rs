@@ -1,7 +1,6 @@
 //! Variables, arrays, shared memory and buffers: each is an array of vectors, and every index is kept inside it.
 
 use super::{Class, Definition, Translator};
-use crate::api::builder::AtomicOp as Public;
 use crate::api::builder::record::Kind;
 use crate::api::{ResourceKind, Stage};
 use crate::arena::Result;
@@ -16,7 +15,21 @@ const MAX_DECLARED_BYTES: u32 = 64 << 10;
 /// Sets and bindings share a word in an error.
 const MAX_BINDING: u32 = 0xffff;
 
-const _: () = assert!(Public::Exchange as u32 == AtomicOp::Exchange as u32, "the two are numbered alike");
+/// In a place's `width`, the components lie below the type.
+const COMPONENTS: u32 = 0xff;
+
+/// By [`AtomicOp`](crate::api::builder::AtomicOp).
+const ATOMICS: [AtomicOp; 12] = {
+    use AtomicOp::*;
+    [Add, IMin, IMax, UMin, UMax, And, Or, Xor, Exchange, FAdd, FMin, FMax]
+};
+
+impl Definition {
+    /// The bytes of a place's element.
+    fn stride(&self) -> u32 {
+        self.width * self.ty.bytes()
+    }
+}
 
 impl Translator<'_, '_, '_> {
     /// Declares the resource whose set and binding are the call's last two operands.
@@ -47,14 +60,16 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn declare_memory(&mut self, kind: Kind) -> Result {
-        let width = self.number((kind == Kind::Pointer).into());
-        self.require((1..=4).contains(&width), "an element is not one to four words wide")?;
-        let stride = width * WORD_BYTES;
+        let element = self.number((kind == Kind::Pointer).into());
+        (self.result.width, self.result.ty) = (element & COMPONENTS, self.number_type(element & !COMPONENTS)?);
+        self.require((1..=4).contains(&self.result.width), "an element is not one to four numbers wide")?;
+        let stride = self.result.stride();
         let is_unsized = matches!(kind, Kind::StorageBuffer | Kind::Pointer);
-        let length = if is_unsized { BUFFER_BYTES / stride } else { self.number(1) };
+        let length = if is_unsized { BUFFER_BYTES.checked_div(stride).unwrap_or(0) } else { self.number(1) };
         self.require(length != 0, "an array has no elements")?;
-        (self.result.width, self.result.length) = (width, length);
-        let bytes = length.saturating_mul(stride);
+        self.result.length = length;
+        // Some chips reach a narrow number through the word that holds it.
+        let bytes = length.saturating_mul(stride).saturating_add(WORD_BYTES - 1) & !(WORD_BYTES - 1);
         match kind {
             Kind::Array => self.declare_variable(),
             Kind::StorageBuffer => self.bind(Class::Buffer, ResourceKind::StorageBuffer)?,
@@ -105,13 +120,13 @@ impl Translator<'_, '_, '_> {
             let mut address = [place.values[0], place.values[1]];
             if index.is_some() {
                 let base = self.b.pack(Type::Double, address);
-                let element = element_address(self.b, base, index, false, place.width * WORD_BYTES);
+                let element = element_address(self.b, base, index, false, place.stride());
                 address = self.b.unpack(element);
             }
             return Ok(Inst::new(op, []).with_raw_address(address));
         } else if index.is_some() && place.class != Class::Variable {
             let inside = self.b.clamp_index(index, place.length);
-            index = self.b.with_word(Op::IMul, inside, place.width * WORD_BYTES);
+            index = self.b.with_word(Op::IMul, inside, place.stride());
         }
         let access = Inst::new(op, []).with_address(index);
         Ok(match place.class {
@@ -125,10 +140,10 @@ impl Translator<'_, '_, '_> {
         self.require(!self.has(2), "only a texture has levels or samples to fetch")?;
         let (op, step) = match place.class {
             Class::Variable => (Op::LoadVariable, 1),
-            Class::Shared => (Op::LoadShared, WORD_BYTES),
-            Class::Uniform => (Op::LoadUniform, WORD_BYTES),
-            Class::Pointer => (Op::LoadGlobal, WORD_BYTES),
-            _ => (Op::LoadBuffer, WORD_BYTES),
+            Class::Shared => (Op::LoadShared, place.ty.bytes()),
+            Class::Uniform => (Op::LoadUniform, place.ty.bytes()),
+            Class::Pointer => (Op::LoadGlobal, place.ty.bytes()),
+            _ => (Op::LoadBuffer, place.ty.bytes()),
         };
         let first = self.locate(op, place, 1)?.with_type(place.ty);
         for component in 0..place.width {
@@ -143,10 +158,10 @@ impl Translator<'_, '_, '_> {
         self.require((value.ty, value.width) == (place.ty, place.width), "a value does not have its place's type")?;
         let (op, step) = match place.class {
             Class::Variable => (Op::StoreVariable, 1),
-            Class::Shared => (Op::StoreShared, WORD_BYTES),
+            Class::Shared => (Op::StoreShared, place.ty.bytes()),
             Class::Uniform => return Err(self.cx.invalid("a uniform buffer or a push constant is written")),
-            Class::Pointer => (Op::StoreGlobal, WORD_BYTES),
-            _ => (Op::StoreBuffer, WORD_BYTES),
+            Class::Pointer => (Op::StoreGlobal, place.ty.bytes()),
+            _ => (Op::StoreBuffer, place.ty.bytes()),
         };
         let first = self.locate(op, place, 2)?;
         for component in 0..place.width {
@@ -156,23 +171,28 @@ impl Translator<'_, '_, '_> {
     }
 
     /// An atomic call's operation, value and comparand.
-    pub(super) fn atomic_operands(&self, kind: Kind) -> Result<(AtomicOp, Value, Value)> {
-        let value = self.words(1, 1)?[0];
+    pub(super) fn atomic_operands(&self, kind: Kind, ty: Type) -> Result<(AtomicOp, Value, Value)> {
+        let value = self.numbers(1, ty, 1)?[0];
         if kind == Kind::CompareExchange {
-            return Ok((AtomicOp::CompareExchange, value, self.words(3, 1)?[0]));
+            return Ok((AtomicOp::CompareExchange, value, self.numbers(3, ty, 1)?[0]));
         }
-        self.require(self.call.variant() <= Public::Exchange as u32, "an unknown atomic operation")?;
-        Ok((AtomicOp::from_repr(self.call.variant() as u8).unwrap_or_default(), value, Value::NONE))
+        let op =
+            ATOMICS.get(self.call.variant() as usize).ok_or_else(|| self.cx.invalid("an unknown atomic operation"))?;
+        Ok((*op, value, Value::NONE))
     }
 
     fn atomic(&mut self, kind: Kind, place: &Definition) -> Result {
-        let (atomic, value, comparand) = self.atomic_operands(kind)?;
-        let op = match (place.class, place.width) {
-            (Class::Shared, 1) => Op::LoadShared,
-            (Class::Buffer, 1) => Op::LoadBuffer,
-            (Class::Pointer, 1) => Op::LoadGlobal,
-            _ => return Err(self.cx.invalid("an atomic operation needs single words that invocations share")),
+        let op = match (place.class, place.width, place.ty.is_narrow()) {
+            (Class::Shared, 1, false) => Op::LoadShared,
+            (Class::Buffer, 1, false) => Op::LoadBuffer,
+            (Class::Pointer, 1, false) => Op::LoadGlobal,
+            _ => {
+                return Err(self
+                    .cx
+                    .invalid("an atomic operation needs single words or 64 bits that invocations share"));
+            }
         };
+        let (atomic, value, comparand) = self.atomic_operands(kind, place.ty)?;
         let access = self.locate(op, place, 2)?;
         let old = self.b.atomic(access, atomic, [value, comparand]);
         self.give(old);
@@ -183,7 +203,7 @@ impl Translator<'_, '_, '_> {
         self.require(place.class != Class::Pointer, "the memory at a pointer has no size")?;
         let length = if place.class == Class::Buffer {
             let bytes = self.b.emit(Inst::new(Op::BufferSize, []).with_resource(ResourceId(place.object)));
-            self.b.with_word(Op::UDiv, bytes, place.width * WORD_BYTES)
+            self.b.with_word(Op::UDiv, bytes, place.stride())
         } else {
             self.b.word(place.length)
         };

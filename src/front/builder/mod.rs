@@ -5,8 +5,10 @@
 
 mod arithmetic;
 mod control;
+mod conversions;
 mod images;
 mod interface;
+mod lanes;
 mod memory;
 
 use crate::api::builder::CALL_BYTES;
@@ -129,7 +131,12 @@ impl Translator<'_, '_, '_> {
         self.result = Definition { arm: self.nesting.arm(), ..Definition::default() };
         let kind = self.call.kind().ok_or_else(|| self.cx.invalid("an unknown call"))?;
         match kind {
-            Word | Boolean | Ratio => self.constant(kind)?,
+            Word | Boolean | Ratio | Constant => self.constant(kind)?,
+            Convert => self.convert()?,
+            Ballot => self.ballot()?,
+            Elect => self.elect(),
+            Shuffle => self.shuffle()?,
+            Reduce | Scan => self.combine_lanes(kind)?,
             Arithmetic => self.arithmetic()?,
             Join => self.join()?,
             Slice => self.slice()?,
@@ -184,18 +191,30 @@ impl Translator<'_, '_, '_> {
         Ok(definition)
     }
 
-    /// Words or booleans.
+    /// Numbers or booleans.
     #[inline(never)]
     fn values(&self, operand: u32) -> Result<Definition> {
         let definition = self.operand(operand)?;
-        self.require(definition.class == Class::Values, "an operand is not words or booleans")?;
+        self.require(definition.class == Class::Values, "an operand is not numbers or booleans")?;
         Ok(definition)
     }
 
-    #[inline(never)]
+    fn require_type(&self, given: Type, wanted: Type) -> Result {
+        let cause = match given == Type::Bool || wanted == Type::Bool {
+            true => "a number is given for a boolean, or a boolean for a number",
+            false => "an operand has too many or too few bits; convert it",
+        };
+        self.require(given == wanted, cause)
+    }
+
     fn words(&self, operand: u32, width: u32) -> Result<Fixed<Value, 4>> {
+        self.numbers(operand, Type::Word, width)
+    }
+
+    #[inline(never)]
+    fn numbers(&self, operand: u32, ty: Type, width: u32) -> Result<Fixed<Value, 4>> {
         let definition = self.values(operand)?;
-        self.require(definition.ty == Type::Word, "a boolean is given for a word")?;
+        self.require_type(definition.ty, ty)?;
         self.require(definition.width == width, "an operand has the wrong number of components")?;
         Ok(definition.values)
     }

@@ -6,6 +6,7 @@ use super::ids::{Domain, Marks, Vector};
 use super::types::{Number, TypeId, TypeInfo};
 use super::{Opcode, Translator};
 use crate::arena::Result;
+use crate::front::bitcasts::bitcast;
 use crate::ir::{Builder, Op, Type, Value};
 use core::ops::Range;
 
@@ -24,40 +25,6 @@ impl TypeInfo {
             Number::Float => b.resize_float(word, self.scalar),
             Number::Integer => b.resize(word, self.scalar, self.is_signed),
             Number::Bool => b.with_word(Op::INe, word, 0),
-        }
-    }
-}
-
-/// Piece `index`, of type `to`, of a wider value. The first is the lowest.
-fn split(b: &mut Builder, mut whole: Value, to: Type, index: u32) -> Value {
-    let mut shift = index * to.bits();
-    if b.program[whole].ty() == Type::Double {
-        let [low, high] = b.unpack(whole);
-        (whole, shift) = (if shift < u32::BITS { low } else { high }, shift % u32::BITS);
-    }
-    if to == Type::Half && shift != 0 {
-        return b.convert(Op::High, to, whole);
-    }
-    let word = b.resize(whole, Type::Word, false);
-    let shifted = b.with_word(Op::UShr, word, shift);
-    b.resize(shifted, to, false)
-}
-
-/// The value of type `to` that has these pieces. The first is the lowest.
-pub(super) fn join(b: &mut Builder, pieces: &[Value], to: Type) -> Value {
-    match (pieces, to) {
-        (&[low, high], Type::Word | Type::Double) => b.pack(to, [low, high]),
-        (&[first, second, third, fourth], Type::Double) => {
-            let words = [b.pack(Type::Word, [first, second]), b.pack(Type::Word, [third, fourth])];
-            b.pack(to, words)
-        }
-        (bytes, _) => {
-            let word = (0..).zip(bytes).fold(b.word(0), |word, (index, &byte)| {
-                let extended = b.resize(byte, Type::Word, false);
-                let placed = b.with_word(Op::Shl, extended, index * u8::BITS);
-                b.or(word, placed)
-            });
-            b.resize(word, to, false)
         }
     }
 }
@@ -108,13 +75,7 @@ impl Translator<'_, '_, '_> {
         let (source, width) = (self.vector_of(2, from)?, self.types[result].scalars);
         let has_same_size = width <= 4 && width * to.bits() == source.width() * from.bits();
         self.require(has_same_size, "a bitcast changes the number of bits")?;
-        let ratio_log2 = from.bits().trailing_zeros().abs_diff(to.bits().trailing_zeros());
-        let cast = Vector::from_fn(width, |index| {
-            if to.bits() < from.bits() {
-                return split(self.b, source.at(index >> ratio_log2), to, index & ((1 << ratio_log2) - 1));
-            }
-            join(self.b, &Vector::from_fn(1 << ratio_log2, |piece| source.at(index << ratio_log2 | piece)), to)
-        });
+        let cast = Vector::from_fn(width, |index| bitcast(self.b, &source, to, index));
         self.define_scalars(&cast)
     }
 }

@@ -1,9 +1,9 @@
 //! Integer dot products. Bytes and halves are packed into words, for the instructions that chips have.
 
-use super::conversions::join;
 use super::ids::{Domain, Vector};
 use super::{Opcode, Translator};
 use crate::arena::Result;
+use crate::front::bitcasts::join;
 use crate::ir::{Builder, DotSigns, Type, Value};
 
 /// The components of `vector` from `first` on that fill a word, with zeros past its end.
