@@ -236,11 +236,9 @@ pub enum SupplyKind {
 }
 
 impl SupplyKind {
-    /// The kind with this number, among those that a shader can ask for by name.
+    /// The kind with this number.
     pub fn from_bits(bits: u32) -> Self {
-        use SupplyKind::*;
-        let named = [BaseVertex, BaseInstance, DrawIndex, ViewIndex, GroupCount, AlphaReference, FramebufferHeight];
-        named.into_iter().chain([TessModes, PatchVertices]).find(|&kind| kind as u32 == bits).unwrap_or_default()
+        Self::from_repr(bits).unwrap_or_default()
     }
 }
 

@@ -51,6 +51,9 @@ fn syntax() {
             ("IMM INT32 {1^.5}", "`}`"),
             ("IMM UINT32 {^4294967296}", "32 bits"),
             ("IMM INT32 {^-2147483649}", "32 bits"),
+            ("IMM UINT64 {^18446744073709551616}", "64 bits"),
+            ("IMM INT64 {^-9223372036854775809}", "64 bits"),
+            ("IMM FLT64 {1, 2^, 3}", "`}`"),
             ("IMM[^5] UINT32 {0}", "in order"),
             ("PROPERTY ^FS_COLOUR 1", "unknown property"),
             ("PROPERTY FS_COORD_ORIGIN ^MIDDLE", "value"),
@@ -103,6 +106,7 @@ fn registers() {
         ],
     );
     refuses("TESS_EVAL\nDCL IN[][0], FOG\nDCL TEMP[0]\nMOV TEMP[0], ^IN[0]\nEND", InvalidSource, "vertex");
+    refuses("FRAG\nDCL OUT[0], POSITION\n^FBFETCH OUT[0], OUT[0]\nEND", InvalidSource, "COLOR");
     refuses("^TESS_CTRL\nEND", InvalidSource, "TCS_VERTICES_OUT");
     refuses("^TESS_EVAL\nEND", InvalidSource, "TES_PRIM_MODE");
 }
@@ -131,13 +135,10 @@ fn structure() {
 #[test]
 fn valid_but_unsupported() {
     refuses("^GEOM\nEND", Unsupported, "geometry");
-    refuses("^COMP\nEND", Unsupported, "workgroup size");
     refuses_in_vertex_shader(
         Unsupported,
         &[
-            ("^DADD_PRECISE TEMP[0], TEMP[0], TEMP[0]", "64-bit"),
-            ("IMM ^FLT64 {1.0, 2.0}", "64-bit"),
-            ("^CLOCK TEMP[0]", "clock"),
+            ("^DFRACEXP TEMP[0], TEMP[1], TEMP[0]", "two results"),
             ("DCL ^MEMORY[0], GLOBAL", "SHARED"),
             ("TEX TEMP[0], TEMP[0], ^TEMP[1], 2D", "bindless"),
             ("CAL :1\nBGNSUB\n^CAL :1\nENDSUB", "recursion"),
@@ -148,7 +149,8 @@ fn valid_but_unsupported() {
 #[test]
 fn limits() {
     refuses("^COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 65536\nPROPERTY CS_FIXED_BLOCK_DEPTH 65536\nEND", Limit, "workgroup");
-    let (nested, long) = (format!("{}^BGNLOOP", "BGNLOOP\n".repeat(128)), format!("IMM FLT32 {{^{}}}", "1".repeat(65)));
+    let (nested, long) =
+        (format!("{}^BGNLOOP", "BGNLOOP\n".repeat(128)), format!("IMM FLT32 {{^{}}}", "1".repeat(401)));
     refuses_in_vertex_shader(
         Limit,
         &[

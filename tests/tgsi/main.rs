@@ -7,6 +7,7 @@ mod common;
 mod arithmetic;
 mod control;
 mod errors;
+mod extras;
 mod indexing;
 mod keywords;
 mod memory;
@@ -14,6 +15,7 @@ mod stages;
 mod state;
 mod text;
 mod textures;
+mod wide;
 
 use common::{Shader, close, exact, floats};
 use kshade::api::State;

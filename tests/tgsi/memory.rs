@@ -10,12 +10,12 @@ fn compute_text(lanes: u32, body: &str) -> String {
     )
 }
 
-fn compute(lanes: u32, body: &str) -> Shader {
+pub fn compute(lanes: u32, body: &str) -> Shader {
     Shader::tgsi(&compute_text(lanes, body)).may_refuse(OLD_CHIPS)
 }
 
 /// A run that changes `BUFFER[0]`.
-fn turns(before: impl AsRef<[u32]>, after: impl AsRef<[u32]>) -> Value {
+pub fn turns(before: impl AsRef<[u32]>, after: impl AsRef<[u32]>) -> Value {
     let expect = json!({"buffers": {"BUFFER[0]": exact(after)}});
     json!({"groups": [1, 1, 1], "buffers": {"BUFFER[0]": before.as_ref()}, "expect": expect})
 }

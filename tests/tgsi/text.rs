@@ -144,8 +144,8 @@ const STAGES: [(&str, &str); 5] = [
         "IN[1] IN[#](1) OUT[1] OUT[#]",
     ),
     (
-        "FRAG\nDCL IN[0], FACE\nDCL IN[2], FOG, LINEAR\nDCL OUT[0], POSITION\nDCL SV[0], SAMPLEPOS",
-        "IN[2] IN[#] OUT[0] OUT[#]",
+        "FRAG\nDCL IN[0], FACE\nDCL IN[2], FOG, LINEAR\nDCL OUT[0], POSITION\nDCL OUT[1], COLOR\nDCL SV[0], SAMPLEPOS",
+        "IN[2] IN[#] OUT[0] OUT[1] OUT[#]",
     ),
     ("COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 3\nDCL MEMORY[0], SHARED\nDCL SV[0], THREAD_ID", "MEMORY[0]"),
     (
@@ -172,7 +172,11 @@ fn each_documented_opcode_takes_any_operands_safely() {
     let mut below = random_numbers();
     for opcode in rows.flat_map(str::split_whitespace).filter(|word| *word != "---") {
         let mut accepted = 0;
-        for (header, own) in STAGES.iter().cycle().take(40) {
+        for (round, (header, own)) in STAGES.iter().cycle().take(1000).enumerate() {
+            // Few operands suit some opcodes, so those get more rounds.
+            if round >= 40 && accepted > 0 {
+                break;
+            }
             let operands: Vec<_> = [values, resources, own].iter().flat_map(|list| list.split(' ')).collect();
             let target = targets[below(targets.len())];
             let mut text = format!(

@@ -10,6 +10,9 @@ pub enum Role {
     /// A value whose modifiers are those of a float.
     Float,
     Integer,
+    /// The same two on 64 bits, which take a pair of channels.
+    Double,
+    Long,
     Sampler,
     View,
     /// A buffer, an image or shared memory.
@@ -26,12 +29,17 @@ pub enum Form {
     Mask(Op),
     /// The comparison, channel by channel, as 1.0 or 0.0.
     Set(Op),
+    /// The op, between 64 bits and 32 or 64.
+    Convert(Op),
     /// One formula, channel by channel.
     Channelwise,
     /// One result in all channels.
     Replicated,
     /// A formula for each channel.
     Vector,
+    /// Looks at the other lanes of the subgroup.
+    Lanes,
+    Clock,
     /// The text names the target after the operands.
     Texture,
     /// The target is that of the sampler view.
@@ -51,16 +59,22 @@ pub struct Signature {
     pub destination: Role,
     pub sources: [Role; 5],
     pub fragment_only: bool,
+    /// Some operand has 64 bits, so the form goes by pairs of channels.
+    pub is_wide: bool,
 }
 
 impl Signature {
-    /// `=` is a destination register and `>` a destination resource. The sources are `f`loat, `i`nteger, `s`ampler,
-    /// `v`iew and `r`esource. `!` keeps the opcode to fragment shaders. It runs only at compile time.
+    /// `=` is a destination register, `#` one of 64 bits and `>` a destination resource. The sources are `f`loat,
+    /// `i`nteger, `d`ouble, `l`ong, `s`ampler, `v`iew and `r`esource. `!` keeps the opcode to fragment shaders. It runs
+    /// only at compile time.
     const fn new(letters: &str, form: Form) -> Self {
-        let mut signature = Self { form, destination: Role::Absent, sources: [Role::Absent; 5], fragment_only: false };
+        let mut signature =
+            Self { form, destination: Role::Absent, sources: [Role::Absent; 5], fragment_only: false, is_wide: false };
         let (mut letters, mut count) = (letters.as_bytes(), 0);
         while let [letter, rest @ ..] = letters {
+            signature.is_wide |= matches!(letter, b'#' | b'd' | b'l');
             match letter {
+                b'#' => signature.destination = Role::Double,
                 b'=' => signature.destination = Role::Float,
                 b'>' => signature.destination = Role::Resource,
                 b'!' => signature.fragment_only = true,
@@ -68,6 +82,8 @@ impl Signature {
                     signature.sources[count] = match letter {
                         b'f' => Role::Float,
                         b'i' => Role::Integer,
+                        b'd' => Role::Double,
+                        b'l' => Role::Long,
                         b's' => Role::Sampler,
                         b'v' => Role::View,
                         _ => Role::Resource,
@@ -178,21 +194,82 @@ opcodes! {
     BFI: "=iiii" Channelwise;
     UCMP: "=iff" Channelwise;
 
+    DADD: "#dd" Each(Op::FAdd);
+    DMUL: "#dd" Each(Op::FMul);
+    DDIV: "#dd" Each(Op::FDiv);
+    DMIN: "#dd" Each(Op::FMin);
+    DMAX: "#dd" Each(Op::FMax);
+    DABS: "#d" Each(Op::FAbs);
+    DNEG: "#d" Each(Op::FNeg);
+    DFLR: "#d" Each(Op::Floor);
+    DCEIL: "#d" Each(Op::Ceil);
+    DTRUNC: "#d" Each(Op::Trunc);
+    DROUND: "#d" Each(Op::RoundEven);
+    DFRAC: "#d" Each(Op::Fract);
+    DRCP: "#d" Each(Op::Rcp);
+    DRSQ: "#d" Each(Op::Rsq);
+    DSQRT: "#d" Each(Op::Sqrt);
+    DLDEXP: "#di" Each(Op::Ldexp);
+    DSSG: "#d" Channelwise;
+    DMAD DFMA: "#ddd" Channelwise;
+    DSLT: "=dd" Mask(Op::FLt);
+    DSGE: "=dd" Mask(Op::FGe);
+    DSEQ: "=dd" Mask(Op::FEq);
+    DSNE: "=dd" Mask(Op::FNe);
+
+    U64ADD: "#ll" Each(Op::IAdd);
+    U64MUL: "#ll" Each(Op::IMul);
+    U64DIV: "#ll" Each(Op::UDiv);
+    I64DIV: "#ll" Each(Op::IDiv);
+    U64MOD: "#ll" Each(Op::URem);
+    I64MOD: "#ll" Each(Op::IRem);
+    I64ABS: "#l" Each(Op::IAbs);
+    I64MIN: "#ll" Each(Op::IMin);
+    I64MAX: "#ll" Each(Op::IMax);
+    U64MIN: "#ll" Each(Op::UMin);
+    U64MAX: "#ll" Each(Op::UMax);
+    U64SHL: "#li" Each(Op::Shl);
+    U64SHR: "#li" Each(Op::UShr);
+    I64SHR: "#li" Each(Op::IShr);
+    I64NEG I64SSG: "#l" Channelwise;
+    U64SEQ: "=ll" Mask(Op::IEq);
+    U64SNE: "=ll" Mask(Op::INe);
+    I64SLT: "=ll" Mask(Op::ILt);
+    I64SGE: "=ll" Mask(Op::IGe);
+    U64SLT: "=ll" Mask(Op::ULt);
+    U64SGE: "=ll" Mask(Op::UGe);
+
+    F2D: "#f" Convert(Op::FConvert);
+    D2F: "=d" Convert(Op::FConvert);
+    I2D: "#i" Convert(Op::IToF);
+    U2D: "#i" Convert(Op::UToF);
+    D2I: "=d" Convert(Op::FToI);
+    D2U: "=d" Convert(Op::FToU);
+    I2I64: "#i" Convert(Op::SignExtend);
+    U2I64: "#i" Convert(Op::ZeroExtend);
+    F2I64: "#f" Convert(Op::FToI);
+    F2U64: "#f" Convert(Op::FToU);
+    D2I64: "#d" Convert(Op::FToI);
+    D2U64: "#d" Convert(Op::FToU);
+    I642F: "=l" Convert(Op::IToF);
+    U642F: "=l" Convert(Op::UToF);
+    I642D: "#l" Convert(Op::IToF);
+    U642D: "#l" Convert(Op::UToF);
+
     DDX: "=f!" Each(Op::DdxCoarse);
     DDY: "=f!" Each(Op::DdyCoarse);
     DDX_FINE: "=f!" Each(Op::DdxFine);
     DDY_FINE: "=f!" Each(Op::DdyFine);
-    INTERP_CENTROID: "=f!" Vector;
+    INTERP_CENTROID FBFETCH: "=f!" Vector;
     INTERP_SAMPLE: "=fi!" Vector;
     INTERP_OFFSET: "=ff!" Vector;
     KILL DEMOTE: "!" Effect;
     KILL_IF: "f!" Effect;
     READ_HELPER: "=!" Replicated;
 
-    VOTE_ANY VOTE_ALL VOTE_EQ: "=i" Replicated;
-    BALLOT: "=i" Vector;
-    READ_FIRST: "=i" Each(Op::ReadFirst);
-    READ_INVOC: "=ii" Vector;
+    VOTE_ANY VOTE_ALL VOTE_EQ BALLOT READ_FIRST: "=i" Lanes;
+    READ_INVOC: "=ii" Lanes;
+    CLOCK: "=" Clock;
     BARRIER: "" Effect;
     MEMBAR: "i" Effect;
 
@@ -223,7 +300,7 @@ opcodes! {
     ATOMUMAX: "=rii" Atomic(AtomicOp::UMax);
     ATOMIMIN: "=rii" Atomic(AtomicOp::IMin);
     ATOMIMAX: "=rii" Atomic(AtomicOp::IMax);
-    ATOMFADD: "=rif" AtomicLoop;
+    ATOMFADD: "=rif" Atomic(AtomicOp::FAdd);
     ATOMINC_WRAP ATOMDEC_WRAP: "=rii" AtomicLoop;
 
     IF: "f" Control;
@@ -234,13 +311,9 @@ opcodes! {
 keywords! {
     /// Opcodes that are valid TGSI, and refused.
     Refused {
-        EMIT, ENDPRIM, CLOCK, FBFETCH, IMG2HND, SAMP2HND, MFENCE, LFENCE, SFENCE,
+        EMIT, ENDPRIM, IMG2HND, SAMP2HND, MFENCE, LFENCE, SFENCE,
         ARA, BRA, CALLNZ, PUSHA, POPA, SAMPLE_POS,
-        F2D, D2F, D2I, I2D, D2U, U2D, DABS, DNEG, DADD, DMUL, DDIV, DMAD, DFMA, DMAX, DMIN, DSLT, DSGE, DSEQ, DSNE,
-        DRCP, DSQRT, DRSQ, DFRAC, DLDEXP, DFRACEXP, DTRUNC, DCEIL, DFLR, DROUND, DSSG,
-        F2U64, F2I64, D2U64, D2I64, U2I64, I2I64, U642F, I642F, U642D, I642D, U64SEQ, U64SNE, I64SLT, U64SLT, I64SGE,
-        U64SGE, I64MIN, U64MIN, I64MAX, U64MAX, I64ABS, I64SSG, I64NEG, U64ADD, U64MUL, U64SHL, I64SHR, U64SHR, I64DIV,
-        U64DIV, I64MOD, U64MOD,
+        DFRACEXP,
     }
 }
 
@@ -249,12 +322,10 @@ impl Refused {
         use Refused::*;
         match self {
             EMIT | ENDPRIM => "geometry shaders",
-            CLOCK => "the shader clock",
-            FBFETCH => "framebuffer fetch",
             IMG2HND | SAMP2HND => "bindless handles",
             MFENCE | LFENCE | SFENCE => "RES registers",
             ARA | BRA | CALLNZ | PUSHA | POPA | SAMPLE_POS => "an opcode whose meaning TGSI leaves open",
-            _ => "64-bit types",
+            DFRACEXP => "DFRACEXP, which has two results",
         }
     }
 }

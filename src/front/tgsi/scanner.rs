@@ -1,6 +1,6 @@
 //! Reads the text token by token, in place. White space may stand between any two tokens, and line ends mean nothing.
 
-use super::decimal::{self, MAX_DIGITS};
+use super::decimal::{self, Format, MAX_DIGITS};
 use super::keywords::Word;
 use crate::arena::{Context, Failed, Position, Result};
 
@@ -9,7 +9,8 @@ const MAX_WORD: usize = 64;
 /// White space costs about this much work for so many bytes.
 const CHARGE: u32 = 8;
 const BYTES_PER_CHARGE: usize = 1024;
-const SIGN: u32 = 1 << 31;
+/// A unit of work pays for so many steps over the limbs of a decimal.
+const LIMB_STEPS_PER_CHARGE: u32 = 16;
 
 pub struct Scanner<'a, 's> {
     cx: &'a Context<'a>,
@@ -197,24 +198,32 @@ impl<'a, 's> Scanner<'a, 's> {
             [tens @ b'0'..=b'9', ones @ b'0'..=b'9', next, ..] if !is_word_byte(next) => {
                 ((tens - b'0') * 10 + (ones - b'0'), 2)
             }
-            _ => return self.long_number(),
+            _ => return self.long_number(u32::BITS).map(|value| value as u32),
         };
         self.advance(len);
         Ok(value.into())
     }
 
-    fn long_number(&mut self) -> Result<u32> {
+    #[cold]
+    fn too_large(&self, position: Position, bits: u32) -> Failed {
+        let cause =
+            if bits == u32::BITS { "the number does not fit in 32 bits" } else { "the number does not fit in 64 bits" };
+        self.invalid_at(position, cause)
+    }
+
+    /// An unsigned number of 32 or 64 `bits`.
+    fn long_number(&mut self, bits: u32) -> Result<u64> {
         let word = self.peek_word();
         let (radix, digits) = if let [b'0', b'x' | b'X', hex @ ..] = word.text { (16, hex) } else { (10, word.text) };
         if digits.is_empty() || word.text.len() == MAX_WORD {
             return Err(self.expected("expected a number"));
         }
-        let mut value = 0u32;
+        let (mut value, most) = (0u64, u64::MAX >> (u64::BITS - bits));
         for &byte in digits {
             let digit = char::from(byte).to_digit(16).filter(|&digit| digit < radix);
             let digit = digit.ok_or_else(|| self.expected("expected a number"))?;
-            let next = value.checked_mul(radix).and_then(|shifted| shifted.checked_add(digit));
-            value = next.ok_or_else(|| self.invalid_at(word.position, "the number does not fit in 32 bits"))?;
+            let next = value.checked_mul(radix.into()).and_then(|shifted| shifted.checked_add(digit.into()));
+            value = next.filter(|&next| next <= most).ok_or_else(|| self.too_large(word.position, bits))?;
         }
         self.skip(&word);
         Ok(value)
@@ -235,35 +244,36 @@ impl<'a, 's> Scanner<'a, 's> {
         !self.eat(b'+') && self.eat(b'-')
     }
 
-    /// The bits of a signed or an unsigned integer.
-    pub fn integer(&mut self) -> Result<u32> {
+    /// A signed or an unsigned integer of 32 or 64 `bits`.
+    pub fn integer(&mut self, bits: u32) -> Result<u64> {
         let position = self.position();
-        match (self.eat_sign(), self.unsigned()?) {
+        match (self.eat_sign(), self.long_number(bits)?) {
             (false, value) => Ok(value),
-            (true, magnitude @ ..=SIGN) => Ok(magnitude.wrapping_neg()),
-            _ => Err(self.invalid_at(position, "the number does not fit in 32 bits")),
+            (true, magnitude) if magnitude <= 1 << (bits - 1) => Ok(magnitude.wrapping_neg()),
+            _ => Err(self.too_large(position, bits)),
         }
     }
 
     /// The bits of a float, which hexadecimal gives directly.
-    pub fn float(&mut self) -> Result<u32> {
+    pub fn float(&mut self, format: &Format) -> Result<u64> {
         if let [b'0', b'x' | b'X', ..] = self.rest {
-            return self.unsigned();
+            return self.long_number(format.bits);
         }
-        let sign = if self.eat_sign() { SIGN } else { 0 };
+        let sign = u64::from(self.eat_sign()) << (format.bits - 1);
         let magnitude = match self.keyword(Special::find) {
-            Some(Special::INF | Special::INFINITY) => f32::INFINITY.to_bits(),
-            Some(Special::NAN) => 0x7fc0_0000,
+            Some(Special::INF | Special::INFINITY) => format.infinity,
+            Some(Special::NAN) => format.quiet_nan(),
             None => {
-                let (bits, len) = decimal::parse(self.rest).map_err(|error| match error {
+                let number = decimal::parse(self.rest, format).map_err(|error| match error {
                     decimal::Error::Malformed => self.expected("expected a number"),
                     decimal::Error::TooLong => {
                         self.cx.set_position(self.position());
                         self.cx.over_limit("a number has too many digits", MAX_DIGITS)
                     }
                 })?;
-                self.advance(len);
-                bits
+                self.cx.spend(number.limb_steps / LIMB_STEPS_PER_CHARGE)?;
+                self.advance(number.len);
+                number.bits
             }
         };
         Ok(sign | magnitude)

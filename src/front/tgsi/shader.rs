@@ -4,7 +4,7 @@
 use super::keywords::keywords;
 use super::opcodes::Opcode;
 use crate::arena::{Boxed, Context, Fixed, Key, Position, Result, Table, Vec};
-use crate::ir::{Dim, ImageForm, Interpolation, TexelFormat};
+use crate::ir::{Dim, Extras, ImageForm, Interpolation, TexelFormat};
 use core::ops::Range;
 
 keywords! {
@@ -265,6 +265,8 @@ pub struct Shader<'a> {
     /// For each cell, the number of the instruction after the last one that reads it.
     pub reads_end: Table<'a, CellId, u32>,
     pub properties: Properties,
+    /// What properties and declarations ask of the chip, and where.
+    pub extras: Vec<'a, (Extras, Position)>,
 }
 
 impl<'a> Shader<'a> {
@@ -279,6 +281,7 @@ impl<'a> Shader<'a> {
             indirects: Table::new(cx),
             reads_end: Table::new(cx),
             properties: Properties::default(),
+            extras: Vec::new(cx),
         })
     }
 

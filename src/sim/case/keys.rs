@@ -11,7 +11,7 @@ const BUILT_IN: u8 = u8::MAX;
 pub const BUILT_IN_INPUTS: &[&str] = &[
     "BaseInstance", "BaseVertex", "ClipDistance", "CullDistance", "DrawIndex", "FragCoord", "FrontFacing",
     "InstanceIndex", "Layer", "PointCoord", "PointSize", "Position", "PrimitiveId", "SampleId", "SampleMask",
-    "TessCoord", "TessLevelInner", "TessLevelOuter", "VertexIndex", "ViewIndex", "ViewportIndex",
+    "TessCoord", "TessLevelInner", "TessLevelOuter", "VertexIndex", "ViewIndex", "ViewportIndex", "WorkgroupSize",
     "AlphaReference", "ClipPlanes", "FramebufferHeight", "FullyCoveredEXT", "SamplePositions", "TessModes",
     "BASEINSTANCE", "BASEVERTEX", "INSTANCEID", "VERTEXID",
 ];

@@ -4,6 +4,7 @@ use super::keywords::keywords;
 use super::{Parser, format};
 use crate::api::{Stage, state_flag};
 use crate::arena::{Fixed, Result};
+use crate::front::tgsi::decimal::Format;
 use crate::front::tgsi::shader::{
     Declaration, DeclarationId, File, MAX_LARGE_FILE, MAX_SMALL_FILE, Register, Semantic, Shader, Target,
 };
@@ -255,20 +256,22 @@ impl Parser<'_, '_> {
             }
             self.text.expect(b']')?;
         }
-        let position = self.text.position();
-        let is_float = match self.text.keyword(ImmediateType::find) {
-            Some(ImmediateType::FLT32) => true,
-            Some(ImmediateType::UINT32 | ImmediateType::INT32) => false,
-            Some(_) => return Err(self.text.unsupported_at(position, "64-bit types")),
-            None => return Err(self.text.expected("expected FLT32, UINT32 or INT32")),
+        let (format, is_float) = match self.text.keyword(ImmediateType::find) {
+            Some(ImmediateType::FLT32) => (&Format::SINGLE, true),
+            Some(ImmediateType::FLT64) => (&Format::DOUBLE, true),
+            Some(ImmediateType::UINT32 | ImmediateType::INT32) => (&Format::SINGLE, false),
+            Some(ImmediateType::UINT64 | ImmediateType::INT64) => (&Format::DOUBLE, false),
+            None => return Err(self.text.expected("expected FLT32, UINT32, INT32, FLT64, UINT64 or INT64")),
         };
         self.text.expect(b'{')?;
-        let mut words = Fixed([0; 4]);
-        for component in 0..4 {
-            words[component] = if is_float { self.text.float()? } else { self.text.integer()? };
-            if component == 3 || !self.text.eat(b',') {
-                break;
+        let (mut words, mut count) = (Fixed([0; 4]), 0);
+        while count == 0 || count < 4 && self.text.eat(b',') {
+            let bits = if is_float { self.text.float(format)? } else { self.text.integer(format.bits)? };
+            words[count] = bits as u32;
+            if format.bits == u64::BITS {
+                words[count + 1] = (bits >> u32::BITS) as u32;
             }
+            count += format.bits / u32::BITS;
         }
         self.shader.immediates.push(words);
         let whole = &mut self.shader.declarations[Shader::whole(File::IMM)];

@@ -13,7 +13,7 @@ use super::scanner::Scanner;
 use super::shader::{DeclarationId, Shader};
 use crate::api::{Source, Stage, State};
 use crate::arena::{Context, ErrorCode, Result, Vec};
-use crate::ir::Interface;
+use crate::ir::{Extras, Interface};
 
 keywords! {
     Header { VERT, FRAG, COMP, TESS_CTRL, TESS_EVAL, GEOM, TASK, MESH }
@@ -99,6 +99,11 @@ impl Parser<'_, '_> {
             Some(Statement::PROPERTY) => self.property(),
             None => self.instruction(),
         }
+    }
+
+    /// The translator, which knows the chip, refuses the shader at this place if that lacks `extra`.
+    fn require(&mut self, extra: Extras) {
+        self.shader.extras.push((extra, self.cx.position()));
     }
 
     /// `(number)`.

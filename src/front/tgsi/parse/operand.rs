@@ -115,7 +115,7 @@ impl Parser<'_, '_> {
         if !fits {
             return Err(self.text.invalid_at(position, wanted));
         }
-        if (negate || absolute) && !matches!(role, Role::Float | Role::Integer) {
+        if (negate || absolute) && !matches!(role, Role::Float | Role::Integer | Role::Double | Role::Long) {
             return Err(self.text.invalid_at(position, "only a value can be negated or made absolute"));
         }
         self.note_read(&operand);

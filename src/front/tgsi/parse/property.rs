@@ -5,7 +5,7 @@ use super::keywords::keywords;
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::front::outputs::MAX_DISTANCES;
-use crate::ir::{DepthLayout, Spacing, TessDomain};
+use crate::ir::{DepthLayout, Extras, Spacing, TessDomain};
 
 const MAX_WORKGROUP_LANES: u32 = 1024;
 const MAX_PATCH_VERTICES: u32 = 32;
@@ -107,7 +107,10 @@ impl Parser<'_, '_> {
             (CS_FIXED_BLOCK_HEIGHT, _) => interface.workgroup_size[1] = value,
             (CS_FIXED_BLOCK_DEPTH, _) => interface.workgroup_size[2] = value,
             (LEGACY_MATH_RULES | MUL_ZERO_WINS, _) => properties.legacy_math = is_set,
-            (FS_POST_DEPTH_COVERAGE, 1..) => return Err(self.cx.unsupported("post-depth coverage")),
+            (FS_POST_DEPTH_COVERAGE, 1..) if stage == Stage::Fragment => {
+                interface.post_depth_coverage = true;
+                self.require(Extras::POST_DEPTH_COVERAGE);
+            }
             (LAYER_VIEWPORT_RELATIVE, 1..) => return Err(self.cx.unsupported("viewport-relative layers")),
             (VS_BLIT_SGPRS_AMD | CS_USER_DATA_COMPONENTS_AMD, 1..) => {
                 return Err(self.cx.unsupported("radeonsi's private properties"));
@@ -116,8 +119,8 @@ impl Parser<'_, '_> {
             | (NUM_CLIPDIST_ENABLED | NUM_CULLDIST_ENABLED | TCS_VERTICES_OUT, _) => {
                 return Err(self.cx.invalid("the property cannot have this value"));
             }
-            (FS_POST_DEPTH_COVERAGE | LAYER_VIEWPORT_RELATIVE | VS_BLIT_SGPRS_AMD | CS_USER_DATA_COMPONENTS_AMD, 0) => {
-            }
+            (FS_POST_DEPTH_COVERAGE, _)
+            | (LAYER_VIEWPORT_RELATIVE | VS_BLIT_SGPRS_AMD | CS_USER_DATA_COMPONENTS_AMD, 0) => {}
             // These are for the driver, or for a stage that is refused.
             (NEXT_SHADER | SEPARABLE_PROGRAM | FS_BLEND_EQUATION_ADVANCED, _)
             | (GS_INPUT_PRIMITIVE | GS_OUTPUT_PRIMITIVE | GS_MAX_OUTPUT_VERTICES | GS_INVOCATIONS, _) => {}
@@ -128,9 +131,12 @@ impl Parser<'_, '_> {
     /// Checks that the stage has what it cannot do without.
     pub(super) fn check_properties(&mut self) -> Result {
         let interface = &mut *self.interface;
+        interface.early_fragment_tests |= interface.post_depth_coverage;
         match interface.stage {
             Stage::Compute if interface.workgroup_size == [0; 3] => {
-                Err(self.cx.unsupported("a variable workgroup size: there is no CS_FIXED_BLOCK_WIDTH"))
+                interface.is_size_supplied = true;
+                self.require(Extras::SUPPLIED_GROUP_SIZE);
+                Ok(())
             }
             Stage::Compute => {
                 interface.workgroup_size = interface.workgroup_size.map(|size| size.max(1));

@@ -5,7 +5,7 @@ use crate::api::{Stage, slot};
 use crate::arena::Result;
 use crate::front::outputs::CLIP_VERTEX;
 use crate::front::tgsi::shader::{Declaration, File, Semantic};
-use crate::ir::Interface;
+use crate::ir::{Extras, Interface};
 
 const WRONG_PLACE: &str = "this stage has no such input, output or system value";
 
@@ -39,7 +39,10 @@ impl Parser<'_, '_> {
             (Stage::Vertex, false, Semantic::EDGEFLAG) if index == 0 => return Ok(()),
             (Stage::Fragment, false, Semantic::COLOR) => (slot::COLOR_TARGET, slot::COLOR_TARGET_COUNT),
             (Stage::Fragment, false, Semantic::POSITION) => (slot::DEPTH, 1),
-            (Stage::Fragment, false, Semantic::STENCIL) => (slot::STENCIL, 1),
+            (Stage::Fragment, false, Semantic::STENCIL) => {
+                self.require(Extras::STENCIL_EXPORT);
+                (slot::STENCIL, 1)
+            }
             (Stage::Fragment, false, Semantic::SAMPLEMASK) => (slot::SAMPLE_MASK, 1),
             (Stage::Fragment, false, _) => return Err(self.cx.invalid(WRONG_PLACE)),
             (_, _, semantic) => self.varying_slots(declaration.file, semantic)?,

@@ -5,7 +5,7 @@ use crate::arena::Fixed;
 use crate::front::floats::{Packing, clamp, compare, sign};
 use crate::front::tgsi::opcodes::Form;
 use crate::front::tgsi::opcodes::Opcode::*;
-use crate::ir::{Flags, Inst, Op, SystemValue, Value};
+use crate::ir::{Flags, Inst, Op, Value};
 
 const X: u32 = 0;
 const Y: u32 = 1;
@@ -36,7 +36,8 @@ impl Translator<'_, '_, '_> {
         }
     }
 
-    fn channelwise(&mut self, form: Form, sources @ [a, b, ..]: [Value; 4]) -> Value {
+    #[inline(always)]
+    pub(super) fn channelwise(&mut self, form: Form, sources @ [a, b, ..]: [Value; 4]) -> Value {
         match form {
             Form::Each(op) => self.b.binary(op, a, b),
             Form::Set(op) => self.set_on(op, a, b),
@@ -54,7 +55,11 @@ impl Translator<'_, '_, '_> {
             MUL => self.multiply(a, b),
             MAD => self.multiply_add(a, b, c),
             FMA if self.shader.properties.legacy_math => self.multiply_add(a, b, c),
-            FMA => self.b.emit(Inst::new(Op::FMad, [a, b, c]).with_flags(Flags::EXACT)),
+            FMA | DFMA => {
+                let fused = Inst::new(Op::FMad, [a, b, c]).with_type(self.b.program[a].ty());
+                self.b.emit(fused.with_flags(Flags::EXACT))
+            }
+            DMAD => self.b.multiply_add(a, b, c),
             SUB => self.b.fsub(a, b),
             DIV => self.b.fdiv(a, b),
             LRP => {
@@ -85,7 +90,7 @@ impl Translator<'_, '_, '_> {
                 let is_over = compare(self.b, Op::FLt, half, c);
                 self.b.select(is_over, a, b)
             }
-            SSG => sign(self.b, a),
+            SSG | DSSG => sign(self.b, a),
             ARL | ARR => {
                 let whole = self.b.unary(if self.instruction.opcode == ARL { Op::Floor } else { Op::RoundEven }, a);
                 self.b.unary(Op::FToI, whole)
@@ -110,8 +115,10 @@ impl Translator<'_, '_, '_> {
                 let distance = self.b.isub(larger, smaller);
                 self.b.iadd(distance, c)
             }
-            ISSG => {
-                let raised = self.b.with_word(Op::IMax, a, u32::MAX);
+            ISSG | I64SSG => {
+                let ty = self.b.program[a].ty();
+                let minus_one = self.b.wide_constant(ty, ty.mask());
+                let raised = self.b.binary(Op::IMax, a, minus_one);
                 self.b.with_word(Op::IMin, raised, 1)
             }
             IMSB => {
@@ -185,30 +192,22 @@ impl Translator<'_, '_, '_> {
                     self.b.pow(x, exponent)
                 }
             }
-            RCC => {
-                let reciprocal = self.b.unary(Op::Rcp, x);
-                let (magnitude, sign) = (self.b.fabs(reciprocal), self.b.with_word(Op::And, x, 1 << 31));
-                let bounded = clamp(self.b, magnitude, 1.0 / RCC_LIMIT, RCC_LIMIT);
-                self.b.or(bounded, sign)
-            }
-            vote => {
-                let holds = if vote == VOTE_EQ {
-                    let first = self.b.unary(Op::ReadFirst, x);
-                    self.b.ieq(x, first)
-                } else {
-                    self.is_nonzero(x)
-                };
-                let verdict = self.b.unary(if vote == VOTE_ANY { Op::Any } else { Op::All }, holds);
-                self.mask_of(verdict)
-            }
+            _ => self.clamped_reciprocal(x),
         }
+    }
+
+    fn clamped_reciprocal(&mut self, x: Value) -> Value {
+        let reciprocal = self.b.unary(Op::Rcp, x);
+        let (magnitude, sign) = (self.b.fabs(reciprocal), self.b.with_word(Op::And, x, 1 << 31));
+        let bounded = clamp(self.b, magnitude, 1.0 / RCC_LIMIT, RCC_LIMIT);
+        self.b.or(bounded, sign)
     }
 
     #[inline(never)]
     fn vector(&mut self, channel: u32) -> Value {
         match (self.instruction.opcode, channel) {
             (LIT | DST, X) | (LIT | EXP | LOG | SCS | XPD | RFL | NRM, W) => self.b.float(1.0),
-            (SCS, Z) | (BALLOT, Z | W) => self.b.word(0),
+            (SCS, Z) => self.b.word(0),
             (DST, Y) => self.product(0, Y, 1, Y),
             (DST, _) => self.source(channel - Z, channel),
             (XPD, _) => {
@@ -235,7 +234,7 @@ impl Translator<'_, '_, '_> {
                 self.b.fadd(origin, offset)
             }
             (INTERP_CENTROID | INTERP_SAMPLE | INTERP_OFFSET, _) => self.interpolate(channel),
-            (READ_INVOC, _) => self.read_lane(channel),
+            (FBFETCH, _) => self.fetch_color(channel),
             _ => {
                 let x = self.source(0, X);
                 self.vector_of_scalar(x, channel)
@@ -265,12 +264,7 @@ impl Translator<'_, '_, '_> {
             (UP2H, _) => Packing::Half.unpack(self.b, x, channel % 2),
             (UP2US, _) => Packing::Unorm16.unpack(self.b, x, channel % 2),
             (UP4UB, _) => Packing::Unorm8.unpack(self.b, x, channel),
-            (UP4B, _) => Packing::Snorm8.unpack(self.b, x, channel),
-            _ if channel * u32::BITS >= self.wave_size() => self.b.word(0),
-            _ => {
-                let holds = self.is_nonzero(x);
-                self.b.emit(Inst::new(Op::Ballot, [holds]).with_index(channel))
-            }
+            _ => Packing::Snorm8.unpack(self.b, x, channel),
         }
     }
 
@@ -288,21 +282,6 @@ impl Translator<'_, '_, '_> {
         let negated = self.b.fneg(exponent);
         let scale = self.b.unary(Op::Exp2, negated);
         self.multiply(magnitude, scale)
-    }
-
-    /// The IR has no shuffle, so the wanted lane tells the others its word, a vote a bit.
-    fn read_lane(&mut self, channel: u32) -> Value {
-        let (word, wanted, b) = (self.source(0, channel), self.source(1, X), &mut *self.b);
-        let (lane, zero) = (b.system(SystemValue::LaneId, 0), b.word(0));
-        let (cx, is_wanted) = (b.cx, b.ieq(lane, wanted));
-        let offered = b.select(is_wanted, word, zero);
-        (0..u32::BITS).take_while(|_| cx.spend(4).is_ok()).fold(zero, |gathered, bit| {
-            let part = b.with_word(Op::And, offered, 1 << bit);
-            let is_set = b.with_word(Op::INe, part, 0);
-            let is_set = b.unary(Op::Any, is_set);
-            let part = b.select_words(is_set, 1 << bit, 0);
-            b.or(gathered, part)
-        })
     }
 
     fn pack(&mut self, packing: Packing) -> Value {

@@ -46,7 +46,7 @@ impl<'a> Bounds<'a> {
             (Op::Const, _) => (Some(inst.bits()), inst.bits().trailing_zeros()),
             (Op::System, _) if inst.is_system_value(SystemValue::LocalId) => {
                 let (_, axis) = inst.system_value();
-                (b.interface.workgroup_size.get(axis as usize).map(|size| size.wrapping_sub(1)), 0)
+                (b.interface.axis_length(axis).checked_sub(1), 0)
             }
             (Op::IAdd | Op::Or | Op::Xor, _) => (x.most.checked_add(y.most), x.zeros.min(y.zeros)),
             (Op::IMul, _) => (x.most.checked_mul(y.most), x.zeros + y.zeros),

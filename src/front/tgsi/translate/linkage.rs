@@ -16,10 +16,18 @@ fn components(declaration: &Declaration) -> impl Iterator<Item = u32> + use<> {
 }
 
 impl Translator<'_, '_, '_> {
-    /// Makes the variables of indexed ranges, and copies inputs and immediates into theirs.
+    /// Asks the chip for what is declared, makes the variables of indexed ranges, and copies inputs and immediates into
+    /// theirs.
     #[inline(never)]
     pub(super) fn prologue(&mut self) -> Result {
         let shader = self.shader;
+        for &(extra, position) in shader.extras.iter() {
+            self.cx.set_position(position);
+            self.b.require(extra);
+        }
+        if self.b.interface.is_size_supplied {
+            self.b.supply_workgroup_size();
+        }
         for id in shader.declarations.keys() {
             self.cx.spend(1)?;
             let range = &shader.declarations[id];
@@ -90,11 +98,7 @@ impl Translator<'_, '_, '_> {
             Opcode::INTERP_OFFSET => (Sampling::Offset, [0, 1].map(|axis| self.source(1, axis))),
             _ => (Sampling::Offset, [0, 1].map(|axis| self.sample_offset(axis))),
         };
-        let wanted = self.subscript(&self.indirect(&operand).index, operand.index.into());
-        let reach = match operand.indirect.is_some() {
-            true => self.shader.declarations[operand.declaration].registers(),
-            false => operand.index as u32..operand.index as u32 + 1,
-        };
+        let (wanted, reach) = self.register_choice(&operand);
         let cx = self.cx;
         for number in reach.take_while(|_| cx.spend(2).is_ok()) {
             let Some(register) = self.shader.register(File::IN, number) else { continue };

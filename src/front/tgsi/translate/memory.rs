@@ -244,9 +244,6 @@ impl Translator<'_, '_, '_> {
 
     fn update(&mut self, old: Value, operand: Value) -> Value {
         let b = &mut *self.b;
-        if self.instruction.opcode == Opcode::ATOMFADD {
-            return b.fadd(old, operand);
-        }
         let is_increment = self.instruction.opcode == Opcode::ATOMINC_WRAP;
         let stepped = b.with_word(Op::IAdd, old, if is_increment { 1 } else { u32::MAX });
         // Counting down from zero passes the limit too.

@@ -6,12 +6,15 @@
 mod arithmetic;
 mod bounds;
 mod control;
+mod framebuffer;
+mod lanes;
 mod linkage;
 mod memory;
 mod registers;
 mod resources;
 mod system;
 mod texture;
+mod wide;
 
 use super::MAX_INSTRUCTIONS;
 use super::opcodes::{Form, Opcode};
@@ -91,12 +94,16 @@ impl Translator<'_, '_, '_> {
     }
 
     fn instruction(&mut self) -> Result {
-        let result = match self.instruction.opcode.signature().form {
+        let signature = self.instruction.opcode.signature();
+        let result = match signature.form {
             Form::Control => return self.control(),
             Form::Effect => return self.effect(),
             Form::Memory if self.instruction.opcode == Opcode::STORE => return self.store(),
             Form::Memory | Form::Atomic(_) | Form::AtomicLoop => self.access_memory()?,
             Form::Texture | Form::View => self.texture()?,
+            Form::Lanes => self.across_lanes(),
+            Form::Clock => self.clock(),
+            _ if signature.is_wide => self.wide_arithmetic(),
             form => self.arithmetic(form),
         };
         self.write(&result);

@@ -11,6 +11,7 @@ use crate::front::floats::clamp;
 use crate::front::tgsi::opcodes::Role;
 use crate::front::tgsi::shader::{CellId, Declaration, DeclarationId, File, Indirect, Operand, Saturate, Shader};
 use crate::ir::{Op, Type, Value, Variable, VariableId};
+use core::ops::Range;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
@@ -39,7 +40,7 @@ impl Translator<'_, '_, '_> {
 
     pub(super) fn modified(&mut self, source: u32, mut value: Value) -> Value {
         let operand = self.operand(source);
-        let is_float = self.instruction.opcode.signature().sources.get(source as usize) == Some(&Role::Float);
+        let is_float = matches!(self.role(source), Role::Float | Role::Double);
         if operand.absolute {
             value = self.b.unary(if is_float { Op::FAbs } else { Op::IAbs }, value);
         }
@@ -50,7 +51,12 @@ impl Translator<'_, '_, '_> {
         }
     }
 
-    fn read(&mut self, operand: &Operand, component: u32) -> Value {
+    pub(super) fn role(&self, source: u32) -> Role {
+        self.instruction.opcode.signature().sources.get(source as usize).copied().unwrap_or(Role::Absent)
+    }
+
+    #[inline(always)]
+    pub(super) fn read(&mut self, operand: &Operand, component: u32) -> Value {
         match operand.file {
             File::IN | File::OUT if self.is_in_patch(operand.file) => self.read_patch(operand, component),
             _ if operand.indirect.is_none() => self.read_direct(operand, component),
@@ -188,6 +194,15 @@ impl Translator<'_, '_, '_> {
     pub(super) fn subscript(&mut self, register: &Operand, offset: i32) -> Value {
         let value = self.read_direct(register, register.component(0));
         if offset == 0 { value } else { self.b.with_word(Op::IAdd, value, offset as u32) }
+    }
+
+    /// The number of the register that the operand names, and those that it may be.
+    pub(super) fn register_choice(&mut self, operand: &Operand) -> (Value, Range<u32>) {
+        let reach = match operand.indirect.is_some() {
+            true => self.shader.declarations[operand.declaration].registers(),
+            false => operand.index as u32..operand.index as u32 + 1,
+        };
+        (self.index_from(operand, 0), reach)
     }
 
     /// The operand's index, counted from register `first`.

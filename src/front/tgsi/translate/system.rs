@@ -1,7 +1,8 @@
 //! System values. One that is a single number fills all four components.
 
-use super::{Translator, linkage};
+use super::{Channels, Translator, linkage};
 use crate::api::{ResourceKind, Stage, SupplyKind, slot, state_flag};
+use crate::arena::Fixed;
 use crate::front::outputs;
 use crate::front::tgsi::shader::Semantic;
 use crate::ir::{Inst, IoAddress, Op, SystemValue, Value};
@@ -47,13 +48,10 @@ impl Translator<'_, '_, '_> {
             (THREAD_ID, 0..3) => b.system(SystemValue::LocalId, component),
             (BLOCK_ID, 0..3) => b.system(SystemValue::GroupId, component),
             (GRID_SIZE, 0..3) => b.supplied(SupplyKind::GroupCount, component),
-            (BLOCK_SIZE, _) => b.word(b.interface.workgroup_size.get(component as usize).copied().unwrap_or(0)),
+            (BLOCK_SIZE, 0..3) => b.workgroup_size(component),
 
             (SUBGROUP_INVOCATION, _) => b.system(SystemValue::LaneId, 0),
-            (SUBGROUP_SIZE, _) => {
-                let size = self.wave_size();
-                self.b.word(size)
-            }
+            (SUBGROUP_SIZE, _) => b.word(b.wave_size()),
             (SUBGROUP_EQ_MASK | SUBGROUP_GE_MASK | SUBGROUP_GT_MASK | SUBGROUP_LE_MASK | SUBGROUP_LT_MASK, _) => {
                 self.lane_mask(semantic, component)
             }
@@ -96,34 +94,11 @@ impl Translator<'_, '_, '_> {
         self.b.emit(Inst::new(Op::LoadUniform, [address]).with_resource(buffer).with_offset(axis * 4))
     }
 
-    pub(super) fn wave_size(&self) -> u32 {
-        if self.b.capabilities.wave_size == 0 {
-            self.cx.unsupported("the subgroup size, which this chip's register allocation decides");
-        }
-        self.b.capabilities.wave_size
-    }
-
-    /// Word `word` of a mask that compares each lane's number with this one's.
-    fn lane_mask(&mut self, semantic: Semantic, word: u32) -> Value {
-        if word * u32::BITS >= self.wave_size() {
-            return self.b.word(0);
-        }
-        let b = &mut *self.b;
-        let (lane, one, zero) = (b.system(SystemValue::LaneId, 0), b.word(1), b.word(0));
-        let (own_word, bit) = (b.with_word(Op::UShr, lane, u32::BITS.ilog2()), b.binary(Op::Shl, one, lane));
-        let is_own = b.with_word(Op::IEq, own_word, word);
-        let equal = b.select(is_own, bit, zero);
-        // In a word below the lane's own, nothing is equal, and the subtraction gives all ones.
-        let (is_above, below) = (b.with_word(Op::ULt, own_word, word), b.isub(equal, one));
-        let less = b.select(is_above, zero, below);
-        match semantic {
-            Semantic::SUBGROUP_EQ_MASK => equal,
-            Semantic::SUBGROUP_LT_MASK => less,
-            Semantic::SUBGROUP_GE_MASK => b.not(less),
-            _ => {
-                let at_most = b.or(less, equal);
-                if semantic == Semantic::SUBGROUP_LE_MASK { at_most } else { b.not(at_most) }
-            }
-        }
+    /// CLOCK: the subgroup's, in x and y.
+    #[inline(never)]
+    pub(super) fn clock(&mut self) -> Channels {
+        let (now, zero) = (self.b.clock(false), self.b.word(0));
+        let [low, high] = self.b.unpack(now);
+        Fixed([low, high, zero, zero])
     }
 }
