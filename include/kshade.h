@@ -1085,24 +1085,24 @@ enum {
 /**
  * Which lane of its cluster each lane reads.
  */
-typedef uint32_t kshade_shuffle;
+typedef uint32_t kshade_shuffle_kind;
 enum {
   /**
    * The one that the operand names.
    */
-  KSHADE_SHUFFLE_INDEX,
+  KSHADE_SHUFFLE_KIND_INDEX,
   /**
    * The same, but faster: all lanes must name the same one.
    */
-  KSHADE_SHUFFLE_BROADCAST,
+  KSHADE_SHUFFLE_KIND_BROADCAST,
   /**
    * The one whose number differs in the operand's bits.
    */
-  KSHADE_SHUFFLE_XOR,
+  KSHADE_SHUFFLE_KIND_XOR,
   /**
    * The one so many further on, going round.
    */
-  KSHADE_SHUFFLE_ROTATE,
+  KSHADE_SHUFFLE_KIND_ROTATE,
 };
 
 /**
@@ -1856,18 +1856,6 @@ typedef struct kshade_cache_counts {
   uint32_t hits;
   uint32_t misses;
 } kshade_cache_counts;
-
-/**
- * What the features call gives back. It holds no pointer and no unwritten byte.
- */
-typedef struct kshade_cfeatures_result {
-  /**
-   * Set this to the size of the struct before the call. The call writes all the rest.
-   */
-  uint32_t size;
-  struct kshade_error error;
-  kshade_device_features features;
-} kshade_cfeatures_result;
 
 /**
  * A GFX10 buffer descriptor.
@@ -2633,16 +2621,6 @@ kshade_error_code kshade_compile_cached(struct kshade_cache *cache,
  * `cache` is null or from `kshade_cache_create`.
  */
 struct kshade_cache_counts kshade_cache_get_counts(const struct kshade_cache *cache);
-
-/**
- * Tells what a driver may advertise for a `KSHADE_TARGET_*`: the features and limits that this build compiles for it.
- *
- * After an error all features are zero. If `result` is null, misaligned or too small, it is not written.
- *
- * # Safety
- * `result` is null or valid for its size, and nothing else uses it during the call.
- */
-kshade_error_code kshade_features(uint32_t target, struct kshade_cfeatures_result *result);
 
 /**
  * A buffer of `bytes` bytes. Loads beyond it give zero, and stores are dropped.
