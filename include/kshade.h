@@ -203,6 +203,36 @@
  */
 #define KSHADE_TEXEL_FORMAT_BLUE_FIRST (1 << 27)
 
+#define KSHADE_STAGE_BIT_VERTEX (1 << 0)
+
+#define KSHADE_STAGE_BIT_TESSELLATION_CONTROL (1 << 1)
+
+#define KSHADE_STAGE_BIT_TESSELLATION_EVALUATION (1 << 2)
+
+#define KSHADE_STAGE_BIT_FRAGMENT (1 << 4)
+
+#define KSHADE_STAGE_BIT_COMPUTE (1 << 5)
+
+#define KSHADE_SUBGROUP_OPERATION_BASIC (1 << 0)
+
+#define KSHADE_SUBGROUP_OPERATION_VOTE (1 << 1)
+
+#define KSHADE_SUBGROUP_OPERATION_ARITHMETIC (1 << 2)
+
+#define KSHADE_SUBGROUP_OPERATION_BALLOT (1 << 3)
+
+#define KSHADE_SUBGROUP_OPERATION_SHUFFLE (1 << 4)
+
+#define KSHADE_SUBGROUP_OPERATION_SHUFFLE_RELATIVE (1 << 5)
+
+#define KSHADE_SUBGROUP_OPERATION_CLUSTERED (1 << 6)
+
+#define KSHADE_SUBGROUP_OPERATION_QUAD (1 << 7)
+
+#define KSHADE_SUBGROUP_OPERATION_ROTATE (1 << 9)
+
+#define KSHADE_SUBGROUP_OPERATION_ROTATE_CLUSTERED (1 << 10)
+
 /**
  * The values of `VkFormat` that kshade knows. A chip may lack some of them, or lack them for some uses.
  */
@@ -1858,6 +1888,172 @@ typedef struct kshade_cache_counts {
 } kshade_cache_counts;
 
 /**
+ * The limits and features of Vulkan that depend on the compiler, each under Vulkan's name and with its meaning there.
+ * A chip without a stage has zero for that stage's limits.
+ */
+typedef struct kshade_device_features {
+  uint32_t max_vertex_input_attributes;
+  /**
+   * With the position's four.
+   */
+  uint32_t max_vertex_output_components;
+  uint32_t max_tessellation_patch_size;
+  uint32_t max_fragment_input_components;
+  uint32_t max_fragment_output_attachments;
+  uint32_t max_clip_distances;
+  uint32_t max_cull_distances;
+  uint32_t max_combined_clip_and_cull_distances;
+  uint32_t max_compute_shared_memory_size;
+  uint32_t max_compute_work_group_count[3];
+  uint32_t max_compute_work_group_invocations;
+  uint32_t max_compute_work_group_size[3];
+  /**
+   * Where the request's state names no `wave_size`. Zero on a chip without subgroup operations.
+   */
+  uint32_t subgroup_size;
+  uint32_t min_subgroup_size;
+  uint32_t max_subgroup_size;
+  /**
+   * Bits from KSHADE_STAGE_BIT_*.
+   */
+  uint32_t subgroup_supported_stages;
+  /**
+   * Bits from KSHADE_SUBGROUP_OPERATION_*.
+   */
+  uint32_t subgroup_supported_operations;
+  bool subgroup_quad_operations_in_all_stages;
+  bool subgroup_size_control;
+  bool subgroup_broadcast_dynamic_id;
+  bool shader_subgroup_extended_types;
+  bool shader_subgroup_rotate;
+  bool shader_subgroup_rotate_clustered;
+  bool shader_subgroup_uniform_control_flow;
+  bool shader_maximal_reconvergence;
+  bool shader_subgroup_clock;
+  bool shader_device_clock;
+  bool tessellation_shader;
+  bool shader_tessellation_and_geometry_point_size;
+  bool shader_draw_parameters;
+  bool shader_clip_distance;
+  bool shader_cull_distance;
+  bool shader_output_layer;
+  bool shader_output_viewport_index;
+  bool sample_rate_shading;
+  bool dual_src_blend;
+  bool shader_demote_to_helper_invocation;
+  bool shader_terminate_invocation;
+  /**
+   * The extension `VK_EXT_shader_stencil_export`.
+   */
+  bool shader_stencil_export;
+  /**
+   * The extension `VK_EXT_post_depth_coverage`.
+   */
+  bool post_depth_coverage;
+  bool compute_derivative_group_quads;
+  bool compute_derivative_group_linear;
+  bool shader_int8;
+  bool shader_int16;
+  bool shader_int64;
+  bool shader_float16;
+  bool shader_float64;
+  bool shader_integer_dot_product;
+  bool integer_dot_product_4x8_bit_packed_unsigned_accelerated;
+  bool integer_dot_product_4x8_bit_packed_signed_accelerated;
+  bool shader_expect_assume;
+  bool shader_signed_zero_inf_nan_preserve_float16;
+  bool shader_signed_zero_inf_nan_preserve_float32;
+  bool shader_signed_zero_inf_nan_preserve_float64;
+  bool shader_denorm_preserve_float16;
+  bool shader_denorm_preserve_float32;
+  bool shader_denorm_preserve_float64;
+  bool shader_denorm_flush_to_zero_float16;
+  bool shader_denorm_flush_to_zero_float32;
+  bool shader_denorm_flush_to_zero_float64;
+  bool shader_rounding_mode_rte_float16;
+  bool shader_rounding_mode_rte_float32;
+  bool shader_rounding_mode_rte_float64;
+  bool shader_rounding_mode_rtz_float16;
+  bool shader_rounding_mode_rtz_float32;
+  bool shader_rounding_mode_rtz_float64;
+  bool shader_float_controls2;
+  bool vertex_pipeline_stores_and_atomics;
+  bool fragment_stores_and_atomics;
+  bool storage_buffer_8_bit_access;
+  bool storage_buffer_16_bit_access;
+  bool uniform_and_storage_buffer_8_bit_access;
+  bool uniform_and_storage_buffer_16_bit_access;
+  bool storage_push_constant8;
+  bool storage_push_constant16;
+  bool storage_input_output16;
+  bool scalar_block_layout;
+  bool variable_pointers_storage_buffer;
+  bool variable_pointers;
+  /**
+   * A request must grant `raw_addresses` for it, and the shader is then not contained.
+   */
+  bool buffer_device_address;
+  bool vulkan_memory_model;
+  bool vulkan_memory_model_device_scope;
+  bool shader_zero_initialize_workgroup_memory;
+  bool workgroup_memory_explicit_layout;
+  bool workgroup_memory_explicit_layout_8_bit_access;
+  bool workgroup_memory_explicit_layout_16_bit_access;
+  bool shader_buffer_int64_atomics;
+  bool shader_shared_int64_atomics;
+  bool shader_image_int64_atomics;
+  bool shader_buffer_float32_atomics;
+  bool shader_buffer_float32_atomic_add;
+  bool shader_buffer_float32_atomic_min_max;
+  bool shader_buffer_float64_atomics;
+  bool shader_buffer_float64_atomic_add;
+  bool shader_buffer_float64_atomic_min_max;
+  bool shader_shared_float32_atomics;
+  bool shader_shared_float32_atomic_add;
+  bool shader_shared_float32_atomic_min_max;
+  bool shader_shared_float64_atomics;
+  bool shader_shared_float64_atomic_add;
+  bool shader_shared_float64_atomic_min_max;
+  bool shader_image_float32_atomics;
+  bool shader_image_float32_atomic_add;
+  bool shader_image_float32_atomic_min_max;
+  bool image_cube_array;
+  bool shader_image_gather_extended;
+  bool shader_resource_residency;
+  bool shader_resource_min_lod;
+  bool sampler_ycbcr_conversion;
+  bool shader_storage_image_extended_formats;
+  bool shader_storage_image_multisample;
+  bool shader_storage_image_read_without_format;
+  bool shader_storage_image_write_without_format;
+  bool runtime_descriptor_array;
+  bool shader_uniform_buffer_array_dynamic_indexing;
+  bool shader_sampled_image_array_dynamic_indexing;
+  bool shader_storage_buffer_array_dynamic_indexing;
+  bool shader_storage_image_array_dynamic_indexing;
+  bool shader_uniform_buffer_array_non_uniform_indexing;
+  bool shader_sampled_image_array_non_uniform_indexing;
+  bool shader_storage_buffer_array_non_uniform_indexing;
+  bool shader_storage_image_array_non_uniform_indexing;
+  /**
+   * Room to grow into. It is zero.
+   */
+  uint8_t reserved[31];
+} kshade_device_features;
+
+/**
+ * What the features call gives back. It holds no pointer and no unwritten byte.
+ */
+typedef struct kshade_features_result {
+  /**
+   * Set this to the size of the struct before the call. The call writes all the rest.
+   */
+  uint32_t size;
+  struct kshade_error error;
+  struct kshade_device_features features;
+} kshade_features_result;
+
+/**
  * A GFX10 buffer descriptor.
  */
 typedef struct kshade_gfx10_descriptor {
@@ -2621,6 +2817,16 @@ kshade_error_code kshade_compile_cached(struct kshade_cache *cache,
  * `cache` is null or from `kshade_cache_create`.
  */
 struct kshade_cache_counts kshade_cache_get_counts(const struct kshade_cache *cache);
+
+/**
+ * Tells what a driver may advertise for a `KSHADE_TARGET_*`: the features and limits that this build compiles for it.
+ *
+ * After an error all features are zero. If `result` is null, misaligned or too small, it is not written.
+ *
+ * # Safety
+ * `result` is null or valid for its size, and nothing else uses it during the call.
+ */
+kshade_error_code kshade_features(uint32_t target, struct kshade_features_result *result);
 
 /**
  * A buffer of `bytes` bytes. Loads beyond it give zero, and stores are dropped.

@@ -41,6 +41,7 @@ pub mod api;
 mod arena;
 mod back;
 mod cache;
+mod features;
 pub mod ffi;
 mod front;
 mod grants;
@@ -57,7 +58,7 @@ mod sim;
 
 #[cfg(feature = "builder")]
 pub use api::builder;
-pub use api::{Compiled, Linkage, Request, Source, Target, suggested_arena_bytes, usual_arena_bytes};
+pub use api::{Compiled, DeviceFeatures, Linkage, Request, Source, Target, suggested_arena_bytes, usual_arena_bytes};
 pub use arena::{Error, ErrorCode, Grant, List, Poll, PollFunction, Position, Subject};
 #[cfg(feature = "launch")]
 pub use back::commands::{launch, workspace_bytes};
@@ -65,6 +66,7 @@ pub use back::commands::{launch, workspace_bytes};
 pub use back::descriptors::{describe, describe_sampler, lay_out_image};
 pub use back::link::link;
 pub use cache::Cache;
+pub use features::features;
 pub use pipeline::compile;
 
 use arena::key;

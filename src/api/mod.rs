@@ -5,6 +5,7 @@
 pub mod builder;
 mod compiled;
 mod descriptor;
+mod features;
 mod format;
 mod launch;
 mod messages;
@@ -16,6 +17,7 @@ mod validate;
 
 pub use compiled::*;
 pub use descriptor::*;
+pub use features::*;
 pub use format::*;
 pub use launch::*;
 pub use pipeline::*;

@@ -10,6 +10,7 @@ pub(crate) mod descriptors;
 pub mod field;
 #[cfg(feature = "gfx10")]
 pub mod gfx10;
+mod hardware;
 #[cfg(feature = "ir3")]
 pub mod ir3;
 pub(crate) mod link;
@@ -25,6 +26,8 @@ pub mod schedule;
 pub mod select;
 #[cfg(all(test, feature = "std"))]
 mod testing;
+
+pub use hardware::Hardware;
 
 use crate::api::{Compiled, Request, Target};
 use crate::arena::{Context, ErrorCode, Failed, Result};
@@ -79,6 +82,18 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         Family::Ir3 => Ok(ir3::capabilities(request)),
         #[cfg(feature = "nv50")]
         Family::Nv50 => Ok(nv50::capabilities(request)),
+        other => Err(other.missing(cx)),
+    }
+}
+
+pub fn hardware(cx: &Context, target: Target) -> Result<Hardware> {
+    match Family::of(target) {
+        #[cfg(feature = "gfx10")]
+        Family::Gfx10 => Ok(gfx10::HARDWARE),
+        #[cfg(feature = "ir3")]
+        Family::Ir3 => Ok(ir3::hardware(target)),
+        #[cfg(feature = "nv50")]
+        Family::Nv50 => Ok(nv50::hardware(target)),
         other => Err(other.missing(cx)),
     }
 }

@@ -7,6 +7,7 @@
 #[cfg(feature = "builder")]
 mod builder;
 mod cache;
+mod features;
 #[cfg(feature = "gfx10")]
 mod gfx10;
 #[cfg(feature = "launch")]
@@ -22,6 +23,7 @@ mod span;
 #[cfg(feature = "builder")]
 pub use builder::*;
 pub use cache::*;
+pub use features::*;
 #[cfg(feature = "gfx10")]
 pub use gfx10::*;
 #[cfg(feature = "launch")]

@@ -150,3 +150,21 @@ fn linking_fills_its_struct_or_leaves_it() {
         assert_eq!(fragment.compiled.summary.stage, Stage::Fragment);
     }
 }
+
+#[test]
+fn the_features_are_those_of_rust_or_all_zero() {
+    let mut result = sized::<CFeaturesResult>();
+    for target in Target::ALL {
+        let code = unsafe { kshade_features(target as u32, &mut *result) };
+        assert_eq!((code, result.features), (ErrorCode::Ok, kshade::features(target).unwrap()));
+    }
+    for number in [0, 10, u32::MAX] {
+        assert_eq!(unsafe { kshade_features(number, &mut *result) }, ErrorCode::InvalidRequest);
+        assert!(cause(&result.error).contains("target") && result.features == Default::default());
+    }
+    result.size -= 1;
+    for unfit in [&raw mut *result, null_mut()] {
+        assert_eq!(unsafe { kshade_features(Target::A630 as u32, unfit) }, ErrorCode::InvalidRequest);
+    }
+    assert_eq!(result.features, Default::default());
+}

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use kshade::api::*;
 use kshade::builder::Value;
-use kshade::ffi::{CBuilder, CError, CLinkResult, CRequest, CResult, CSource};
+use kshade::ffi::{CBuilder, CError, CFeaturesResult, CLinkResult, CRequest, CResult, CSource};
 use kshade::internals::arena::{ErrorCode, Position, Subject};
 
 use crate::programs::{SCRATCH, STRICT, output};
@@ -80,6 +80,11 @@ fn structs_keep_their_layout() {
         ArrayPlacement as kshade_array_placement, 24 { source_id 0 length 4 components 8 home 12 offset 16 bytes 20 }
         CLinkResult as kshade_link_result, 1732 { size 0 error 4 linkage 192 }
         Linkage as kshade_linkage, 1540 { registers 0 }
+        CFeaturesResult as kshade_features_result, 412 { size 0 error 4 features 192 }
+        DeviceFeatures as kshade_device_features, 220 {
+            max_vertex_input_attributes 0 subgroup_size 64 subgroup_quad_operations_in_all_stages 84
+            shader_storage_image_array_non_uniform_indexing 188
+        }
         CacheCounts as kshade_cache_counts, 8 { hits 0 misses 4 }
         CBuilder as kshade_builder, 16 { buffer 0 bytes 8 }
         Value as kshade_value, 8 { call 0 check 4 }

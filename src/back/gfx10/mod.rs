@@ -16,6 +16,7 @@ pub(super) mod commands;
 #[cfg(feature = "launch")]
 pub(super) mod descriptors;
 mod encode;
+mod hardware;
 mod hazards;
 pub mod isa;
 mod link;
@@ -30,6 +31,7 @@ mod table_loads;
 mod tessellation;
 
 pub use capabilities::capabilities;
+pub(super) use hardware::HARDWARE;
 pub(super) use link::link;
 pub use state::descriptor::*;
 

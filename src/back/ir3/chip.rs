@@ -16,7 +16,7 @@ pub const PRIVATE_UNIT: u32 = 512;
 pub const MAX_PRELOADED_UNITS: u32 = 32;
 /// The code units that the instruction cache of an a6xx holds.
 pub const CACHED_UNITS: u32 = 64;
-const MAX_THREADS: u32 = 1024;
+pub const MAX_THREADS: u32 = 1024;
 /// A core takes waves two at a time.
 const MAX_PAIRS: u32 = 8;
 
@@ -113,6 +113,10 @@ impl Chip {
     /// Whether arithmetic may write a result of another width than its sources. An a4xx does that unreliably.
     pub fn folds_conversions(&self) -> bool {
         self.generation != 4
+    }
+
+    pub fn has_dual_sources(&self) -> bool {
+        !matches!(self.generation, 4 | 5)
     }
 
     pub fn address_words(&self) -> u32 {

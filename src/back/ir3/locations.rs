@@ -37,7 +37,7 @@ impl Survey<'_> {
     pub fn link(&mut self, shader: &Shader, chip: &Chip, result: &mut Compiled) -> Result {
         let (cx, interface) = (shader.cx, &shader.interface);
         let is_vertex = interface.stage == Stage::Vertex;
-        if result.summary.flags & shader_flag::DUAL_SOURCE != 0 && matches!(chip.generation, 4 | 5) {
+        if result.summary.flags & shader_flag::DUAL_SOURCE != 0 && !chip.has_dual_sources() {
             return Err(cx.unsupported("the chip has no dual-source blending"));
         }
         self.place_varyings(chip, &if is_vertex { self.outputs } else { self.inputs.union(&self.interpolated) });

@@ -12,6 +12,7 @@ pub(super) mod commands;
 #[cfg(feature = "launch")]
 pub(super) mod descriptors;
 mod encode;
+mod hardware;
 mod hazards;
 mod isa;
 mod link;
@@ -25,6 +26,7 @@ mod speculate;
 mod state;
 mod survey;
 
+pub(super) use hardware::hardware;
 pub(super) use link::link;
 
 use super::constants::Constants;

@@ -16,7 +16,7 @@ pub const HIGH_ZERO: u32 = 127;
 /// Runs of registers are aligned to their size, up to this.
 pub const VECTOR_ALIGN: u32 = 4;
 pub const MAX_SHARED_BYTES: u32 = 1 << 14;
-const MAX_THREADS: u32 = 512;
+pub const MAX_THREADS: u32 = 512;
 pub const MAX_BLOCK_DEPTH: u32 = 64;
 /// A block gets its registers two warps at a time.
 const THREAD_GRAIN: u32 = 64;

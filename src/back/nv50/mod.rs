@@ -14,6 +14,7 @@ pub(super) mod commands;
 pub(super) mod descriptors;
 mod encode;
 mod gathers;
+mod hardware;
 mod isa;
 mod link;
 mod methods;
@@ -28,6 +29,7 @@ mod survey;
 mod texels;
 
 pub use chip::capabilities;
+pub(super) use hardware::hardware;
 pub(super) use link::link;
 pub use relocate::{PREFETCH_BYTES, place_code};
 

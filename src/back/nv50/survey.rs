@@ -14,7 +14,7 @@ use crate::passes::Shader;
 pub const ATTRIBUTES: u32 = 16;
 /// The entries of the result map, of which the position takes four.
 const MAX_RESULTS: u32 = 64;
-const MAX_VARYING_WORDS: u32 = MAX_RESULTS - 4;
+pub const MAX_VARYING_WORDS: u32 = MAX_RESULTS - 4;
 pub const W: u32 = 3;
 /// The bytes at the start of `s[]` that describe the launch.
 const HEADER_BYTES: u32 = 16;
@@ -31,6 +31,11 @@ pub struct Exchange {
     pub words_at: u32,
     /// With the padding before it.
     pub bytes: u32,
+}
+
+impl Exchange {
+    /// With both a mark and a word.
+    pub const THREAD_BYTES: u32 = 1 + 4;
 }
 
 pub struct Survey<'a> {
