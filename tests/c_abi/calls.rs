@@ -108,7 +108,7 @@ fn a_malformed_request_is_refused_by_name() {
     refused("size", |request| request.size = 0);
     refused("size", |request| request.size -= 1);
     refused("size", |request| request.size = 1 << 30);
-    refused("does not know", |request| request.state_reserved[15] = 1);
+    refused("does not know", |request| request.state_reserved[13] = 1);
     refused("does not know", |request| request.grants_reserved[0] = 1);
     refused("target", |request| request.target = 0);
     refused("target", |request| request.target = 10);
