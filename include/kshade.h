@@ -891,6 +891,10 @@ enum {
    * For a shader that leaves it to the launch: the workgroup's size in dimension `index`.
    */
   KSHADE_SUPPLY_KIND_GROUP_SIZE = 24,
+  /**
+   * The address of the upload plus kshade_summary.constants_offset, low word first.
+   */
+  KSHADE_SUPPLY_KIND_CONSTANTS_ADDRESS = 25,
 };
 
 typedef uint32_t kshade_supply_place;
@@ -916,6 +920,10 @@ enum {
    */
   KSHADE_ARRAY_HOME_REGISTERS = 1,
   KSHADE_ARRAY_HOME_SCRATCH = 2,
+  /**
+   * It never changes, and lies among the constants of the upload.
+   */
+  KSHADE_ARRAY_HOME_UPLOAD = 3,
 };
 
 /**
@@ -1821,7 +1829,7 @@ typedef struct kshade_array_placement {
   uint32_t components;
   kshade_array_home home;
   /**
-   * In scratch memory: where it starts, in bytes.
+   * In scratch memory, or from kshade_summary.constants_offset: where it starts, in bytes.
    */
   uint32_t offset;
   uint32_t bytes;

@@ -233,6 +233,8 @@ pub enum SupplyKind {
     ImageFormat = 23,
     /// For a shader that leaves it to the launch: the workgroup's size in dimension `index`.
     GroupSize = 24,
+    /// The address of the upload plus [`Summary::constants_offset`], low word first.
+    ConstantsAddress = 25,
 }
 
 impl SupplyKind {
@@ -326,6 +328,8 @@ pub enum ArrayHome {
     /// Consecutive registers, reached through an index register.
     Registers = 1,
     Scratch = 2,
+    /// It never changes, and lies among the constants of the upload.
+    Upload = 3,
 }
 
 #[repr(C)]
@@ -338,7 +342,7 @@ pub struct ArrayPlacement {
     /// A bit for each component that is indexed dynamically.
     pub components: u32,
     pub home: ArrayHome,
-    /// In scratch memory: where it starts, in bytes.
+    /// In scratch memory, or from [`Summary::constants_offset`]: where it starts, in bytes.
     pub offset: u32,
     pub bytes: u32,
 }

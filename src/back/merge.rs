@@ -13,7 +13,8 @@ const OPEN_GROUPS: usize = 12;
 const MAX_DISTANCE: u32 = 400;
 
 const ACCESSES: OpSet = OpSet::of(&[Op::LoadUniform, Op::LoadBuffer, Op::LoadGlobal, Op::LoadShared, Op::LoadScratch])
-    .union(OpSet::of(&[Op::StoreBuffer, Op::StoreGlobal, Op::StoreShared, Op::StoreScratch]));
+    .union(OpSet::of(&[Op::StoreBuffer, Op::StoreGlobal, Op::StoreShared, Op::StoreScratch]))
+    .union(OpSet::of(&[Op::LoadConstant]));
 
 crate::key! {
     GroupId(u16)
@@ -123,9 +124,9 @@ impl<'a> Groups<'a> {
         let anchor = self.groups[id].anchor;
         match (shader.program[anchor].op, inst.op) {
             // What is constant can serve a whole arm, the constructs inside it included.
-            (Op::LoadUniform, Op::Else) => anchor < shader.program[inst.arm_end()].opening(),
-            (Op::LoadUniform, Op::EndIf | Op::EndLoop) => anchor < inst.opening(),
-            (Op::LoadUniform, _) => true,
+            (Op::LoadUniform | Op::LoadConstant, Op::Else) => anchor < shader.program[inst.arm_end()].opening(),
+            (Op::LoadUniform | Op::LoadConstant, Op::EndIf | Op::EndLoop) => anchor < inst.opening(),
+            (Op::LoadUniform | Op::LoadConstant, _) => true,
             _ if (shader.program[anchor].flags & inst.flags).contains(Flags::COHERENT) => false,
             (op, other) => op.is(Traits::READS) && other.is(Traits::READS),
         }

@@ -183,6 +183,11 @@ pub struct ArrayCosts {
     pub selects_over_registers: u32,
     /// The longest array for which selects beat scratch memory.
     pub selects_over_scratch: u32,
+    /// The size of a constant array up to which selects beat reading it from the upload, by an index that is the same
+    /// in all lanes and by one that is not.
+    pub selects_over_constants: [u32; 2],
+    /// The size of all constant arrays together.
+    pub constant_words: u32,
     /// The size of all register arrays together. Zero if the target has none.
     pub register_words: u32,
     /// Whether lanes may index a register array differently.

@@ -2,7 +2,7 @@
 
 use super::{FloatModes, TexelFormat, Type};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
-use crate::arena::{Context, Fixed, Table};
+use crate::arena::{Context, Fixed, Table, Vec};
 
 crate::key! {
     ResourceId(u16)
@@ -105,6 +105,8 @@ pub struct Interface<'a> {
     pub stage: Stage,
     pub resources: Table<'a, ResourceId, ResourceDecl>,
     pub variables: Table<'a, VariableId, Variable>,
+    /// The constant arrays, one after another. They go into the upload.
+    pub constants: Vec<'a, u32>,
     /// For each slot, what the source calls it: see [`Varying::source_index`](crate::api::Varying::source_index).
     pub input_names: Fixed<u8, { slot::COUNT as usize }>,
     pub output_names: Fixed<u8, { slot::COUNT as usize }>,
@@ -141,6 +143,7 @@ impl<'a> Interface<'a> {
             stage: Stage::Any,
             resources: Table::new(cx),
             variables: Table::new(cx),
+            constants: Vec::new(cx),
             input_names: Fixed([Self::UNNAMED; _]),
             output_names: Fixed([Self::UNNAMED; _]),
             workgroup_size: [1; 3],

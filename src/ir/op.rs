@@ -324,6 +324,8 @@ ops! {
         /// At byte `offset + address` of the lane's scratch memory. Array placement makes these, in range.
         LoadScratch(address) [Offset] READS;
         StoreScratch(address, value) [Offset] EFFECT;
+        /// At byte `offset + address` of [`Interface::constants`](super::Interface). Array placement makes these, in range.
+        LoadConstant(address) [Offset] STABLE;
         /// Starts the life of a register array, all zero. It stands outside all control flow.
         NewArray() [Length] EFFECT;
         /// Word `offset + address` of a `NewArray`. Array placement makes these, in range.

@@ -126,7 +126,7 @@ fn of_operation(inst: &Inst, operands: Uniformity, capabilities: &Capabilities) 
         Sample | Gather | Fetch | QuerySize | QueryLevels | QuerySamples | QueryLod => {
             operands.max(Uniformity::Uniform)
         }
-        Supplied | Component | LoadUniform | BufferSize | Output | Demote | Barrier => as_operands,
+        Supplied | Component | LoadUniform | LoadConstant | BufferSize | Output | Demote | Barrier => as_operands,
         StoreVariable | StoreBuffer | StoreGlobal | StoreShared | StorePatchOutput | StoreScratch | StoreArray => {
             as_operands
         }

@@ -69,7 +69,7 @@ fn is_movable(inst: &Inst) -> bool {
     match inst.op {
         Op::LoadUniform | Op::BufferSize => inst.descriptor().is_none(),
         Op::Interpolate => !inst.is_interpolated_at_offset(),
-        op => op.is(Traits::ALU) || matches!(op, Op::Input | Op::System | Op::Supplied),
+        op => op.is(Traits::ALU) || matches!(op, Op::Input | Op::System | Op::Supplied | Op::LoadConstant),
     }
 }
 

@@ -78,6 +78,8 @@ impl Default for Options {
     /// Grants scratch memory, and lets the interpreter meet all three homes of an array.
     fn default() -> Self {
         let arrays = ArrayCosts {
+            selects_over_constants: [4, 4],
+            constant_words: 1 << 16,
             selects_over_registers: 3,
             selects_over_scratch: 6,
             register_words: 48,

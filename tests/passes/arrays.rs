@@ -129,3 +129,65 @@ fn stray_indices_stay_inside_their_array() {
         }
     }
 }
+
+const TABLE_LENGTH: u32 = 12;
+
+fn fill(b: &mut Builder, array: VariableId, first: u32) {
+    for element in 0..TABLE_LENGTH {
+        let value = b.word(first + element);
+        b.store_variable(array, element * 4, Value::NONE, value);
+    }
+}
+
+/// The home of an array that `build` fills, and reads by calling its last argument.
+fn home_of_table(build: impl FnOnce(&mut Builder, &mut Flow, VariableId, &dyn Fn(&mut Builder, u32))) -> ArrayHome {
+    let report = check(capabilities(), &INDICES, |b, flow| {
+        let array = variable(b, TABLE_LENGTH, 1);
+        build(b, flow, array, &|b, row| {
+            let index = input(b, 0);
+            let value = b.load_variable(array, 0, index);
+            output(b, row, value);
+        });
+    });
+    report.result.arrays[0].home
+}
+
+#[test]
+fn a_table_that_each_round_fills_alike_lies_in_the_upload() {
+    let home = home_of_table(|b, flow, array, read| {
+        let limit = uniform(b, 3);
+        count_to(b, flow, limit, |b, _, _, _| {
+            fill(b, array, 0);
+            fill(b, array, 50);
+            read(b, 0);
+        });
+    });
+    assert_eq!(home, ArrayHome::Upload);
+}
+
+#[test]
+fn an_array_of_constants_that_may_differ_between_reads_is_no_table() {
+    let refilled = home_of_table(|b, _, array, read| {
+        for row in 0..2 {
+            fill(b, array, row * 50);
+            read(b, row);
+        }
+    });
+    let filled_in_some_lanes = home_of_table(|b, flow, array, read| {
+        let index = input(b, 0);
+        let is_small = b.with_word(Op::ULt, index, 2);
+        flow.begin_if(b, is_small);
+        fill(b, array, 50);
+        flow.end(b);
+        read(b, 0);
+    });
+    let changed_for_the_next_round = home_of_table(|b, flow, array, read| {
+        let limit = uniform(b, 3);
+        fill(b, array, 50);
+        count_to(b, flow, limit, |b, _, _, _| {
+            read(b, 0);
+            fill(b, array, 70);
+        });
+    });
+    assert_eq!([refilled, filled_in_some_lanes, changed_for_the_next_round], [ArrayHome::Scratch; 3]);
+}

@@ -224,3 +224,26 @@ fn patch_storage_keeps_each_index_in_its_own_array() {
     });
     runs.fold(shader(Stage::Tesc, body).may_refuse(NO_TESSELLATION), Shader::run).check();
 }
+
+/// glslang copies a table into a variable of its own for each read.
+#[test]
+fn a_constant_array_of_any_length_needs_no_scratch_memory() {
+    let pair = |element: u32| [element * 7 + 1, element.wrapping_mul(0x9e37_79b9)];
+    for length in [3, 20, 100, 1280] {
+        let elements: String = (0..length)
+            .map(pair)
+            .map(|[first, second]| format!("(ConstantComposite %uvec2 #{first} #{second}) "))
+            .collect();
+        let locals = format!(
+            "%table = TypeArray %uvec2 #{length}; %all = ConstantComposite %table {elements}
+            %t = Variable Function*%table Function; %u = Variable Function*%table Function"
+        );
+        let body = "Store %t %all; %p = Load %uvec2 (AccessChain Function*%uvec2 %t %x)
+            Store %u %all; %q = Load %uvec2 (AccessChain Function*%uvec2 %u %y); Store %out (CompositeConstruct %uvec4 %p %q)";
+        let tried = indices(length).filter(|&(index, _)| index < 2 || index >= length - 1);
+        let runs = tried.map(|(index, element)| scalars(&[index, 1], [pair(element), pair(1)].concat()));
+        let mut shader = runs.fold(on_words(&locals, body), Shader::run);
+        shader.options.grants.scratch_bytes = 0;
+        shader.check();
+    }
+}

@@ -227,6 +227,9 @@ impl<'j> Job<'j> {
         Ok(match supply.kind {
             PushConstants => word_of(self.launch.push_constants, supply.index.saturating_add(index)),
             Literals => word_of(stage.output, summary.constants_offset / 4 + supply.first + index),
+            ConstantsAddress => {
+                stage.address.wrapping_add(summary.constants_offset.into()).unbounded_shr(32 * index) as u32
+            }
             LastDescriptor => self.count(stage, self.resource_of(stage, supply)?)? - 1,
             BaseVertex => work.base_vertex(),
             BaseInstance => work.first_instance,

@@ -14,7 +14,7 @@ const MISSING_WITHOUT_DOTS: OpSet = MISSING.union(OpSet::of(&[UDot4Sat, IDot4Sat
 
 #[rustfmt::skip]
 const SCALAR: OpSet = OpSet::of(&[
-    Const, System, Supplied, LoadUniform, BufferSize, Phi, LoopPhi, ExitPhi,
+    Const, System, Supplied, LoadUniform, LoadConstant, BufferSize, Phi, LoopPhi, ExitPhi,
     IAdd, ISub, IMul, UMulHigh, IMulHigh, IAbs, IMin, IMax, UMin, UMax,
     Shl, UShr, IShr, BitCount, BitReverse, FindLsb, And, Or, Xor, Not,
     IEq, INe, ILt, IGe, ULt, UGe, Select, Any, All, Ballot, ReadFirst, ReadLane, Reduce, Clock,
@@ -67,6 +67,8 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         arrays: ArrayCosts {
             selects_over_registers: 3,
             selects_over_scratch: 16,
+            selects_over_constants: [6, 16],
+            constant_words: 1 << 18,
             register_words: ARRAY_REGISTERS.min(request.grants.register_ceiling() / 4),
             divergent_register_index: false,
             scratch: request.grants.scratch_bytes != 0,

@@ -94,6 +94,13 @@ pub fn generate<'a>(
         super::quads::clear_exposed_registers(&mut job.function, isa::VECTOR_FILE, reads_quad)?;
     }
     encode::encode(job, request, result)?;
+    if !shader.interface.constants.is_empty() {
+        job.words.extend_from_slice(&shader.interface.constants);
+        let summary = &mut result.summary;
+        (summary.constants_offset, summary.constants_bytes) =
+            (summary.upload_bytes, shader.interface.constants.len() * 4);
+        summary.upload_bytes += summary.constants_bytes;
+    }
     state::describe(shader, request, job, result)?;
     output::write(cx, &job.words, output, &mut result.summary)
 }

@@ -61,6 +61,8 @@ pub fn capabilities(request: &Request) -> Capabilities {
         arrays: ArrayCosts {
             selects_over_registers: 4,
             selects_over_scratch: 4,
+            selects_over_constants: [4, 4],
+            constant_words: 1 << 18,
             register_words: if scratch { ARRAY_REGISTERS[0] } else { ARRAY_REGISTERS[1] },
             divergent_register_index: true,
             scratch,

@@ -18,6 +18,8 @@ pub const VECTOR_ALIGN: u32 = 4;
 pub const MAX_SHARED_BYTES: u32 = 1 << 14;
 pub const MAX_THREADS: u32 = 512;
 pub const MAX_BLOCK_DEPTH: u32 = 64;
+/// The constant arrays may take three quarters of `c0[]`.
+const MAX_ARRAY_WORDS: u32 = 3 << 12;
 /// A block gets its registers two warps at a time.
 const THREAD_GRAIN: u32 = 64;
 
@@ -123,7 +125,13 @@ pub fn capabilities(request: &Request) -> Capabilities {
         widths: &chip.widths,
         wave_size: WARP_LANES,
         vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
-        arrays: ArrayCosts { selects_over_scratch: 4, scratch: request.grants.scratch_bytes != 0, ..<_>::default() },
+        arrays: ArrayCosts {
+            selects_over_scratch: 4,
+            selects_over_constants: [2, 2],
+            constant_words: MAX_ARRAY_WORDS,
+            scratch: request.grants.scratch_bytes != 0,
+            ..<_>::default()
+        },
         flatten_limit: 12,
         truncates_products: true,
         extras: Extras::WAVE_CLOCK | Extras::COMPUTE_DERIVATIVES | Extras::SUPPLIED_GROUP_SIZE,

@@ -19,7 +19,12 @@ pub(in crate::ir) fn simplify_access(b: &mut Builder, inst: &mut Inst) -> Option
                 *inst = inst.with_element(element).with_address(Value::NONE);
             }
         }
+        Op::LoadConstant if let Some(address) = constant => {
+            let word = b.interface.constants.get(inst.offset().wrapping_add(address) / 4);
+            return Some(b.word(word.copied().unwrap_or(0)));
+        }
         Op::LoadUniform
+        | Op::LoadConstant
         | Op::LoadBuffer
         | Op::StoreBuffer
         | Op::LoadShared

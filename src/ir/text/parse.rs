@@ -84,6 +84,11 @@ fn declare(interface: &mut Interface, words: &mut Words) -> Result<()> {
         "floats" => interface.float_modes |= FloatModes::from_name(words.word()?).context("no such mode")?,
         "shared" => interface.shared_bytes = words.number()?,
         "scratch" => interface.scratch_bytes = words.number()?,
+        "constants" => {
+            while words.0.len() != 0 {
+                interface.constants.push(words.number()?);
+            }
+        }
         "vertices" => interface.tessellation.output_vertices = words.number()?,
         "resource" => {
             ensure!(words.number::<u32>()? == interface.resources.len(), "resources are declared in order");

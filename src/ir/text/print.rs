@@ -55,6 +55,9 @@ fn declarations<'p>(interface: &Interface, shown: impl Iterator<Item = &'p Inst>
     lines.extend(sizes.iter().filter(|(_, size)| *size != 0).map(|(name, size)| format!("{name} {size}")));
     lines.extend(interface.is_size_supplied.then(|| "supplied_size".into()));
     lines.extend(interface.float_modes.iter_names().map(|(name, _)| format!("floats {name}")));
+    for words in interface.constants.chunks(8) {
+        lines.push(words.iter().fold("constants".into(), |line, word| format!("{line} {word}")));
+    }
     for (id, ResourceDecl { kind, set, binding, count, bytes, .. }) in interface.resources.iter().enumerate() {
         lines.push(format!("resource r{id} {kind:?} {set}.{binding} count {count} bytes {bytes}"));
     }

@@ -26,9 +26,15 @@ pub(super) fn run(r: &mut Rebuild, plan: &mut Plan) -> Result {
             r.copy(at);
             continue;
         }
+        let array = plan.array_of(&r.old[at]);
+        if (array.storage, r.old[at].op) == (ArrayHome::Upload, Op::StoreVariable) {
+            continue;
+        }
         let access = r.translated(at);
-        let array = plan.array_of(&access);
         let value = match (array.storage, access.op) {
+            (ArrayHome::Upload, _) if access.address().is_none() => {
+                r.b.constant(access.ty(), plan.tables.word(array, &access))
+            }
             (ArrayHome::Selects, _) if access.address().is_none() => r.b.emit(access),
             (ArrayHome::Selects, Op::LoadVariable) => load_by_selects(&mut r.b, array, &access)?,
             (ArrayHome::Selects, _) => store_by_selects(&mut r.b, array, &access)?,
@@ -130,7 +136,7 @@ fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
         index = element_index(b, access);
         (index, element) = (b.with_word(Op::UMin, index, array.length.saturating_sub(1)), 0);
     }
-    // Registers and scratch memory hold words.
+    // Each of these places holds words.
     let ty = access.ty();
     let value = match ty {
         _ if access.op == Op::LoadVariable => Value::NONE,
@@ -143,7 +149,8 @@ fn access_by_index(b: &mut Builder, array: &Array, access: &Inst) -> Value {
     } else {
         let (stride, before) = (array.components.count_ones() * 4, array.components & !(u32::MAX << component));
         let address = if index.is_some() { b.with_word(Op::IMul, index, stride) } else { index };
-        let op = if value.is_some() { Op::StoreScratch } else { Op::LoadScratch };
+        let load = if array.storage == ArrayHome::Upload { Op::LoadConstant } else { Op::LoadScratch };
+        let op = if value.is_some() { Op::StoreScratch } else { load };
         Inst::new(op, [address, value]).with_offset(array.offset + element * stride + before.count_ones() * 4)
     };
     let result = b.emit(inst);

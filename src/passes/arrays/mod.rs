@@ -1,6 +1,8 @@
 //! Array placement. What promotion leaves are the columns that are indexed dynamically. Each variable's columns become
-//! selects, register arrays or scratch memory, whichever the target makes cheapest; one array never drags another along.
+//! selects, register arrays, scratch memory or constants of the upload, whichever the target makes cheapest; one array
+//! never drags another along.
 
+mod constant;
 mod lower;
 mod plan;
 
@@ -28,7 +30,7 @@ pub(super) fn run(shader: &mut Shader, result: &mut Compiled) -> Result<bool> {
             components: array.components,
             home: array.storage,
             offset: array.offset,
-            bytes: if array.storage == ArrayHome::Scratch { array.bytes() } else { 0 },
+            bytes: if matches!(array.storage, ArrayHome::Scratch | ArrayHome::Upload) { array.bytes() } else { 0 },
         };
         result.arrays.push(shader.cx, "too many arrays", placement)?;
     }

@@ -1,5 +1,6 @@
 //! Surveys the accesses to each array, chooses its storage, and packs those that go to scratch memory.
 
+use super::constant::{Fills, Tables};
 use crate::api::ArrayHome;
 use crate::arena::{BitSet, Context, Fixed, Result, Table, Vec};
 use crate::ir::{ArrayCosts, Inst, Op, Program, Value, VariableId};
@@ -8,6 +9,8 @@ use crate::passes::{Shader, Uniformity};
 
 /// Keeps every address far below 2^31.
 const MAX_SCRATCH_BYTES: u32 = 1 << 24;
+/// A constant array is looked for among so many earlier ones.
+const MAX_COMPARED_TABLES: u32 = 64;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Array {
@@ -16,13 +19,14 @@ pub(super) struct Array {
     /// A bit for each column in use.
     pub components: u32,
     pub storage: ArrayHome,
-    /// In scratch memory.
+    /// In scratch memory, or among the constants.
     pub offset: u32,
     /// Its life. The start is a place that runs before every access, where it can be made and zeroed.
     pub start: Value,
     end: Value,
     has_divergent_index: bool,
     is_loaded: bool,
+    pub fills: Fills,
     /// Where its words start in [`Plan::written_first`], and how many of them are there.
     first_bit: u32,
     pub written_first: u32,
@@ -56,6 +60,9 @@ pub(super) struct Plan<'a> {
     pub starting: Table<'a, Value, u32>,
     /// The words that are surely written before any load, and so need no zeroing.
     pub written_first: BitSet<'a>,
+    pub tables: Tables<'a>,
+    /// The constant arrays that differ.
+    uploaded: Vec<'a, Array>,
 }
 
 impl<'a> Plan<'a> {
@@ -65,6 +72,8 @@ impl<'a> Plan<'a> {
             numbers: Table::new(cx),
             starting: Table::new(cx),
             written_first: BitSet::new(cx, 0),
+            tables: Tables::new(cx),
+            uploaded: Vec::new(cx),
         }
     }
 
@@ -81,6 +90,9 @@ impl<'a> Plan<'a> {
         let mut free_registers = costs.register_words;
         let mut in_scratch = Vec::new(cx);
         for index in self.arrays.keys() {
+            if self.upload(shader, index)? {
+                continue;
+            }
             let mut array = self.arrays[index];
             array.storage = choose_storage(&array, &costs, &mut free_registers);
             if array.storage != ArrayHome::Selects {
@@ -102,6 +114,26 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Puts an array among the constants, if it belongs there.
+    #[inline(never)]
+    fn upload(&mut self, shader: &mut Shader<'a>, index: u32) -> Result<bool> {
+        let (array, costs) = (&mut self.arrays[index], shader.capabilities.arrays);
+        let most_selected = Fixed(costs.selects_over_constants)[u32::from(array.has_divergent_index)];
+        if array.fills.may_change || !array.is_loaded || array.words() <= most_selected {
+            return Ok(false);
+        }
+        let (constants, end) = (&mut shader.interface.constants, costs.constant_words);
+        let length_before = constants.len();
+        let Some(offset) = self.tables.place(shader.cx, array, &self.uploaded, constants, end)? else {
+            return Ok(false);
+        };
+        (array.storage, array.offset) = (ArrayHome::Upload, offset);
+        if constants.len() != length_before && self.uploaded.len() < MAX_COMPARED_TABLES {
+            self.uploaded.push(*array);
+        }
+        Ok(true)
+    }
+
     #[inline(never)]
     fn survey(&mut self, shader: &Shader, nesting: &Nesting) -> Result {
         self.numbers.resize(shader.interface.variables.len(), 0);
@@ -120,6 +152,7 @@ impl<'a> Plan<'a> {
                 bits = bits.wrapping_add(length * 4);
             }
             let array = &mut self.arrays[self.numbers[variable] - 1];
+            self.tables.note(shader.cx, &shader.program, nesting, array, at)?;
             array.end = at;
             array.components |= 1 << inst.component();
             array.has_divergent_index |= shader.analysis.uniformity.get(index) == Some(&Uniformity::Divergent);

@@ -182,6 +182,10 @@ impl Machine<'_> {
             }
             Op::LoadShared | Op::StoreShared | Op::AtomicShared => word_at(&mut memory.shared, address)?,
             Op::LoadScratch | Op::StoreScratch => word_at(&mut memory.scratch[lane], address)?,
+            Op::LoadConstant => {
+                let word = self.launch.interface.constants.get(address / 4);
+                return word.copied().with_context(|| format!("byte {address} is outside the constants"));
+            }
             Op::StoreGlobal | Op::AtomicGlobal if self.helpers[lane] => return Ok(0),
             Op::LoadGlobal | Op::StoreGlobal | Op::AtomicGlobal => {
                 let address = (u64::from(second) << 32 | u64::from(first)).wrapping_add(offset.into());

@@ -74,6 +74,16 @@ impl<'a> Labels<'a> {
         self.addresses.push(UNBOUND)
     }
 
+    pub fn place(&mut self, label: Label, word: u32) {
+        self.addresses[label] = word;
+    }
+
+    fn add(&mut self, branch: Branch) {
+        self.branches.resize(self.branches.len().max(self.next_branch + 1), branch);
+        self.branches[self.next_branch] = branch;
+        self.next_branch += 1;
+    }
+
     pub fn is_wanted(&self, label: Label) -> bool {
         self.arriving.iter().any(|(target, _)| *target == label)
     }
@@ -126,14 +136,11 @@ impl Emitter<'_, '_> {
             self.settle();
         }
         self.pending.hazards.note_branch();
-        if self.labels.next_branch == self.labels.branches.len() {
-            self.labels.branches.push(Branch::default());
-        }
-        let (number, form) = (self.labels.next_branch, self.labels.branches[self.labels.next_branch].form);
-        self.labels.next_branch += 1;
-        let word = if form == Form::Long { self.long_jump(opcode, is_backward) } else { self.words.len() };
-        self.labels.branches[number] = Branch { word, target, form };
-        if form != Form::Long {
+        let form = self.labels.branches.get(self.labels.next_branch).map_or(Form::Short, |branch| branch.form);
+        if form == Form::Long {
+            self.long_jump(opcode, target, is_backward);
+        } else {
+            self.labels.add(Branch { word: self.words.len(), target, form });
             self.put_word(Word::program_control(opcode, 0));
         }
         if form == Form::Padded {
@@ -170,23 +177,28 @@ impl Emitter<'_, '_> {
     }
 
     /// Jumps through a register pair; a conditional branch skips that on the opposite condition. SCC is lost, but never
-    /// lives across a branch. Returns the word that holds the distance.
-    fn long_jump(&mut self, opcode: Opcode, is_backward: bool) -> u32 {
+    /// lives across a branch.
+    fn long_jump(&mut self, opcode: Opcode, target: Label, is_backward: bool) {
         // Scratch accesses use the same pair, and a remedy inside the sequence would upset its distances.
         self.settle_hazards();
         if opcode != S_BRANCH {
             self.put_word(Word::program_control(opcode.opposite_branch(), LONG_JUMP_WORDS));
         }
         let address = Argument::registers(code::TEMPORARY, 2);
+        self.address_of(target, address, is_backward);
+        self.op(S_SETPC, Argument::NONE, &[address]);
+    }
+
+    /// Puts the address of `target` in the first two of `registers`.
+    pub(super) fn address_of(&mut self, target: Label, registers: Argument, is_backward: bool) {
+        let address = Argument::registers(registers.code, 2);
         self.op(S_GETPC, address, &[]);
         self.op(S_ADD, address.word(0), &[address.word(0), Argument::literal(0)]);
-        let word = self.words.len().wrapping_sub(1);
+        self.labels.add(Branch { word: self.words.len().wrapping_sub(1), target, form: Form::Long });
         self.op(
             S_ADDC,
             address.word(1),
             &[address.word(1), Argument::constant(if is_backward { u32::MAX } else { 0 })],
         );
-        self.op(S_SETPC, Argument::NONE, &[address]);
-        word
     }
 }

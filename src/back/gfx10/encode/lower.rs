@@ -151,6 +151,12 @@ impl Emitter<'_, '_> {
                 self.branch(S_CBRANCH_SCC0, self.all_discarded);
             }
             BARRIER => self.barrier(Fence::from_bits_truncate(hardware.imm)),
+            DESCRIBE_CONSTANTS => {
+                self.address_of(self.constants, result, false);
+                let [_, _, size, control] = super::super::raw_buffer_descriptor(0, hardware.imm);
+                self.op(S_MOV, result.word(2), &[Argument::constant(size)]);
+                self.op(S_MOV, result.word(3), &[Argument::constant(control)]);
+            }
             ZERO_ARRAY => {
                 (0..result.size.into()).for_each(|word| self.op(V_MOV, result.word(word), &[Argument::constant(0)]))
             }

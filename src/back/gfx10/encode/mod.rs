@@ -45,6 +45,8 @@ struct Emitter<'a, 'e> {
     constructs: Vec<'a, control::Construct>,
     /// Where a wave goes once all its pixels are discarded.
     all_discarded: Label,
+    /// The shader's constant arrays, after the padding.
+    constants: Label,
     /// EXEC is full, and [`ACTIVE_LANES`] has what it was.
     runs_all_lanes: bool,
 }
@@ -67,6 +69,7 @@ pub fn encode(job: &mut Job, request: &Request, result: &mut Compiled) -> Result
         labels,
         constructs: Vec::new(cx),
         all_discarded: Label::NONE,
+        constants: Label::NONE,
         runs_all_lanes: false,
     })?;
     while !emitter.try_emit()? {}
@@ -74,12 +77,16 @@ pub fn encode(job: &mut Job, request: &Request, result: &mut Compiled) -> Result
     drop(emitter);
 
     result.summary.code_bytes = job.words.len() * 4;
-    result.summary.upload_bytes = (result.summary.code_bytes + PREFETCH_BYTES).next_multiple_of(CACHE_LINE_BYTES);
+    result.summary.upload_bytes = padded_words(job.words.len()) * 4;
     job.words.resize(
         result.summary.upload_bytes / 4,
         formats::encode_word(Word::program_control(S_CODE_END, 0), job.chip.generation),
     );
     cx.check()
+}
+
+fn padded_words(code_words: u32) -> u32 {
+    (code_words + PREFETCH_BYTES / 4).next_multiple_of(CACHE_LINE_BYTES / 4)
 }
 
 impl Emitter<'_, '_> {
@@ -89,7 +96,7 @@ impl Emitter<'_, '_> {
         (self.instructions, self.runs_all_lanes) = (0, false);
         self.pending.clear();
         self.labels.restart();
-        self.all_discarded = self.labels.new_label();
+        (self.all_discarded, self.constants) = (self.labels.new_label(), self.labels.new_label());
         self.prologue();
         let mut at = 0;
         while at < self.function.insts.len() {
@@ -98,6 +105,7 @@ impl Emitter<'_, '_> {
         }
         self.epilogue();
         self.function.cx.check()?;
+        self.labels.place(self.constants, padded_words(self.words.len()));
         Ok(self.labels.resolve(self.words, self.chip.is_first_generation()))
     }
 

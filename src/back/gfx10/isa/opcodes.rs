@@ -123,6 +123,8 @@ opcodes! {
         INTERPOLATE [];
         /// `imm` is a `Fence`.
         BARRIER [];
+        /// A descriptor of the `imm` bytes of constants that follow the code.
+        DESCRIBE_CONSTANTS [];
         ZERO_ARRAY [];
         /// Word `imm` of an array, plus M0 if that is the last use.
         READ_ARRAY [];

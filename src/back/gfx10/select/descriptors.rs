@@ -54,6 +54,12 @@ impl Selector<'_, '_> {
         self.once(Made::Descriptor(entry as u16, element.index), |this| this.load_descriptor(entry, element))
     }
 
+    pub(super) fn constants_descriptor(&mut self) -> Operand {
+        let describe = inst(DESCRIBE_CONSTANTS, Traits::PURE).imm(self.shader.interface.constants.len() * 4);
+        let entry = self.result.resources.len() as u16;
+        self.once(Made::Descriptor(entry, Element::FIRST.index), |this| this.define(describe, sgprs(4), &[]))
+    }
+
     fn load_descriptor(&mut self, entry: u32, element: Element) -> Operand {
         let binding = self.binding(entry);
         let (dynamic, fixed) = match (element.operand.bits(), binding.count.checked_sub(1)) {
@@ -83,6 +89,9 @@ impl Selector<'_, '_> {
             let is_in_registers = is_push_constant(shader, ir) && !self.survey.push_constants_in_memory;
             if !shader.analysis.is_live(at) || is_in_registers {
                 continue;
+            }
+            if ir.op == Op::LoadConstant {
+                self.constants_descriptor();
             }
             for id in ir.resources().into_iter().filter(|id| id.is_some()) {
                 let entry = self.survey.resources.entry(id);

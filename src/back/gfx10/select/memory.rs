@@ -45,7 +45,7 @@ pub(super) fn vector_load(opcode: Opcode, ir: &ir::Inst) -> Inst {
 fn is_scalar_load(shader: &Shader, survey: &Survey, at: Value, ir: &ir::Inst) -> bool {
     // The scalar cache sees no vector store, of this wave or of another.
     let may_change = survey.writes_buffers || survey.fences_memory || ir.is_coherent();
-    let is_constant = ir.op == Op::LoadUniform || !may_change;
+    let is_constant = ir.op.is(ir::Traits::STABLE) || !may_change;
     is_constant && ir.ty() == Type::Word && shader.analysis.uniformity[at] != Uniformity::Divergent
 }
 
@@ -54,7 +54,7 @@ impl Selector<'_, '_> {
         let (shader, survey) = (self.shader, self.survey);
         self.groups.find(shader, |at, ir| match ir.op {
             _ if is_push_constant(shader, ir) && !survey.push_constants_in_memory => 0,
-            Op::LoadUniform | Op::LoadBuffer if is_scalar_load(shader, survey, at, ir) => 16,
+            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(shader, survey, at, ir) => 16,
             _ => 4,
         })
     }
@@ -114,7 +114,7 @@ impl Selector<'_, '_> {
                 self.preloaded(Preload::supplied(SupplyKind::PushConstants, ir.offset() / 4))
             }
             _ if ir.ty().is_narrow() => self.narrow_access(at, ir),
-            Op::LoadUniform | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared | Op::LoadScratch => {
+            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer | Op::LoadGlobal | Op::LoadShared | Op::LoadScratch => {
                 let group = *self.groups.of(at);
                 if group.anchor == at {
                     self.groups.of(at).loaded = self.access(at, ir, &Transfer::of(ir, &group)).value;
@@ -158,8 +158,15 @@ impl Selector<'_, '_> {
                 let offset = self.list_raw_address(ir.raw_address(), transfer.offset);
                 self.finish_access(self.transfer_inst(ir, transfer.extent).imm(offset), transfer)
             }
-            Op::LoadUniform | Op::LoadBuffer if is_scalar_load(self.shader, self.survey, at, ir) => {
+            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(self.shader, self.survey, at, ir) => {
                 self.scalar_load(ir, transfer)
+            }
+            Op::LoadConstant => {
+                let (address, offset) = self.vector_address(ir.address(), transfer.offset, BUFFER_OFFSETS);
+                let descriptor = self.constants_descriptor();
+                self.uses.extend_from_slice(&[descriptor, address, ZERO]);
+                let load = self.transfer_inst(ir, transfer.extent).imm(offset).modified(Modifiers::OFFEN);
+                self.finish_access(load, transfer)
             }
             Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer => {
                 let (address, offset) = self.vector_address(ir.address(), transfer.offset, BUFFER_OFFSETS);
@@ -179,7 +186,7 @@ impl Selector<'_, '_> {
     fn transfer_inst(&self, ir: &ir::Inst, extent: Extent) -> Inst {
         let opcode = |transfers: &Transfers| transfers.of(extent).unwrap_or_else(|| self.cannot_select());
         match ir.op {
-            Op::LoadUniform | Op::LoadBuffer => vector_load(opcode(&BUFFER_LOADS), ir),
+            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer => vector_load(opcode(&BUFFER_LOADS), ir),
             Op::LoadGlobal => vector_load(opcode(&GLOBAL_LOADS), ir),
             Op::LoadScratch => vector_load(opcode(&SCRATCH_LOADS), ir),
             Op::LoadShared => inst(opcode(&SHARED_LOADS), Traits::PURE | Traits::READS),
@@ -241,9 +248,13 @@ impl Selector<'_, '_> {
     }
 
     fn scalar_load(&mut self, ir: &ir::Inst, transfer: &Transfer) -> Operand {
-        let entry = self.survey.resources.entry(ir.resource());
-        let element = self.element(entry, ir.descriptor());
-        let descriptor = self.descriptor(entry, element);
+        let descriptor = if ir.op == Op::LoadConstant {
+            self.constants_descriptor()
+        } else {
+            let entry = self.survey.resources.entry(ir.resource());
+            let element = self.element(entry, ir.descriptor());
+            self.descriptor(entry, element)
+        };
         let address = if ir.address().is_some() { self.operand(ir.address()) } else { NULL };
         let address = self.make_sgpr(address);
         let (address, offset) = self.scalar_offset(address, transfer.offset);

@@ -109,7 +109,11 @@ impl Selector<'_, '_> {
                     if word < transfer.count { self.property(element, kind, word) } else { Operand::NONE }
                 }));
             }
-            Action::Load if inst.op == Op::LoadUniform => return self.load_global(transfer, element),
+            Action::Load if inst.op == Op::LoadUniform => {
+                let words = [0, self.chip.address_words() - 1];
+                let base = words.map(|word| self.property(element, SupplyKind::BufferAddress, word));
+                return self.load_global(transfer, base);
+            }
             Action::Load => (Field::Bit14, Field::Bit1),
             Action::Store => (Field::Bit32, Field::Bit1),
             Action::Atomic(_) => (Field::Bit1, Field::Bit14),
@@ -129,17 +133,13 @@ impl Selector<'_, '_> {
 
     /// These chips are only known to load one word with each `ldg`.
     #[inline(never)]
-    fn load_global(&mut self, transfer: &Transfer, element: &Element) -> Words {
+    pub(super) fn load_global(&mut self, transfer: &Transfer, [low, high]: [Operand; 2]) -> Words {
         let near = (transfer.offset % memory::LDG_REACH).min(memory::LDG_REACH - 4 * transfer.count);
         let far = self.plus(self.operand(transfer.address), transfer.offset - near);
-        let low = self.property(element, SupplyKind::BufferAddress, 0);
         let address = match self.chip.address_words() {
             1 if far == ZERO => [low, Operand::NONE],
             1 => [self.compute(isa::ADD_U, [low, far]), Operand::NONE],
-            _ => {
-                let high = self.property(element, SupplyKind::BufferAddress, 1);
-                self.add_wide([low, high], far)
-            }
+            _ => self.add_wide([low, high], far),
         };
         let mut words = Words::default();
         for word in 0..transfer.count {

@@ -82,6 +82,7 @@ impl Selector<'_, '_> {
             }
             Op::LoadUniform if is_a6xx && shader.program.alignment(inst.address()) < VEC4_BYTES => 1,
             Op::LoadUniform if is_a6xx => MATRIX_WORDS,
+            Op::LoadConstant => 0,
             _ => 4,
         })
     }
@@ -100,6 +101,16 @@ impl Selector<'_, '_> {
             (first..first + group.words).for_each(|word| _ = self.indexed_uniform(load.address(), word));
         }
         Ok(self.indexed_uniform(load.address(), word))
+    }
+
+    #[inline(never)]
+    pub(super) fn constant_element(&mut self, load: &ir::Inst) -> Operand {
+        if let Some(first) = self.survey.ranges.place_of_arrays() {
+            return self.indexed_uniform(load.address(), first + load.offset() / 4);
+        }
+        let words = self.chip.address_words();
+        let base = [0, words - 1].map(|word| self.supplied(crate::api::SupplyKind::ConstantsAddress, 0, words, word));
+        self.load_global(&Transfer::single(Action::Load, load.address(), load.offset(), Words::default()), base)[0]
     }
 
     #[inline(never)]

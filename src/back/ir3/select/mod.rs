@@ -156,6 +156,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             Input | Interpolate => self.input(inst),
             Output => self.output(inst),
             LoadUniform => self.uniform(inst)?,
+            LoadConstant => self.constant_element(inst),
             LoadBuffer | StoreBuffer | LoadGlobal | StoreGlobal | LoadShared | StoreShared | LoadScratch
             | StoreScratch => self.load_or_store(inst)?,
             AtomicBuffer | AtomicGlobal | AtomicShared => self.atomic(inst)?,

@@ -17,6 +17,8 @@ pub const LITERALS_END: u32 = 928;
 /// Where ranges stop. An indexed array stops sooner, to leave room for the plain uniforms that come after it.
 const RANGES_END: u32 = 832;
 const ARRAYS_END: u32 = 704;
+/// Constant arrays of more words than this, in all, are read from the upload.
+const MAX_ARRAY_WORDS: u32 = 256;
 const MAX_RANGES: usize = 16;
 /// Of the words after [`LITERALS_END`], those for the sizes and addresses of resources. The rest are for single values.
 const RESOURCE_WORDS: u32 = 88;
@@ -65,6 +67,8 @@ pub struct Ranges {
     /// The words that ranges and literals give up to a shader's many resources.
     ceded: u32,
     has_room_for_literals: bool,
+    /// The words of the shader's constant arrays, if they follow the counts.
+    array_words: u32,
 }
 
 impl Ranges {
@@ -83,6 +87,14 @@ impl Ranges {
         }
         self.ceded = words.min(MAX_RESOURCE_WORDS).saturating_sub(RESOURCE_WORDS);
         self.has_room_for_literals = count <= MAX_RESOURCES_WITH_LITERALS;
+        self.array_words =
+            Some(shader.interface.constants.len()).filter(|&words| words <= MAX_ARRAY_WORDS).unwrap_or(0);
+    }
+
+    /// The word of the constant file at which the constant arrays start, if they are there.
+    pub fn place_of_arrays(&self) -> Option<u32> {
+        // The workgroup id of an a4xx takes a vec4 after the counts.
+        (self.array_words != 0).then(|| self.words().next_multiple_of(4) + 4)
     }
 
     /// The word of the constant file at which literals must stop.
@@ -109,8 +121,8 @@ impl Ranges {
             return true;
         }
         let wanted = Range { first: exact.first & !(unit - 1), end: (exact.end + unit - 1) & !(unit - 1), ..exact };
-        let room =
-            if load.address().is_some() { ARRAYS_END } else { RANGES_END }.saturating_sub(self.words + self.ceded);
+        let room = if load.address().is_some() { ARRAYS_END } else { RANGES_END }
+            .saturating_sub(self.words + self.ceded + self.array_words);
         for range in self.ranges.iter_mut().filter(|range| range.resource == wanted.resource) {
             let (first, end) = (range.first.min(wanted.first), range.end.max(wanted.end));
             let joined = Range { first, end, reach: range.reach.max(wanted.reach), ..wanted };
@@ -147,5 +159,7 @@ impl Ranges {
             constants.skip(range.end - range.reach);
         }
         self.counts.supply(shader.interface.stage, constants);
+        constants.skip(self.place_of_arrays().map_or(0, |place| place - self.words()));
+        constants.add_arrays(&shader.interface.constants, self.place_of_arrays());
     }
 }

@@ -28,7 +28,7 @@ mod widths;
 
 use super::chip::{Chip, Features};
 use super::isa::{self, Op};
-use super::operand::{Place, WORD};
+use super::operand::{CONSTANT_REACH, Place, WORD, constant_at};
 use super::survey::Survey;
 use crate::api::{Compiled, Stage};
 use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
@@ -151,6 +151,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn begin(&mut self) -> Result {
+        self.out.constants.add_arrays(&self.shader.interface.constants, Some(self.arrays_start()));
         self.find_groups().map(|()| self.enter())
     }
 
@@ -174,6 +175,10 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
                 self.several_results(words)
             }
             LoadUniform | AtomicBuffer | BufferSize => self.access(inst)?[0],
+            LoadConstant => {
+                let address = self.address(inst.address(), 4 * self.arrays_start() + inst.offset());
+                self.memory_operand(constant_at(0, 0), address)
+            }
             LoadShared => self.load_shared(inst),
             StoreShared => self.store_shared(inst),
             AtomicShared => self.shared_atomic(inst)?,
@@ -258,6 +263,12 @@ impl Selector<'_, '_> {
                 }
             }
         }
+    }
+
+    /// The word of `c0[]` where the constant arrays lie. Short ones end, and others begin, where an operand's reach does.
+    fn arrays_start(&self) -> u32 {
+        let words = self.shader.interface.constants.len();
+        if words <= CONSTANT_REACH / 2 { CONSTANT_REACH - words } else { CONSTANT_REACH }
     }
 
     fn stage(&self) -> Stage {

@@ -113,6 +113,9 @@ impl<'a> Driver<'a> {
                     resources.buffer_words(UPLOAD).get(range).context("the literals lie outside the upload")?;
                 literals.iter().skip(first).copied().collect()
             }
+            ConstantsAddress => {
+                split(resources.buffer_address(UPLOAD) + u64::from(self.compiled.summary.constants_offset))
+            }
             UniformRange => {
                 let unit = if self.generation() == 3 { 32 } else { 16 };
                 let aligned = [supply.first, supply.offset].iter().all(|words| words % unit == 0);
