@@ -1884,6 +1884,10 @@ typedef struct kshade_result {
    */
   uint32_t size;
   struct kshade_error error;
+  /**
+   * The call keeps its copy of the request here, and not on the stack. It is zero afterwards.
+   */
+  uint64_t reserved[48];
   struct kshade_compiled compiled;
 } kshade_result;
 

@@ -201,7 +201,7 @@ impl ImageLayout {
     /// Where a sample of a texel is, in bytes from the image's address.
     pub fn offset_of(&self, level: u32, [x, y, z]: [u32; 3], sample: u32) -> u64 {
         let level = self.levels.get(level as usize).copied().unwrap_or_default();
-        let [across, down] = self.sample_grid.map(|side| side.max(1));
+        let (across, down) = (self.sample_grid[0].max(1), self.sample_grid[1].max(1));
         // A block that is two high is made of squares of four samples.
         let [column, row] = if down == 2 {
             [sample & 1 | sample >> 2 << 1, sample >> 1 & 1]

@@ -34,8 +34,9 @@ pub use nv50::*;
 pub use request::{CRequest, CSource};
 
 use crate::arena::{Grant, Position, Subject};
-use crate::{Compiled, Error, ErrorCode, Target};
+use crate::{Compiled, Error, ErrorCode, Request, Target};
 use core::ffi::{c_char, c_void};
+use core::mem::offset_of;
 use span::{Span, Writable};
 
 /// The version of the structs' layout. A struct grows only into its reserved words or at its end, which keeps the
@@ -68,8 +69,13 @@ pub struct CResult {
     /// Set this to the size of the struct before the call. The call writes all the rest.
     pub size: u32,
     pub error: CError,
+    /// The call keeps its copy of the request here, and not on the stack. It is zero afterwards.
+    pub reserved: [u64; 48],
     pub compiled: Compiled,
 }
+
+const _: () = assert!(size_of::<Request>() <= offset_of!(CResult, compiled) - offset_of!(CResult, reserved));
+const _: () = assert!(align_of::<Request>() <= align_of::<u64>());
 
 /// Why a request is malformed.
 type Refusal = &'static str;
@@ -129,34 +135,57 @@ unsafe fn compile(
     cache: Option<&CCache>,
 ) -> ErrorCode {
     // SAFETY: the caller's promise.
-    let Some(size) = (unsafe { size_of_sized(result) }) else { return ErrorCode::InvalidRequest };
-    let writable = Writable {
-        arena: Span::new(arena, arena_bytes),
-        output: Span::new(output, output_bytes),
-        result: Span::new(result, size),
-        cache: cache.map_or(Span::default(), |cache| cache.memory),
-    };
-    // SAFETY: the caller's promise.
-    let request = unsafe { request::convert(request, &writable) };
-    if writable.result.overlaps(writable.cache) || matches!(request, Err(Fault::UnderResult)) {
-        return ErrorCode::InvalidRequest;
+    if let Err(code) =
+        unsafe { accept(request, Span::new(arena, arena_bytes), Span::new(output, output_bytes), result, cache) }
+    {
+        return code;
     }
+    // SAFETY: the result holds the request. It and both buffers are valid, and apart from each other and from all else.
+    // The compiler only writes to the output, or reads what it wrote.
+    unsafe {
+        let (arena, output) = (span::lend(arena, arena_bytes), span::lend(output, output_bytes));
+        let (held, cache) = (&raw mut (*result).reserved, cache.map(|it| &it.cache));
+        if let Err(error) = crate::cache::compile_through(cache, &*held.cast(), arena, output, &mut (*result).compiled)
+        {
+            (*result).error.set(&error);
+        }
+        held.write_bytes(0, 1);
+        (*result).error.code
+    }
+}
+
+/// Checks the arguments of a compile, clears the result, and leaves a [`Request`] in its reserved words.
+///
+/// # Safety
+/// As for [`kshade_compile`].
+#[inline(never)]
+unsafe fn accept(
+    request: *const CRequest,
+    arena: Span,
+    output: Span,
+    result: *mut CResult,
+    cache: Option<&CCache>,
+) -> Result<(), ErrorCode> {
+    // SAFETY: the caller's promise.
+    let size = unsafe { size_of_sized(result) }.ok_or(ErrorCode::InvalidRequest)?;
+    let cache = cache.map_or(Span::default(), |cache| cache.memory);
+    let writable = Writable { arena, output, result: Span::new(result, size), cache };
+    // SAFETY: the caller's promise.
+    let request = match unsafe { request::convert(request, &writable) } {
+        Err(Fault::UnderResult) => return Err(ErrorCode::InvalidRequest),
+        _ if writable.result.overlaps(cache) => return Err(ErrorCode::InvalidRequest),
+        Err(Fault::Refused(cause)) => Err(cause),
+        Ok(request) => writable.check().map(|()| request),
+    };
     // SAFETY: nothing else borrows the result, and zero is a value of each of its fields.
     let result = unsafe { claim(result, size) };
-    match (&request, writable.check()) {
-        (&Err(Fault::Refused(cause)), _) | (_, Err(cause)) => result.error.set(&invalid_request(cause)),
-        (Err(Fault::UnderResult), _) => {}
-        (Ok(request), Ok(())) => {
-            // SAFETY: both buffers are valid, and apart from each other and from all else. The compiler only writes to
-            // the output, or reads what it wrote.
-            let (arena, output) = unsafe { (span::lend(arena, arena_bytes), span::lend(output, output_bytes)) };
-            let cache = cache.map(|it| &it.cache);
-            if let Err(error) = crate::cache::compile_through(cache, request, arena, output, &mut result.compiled) {
-                result.error.set(&error);
-            }
-        }
-    }
-    result.error.code
+    let request = request.map_err(|cause| {
+        result.error.set(&invalid_request(cause));
+        result.error.code
+    })?;
+    // SAFETY: the words are enough for a request, and aligned for one.
+    unsafe { (&raw mut result.reserved).cast::<Request>().write(request) };
+    Ok(())
 }
 
 /// The size that a struct to be written starts with, if that is enough for this library.

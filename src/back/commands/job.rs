@@ -54,28 +54,6 @@ impl Job<'_> {
         let own = self.stages().iter().flat_map(|stage| stage.result.registers.iter());
         own.chain(self.stages().iter().filter_map(|stage| stage.linkage).flat_map(|it| it.registers.iter()))
     }
-
-    /// Gives `emit` each register once, where it is first written, with the bits of all its writes.
-    pub fn merged_writes(&self, mut emit: impl FnMut(RegisterWrite)) {
-        // A small filter of the offsets seen twice spares most registers the search.
-        let bit = |write: &RegisterWrite| 1u128 << (write.offset.wrapping_mul(0x9e37_79b1) >> 25);
-        let (mut once, mut twice) = (0, 0);
-        self.writes().for_each(|write| (once, twice) = (once | bit(write), twice | once & bit(write)));
-        for write in self.writes() {
-            if twice & bit(write) == 0 {
-                emit(*write);
-                continue;
-            }
-            let mut same = self.writes().filter(|other| (other.offset, other.space) == (write.offset, write.space));
-            if same.next().is_some_and(|first| core::ptr::eq(first, write)) {
-                emit(same.fold(*write, |all, next| RegisterWrite {
-                    mask: all.mask | next.mask,
-                    value: all.value & !next.mask | next.value & next.mask,
-                    ..all
-                }));
-            }
-        }
-    }
 }
 
 /// Resources.

@@ -16,6 +16,7 @@ use crate::arena::{Context, Error, Result};
 /// Writes the commands of a dispatch or a draw, and the descriptor tables and constants that they refer to.
 ///
 /// After an error `written` is empty, and the stream's buffers hold no part of the launch.
+#[inline(never)]
 pub fn launch(launch: &Launch, stream: &mut Stream, written: &mut Written) -> core::result::Result<(), Error> {
     let cx = Context::new(&mut [], 0, None);
     let mut out = Writer::new(&cx, stream, written);
@@ -26,6 +27,7 @@ pub fn launch(launch: &Launch, stream: &mut Stream, written: &mut Written) -> co
 }
 
 /// The size of [`Work::workspace`] for this work, on the largest chip of their target.
+#[inline(never)]
 pub fn workspace_bytes(stages: &[Uploaded], work: &Work) -> core::result::Result<u64, Error> {
     let cx = Context::new(&mut [], 0, None);
     let bytes = check::order(&cx, stages).and_then(|first| workspace_of(&cx, first, stages, work));

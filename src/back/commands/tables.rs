@@ -4,6 +4,19 @@ use super::{Data, Job, Writer};
 use crate::api::{Descriptor, Place, Resource, UPLOAD_ALIGNMENT, Uploaded};
 use crate::arena::Result;
 
+/// The place of one descriptor in a table.
+pub struct Entry<'e, 'w> {
+    out: &'e mut Writer<'w>,
+    table: Data,
+    start: u32,
+}
+
+impl Entry<'_, '_> {
+    pub fn fill(self, words: &[u32]) {
+        self.out.copy(self.table, self.start, words);
+    }
+}
+
 impl<'j> Job<'j> {
     /// Writes table `number` of these stages into the stream's data, with zeros in its gaps. `words_of` tells the size of
     /// a resource's descriptors, and `describe` writes one element's: with [`Job::descriptor`], unless it is the family's.
@@ -13,7 +26,7 @@ impl<'j> Job<'j> {
         stages: &[Uploaded<'j>],
         number: u32,
         words_of: impl Fn(&Resource) -> u32,
-        mut describe: impl FnMut(&Uploaded, &Resource, u32, &mut Descriptor, &mut dyn FnMut(&[u32])) -> Result,
+        mut describe: impl FnMut(&Uploaded, &Resource, u32, &mut Descriptor, Entry) -> Result,
     ) -> Result<Data> {
         let resources = || {
             let all = stages.iter().flat_map(|stage| stage.result.resources.iter().map(move |it| (stage, it)));
@@ -30,9 +43,7 @@ impl<'j> Job<'j> {
         let (table, mut spare) = (out.reserve(words, UPLOAD_ALIGNMENT)?, Descriptor::default());
         for (stage, resource) in resources() {
             for element in 0..self.count(stage, resource)? {
-                describe(stage, resource, element, &mut spare, &mut |words| {
-                    out.copy(table, start(resource, element), words)
-                })?;
+                describe(stage, resource, element, &mut spare, Entry { out, table, start: start(resource, element) })?;
             }
         }
         Ok(table)

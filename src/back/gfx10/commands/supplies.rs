@@ -45,7 +45,9 @@ fn table<'j>(job: &Job<'j>, stage: &Uploaded<'j>, supply: &Supply, space: &Works
         core::slice::from_ref(stage),
         supply.index,
         |resource| descriptor_words(resource.binding.kind),
-        |stage, resource, element, spare, write| describe(job, stage, space, resource, element, spare, write),
+        |stage, resource, element, spare, entry| {
+            describe(job, stage, space, resource, element, spare, |words| entry.fill(words))
+        },
     )?;
     to.set_all(supply.offset, &halves(table.address));
     Ok(())
@@ -60,7 +62,7 @@ fn in_registers<'j>(
     packets: &mut Packets,
 ) -> Result {
     let (resource, spare) = (job.resource_of(stage, supply)?, &mut Descriptor::default());
-    describe(job, stage, workspace, resource, supply.first, spare, &mut |words| packets.set_all(supply.offset, words))
+    describe(job, stage, workspace, resource, supply.first, spare, |words| packets.set_all(supply.offset, words))
 }
 
 /// Gives `write` the words of one element's descriptor.
@@ -71,7 +73,7 @@ fn describe(
     resource: &Resource,
     element: u32,
     spare: &mut Descriptor,
-    write: &mut dyn FnMut(&[u32]),
+    write: impl FnOnce(&[u32]),
 ) -> Result {
     let binding = &resource.binding;
     match binding.kind {

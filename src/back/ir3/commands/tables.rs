@@ -114,8 +114,8 @@ impl<'j> Emitter<'_, 'j, '_> {
         let job = self.job;
         let words_of = |_: &Resource| DESCRIPTOR_BYTES / 4;
         let set =
-            job.write_table(self.out, job.stages(), number, words_of, |stage, resource, element, spare, write| {
-                job.descriptor(stage, resource, element, spare).map(|descriptor| write(descriptor.used_words()))
+            job.write_table(self.out, job.stages(), number, words_of, |stage, resource, element, spare, entry| {
+                job.descriptor(stage, resource, element, spare).map(|descriptor| entry.fill(descriptor.used_words()))
             })?;
         super::check_reach(job.cx, self.chip, set.address, 0).map(|()| set.address)
     }
