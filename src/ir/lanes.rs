@@ -54,14 +54,13 @@ impl LanePattern {
 /// How the lanes' values are combined, in an order that is the chip's to choose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reduction {
-    /// One of `Reduction::OPS`.
+    /// One of [`Reduction::OPS`].
     pub op: Op,
     /// Each run of so many lanes is combined apart: a power of two from 2 to the wave's size. A scan has the wave's size.
     pub cluster: u32,
 }
 
 impl Reduction {
-    #[cfg(feature = "std")]
     pub const OPS: [Op; 13] = {
         use Op::*;
         [IAdd, IMul, IMin, IMax, UMin, UMax, And, Or, Xor, FAdd, FMul, FMin, FMax]
