@@ -179,7 +179,8 @@ impl Session<'_, '_> {
 
     /// Takes words to another type, through arithmetic, other lanes and memory, and back.
     fn other_types(&mut self) {
-        use {Conversion::*, Op::*, builder::Type::*};
+        use Op::{And, Fadd, Iadd, Ishr, Select, Shl, Sqrt, Umax};
+        use {Conversion::*, builder::Type::*};
         let (ty, width) = (self.choices.pick(&[Bits8, Bits16, Bits64]), self.choices.pick(&[1, 1, 2, 3]));
         let is_float = ty != Bits8 && self.choices.one_in(3);
         let (there, back) = match is_float {

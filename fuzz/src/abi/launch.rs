@@ -53,7 +53,10 @@ fn describe(choices: &mut Choices, target: u32, kind: ResourceKind, bound: &mut 
     view.format = if choices.one_in(2) { choices.up_to(vk_format::D32_SFLOAT) } else { vk_format::R32_UINT };
     view.size = [1 + choices.up_to(70), 1 + choices.up_to(70), 1];
     let ([x, y, z], [red, ..]) = (view.size.each_mut(), view.swizzle.each_mut());
-    spoil(choices, [x, y, z, red, &mut view.view_type, &mut view.levels, &mut view.samples, &mut view.row_pitch, &mut view.stride]);
+    spoil(
+        choices,
+        [x, y, z, red, &mut view.view_type, &mut view.levels, &mut view.samples, &mut view.row_pitch, &mut view.stride],
+    );
     let mut layout = ImageLayout::default();
     // SAFETY: each is valid, and the error may be null.
     let (code, laid_out) = unsafe {
@@ -89,9 +92,11 @@ fn work(choices: &mut Choices) -> Work {
 
 pub fn check(choices: &mut Choices) -> Result<()> {
     let first = settings::plain_request(choices);
-    let sources = choices.pick(&[&SHADERS[..2], &SHADERS[2..3], &SHADERS[..1], &[SHADERS[0], SHADERS[3]], &SHADERS[3..]]);
+    let sources =
+        choices.pick(&[&SHADERS[..2], &SHADERS[2..3], &SHADERS[..1], &[SHADERS[0], SHADERS[3]], &SHADERS[3..]]);
     let request = |bytes| c_request(&Request { source: kshade::Source { bytes, ..first.source }, ..first });
-    let compiled: Vec<(Box<CResult>, _)> = sources.iter().map(|&it| compile(ptr::null_mut(), &request(it), 8192)).collect();
+    let compiled: Vec<(Box<CResult>, _)> =
+        sources.iter().map(|&it| compile(ptr::null_mut(), &request(it), 8192)).collect();
     // SAFETY: zero is a value of each field, and both results are from the compiler.
     let linked = unsafe {
         let mut linked = Box::<CLinkResult>::new_zeroed().assume_init();
@@ -104,14 +109,23 @@ pub fn check(choices: &mut Choices) -> Result<()> {
     for (result, output) in &compiled {
         let address = range(choices, 0x0100_0000 + 0x1_0000 * stages.len() as u64, 0).address;
         let linked = if stages.is_empty() { ptr::null() } else { ptr::from_ref(&*linked) };
-        stages.push(CUploaded { address, result: &**result, output: output.as_ptr().cast(), output_bytes: output.len(), linked });
+        stages.push(CUploaded {
+            address,
+            result: &**result,
+            output: output.as_ptr().cast(),
+            output_bytes: output.len(),
+            linked,
+        });
         let own = result.compiled.resources.iter().map(|it| (it.binding.kind, it.binding.set, it.binding.binding));
         let attributes = result.compiled.inputs.iter().map(|it| (ResourceKind::VertexBuffer, 0, it.slot.into()));
         for (kind, set, binding) in own.chain(attributes) {
             let mut bound = Bound { set, binding, ..Bound::default() };
             describe(choices, first.target as u32, kind, &mut bound)?;
             if choices.one_in(8) {
-                spoil(choices, [&mut bound.dynamic_offset, &mut bound.range, &mut bound.element, &mut bound.descriptor.word_count]);
+                spoil(
+                    choices,
+                    [&mut bound.dynamic_offset, &mut bound.range, &mut bound.element, &mut bound.descriptor.word_count],
+                );
             }
             resources.push(bound);
         }

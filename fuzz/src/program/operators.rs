@@ -16,7 +16,7 @@ pub struct Operator {
     pub needs: Vec<Need>,
     spirv: Spirv,
     /// Instructions between semicolons, where `@` is the result and `#n` a constant. Empty if TGSI has no such thing.
-    tgsi: &'static str,
+    tgsi: String,
     pub evaluate: Box<dyn Fn([u32; 4]) -> u32 + Send + Sync>,
 }
 
@@ -86,7 +86,11 @@ impl Operator {
         evaluate: impl Fn([u32; 4]) -> u32 + Send + Sync + 'static,
     ) -> Self {
         let (letters, spirv) = (letters.as_bytes(), Spirv::Function(body));
-        Self { name: "", letters, needs: needs.into(), spirv, tgsi: "", evaluate: Box::new(evaluate) }
+        Self { name: "", letters, needs: needs.into(), spirv, tgsi: String::new(), evaluate: Box::new(evaluate) }
+    }
+
+    pub fn with_tgsi(self, tgsi: String) -> Self {
+        Self { tgsi, ..self }
     }
 
     pub fn named(name: &str) -> &'static Operator {
@@ -116,7 +120,7 @@ impl Operator {
     }
 
     pub fn tgsi(&self, result: &str, operands: &[String]) -> String {
-        fill(self.tgsi, operands).replace('@', result)
+        fill(&self.tgsi, operands).replace('@', result)
     }
 }
 
@@ -162,7 +166,7 @@ macro_rules! operators {
                 letters: $letters.as_bytes(),
                 needs: vec![Need::$need],
                 spirv: Spirv::Instruction($spirv),
-                tgsi: $tgsi,
+                tgsi: $tgsi.into(),
                 evaluate: Box::new(|[$($operand,)* ..]| $value),
             }),*]
         }
@@ -311,6 +315,6 @@ const IN_TURN: &str = "Branch $turn
 
 pub static OPERATORS: LazyLock<Vec<Operator>> = LazyLock::new(|| {
     let tgsi = "BGNLOOP; READ_FIRST @, $0; USEQ TEMP[0].x, @, $0; UIF TEMP[0].x; BRK; ENDIF; ENDLOOP";
-    let first = Operator { tgsi, ..Operator::function(&[Need::Votes], "ww", IN_TURN.into(), |[a, ..]| a) };
+    let first = Operator::function(&[Need::Votes], "ww", IN_TURN.into(), |[a, ..]| a).with_tgsi(tgsi.into());
     plain_operators().into_iter().chain([first]).chain(typed::operators()).chain(subgroups::operators()).collect()
 });

@@ -1,10 +1,11 @@
-//! Writes a program as TGSI. Each value has a component of a temporary; `TEMP[0]` is the operators' own.
+//! Writes a program as TGSI. Each value has a component of a temporary; the first two are the operators' own.
 
 use kshade::api::Stage;
 
 use super::{Expression, Jump, Kind, Loop, Memory, Place, Program, Space, Statement};
 
 const CHANNELS: [char; 4] = ['x', 'y', 'z', 'w'];
+const FIRST_VARIABLE: u32 = 8;
 
 struct Writer<'p> {
     program: &'p Program,
@@ -21,7 +22,7 @@ struct Writer<'p> {
 }
 
 pub fn write(program: &Program) -> String {
-    let taken = 4 + program.variables.len().next_multiple_of(4) as u32;
+    let taken = FIRST_VARIABLE + program.variables.len().next_multiple_of(4) as u32;
     let mut w = Writer {
         program,
         declarations: format!("DCL TEMP[0..{}]\n", taken / 4 - 1),
@@ -66,7 +67,7 @@ fn temporary(component: u32) -> String {
 }
 
 fn variable(index: usize) -> String {
-    temporary(4 + index as u32)
+    temporary(FIRST_VARIABLE + index as u32)
 }
 
 impl<'p> Writer<'p> {

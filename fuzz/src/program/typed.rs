@@ -49,6 +49,60 @@ impl Integer {
     }
 }
 
+/// TGSI's forms of some of the instructions below, on 64 bits. `$x` to `$z` are the operands, and `$r` is the result.
+const IN_TGSI: [(&str, &str); 34] = [
+    ("IAdd @", "U64ADD $r, $x, $y"),
+    ("ISub @", "U64ADD $r, $x, -$y"),
+    ("IMul @", "U64MUL $r, $x, $y"),
+    ("SNegate @", "I64NEG $r, $x"),
+    ("UDiv @", "U64DIV $r, $x, $d"),
+    ("UMod @", "U64MOD $r, $x, $d"),
+    ("SDiv @", "I64DIV $r, $x, $d"),
+    ("SRem @", "I64MOD $r, $x, $d"),
+    ("ExtInst @ %glsl UMin", "U64MIN $r, $x, $y"),
+    ("ExtInst @ %glsl UMax", "U64MAX $r, $x, $y"),
+    ("ExtInst @ %glsl SMin", "I64MIN $r, $x, $y"),
+    ("ExtInst @ %glsl SMax", "I64MAX $r, $x, $y"),
+    ("ExtInst @ %glsl SAbs", "I64ABS $r, $x"),
+    ("ShiftLeftLogical @", "U64SHL $r, $x, $1"),
+    ("ShiftRightLogical @", "U64SHR $r, $x, $1"),
+    ("ShiftRightArithmetic @", "I64SHR $r, $x, $1"),
+    ("Select @ (ULessThan", "U64SLT @, $x, $y; NOT $r, $x; UCMP $r, @, $x, $y"),
+    ("Select @ (SGreaterThanEqual", "I64SGE @, $x, $y; UCMP $r, @, $d, $x"),
+    ("FAdd @", "DADD $r, $x, $y"),
+    ("FSub @", "DADD $r, $x, -$y"),
+    ("FMul @ $x", "DMUL $r, $x, $y"),
+    ("FMul @ (FNegate", "DMUL $r, -$x, |$y|"),
+    ("ExtInst @ %glsl Fma", "DFMA_PRECISE $r, $x, $y, $z"),
+    ("ExtInst @ %glsl FMin", "DMIN $r, $x, $y"),
+    ("ExtInst @ %glsl FMax", "DMAX $r, $x, $y"),
+    ("ExtInst @ %glsl Floor", "DFLR $r, $x"),
+    ("ExtInst @ %glsl RoundEven", "DROUND $r, $x"),
+    ("ExtInst @ %glsl Fract", "DFRAC $r, $x"),
+    ("Select @ (FOrdLessThan", "DSLT @, $x, $y; DNEG $r, $x; UCMP $r, @, $z, $x"),
+    ("FDiv @", "DDIV $r, $x, $y"),
+    ("ExtInst @ %glsl Sqrt", "DSQRT $r, |$x|"),
+    ("ConvertSToF @", "DMUL $r, $x, $y; D2I64 $r, $x; I642D $r, $x"),
+    ("ConvertUToF @", "D2U TEMP[0].x, |$x|; U2D $r, TEMP[0].x"),
+    ("ExtInst @ %glsl Ldexp", "DLDEXP $r, $x, #4294967276"),
+];
+const WORD_OF_RESULT: &str = "XOR @, TEMP[0].x, TEMP[0].y";
+
+/// `instruction` as TGSI between two others, or nothing if it has no such form. The result takes the place of `$x`.
+fn in_tgsi(before: &str, instruction: &str, after: &str) -> String {
+    const REGISTERS: [(&str, &str); 5] = [
+        ("$r", "TEMP[0].xy"),
+        ("$x", "TEMP[0].xyxy"),
+        ("$y", "TEMP[0].zwzw"),
+        ("$z", "TEMP[1].xyxy"),
+        ("$d", "TEMP[1].zwzw"),
+    ];
+    let Some((_, form)) = IN_TGSI.iter().find(|(start, _)| instruction.starts_with(start)) else {
+        return String::new();
+    };
+    REGISTERS.iter().fold(format!("{before}; {form}; {after}"), |text, (name, register)| text.replace(name, register))
+}
+
 pub fn operators() -> impl Iterator<Item = Operator> {
     OTHER_INTEGERS.into_iter().flat_map(integers).chain(halves()).chain(doubles()).chain(dots())
 }
@@ -97,10 +151,14 @@ fn integers(ty: Integer) -> [Operator; ON_INTEGERS.len()] {
             instruction.replace('@', name),
             ty.to_word()
         );
+        let operands = "MOV TEMP[0].x, $0; MOV TEMP[0].y, $2; MOV TEMP[0].z, $1; MOV TEMP[0].w, $3;
+            AND TEMP[1].z, $1, #4294967294; OR TEMP[1].z, TEMP[1].z, #2; MOV TEMP[1].w, $3";
+        let tgsi = if is_wide { in_tgsi(operands, instruction, WORD_OF_RESULT) } else { String::new() };
         Operator::function(&[Need::OtherWidths], if is_wide { "wwwww" } else { "www" }, body, move |[a, b, c, d]| {
             let [x, y] = [(a, c), (b, d)].map(|(low, high)| (u64::from(high) << 32 | u64::from(low)) & ty.mask());
             ty.word(on_host(ty.bits, [x.into(), y.into(), ty.signed(x).into(), ty.signed(y).into()]) as u64)
         })
+        .with_tgsi(tgsi)
     })
 }
 
@@ -155,7 +213,8 @@ const ON_DOUBLES: [(&str, OnFloats); 6] = [
 /// Each operand is an odd number of thousandths. A zero's sign is the compiler's to choose.
 fn doubles() -> impl Iterator<Item = Operator> {
     const STEP: f64 = 0.001;
-    let step = format!("(Constant %double {} {})", STEP.to_bits() as u32, STEP.to_bits() >> 32);
+    let (low, high) = (STEP.to_bits() as u32, STEP.to_bits() >> 32);
+    let step = format!("(Constant %double {low} {high})");
     let all = ON_FLOATS.map(|row| (row, true)).into_iter().chain(ON_DOUBLES.map(|row| (row, false)));
     all.map(move |((instruction, on_host), is_exact)| {
         let [x, y, z] = [0, 1, 2]
@@ -166,6 +225,15 @@ fn doubles() -> impl Iterator<Item = Operator> {
             instruction.replace('@', "%double").replace('?', "%bool"),
             if is_exact { LONG.to_word() } else { "Bitcast %uint (FConvert %float $r)".into() }
         );
+        let operands = [("TEMP[0].xy", "$x"), ("TEMP[0].zw", "$y"), ("TEMP[1].xy", "$z")].into_iter().zip(0..).fold(
+            format!("MOV TEMP[1].z, #{low}; MOV TEMP[1].w, #{high}"),
+            |text, ((written, read), at)| {
+                format!("{text}; OR @, ${at}, #1; I2D {written}, @; DMUL_PRECISE {written}, {read}, $d")
+            },
+        );
+        let word = if is_exact { WORD_OF_RESULT } else { "D2F TEMP[1].x, $x; MOV @, TEMP[1].x" };
+        let tgsi =
+            in_tgsi(&operands, instruction, &format!("{word}; DSEQ TEMP[0].x, $x, #0; UCMP @, TEMP[0].x, #0, @"));
         Operator::function(&[Need::Doubles], "wwww", body, move |[a, b, c, _]| {
             match on_host([a, b, c].map(|word| f64::from(word as i32 | 1) * STEP)) {
                 0.0 => 0,
@@ -173,6 +241,7 @@ fn doubles() -> impl Iterator<Item = Operator> {
                 result => (result as f32).to_bits(),
             }
         })
+        .with_tgsi(tgsi)
     })
 }
 
