@@ -63,9 +63,40 @@ pub struct Trace {
     pub patches: Vec<Levels>,
     pub fragments: Vec<(Quad, [Pixel; 4])>,
     /// What all waves took, by the family's model of issue and latency.
-    pub cycles: u64,
+    pub cycles: Cycles,
     /// The fragment stage's part of that.
-    pub fragment_cycles: u64,
+    pub fragment_cycles: Cycles,
+}
+
+/// What waves take, in two measures, so that neither a stall nor a low occupancy can hide.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cycles {
+    /// Each with a SIMD to itself.
+    pub alone: u64,
+    /// Each one's share of a SIMD that holds as many as the registers allow.
+    pub busy: u64,
+}
+
+impl Cycles {
+    /// For a wave that takes `alone`, and keeps its busiest unit for `work`. The `resident` waves fill each other's
+    /// stalls until that unit is never idle. ACO estimates throughput by the same rule.
+    pub fn of_wave(alone: u64, work: u64, resident: u64) -> Self {
+        Cycles { alone, busy: work.max(alone.div_ceil(resident)) }
+    }
+}
+
+impl std::ops::AddAssign for Cycles {
+    fn add_assign(&mut self, more: Self) {
+        *self = Cycles { alone: self.alone + more.alone, busy: self.busy + more.busy };
+    }
+}
+
+impl std::ops::Sub for Cycles {
+    type Output = Self;
+
+    fn sub(self, earlier: Self) -> Self {
+        Cycles { alone: self.alone - earlier.alone, busy: self.busy - earlier.busy }
+    }
 }
 
 /// What the fixed-function units take from a vertex. `None` was not written, or is not enabled.

@@ -43,7 +43,7 @@ fn independent_chains_take_no_longer_than_their_instructions() {
         ));
         let binary = compile_validated(request(&text)).unwrap();
         let run = serde_json::from_value(json!({"inputs": {"0": floats([0.0; 4]), "1": floats([0.0; 4])}})).unwrap();
-        Driver::new(&binary).cycles(&run).unwrap()
+        Driver::new(&binary).timed(&run).unwrap().1.alone
     };
     // One after the other, each further chain would take five cycles a step, and four more to interpolate.
     assert!(cycles("xyzw") - cycles("x") < 3 * 4 * 5, "{} and {}", cycles("xyzw"), cycles("x"));

@@ -3,14 +3,19 @@
 use crate::bench::{Bench, assemble, gpu_with};
 use kshade::internals::sim::gfx10::registers::*;
 use kshade::internals::sim::gfx10::{Chip, Program, WaveSize};
+use kshade::internals::sim::machine::Cycles;
 
 fn cycles(listing: &str, wave: WaveSize) -> u64 {
+    both_measures(listing, wave).alone - 1
+}
+
+fn both_measures(listing: &str, wave: WaveSize) -> Cycles {
     let code = assemble(&format!("{listing}\nbf810000 | s_endpgm"), true, Chip::Gfx1010, wave);
     let mut gpu = gpu_with(COMPUTE, &code, wave);
     (COMPUTE_NUM_THREAD_X..).step_by(4).take(3).for_each(|at| gpu.registers.write(at, 1));
     gpu.registers.write(COMPUTE.resources + 4, 1 << 15);
     gpu.dispatch(&Program::decode(&code, Chip::Gfx1010, wave).unwrap(), [1; 3]).unwrap();
-    gpu.meter.cycles - 1
+    gpu.meter.cycles
 }
 
 #[test]
@@ -27,6 +32,15 @@ fn a_load_costs_its_latency_at_the_wait() {
     let load = "d8d80000 01000000 | ds_read_b32 v1, v0";
     assert_eq!(cycles(load, WaveSize::Wave32), 1);
     assert_eq!(cycles(&format!("{load}\nbf8cc07f | s_waitcnt lgkmcnt(0)"), WaveSize::Wave32), 21);
+}
+
+#[test]
+fn other_waves_fill_a_stall_but_not_a_unit() {
+    let waits = "d8d80000 01000000 | ds_read_b32 v1, v0\nbf8cc07f | s_waitcnt lgkmcnt(0)\n".repeat(10);
+    // Twenty waves share the 211 cycles.
+    assert_eq!(both_measures(&waits, WaveSize::Wave32), Cycles { alone: 211, busy: 11 });
+    let moves = "7e040300 | v_mov_b32_e32 v2, v0\n".repeat(10);
+    assert_eq!(both_measures(&moves, WaveSize::Wave64), Cycles { alone: 21, busy: 20 });
 }
 
 #[test]

@@ -16,6 +16,7 @@ use anyhow::{Result, bail};
 
 use super::Runaway;
 use super::case::{Outcome, Run};
+use super::machine::Cycles;
 use crate::api::{Stage, Work, shader_flag};
 use crate::host::Binary;
 pub use images::Placed as PlacedImage;
@@ -64,16 +65,16 @@ impl<'a> Driver<'a> {
         launched.map(|(outcome, _)| outcome)
     }
 
-    /// What the waves of `run` take in all, by the simulator's model of issue and latency.
-    pub fn cycles(&self, run: &Run) -> Result<u64> {
-        self.alone().launch(run, super::chip::POISON).map(|(_, cycles)| cycles)
+    /// The outcome of `run`, and what its waves take in all, by the simulator's model of issue and latency.
+    pub fn timed(&self, run: &Run) -> Result<(Outcome, Cycles)> {
+        self.alone().launch(run, super::chip::POISON)
     }
 
     fn alone(&self) -> Self {
         Self { neighbours: false, ..*self }
     }
 
-    fn launch(&self, run: &Run, poison: u32) -> Result<(Outcome, u64)> {
+    fn launch(&self, run: &Run, poison: u32) -> Result<(Outcome, Cycles)> {
         let summary = &self.binary.result.summary;
         let (mut scene, mut outcome) = (Scene::new(summary.target, poison), Outcome::default());
         scene.machine.step_limit = self.neighbours.then_some(STEPS_WITH_NEIGHBOURS);

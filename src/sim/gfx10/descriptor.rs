@@ -212,7 +212,7 @@ pub(super) struct SamplerDescriptor {
 }
 
 impl SamplerDescriptor {
-    pub fn parse(words @ [modes, limits, filters, _]: [u32; 4]) -> Result<Self> {
+    pub fn parse(words @ [modes, limits, filters, _]: [u32; 4], gathers: bool) -> Result<Self> {
         use Compare::*;
         const MIP_POINT: u32 = 1;
         let wrap = match [0, 3, 6].map(|low| field(modes, low, 3)) {
@@ -220,7 +220,8 @@ impl SamplerDescriptor {
             [2, 2, 2] => Wrap::Clamp,
             _ => bail!("{words:08x?} is no sampler, or has an address mode that is not modelled"),
         };
-        let is_nearest = field(filters, 20, 4) == 0 && field(filters, 26, 2) == MIP_POINT && flag(modes, 27);
+        let is_nearest =
+            field(filters, 20, 4) == 0 && field(filters, 26, 2) == MIP_POINT && (gathers || flag(modes, 27));
         ensure!(is_nearest, "{words:08x?} is no sampler, or has a filter that is not modelled");
         Ok(Self {
             wrap,

@@ -3,6 +3,8 @@
 //! Findings go to standard output, in the form that `scripts/expect-listed` reads, and counts to standard error.
 
 mod aco;
+#[path = "../cycles.rs"]
+mod cycles;
 #[path = "../../gfx10_sim/llvm.rs"]
 mod llvm;
 mod round_trip;
@@ -30,6 +32,8 @@ enum Command {
     SecondOpinion(second_opinion::Options),
     /// Prints the cases for which ACO's binary does not give the expected values in our simulator.
     Aco(aco::Options),
+    /// Prints the cycles of our code and of ACO's, for `benches/cycles`.
+    Cycles(aco::cycles::Options),
 }
 
 #[derive(Clone, Copy)]
@@ -136,5 +140,6 @@ fn main() -> Result<()> {
         Command::RoundTrip(options) => round_trip::run(&options),
         Command::SecondOpinion(options) => second_opinion::run(&options),
         Command::Aco(options) => aco::run(&options),
+        Command::Cycles(options) => aco::cycles::run(&options),
     }
 }

@@ -70,7 +70,7 @@ pub fn compare_cycles(cases: &Path, folder: &Path) -> Result<()> {
         let theirs = Binary::load(Driver::Turnip, &case, folder).and_then(|binary| run_case(&case, &binary));
         let Ok((theirs, _)) = theirs else { continue };
         let ours = compile_case(&case, Target::A630, 0).with_context(|| case.name.clone())?;
-        let timed = |run| kshade::internals::sim::driver::Driver::new(&ours).cycles(run);
+        let timed = |run| kshade::internals::sim::driver::Driver::new(&ours).timed(run).map(|it| it.1.alone);
         cycles.add(&case.name, case.runs.iter().map(timed).sum::<Result<_>>()?, theirs);
     }
     print!("{cycles}");

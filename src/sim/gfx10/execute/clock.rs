@@ -1,10 +1,12 @@
-//! How long one wave takes with the SIMD to itself: a model for comparing two programs, not for predicting a GPU.
+//! How long a wave takes, and how busy it keeps each unit: a model for comparing two programs, not for predicting a GPU.
 //!
 //! Instructions issue in order. Each waits for its unit and for the arithmetic that it reads, and `s_waitcnt` waits for
 //! memory. The figures are those of ACO's own estimator, where every access hits the nearest cache or none.
 
 use crate::sim::gfx10::WaveSize;
+use crate::sim::gfx10::isa::scalar_ops::Action;
 use crate::sim::gfx10::isa::{Body, FIRST_VGPR, Instruction, RegisterSet, ScalarLoadAction, Type};
+use crate::sim::machine::Cycles;
 
 const TRANSCENDENTALS: [&str; 7] = ["v_rcp_", "v_rsq_", "v_sqrt_", "v_exp_", "v_log_", "v_sin_", "v_cos_"];
 const QUARTER_RATE: [&str; 4] = ["v_mul_lo_u32", "v_mul_hi_", "v_mad_u64", "v_mad_i64"];
@@ -31,10 +33,43 @@ const LDS_CYCLES: u64 = 20;
 const VECTOR_MEMORY_CYCLES: u64 = 320;
 const EXPORT_CYCLES: u64 = 16;
 
+/// In one cycle, each of these can take an instruction from a different wave.
+#[derive(Clone, Copy, strum::EnumCount)]
+enum Unit {
+    Scalar,
+    Branch,
+    Vector,
+    Slow,
+    Lds,
+    Memory,
+    Export,
+}
+
+impl Unit {
+    /// Waits and hints need none.
+    fn of(instruction: &Instruction) -> Option<Unit> {
+        use Action::*;
+        Some(match &instruction.body {
+            Body::Scalar(scalar) => match scalar.op.action {
+                Wait | WaitFor(_) | WaitDependencies | Barrier | Clause | Prefetch | Hint | End => return None,
+                Branch(_) => Unit::Branch,
+                _ => Unit::Scalar,
+            },
+            Body::ScalarLoad(_) => Unit::Scalar,
+            Body::Vector(_) | Body::Interpolate(_) => Unit::Vector,
+            Body::Lds(_) => Unit::Lds,
+            Body::Buffer(_) | Body::Flat(_) | Body::Image(_) => Unit::Memory,
+            Body::Export(_) => Unit::Export,
+        })
+    }
+}
+
 pub struct Clock {
     /// When the next instruction can issue.
     pub now: u64,
     slow_unit_free: u64,
+    /// How long it has kept each [`Unit`].
+    work: [u64; <Unit as strum::EnumCount>::COUNT],
     /// When each register's value is ready, by operand number.
     ready: Vec<u64>,
     /// A wave of 64 issues a vector instruction twice.
@@ -51,7 +86,13 @@ fn numbers(set: &RegisterSet) -> impl Iterator<Item = usize> {
 
 impl Clock {
     pub fn new(size: WaveSize) -> Self {
-        Clock { now: 0, slow_unit_free: 0, ready: vec![0; FIRST_VGPR as usize + 256], halves: size.lanes() as u64 / 32 }
+        Clock {
+            now: 0,
+            slow_unit_free: 0,
+            work: Default::default(),
+            ready: vec![0; FIRST_VGPR as usize + 256],
+            halves: size.lanes() as u64 / 32,
+        }
     }
 
     /// Returns when the access that `instruction` starts, if any, is done.
@@ -79,8 +120,17 @@ impl Clock {
             self.slow_unit_free = start + cost.slow_unit * times;
         }
         numbers(&instruction.writes).for_each(|register| self.ready[register] = start + cost.latency);
+        if let Some(unit) = Unit::of(instruction) {
+            self.work[unit as usize] += cost.issue * times;
+        }
+        self.work[Unit::Slow as usize] += cost.slow_unit * times;
         self.now = start + cost.issue * times;
         self.now + memory
+    }
+
+    /// What the wave has taken, if a SIMD holds `resident` such waves.
+    pub fn cycles(&self, resident: u32) -> Cycles {
+        Cycles::of_wave(self.now, self.work.into_iter().max().unwrap_or(0), resident.into())
     }
 
     pub fn wait_until(&mut self, time: u64) {

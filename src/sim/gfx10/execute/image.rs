@@ -31,7 +31,8 @@ impl Group<'_> {
             // A null descriptor reads as zero, and drops writes.
             None => requests.map(|_| ZERO).collect(),
             Some(image) if instruction.action.uses_sampler() => {
-                let sampler = SamplerDescriptor::parse(wave.descriptor(instruction.sampler))?;
+                let gathers = matches!(instruction.action, ImageAction::Sample(sampling) if sampling.gather);
+                let sampler = SamplerDescriptor::parse(wave.descriptor(instruction.sampler), gathers)?;
                 if !self.textures.contains_key(&words) {
                     self.textures.insert(words, image.surface.load(self.memory, |place| image.address_of(place))?);
                 }

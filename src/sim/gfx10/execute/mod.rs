@@ -21,6 +21,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::isa::{Body, Instruction};
 use super::program::place;
 use super::{Chip, Memory, Program};
+use crate::sim::machine::Cycles;
 use crate::sim::watchdog::{Runaway, Watchdog};
 use exports::ExportRules;
 pub use image::Textures;
@@ -33,6 +34,8 @@ pub struct Setup {
     pub vgprs: u32,
     /// These follow the others. Each has 32 lanes, which both halves of a wave64 see.
     pub shared_vgprs: u32,
+    /// How many such waves a SIMD holds.
+    pub resident_waves: u32,
     /// The MODE register.
     pub mode: u32,
     /// Loads with and without a sampler return in one order.
@@ -50,8 +53,8 @@ pub struct Setup {
 pub struct Meter {
     /// The instructions that may still run, over all waves, before the launch is a [`Runaway`].
     pub steps_left: u64,
-    /// What the waves that have ended took, each as if it ran alone.
-    pub cycles: u64,
+    /// What the waves that have ended took.
+    pub cycles: Cycles,
     /// For each instruction of the program, whether it has run with any lane active.
     pub executed: Vec<bool>,
 }
@@ -131,7 +134,7 @@ impl<'a> Group<'a> {
                 }
                 Flow::Barrier => return Ok(Flow::Barrier),
                 Flow::End => {
-                    self.meter.cycles += wave.clock.now;
+                    self.meter.cycles += wave.clock.cycles(self.setup.resident_waves);
                     return Ok(Flow::End);
                 }
             }
@@ -140,7 +143,7 @@ impl<'a> Group<'a> {
 
     /// The cycles since the chip started. That was so long ago that the low word is about to carry.
     fn time(&self, wave: &Wave) -> u64 {
-        (0x70 << 32) - 64 + self.meter.cycles + wave.clock.now
+        (0x70 << 32) - 64 + self.meter.cycles.alone + wave.clock.now
     }
 
     fn step(&mut self, wave: &mut Wave, instruction: &Instruction) -> Result<Flow> {

@@ -36,10 +36,7 @@ impl Gpu {
 impl Stage<'_> {
     /// All waves of a group must be resident at once, or its first barrier hangs.
     pub(super) fn check_residency(&self, threads: usize) -> Result<()> {
-        let (slots, granule) = if self.program.chip == Chip::Gfx1010 { (20, 8) } else { (16, 16) };
-        // A SIMD has 1024 VGPRs of 32 lanes.
-        let footprint = (self.setup.vgprs as usize * self.lanes() / 32).next_multiple_of(granule);
-        let resident = (1024 / footprint).min(slots) * if self.setup.wgp_mode { 4 } else { 2 };
+        let resident = self.setup.resident_waves as usize * if self.setup.wgp_mode { 4 } else { 2 };
         let waves = threads.div_ceil(self.lanes());
         ensure!(waves <= resident, "a group has {waves} waves, and only {resident} fit");
         Ok(())

@@ -39,7 +39,7 @@ impl Gpu {
     }
 
     pub fn with(memory: Memory, poison: u32) -> Self {
-        let meter = Meter { steps_left: 50_000_000, cycles: 0, executed: Vec::new() };
+        let meter = Meter { steps_left: 50_000_000, cycles: Default::default(), executed: Vec::new() };
         Gpu { registers: RegisterFile::default(), memory, poison, meter, textures: Textures::default() }
     }
 
@@ -84,6 +84,7 @@ impl Gpu {
             code_address,
             vgprs,
             shared_vgprs,
+            resident_waves: resident_waves(program, vgprs + shared_vgprs / 2),
             mode: field(rsrc1, 12, 8) | field(rsrc1, 21, 1) << 8,
             memory_ordered: flag(rsrc1, registers.mem_ordered),
             wgp_mode: registers.wgp_mode.is_some_and(|bit| flag(rsrc1, bit)),
@@ -139,6 +140,12 @@ impl Stage<'_> {
         let sgprs = self.user_sgprs.iter().chain(system.iter().flatten()).copied().chain(scratch);
         self.wave_with(index, launched, sgprs)
     }
+}
+
+/// How many waves of `vgprs` registers a SIMD holds. It has 1024 of 32 lanes.
+fn resident_waves(program: &Program, vgprs: u32) -> u32 {
+    let (slots, granule) = if program.chip == super::Chip::Gfx1010 { (20, 8) } else { (16, 16) };
+    (1024 / (vgprs * program.wave.lanes() as u32 / 32).next_multiple_of(granule)).min(slots)
 }
 
 /// The mask of the first `count` lanes.

@@ -71,7 +71,7 @@ pub struct Binary {
     target: Target,
     wave: WaveSize,
     /// The peer saves no export state, so that is read from the listing.
-    listing: String,
+    pub listing: String,
     pub mnemonics: Vec<String>,
 }
 

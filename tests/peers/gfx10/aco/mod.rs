@@ -1,9 +1,9 @@
 //! Runs the binaries of Mesa's ACO in the GFX10 simulator, as evidence that it models the hardware and not our encoder.
 //!
 //! Each case is compiled by the peer script, launched as RADV would launch it, and compared with its expected values.
-//! An instruction that ran in a case that passed has a witness. The disassembly is compared with that of `llvm-mc` too,
-//! and the cycles with those of kshade's code.
+//! An instruction that ran in a case that passed has a witness. The disassembly is compared with that of `llvm-mc` too.
 
+pub mod cycles;
 mod inputs;
 mod launch;
 mod own;
@@ -16,9 +16,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use kshade::internals::sim::case::{Case, Stage};
-use kshade::internals::sim::cycles::{Comparison, compile_case};
-use kshade::internals::sim::driver::Driver;
 use kshade::internals::sim::gfx10::{Chip, disassemble};
+use kshade::internals::sim::machine::Cycles;
 
 use crate::{Mnemonics, Setting, llvm, save_mnemonics};
 use launch::Binary;
@@ -46,9 +45,6 @@ pub struct Options {
     /// A folder of cases of our own, in GLSL. They are also saved, as `own.jsonl` beside `witnessed`.
     #[arg(long, value_name = "FOLDER")]
     own: Option<PathBuf>,
-    /// Compare the cycles of our code with those of ACO's.
-    #[arg(long)]
-    cycles: bool,
     /// Use the binaries that an earlier call with the same cases left in the folder.
     #[arg(long)]
     reuse: bool,
@@ -89,27 +85,17 @@ fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonic
         for (path, case) in paths.iter().zip(&cases) {
             std::fs::write(path, case.source_bytes()?)?;
         }
-        // A module that the peer refuses leaves no binary, and fails as a case.
-        Command::new(&options.peer)
-            .args(["--runs", "1", "--family", if chip == Chip::Gfx1010 { "navi10" } else { "navi21" }])
-            .args(["--wave", &setting.lanes().to_string(), "--save"])
-            .arg(&folder)
-            .args(&paths)
-            .stdout(Stdio::null())
-            .status()
-            .with_context(|| format!("cannot run {}", options.peer.display()))?;
+        compile(&options.peer, setting, &folder, &paths)?;
     }
 
-    let (mut passed, mut all_code, mut witnessed, mut cycles) =
-        (0, Vec::new(), Mnemonics::new(), Comparison::default());
+    let (mut passed, mut all_code, mut witnessed) = (0, Vec::new(), Mnemonics::new());
     for (path, case) in paths.iter().zip(&cases) {
-        match check(path, case, setting, &mut all_code) {
-            Ok((theirs, executed)) => {
+        let binary = Binary::load(path, &case.source_bytes()?, setting);
+        all_code.extend(binary.iter().flat_map(Binary::code_for_llvm));
+        match binary.and_then(|binary| check(&binary, case)) {
+            Ok((_, executed)) => {
                 passed += 1;
                 witnessed.extend(executed);
-                if options.cycles {
-                    cycles.add(&case.name, our_cycles(case, setting).with_context(|| case.name.clone())?, theirs);
-                }
             }
             Err(error) => println!("{}\t{setting}: {error:#}", case.name),
         }
@@ -118,16 +104,31 @@ fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonic
     let differences = llvm::differences(&ours, &llvm::disassemble(&all_code, chip, wave)?);
     let shown = differences[..differences.len().min(10)].join("\n");
     ensure!(differences.is_empty(), "{} lines differ from llvm-mc's, such as\n{shown}", differences.len());
-    let counts = format!("{passed} of {} cases pass, and run {} kinds of instruction", cases.len(), witnessed.len());
-    eprint!("{setting}: {counts}\n{}", if options.cycles { cycles.to_string() } else { String::new() });
+    eprintln!("{setting}: {passed} of {} cases pass, and run {} kinds of instruction", cases.len(), witnessed.len());
     Ok(witnessed)
 }
 
+/// Has the peer save its binaries in `folder`. A module that it refuses leaves none, and fails as a case.
+fn compile<'a>(
+    peer: &Path,
+    setting: Setting,
+    folder: &Path,
+    modules: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    Command::new(peer)
+        .args(["--runs", "1", "--family", if setting.chip == Chip::Gfx1010 { "navi10" } else { "navi21" }])
+        .args(["--wave", &setting.lanes().to_string(), "--save"])
+        .arg(folder)
+        .args(modules)
+        .stdout(Stdio::null())
+        .status()
+        .with_context(|| format!("cannot run {}", peer.display()))?;
+    Ok(())
+}
+
 /// Returns the cycles of all the runs, and what they executed.
-fn check(path: &Path, case: &Case, setting: Setting, all_code: &mut Vec<u8>) -> Result<(u64, Mnemonics)> {
-    let binary = Binary::load(path, &case.source_bytes()?, setting)?;
-    all_code.extend(binary.code_for_llvm());
-    let (mut cycles, mut executed) = (0, Mnemonics::new());
+fn check(binary: &Binary, case: &Case) -> Result<(Cycles, Mnemonics)> {
+    let (mut cycles, mut executed) = (Cycles::default(), Mnemonics::new());
     for (index, run) in case.runs.iter().enumerate() {
         let checked = binary.run(run).and_then(|(outcome, meter)| run.expect.check(&outcome).map(|()| meter));
         let meter = checked.with_context(|| format!("run {index}"))?;
@@ -135,10 +136,4 @@ fn check(path: &Path, case: &Case, setting: Setting, all_code: &mut Vec<u8>) -> 
         executed.extend(binary.mnemonics.iter().zip(meter.executed).filter(|(_, ran)| *ran).map(|(it, _)| it.clone()));
     }
     Ok((cycles, executed))
-}
-
-fn our_cycles(case: &Case, setting: Setting) -> Result<u64> {
-    let ours = compile_case(case, setting.target(), setting.lanes())?;
-    let driver = Driver::new(&ours);
-    case.runs.iter().map(|run| driver.cycles(run)).sum()
 }
