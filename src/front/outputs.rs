@@ -9,7 +9,7 @@
 use super::floats::compare;
 use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
 use crate::arena::{Context, ErrorCode, Result, Vec};
-use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Sampling, Value, VectorLayout};
+use crate::ir::{Builder, Flags, Inst, Interpolation, IoAddress, Op, Sampling, Value, VectorLayout};
 
 /// The position that user clip planes are measured against. This slot number never leaves the front end.
 pub const CLIP_VERTEX: u32 = 63;
@@ -34,16 +34,24 @@ pub struct Outputs<'a> {
     values: Vec<'a, Value>,
     /// Colour target 0 goes to all of the request's `color_count` targets.
     pub broadcast_color: bool,
+    /// A bit for each slot that other shaders must compute alike.
+    invariant: u128,
 }
 
 impl<'a> Outputs<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Self { values: Vec::filled(cx, slot::COUNT * 4, Value::NONE), broadcast_color: false }
+        Self { values: Vec::filled(cx, slot::COUNT * 4, Value::NONE), broadcast_color: false, invariant: 0 }
     }
 
     /// Gives a declared component its final value, which is a word.
     pub fn set(&mut self, at: IoAddress, value: Value) {
         self.values[at.pack()] = value;
+    }
+
+    pub fn make_invariant(&mut self, slot: u32) {
+        // User clip planes are measured against these two.
+        let distances = if matches!(slot, slot::POSITION | CLIP_VERTEX) { 3 << slot::CLIP_DISTANCE } else { 0 };
+        self.invariant |= 1u128.unbounded_shl(slot) | distances;
     }
 
     /// Declares a component, which is zero unless it is set.
@@ -67,8 +75,9 @@ impl<'a> Outputs<'a> {
                 continue;
             }
             if stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS) {
+                let flags = if self.invariant.unbounded_shr(slot) & 1 != 0 { Flags::INVARIANT } else { Flags::empty() };
                 for (component, &value) in (0..).zip(words).filter(|(_, value)| value.is_some()) {
-                    b.emit(Inst::new(Op::Output, [value]).with_io(IoAddress { slot, component }));
+                    b.emit(Inst::new(Op::Output, [value]).with_io(IoAddress { slot, component }).with_flags(flags));
                 }
             }
         }

@@ -39,6 +39,8 @@ pub struct Builder<'a, 'i> {
     pub program: Program<'a>,
     /// Makes the float operations built from now on [`Flags::EXACT`].
     pub exact: bool,
+    /// Makes the others so too, until it is known which of them feed a [`Flags::INVARIANT`] output.
+    pub invariant: bool,
     numbering: Numbering<'a>,
     scopes: Vec<'a, Scope>,
     innermost_loop: Value,
@@ -62,6 +64,7 @@ impl<'a, 'i> Builder<'a, 'i> {
             cx,
             capabilities,
             exact: false,
+            invariant: false,
             numbering: Numbering::new(cx, expected),
             scopes: Vec::new(cx),
             innermost_loop: Value::NONE,
@@ -117,6 +120,9 @@ impl<'a, 'i> Builder<'a, 'i> {
     /// A load of writable memory is the last store to its word, or an earlier load, if nothing came between.
     #[inline(never)]
     fn emit_load(&mut self, load: &Inst) -> Value {
+        if self.interface.is_unchanging(load) {
+            return self.number(load);
+        }
         let last_change = self.effects.last_change(&self.program, load);
         let store = self.program.insts.get(last_change).filter(|_| !self.closed.contains(last_change));
         store.and_then(|store| aliasing::forwarded(store, load)).unwrap_or_else(|| self.number_since(load, last_change))
@@ -260,10 +266,16 @@ impl<'a, 'i> Builder<'a, 'i> {
 
     #[inline(always)]
     fn emit_rounding(&mut self, mut inst: Inst) -> Value {
-        if self.exact && inst.op.is(Traits::FLOAT) {
-            inst.flags |= Flags::EXACT;
+        if !self.may_rearrange() && inst.op.is(Traits::FLOAT) {
+            inst.flags |= if self.exact { Flags::EXACT } else { Flags::EXACT | Flags::INVARIANT };
         }
         self.emit(inst)
+    }
+
+    /// Whether a formula may depend on what else the shader computes.
+    #[inline]
+    pub fn may_rearrange(&self) -> bool {
+        !(self.exact | self.invariant)
     }
 
     /// The same access, with its constant offset added to its address. The sum is made of words.
@@ -319,6 +331,7 @@ impl<'a, 'i> Builder<'a, 'i> {
         let new = self.interface.resources.next_key();
         let id = self.resource(declared.kind, declared.set, declared.binding, declared.count);
         self.declare_bytes(id, declared.bytes);
+        self.interface.resources[id].is_unchanging &= declared.is_unchanging;
         let format = &mut self.interface.resources[id].format;
         *format = if id == new || *format == declared.format { declared.format } else { TexelFormat::UNKNOWN };
         id
@@ -447,6 +460,11 @@ impl Builder<'_, '_> {
     pub fn begin_loop(&mut self) {
         self.innermost_loop = self.open(Inst::new(Op::Loop, []));
         self.effects = RecentEffects::since(self.innermost_loop);
+    }
+
+    /// Asks for the innermost loop to be unrolled.
+    pub fn hint_unrolling(&mut self) {
+        self.program.insts[self.innermost_loop].flags |= Flags::UNROLLS;
     }
 
     /// A phi that keeps its `first` value until [`Builder::close_loop_phi`] gives it another.

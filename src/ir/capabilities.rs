@@ -18,10 +18,15 @@ pub struct Capabilities {
     pub arrays: ArrayCosts,
     /// An `If` whose two arms hold at most this many cheap instructions becomes selects.
     pub flatten_limit: u32,
+    /// The instructions that a loop may grow to because the source asks for it to be unrolled.
+    pub hinted_unroll_limit: u32,
     /// The shared memory that a workgroup can have, for sources that do not declare how much they use. A back end gives
     /// the chip's, and the pipeline lowers it to the request's grant. Zero means the 32 KiB that OpenGL promises.
     pub shared_bytes: u32,
     pub addresses: Addresses,
+    pub buffer_checks: BufferChecks,
+    /// The hardware cannot count more workgroups along x or y. Zero if it has no such limit.
+    pub max_groups: u32,
     /// Absent if the back end has no tessellation.
     pub tessellator: Option<&'static Tessellator>,
     /// `FMad` cuts its product short, instead of rounding it to nearest or keeping it whole.
@@ -97,6 +102,18 @@ pub enum Addresses {
     /// The back end selects `LoadGlobal` and its kin. Only the request can make them `Allowed`.
     Present,
     Allowed,
+}
+
+/// How a back end keeps an access inside its storage buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BufferChecks {
+    /// The address and the offset must add up to less than 2^31.
+    #[default]
+    BelowLimit,
+    /// They may be anything, and their sum wraps. Words that are moved together are inside or outside together.
+    WholeAccess,
+    /// The same, but each word is checked on its own.
+    EachWord,
 }
 
 impl Capabilities {

@@ -25,6 +25,10 @@ bitflags! {
         const COHERENT = 1 << 4;
         /// A `Demote` after which the source means the lane to do nothing more, though it runs on as a helper.
         const KILLS = 1 << 5;
+        /// A `Loop` that the source asks to have unrolled.
+        const UNROLLS = 1 << 6;
+        /// An `Output` that other shaders must compute alike, or a float operation that is exact only in case it feeds one.
+        const INVARIANT = 1 << 7;
         /// The low bits hold the type, so that an instruction stays within 20 bytes.
         const _ = TYPE_BITS;
     }

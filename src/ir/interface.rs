@@ -1,6 +1,6 @@
 //! What lasts from the front end to the back end: the stage, its resources and its variables.
 
-use super::{FloatModes, TexelFormat, Type};
+use super::{FloatModes, Inst, Op, TexelFormat, Traits, Type};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table, Vec};
 
@@ -23,6 +23,8 @@ pub struct ResourceDecl {
     pub bytes: u32,
     /// Of a storage image or a storage texel buffer.
     pub format: TexelFormat,
+    /// Of a storage buffer: the shader does not write it, and promises that nothing else does while it runs.
+    pub is_unchanging: bool,
 }
 
 /// Storage that is private to a lane, and zero until written: an array of vectors. Front ends split a struct into a
@@ -115,6 +117,10 @@ pub struct Interface<'a> {
     pub is_size_supplied: bool,
     pub derivative_group: DerivativeGroup,
     pub float_modes: FloatModes,
+    /// Some float operations may be [`Flags::INVARIANT`](super::Flags::INVARIANT).
+    pub has_invariants: bool,
+    /// The source asks that zero times anything be zero, in all of its products.
+    pub has_legacy_products: bool,
     pub shared_bytes: u32,
     /// What array placement took, a lane. Spills go after it.
     pub scratch_bytes: u32,
@@ -150,6 +156,8 @@ impl<'a> Interface<'a> {
             is_size_supplied: false,
             derivative_group: DerivativeGroup::None,
             float_modes: FloatModes::empty(),
+            has_invariants: false,
+            has_legacy_products: false,
             shared_bytes: 0,
             scratch_bytes: 0,
             clip_distances: 0,
@@ -163,6 +171,12 @@ impl<'a> Interface<'a> {
             depth_layout: DepthLayout::Any,
             tessellation: Tessellation::default(),
         }
+    }
+
+    /// Whether no store or barrier can change what `load` gives.
+    #[inline]
+    pub fn is_unchanging(&self, load: &Inst) -> bool {
+        load.op.is(Traits::STABLE) || load.op == Op::LoadBuffer && self.resources[load.resource()].is_unchanging
     }
 
     /// The most lanes that the workgroup can have along `axis`.

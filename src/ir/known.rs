@@ -104,6 +104,11 @@ impl Program<'_> {
         .unwrap_or((value, 0))
     }
 
+    /// Whether `offset + address`, where `address` may be absent, might be 2^31 or more.
+    pub fn may_wrap(&self, address: Value, offset: u32) -> bool {
+        address.is_some() && self.known(address).bound.saturating_add(offset) > i32::MAX as u32
+    }
+
     /// Whether one boolean is plainly the negation of the other.
     pub fn are_opposite(&self, a: Value, b: Value) -> bool {
         let (x, y) = (&self[a], &self[b]);
@@ -151,6 +156,7 @@ impl Builder<'_, '_> {
     fn infer_system_value(&self, inst: &Inst) -> Known {
         let count = match inst.system_value() {
             (SystemValue::LocalId, axis) => self.interface.axis_length(axis),
+            (SystemValue::GroupId, 0 | 1) => self.capabilities.max_groups,
             (SystemValue::LaneId, _) => self.capabilities.wave_size,
             (SystemValue::InvocationId, _) => self.interface.tessellation.output_vertices,
             _ => 0,
@@ -224,7 +230,10 @@ impl Builder<'_, '_> {
             }
             Op::UMax | Op::IMin | Op::IMax => Known::integer(x.bound.max(y.bound), fewer_zeros),
             Op::IAbs => Known::integer(1 << 31, x.zeros),
-            Op::UBitField => Known::integer(!(u32::MAX << self.known(inst.args[2]).bound.min(31)), 0),
+            Op::UBitField => {
+                let ones = !(u32::MAX << self.known(inst.args[2]).bound.min(31));
+                Known::integer(ones.min(x.bound >> shift.unwrap_or(0)), 0)
+            }
             Op::ZeroExtend => Known::integer(self.program.operand_type(inst).mask() as u32, 0),
             Op::BitCount => Known::integer(self.program.operand_type(inst).bits(), 0),
             _ => Known::NOTHING,

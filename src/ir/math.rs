@@ -115,7 +115,7 @@ impl Builder<'_, '_> {
             return self.binary(Op::FDiv, a, b);
         }
         let normal = |value| self.program.float_constant(value).filter(|number| number.is_normal());
-        if let (Some(x), Some(y), false) = (normal(a), normal(b), self.exact)
+        if let (Some(x), Some(y), false) = (normal(a), normal(b), !self.may_rearrange())
             && (x / y).is_normal()
         {
             return self.float_like(a, x / y);
@@ -135,7 +135,8 @@ impl Builder<'_, '_> {
 
     /// A negated vector gives its sign to the result, which may then be a product that exists already.
     pub fn dot(&mut self, a: &[Value], b: &[Value]) -> Value {
-        let is_negated = |vector: &[Value]| !self.exact && vector.iter().all(|&x| self.program[x].op == Op::FNeg);
+        let is_negated =
+            |vector: &[Value]| self.may_rearrange() && vector.iter().all(|&x| self.program[x].op == Op::FNeg);
         let (negates_a, negates_b, mut sum) = (is_negated(a), is_negated(b), Value::NONE);
         for (&a, &b) in a.iter().zip(b) {
             let [a, b] =

@@ -47,7 +47,7 @@ pub use atomics::{AtomicOp, AtomicSet, Atomics};
 pub use builder::Builder;
 #[cfg(feature = "std")]
 pub use builder::{MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
-pub use capabilities::{Addresses, ArrayCosts, Capabilities, Modes, VectorIndexing, Widths};
+pub use capabilities::{Addresses, ArrayCosts, BufferChecks, Capabilities, Modes, VectorIndexing, Widths};
 pub use dots::DotSigns;
 pub use extras::{Extras, FloatModes};
 pub use flow::{Flow, Label};

@@ -297,8 +297,8 @@ ops! {
         LoadVariable(address) [Variable] READS;
         StoreVariable(address, value) [Variable] EFFECT;
         /// At byte `offset + address` of element `descriptor` of a resource. The front end keeps the address inside
-        /// the declared array, and the sum below 2^31. The back end keeps the access inside the buffer, and
-        /// `descriptor` inside its array.
+        /// the declared array, and the sum below 2^31 but as [`BufferChecks`](super::BufferChecks) allows. The back end
+        /// keeps the access inside the buffer, and `descriptor` inside its array.
         LoadUniform(address, descriptor) [Buffer] STABLE;
         LoadBuffer(address, descriptor) [Buffer] READS;
         StoreBuffer(address, descriptor, value) [Buffer] EFFECT;
@@ -560,6 +560,10 @@ impl OpSet {
     #[inline]
     pub const fn insert(&mut self, op: Op) {
         self.0[op as usize / 64] |= 1 << (op as u32 % 64);
+    }
+
+    pub const fn remove(&mut self, op: Op) {
+        self.0[op as usize / 64] &= !(1 << (op as u32 % 64));
     }
 
     #[inline]

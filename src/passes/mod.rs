@@ -1,5 +1,6 @@
 //! The middle end: from loose IR to strict, optimised IR and the facts that a back end needs about it.
 
+mod addresses;
 mod arrays;
 mod atomics;
 mod counted_loop;
@@ -7,6 +8,7 @@ mod divergence;
 mod expand;
 mod flatten;
 mod helpers;
+mod invariance;
 mod lanes;
 mod motion;
 mod nesting;
@@ -69,11 +71,13 @@ pub enum Pass<'r> {
     EnsureTermination {
         rounds: u32,
     },
+    ConfineInvariance,
     RestrainHelpers,
     LowerLanes,
     /// The result gets the placements.
     PlaceArrays(&'r mut Compiled),
     ZeroShared,
+    SplitAddresses,
     Expand,
     PairHalves,
     Move,
@@ -92,10 +96,12 @@ impl Pass<'_> {
             Pass::Unroll => ("unroll", unroll::run(shader)?),
             Pass::Flatten => ("flatten", flatten::run(shader)?),
             Pass::EnsureTermination { rounds } => ("ensure termination", termination::run(shader, rounds)?),
+            Pass::ConfineInvariance => ("confine invariance", invariance::run(shader)?),
             Pass::RestrainHelpers => ("restrain helpers", helpers::run(shader)?),
             Pass::LowerLanes => ("lower lanes", lanes::run(shader)?),
             Pass::PlaceArrays(result) => ("place arrays", arrays::run(shader, result)?),
             Pass::ZeroShared => ("zero shared memory", zero_shared::run(shader)?),
+            Pass::SplitAddresses => ("split addresses", addresses::run(shader)?),
             Pass::Expand => ("expand", expand::run(shader)?),
             Pass::PairHalves => ("pair halves", pair_halves::run(shader)?),
             Pass::Move => ("move", motion::run(shader)?),
@@ -156,6 +162,7 @@ pub fn ensure_termination(shader: &mut Shader, rounds: u32, observer: &mut impl 
 pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl Observer) -> Result {
     summary::note_sample_shading(shader);
     simplify(shader, observer)?;
+    Pass::ConfineInvariance.run(shader, observer)?;
     if Pass::RestrainHelpers.run(shader, observer)? {
         Pass::Promote.run(shader, observer)?;
     }
@@ -164,6 +171,7 @@ pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl 
         Pass::Promote.run(shader, observer)?;
     }
     Pass::ZeroShared.run(shader, observer)?;
+    Pass::SplitAddresses.run(shader, observer)?;
     Pass::Expand.run(shader, observer)?;
     Pass::PairHalves.run(shader, observer)?;
     Pass::Move.run(shader, observer)?;

@@ -91,7 +91,9 @@ impl<'a> Moves<'a> {
             shader.cx.spend(1)?;
             let arm = self.nesting.arm(at);
             let is_in_loop = || program[arm].op == Op::Loop && program.repeats(program[arm].arm_end());
-            if arm.is_none() || !is_movable(inst) || !is_in_loop() {
+            let is_steady_load =
+                inst.op == Op::LoadBuffer && inst.descriptor().is_none() && shader.interface.is_unchanging(inst);
+            if arm.is_none() || !(is_movable(inst) || is_steady_load) || !is_in_loop() {
                 continue;
             }
             let is_hoisted = |operand| operand > arm && self.is_moved.contains(operand);
@@ -106,7 +108,11 @@ impl<'a> Moves<'a> {
                 self.next[if last.is_none() { arm } else { last }] = at;
                 lists[arm] = (at, held);
                 self.is_moved.insert(at);
-                self.gain += if matches!(inst.op, Op::FNeg | Op::FAbs | Op::System) { 0 } else { 2 };
+                self.gain += match inst.op {
+                    Op::FNeg | Op::FAbs | Op::System => 0,
+                    Op::LoadBuffer => MIN_GAIN,
+                    _ => 2,
+                };
             }
         }
         Ok(())

@@ -10,6 +10,8 @@ const MAX_SIMULATED_ROUNDS: u32 = 256;
 const MAX_CHAIN: usize = 4;
 /// The instructions before a test that may be repeated to move it.
 const MAX_HEAD: usize = 8;
+/// Those that are passed over in search of a loop's first test.
+const MAX_SEARCHED_HEAD: usize = 24;
 
 /// What is known about how often a loop goes round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,11 +62,8 @@ pub(super) fn trips(cx: &Context, program: &Program, at: Value) -> Result<Trips>
     if program.constant(condition) == Some(1) {
         return Ok(Trips::Constant(0));
     }
-    // Either side of an `Or` ends the loop, and folds the whole.
-    let inst = &program[condition];
-    let tests = if inst.op == Op::Or { [inst.args[0], inst.args[1]] } else { [condition, Value::NONE] };
     let mut best = Trips::Unknown;
-    for test in tests.into_iter().filter(|test| test.is_some()) {
+    for test in sides(program, condition).into_iter().filter(|test| test.is_some()) {
         best = best.min(simulate(cx, program, opening, test)?);
         if reaches_limit(program, opening, &program[test]) {
             best = best.min(Trips::Finite);
@@ -89,6 +88,49 @@ pub(super) fn range_of_counter(program: &Program, opening: Value) -> Option<(Val
     let first_break = program.insts.iter().skip(opening.0 as usize).find(|inst| inst.op == Op::BreakIf)?;
     let Rising { counter, first, last, step } = Rising::find(program, opening, first_break.condition())?;
     (program[counter].op == Op::LoopPhi).then(|| (counter, Known::integer(last, (first | step).trailing_zeros() as u8)))
+}
+
+/// The conditions of a loop's exits at its top and at its bottom, with either side of an `Or`. Some are absent.
+pub(super) fn usual_tests(program: &Program, opening: Value) -> [[Value; 2]; 2] {
+    let body = program.insts.slice(opening.next().0..program[opening].arm_end().0);
+    let is_exit = |inst: &&Inst| inst.op == Op::BreakIf && inst.opening() == opening;
+    let first = body.iter().skip_while(|inst| inst.op.is(Traits::PHI)).take(MAX_SEARCHED_HEAD).find(is_exit);
+    [first, body.last().filter(is_exit)]
+        .map(|exit| exit.map_or([Value::NONE; 2], |exit| sides(program, exit.condition())))
+}
+
+/// Either side of an `Or` ends a loop.
+fn sides(program: &Program, condition: Value) -> [Value; 2] {
+    let inst = &program[condition];
+    if inst.op == Op::Or { [inst.args[0], inst.args[1]] } else { [condition, Value::NONE] }
+}
+
+/// What holds in every round of a phi that is stepped or halved. `known` tells of any other value.
+#[inline(never)]
+pub(super) fn facts_of_counter(
+    program: &Program,
+    phi: Value,
+    tests: &[[Value; 2]; 2],
+    known: impl Fn(Value) -> Known,
+) -> Option<Known> {
+    let [first, again, _] = Some(&program[phi]).filter(|phi| phi.ty() == Type::Word)?.args;
+    let (first, step) = match (program[again].op, program[again].args) {
+        (Op::UShr, [x, ..]) if x == phi => return Some(Known::integer(known(first).bound, 0)),
+        (Op::IAdd, [x, y, _]) if x == phi || y == phi => (known(first), known(if x == phi { y } else { x })),
+        _ => return None,
+    };
+    let bounds = tests.as_flattened().iter().filter_map(|&test| {
+        let (counter, last) = match program.insts.get(test).map(|test| (test.op, test.args))? {
+            (Op::IGe | Op::UGe, [counter, limit, _]) => (counter, known(limit).bound.saturating_sub(1)),
+            (Op::ILt | Op::ULt, [limit, counter, _]) => (counter, known(limit).bound),
+            _ => return None,
+        };
+        let ahead = if counter == phi { step.bound } else { (counter == again).then_some(0)? };
+        let bound = last.saturating_add(ahead).max(first.bound);
+        // Then no step wraps, and a signed test reads the counter as an unsigned one would.
+        (bound.saturating_add(step.bound) < eval::SIGN - 1).then_some(bound)
+    });
+    Some(Known::integer(bounds.min().unwrap_or(u32::MAX), first.zeros.min(step.zeros)))
 }
 
 /// The usual counter: it rises from `first` by `step`, and a test ends the loop once it is past `last`.

@@ -7,7 +7,7 @@ use super::Shader;
 use super::rebuild::{LoopPlan, rebuild};
 use super::trip_count::{Trips, is_needless_at_first, trips};
 use crate::arena::{Result, Table, Vec};
-use crate::ir::{Inst, Op, Traits, Value};
+use crate::ir::{Flags, Inst, Op, Traits, Value};
 
 /// The rounds, and the instructions after unrolling, up to which a loop is unrolled for its own sake.
 const MAX_ROUNDS: u32 = 32;
@@ -23,6 +23,8 @@ struct Candidate {
     size: u32,
     rounds: Option<u32>,
     has_loop: bool,
+    /// Zero unless the source asks for it to be unrolled.
+    hinted_limit: u32,
     /// Its first `BreakIf` could as well stand at its end.
     can_rotate: bool,
     /// Whether it indexes an array by its counters alone.
@@ -67,7 +69,12 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
         }
         current.size = current.size.saturating_add(cost_of(inst));
         match inst.op {
-            Op::Loop => drop(outer.push(core::mem::take(&mut current))),
+            Op::Loop => {
+                outer.push(core::mem::take(&mut current));
+                if inst.flags.contains(Flags::UNROLLS) {
+                    current.hinted_limit = shader.capabilities.hinted_unroll_limit;
+                }
+            }
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
             Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.address()),
             Op::BreakIf => {
@@ -120,6 +127,7 @@ impl Candidate {
         let rounds = self.rounds?;
         let size = self.size.saturating_mul(rounds.max(1));
         let is_small = rounds <= MAX_ROUNDS && size <= MAX_SIZE && !self.has_loop;
-        (rounds <= 1 || is_small || self.indexes_array && size <= MAX_SIZE_FOR_ARRAYS).then_some(size)
+        (rounds <= 1 || is_small || size <= self.hinted_limit || self.indexes_array && size <= MAX_SIZE_FOR_ARRAYS)
+            .then_some(size)
     }
 }

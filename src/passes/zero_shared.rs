@@ -1,7 +1,8 @@
 //! Zeroes a workgroup's shared memory before the shader runs, so that nothing is left to read of earlier workgroups.
 //!
 //! The lanes share the work, a few consecutive words each a round. Those that would pass the end write the last words
-//! again, which spares a branch.
+//! again, which spares a branch. They wait for each other only before the shader's first access, or not at all if a
+//! barrier of its own comes first. Zeros that the shader stores before anything else are there already.
 
 use super::Shader;
 use super::counted_loop::CountedLoop;
@@ -12,20 +13,66 @@ use crate::ir::{Builder, Fence, Inst, Op, OpSet, SystemValue, Value};
 
 const MAX_STRAIGHT_ROUNDS: u32 = 6;
 
+const WAIT: Fence = Fence::EXECUTION.union(Fence::SHARED);
+
+/// Where the shader first does more with shared memory than store zeros, or has its lanes wait for each other.
+#[derive(Default)]
+struct FirstUse {
+    /// That, or the outermost construct around it. Absent if it is the very barrier that is needed.
+    barrier_before: Value,
+    /// That, or the outermost loop around it.
+    zeros_until: Value,
+}
+
+impl FirstUse {
+    #[inline(never)]
+    fn find(shader: &Shader) -> Result<Self> {
+        let (program, mut construct, mut outer_loop) = (&shader.program, Value::NONE, Value::NONE);
+        for (at, inst) in shader.live() {
+            shader.cx.spend(1)?;
+            match inst.op {
+                Op::If => construct = construct.min(at),
+                Op::Loop => (construct, outer_loop) = (construct.min(at), outer_loop.min(at)),
+                Op::EndIf | Op::EndLoop => {
+                    let unless_ended = |open| if open == inst.opening() { Value::NONE } else { open };
+                    (construct, outer_loop) = (unless_ended(construct), unless_ended(outer_loop));
+                }
+                Op::StoreShared if program.constant(inst.stored()) == Some(0) && !inst.is_coherent() => {}
+                Op::Barrier if construct.is_none() && inst.fence().contains(WAIT) => {
+                    return Ok(Self { barrier_before: Value::NONE, zeros_until: at });
+                }
+                Op::LoadShared | Op::StoreShared | Op::AtomicShared | Op::Barrier => {
+                    return Ok(Self { barrier_before: construct.min(at), zeros_until: outer_loop.min(at) });
+                }
+                _ => {}
+            }
+        }
+        Ok(Self::default())
+    }
+}
+
 #[inline(never)]
 pub(super) fn run(shader: &mut Shader) -> Result<bool> {
     let is_read = shader.analysis.live_ops.intersects(const { OpSet::of(&[Op::LoadShared, Op::AtomicShared]) });
     if !is_read || shader.interface.stage != Stage::Compute || shader.interface.shared_bytes < 4 {
         return Ok(false);
     }
+    let first = FirstUse::find(shader)?;
     rebuild(shader, |r| {
         if r.b.interface.is_size_supplied {
             clear_at_any_size(&mut r.b)
         } else {
             clear(&mut r.b)
         }
-        r.b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));
-        r.copy_rest()
+        while let Some(at) = r.next()? {
+            if at == first.barrier_before {
+                r.b.emit(Inst::barrier(WAIT));
+            }
+            if at >= first.zeros_until || r.old[at].op != Op::StoreShared {
+                r.copy(at);
+            }
+        }
+        Ok(())
     })?;
     Ok(true)
 }

@@ -10,7 +10,7 @@ use super::Verifier;
 use super::case::{self, Case, Outcome, Run};
 use crate::api::{Grants, Specialization, Stage, State, state_flag};
 use crate::arena::{Context, Subject};
-use crate::ir::{Addresses, ArrayCosts, Capabilities, Form, OpSet, VectorIndexing};
+use crate::ir::{Addresses, ArrayCosts, BufferChecks, Capabilities, Form, OpSet, VectorIndexing};
 use crate::passes::{self, Observer, Shader};
 use crate::{Compiled, Error, ErrorCode, Request, Source, Target, front, host};
 
@@ -95,6 +95,8 @@ impl Default for Options {
                 vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
                 arrays,
                 flatten_limit: 8,
+                hinted_unroll_limit: 8192,
+                buffer_checks: BufferChecks::EachWord,
                 addresses: Addresses::Present,
                 widths: &super::ir::WIDTHS,
                 extras: crate::ir::Extras::all(),

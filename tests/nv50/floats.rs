@@ -56,3 +56,15 @@ fn extremes_prefer_a_number_and_conversions_saturate() {
     holds("F2U TEMP[0].x, IN[0].x\nU2F OUT[0].x, TEMP[0].x", |x| x as u32 as f32);
     holds("CEIL TEMP[0].x, IN[0].x\nF2I TEMP[0].x, TEMP[0].x\nI2F OUT[0].x, TEMP[0].x", |x| x.ceil() as i32 as f32);
 }
+
+#[test]
+fn legacy_products_are_a_mode_of_the_chip() {
+    const ISA_FLAGS: u32 = 0x1690;
+    let (plain, legacy) =
+        ["", "PROPERTY LEGACY_MATH_RULES 1"].map(|it| vertex(&format!("{it}\nMUL OUT[0], IN[0], IN[1]"))).into();
+    assert_eq!(listing(&legacy), listing(&plain));
+    assert_eq!([&plain, &legacy].map(|text| method(&compile(text), ISA_FLAGS)), [0, 1 << 16]);
+    let run =
+        gives(floats([0.0, f32::INFINITY, 0.0, 2.0]), floats([f32::NAN, 0.0, 5.0, 3.0]), close([0.0, 0.0, 0.0, 6.0]));
+    Shader::tgsi(&legacy).run(run).check_on(&BOTH);
+}

@@ -231,8 +231,9 @@ fn a_dispatch_needs_each_packet_but_what_serves_other_shaders() {
         execute(&mut scene, commands, &[]).is_ok()
             && scene.machine.memory.read_words(output, 8).unwrap() == [[200; 4], [201; 4]].concat()
     };
-    // The first SERIALIZE, where the stack and l[] are, and TEX_LIMITS, TEX_CACHE_CTL and TEX_MISC.
-    assert_eq!(needless(&record().2, 6, is_right), [0x110, 0x218, 0x294, 0x3bc, 0x3d0, 0x3e8]);
+    // The first SERIALIZE, where the stack and l[] are, and TEX_LIMITS, TEX_CACHE_CTL and TEX_MISC. In place of the
+    // buffer's size, which CB_ADDR and CB_DATA bring, the poison is large enough.
+    assert_eq!(needless(&record().2, 6, is_right), [0x110, 0x218, 0x238, 0x23c, 0x294, 0x3bc, 0x3d0, 0x3e8]);
 }
 
 #[test]

@@ -60,10 +60,12 @@ passes! {
     unroll => |_| Pass::Unroll;
     flatten => |_| Pass::Flatten;
     termination => |_| Pass::EnsureTermination { rounds: 100 };
+    invariance => |_| Pass::ConfineInvariance;
     helpers => |_| Pass::RestrainHelpers;
     lanes => |_| Pass::LowerLanes;
     arrays => |result| Pass::PlaceArrays(result);
     zero_shared => |_| Pass::ZeroShared;
+    addresses => |_| Pass::SplitAddresses;
     expand => |_| Pass::Expand;
     pair_halves => |_| Pass::PairHalves;
     motion => |_| Pass::Move;

@@ -2,7 +2,9 @@
 
 use crate::common::{Shader, exact, floats};
 use crate::shaders::*;
+use kshade::internals::ir::Op;
 use kshade::internals::sim::case::Stage;
+use kshade::internals::sim::check::{Options, with_ir};
 use serde_json::{Value, json};
 
 /// Each index to try on an array of `length`, and the element that it must reach.
@@ -245,5 +247,54 @@ fn a_constant_array_of_any_length_needs_no_scratch_memory() {
         let mut shader = runs.fold(on_words(&locals, body), Shader::run);
         shader.options.grants.scratch_bytes = 0;
         shader.check();
+    }
+}
+
+/// Such an array needs no clamp, and `%x + 1` may be taken apart into an address and an offset.
+#[test]
+fn an_array_that_is_its_whole_buffer_is_reached_through_any_sum() {
+    let store = |term: u32| format!("Store {} #{};", word(&format!("(IAdd %uint %x #{term})")), 10 * term);
+    let body = format!("{WORDS}; {} {} {}", store(1), store(2), store(3));
+    let runs = [
+        (0, [1, 10, 20, 30]),
+        (-1, [10, 20, 30, 4]),
+        (2, [1, 2, 3, 10]),
+        (3, [1, 2, 3, 4]),
+        (-4, [1, 2, 3, 4]),
+        (1 << 29, [1, 2, 3, 4]),
+    ];
+    let runs = runs.map(|(x, after): (i32, _)| pushing([x as u32, 0], dispatch([1, 2, 3, 4], after)));
+    runs.into_iter().fold(pushed(&body), Shader::run).check();
+}
+
+#[test]
+fn a_read_only_view_sees_what_another_view_of_its_binding_stores() {
+    let read = "(Load %uint (AccessChain StorageBuffer*%uint %view #0 %x))";
+    let body = format!(
+        "{WORDS}; %view = Variable StorageBuffer*%block StorageBuffer [DescriptorSet 0] [Binding 0] [NonWritable]
+        Store {} (IAdd %uint {read} #1); Store {} {read}",
+        word("%y"),
+        word("#0")
+    );
+    pushed(&body).run(pushing([1, 1], dispatch([0, 5], [6, 6]))).check();
+}
+
+#[test]
+fn a_store_hides_no_load_from_a_buffer_that_promises_not_to_overlap() {
+    for (decoration, loads) in [("", 2), ("[NonWritable]", 1), ("[Restrict]", 1), ("[NonWritable] [Aliased]", 2)] {
+        let read = "(Load %uint (AccessChain StorageBuffer*%uint %other #0 #0))";
+        let body = format!(
+            "{WORDS}; %other = Variable StorageBuffer*%block StorageBuffer [DescriptorSet 0] [Binding 1] {decoration}
+            %at = Load %uint (Variable Input*%uint Input [BuiltIn LocalInvocationIndex])
+            Store {} {read}; Store {} {read}",
+            word("%at"),
+            word("(IAdd %uint %at #1)")
+        );
+        let bytes = module(Stage::Comp, &format!("ExecutionMode %main LocalSize 8 1 1; {body}"));
+        let request = kshade::Request { source: source(&bytes), ..Default::default() };
+        let found = with_ir(&request, true, Options::default().capabilities, &mut (), |shader, ()| {
+            Ok(shader.live().filter(|(_, inst)| inst.op == Op::LoadBuffer).count())
+        });
+        assert_eq!(found.unwrap(), loads, "{decoration}");
     }
 }

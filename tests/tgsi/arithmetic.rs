@@ -253,7 +253,8 @@ fn precise_and_invariant_code_is_not_contracted() {
     // The product is 1 - 2^-26, which rounds to 1. Fused, the difference would survive.
     let sources = [[1.0 + 2f32.powi(-13); 4], [1.0 - 2f32.powi(-13); 4], [-1.0; 4]].map(floats);
     for (declaration, suffix) in [("", "_PRECISE"), ("DCL OUT[2], GENERIC[1], INVARIANT", "")] {
-        let code = format!("MUL{suffix} TEMP[0], IN[0], IN[1]\nADD{suffix} OUT[1], TEMP[0], IN[2]");
+        let copy = if declaration.is_empty() { "" } else { "MOV OUT[2], OUT[1]" };
+        let code = format!("MUL{suffix} TEMP[0], IN[0], IN[1]\nADD{suffix} OUT[1], TEMP[0], IN[2]\n{copy}");
         vertex(&format!("{declaration}\nDCL TEMP[0]\n{code}")).run(gives(&sources, exact([0; 4]))).check();
     }
 }

@@ -6,7 +6,7 @@ use crate::api::Request;
 use crate::arena::{Context, Result};
 use crate::ir::Op::*;
 use crate::ir::{Addresses, ArrayCosts, AtomicOp, AtomicSet, Atomics, Capabilities, Extras, FloatModes, Modes};
-use crate::ir::{OpSet, Type, VectorIndexing, Widths};
+use crate::ir::{BufferChecks, OpSet, Type, VectorIndexing, Widths};
 
 const MISSING: OpSet = OpSet::of(&[UDiv, URem, IDiv, IRem, Sin, Cos]);
 /// Selection makes the other dot products from multiplications.
@@ -74,8 +74,11 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
             scratch: request.grants.scratch_bytes != 0,
         },
         flatten_limit: 8,
+        hinted_unroll_limit: 8192,
         shared_bytes: MAX_SHARED_BYTES,
         addresses: Addresses::Present,
+        buffer_checks: BufferChecks::EachWord,
+        max_groups: 0,
         tessellator: Some(&TESSELLATOR),
         truncates_products: false,
         extras: Extras::all(),

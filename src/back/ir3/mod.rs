@@ -34,7 +34,7 @@ use super::{Observer, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::Function;
-use crate::ir::{Addresses, ArrayCosts, Capabilities, Op, OpSet, VectorIndexing};
+use crate::ir::{Addresses, ArrayCosts, BufferChecks, Capabilities, Op, OpSet, VectorIndexing};
 use crate::passes::Shader;
 use allocate::Frame;
 use chip::{Chip, Occupancy};
@@ -69,7 +69,9 @@ pub fn capabilities(request: &Request) -> Capabilities {
         },
         // A branch waits six slots for its predicate, and nothing is scheduled across it.
         flatten_limit: 24,
+        hinted_unroll_limit: 8192,
         shared_bytes: chip::MAX_SHARED_BYTES,
+        buffer_checks: if chip.is_a6xx() { BufferChecks::EachWord } else { BufferChecks::BelowLimit },
         addresses: if chip.is_a6xx() { Addresses::Present } else { Addresses::Absent },
         ..Capabilities::default()
     }

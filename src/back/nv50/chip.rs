@@ -2,7 +2,7 @@
 
 use crate::api::{Request, Stage, Target};
 use crate::arena::Result;
-use crate::ir::{ArrayCosts, AtomicOp, AtomicSet, Atomics, Capabilities, Extras, FloatModes};
+use crate::ir::{ArrayCosts, AtomicOp, AtomicSet, Atomics, BufferChecks, Capabilities, Extras, FloatModes};
 use crate::ir::{Modes, Op, OpSet, Type, VectorIndexing, Widths};
 use crate::passes::Shader;
 use bitflags::bitflags;
@@ -133,6 +133,10 @@ pub fn capabilities(request: &Request) -> Capabilities {
             ..<_>::default()
         },
         flatten_limit: 12,
+        // Other warps hide the latencies that a longer block would.
+        hinted_unroll_limit: 640,
+        buffer_checks: BufferChecks::WholeAccess,
+        max_groups: 1 << 16,
         truncates_products: true,
         extras: Extras::WAVE_CLOCK | Extras::COMPUTE_DERIVATIVES | Extras::SUPPLIED_GROUP_SIZE,
         // Halves are computed as words, to which none of them is a denormal.

@@ -39,7 +39,7 @@ pub(in crate::back) fn link(link: &mut Link) -> Result {
     let (control, linear) = (written(fragment, FP_INTERPOLANT_CTRL), high << 32 | low);
     let write = &mut |method, value| link.write(RegisterSpace::Method3d, method, u32::MAX, value);
     map_results(cx, vertex, &Interpolants { inputs: &fragment.inputs, control, linear }, write)?;
-    for shared in [STACK_SIZE_LOG, LOCAL_SIZE_LOG] {
+    for shared in [STACK_SIZE_LOG, LOCAL_SIZE_LOG, ISA_FLAGS] {
         write(shared, written(vertex, shared).max(written(fragment, shared)));
     }
     Ok(())

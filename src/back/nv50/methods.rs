@@ -62,6 +62,8 @@ pub mod graphics {
 
     pub const SEMANTIC_LAYER: u32 = 0x190c;
 
+    pub const ISA_FLAGS: u32 = 0x1690;
+    pub const MUL_ZERO_WINS: Field = bit(16);
     pub const SEMANTIC_PTSZ: u32 = 0x1910;
     pub const PTSZ_EN: Field = bit(0);
     pub const PTSZ_ID: Field = bits(4, 8);

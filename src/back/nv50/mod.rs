@@ -46,6 +46,9 @@ use survey::Survey;
 /// What is done to the IR before the passes.
 #[inline]
 pub(super) fn lower(shader: &mut Shader, request: &Request, observer: &mut impl Observer) -> Result {
+    if state::has_legacy_products(shader) {
+        shader.capabilities.missing.remove(crate::ir::Op::FMulLegacy);
+    }
     gathers::sample_instead(shader, Chip::of(request.target), observer)?;
     texels::convert_texels(shader, observer)
 }

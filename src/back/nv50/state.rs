@@ -53,6 +53,11 @@ impl Methods<'_> {
     }
 }
 
+/// Whether the shader runs in the mode in which zero times anything is zero. Only draws are known to have it.
+pub fn has_legacy_products(shader: &Shader) -> bool {
+    shader.interface.has_legacy_products && shader.interface.stage != Stage::Compute
+}
+
 fn bits_if(condition: bool, bits: u32) -> u32 {
     if condition { bits } else { 0 }
 }
@@ -136,6 +141,9 @@ pub fn describe(
     methods.write(common.stack, stack)?;
     methods.write(common.local, local)?;
     methods.write(common.texture_limits, TEXTURES_LOG2.of(log2(textures)) | SAMPLERS_LOG2.of(log2(SAMPLERS)))?;
+    if stage != Stage::Compute {
+        methods.write(graphics::ISA_FLAGS, graphics::MUL_ZERO_WINS.of(has_legacy_products(shader)))?;
+    }
     match stage {
         Stage::Vertex => vertex(methods, chip, survey),
         Stage::Fragment => {

@@ -16,9 +16,15 @@ pub struct Product {
 impl Product {
     #[inline]
     pub fn behind(shader: &Shader, term: Value) -> Option<Self> {
+        Self::of(shader, term, Op::FMul)
+    }
+
+    /// The same, with another kind of product.
+    #[inline]
+    pub fn of(shader: &Shader, term: Value, op: Op) -> Option<Self> {
         let is_negated = shader.program[term].op == Op::FNeg;
         let value = if is_negated { shader.program[term].args[0] } else { term };
-        (shader.program[value].op == Op::FMul).then(|| Self {
+        (shader.program[value].op == op).then(|| Self {
             value,
             is_negated,
             is_private: shader.has_one_use(term) && shader.has_one_use(value),

@@ -11,6 +11,7 @@ use super::limits::MAX_OPEN_CONSTRUCTS;
 use super::{Opcode, Translator};
 use crate::arena::{Failed, Result};
 use crate::ir::{Label, Value};
+use spirv::LoopControl;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Role {
@@ -139,6 +140,9 @@ impl Translator<'_, '_, '_> {
             self.seek(self.blocks[block].exit)?;
             self.prepare_for_returns()?;
             let (merge, label) = (self.target(0)?, Some(self.flow.begin_loop(self.b)));
+            if self.word(2) & LoopControl::UNROLL.bits() != 0 {
+                self.b.hint_unrolling();
+            }
             self.open(Construct { role: Role::Loop, header: block, merge, label, ..Construct::default() })?;
         }
         self.load_phis().map(Next::Resume)

@@ -52,7 +52,7 @@ impl Translator<'_, '_, '_> {
         self.annotations.clear();
         self.annotations.shrink_to_fit();
         self.finish_execution_modes()?;
-        self.b.exact = self.entry.exact;
+        (self.b.exact, self.b.invariant) = (self.entry.exact, self.b.interface.has_invariants);
         self.initialize_patch_outputs()?;
         self.seek(functions)
     }

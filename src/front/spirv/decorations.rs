@@ -53,7 +53,7 @@ bitflags! {
         const COHERENT = 1 << 5;
         const VOLATILE = 1 << 6;
         /// What a member takes over from its variable.
-        const INHERITED = (1 << 7) - 1;
+        const INHERITED = ((1 << 7) - 1) | 1 << 15;
         const ROW_MAJOR = 1 << 7;
         const BUFFER_BLOCK = 1 << 8;
         /// The second source of dual-source blending.
@@ -64,6 +64,10 @@ bitflags! {
         const OFFSET = 1 << 12;
         const SPEC_ID = 1 << 13;
         const BLOCK = 1 << 14;
+        /// Of an output.
+        const INVARIANT = 1 << 15;
+        /// Of a buffer, which is never an output: no store through another variable changes it.
+        const UNSHARED = 1 << 15;
     }
 }
 
@@ -105,10 +109,10 @@ fn has_no_meaning(decoration: Decoration) -> bool {
     use Decoration::*;
     match decoration {
         // What holds without saying, and what the offsets and strides say again.
-        ColMajor | GLSLShared | GLSLPacked | Aliased | AliasedPointer | NonUniform => true,
+        ColMajor | GLSLShared | GLSLPacked | AliasedPointer | NonUniform => true,
         // Permissions and promises that nothing here uses.
-        RelaxedPrecision | Restrict | RestrictPointer | NonWritable | NonReadable | Uniform | UniformId | Alignment
-        | AlignmentId | MaxByteOffset | MaxByteOffsetId | NoSignedWrap | NoUnsignedWrap => true,
+        RelaxedPrecision | RestrictPointer | NonReadable | Uniform | UniformId | Alignment | AlignmentId
+        | MaxByteOffset | MaxByteOffsetId | NoSignedWrap | NoUnsignedWrap => true,
         // Notes for the driver and for tools.
         InputAttachmentIndex | CounterBuffer | UserSemantic | UserTypeGOOGLE => true,
         _ => false,
@@ -170,7 +174,12 @@ impl Translator<'_, '_, '_> {
             }
             Invariant => {
                 // Two shaders must compute the output alike, whatever else each does with the values behind it.
-                self.entry.exact = true;
+                self.b.interface.has_invariants = true;
+                qualifies(Q::INVARIANT)
+            }
+            NonWritable | Restrict => qualifies(Q::UNSHARED),
+            Aliased => {
+                self.entry.has_aliases = true;
                 Effect::default()
             }
             NoContraction => marks(Marks::EXACT),

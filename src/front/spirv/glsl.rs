@@ -143,7 +143,7 @@ fn clamp(b: &mut Builder, [max, min]: [Op; 2], x: Value, low: Value, high: Value
 /// Two steps give `y` exactly when `weight` is one. Between constant words of like size, one step is as good.
 fn mix(b: &mut Builder, x: Value, y: Value, weight: Value) -> Value {
     let exponent = |value| b.program.constant(value).map(|bits| bits >> 23 & 0xff);
-    if let (Some(from), Some(to), false) = (exponent(x), exponent(y), b.exact)
+    if let (Some(from), Some(to), false) = (exponent(x), exponent(y), !b.may_rearrange())
         && from.abs_diff(to) <= 8
         && b.program[x].ty() == Type::Word
     {

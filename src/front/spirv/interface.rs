@@ -299,6 +299,7 @@ impl Translator<'_, '_, '_> {
     /// Ends the program with the final value of each output.
     #[inline(never)]
     pub(super) fn write_outputs(&mut self) -> Result {
+        self.note_unchanging_buffers();
         let mut outputs = Outputs::new(self.cx);
         self.b.exact = self.entry.exact;
         for index in self.outputs.keys() {
@@ -363,6 +364,10 @@ impl Translator<'_, '_, '_> {
             }
             self.claim_slots(&leaf)?;
             let first = self.io_address(&leaf);
+            if leaf.qualifiers.contains(Qualifiers::INVARIANT) {
+                outputs.make_invariant(first / 4);
+                outputs.make_invariant((first + scalars.len() as u32 * self.types[leaf.ty].io_components() - 1) / 4);
+            }
             if first / 4 == slot::STENCIL {
                 self.b.require(Extras::STENCIL_EXPORT);
             }

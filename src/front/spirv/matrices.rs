@@ -122,7 +122,7 @@ impl Translator<'_, '_, '_> {
             let agrees = |row, column| self.element(matrix, row, column) == self.element(whole, row, column);
             rows <= whole.rows && columns <= whole.columns && (0..rows).all(|r| (0..columns).all(|c| agrees(r, c)))
         };
-        let mut recent = self.products.keys().rev().take(if self.b.exact { 0 } else { REMEMBERED_PRODUCTS });
+        let mut recent = self.products.keys().rev().take(if self.b.may_rearrange() { REMEMBERED_PRODUCTS } else { 0 });
         let (index, left, right) = recent.find_map(|index| match &self.products[index] {
             Product { result, left, right, .. } if is_corner_of(result) => Some((index, *left, *right)),
             Product { result, left, right, .. } => {
@@ -145,7 +145,7 @@ impl Translator<'_, '_, '_> {
                 self.scalars.push(self.b.dot(&x, &y));
             }
         }
-        if !self.b.exact {
+        if self.b.may_rearrange() {
             let results = self.scalars.slice(start..self.scalars.len()).iter();
             let saving = results.filter(|&&value| self.b.program.constant(value).is_none()).count() as u32 * right.rows;
             let result = Matrix { start, rows, columns: right.columns, row_step: 1, column_step: rows };

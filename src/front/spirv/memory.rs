@@ -9,7 +9,7 @@ use super::references::Target;
 use super::types::{Shape, TypeId, aligned};
 use crate::arena::{Result, Vec};
 use crate::front::outputs::patch_input;
-use crate::ir::{Flags, Inst, IoAddress, Op, Type, Value, Variable, VariableId, VectorLayout};
+use crate::ir::{Flags, Inst, IoAddress, Op, ResourceId, Type, Value, Variable, VariableId, VectorLayout};
 
 /// The instructions that move a vector, but for the value that is stored.
 pub(super) struct Access {
@@ -322,12 +322,28 @@ impl Translator<'_, '_, '_> {
             Storage::Global => access.with_raw_address(self.b.unpack(pointer.dynamic)),
             _ => access.with_resource(self.resource_of(pointer.global(), pointer.ty)),
         };
+        if pointer.storage == Storage::Buffer {
+            let promises = pointer.qualifiers & (Qualifiers::UNSHARED | Qualifiers::COHERENT);
+            self.globals[pointer.global()].may_change |= access.op.is_store() || promises != Qualifiers::UNSHARED;
+        }
         if pointer.storage == Storage::Uniform {
             self.b.declare_bytes(access.resource(), last as u32 + ty.bytes());
         } else if pointer.qualifiers.contains(Qualifiers::COHERENT) {
             access = access.with_flags(Flags::COHERENT);
         }
         Ok(access.with_type(ty))
+    }
+
+    /// Call it after the last access. Several variables may have one binding, and each must agree.
+    #[inline(never)]
+    pub(super) fn note_unchanging_buffers(&mut self) {
+        for may_change in [false, true].into_iter().filter(|_| !self.entry.has_aliases) {
+            for (_, global) in self.globals.entries().filter(|(_, global)| global.may_change == may_change) {
+                if let (Storage::Buffer, Some(resource)) = (global.storage, global.place) {
+                    self.b.interface.resources[ResourceId(resource as u16)].is_unchanging = !may_change;
+                }
+            }
+        }
     }
 
     /// Of the scalar or vector at `pointer`, in a declared layout.

@@ -9,7 +9,7 @@ use super::types::{Shape, TypeId, TypeInfo, aligned};
 use crate::api::ResourceKind;
 use crate::arena::Result;
 use crate::front::addresses::element_address;
-use crate::ir::{Op, Program, ResourceDecl, ResourceId, Value};
+use crate::ir::{BufferChecks, Op, Program, ResourceDecl, ResourceId, Value};
 use bitflags::bitflags;
 
 crate::key! {
@@ -152,6 +152,8 @@ pub(super) struct Global {
     pub count: u32,
     /// Its `ResourceId`, or its address in shared memory.
     pub place: Option<u32>,
+    /// Some access is a store, or comes with no promise that there is none.
+    pub may_change: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -188,7 +190,7 @@ impl Translator<'_, '_, '_> {
         let Global { kind, set, binding, count, .. } = *global;
         let place = global.place.get_or_insert_with(|| {
             let format = self.types[pointee].image.format;
-            self.b.declare_resource(&ResourceDecl { kind, set, binding, count, bytes: 0, format }).0.into()
+            self.b.declare_resource(&ResourceDecl { kind, set, binding, count, format, ..Default::default() }).0.into()
         });
         ResourceId(*place as u16)
     }
@@ -274,6 +276,10 @@ impl Translator<'_, '_, '_> {
     fn descend_to_element(&mut self, pointer: &mut Pointer, array: &TypeInfo, index: Index) -> Result {
         let element = &self.types[array.element];
         let (mut length, mut dynamic_stride) = (array.length, None);
+        // However its address wraps, an access stays in an array that is all of its buffer.
+        let is_whole_buffer = (pointer.storage, length, pointer.offset) == (Storage::Buffer, 0, 0)
+            && pointer.dynamic.is_none()
+            && self.b.capabilities.buffer_checks != BufferChecks::BelowLimit;
         let stride = match pointer.storage {
             Storage::Variable | Storage::Output => {
                 // The levels further out count in whole arrays of this length.
@@ -302,9 +308,12 @@ impl Translator<'_, '_, '_> {
                 pointer.offset = pointer.offset.saturating_add(index.min(last).saturating_mul(stride));
                 return Ok(());
             }
-            Index::Dynamic(index) => self.b.clamp_index(index, length),
+            Index::Dynamic(index) if is_whole_buffer => index,
+            Index::Dynamic(index) => {
+                self.extend_reach(pointer, last, stride)?;
+                self.b.clamp_index(index, length)
+            }
         };
-        self.extend_reach(pointer, last, stride)?;
         self.add_to_dynamic(pointer, index, dynamic_stride.unwrap_or(stride));
         Ok(())
     }

@@ -21,6 +21,8 @@ pub(super) struct EntryPoint {
     pub has_clip_distances: bool,
     pub has_cull_distances: bool,
     pub has_variable_pointers: bool,
+    /// Some variable is `Aliased`.
+    pub has_aliases: bool,
     /// Shared variables may be blocks, and whether those of this entry point are.
     pub has_workgroup_layout: bool,
     pub has_workgroup_blocks: bool,

@@ -129,6 +129,7 @@ impl Translator<'_, '_, '_> {
         let (mut rest, mut place, mut old) = (pointer.global(), pointer, self.b.constant(ty, 0));
         while let Some(is_meant) = self.next_place(&pointer, &mut rest, &mut place)? {
             self.begin_guard(is_meant);
+            place.qualifiers -= Qualifiers::UNSHARED;
             let access = self.access(&place, opcode == Opcode::AtomicStore)?.first;
             let found = match opcode {
                 Opcode::AtomicLoad if is_whole => self.b.emit(access),

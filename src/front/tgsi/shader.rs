@@ -123,6 +123,7 @@ pub struct Declaration {
     /// An indirect access reaches the range.
     pub indexed: bool,
     pub semantic: Semantic,
+    pub invariant: bool,
     /// For an input or output: the slot of the first register.
     pub slot: u8,
     /// For a fragment input that is not flat.
@@ -244,8 +245,6 @@ pub struct Properties {
     pub broadcast_color: bool,
     pub prohibit_clip_planes: bool,
     pub legacy_math: bool,
-    /// Some output is INVARIANT.
-    pub invariant: bool,
     /// NUM_CLIPDIST_ENABLED or NUM_CULLDIST_ENABLED is given.
     pub counts_distances: bool,
     pub has_calls: bool,

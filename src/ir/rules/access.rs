@@ -3,6 +3,9 @@
 use super::{build, with_constant};
 use crate::ir::{Builder, Inst, Op, Value};
 
+/// The last sixteen bytes below 2^31.
+const LAST_VECTOR: u32 = (1 << 31) - 16;
+
 /// Returns the value of an instruction that is not needed.
 #[inline]
 pub(in crate::ir) fn simplify_access(b: &mut Builder, inst: &mut Inst) -> Option<Value> {
@@ -46,6 +49,10 @@ pub(in crate::ir) fn simplify_access(b: &mut Builder, inst: &mut Inst) -> Option
                 None => split_address(b, inst.address())?,
             };
             *inst = inst.advanced(offset).with_address(address);
+            if inst.offset() > i32::MAX as u32 {
+                // It is a stray, and stays one where back ends can still count past it.
+                *inst = inst.with_offset(inst.offset() | LAST_VECTOR).advanced(1 << 31);
+            }
         }
         Op::Any | Op::All | Op::ReadFirst if constant.is_some() => return Some(inst.args[0]),
         Op::Demote if constant == Some(0) => return Some(inst.args[0]),

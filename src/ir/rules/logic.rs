@@ -43,7 +43,8 @@ pub(super) fn rewrite_select(b: &mut Builder, s: &Subject) -> Option<Inst> {
     }
     if s.inst.ty() == Type::Bool {
         let truth = |inst: &Inst, value, is_then| {
-            if value == condition { Some(is_then) } else { inst.constant().map(|bit| bit != 0) }
+            let is_known = value == condition || b.program.are_opposite(value, condition);
+            if is_known { Some(is_then == (value == condition)) } else { inst.constant().map(|bit| bit != 0) }
         };
         return match (truth(&s.y, then, true), truth(&z, otherwise, false)) {
             (Some(true), _) => s.to(Op::Or, [condition, otherwise]),

@@ -77,7 +77,7 @@ impl Subject {
     /// The same instruction with another op or operands.
     #[inline]
     fn to<const N: usize>(&self, op: Op, operands: [Value; N]) -> Option<Inst> {
-        let exact = if op.is(Traits::FLOAT) { Flags::EXACT } else { Flags::empty() };
+        let exact = if op.is(Traits::FLOAT) { Flags::EXACT | Flags::INVARIANT } else { Flags::empty() };
         Some(Inst::new(op, operands).with_flags(self.inst.flags & exact).with_type(self.inst.ty()))
     }
 

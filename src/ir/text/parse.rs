@@ -89,6 +89,10 @@ fn declare(interface: &mut Interface, words: &mut Words) -> Result<()> {
                 interface.constants.push(words.number()?);
             }
         }
+        "unchanging" => {
+            interface.resources.get_mut(ResourceId(words.number()?)).context("no such resource")?.is_unchanging = true
+        }
+        "invariants" => interface.has_invariants = true,
         "vertices" => interface.tessellation.output_vertices = words.number()?,
         "resource" => {
             ensure!(words.number::<u32>()? == interface.resources.len(), "resources are declared in order");

@@ -61,6 +61,9 @@ fn declarations<'p>(interface: &Interface, shown: impl Iterator<Item = &'p Inst>
     for (id, ResourceDecl { kind, set, binding, count, bytes, .. }) in interface.resources.iter().enumerate() {
         lines.push(format!("resource r{id} {kind:?} {set}.{binding} count {count} bytes {bytes}"));
     }
+    let unchanging = interface.resources.iter().enumerate().filter(|(_, resource)| resource.is_unchanging);
+    lines.extend(unchanging.map(|(id, _)| format!("unchanging r{id}")));
+    lines.extend(interface.has_invariants.then(|| "invariants".into()));
     let used: BTreeSet<_> = shown.filter(|inst| inst.op.payload() == Payload::Variable).map(Inst::variable).collect();
     for id in used {
         if let Some(Variable { ty, width, length, .. }) = interface.variables.get(id) {

@@ -25,8 +25,10 @@ pub(super) fn expand(b: &mut Builder, inst: &Inst) -> Option<Value> {
             b.fadd(product, z)
         }
         Op::FMulLegacy => {
-            let (x_is_zero, y_is_zero) = (b.with_float(Op::FEq, x, 0.0), b.with_float(Op::FEq, y, 0.0));
-            let (has_zero, product) = (b.or(x_is_zero, y_is_zero), b.fmul(x, y));
+            // A minimum passes over a NaN, and some selects take a comparison with zero for free.
+            let (x_size, y_size, zero) = (b.fabs(x), b.fabs(y), b.word(0));
+            let least = b.fmin(x_size, y_size);
+            let (has_zero, product) = (b.fge(zero, least), b.fmul(x, y));
             constant_if(b, has_zero, 0, product)
         }
         Op::FSat => {

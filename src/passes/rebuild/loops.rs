@@ -4,8 +4,8 @@
 //! (that runs once) only from its first uncertain break on, so most leave no trace.
 
 use super::{Cell, Rebuild};
-use crate::ir::{Flags, Value};
-use crate::passes::trip_count::range_of_counter;
+use crate::ir::{Flags, Known, Value};
+use crate::passes::trip_count::{facts_of_counter, range_of_counter, usual_tests};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum LoopPlan {
@@ -66,6 +66,18 @@ impl Rebuild<'_, '_> {
         }
     }
 
+    /// What comes from before the loop may be better known by now than it was.
+    #[inline(never)]
+    fn facts_of_phi(&self, opening: Value, phi: Value, tests: &[[Value; 2]; 2]) -> Known {
+        let known = |old: Value| match self.map[old] {
+            new if old < opening && new.is_some() => self.b.known(new),
+            _ => self.old.known(old),
+        };
+        let before = self.old.known(phi);
+        facts_of_counter(self.old, phi, tests, known)
+            .map_or(before, |now| Known::integer(now.bound.min(before.bound), now.zeros.max(before.zeros)))
+    }
+
     /// A cell for a loose value starts afresh in each round.
     fn is_carried(&self, cell: Cell) -> bool {
         cell.key.0 >= self.old.insts.len()
@@ -77,10 +89,15 @@ impl Rebuild<'_, '_> {
             self.read(cell);
         }
         self.b.begin_loop();
+        if self.old[opening].flags.contains(Flags::UNROLLS) {
+            self.b.hint_unrolling();
+        }
+        let tests = usual_tests(self.old, opening);
         for phi in self.live_phis(opening) {
             if !self.old.is_idle_phi(phi) {
+                let known = self.facts_of_phi(opening, phi, &tests);
                 self.map[phi] = self.b.loop_phi(self.map[phi]);
-                self.b.assume(self.map[phi], self.old.known(phi));
+                self.b.assume(self.map[phi], known);
             }
         }
         for &cell in cells {

@@ -113,14 +113,6 @@ impl<'a, 'i> Rebuild<'a, 'i> {
         Ok(Some(Value(first + skipped)).filter(|at| at.0 < self.old.insts.len()))
     }
 
-    /// Copies all that is left.
-    pub fn copy_rest(&mut self) -> Result {
-        while let Some(at) = self.next()? {
-            self.copy(at);
-        }
-        Ok(())
-    }
-
     /// The new value of an old one, which may be absent.
     #[inline]
     pub fn value(&mut self, old: Value) -> Value {

@@ -257,7 +257,15 @@ impl Selector<'_, '_> {
         };
         let address = if ir.address().is_some() { self.operand(ir.address()) } else { NULL };
         let address = self.make_sgpr(address);
-        let (address, offset) = self.scalar_offset(address, transfer.offset);
+        // A scalar load adds its offset without wrapping.
+        let (address, offset) = if transfer.offset != 0
+            && ir.op == Op::LoadBuffer
+            && self.shader.program.may_wrap(ir.address(), transfer.offset)
+        {
+            (self.salu(S_ADD, &[address, Operand::constant(transfer.offset)]), 0)
+        } else {
+            self.scalar_offset(address, transfer.offset)
+        };
         let words = transfer.extent.registers().next_power_of_two();
         let first = self.new_vector(SGPR, words);
         self.uses.extend_from_slice(&[descriptor, address]);

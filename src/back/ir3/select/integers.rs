@@ -159,7 +159,8 @@ impl Selector<'_, '_> {
         let bytes = self.values[address];
         let quotient = self.once((bytes, Derived::Shifted(shift)), |this| {
             this.scaled_by_terms(address, shift)
-                .unwrap_or_else(|| this.compute(isa::SHR_B, [bytes, Operand::constant(shift)]))
+                // An address may be negative where its offset makes up for that.
+                .unwrap_or_else(|| this.compute(isa::ASHR_B, [bytes, Operand::constant(shift)]))
         });
         self.plus(quotient, addend)
     }

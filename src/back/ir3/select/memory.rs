@@ -5,6 +5,7 @@ use super::super::isa::{self, Form, Type, at};
 use super::super::operand::*;
 use super::reuse::Derived;
 use super::{Selector, Words, class_of, present};
+use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::{Operand, Traits};
 use crate::back::select::Select;
@@ -109,7 +110,7 @@ impl Selector<'_, '_> {
             return self.indexed_uniform(load.address(), first + load.offset() / 4);
         }
         let words = self.chip.address_words();
-        let base = [0, words - 1].map(|word| self.supplied(crate::api::SupplyKind::ConstantsAddress, 0, words, word));
+        let base = [0, words - 1].map(|word| self.supplied(SupplyKind::ConstantsAddress, 0, words, word));
         self.load_global(&Transfer::single(Action::Load, load.address(), load.offset(), Words::default()), base)[0]
     }
 

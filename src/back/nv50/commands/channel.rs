@@ -77,7 +77,6 @@ pub mod graphics {
 
     pub const PROVOKING_VERTEX_LAST: u32 = 0x1684;
     pub const VERTEX_TWO_SIDE_ENABLE: u32 = 0x1688;
-    pub const ISA_FLAGS: u32 = 0x1690;
     pub const GP_ENABLE: u32 = 0x1798;
     pub const PIXEL_CENTER_INTEGER: u32 = 0x1924;
     pub const REG_MODE: u32 = 0x19a0;

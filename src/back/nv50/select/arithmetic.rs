@@ -22,7 +22,7 @@ impl Selector<'_, '_> {
         let (less, at_least) = (test::bits(test::LESS), test::bits(test::GREATER | test::EQUAL));
         let (op, bits) = match inst.op {
             FAdd => return Ok(self.sum(inst)),
-            FMul => (Op::FMul, self.rounded(isa::PRODUCT_TO_ZERO)),
+            FMul | FMulLegacy => (Op::FMul, self.rounded(isa::PRODUCT_TO_ZERO)),
             FMad => return Ok(self.multiply_add([a, b, c])),
             FMin => (Op::FMin, 0),
             FMax => (Op::FMax, 0),
@@ -84,7 +84,7 @@ impl Selector<'_, '_> {
             Not => return Ok(self.modified(a, INVERT)),
             Select => return Ok(self.choose(inst)),
 
-            FMulLegacy | SinTurns | CosTurns | Ldexp | FrexpMantissa | FrexpExponent => return self.not_lowered(),
+            SinTurns | CosTurns | Ldexp | FrexpMantissa | FrexpExponent => return self.not_lowered(),
             FConvert | SignExtend | Bitcast | UDiv | URem | IDiv | IRem => return self.not_lowered(),
             FDiv | RcpEstimate | RsqEstimate | ir::dot_ops!() => return self.not_lowered(),
             word_ops!() | other_ops!() => return self.not_lowered(),

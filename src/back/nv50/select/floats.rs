@@ -36,7 +36,8 @@ impl Selector<'_, '_> {
 
     /// The factors of `term`, if it is a product that may be fused into its only user.
     fn product(&mut self, term: Value) -> Option<[Operand; 2]> {
-        let Product { value, is_negated, is_private } = Product::behind(self.shader, term)?;
+        let Product { value, is_negated, is_private } =
+            Product::behind(self.shader, term).or_else(|| Product::of(self.shader, term, ir::Op::FMulLegacy))?;
         let inst = Some(&self.program[value]).filter(|inst| is_private && !inst.is_exact())?;
         let [a, b, _] = self.operands(inst);
         Some(match (is_negated, a.bits()) {

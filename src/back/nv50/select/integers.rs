@@ -101,6 +101,15 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// The same, for a factor that may stay in `c[]` since the other is in a register.
+    fn second_half(&mut self, word: Operand, half: Constraints) -> Operand {
+        let is_near = word.space() == Space::Constant && !word.is_indexed() && word.value < CONSTANT_REACH * 2;
+        if !is_near || word.is(DEFERRED) {
+            return self.half(word, half);
+        }
+        Operand { value: word.value + if half == HIGH_HALF { 2 } else { 0 }, ..word }.with(LOW_HALF)
+    }
+
     /// The word and the half of it that `value` merely extracts.
     fn extracted_half(&self, value: Value) -> Option<(Operand, Constraints)> {
         let inst = &self.program[value];
@@ -113,7 +122,10 @@ impl Selector<'_, '_> {
 
     /// The low word of a product.
     fn multiply(&mut self, inst: &ir::Inst, onto: Accumulator) -> Operand {
-        let factors = [inst.args[0], inst.args[1]];
+        let mut factors = [inst.args[0], inst.args[1]];
+        if self.values[factors[0]].is_constant() && !self.values[factors[1]].is_constant() {
+            factors.reverse();
+        }
         let (words, bounds) = (factors.map(|at| self.values[at]), factors.map(|at| self.bound(at)));
         let extracted = factors.map(|at| self.extracted_half(at));
         let largest = bounds[0].max(bounds[1]);
@@ -126,12 +138,20 @@ impl Selector<'_, '_> {
         }
         // With each factor as `high << width | low`, the two high parts meet only beyond the word.
         let (op, width) = if self.use_low_form() { (Op::Mul16, 16) } else { (Op::Mul24, 24) };
-        let lows = words.map(|word| if op == Op::Mul16 { self.half(word, LOW_HALF) } else { word });
+        let part = |this: &mut Self, is_second: bool, half| {
+            let word = if is_second { words[1] } else { words[0] };
+            match op {
+                Op::Mul16 if is_second && words[0].bits().is_none() => this.second_half(word, half),
+                Op::Mul16 => this.half(word, half),
+                _ if half == HIGH_HALF => this.shift(Op::ShiftRight, word, width),
+                _ => word,
+            }
+        };
+        let lows = [false, true].map(|is_second| part(self, is_second, LOW_HALF));
         let mut crossed = NOTHING;
-        for (word, bound, other_low) in [(words[0], bounds[0], lows[1]), (words[1], bounds[1], lows[0])] {
+        for (is_second, bound, other_low) in [(false, bounds[0], lows[1]), (true, bounds[1], lows[0])] {
             if bound >> width != 0 {
-                let high =
-                    if op == Op::Mul16 { self.half(word, HIGH_HALF) } else { self.shift(Op::ShiftRight, word, 24) };
+                let high = part(self, is_second, HIGH_HALF);
                 crossed = self.accumulate(op, [high, other_low], crossed);
             }
         }

@@ -9,13 +9,15 @@ use super::descriptors::Element;
 use super::{Selector, Words, pure_traits};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
-use crate::back::machine::{Constraints, Operand};
+use crate::back::machine::{Constraints, Inst, Kind, Operand};
 use crate::ir::{self, AtomicOp, OpSet, Type, Value};
 
 const GROUPED: OpSet = OpSet::of(&[ir::Op::LoadBuffer, ir::Op::StoreBuffer, ir::Op::LoadScratch, ir::Op::StoreScratch]);
 /// Video memory is dealt out to at most so many partitions, so many bytes at a time.
 const PARTITIONS: usize = 8;
 const PARTITION_BYTES: u32 = 256;
+/// A guard serves a second access to its address within so many instructions.
+const GUARD_DISTANCE: u32 = 64;
 
 /// A low and a high word.
 pub(super) type Pair = [Operand; 2];
@@ -26,6 +28,8 @@ pub(super) struct Global {
     pub slot: u32,
     pub address: Operand,
     pub guard: u64,
+    /// A register that is zero where the guard fails, for a load to overwrite. It may be absent.
+    pub miss: Operand,
 }
 
 /// The first `count` of `words` as a vector.
@@ -112,18 +116,38 @@ impl Selector<'_, '_> {
 
     fn buffer_place(&mut self, buffer: Element, index: Value, offset: u32, bytes: u32) -> Global {
         let base = self.values.get(index).copied().unwrap_or(Operand::constant(0));
-        let first = self.offset_by(base, Operand::constant(offset));
-        let address = self.register(first);
-        let last = if bytes == 1 { address } else { self.offset_by(base, Operand::constant(offset + bytes - 1)) };
-        let size = self.property(buffer, SupplyKind::BufferSize, 0);
-        self.compute(Op::ISet, test::bits(test::LESS), [last, size]);
-        Global { slot: buffer.slot, address, guard: self.guard_on_last() }
+        let address = match (base.bits(), offset) {
+            (Some(base), _) => self.register(Operand::constant(base.wrapping_add(offset))),
+            (None, 0) => self.register(base),
+            (None, _) => self.step(Op::IAdd, 0, [base, Operand::constant(offset)]),
+        };
+        // The address is a multiple of `bytes`, so the access is inside if it starts before the last such multiple.
+        let mut end = self.property(buffer, SupplyKind::BufferSize, 0);
+        if bytes > 1 {
+            let whole_units = self.register(Operand::constant(bytes.wrapping_neg()));
+            end = self.step(Op::And, 0, [whole_units, end]);
+        }
+        if self.guarded.is_some_and(|(compared, since)| compared == [address, end] && self.keeps_guard_since(since)) {
+            return Global { slot: buffer.slot, address, guard: isa::Flag::Guard.is_true(), miss: Operand::NONE };
+        }
+        let miss = self.compute(Op::ISet, test::bits(test::LESS), [address, end]);
+        let guard = self.guard_on_last();
+        self.guarded = Some(([address, end], self.out.function.insts.len()));
+        Global { slot: buffer.slot, address, guard, miss }
+    }
+
+    /// Whether the few instructions from position `start` on leave the flag registers alone.
+    fn keeps_guard_since(&self, start: u32) -> bool {
+        let insts = &self.out.function.insts;
+        let is_plain = |inst: &Inst| inst.kind == Kind::Target && !Op::of(inst).is_control();
+        let keeps = |inst: &Inst| is_plain(inst) && isa::bits_of(inst) & isa::WRITES_FLAGS == 0;
+        insts.len() - start <= GUARD_DISTANCE && insts.slice(start..insts.len()).iter().all(keeps)
     }
 
     pub(super) fn load_global(&mut self, place: Global, bytes: u32) -> Words {
         let (mut uses, count) = (Fixed([place.address; 5]), bytes.div_ceil(4));
         for index in 0..count {
-            let zero = self.copy(ZERO);
+            let zero = if index == 0 && !place.miss.is_none() { place.miss } else { self.copy(ZERO) };
             uses[1 + index] = if index == 0 { zero.with(Constraints::TIED) } else { zero.in_vector(index) };
         }
         let (loaded, bits) = (self.temps(count), place.guard | isa::access_size(bytes) | global_slot(place.slot));

@@ -83,6 +83,8 @@ struct Selector<'a, 's> {
     condition_free_from: u32,
     /// The boolean that the condition register holds, and the start of the scope that set it.
     condition: Option<(Operand, u32)>,
+    /// The last address and end of a buffer that were compared for a guard, and the position after that.
+    guarded: Option<([Operand; 2], u32)>,
     /// The results of what has several: an access, or a sum of 64 bits.
     words: Vec<'a, Words>,
     groups: Groups<'a>,
@@ -118,6 +120,7 @@ pub fn select<'a>(
         addresses: Addresses::new(cx),
         condition_free_from: 0,
         condition: None,
+        guarded: None,
         words: Vec::new(cx),
         groups: Groups::new(shader),
         list: Vec::new(cx),

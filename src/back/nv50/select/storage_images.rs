@@ -80,7 +80,7 @@ impl Selector<'_, '_> {
         let step = self.property(access.image, SupplyKind::ImageLayout, TEXEL_STEP);
         let has_size = self.step(Op::ISet, test::bits(test::EQUAL), [step, Operand::constant(bytes)]);
         self.compute(Op::And, 0, [inside, has_size]);
-        Global { slot: access.image.slot, address, guard: self.guard_on_last() }
+        Global { slot: access.image.slot, address, guard: self.guard_on_last(), miss: Operand::NONE }
     }
 
     /// `declared_bytes` is the size of a texel, or zero if the source does not say.

@@ -144,7 +144,7 @@ impl Parser<'_, '_> {
             (_, Some(ARRAY)) => details.array_key = self.array_key(file)?,
             // Hints and promises, which the code's own accesses make needless.
             (File::TEMP, Some(LOCAL)) | (File::BUFFER, Some(ATOMIC)) | (File::IMAGE, Some(WR)) => {}
-            (File::IN | File::OUT, Some(INVARIANT)) => self.shader.properties.invariant |= file == File::OUT,
+            (File::IN | File::OUT, Some(INVARIANT)) => declaration.invariant = file == File::OUT,
             // Mesa's own shaders give outputs an interpolation mode too, to no effect.
             (File::IN | File::OUT, Some(CONSTANT)) => declaration.interpolation = None,
             (File::IN | File::OUT, Some(PERSPECTIVE)) => declaration.interpolation = smooth,

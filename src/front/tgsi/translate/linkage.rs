@@ -176,7 +176,7 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn epilogue(&mut self) -> Result {
         let (shader, stage) = (self.shader, self.b.interface.stage);
-        self.b.exact = shader.properties.invariant;
+        self.b.exact = false;
         self.count_distances();
         if matches!(stage, Stage::TessControl | Stage::Compute) {
             return self.cx.check();
@@ -221,6 +221,9 @@ impl Translator<'_, '_, '_> {
             for component in components(range) {
                 if let Some(at) = self.output_address(range.semantic, range.slot_of(number), component) {
                     outputs.set(at, self.read_direct(&operand, component));
+                    if range.invariant {
+                        outputs.make_invariant(at.slot);
+                    }
                 }
             }
         }

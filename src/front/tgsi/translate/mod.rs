@@ -68,6 +68,9 @@ pub fn translate<'a>(b: &mut Builder<'a, '_>, shader: &Shader<'a>, state: &State
         bounds: bounds::Bounds::new(cx),
         began_as_helper: Value::NONE,
     })?;
+    translator.b.invariant = shader.declarations.iter().any(|declaration| declaration.invariant);
+    translator.b.interface.has_invariants = translator.b.invariant;
+    translator.b.interface.has_legacy_products = shader.properties.legacy_math;
     translator.prologue()?;
     translator.main_program()?;
     cx.set_position(Position::default());
@@ -83,7 +86,7 @@ impl Translator<'_, '_, '_> {
             self.cx.set_position(self.instruction.position());
             // The builder charges only for what it appends, and a channel may fold to nothing.
             self.cx.spend(1 + self.instruction.mask.count_ones())?;
-            self.b.exact = self.instruction.precise || self.shader.properties.invariant;
+            self.b.exact = self.instruction.precise;
             if self.instruction.opcode == Opcode::END {
                 self.end_main();
                 return Ok(());

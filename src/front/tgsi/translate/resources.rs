@@ -49,7 +49,15 @@ impl Translator<'_, '_, '_> {
         let format = if operand.file == File::IMAGE { self.common_format(run.clone()) } else { TexelFormat::UNKNOWN };
         let binding = run.start + if operand.file == File::HWATOMIC { FIRST_COUNTER_BINDING } else { 0 };
         let count = run.end - run.start;
-        let resource = self.b.declare_resource(&ResourceDecl { kind, set: 0, binding, count, bytes: 0, format });
+        let resource = self.b.declare_resource(&ResourceDecl {
+            kind,
+            set: 0,
+            binding,
+            count,
+            bytes: 0,
+            format,
+            is_unchanging: false,
+        });
         let element = if count > 1 { self.subscript(&register, (number - run.start) as i32) } else { Value::NONE };
         Descriptor { resource, element }
     }

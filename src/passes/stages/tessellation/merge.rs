@@ -48,6 +48,7 @@ pub fn prepend<'a>(control: &mut Shader<'a>, vertex: &mut Shader<'a>, vertex_set
     vertex.program.append(&control.program);
     core::mem::swap(&mut control.program, &mut vertex.program);
     control.interface.input_names = vertex.interface.input_names;
+    control.interface.has_invariants |= vertex.interface.has_invariants;
     vertex.release_program();
     passes::count_uses(control)?;
     Ok(boundary)
