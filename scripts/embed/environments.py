@@ -36,7 +36,7 @@ class Environment:
 
     @property
     def is_linux_module(self) -> bool:
-        return self.name == LINUX.name
+        return self.name.startswith(LINUX.name)
 
     @property
     def architecture(self) -> str:
@@ -52,7 +52,7 @@ HOST = Environment(
     optimize="speed",
 )
 # The module loader knows no GOT, and objtool insists on the kernel's thunks for each return and indirect call. The
-# kernel keeps its stack aligned to 8 bytes only.
+# kernel keeps its stack aligned to 8 bytes only. To track the depth of calls, it writes over 16 NOPs before each function.
 LINUX = Environment(
     "linux",
     "a module of an x86-64 Linux kernel",
@@ -64,7 +64,24 @@ LINUX = Environment(
         "-Zfunction-return=thunk-extern",
         "-Zcf-protection=branch",
         "-Zllvm-module-flag=override-stack-alignment:u32:8:error",
+        "-Zpatchable-function-entry=16,16",
     ),
+    optimize="speed",
+)
+# The kernel unwinds by frame records, keeps its shadow stack in x18, signs return addresses and guards its pages.
+LINUX_ARM64 = Environment(
+    "linux-arm64",
+    "a module of an arm64 Linux kernel",
+    "aarch64-unknown-none-softfloat",
+    ("-Cforce-frame-pointers=yes", "-Zfixed-x18", "-Zbranch-protection=bti,pac-ret"),
+    optimize="speed",
+)
+# This kernel unwinds by the ABI's tables.
+LINUX_ARM = Environment(
+    "linux-arm",
+    "a module of a 32-bit Linux kernel on ARMv7-A",
+    "armv7a-none-eabi",
+    ("-Cforce-unwind-tables=yes",),
     optimize="speed",
 )
 # Kernels keep their shadow stack or their per-CPU data in x18.
@@ -72,4 +89,4 @@ AARCH64 = Environment("aarch64", "bare metal, without FP or SIMD", "aarch64-unkn
 CORTEX_M = Environment("cortex-m", "Cortex-M4 and M7, with the soft-float ABI", "thumbv7em-none-eabi")
 RV32 = Environment("rv32", "RV32IMAC, with the ilp32 ABI", "riscv32imac-unknown-none-elf")
 
-ENVIRONMENTS = {it.name: it for it in (HOST, LINUX, AARCH64, CORTEX_M, RV32)}
+ENVIRONMENTS = {it.name: it for it in (HOST, LINUX, LINUX_ARM64, LINUX_ARM, AARCH64, CORTEX_M, RV32)}

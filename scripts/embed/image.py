@@ -37,7 +37,7 @@ ARCHITECTURES = {
         extensions="+all",
         call=r"bl ",
         jump=r"(b|b\.\w+|[ct]bn?z) ",
-        indirect=r"bl?r",
+        indirect=r"bl?r(?!k)",
         floating_point=r".* (\{ )?([bhsdqvzp]\d+|FPCR|FPSR)\b",
     ),
     "thumbv7em": Architecture(
@@ -46,6 +46,14 @@ ARCHITECTURES = {
         call=rf"bl{ARM_CONDITION} ",
         jump=rf"(b{ARM_CONDITION}(\.w)?|cbn?z) ",
         indirect=r"blx|bx\w* (?!lr)|tb[bh]|\S+ pc, (?!\[sp\])",
+        floating_point=r"v",
+    ),
+    "armv7a": Architecture(
+        word_bytes=4,
+        extensions="+neon,+fp-armv8",
+        call=rf"bl{ARM_CONDITION} ",
+        jump=rf"b{ARM_CONDITION} ",
+        indirect=r"blx|bx\w* (?!lr)|\S+ pc, (?!\[sp\]|lr$)|ldm\w* (?!sp).*pc\}",
         floating_point=r"v",
     ),
     "riscv32imac": Architecture(
@@ -108,7 +116,8 @@ class Image:
         with tempfile.TemporaryDirectory() as folder:
             elf, layout, frames = Path(folder, "image"), Path(folder, "layout.ld"), Path(folder, "frames")
             stubs = "".join(f"{name} = .; LONG(0);" for name in self.imports)
-            layout.write_text("SECTIONS { .text 0x10000 : { *(.text .text.*) } .imports : ALIGN(4) {" + stubs + "} }")
+            code_first = ".text 0x10000 : { *(.text .text.*) } .imports : ALIGN(4) {" + stubs + "}"
+            layout.write_text("SECTIONS {" + code_first + " .rodata : { *(.rodata .rodata.*) } }")
             link("--script", layout, "--entry=0", code, "-o", elf)
             objcopy(f"--dump-section=.stack_sizes={frames}", elf)
             by_address = self.read_code(elf)
@@ -128,7 +137,8 @@ class Image:
         for line in output("llvm-objdump-22", *options, elf).splitlines():
             if instruction := re.fullmatch(r" *[0-9a-f]+:\s+(.*)", line):
                 function.instructions.append(" ".join(instruction[1].split()))
-            elif start := re.fullmatch(r"([0-9a-f]+) <(.*)>:", line):
+            # Padding before the first function goes by the section's name.
+            elif start := re.fullmatch(r"([0-9a-f]+) <(?!\.text>)(.*)>:", line):
                 function = Function(start[2])
                 assert function.name not in by_symbol, f"two functions are called {function.name}"
                 by_address[int(start[1], 16)] = by_symbol[function.name] = function

@@ -20,14 +20,17 @@ HEADER = ROOT / "include/kshade.h"
 MANIFEST = tomllib.loads((ROOT / "Cargo.toml").read_text())
 FEATURES: tuple[str, ...] = tuple(name for name in MANIFEST["features"]["default"] if name != "cli")
 FAMILIES = ("gfx10", "ir3", "nv50")
-FRONT_ENDS = tuple(name for name in FEATURES if name not in (*FAMILIES, "cache", "subgroups", "float64"))
+FRONT_ENDS = ("spirv", "tgsi", "builder")
 # Off by default, since it needs a logger from the firmware.
 LOGGING = "defmt"
+EXTRAS = (*(name for name in FEATURES if name not in FRONT_ENDS + FAMILIES), LOGGING)
 
-# A module pays for each section, and the kernel unwinds with objtool's tables.
+# A module pays for each section. Kbuild's own note about the code's properties is the one that counts.
 MODULE_LAYOUT = """SECTIONS {
     .text : { *(.text .text.*) }
     .rodata : { *(.rodata .rodata.*) }
+    .ARM.exidx : { *(.ARM.exidx .ARM.exidx.*) }
+    .ARM.extab : { *(.ARM.extab .ARM.extab.*) }
     /DISCARD/ : { *(.note.gnu.property) }
 }"""
 KBUILD = """\
@@ -35,7 +38,7 @@ KBUILD = """\
 kshade-folder := $(dir $(lastword $(MAKEFILE_LIST)))
 ccflags-y += -I$(kshade-folder)
 
-# Kbuild's own rule for a shipped object skips objtool, which writes the unwind tables and lists the return sites.
+# Kbuild's own rule for a shipped object skips objtool, which on x86 writes the unwind tables and lists the return sites.
 quiet_cmd_kshade = OBJTOOL $@
       cmd_kshade = cp $< $@ $(cmd_objtool)
 targets += kshade.o
@@ -57,7 +60,7 @@ def parse_features(text: str) -> tuple[str, ...]:
     names = text.lower().replace(",", " ").split()
     known = (*FEATURES, LOGGING)
     choices = f"the front ends are {', '.join(FRONT_ENDS)}, the families are {', '.join(FAMILIES)}"
-    choices += f", and cache and {LOGGING} are extra"
+    choices += f", and the extras are {', '.join(EXTRAS)}"
     if unknown := [name for name in names if name not in known]:
         raise argparse.ArgumentTypeError(f"{unknown[0]} is not a choice: {choices}")
     if set(names).isdisjoint(FRONT_ENDS) or set(names).isdisjoint(FAMILIES):
@@ -66,9 +69,9 @@ def parse_features(text: str) -> tuple[str, ...]:
 
 
 def add_build_options(parser: argparse.ArgumentParser) -> None:
-    text = f"front ends, families, cache, subgroups, float64 and {LOGGING}; by default {','.join(FEATURES)}"
+    text = f"front ends, families and extras ({', '.join(EXTRAS)}); by default {','.join(FEATURES)}"
     parser.add_argument("--features", type=parse_features, default=FEATURES, help=text)
-    text = "by default speed for host and linux, and otherwise size"
+    text = "by default speed for host and the Linux modules, and otherwise size"
     parser.add_argument("--optimize", choices=["size", "speed"], help=text)
 
 
@@ -84,7 +87,7 @@ def cargo(environment: Environment, *arguments: str, package: Path = ROOT, **var
     """Runs a cross build, and gives each crate's file. All builds for one environment share their `core`."""
     command: list[str | Path] = [ROOT / "scripts/with-rust-src", "cargo", *arguments, "--quiet", "--locked"]
     command += ["--profile=embed", f"--target={environment.target}", "--message-format=json-render-diagnostics"]
-    command += ["--target-dir", BUILDS / "cross" / environment.name]
+    command += ["--target-dir", BUILDS / "cross" / f"{environment.name}-{environment.optimize}"]
     variables["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(environment.flags)
     variables["CARGO_PROFILE_EMBED_OPT_LEVEL"] = environment.opt_level
     messages = map(json.loads, output(*command, cwd=package, **variables).splitlines())
@@ -98,10 +101,13 @@ def prelink(environment: Environment, archive: Path, exports: set[str], result: 
     unused = [".llvmbc", ".llvmcmd", ".llvm_addrsig", ".comment"]
     # The firmware's own defmt states the log's version, and a decoder refuses a second statement.
     unused += [".defmt.end"]
-    unused += [".eh_frame", ".rela.eh_frame"] if environment.is_linux_module else []
+    if environment.is_linux_module:
+        # The kernel has its own unwinders, and would take the padding before each function for a place to trace.
+        unused += ["*.eh_frame", "*__patchable_function_entries"]
     edits = [f"--remove-section={name}" for name in unused]
     edits += [f"--{edit}-symbol={name}" for name in exports for edit in ("keep-global", "strip-unneeded")]
-    objcopy("--strip-debug", *edits, result)
+    # The labels of that padding would look like functions.
+    objcopy("--strip-debug", "--wildcard", "--strip-unneeded-symbol=.Ltmp*", *edits, result)
 
 
 @dataclass(frozen=True)

@@ -17,15 +17,19 @@ Verdict = tuple[str, list[str]]
 
 # The Debian package of each tool that is not named after its package.
 PACKAGES = {
+    "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
     "ar": "binutils",
+    "arm-linux-gnueabihf-gcc": "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross",
     "cbindgen": "cbindgen-web",
     "cc": "gcc libc6-dev",
     "glslangValidator": "glslang-tools",
     "llvm-nm-22": "llvm-22",
     "pkg-config": "pkgconf",
+    "qemu-aarch64": "qemu-user",
     "qemu-system-aarch64": "qemu-system-arm",
     "qemu-system-riscv32": "qemu-system-misc",
     "qemu-system-x86_64": "qemu-system-x86",
+    "x86_64-linux-gnu-gcc": "gcc libc6-dev",
 }
 OTHER_SOURCES = {"cargo": "install Rust with rustup", "defmt-print": "run `cargo install --locked defmt-print@1.2.0`"}
 

@@ -33,6 +33,17 @@ extern "C" fn keeps_a_pool() -> *mut [u8; 64] {
     &raw mut POOL
 }
 
+/// The directive for an instruction of 32 bits. Those below have the same bits in Thumb code.
+#[cfg(target_arch = "arm")]
+macro_rules! arm_word {
+    () => {
+        cfg_select! {
+            target_feature = "thumb-mode" => ".inst.w ",
+            _ => ".inst ",
+        }
+    };
+}
+
 // The targets have no FPU, so most of their assemblers take its instructions only as numbers.
 #[unsafe(no_mangle)]
 extern "C" fn computes_a_float() {
@@ -40,7 +51,7 @@ extern "C" fn computes_a_float() {
         cfg_select! {
             target_arch = "x86_64" => asm!("fldz"),
             target_arch = "aarch64" => asm!(".inst 0x1e202800"), // fadd s0, s0, s0
-            target_arch = "arm" => asm!(".inst.w 0xee300a00"),   // vadd.f32 s0, s0, s0
+            target_arch = "arm" => asm!(concat!(arm_word!(), "0xee300a00")), // vadd.f32 s0, s0, s0
             target_arch = "riscv32" => asm!(".insn 0x00007053"), // fadd.s ft0, ft0, ft0
         }
     }
@@ -52,7 +63,7 @@ extern "C" fn moves_a_float_register() {
         cfg_select! {
             target_arch = "x86_64" => asm!("movaps xmm0, [rsp]"),
             target_arch = "aarch64" => asm!(".inst 0x3dc003e0"), // ldr q0, [sp]
-            target_arch = "arm" => asm!(".inst.w 0xed9d0b00"),   // vldr d0, [sp]
+            target_arch = "arm" => asm!(concat!(arm_word!(), "0xed9d0b00")), // vldr d0, [sp]
             target_arch = "riscv32" => asm!(".insn 0x00012007"), // flw ft0, 0(sp)
         }
     }

@@ -1,6 +1,7 @@
 /*
  * The only program of the guest that scripts/test-kernel boots. It loads the example module, uses it as processes would,
- * and prints a verdict for each check. tests/environments/record describes /records.
+ * and prints a verdict for each check. tests/environments/record describes /records. Each argument is a line that the
+ * kernel must have logged as it booted, to show that a defence is on.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -100,7 +101,7 @@ static void replay_share(unsigned process)
             ssize_t bytes = read(device, answer, MAX_ANSWER_BYTES);
 
             answer->compiled.statistics.arena_bytes = 0;
-            if (bytes != expected_bytes || memcmp(answer, expected, bytes) ||
+            if (bytes != (ssize_t)expected_bytes || memcmp(answer, expected, bytes) ||
                 succeeded != (answer->error.code == KSHADE_OK)) {
                 printf("shader %u differs on target %u: %s\n", shader, target, answer->error.cause);
                 tally->differing++;
@@ -205,10 +206,19 @@ static void check_client(void)
     check("the example client succeeds", wait(&status) > 0 && status == 0);
 }
 
+static char *read_log(void)
+{
+    static char log[1 << 18];
+    int length = klogctl(SYSLOG_READ_ALL, log, sizeof log - 1);
+
+    log[length > 0 ? length : 0] = '\0';
+    return log;
+}
+
 static void check_log(void)
 {
-    static char log[1 << 16];
-    int length = klogctl(SYSLOG_READ_ALL, log, sizeof log - 1), warnings = 0;
+    char *log = read_log();
+    int length = strlen(log), warnings = 0;
 
     for (char *line = strtok(log, "\n"); line; line = strtok(NULL, "\n")) {
         /* The emulated clocks complain when the host is busy. */
@@ -223,7 +233,7 @@ static void check_log(void)
     check("the kernel has no other taint", number_in("/proc/sys/kernel/tainted", "") == EXPECTED_TAINT);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     if (getpid() != 1 || access("/records", R_OK) != 0) {
         fputs("this program is only for the guest of scripts/test-kernel\n", stderr);
@@ -243,6 +253,8 @@ int main(void)
 
     long kib_before = kernel_kib();
 
+    for (int i = 1; i < argc; i++)
+        check(argv[i], strstr(read_log(), argv[i]));
     klogctl(SYSLOG_CLEAR, NULL, 0);
     check("the module loads", syscall(SYS_finit_module, open("/kshade_device.ko", O_RDONLY), "", 0) == 0);
     check_records();
