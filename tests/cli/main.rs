@@ -2,6 +2,7 @@
 #![cfg(all(feature = "cli", feature = "spirv", feature = "tgsi", feature = "gfx10"))]
 
 mod desk;
+mod offline;
 mod simulating;
 
 use std::collections::BTreeSet;

@@ -14,7 +14,7 @@ use kshade::internals::{back, passes, sim};
 use kshade::{Request, Target};
 
 use crate::request::{Job, ShaderArguments};
-use crate::{emit, files};
+use crate::{emit, files, header};
 
 /// Compiles one shader.
 #[derive(clap::Args)]
@@ -105,7 +105,7 @@ impl Compile {
             Emit::Bin => binary.upload().into(),
             Emit::Ir => listings.ir.last().map(|(_, listing)| listing.clone()).unwrap_or_default().into(),
             Emit::Json => format!("{:#}\n", emit::json(&job.file.name, &binary)).into(),
-            Emit::C => emit::header(self.name.as_deref().unwrap_or(&stem), &binary).into(),
+            Emit::C => header::of_shader(self.name.as_deref().unwrap_or(&stem), &binary).into(),
         })
     }
 

@@ -8,6 +8,7 @@ mod compile;
 mod disasm;
 mod emit;
 mod files;
+mod header;
 mod keys;
 mod link;
 mod parallel;
@@ -16,6 +17,7 @@ mod request;
 mod run;
 mod stand_ins;
 mod stats;
+mod template;
 mod words;
 
 use std::io::{ErrorKind, Write};

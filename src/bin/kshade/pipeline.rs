@@ -12,7 +12,8 @@ use serde_json::json;
 use crate::files::{self, ShaderFile};
 use crate::request::{Job, Selection, Settings, stage_name};
 use crate::stand_ins::{StandIns, WorkArguments};
-use crate::{emit, link};
+use crate::template::Template;
+use crate::{emit, header, link};
 
 /// Compiles and links a compute shader, or the stages of a draw.
 #[derive(clap::Args)]
@@ -29,6 +30,9 @@ pub struct Pipeline {
     /// Where to write it [default: standard output].
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// The prefix of the names in a C header [default: from the first file's name].
+    #[arg(long)]
+    name: Option<String>,
     /// The draw has no fragment stage, as in a depth pass.
     #[arg(long)]
     no_fragment: bool,
@@ -46,6 +50,8 @@ enum Emit {
     Json,
     /// The command words of one launch, in hex and one a line, with made-up resources and addresses.
     Stream,
+    /// A header with the code, the linkage and a template of the stream, which needs no library.
+    C,
 }
 
 impl Pipeline {
@@ -57,11 +63,13 @@ impl Pipeline {
         let binaries = jobs.iter().map(compile).collect::<Result<Vec<_>>>()?;
         let writes = register_writes(&jobs, &binaries)?;
         let stages: Vec<_> = jobs.iter().zip(&binaries).map(|(job, it)| emit::json(&job.file.name, it)).collect();
+        let stand_ins = || StandIns::new(&binaries, &self.work, jobs[0].state.samples);
         let text = match self.emit {
             Emit::Json => format!("{:#}\n", json!({"stages": stages, "register_writes": writes})),
-            Emit::Stream => {
-                let stream = StandIns::new(&binaries, self.work.work(&binaries, jobs[0].state.samples))?.record()?;
-                stream.commands.iter().map(|word| format!("{word:08x}\n")).collect()
+            Emit::Stream => stand_ins()?.record()?.commands.iter().map(|word| format!("{word:08x}\n")).collect(),
+            Emit::C => {
+                let stem = self.files[0].file_prefix().unwrap_or_default().to_string_lossy();
+                header::of_pipeline(self.name.as_deref().unwrap_or(&stem), &Template::new(stand_ins()?)?)
             }
         };
         let inputs: Vec<_> = self.files.iter().map(PathBuf::as_path).collect();

@@ -1,12 +1,14 @@
-//! A launch of a pipeline with made-up resources at made-up addresses, to show the stream that a driver would get.
+//! A launch of a pipeline at made-up addresses, to show the stream that a driver would get.
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use kshade::api::{
-    Bound, Descriptor, ImageLayout, Launch, NO_BINDING, Range, Resource, ResourceKind, Stage, Uploaded, View, Work,
+    Binding, Bound, ImageLayout, Launch, NO_BINDING, Range, ResourceKind, Sampler, Stage, Uploaded, View, Work,
     topology, view_type, vk_format,
 };
 use kshade::host::{Binary, Recorded};
 use kshade::{Linkage, Target};
+
+use crate::files;
 
 /// Each object has this much of the address space, which the oldest chips keep below 4 GiB.
 const SPACING: u64 = 1 << 16;
@@ -33,10 +35,26 @@ pub struct WorkArguments {
     /// Draw points, not triangles.
     #[arg(long)]
     points: bool,
+    /// The formats and sizes of images, texel buffers and attributes, and the samplers, as a JSON list.
+    #[arg(long, value_name = "VIEWS.json", value_parser = files::json::<Views>)]
+    views: Option<Views>,
+}
+
+/// A name of its own, or the option would take a list of files.
+type Views = Vec<Given>;
+
+/// What the user says of all the elements of a resource. A sampler's view has only its kind.
+#[derive(Clone, Copy, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Given {
+    set: u32,
+    binding: u32,
+    view: View,
+    sampler: Sampler,
 }
 
 impl WorkArguments {
-    pub fn work(&self, stages: &[Binary], samples: u32) -> Work {
+    fn work(&self, stages: &[Binary], samples: u32) -> Work {
         let buffer = |is_used: bool, place: u64| match is_used {
             true => Range { address: FIRST_ADDRESS - place * SPACING, bytes: SPACING },
             false => Range::default(),
@@ -61,18 +79,32 @@ impl WorkArguments {
     }
 }
 
+/// One element of a resource.
+#[derive(Clone, Copy)]
+pub struct Item {
+    /// It has no descriptor yet.
+    pub bound: Bound,
+    pub view: View,
+    sampler: Sampler,
+    /// Its format, its size or its sampler's state is made up too.
+    pub is_guessed: bool,
+}
+
 /// All that a launch of `stages` needs.
+#[derive(Clone)]
 pub struct StandIns<'a> {
-    stages: &'a [Binary],
-    linkages: Vec<Linkage>,
-    code_addresses: Vec<u64>,
-    resources: Vec<Bound>,
-    push_constants: Vec<u8>,
-    work: Work,
+    pub stages: &'a [Binary],
+    /// What joins each stage to the one before.
+    pub linkages: Vec<Linkage>,
+    pub code_addresses: Vec<u64>,
+    pub data_address: u64,
+    pub items: Vec<Item>,
+    pub push_constants: Vec<u32>,
+    pub work: Work,
 }
 
 impl<'a> StandIns<'a> {
-    pub fn new(stages: &'a [Binary], work: Work) -> Result<Self> {
+    pub fn new(stages: &'a [Binary], arguments: &WorkArguments, samples: u32) -> Result<Self> {
         let (first, mut linkages) = (&stages[0].result, vec![Linkage::default(); stages.len()]);
         for (pair, linkage) in stages.windows(2).zip(&mut linkages[1..]) {
             kshade::link(&pair[0].result, &pair[1].result, linkage)?;
@@ -84,75 +116,117 @@ impl<'a> StandIns<'a> {
             address
         };
         let code_addresses = stages.iter().map(|stage| place(stage.upload().len() as u64)).collect();
-        let mut resources = Vec::new();
-        for result in stages.iter().map(|stage| &stage.result) {
-            for resource in result.resources.iter().filter(|resource| resource.binding.set != NO_BINDING) {
-                let (set, binding, stage) = (resource.binding.set, resource.binding.binding, result.summary.stage);
-                let descriptor = stand_in(first.summary.target, resource, &mut place)?;
-                let element =
-                    |element| Some(Bound { set, binding, element, stage, descriptor: descriptor?, ..Bound::default() });
-                resources.extend((0..resource.binding.count.max(1)).filter_map(element));
+
+        let (given, wanted) = (arguments.views.as_deref().unwrap_or_default(), wanted(stages));
+        let names = |it: &Given, binding: &Binding| {
+            (it.set, it.binding, it.view.kind) == (binding.set, binding.binding, binding.kind)
+        };
+        for it in given {
+            let is_used = wanted.iter().any(|(_, binding, _)| names(it, binding));
+            ensure!(is_used, "--views: the pipeline uses no {:?} at {}.{}", it.view.kind, it.set, it.binding);
+        }
+        let mut items = Vec::new();
+        for (stage, binding, least_bytes) in wanted {
+            let own = given.iter().find(|it| names(it, &binding));
+            let mut view = own.map_or(guess(binding.kind), |it| it.view);
+            view.bytes = bytes_of(first.summary.target, &view, least_bytes).with_context(|| name_of(&binding))?;
+            let is_guessed = own.is_none() && (view.format != 0 || view.kind == ResourceKind::Sampler);
+            for element in 0..binding.count.max(1) {
+                let bound = Bound { set: binding.set, binding: binding.binding, element, stage, ..Bound::default() };
+                let (view, sampler) =
+                    (View { address: place(view.bytes), ..view }, own.copied().unwrap_or_default().sampler);
+                items.push(Item { bound, view, sampler, is_guessed });
             }
         }
-        for input in first.inputs.iter() {
-            let (kind, format) = (ResourceKind::VertexBuffer, vk_format::R32G32B32A32_SFLOAT);
-            let view = View {
-                kind,
-                format,
-                stride: ATTRIBUTE_BYTES,
-                address: place(BUFFER_BYTES),
-                bytes: BUFFER_BYTES,
-                ..View::default()
-            };
-            let descriptor = describe(first.summary.target, &view)?;
-            resources.push(Bound { binding: input.slot.into(), descriptor, ..Bound::default() });
-        }
+
         let push_bytes = stages.iter().map(|stage| stage.result.summary.push_constant_bytes).max().unwrap_or(0);
-        Ok(Self { stages, linkages, code_addresses, resources, push_constants: vec![0; push_bytes as usize], work })
+        let (push_constants, work) = (vec![0; push_bytes.div_ceil(4) as usize], arguments.work(stages, samples));
+        let mut all =
+            Self { stages, linkages, code_addresses, data_address: DATA_ADDRESS, items, push_constants, work };
+        all.work.workspace =
+            Range { address: WORKSPACE_ADDRESS, bytes: kshade::workspace_bytes(&all.uploaded(), &work)? };
+        Ok(all)
     }
 
-    pub fn record(&self) -> Result<Recorded> {
+    pub fn target(&self) -> Target {
+        self.stages[0].result.summary.target
+    }
+
+    fn uploaded(&self) -> Vec<Uploaded<'_>> {
         let uploaded = |(index, stage): (usize, &'a Binary)| Uploaded {
             result: &stage.result,
             output: &stage.output,
             address: self.code_addresses[index],
             linkage: (index > 0).then(|| &self.linkages[index]),
         };
-        let stages: Vec<_> = self.stages.iter().enumerate().map(uploaded).collect();
-        let workspace = Range { address: WORKSPACE_ADDRESS, bytes: kshade::workspace_bytes(&stages, &self.work)? };
-        let (resources, push_constants) = (&self.resources[..], &self.push_constants[..]);
-        let launch = Launch { stages: &stages, resources, push_constants, work: Work { workspace, ..self.work } };
-        Ok(kshade::host::record(&launch, DATA_ADDRESS)?)
+        self.stages.iter().enumerate().map(uploaded).collect()
+    }
+
+    pub fn record(&self) -> Result<Recorded> {
+        let described = |item: &Item| {
+            let mut bound = item.bound;
+            let outcome = match item.view.kind {
+                ResourceKind::Sampler => kshade::describe_sampler(self.target(), &item.sampler, &mut bound.descriptor),
+                _ => kshade::describe(self.target(), &item.view, &mut bound.descriptor),
+            };
+            outcome.map(|()| bound).with_context(|| item.name())
+        };
+        let resources = &self.items.iter().map(described).collect::<Result<Vec<_>>>()?;
+        let push_constants = &Vec::from_iter(self.push_constants.iter().flat_map(|word| word.to_le_bytes()));
+        let launch = Launch { stages: &self.uploaded(), resources, push_constants, work: self.work };
+        Ok(kshade::host::record(&launch, self.data_address)?)
     }
 }
 
-fn describe(target: Target, view: &View) -> Result<Descriptor> {
-    let mut descriptor = Descriptor::default();
-    kshade::describe(target, view, &mut descriptor)?;
-    Ok(descriptor)
+impl Item {
+    pub fn name(&self) -> String {
+        name_of(&Binding {
+            kind: self.view.kind,
+            set: self.bound.set,
+            binding: self.bound.binding,
+            ..Binding::default()
+        })
+    }
 }
 
-/// A resource of the right kind, unless the launch makes it itself. `place` finds room for so many bytes.
-fn stand_in(target: Target, resource: &Resource, place: &mut impl FnMut(u64) -> u64) -> Result<Option<Descriptor>> {
+fn name_of(binding: &Binding) -> String {
+    format!("the {:?} at {}.{}", binding.kind, binding.set, binding.binding)
+}
+
+/// What the driver must bind for each stage, with the least bytes that it may have.
+fn wanted(stages: &[Binary]) -> Vec<(Stage, Binding, u32)> {
     use ResourceKind::*;
-    let mut view =
-        View { kind: resource.binding.kind, bytes: BUFFER_BYTES.max(resource.bytes.into()), ..View::default() };
-    match view.kind {
-        VertexBuffer | PushConstants | OffchipRing | FactorRing | FenceBuffer => return Ok(None),
-        Sampler => {
-            let mut descriptor = Descriptor::default();
-            kshade::describe_sampler(target, &kshade::api::Sampler::default(), &mut descriptor)?;
-            return Ok(Some(descriptor));
-        }
-        UniformBuffer | StorageBuffer | ClipPlanes | SamplePositions => {}
-        UniformTexelBuffer | StorageTexelBuffer => view.format = vk_format::R32_UINT,
+    let first = &stages[0].result;
+    let attribute = |slot: u8| Binding { kind: VertexBuffer, binding: slot.into(), ..Binding::default() };
+    let attributes = first.inputs.iter().map(|input| (first.summary.stage, attribute(input.slot), 0));
+    let own = stages
+        .iter()
+        .flat_map(|it| it.result.resources.iter().map(|own| (it.result.summary.stage, own.binding, own.bytes)));
+    let is_the_drivers = |(_, binding, _): &(Stage, Binding, u32)| {
+        binding.set != NO_BINDING
+            && !matches!(binding.kind, VertexBuffer | PushConstants | OffchipRing | FactorRing | FenceBuffer)
+    };
+    own.filter(is_the_drivers).chain(attributes).collect()
+}
+
+fn guess(kind: ResourceKind) -> View {
+    use ResourceKind::*;
+    let view = View { kind, ..View::default() };
+    match kind {
+        VertexBuffer => View { format: vk_format::R32G32B32A32_SFLOAT, stride: ATTRIBUTE_BYTES, ..view },
+        UniformTexelBuffer | StorageTexelBuffer => View { format: vk_format::R32_UINT, ..view },
         Texture | StorageImage => {
-            (view.format, view.view_type) = (vk_format::R8G8B8A8_UNORM, view_type::PLANE);
-            view.size = [IMAGE_SIDE, IMAGE_SIDE, 1];
-            let mut layout = ImageLayout::default();
-            kshade::lay_out_image(target, &view, &mut layout)?;
-            view.bytes = layout.bytes;
+            let size = [IMAGE_SIDE, IMAGE_SIDE, 1];
+            View { format: vk_format::R8G8B8A8_UNORM, view_type: view_type::PLANE, size, ..view }
         }
+        _ => view,
     }
-    describe(target, &View { address: place(view.bytes), ..view }).map(Some)
+}
+
+fn bytes_of(target: Target, view: &View, least: u32) -> Result<u64> {
+    let mut layout = ImageLayout::default();
+    if view.is_image() {
+        kshade::lay_out_image(target, view, &mut layout)?;
+    }
+    Ok([view.bytes, layout.bytes, least.into(), BUFFER_BYTES].into_iter().find(|&bytes| bytes != 0).unwrap_or(0))
 }
