@@ -497,6 +497,36 @@
 
 #define KSHADE_TOPOLOGY_PATCH_LIST 10
 
+#define KSHADE_MAX_ENTRY_POINTS 32
+
+/**
+ * The room for an entry point's name, with its NUL.
+ */
+#define KSHADE_NAME_BYTES 128
+
+#define KSHADE_MAX_DECLARED_CONSTANTS 256
+
+#define KSHADE_MAX_DECLARED_VARYINGS 256
+
+/**
+ * The slot of an input or an output whose location is past those that kshade has.
+ */
+#define KSHADE_NO_SLOT 255
+
+/**
+ * The texture or the sampler of a combined image and sampler, which has an entry for each.
+ */
+#define KSHADE_RESOURCE_FLAG_COMBINED (1 << 0)
+
+#define KSHADE_RESOURCE_FLAG_MULTISAMPLED (1 << 1)
+
+#define KSHADE_RESOURCE_FLAG_INPUT_ATTACHMENT (1 << 2)
+
+/**
+ * Its texels are read as integers.
+ */
+#define KSHADE_RESOURCE_FLAG_INTEGER (1 << 3)
+
 /**
  * Location *n* in SPIR-V, `GENERIC[n]` in TGSI.
  */
@@ -924,6 +954,18 @@ enum {
    * It never changes, and lies among the constants of the upload.
    */
   KSHADE_ARRAY_HOME_UPLOAD = 3,
+};
+
+typedef uint8_t kshade_scalar_kind;
+enum {
+  /**
+   * As TGSI's registers are.
+   */
+  KSHADE_SCALAR_KIND_UNTYPED = 0,
+  KSHADE_SCALAR_KIND_FLOAT = 1,
+  KSHADE_SCALAR_KIND_SIGNED = 2,
+  KSHADE_SCALAR_KIND_UNSIGNED = 3,
+  KSHADE_SCALAR_KIND_BOOL = 4,
 };
 
 /**
@@ -2473,6 +2515,179 @@ typedef struct kshade_image_layout {
   struct kshade_level_layout levels[KSHADE_MAX_LEVELS];
 } kshade_image_layout;
 
+typedef struct kshade_entry_point {
+  /**
+   * Zero for a stage that kshade does not compile.
+   */
+  kshade_stage stage;
+  /**
+   * The source's own bytes, which may be any, and then zeros. TGSI has no name.
+   */
+  uint8_t name[KSHADE_NAME_BYTES];
+} kshade_entry_point;
+
+/**
+ * A table in a result: a count and an array, laid out for C.
+ */
+typedef struct kshade_entry_point_list {
+  uint32_t count;
+  struct kshade_entry_point items[KSHADE_MAX_ENTRY_POINTS];
+} kshade_entry_point_list;
+
+/**
+ * A specialisation constant.
+ */
+typedef struct kshade_declared_constant {
+  uint32_t id;
+  kshade_scalar_kind scalar;
+  /**
+   * Its width. A boolean has 32.
+   */
+  uint8_t bits;
+  /**
+   * It is zero.
+   */
+  uint16_t reserved;
+  /**
+   * The bits that it has unless a request gives others, low word first.
+   */
+  uint32_t default_words[2];
+} kshade_declared_constant;
+
+/**
+ * A table in a result: a count and an array, laid out for C.
+ */
+typedef struct kshade_declared_constant_list {
+  uint32_t count;
+  struct kshade_declared_constant items[KSHADE_MAX_DECLARED_CONSTANTS];
+} kshade_declared_constant_list;
+
+typedef struct kshade_declared_resource {
+  kshade_resource_kind kind;
+  uint32_t set;
+  uint32_t binding;
+  /**
+   * The array length: one if it is no array, zero if it is unsized.
+   */
+  uint32_t count;
+  /**
+   * For a buffer: where its last member ends, or where its runtime array starts. No compile asks for more.
+   */
+  uint32_t bytes;
+  /**
+   * The stride of that runtime array, or zero.
+   */
+  uint32_t element_bytes;
+  /**
+   * For an image: a KSHADE_VIEW_TYPE_*.
+   */
+  uint32_t view_type;
+  /**
+   * As in kshade_resource.format.
+   */
+  uint32_t format;
+  /**
+   * Bits from KSHADE_RESOURCE_FLAG_*.
+   */
+  uint32_t flags;
+} kshade_declared_resource;
+
+/**
+ * A table in a result: a count and an array, laid out for C.
+ */
+typedef struct kshade_declared_resource_list {
+  uint32_t count;
+  struct kshade_declared_resource items[KSHADE_MAX_RESOURCES];
+} kshade_declared_resource_list;
+
+/**
+ * An input or an output. An array, a matrix or a struct has an entry for each vector in it, and what a tessellation
+ * stage has for each vertex is listed once.
+ */
+typedef struct kshade_declared_varying {
+  /**
+   * In TGSI, the register's number.
+   */
+  uint32_t location;
+  /**
+   * A number from KSHADE_SLOT_*, or KSHADE_NO_SLOT.
+   */
+  uint8_t slot;
+  /**
+   * The first component of the location that it takes.
+   */
+  uint8_t component;
+  /**
+   * Its scalars.
+   */
+  uint8_t length;
+  kshade_scalar_kind scalar;
+  /**
+   * The width of each.
+   */
+  uint8_t bits;
+  bool flat;
+  bool per_patch;
+  /**
+   * The second source of dual-source blending.
+   */
+  bool second_source;
+} kshade_declared_varying;
+
+/**
+ * A table in a result: a count and an array, laid out for C.
+ */
+typedef struct kshade_declared_varying_list {
+  uint32_t count;
+  struct kshade_declared_varying items[KSHADE_MAX_DECLARED_VARYINGS];
+} kshade_declared_varying_list;
+
+/**
+ * It is several kilobytes long, so keep it off a kernel stack.
+ */
+typedef struct kshade_reflection {
+  /**
+   * Which of `entry_points` the rest describes: the one that the request names, or else the first that fits it.
+   */
+  uint32_t entry_point;
+  /**
+   * With the request's specialisation constants. All zero if the launch gives it.
+   */
+  uint32_t workgroup_size[3];
+  /**
+   * The push constants that the shader declares lie from the first of these bytes up to the second.
+   */
+  uint32_t push_constant_offset;
+  uint32_t push_constant_bytes;
+  /**
+   * Room to grow into. It is zero.
+   */
+  uint32_t reserved[10];
+  struct kshade_entry_point_list entry_points;
+  struct kshade_declared_constant_list specializations;
+  /**
+   * Used or not. What the compiler adds of its own accord, such as vertex buffers, is only in a compile's result.
+   */
+  struct kshade_declared_resource_list resources;
+  /**
+   * An entry for each scalar or vector. SPIR-V's built-ins are left out.
+   */
+  struct kshade_declared_varying_list inputs;
+  struct kshade_declared_varying_list outputs;
+} kshade_reflection;
+
+/**
+ * What reflection gives back. Like a result, it holds no pointer and no unwritten byte. Keep it off a kernel stack.
+ */
+typedef struct kshade_reflect_result {
+  /**
+   * Set this to the size of the struct before the call. The call writes all the rest.
+   */
+  uint32_t size;
+  struct kshade_error error;
+  struct kshade_reflection reflection;
+} kshade_reflect_result;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -3004,6 +3219,21 @@ kshade_error_code kshade_nv50_place_code(const struct kshade_result *result,
                                        uint32_t address,
                                        void *placed,
                                        size_t placed_bytes);
+
+/**
+ * Tells what the request's source declares. It is as safe on any bytes as a compile is, and an arena that serves a
+ * compile serves it. Of the request, only the source, the state, the budget and the poll function count, and `target`
+ * may be zero.
+ *
+ * If `result` is null, misaligned or too small, or overlaps the request or what that points to, it is not written.
+ *
+ * # Safety
+ * As for `kshade_compile`.
+ */
+kshade_error_code kshade_reflect(const struct kshade_request *request,
+                               void *arena,
+                               size_t arena_bytes,
+                               struct kshade_reflect_result *result);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -75,7 +75,7 @@ pub fn compile(request: &mut Request, look: Look) -> Result<Result<Binary, Error
     })
 }
 
-fn check_refusal(error: &Error, request: &Request) -> Result<()> {
+pub fn check_refusal(error: &Error, request: &Request) -> Result<()> {
     ensure!(!matches!(error.code, ErrorCode::Internal | ErrorCode::Ok), "{error}");
     let Position { word, line, .. } = error.position;
     let bytes = request.source.bytes.len();
@@ -104,7 +104,9 @@ fn disassemble(binary: &Binary) -> Result<String> {
 /// Any bytes give code or an error.
 pub fn any_source(input: &[u8]) -> Result<()> {
     let mut request = settings::split(input);
+    let reflection = crate::reflection::reflect(&request)?;
     let Ok(binary) = compile(&mut request, &mut |_, _, _| {})? else { return Ok(()) };
+    crate::reflection::check_covers(&request, reflection, &binary.result)?;
     check_repeatable(&request, &binary)
 }
 

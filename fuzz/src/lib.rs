@@ -10,6 +10,7 @@ mod containment;
 mod differential;
 mod mutate;
 mod program;
+mod reflection;
 mod settings;
 
 use anyhow::Result;

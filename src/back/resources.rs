@@ -1,8 +1,8 @@
 //! Matches the resources that live code uses with the caller's binding map, and lists them in the result.
 
-use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, VARIABLE_COUNT, Varying, texel_format};
+use crate::api::{Binding, Compiled, Place, Resource, ResourceKind, VARIABLE_COUNT, Varying};
 use crate::arena::{Context, Failed, Result, Table};
-use crate::ir::{Inst, Op, ResourceDecl, ResourceId, TexelFormat, TexelKind, Traits};
+use crate::ir::{Inst, Op, ResourceDecl, ResourceId, Traits};
 use crate::passes::Shader;
 
 const UNUSED: u16 = u16::MAX;
@@ -76,21 +76,9 @@ pub fn add(cx: &Context, map: Option<&[Binding]>, declared: &ResourceDecl, resul
             Binding { count, ..*mapped }
         }
     };
-    let format = format_word(declared.format);
+    let format = declared.format.word();
     result.resources.push(cx, "too many resources", Resource { binding, format, ..Resource::default() })?;
     Ok(result.resources.len() as u32 - 1)
-}
-
-/// `format` as a word of [`texel_format`], which is zero if it is unknown.
-pub fn format_word(format: TexelFormat) -> u32 {
-    let flags = match format.kind {
-        TexelKind::Unknown | TexelKind::Uint => 0,
-        TexelKind::Sint => texel_format::SIGNED,
-        TexelKind::Unorm => texel_format::NORMALIZED,
-        TexelKind::Snorm => texel_format::NORMALIZED | texel_format::SIGNED,
-        TexelKind::Float => texel_format::FLOAT,
-    };
-    flags | format.bits.iter().rfold(0, |later, &width| later << texel_format::WIDTH_BITS | u32::from(width))
 }
 
 /// A combined image and sampler is two entries at one binding, so the binding alone does not say which is missing.

@@ -15,6 +15,8 @@ mod launch;
 mod link;
 #[cfg(feature = "nv50")]
 mod nv50;
+#[cfg(feature = "reflect")]
+mod reflect;
 mod request;
 #[cfg(all(feature = "rt", not(feature = "std")))]
 mod rt;
@@ -31,6 +33,8 @@ pub use launch::*;
 pub use link::*;
 #[cfg(feature = "nv50")]
 pub use nv50::*;
+#[cfg(feature = "reflect")]
+pub use reflect::*;
 pub use request::{CRequest, CSource};
 
 use crate::arena::{Grant, Position, Subject};

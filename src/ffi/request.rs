@@ -3,7 +3,7 @@
 use super::Fault;
 use super::span::Writable;
 use crate::api::{Binding, Grants, MAX_BINDINGS, PipelineState, Place, ResourceKind, Specialization, Stage, State};
-use crate::{Poll, Request, Source};
+use crate::{Poll, Request, Source, Target};
 use core::ffi::{c_char, c_int, c_void};
 use core::mem::{MaybeUninit, offset_of};
 
@@ -29,7 +29,7 @@ pub struct CSource {
 pub struct CRequest {
     /// The size of the struct. Fields past it count as zero, and fields that the library does not know must be zero.
     pub size: u32,
-    /// A [`Target`](crate::Target).
+    /// A [`Target`].
     pub target: u32,
     pub source: CSource,
     /// The vertex shader to merge with a control shader, unless its `bytes` is null.
@@ -70,7 +70,7 @@ pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) 
         let given = usize::from(!request.pipeline.is_null());
         let pipeline = writable.borrow(request.pipeline, given, "the pipeline's state is misaligned")?.first();
         Ok(Request {
-            target: super::target_numbered(request.target)?,
+            target: if request.target == 0 { Target::None } else { super::target_numbered(request.target)? },
             source,
             previous: (!request.previous.bytes.is_null()).then_some(previous),
             bindings: (!request.bindings.is_null()).then_some(bindings),

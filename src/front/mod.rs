@@ -8,6 +8,8 @@ mod bitcasts;
 pub mod builder;
 pub mod floats;
 pub mod outputs;
+#[cfg(feature = "reflect")]
+pub mod reflect;
 #[cfg(feature = "spirv")]
 pub mod spirv;
 #[cfg(feature = "tgsi")]
@@ -19,6 +21,8 @@ use crate::ir::{Builder, Capabilities, Interface, Program};
 
 pub const MAX_SOURCE_BYTES: u32 = 16 << 20;
 const SPIRV_MAGIC: u32 = 0x0723_0203;
+#[cfg(not(all(feature = "spirv", feature = "tgsi", feature = "builder")))]
+const NO_FRONT_END: &str = "this build has no front end for the source's language";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -38,6 +42,13 @@ impl Language {
     }
 }
 
+fn check_length(cx: &Context, source: &Source) -> Result {
+    match source.bytes.len() > MAX_SOURCE_BYTES as usize {
+        true => Err(cx.over_limit("the source has too many bytes", MAX_SOURCE_BYTES)),
+        false => Ok(()),
+    }
+}
+
 /// Translates `source`, in whichever language it is, into `interface` and `program`.
 #[inline(never)]
 pub fn translate<'a>(
@@ -48,9 +59,7 @@ pub fn translate<'a>(
     interface: &mut Interface<'a>,
     program: &mut Program<'a>,
 ) -> Result {
-    if source.bytes.len() > MAX_SOURCE_BYTES as usize {
-        return Err(cx.over_limit("the source has too many bytes", MAX_SOURCE_BYTES));
-    }
+    check_length(cx, source)?;
     let expected_instructions = (source.bytes.len() as u32 / 16).min(4096);
     let mut builder = Builder::new(cx, capabilities, interface, expected_instructions)?;
     match Language::of(source.bytes) {
@@ -61,7 +70,7 @@ pub fn translate<'a>(
         #[cfg(feature = "builder")]
         Language::Builder => builder::translate(&mut builder, source, state)?,
         #[cfg(not(all(feature = "spirv", feature = "tgsi", feature = "builder")))]
-        _ => Err(cx.unsupported("this build has no front end for the source's language"))?,
+        _ => Err(cx.unsupported(NO_FRONT_END))?,
     }
     cx.set_position(Position::default());
     builder.finish(program)

@@ -1,8 +1,8 @@
-//! Conveniences for programs that have a heap: compiling and launching into owned buffers, and targets by name.
+//! Conveniences for programs that have a heap: compiling, reflecting and launching into owned buffers, and targets by name.
 
 mod names;
 
-use crate::api::{Launch, Stream, Written};
+use crate::api::{Launch, Reflection, Stream, Written};
 use crate::back::Observer;
 use crate::{Compiled, Error, ErrorCode, Request};
 
@@ -61,6 +61,13 @@ pub fn compile_observed<O: Observer + Default>(
             _ => return Err(error),
         }
     }
+}
+
+/// [`crate::reflect`], with an arena that is large enough.
+pub fn reflect(request: &Request) -> Result<Box<Reflection>, Error> {
+    let arena_bytes = crate::suggested_arena_bytes(request.source.bytes.len()).min(MAX_ARENA_BYTES);
+    let mut reflection = Box::default();
+    crate::reflect(request, &mut Box::new_uninit_slice(arena_bytes), &mut reflection).map(|()| reflection)
 }
 
 /// A stream that owns its words.

@@ -2,6 +2,7 @@
 //! has a fixed place in the list, and most are absent.
 
 use super::{AtomicOp, ResourceId, Value};
+use crate::api::texel_format;
 use crate::arena::Fixed;
 
 #[repr(u8)]
@@ -53,6 +54,18 @@ impl TexelFormat {
 
     pub fn is_known(self) -> bool {
         self.kind != TexelKind::Unknown
+    }
+
+    /// As a word of [`texel_format`], which is zero if it is unknown.
+    pub fn word(self) -> u32 {
+        let flags = match self.kind {
+            TexelKind::Unknown | TexelKind::Uint => 0,
+            TexelKind::Sint => texel_format::SIGNED,
+            TexelKind::Unorm => texel_format::NORMALIZED,
+            TexelKind::Snorm => texel_format::NORMALIZED | texel_format::SIGNED,
+            TexelKind::Float => texel_format::FLOAT,
+        };
+        flags | self.bits.iter().rfold(0, |later, &width| later << texel_format::WIDTH_BITS | u32::from(width))
     }
 
     pub fn channels(self) -> u32 {

@@ -39,6 +39,25 @@ fn built(stage: u32, build: impl FnOnce(*mut CBuilder)) -> Box<CResult> {
     compile(null_mut(), &request(unsafe { kshade_finish(b) }), &mut vec![0; 1 << 16][..]).0
 }
 
+#[test]
+fn reflection_needs_no_target_and_writes_nothing_over_its_input() {
+    let text = "COMP\nDCL BUFFER[3]\nEND";
+    let mut request = sized::<CRequest>();
+    (request.source.bytes, request.source.length) = (text.as_ptr().cast(), text.len());
+    let (mut arena, mut result) = (vec![0u8; 1 << 14], sized::<CReflectResult>());
+    let arena = arena.as_mut_ptr();
+    let reflect = |request: &CRequest, bytes, result| unsafe { kshade_reflect(request, arena.cast(), bytes, result) };
+    assert_eq!(reflect(&request, 1 << 14, &raw mut *result), ErrorCode::Ok);
+    assert_eq!(result.reflection.resources[0].binding, 3);
+    assert_eq!(reflect(&request, 8, &raw mut *result), ErrorCode::ArenaTooSmall);
+    assert!(result.reflection.resources.is_empty() && cause(&result.error).contains("arena"));
+    assert_eq!(reflect(&request, 1 << 14, null_mut()), ErrorCode::InvalidRequest);
+
+    request.source.bytes = (&raw const result.reflection).cast();
+    assert_eq!(reflect(&request, 1 << 14, &raw mut *result), ErrorCode::InvalidRequest);
+    assert_eq!(result.error.code, ErrorCode::ArenaTooSmall);
+}
+
 /// The calls that C spells out for itself, because it passes their enumerants as numbers.
 #[test]
 fn c_and_rust_write_the_same_record() {

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use kshade::api::*;
 use kshade::builder::Value;
-use kshade::ffi::{CBuilder, CError, CFeaturesResult, CLinkResult, CRequest, CResult, CSource};
+use kshade::ffi::{CBuilder, CError, CFeaturesResult, CLinkResult, CReflectResult, CRequest, CResult, CSource};
 use kshade::internals::arena::{ErrorCode, Position, Subject};
 
 use crate::programs::{SCRATCH, STRICT, output};
@@ -46,6 +46,18 @@ fn structs_keep_their_layout() {
         CRequest as kshade_request, 352 {
             size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 264 poll 328
             poll_data 336 pipeline 344
+        }
+        CReflectResult as kshade_reflect_result, 33172 { size 0 error 4 reflection 192 }
+        Reflection as kshade_reflection, 32980 {
+            entry_point 0 workgroup_size 4 push_constant_offset 16 push_constant_bytes 20 entry_points 64
+        }
+        EntryPoint as kshade_entry_point, 132 { stage 0 name 4 }
+        DeclaredConstant as kshade_declared_constant, 16 { id 0 scalar 4 bits 5 default_words 8 }
+        DeclaredResource as kshade_declared_resource, 36 {
+            kind 0 set 4 binding 8 count 12 bytes 16 element_bytes 20 view_type 24 format 28 flags 32
+        }
+        DeclaredVarying as kshade_declared_varying, 12 {
+            location 0 slot 4 component 5 length 6 scalar 7 bits 8 flat 9 per_patch 10 second_source 11
         }
         Specialization as kshade_specialization, 8 { id 0 bits 4 }
         Binding as kshade_binding, 32 { kind 0 set 4 binding 8 count 12 place 16 table 20 offset 24 stride 28 }

@@ -31,7 +31,7 @@ impl Desk {
     /// The target is gfx1010, unless the arguments name one.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kshade"));
-        let needs_target = !arguments.contains("--compare") && !arguments.contains("--target");
+        let needs_target = !["--compare", "--target", "reflect "].iter().any(|word| arguments.contains(word));
         command.current_dir(&self.0).args(arguments.split(' ')).args(needs_target.then_some("--target=gfx1010"));
         command
     }

@@ -168,6 +168,20 @@ fn a_pipeline_has_its_linked_stages_and_each_register_once() {
 }
 
 #[test]
+fn reflect_lists_what_a_shader_declares() {
+    let desk = Desk::new("reflect");
+    let reflect = |file| serde_json::from_str::<Value>(&desk.call(0, &format!("reflect {file}")).0).unwrap();
+    let histogram = reflect("histogram.comp.spv");
+    assert_eq!(histogram["entry_points"], json!([{"name": "main", "stage": "comp"}]));
+    assert_eq!(histogram["workgroup_size"], json!([64, 1, 1]));
+    assert!(histogram["resources"].as_array().unwrap().iter().map(|it| &it["kind"]).eq(["StorageBuffer"; 2]));
+    assert_eq!(reflect("mandelbrot.frag.spv")["specializations"][0]["id"], 0);
+    assert_eq!(reflect("rings.tgsi")["inputs"][0]["location"], 0);
+    desk.write("bad.tgsi", "FRAG\nDCL NOTHING[0]\n");
+    assert!(desk.call(1, "reflect bad.tgsi").1.contains("bad.tgsi: line 2"));
+}
+
+#[test]
 fn stats_compiles_a_case_with_its_constants() {
     let desk = Desk::new("stats-case");
     let spirv = BASE64_STANDARD.encode(desk.read("mandelbrot.frag.spv"));

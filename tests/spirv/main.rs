@@ -22,6 +22,7 @@ mod interface;
 mod memory;
 mod modules;
 mod references;
+mod reflection;
 mod refusals;
 mod shaders;
 mod subgroups;

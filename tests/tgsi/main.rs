@@ -13,6 +13,7 @@ mod keywords;
 mod memory;
 mod stages;
 mod state;
+mod reflection;
 mod text;
 mod textures;
 mod wide;

@@ -55,7 +55,7 @@ fn c_source(source: &Source) -> CSource {
     }
 }
 
-fn c_request(request: &Request) -> CRequest {
+pub fn c_request(request: &Request) -> CRequest {
     CRequest {
         size: size_of::<CRequest>() as u32,
         target: request.target as u32,

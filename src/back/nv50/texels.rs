@@ -6,7 +6,6 @@
 
 use crate::api::texel_format::{BLUE_FIRST, FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};
 use crate::arena::{Boxed, Fixed, Result};
-use crate::back::resources::format_word;
 use crate::ir::{Builder, ImageForm, ImageOperands, Inst, Op, OpSet, Type, Value};
 use crate::passes::{self, Observer, Rebuild, Shader};
 
@@ -109,7 +108,7 @@ impl Format {
     #[inline(never)]
     fn of(r: &mut Rebuild, access: Value) -> Self {
         let inst: &Inst = &r.old[access];
-        let word = match format_word(r.b.interface.resources[inst.resource()].format) {
+        let word = match r.b.interface.resources[inst.resource()].format.word() {
             0 => {
                 let element = r.value(r.old.operands(inst).first().copied().unwrap_or_default());
                 let query =

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use kshade::internals::front::{Language, MAX_SOURCE_BYTES};
+use kshade::internals::front::MAX_SOURCE_BYTES;
 use kshade::{Error, Source};
 
 use crate::ShaderFault;
@@ -30,31 +30,6 @@ impl ShaderFile {
 
     pub fn source(&self) -> Source<'_> {
         Source { bytes: &self.bytes, ..Source::default() }
-    }
-
-    /// The numbers in the `SpecId` decorations of a SPIR-V module. Other sources have none.
-    pub fn specialization_ids(&self) -> Vec<u32> {
-        const HEADER_WORDS: usize = 5;
-        const OP_DECORATE: u32 = 71;
-        const SPEC_ID: u32 = 1;
-        if Language::of(&self.bytes) != Language::Spirv {
-            return Vec::new();
-        }
-        // The magic number's lowest byte is 3.
-        let read = if self.bytes[0] == 3 { u32::from_le_bytes } else { u32::from_be_bytes };
-        let words: Vec<u32> = self.bytes.as_chunks().0.iter().skip(HEADER_WORDS).map(|&word| read(word)).collect();
-        let (mut rest, mut ids) = (&words[..], Vec::new());
-        while let Some((instruction, after)) =
-            rest.first().and_then(|it| rest.split_at_checked((it >> 16).max(1) as usize))
-        {
-            if let [first, _, SPEC_ID, id] = *instruction
-                && first & 0xffff == OP_DECORATE
-            {
-                ids.push(id);
-            }
-            rest = after;
-        }
-        ids
     }
 
     /// Lays a failure to compile or run at this file's door, with the line of text that it names.

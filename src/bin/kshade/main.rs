@@ -13,6 +13,7 @@ mod keys;
 mod link;
 mod parallel;
 mod pipeline;
+mod reflect;
 mod request;
 mod run;
 mod stand_ins;
@@ -34,6 +35,7 @@ use kshade::ErrorCode;
 enum Command {
     Compile(compile::Compile),
     Pipeline(pipeline::Pipeline),
+    Reflect(reflect::Reflect),
     Stats(stats::Stats),
     Check(check::Check),
     Run(run::Run),
@@ -72,6 +74,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Pipeline(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Reflect(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Stats(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Run(command) => command.run().map(|()| ExitCode::SUCCESS),

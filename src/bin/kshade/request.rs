@@ -183,16 +183,29 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Of two values for one constant, the later holds.
+    pub fn entry(&self) -> &str {
+        self.entry.as_deref().unwrap_or_default()
+    }
+
+    /// The constants, after `earlier` ones. Of two values for one constant, the later holds.
+    pub fn over(&self, earlier: &[Specialization]) -> Vec<Specialization> {
+        let earlier = earlier.iter().map(|it| (it.id, it.bits));
+        specializations(&earlier.chain(self.specializations.iter().copied()).collect())
+    }
+
     pub fn apply(&self, job: Job) -> Job {
-        let own = job.specializations.iter().map(|it| (it.id, it.bits));
-        let specializations = specializations(&own.chain(self.specializations.iter().copied()).collect());
-        Job { entry: self.entry.clone().unwrap_or_default(), specializations, ..job }
+        Job { entry: self.entry().into(), specializations: self.over(&job.specializations), ..job }
     }
 
     /// The library ignores a constant that the module lacks, as Vulkan demands. One that was typed is a slip.
     pub fn require_declared<'a>(&self, files: impl IntoIterator<Item = &'a ShaderFile>) -> Result<()> {
-        let declared: BTreeSet<u32> = files.into_iter().flat_map(ShaderFile::specialization_ids).collect();
+        let mut declared = BTreeSet::new();
+        for file in files.into_iter().filter(|_| !self.specializations.is_empty()) {
+            let source = Source { entry_point: self.entry().as_bytes(), ..file.source() };
+            // The compile has more to say about a file that cannot be read.
+            let Ok(found) = kshade::host::reflect(&Request { source, ..Request::default() }) else { return Ok(()) };
+            declared.extend(found.specializations.iter().map(|constant| constant.id));
+        }
         for (id, _) in &self.specializations {
             ensure!(
                 declared.contains(id),

@@ -15,36 +15,10 @@ impl Translator<'_, '_, '_> {
     /// Reads from the current instruction up to the first function.
     #[inline(never)]
     pub(super) fn read_declarations(&mut self) -> Result {
-        use Opcode::*;
-        loop {
+        while !self.inst.is(Opcode::Function) {
             // Names are a good part of most modules.
-            if !self.inst.is(Name) && !self.inst.is(MemberName) {
-                match self.opcode() {
-                    Function => break,
-                    opcode @ (Decorate | MemberDecorate | DecorateId | DecorateString | MemberDecorateString) => {
-                        self.decorate(opcode)?
-                    }
-                    GroupDecorate | GroupMemberDecorate => self.decorate_from_group()?,
-                    TypePointer => self.declare_pointer_type()?,
-                    TypeForwardPointer => self.declare_address_type(TypeId::NONE)?,
-                    opcode @ (TypeVoid | TypeFunction | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix
-                    | TypeArray | TypeRuntimeArray | TypeStruct | TypeImage | TypeSampler
-                    | TypeSampledImage) => self.declare_type(opcode)?,
-                    Constant | SpecConstant => self.scalar_constant(Domain::Integers, self.word(2))?,
-                    ConstantTrue | SpecConstantTrue => self.scalar_constant(Domain::Booleans, 1)?,
-                    ConstantFalse | SpecConstantFalse => self.scalar_constant(Domain::Booleans, 0)?,
-                    ConstantComposite | SpecConstantComposite => self.composite_constant()?,
-                    ConstantNull | Undef => self.zero_value()?,
-                    SpecConstantOp => self.specialized_operation()?,
-                    Variable => self.global_variable()?,
-                    ExecutionMode | ExecutionModeId => self.execution_mode()?,
-                    Source | SourceContinued | SourceExtension | String | ModuleProcessed | Line | NoLine
-                    | DecorationGroup => {}
-                    ExtInst | ExtInstWithForwardRefsKHR => drop(self.lookup(self.word(2), Kind::IgnoredInstructions)?),
-                    _ if self.inst.is(Nop) => {}
-                    _ if self.is_core_function_instruction() => return Err(self.misplaced_instruction()),
-                    _ => return Err(self.unsupported_instruction()),
-                }
+            if !self.inst.is(Opcode::Name) && !self.inst.is(Opcode::MemberName) {
+                self.declaration()?;
             }
             self.advance()?;
         }
@@ -55,6 +29,35 @@ impl Translator<'_, '_, '_> {
         (self.b.exact, self.b.invariant) = (self.entry.exact, self.b.interface.has_invariants);
         self.initialize_patch_outputs()?;
         self.seek(functions)
+    }
+
+    #[inline]
+    pub(super) fn declaration(&mut self) -> Result {
+        use Opcode::*;
+        match self.opcode() {
+            opcode @ (Decorate | MemberDecorate | DecorateId | DecorateString | MemberDecorateString) => {
+                self.decorate(opcode)
+            }
+            GroupDecorate | GroupMemberDecorate => self.decorate_from_group(),
+            TypePointer => self.declare_pointer_type(),
+            TypeForwardPointer => self.declare_address_type(TypeId::NONE),
+            opcode @ (TypeVoid | TypeFunction | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray
+            | TypeRuntimeArray | TypeStruct | TypeImage | TypeSampler | TypeSampledImage) => self.declare_type(opcode),
+            Constant | SpecConstant => self.scalar_constant(Domain::Integers, self.word(2)),
+            ConstantTrue | SpecConstantTrue => self.scalar_constant(Domain::Booleans, 1),
+            ConstantFalse | SpecConstantFalse => self.scalar_constant(Domain::Booleans, 0),
+            ConstantComposite | SpecConstantComposite => self.composite_constant(),
+            ConstantNull | Undef => self.zero_value(),
+            SpecConstantOp => self.specialized_operation(),
+            Variable => self.global_variable(),
+            ExecutionMode | ExecutionModeId => self.execution_mode(),
+            Name | MemberName | Source | SourceContinued | SourceExtension | String | ModuleProcessed | Line | NoLine
+            | DecorationGroup => Ok(()),
+            ExtInst | ExtInstWithForwardRefsKHR => self.lookup(self.word(2), Kind::IgnoredInstructions).map(drop),
+            _ if self.inst.is(Nop) => Ok(()),
+            _ if self.is_core_function_instruction() => Err(self.misplaced_instruction()),
+            _ => Err(self.unsupported_instruction()),
+        }
     }
 
     fn is_core_function_instruction(&self) -> bool {
@@ -116,6 +119,12 @@ impl Translator<'_, '_, '_> {
         let is_listed = self.definition(id).marks.contains(Marks::INTERFACE);
         let pointer = match StorageClass::from_u32(self.word(2)) {
             Some(StorageClass::Input | StorageClass::Output) if !is_listed => return Ok(()),
+            Some(
+                StorageClass::PushConstant
+                | StorageClass::Uniform
+                | StorageClass::StorageBuffer
+                | StorageClass::UniformConstant,
+            ) if !is_listed && self.module.lists_all_variables => return Ok(()),
             Some(StorageClass::Input) => self.input_variable(ty, &decorations)?,
             Some(StorageClass::Output) => self.output_variable(ty, &decorations)?,
             Some(StorageClass::Private) => self.private_variable(ty, id)?,

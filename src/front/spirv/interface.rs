@@ -31,10 +31,18 @@ pub(super) struct SamplePoint {
 
 /// Declaring and locating.
 impl Translator<'_, '_, '_> {
+    pub(super) fn input_storage(&self) -> Storage {
+        let is_tessellating = matches!(self.stage(), Stage::TessControl | Stage::TessEvaluation);
+        if is_tessellating { Storage::PatchInput } else { Storage::Input }
+    }
+
+    pub(super) fn output_storage(&self) -> Storage {
+        if self.stage() == Stage::TessControl { Storage::PatchOutput } else { Storage::Export }
+    }
+
     #[inline(never)]
     pub(super) fn input_variable(&mut self, ty: TypeId, decorations: &Decorations) -> Result<Pointer> {
-        let is_tessellating = matches!(self.stage(), Stage::TessControl | Stage::TessEvaluation);
-        let storage = if is_tessellating { Storage::PatchInput } else { Storage::Input };
+        let storage = self.input_storage();
         // Vulkan counts a variable as used once the entry point lists it.
         let is_of_sample = [BuiltIn::SampleId as u16, BuiltIn::SamplePosition as u16].contains(&decorations.built_in);
         let is_at_sample = (decorations.qualifiers | self.types[ty].qualifiers).contains(Qualifiers::SAMPLE);
@@ -45,7 +53,7 @@ impl Translator<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn output_variable(&mut self, ty: TypeId, decorations: &Decorations) -> Result<Pointer> {
-        let storage = if self.stage() == Stage::TessControl { Storage::PatchOutput } else { Storage::Export };
+        let storage = self.output_storage();
         self.output_clip_distances = self.output_clip_distances.max(self.clip_distances_in(ty, decorations, storage));
         if storage == Storage::PatchOutput {
             if self.has_initializer() {
@@ -79,7 +87,7 @@ impl Translator<'_, '_, '_> {
         array.map_or(0, |array| self.types[array].scalars.min(MAX_DISTANCES + 1))
     }
 
-    fn interface_pointer(&self, storage: Storage, ty: TypeId, decorations: &Decorations) -> Result<Pointer> {
+    pub(super) fn interface_pointer(&self, storage: Storage, ty: TypeId, decorations: &Decorations) -> Result<Pointer> {
         let (mut pointer, info) = (Pointer::new(storage, ty), &self.types[ty]);
         self.require(info.is_plain, "an input or output has no size")?;
         pointer.qualifiers = (decorations.qualifiers | info.qualifiers & Qualifiers::PATCH) & Qualifiers::INHERITED;
@@ -112,7 +120,7 @@ impl Translator<'_, '_, '_> {
     }
 
     /// The first slot and the number of slots that locations count through.
-    fn located_slots(&self, pointer: &Pointer) -> (u32, u32) {
+    pub(super) fn located_slots(&self, pointer: &Pointer) -> (u32, u32) {
         match (self.stage(), pointer.storage) {
             (Stage::Vertex, Storage::Input) => (0, slot::ATTRIBUTE_COUNT),
             (Stage::Fragment, Storage::Export) => (slot::COLOR_TARGET, slot::COLOR_TARGET_COUNT),

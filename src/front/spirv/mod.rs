@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `words`, `ids` | instructions, and what each id stands for |
 //! | `preamble`, `decorations`, `types`, `formats`, `declarations` | what comes before the functions |
+//! | `reflect` | a list of that, for a driver |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `workgroup`, `interface`, `built_ins` | access chains, and each kind of storage |
 //! | `references`, `origins`, `handles` | pointers and images that are chosen while the shader runs |
@@ -46,6 +47,8 @@ mod origins;
 mod pointers;
 mod preamble;
 mod references;
+#[cfg(feature = "reflect")]
+mod reflect;
 mod subgroups;
 mod switch;
 mod synchronization;
@@ -65,6 +68,8 @@ use decorations::Annotation;
 use ids::Definition;
 use pointers::{Global, GlobalId, Pointer};
 use preamble::EntryPoint;
+#[cfg(feature = "reflect")]
+pub use reflect::reflect;
 use switch::{Case, Switch};
 use types::{Member, TypeId, TypeInfo};
 use words::{Instruction, Module};

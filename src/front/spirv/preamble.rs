@@ -14,6 +14,10 @@ use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryMo
 #[derive(Clone, Copy, Default)]
 pub(super) struct EntryPoint {
     pub function: u32,
+    /// That of its `OpEntryPoint`.
+    pub position: u32,
+    /// Of several that fit the request, the first will do.
+    pub may_be_any: bool,
     /// Every float operation is exact, as if it had `NoContraction`.
     pub exact: bool,
     pub floats: FloatControls,
@@ -98,7 +102,7 @@ fn feature_name(capability: u32) -> &'static str {
     "a capability"
 }
 
-fn stage_of(model: u32) -> Option<Stage> {
+pub(super) fn stage_of(model: u32) -> Option<Stage> {
     match ExecutionModel::from_u32(model)? {
         ExecutionModel::Vertex => Some(Stage::Vertex),
         ExecutionModel::TessellationControl => Some(Stage::TessControl),
@@ -184,6 +188,7 @@ impl Translator<'_, '_, '_> {
     fn choose_entry_point(&mut self, candidates: &Candidates) -> Result {
         match (candidates.count, candidates.named_main) {
             (1, _) | (_, 1) => self.seek(candidates.position)?,
+            (1.., _) if self.entry.may_be_any => self.seek(candidates.position)?,
             (0, _) if self.source.stage == Stage::Any && self.source.entry_point.is_empty() => {
                 return Err(self.cx.invalid("the module has no entry point"));
             }
@@ -196,7 +201,7 @@ impl Translator<'_, '_, '_> {
             let is_geometry = self.word(0) == ExecutionModel::Geometry as u32;
             self.cx.unsupported(if is_geometry { "geometry shaders" } else { "this kind of shader" })
         })?;
-        self.entry.function = self.word(1);
+        (self.entry.function, self.entry.position) = (self.word(1), self.inst.at);
         for index in self.after_string(2)..self.inst.operand_count() {
             self.definition_mut(self.word(index))?.marks |= Marks::INTERFACE;
         }
@@ -262,15 +267,21 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
-    /// Settles the sizes that the stage needs, once the constants are known.
-    pub(super) fn finish_execution_modes(&mut self) -> Result {
+    /// It may depend on constants, so it is settled after them.
+    pub(super) fn finish_workgroup_size(&mut self) -> Result {
         if let Some(position) = self.entry.modes_with_ids {
             self.read_modes_with_ids(position)?;
         }
         let size = self.b.interface.workgroup_size;
         let is_compute = self.stage() == Stage::Compute;
-        let [x, y, z] = if is_compute { self.entry.workgroup_size.unwrap_or(size) } else { [1; 3] };
-        self.b.interface.workgroup_size = [x, y, z];
+        self.b.interface.workgroup_size = if is_compute { self.entry.workgroup_size.unwrap_or(size) } else { [1; 3] };
+        Ok(())
+    }
+
+    /// Settles and checks the sizes that the stage needs.
+    pub(super) fn finish_execution_modes(&mut self) -> Result {
+        self.finish_workgroup_size()?;
+        let [x, y, z] = self.b.interface.workgroup_size;
         let lanes = x.saturating_mul(y).saturating_mul(z);
         self.require(lanes != 0, "the workgroup is empty")?;
         self.limit(lanes, MAX_WORKGROUP_SIZE, "the workgroup is too large")?;

@@ -186,12 +186,16 @@ impl Translator<'_, '_, '_> {
     }
 
     /// `ty` without the arrays around it.
-    pub(super) fn innermost(&self, mut ty: TypeId) -> &TypeInfo {
+    pub(super) fn innermost(&self, ty: TypeId) -> &TypeInfo {
+        &self.types[self.innermost_type(ty)]
+    }
+
+    pub(super) fn innermost_type(&self, mut ty: TypeId) -> TypeId {
         // An element is declared before its array, so this ends.
         while let Some(&TypeInfo { shape: Shape::Array, element, .. }) = self.types.get(ty) {
             ty = element;
         }
-        &self.types[ty]
+        ty
     }
 
     /// A pointer type that has no values is kept as its pointee: such a pointer takes its storage from its variable.

@@ -5,6 +5,7 @@ use super::{Opcode, Translator};
 use crate::arena::{Context, Position, Result};
 
 const HEADER_WORDS: u32 = 5;
+const VERSION_THAT_LISTS_ALL: u32 = 0x0001_0400;
 const LATEST_VERSION: u32 = 0x0001_0600;
 
 /// The opcodes that make up most of a module, by number, and `Nop` elsewhere. `Opcode::from_u32` tests a hundred ranges.
@@ -30,6 +31,8 @@ pub(super) struct Module<'t> {
     words: &'t [[u8; 4]],
     big_endian: bool,
     id_bound: u32,
+    /// An entry point lists every variable that it uses, not only its inputs and outputs.
+    pub lists_all_variables: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -70,7 +73,9 @@ impl<'t> Module<'t> {
         let (words @ [magic, version, _, id_bound, _, ..], []) = bytes.as_chunks() else {
             return Err(cx.invalid("the module is cut short, or is not a whole number of words"));
         };
-        let mut module = Self { words, big_endian: u32::from_le_bytes(*magic) != spirv::MAGIC_NUMBER, id_bound: 0 };
+        let big_endian = u32::from_le_bytes(*magic) != spirv::MAGIC_NUMBER;
+        let mut module = Self { words, big_endian, id_bound: 0, lists_all_variables: false };
+        module.lists_all_variables = module.decode(*version) >= VERSION_THAT_LISTS_ALL;
         module.id_bound = module.decode(*id_bound);
         cx.set_position(Position { word: 1, ..Position::default() });
         match module.decode(*version) {

@@ -8,6 +8,8 @@ mod decimal;
 mod keywords;
 mod opcodes;
 mod parse;
+#[cfg(feature = "reflect")]
+mod reflect;
 mod scanner;
 mod shader;
 mod translate;
@@ -15,6 +17,8 @@ mod translate;
 use crate::api::{Source, State};
 use crate::arena::Result;
 use crate::ir::Builder;
+#[cfg(feature = "reflect")]
+pub use reflect::reflect;
 use shader::Shader;
 
 /// In the text, and again with subroutines inlined.

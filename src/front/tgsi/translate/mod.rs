@@ -11,7 +11,7 @@ mod lanes;
 mod linkage;
 mod memory;
 mod registers;
-mod resources;
+pub mod resources;
 mod system;
 mod texture;
 mod wide;

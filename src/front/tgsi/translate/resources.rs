@@ -11,7 +11,7 @@ use core::ops::Range;
 
 pub const REGISTER_BYTES: u32 = 16;
 /// A buffer of atomic counters is a storage buffer, whose binding comes after those of all BUFFER registers.
-const FIRST_COUNTER_BINDING: u32 = MAX_SMALL_FILE;
+pub const FIRST_COUNTER_BINDING: u32 = MAX_SMALL_FILE;
 
 /// A resource, or an element of an array of them.
 #[derive(Clone, Copy, Default)]

@@ -1,0 +1,55 @@
+//! `kshade_reflect` on any bytes. It must end cleanly, and list all that a compile of the same source asks a driver for.
+
+use std::ffi::CStr;
+
+use anyhow::{Result, ensure};
+use kshade::api::{NO_BINDING, Reflection, ResourceKind};
+use kshade::ffi::{CReflectResult, kshade_reflect};
+use kshade::{Compiled, Error, ErrorCode, Request, host};
+
+use crate::{abi, checked};
+
+/// Small enough that a good share of the inputs run out of it.
+const TIGHT_ARENA_BYTES: usize = 8 << 10;
+
+/// The outer error is a fault of the compiler, and the inner one a refusal.
+pub fn reflect(request: &Request) -> Result<Result<Box<Reflection>, Error>> {
+    let expected = host::reflect(request);
+    if let Err(error) = &expected {
+        checked::check_refusal(error, request)?;
+    }
+    let (mut arena, mut room) = (vec![0xa5u8; TIGHT_ARENA_BYTES], vec![u32::MAX; size_of::<CReflectResult>() / 4]);
+    room[0] = size_of::<CReflectResult>() as u32;
+    let result = room.as_mut_ptr().cast::<CReflectResult>();
+    // SAFETY: the buffers are as long as they are said to be, and the call writes all of the result.
+    let (code, result) =
+        unsafe { (kshade_reflect(&abi::c_request(request), arena.as_mut_ptr().cast(), arena.len(), result), &*result) };
+    // SAFETY: a cause ends with a NUL.
+    let cause = unsafe { CStr::from_ptr(result.error.cause.as_ptr()) };
+    match &expected {
+        Ok(reflection) if code == ErrorCode::Ok => ensure!(**reflection == result.reflection, "C gets another list"),
+        _ => {
+            let is_alike = expected.as_ref().is_err_and(|error| error.code == code);
+            ensure!(is_alike || code == ErrorCode::ArenaTooSmall, "C gets {code}: {cause:?}");
+            ensure!(result.reflection == Reflection::default(), "a failed reflection left a list");
+        }
+    }
+    Ok(expected)
+}
+
+/// TGSI is left out: its instructions can imply resources, and an indexed run of them is one entry in a result.
+pub fn check_covers(request: &Request, reflection: Result<Box<Reflection>, Error>, result: &Compiled) -> Result<()> {
+    let (true, Ok(reflection)) = (crate::is_spirv(request.source.bytes), reflection) else { return Ok(()) };
+    ensure!(result.summary.push_constant_bytes <= reflection.push_constant_bytes.next_multiple_of(4), "push constants");
+    for resource in result.resources.iter() {
+        let wanted = resource.binding;
+        if wanted.set == NO_BINDING || wanted.kind as u32 >= ResourceKind::VertexBuffer as u32 {
+            continue;
+        }
+        // A chip may fetch from an image through a sampler of the same binding, or read it as another kind.
+        let mut declared = reflection.resources.iter().filter(|it| (it.set, it.binding) == (wanted.set, wanted.binding));
+        let is_long_enough = |bytes: u32, stride| stride != 0 || resource.bytes <= bytes.saturating_add(3) & !3;
+        ensure!(declared.any(|it| is_long_enough(it.bytes, it.element_bytes)), "{resource:?} is not declared");
+    }
+    Ok(())
+}
