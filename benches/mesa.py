@@ -104,14 +104,14 @@ def compiled(command: Command, files: list[Path]) -> Table:
     return {files[0].with_name(Path(row["shader"]).name): row for row in rows if row.get("status", "ok") == "ok"}
 
 
-def link_with_object(folder: Path | None) -> Path:
+def link_with_object(folder: Path | None, name: str = "linked") -> Path:
     if not folder:
         folder = BUILDS / "kshade/linux"
         subprocess.run([ROOT / "scripts/build", "linux"], stdout=subprocess.DEVNULL, check=True)
     # The kernel's code model needs addresses that fit in 32 bits.
     flags: Command = ["-O2", "-Wall", "-Wextra", "-Werror", "-no-pie", "-z", "noexecstack", "-I", folder]
-    program = BUILDS / "linked-bench"
-    subprocess.run(["cc", *flags, ROOT / "benches/linked.c", folder / "kshade.prelinked", "-o", program], check=True)
+    program = BUILDS / f"{name}-bench"
+    subprocess.run(["cc", *flags, ROOT / f"benches/{name}.c", folder / "kshade.prelinked", "-o", program], check=True)
     return program
 
 

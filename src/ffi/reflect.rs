@@ -44,7 +44,9 @@ pub unsafe extern "C" fn kshade_reflect(
         (&Err(Fault::Refused(cause)), _) | (_, Err(cause)) => Err(invalid_request(cause)),
         (Err(Fault::UnderResult), _) => Ok(()),
         // SAFETY: the arena is valid, and apart from all else.
-        (Ok(request), Ok(())) => crate::reflect(request, unsafe { span::lend(arena, arena_bytes) }, &mut result.reflection),
+        (Ok(request), Ok(())) => {
+            crate::reflect(request, unsafe { span::lend(arena, arena_bytes) }, &mut result.reflection)
+        }
     };
     if let Err(error) = outcome {
         result.error.set(&error);

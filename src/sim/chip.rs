@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 
 use super::case::{Outcome, Run};
 use super::machine::{Machine, Submission, Trace};
-use crate::api::{Stage, Target, Varying};
+use crate::api::{RegisterWrite, Stage, Target, Varying};
 use crate::host::Binary;
 
 /// What registers and memory hold at first: a NaN as a float, far out of range as an index, mixed as a mask.
@@ -48,6 +48,22 @@ pub fn execute(target: Target, submission: Submission, machine: &mut Machine) ->
         Target::A330 | Target::A420 | Target::A530 | Target::A618 | Target::A630 => {
             super::ir3::execute(super::ir3::Chip::from_target(target)?, submission, machine)
         }
+        other => bail!("this build has no simulator for {other}"),
+    }
+}
+
+/// The registers that a stream sets for its launch, in order.
+pub fn register_writes(target: Target, commands: &[u32]) -> Result<Vec<RegisterWrite>> {
+    use Target::*;
+    match target {
+        #[cfg(feature = "gfx10")]
+        Gfx1010 | Gfx1030 => super::gfx10::register_writes(commands),
+        #[cfg(feature = "ir3")]
+        A330 | A420 | A530 | A618 | A630 => {
+            super::ir3::register_writes(super::ir3::Chip::from_target(target)?, commands)
+        }
+        #[cfg(feature = "nv50")]
+        Nv50 | Nva3 => super::nv50::register_writes(commands),
         other => bail!("this build has no simulator for {other}"),
     }
 }

@@ -22,7 +22,7 @@ pub mod texel;
 pub mod texture;
 mod watchdog;
 
-pub use chip::{disassemble, execute, run, run_poisoned};
+pub use chip::{disassemble, execute, register_writes, run, run_poisoned};
 pub use watchdog::Runaway;
 mod verifier;
 

@@ -1,4 +1,5 @@
-//! Plays the command processor for `examples/c/fill_pm4.c`: the launch comes from its packets and nothing else.
+//! A result's tables are enough for a driver that writes its own packets, as `fill_pm4.c` does. This plays its command
+//! processor.
 
 use std::process::Command;
 
@@ -63,7 +64,7 @@ fn the_stream_fills_its_buffer() {
     let code_address = gpu.memory.map("the code", vec![0; 1024], Permission::Read);
     let buffer = gpu.memory.map_words("the buffer", &[7; 200], Permission::ReadWrite);
     let arguments = [code_address, buffer + 8, 150, 0xdead_beef].map(|number| number.to_string());
-    let printed = output(Command::new(build(&["fill_pm4", "shaders"])).args(arguments));
+    let printed = output(Command::new(build(&["../../tests/c_abi/fill_pm4", "shaders"])).args(arguments));
     let words = |label: &str| -> Vec<u32> {
         let lines = printed.lines().filter_map(|line| line.strip_prefix(label));
         lines.map(|word| u32::from_str_radix(word.trim(), 16).unwrap()).collect()

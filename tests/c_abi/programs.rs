@@ -29,9 +29,19 @@ pub fn build(files: &[&str]) -> PathBuf {
         );
         folder.join("embed/libkshade.a")
     });
-    let (sources, program) =
-        (files.iter().map(|file| format!("examples/c/{file}.c")), Path::new(SCRATCH).join(files[0]));
-    output(Command::new("cc").args(STRICT).arg("-std=c99").args(sources).arg(&*LIBRARY).arg("-o").arg(&program));
+    let (sources, program) = (
+        files.iter().map(|file| format!("examples/c/{file}.c")),
+        Path::new(SCRATCH).join(Path::new(files[0]).file_name().unwrap()),
+    );
+    output(
+        Command::new("cc")
+            .args(STRICT)
+            .args(["-std=c99", "-Iexamples/c"])
+            .args(sources)
+            .arg(&*LIBRARY)
+            .arg("-o")
+            .arg(&program),
+    );
     program
 }
 

@@ -165,6 +165,8 @@ fn a_pipeline_has_its_linked_stages_and_each_register_once() {
     assert_eq!(offsets(&all).len(), all.len());
     assert!(offsets(&all).is_superset(&offsets(&of_stages)));
     assert!(all.iter().any(|write| !of_stages.contains(write)), "the link's writes are missing");
+    const VGT_PRIMITIVE_TYPE: u64 = 0x30908;
+    assert!(offsets(&all).contains(&Some(VGT_PRIMITIVE_TYPE)), "the stream's own writes are missing");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What a pipeline's formats, divisors, variable counts and YCbCr conversions do to the code.
 
 use kshade::api::{
-    Attribute, Binding, Bound, ImageLayout, PipelineState, Place, Range, ResourceKind, Sampler, Stage, State,
+    Attribute, Binding, Bound, ImageLayout, PipelineState, Place, Range, ResourceKind, Sampler, State,
     VARIABLE_COUNT, View, Work, YcbcrConversion, shader_flag, slot, state_flag, view_type, vk_format, ycbcr_flag,
     ycbcr_model,
 };

@@ -31,8 +31,8 @@ fn a_block_ends_with_whichever_member_reaches_furthest() {
         String::from_iter(offsets.iter().enumerate().map(|(it, at)| format!("MemberDecorate %block {it} Offset {at};")))
     };
     assert_eq!(block_bytes("%vec3 %float", &at(&[16, 0])), (28, 0));
-    assert_eq!(block_bytes("(TypeArray %float 4u [ArrayStride 16]) %float", &at(&[0, 4])), (64, 0));
-    assert_eq!(block_bytes("(TypeArray %vec4 4u [ArrayStride 4])", &at(&[0])), (28, 0));
+    assert_eq!(block_bytes("(TypeArray %float #4 [ArrayStride 16]) %float", &at(&[0, 4])), (64, 0));
+    assert_eq!(block_bytes("(TypeArray %vec4 #4 [ArrayStride 4])", &at(&[0])), (28, 0));
     assert_eq!(block_bytes("%uint (TypeRuntimeArray %vec3 [ArrayStride 16])", &at(&[0, 16])), (16, 16));
     let matrix = format!("{} MemberDecorate %block 0 MatrixStride 16;", at(&[0]));
     assert_eq!(block_bytes("(TypeMatrix %vec3 2)", &matrix), (32, 0));
@@ -41,7 +41,7 @@ fn a_block_ends_with_whichever_member_reaches_furthest() {
 
 #[test]
 fn a_combined_image_and_sampler_is_both() {
-    let body = "%cubes = TypeArray (TypeSampledImage (TypeImage %int Cube 0 1 0 1 Unknown)) 5u
+    let body = "%cubes = TypeArray (TypeSampledImage (TypeImage %int DimCube 0 1 0 1 Unknown)) #5
         %all = Variable UniformConstant*%cubes UniformConstant [DescriptorSet 2] [Binding 7]";
     let sampler = DeclaredResource {
         kind: ResourceKind::Sampler,
@@ -67,13 +67,13 @@ fn varyings_are_listed_by_vector_without_the_built_ins() {
     assert_eq!((tag.location, u32::from(tag.slot), tag.component), (9, slot::GENERIC + 9, 2));
     assert_eq!((tag.length, tag.scalar, tag.bits, tag.flat), (2, ScalarKind::Signed, 32, true));
 
-    let found = reflect(Stage::Tesc, "%each = Variable Input*(TypeArray %vec2 32u) Input [Location 1]");
+    let found = reflect(Stage::Tesc, "%each = Variable Input*(TypeArray %vec2 #32) Input [Location 1]");
     assert!(found.inputs.iter().map(|it| (it.location, it.length)).eq([(1, 2)]));
 }
 
 #[test]
 fn sizes_follow_the_specialisation_and_defaults_do_not() {
-    let body = "%count = SpecConstant %uint 3 [SpecId 11]; ExecutionModeId %main LocalSizeId %count 2u 1u
+    let body = "%count = SpecConstant %uint 3 [SpecId 11]; ExecutionModeId %main LocalSizeId %count #2 #1
         %block = TypeStruct (TypeArray %uint %count [ArrayStride 4]) [Block]; MemberDecorate %block 0 Offset 8
         %push = Variable PushConstant*%block PushConstant";
     let (module, specializations) = (module(Stage::Comp, body), &[Specialization { id: 11, bits: 6 }]);
@@ -108,6 +108,7 @@ fn every_entry_point_is_listed_and_one_is_described() {
 #[test]
 fn a_module_that_is_cut_short_anywhere_in_its_declarations_is_refused() {
     let whole = module(Stage::Vert, &with_attributes("%float", "", "Store %out %a"));
-    let verdicts = Vec::from_iter((4..=whole.len()).step_by(4).map(|end| reflect_source(source(&whole[..end])).is_ok()));
+    let verdicts =
+        Vec::from_iter((4..=whole.len()).step_by(4).map(|end| reflect_source(source(&whole[..end])).is_ok()));
     assert!(verdicts.is_sorted() && !verdicts[verdicts.len() / 2] && verdicts[verdicts.len() - 1]);
 }

@@ -4,7 +4,8 @@ use kshade::api::{Reflection, ResourceKind, Stage, slot};
 use kshade::{Request, Source, host};
 
 fn reflect(text: &str) -> Box<Reflection> {
-    host::reflect(&Request { source: Source { bytes: text.as_bytes(), ..Source::default() }, ..Request::default() }).unwrap()
+    host::reflect(&Request { source: Source { bytes: text.as_bytes(), ..Source::default() }, ..Request::default() })
+        .unwrap()
 }
 
 #[test]
@@ -24,7 +25,8 @@ fn each_register_of_a_resource_is_a_binding() {
         END",
     );
     let listed = Vec::from_iter(found.resources.iter().map(|it| (it.kind, it.binding, it.bytes)));
-    let buffers = [(UniformBuffer, 2, 160), (StorageBuffer, 1, 0), (StorageBuffer, 128, 12), (StorageTexelBuffer, 0, 0)];
+    let buffers =
+        [(UniformBuffer, 2, 160), (StorageBuffer, 1, 0), (StorageBuffer, 128, 12), (StorageTexelBuffer, 0, 0)];
     assert_eq!(listed, [buffers, [(Texture, 0, 0), (Sampler, 0, 0), (Texture, 1, 0), (Sampler, 1, 0)]].concat());
     let (input, output) = (found.inputs[0], found.outputs[0]);
     assert_eq!((input.location, u32::from(input.slot), input.length, input.flat), (1, slot::GENERIC + 5, 2, true));
@@ -33,6 +35,7 @@ fn each_register_of_a_resource_is_a_binding() {
 
 #[test]
 fn a_fixed_block_is_the_workgroup() {
-    let text = "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 8\nPROPERTY CS_FIXED_BLOCK_HEIGHT 4\nPROPERTY CS_FIXED_BLOCK_DEPTH 1\nEND";
+    let text =
+        "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 8\nPROPERTY CS_FIXED_BLOCK_HEIGHT 4\nPROPERTY CS_FIXED_BLOCK_DEPTH 1\nEND";
     assert_eq!(reflect(text).workgroup_size, [8, 4, 1]);
 }

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use kshade::api::{RegisterWrite, Stage};
 use kshade::host::{self, Binary};
-use kshade::{Linkage, Request, Target};
+use kshade::internals::sim;
+use kshade::{Error, ErrorCode, Linkage, Request, Target};
 use serde_json::json;
 
 use crate::files::{self, ShaderFile};
@@ -61,11 +62,19 @@ impl Pipeline {
             host::compile(&Request { target: self.target, ..job.request() }).map_err(|error| job.file.blame(error))
         };
         let binaries = jobs.iter().map(compile).collect::<Result<Vec<_>>>()?;
-        let writes = register_writes(&jobs, &binaries)?;
+        let mut writes = results_writes(&jobs, &binaries)?;
         let stages: Vec<_> = jobs.iter().zip(&binaries).map(|(job, it)| emit::json(&job.file.name, it)).collect();
         let stand_ins = || StandIns::new(&binaries, &self.work, jobs[0].state.samples);
         let text = match self.emit {
-            Emit::Json => format!("{:#}\n", json!({"stages": stages, "register_writes": writes})),
+            Emit::Json => {
+                match stand_ins().and_then(|it| it.record()) {
+                    Ok(stream) => writes.extend(sim::register_writes(self.target, &stream.commands)?),
+                    // The oldest Adrenos have no stream for a draw.
+                    Err(error) if error.downcast_ref().is_some_and(|it: &Error| it.code == ErrorCode::Unsupported) => {}
+                    Err(error) => return Err(error),
+                }
+                format!("{:#}\n", json!({"stages": stages, "register_writes": merged(writes)}))
+            }
             Emit::Stream => stand_ins()?.record()?.commands.iter().map(|word| format!("{word:08x}\n")).collect(),
             Emit::C => {
                 let stem = self.files[0].file_prefix().unwrap_or_default().to_string_lossy();
@@ -120,9 +129,8 @@ fn slots_in_place(job: &mut Job) -> Result<link::Slots> {
     })
 }
 
-/// The stages' writes and then the links', with one entry for each register. That stands where the register's last write
-/// did, so a method that latches others still follows them.
-fn register_writes(jobs: &[Job], binaries: &[Binary]) -> Result<Vec<RegisterWrite>> {
+/// The stages' writes and then the links'.
+fn results_writes(jobs: &[Job], binaries: &[Binary]) -> Result<Vec<RegisterWrite>> {
     let mut writes: Vec<_> = binaries.iter().flat_map(|binary| binary.result.registers.iter().copied()).collect();
     for (jobs, pair) in jobs.windows(2).zip(binaries.windows(2)) {
         let mut linkage = Linkage::default();
@@ -131,6 +139,11 @@ fn register_writes(jobs: &[Job], binaries: &[Binary]) -> Result<Vec<RegisterWrit
             .with_context(|| format!("cannot link {}", jobs[0].file.name))?;
         writes.extend(linkage.registers.iter());
     }
+    Ok(writes)
+}
+
+/// One entry for each register. It stands where the last write did, so a method that latches others still follows them.
+fn merged(writes: Vec<RegisterWrite>) -> Vec<RegisterWrite> {
     let mut merged = Vec::<RegisterWrite>::new();
     for mut write in writes {
         if let Some(index) = merged.iter().position(|it| (it.space, it.offset) == (write.space, write.offset)) {
@@ -140,5 +153,5 @@ fn register_writes(jobs: &[Job], binaries: &[Binary]) -> Result<Vec<RegisterWrit
         }
         merged.push(write);
     }
-    Ok(merged)
+    merged
 }

@@ -41,8 +41,10 @@ impl Translator<'_, '_, '_> {
             GroupDecorate | GroupMemberDecorate => self.decorate_from_group(),
             TypePointer => self.declare_pointer_type(),
             TypeForwardPointer => self.declare_address_type(TypeId::NONE),
-            opcode @ (TypeVoid | TypeFunction | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray
-            | TypeRuntimeArray | TypeStruct | TypeImage | TypeSampler | TypeSampledImage) => self.declare_type(opcode),
+            opcode @ (TypeVoid | TypeFunction | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix
+            | TypeArray | TypeRuntimeArray | TypeStruct | TypeImage | TypeSampler | TypeSampledImage) => {
+                self.declare_type(opcode)
+            }
             Constant | SpecConstant => self.scalar_constant(Domain::Integers, self.word(2)),
             ConstantTrue | SpecConstantTrue => self.scalar_constant(Domain::Booleans, 1),
             ConstantFalse | SpecConstantFalse => self.scalar_constant(Domain::Booleans, 0),
@@ -51,8 +53,8 @@ impl Translator<'_, '_, '_> {
             SpecConstantOp => self.specialized_operation(),
             Variable => self.global_variable(),
             ExecutionMode | ExecutionModeId => self.execution_mode(),
-            Name | MemberName | Source | SourceContinued | SourceExtension | String | ModuleProcessed | Line | NoLine
-            | DecorationGroup => Ok(()),
+            Name | MemberName | Source | SourceContinued | SourceExtension | String | ModuleProcessed | Line
+            | NoLine | DecorationGroup => Ok(()),
             ExtInst | ExtInstWithForwardRefsKHR => self.lookup(self.word(2), Kind::IgnoredInstructions).map(drop),
             _ if self.inst.is(Nop) => Ok(()),
             _ if self.is_core_function_instruction() => Err(self.misplaced_instruction()),

@@ -98,7 +98,8 @@ impl Translator<'_, '_, '_> {
         let (ty, mut end) = (self.type_operand(0)?, 0);
         for member in self.members.slice(self.types[ty].member_range()) {
             self.cx.spend(1 + u32::from(self.types[member.ty].depth))?;
-            end = end.max(member.decorations.number.saturating_add(self.size_of(member.ty, &member.decorations, sizes)));
+            end =
+                end.max(member.decorations.number.saturating_add(self.size_of(member.ty, &member.decorations, sizes)));
         }
         sizes.resize(self.types.len(), 0);
         sizes[ty] = end;
@@ -124,7 +125,8 @@ impl Translator<'_, '_, '_> {
             Shape::Struct => sizes.get(ty).copied().unwrap_or(0),
             Shape::Matrix => {
                 let (columns, rows) = (info.length, self.types[info.element].length);
-                let (lines, scalars) = if member.has(Qualifiers::ROW_MAJOR) { (rows, columns) } else { (columns, rows) };
+                let (lines, scalars) =
+                    if member.has(Qualifiers::ROW_MAJOR) { (rows, columns) } else { (columns, rows) };
                 repeat(lines, member.stride_or_set);
                 scalars * info.in_memory().bytes()
             }
@@ -156,7 +158,8 @@ impl Translator<'_, '_, '_> {
             let first = members.iter().map(|member| member.decorations.number).min().unwrap_or(0);
             let earlier = if out.push_constant_bytes == 0 { first } else { out.push_constant_offset };
             out.push_constant_offset = first.min(earlier);
-            out.push_constant_bytes = out.push_constant_bytes.max(self.size_of(global.ty, &Decorations::default(), sizes));
+            out.push_constant_bytes =
+                out.push_constant_bytes.max(self.size_of(global.ty, &Decorations::default(), sizes));
             return Ok(());
         }
         let mut resource = DeclaredResource { kind, set, binding, count, ..DeclaredResource::default() };

@@ -42,7 +42,11 @@ fn list(cx: &Context, shader: &Shader, stage: Stage, out: &mut Reflection) -> Re
                 SAMP => {
                     let target = sampled_targets[number];
                     if target != Target::Unknown && shader.register(SVIEW, number).is_none() {
-                        add_resource(cx, out, image(&Declaration { target, ..*declared }, number, Texture, UniformTexelBuffer))?;
+                        add_resource(
+                            cx,
+                            out,
+                            image(&Declaration { target, ..*declared }, number, Texture, UniformTexelBuffer),
+                        )?;
                     }
                     plain(Sampler, 0)
                 }
@@ -67,7 +71,8 @@ fn sampled_targets(cx: &Context, shader: &Shader) -> Result<Fixed<Target, { MAX_
         if let (Form::Texture, Some(place)) = (signature.form, place) {
             let sampler = shader.operands[instruction.sources + place as u32];
             let own = sampler.index as u32;
-            let run = if sampler.indirect.is_some() { shader.run_around(File::SAMP, own, |_, _| true) } else { own..own + 1 };
+            let run =
+                if sampler.indirect.is_some() { shader.run_around(File::SAMP, own, |_, _| true) } else { own..own + 1 };
             cx.spend(run.len() as u32 / 2)?;
             run.for_each(|number| targets[number] = instruction.target);
         }
@@ -83,7 +88,8 @@ fn image(declared: &Declaration, binding: u32, kind: ResourceKind, as_buffer: Re
         count: 1,
         view_type: view_type_of(target.dim(), target.is_arrayed()),
         format: declared.format.word(),
-        flags: flag(target.is_multisampled(), resource_flag::MULTISAMPLED) | flag(declared.integer, resource_flag::INTEGER),
+        flags: flag(target.is_multisampled(), resource_flag::MULTISAMPLED)
+            | flag(declared.integer, resource_flag::INTEGER),
         ..DeclaredResource::default()
     }
 }

@@ -18,7 +18,7 @@ mod program;
 pub mod registers;
 
 pub use super::memory::{Memory, Permission};
-pub use commands::{Packet, execute, packets};
+pub use commands::{Packet, execute, packets, register_writes};
 pub use execute::Meter;
 pub use launch::{DomainPoint, Gpu, Patches, Quad, VertexIds};
 pub use program::{Program, disassemble, mnemonic};

@@ -25,7 +25,7 @@ mod wave;
 
 pub use bindings::Table;
 pub use chip::Chip;
-pub use commands::execute;
+pub use commands::{execute, register_writes};
 pub use direct::run_without_stream;
 pub use print::disassemble;
 pub use registers::Footprint;

@@ -11,7 +11,7 @@ pub mod instruction;
 pub mod methods;
 mod print;
 
-pub use commands::execute;
+pub use commands::{execute, register_writes};
 pub use decode::decode;
 pub use execute::{Chip, Fragment, Global, Gpu, Interpolant, Quad, Vertex};
 pub use instruction::ProgramKind;

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::isa::{field, flag};
 use super::registers::{COMPUTE, COMPUTE_DISPATCH_INITIATOR, StageRegisters};
 use super::{Chip, Gpu, Memory, Program, WaveSize};
+use crate::api::{RegisterSpace, RegisterWrite};
 use crate::sim::machine::{Machine, Tessellator, Trace};
 use crate::sim::raster::Rasterizer;
 use draw::Indices;
@@ -86,6 +87,32 @@ pub fn packets(mut words: &[u32]) -> Result<Vec<Packet<'_>>> {
         packets.push(Packet { header, body });
     }
     Ok(packets)
+}
+
+/// The registers that a stream's own words set, in order.
+pub fn register_writes(commands: &[u32]) -> Result<Vec<RegisterWrite>> {
+    let mut writes = Vec::new();
+    for Packet { header, body } in packets(commands)? {
+        let (space, range, first, mask, values) = match (field(header, 8, 8), body) {
+            (SET_SH_REG | SET_SH_REG_INDEX, [first, values @ ..]) => {
+                (RegisterSpace::Shader, SH_REGISTERS, first, u32::MAX, values)
+            }
+            (SET_CONTEXT_REG, [first, values @ ..]) => {
+                (RegisterSpace::Context, CONTEXT_REGISTERS, first, u32::MAX, values)
+            }
+            (CONTEXT_REG_RMW, [first, mask, value @ ..]) => {
+                (RegisterSpace::Context, CONTEXT_REGISTERS, first, *mask, value)
+            }
+            (SET_UCONFIG_REG | SET_UCONFIG_REG_INDEX, [first, values @ ..]) => {
+                (RegisterSpace::UserConfig, UCONFIG_REGISTERS, first, u32::MAX, values)
+            }
+            _ => continue,
+        };
+        for (number, &value) in (field(*first, 0, 16)..).zip(values) {
+            writes.push(RegisterWrite { space, offset: range.register(number)?, mask, value });
+        }
+    }
+    Ok(writes)
 }
 
 /// Runs a stream to its end.

@@ -14,7 +14,7 @@ use hashbrown::HashMap;
 use super::Chip;
 use super::state::Registers;
 use super::state::fields::program;
-use crate::api::Stage;
+use crate::api::{RegisterSpace, RegisterWrite, Stage};
 use crate::sim::machine::{Machine, Submission, Trace};
 
 const CP_NOP: u32 = 0x10;
@@ -112,15 +112,11 @@ pub fn execute(chip: Chip, submission: Submission, machine: &mut Machine) -> Res
         marker: None,
         trace: Trace::default(),
     };
-    let mut at = 0;
-    while let Some((&header, rest)) = submission.commands[at..].split_first() {
-        let (first_register, opcode, length) = processor.header(header).with_context(|| format!("word {at}"))?;
-        let body = rest.get(..length).with_context(|| format!("the stream ends within the packet at word {at}"))?;
+    for Packet { at, first_register, opcode, body } in packets(chip, submission.commands)? {
         match first_register {
             Some(first) => (first..).zip(body).for_each(|(offset, &value)| processor.write(offset, value)),
             None => processor.command(opcode, body).with_context(|| format!("packet {opcode:#x} at word {at}"))?,
         }
-        at += 1 + length;
     }
     use Debt::*;
     let unfinished = [ColorFlush, DepthFlush, WriteBack, WaitAfterCacheEvent, WaitAfterLaunch];
@@ -132,23 +128,49 @@ fn address_of(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
-impl Processor<'_> {
-    /// A packet's first register or else its opcode, and its length.
-    fn header(&self, word: u32) -> Result<(Option<u32>, u32, usize)> {
-        let field = |low: u32, width: u32| word >> low & ((1 << width) - 1);
-        let checked = |low, width, parity| {
-            ensure!((field(low, width).count_ones() + field(parity, 1)) % 2 == 1, "{word:#010x} has the wrong parity");
-            Ok(field(low, width))
-        };
-        Ok(match (self.chip.generation(), word >> 28) {
-            (4, 0..4) => (Some(field(0, 15)), 0, field(16, 14) as usize + 1),
-            (4, 12..) => (None, field(8, 8), field(16, 14) as usize + 1),
-            (5.., 4) => (Some(checked(8, 19, 27)?), 0, checked(0, 7, 7)? as usize),
-            (5.., 7) => (None, checked(16, 7, 23)?, checked(0, 14, 15)? as usize),
-            _ => bail!("{word:#010x} starts no packet"),
-        })
-    }
+/// The registers that a stream's own words set, in order.
+pub fn register_writes(chip: Chip, commands: &[u32]) -> Result<Vec<RegisterWrite>> {
+    let write = |(offset, &value)| RegisterWrite { space: RegisterSpace::Adreno, offset, mask: u32::MAX, value };
+    let runs = packets(chip, commands)?.into_iter().filter_map(|it| Some((it.first_register?..).zip(it.body)));
+    Ok(runs.flatten().map(write).collect())
+}
 
+/// It sets registers, or else has an opcode.
+struct Packet<'a> {
+    at: usize,
+    first_register: Option<u32>,
+    opcode: u32,
+    body: &'a [u32],
+}
+
+fn packets(chip: Chip, commands: &[u32]) -> Result<Vec<Packet<'_>>> {
+    let (mut packets, mut at) = (Vec::new(), 0);
+    while let Some((&word, rest)) = commands[at..].split_first() {
+        let (first_register, opcode, length) = header(chip, word).with_context(|| format!("word {at}"))?;
+        let body = rest.get(..length).with_context(|| format!("the stream ends within the packet at word {at}"))?;
+        packets.push(Packet { at, first_register, opcode, body });
+        at += 1 + length;
+    }
+    Ok(packets)
+}
+
+/// A packet's first register or else its opcode, and its length.
+fn header(chip: Chip, word: u32) -> Result<(Option<u32>, u32, usize)> {
+    let field = |low: u32, width: u32| word >> low & ((1 << width) - 1);
+    let checked = |low, width, parity| {
+        ensure!((field(low, width).count_ones() + field(parity, 1)) % 2 == 1, "{word:#010x} has the wrong parity");
+        Ok(field(low, width))
+    };
+    Ok(match (chip.generation(), word >> 28) {
+        (4, 0..4) => (Some(field(0, 15)), 0, field(16, 14) as usize + 1),
+        (4, 12..) => (None, field(8, 8), field(16, 14) as usize + 1),
+        (5.., 4) => (Some(checked(8, 19, 27)?), 0, checked(0, 7, 7)? as usize),
+        (5.., 7) => (None, checked(16, 7, 23)?, checked(0, 14, 15)? as usize),
+        _ => bail!("{word:#010x} starts no packet"),
+    })
+}
+
+impl Processor<'_> {
     fn owe(&mut self, debts: &[Debt]) {
         self.pay(debts);
         self.debts.extend(debts);

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::methods::{Methods, channel, compute, graphics};
 use super::{Chip, ProgramKind};
-use crate::api::Target;
+use crate::api::{RegisterSpace, RegisterWrite, Target};
 use crate::sim::machine::{Machine, Submission, Trace};
 use caches::{Caches, Reader};
 use fifo::{Entry, Pusher, Write};
@@ -96,6 +96,26 @@ pub fn execute(target: Target, submission: Submission, machine: &mut Machine) ->
     ensure!(pusher.is_between_packets() && !engine.draw.is_open(), "the stream ends within a packet or a draw");
     ensure!(engine.caches.is_idle(), "the stream ends with no SERIALIZE after its stores");
     Ok(engine.trace)
+}
+
+/// The methods of the two classes that a stream calls before its first launch, in order.
+pub fn register_writes(commands: &[u32]) -> Result<Vec<RegisterWrite>> {
+    let (mut pusher, mut spaces, mut writes) = (Pusher::default(), [None; 8], Vec::new());
+    for &word in commands {
+        let Some(Write { subchannel, method: offset, value }) = pusher.take(word)? else { continue };
+        let space = &mut spaces[subchannel as usize];
+        match (*space, offset, value) {
+            (_, channel::OBJECT, GRAPHICS_OBJECT) => *space = Some(RegisterSpace::Method3d),
+            (_, channel::OBJECT, COMPUTE_OBJECT) => *space = Some(RegisterSpace::MethodCompute),
+            (Some(RegisterSpace::Method3d), graphics::VERTEX_BEGIN_GL, _) => break,
+            (Some(RegisterSpace::MethodCompute), compute::LAUNCH, _) => break,
+            (Some(space), channel::FIRST_OF_A_CLASS.., _) => {
+                writes.push(RegisterWrite { space, offset, mask: u32::MAX, value });
+            }
+            _ => {}
+        }
+    }
+    Ok(writes)
 }
 
 fn stage_number(kind: ProgramKind) -> usize {

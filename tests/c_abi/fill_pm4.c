@@ -3,7 +3,7 @@
  * words to upload and the words to submit, in an indirect buffer on a graphics or a compute ring.
  *
  *     cargo rustc --lib --crate-type staticlib --profile embed --no-default-features --features rt,builder,gfx10
- *     cc -Iinclude examples/c/fill_pm4.c examples/c/shaders.c target/embed/libkshade.a -o fill_pm4
+ *     cc -Iinclude -Iexamples/c tests/c_abi/fill_pm4.c examples/c/shaders.c target/embed/libkshade.a -o fill_pm4
  *     ./fill_pm4 0x100000 0x200000 1000 0xdeadbeef
  */
 #include <inttypes.h>
