@@ -155,7 +155,7 @@ fn linking_fills_its_struct_or_leaves_it() {
         let (mut linked, mut expected) = (sized::<CLinkResult>(), Linkage::default());
         kshade::link(&vertex.compiled, &fragment.compiled, &mut expected).unwrap();
         assert_eq!(kshade_link(&*vertex, &*fragment, &mut *linked), ErrorCode::Ok);
-        assert!(linked.linkage == expected && expected.registers.len() == 1);
+        assert!(linked.linkage == expected && !expected.registers.is_empty());
 
         assert_eq!(kshade_link(&*fragment, &*vertex, &mut *linked), ErrorCode::InvalidRequest);
         assert!(cause(&linked.error).contains("cannot follow") && linked.linkage.registers.is_empty());

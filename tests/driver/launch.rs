@@ -28,7 +28,7 @@ fn copier(target: Target) -> Binary {
         b.workgroup_size([1; 3]);
         let out = b.storage_buffer(0, 5, 1);
         b.store(out, b.word(0), b.load(b.uniform_buffer(1, 2, 1, 16), b.word(15)));
-        b.store(out, b.word(1), b.load(b.push_constants(1, 4), b.word(3)));
+        b.store(out, b.word(8), b.load(b.push_constants(1, 4), b.word(3)));
     });
     host::compile(&request(target, &source)).unwrap()
 }
@@ -160,17 +160,17 @@ fn a_dynamic_offset_moves_a_buffer_and_its_range_bounds_it() {
     for target in with_compute() {
         let mut scene = Scene::new(target, 0xdead_beef);
         let uniforms = scene.map("the uniforms", &Vec::from_iter(0..128), Permission::Read);
-        let out = scene.map("the result", &[7; 66], Permission::ReadWrite);
+        let out = scene.map("the result", &[7; 80], Permission::ReadWrite);
         scene.resources = vec![
             Bound { dynamic_offset: 256, range: 4, ..bound(target, ResourceKind::StorageBuffer, [0, 5], out) },
             Bound { dynamic_offset: 256, ..bound(target, ResourceKind::UniformBuffer, [1, 2], uniforms) },
         ];
         scene.push_constants = vec![1; 16];
         scene.launch(&[&copier(target)], Work { groups: [1; 3], ..Work::default() }).unwrap();
-        let words = scene.machine.memory.read_words(out.address, 66).unwrap();
+        let words = scene.machine.memory.read_words(out.address, 80).unwrap();
         // The stray store is dropped, or lands inside.
-        assert!(matches!(words[63..], [7, 79 | 0x0101_0101, 7]), "{target}: {words:?}");
-        assert_eq!(words[..63], [7; 63]);
+        assert!(matches!(words[64], 79 | 0x0101_0101), "{target}: {words:?}");
+        assert_eq!([&words[..64], &words[65..]].concat(), [7; 79]);
     }
 }
 

@@ -9,6 +9,8 @@ use kshade::{Error, ErrorCode, Linkage, Request, Target};
 use crate::{record, request};
 
 const POISON: u32 = 0x7fed_bad5;
+/// They have no stream for a draw.
+const EARLY_ADRENO: [Target; 3] = [Target::A330, Target::A420, Target::A530];
 
 fn compile(target: Target, source: impl AsRef<[u8]>, state: State) -> Binary {
     host::compile(&Request { state, ..request(target, source.as_ref()) }).unwrap()
@@ -90,23 +92,19 @@ fn value_of(writes: &[RegisterWrite], offset: u32) -> u32 {
 }
 
 #[test]
-fn gfx10_attributes_take_their_parameters() {
-    use kshade::internals::sim::gfx10::{Chip, Gpu, Program, Quad, VertexIds, WaveSize, registers};
-    use kshade::internals::sim::raster;
-    varyings_arrive(Target::Gfx1030, WRITTEN, READ, |vertex, fragment, linkage| {
-        let mut gpu = Gpu::new(0x12, POISON);
-        for write in writes(&[&vertex.result, &fragment.result], linkage) {
-            gpu.registers.write_masked(write.offset, write.mask, write.value);
-        }
-        let [vertex, fragment] = [(vertex, registers::VS), (fragment, registers::PS)].map(|(binary, stage)| {
-            gpu.load_code(stage, binary.upload().to_vec());
-            Program::decode(binary.code(), Chip::Gfx1030, WaveSize::Wave64).unwrap()
+fn a_draw_brings_each_varying_to_its_input() {
+    use kshade::api::{Work, topology};
+    use kshade::internals::sim::driver::Scene;
+    use kshade::internals::sim::raster::{Quad, Rasterizer};
+    for target in crate::targets().filter(|target| !EARLY_ADRENO.contains(target)) {
+        varyings_arrive(target, WRITTEN, READ, |vertex, fragment, _| {
+            let mut scene = Scene::new(target, POISON);
+            scene.machine.rasterizer = Rasterizer::Quads(vec![Quad { coverage: 1, ..Quad::default() }]);
+            let work = Work { topology: topology::TRIANGLE_LIST, count: 3, instances: 1, ..Work::default() };
+            let trace = scene.launch(&[vertex, fragment], work).unwrap();
+            trace.fragments[0].1[0].colors.values().map(|color| color.map(|word| word.unwrap_or(POISON))).collect()
         });
-        let exported = gpu.run_vertices(&vertex, &[VertexIds::default()]).unwrap().remove(0);
-        let quad = Quad::between(raster::Quad { coverage: 1, ..Default::default() }, [&exported; 3], POISON);
-        let colors = gpu.run_quads(&fragment, &[quad]).unwrap().remove(0).colors;
-        colors.values().map(|color| color.map(|word| word.unwrap_or(POISON))).collect()
-    });
+    }
 }
 
 #[cfg(feature = "nv50")]
@@ -234,7 +232,6 @@ mod adreno {
     use kshade::internals::sim::{self, case::Run};
 
     use super::*;
-    use crate::common::ADRENO;
 
     /// The stage with the registers that the chip has once the linkage is written.
     fn with_linkage(stage: &Binary, linkage: &[RegisterWrite]) -> Binary {
@@ -249,10 +246,11 @@ mod adreno {
         linked
     }
 
-    /// The simulator runs one stage at a time. So it is asked what the links leave where the fragment shader looks.
+    /// Without a stream the simulator runs one stage at a time. So it is asked what the links leave where the fragment
+    /// shader looks.
     #[test]
     fn links_lead_to_the_fragment_shaders_locations() {
-        for &target in ADRENO {
+        for target in EARLY_ADRENO {
             let written = &WRITTEN[..WRITTEN.len() - usize::from(matches!(target, Target::A330 | Target::A420))];
             varyings_arrive(target, written, &READ[..4], |vertex, fragment, linkage| {
                 let (mut vertex, fragment) = (with_linkage(vertex, linkage), with_linkage(fragment, linkage));

@@ -1,9 +1,8 @@
 //! What a pipeline's formats, divisors, variable counts and YCbCr conversions do to the code.
 
 use kshade::api::{
-    Attribute, Binding, Bound, ImageLayout, PipelineState, Place, Range, ResourceKind, Sampler, State,
-    VARIABLE_COUNT, View, Work, YcbcrConversion, shader_flag, slot, state_flag, view_type, vk_format, ycbcr_flag,
-    ycbcr_model,
+    Attribute, Binding, Bound, ImageLayout, PipelineState, Place, Range, ResourceKind, Sampler, State, VARIABLE_COUNT,
+    View, Work, YcbcrConversion, shader_flag, slot, state_flag, view_type, vk_format, ycbcr_flag, ycbcr_model,
 };
 use kshade::host::{self, Binary};
 use kshade::internals::sim::driver::Scene;
@@ -82,8 +81,10 @@ fn what_no_target_stores_is_not_computed() {
     };
     for target in targets() {
         let unknown = 1_000_340_000;
-        assert_eq!(written(target, [vk_format::R16G16_SFLOAT, 0, unknown], 0), [(0, 0b1011), (2, 0b1111)], "{target}");
-        assert_eq!(written(target, [0, vk_format::B8G8R8A8_SRGB, 0], 1), [(0, 0b1000), (1, 0b1111)], "{target}");
+        // Adreno takes a colour whole, with zeros for the rest.
+        let [pair, alpha] = if crate::common::ADRENO.contains(&target) { [0b1111; 2] } else { [0b1011, 0b1000] };
+        assert_eq!(written(target, [vk_format::R16G16_SFLOAT, 0, unknown], 0), [(0, pair), (2, 0b1111)], "{target}");
+        assert_eq!(written(target, [0, vk_format::B8G8R8A8_SRGB, 0], 1), [(0, alpha), (1, 0b1111)], "{target}");
         assert_eq!(written(target, [0; 3], 0), [], "{target}");
     }
 }
