@@ -43,6 +43,10 @@ fn stored_value(inst: &Inst) -> Option<Value> {
     inst.op.is_store().then(|| inst.stored())
 }
 
+fn is_shared(op: Op) -> bool {
+    matches!(op, Op::LoadShared | Op::StoreShared)
+}
+
 impl Group {
     fn try_add(&mut self, at: Value, access: &Inst, max_words: u32) -> bool {
         let (start, end) = (self.offset.min(access.offset()), (self.offset + self.words * 4).max(access.offset() + 4));
@@ -128,7 +132,13 @@ impl<'a> Groups<'a> {
             (Op::LoadUniform | Op::LoadConstant, Op::EndIf | Op::EndLoop) => anchor < inst.opening(),
             (Op::LoadUniform | Op::LoadConstant, _) => true,
             _ if (shader.program[anchor].flags & inst.flags).contains(Flags::COHERENT) => false,
-            (op, other) => op.is(Traits::READS) && other.is(Traits::READS),
+            (op, other) if !ACCESSES.contains(other) => op.is(Traits::READS) && other.is(Traits::READS),
+            (op, other) => {
+                let is_unchanging = |load| shader.interface.is_unchanging(load);
+                let is_apart =
+                    is_shared(op) != is_shared(other) || is_unchanging(&shader.program[anchor]) || is_unchanging(inst);
+                is_apart || op.is(Traits::READS) && other.is(Traits::READS)
+            }
         }
     }
 

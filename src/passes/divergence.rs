@@ -6,7 +6,7 @@
 
 use super::{Shader, Uniformity, spend_in_batches};
 use crate::arena::{Result, Table};
-use crate::ir::{Capabilities, Inst, Op, OpSet, Program, SystemValue, Traits, Type, Value};
+use crate::ir::{Capabilities, Inst, Interface, Op, OpSet, Program, SystemValue, Traits, Type, Value};
 use crate::ir::{arithmetic_ops, derivative_ops, marker_ops, phi_ops, value_ops};
 
 const MAX_SWEEPS: u32 = 8;
@@ -21,7 +21,7 @@ pub(super) enum Scope {
 
 #[inline(never)]
 pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
-    let Shader { cx, program, analysis, capabilities, .. } = shader;
+    let Shader { cx, program, analysis, capabilities, interface, .. } = shader;
     analysis.uniformity = Table::filled(cx, program.insts.len(), Uniformity::Scalar);
     let (levels, scalar) = (&mut analysis.uniformity, &capabilities.scalar);
     let mut start = Value(0);
@@ -43,13 +43,21 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 level(inst.args[0]).max(level(inst.args[1])).max(level(inst.args[2]))
             };
             if inst.op.is(Traits::ALU) {
-                let is_scalar = worst == Uniformity::Scalar && has_scalar_form(program, capabilities, inst);
-                levels[at] = if is_scalar { worst } else { worst.max(Uniformity::Uniform) };
+                let may_be_scalar =
+                    worst == Uniformity::Scalar || worst != Uniformity::Divergent && is_worth_moving(program, inst);
+                let is_scalar = may_be_scalar && has_scalar_form(program, capabilities, inst);
+                levels[at] = if is_scalar { Uniformity::Scalar } else { worst.max(Uniformity::Uniform) };
                 continue;
             }
             if !inst.op.is(Traits::MARKER | Traits::PHI) {
                 let differs = scope == Scope::Workgroup && differs_between_waves(inst);
-                levels[at] = if differs { Uniformity::Divergent } else { of_operation(inst, worst, capabilities) };
+                levels[at] = match worst {
+                    _ if differs => Uniformity::Divergent,
+                    worst if worst != Uniformity::Divergent && is_scalar_load(capabilities, interface, inst) => {
+                        Uniformity::Scalar
+                    }
+                    worst => of_operation(inst, worst, capabilities),
+                };
                 continue;
             }
             levels[at] = match inst.op {
@@ -89,6 +97,25 @@ fn has_scalar_form(program: &Program, capabilities: &Capabilities, inst: &Inst) 
         Type::Double => capabilities.widths.scalar_double.contains(inst.op),
         Type::Byte | Type::Half | Type::HalfPair => capabilities.widths.scalar_narrow.contains(inst.op),
     }
+}
+
+/// Whether the scalar unit should fetch the operands from a lane. That costs as much as one vector instruction, and integer
+/// arithmetic mostly leads on to more. Logic and selects are as likely to be working on floats.
+fn is_worth_moving(program: &Program, inst: &Inst) -> bool {
+    use Op::*;
+    const INTEGER_ARITHMETIC: OpSet = OpSet::of(&[
+        IAdd, ISub, IMul, UMulHigh, IMulHigh, IMin, IMax, UMin, UMax, Shl, UShr, IShr, IEq, INe, ILt, IGe, ULt, UGe,
+    ]);
+    INTEGER_ARITHMETIC.contains(inst.op) && program.working_type(inst) == Type::Word
+}
+
+/// Whether `inst` is a load that the scalar unit makes, if the lanes agree on its address.
+fn is_scalar_load(capabilities: &Capabilities, interface: &Interface, inst: &Inst) -> bool {
+    matches!(inst.op, Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer)
+        && capabilities.scalar.contains(inst.op)
+        && inst.ty() == Type::Word
+        && interface.is_unchanging(inst)
+        && !inst.is_coherent()
 }
 
 fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, opening: Value) -> bool {

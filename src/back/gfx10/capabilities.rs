@@ -14,9 +14,9 @@ const MISSING_WITHOUT_DOTS: OpSet = MISSING.union(OpSet::of(&[UDot4Sat, IDot4Sat
 
 #[rustfmt::skip]
 const SCALAR: OpSet = OpSet::of(&[
-    Const, System, Supplied, LoadUniform, LoadConstant, BufferSize, Phi, LoopPhi, ExitPhi,
+    Const, System, Supplied, LoadUniform, LoadBuffer, LoadConstant, BufferSize, Phi, LoopPhi, ExitPhi,
     IAdd, ISub, IMul, UMulHigh, IMulHigh, IAbs, IMin, IMax, UMin, UMax,
-    Shl, UShr, IShr, BitCount, BitReverse, FindLsb, And, Or, Xor, Not,
+    Shl, UShr, IShr, UBitField, IBitField, BitCount, BitReverse, FindLsb, FindMsb, And, Or, Xor, Not,
     IEq, INe, ILt, IGe, ULt, UGe, Select, Any, All, Ballot, ReadFirst, ReadLane, Reduce, Clock,
 ]);
 

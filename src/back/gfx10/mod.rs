@@ -81,10 +81,7 @@ pub fn generate<'a>(
 
     let ceiling = allocate::vector_ceiling(shader, request, job)?;
     scalar_operands::fold(&mut job.function)?;
-    super::schedule::schedule(
-        &mut job.function,
-        &schedule::Model { chip: &chip, samples: job.survey.samples, ceiling },
-    )?;
+    super::schedule::schedule(&mut job.function, &schedule::Model { chip: &chip, ceiling })?;
     table_loads::merge(&mut job.function)?;
     observer.after_step("scheduling", &job.function);
     allocate::allocate(shader, job, ceiling, observer)?;

@@ -28,7 +28,7 @@ struct Folder<'a, 'f> {
 /// How many scalar values `inst` may read.
 fn bus_width(inst: &Inst) -> usize {
     match Opcode::of(inst) {
-        _ if inst.kind != Kind::Target || modifiers(inst).intersects(Modifiers::DPP | Modifiers::PARTS) => 0,
+        _ if inst.kind != Kind::Target || modifiers(inst).contains(Modifiers::DPP) => 0,
         V_READFIRSTLANE | V_READLANE | V_WRITELANE | V_PERMLANEX16 | V_MOVRELS => 0,
         // Its sources are vectors, which selection has placed.
         opcode if opcode.is(Properties::DOUBLES) => 0,
@@ -42,6 +42,7 @@ fn takes_constant(inst: &Inst, sources: &[Operand], bits: u32) -> bool {
     let opcode = Opcode::of(inst);
     let reads_high_half = || sources.iter().any(|source| source.is(FROM_HIGH));
     match inline_constant(bits) {
+        None if modifiers(inst).contains(Modifiers::PARTS) => false,
         _ if !opcode.is(Properties::HALVES) => true,
         Some(number) => number < code::FIRST_FLOAT,
         // LLVM reads only 16 bits of such a literal, even for a word.

@@ -3,15 +3,19 @@
 
 use super::chip::Chip;
 use super::isa::*;
-use crate::back::machine::{Inst, Kind, Traits};
-use crate::back::schedule::{Costs, Demand, Pressure, Stall, States, Timing};
+use crate::back::machine::{Function, Inst, Kind, Traits};
+use crate::back::schedule::{Costs, Demand, Pressure, Profile, Stall, States, Timing};
 
 /// Loads are started early in this many SGPRs at most, which leaves slack for alignment.
 const FREE_SGPRS: i16 = 80;
 /// The same slack among VGPRs, whose vectors need gaps.
 const VGPR_SLACK: u32 = 1;
-/// From so many samples in a block on, so many VGPRs are worth having.
-const VGPRS_FOR_SAMPLES: [(u32, u32); 3] = [(9, 36), (6, 32), (2, 28)];
+/// Fewer waves must gain this part of the cost, since the estimate is rough.
+const LEAST_GAIN: u64 = 16;
+
+/// The memories that no access to another can change, beside that of buffers and images.
+const SHARED_MEMORY: u8 = States::MEMORY << 1;
+const SCRATCH_MEMORY: u8 = States::MEMORY << 2;
 
 /// The kinds of load, each with what it costs to wait for one. The dearest end up first.
 #[derive(Clone, Copy)]
@@ -24,7 +28,6 @@ enum Load {
 
 pub struct Model<'m> {
     pub chip: &'m Chip,
-    pub samples: u32,
     pub ceiling: u32,
 }
 
@@ -64,12 +67,49 @@ impl Costs for Model<'_> {
         }
     }
 
-    /// Registers are free up to the next step down in occupancy. Where a wave waits for many samples, having more of them
-    /// in flight is worth a few waves.
+    fn states(&self, _: &Function, inst: &Inst) -> States {
+        if inst.traits == Traits::PURE {
+            return States::default();
+        }
+        let touched = match Opcode::of(inst).format() {
+            Format::Ds => SHARED_MEMORY,
+            Format::Scratch => SCRATCH_MEMORY,
+            Format::Smem | Format::Mubuf | Format::Mimg | Format::Global => States::MEMORY,
+            _ => States::MEMORY | SHARED_MEMORY | SCRATCH_MEMORY,
+        };
+        let States { reads, writes } = States::from_traits(inst);
+        States { reads: reads * touched, writes: writes * touched }
+    }
+
+    /// Registers are free up to the next step down in occupancy.
     fn free_registers(&self, demand: Demand) -> Pressure {
-        let for_samples = VGPRS_FOR_SAMPLES.iter().find(|(least, _)| self.samples >= *least).map_or(0, |&(_, n)| n);
-        let vector = self.free_registers_above(demand.peak.vector.max(for_samples as i16));
+        let vector = self.free_registers_above(demand.peak.vector);
         Pressure { vector: vector.max(demand.peak.vector.min(self.ceiling as i16)), scalar: FREE_SGPRS }
+    }
+
+    /// A small dispatch takes as long as one wave, and a large one as long as each wave's share of a full SIMD. So this
+    /// takes the occupancy at which the product of the two is least.
+    fn registers_worth_using(&self, free: i16, profile: &Profile) -> i16 {
+        let cost = |registers: i16| {
+            let alone = profile.cycles(registers);
+            let share = profile.issue.max(alone / self.chip.waves(registers as u32).max(1));
+            u64::from(alone) * u64::from(share)
+        };
+        if profile.blocks() == 0 {
+            return free;
+        }
+        let (mut best, mut least, mut registers) = (free, cost(free), free);
+        loop {
+            let more = self.free_registers_above(registers + VGPR_SLACK as i16 + 1);
+            if more <= registers {
+                return best;
+            }
+            registers = more;
+            let cost = cost(registers);
+            if cost < least - least / LEAST_GAIN {
+                (best, least) = (registers, cost);
+            }
+        }
     }
 
     fn free_registers_above(&self, needed: i16) -> i16 {

@@ -31,8 +31,6 @@ pub struct Survey<'a> {
     pub takes_derivatives: bool,
     /// It does so in a fragment shader, whose quads are filled up for that.
     pub runs_helpers: bool,
-    /// The most image reads that stand together in one block.
-    pub samples: u32,
     pub discards: bool,
     pub asks_if_helper: bool,
     pub writes_memory: bool,
@@ -83,7 +81,6 @@ impl<'a> Survey<'a> {
             push_constants_in_memory: false,
             takes_derivatives: false,
             runs_helpers: false,
-            samples: 0,
             discards: false,
             asks_if_helper: false,
             writes_memory: false,
@@ -108,7 +105,6 @@ impl<'a> Survey<'a> {
         shader.cx.spend(program.insts.len())?;
         let is_fragment = shader.interface.stage == Stage::Fragment;
         let has_quads = is_fragment || shader.interface.derivative_group != DerivativeGroup::None;
-        let mut samples = 0;
         for at in program.insts.keys().filter(|&at| !program[at].op.is(Traits::ALU) && shader.analysis.is_live(at)) {
             let inst = &program[at];
             match inst.op {
@@ -133,11 +129,6 @@ impl<'a> Survey<'a> {
                     self.uses_lds = true;
                     self.shares_vgprs |= crosses_halves(shader, inst);
                 }
-                Op::Sample | Op::Gather | Op::Fetch | Op::LoadImage => {
-                    samples += 1;
-                    self.samples = self.samples.max(samples);
-                }
-                op if op.is(Traits::MARKER) => samples = 0,
                 Op::Barrier => self.fences_memory |= inst.fence().contains(Fence::MEMORY),
                 Op::Demote => self.discards = true,
                 Op::IsHelper => self.asks_if_helper = true,

@@ -13,8 +13,9 @@ use crate::arena::Result;
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Temp};
 use core::ops::Range;
 
-/// For how many instructions a register is left alone after a late read.
+/// For how many instructions a register is left alone after a late read, and after a late write.
 const LATE_READ_SPAN: u32 = 12;
+const LATE_WRITE_SPAN: u32 = 48;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Strategy {
@@ -242,9 +243,7 @@ impl Allocator<'_, '_> {
             if let Some(temp) =
                 self.temp_at(index).filter(|_| operand.constraints.contains(Constraints::LATE | Constraints::KILL))
             {
-                self.read_late.insert(self.units(temp, operand.register.into()));
-                self.wanted.insert(self.units(temp, operand.register.into()));
-                self.late_reads_end = self.position + LATE_READ_SPAN;
+                self.leave_alone(self.units(temp, operand.register.into()), LATE_READ_SPAN);
             }
         }
     }
@@ -442,9 +441,29 @@ impl Allocator<'_, '_> {
                 self.within_preferred_limit(&window, base)
             };
             self.clear(&window, base)?;
-            self.define(members, base);
+            self.define(members.clone(), base);
+            if members.len() > 1 {
+                self.note_load(members, shape.at(base));
+            }
         }
         Some(())
+    }
+
+    /// A word that nothing reads is written late all the same, so the next value to take its register would wait.
+    fn note_load(&mut self, members: Range<u32>, units: Range<u32>) {
+        self.loaded.insert(units);
+        for index in members {
+            let operand = self.function.operands[index];
+            if operand.is(Constraints::KILL) {
+                self.leave_alone(self.units(Temp(operand.value), operand.register.into()), LATE_WRITE_SPAN);
+            }
+        }
+    }
+
+    fn leave_alone(&mut self, units: Range<u32>, span: u32) {
+        self.read_late.insert(units.clone());
+        self.wanted.insert(units);
+        self.late_reads_end = self.position + span;
     }
 
     /// The best free place for the definitions `members`.

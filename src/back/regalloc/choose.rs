@@ -294,7 +294,8 @@ impl Allocator<'_, '_> {
         let _ = self.cx.spend(end * len / 3);
         let (mut spare, mut best) = (self.unlocked(), (u64::from(self.file.moves_to_keep_limit) * MOVE_COST + 1, base));
         spare.remove(end..RegisterSet::CAPACITY);
-        for low in 0..(end + 1).saturating_sub(len) {
+        let in_flight = self.loaded.without(&self.free);
+        for low in (0..(end + 1).saturating_sub(len)).filter(|&low| !in_flight.contains_any(low..low + len)) {
             if let Some(cost) = self.cost(window, low, false).filter(|&cost| cost < best.0)
                 && cost <= u64::from(spare.without(&RegisterSet::of(window.shape.at(low))).count()) * MOVE_COST
             {

@@ -33,6 +33,8 @@ pub(super) struct Allocator<'a, 's> {
     /// Those among them that are only there because they may still be read, and the position at which that ends.
     pub read_late: RegisterSet,
     pub late_reads_end: u32,
+    /// The units that were last written as part of a vector. That is mostly by a load, which a move would wait for.
+    pub loaded: RegisterSet,
     /// How many claims are still to come.
     pub claims_left: u32,
     /// The value in each unit that is not free.
@@ -68,6 +70,7 @@ impl<'a, 's> Allocator<'a, 's> {
             wanted: RegisterSet::EMPTY,
             read_late: RegisterSet::EMPTY,
             late_reads_end: NOWHERE,
+            loaded: RegisterSet::EMPTY,
             owners: Vec::filled(cx, file.allocatable.end(), Temp::NONE),
             copies: Vec::new(cx),
             sequencer: Sequencer::new(cx),
@@ -153,6 +156,7 @@ impl<'a, 's> Allocator<'a, 's> {
         if units.len() == 1 {
             self.free.set(register, false);
             self.wanted.set(register, false);
+            self.loaded.set(register, false);
             self.owners[register] = temp;
         } else {
             self.wanted.remove(units.clone());

@@ -2,6 +2,7 @@
 //!
 //! Liveness goes by stream order, except that what a loop takes from outside lives to the loop's end.
 
+use super::profile::{Profile, Span};
 use super::{Costs, Demand, Pressure, States, Timing};
 use crate::arena::{Context, Fixed, Result, Table, Vec};
 use crate::back::machine::{Function, Inst, Kind, Temp, Traits};
@@ -77,6 +78,9 @@ pub(super) struct Graph<'a> {
     /// The markers and fences, which end the blocks.
     pub barriers: Vec<'a, u32>,
     pub demand: Demand,
+    pub profile: Profile<'a>,
+    /// The vector registers of this block's loads that nothing has read yet.
+    unread: i16,
     /// Whether any node has a delay to cover.
     pub has_delays: bool,
     /// For each open loop: its first node, and the length of `carried` there.
@@ -91,7 +95,7 @@ pub(super) struct Graph<'a> {
 #[derive(Default)]
 struct Block {
     first_node: u32,
-    depth: u32,
+    span: Span,
     loads: u32,
     peak: Pressure,
 }
@@ -113,6 +117,8 @@ impl<'a> Graph<'a> {
             ranges,
             barriers: Vec::new(cx),
             demand: Demand::default(),
+            profile: Profile::new(cx),
+            unread: 0,
             has_delays: false,
             loops: Vec::new(cx),
             carried: Vec::new(cx),
@@ -155,6 +161,7 @@ impl<'a> Graph<'a> {
             node.states = costs.states(function, inst);
             (node.position, node.timing) = (position, costs.timing(inst, node.states));
             if inst.kind != Kind::Target || inst.is(Traits::FENCE) || position + 1 == function.insts.len() {
+                self.profile.add(Span { loops: self.loops.len() as u8, ..block.span });
                 self.end_block(&mut node, inst, function)?;
                 block = Block { first_node: index + 1, ..Block::default() };
             } else {
@@ -162,9 +169,12 @@ impl<'a> Graph<'a> {
                     let delay_after = |writer: &Node| costs.state_delay(&function.insts[writer.position], inst);
                     self.order_by_state(&mut node, block.first_node, delay_after);
                 }
-                (node.is_deepest, block.depth) = (node.depth >= block.depth, block.depth.max(node.depth));
-                block.loads += u32::from(node.is_load());
-                self.demand.loads = self.demand.loads.max(block.loads);
+                (node.is_deepest, block.span.depth) =
+                    (node.depth >= block.span.depth, block.span.depth.max(node.depth));
+                block.span.issue += u32::from(node.timing.issue);
+                if node.is_load() {
+                    self.note_load(&node, &mut block, pressure);
+                }
             }
             (node.growth, node.end_edge) = (node.growth - node.results, self.edges.len());
             pressure -= node.growth;
@@ -177,6 +187,15 @@ impl<'a> Graph<'a> {
         function.cx.check()
     }
 
+    fn note_load(&mut self, load: &Node, block: &mut Block, pressure: Pressure) {
+        let (span, registers) = (&mut block.span, load.results.vector);
+        span.register_cycles = span.register_cycles.saturating_add(registers as u32 * u32::from(load.timing.weight));
+        span.settled = span.settled.max(pressure.vector.wrapping_sub(self.unread));
+        self.unread = self.unread.wrapping_add(registers);
+        block.loads += 1;
+        self.demand.loads = self.demand.loads.max(block.loads);
+    }
+
     /// `node` is the one being built, and uses `temp`. A feeder's result has no node yet, and needs no edge.
     #[inline]
     fn add_edge(&mut self, node: &mut Node, from: u32, temp: Temp, slack: impl FnOnce() -> u16, block_start: u32) {
@@ -184,6 +203,9 @@ impl<'a> Graph<'a> {
         let slack = if definer.timing.is_forwarded { slack() } else { 0 };
         definer.followers += 1;
         if from >= block_start {
+            if definer.is_load() && definer.followers == 1 {
+                self.unread = self.unread.wrapping_sub(definer.results.vector);
+            }
             node.depth = node.depth.max(definer.depth.wrapping_add(definer.timing.weight.saturating_sub(slack).into()));
         }
         self.edges.push(Edge { from, temp, delay: definer.timing.delay.saturating_sub(slack) });
@@ -192,7 +214,7 @@ impl<'a> Graph<'a> {
     fn end_block(&mut self, node: &mut Node, barrier: &Inst, function: &Function) -> Result {
         let index = self.nodes.len();
         self.barriers.push(index);
-        self.writers = Fixed([NO_NODE; _]);
+        (self.writers, self.unread) = (Fixed([NO_NODE; _]), 0);
         if barrier.kind == Kind::Loop {
             self.loops.push((index, self.carried.len()));
         } else if barrier.kind == Kind::EndLoop {

@@ -7,6 +7,7 @@
 //! the fewest values live goes first.
 //!
 //! - `graph` finds the dependences, the chains and the register pressure, in one forward walk.
+//! - `profile` tells from that walk what more registers would gain.
 //! - `list` chooses and places.
 //!
 //! Nothing crosses a marker or a fence. Other state that the allocator cannot see must feed the next instruction, or be
@@ -15,8 +16,10 @@
 mod graph;
 mod list;
 mod pressure;
+mod profile;
 
 pub use pressure::Pressure;
+pub use profile::Profile;
 
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::{Class, Function, Inst, Traits};
@@ -119,6 +122,11 @@ pub trait Costs {
     /// The registers that cost nothing.
     fn free_registers(&self, demand: Demand) -> Pressure;
 
+    /// The vector registers to use, if some beyond the `free` ones are worth their cost in occupancy.
+    fn registers_worth_using(&self, free: i16, _profile: &Profile) -> i16 {
+        free
+    }
+
     /// The vector registers that cost nothing more, once `needed` could not be avoided.
     fn free_registers_above(&self, needed: i16) -> i16;
 }
@@ -132,6 +140,8 @@ pub fn schedule(function: &mut Function, costs: &impl Costs) -> Result<u32> {
     list.graph.build(function, costs)?;
     let demand = list.graph.demand;
     list.limit = costs.free_registers(demand);
+    cx.spend(list.graph.profile.blocks())?;
+    list.limit.vector = costs.registers_worth_using(list.limit.vector, &list.graph.profile);
     if !list.graph.has_delays && demand.peak.vector <= list.limit.vector {
         function.close_gaps();
         return Ok(list.limit.vector as u32);

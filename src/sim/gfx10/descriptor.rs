@@ -220,8 +220,9 @@ impl SamplerDescriptor {
             [2, 2, 2] => Wrap::Clamp,
             _ => bail!("{words:08x?} is no sampler, or has an address mode that is not modelled"),
         };
-        let is_nearest =
-            field(filters, 20, 4) == 0 && field(filters, 26, 2) == MIP_POINT && (gathers || flag(modes, 27));
+        let truncates = flag(modes, 27);
+        ensure!(!(gathers && truncates), "a gather with TRUNC_COORD picks other texels than a linear filter");
+        let is_nearest = field(filters, 20, 4) == 0 && field(filters, 26, 2) == MIP_POINT && (gathers || truncates);
         ensure!(is_nearest, "{words:08x?} is no sampler, or has a filter that is not modelled");
         Ok(Self {
             wrap,

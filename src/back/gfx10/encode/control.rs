@@ -5,10 +5,15 @@ use super::super::isa::*;
 use super::Emitter;
 use super::labels::Label;
 use crate::arena::{Result, Vec};
-use crate::back::machine::{Constraints, Function, Inst, Kind, Traits};
+use crate::back::machine::{Constraints, Function, Inst, Kind, Operand, Traits};
+use crate::back::regalloc::RegisterSet;
+use core::ops::Range;
 
 /// A divergent arm of at most this many plain instructions is run even if no lane takes it.
 const SHORT_ARM: u32 = 6;
+/// So many moves may go before the other arm, and so many of its instructions are searched for what they overwrite.
+const MOST_EARLY_MOVES: usize = 16;
+const FARTHEST_LOOK: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Construct {
@@ -17,6 +22,8 @@ pub struct Construct {
     end: Label,
     /// An `If` with both arms.
     switches_arms: bool,
+    /// Its second arm has gone before the first.
+    is_second_done: bool,
 }
 
 /// Points the `imm` of each `If` at its `Else`, of each `Else` at its `EndIf`, and of each `Loop` at its end.
@@ -55,7 +62,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Scalar loads and scalar loops need an active lane to get their operands from, so such an arm must be skipped.
-    fn skip_if_no_lanes(&mut self, arm: core::ops::Range<u32>, target: Label) {
+    fn skip_if_no_lanes(&mut self, arm: Range<u32>, target: Label) {
         let is_plain = |inst: &Inst| match (inst.kind, Opcode::of(inst)) {
             (Kind::Move, _) => true,
             (Kind::Target, opcode) => {
@@ -83,15 +90,18 @@ impl Emitter<'_, '_> {
         match marker.kind {
             Kind::If => self.begin_if(at, marker, None),
             Kind::Else => {
-                let Construct { inner, end, switches_arms } = *self.constructs.top();
+                let Construct { inner, end, switches_arms, is_second_done } = *self.constructs.top();
                 if switches_arms && !marker.is(Traits::DIVERGENT) {
                     self.branch(S_BRANCH, end);
                 }
                 self.bind(inner);
+                if is_second_done {
+                    return marker.imm - at;
+                }
             }
             Kind::Loop => {
                 let construct =
-                    Construct { inner: self.labels.new_label(), end: self.labels.new_label(), switches_arms: false };
+                    Construct { inner: self.labels.new_label(), end: self.labels.new_label(), ..Construct::default() };
                 self.constructs.push(construct);
                 self.prepare_for_loop(at + 1..marker.imm);
                 self.bind(construct.inner);
@@ -113,7 +123,7 @@ impl Emitter<'_, '_> {
     }
 
     /// What is waited for before a loop need not be waited for in each round.
-    fn prepare_for_loop(&mut self, body: core::ops::Range<u32>) {
+    fn prepare_for_loop(&mut self, body: Range<u32>) {
         if let Some(counts) = self.pending.waits.for_all_registers() {
             self.wait(counts);
         }
@@ -148,7 +158,14 @@ impl Emitter<'_, '_> {
         let otherwise = marker.imm;
         let (first_is_empty, second_is_empty) = (self.is_arm_empty(at), self.is_arm_empty(otherwise));
         let (inner, end) = (self.labels.new_label(), self.labels.new_label());
-        self.constructs.push(Construct { inner, end, switches_arms: !first_is_empty && !second_is_empty });
+        let switches_arms = !first_is_empty && !second_is_empty;
+        if let (true, Some(save), Some(condition)) = (switches_arms, save, self.condition(marker))
+            && self.begin_with_second_arm(at, marker, save, condition)
+        {
+            self.constructs.push(Construct { inner, end, switches_arms: false, is_second_done: true });
+            return self.skip_if_no_lanes(at + 1..otherwise, inner);
+        }
+        self.constructs.push(Construct { inner, end, switches_arms, is_second_done: false });
         let inverted = is_inverted(marker) != first_is_empty;
         let (arm, skipped_to) = if first_is_empty {
             (otherwise + 2..self.inst_at(otherwise).imm.max(otherwise + 2), end)
@@ -159,14 +176,75 @@ impl Emitter<'_, '_> {
             return self.branch(if inverted { S_CBRANCH_SCC1 } else { S_CBRANCH_SCC0 }, skipped_to);
         };
         match save {
-            Some(save) => {
-                self.op(self.chip.on_mask(if inverted { S_ANDN1_SAVEEXEC } else { S_AND_SAVEEXEC }), save, &[condition])
-            }
+            Some(save) => self.save_and_narrow(save, condition, inverted),
             None => {
                 self.mask_op(if inverted { S_ANDN2 } else { S_AND }, code::EXEC, &[self.mask(code::EXEC), condition])
             }
         }
         self.skip_if_no_lanes(arm, skipped_to);
+    }
+
+    fn save_and_narrow(&mut self, save: Argument, condition: Argument, inverted: bool) {
+        self.op(self.chip.on_mask(if inverted { S_ANDN1_SAVEEXEC } else { S_AND_SAVEEXEC }), save, &[condition]);
+    }
+
+    /// A second arm that only moves values into VGPRs goes first, where it waits for no load of the other. It runs in the
+    /// other's lanes too, if they do not need what it overwrites. Returns whether it went, and the first arm has begun.
+    #[inline(never)]
+    fn begin_with_second_arm(&mut self, at: u32, marker: &Inst, save: Argument, condition: Argument) -> bool {
+        let (function, otherwise) = (self.function, marker.imm);
+        let arm = function.insts.slice(otherwise + 1..self.inst_at(otherwise).imm);
+        let moves = arm.iter().filter(|inst| !is_pseudo(inst, FLIP_EXEC));
+        if arm.len() > MOST_EARLY_MOVES + 1 || !moves.clone().all(|inst| self.is_vector_move(inst)) {
+            return false;
+        }
+        let mut written = RegisterSet::EMPTY;
+        moves.clone().flat_map(|inst| function.defs(inst)).for_each(|def| written.insert(self.vgprs_of(def)));
+        let is_harmless = !self.may_read(at + 1..otherwise + 1, written);
+        if !is_harmless {
+            // A derivative would read the moved values in place of its neighbours' coordinates.
+            if self.survey.takes_derivatives {
+                return false;
+            }
+            self.save_and_narrow(save, condition, !is_inverted(marker));
+        }
+        moves.for_each(|inst| self.lower_move(inst));
+        if is_harmless {
+            self.save_and_narrow(save, condition, is_inverted(marker));
+        } else {
+            self.mask_op(S_ANDN2, code::EXEC, &[save, self.mask(code::EXEC)]);
+        }
+        true
+    }
+
+    /// Empty for anything but an ordinary VGPR.
+    fn vgprs_of(&self, operand: &Operand) -> Range<u32> {
+        let class =
+            operand.temp().filter(|_| !operand.is(Constraints::IN_SLOT)).map(|temp| self.function.classes[temp]);
+        let size = class.filter(|class| class.file == VECTOR_FILE).map_or(0, |class| class.size);
+        if size == 0 { 0..0 } else { operand.register.into()..u32::from(operand.register) + u32::from(size) }
+    }
+
+    fn is_vector_move(&self, inst: &Inst) -> bool {
+        let &[to, from] = self.function.operands.slice(inst.operands()) else { return false };
+        let is_plain = inst.modifiers == 0 && !from.is(Constraints::IN_SLOT);
+        (inst.kind == Kind::Move || is_pseudo(inst, V_MOV)) && is_plain && !self.vgprs_of(&to).is_empty()
+    }
+
+    /// Whether an arm, with the marker that ends it, may read any of `vgprs` before it has written that. Only its first
+    /// block is looked at.
+    fn may_read(&self, arm: Range<u32>, mut vgprs: RegisterSet) -> bool {
+        for inst in self.function.insts.slice(arm).iter().take(FARTHEST_LOOK) {
+            if inst.kind.is_marker() || self.function.uses(inst).iter().any(|it| vgprs.contains_any(self.vgprs_of(it)))
+            {
+                return true;
+            }
+            self.function.defs(inst).iter().for_each(|def| vgprs.remove(self.vgprs_of(def)));
+            if vgprs.count() == 0 {
+                return false;
+            }
+        }
+        true
     }
 
     /// At the very end of a loop, the branch is the one that goes round.

@@ -75,7 +75,8 @@ impl Dpp {
 }
 
 /// The parts of a register that SDWA can name.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Part {
     Byte0,
     Byte1,
@@ -91,10 +92,24 @@ impl Part {
     pub const BYTES: &[[Self; 2]] = &[[Self::Byte0, Self::Byte1], [Self::Byte2, Self::Byte3]];
     pub const HALVES: &[[Self; 2]] = &[[Self::LowHalf, Self::HighHalf]];
 
-    /// The `imm` of an instruction that reads this part of both its sources: a byte for each, as SDWA has it.
-    pub fn of_both(self, signed: [bool; 2]) -> u32 {
+    /// The part that is the `width` bits from `offset` up, if one is.
+    pub fn of_bits(offset: u32, width: u32) -> Option<Self> {
+        match (offset, width) {
+            (0 | 8 | 16 | 24, 8) => Self::from_repr(offset as u8 / 8),
+            (0, 16) => Some(Self::LowHalf),
+            (16, 16) => Some(Self::HighHalf),
+            _ => None,
+        }
+    }
+
+    /// How SDWA names it. An instruction's `imm` has such a byte for each source.
+    pub fn select(self, is_signed: bool) -> u32 {
         const SIGN_EXTEND: u32 = 1 << 3;
-        let [first, second] = signed.map(|is_signed| self as u32 | if is_signed { SIGN_EXTEND } else { 0 });
-        first | second << 8
+        self as u32 | if is_signed { SIGN_EXTEND } else { 0 }
+    }
+
+    /// The `imm` of an instruction that reads this part of both its sources.
+    pub fn of_both(self, [first, second]: [bool; 2]) -> u32 {
+        self.select(first) | self.select(second) << 8
     }
 }

@@ -65,6 +65,10 @@ impl Opcode {
 /// By the shift, less one.
 pub const SHIFTED_SUMS: Fixed<Opcode, 4> = Fixed([S_LSHL1_ADD, S_LSHL2_ADD, S_LSHL3_ADD, S_LSHL4_ADD]);
 
+/// By the byte.
+pub const BYTE_CONVERSIONS: Fixed<Opcode, 4> =
+    Fixed([V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3]);
+
 /// By the logarithm of the number of words, as is the next.
 pub const SCALAR_LOADS: Fixed<Opcode, 5> =
     Fixed([S_LOAD_DWORD, S_LOAD_DWORDX2, S_LOAD_DWORDX4, S_LOAD_DWORDX8, S_LOAD_DWORDX16]);

@@ -56,11 +56,27 @@ impl Selector<'_, '_> {
             return self.scalar_sum(term, addend);
         }
         let first = self.scalar_source(a);
-        if b.is_none() {
+        if ir.op == Op::FindMsb {
+            let leading_zeros = self.salu(opcode, &[first]);
+            let position = self.salu(S_XOR, &[Operand::constant(31), leading_zeros]);
+            return self.salu(S_MAX_I32, &[ALL_ONES, position]);
+        } else if b.is_none() {
             return self.salu(opcode, &[first]);
         }
-        let second = self.scalar_source(b);
-        self.salu(opcode, &[first, second])
+        let second = if c.is_some() { self.field_place(b, c) } else { self.scalar_source(b) };
+        let sources = self.make_scalar_sources([first, second]);
+        self.salu(opcode, &sources)
+    }
+
+    /// The operand of `s_bfe`, which has the width in its high half, and does not take that modulo 32.
+    fn field_place(&mut self, offset: Value, width: Value) -> Operand {
+        let [offset, width] = [offset, width].map(|value| self.scalar_source(value));
+        let width = match (offset.bits(), width.bits()) {
+            (Some(offset), Some(width)) => return Operand::constant((offset % 32) | (width % 32) << 16),
+            (None, Some(width)) => Operand::constant(width % 32),
+            (_, None) => self.salu(S_AND, &[width, Operand::constant(31)]),
+        };
+        self.salu(S_PACK_LL, &[offset, width])
     }
 
     /// The sum takes in a shift by one to four bits, and so need not wait for it.
@@ -92,7 +108,13 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn vector_alu(&mut self, opcode: Opcode, op: Op, values: &[Value]) -> Operand {
+    pub(super) fn vector_alu(&mut self, opcode: Opcode, op: Op, values: &[Value]) -> Operand {
+        if !op.is(ir::Traits::FLOAT)
+            && opcode.has_short_form()
+            && let Some(result) = self.on_parts(opcode, values)
+        {
+            return result;
+        }
         let mut sources = [Operand::NONE; 3];
         for (source, &value) in sources.iter_mut().zip(values) {
             *source = self.source_for(op, value);
@@ -104,7 +126,7 @@ impl Selector<'_, '_> {
     }
 
     /// The short form adds into its destination.
-    fn fma(&mut self, a: Operand, b: Operand, addend: Operand) -> Operand {
+    pub(super) fn fma(&mut self, a: Operand, b: Operand, addend: Operand) -> Operand {
         self.valu(V_FMA, &[a, b, addend.with(Constraints::HINT)])
     }
 
@@ -125,11 +147,14 @@ impl Selector<'_, '_> {
                 self.define(inst(V_ADD_F32, Traits::PURE).modified(Modifiers::CLAMP), VGPR, &[ZERO, value])
             });
         }
+        match ir.op {
+            Op::Shl => return self.shift(V_LSHLREV, a, b),
+            Op::UShr => return self.shift(V_LSHRREV, a, b),
+            Op::IShr => return self.shift(V_ASHRREV, a, b),
+            _ => {}
+        }
         let value = if ir.op == Op::HalfBitsToF { self.vgpr(a) } else { self.source_for(ir.op, a) };
         match ir.op {
-            Op::Shl => self.shift(V_LSHLREV, value, b),
-            Op::UShr => self.shift(V_LSHRREV, value, b),
-            Op::IShr => self.shift(V_ASHRREV, value, b),
             Op::IAbs => {
                 let negated = self.valu(V_SUB_U32, &[ZERO, value]);
                 self.valu(V_MAX_I32, &[value, negated])
@@ -151,13 +176,15 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn shift(&mut self, opcode: Opcode, value: Operand, count: Value) -> Operand {
-        let count = self.shift_count(count, Type::Word);
-        self.valu(opcode, &[count, value])
+    fn shift(&mut self, opcode: Opcode, value: Value, count: Value) -> Operand {
+        self.on_parts(opcode, &[count, value]).unwrap_or_else(|| {
+            let sources = [self.shift_count(count, Type::Word), self.vector_source(value)];
+            self.valu(opcode, &sources)
+        })
     }
 
     /// The instruction of `value`, if its work can be done by its one consumer instead.
-    fn absorbable(&self, value: Value, op: Op) -> Option<ir::Inst> {
+    pub(super) fn absorbable(&self, value: Value, op: Op) -> Option<ir::Inst> {
         let ir = self.shader.program[value];
         (ir.op == op && self.shader.has_one_use(value) && !self.is_scalar(value) && !ir.is_exact()).then_some(ir)
     }
@@ -172,6 +199,10 @@ impl Selector<'_, '_> {
         let [a, b, _] = ir.args;
         match ir.op {
             Op::FAdd => return self.fuse_add(ir),
+            Op::IMul => return self.cheap_product(a, b),
+            Op::IAdd if let Some(fused) = self.short_multiply_add(a, b) => return Some(fused),
+            Op::UToF | Op::IToF => return self.convert_byte(a),
+            Op::FMin | Op::IMin | Op::IMax if let Some(median) = self.median(ir) => return Some(median),
             // The hardware ignores the output multiplier where it keeps denormals.
             Op::FMul if self.survey.float_modes.contains(FloatModes::KEEPS_WORD_DENORMALS) => return None,
             Op::FMul if !ir.is_exact() && !self.shader.program[a].is_exact() => {
@@ -217,18 +248,77 @@ impl Selector<'_, '_> {
     }
 
     fn fuse_add(&mut self, ir: &ir::Inst) -> Option<Operand> {
-        if let Some(MultiplyAdd { operands, negates_product }) = self.multiply_add(ir) {
-            let [mut x, y, addend] = operands.map(|value| self.float_source(value));
-            if negates_product {
-                x.constraints ^= NEGATED;
-            }
-            return Some(self.fma(x, y, addend));
+        if let Some(product) = self.multiply_add(ir) {
+            let addend = self.float_source(product.operands[2]);
+            return Some(self.add_product(product, addend));
         }
         let [a, b, _] = ir.args;
+        if !ir.is_exact()
+            && let Some(sum) = self.start_chain_with(a, b).or_else(|| self.start_chain_with(b, a))
+        {
+            return Some(sum);
+        }
         // A subtraction keeps the short encoding that a negated source would lose.
         let negation = |value| Some(self.strip_modifiers(value)).filter(|&(_, modifiers)| modifiers == NEGATED);
         let (minuend, subtrahend) = negation(b).map(|b| (a, b.0)).or(negation(a).map(|a| (b, a.0)))?;
         Some(self.vector_alu(V_SUB_F32, Op::FAdd, &[minuend, subtrahend]))
+    }
+
+    /// Adds `term` to a short sum of products, as in a matrix times a point, by making its first product a multiply-add
+    /// too. The term must be ready when that product is.
+    fn start_chain_with(&mut self, mut sum: Value, term: Value) -> Option<Operand> {
+        let mut products = heapless::Vec::<MultiplyAdd, 4>::new();
+        let first = loop {
+            let link = self.absorbable(sum, self.shader.program[sum].op)?;
+            let product = match link.op {
+                Op::FMul if self.values[link.args[0]] != self.values[sum] => break link.args,
+                Op::FMad => MultiplyAdd { operands: link.args, negates_product: false },
+                Op::FAdd => self.multiply_add(&link)?,
+                _ => return None,
+            };
+            products.push(product).ok()?;
+            sum = product.operands[2];
+        };
+        let is_ready = term < sum || self.is_scalar(term);
+        let is_mixed = self.shader.analysis.live_ops.contains(Op::FConvert);
+        self.producer(sum).filter(|_| is_ready && !is_mixed)?;
+        let mut total = self.float_source(term);
+        let first = MultiplyAdd { operands: first, negates_product: false };
+        for &product in [first].iter().chain(products.iter().rev()) {
+            total = self.add_product(product, total);
+        }
+        Some(total)
+    }
+
+    /// `product` with `addend` in place of its own.
+    fn add_product(&mut self, product: MultiplyAdd, addend: Operand) -> Operand {
+        let [mut x, y] = [product.operands[0], product.operands[1]].map(|factor| self.float_source(factor));
+        if product.negates_product {
+            x.constraints ^= NEGATED;
+        }
+        self.fma(x, y, addend)
+    }
+
+    /// A clamp between two constants. Of a NaN the instruction gives the least, as only this order does.
+    fn median(&mut self, ir: &ir::Inst) -> Option<Operand> {
+        let program = &self.shader.program;
+        let (inner_op, opcode) = match ir.op {
+            Op::FMin => (Op::FMax, V_MED3_F32),
+            Op::IMin => (Op::IMax, V_MED3_I32),
+            _ => (Op::IMin, V_MED3_I32),
+        };
+        let ([value, inner_limit, _], limit) = (self.absorbable(ir.args[0], inner_op)?.args, ir.args[1]);
+        let (inner, outer) = (program.constant(inner_limit)?, program.constant(limit)?);
+        let is_in_order = match ir.op {
+            Op::FMin => {
+                f32::from_bits(inner).total_cmp(&f32::from_bits(outer)).is_lt()
+                    && program.known(inner_limit).either(program.known(limit)).is_number
+            }
+            Op::IMin => (inner as i32) < outer as i32,
+            _ => (outer as i32) < inner as i32,
+        };
+        let has_one_literal = inline_constant(inner).or(inline_constant(outer)).is_some();
+        (is_in_order && has_one_literal).then(|| self.vector_alu(opcode, ir.op, &[value, inner_limit, limit]))
     }
 
     /// The position of the instruction that defines `value`, if it is near.

@@ -3,11 +3,12 @@
 use super::super::state::entry::descriptor_words;
 use super::super::survey::is_push_constant;
 use super::*;
-use crate::api::{Binding, Place, SupplyKind};
+use crate::api::{Binding, Place, ResourceKind, SupplyKind};
 use crate::back::resources::clamp_element;
 use crate::ir::ResourceId;
 
 const SGPRS_FOR_LOOP_DESCRIPTORS: u32 = 32;
+const SGPRS_FOR_EARLY_DESCRIPTORS: u32 = 36;
 
 /// What tells one descriptor of an array from another.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,6 +78,38 @@ impl Selector<'_, '_> {
             (Preload::supplied(SupplyKind::TableAddress, binding.table), descriptor_words(binding.kind));
         let load = inst(SCALAR_LOADS[words.trailing_zeros()], Traits::PURE | Traits::DESCRIPTOR_LOAD).imm(fixed);
         self.define(load, sgprs(words), &[self.preloaded(table), dynamic])
+    }
+
+    /// Loads a few descriptors at the entry, where one wait serves them all, so that no later block begins with one.
+    #[inline(never)]
+    pub(super) fn load_descriptors_early(&mut self) {
+        if !self.shader.analysis.live_ops.intersects(ir::OpSet::of(&[Op::If, Op::Loop, Op::Barrier])) {
+            return;
+        }
+        let words_of = |binding: Binding| {
+            let is_fixed = binding.count == 1 && binding.place == Place::Table;
+            if is_fixed && binding.kind != ResourceKind::VertexBuffer { descriptor_words(binding.kind) } else { 0 }
+        };
+        let entries = 0..self.result.resources.len() as u32;
+        if entries.clone().map(|entry| words_of(self.binding(entry))).sum::<u32>() <= SGPRS_FOR_EARLY_DESCRIPTORS {
+            for entry in entries {
+                if words_of(self.binding(entry)) != 0 {
+                    self.descriptor(entry, Element::FIRST);
+                }
+            }
+        }
+    }
+
+    /// Lists a sampler for a gather, which must pick its texels as a linear filter would: without `TRUNC_COORD`.
+    pub(super) fn list_gather_sampler(&mut self, entry: u32, element: Element) {
+        const TRUNC_COORD: u32 = 1 << 27;
+        let first = self.once(Made::GatherSampler(entry as u16, element.index), |this| {
+            let sampler = this.descriptor(entry, element);
+            let first = this.salu(S_AND, &[word_of(sampler, 0), Operand::constant(!TRUNC_COORD)]);
+            (1..4).for_each(|word| _ = this.salu(S_MOV, &[word_of(sampler, word)]));
+            first
+        });
+        (0..4).for_each(|word| _ = self.uses.push(Operand::of(Temp(first.value + word)).in_vector(word)));
     }
 
     /// Loads before the loop at `opening` the descriptors that it would wait for in each round.

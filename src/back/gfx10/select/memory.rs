@@ -32,20 +32,10 @@ impl<'t> Transfer<'t> {
     }
 }
 
-/// The traits and cache policy of a vector load.
-pub(super) fn vector_load(opcode: Opcode, ir: &ir::Inst) -> Inst {
-    let reads = if ir.op.is(ir::Traits::READS) { Traits::READS } else { Traits::empty() };
-    if ir.is_coherent() {
-        inst(opcode, reads).modified(Modifiers::GLC | Modifiers::DLC)
-    } else {
-        inst(opcode, reads | Traits::PURE)
-    }
-}
-
 fn is_scalar_load(shader: &Shader, survey: &Survey, at: Value, ir: &ir::Inst) -> bool {
     // The scalar cache sees no vector store, of this wave or of another.
     let may_change = survey.writes_buffers || survey.fences_memory || ir.is_coherent();
-    let is_constant = ir.op.is(ir::Traits::STABLE) || !may_change;
+    let is_constant = shader.interface.is_unchanging(ir) && !ir.is_coherent() || !may_change;
     is_constant && ir.ty() == Type::Word && shader.analysis.uniformity[at] != Uniformity::Divergent
 }
 
@@ -57,6 +47,21 @@ impl Selector<'_, '_> {
             Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(shader, survey, at, ir) => 16,
             _ => 4,
         })
+    }
+
+    /// A load stays behind the stores before it, unless none can change what it gives.
+    fn load_traits(&self, ir: &ir::Inst) -> Traits {
+        let may_change = ir.op.is(ir::Traits::READS) && !self.shader.interface.is_unchanging(ir);
+        if may_change { Traits::READS | Traits::PURE } else { Traits::PURE }
+    }
+
+    /// The traits and cache policy of a vector load.
+    pub(super) fn vector_load(&self, opcode: Opcode, ir: &ir::Inst) -> Inst {
+        if ir.is_coherent() {
+            inst(opcode, Traits::READS).modified(Modifiers::GLC | Modifiers::DLC)
+        } else {
+            inst(opcode, self.load_traits(ir))
+        }
     }
 
     /// The register and the constant offset of a scalar load.
@@ -73,12 +78,12 @@ impl Selector<'_, '_> {
         let excess = Operand::constant(offset & !(limit - 1));
         let register = match (address.is_some(), excess == ZERO) {
             (false, true) => Operand::NONE,
-            (false, false) => self.make_vgpr(excess),
+            (false, false) => self.once(Made::Address(address, excess.value), |this| this.make_vgpr(excess)),
             (true, true) => self.vgpr(address),
-            (true, false) => {
-                let address = self.vgpr(address);
-                self.valu_on(V_ADD_U32, [excess, address])
-            }
+            (true, false) => self.once(Made::Address(address, excess.value), |this| {
+                let address = this.vgpr(address);
+                this.valu_on(V_ADD_U32, [excess, address])
+            }),
         };
         (register, offset & (limit - 1))
     }
@@ -186,9 +191,9 @@ impl Selector<'_, '_> {
     fn transfer_inst(&self, ir: &ir::Inst, extent: Extent) -> Inst {
         let opcode = |transfers: &Transfers| transfers.of(extent).unwrap_or_else(|| self.cannot_select());
         match ir.op {
-            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer => vector_load(opcode(&BUFFER_LOADS), ir),
-            Op::LoadGlobal => vector_load(opcode(&GLOBAL_LOADS), ir),
-            Op::LoadScratch => vector_load(opcode(&SCRATCH_LOADS), ir),
+            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer => self.vector_load(opcode(&BUFFER_LOADS), ir),
+            Op::LoadGlobal => self.vector_load(opcode(&GLOBAL_LOADS), ir),
+            Op::LoadScratch => self.vector_load(opcode(&SCRATCH_LOADS), ir),
             Op::LoadShared => inst(opcode(&SHARED_LOADS), Traits::PURE | Traits::READS),
             Op::StoreBuffer => self.effect(opcode(&BUFFER_STORES), ir.is_coherent()),
             Op::StoreGlobal => self.effect(opcode(&GLOBAL_STORES), ir.is_coherent()),
@@ -255,7 +260,7 @@ impl Selector<'_, '_> {
             let element = self.element(entry, ir.descriptor());
             self.descriptor(entry, element)
         };
-        let address = if ir.address().is_some() { self.operand(ir.address()) } else { NULL };
+        let address = if ir.address().is_some() { self.scalar_source(ir.address()) } else { NULL };
         let address = self.make_sgpr(address);
         // A scalar load adds its offset without wrapping.
         let (address, offset) = if transfer.offset != 0
@@ -269,18 +274,17 @@ impl Selector<'_, '_> {
         let words = transfer.extent.registers().next_power_of_two();
         let first = self.new_vector(SGPR, words);
         self.uses.extend_from_slice(&[descriptor, address]);
-        let reads = if ir.op == Op::LoadBuffer { Traits::READS } else { Traits::empty() };
         let opcode = SCALAR_BUFFER_LOADS[words.trailing_zeros()];
-        self.push_listed(inst(opcode, Traits::PURE | reads).imm(offset));
+        self.push_listed(inst(opcode, self.load_traits(ir)).imm(offset));
         first
     }
 
     pub(super) fn shared_address(&mut self, address: Value, offset: u32) -> (Operand, u32) {
         let (address, offset) = self.vector_address(address, offset, SHARED_OFFSETS);
-        (if address.is_none() { self.make_vgpr(ZERO) } else { address }, offset)
+        (if address.is_none() { self.zero(0) } else { address }, offset)
     }
 
-    /// A wide LDS access must be aligned to its size, so a group may take several.
+    /// A wide LDS access must be aligned to its size, so a group may take several, or one that has two addresses.
     fn shared_access(&mut self, ir: &ir::Inst, whole: &Transfer) -> Operand {
         let (address, start) = self.shared_address(ir.address(), whole.offset);
         let first = Operand::of(self.function.classes.next_key());
@@ -288,6 +292,10 @@ impl Selector<'_, '_> {
         while done < whole.extent.registers() {
             let offset = start + done * 4;
             let aligned_bytes = 1 << (self.shader.program.alignment(ir.address()) | offset).trailing_zeros();
+            if let Some(words) = self.shared_pair(ir, whole, done, (address, offset), aligned_bytes) {
+                done += words;
+                continue;
+            }
             let extent = match whole.extent {
                 Extent::Words(words) => Extent::Words((words - done).min(aligned_bytes / 4).max(1)),
                 narrow => narrow,
@@ -298,5 +306,37 @@ impl Selector<'_, '_> {
             done += extent.registers();
         }
         if ir.op.is_store() { Operand::NONE } else { first }
+    }
+
+    /// Moves two aligned units of `whole`, from word `done` on, if its offset can name both. Returns how many words.
+    fn shared_pair(
+        &mut self,
+        ir: &ir::Inst,
+        whole: &Transfer,
+        done: u32,
+        (address, offset): (Operand, u32),
+        unit_bytes: u32,
+    ) -> Option<u32> {
+        let (opcodes, unit) = match unit_bytes {
+            4 => ([DS_READ2_B32, DS_WRITE2_B32], offset / 4),
+            8 => ([DS_READ2_B64, DS_WRITE2_B64], offset / 8),
+            _ => return None,
+        };
+        let words = unit_bytes / 2;
+        if done + words > whole.extent.registers() || unit >= u8::MAX.into() {
+            return None;
+        }
+        self.uses.push(address);
+        let access = if let Some(stored) = whole.stored.get(done as usize..(done + words) as usize) {
+            let (first, second) = stored.split_at_checked(stored.len() / 2).unwrap_or_default();
+            self.list_vector(first);
+            self.list_vector(second);
+            inst(opcodes[1], Traits::empty())
+        } else {
+            self.new_vector(VGPR, words);
+            inst(opcodes[0], Traits::PURE | Traits::READS)
+        };
+        self.push_listed(access.imm(unit | (unit + 1) << 8));
+        Some(words)
     }
 }

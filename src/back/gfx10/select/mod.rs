@@ -16,6 +16,7 @@ mod exports;
 mod halves;
 mod inputs;
 mod int64;
+mod integers;
 mod lanes;
 mod mask_phis;
 mod memory;
@@ -42,10 +43,16 @@ use crate::passes::{Shader, Uniformity};
 enum Made {
     /// A scalar, a constant or a negation, in a VGPR.
     Copy(Value),
+    /// What the lanes agree on, in an SGPR.
+    Scalar(Value),
+    /// An address plus the part of an offset that no instruction holds.
+    Address(Value, u32),
     /// A zero for this place in a vector, so that vectors of zeros need no copies.
     Zero(u32),
     /// One of the barycentrics moved by an offset. Each component of an input asks for the same.
     Barycentric { is_linear: bool, word: u8, offset: [Value; 2] },
+    /// The first word of the sampler of this entry, as a gather needs it.
+    GatherSampler(u16, descriptors::Index),
     /// By its entry in the result.
     Descriptor(u16, descriptors::Index),
 }
@@ -67,6 +74,9 @@ impl Recipe for Made {
         const BARYCENTRICS: u32 = 2;
         match self {
             Self::Copy(value) => value.0 % COPIES,
+            Self::Scalar(value) => value.0 % COPIES,
+            Self::Address(value, excess) => value.0.wrapping_add(excess >> 12) % COPIES,
+            Self::GatherSampler(entry, _) => u32::from(entry) % COPIES,
             Self::Zero(place) => COPIES + place % ZEROS,
             Self::Barycentric { word, .. } => COPIES + ZEROS + u32::from(word),
             Self::Descriptor(entry, _) => COPIES + ZEROS + BARYCENTRICS + u32::from(entry),
@@ -187,7 +197,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     fn begin(&mut self) -> Result {
         self.find_groups()?;
         self.find_image_results();
-        self.enter()
+        self.enter()?;
+        self.load_descriptors_early();
+        Ok(())
     }
 
     fn select(&mut self, ir: &ir::Inst) -> Result<Operand> {
@@ -444,7 +456,10 @@ impl Selector<'_, '_> {
     /// An SGPR or a constant, for a value that is not divergent.
     fn scalar_source(&mut self, value: Value) -> Operand {
         let operand = self.operand(value);
-        self.make_scalar_source(operand)
+        if !self.is_vgpr(operand) {
+            return operand;
+        }
+        self.once(Made::Scalar(value), |this| this.make_scalar_source(operand))
     }
 
     fn make_scalar_source(&mut self, operand: Operand) -> Operand {
@@ -452,7 +467,7 @@ impl Selector<'_, '_> {
     }
 
     fn scalar_sources(&mut self, values: [Value; 2]) -> [Operand; 2] {
-        let operands = values.map(|value| self.operand(value));
+        let operands = values.map(|value| self.scalar_source(value));
         self.make_scalar_sources(operands)
     }
 

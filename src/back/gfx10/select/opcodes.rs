@@ -33,7 +33,10 @@ pub(super) fn scalar_opcode(op: Op) -> Option<Opcode> {
         IGe => S_CMP_GE_I32,
         ULt => S_CMP_LT_U32,
         UGe => S_CMP_GE_U32,
-        UDiv | URem | IDiv | IRem | UBitField | IBitField | FindMsb | dot_ops!() => return None,
+        UBitField => S_BFE,
+        IBitField => S_BFE_I32,
+        FindMsb => S_FLBIT,
+        UDiv | URem | IDiv | IRem | dot_ops!() => return None,
         float_ops!() | conversion_ops!() | width_ops!() | other_ops!() => return None,
     })
 }
@@ -196,7 +199,7 @@ pub(super) fn vector_comparison(test: Op, ty: Type, inverted: bool) -> Option<Op
 }
 
 /// `outer(inner(a, b), c)` as one instruction on `a, b, c`.
-pub(super) const THREE_OPERAND_FORMS: [(Op, Op, Opcode); 9] = [
+pub(super) const THREE_OPERAND_FORMS: [(Op, Op, Opcode); 13] = [
     (Op::IAdd, Op::Shl, V_LSHL_ADD),
     (Op::IAdd, Op::IAdd, V_ADD3),
     (Op::Shl, Op::IAdd, V_ADD_LSHL),
@@ -206,4 +209,8 @@ pub(super) const THREE_OPERAND_FORMS: [(Op, Op, Opcode); 9] = [
     (Op::Xor, Op::Xor, V_XOR3),
     (Op::FMin, Op::FMin, V_MIN3_F32),
     (Op::FMax, Op::FMax, V_MAX3_F32),
+    (Op::IMin, Op::IMin, V_MIN3_I32),
+    (Op::IMax, Op::IMax, V_MAX3_I32),
+    (Op::UMin, Op::UMin, V_MIN3_U32),
+    (Op::UMax, Op::UMax, V_MAX3_U32),
 ];

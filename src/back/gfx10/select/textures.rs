@@ -3,7 +3,6 @@
 
 use super::atomics::{AtomicData, data_words};
 use super::descriptors::Element;
-use super::memory::vector_load;
 use super::texture_address::Address;
 use super::*;
 use crate::ir::{Dim, ImageForm, ImageOperands};
@@ -158,12 +157,19 @@ impl Selector<'_, '_> {
         ];
         let waterfall = self.begin_waterfall(&mut elements, ir.op.is(ir::Traits::EFFECT));
         let image = self.descriptor(image, elements[0]);
-        let sampler = sampler.map_or(Operand::NONE, |sampler| self.descriptor(sampler, elements[1]));
-        let index = address.first().copied().unwrap_or_default();
-        self.uses.extend_from_slice(&if is_buffer { [image, index, ZERO] } else { [image, sampler, Operand::NONE] });
+        self.uses.push(image);
+        match sampler {
+            _ if is_buffer => self.uses.extend_from_slice(&[address.first().copied().unwrap_or_default(), ZERO]),
+            Some(sampler) if ir.op == Op::Gather => self.list_gather_sampler(sampler, elements[1]),
+            _ => {
+                let sampler = sampler.map_or(Operand::NONE, |sampler| self.descriptor(sampler, elements[1]));
+                self.uses.push(sampler);
+            }
+        }
         // Data goes in the third place of an image instruction, and the fourth of a buffer's.
-        let has_data = is_sparse || ir.op.is(ir::Traits::EFFECT);
-        self.uses.truncate(if has_data && !is_buffer { 2 } else { 3 });
+        if !is_buffer && !is_sparse && !ir.op.is(ir::Traits::EFFECT) {
+            self.uses.push(Operand::NONE);
+        }
 
         let data = |count: usize| operands.0.0.get(ImageOperands::DATA as usize..).and_then(|rest| rest.get(..count));
         let (mut instruction, components, mut present, first) = match ir.op {
@@ -193,7 +199,7 @@ impl Selector<'_, '_> {
                 let (components, present) = components_to_read(access, used);
                 let opcode = if is_buffer { FORMATTED_LOADS[present.count_ones() - 1] } else { opcode };
                 let first = self.list_results(present.count_ones(), is_sparse);
-                (vector_load(opcode, ir), components, present, first)
+                (self.vector_load(opcode, ir), components, present, first)
             }
         };
         if is_sparse {
