@@ -73,7 +73,7 @@ fn structs_keep_their_layout() {
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 188 { code 0 subject 4 number 8 position 12 cause 24 grant 152 }
         CResult as kshade_result, 32992 { size 0 error 4 reserved 192 compiled 576 }
-        Compiled as kshade_compiled, 32408 {
+        Compiled as kshade_compiled, 32416 {
             summary 0 statistics 192 registers 256 supplies 1796 resources 7944 inputs 30476 outputs 30992
             divisors 31508 arrays 31640
         }

@@ -97,9 +97,12 @@ fn a_draw_brings_each_varying_to_its_input() {
     use kshade::internals::sim::driver::Scene;
     use kshade::internals::sim::raster::{Quad, Rasterizer};
     for target in crate::targets().filter(|target| !EARLY_ADRENO.contains(target)) {
-        varyings_arrive(target, WRITTEN, READ, |vertex, fragment, _| {
+        // Adreno cannot make up a flat input.
+        let read = if crate::common::ADRENO.contains(&target) { &READ[..4] } else { READ };
+        varyings_arrive(target, WRITTEN, read, |vertex, fragment, _| {
             let mut scene = Scene::new(target, POISON);
-            scene.machine.rasterizer = Rasterizer::Quads(vec![Quad { coverage: 1, ..Quad::default() }]);
+            scene.machine.rasterizer =
+                Rasterizer::Quads(vec![Quad { coverage: 1, frag_coord: [1.0; 4], ..Quad::default() }]);
             let work = Work { topology: topology::TRIANGLE_LIST, count: 3, instances: 1, ..Work::default() };
             let trace = scene.launch(&[vertex, fragment], work).unwrap();
             trace.fragments[0].1[0].colors.values().map(|color| color.map(|word| word.unwrap_or(POISON))).collect()

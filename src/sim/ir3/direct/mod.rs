@@ -143,7 +143,8 @@ impl<'a> Driver<'a> {
                 let is_used = modes.get(location).is_some_and(Option::is_some);
                 ensure!(is_used, "location {location} of slot {} is not in use", input.slot);
                 ensure!(varyings[location].flat == input.flat, "location {location} has another mode than its slot");
-                varyings[location].vertices = self.run.varying_at_vertices(input, component as usize).unwrap_or([0; 3]);
+                let given = self.run.varying_at_vertices(input, component as usize);
+                varyings[location].vertices = given.filter(|_| modes[location] != Some(fields::ZERO)).unwrap_or([0; 3]);
             }
         }
         Ok(varyings)

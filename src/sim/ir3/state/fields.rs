@@ -412,7 +412,6 @@ fn later_fragment(a6xx: bool) -> FragmentFields {
 }
 
 // The modes of a location. Linking sets the last two where nothing is written.
-pub const SMOOTH: u32 = 0;
 pub const FLAT: u32 = 1;
 pub const ZERO: u32 = 2;
 pub const ONE: u32 = 3;

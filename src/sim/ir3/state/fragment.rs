@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::fields::{self, FLAT, FragmentFields, Port, SMOOTH, bit, bits};
+use super::fields::{self, FLAT, FragmentFields, Port, bit, bits};
 use super::{State, components};
 use crate::sim::ir3::isa::Reg;
 use crate::sim::ir3::{Fragment, Prefetch, Table, Thread, Weights};
@@ -114,8 +114,8 @@ impl State<'_> {
         let mode = |location| {
             let mode = self.get(fields.varying_mode.at(location)?)?;
             if let Some(copy) = fields.varying_flat {
-                let is_known = matches!((mode, self.get(copy.at(location)?)?), (SMOOTH, 0) | (FLAT, 1));
-                ensure!(is_known, "location {location} is neither smooth nor flat");
+                let agrees = self.get(copy.at(location)?)? == u32::from(mode == FLAT);
+                ensure!(agrees, "the two fields of location {location} disagree on whether it is flat");
             }
             let disabled = fields.varying_disabled.map_or(Ok(0), |disabled| self.get(disabled.at(location)?))?;
             Ok((disabled == 0).then_some(mode))
