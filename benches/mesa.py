@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compiles a folder of SPIR-V with kshade and with one of Mesa's compilers, in one run, and prints the ratios.
 
-kshade's time is that of linked.c, a C program linked to the default Linux object. The two compilers take turns, a folder
-of shaders at a time, so that a change in the machine's load reaches both alike.
+kshade's time is that of linked.c, a C program linked to the default Linux object. The two compilers take turns, a few
+shaders at a time, so that a change in the machine's load reaches both alike.
 """
 
 import argparse
@@ -13,14 +13,15 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 from math import ceil
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILDS = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 WORST_SHOWN = 5
+# The shaders that one compiler takes before the other has its turn. Both stages of a tessellation pair are in one turn.
+TURN = 8
 # Below this many instructions, one more or less makes a large ratio.
 SIZEABLE = 50
 
@@ -49,6 +50,7 @@ PEERS = {
         [],
         {
             "cpu_us": {"cpu_us": 1},
+            "cold_us": {"cpu_us": 1},
             "instructions": {"instructions": 1},
             "code_bytes": {"code_bytes": 1},
             "waves": {"waves": 1},
@@ -74,6 +76,7 @@ PEERS = {
         [],
         {
             "cpu_us": {"backend_us": 1},
+            "cold_us": {"backend_us": 1},
             "instructions": {"instructions": 1},
             "code_bytes": {"code_bytes": 1},
             "registers": {"gprs": 1},
@@ -84,8 +87,11 @@ PEERS = {
 }
 
 FIGURES: list[tuple[str, str, Callable[[list[float]], float]]] = [
-    ("CPU time, total us", "cpu_us", sum),
-    ("CPU time, median us", "cpu_us", median),
+    ("warm us, total", "cpu_us", sum),
+    ("warm us, geometric mean", "cpu_us", geometric_mean),
+    # Mesa's time is its warm one here too.
+    ("cold us, total", "cold_us", sum),
+    ("cold us, geometric mean", "cold_us", geometric_mean),
     ("instructions, total", "instructions", sum),
     ("code bytes, total", "code_bytes", sum),
     ("registers, total", "registers", sum),
@@ -95,38 +101,58 @@ FIGURES: list[tuple[str, str, Callable[[list[float]], float]]] = [
 ]
 
 
+def every(folder: Path, step: int) -> list[Path]:
+    """Every so many of the shaders below a folder. Sorting puts a control shader just before its evaluation shader, as
+    ACO needs, and the two are taken together."""
+    files = sorted(path for path in folder.resolve().rglob("*.spv") if ".geom" not in path.suffixes)
+    chosen = set([path for path in files if ".tese" not in path.suffixes][::step])
+    return [path for path in files if path.with_name(path.name.replace(".tese", ".tesc")) in chosen]
+
+
 def compiled(command: Command, files: list[Path]) -> Table:
-    """The rows of those `files`, all of one folder, that compile. Status 1 means that some did not."""
+    """The rows of those `files` that compile. Status 1 means that some did not."""
     done = subprocess.run([*command, *files], capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1) or not done.stdout:
         sys.exit(f"{command[0]} failed: {done.stderr}")
     rows = csv.DictReader(done.stdout.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
-    return {files[0].with_name(Path(row["shader"]).name): row for row in rows if row.get("status", "ok") == "ok"}
+    # A peer may name a file without its folder.
+    by_name = {path.name: path for path in files}
+    return {by_name.get(it["shader"], Path(it["shader"])): it for it in rows if it.get("status", "ok") == "ok"}
 
 
-def link_with_object(folder: Path | None, name: str = "linked") -> Path:
+def link_with_object(folder: Path | None, name: str = "linked", sources: Command | None = None) -> Path:
     if not folder:
         folder = BUILDS / "kshade/linux"
         subprocess.run([ROOT / "scripts/build", "linux"], stdout=subprocess.DEVNULL, check=True)
     # The kernel's code model needs addresses that fit in 32 bits.
     flags: Command = ["-O2", "-Wall", "-Wextra", "-Werror", "-no-pie", "-z", "noexecstack", "-I", folder]
-    program = BUILDS / f"{name}-bench"
-    subprocess.run(["cc", *flags, ROOT / f"benches/{name}.c", folder / "kshade.prelinked", "-o", program], check=True)
+    program, sources = BUILDS / f"{name}-bench", sources or [ROOT / f"benches/{name}.c"]
+    subprocess.run(["cc", *flags, *sources, folder / "kshade.prelinked", "-o", program], check=True)
     return program
 
 
+def turns(files: list[Path]) -> list[list[Path]]:
+    groups: list[list[Path]] = []
+    for path in files:
+        if not groups or path.parent != groups[-1][0].parent or len(groups[-1]) >= TURN and ".tese" not in path.suffixes:
+            groups.append([])
+        groups[-1].append(path)
+    return groups
+
+
 def measure(stats: Command, linked: Command, their_command: Command, files: list[Path]) -> tuple[Table, Table]:
+    program, *settings = linked
     ours: Table = {}
     theirs: Table = {}
-    for _, group in groupby(files, lambda path: path.parent):
-        folder = list(group)
-        theirs |= compiled(their_command, folder)
-        timed = compiled(linked, folder)
-        for path, row in compiled(stats, folder).items():
+    for turn in turns(files):
+        theirs |= compiled(their_command, turn)
+        timed = compiled([program, "warm", *settings], turn)
+        for path, row in compiled(stats, turn).items():
             if any(timed.get(path, {}).get(column) != row[column] for column in ("instructions", "code_bytes")):
                 sys.exit(f"{path}: the object and the command give different code")
             ours[path] = row | timed[path]
-    return ours, theirs
+    cold = compiled([program, "cold", *settings], list(ours))
+    return {path: row | {"cold_us": cold[path]["cpu_us"]} for path, row in ours.items()}, theirs
 
 
 def report(peer: Peer, ours: Table, theirs: Table) -> None:
@@ -168,7 +194,7 @@ def report(peer: Peer, ours: Table, theirs: Table) -> None:
         print(f"{ratio(name):6.2f} on {their(name, 'instructions'):5.0f}  {Path(*name.parts[-3:])}")
 
 
-def report_tessellation(compile_command: Command, theirs: Table) -> None:
+def report_tessellation(compile_command: Command, timed: Table, theirs: Table) -> None:
     """Mesa links each control shader with its evaluation shader, so kshade does too."""
 
     def instructions(path: Path, flag: str, neighbour: Path) -> int:
@@ -178,6 +204,9 @@ def report_tessellation(compile_command: Command, theirs: Table) -> None:
     ours = sum(instructions(first, "--next", second) + instructions(second, "--prev", first) for first, second in pairs)
     other = sum(int(row["instructions"]) for row in theirs.values())
     print(f"\nInstructions of {len(pairs)} linked tessellation pairs: {ours} against {other}, or {ours / other:.3f}")
+    time = sum(float(timed[path]["cpu_us"]) for path in theirs)
+    their_time = sum(float(theirs[control]["cpu_us"]) for control, _ in pairs)
+    print(f"Their warm us, unlinked: {time:.0f} against {their_time:.0f}, or {time / their_time:.3f}")
 
 
 def main() -> None:
@@ -186,7 +215,7 @@ def main() -> None:
     parser.add_argument("script", type=Path, help="the script that compiles with that peer and prints a row a shader")
     parser.add_argument("shaders", type=Path, help="a folder to search for *.spv")
     parser.add_argument("--wave", choices=["32", "64"], help="for aco (default 64)")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth folder")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth shader")
     parser.add_argument("--object", type=Path, metavar="FOLDER", help="what an earlier `scripts/build linux` wrote")
     parser.add_argument("--kshade", type=Path, help="the command, which gives all but the time (default: build it)")
     options = parser.parse_args()
@@ -195,19 +224,17 @@ def main() -> None:
     kshade = options.kshade or BUILDS / "debug/kshade"
     if not options.kshade:
         subprocess.run(["cargo", "build", "--quiet", "--locked", "--bin=kshade"], cwd=ROOT, check=True)
-    # Sorting puts each control shader just before its evaluation shader, as ACO needs. No target has a geometry stage.
-    files = sorted(path for path in options.shaders.resolve().rglob("*.spv") if ".geom" not in path.suffixes)
-    folders = set(sorted({path.parent for path in files})[:: options.every])
     ours, theirs = measure(
         [kshade.resolve(), "stats", "--target", peer.target, *wave],
         [link_with_object(options.object), peer.target, options.wave or "0"],
         [options.script.resolve(), *peer.flags, *wave],
-        [path for path in files if path.parent in folders],
+        every(options.shaders, options.every),
     )
     tessellation = {path: row for path, row in theirs.items() if row["stage"] in ("tesc", "tese")}
     report(peer, ours, {path: row for path, row in theirs.items() if path not in tessellation})
     if tessellation and options.peer == "aco":
-        report_tessellation([kshade.resolve(), "compile", "--emit=json", "--target", peer.target, *wave], tessellation)
+        command: Command = [kshade.resolve(), "compile", "--emit=json", "--target", peer.target, *wave]
+        report_tessellation(command, ours, tessellation)
 
 
 if __name__ == "__main__":
