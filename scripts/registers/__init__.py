@@ -91,6 +91,10 @@ class Peer:
         rows = (line.split("\t") for line in sides.mesa.table.splitlines()[1:])
         return {int(row[0], 16): int(row[1], 16) for row in rows}
 
+    def has_stream(self, job: Job) -> bool:
+        """Where the library writes none, the results' own registers are compared."""
+        return True
+
     def our_writes(self, sides: Sides) -> dict[int, Write]:
         """What `sides.commands` leaves in the registers at the launch."""
         return {write["offset"]: Write(write["mask"], write["value"]) for write in sides.result["register_writes"]}

@@ -1,6 +1,10 @@
 //! What the result tells a driver: the footprint, the varyings, promoted uniforms, prefetches and links.
 
+mod descriptors;
+mod set_map;
+mod sets;
 mod state;
+mod streams;
 
 use super::*;
 use kshade::Linkage;

@@ -8,6 +8,7 @@ mod gallium;
 mod kinds;
 mod listing;
 mod mesa;
+mod sets;
 mod turnip;
 
 use std::path::Path;
@@ -16,6 +17,7 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: ir3_peer encodings|rules TABLE.tsv
        ir3_peer emitted CHIP all|forms KINDS CASES.jsonl...
+       ir3_peer sets CASES.jsonl...
        ir3_peer answer CASES.jsonl
        ir3_peer extract CASES.jsonl FOLDER STEP
        ir3_peer mesa turnip|CHIP CASES.jsonl FOLDER STEP KINDS
@@ -29,6 +31,7 @@ fn main() -> Result<()> {
         ["emitted", chip, which @ ("all" | "forms"), kinds, ref cases @ ..] => {
             emitted::list(chip, which == "all", path(kinds), cases)
         }
+        ["sets", ref cases @ ..] => sets::check(cases),
         ["answer", cases] => answers::print(path(cases)),
         ["extract", cases, folder, step] => mesa::extract(path(cases), path(folder), step.parse()?),
         ["mesa", driver, cases, folder, step, kinds] => {
