@@ -16,7 +16,6 @@ LOAD_STATE, LOAD_STATE6_FRAGMENT = 0x30, 0x34
 GL_UNIFORM_BUFFER, GL_STORAGE_BUFFER, GL_TEXTURE_BUFFER, GL_MULTISAMPLE = 0x8A11, 0x90D2, 0x8C2A, 0x9100
 GL_MAG_FILTER, GL_MIN_FILTER, GL_NEAREST, GL_NEAREST_MIPMAP_NEAREST = 0x2800, 0x2801, 0x2600, 0x2700
 GL_DEPTH_TEXTURE_MODE, GL_RED = 0x884B, 0x1903
-AMPLE_BYTES = 1 << 26
 
 # Vulkan's number and OpenGL's, for each format of one, two and four channels.
 PLAIN = {
@@ -92,7 +91,7 @@ def image(kind: str, name: str, shape: str, size: tuple[int, int, int, int]) -> 
     else:
         program, steps = sampling(shape), [*steps, f"parameter {GL_DEPTH_TEXTURE_MODE} {GL_RED}"]
         view["swizzle"] = as_opengl_swizzles(name)
-    return Probe(f"{kind}.{name}.{shape}.{'x'.join(map(str, size))}", {"view": view | {"bytes": AMPLE_BYTES}}, program, steps)
+    return Probe(f"{kind}.{name}.{shape}.{'x'.join(map(str, size))}", {"view": view}, program, steps)
 
 
 def as_opengl_swizzles(name: str) -> list[int]:
@@ -114,9 +113,11 @@ def images(generation: int) -> Iterator[Probe]:
     swizzled.steps += [f"parameter {0x8E42 + index} {it}" for index, it in enumerate((0x1906, 0, GL_RED, 1))]
     yield swizzled
     if generation > 4:
-        view = {"kind": "Texture", "format": 37, "view_type": 1, "size": [70, 33, 1], "samples": 4, "bytes": AMPLE_BYTES}
+        view = {"kind": "Texture", "format": 37, "view_type": 1, "size": [70, 33, 1], "samples": 4}
         program = shader("uniform sampler2DMS t", "color = texelFetch(t, ivec2(1), 1)")
-        yield Probe("Texture.samples", {"view": view}, program, [f"texture {GL_MULTISAMPLE}", "allocate 32856 70 33 1 4"])
+        yield Probe(
+            "Texture.samples", {"view": view}, program, [f"texture {GL_MULTISAMPLE}", "allocate 32856 70 33 1 4"]
+        )
 
 
 def buffers(generation: int) -> Iterator[Probe]:
@@ -223,7 +224,10 @@ def ask_mesa(tool: dict[str, Any], target: str) -> Iterator[Described]:
     probes = [*images(generation), *buffers(generation), *samplers(), *(attributes() if generation > 3 else ())]
     lines, program = ["attribute 4 5126 0 16"], ""
     for probe in probes:
-        lines += [f"program {probe.program}"] * (probe.program != program) + [*probe.steps, f"draw {tool['launch'].COUNT}"]
+        lines += [f"program {probe.program}"] * (probe.program != program) + [
+            *probe.steps,
+            f"draw {tool['launch'].COUNT}",
+        ]
         program = probe.program
     processor = tool["Processor"](generation)
     bindings, waiting = Bindings(processor), iter(probes)
@@ -234,7 +238,10 @@ def ask_mesa(tool: dict[str, Any], target: str) -> Iterator[Described]:
             elif step.is_wanted_launch:
                 probe = next(waiting)
                 found, address = bindings.descriptor(probe.name.partition(".")[0])
-                probe.subject.get("view", {})["address"] = address
+                view = probe.subject.get("view", {})
+                view["address"] = address
+                # Mesa does not say how long an image is. Its addresses are just below 4 GiB.
+                view.setdefault("bytes", (1 << 32) - address % (1 << 32))
                 yield Described(probe.name, probe.subject, found)
                 if generation == 3 and probe.name.startswith("Texture"):
                     yield Described(f"{probe.name}.levels", probe.subject, bindings.loaded[3, 1], "texture_words")

@@ -150,20 +150,18 @@ fn a_texture_takes_a_swizzle_a_pitch_and_srgb_and_may_be_null() {
 
 #[test]
 fn a_storage_buffer_starts_at_any_word_and_ends_with_its_last_whole_one() {
-    let text = kernel("IMM[0] UINT32 {0, 4, 8, 7}\n").replace(
-        "END",
-        &["x", "y", "z"].map(|at| format!("STORE BUFFER[0].x, IMM[0].{}, IMM[0].wwww\n", at.repeat(4))).concat(),
-    );
+    let stores = ["xxxx", "yyyy", "zzzz"].map(|at| format!("STORE BUFFER[0].x, IMM[0].{at}, IMM[0].wwww\n"));
+    let text = kernel(&format!("IMM[0] UINT32 {{0, 8, 16, 7}}\n{}", stores.concat()));
     for target in DISPATCHING {
         let mut scene = scene(target);
         let start = scene.map("a buffer", &[0; 6], Permission::ReadWrite).address;
         bind(
             &mut scene,
             0,
-            &View { kind: ResourceKind::StorageBuffer, address: start + 4, bytes: 11, ..View::default() },
+            &View { kind: ResourceKind::StorageBuffer, address: start + 4, bytes: 19, ..View::default() },
         );
-        scene.launch(&[&compile(target, &(text.clone() + "END"))], Work { groups: [1; 3], ..Work::default() }).unwrap();
-        assert_eq!(scene.machine.memory.read_words(start, 6).unwrap(), [0, 7, 7, 0, 0, 0], "{target}");
+        scene.launch(&[&compile(target, &text)], Work { groups: [1; 3], ..Work::default() }).unwrap();
+        assert_eq!(scene.machine.memory.read_words(start, 6).unwrap(), [0, 7, 0, 7, 0, 0], "{target}");
     }
 }
 
