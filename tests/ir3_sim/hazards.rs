@@ -62,7 +62,8 @@ fn the_clock_counts_slots_and_waits() {
         let mut resources = kshade::internals::sim::ir3::Resources::new(A630, &run);
         shader(A630, &code).run_vertex(&[], &mut resources).map(|_| resources.cycles).unwrap()
     };
-    assert_eq!(cycles("add.u r0.y, r0.x, 1; (rpt2)nop; add.u r1.x, r0.y, 1; end"), 6);
-    assert_eq!(cycles("rcp r1.x, r0.x; (ss)end"), 12);
-    assert_eq!(cycles("rcp r1.x, r0.x; (rpt5)nop; (ss)end"), 12);
+    let both = |program| (cycles(program).alone, cycles(program).busy);
+    assert_eq!(both("add.u r0.y, r0.x, 1; (rpt2)nop; add.u r1.x, r0.y, 1; end"), (6, 6));
+    assert_eq!(both("rcp r1.x, r0.x; (ss)end"), (12, 4));
+    assert_eq!(both("rcp r1.x, r0.x; (rpt5)nop; (ss)end"), (12, 8));
 }

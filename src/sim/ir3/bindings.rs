@@ -6,6 +6,7 @@ use std::hash::Hasher;
 use anyhow::Result;
 
 use crate::sim::case::{Dim, Image};
+use crate::sim::machine::Cycles;
 
 /// A table of descriptors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,7 +92,7 @@ pub trait Bindings {
     /// Some thread has executed this one of so many instructions.
     fn note_executed(&mut self, _index: usize, _count: usize) {}
     /// A wave has ended after so many cycles.
-    fn note_cycles(&mut self, cycles: u64);
+    fn note_cycles(&mut self, cycles: Cycles);
 }
 
 impl std::hash::Hash for dyn Bindings + '_ {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Chip;
 use super::bindings::{Bindings, Levels, Slot, Storage, StorageImage, Table, Texel};
 use crate::sim::case::{Dim, Image, Outcome, Run, fixed_address};
+use crate::sim::machine::Cycles;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Descriptor {
@@ -27,8 +28,8 @@ pub struct Resources<'a> {
     /// The images from this one on are storage images.
     first_storage_image: usize,
     descriptors: BTreeMap<(Table, u32), Descriptor>,
-    /// What the waves that have ended took, each as if it ran alone.
-    pub cycles: u64,
+    /// What the waves that have ended took.
+    pub cycles: Cycles,
     /// For each instruction of the code, whether some thread has executed it.
     pub executed: Vec<bool>,
 }
@@ -48,7 +49,7 @@ impl<'a> Resources<'a> {
             dims: run.textures.values().chain(run.images.values()).map(|image| image.dim).collect(),
             first_storage_image: run.textures.len(),
             descriptors: BTreeMap::new(),
-            cycles: 0,
+            cycles: Cycles::default(),
             executed: Vec::new(),
         }
     }
@@ -217,7 +218,7 @@ impl Bindings for Resources<'_> {
         self.executed[index] = true;
     }
 
-    fn note_cycles(&mut self, cycles: u64) {
+    fn note_cycles(&mut self, cycles: Cycles) {
         self.cycles += cycles;
     }
 }

@@ -58,6 +58,11 @@ impl<'a> Shader<'a> {
         2 * (self.chip.register_file() / registers).min(by_stack).min(MAX_WAVE_PAIRS)
     }
 
+    /// The waves that fill each other's stalls, counted as single ones. The two of a pair run side by side.
+    pub(super) fn waves_taking_turns(&self) -> u32 {
+        (self.resident_waves() / 2) << u32::from(self.double_wave)
+    }
+
     /// Decodes the code, and checks all of it, whether a run reaches it or not.
     pub(super) fn load(&self) -> Result<Vec<Instruction>> {
         self.check_state()?;

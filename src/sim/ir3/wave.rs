@@ -79,6 +79,8 @@ pub struct Wave {
     pub input: InputState,
     pub poison: u32,
     steps_left: u64,
+    single_size: usize,
+    taking_turns: u32,
     after_barrier: bool,
     owes_sy: bool,
     clock_before_preamble: Clock,
@@ -100,6 +102,8 @@ impl Wave {
             input: InputState::Open,
             poison: shader.poison,
             steps_left: shader.step_limit,
+            single_size: shader.chip.single_wave(),
+            taking_turns: shader.waves_taking_turns(),
             after_barrier: false,
             owes_sy: false,
             clock_before_preamble: Clock::default(),
@@ -153,7 +157,9 @@ impl Wave {
             // A preamble runs once a draw, but every wave waits for its own prefetches.
             self.scoreboard.clock = self.clock_before_preamble;
         } else if stop == Some(Stop::End) {
-            core.resources.note_cycles(self.scoreboard.clock.now);
+            // A double wave does the work of two, or of one if half of it is empty.
+            let cycles = self.scoreboard.clock.cycles(self.taking_turns);
+            (0..self.width.div_ceil(self.single_size)).for_each(|_| core.resources.note_cycles(cycles));
         }
         if instruction.ul {
             self.address = AddressState::Released;

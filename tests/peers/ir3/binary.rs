@@ -1,12 +1,13 @@
 //! Launches one of Mesa's binaries in the simulator, from what its listing says of inputs, outputs and constants.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use kshade::internals::sim::case::{Case, Expected, Outcome, Run, Stage};
 use kshade::internals::sim::ir3::decode::{decode, words};
 use kshade::internals::sim::ir3::isa::{AluOp, Body, Memory, Place, Reg};
 use kshade::internals::sim::ir3::*;
+use kshade::internals::sim::machine::Cycles;
 
 use crate::listing::{Listing, number_after, register};
 use crate::{gallium, turnip};
@@ -47,7 +48,7 @@ pub struct Binary {
 /// What one run did.
 pub struct Launch {
     pub outcome: Outcome,
-    pub cycles: u64,
+    pub cycles: Cycles,
     /// For each instruction.
     pub executed: Vec<bool>,
 }
@@ -56,20 +57,27 @@ pub struct Launch {
 pub mod spirv {
     pub const HEADER_WORDS: usize = 5;
     pub const OP_EXECUTION_MODE: u32 = 16;
+    pub const OP_CONSTANTS: [u32; 2] = [43, 50];
+    pub const OP_COMPOSITES: [u32; 2] = [44, 51];
     pub const OP_DECORATE: u32 = 71;
+    pub const OP_EXECUTION_MODE_ID: u32 = 331;
+    pub const BUILT_IN: u32 = 11;
     pub const LOCAL_SIZE: u32 = 17;
+    pub const WORKGROUP_SIZE: u32 = 25;
+    pub const LOCAL_SIZE_ID: u32 = 38;
     pub const BINDING: u32 = 33;
     pub const DESCRIPTOR_SET: u32 = 34;
     pub const INPUT_ATTACHMENT_INDEX: u32 = 43;
 }
 
-pub fn file_name(case: &Case) -> String {
-    format!("{}.spv", case.name.replace('/', "+"))
+pub fn module_in(folder: &Path, case: &Case) -> PathBuf {
+    folder.join(format!("{}.spv", case.name.replace('/', "+")))
 }
 
 impl Binary {
-    pub fn load(driver: Driver, case: &Case, folder: &Path) -> Result<Binary> {
-        let saved = |extension: &str| std::fs::read(folder.join(format!("{}.{extension}", file_name(case))));
+    /// What Mesa made lies beside the path `module`.
+    pub fn load(driver: Driver, case: &Case, module: &Path) -> Result<Binary> {
+        let saved = |extension: &str| std::fs::read(module.with_added_extension(extension));
         let as_words = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         let code = saved("bin").context("Mesa did not compile it")?;
         let listing = Listing(String::from_utf8(saved("ir3")?)?);
@@ -88,9 +96,10 @@ impl Binary {
     pub fn launch(&self, stage: Stage, run: &Run, poison: u32) -> Result<Launch> {
         let (chip, listing) = (self.driver.chip(), &self.listing);
         let (mut resources, mut constants) = (Resources::new(chip, run), self.constants(stage, run, poison)?);
+        let double_wave = self.is_double(stage)?;
         if self.driver == Driver::Turnip {
             turnip::bind(self, &mut resources)?;
-            turnip::push_constants(run, &mut constants, poison);
+            turnip::push_constants(self, run, &mut constants, poison)?;
         } else {
             gallium::bind(self, run, &mut resources, &mut constants)?;
         }
@@ -100,6 +109,7 @@ impl Binary {
             footprint: Footprint { full: listing.statistic("full")?, half, merged },
             branch_stack: self.fact("branchstack", 8)?,
             constants,
+            double_wave,
             private_bytes: self.fact("private_bytes", if chip.generation() >= 5 { 1024 } else { 0 })?,
             ..Shader::new(chip, &self.code, poison)
         };
@@ -118,6 +128,16 @@ impl Binary {
         Ok(Launch { outcome, cycles, executed })
     }
 
+    /// Turnip doubles a wave that has the threads for it, wherever a pair of those fits.
+    fn is_double(&self, stage: Stage) -> Result<bool> {
+        let chip = self.driver.chip();
+        let has_threads = match stage {
+            Stage::Comp => self.local_size()?.iter().product::<u32>() as usize > chip.single_wave(),
+            _ => stage == Stage::Frag,
+        };
+        Ok(self.driver == Driver::Turnip && has_threads && 2 * self.listing.statistic("full")? <= chip.register_file())
+    }
+
     /// The constant file, with the literals and the driver's parameters.
     fn constants(&self, stage: Stage, run: &Run, poison: u32) -> Result<Vec<u32>> {
         let mut constants = vec![poison; 4 * self.listing.statistic("constlen")? as usize];
@@ -129,11 +149,15 @@ impl Binary {
             let [x, y, z] = run.groups.unwrap_or([1; 3]);
             let [base_vertex, base_instance] =
                 ["BaseVertex", "BaseInstance"].map(|name| run.builtin(name, 0).unwrap_or(0));
+            let lanes = (self.driver.chip().single_wave() as u32) << u32::from(self.is_double(stage)?);
             let parameters = match stage {
-                Stage::Comp => [x, y, z, 3, 0, 0, 0, self.driver.chip().single_wave() as u32],
-                _ => [0, base_vertex, base_instance, 0, 0, 0, 0, 0],
+                Stage::Comp => [[x, y, z, 3, 0, 0, 0, lanes].as_slice(), &self.local_size()?, &[lanes.ilog2()]].concat(),
+                _ => vec![0, base_vertex, base_instance, 0, 0, 0, 0, 0],
             };
-            upload(&mut constants, first, &parameters);
+            // What follows them in the file may be in use.
+            let count = number_after(&self.listing.0, "num_driver_params:  ").map_or(8, |count| count as usize);
+            let parameters = &parameters[..count.max(8).min(parameters.len())];
+            upload(&mut constants, first, parameters);
         }
         Ok(constants)
     }
@@ -235,15 +259,27 @@ impl Binary {
         Ok(first.filter(|&first| self.driver.chip().generation() == 4 && first < length))
     }
 
+    /// The built-in's value wins over an execution mode.
+    fn local_size(&self) -> Result<[u32; 3]> {
+        use spirv::*;
+        let definition = |opcodes: [u32; 2], id: u32| {
+            opcodes.iter().flat_map(|&opcode| self.operands(opcode)).find(|it| it[1] == id).map(|it| &it[2..])
+        };
+        let mode = |opcode, mode| self.operands(opcode).find(|it| it[1] == mode).map(|it| &it[2..]);
+        let built_in = self.operands(OP_DECORATE).find(|it| it[1..] == [BUILT_IN, WORKGROUP_SIZE]);
+        let ids = built_in.and_then(|it| definition(OP_COMPOSITES, it[0])).or(mode(OP_EXECUTION_MODE_ID, LOCAL_SIZE_ID));
+        let sides = match ids {
+            Some(ids) => ids.iter().map(|&id| definition(OP_CONSTANTS, id).map(|value| value[0])).collect(),
+            None => mode(OP_EXECUTION_MODE, LOCAL_SIZE).map(<[_]>::to_vec),
+        };
+        sides.and_then(|sides| sides.try_into().ok()).context("the module has no workgroup size")
+    }
+
     fn compute(&self, run: &Run) -> Result<Compute> {
         let ports = self.listing.ports("inputs")?;
         let input = |name: &str| ports.iter().find(|port| port.name == name).and_then(|port| port.register);
-        let local_size = self.operands(spirv::OP_EXECUTION_MODE).find_map(|operands| match *operands {
-            [_, spirv::LOCAL_SIZE, x, y, z] => Some([x, y, z]),
-            _ => None,
-        });
         Ok(Compute {
-            local_size: local_size.context("the module has no LocalSize")?,
+            local_size: self.local_size()?,
             groups: run.groups.unwrap_or([1; 3]),
             local_id: input("SYSTEM_VALUE_LOCAL_INVOCATION_ID"),
             group_id: input("SYSTEM_VALUE_WORKGROUP_ID"),

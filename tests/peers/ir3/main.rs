@@ -2,6 +2,8 @@
 
 mod answers;
 mod binary;
+#[path = "../cycles.rs"]
+mod cycles;
 mod emitted;
 mod encodings;
 mod gallium;
@@ -9,6 +11,7 @@ mod kinds;
 mod listing;
 mod mesa;
 mod sets;
+mod timing;
 mod turnip;
 
 use std::path::Path;
@@ -21,7 +24,7 @@ const USAGE: &str = "usage: ir3_peer encodings|rules TABLE.tsv
        ir3_peer answer CASES.jsonl
        ir3_peer extract CASES.jsonl FOLDER STEP
        ir3_peer mesa turnip|CHIP CASES.jsonl FOLDER STEP KINDS
-       ir3_peer cycles CASES.jsonl FOLDER";
+       ir3_peer cycles PEER CASES.jsonl... [--help]";
 
 fn main() -> Result<()> {
     let (arguments, path): (Vec<String>, _) = (std::env::args().skip(1).collect(), Path::new);
@@ -37,7 +40,7 @@ fn main() -> Result<()> {
         ["mesa", driver, cases, folder, step, kinds] => {
             mesa::check(driver, path(cases), path(folder), step.parse()?, path(kinds))
         }
-        ["cycles", cases, folder] => mesa::compare_cycles(path(cases), path(folder)),
+        ["cycles", ..] => timing::run(&clap::Parser::parse_from(&arguments)),
         _ => bail!(USAGE),
     }
 }

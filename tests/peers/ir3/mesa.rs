@@ -8,13 +8,12 @@ use kshade::Target;
 use kshade::api::state_flag;
 use kshade::internals::sim::case::{Case, Stage};
 use kshade::internals::sim::check::{self, Engine, Options, Verdict};
-use kshade::internals::sim::cycles::{Comparison, compile_case};
 use kshade::internals::sim::ir3::decode::{decode, words};
 
-use crate::binary::{Binary, Driver, file_name};
+use crate::binary::{Binary, Driver, module_in};
 use crate::kinds::kinds_of;
 
-const POISONS: [u32; 2] = [0x7fc0_dead, 0x0001_0001];
+pub const POISONS: [u32; 2] = [0x7fc0_dead, 0x0001_0001];
 
 /// Lets the compiler use all that it has.
 pub fn options() -> Options {
@@ -34,7 +33,7 @@ fn sample(cases: &Path, step: usize) -> Result<impl Iterator<Item = Case>> {
 /// Writes out the modules for Mesa to compile.
 pub fn extract(cases: &Path, folder: &Path, step: usize) -> Result<()> {
     std::fs::create_dir_all(folder)?;
-    sample(cases, step)?.try_for_each(|case| Ok(std::fs::write(folder.join(file_name(&case)), case.source_bytes()?)?))
+    sample(cases, step)?.try_for_each(|case| Ok(std::fs::write(module_in(folder, &case), case.source_bytes()?)?))
 }
 
 /// Prints a line for each case that fails, as Mesa compiled it or as we do. The kinds of instruction that Mesa's passing
@@ -46,8 +45,8 @@ pub fn check(name: &str, cases: &Path, folder: &Path, step: usize, kinds: &Path)
     let (mut passed, mut total, mut executed) = (0, 0, BTreeSet::new());
     for case in sample(cases, step)? {
         total += 1;
-        match Binary::load(driver, &case, folder).and_then(|binary| run_case(&case, &binary)) {
-            Ok((_, kinds)) => {
+        match Binary::load(driver, &case, &module_in(folder, &case)).and_then(|binary| run_case(&case, &binary)) {
+            Ok(kinds) => {
                 passed += 1;
                 executed.extend(kinds);
             }
@@ -63,33 +62,18 @@ pub fn check(name: &str, cases: &Path, folder: &Path, step: usize, kinds: &Path)
     Ok(std::fs::write(kinds, executed.iter().map(|kind| format!("{chip} {kind}\n")).collect::<String>())?)
 }
 
-/// Compares our cycles with Turnip's, on the cases that its binaries pass.
-pub fn compare_cycles(cases: &Path, folder: &Path) -> Result<()> {
-    let mut cycles = Comparison::default();
-    for case in sample(cases, 1)? {
-        let theirs = Binary::load(Driver::Turnip, &case, folder).and_then(|binary| run_case(&case, &binary));
-        let Ok((theirs, _)) = theirs else { continue };
-        let ours = compile_case(&case, Target::A630, 0).with_context(|| case.name.clone())?;
-        let timed = |run| kshade::internals::sim::driver::Driver::new(&ours).timed(run).map(|it| it.1.alone);
-        cycles.add(&case.name, case.runs.iter().map(timed).sum::<Result<_>>()?, theirs);
-    }
-    print!("{cycles}");
-    Ok(())
-}
-
-/// Returns the cycles of all the runs, and the kinds of instruction that they executed.
-fn run_case(case: &Case, binary: &Binary) -> Result<(u64, BTreeSet<String>)> {
+/// Returns the kinds of instruction that the runs executed.
+fn run_case(case: &Case, binary: &Binary) -> Result<BTreeSet<String>> {
     ensure!(!case.runs.is_empty(), "the case has no run");
-    let (mut cycles, mut executed) = (0, BTreeSet::new());
+    let mut executed = BTreeSet::new();
     for (index, run) in case.runs.iter().enumerate() {
         for poison in POISONS {
             let launched = binary.launch(case.stage, run, poison);
             let checked = launched.and_then(|launch| run.expect.check(&launch.outcome).map(|()| launch));
             let launch = checked.with_context(|| format!("run {index}"))?;
-            cycles += launch.cycles;
             executed.extend(words(&binary.code)?.zip(launch.executed).filter_map(|(word, ran)| ran.then_some(word)));
         }
     }
     let instructions = executed.iter().map(|&word| decode(binary.driver.chip(), word)).collect::<Result<Vec<_>>>()?;
-    Ok((cycles / POISONS.len() as u64, instructions.iter().flat_map(kinds_of).collect()))
+    Ok(instructions.iter().flat_map(kinds_of).collect())
 }

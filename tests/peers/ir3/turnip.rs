@@ -4,10 +4,10 @@ use anyhow::{Context, Result};
 use kshade::internals::sim::case::{Dim, Run};
 use kshade::internals::sim::ir3::{Resources, Table};
 
-use crate::binary::{Binary, spirv};
+use crate::binary::{Binary, spirv, upload};
 use crate::listing::Binding;
 
-/// Push constants lie at c504, in the last 8 vec4 of the constant file.
+/// Up to 128 bytes of push constants lie at c504, in the last 8 vec4 of the constant file. The listing places more.
 const PUSH_CONSTANTS_AT: usize = 4 * 504;
 const CONSTANT_WORDS: usize = 4 * 512;
 
@@ -37,11 +37,14 @@ impl Binding {
     }
 }
 
-pub fn push_constants(run: &Run, constants: &mut Vec<u32>, poison: u32) {
-    if !run.push.is_empty() {
+pub fn push_constants(binary: &Binary, run: &Run, constants: &mut Vec<u32>, poison: u32) -> Result<()> {
+    if let Some(first) = binary.listing.constant_offset("push_consts")? {
+        upload(constants, first, &run.push);
+    } else if !run.push.is_empty() {
         constants.resize(CONSTANT_WORDS, poison);
-        constants.iter_mut().skip(PUSH_CONSTANTS_AT).zip(&run.push).for_each(|(constant, word)| *constant = *word);
+        upload(constants, PUSH_CONSTANTS_AT, &run.push);
     }
+    Ok(())
 }
 
 pub fn bind(binary: &Binary, resources: &mut Resources) -> Result<()> {

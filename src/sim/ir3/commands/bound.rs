@@ -14,7 +14,7 @@ use crate::sim::case::{Compare, Dim, Image, Wrap};
 use crate::sim::ir3::bindings::{Bindings, Levels, Slot, Storage, Table, Texel};
 use crate::sim::ir3::state::State;
 use crate::sim::ir3::state::fields::{bit, bits};
-use crate::sim::machine::Machine;
+use crate::sim::machine::{Cycles, Machine};
 use crate::sim::memory::Memory;
 use crate::sim::texel::Format;
 
@@ -30,7 +30,7 @@ pub struct Bound<'a> {
     samplers: HashMap<Slot, (Wrap, Compare, Levels)>,
     storage: HashMap<(Slot, bool), (Storage, Format)>,
     uniforms: HashMap<Slot, (u64, usize)>,
-    pub cycles: u64,
+    pub cycles: Cycles,
 }
 
 impl<'a> Bound<'a> {
@@ -42,7 +42,7 @@ impl<'a> Bound<'a> {
     ) -> Self {
         let (memory, poison) = (&mut machine.memory, machine.poison);
         let (textures, samplers, storage, uniforms) = Default::default();
-        Self { state, loaded, preloaded, memory, poison, textures, samplers, storage, uniforms, cycles: 0 }
+        Self { state, loaded, preloaded, memory, poison, textures, samplers, storage, uniforms, cycles: Cycles::default() }
     }
 
     fn loaded(&self, block: u32, kind: u32, index: u32, words: usize) -> Result<Vec<u32>> {
@@ -202,7 +202,7 @@ impl Bindings for Bound<'_> {
         self.memory.hash(&mut hasher);
     }
 
-    fn note_cycles(&mut self, cycles: u64) {
+    fn note_cycles(&mut self, cycles: Cycles) {
         self.cycles += cycles;
     }
 }

@@ -47,7 +47,7 @@ impl Processor<'_> {
         }
         let mut bound = Bound::new(&state, &self.loaded, &self.preloaded, self.machine);
         shader.run_compute(&compute, &mut bound)?;
-        self.trace.cycles.alone += bound.cycles;
+        self.trace.cycles += bound.cycles;
         self.owe(&[Debt::WriteBack, Debt::WaitAfterLaunch, Debt::WaitForEngine]);
         Ok(())
     }

@@ -148,7 +148,7 @@ impl Processor<'_> {
                     storage.push(threads.at(lane).varying_storage(&links)?);
                 }
             }
-            self.trace.cycles.alone += bound.cycles;
+            self.trace.cycles += bound.cycles;
             let vertices = storage.iter().map(|it| for_rasteriser(registers, it)).collect::<Result<Vec<_>>>()?;
             let quads = self.machine.rasterizer.quads(topology, &vertices, &restarts)?;
             self.trace.vertices.extend(vertices);
@@ -164,8 +164,8 @@ impl Processor<'_> {
                     self.trace.fragments.push((quad.clone(), [a?, b?, c?, d?]));
                 }
             }
-            self.trace.cycles.alone += bound.cycles;
-            self.trace.fragment_cycles.alone += bound.cycles;
+            self.trace.cycles += bound.cycles;
+            self.trace.fragment_cycles += bound.cycles;
         }
         use Debt::*;
         self.owe(&[WriteBack, ColorFlush, DepthFlush, WaitAfterLaunch, WaitForEngine]);
