@@ -185,7 +185,9 @@ pub mod state_flag {
     pub const UNALIGNED_ATTRIBUTES: u32 = 1 << 8;
     /// A fragment shader runs once a sample, and interpolates there, even if its source does not ask for that.
     pub const SAMPLE_SHADING: u32 = 1 << 9;
-    pub const ALL: u32 = (1 << 10) - 1;
+    /// An a6xx gets no preamble: each thread computes what is the same in the whole draw, and no code writes a constant.
+    pub const NO_PREAMBLE: u32 = 1 << 10;
+    pub const ALL: u32 = (1 << 11) - 1;
 }
 
 /// The bits of [`State::tess_modes`]. With no spacing it is equal, and with no winding counter-clockwise.

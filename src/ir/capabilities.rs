@@ -12,6 +12,8 @@ pub struct Capabilities {
     pub widths: &'static Widths,
     /// The ops that can run once a wave, on scalar registers. Empty if the target has no scalar unit.
     pub scalar: OpSet,
+    /// How many results a preamble can leave for the shader. Zero if there is to be none.
+    pub preamble_words: u32,
     /// Lanes a wave, or zero if it is not known until registers are allocated.
     pub wave_size: u32,
     pub vector_indexing: VectorIndexing,

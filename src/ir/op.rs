@@ -275,6 +275,8 @@ ops! {
         System() [System] STABLE;
         /// A word from the driver.
         Supplied() [Supplied] STABLE;
+        /// A result of the preamble, of any type. Only a back end that has split one off meets it.
+        Precomputed() [Index] STABLE;
         /// A vertex attribute, or a fragment input that is flat.
         Input() [Io] STABLE;
         /// A fragment input. The offset from the pixel's centre is there only for

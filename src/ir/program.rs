@@ -56,6 +56,21 @@ impl<'a> Program<'a> {
         self.has_other_widths |= more.has_other_widths;
     }
 
+    /// Adds the instruction at `at` again, with what `replace` makes of each operand that is present.
+    pub fn repeat(&mut self, at: Value, replace: impl Fn(Value) -> Value) -> Value {
+        let (inst, replace) = (self[at], |operand: Value| if operand.is_some() { replace(operand) } else { operand });
+        let [start, len, _] = inst.args;
+        let args = if inst.op.is(Traits::LIST) {
+            let first = self.pool.len();
+            (start.0..start.0.wrapping_add(len.0)).for_each(|index| _ = self.pool.push(replace(self.pool[index])));
+            [Value(first), len, Value::NONE]
+        } else {
+            inst.args.map(replace)
+        };
+        self.facts.push(self.known(at));
+        self.insts.push(inst.with_args(args))
+    }
+
     /// The operands of `inst`, absent ones included.
     #[inline]
     pub fn operands<'i>(&'i self, inst: &'i Inst) -> &'i [Value] {

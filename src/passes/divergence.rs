@@ -1,4 +1,5 @@
-//! Finds which values may differ between the lanes of a wave, or of a whole workgroup.
+//! Finds which values may differ between the lanes of a wave, or of a whole workgroup, and which are the same in a
+//! whole draw.
 //!
 //! A forward sweep starts from the hope that every loop phi is as uniform as its first value. Where a loop disproves
 //! that, the sweep is repeated from there. A long chain of phis could ask for a sweep each, so the last round gives up
@@ -24,6 +25,10 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
     let Shader { cx, program, analysis, capabilities, interface, .. } = shader;
     analysis.uniformity = Table::filled(cx, program.insts.len(), Uniformity::Scalar);
     let (levels, scalar) = (&mut analysis.uniformity, &capabilities.scalar);
+    // The best that arithmetic can be outside a scalar unit, and the best that control flow can be.
+    let has_preamble = capabilities.preamble_words != 0;
+    let (computed, controlled) =
+        if has_preamble { (Uniformity::Draw, Uniformity::Uniform) } else { (Uniformity::Uniform, Uniformity::Scalar) };
     let mut start = Value(0);
     for sweep in 1..=MAX_SWEEPS {
         let mut last_marker = Value::NONE;
@@ -46,7 +51,11 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 let may_be_scalar =
                     worst == Uniformity::Scalar || worst != Uniformity::Divergent && is_worth_moving(program, inst);
                 let is_scalar = may_be_scalar && has_scalar_form(program, capabilities, inst);
-                levels[at] = if is_scalar { Uniformity::Scalar } else { worst.max(Uniformity::Uniform) };
+                levels[at] = if is_scalar { Uniformity::Scalar } else { worst.max(computed) };
+                continue;
+            }
+            if has_preamble && worst <= Uniformity::Draw && is_fixed_in_draw(program, interface, at) {
+                levels[at] = Uniformity::Draw;
                 continue;
             }
             if !inst.op.is(Traits::MARKER | Traits::PHI) {
@@ -66,7 +75,7 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 Op::Loop => levels[at].max(best(Op::Const, scalar)),
                 Op::Else => levels[program[inst.arm_end()].opening()],
                 Op::EndIf | Op::EndLoop => levels[inst.opening()],
-                _ => worst,
+                _ => worst.max(controlled),
             };
             match inst.op {
                 Op::BreakIf => levels[inst.opening()] = levels[inst.opening()].max(worst),
@@ -122,6 +131,20 @@ fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, op
     program.phis(opening).any(|phi| uses[phi] != 0 && levels[program[phi].again()] > levels[phi])
 }
 
+/// Whether only its operands could make it differ within a draw, and it may run where the source would not run it. An
+/// element of an array of descriptors need not be bound.
+fn is_fixed_in_draw(program: &Program, interface: &Interface, at: Value) -> bool {
+    use Op::*;
+    let inst = &program[at];
+    let is_bound = || inst.resources().into_iter().all(|id| id.is_none() || interface.resources[id].count == 1);
+    match inst.op {
+        Const | Extract | Supplied => true,
+        LoadUniform | BufferSize | QuerySize | QueryLevels | QuerySamples => is_bound(),
+        Sample | Fetch => !program.takes_derivatives(at) && is_bound(),
+        _ => false,
+    }
+}
+
 /// Waves do not run in step, so they may find different things in memory that can be written.
 fn differs_between_waves(inst: &Inst) -> bool {
     inst.op.is(Traits::CROSS_LANE | Traits::READS) || inst.op == Op::Clock || inst.is_system_value(SystemValue::WaveId)
@@ -153,7 +176,7 @@ fn of_operation(inst: &Inst, operands: Uniformity, capabilities: &Capabilities) 
         Sample | Gather | Fetch | QuerySize | QueryLevels | QuerySamples | QueryLod => {
             operands.max(Uniformity::Uniform)
         }
-        Supplied | Component | LoadUniform | LoadConstant | BufferSize | Output | Demote | Barrier => as_operands,
+        Supplied | Precomputed | Component | LoadUniform | LoadConstant | BufferSize | Output | Demote | Barrier => as_operands,
         StoreVariable | StoreBuffer | StoreGlobal | StoreShared | StorePatchOutput | StoreScratch | StoreArray => {
             as_operands
         }

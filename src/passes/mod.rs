@@ -13,6 +13,8 @@ mod lanes;
 mod motion;
 mod nesting;
 mod pair_halves;
+#[cfg(feature = "ir3")]
+pub mod preamble;
 mod promote;
 mod rebuild;
 mod shader;

@@ -9,6 +9,8 @@ pub enum Uniformity {
     /// The same in every lane, and computed once a wave by the target's scalar unit.
     #[default]
     Scalar,
+    /// The same in the whole draw or dispatch, and harmless to compute before it. Only on a target with a preamble.
+    Draw,
     /// The same in every active lane, but computed by each.
     Uniform,
     Divergent,

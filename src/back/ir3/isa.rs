@@ -90,10 +90,6 @@ impl Form {
         matches!(self, Form::Remote | Form::FineDerivative | Form::SplitGradients)
     }
 
-    pub fn fetches_varying(self) -> bool {
-        matches!(self, Form::Varying | Form::FlatVarying)
-    }
-
     /// How many slots sooner than [`FULL_DELAY`] it may follow the arithmetic that wrote source number `index`: if
     /// that had the same width, and if not.
     #[inline]
@@ -190,6 +186,9 @@ pub const KILL: u64 = flow(5);
 pub const END: u64 = flow(6);
 /// Branches in all active threads but the first.
 pub const GET_ONE: u64 = flow(21);
+/// Branches once a wave of the draw has run the preamble, which `shpe` ends.
+pub const SHPS: u64 = flow(23);
+pub const SHPE: u64 = flow(24);
 pub const BRANCH: u64 = branch(0);
 pub const BRANCH_OR: u64 = branch(1);
 pub const BRANCH_AND: u64 = branch(2);
@@ -511,6 +510,10 @@ pub mod memory {
     pub const STG: u64 = op(3) | STORES;
     pub const STL: u64 = op(4) | STORES;
     pub const STP: u64 = op(5) | STORES;
+    pub const STC: u64 = op(28) | 1 << 23;
+    /// The words that it can name. With this bit, a1.x is added.
+    pub const STC_REACH: u32 = 256;
+    pub const STC_RELATIVE: u64 = 1 << 40;
     pub const LDLV: u64 = op(31) | 3 << 22;
     /// The byte offsets that those can hold.
     pub const OFFSET_REACH: u32 = 1 << 12;

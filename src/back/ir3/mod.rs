@@ -31,14 +31,16 @@ pub(super) use link::link;
 
 use super::constants::Constants;
 use super::{Observer, output};
-use crate::api::{Compiled, Request};
+use crate::api::{Compiled, Request, state_flag};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::Function;
 use crate::ir::{Addresses, ArrayCosts, BufferChecks, Capabilities, Op, OpSet, VectorIndexing};
 use crate::passes::Shader;
+use crate::passes::preamble;
 use allocate::Frame;
 use chip::{Chip, Occupancy};
 use survey::Survey;
+use survey::ranges::PREAMBLE_WORDS;
 
 /// The most registers that arrays take where the rest can go to private memory, and where it cannot.
 const ARRAY_REGISTERS: [u32; 2] = [64, 120];
@@ -56,6 +58,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
         missing: if chip.is_a6xx() { MISSING } else { BEFORE_A6XX },
         widths: &chip.widths,
         wave_size: if chip.is_a6xx() { request.state.wave_size.max(chip.single_wave) } else { chip.single_wave },
+        preamble_words: if chip.is_a6xx() && !request.state.has(state_flag::NO_PREAMBLE) { PREAMBLE_WORDS } else { 0 },
         extras: chip.extras,
         vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
         arrays: ArrayCosts {
@@ -114,7 +117,8 @@ pub fn generate(
     observer: &mut impl Observer,
 ) -> Result {
     let (cx, chip) = (shader.cx, Chip::of(request.target));
-    let survey = Survey::new(cx)?;
+    let preamble = preamble::split(shader, !request.state.has(state_flag::NO_PROMOTED_UNIFORMS))?;
+    let survey = Survey::new(cx, preamble)?;
     let job = &mut *Boxed::new(cx, || Job {
         chip,
         survey,

@@ -129,6 +129,9 @@ pub struct Settings {
     /// Do not sample textures before the shader starts.
     #[arg(long)]
     no_prefetch: bool,
+    /// Do not move what is the same in a whole draw into a preamble.
+    #[arg(long)]
+    no_preamble: bool,
 }
 
 impl Settings {
@@ -138,6 +141,7 @@ impl Settings {
             (self.bottom_up, state_flag::BOTTOM_UP_FRAMEBUFFER),
             (self.no_promoted_uniforms, state_flag::NO_PROMOTED_UNIFORMS),
             (self.no_prefetch, state_flag::NO_PREFETCH),
+            (self.no_preamble, state_flag::NO_PREAMBLE),
             (self.sample_shading, state_flag::SAMPLE_SHADING),
             (self.dual_source, state_flag::DUAL_SOURCE),
             (self.unaligned_attributes, state_flag::UNALIGNED_ATTRIBUTES),

@@ -1,18 +1,22 @@
 //! Matrix arithmetic. A vector counts as a matrix of one row or one column, so that all products are one.
 //!
 //! Shaders write `projection * view * position`, which groups to the left and costs 80 multiplications. Unless it must
-//! be exact, a vector is taken through the factors of such a product one by one, which costs 32.
+//! be exact, a vector is taken through the factors of such a product one by one, which costs 32. But a product that a
+//! preamble can make is free, and leaves 16.
 
 use super::ids::{Domain, Vector};
 use super::types::Shape;
 use super::{Opcode, Translator};
 use crate::arena::{Fixed, Result};
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Op, Traits, Type, Value};
 
 /// How many of a block's latest products of two matrices are remembered.
 const REMEMBERED_PRODUCTS: usize = 8;
 /// How many factors may wait for a vector at once.
 const MAX_FACTORS: usize = 6;
+/// How many of the values behind a product are looked at, and how many of those may wait.
+const MAX_TRACED: u32 = 128;
+const MAX_TRACED_DEPTH: usize = 32;
 
 /// A view of some scalars.
 #[derive(Clone, Copy, Default)]
@@ -134,6 +138,22 @@ impl Translator<'_, '_, '_> {
         Some([Matrix { rows, ..left }, Matrix { columns, ..right }])
     }
 
+    /// Whether the scalars from `start` on seem to come from uniforms alone, going by the first and the last.
+    #[inline(never)]
+    fn is_for_preamble(&self, start: u32) -> bool {
+        let (program, ends) = (&self.b.program, [start, self.scalars.len().wrapping_sub(1)]);
+        let mut waiting = heapless::Vec::<Value, MAX_TRACED_DEPTH>::new();
+        ends.into_iter().for_each(|index| _ = waiting.push(self.scalars[index]));
+        self.b.capabilities.preamble_words != 0
+            && (0..MAX_TRACED).map_while(|_| {
+                let at = waiting.pop()?;
+                let op = program[at].op;
+                let is_fixed = op.is(Traits::ALU) || matches!(op, Op::Const | Op::LoadUniform);
+                Some(is_fixed && program.uses(at).all(|operand| waiting.push(operand).is_ok()))
+            })
+            .all(|is_fixed| is_fixed)
+    }
+
     #[inline(never)]
     fn push_product(&mut self, left: &Matrix, right: &Matrix) -> Result {
         self.require(left.columns == right.rows, "the sizes of a product's factors do not match")?;
@@ -145,7 +165,7 @@ impl Translator<'_, '_, '_> {
                 self.scalars.push(self.b.dot(&x, &y));
             }
         }
-        if self.b.may_rearrange() {
+        if self.b.may_rearrange() && !self.is_for_preamble(start) {
             let results = self.scalars.slice(start..self.scalars.len()).iter();
             let saving = results.filter(|&&value| self.b.program.constant(value).is_none()).count() as u32 * right.rows;
             let result = Matrix { start, rows, columns: right.columns, row_step: 1, column_step: rows };

@@ -260,6 +260,7 @@ impl<'m> Machine<'m> {
             Op::Extract => self.texels.get(&(a, lane)).map_or(POISON, |words| words[inst.index() as usize]),
             Op::System => self.launch.system(inst.system_value().0, inst.system_value().1 as usize, lane),
             Op::Supplied => self.launch.supplied(inst.supplied()),
+            Op::Precomputed => anyhow::bail!("only a back end can run a preamble"),
             Op::Input => self.launch.input(inst.io())[0],
             Op::Interpolate => self.launch.interpolate(inst, [a, b].map(|value| self.read_float(value, lane)), lane),
             Op::DdxCoarse => derivative(lane & !3, 0),

@@ -41,6 +41,9 @@ impl Encoder<'_, '_> {
                 let inverted = isa::opposite(isa::bits_of(marker)).filter(|_| next == Kind::Else);
                 self.begin(marker);
                 self.leave(at, inverted.unwrap_or(isa::bits_of(marker)));
+                if isa::bits_of(marker) == isa::SHPS {
+                    self.leave(at, isa::GET_ONE);
+                }
                 if inverted.is_some() {
                     self.board.merge_into(self.open.top().exit);
                     return Ok(at + 1);

@@ -78,12 +78,7 @@ pub fn encode(job: &mut Job, result: &mut Compiled) -> Result {
 impl Encoder<'_, '_> {
     fn run(&mut self, has_varyings: bool) -> Result {
         let function = self.function;
-        // All varyings are fetched in the first block. If prefetches took them all, the entry frees their storage.
-        // Any `ldlv` must have arrived by then.
-        let first_block = function.insts.iter().take_while(|inst| has_varyings && !inst.kind.is_marker());
-        let fetches = (0..).zip(first_block).filter(|(_, inst)| Form::of(inst).fetches_varying());
-        let (last_fetch, loads_flag) = fetches
-            .fold((0, 0), |(_, flag), (at, fetch)| (at, if Form::of(fetch) == Form::FlatVarying { SS } else { flag }));
+        let (last_fetch, loads_flag) = if has_varyings { self.last_fetch() } else { (0, 0) };
         let mut at = 0;
         while let Some(inst) = function.insts.get(at) {
             function.cx.spend(1)?;
@@ -109,6 +104,23 @@ impl Encoder<'_, '_> {
             at += 1;
         }
         Ok(())
+    }
+
+    /// Where the varying storage can be freed, and the flag that waits for any `ldlv` there. All varyings are fetched in
+    /// the first block after the preamble. If prefetches took them all, that is where the block starts.
+    fn last_fetch(&self) -> (u32, u64) {
+        let (mut last, mut flag, mut is_in_preamble) = (0, 0, false);
+        for (at, inst) in (0..).zip(self.function.insts.iter()) {
+            match (inst.kind, Form::of(inst)) {
+                (Kind::If, _) if isa::bits_of(inst) == isa::SHPS => is_in_preamble = true,
+                (Kind::EndIf, _) if is_in_preamble => (last, is_in_preamble) = (at, false),
+                (kind, _) if kind.is_marker() && !is_in_preamble => break,
+                (_, Form::Varying) => last = at,
+                (_, Form::FlatVarying) => (last, flag) = (at, SS),
+                _ => {}
+            }
+        }
+        (last, flag)
     }
 
     fn enter(&mut self, entry: &Inst) {
@@ -243,7 +255,7 @@ impl Encoder<'_, '_> {
             _ => {}
         }
         let Issue { word, steps, delay, pending, is_relative } = self.prepare(form, bits, defs, uses);
-        self.settle(delay, if form == Form::Barrier { SS | SY } else { pending.flags() });
+        self.settle(delay, if form == Form::Barrier || bits == isa::SHPE { SS | SY } else { pending.flags() });
         let may_repeat = form.is_arithmetic()
             && !is_relative
             && (word >> DESTINATION & 0xff) < u64::from(FIRST_SHARED)
@@ -256,6 +268,7 @@ impl Encoder<'_, '_> {
             Form::FineDerivative => self.words.push(word | texture::SECOND_PASS, None),
             Form::SplitGradients => self.finish_gradients(word),
             Form::Barrier => self.words.flags |= SS | SY,
+            Form::Flow if bits == isa::SHPE => self.words.slots = 0,
             Form::StoreElement if isa::is_movmsk(bits) => self.words.slots += (bits >> isa::REPEAT) as u32 % 4,
             _ => {}
         }

@@ -36,7 +36,7 @@ pub struct Words<'a, 's> {
     /// Flags for the next word, whatever it is.
     pub flags: u64,
     last: Option<Last>,
-    /// Issue slots, as Mesa counts instructions.
+    /// Issue slots, as Mesa counts instructions: without those of a preamble.
     pub slots: u32,
 }
 

@@ -61,7 +61,9 @@ impl Selector<'_, '_> {
         let again = self.binary_producer(condition).filter(|&(bits, _)| {
             is_comparison(bits) || self.chip.is_a6xx() && matches!(bits, isa::AND_B | isa::OR_B | isa::XOR_B)
         });
-        let (bits, sources) = again.unwrap_or_else(|| (isa::DIFFERS, [self.register(condition), ZERO]));
+        let (bits, sources) = again.unwrap_or_else(|| {
+            (isa::DIFFERS, [if condition.is_constant_word() { condition } else { self.register(condition) }, ZERO])
+        });
         // Taking turns lets the scheduler overlap one comparison with the next.
         let component = if self.chip.is_a6xx() { (self.last_predicate + 1) % 4 } else { 0 };
         let predicate = self.set_state(P0 + component as u16, Form::Binary, bits & !isa::OTHER_WIDTH, &sources);

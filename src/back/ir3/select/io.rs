@@ -42,6 +42,7 @@ impl Selector<'_, '_> {
         }
         self.function.push(Inst::new(Kind::Entry, 0, Traits::empty()), &self.list, &[]);
         self.list.clear();
+        self.preamble()?;
 
         for index in self.survey.fetches.keys() {
             self.cx.spend(1)?;

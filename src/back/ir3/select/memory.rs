@@ -73,7 +73,8 @@ impl Selector<'_, '_> {
         if !shader.analysis.live_ops.intersects(GROUPED) && !self.survey.loads_uniforms {
             return Ok(());
         }
-        self.groups.find(shader, |_, inst| match inst.op {
+        self.groups.find(shader, |at, inst| match inst.op {
+            _ if at >= self.survey.preamble.start => 0,
             Op::LoadUniform if ranges.place_of(shader, inst).is_some() => {
                 if inst.address().is_some() {
                     MATRIX_WORDS
@@ -94,6 +95,9 @@ impl Selector<'_, '_> {
         if load.address().is_none() {
             self.popularity[word] = self.shader.analysis.uses[self.walk.at];
             return Ok(indexed(CONSTANT_FILE, word));
+        }
+        if self.is_in_preamble() {
+            return Ok(self.indexed_uniform(load.address(), word));
         }
         // The whole group is read while a0.x has its index, so that two arrays do not take turns word by word.
         let group = *self.groups.of(self.walk.at);
@@ -147,7 +151,7 @@ impl Selector<'_, '_> {
         let is_store = inst.op.is_store();
         let action = if is_store { Action::Store } else { Action::Load };
         let mut transfer = Transfer::single(action, inst.address(), inst.offset(), Words::default());
-        if inst.ty().is_narrow() {
+        if inst.ty().is_narrow() || self.is_in_preamble() {
             if is_store {
                 transfer.data[0] = self.register_as(inst.ty(), self.values[inst.stored()]);
             }

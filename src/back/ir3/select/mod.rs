@@ -16,6 +16,7 @@ mod integers;
 mod io;
 mod legalize;
 mod memory;
+mod preamble;
 mod reuse;
 #[cfg(feature = "subgroups")]
 mod shuffles;
@@ -58,6 +59,8 @@ struct Selector<'a, 's> {
     constants: &'s mut Constants<'a>,
     walk: Walk<'a, 's, (Operand, reuse::Derived)>,
     values: Table<'a, Value, Operand>,
+    /// The walk passes over what comes from here on, once that has been selected as the preamble.
+    main_end: Value,
     /// Of the temps up to the last that has one.
     positions: Table<'a, Temp, vectors::VectorPosition>,
     next_position: u32,
@@ -103,6 +106,7 @@ pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result:
         constants,
         walk: Walk::new(shader),
         values: Table::filled(cx, program.insts.len(), Operand::NONE),
+        main_end: Value::NONE,
         positions: Table::new(cx),
         next_position: 0,
         address: None,
@@ -146,6 +150,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
         use ir::Op::*;
         let first = self.operand(inst.args[0]);
         Ok(match inst.op {
+            _ if self.walk.at >= self.main_end => Operand::NONE,
             Const => Operand::constant(inst.bits()),
             Extract => self.words[first.value][inst.index()],
             float_ops!() => self.float(inst)?,
@@ -153,6 +158,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             integer_ops!() | word_ops!() | logic_ops!() => self.integer(inst)?,
             System => self.system_value(inst)?,
             Supplied => self.supplied(inst.supplied().0, inst.supplied().1, 1, 0),
+            Precomputed => self.precomputed(inst),
             Input | Interpolate => self.input(inst),
             Output => self.output(inst),
             LoadUniform => self.uniform(inst)?,

@@ -13,6 +13,7 @@ use crate::back::components::Components;
 use crate::back::resources::Resources;
 use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, OpSet, Sampling, SystemValue, Value};
 use crate::passes::Shader;
+use crate::passes::preamble::Preamble;
 use ranges::Ranges;
 use sets::Home;
 
@@ -79,6 +80,7 @@ impl Preload {
 }
 
 pub struct Survey<'a> {
+    pub preamble: Preamble<'a>,
     pub resources: Resources<'a>,
     pub ranges: Boxed<'a, Ranges>,
     /// Some uniform is outside the ranges, or indexed.
@@ -110,9 +112,10 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(cx: &'a Context<'a>) -> Result<Boxed<'a, Self>> {
+    pub fn new(cx: &'a Context<'a>, preamble: Preamble<'a>) -> Result<Boxed<'a, Self>> {
         let ranges = Boxed::new(cx, Ranges::default)?;
         Boxed::new(cx, || Self {
+            preamble,
             resources: Resources::new(cx),
             ranges,
             loads_uniforms: false,
@@ -155,15 +158,15 @@ impl<'a> Survey<'a> {
         if !chip.is_a6xx() && request.state.samples <= 1 && shader.interface.stage == Stage::Fragment {
             interpolate_at_centre(shader);
         }
-        self.ranges.reserve(shader, chip);
+        self.ranges.reserve(shader, chip, self.preamble.results.len());
         let (program, stage) = (&shader.program, shader.interface.stage);
         shader.cx.spend(program.insts.len())?;
         let may_prefetch = chip.is_a6xx() && !request.state.has(state_flag::NO_PREFETCH);
         let mut depth = 0u32;
         for (at, inst) in shader.live().filter(|(_, inst)| !inst.op.is(ir::Traits::ALU)) {
             match inst.op {
-                Op::Const => {}
-                Op::LoadUniform => self.note_uniform(shader, chip, request, inst, result)?,
+                Op::Const | Op::Precomputed => {}
+                Op::LoadUniform => self.note_uniform(shader, chip, request, at, result)?,
                 Op::Input | Op::Interpolate => self.note_input(chip, stage, at, inst),
                 Op::Output => self.outputs.insert(inst.io().pack()),
                 Op::System => self.note_system_value(chip, inst),
@@ -206,13 +209,16 @@ impl<'a> Survey<'a> {
         shader: &Shader,
         chip: &Chip,
         request: &Request,
-        load: &Inst,
+        at: Value,
         result: &mut Compiled,
     ) -> Result {
+        let load = &shader.program[at];
         self.loads_uniforms |= load.address().is_some();
         let declared = &shader.interface.resources[load.resource()];
         let is_pushed = declared.kind == ResourceKind::PushConstants;
-        let may_promote = is_pushed || declared.count == 1 && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
+        // The preamble reads one element of an array, which is not worth the room for all.
+        let is_read_once = at >= self.preamble.start && load.address().is_some();
+        let may_promote = is_pushed || declared.count == 1 && !is_read_once && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
         let is_promoted = may_promote && self.ranges.promote(shader, load, chip.upload_unit);
         self.loads_uniforms |= !is_promoted;
         if is_pushed && is_promoted {

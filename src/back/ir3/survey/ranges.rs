@@ -19,6 +19,8 @@ const RANGES_END: u32 = 832;
 const ARRAYS_END: u32 = 704;
 /// Constant arrays of more words than this, in all, are read from the upload.
 const MAX_ARRAY_WORDS: u32 = 256;
+/// The most that the results of a preamble take from the ranges.
+pub const PREAMBLE_WORDS: u32 = 256;
 const MAX_RANGES: usize = 16;
 /// Of the words after [`LITERALS_END`], those for the sizes and addresses of resources. The rest are for single values.
 const RESOURCE_WORDS: u32 = 88;
@@ -64,6 +66,8 @@ pub struct Ranges {
     words: u32,
     /// Follows the ranges.
     pub counts: Counts,
+    /// The results of the preamble follow the counts.
+    precomputed: u32,
     /// The words that ranges and literals give up to a shader's many resources.
     ceded: u32,
     has_room_for_literals: bool,
@@ -72,9 +76,11 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    /// Keeps room for the sizes and addresses that guard each access before a6xx. Call it first.
-    pub fn reserve(&mut self, shader: &Shader, chip: &Chip) {
+    /// Keeps room for the preamble's results, and for the sizes and addresses that guard each access before a6xx. Call it
+    /// first.
+    pub fn reserve(&mut self, shader: &Shader, chip: &Chip, precomputed: u32) {
         use ResourceKind::*;
+        self.precomputed = precomputed;
         let (mut words, mut count) = (0u32, 0);
         for declared in shader.interface.resources.iter().filter(|_| !chip.is_a6xx()) {
             let each = match declared.kind {
@@ -122,7 +128,7 @@ impl Ranges {
         }
         let wanted = Range { first: exact.first & !(unit - 1), end: (exact.end + unit - 1) & !(unit - 1), ..exact };
         let room = if load.address().is_some() { ARRAYS_END } else { RANGES_END }
-            .saturating_sub(self.words + self.ceded + self.array_words);
+            .saturating_sub(self.words + self.ceded + self.array_words + self.precomputed);
         for range in self.ranges.iter_mut().filter(|range| range.resource == wanted.resource) {
             let (first, end) = (range.first.min(wanted.first), range.end.max(wanted.end));
             let joined = Range { first, end, reach: range.reach.max(wanted.reach), ..wanted };
@@ -142,9 +148,14 @@ impl Ranges {
         self.counts.place(chip, shader.interface.stage, self.words);
     }
 
-    /// Of the ranges and the counts. On an a4xx the workgroup id comes next.
+    /// The word of the constant file that holds a result of the preamble.
+    pub fn place_of_result(&self, index: u32) -> u32 {
+        self.counts.end + index
+    }
+
+    /// Of the ranges, the counts and the preamble's results. On an a4xx the workgroup id comes next.
     pub fn words(&self) -> u32 {
-        self.counts.end
+        self.counts.end + self.precomputed
     }
 
     /// Starts the constant file with the ranges and the counts.
@@ -159,6 +170,7 @@ impl Ranges {
             constants.skip(range.end - range.reach);
         }
         self.counts.supply(shader.interface.stage, constants);
+        constants.skip(self.precomputed);
         constants.skip(self.place_of_arrays().map_or(0, |place| place - self.words()));
         constants.add_arrays(&shader.interface.constants, self.place_of_arrays());
     }

@@ -167,6 +167,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
 
             System => self.system_value(inst)?,
             Supplied => self.supplied(inst),
+            Precomputed => return Err(self.cx.internal("the chip has no preamble")),
             Input => self.input(inst),
             Interpolate => self.varying(inst)?,
             Output => self.output(inst)?,
