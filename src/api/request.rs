@@ -127,7 +127,7 @@ pub enum Place {
     UserRegisters = 1,
     /// Hardware slots: element *i* is slot `offset + i`.
     Slot = 2,
-    /// The same among the textures, for a storage image that the chip can read only as one.
+    /// The same among the textures, for a storage image or buffer that an Adreno reads through its texture unit.
     TextureSlot = 3,
 }
 

@@ -23,7 +23,7 @@ pub struct ResourceDecl {
     pub bytes: u32,
     /// Of a storage image or a storage texel buffer.
     pub format: TexelFormat,
-    /// Of a storage buffer: the shader does not write it, and promises that nothing else does while it runs.
+    /// Of a storage buffer or image: the shader does not write it, and promises that nothing else does while it runs.
     pub is_unchanging: bool,
 }
 

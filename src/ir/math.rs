@@ -138,7 +138,11 @@ impl Builder<'_, '_> {
         let is_negated =
             |vector: &[Value]| self.may_rearrange() && vector.iter().all(|&x| self.program[x].op == Op::FNeg);
         let (negates_a, negates_b, mut sum) = (is_negated(a), is_negated(b), Value::NONE);
-        for (&a, &b) in a.iter().zip(b) {
+        // As the first addend, a last term that needs no product costs nothing. A position's w is one.
+        let is_one = |x: &Value| self.program.float_constant(*x) == Some(1.0);
+        let leads = self.may_rearrange() && a.last().into_iter().chain(b.last()).any(is_one);
+        let (rest, terms) = (a.len().saturating_sub(leads.into()), a.iter().zip(b));
+        for (&a, &b) in terms.clone().skip(rest).chain(terms.take(rest)) {
             let [a, b] =
                 [(a, negates_a), (b, negates_b)].map(|(x, negates)| if negates { self.program[x].args[0] } else { x });
             sum = if sum.is_none() { self.fmul(a, b) } else { self.multiply_add(a, b, sum) };

@@ -138,7 +138,8 @@ fn is_fixed_in_draw(program: &Program, interface: &Interface, at: Value) -> bool
     let inst = &program[at];
     let is_bound = || inst.resources().into_iter().all(|id| id.is_none() || interface.resources[id].count == 1);
     match inst.op {
-        Const | Extract | Supplied => true,
+        Const | Extract | Supplied | LoadConstant => true,
+        LoadBuffer => interface.is_unchanging(inst) && !inst.is_coherent() && is_bound(),
         LoadUniform | BufferSize | QuerySize | QueryLevels | QuerySamples => is_bound(),
         Sample | Fetch => !program.takes_derivatives(at) && is_bound(),
         _ => false,

@@ -94,7 +94,7 @@ impl Form {
     /// that had the same width, and if not.
     #[inline]
     pub fn slack(self, bits: u64, index: u32) -> (u32, u32) {
-        let is_addend = self == Form::Ternary && index == 2 && !matches!(operation(bits), SEL_B16 | SEL_B32);
+        let is_addend = self == Form::Ternary && index == 2 && bits & BITWISE == 0 && !matches!(operation(bits), SEL_B16 | SEL_B32);
         let late = if is_addend { ADDEND_SLACK } else { 0 };
         match self {
             Form::End => (FULL_DELAY, FULL_DELAY),
@@ -189,6 +189,10 @@ pub const GET_ONE: u64 = flow(21);
 /// Branches once a wave of the draw has run the preamble, which `shpe` ends.
 pub const SHPS: u64 = flow(23);
 pub const SHPE: u64 = flow(24);
+/// From here on only the threads run in which p0.x holds, or does not; then all again.
+pub const PREDT: u64 = flow(29);
+pub const PREDF: u64 = flow(30);
+pub const PREDE: u64 = flow(31);
 pub const BRANCH: u64 = branch(0);
 pub const BRANCH_OR: u64 = branch(1);
 pub const BRANCH_AND: u64 = branch(2);
@@ -205,6 +209,8 @@ pub fn opposite(bits: u64) -> Option<u64> {
     let (kind, inverted) = match bits & !BOTH {
         NOP => (JUMP, 0),
         JUMP => (NOP, 0),
+        PREDT => (PREDF, 0),
+        PREDF => (PREDT, 0),
         BRANCH => (BRANCH, INVERT_PREDICATE),
         BRANCH_OR => (BRANCH_AND, BOTH),
         BRANCH_AND => (BRANCH_OR, BOTH),
@@ -315,7 +321,9 @@ const fn ternary(opcode: u32) -> u64 {
     at(3, 61) | at(opcode, 55)
 }
 
-const OPCODE_3: u64 = at(15, 55);
+/// Marks the second set of opcodes, from a6xx on. Those take immediates of twelve bits, and no constant.
+const BITWISE: u64 = 1 << 13;
+const OPCODE_3: u64 = at(15, 55) | BITWISE;
 /// `(low(a) * high(b) << 16) + c`.
 pub const MADSH_M16: u64 = ternary(3);
 pub const MAD_S24: u64 = ternary(5);
@@ -325,6 +333,19 @@ pub const MAD_F32: u64 = ternary(7);
 /// `b ? a : c`.
 pub const SEL_B16: u64 = ternary(8);
 pub const SEL_B32: u64 = ternary(9);
+
+/// On words.
+const fn bitwise(opcode: u32) -> u64 {
+    ternary(opcode) | BITWISE | 1 << 42
+}
+
+/// `b >> a & c`, `b << a & c`, `b >> a | c`, `b << a | c` and `b & a | c`.
+pub const SHRM: u64 = bitwise(8);
+pub const SHLM: u64 = bitwise(9);
+pub const SHRG: u64 = bitwise(10);
+pub const SHLG: u64 = bitwise(11);
+pub const ANDG: u64 = bitwise(12);
+pub const MAX_BITWISE_IMMEDIATE: u32 = (1 << 12) - 1;
 
 // Category 4.
 const fn function(opcode: u32) -> u64 {

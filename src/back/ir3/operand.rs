@@ -28,6 +28,8 @@ pub const CONSTANT_FILE: u16 = 256;
 /// `c<a0.x + value>`.
 pub const RELATIVE_CONSTANT: u16 = 257;
 pub const TABLE_FLOAT: u16 = 258;
+/// `value` itself, in category 3.
+pub const BITWISE_IMMEDIATE: u16 = 259;
 
 pub const ZERO: Operand = Operand::constant(0);
 pub const ONE: Operand = Operand::constant(1);

@@ -339,7 +339,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn note_unchanging_buffers(&mut self) {
         for may_change in [false, true].into_iter().filter(|_| !self.entry.has_aliases) {
             for (_, global) in self.globals.entries().filter(|(_, global)| global.may_change == may_change) {
-                if let (Storage::Buffer, Some(resource)) = (global.storage, global.place) {
+                if let (Storage::Buffer | Storage::Descriptor, Some(resource)) = (global.storage, global.place) {
                     self.b.interface.resources[ResourceId(resource as u16)].is_unchanging = !may_change;
                 }
             }

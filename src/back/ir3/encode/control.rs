@@ -4,7 +4,7 @@
 //! head nothing new: the branch waits for what was not pending on entry, and for as long as the first instructions
 //! of the loop need.
 
-use super::super::isa::{self, FULL_DELAY, Form, JP, JUMP, NOP};
+use super::super::isa::{self, FULL_DELAY, Form, JP, JUMP, NOP, PREDE, PREDF, PREDT};
 use super::Encoder;
 use crate::arena::Result;
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Traits};
@@ -22,6 +22,8 @@ pub struct Construct {
     first_near_head: u32,
     /// In how many places threads wait while it runs.
     depth: u32,
+    /// For a predicated `If`: the word that starts its second arm.
+    turn: Option<u64>,
 }
 
 impl Encoder<'_, '_> {
@@ -71,15 +73,19 @@ impl Encoder<'_, '_> {
     }
 
     fn begin(&mut self, marker: &Inst) {
-        let depth = self.open.last().map_or(0, |outer| outer.depth) + u32::from(marker.is(Traits::DIVERGENT));
+        let turn = isa::opposite(isa::bits_of(marker)).filter(|&bits| matches!(bits, PREDT | PREDF));
+        let parks_threads = marker.is(Traits::DIVERGENT) && turn.is_none();
+        let depth = self.open.last().map_or(0, |outer| outer.depth) + u32::from(parks_threads);
         let (entry, exit) = (self.board.push(), self.board.push());
-        self.open.push(Construct { branches: 0, entry, exit, head: 0, first_near_head: self.heads.len(), depth });
+        self.open.push(Construct { branches: 0, entry, exit, head: 0, first_near_head: self.heads.len(), depth, turn });
         self.branch_stack = self.branch_stack.max(depth);
     }
 
     fn second_arm(&mut self, at: u32, has_code: bool) {
         let (construct, is_divergent) = (*self.open.top(), self.function.insts[at].is(Traits::DIVERGENT));
-        if has_code {
+        if let Some(turn) = construct.turn.filter(|_| has_code) {
+            self.leave(at, turn);
+        } else if has_code {
             self.open.top().branches = 0;
             self.leave(at, JUMP);
             // The first arm's threads start to wait before those of the second stop.
@@ -139,10 +145,13 @@ impl Encoder<'_, '_> {
         issue.word
     }
 
-    /// A branch to the next join of the innermost construct.
+    /// A branch to the next join of the innermost construct, or the start of a predicated arm.
     fn leave(&mut self, at: u32, bits: u64) {
         let word = self.branch_word(at, bits);
-        if bits != NOP {
+        if matches!(bits, PREDT | PREDF) {
+            self.words.push(bits, None);
+            self.board.slot += 1;
+        } else if bits != NOP {
             self.words.push(word | u64::from(self.open.top().branches), None);
             self.open.top().branches = self.words.code.len();
         }
@@ -199,8 +208,13 @@ impl Encoder<'_, '_> {
 
     fn finish(&mut self, at: u32) {
         let (construct, marker) = (self.open.pop().unwrap_or_default(), &self.function.insts[at]);
-        self.join(construct.branches, marker.is(Traits::DIVERGENT));
         self.board.restore(construct.exit);
+        if construct.turn.is_some() {
+            self.words.push(PREDE, None);
+            self.board.slot += 1;
+        } else {
+            self.join(construct.branches, marker.is(Traits::DIVERGENT));
+        }
         self.board.pop_to(construct.entry);
         if marker.kind == Kind::EndLoop {
             self.heads.truncate(construct.first_near_head);

@@ -99,7 +99,7 @@ pub fn source(form: Form, bits: u64, index: u32, operand: &Operand, place: Optio
         _ => {
             let kind = match operand.register {
                 CONSTANT_FILE if category_1(form) => MOVES_CONSTANT,
-                CONSTANT_FILE => IS_CONSTANT,
+                CONSTANT_FILE | BITWISE_IMMEDIATE => IS_CONSTANT,
                 RELATIVE_CONSTANT => RELATIVE_SOURCE | RELATIVE_IS_CONSTANT,
                 _ if bits & isa::FULL == 0 => IS_TABLE | TABLE_IS_HALF,
                 _ => IS_TABLE,

@@ -1,7 +1,8 @@
 //! Predicates, branches, discards and barriers.
 //!
 //! A marker's word is its branch: for an `If` the one that skips the first arm, for a `BreakIf` the one that leaves,
-//! and for an `EndLoop` the one that goes round. A comparison is made again for p0, unless p0 still has it.
+//! and for an `EndLoop` the one that goes round. A predicated `If` has the word that starts its first arm.
+//! A comparison is made again for p0, unless p0 still has it.
 
 use super::super::isa::{self, Form, barrier, by_generation, is_comparison};
 use super::super::operand::*;
@@ -14,6 +15,9 @@ use crate::ir::{Fence, Op, Value};
 
 /// More copies than this would not fit in the delay of a branch.
 const MAX_PRESET_PHIS: usize = 8;
+
+/// No more instructions than this are predicated, since a branch can skip them.
+const MAX_PREDICATED: usize = 6;
 
 /// What the empty arm that ends at `marker` gives to `phi`.
 #[derive(Clone, Copy, Default)]
@@ -49,11 +53,37 @@ impl Selector<'_, '_> {
     /// The branch that is taken where the boolean `condition` holds.
     pub(super) fn branch_if(&mut self, condition: Operand) -> Branch {
         let bits = isa::BRANCH | if condition.is(INVERT) { isa::INVERT_PREDICATE } else { 0 };
-        Branch { bits, predicates: [self.predicate(condition.without(INVERT)), Operand::NONE] }
+        Branch { bits, predicates: [self.predicate(condition.without(INVERT), self.components()), Operand::NONE] }
     }
 
-    fn predicate(&mut self, condition: Operand) -> Operand {
-        if let Some(component) = (0..4).find(|&component| self.predicates[component].0 == condition) {
+    /// How many components p0 has.
+    fn components(&self) -> u32 {
+        if self.chip.is_a6xx() { 4 } else { 1 }
+    }
+
+    /// What starts the first arm of the `If`, if predication suits it. That parks no thread, and takes no branch stack;
+    /// but every wave issues both arms, so they must be short, and wait for nothing.
+    pub(super) fn predication(&mut self, condition: Value) -> Option<Branch> {
+        let (shader, end) = (self.shader, self.program[self.program[self.walk.at].arm_end()].arm_end());
+        let (test, length) = (&self.program[condition], end.0.wrapping_sub(self.walk.at.0) as usize);
+        // A branch can join two comparisons by itself.
+        let is_plain = shader.is_divergent(condition) && !matches!(test.op, Op::And | Op::Or);
+        if !self.chip.is_a6xx() || !is_plain || length > 4 * MAX_PREDICATED {
+            return None;
+        }
+        let live = (self.walk.at.0 + 1..end.0).map(Value).filter(|&at| shader.analysis.is_live(at));
+        let mut work = live.map(|at| shader.program[at].op).filter(|op| !matches!(op, Op::Const | Op::Else));
+        let is_short = work.by_ref().take(MAX_PREDICATED).all(|op| op.is(crate::ir::Traits::ALU) || op.is_store());
+        let condition = self.values[condition];
+        (is_short && work.next().is_none()).then(|| Branch {
+            bits: if condition.is(INVERT) { isa::PREDF } else { isa::PREDT },
+            predicates: [self.predicate(condition.without(INVERT), 1), Operand::NONE],
+        })
+    }
+
+    /// `condition` in one of the first `components` of p0.
+    fn predicate(&mut self, condition: Operand, components: u32) -> Operand {
+        if let Some(component) = (0..components).find(|&component| self.predicates[component].0 == condition) {
             // The next one must not take its place, since a branch may read both.
             self.last_predicate = component;
             return self.predicates[component].1;
@@ -65,7 +95,7 @@ impl Selector<'_, '_> {
             (isa::DIFFERS, [if condition.is_constant_word() { condition } else { self.register(condition) }, ZERO])
         });
         // Taking turns lets the scheduler overlap one comparison with the next.
-        let component = if self.chip.is_a6xx() { (self.last_predicate + 1) % 4 } else { 0 };
+        let component = (self.last_predicate + 1) & components.wrapping_sub(1);
         let predicate = self.set_state(P0 + component as u16, Form::Binary, bits & !isa::OTHER_WIDTH, &sources);
         (self.predicates[component], self.last_predicate) = ((condition, predicate), component);
         predicate
@@ -103,7 +133,7 @@ impl Selector<'_, '_> {
         }
         // Mesa never inverts the predicate of a `kill`.
         let condition = if condition.is(INVERT) { self.register(condition) } else { condition };
-        let predicate = self.predicate(condition);
+        let predicate = self.predicate(condition, self.components());
         self.function.push(Form::Flow.inst(isa::KILL, Traits::empty()), &[], &[predicate]);
         Operand::NONE
     }

@@ -9,6 +9,7 @@ use super::memory::{Action, Transfer};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::api::SupplyKind;
+use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Operand};
 use crate::back::resources::{bad_binding, clamp_element};
 use crate::back::select::Select;
@@ -137,6 +138,32 @@ impl Selector<'_, '_> {
             if self.shader.is_divergent(element.index) { memory::NONUNIFORM_INDEX } else { memory::UNIFORM_INDEX }
         });
         index | element.home.set.map_or(0, memory::in_set)
+    }
+
+    /// Whether the texture unit serves an access to a storage buffer or image. Fails if a map asks that of it in vain.
+    pub(super) fn is_read_as_texture(&self, inst: &ir::Inst) -> Result<bool> {
+        let as_texture = self.survey.is_read_as_texture(self.result, inst.resource());
+        if as_texture && inst.op.is(ir::Traits::EFFECT) {
+            let binding = self.survey.resources.binding(self.result, inst.resource());
+            return Err(bad_binding(self.cx, "what is in a texture slot cannot be written", binding.set, binding.binding));
+        } else if as_texture && inst.is_coherent() {
+            return Err(self.cx.unsupported("the chip cannot load coherently from what is in a texture slot"));
+        }
+        Ok(as_texture)
+    }
+
+    /// A word of a buffer, or its size, through the texture unit. To that a buffer is one row of texels.
+    #[inline(never)]
+    pub(super) fn read_as_texture(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Words {
+        let words = texture::result(isa::Type::U32);
+        if transfer.action == Action::Size {
+            let length = self.issue_texture(inst, Form::Remote, texture::GETBUF | words, 1)[0];
+            return Fixed([self.compute(isa::SHL_B, [length, Operand::constant(2)]); 4]);
+        }
+        let column = self.scaled(transfer.address, 2, transfer.offset / 4);
+        let row = if self.is_register(column) { self.once((column, Derived::Row), |this| this.copy(ZERO)) } else { ZERO };
+        self.add_vector(&[column, row], Field::Bit1);
+        self.issue_texture(inst, Form::Remote, texture::ISAM | texture::FULL | words, 1)
     }
 
     /// Adds the bits that describe the texels of an image, or the words of a buffer.

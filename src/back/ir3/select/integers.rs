@@ -28,6 +28,7 @@ impl Selector<'_, '_> {
             Select => return Ok(self.choose(inst)),
             Not if is_boolean => return Ok(inverted(a)),
             And | Or | Xor if is_boolean => return Ok(self.logic(inst.op, a, b)),
+            And | Or if is_word && let Some(fused) = self.bitwise(inst) => return Ok(fused),
             IAdd if is_word => return Ok(self.integer_sum(inst)),
             IMul if is_word => {
                 return Ok(self.multiply(self.factor(inst.args[0]), self.factor(inst.args[1]), Operand::NONE));
@@ -67,6 +68,31 @@ impl Selector<'_, '_> {
         };
         let bits = isa::at_width(bits, width);
         Ok(if b.is_none() { self.compute(bits, [a]) } else { self.compute(bits, [a, b]) })
+    }
+
+    /// An `And` or an `Or` that does the work of the shift or the mask before it, where no operand is the worse for that.
+    fn bitwise(&mut self, outer: &ir::Inst) -> Option<Operand> {
+        let [a, b, _] = outer.args;
+        let legal = |value: Value| match self.values[value].bits() {
+            Some(bits) => (bits <= isa::MAX_BITWISE_IMMEDIATE).then_some(indexed(BITWISE_IMMEDIATE, bits)),
+            None => Some(self.values[value]).filter(|&source| self.is_register(source)),
+        };
+        let (bits, sources) = [(a.max(b), a.min(b)), (a.min(b), a.max(b))].into_iter().find_map(|(term, other)| {
+            let inner = &self.program[term];
+            let bits = match (inner.op, outer.op) {
+                (Op::UShr, Op::And) => isa::SHRM,
+                (Op::Shl, Op::And) => isa::SHLM,
+                (Op::UShr, _) => isa::SHRG,
+                (Op::Shl, _) => isa::SHLG,
+                (Op::And, Op::Or) => isa::ANDG,
+                _ => return None,
+            };
+            let is_near = self.function.definition(self.values[term])? > self.walk.scope_start();
+            let source = Some(self.values[inner.args[0]]).filter(|&source| self.is_register(source))?;
+            (self.chip.is_a6xx() && is_near && self.shader.has_one_use(term))
+                .then_some((bits, [legal(inner.args[1])?, source, legal(other)?]))
+        })?;
+        Some(self.pure(Form::Ternary, bits, WORD, &sources))
     }
 
     /// The IR's count is a word, but both sources of an instruction have one width.

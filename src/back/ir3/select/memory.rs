@@ -75,6 +75,7 @@ impl Selector<'_, '_> {
         }
         self.groups.find(shader, |at, inst| match inst.op {
             _ if at >= self.survey.preamble.start => 0,
+            Op::LoadBuffer if self.survey.is_read_as_texture(self.result, inst.resource()) => 0,
             Op::LoadUniform if ranges.place_of(shader, inst).is_some() => {
                 if inst.address().is_some() {
                     MATRIX_WORDS
@@ -145,13 +146,15 @@ impl Selector<'_, '_> {
         Ok(self.transfer(inst, &Transfer::single(Action::Size, inst.descriptor(), 0, Words::default()))?[0])
     }
 
-    /// The words of a group are all moved where its anchor stands. A byte or a half goes alone.
+    /// The words of a group are all moved where its anchor stands. A byte or a half goes alone, as does a
+    /// fetch.
     #[inline(never)]
     pub(super) fn load_or_store(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let is_store = inst.op.is_store();
         let action = if is_store { Action::Store } else { Action::Load };
         let mut transfer = Transfer::single(action, inst.address(), inst.offset(), Words::default());
-        if inst.ty().is_narrow() || self.is_in_preamble() {
+        let is_fetched = inst.op == Op::LoadBuffer && self.survey.is_read_as_texture(self.result, inst.resource());
+        if inst.ty().is_narrow() || is_fetched || self.is_in_preamble() {
             if is_store {
                 transfer.data[0] = self.register_as(inst.ty(), self.values[inst.stored()]);
             }
@@ -196,6 +199,9 @@ impl Selector<'_, '_> {
                 self.addressed(inst, transfer, transfer.form(), [memory::LDG, memory::STG])
             }
             Op::LoadUniform if self.chip.is_a6xx() => self.load_constants(inst, transfer),
+            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize if self.is_read_as_texture(inst)? => {
+                self.read_as_texture(inst, transfer)
+            }
             Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {
                 self.access_resource(inst, transfer)?
             }

@@ -15,6 +15,8 @@ pub enum Derived {
     Copy,
     Half,
     Angle,
+    /// The zero that follows it among a fetch's coordinates.
+    Row,
     Shifted(u32),
     Plus(u32),
     AtMost(u32),
@@ -36,7 +38,7 @@ impl Recipe for (Operand, Derived) {
             Derived::Uniform(word) => return word.wrapping_add(source.value.wrapping_mul(16)) % Self::PLACES,
             Derived::Copy => 0,
             Derived::Place(lanes) => lanes,
-            Derived::Half | Derived::Angle => 1,
+            Derived::Half | Derived::Angle | Derived::Row => 1,
             Derived::Shifted(number) | Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) => {
                 number
             }

@@ -1,17 +1,16 @@
 //! Storage images: how many channels an access moves, and which unit reads them.
 //!
 //! An a4xx has no `ldib`. Its `ldgb` gives a texel's bits as they lie, which is right only for one 32-bit channel. Any
-//! other format is read through a texture slot, and that unit's cache sees no store of the same launch.
+//! other format is read through a texture slot, and that unit's cache sees no store of the same launch. An a6xx
+//! reads there what cannot change.
 
 use super::super::isa::{self, Form, Type, texture};
 use super::super::locations::span;
 use super::super::operand::*;
 use super::memory::{Action, Transfer};
 use super::{Selector, Words, present};
-use crate::api::Place;
 use crate::arena::{Fixed, Result};
 use crate::back::machine::Operand;
-use crate::back::resources::bad_binding;
 use crate::ir::{self, Dim, ImageForm, ImageOperands, Op, TexelFormat, TexelKind, Value};
 
 const CUBE_FACES: u32 = 6;
@@ -31,15 +30,11 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn storage_image(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
-        let binding = self.survey.resources.binding(self.result, inst.resource());
-        match (inst.op, binding.place) {
+        match (inst.op, self.is_read_as_texture(inst)?) {
             _ if form.multisampled => Err(self.cx.unsupported("the chip has no multisampled storage images")),
-            (Op::LoadImage, Place::TextureSlot) => self.load_through_texture(inst, form, mask),
-            (Op::LoadImage, _) => self.load_texel(inst, form, mask),
-            (Op::QuerySize, _) => self.image_size(inst, form),
-            (_, Place::TextureSlot) => {
-                Err(bad_binding(self.cx, "an image in a texture slot cannot be written", binding.set, binding.binding))
-            }
+            (Op::LoadImage, true) => Ok(self.load_through_texture(inst, form, mask)),
+            (Op::LoadImage, false) => self.load_texel(inst, form, mask),
+            (Op::QuerySize, as_texture) => self.image_size(inst, form, as_texture && self.chip.is_a6xx()),
             (Op::StoreImage | Op::AtomicImage, _) => self.change_texel(inst, form),
             _ => Err(self.unselectable()),
         }
@@ -63,10 +58,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    fn load_through_texture(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
-        if inst.flags.contains(ir::Flags::COHERENT) {
-            return Err(self.cx.unsupported("the chip cannot load coherently from an image in a texture slot"));
-        }
+    fn load_through_texture(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Words {
         let [x, y, third] = self.texel(inst);
         let flags = match form.dim {
             _ if third.is_none() => 0,
@@ -75,7 +67,7 @@ impl Selector<'_, '_> {
         };
         self.add_vector(present(&[x, if y.is_none() { ZERO } else { y }, third]), Field::Bit1);
         let bits = texture::ISAM | texture::FULL | flags | texture::result(self.texel_type(inst));
-        Ok(self.issue_texture(inst, Form::Remote, bits, mask))
+        self.issue_texture(inst, Form::Remote, bits, mask)
     }
 
     fn change_texel(&mut self, inst: &ir::Inst, form: &ImageForm) -> Result<Words> {
@@ -94,8 +86,12 @@ impl Selector<'_, '_> {
         self.access_image(inst, Action::Store, count, texel)
     }
 
-    fn image_size(&mut self, inst: &ir::Inst, form: &ImageForm) -> Result<Words> {
-        let mut words = self.access_image(inst, Action::Size, 3, Words::default())?;
+    fn image_size(&mut self, inst: &ir::Inst, form: &ImageForm, as_texture: bool) -> Result<Words> {
+        let mut words = match form.dim {
+            _ if !as_texture => self.access_image(inst, Action::Size, 3, Words::default())?,
+            Dim::Cube => self.query(inst, &ImageForm { dim: Dim::D2, arrayed: true, ..*form }, 0b111),
+            _ => self.query(inst, form, self.survey.results[self.walk.at].into()),
+        };
         match form.dim {
             // `resinfo` gives the layers in y, and a supply has them in z.
             Dim::D1 if !self.chip.is_a6xx() => words[1] = words[2],

@@ -214,7 +214,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    fn query(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Words {
+    pub(super) fn query(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Words {
         let dimensions = if form.dim == Dim::Cube { 2 } else { form.dim.coordinates() };
         let component = |result: u32| match inst.op {
             Op::QueryLevels => LEVELS,

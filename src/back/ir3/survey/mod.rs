@@ -4,11 +4,12 @@
 pub mod ranges;
 pub mod sets;
 pub mod slots;
+mod texture_reads;
 
 use super::chip::Chip;
 use super::isa::texture;
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot, state_flag};
-use crate::arena::{Boxed, Context, Fixed, Result, Table, Vec};
+use crate::arena::{BitSet, Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::components::Components;
 use crate::back::resources::Resources;
 use crate::ir::{self, Dim, ImageOperands, Inst, Interpolation, Op, OpSet, Sampling, SystemValue, Value};
@@ -82,6 +83,11 @@ impl Preload {
 pub struct Survey<'a> {
     pub preamble: Preamble<'a>,
     pub resources: Resources<'a>,
+    /// Of their entries: the storage buffers and images that are loaded from, those that are so coherently, and those in
+    /// sets that the texture unit reads.
+    loaded: BitSet<'a>,
+    coherent: BitSet<'a>,
+    read_in_sets: BitSet<'a>,
     pub ranges: Boxed<'a, Ranges>,
     /// Some uniform is outside the ranges, or indexed.
     pub loads_uniforms: bool,
@@ -117,6 +123,9 @@ impl<'a> Survey<'a> {
         Boxed::new(cx, || Self {
             preamble,
             resources: Resources::new(cx),
+            loaded: BitSet::new(cx, 0),
+            coherent: BitSet::new(cx, 0),
+            read_in_sets: BitSet::new(cx, 0),
             ranges,
             loads_uniforms: false,
             preloads: 0,
@@ -185,11 +194,12 @@ impl<'a> Survey<'a> {
                     }
                     self.takes_derivatives |= stage == Stage::Fragment && program.takes_derivatives(at);
                     self.resources.note(shader, request.bindings, inst, result)?;
+                    self.note_load(inst);
                 }
             }
         }
-        if chip.generation == 4 && request.bindings.is_none() && shader.analysis.live_ops.contains(Op::LoadImage) {
-            self.move_images_to_textures(shader, result);
+        if shader.analysis.live_ops.intersects(const { OpSet::of(&[Op::LoadBuffer, Op::LoadImage]) }) {
+            self.choose_texture_reads(shader, chip, request.bindings.is_some(), result);
         }
         if shader.analysis.live_ops.intersects(OpSet::LANES) {
             self.preloads |= Preload::LocalId.bit();

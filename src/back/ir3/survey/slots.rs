@@ -7,7 +7,6 @@ use super::sets::place_in_set;
 use crate::api::{Binding, Compiled, Place, ResourceKind, Stage};
 use crate::arena::{Context, Fixed, Result};
 use crate::back::resources::{SlotFile, bad_binding};
-use crate::ir::Op;
 use crate::passes::Shader;
 
 /// The tables, as [`Survey::slots`] orders them.
@@ -15,12 +14,14 @@ pub const TEXTURES: u32 = 0;
 pub const SAMPLERS: u32 = 1;
 pub const STORAGE: u32 = 2;
 pub const UNIFORMS: u32 = 3;
+/// From a3xx to a6xx.
+pub const TEXTURE_SLOTS: [u32; 4] = [16, 16, 128, 128];
 
 pub fn table_of(binding: &Binding) -> u32 {
     use ResourceKind::*;
     match binding.kind {
         Texture | UniformTexelBuffer => TEXTURES,
-        StorageImage | StorageTexelBuffer if binding.place == Place::TextureSlot => TEXTURES,
+        StorageBuffer | StorageImage | StorageTexelBuffer if binding.place == Place::TextureSlot => TEXTURES,
         Sampler => SAMPLERS,
         StorageBuffer | StorageImage | StorageTexelBuffer => STORAGE,
         _ => UNIFORMS,
@@ -28,20 +29,6 @@ pub fn table_of(binding: &Binding) -> u32 {
 }
 
 impl Survey<'_> {
-    /// An a4xx converts formats only in its texture unit, which does not see what the shader stores.
-    #[inline(never)]
-    pub(super) fn move_images_to_textures(&self, shader: &Shader, result: &mut Compiled) {
-        for id in shader.live().filter(|(_, inst)| inst.op == Op::LoadImage).map(|(_, load)| load.resource()) {
-            let needs_conversion = shader.interface.resources[id].format.bits != [32, 0, 0, 0];
-            if let Some(image) = result.resources.get_mut(self.resources.entry(id) as usize)
-                && needs_conversion
-                && !image.written
-            {
-                image.binding.place = Place::TextureSlot;
-            }
-        }
-    }
-
     #[inline(never)]
     pub(super) fn assign_slots(
         &mut self,
@@ -53,7 +40,7 @@ impl Survey<'_> {
         let (cx, stage) = (shader.cx, shader.interface.stage);
         let file = |ends, shortage| SlotFile { next: 0, end: chip.pick(ends), shortage };
         let mut files = Fixed([
-            file([16, 16, 128, 128], "the shader needs more textures than the chip has"),
+            file(TEXTURE_SLOTS, "the shader needs more textures than the chip has"),
             file([16; 4], "the shader needs more samplers than the chip has"),
             file([0, 32, 32, 64], "the shader needs more storage buffers and images than the chip has"),
             file([32; 4], "the shader needs more uniform buffers than the chip has"),
@@ -74,19 +61,19 @@ impl Survey<'_> {
             let needed = taken[STORAGE].saturating_add(sharers[STORAGE] * unsized_length(STORAGE, end));
             files[STORAGE].next = end.saturating_sub(needed);
         }
-        for binding in result.resources.iter_mut().map(|resource| &mut resource.binding) {
+        for (entry, binding) in (0..).zip(result.resources.iter_mut().map(|resource| &mut resource.binding)) {
             let table = table_of(binding);
             if files[table].end == 0 {
                 return Err(cx.unsupported("the chip has no storage buffers or images"));
             } else if is_mapped && binding.place == Place::Table {
                 place_in_set(cx, chip, binding)?;
                 self.sets |= 1 << (binding.table % 8);
-                self.bindless_tables |= 1 << table;
+                self.bindless_tables |= 1 << if self.read_in_sets.contains(entry) { TEXTURES } else { table };
                 continue;
             } else if binding.count == 0 {
                 binding.count = unsized_length(table, files[table].end);
             }
-            if is_image_among_textures(chip, binding) {
+            if is_storage_among_textures(chip, binding) {
                 let mut as_texture = Binding { place: Place::Slot, ..*binding };
                 files[table].place(cx, &mut as_texture, is_mapped)?;
                 binding.offset = as_texture.offset;
@@ -99,9 +86,12 @@ impl Survey<'_> {
     }
 }
 
-fn is_image_among_textures(chip: &Chip, binding: &Binding) -> bool {
-    let is_image = matches!(binding.kind, ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer);
-    chip.generation == 4 && is_image && binding.place == Place::TextureSlot
+fn is_storage_among_textures(chip: &Chip, binding: &Binding) -> bool {
+    binding.place == Place::TextureSlot
+        && match binding.kind {
+            ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer => matches!(chip.generation, 4 | 6),
+            kind => kind == ResourceKind::StorageBuffer && chip.is_a6xx(),
+        }
 }
 
 /// Fails if two stages want different resources in one slot of the storage table.
