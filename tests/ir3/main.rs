@@ -24,10 +24,13 @@ mod guards;
 mod halves;
 mod launch;
 mod limits;
+mod preamble;
 mod precedent;
 mod scheduling;
 #[cfg(all(feature = "spirv", feature = "subgroups"))]
 mod subgroups;
+#[cfg(feature = "spirv")]
+mod texture_reads;
 mod textures;
 mod vectors;
 

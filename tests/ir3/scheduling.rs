@@ -75,3 +75,44 @@ fn two_comparisons_share_a_branch_on_a6xx() {
     check_on(ADRENO, &text, paints([0.5, 0.75, 0.0, 0.0], [5.0, 6.0, 7.0, 8.0]));
     check_on(ADRENO, &text, paints([0.5, -1.0, 0.0, 0.0], [0.5, -1.0, 0.0, 0.0]));
 }
+
+#[test]
+fn a_short_divergent_arm_that_waits_for_nothing_is_predicated_on_a6xx() {
+    let kernel = |first: &str, second: &str| {
+        format!(
+            "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 2\nDCL SV[0], THREAD_ID\nDCL BUFFER[0]\nDCL TEMP[0]
+             IMM[0] UINT32 {{0, 4, 8, 7}}\nUIF SV[0].x\n{first}\nELSE\n{second}\nENDIF\nEND"
+        )
+    };
+    let [first, second] = ["STORE BUFFER[0].x, IMM[0].x, IMM[0].w", "STORE BUFFER[0].x, IMM[0].y, IMM[0].z"];
+    let loading = "LOAD TEMP[0].x, BUFFER[0], IMM[0].z\nSTORE BUFFER[0].x, IMM[0].x, TEMP[0].x";
+    for (text, expected, after) in [
+        (kernel(first, second), [3, 0], [7, 8, 3]),
+        (kernel(first, ""), [2, 0], [7, 2, 3]),
+        (kernel("", second), [2, 0], [1, 8, 3]),
+        (kernel(loading, ""), [0, 1], [3, 2, 3]),
+    ] {
+        let code = listing(&text);
+        assert_eq!([count(&code, "pred"), count(&code, "(jp)")], expected, "{code}");
+        let run = json!({"buffers": {"BUFFER[0]": [1, 2, 3]}, "expect": {"buffers": {"BUFFER[0]": exact(after)}}});
+        check_on(&ADRENO[1..], &text, run);
+    }
+}
+
+#[test]
+fn a_shift_or_a_mask_joins_the_logic_after_it_on_a6xx() {
+    for (inner, outer, name, result) in [
+        ("USHR", "AND", "shrm", 0x1234 >> 4 & 0x1f0),
+        ("SHL", "AND", "shlm", 0x1234 << 4 & 0x1f0),
+        ("USHR", "OR", "shrg", 0x1234 >> 4 | 0x1f0),
+        ("SHL", "OR", "shlg", 0x1234 << 4 | 0x1f0),
+        ("AND", "OR", "andg", 0x1234 & 4 | 0x1f0),
+    ] {
+        let text = vertex(&format!(
+            "IMM UINT32 {{4, 0, 0, 0}}\n{inner} TEMP[0].x, IN[1].x, IMM[0].x\n{outer} OUT[1].x, TEMP[0].x, IN[1].y
+             MOV OUT[1].yzw, IN[1]"
+        ));
+        assert_eq!([count(&listing(&text), name), count(&listing(&text), ".b ")], [1, 0], "{}", listing(&text));
+        check_on(ADRENO, &text, turns([0x1234, 0x1f0, 0, 0], &[], [result, 0x1f0, 0, 0]));
+    }
+}

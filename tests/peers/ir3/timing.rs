@@ -34,6 +34,21 @@ fn module(case: &Case) -> Result<PathBuf> {
     cycles::cached_module("turnip-a630", case)
 }
 
+/// Mesa 25.0 leaves the flags off the instruction after a barrier that ends a block. Later releases set them.
+fn wait_after_barriers(code: &mut [u8]) {
+    const BARRIERS: u64 = 7;
+    /// These two categories have no `(ss)`.
+    const FETCHES: [u64; 2] = [5, 6];
+    let ([ss, sy], mut previous) = ([1u64 << 44, 1 << 60], 0);
+    for bytes in code.as_chunks_mut().0 {
+        let word = u64::from_le_bytes(*bytes);
+        // A bare `(ss)nop` leaves `(sy)` to the fetch after it.
+        if std::mem::replace(&mut previous, word >> 61) == BARRIERS && word != ss {
+            *bytes = (word | sy | if FETCHES.contains(&(word >> 61)) { 0 } else { ss }).to_le_bytes();
+        }
+    }
+}
+
 impl Peer for Options {
     fn setting(&self, _: &Case) -> (Target, u32) {
         (Target::A630, 0)
@@ -68,7 +83,8 @@ impl Peer for Options {
     }
 
     fn time(&self, case: &Case) -> Result<Timed> {
-        let (binary, mut cycles) = (Binary::load(Driver::Turnip, case, &module(case)?)?, Cycles::default());
+        let (mut binary, mut cycles) = (Binary::load(Driver::Turnip, case, &module(case)?)?, Cycles::default());
+        wait_after_barriers(&mut binary.code);
         for (index, run) in case.runs.iter().enumerate() {
             let launch = binary.launch(case.stage, run, POISONS[0]).with_context(|| format!("run {index}"))?;
             run.expect.check(&launch.outcome).with_context(|| format!("run {index}"))?;
