@@ -54,7 +54,7 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 levels[at] = if is_scalar { Uniformity::Scalar } else { worst.max(computed) };
                 continue;
             }
-            if has_preamble && worst <= Uniformity::Draw && is_fixed_in_draw(program, interface, at) {
+            if has_preamble && worst <= Uniformity::Draw && is_fixed_in_draw(program, interface, at, last_marker.is_none()) {
                 levels[at] = Uniformity::Draw;
                 continue;
             }
@@ -132,11 +132,11 @@ fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, op
 }
 
 /// Whether only its operands could make it differ within a draw, and it may run where the source would not run it. An
-/// element of an array of descriptors need not be bound.
-fn is_fixed_in_draw(program: &Program, interface: &Interface, at: Value) -> bool {
+/// element of an array of descriptors need not be bound, unless the shader always reaches it.
+fn is_fixed_in_draw(program: &Program, interface: &Interface, at: Value, is_always_run: bool) -> bool {
     use Op::*;
     let inst = &program[at];
-    let is_bound = || inst.resources().into_iter().all(|id| id.is_none() || interface.resources[id].count == 1);
+    let is_bound = || is_always_run || inst.resources().into_iter().all(|id| id.is_none() || interface.resources[id].count == 1);
     match inst.op {
         Const | Extract | Supplied | LoadConstant => true,
         LoadBuffer => interface.is_unchanging(inst) && !inst.is_coherent() && is_bound(),

@@ -16,6 +16,7 @@ pub fn with_function<T>(test: impl FnOnce(&mut Function) -> T) -> T {
 pub fn file(units: u16) -> File {
     File {
         moves_to_keep_limit: 1,
+        scarce_below: 0,
         allocatable: RegisterSet::of(0..units.into()),
         spare: units,
         preferred_limit: units,

@@ -79,6 +79,7 @@ pub fn allocate(
     let (chip_limit, limit) = (job.occupancy.register_limit(), super::register_ceiling(&job.occupancy, request));
     let file = |units: u32, preferred_limit: u32| File {
         moves_to_keep_limit: 0,
+        scarce_below: if units > MAX_REGISTERS { MAX_REGISTERS as u16 } else { 0 },
         allocatable: RegisterSet::of(0..units),
         spare: units as u16,
         preferred_limit: preferred_limit as u16,

@@ -61,6 +61,7 @@ fn can_pass(function: &Function, inst: &Inst, earlier: &[Inst]) -> bool {
         matches!(class.file, FULL_FILE | HALF_FILE) && !class.is_array && !earlier.iter().any(defines)
     };
     matches!(Form::of(inst), Form::Binary | Form::Ternary)
+        && !earlier.last().is_some_and(|feeder| feeder.is(Traits::FEEDS_NEXT))
         && inst.traits == Traits::PURE
         && function.defs(inst).iter().chain(function.uses(inst)).filter_map(Operand::temp).all(is_free)
 }

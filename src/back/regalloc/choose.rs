@@ -88,12 +88,26 @@ impl Allocator<'_, '_> {
     /// The lowest run among `available`, keeping off wanted units where that is cheap.
     #[inline]
     pub fn lowest(&self, shape: Shape, available: &RegisterSet) -> Option<u32> {
+        if self.file.scarce_below != 0 && let Some(base) = self.above_scarce(shape, available) {
+            return Some(base);
+        }
         let lowest = shape.first_in(available)?;
         if !self.wanted.contains_any(shape.at(lowest)) {
             return Some(lowest);
         }
         let unwanted = shape.first_in(&available.without(&self.wanted));
         unwanted.filter(|base| base + shape.len <= self.cheap_end()).or(Some(lowest))
+    }
+
+    #[inline(never)]
+    fn above_scarce(&self, shape: Shape, available: &RegisterSet) -> Option<u32> {
+        let scarce = u32::from(self.file.scarce_below);
+        if scarce + shape.len > self.cheap_end().min(shape.ceiling) {
+            return None;
+        }
+        let mut plentiful = available.without(&self.wanted);
+        plentiful.remove(0..scarce);
+        shape.first_in(&plentiful).filter(|base| base + shape.len <= self.cheap_end())
     }
 
     /// The same for `temp`, keeping also off the registers that will be claimed while it lives.

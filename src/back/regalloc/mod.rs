@@ -50,6 +50,8 @@ pub struct File {
     pub preferred_limit: u16,
     /// How many values may be moved to keep a vector below `preferred_limit`.
     pub moves_to_keep_limit: u16,
+    /// Some classes reach only the units below this, so the others take those above first, where that costs nothing.
+    pub scarce_below: u16,
     /// A vector is aligned to its size rounded up to a power of two, but to no more than this.
     pub vector_align: u16,
     /// A write reaches the whole wave, whichever lanes are active: these are scalar registers, or vector registers whose

@@ -10,7 +10,7 @@ use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::api::SupplyKind;
 use crate::arena::{Fixed, Result};
-use crate::back::machine::{Constraints, Operand};
+use crate::back::machine::{Constraints, Operand, Traits};
 use crate::back::resources::{bad_binding, clamp_element};
 use crate::back::select::Select;
 use crate::ir::{self, Dim, ImageOperands, Op, ResourceId, Value};
@@ -160,10 +160,20 @@ impl Selector<'_, '_> {
             let length = self.issue_texture(inst, Form::Remote, texture::GETBUF | words, 1)[0];
             return Fixed([self.compute(isa::SHL_B, [length, Operand::constant(2)]); 4]);
         }
-        let column = self.scaled(transfer.address, 2, transfer.offset / 4);
-        let row = if self.is_register(column) { self.once((column, Derived::Row), |this| this.copy(ZERO)) } else { ZERO };
-        self.add_vector(&[column, row], Field::Bit1);
+        let coordinates = self.in_first_row(transfer);
+        self.add_vector(&coordinates, Field::Bit1);
         self.issue_texture(inst, Form::Remote, texture::ISAM | texture::FULL | words, 1)
+    }
+
+    /// A word's number, and zero. The two are made side by side where that is possible, since the allocator would else
+    /// find their neighbouring registers taken, and copy them just before the fetch.
+    fn in_first_row(&mut self, transfer: &Transfer) -> [Operand; 2] {
+        let column = self.scaled(transfer.address, 2, transfer.offset / 4);
+        let is_recent = self.function.definition(column).is_some_and(|at| at + 1 == self.function.insts.len());
+        let Some((bits, sources)) = self.binary_producer(column).filter(|_| is_recent) else { return [column, ZERO] };
+        let row = self.function.temp(WORD);
+        self.function.push(Form::Move.inst(isa::MOV, Traits::PURE | Traits::FEEDS_NEXT), &[row], &[ZERO]);
+        [self.pure(Form::Binary, bits, WORD, present(&sources)), row]
     }
 
     /// Adds the bits that describe the texels of an image, or the words of a buffer.

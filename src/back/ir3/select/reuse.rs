@@ -8,6 +8,8 @@ use crate::back::select::{Reach, Recipe, scatter};
 /// What was made further back than this is made again, so that it does not hold a register all the way.
 const MAX_DISTANCE: u32 = 256;
 
+const SHIFT_PLACES: u32 = 16;
+
 /// How a register was made from an operand.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Derived {
@@ -15,8 +17,6 @@ pub enum Derived {
     Copy,
     Half,
     Angle,
-    /// The zero that follows it among a fetch's coordinates.
-    Row,
     Shifted(u32),
     Plus(u32),
     AtMost(u32),
@@ -36,10 +36,12 @@ impl Recipe for (Operand, Derived) {
         let salt = match how {
             Derived::Copy if source.register == CONSTANT_FILE => return source.value % Self::PLACES,
             Derived::Uniform(word) => return word.wrapping_add(source.value.wrapping_mul(16)) % Self::PLACES,
+            // These have places of their own, where the sums that are made from them do not push them out.
+            Derived::Shifted(_) => return Self::PLACES + scatter(source.value, SHIFT_PLACES),
             Derived::Copy => 0,
             Derived::Place(lanes) => lanes,
-            Derived::Half | Derived::Angle | Derived::Row => 1,
-            Derived::Shifted(number) | Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) => {
+            Derived::Half | Derived::Angle => 1,
+            Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) => {
                 number
             }
         };
