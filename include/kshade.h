@@ -100,7 +100,12 @@
  */
 #define KSHADE_STATE_FLAG_SAMPLE_SHADING (1 << 9)
 
-#define KSHADE_STATE_FLAG_ALL ((1 << 10) - 1)
+/**
+ * An a6xx gets no preamble: each thread computes what is the same in the whole draw, and no code writes a constant.
+ */
+#define KSHADE_STATE_FLAG_NO_PREAMBLE (1 << 10)
+
+#define KSHADE_STATE_FLAG_ALL ((1 << 11) - 1)
 
 #define KSHADE_TESS_MODE_TRIANGLES (1 << 0)
 
@@ -714,7 +719,7 @@ enum {
    */
   KSHADE_PLACE_SLOT = 2,
   /**
-   * The same among the textures, for a storage image that the chip can read only as one.
+   * The same among the textures, for a storage image or buffer that an Adreno reads through its texture unit.
    */
   KSHADE_PLACE_TEXTURE_SLOT = 3,
 };

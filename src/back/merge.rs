@@ -37,6 +37,8 @@ pub struct Group {
 pub struct Groups<'a> {
     ids: Table<'a, Value, GroupId>,
     groups: Table<'a, GroupId, Group>,
+    /// No group has members on both sides of this, where a preamble starts.
+    pub boundary: Value,
 }
 
 fn stored_value(inst: &Inst) -> Option<Value> {
@@ -78,7 +80,7 @@ impl Group {
 
 impl<'a> Groups<'a> {
     pub fn new(shader: &Shader<'a>) -> Self {
-        Self { ids: Table::new(shader.cx), groups: Table::new(shader.cx) }
+        Self { ids: Table::new(shader.cx), groups: Table::new(shader.cx), boundary: Value::NONE }
     }
 
     /// `max_words` gives the widest access that could serve an instruction (at most 4 for a store), or zero to leave it
@@ -92,6 +94,9 @@ impl<'a> Groups<'a> {
         shader.cx.spend(program.insts.len())?;
         let mut open = heapless::Vec::<GroupId, OPEN_GROUPS>::new();
         for (at, inst) in shader.live() {
+            if at == self.boundary {
+                open.clear();
+            }
             let limit = if ACCESSES.contains(inst.op) && inst.ty() == Type::Word { max_words(at, inst) } else { 0 };
             if limit == 0 && !inst.op.is(Traits::MARKER | Traits::READS | Traits::EFFECT) {
                 continue;

@@ -116,3 +116,16 @@ fn a_shift_or_a_mask_joins_the_logic_after_it_on_a6xx() {
         check_on(ADRENO, &text, turns([0x1234, 0x1f0, 0, 0], &[], [result, 0x1f0, 0, 0]));
     }
 }
+
+#[test]
+fn a_loop_does_not_repeat_the_delay_of_its_entry() {
+    let code = listing(&vertex(
+        "MUL TEMP[0].y, IN[1].x, IN[1].y\nMOV TEMP[0].x, IN[1].x\nBGNLOOP\nEX2 TEMP[0].z, TEMP[0].y
+         ADD TEMP[0].y, TEMP[0].z, TEMP[0].y\nADD TEMP[0].x, TEMP[0].x, TEMP[0].y
+         FSGE TEMP[1].x, TEMP[0].x, IN[1].z\nUIF TEMP[1].x\nBRK\nENDIF\nENDLOOP\nMOV OUT[1], TEMP[0].x",
+    ));
+    let lines = Vec::from_iter(code.lines());
+    let (at, branch) = lines.iter().enumerate().find(|(_, line)| line.contains("#-")).unwrap();
+    let back: usize = branch.rsplit_once("#-").unwrap().1.parse().unwrap();
+    assert!(lines[at - back].contains("exp2"), "{code}");
+}

@@ -65,8 +65,8 @@ fn a_map_decides_among_the_slots_and_leaves_the_choice_in_a_set() {
 #[test]
 fn a_shader_that_writes_nothing_needs_no_promise_for_an_image_or_its_size() {
     let text = vertex(
-        "DCL IMAGE[0], CUBE_ARRAY, PIPE_FORMAT_R32G32B32A32_UINT, WR\nRESQ TEMP[0], IMAGE[0], CUBE_ARRAY, PIPE_FORMAT_R32G32B32A32_UINT
-         LOAD OUT[1], IMAGE[0], IN[1], CUBE_ARRAY, PIPE_FORMAT_R32G32B32A32_UINT\nMOV OUT[1].w, TEMP[0].z",
+        "DCL IMAGE[0], CUBEARRAY, PIPE_FORMAT_R32G32B32A32_UINT, WR\nRESQ TEMP[0], IMAGE[0], CUBEARRAY, PIPE_FORMAT_R32G32B32A32_UINT
+         LOAD OUT[1], IMAGE[0], IN[1], CUBEARRAY, PIPE_FORMAT_R32G32B32A32_UINT\nMOV OUT[1].w, TEMP[0].z",
     );
     assert_eq!(["isam", "getsize", "ldib", "resinfo"].map(|name| count(&listing(&text), name)), [1, 1, 0, 0]);
     let mut run = turns([0, 0, 7, 0], &[], [28, 29, 30, 2]);

@@ -11,19 +11,22 @@ use crate::back::machine::{Class, Function, Inst, Kind, Operand};
 use crate::back::schedule::{self, Costs, Demand, Pressure, Stall, States, Timing};
 
 /// The slots that are worth putting between an instruction and the `(ss)`, or the `(sy)`, that waits for it.
-const LOCAL_DELAY: u16 = 3;
+const LOCAL_DELAY: u16 = 10;
 const REMOTE_DELAY: u16 = 64;
-/// What a `nop` costs, and what it costs to wait early.
-const NOP: Stall = Stall::EachCycle(4);
-const LOCAL_WAIT: Stall = Stall::Once(1);
-const REMOTE_WAIT: Stall = Stall::Once(13);
-/// A block with this many fetches may use this many registers: fetches in flight hide latency as well as more waves do.
+/// A `nop` costs far more than a cycle of waiting, during which other waves run.
+const NOP: Stall = Stall::EachCycle(12);
+const WAIT: Stall = Stall::EachCycle(1);
+/// Fetches in flight hide latency as well as more waves do. So a block with this many may use some registers for each,
+/// beyond the least that are free, and up to a most that depends on the chip.
 const MANY_FETCHES: u32 = 4;
-const FETCH_REGISTERS: u32 = 48;
+const REGISTERS_A_FETCH: u32 = 4;
+const LEAST_REGISTERS: u32 = 32;
+const MOST_REGISTERS: [u32; 4] = [48, 48, 48, 128];
 /// Registers to leave for the gaps between vectors.
 const SLACK: u32 = 1;
 
 struct Model<'m> {
+    chip: &'m Chip,
     occupancy: &'m Occupancy,
     ceiling: u32,
     has_states: bool,
@@ -35,7 +38,7 @@ struct Model<'m> {
 pub fn schedule(function: &mut Function, chip: &Chip, occupancy: &Occupancy, ceiling: u32) -> Result<u32> {
     let files = function.classes.iter().fold(0u8, |files, class| files | 1 << (class.file % 4));
     let (has_states, is_merged) = (files & 1 << STATE_FILE != 0, chip.is_a6xx() && files & 1 << HALF_FILE != 0);
-    let free = schedule::schedule(function, &Model { occupancy, ceiling, has_states, is_merged })?;
+    let free = schedule::schedule(function, &Model { chip, occupancy, ceiling, has_states, is_merged })?;
     if has_states {
         name_state_registers(function);
     }
@@ -94,9 +97,9 @@ impl Costs for Model<'_> {
                 ..slow(FULL_DELAY as u16, NOP, 0)
             },
             // `(sy)` waits for all fetches, so those that are ready should join it.
-            form if form.is_remote() => slow(REMOTE_DELAY, REMOTE_WAIT, 1),
-            Form::Undefined => slow(0, LOCAL_WAIT, 0),
-            _ => slow(LOCAL_DELAY, LOCAL_WAIT, 0),
+            form if form.is_remote() => slow(REMOTE_DELAY, WAIT, 1),
+            Form::Undefined => slow(0, WAIT, 0),
+            _ => slow(LOCAL_DELAY, WAIT, 0),
         }
     }
 
@@ -120,8 +123,12 @@ impl Costs for Model<'_> {
     }
 
     fn free_registers(&self, demand: Demand) -> Pressure {
-        let for_fetches = if demand.loads >= MANY_FETCHES { FETCH_REGISTERS } else { 0 };
-        Pressure { vector: self.step_above(demand.peak.vector, for_fetches), scalar: 0 }
+        let for_fetches = if demand.loads >= MANY_FETCHES { LEAST_REGISTERS + REGISTERS_A_FETCH * demand.loads } else { 0 };
+        // Chains can only be interleaved with some registers more than the source's order needs. An a6xx can spare them.
+        let needed = demand.peak.vector.unsigned_abs() as u32 >> u32::from(self.is_merged);
+        let for_chains = if self.chip.is_a6xx() { LEAST_REGISTERS.max(needed + needed / 4) } else { 0 };
+        let least = for_fetches.max(for_chains).min(self.chip.pick(MOST_REGISTERS));
+        Pressure { vector: self.step_above(demand.peak.vector, least), scalar: 0 }
     }
 
     fn free_registers_above(&self, needed: i16) -> i16 {

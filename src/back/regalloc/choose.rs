@@ -102,7 +102,8 @@ impl Allocator<'_, '_> {
     #[inline(never)]
     fn above_scarce(&self, shape: Shape, available: &RegisterSet) -> Option<u32> {
         let scarce = u32::from(self.file.scarce_below);
-        if scarce + shape.len > self.cheap_end().min(shape.ceiling) {
+        // What the hardware preloads may have a short field for its register.
+        if self.position == 0 || scarce + shape.len > self.cheap_end().min(shape.ceiling) {
             return None;
         }
         let mut plentiful = available.without(&self.wanted);

@@ -83,8 +83,6 @@ pub(super) struct List<'a> {
     now: u32,
     /// Of the load placed last, until something that waits for such a load comes before it.
     clause: u8,
-    /// How many cycles should follow a node that shares its wait, for the sake of the nearest wait.
-    shared_due: u32,
 }
 
 impl<'a> List<'a> {
@@ -99,7 +97,6 @@ impl<'a> List<'a> {
             end: 0,
             now: 0,
             clause: 0,
-            shared_due: 0,
         }
     }
 
@@ -141,8 +138,7 @@ impl<'a> List<'a> {
         if node.is_load() && node.timing.clause == self.clause {
             return Rank::new(0, u32::MAX);
         }
-        let due = if node.timing.shares_wait { node.due.max(self.shared_due) } else { node.due };
-        let stall = match (due.saturating_sub(self.now), node.timing.stall) {
+        let stall = match (node.due.saturating_sub(self.now), node.timing.stall) {
             (0, _) => 0,
             (cycles, Stall::EachCycle(cost)) => cycles.min(u8::MAX.into()) * u32::from(cost),
             (_, Stall::Once(cost)) => cost.into(),
@@ -258,9 +254,6 @@ impl<'a> List<'a> {
             }
             let earlier = &mut nodes[edge.from];
             earlier.due = earlier.due.max(self.now.wrapping_add(edge.delay.into()));
-            if earlier.timing.shares_wait && edge.delay != 0 && earlier.followers == 1 {
-                self.shared_due = earlier.due;
-            }
             earlier.followers = earlier.followers.wrapping_sub(1);
             if earlier.followers == 0 {
                 self.ready.insert(edge.from);

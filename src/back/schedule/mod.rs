@@ -48,8 +48,6 @@ pub struct Timing {
     pub is_forwarded: bool,
     /// Loads that share a number other than zero go side by side where they can.
     pub clause: u8,
-    /// A wait for one such instruction is a wait for all, so none should come just before another's user.
-    pub shares_wait: bool,
 }
 
 impl Timing {
@@ -59,7 +57,7 @@ impl Timing {
 
 impl Default for Timing {
     fn default() -> Self {
-        Self { issue: 0, delay: 0, weight: 0, stall: Stall::Once(0), is_forwarded: false, clause: 0, shares_wait: false }
+        Self { issue: 0, delay: 0, weight: 0, stall: Stall::Once(0), is_forwarded: false, clause: 0 }
     }
 }
 

@@ -108,7 +108,7 @@ fn storage_pair(vertex_buffers: u32, fragment_buffers: u32) -> [String; 2] {
     [("VERT", "POSITION", 0..vertex_buffers), ("FRAG", "COLOR", 31 - fragment_buffers..31)].map(
         |(stage, output, buffers)| {
             let declared: String = buffers.clone().map(|at| format!("DCL BUFFER[{at}]\n")).collect();
-            let add = |at| format!("LOAD TEMP[0], BUFFER[{at}], IMM[0].x\nUADD OUT[0], OUT[0], TEMP[0]\n");
+            let add = |at| format!("LOAD TEMP[0], BUFFER[{at}], IMM[0].x, COHERENT\nUADD OUT[0], OUT[0], TEMP[0]\n");
             let sum: String = buffers.map(add).collect();
             format!("{stage}\nDCL OUT[0], {output}\nDCL TEMP[0]\n{declared}IMM UINT32 {{0, 0, 0, 0}}\n{sum}END")
         },

@@ -59,6 +59,11 @@ impl Encoder<'_, '_> {
             }
             Kind::Loop => {
                 self.close_head(at);
+                // The delay that its first instruction needs on entry is then not repeated in each round.
+                let first = &insts[at + 1];
+                if first.kind == Kind::Target {
+                    self.settle(self.prepare(Form::of(first), isa::bits_of(first), &[], self.function.uses(first)).delay, 0);
+                }
                 self.begin(marker);
                 self.board.merge_into(self.open.top().entry);
                 (self.open.top().head, self.head_slot) = (self.words.label(), Some(self.board.slot));

@@ -114,7 +114,7 @@ impl Selector<'_, '_> {
         let branch = match inst.op {
             Op::Const => Branch::plain(if inst.bits() != 0 { isa::JUMP } else { isa::NOP }),
             Op::Any | Op::All if self.is_voted_on_at_once(condition) => self.vote(inst.op, a),
-            Op::And | Op::Or if self.chip.is_a6xx() && compares(a) && compares(b) => {
+            Op::And | Op::Or if self.chip.is_a6xx() && (compares(a) || compares(b)) => {
                 let (first, second) = (self.branch_if(a), self.branch_if(b));
                 let kind = if inst.op == Op::And { isa::BRANCH_AND } else { isa::BRANCH_OR };
                 let bits = first.of_kind(kind).bits | if b.is(INVERT) { isa::INVERT_SECOND_PREDICATE } else { 0 };

@@ -73,8 +73,8 @@ impl Selector<'_, '_> {
         if !shader.analysis.live_ops.intersects(GROUPED) && !self.survey.loads_uniforms {
             return Ok(());
         }
-        self.groups.find(shader, |at, inst| match inst.op {
-            _ if at >= self.survey.preamble.start => 0,
+        self.groups.boundary = self.survey.preamble.start;
+        self.groups.find(shader, |_, inst| match inst.op {
             Op::LoadBuffer if self.survey.is_read_as_texture(self.result, inst.resource()) => 0,
             Op::LoadUniform if ranges.place_of(shader, inst).is_some() => {
                 if inst.address().is_some() {
@@ -96,9 +96,6 @@ impl Selector<'_, '_> {
         if load.address().is_none() {
             self.popularity[word] = self.shader.analysis.uses[self.walk.at];
             return Ok(indexed(CONSTANT_FILE, word));
-        }
-        if self.is_in_preamble() {
-            return Ok(self.indexed_uniform(load.address(), word));
         }
         // The whole group is read while a0.x has its index, so that two arrays do not take turns word by word.
         let group = *self.groups.of(self.walk.at);
@@ -154,7 +151,7 @@ impl Selector<'_, '_> {
         let action = if is_store { Action::Store } else { Action::Load };
         let mut transfer = Transfer::single(action, inst.address(), inst.offset(), Words::default());
         let is_fetched = inst.op == Op::LoadBuffer && self.survey.is_read_as_texture(self.result, inst.resource());
-        if inst.ty().is_narrow() || is_fetched || self.is_in_preamble() {
+        if inst.ty().is_narrow() || is_fetched {
             if is_store {
                 transfer.data[0] = self.register_as(inst.ty(), self.values[inst.stored()]);
             }

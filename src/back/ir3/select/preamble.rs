@@ -64,9 +64,4 @@ impl Selector<'_, '_> {
         let constant = indexed(CONSTANT_FILE, word);
         if inst.ty().is_narrow() { self.narrow(constant) } else { constant }
     }
-
-    /// Its accesses are not grouped, lest they join one of the shader's.
-    pub(super) fn is_in_preamble(&self) -> bool {
-        self.walk.at >= self.survey.preamble.start
-    }
 }
