@@ -54,7 +54,10 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
                 levels[at] = if is_scalar { Uniformity::Scalar } else { worst.max(computed) };
                 continue;
             }
-            if has_preamble && worst <= Uniformity::Draw && is_fixed_in_draw(program, interface, at, last_marker.is_none()) {
+            if has_preamble
+                && worst <= Uniformity::Draw
+                && is_fixed_in_draw(program, interface, at, last_marker.is_none())
+            {
                 levels[at] = Uniformity::Draw;
                 continue;
             }
@@ -136,7 +139,8 @@ fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, op
 fn is_fixed_in_draw(program: &Program, interface: &Interface, at: Value, is_always_run: bool) -> bool {
     use Op::*;
     let inst = &program[at];
-    let is_bound = || is_always_run || inst.resources().into_iter().all(|id| id.is_none() || interface.resources[id].count == 1);
+    let is_bound =
+        || is_always_run || inst.resources().into_iter().all(|id| id.is_none() || interface.resources[id].count == 1);
     match inst.op {
         Const | Extract | Supplied | LoadConstant => true,
         LoadBuffer => interface.is_unchanging(inst) && !inst.is_coherent() && is_bound(),
@@ -177,7 +181,9 @@ fn of_operation(inst: &Inst, operands: Uniformity, capabilities: &Capabilities) 
         Sample | Gather | Fetch | QuerySize | QueryLevels | QuerySamples | QueryLod => {
             operands.max(Uniformity::Uniform)
         }
-        Supplied | Precomputed | Component | LoadUniform | LoadConstant | BufferSize | Output | Demote | Barrier => as_operands,
+        Supplied | Precomputed | Component | LoadUniform | LoadConstant | BufferSize | Output | Demote | Barrier => {
+            as_operands
+        }
         StoreVariable | StoreBuffer | StoreGlobal | StoreShared | StorePatchOutput | StoreScratch | StoreArray => {
             as_operands
         }

@@ -60,13 +60,16 @@ fn is_worth_storing(inst: &Inst, promotes_uniforms: bool) -> bool {
 
 fn is_worthwhile(shader: &Shader, promotes_uniforms: bool) -> bool {
     let pairs = shader.analysis.uniformity.iter().zip(shader.program.insts.iter());
-    let movable = pairs.filter(|&(&level, inst)| level == Uniformity::Draw && is_worth_storing(inst, promotes_uniforms));
+    let movable =
+        pairs.filter(|&(&level, inst)| level == Uniformity::Draw && is_worth_storing(inst, promotes_uniforms));
     // A branch has to test a constant too, and a load saves a wait.
     let saving = |inst: &Inst| if inst.op.is(Traits::ALU) { usize::from(!inst.op.is(Traits::TEST)) } else { MIN_SAVED };
-    movable.scan(0, |saved, (_, inst)| {
-        *saved += saving(inst);
-        Some(*saved)
-    }).any(|saved| saved >= MIN_SAVED)
+    movable
+        .scan(0, |saved, (_, inst)| {
+            *saved += saving(inst);
+            Some(*saved)
+        })
+        .any(|saved| saved >= MIN_SAVED)
 }
 
 /// Takes the uses that leave the shader off its counts, and counts those of the preamble.

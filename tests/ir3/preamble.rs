@@ -49,7 +49,8 @@ fn it_takes_work_from_arms_and_loops_but_nothing_that_changes_with_the_round() {
 #[test]
 fn results_past_the_reach_of_stc_go_through_a1_and_those_past_the_room_stay_in_the_shader() {
     let rows = (0..80).map(|row| format!("UMUL TEMP[1], CONST[0][{row}], CONST[0][{row}]\nUMAX TEMP[1], TEMP[1], IN[1]\nUADD TEMP[0], TEMP[0], TEMP[1]\n"));
-    let text = vertex(&format!("MOV TEMP[0], IN[0]\n{}MOV OUT[1], TEMP[0]", rows.collect::<String>())).replace("[0..15]", "[0..79]");
+    let text = vertex(&format!("MOV TEMP[0], IN[0]\n{}MOV OUT[1], TEMP[0]", rows.collect::<String>()))
+        .replace("[0..15]", "[0..79]");
     let code = listing(&text);
     let (preamble, main) = parts(&code);
     assert_eq!([count(preamble, "c[a1.x"), count(preamble, "mull.u"), count(main, "mull.u")], [64, 256, 64], "{code}");
@@ -64,15 +65,22 @@ fn it_fetches_what_a_uniform_selects() {
          UADD OUT[1], TEMP[0], IN[1]",
     );
     let code = listing(&text);
-    assert_eq!([count(parts(&code).0, "isam"), count(parts(&code).1, "isam"), count(&code, "mova ")], [1, 0, 0], "{code}");
+    assert_eq!(
+        [count(parts(&code).0, "isam"), count(parts(&code).1, "isam"), count(&code, "mova ")],
+        [1, 0, 0],
+        "{code}"
+    );
     let mut run = turns([10; 4], &[1, 0, 0, 0, 1, 0, 0, 0], [15, 16, 17, 18]);
-    run["textures"] = json!({"SAMP[0]": {"dim": "2D", "type": "u32", "size": [2, 1, 1], "texels": [1, 2, 3, 4, 5, 6, 7, 8]}});
+    run["textures"] =
+        json!({"SAMP[0]": {"dim": "2D", "type": "u32", "size": [2, 1, 1], "texels": [1, 2, 3, 4, 5, 6, 7, 8]}});
     check_on(ADRENO, &text, run);
 }
 
 #[test]
 fn varyings_are_freed_after_it_where_prefetches_took_them_all() {
-    let text = fragment("TEX TEMP[0], IN[0], SAMP[0], 2D\nMUL TEMP[1], CONST[0][0], CONST[0][0]\nMUL OUT[0], TEMP[0], TEMP[1]");
+    let text = fragment(
+        "TEX TEMP[0], IN[0], SAMP[0], 2D\nMUL TEMP[1], CONST[0][0], CONST[0][0]\nMUL OUT[0], TEMP[0], TEMP[1]",
+    );
     let code = listing(&text);
     assert!(code.starts_with("shps") && parts(&code).1.contains("(ei)") && !code.contains("sam"), "{code}");
     let mut run = paints([0.25, 0.5, 0.0, 0.0], [4.0, 8.0, 12.0, 16.0]);
@@ -93,9 +101,14 @@ fn a_product_of_uniform_matrices_is_made_there_and_a_position_takes_twelve_instr
         matrix(0),
         matrix(1)
     );
-    let module = shaders::module(kshade::internals::sim::case::Stage::Vert, &shaders::with_attributes("%float", types, &body));
+    let module =
+        shaders::module(kshade::internals::sim::case::Stage::Vert, &shaders::with_attributes("%float", types, &body));
     let source = Source { bytes: &module, ..Source::default() };
     let code = listing_of(&compile_validated(Request { target: Target::A630, source, ..Request::default() }).unwrap());
     let (preamble, main) = parts(&code);
-    assert_eq!([count(preamble, "mul.f") + count(preamble, "mad.f"), count(main, "mad.f"), count(main, ".f ")], [64, 12, 0], "{code}");
+    assert_eq!(
+        [count(preamble, "mul.f") + count(preamble, "mad.f"), count(main, "mad.f"), count(main, ".f ")],
+        [64, 12, 0],
+        "{code}"
+    );
 }

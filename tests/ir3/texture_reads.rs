@@ -2,8 +2,8 @@
 
 use super::*;
 use kshade::api::{Binding, Place, ResourceKind};
-use kshade::internals::sim::case::Stage;
 use kshade::internals::sim;
+use kshade::internals::sim::case::Stage;
 use kshade::{ErrorCode, host};
 use shaders::{WORDS, module, word};
 
@@ -22,7 +22,12 @@ fn copy(decorations: &str) -> Vec<u8> {
 }
 
 fn compiled(target: Target, module: &[u8], bindings: Option<&[Binding]>) -> Result<Binary, kshade::Error> {
-    host::compile(&Request { target, source: Source { bytes: module, ..Source::default() }, bindings, ..Request::default() })
+    host::compile(&Request {
+        target,
+        source: Source { bytes: module, ..Source::default() },
+        bindings,
+        ..Request::default()
+    })
 }
 
 /// Runs it, with the second thread reading past the end, and counts the two kinds of load.
@@ -53,9 +58,14 @@ fn a_map_decides_among_the_slots_and_leaves_the_choice_in_a_set() {
     let (module, kind) = (copy("[NonWritable]"), ResourceKind::StorageBuffer);
     let map = |places: [Place; 2]| {
         let first = Binding { kind, count: 1, place: places[0], ..Binding::default() };
-        [first, Binding { binding: 1, place: places[1], offset: if places[1] == Place::Table { 64 } else { 1 }, ..first }]
+        [
+            first,
+            Binding { binding: 1, place: places[1], offset: if places[1] == Place::Table { 64 } else { 1 }, ..first },
+        ]
     };
-    for (places, expected) in [([Place::Slot; 2], [0, 1]), ([Place::Slot, Place::TextureSlot], [1, 0]), ([Place::Table; 2], [1, 0])] {
+    for (places, expected) in
+        [([Place::Slot; 2], [0, 1]), ([Place::Slot, Place::TextureSlot], [1, 0]), ([Place::Table; 2], [1, 0])]
+    {
         assert_eq!(loads(&compiled(Target::A618, &module, Some(&map(places))).unwrap()), expected, "{places:?}");
     }
     let written = compiled(Target::A618, &module, Some(&map([Place::TextureSlot; 2]))).unwrap_err();
@@ -70,6 +80,7 @@ fn a_shader_that_writes_nothing_needs_no_promise_for_an_image_or_its_size() {
     );
     assert_eq!(["isam", "getsize", "ldib", "resinfo"].map(|name| count(&listing(&text), name)), [1, 1, 0, 0]);
     let mut run = turns([0, 0, 7, 0], &[], [28, 29, 30, 2]);
-    run["images"] = json!({"IMAGE[0]": {"dim": "CubeArray", "type": "u32", "size": [1, 1, 12], "texels": Vec::from_iter(0..48)}});
+    run["images"] =
+        json!({"IMAGE[0]": {"dim": "CubeArray", "type": "u32", "size": [1, 1, 12], "texels": Vec::from_iter(0..48)}});
     check_on(&ADRENO[2..], &text, run);
 }

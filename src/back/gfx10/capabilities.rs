@@ -59,6 +59,7 @@ const ARRAY_REGISTERS: u32 = 64;
 pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
     let chip = Chip::new(cx, request)?;
     Ok(Capabilities {
+        preamble_words: 0,
         widths: &WIDTHS,
         missing: if chip.has_dot_products() { MISSING } else { MISSING_WITHOUT_DOTS },
         scalar: SCALAR,

@@ -94,7 +94,8 @@ impl Form {
     /// that had the same width, and if not.
     #[inline]
     pub fn slack(self, bits: u64, index: u32) -> (u32, u32) {
-        let is_addend = self == Form::Ternary && index == 2 && bits & BITWISE == 0 && !matches!(operation(bits), SEL_B16 | SEL_B32);
+        let is_addend =
+            self == Form::Ternary && index == 2 && bits & BITWISE == 0 && !matches!(operation(bits), SEL_B16 | SEL_B32);
         let late = if is_addend { ADDEND_SLACK } else { 0 };
         match self {
             Form::End => (FULL_DELAY, FULL_DELAY),

@@ -123,7 +123,8 @@ impl Costs for Model<'_> {
     }
 
     fn free_registers(&self, demand: Demand) -> Pressure {
-        let for_fetches = if demand.loads >= MANY_FETCHES { LEAST_REGISTERS + REGISTERS_A_FETCH * demand.loads } else { 0 };
+        let for_fetches =
+            if demand.loads >= MANY_FETCHES { LEAST_REGISTERS + REGISTERS_A_FETCH * demand.loads } else { 0 };
         // Chains can only be interleaved with some registers more than the source's order needs. An a6xx can spare them.
         let needed = demand.peak.vector.unsigned_abs() as u32 >> u32::from(self.is_merged);
         let for_chains = if self.chip.is_a6xx() { LEAST_REGISTERS.max(needed + needed / 4) } else { 0 };

@@ -88,7 +88,9 @@ impl Allocator<'_, '_> {
     /// The lowest run among `available`, keeping off wanted units where that is cheap.
     #[inline]
     pub fn lowest(&self, shape: Shape, available: &RegisterSet) -> Option<u32> {
-        if self.file.scarce_below != 0 && let Some(base) = self.above_scarce(shape, available) {
+        if self.file.scarce_below != 0
+            && let Some(base) = self.above_scarce(shape, available)
+        {
             return Some(base);
         }
         let lowest = shape.first_in(available)?;

@@ -145,13 +145,14 @@ impl Translator<'_, '_, '_> {
         let mut waiting = heapless::Vec::<Value, MAX_TRACED_DEPTH>::new();
         ends.into_iter().for_each(|index| _ = waiting.push(self.scalars[index]));
         self.b.capabilities.preamble_words != 0
-            && (0..MAX_TRACED).map_while(|_| {
-                let at = waiting.pop()?;
-                let op = program[at].op;
-                let is_fixed = op.is(Traits::ALU) || matches!(op, Op::Const | Op::LoadUniform);
-                Some(is_fixed && program.uses(at).all(|operand| waiting.push(operand).is_ok()))
-            })
-            .all(|is_fixed| is_fixed)
+            && (0..MAX_TRACED)
+                .map_while(|_| {
+                    let at = waiting.pop()?;
+                    let op = program[at].op;
+                    let is_fixed = op.is(Traits::ALU) || matches!(op, Op::Const | Op::LoadUniform);
+                    Some(is_fixed && program.uses(at).all(|operand| waiting.push(operand).is_ok()))
+                })
+                .all(|is_fixed| is_fixed)
     }
 
     #[inline(never)]

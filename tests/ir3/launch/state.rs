@@ -226,7 +226,8 @@ fn an_early_chip_fetches_a_byte_of_the_code_for_want_of_an_attribute() {
             (1, addresses.into())
         );
     }
-    let run = json!({"builtins": {"VertexIndex": [7], "INSTANCEID": [3]}, "expect": {"outputs": {"0": exact([7, 7, 3, 3])}}});
+    let run =
+        json!({"builtins": {"VertexIndex": [7], "INSTANCEID": [3]}, "expect": {"outputs": {"0": exact([7, 7, 3, 3])}}});
     check_on(ADRENO, text, run);
 }
 

@@ -121,7 +121,10 @@ fn a_later_launch_may_omit_steps_and_the_first_may_not() {
 fn a_long_dispatch_has_an_event_on_each_side() {
     const LABEL: [u32; 2] = [0x7046_0001, 63];
     let rounds = "UMAD TEMP[0], TEMP[0], TEMP[0].yzwx, SV[1].x\n".repeat(200);
-    let long = COUNTING.replace("END", &format!("LOAD TEMP[0], BUFFER[0], IMM[0].xxxx\n{rounds}STORE BUFFER[0], IMM[0].xxxx, TEMP[0]\nEND"));
+    let long = COUNTING.replace(
+        "END",
+        &format!("LOAD TEMP[0], BUFFER[0], IMM[0].xxxx\n{rounds}STORE BUFFER[0], IMM[0].xxxx, TEMP[0]\nEND"),
+    );
     let mut scene = scene(Target::A618);
     bind_output(&mut scene, 8);
     let commands = scene.record(&[&compile(Target::A618, &long)], groups(1)).unwrap().0;

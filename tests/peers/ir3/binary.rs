@@ -151,7 +151,9 @@ impl Binary {
                 ["BaseVertex", "BaseInstance"].map(|name| run.builtin(name, 0).unwrap_or(0));
             let lanes = (self.driver.chip().single_wave() as u32) << u32::from(self.is_double(stage)?);
             let parameters = match stage {
-                Stage::Comp => [[x, y, z, 3, 0, 0, 0, lanes].as_slice(), &self.local_size()?, &[lanes.ilog2()]].concat(),
+                Stage::Comp => {
+                    [[x, y, z, 3, 0, 0, 0, lanes].as_slice(), &self.local_size()?, &[lanes.ilog2()]].concat()
+                }
                 _ => vec![0, base_vertex, base_instance, 0, 0, 0, 0, 0],
             };
             // What follows them in the file may be in use.
@@ -267,7 +269,8 @@ impl Binary {
         };
         let mode = |opcode, mode| self.operands(opcode).find(|it| it[1] == mode).map(|it| &it[2..]);
         let built_in = self.operands(OP_DECORATE).find(|it| it[1..] == [BUILT_IN, WORKGROUP_SIZE]);
-        let ids = built_in.and_then(|it| definition(OP_COMPOSITES, it[0])).or(mode(OP_EXECUTION_MODE_ID, LOCAL_SIZE_ID));
+        let ids =
+            built_in.and_then(|it| definition(OP_COMPOSITES, it[0])).or(mode(OP_EXECUTION_MODE_ID, LOCAL_SIZE_ID));
         let sides = match ids {
             Some(ids) => ids.iter().map(|&id| definition(OP_CONSTANTS, id).map(|value| value[0])).collect(),
             None => mode(OP_EXECUTION_MODE, LOCAL_SIZE).map(<[_]>::to_vec),

@@ -62,7 +62,10 @@ impl Encoder<'_, '_> {
                 // The delay that its first instruction needs on entry is then not repeated in each round.
                 let first = &insts[at + 1];
                 if first.kind == Kind::Target {
-                    self.settle(self.prepare(Form::of(first), isa::bits_of(first), &[], self.function.uses(first)).delay, 0);
+                    self.settle(
+                        self.prepare(Form::of(first), isa::bits_of(first), &[], self.function.uses(first)).delay,
+                        0,
+                    );
                 }
                 self.begin(marker);
                 self.board.merge_into(self.open.top().entry);

@@ -145,7 +145,12 @@ impl Selector<'_, '_> {
         let as_texture = self.survey.is_read_as_texture(self.result, inst.resource());
         if as_texture && inst.op.is(ir::Traits::EFFECT) {
             let binding = self.survey.resources.binding(self.result, inst.resource());
-            return Err(bad_binding(self.cx, "what is in a texture slot cannot be written", binding.set, binding.binding));
+            return Err(bad_binding(
+                self.cx,
+                "what is in a texture slot cannot be written",
+                binding.set,
+                binding.binding,
+            ));
         } else if as_texture && inst.is_coherent() {
             return Err(self.cx.unsupported("the chip cannot load coherently from what is in a texture slot"));
         }

@@ -183,8 +183,11 @@ impl Selector<'_, '_> {
             return Operand::constant(addend);
         }
         // Shifting back only clears the top bits, which no addend has to make up for.
-        let product = self.as_product(&self.program[address]).filter(|_| addend == 0 && self.shader.has_one_use(address));
-        if let Some((index, _)) = product.filter(|&(_, stride)| stride == 1 << shift && self.bound(address) > i32::MAX as u32) {
+        let product =
+            self.as_product(&self.program[address]).filter(|_| addend == 0 && self.shader.has_one_use(address));
+        if let Some((index, _)) =
+            product.filter(|&(_, stride)| stride == 1 << shift && self.bound(address) > i32::MAX as u32)
+        {
             return self.compute(isa::AND_B, [self.values[index], Operand::constant(u32::MAX >> shift)]);
         }
         let bytes = self.values[address];

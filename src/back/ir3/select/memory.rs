@@ -196,7 +196,9 @@ impl Selector<'_, '_> {
                 self.addressed(inst, transfer, transfer.form(), [memory::LDG, memory::STG])
             }
             Op::LoadUniform if self.chip.is_a6xx() => self.load_constants(inst, transfer),
-            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize if self.is_read_as_texture(inst)? => {
+            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize
+                if self.is_read_as_texture(inst)? =>
+            {
                 self.read_as_texture(inst, transfer)
             }
             Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer | Op::BufferSize => {

@@ -231,7 +231,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
     }
 
     fn conditional_branch(&mut self, kind: Kind, condition: Value) -> Branch {
-        if kind == Kind::If && let Some(predication) = self.predication(condition) {
+        if kind == Kind::If
+            && let Some(predication) = self.predication(condition)
+        {
             return predication;
         }
         let taken_if_true = self.branch_on(condition);

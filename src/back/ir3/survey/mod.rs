@@ -228,7 +228,8 @@ impl<'a> Survey<'a> {
         let is_pushed = declared.kind == ResourceKind::PushConstants;
         // The preamble reads one element of an array, which is not worth the room for all.
         let is_read_once = at >= self.preamble.start && load.address().is_some();
-        let may_promote = is_pushed || declared.count == 1 && !is_read_once && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
+        let may_promote =
+            is_pushed || declared.count == 1 && !is_read_once && !request.state.has(state_flag::NO_PROMOTED_UNIFORMS);
         let is_promoted = may_promote && self.ranges.promote(shader, load, chip.upload_unit);
         self.loads_uniforms |= !is_promoted;
         if is_pushed && is_promoted {

@@ -12,13 +12,20 @@ use crate::passes::Shader;
 impl Survey<'_> {
     /// With a map, only what lies in a set is ours to choose.
     #[inline(never)]
-    pub(super) fn choose_texture_reads(&mut self, shader: &Shader, chip: &Chip, is_mapped: bool, result: &mut Compiled) {
+    pub(super) fn choose_texture_reads(
+        &mut self,
+        shader: &Shader,
+        chip: &Chip,
+        is_mapped: bool,
+        result: &mut Compiled,
+    ) {
         let textures = result.resources.iter().map(|it| &it.binding).filter(|it| table_of(it) == TEXTURES);
         let mut room = textures.fold(chip.pick(TEXTURE_SLOTS), |room, it| room.saturating_sub(it.count.max(1)));
         let writes_nothing = !shader.analysis.live_ops.intersects(OpSet::MEMORY_WRITES);
         for (id, declared) in shader.interface.resources.entries() {
             let entry = self.resources.entry(id);
-            let Some(resource) = result.resources.get_mut(entry as usize).filter(|_| self.loaded.contains(entry)) else {
+            let Some(resource) = result.resources.get_mut(entry as usize).filter(|_| self.loaded.contains(entry))
+            else {
                 continue;
             };
             let binding = &mut resource.binding;
@@ -41,7 +48,8 @@ impl Survey<'_> {
 
     /// Whether the texture unit serves the loads and the size of a storage buffer or image.
     pub fn is_read_as_texture(&self, result: &Compiled, id: ResourceId) -> bool {
-        self.resources.binding(result, id).place == Place::TextureSlot || self.read_in_sets.contains(self.resources.entry(id))
+        self.resources.binding(result, id).place == Place::TextureSlot
+            || self.read_in_sets.contains(self.resources.entry(id))
     }
 
     /// Call it for each access, once its resource has an entry.

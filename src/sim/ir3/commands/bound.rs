@@ -42,7 +42,18 @@ impl<'a> Bound<'a> {
     ) -> Self {
         let (memory, poison) = (&mut machine.memory, machine.poison);
         let (textures, samplers, storage, uniforms) = Default::default();
-        Self { state, loaded, preloaded, memory, poison, textures, samplers, storage, uniforms, cycles: Cycles::default() }
+        Self {
+            state,
+            loaded,
+            preloaded,
+            memory,
+            poison,
+            textures,
+            samplers,
+            storage,
+            uniforms,
+            cycles: Cycles::default(),
+        }
     }
 
     fn loaded(&self, block: u32, kind: u32, index: u32, words: usize) -> Result<Vec<u32>> {
