@@ -20,8 +20,8 @@ pub struct Capabilities {
     pub arrays: ArrayCosts,
     /// An `If` whose two arms hold at most this many cheap instructions becomes selects.
     pub flatten_limit: u32,
-    /// The instructions that a loop may grow to because the source asks for it to be unrolled.
-    pub hinted_unroll_limit: u32,
+    /// The instructions that a loop may grow to by unrolling, if the source asks for that or its loads can then overlap.
+    pub unroll_limit: u32,
     /// The shared memory that a workgroup can have, for sources that do not declare how much they use. A back end gives
     /// the chip's, and the pipeline lowers it to the request's grant. Zero means the 32 KiB that OpenGL promises.
     pub shared_bytes: u32,

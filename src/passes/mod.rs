@@ -1,5 +1,6 @@
 //! The middle end: from loose IR to strict, optimised IR and the facts that a back end needs about it.
 
+mod accesses;
 mod addresses;
 mod arrays;
 mod atomics;
@@ -26,6 +27,7 @@ mod trip_count;
 mod unroll;
 mod uses;
 mod vector_indexing;
+mod watchdog;
 mod widths;
 #[cfg(feature = "launch")]
 mod ycbcr;
@@ -78,8 +80,9 @@ pub enum Pass<'r> {
     LowerLanes,
     /// The result gets the placements.
     PlaceArrays(&'r mut Compiled),
-    ZeroShared,
-    SplitAddresses,
+    PrepareAccesses,
+    /// Lowering the widths again, for the narrow accesses that have become neighbours.
+    MergeNarrowAccesses,
     Expand,
     PairHalves,
     Move,
@@ -102,8 +105,8 @@ impl Pass<'_> {
             Pass::RestrainHelpers => ("restrain helpers", helpers::run(shader)?),
             Pass::LowerLanes => ("lower lanes", lanes::run(shader)?),
             Pass::PlaceArrays(result) => ("place arrays", arrays::run(shader, result)?),
-            Pass::ZeroShared => ("zero shared memory", zero_shared::run(shader)?),
-            Pass::SplitAddresses => ("split addresses", addresses::run(shader)?),
+            Pass::PrepareAccesses => ("prepare accesses", accesses::run(shader)?),
+            Pass::MergeNarrowAccesses => ("merge narrow accesses", widths::run_again(shader)?),
             Pass::Expand => ("expand", expand::run(shader)?),
             Pass::PairHalves => ("pair halves", pair_halves::run(shader)?),
             Pass::Move => ("move", motion::run(shader)?),
@@ -172,8 +175,8 @@ pub fn optimize(shader: &mut Shader, result: &mut Compiled, observer: &mut impl 
     if Pass::PlaceArrays(result).run(shader, observer)? {
         Pass::Promote.run(shader, observer)?;
     }
-    Pass::ZeroShared.run(shader, observer)?;
-    Pass::SplitAddresses.run(shader, observer)?;
+    Pass::PrepareAccesses.run(shader, observer)?;
+    Pass::MergeNarrowAccesses.run(shader, observer)?;
     Pass::Expand.run(shader, observer)?;
     Pass::PairHalves.run(shader, observer)?;
     Pass::Move.run(shader, observer)?;

@@ -6,12 +6,15 @@
 use super::Shader;
 use super::rebuild::{LoopPlan, rebuild};
 use super::trip_count::{Trips, is_needless_at_first, trips};
-use crate::arena::{Result, Table, Vec};
+use super::watchdog::never_holds;
+use crate::arena::{BitSet, Result, Table, Vec};
 use crate::ir::{Flags, Inst, Op, Traits, Value};
 
 /// The rounds, and the instructions after unrolling, up to which a loop is unrolled for its own sake.
 const MAX_ROUNDS: u32 = 32;
 const MAX_SIZE: u32 = 640;
+/// The size up to which a loop is unrolled so that the loads of its rounds can overlap.
+const MAX_SIZE_FOR_LOADS: u32 = 1280;
 /// The size up to which a loop is unrolled for the sake of an array.
 const MAX_SIZE_FOR_ARRAYS: u32 = 4096;
 /// What all unrolling together may add to a program, beyond doubling it.
@@ -23,8 +26,10 @@ struct Candidate {
     size: u32,
     rounds: Option<u32>,
     has_loop: bool,
-    /// Zero unless the source asks for it to be unrolled.
-    hinted_limit: u32,
+    /// It reads a buffer or an image.
+    waits: bool,
+    /// The source asks for it to be unrolled.
+    is_hinted: bool,
     /// Its first `BreakIf` could as well stand at its end.
     can_rotate: bool,
     /// Whether it indexes an array by its counters alone.
@@ -38,12 +43,20 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
         return Ok(false);
     }
     let mut plans = Table::filled(shader.cx, shader.program.insts.len(), LoopPlan::Keep);
-    if !plan(shader, &mut plans)? {
+    let mut never_true = BitSet::new(shader.cx, 0);
+    if !plan(shader, &mut plans, &mut never_true)? {
         return Ok(false);
     }
     rebuild(shader, |r| {
         while let Some(at) = r.next()? {
-            if r.old[at].op == Op::Loop { r.begin_loop(at, plans[at], &[]) } else { r.copy(at) }
+            match r.old[at].op {
+                Op::Loop => r.begin_loop(at, plans[at], &[]),
+                Op::And if never_true.contains(at) => {
+                    let never = r.b.boolean(false);
+                    r.define(at, never);
+                }
+                _ => r.copy(at),
+            }
         }
         Ok(())
     })?;
@@ -52,10 +65,10 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
 
 /// Returns whether there is anything to do.
 #[inline(never)]
-fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
+fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>, never_true: &mut BitSet<Value>) -> Result<bool> {
     let (cx, program) = (shader.cx, &shader.program);
     let (mut outer, mut current) = (Vec::new(cx), Candidate::default());
-    let mut from_counters = crate::arena::BitSet::new(cx, program.insts.len());
+    let mut from_counters = BitSet::new(cx, program.insts.len());
     let (mut has_work, mut allowance) = (false, MAX_GROWTH + program.insts.len());
     for (at, inst) in shader.live() {
         cx.spend(1)?;
@@ -71,12 +84,14 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
         match inst.op {
             Op::Loop => {
                 outer.push(core::mem::take(&mut current));
-                if inst.flags.contains(Flags::UNROLLS) {
-                    current.hinted_limit = shader.capabilities.hinted_unroll_limit;
-                }
+                current.is_hinted = inst.flags.contains(Flags::UNROLLS);
             }
+            Op::LoadBuffer | Op::Sample | Op::Fetch => current.waits = true,
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
             Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.address()),
+            Op::BreakIf if never_holds(cx, program, inst.condition())? => {
+                has_work |= never_true.insert(inst.condition())
+            }
             Op::BreakIf => {
                 current.can_rotate |= is_needless_at_first(program, at);
                 let trips = trips(cx, program, at)?;
@@ -88,7 +103,9 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>) -> Result<bool> {
             }
             Op::EndLoop => {
                 let inner = core::mem::replace(&mut current, outer.pop().unwrap_or_default());
-                let size = inner.unrolled_size().filter(|&size| size <= allowance.saturating_add(inner.size));
+                let size = inner
+                    .unrolled_size(shader.capabilities.unroll_limit)
+                    .filter(|&size| size <= allowance.saturating_add(inner.size));
                 if let Some(size) = size {
                     allowance -= size.saturating_sub(inner.size);
                     plans[inst.opening()] = LoopPlan::Unroll;
@@ -123,11 +140,15 @@ fn cost_of(inst: &Inst) -> u32 {
 }
 
 impl Candidate {
-    fn unrolled_size(&self) -> Option<u32> {
+    fn unrolled_size(&self, chip_limit: u32) -> Option<u32> {
         let rounds = self.rounds?;
         let size = self.size.saturating_mul(rounds.max(1));
-        let is_small = rounds <= MAX_ROUNDS && size <= MAX_SIZE && !self.has_loop;
-        (rounds <= 1 || is_small || size <= self.hinted_limit || self.indexes_array && size <= MAX_SIZE_FOR_ARRAYS)
+        let limit = if self.waits { MAX_SIZE_FOR_LOADS.min(chip_limit) } else { MAX_SIZE };
+        let is_small = rounds <= MAX_ROUNDS && size <= limit && !self.has_loop;
+        (rounds <= 1
+            || is_small
+            || self.is_hinted && size <= chip_limit
+            || self.indexes_array && size <= MAX_SIZE_FOR_ARRAYS)
             .then_some(size)
     }
 }

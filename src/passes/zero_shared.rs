@@ -6,7 +6,7 @@
 
 use super::Shader;
 use super::counted_loop::CountedLoop;
-use super::rebuild::rebuild;
+use super::rebuild::Rebuild;
 use crate::api::Stage;
 use crate::arena::Result;
 use crate::ir::{Builder, Fence, Inst, Op, OpSet, SystemValue, Value};
@@ -17,16 +17,37 @@ const WAIT: Fence = Fence::EXECUTION.union(Fence::SHARED);
 
 /// Where the shader first does more with shared memory than store zeros, or has its lanes wait for each other.
 #[derive(Default)]
-struct FirstUse {
+pub(super) struct Zeroing {
     /// That, or the outermost construct around it. Absent if it is the very barrier that is needed.
     barrier_before: Value,
     /// That, or the outermost loop around it.
     zeros_until: Value,
 }
 
-impl FirstUse {
+impl Zeroing {
+    #[inline]
+    pub fn plan(shader: &Shader) -> Result<Option<Self>> {
+        let is_read = shader.analysis.live_ops.intersects(const { OpSet::of(&[Op::LoadShared, Op::AtomicShared]) });
+        let is_needed = is_read && shader.interface.stage == Stage::Compute && shader.interface.shared_bytes >= 4;
+        is_needed.then(|| Self::find_first_use(shader)).transpose()
+    }
+
     #[inline(never)]
-    fn find(shader: &Shader) -> Result<Self> {
+    pub fn clear(b: &mut Builder) {
+        if b.interface.is_size_supplied { clear_at_any_size(b) } else { clear_at_fixed_size(b) }
+    }
+
+    /// Call it before copying each instruction. Returns whether that is to be dropped.
+    #[inline]
+    pub fn arrive_at(&self, r: &mut Rebuild, at: Value) -> bool {
+        if at == self.barrier_before {
+            r.b.emit(Inst::barrier(WAIT));
+        }
+        at < self.zeros_until && r.old[at].op == Op::StoreShared
+    }
+
+    #[inline(never)]
+    fn find_first_use(shader: &Shader) -> Result<Self> {
         let (program, mut construct, mut outer_loop) = (&shader.program, Value::NONE, Value::NONE);
         for (at, inst) in shader.live() {
             shader.cx.spend(1)?;
@@ -51,33 +72,7 @@ impl FirstUse {
     }
 }
 
-#[inline(never)]
-pub(super) fn run(shader: &mut Shader) -> Result<bool> {
-    let is_read = shader.analysis.live_ops.intersects(const { OpSet::of(&[Op::LoadShared, Op::AtomicShared]) });
-    if !is_read || shader.interface.stage != Stage::Compute || shader.interface.shared_bytes < 4 {
-        return Ok(false);
-    }
-    let first = FirstUse::find(shader)?;
-    rebuild(shader, |r| {
-        if r.b.interface.is_size_supplied {
-            clear_at_any_size(&mut r.b)
-        } else {
-            clear(&mut r.b)
-        }
-        while let Some(at) = r.next()? {
-            if at == first.barrier_before {
-                r.b.emit(Inst::barrier(WAIT));
-            }
-            if at >= first.zeros_until || r.old[at].op != Op::StoreShared {
-                r.copy(at);
-            }
-        }
-        Ok(())
-    })?;
-    Ok(true)
-}
-
-fn clear(b: &mut Builder) {
+fn clear_at_fixed_size(b: &mut Builder) {
     let (mut lane, mut lanes) = (b.word(0), 1u32);
     for (dimension, size) in b.interface.workgroup_size.into_iter().enumerate().filter(|&(_, size)| size > 1) {
         let id = b.system(SystemValue::LocalId, dimension as u32);

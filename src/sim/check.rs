@@ -95,7 +95,7 @@ impl Default for Options {
                 vector_indexing: VectorIndexing::ALL_IN_VARIABLES,
                 arrays,
                 flatten_limit: 8,
-                hinted_unroll_limit: 8192,
+                unroll_limit: 8192,
                 buffer_checks: BufferChecks::EachWord,
                 addresses: Addresses::Present,
                 widths: &super::ir::WIDTHS,

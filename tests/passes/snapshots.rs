@@ -64,8 +64,9 @@ passes! {
     helpers => |_| Pass::RestrainHelpers;
     lanes => |_| Pass::LowerLanes;
     arrays => |result| Pass::PlaceArrays(result);
-    zero_shared => |_| Pass::ZeroShared;
-    addresses => |_| Pass::SplitAddresses;
+    zero_shared => |_| Pass::PrepareAccesses;
+    addresses => |_| Pass::PrepareAccesses;
+    narrow_accesses => |_| Pass::MergeNarrowAccesses;
     expand => |_| Pass::Expand;
     pair_halves => |_| Pass::PairHalves;
     motion => |_| Pass::Move;

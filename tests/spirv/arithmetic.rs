@@ -48,6 +48,7 @@ fn integer_arithmetic() {
         check_integers(&format!("{name} %uvec4 %a %b"), *reference);
     }
     check_integers("SNegate %uvec4 %a", |a, _| -a);
+    check_integers("SMod %uvec4 %a (ConstantComposite %uvec4 #8 #8 #8 #8)", |a, _| a.rem_euclid(8));
     check_integers("Not %uvec4 %a", |a, _| !a);
     check_integers("BitReverse %uvec4 %a", |a, _| a.reverse_bits());
     check_integers("BitCount %uvec4 %a", |a, _| a.count_ones() as i32);

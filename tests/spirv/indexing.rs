@@ -2,9 +2,7 @@
 
 use crate::common::{Shader, exact, floats};
 use crate::shaders::*;
-use kshade::internals::ir::Op;
 use kshade::internals::sim::case::Stage;
-use kshade::internals::sim::check::{Options, with_ir};
 use serde_json::{Value, json};
 
 /// Each index to try on an array of `length`, and the element that it must reach.
@@ -280,21 +278,18 @@ fn a_read_only_view_sees_what_another_view_of_its_binding_stores() {
 }
 
 #[test]
-fn a_store_hides_no_load_from_a_buffer_that_promises_not_to_overlap() {
-    for (decoration, loads) in [("", 2), ("[NonWritable]", 1), ("[Restrict]", 1), ("[NonWritable] [Aliased]", 2)] {
-        let read = "(Load %uint (AccessChain StorageBuffer*%uint %other #0 #0))";
+fn a_buffer_is_unchanging_if_it_promises_not_to_overlap_and_is_not_written() {
+    let cases = [("", false), ("[NonWritable]", true), ("[Restrict]", true), ("[NonWritable] [Aliased]", false)];
+    for (decoration, is_unchanging) in cases {
         let body = format!(
-            "{WORDS}; %other = Variable StorageBuffer*%block StorageBuffer [DescriptorSet 0] [Binding 1] {decoration}
-            %at = Load %uint (Variable Input*%uint Input [BuiltIn LocalInvocationIndex])
-            Store {} {read}; Store {} {read}",
-            word("%at"),
-            word("(IAdd %uint %at #1)")
+            "%block = TypeStruct %uint [Block] [0: Offset 0]
+            %from = Variable StorageBuffer*%block StorageBuffer [DescriptorSet 0] [Binding 0] {decoration}
+            %to = Variable StorageBuffer*%block StorageBuffer [DescriptorSet 0] [Binding 1] [Restrict]
+            Store %to (Load %block %from)"
         );
-        let bytes = module(Stage::Comp, &format!("ExecutionMode %main LocalSize 8 1 1; {body}"));
-        let request = kshade::Request { source: source(&bytes), ..Default::default() };
-        let found = with_ir(&request, true, Options::default().capabilities, &mut (), |shader, ()| {
-            Ok(shader.live().filter(|(_, inst)| inst.op == Op::LoadBuffer).count())
+        let found = translate(source(&module(Stage::Comp, &body)), |shader| {
+            Vec::from_iter(shader.interface.resources.iter().filter(|it| it.is_unchanging).map(|it| it.binding))
         });
-        assert_eq!(found.unwrap(), loads, "{decoration}");
+        assert_eq!(found.unwrap(), Vec::from_iter(is_unchanging.then_some(0)), "{decoration}");
     }
 }

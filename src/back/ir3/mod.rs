@@ -72,7 +72,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
         },
         // A branch waits six slots for its predicate, and nothing is scheduled across it.
         flatten_limit: 24,
-        hinted_unroll_limit: 8192,
+        unroll_limit: 8192,
         shared_bytes: chip::MAX_SHARED_BYTES,
         buffer_checks: if chip.is_a6xx() { BufferChecks::EachWord } else { BufferChecks::BelowLimit },
         addresses: if chip.is_a6xx() { Addresses::Present } else { Addresses::Absent },

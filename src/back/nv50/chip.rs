@@ -134,7 +134,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
         },
         flatten_limit: 12,
         // Other warps hide the latencies that a longer block would.
-        hinted_unroll_limit: 640,
+        unroll_limit: 640,
         buffer_checks: BufferChecks::WholeAccess,
         max_groups: 1 << 16,
         truncates_products: true,

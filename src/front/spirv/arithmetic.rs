@@ -106,6 +106,10 @@ fn formula(b: &mut Builder, opcode: Opcode, ty: Type, [x, y, z, w]: [Value; 4]) 
         }
         FDiv | FRem | FMod => divide_floats(b, opcode, x, y),
         SNegate => b.ineg(x),
+        SMod if b.program.constant(y).is_some_and(|it| it.is_power_of_two() && u64::from(it) <= ty.mask() / 2) => {
+            let mask = b.with_word(Op::ISub, y, 1);
+            b.and(x, mask)
+        }
         SMod => {
             let remainder = b.binary(Op::IRem, x, y);
             let signs = b.xor(remainder, y);

@@ -303,7 +303,9 @@ impl Translator<'_, '_, '_> {
             let ratio = self.scalar_of(FIRST + 2, self.operand_type(FIRST + 2, Domain::Floats)?)?;
             operands[2] = Vector::scalar(self.b.resize_float(ratio, ty));
         }
-        let is_widened = ty == Type::Half && needs_words(function);
+        // Vulkan's bound for an exponential allows for a product in halves.
+        let is_native = function == Exp && self.b.capabilities.widths.has(Op::Exp2, Type::Half);
+        let is_widened = ty == Type::Half && needs_words(function) && !is_native;
         if is_widened {
             self.widen_operands(&mut operands.0);
         }

@@ -124,8 +124,8 @@ impl Translator<'_, '_, '_> {
         let is_number = self.types[pointer.ty].shape == Shape::Scalar && self.types[pointer.ty].scalar == ty;
         let is_shared = matches!(pointer.storage, Storage::Buffer | Storage::Global | Storage::Shared);
         self.require(is_number && is_shared, "an atomic operation needs a number in a buffer or in shared memory")?;
-        // A word of a buffer moves in one piece anyway.
-        let is_whole = ty == Type::Word && pointer.storage != Storage::Shared;
+        // A word moves in one piece anyway. Only a store to shared memory might fall within another lane's lock.
+        let is_whole = ty == Type::Word && (pointer.storage != Storage::Shared || opcode == Opcode::AtomicLoad);
         let (mut rest, mut place, mut old) = (pointer.global(), pointer, self.b.constant(ty, 0));
         while let Some(is_meant) = self.next_place(&pointer, &mut rest, &mut place)? {
             self.begin_guard(is_meant);

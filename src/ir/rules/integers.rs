@@ -71,9 +71,25 @@ fn by_constant(b: &mut Builder, s: &Subject, constant: u32) -> Option<Inst> {
         (Op::IEq | Op::INe, _) if constant == 0 && matches!(s.x.op, Op::ISub | Op::Xor) => {
             s.to(op, [s.x.args[0], s.x.args[1]])
         }
+        (Op::UBitField | Op::IBitField, _) => field_within(b, s, constant % 32),
         (_, Some((value, inner))) => of_two_constants(b, s, value, inner, constant),
         _ => None,
     }
+}
+
+/// A field of what a mask, a shift or another field has taken from a word is a field of that word.
+fn field_within(b: &mut Builder, s: &Subject, offset: u32) -> Option<Inst> {
+    let (width, (word, inner)) = (b.program.constant(s.inst.args[2])? % 32, with_constant(b, &s.x, s.x.op)?);
+    let (shift, taken) = match s.x.op {
+        Op::And => (0, inner.trailing_ones()),
+        Op::UShr | Op::IShr => (inner % 32, 32),
+        Op::UBitField | Op::IBitField => (inner % 32, b.program.constant(s.x.args[2])? % 32),
+        _ => return None,
+    };
+    if offset + width > taken.min(32 - shift) {
+        return None;
+    }
+    s.to(s.inst.op, [word, b.word(shift + offset), s.inst.args[2]])
 }
 
 /// `(value inner_op inner) op outer`.

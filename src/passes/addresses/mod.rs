@@ -11,7 +11,7 @@ mod ranges;
 mod ranks;
 
 use super::Shader;
-use super::rebuild::{Rebuild, rebuild};
+use super::rebuild::Rebuild;
 use crate::arena::{Boxed, Result, Table};
 use crate::ir::{BufferChecks, Inst, Op, OpSet, Traits, Type, Value};
 use ranges::Ranges;
@@ -31,33 +31,11 @@ struct Split {
     constant: u32,
 }
 
-struct Splitting<'a> {
+pub(super) struct Splitting<'a> {
     /// The base is absent where there is nothing to take out.
     splits: Table<'a, Value, Split>,
     ranges: Ranges<'a>,
     ranks: Ranks<'a>,
-}
-
-#[inline(never)]
-pub(super) fn run(shader: &mut Shader) -> Result<bool> {
-    let (cx, program) = (shader.cx, &shader.program);
-    let may_improve = |inst: &Inst| match inst.op {
-        Op::IAdd | Op::Or | Op::UMin => program.constant(inst.args[1]).is_some(),
-        Op::IMul => program.constant(inst.args[1]).is_none(),
-        _ => false,
-    };
-    if !shader.analysis.live_ops.intersects(ACCESSES) || !shader.live().any(|(_, inst)| may_improve(inst)) {
-        return Ok(false);
-    }
-    let (splits, ranges) = (Table::filled(cx, program.insts.len(), Split::default()), Ranges::new(cx, program));
-    let splitting = &mut *Boxed::new(cx, || Splitting { splits, ranges, ranks: Ranks::new(cx) })?;
-    rebuild(shader, |r| {
-        while let Some(at) = r.next()? {
-            splitting.visit(r, at);
-        }
-        Ok(())
-    })?;
-    Ok(true)
 }
 
 /// Whether nothing but one user needs the sum or product that `value` is, with or without a constant added.
@@ -65,9 +43,25 @@ fn is_private(r: &Rebuild, value: Value) -> bool {
     r.analysis.uses[value] == 1 && r.analysis.uses[r.old.split_sum(value).0] == 1
 }
 
-impl Splitting<'_> {
+impl<'a> Splitting<'a> {
+    #[inline(never)]
+    pub fn plan(shader: &Shader<'a>) -> Result<Option<Boxed<'a, Self>>> {
+        let (cx, program) = (shader.cx, &shader.program);
+        let may_improve = |inst: &Inst| match inst.op {
+            Op::IAdd | Op::Or | Op::UMin => program.constant(inst.args[1]).is_some(),
+            Op::IMul => program.constant(inst.args[1]).is_none(),
+            _ => false,
+        };
+        if !shader.analysis.live_ops.intersects(ACCESSES) || !shader.live().any(|(_, inst)| may_improve(inst)) {
+            return Ok(None);
+        }
+        let (splits, ranges) = (Table::filled(cx, program.insts.len(), Split::default()), Ranges::new(cx, program));
+        Boxed::new(cx, || Self { splits, ranges, ranks: Ranks::new(cx) }).map(Some)
+    }
+
+    /// Copies the instruction at `at`.
     #[inline]
-    fn visit(&mut self, r: &mut Rebuild, at: Value) {
+    pub fn visit(&mut self, r: &mut Rebuild, at: Value) {
         let inst = &r.old[at];
         self.ranges.arrive_at(at);
         if ACCESSES.contains(inst.op) && self.splits.get(inst.address()).is_some_and(|split| split.base.is_some()) {

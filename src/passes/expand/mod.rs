@@ -9,33 +9,37 @@ mod dots;
 mod floats;
 
 use super::Shader;
-use super::rebuild::rebuild;
+use super::rebuild::{Rebuild, rebuild};
 use crate::arena::Result;
-use crate::ir::{Builder, Inst, Op, Program, Traits, Value, dot_ops};
+use crate::ir::{Builder, Capabilities, Inst, Op, Program, Traits, Value, dot_ops};
 
 #[inline(never)]
 pub(super) fn run(shader: &mut Shader) -> Result<bool> {
-    let missing = shader.capabilities.missing;
-    let is_missing =
-        |program: &Program, inst: &Inst| missing.contains(inst.op) && inst.op.is(Traits::ALU) && program.is_basic(inst);
-    if !shader.analysis.live_ops.intersects(missing)
-        || !shader.live().any(|(_, inst)| is_missing(&shader.program, inst))
+    if !shader.analysis.live_ops.intersects(shader.capabilities.missing)
+        || !shader.live().any(|(_, inst)| is_missing(&shader.capabilities, &shader.program, inst))
     {
         return Ok(false);
     }
     rebuild(shader, |r| {
         while let Some(at) = r.next()? {
-            if is_missing(r.old, &r.old[at]) {
-                let inst = r.translated(at);
-                let value = expand(&mut r.b, &inst)?;
-                r.define(at, value);
-            } else {
-                r.copy(at);
-            }
+            if is_missing(r.b.capabilities, r.old, &r.old[at]) { replace(r, at)? } else { r.copy(at) }
         }
         Ok(())
     })?;
     Ok(true)
+}
+
+#[inline]
+pub(super) fn is_missing(capabilities: &Capabilities, program: &Program, inst: &Inst) -> bool {
+    capabilities.missing.contains(inst.op) && inst.op.is(Traits::ALU) && program.is_basic(inst)
+}
+
+#[inline(never)]
+pub(super) fn replace(r: &mut Rebuild, at: Value) -> Result {
+    let inst = r.translated(at);
+    let value = expand(&mut r.b, &inst)?;
+    r.define(at, value);
+    Ok(())
 }
 
 fn expand(b: &mut Builder, inst: &Inst) -> Result<Value> {

@@ -149,7 +149,9 @@ impl Rebuild<'_, '_> {
         }
         for index in joins {
             let Join { assignment: Assignment { cell, before }, then, otherwise, mut result } = self.joins[index];
-            if result.is_none() {
+            if branch.shape == Shape::Flattened {
+                result = self.select_for_phi(cell.key, branch.condition, [then, otherwise]);
+            } else if result.is_none() {
                 result = self.b.ternary(Op::Select, branch.condition, then, otherwise);
             }
             self.map[cell.key] = result;

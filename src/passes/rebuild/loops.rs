@@ -19,7 +19,7 @@ pub(crate) enum LoopPlan {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct OpenLoop {
-    opening: Value,
+    pub opening: Value,
     end: Value,
     plan: LoopPlan,
     /// Whether the builder has a `Loop` open for it.

@@ -11,6 +11,7 @@ mod branches;
 mod conditions;
 mod loops;
 mod predication;
+mod regroup;
 
 use super::{Analysis, Shader, uses};
 use crate::arena::{BitSet, Boxed, Result, Table, Vec};
@@ -152,6 +153,9 @@ impl<'a, 'i> Rebuild<'a, 'i> {
         let op = self.old[at].op;
         if op.is(Traits::MARKER | Traits::PHI | Traits::LIST) {
             return self.copy_special(at, op);
+        }
+        if op == Op::FAdd && self.start_chain_with_term(at) {
+            return;
         }
         let mut inst = self.translated(at);
         if matches!(op, Op::And | Op::Or | Op::Not | Op::Select | Op::Demote) && self.conditions.len() != 0 {

@@ -6,13 +6,16 @@
 
 use super::Lowering;
 use super::narrow::Reading;
-use crate::arena::Fixed;
+use crate::arena::{Fixed, Result};
 use crate::ir::{AtomicOp, Builder, Inst, Modes, Op, Traits, Type, Value};
+use crate::passes::Shader;
 use crate::passes::rebuild::Rebuild;
 
 const WORD_BYTES: u32 = 4;
 /// So many instructions after a load are searched for its neighbours.
-const MAX_LOOKAHEAD: u32 = 16;
+const MAX_LOOKAHEAD: u32 = 48;
+/// So many narrow accesses are remembered, to tell whether any have neighbours.
+const RECENT: u32 = 8;
 
 /// What lies at each byte of a word: an old load, or a new value to store.
 type Neighbours = Fixed<Value, { WORD_BYTES as usize }>;
@@ -28,6 +31,28 @@ pub(super) struct PendingStores {
 /// Whether two accesses differ only in their value, and in where they lie within four bytes.
 fn are_neighbours(a: &Inst, b: &Inst) -> bool {
     a.has_same_base(b) && a.offset() / WORD_BYTES == b.offset() / WORD_BYTES && !a.is_coherent()
+}
+
+/// Whether some two narrow accesses of one block could be one.
+#[inline(never)]
+pub(super) fn has_neighbours(shader: &Shader) -> Result<bool> {
+    let (program, mut recent, mut count) = (&shader.program, Fixed([Value::NONE; RECENT as usize]), 0);
+    shader.cx.spend(program.insts.len())?;
+    for (at, inst) in shader.live() {
+        if inst.op.is(Traits::MARKER) {
+            count = 0;
+        } else if inst.ty().is_narrow() && !(Modes::of(inst.op) - Modes::VARIABLE).is_empty() {
+            let fills =
+                |other: &Inst| are_neighbours(other, inst) && other.offset() ^ inst.offset() == inst.ty().bytes();
+            if (0..count.min(RECENT)).any(|index| fills(&program[recent[index]]))
+                && program.alignment(inst.address()) > inst.ty().bytes()
+            {
+                return Ok(true);
+            }
+            (recent[count % RECENT], count) = (at, count + 1);
+        }
+    }
+    Ok(false)
 }
 
 /// The widest access that serves the neighbour at `byte`, as its first byte and its type. A load may pass over bytes that
@@ -86,8 +111,10 @@ impl Lowering<'_> {
         let (old, byte) = (r.old, load.offset() % WORD_BYTES);
         let mut neighbours = Neighbours::default();
         let later = (at.0..old.insts.len().min(at.0 + MAX_LOOKAHEAD)).map(Value);
-        for other in later.take_while(|&other| !old[other].op.is(Traits::EFFECT | Traits::MARKER)) {
-            if r.analysis.is_live(other) && are_neighbours(&old[at], &old[other]) {
+        let in_the_way =
+            if r.b.interface.is_unchanging(&load) { Traits::MARKER } else { Traits::EFFECT | Traits::MARKER };
+        for other in later.take_while(|&other| !old[other].op.is(in_the_way)) {
+            if r.analysis.is_live(other) && !self.served.contains(other) && are_neighbours(&old[at], &old[other]) {
                 neighbours[old[other].offset() % WORD_BYTES] = other;
             }
         }

@@ -56,11 +56,17 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
     Ok(true)
 }
 
+/// Unrolling and the splitting of addresses come later than the first run, and may bring narrow accesses together.
+#[inline(never)]
+pub(super) fn run_again(shader: &mut Shader) -> Result<bool> {
+    Ok(shader.program.has_other_widths && memory::has_neighbours(shader)? && run(shader)?)
+}
+
 impl Lowering<'_> {
     fn visit(&mut self, r: &mut Rebuild, at: Value) {
         let (old, inst) = (r.old, &r.old[at]);
         let is_narrow_store = inst.op.is_store() && inst.op != Op::StoreVariable && inst.ty().is_narrow();
-        if !is_narrow_store && !inst.op.is(Traits::ALU) {
+        if !is_narrow_store && !inst.op.is(Traits::ALU) && !r.b.interface.is_unchanging(inst) {
             self.flush_stores(&mut r.b);
         }
         let involves = |ty| inst.ty() == ty || old.operand_type(inst) == ty;
