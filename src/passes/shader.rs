@@ -55,6 +55,7 @@ pub struct Shader<'a> {
 }
 
 impl<'a> Shader<'a> {
+    #[inline(never)]
     pub fn new(cx: &'a Context<'a>, capabilities: Capabilities) -> Self {
         Self {
             cx,

@@ -42,8 +42,12 @@ impl Selector<'_, '_> {
         }
         self.function.push(Inst::new(Kind::Entry, 0, Traits::empty()), &self.list, &[]);
         self.list.clear();
-        self.preamble()?;
+        Ok(())
+    }
 
+    /// What the main program needs before its first instruction. It follows the preamble.
+    #[inline(never)]
+    pub(super) fn prepare_main(&mut self) -> Result {
         for index in self.survey.fetches.keys() {
             self.cx.spend(1)?;
             let at = self.survey.fetches[index];

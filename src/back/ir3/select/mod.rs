@@ -142,7 +142,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
 
     fn begin(&mut self) -> Result {
         self.find_groups()?;
-        self.enter()
+        self.enter()?;
+        self.preamble()?;
+        self.prepare_main()
     }
 
     #[inline]

@@ -16,7 +16,7 @@ use crate::ir::{self, Value};
 const WORDS_A_STORE: u32 = 4;
 
 impl Selector<'_, '_> {
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn preamble(&mut self) -> Result {
         let (start, count) = (self.survey.preamble.start, self.survey.preamble.results.len());
         if count == 0 {
@@ -39,6 +39,7 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn store_results(&mut self, indices: core::ops::Range<u32>) {
         let (word, mut data) = (self.survey.ranges.place_of_result(indices.start), Words::default());
         for (place, index) in (0..).zip(indices.clone()) {

@@ -58,7 +58,11 @@ impl Selector<'_, '_> {
             }
             Op::QuerySize | Op::QueryLevels | Op::QuerySamples => self.query(inst, &form, mask),
             Op::Fetch => self.fetch_texel(inst, &form, mask),
-            Op::Sample | Op::Gather | Op::QueryLod => self.sample(inst, &form, mask)?,
+            Op::Sample if self.listed(inst, Place::MIN_LOD).is_some() => {
+                let level = self.clamped_level(inst, &form)?;
+                self.sample(inst, &form, mask, level)?
+            }
+            Op::Sample | Op::Gather | Op::QueryLod => self.sample(inst, &form, mask, Operand::NONE)?,
             _ => return Err(self.unselectable()),
         };
         Ok(Operand::constant(self.words.push(words)))
@@ -125,7 +129,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    fn sample(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32) -> Result<Words> {
+    fn sample(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32, clamped_level: Operand) -> Result<Words> {
         let (mut first, mut second) = (Run::new(), Run::new());
         let [lod, bias, reference, ddx] =
             [Place::LOD, Place::BIAS, Place::REFERENCE, Place::DDX].map(|place| self.part(inst, place));
@@ -138,7 +142,7 @@ impl Selector<'_, '_> {
                 self.check_gather(form)?;
                 (Fixed(texture::GATHER4)[form.gather_component], Operand::NONE)
             }
-            _ if self.listed(inst, Place::MIN_LOD).is_some() => (texture::SAML, self.clamped_level(inst, form)?),
+            _ if !clamped_level.is_none() => (texture::SAML, clamped_level),
             _ if !ddx.is_none() => {
                 (if is_vertex && self.chip.is_a6xx() { texture::SAMGP0 } else { texture::SAMGQ }, Operand::NONE)
             }

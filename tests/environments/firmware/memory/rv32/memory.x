@@ -1,7 +1,7 @@
 /* QEMU's virt. The board has more RAM, but the tests may use only this much, after a part that stands for flash. */
 MEMORY {
-    FLASH : ORIGIN = 0x80000000, LENGTH = 1M
-    RAM : ORIGIN = 0x80100000, LENGTH = 128K
+    FLASH : ORIGIN = 0x80000000, LENGTH = 2M
+    RAM : ORIGIN = 0x80200000, LENGTH = 128K
 }
 REGION_ALIAS("REGION_TEXT", FLASH);
 REGION_ALIAS("REGION_RODATA", FLASH);
