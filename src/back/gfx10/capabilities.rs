@@ -75,7 +75,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
             scratch: request.grants.scratch_bytes != 0,
         },
         flatten_limit: 8,
-        unroll_limit: 8192,
+        unroll_limit: 12_288,
         shared_bytes: MAX_SHARED_BYTES,
         addresses: Addresses::Present,
         buffer_checks: BufferChecks::EachWord,

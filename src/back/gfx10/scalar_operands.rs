@@ -46,7 +46,7 @@ fn takes_constant(inst: &Inst, sources: &[Operand], bits: u32) -> bool {
         _ if !opcode.is(Properties::HALVES) => true,
         Some(number) => number < code::FIRST_FLOAT,
         // LLVM reads only 16 bits of such a literal, even for a word.
-        None if matches!(opcode, V_FMA_MIX_F32 | V_FMA_MIXLO_F16) => false,
+        None if matches!(opcode, V_FMA_MIX_F32 | V_FMA_MIXLO_F16 | V_FMA_MIXHI_F16) => false,
         None => !opcode.has_short_form() || !reads_high_half(),
     }
 }
@@ -110,6 +110,17 @@ impl Folder<'_, '_> {
         values.len() <= bus_width(inst) && values.iter().filter(|(is_literal, ..)| *is_literal).count() <= 1
     }
 
+    /// Makes the constant `copy`, which only `user` reads, on the scalar unit if the bus has room for an SGPR.
+    fn move_to_sgpr(&mut self, user: &Inst, copy: Temp) {
+        self.function.classes[copy] = SGPR;
+        if self.bus_takes(user, Operand::of(copy)) {
+            self.function.insts[self.function.temps[copy].position].op = S_MOV as u16;
+            self.copies[copy] = Copied::default();
+        } else {
+            self.function.classes[copy] = VGPR;
+        }
+    }
+
     /// Returns whether a fold was left that growing would allow.
     #[inline]
     fn fold_into(&mut self, at: u32, may_grow: bool) -> bool {
@@ -150,10 +161,13 @@ impl Folder<'_, '_> {
             is_modified |= operand.is(SOURCE_MODIFIERS);
         }
         let is_readable = source.bits().is_none_or(|bits| takes_constant(&inst, self.function.uses(&inst), bits));
+        let (first, count) = (inst.uses().start, (reads & 1) + (reads >> 1 & 1) + (reads >> 2));
         if !is_readable || scalars != 0 && !self.bus_takes(&inst, source) {
+            if source.bits().is_some() && self.function.temps[copy].uses == count {
+                self.move_to_sgpr(&inst, copy);
+            }
             return false;
         }
-        let (first, count) = (inst.uses().start, (reads & 1) + (reads >> 1 & 1) + (reads >> 2));
         let is_short = Opcode::of(&inst).has_short_form() && !is_modified;
         if is_short && reads & 0b10 != 0 {
             match Opcode::of(&inst).reversed().filter(|_| (scalars | reads) & 1 == 0) {

@@ -7,15 +7,17 @@ use crate::back::machine::{Function, Inst, Kind, Traits};
 use crate::back::schedule::{Costs, Demand, Pressure, Profile, Stall, States, Timing};
 
 /// Loads are started early in this many SGPRs at most, which leaves slack for alignment.
-const FREE_SGPRS: i16 = 80;
+const FREE_SGPRS: i16 = 88;
 /// The same slack among VGPRs, whose vectors need gaps.
 const VGPR_SLACK: u32 = 1;
 /// Fewer waves must gain this part of the cost, since the estimate is rough.
-const LEAST_GAIN: u64 = 16;
+const LEAST_GAIN: u64 = 32;
 
 /// The memories that no access to another can change, beside that of buffers and images.
 const SHARED_MEMORY: u8 = States::MEMORY << 1;
 const SCRATCH_MEMORY: u8 = States::MEMORY << 2;
+/// The register arrays, and M0, which indexes them.
+const ARRAYS: u8 = States::MEMORY << 3;
 
 /// The kinds of load, each with what it costs to wait for one. The dearest end up first.
 #[derive(Clone, Copy)]
@@ -34,6 +36,7 @@ pub struct Model<'m> {
 impl Costs for Model<'_> {
     const VECTOR_FILE: u8 = VECTOR_FILE;
     const SCALAR_FILE: Option<u8> = Some(SCALAR_FILE);
+    const SAVES_REGISTERS_FOR_LOADS: bool = true;
 
     /// A wave of 64 issues each vector instruction twice.
     fn timing(&self, inst: &Inst, _: States) -> Timing {
@@ -56,6 +59,7 @@ impl Costs for Model<'_> {
             _ if opcode.is(Properties::SPECIAL) => arithmetic(halves, 10),
             _ if opcode.is(Properties::QUARTER_RATE) => arithmetic(4 * halves, 8),
             format if opcode.is_valu() || format == Format::Vintrp => arithmetic(halves, 5),
+            Format::Pseudo if matches!(opcode, READ_ARRAY | WRITE_ARRAY) => arithmetic(halves, 5),
             Format::Pseudo if opcode == INTERPOLATE => arithmetic(2 * halves, 6),
             Format::Pseudo if opcode == PERMUTE_OTHER_HALF => arithmetic(32, 32),
             Format::Smem if inst.is(Traits::DESCRIPTOR_LOAD) => load(Load::Descriptor, 32),
@@ -67,11 +71,12 @@ impl Costs for Model<'_> {
         }
     }
 
-    fn states(&self, _: &Function, inst: &Inst) -> States {
+    fn states(&self, function: &Function, inst: &Inst) -> States {
         if inst.traits == Traits::PURE {
             return States::default();
         }
         let touched = match Opcode::of(inst).format() {
+            _ if matches!(Opcode::of(inst), READ_ARRAY | WRITE_ARRAY) || function.defs(inst) == [M0] => ARRAYS,
             Format::Ds => SHARED_MEMORY,
             Format::Scratch => SCRATCH_MEMORY,
             Format::Smem | Format::Mubuf | Format::Mimg | Format::Global => States::MEMORY,

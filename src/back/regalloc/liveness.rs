@@ -25,7 +25,7 @@ pub(super) struct Record {
     is_live: bool,
     /// The position of the last use in stream order, or the end of the loop that keeps it alive.
     pub last_use: u32,
-    /// A phi that it flows into.
+    /// A phi that it flows into, or the result that overwrites it.
     pub phi: Temp,
     /// The index of an operand that wants it in a vector or a fixed register.
     pub constrained_use: u32,
@@ -458,6 +458,8 @@ impl Sweep<'_, '_> {
                 record.phi = Temp(self.function.operands[edge.phi_for(index)].value);
             } else if leads_vector || operand.is(Constraints::ADJACENT | Constraints::FIXED) {
                 record.constrained_use = index;
+            } else if operand.is(Constraints::TIED) && inst.defs().len() == 1 && !record.is_live {
+                record.phi = Temp(self.function.operands[inst.defs().start].value);
             }
             if operand.is(Constraints::FIXED) {
                 record.preferred = operand.register;

@@ -21,6 +21,8 @@ pub(super) struct Node {
     pub followers: u32,
     /// The length of the longest chain before it in its block.
     pub depth: u32,
+    /// The same, counting only loads into vector registers.
+    pub load_depth: u16,
     /// How many cycles should follow it, for the sake of the users that have their places.
     pub due: u32,
     /// How many more registers are live before it than after it, if it keeps its turn. None once it has its place.
@@ -32,6 +34,8 @@ pub(super) struct Node {
     pub feeders: u8,
     /// No earlier node of its block has a longer chain before it.
     pub is_deepest: bool,
+    /// The same for [`Node::load_depth`].
+    pub waits_longest: bool,
     pub states: States,
 }
 
@@ -70,13 +74,21 @@ impl Default for LiveRange {
     }
 }
 
+/// The node that ends a block.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Barrier {
+    pub node: u32,
+    /// The vector registers with which all of the block's loads could be in flight at once.
+    pub appetite: i16,
+}
+
 pub(super) struct Graph<'a> {
     pub cx: &'a Context<'a>,
     pub nodes: Vec<'a, Node>,
     pub edges: Vec<'a, Edge>,
     pub ranges: Table<'a, Temp, LiveRange>,
     /// The markers and fences, which end the blocks.
-    pub barriers: Vec<'a, u32>,
+    pub barriers: Vec<'a, Barrier>,
     pub demand: Demand,
     pub profile: Profile<'a>,
     /// The vector registers of this block's loads that nothing has read yet.
@@ -97,6 +109,8 @@ struct Block {
     first_node: u32,
     span: Span,
     loads: u32,
+    loaded_registers: i16,
+    load_depth: u16,
     peak: Pressure,
 }
 
@@ -147,11 +161,17 @@ impl<'a> Graph<'a> {
                     node.growth += size;
                 }
             }
+            let mut member = Temp::NONE;
             for def in function.defs(inst) {
                 let Some(temp) = def.temp() else { continue };
+                let size = costs.pressure_of(function.classes[temp]);
                 if let Some(range) = self.ranges.get_mut(temp).filter(|range| range.uses != 0) {
-                    (range.definer, range.size) = (index, costs.pressure_of(function.classes[temp]));
-                    node.results += range.size;
+                    (range.definer, range.size, member) = (index, size, temp);
+                    node.results += size;
+                } else if let Some(range) = self.ranges.get_mut(member) {
+                    // Scalar vectors are aligned, so the hole that an unused word leaves is of little use to others.
+                    range.size.scalar = range.size.scalar.wrapping_add(size.scalar);
+                    node.results.scalar = node.results.scalar.wrapping_add(size.scalar);
                 }
             }
             if inst.is(Traits::FEEDS_NEXT) {
@@ -162,6 +182,9 @@ impl<'a> Graph<'a> {
             (node.position, node.timing) = (position, costs.timing(inst, node.states));
             if inst.kind != Kind::Target || inst.is(Traits::FENCE) || position + 1 == function.insts.len() {
                 self.profile.add(Span { loops: self.loops.len() as u8, ..block.span });
+                let appetite =
+                    if block.loads < 2 { 0 } else { block.span.settled.saturating_add(block.loaded_registers) };
+                self.barriers.push(Barrier { node: index, appetite });
                 self.end_block(&mut node, inst, function)?;
                 block = Block { first_node: index + 1, ..Block::default() };
             } else {
@@ -171,6 +194,8 @@ impl<'a> Graph<'a> {
                 }
                 (node.is_deepest, block.span.depth) =
                     (node.depth >= block.span.depth, block.span.depth.max(node.depth));
+                (node.waits_longest, block.load_depth) =
+                    (node.load_depth >= block.load_depth, block.load_depth.max(node.load_depth));
                 block.span.issue += u32::from(node.timing.issue);
                 if node.is_load() {
                     self.note_load(&node, &mut block, pressure);
@@ -193,6 +218,7 @@ impl<'a> Graph<'a> {
         span.settled = span.settled.max(pressure.vector.wrapping_sub(self.unread));
         self.unread = self.unread.wrapping_add(registers);
         block.loads += 1;
+        block.loaded_registers = block.loaded_registers.saturating_add(registers);
         self.demand.loads = self.demand.loads.max(block.loads);
     }
 
@@ -206,6 +232,8 @@ impl<'a> Graph<'a> {
             if definer.is_load() && definer.followers == 1 {
                 self.unread = self.unread.wrapping_sub(definer.results.vector);
             }
+            let waited = if definer.is_load() && definer.results.vector != 0 { definer.timing.weight } else { 0 };
+            node.load_depth = node.load_depth.max(definer.load_depth.saturating_add(waited));
             node.depth = node.depth.max(definer.depth.wrapping_add(definer.timing.weight.saturating_sub(slack).into()));
         }
         self.edges.push(Edge { from, temp, delay: definer.timing.delay.saturating_sub(slack) });
@@ -213,7 +241,6 @@ impl<'a> Graph<'a> {
 
     fn end_block(&mut self, node: &mut Node, barrier: &Inst, function: &Function) -> Result {
         let index = self.nodes.len();
-        self.barriers.push(index);
         (self.writers, self.unread) = (Fixed([NO_NODE; _]), 0);
         if barrier.kind == Kind::Loop {
             self.loops.push((index, self.carried.len()));
@@ -263,6 +290,7 @@ impl<'a> Graph<'a> {
     fn add_order(&mut self, node: &mut Node, from: u32, delay: u16) {
         let earlier = &mut self.nodes[from];
         earlier.followers += 1;
+        node.load_depth = node.load_depth.max(earlier.load_depth);
         node.depth = node.depth.max(earlier.depth.wrapping_add(earlier.timing.weight.min(1).into()));
         self.edges.push(Edge { from, temp: Temp::NONE, delay });
     }

@@ -13,6 +13,9 @@ const LOADS_A_CANDIDATE: u32 = 3;
 /// With this many registers to spare, a candidate's own growth is not worth counting.
 const AMPLE_ROOM: Pressure = Pressure { vector: 4, scalar: 0 };
 
+/// With fewer scalar registers than this to spare, no load goes earlier than its latency asks.
+const SCALAR_RESERVE: i16 = 16;
+
 /// A bit for each node.
 struct NodeSet<'a>(Vec<'a, u64>);
 
@@ -45,8 +48,8 @@ impl NodeSet<'_> {
 struct Rank(u64);
 
 impl Rank {
-    fn new(stall: u32, depth: u32) -> Self {
-        Self(u64::from(stall) << 48 | u64::from(!depth))
+    const fn new(stall: u32, depth: u32) -> Self {
+        Self((stall as u64) << 48 | !depth as u64)
     }
 
     /// Between the stall and the depth in importance.
@@ -83,6 +86,9 @@ pub(super) struct List<'a> {
     now: u32,
     /// Of the load placed last, until something that waits for such a load comes before it.
     clause: u8,
+    pub saves_registers_for_loads: bool,
+    /// This block's loads could use all the registers, so its arithmetic keeps its order and takes no more than it must.
+    is_crowded: bool,
 }
 
 impl<'a> List<'a> {
@@ -97,6 +103,8 @@ impl<'a> List<'a> {
             end: 0,
             now: 0,
             clause: 0,
+            saves_registers_for_loads: false,
+            is_crowded: false,
         }
     }
 
@@ -118,9 +126,10 @@ impl<'a> List<'a> {
             let Some(latest) = self.ready.descending(0, self.end).next() else { return Ok(None) };
             self.graph.cx.spend(2)?;
             self.end = latest + 1;
-            let block_start = self.graph.barriers.last().map_or(0, |&barrier| barrier + 1);
+            let block_start = self.graph.barriers.last().map_or(0, |barrier| barrier.node + 1);
             let chosen = if latest < block_start {
-                self.graph.barriers.pop();
+                let appetite = self.graph.barriers.pop().unwrap_or_default().appetite;
+                self.is_crowded = self.saves_registers_for_loads && appetite > self.limit.vector;
                 self.clause = 0;
                 latest
             } else {
@@ -135,15 +144,34 @@ impl<'a> List<'a> {
     }
 
     fn rank(&self, node: &Node) -> Rank {
-        if node.is_load() && node.timing.clause == self.clause {
-            return Rank::new(0, u32::MAX);
+        if node.is_load()
+            && let Some(rank) = self.rank_load(node)
+        {
+            return rank;
         }
         let stall = match (node.due.saturating_sub(self.now), node.timing.stall) {
             (0, _) => 0,
             (cycles, Stall::EachCycle(cost)) => cycles.min(u8::MAX.into()) * u32::from(cost),
             (_, Stall::Once(cost)) => cost.into(),
         };
-        Rank::new(stall, node.depth)
+        Rank::new(stall, if self.is_crowded { node.load_depth.into() } else { node.depth })
+    }
+
+    /// Where a load is not ranked by its stall.
+    fn rank_load(&self, load: &Node) -> Option<Rank> {
+        const FIRST: Rank = Rank::new(0, u32::MAX);
+        let remaining = load.due.saturating_sub(self.now);
+        // Where registers are short, loads that go in one batch would leave none in flight while it is used.
+        let may_join = !self.is_crowded || load.results.vector == 0 || remaining == 0;
+        if load.timing.clause == self.clause && may_join {
+            return Some(FIRST);
+        }
+        let is_short =
+            self.saves_registers_for_loads && self.pressure.scalar > self.limit.scalar.wrapping_sub(SCALAR_RESERVE);
+        let latency = u32::from(load.timing.weight);
+        let is_covered = remaining.saturating_add(latency) <= Timing::EARLIEST.into();
+        (is_short && load.timing.delay == Timing::EARLIEST)
+            .then(|| if is_covered { FIRST } else { Rank::new(latency, 0) })
     }
 
     /// The best of the ready nodes from `first` on. `latest` is the one whose turn it is, and is always among them.
@@ -153,7 +181,9 @@ impl<'a> List<'a> {
         if in_turn.growth.vector > room {
             return self.choose_for_pressure(latest, first, room);
         }
-        let is_unbeatable = |rank: Rank, node: &Node| !rank.stalls() && node.is_deepest && self.clause == 0;
+        let is_unbeatable = |rank: Rank, node: &Node| {
+            !rank.stalls() && self.clause == 0 && if self.is_crowded { node.waits_longest } else { node.is_deepest }
+        };
         let (mut best_rank, mut best) = (self.rank(in_turn), latest);
         if is_unbeatable(best_rank, in_turn) {
             return latest;

@@ -4,7 +4,8 @@
 //! instructions that are ready, the one that stalls least goes in, then the one at the end of the longest chain, then
 //! the latest in the source. So a load is held back until its latency is covered, and a chip without latencies keeps the
 //! source's order. An instruction leaves its turn only while registers are free; when they run out, the one that makes
-//! the fewest values live goes first.
+//! the fewest values live goes first. Where a block's loads could use every register, a family may ask that only the loads
+//! on a chain count, so that arithmetic stays in order and leaves the registers to them.
 //!
 //! - `graph` finds the dependences, the chains and the register pressure, in one forward walk.
 //! - `profile` tells from that walk what more registers would gain.
@@ -97,6 +98,9 @@ pub trait Costs {
     const VECTOR_FILE: u8;
     const SCALAR_FILE: Option<u8> = None;
 
+    /// Whether to keep arithmetic in order where the loads of a block could use all the registers.
+    const SAVES_REGISTERS_FOR_LOADS: bool = false;
+
     /// What a temp of `class` adds while it lives.
     fn pressure_of(&self, class: Class) -> Pressure {
         let units_in = |file| if Some(class.file) == file { class.size.into() } else { 0 };
@@ -134,7 +138,7 @@ pub trait Costs {
 /// Reorders `function`, and closes the gaps that dead code left. Returns how many vector registers cost nothing.
 /// It has a frame of its own, so that the allocator's does not lie on it.
 #[inline(never)]
-pub fn schedule(function: &mut Function, costs: &impl Costs) -> Result<u32> {
+pub fn schedule<C: Costs>(function: &mut Function, costs: &C) -> Result<u32> {
     let cx = function.cx;
     let mut list = Boxed::new(cx, || List::new(Graph::new(function)))?;
     list.graph.build(function, costs)?;
@@ -146,6 +150,7 @@ pub fn schedule(function: &mut Function, costs: &impl Costs) -> Result<u32> {
         function.close_gaps();
         return Ok(list.limit.vector as u32);
     }
+    list.saves_registers_for_loads = C::SAVES_REGISTERS_FOR_LOADS;
     list.start();
     while let Some(needed) = list.run()? {
         list.limit.vector = costs.free_registers_above(needed);

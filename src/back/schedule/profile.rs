@@ -57,9 +57,9 @@ impl<'a> Profile<'a> {
     pub fn cycles(&self, registers: i16) -> u32 {
         self.spans.iter().fold(self.issue, |cycles, span| {
             let room = registers.wrapping_sub(span.settled).max(1) as u32;
-            let waiting = span.depth.max(span.register_cycles / room.max(1));
-            // About half of the work is ready in time to fill a wait.
-            cycles.saturating_add(span.weigh(waiting - waiting.min(span.issue) / 2))
+            // A loaded value waits about as long again for its users, and a quarter of the work is ready to fill a wait.
+            let waiting = span.depth.max((span.register_cycles / room.max(1)).saturating_mul(2));
+            cycles.saturating_add(span.weigh(waiting - waiting.min(span.issue) / 4))
         })
     }
 }

@@ -208,7 +208,11 @@ impl Emitter<'_, '_> {
             }
             self.save_and_narrow(save, condition, !is_inverted(marker));
         }
-        moves.for_each(|inst| self.lower_move(inst));
+        let mut rest = arm;
+        while let Some(next) = rest.first() {
+            let done = if is_pseudo(next, FLIP_EXEC) { 1 } else { self.lower_moves(rest) };
+            rest = rest.get(done as usize..).unwrap_or_default();
+        }
         if is_harmless {
             self.save_and_narrow(save, condition, is_inverted(marker));
         } else {
@@ -225,7 +229,7 @@ impl Emitter<'_, '_> {
         if size == 0 { 0..0 } else { operand.register.into()..u32::from(operand.register) + u32::from(size) }
     }
 
-    fn is_vector_move(&self, inst: &Inst) -> bool {
+    pub(super) fn is_vector_move(&self, inst: &Inst) -> bool {
         let &[to, from] = self.function.operands.slice(inst.operands()) else { return false };
         let is_plain = inst.modifiers == 0 && !from.is(Constraints::IN_SLOT);
         (inst.kind == Kind::Move || is_pseudo(inst, V_MOV)) && is_plain && !self.vgprs_of(&to).is_empty()

@@ -70,11 +70,10 @@ impl Emitter<'_, '_> {
             self.switch_lanes();
         }
         match inst.kind {
-            Kind::Target => {}
+            Kind::Target if Opcode::of(inst) != V_MOV || !self.is_vector_move(inst) => {}
             Kind::Entry => return 1,
-            Kind::Move => {
-                self.lower_move(inst);
-                return 1;
+            Kind::Target | Kind::Move => {
+                return self.lower_moves(self.function.insts.slice(at..self.function.insts.len()));
             }
             _ => return self.lower_marker(at, inst),
         }
@@ -158,7 +157,10 @@ impl Emitter<'_, '_> {
                 self.op(S_MOV, result.word(3), &[Argument::constant(control)]);
             }
             ZERO_ARRAY => {
-                (0..result.size.into()).for_each(|word| self.op(V_MOV, result.word(word), &[Argument::constant(0)]))
+                (0..u16::from(result.size) / 2).for_each(|pair| self.clear_pair(result.code + 2 * pair));
+                if result.size % 2 != 0 {
+                    self.op(V_MOV, result.word(u32::from(result.size) - 1), &[Argument::constant(0)]);
+                }
             }
             READ_ARRAY => {
                 self.op(if second.size == 0 { V_MOV } else { V_MOVRELS }, result, &[first.word(hardware.imm)])

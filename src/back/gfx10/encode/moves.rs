@@ -23,6 +23,29 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Lowers the first of `moves`, or the first two if they clear neighbouring VGPRs. Returns how many.
+    #[inline(never)]
+    pub(super) fn lower_moves(&mut self, moves: &[Inst]) -> u32 {
+        let cleared = |at: usize| {
+            let inst = moves.get(at).filter(|inst| self.is_vector_move(inst))?;
+            let &[to, from] = self.function.operands.slice(inst.operands()) else { return None };
+            Some(self.argument(&to)).filter(|to| to.size == 1 && from.bits() == Some(0)).map(|to| to.code)
+        };
+        if let (Some(one), Some(other)) = (cleared(0), cleared(1))
+            && one.abs_diff(other) == 1
+        {
+            self.clear_pair(one.min(other));
+            return 2;
+        }
+        moves.iter().take(1).for_each(|inst| self.lower_move(inst));
+        1
+    }
+
+    /// No move has 64 bits, but a shift has.
+    pub(super) fn clear_pair(&mut self, first: u16) {
+        self.op(V_LSHRREV_B64, Argument::registers(first, 2), &[Argument::constant(0); 2]);
+    }
+
     fn move_vectors(&mut self, class: Class, to: &Operand, from: &Operand) {
         let (target, source) = (self.argument(to), self.argument(from));
         let first_slot = self.frame.first_slot_bytes[u32::from(class.file)];

@@ -8,7 +8,7 @@ use super::super::isa::{Argument, Format, Hardware, code};
 use crate::arena::Fixed;
 use crate::back::regalloc::RegisterSet;
 
-const MAX_LOADS: usize = 32;
+const MAX_LOADS: usize = 48;
 /// A count that waits for nothing.
 const ANY: u8 = 63;
 const ANY_EXPORTS: u8 = 7;
@@ -35,14 +35,34 @@ impl Counts {
     }
 }
 
+/// The loads of one source write their registers in order.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Source {
+    #[default]
+    Lds,
+    Memory,
+    Sampler,
+}
+
 /// A load into VGPRs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Load {
-    code: u16,
+    vgpr: u8,
     size: u8,
-    is_lds: bool,
-    /// How many operations of its kind were issued after it, on the path with the fewest.
+    source: Source,
+    /// How many operations on its counter were issued after it, on the path with the fewest.
     younger: u8,
+}
+
+impl Load {
+    fn is_lds(&self) -> bool {
+        self.source == Source::Lds
+    }
+
+    fn overlaps(&self, argument: &Argument) -> bool {
+        let first = code::FIRST_VGPR + u16::from(self.vgpr);
+        first < argument.codes().end && argument.code < first + u16::from(self.size)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -83,20 +103,28 @@ impl Waits {
         }
         let mut counts = Counts::NONE;
         let mut wait_for = |load: &Load| {
-            let count = if load.is_lds { &mut counts.lgkm } else { &mut counts.vector };
+            let count = if load.is_lds() { &mut counts.lgkm } else { &mut counts.vector };
             *count = load.younger.min(*count);
         };
         let mut scalars = instruction.carry.scalar_bits();
-        for argument in instruction.sources.iter().chain([&instruction.result]) {
+        for argument in &instruction.sources {
             if argument.is_vgpr() {
-                let overlaps =
-                    |load: &&Load| load.code < argument.codes().end && argument.code < load.code + u16::from(load.size);
-                self.loads().iter().filter(overlaps).for_each(&mut wait_for);
+                self.loads().iter().filter(|load| load.overlaps(argument)).for_each(&mut wait_for);
             } else {
                 scalars |= argument.scalar_bits();
             }
         }
-        if self.load_count as usize == MAX_LOADS && load_kind(instruction).is_some() {
+        if instruction.result.is_vgpr() {
+            // An atomic reads the register that it writes, and has it among its sources. LLVM waits for LDS in any case.
+            let lands_later = |load: &Load| !load.is_lds() && source_of(instruction) == Some(load.source);
+            self.loads()
+                .iter()
+                .filter(|load| load.overlaps(&instruction.result) && !lands_later(load))
+                .for_each(&mut wait_for);
+        } else {
+            scalars |= instruction.result.scalar_bits();
+        }
+        if self.load_count as usize == MAX_LOADS && source_of(instruction).is_some() {
             wait_for(&self.loads[0]);
         }
         // LLVM trusts no count but zero while a scalar load shares the counter, even for an LDS access.
@@ -117,7 +145,7 @@ impl Waits {
     }
 
     fn draining_registers(&self, counts: Counts) -> Counts {
-        let has = |is_lds| self.overflowed || self.loads().iter().any(|load| load.is_lds == is_lds);
+        let has = |is_lds| self.overflowed || self.loads().iter().any(|load| load.is_lds() == is_lds);
         let vector = if has(false) { counts.vector } else { ANY };
         let lgkm = if has(true) || self.scalars() != 0 { counts.lgkm } else { ANY };
         Counts { vector, lgkm, exports: if self.exporting { counts.exports } else { ANY_EXPORTS } }
@@ -137,7 +165,7 @@ impl Waits {
         let before = core::mem::take(&mut self.load_count);
         for index in 0..before {
             let load = self.loads[index];
-            if load.younger < if load.is_lds { counts.lgkm } else { counts.vector } {
+            if load.younger < if load.is_lds() { counts.lgkm } else { counts.vector } {
                 self.add(load);
             }
         }
@@ -162,13 +190,14 @@ impl Waits {
     #[inline]
     pub fn note(&mut self, instruction: &Hardware) {
         let result = instruction.result;
-        if let Some(is_lds) = load_kind(instruction) {
-            for load in self.loads.0.iter_mut().take(self.load_count as usize).filter(|load| load.is_lds == is_lds) {
+        if let Some(source) = source_of(instruction) {
+            let is_lds = source == Source::Lds;
+            for load in self.loads.0.iter_mut().take(self.load_count as usize).filter(|load| load.is_lds() == is_lds) {
                 load.younger = (load.younger + 1).min(ANY - 1);
             }
             self.storing_to_lds |= is_lds && result.size == 0;
             if result.size != 0 {
-                self.add(Load { code: result.code, size: result.size, is_lds, younger: 0 });
+                self.add(Load { vgpr: result.code as u8, size: result.size, source, younger: 0 });
             }
         } else if instruction.opcode.format() == Format::Smem {
             let scalars = self.scalars() | result.scalar_bits();
@@ -196,11 +225,12 @@ impl Waits {
     }
 }
 
-/// For an instruction that counts in an ordered counter, whether that is the LDS one. Vector stores have their own.
+/// For an instruction that counts in an ordered counter. Vector stores have their own.
 #[inline]
-fn load_kind(instruction: &Hardware) -> Option<bool> {
-    if instruction.opcode.format() == Format::Ds {
-        return Some(true);
+fn source_of(instruction: &Hardware) -> Option<Source> {
+    match instruction.opcode.format() {
+        Format::Ds => Some(Source::Lds),
+        Format::Mimg if instruction.source(1).size != 0 => Some(Source::Sampler),
+        format => (format.is_vector_memory() && instruction.result.size != 0).then_some(Source::Memory),
     }
-    (instruction.is_vector_memory() && instruction.result.size != 0).then_some(false)
 }

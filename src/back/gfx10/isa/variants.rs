@@ -22,7 +22,7 @@ impl Opcode {
             S_MOV S_MOV_B64, S_NOT S_NOT_B64, S_WQM S_WQM_B64, S_FF1 S_FF1_B64, S_CSELECT S_CSELECT_B64,
             S_AND S_AND_B64, S_OR S_OR_B64, S_XOR S_XOR_B64, S_ANDN2 S_ANDN2_B64, S_ORN2 S_ORN2_B64, S_LSHL S_LSHL_B64,
             S_AND_SAVEEXEC S_AND_SAVEEXEC_B64, S_ANDN1_SAVEEXEC S_ANDN1_SAVEEXEC_B64,
-            S_OR_SAVEEXEC S_OR_SAVEEXEC_B64, S_BITCMP1 S_BITCMP1_B64,
+            S_OR_SAVEEXEC S_OR_SAVEEXEC_B64, S_BITCMP1 S_BITCMP1_B64, S_BFM S_BFM_B64,
         };
         debug_assert!(wide.is_some(), "{self:?} has no 64-bit form");
         wide.unwrap_or(self)

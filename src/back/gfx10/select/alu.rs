@@ -201,6 +201,13 @@ impl Selector<'_, '_> {
             Op::FAdd => return self.fuse_add(ir),
             Op::IMul => return self.cheap_product(a, b),
             Op::IAdd if let Some(fused) = self.short_multiply_add(a, b) => return Some(fused),
+            Op::IAdd if let Some(sum) = self.add_scalar_shift(a, b).or_else(|| self.add_scalar_shift(b, a)) => {
+                return Some(sum);
+            }
+            Op::Shl if let Some(address) = self.aligned_sum(a, b) => return Some(address),
+            Op::Xor if let Some(inserted) = self.insert_field(a, b).or_else(|| self.insert_field(b, a)) => {
+                return Some(inserted);
+            }
             Op::UToF | Op::IToF => return self.convert_byte(a),
             Op::FMin | Op::IMin | Op::IMax if let Some(median) = self.median(ir) => return Some(median),
             // The hardware ignores the output multiplier where it keeps denormals.
@@ -227,8 +234,16 @@ impl Selector<'_, '_> {
         None
     }
 
+    /// A shift on the scalar unit is cheap, but cheaper still in the sum that alone uses it, as in an invocation's number.
+    fn add_scalar_shift(&mut self, shift: Value, addend: Value) -> Option<Operand> {
+        let ir::Inst { op: Op::Shl, args: [value, count, _], .. } = self.shader.program[shift] else { return None };
+        let is_sum_free = !matches!(self.shader.program[addend].op, Op::IAdd | Op::Shl | Op::IMul | Op::Const);
+        self.sole_producer(shift).filter(|_| self.is_scalar(shift) && is_sum_free && !self.is_scalar(addend))?;
+        Some(self.vector_alu(V_LSHL_ADD, Op::IAdd, &[value, count, addend]))
+    }
+
     /// Whether `value` was selected as a two-source instruction, rather than fused with an operand of its own.
-    fn is_plain(&self, value: Value) -> bool {
+    pub(super) fn is_plain(&self, value: Value) -> bool {
         self.producer(value).is_some_and(|at| {
             let inst = &self.function.insts[at];
             Opcode::of(inst).format() == Format::Vop2 && inst.modifiers == 0
@@ -253,41 +268,10 @@ impl Selector<'_, '_> {
             return Some(self.add_product(product, addend));
         }
         let [a, b, _] = ir.args;
-        if !ir.is_exact()
-            && let Some(sum) = self.start_chain_with(a, b).or_else(|| self.start_chain_with(b, a))
-        {
-            return Some(sum);
-        }
         // A subtraction keeps the short encoding that a negated source would lose.
         let negation = |value| Some(self.strip_modifiers(value)).filter(|&(_, modifiers)| modifiers == NEGATED);
         let (minuend, subtrahend) = negation(b).map(|b| (a, b.0)).or(negation(a).map(|a| (b, a.0)))?;
         Some(self.vector_alu(V_SUB_F32, Op::FAdd, &[minuend, subtrahend]))
-    }
-
-    /// Adds `term` to a short sum of products, as in a matrix times a point, by making its first product a multiply-add
-    /// too. The term must be ready when that product is.
-    fn start_chain_with(&mut self, mut sum: Value, term: Value) -> Option<Operand> {
-        let mut products = heapless::Vec::<MultiplyAdd, 4>::new();
-        let first = loop {
-            let link = self.absorbable(sum, self.shader.program[sum].op)?;
-            let product = match link.op {
-                Op::FMul if self.values[link.args[0]] != self.values[sum] => break link.args,
-                Op::FMad => MultiplyAdd { operands: link.args, negates_product: false },
-                Op::FAdd => self.multiply_add(&link)?,
-                _ => return None,
-            };
-            products.push(product).ok()?;
-            sum = product.operands[2];
-        };
-        let is_ready = term < sum || self.is_scalar(term);
-        let is_mixed = self.shader.analysis.live_ops.contains(Op::FConvert);
-        self.producer(sum).filter(|_| is_ready && !is_mixed)?;
-        let mut total = self.float_source(term);
-        let first = MultiplyAdd { operands: first, negates_product: false };
-        for &product in [first].iter().chain(products.iter().rev()) {
-            total = self.add_product(product, total);
-        }
-        Some(total)
     }
 
     /// `product` with `addend` in place of its own.
@@ -317,8 +301,7 @@ impl Selector<'_, '_> {
             Op::IMin => (inner as i32) < outer as i32,
             _ => (outer as i32) < inner as i32,
         };
-        let has_one_literal = inline_constant(inner).or(inline_constant(outer)).is_some();
-        (is_in_order && has_one_literal).then(|| self.vector_alu(opcode, ir.op, &[value, inner_limit, limit]))
+        is_in_order.then(|| self.vector_alu(opcode, ir.op, &[value, inner_limit, limit]))
     }
 
     /// The position of the instruction that defines `value`, if it is near.

@@ -2,6 +2,7 @@
 
 use super::opcodes::vector_comparison;
 use super::*;
+use crate::ir::SystemValue;
 
 /// How many instructions before a test its opposite is looked for.
 const OPPOSITE_REACH: u32 = 3;
@@ -72,8 +73,22 @@ impl Selector<'_, '_> {
                 let inverted = self.set_scc(at);
                 self.mask_op(S_CSELECT, &if inverted { [ZERO, ALL_ONES] } else { [ALL_ONES, ZERO] })
             }
-            _ => self.vector_test(ir, false),
+            _ => self.first_lanes(ir).unwrap_or_else(|| self.vector_test(ir, false)),
         }
+    }
+
+    /// Where a workgroup is one row of one wave, the lanes whose number is below a constant are known.
+    fn first_lanes(&mut self, test: &ir::Inst) -> Option<Operand> {
+        let (program, interface, [lane, limit, _]) = (&self.shader.program, &self.shader.interface, test.args);
+        let is_lane = program[lane].op == Op::System && program[lane].system_value() == (SystemValue::LocalId, 0);
+        let count = match (test.op, program.constant(limit).filter(|_| is_lane)?) {
+            (Op::ULt | Op::ILt, count) => count,
+            (Op::IEq, 0) => 1,
+            _ => return None,
+        };
+        let is_one_row = matches!(interface.workgroup_size, [width, 1, 1] if width <= self.chip.wave_size);
+        (is_one_row && !interface.is_size_supplied && count < self.chip.wave_size)
+            .then(|| self.mask_op(S_BFM, &[Operand::constant(count), ZERO]))
     }
 
     /// A test whose opposite has just been made needs no mask of its own, where that may be inverted.

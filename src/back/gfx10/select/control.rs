@@ -6,6 +6,7 @@
 
 use super::opcodes::scalar_comparison;
 use super::*;
+use crate::api::Stage;
 use crate::ir::Fence;
 
 /// An open `If` or loop.
@@ -170,11 +171,15 @@ impl Selector<'_, '_> {
             }
             Op::Barrier => {
                 let mut fence = ir.fence();
-                // One wave keeps in step by itself.
+                // One wave keeps in step by itself, and its accesses to LDS stay in order.
                 if self.chip.waves_in_group(self.shader.interface.workgroup_size.iter().product()) <= 1 {
                     fence.remove(Fence::EXECUTION);
+                    if self.shader.interface.stage == Stage::Compute {
+                        fence.remove(Fence::SHARED);
+                    }
                 }
-                self.function.push(inst(BARRIER, Traits::FENCE).imm(fence.bits()), &[], &[]);
+                // It keeps its order with all that touches memory which may change, and with nothing else.
+                self.function.push(inst(BARRIER, Traits::empty()).imm(fence.bits()), &[], &[]);
                 Operand::NONE
             }
             Op::Clock => self.clock(ir.index() != 0),

@@ -110,11 +110,37 @@ impl Selector<'_, '_> {
     /// `v_pack_b32_f16` would need no literal, but it is arithmetic on floats, and these halves may be anything.
     fn pack(&mut self, halves: [Value; 2]) -> Operand {
         let [(low, low_is_high), (high, high_is_high)] = halves.map(|half| self.holder_of(half));
+        if !low_is_high && let Some(pair) = self.round_into_high_half(low, halves[1]) {
+            return pair;
+        }
         // Bytes 0 to 3 are those of the second source, and 4 to 7 those of the first.
         let [first, second] = [if low_is_high { 2 } else { 0 }, if high_is_high { 6 } else { 4 }];
         let bytes = Operand::constant(u32::from_le_bytes([first, first + 1, second, second + 1]));
         let sources = [self.vector_source(high), self.vector_source(low), bytes];
         self.valu_on(V_PERM, sources)
+    }
+
+    /// A word that is rounded only to be packed can be rounded straight into the register of the low half.
+    fn round_into_high_half(&mut self, low: Value, high: Value) -> Option<Operand> {
+        let (program, low_half) = (&self.shader.program, self.values[low]);
+        let is_own = self.shader.has_one_use(low) && self.is_vgpr(low_half) && program[low].ty() == Type::Half;
+        let has_usual_modes = (self.survey.float_modes - FloatModes::KEEPS_DENORMALS).is_empty();
+        self.values[high].temp().filter(|_| is_own && has_usual_modes && self.shader.has_one_use(high))?;
+        let rounding = self.function.insts[self.function.definition(self.values[high])?];
+        if program[high].op != Op::FConvert || rounding.modifiers != 0 {
+            return None;
+        }
+        let [a, b, c] = match (Opcode::of(&rounding), self.function.uses(&rounding)) {
+            (V_FMA_MIXLO_F16, &[a, b, c]) => {
+                [a, b, c].map(|source| Operand { constraints: source.constraints - Constraints::HINT, ..source })
+            }
+            (V_CVT_F16_F32, &[word]) => [word, Operand::constant(1f32.to_bits()), ZERO.with(NEGATED)],
+            _ => return None,
+        };
+        let pair = self.function.temp(VGPR);
+        let sources = [a, b, c, low_half.with(Constraints::TIED)];
+        self.function.push(inst(V_FMA_MIXHI_F16, Traits::PURE), &[pair.with(Constraints::TIED)], &sources);
+        Some(pair)
     }
 
     fn widen_float(&mut self, half: Value) -> Operand {
@@ -132,6 +158,11 @@ impl Selector<'_, '_> {
             if matches!(Opcode::of(producer), V_FMA | V_FMA_MIX_F32) && Modifiers::CLAMP.contains(modifiers(producer)) {
                 producer.op = V_FMA_MIXLO_F16 as u16;
                 return self.values[word];
+            }
+            let producer = *producer;
+            if let (V_MUL_F32, 0, &[a, b]) = (Opcode::of(&producer), producer.modifiers, self.function.uses(&producer))
+            {
+                return self.valu(V_FMA_MIXLO_F16, &[a, b, ZERO.with(NEGATED)]);
             }
         }
         let source = self.float_source(word);

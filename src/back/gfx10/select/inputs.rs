@@ -180,7 +180,7 @@ impl Selector<'_, '_> {
         })
     }
 
-    /// Lanes 0 and 1 of a quad are its top row.
+    /// Lanes 0 and 1 of a quad are its top row. `value` is a VGPR, and may be negated.
     pub(super) fn derivative(&mut self, op: Op, value: Operand) -> Operand {
         let (from, to) = match op {
             Op::DdxCoarse => ([0, 0, 0, 0], [1, 1, 1, 1]),
@@ -189,6 +189,8 @@ impl Selector<'_, '_> {
             Op::DdyFine => ([0, 1, 0, 1], [2, 3, 2, 3]),
             _ => return self.valu(self.cannot_select(), &[]),
         };
+        let (from, to) = if value.is(NEGATED) { (to, from) } else { (from, to) };
+        let value = Operand::of(Temp(value.value));
         let start = self.define(with_dpp(V_MOV, Dpp::quad(from)), VGPR, &[value]);
         self.define(with_dpp(V_SUB_F32, Dpp::quad(to)), VGPR, &[value, start])
     }

@@ -36,7 +36,7 @@ fn is_scalar_load(shader: &Shader, survey: &Survey, at: Value, ir: &ir::Inst) ->
     // The scalar cache sees no vector store, of this wave or of another.
     let may_change = survey.writes_buffers || survey.fences_memory || ir.is_coherent();
     let is_constant = shader.interface.is_unchanging(ir) && !ir.is_coherent() || !may_change;
-    is_constant && ir.ty() == Type::Word && shader.analysis.uniformity[at] != Uniformity::Divergent
+    is_constant && shader.analysis.uniformity[at] != Uniformity::Divergent
 }
 
 impl Selector<'_, '_> {
@@ -141,7 +141,10 @@ impl Selector<'_, '_> {
     /// A store can take the high half of a register as it is.
     fn narrow_access(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         let extent = if ir.ty() == Type::Byte { Extent::Byte } else { Extent::Half };
-        if !ir.op.is_store() {
+        // Outside a loop, one more wait for vector memory is seldom alone, and takes fewer instructions.
+        if ir.op == Op::LoadBuffer && at < self.outer_loop_end && is_scalar_load(self.shader, self.survey, at, ir) {
+            return self.narrow_scalar_load(ir);
+        } else if !ir.op.is_store() {
             return self.access(at, ir, &Transfer { offset: ir.offset(), extent, stored: &[] });
         }
         let (holder, is_high) = self.holder_of(ir.stored());
@@ -163,7 +166,9 @@ impl Selector<'_, '_> {
                 let offset = self.list_raw_address(ir.raw_address(), transfer.offset);
                 self.finish_access(self.transfer_inst(ir, transfer.extent).imm(offset), transfer)
             }
-            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(self.shader, self.survey, at, ir) => {
+            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer
+                if ir.ty() == Type::Word && is_scalar_load(self.shader, self.survey, at, ir) =>
+            {
                 self.scalar_load(ir, transfer)
             }
             Op::LoadConstant => {
@@ -277,6 +282,25 @@ impl Selector<'_, '_> {
         let opcode = SCALAR_BUFFER_LOADS[words.trailing_zeros()];
         self.push_listed(inst(opcode, self.load_traits(ir)).imm(offset));
         first
+    }
+
+    /// The scalar cache has only words. One that starts within the buffer may end beyond it, so the part is tested too.
+    fn narrow_scalar_load(&mut self, ir: &ir::Inst) -> Operand {
+        let entry = self.survey.resources.entry(ir.resource());
+        let element = self.element(entry, ir.descriptor());
+        let descriptor = self.descriptor(entry, element);
+        let place = match (ir.address().is_some(), Operand::constant(ir.offset())) {
+            (false, offset) => self.make_sgpr(offset),
+            (true, ZERO) => self.scalar_source(ir.address()),
+            (true, offset) => self.scalar_sum(ir.address(), offset),
+        };
+        let aligned = self.salu(S_AND, &[place, Operand::constant(!3)]);
+        let word = self.define(inst(S_BUFFER_LOAD_DWORD, self.load_traits(ir)), SGPR, &[descriptor, aligned]);
+        let first_bit = self.salu(S_LSHL, &[place, Operand::constant(3)]);
+        self.function.push(inst(S_CMP_LT_U32, Traits::FEEDS_NEXT), &[], &[place, word_of(descriptor, 2)]);
+        let mask = self.salu(S_CSELECT, &[Operand::constant(ir.ty().mask() as u32), ZERO]);
+        let part = self.salu(S_LSHR, &[word, first_bit]);
+        self.salu(S_AND, &[part, mask])
     }
 
     pub(super) fn shared_address(&mut self, address: Value, offset: u32) -> (Operand, u32) {

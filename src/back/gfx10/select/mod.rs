@@ -113,6 +113,8 @@ struct Selector<'a, 's> {
     constructs: Vec<'a, control::Construct>,
     /// The masks that were clear in the inactive lanes when they were made.
     masked_by_exec: BitSet<'a, Temp>,
+    /// The register arrays that may no longer hold only zeros.
+    written_arrays: BitSet<'a, Temp>,
     /// The current marker's machine phis that are parts of a boolean phi.
     incoming_masks: Vec<'a, (Value, Operand)>,
     /// The end of the last loop that is in no other.
@@ -144,6 +146,7 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         groups: Groups::new(shader),
         constructs: Vec::new(cx),
         masked_by_exec: BitSet::new(cx, 0),
+        written_arrays: BitSet::new(cx, 0),
         incoming_masks: Vec::new(cx),
         outer_loop_end: Value(0),
         m0: M0Holds::Unknown,
@@ -213,8 +216,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             ir::memory_ops!() => self.memory(at, ir),
             ir::image_ops!() => self.image(at, ir),
             ir::derivative_ops!() => {
-                let value = self.vgpr(ir.args[0]);
-                self.derivative(ir.op, value)
+                let (inner, modifiers) = self.strip_modifiers(ir.args[0]);
+                let value = self.vgpr(if modifiers == NEGATED { inner } else { ir.args[0] });
+                self.derivative(ir.op, value.with(if modifiers == NEGATED { NEGATED } else { Constraints::empty() }))
             }
             ir::wave_ops!() => self.wave_op(ir),
             ir::lane_ops!() if cfg!(feature = "subgroups") => self.lane_op(ir),

@@ -175,12 +175,14 @@ impl Selector<'_, '_> {
         let (mut instruction, components, mut present, first) = match ir.op {
             Op::StoreImage => {
                 let zero = self.make_vgpr(ZERO);
-                for (index, &value) in (0..).zip(data(4).unwrap_or_default()) {
+                let format = self.shader.interface.resources[ir.resource()].format;
+                let channels = if format.is_known() && !is_buffer { format.channels().max(1) } else { 4 };
+                for (index, &value) in (0..).zip(data(channels as usize).unwrap_or_default()) {
                     let operand = if value.is_some() { self.vgpr(value) } else { zero };
                     self.uses.push(operand.in_vector(index));
                 }
                 let opcode = if is_buffer { BUFFER_STORE_FORMAT_XYZW } else { IMAGE_STORE };
-                (self.effect(opcode, ir.is_coherent()), 0b1111, 0, Operand::NONE)
+                (self.effect(opcode, ir.is_coherent()), low_bits(channels), 0, Operand::NONE)
             }
             Op::AtomicImage => {
                 let (ty, returns) = (form.atomic_type(), used != 0);
