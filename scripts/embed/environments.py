@@ -15,6 +15,8 @@ SIZE_FLAGS = (
     # Its fragments borrow their caller's frame, which the stack proof does not follow.
     "-Cllvm-args=-enable-machine-outliner=never",
 )
+# `memcpy` and `memset` are then one string instruction each, not three. Every x86-64 has them.
+STRING_MOVES = "-Ctarget-feature=+ermsb"
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ HOST = Environment(
     "host",
     "a program or shared library on x86-64 Linux",
     "x86_64-unknown-none",
-    ("-Crelocation-model=pic", "-Ccode-model=small", "-Zplt=yes", "-Zcf-protection=branch"),
+    ("-Crelocation-model=pic", "-Ccode-model=small", "-Zplt=yes", "-Zcf-protection=branch", STRING_MOVES),
     optimize="speed",
 )
 # The module loader knows no GOT, and objtool insists on the kernel's thunks for each return and indirect call. The
@@ -65,6 +67,7 @@ LINUX = Environment(
         "-Zcf-protection=branch",
         "-Zllvm-module-flag=override-stack-alignment:u32:8:error",
         "-Zpatchable-function-entry=16,16",
+        STRING_MOVES,
     ),
     optimize="speed",
 )

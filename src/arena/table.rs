@@ -231,6 +231,25 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
         }
     }
 
+    /// Appends short lists, for which a copy in bulk would cost more than it saves.
+    #[inline]
+    pub fn push_few<const N: usize>(&mut self, lists: [&[V]; N]) {
+        let count: u64 = lists.iter().map(|list| list.len() as u64).sum();
+        if self.reserve(u64::from(self.len) + count).is_ok() {
+            // SAFETY: there is room for all of them. A volatile write keeps the loop from becoming a call.
+            unsafe {
+                let mut place = self.block.start.cast::<V>().add(self.len as usize);
+                for list in lists {
+                    for &value in list {
+                        place.write_volatile(value);
+                        place = place.add(1);
+                    }
+                }
+            }
+            self.len += count as u32;
+        }
+    }
+
     pub fn resize(&mut self, len: u32, value: V) {
         if self.reserve(u64::from(len)).is_err() {
             return;

@@ -99,6 +99,19 @@ impl<'a, 'i> Builder<'a, 'i> {
         rules::simplify_access(self, &mut inst).unwrap_or_else(|| self.emit_access(&inst))
     }
 
+    /// [`Builder::emit`], for an ALU instruction to which no rule applies, and of which `known` is what can be inferred.
+    #[inline]
+    pub fn emit_settled(&mut self, mut inst: Inst, known: Known) -> Value {
+        let [a, b, c] = inst.args;
+        if a > b && inst.op.is(Traits::COMMUTES) && self.program.constant(b).is_none() {
+            inst.args = [b, a, c];
+        }
+        match self.numbering.insert_at_once(&self.program, &inst, self.program.insts.next_key()) {
+            true => self.append_known(&inst, known),
+            false => self.find_or_append(&inst, Value(0)),
+        }
+    }
+
     fn emit_access(&mut self, inst: &Inst) -> Value {
         match inst.op {
             Op::LoadVariable => self.forward_variable(inst).unwrap_or_else(|| self.append(inst)),
@@ -179,7 +192,13 @@ impl<'a, 'i> Builder<'a, 'i> {
         }
     }
 
+    #[inline(never)]
     fn append(&mut self, inst: &Inst) -> Value {
+        self.append_known(inst, self.infer(inst))
+    }
+
+    #[cfg_attr(not(kshade_small), inline(always))]
+    fn append_known(&mut self, inst: &Inst, known: Known) -> Value {
         // A failure is recorded, and the caller's next check ends the work.
         let _ = self.cx.spend(1);
         if self.program.insts.len() >= MAX_INSTRUCTIONS {
@@ -188,7 +207,7 @@ impl<'a, 'i> Builder<'a, 'i> {
         }
         self.program.ops.insert(inst.op);
         self.program.has_other_widths |= !inst.has_basic_type();
-        self.program.facts.push(self.infer(inst));
+        self.program.facts.push(known);
         self.program.insts.push(*inst)
     }
 

@@ -44,7 +44,7 @@ fn have_equal_lists(program: &Program, a: &Inst, b: &Inst) -> bool {
 
 impl<'a> Numbering<'a> {
     pub(super) fn new(cx: &'a Context<'a>, expected: u32) -> Self {
-        let buckets = expected.clamp(32, 1 << 12).next_power_of_two() * 2;
+        let buckets = expected.clamp(32, super::builder::MAX_INSTRUCTIONS).next_power_of_two() * 2;
         Self { buckets: Vec::filled(cx, buckets, Value::NONE), occupied: 0 }
     }
 

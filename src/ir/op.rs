@@ -101,22 +101,29 @@ macro_rules! ops {
             /// How many operands it takes, optional ones included. Zero for a list.
             #[inline]
             pub const fn arity(self) -> u32 {
-                const TABLE: &[u8] = &[$($(<[&str]>::len(&[$(stringify!($operand)),*]) as u8,)*)*];
+                const TABLE: &[u8; 256] = &by_op(&[$($(<[&str]>::len(&[$(stringify!($operand)),*]) as u8,)*)*]);
                 TABLE[self as usize] as u32
             }
 
             #[inline]
             pub const fn traits(self) -> Traits {
-                const TABLE: &[u16] = &[$($(0 $(| Traits::$traits.bits())*,)*)*];
+                const TABLE: &[u16; 256] = &by_op(&[$($(0 $(| Traits::$traits.bits())*,)*)*]);
                 Traits::from_bits_retain(TABLE[self as usize])
             }
 
             pub const fn payload(self) -> Payload {
-                const TABLE: &[Payload] = &[$($([$(Payload::$payload,)? Payload::None][0],)*)*];
+                const TABLE: &[Payload; 256] = &by_op(&[$($([$(Payload::$payload,)? Payload::None][0],)*)*]);
                 TABLE[self as usize]
             }
         }
     };
+}
+
+/// A table with an entry for every byte. The optimiser can lose sight of an op's range, and would then check the index.
+const fn by_op<T: Copy>(entries: &[T]) -> [T; 256] {
+    let mut table = [entries[0]; 256];
+    table.split_at_mut(entries.len()).0.copy_from_slice(entries);
+    table
 }
 
 // An operation's operands have the type of its result, unless it is a test or says otherwise.

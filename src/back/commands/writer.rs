@@ -42,6 +42,16 @@ impl<'w> Writer<'w> {
         self.written.command_words = self.written.command_words.saturating_add(words.len() as u32);
     }
 
+    /// A header and its one word, as most packets are.
+    #[inline]
+    pub fn pair(&mut self, words: [u32; 2]) {
+        let start = self.written.command_words as usize;
+        if let Some(place) = self.commands.get_mut(start..).and_then(<[u32]>::first_chunk_mut) {
+            *place = words;
+        }
+        self.written.command_words = self.written.command_words.saturating_add(2);
+    }
+
     /// The number of command words so far.
     pub fn position(&self) -> u32 {
         self.written.command_words

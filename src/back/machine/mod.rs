@@ -185,10 +185,7 @@ impl<'a> Function<'a> {
             self.cx.over_limit("too many values meet at one join", u16::MAX.into());
             return inst;
         };
-        // There are too few to be worth a copy in bulk.
-        for &operand in defs.iter().chain(uses) {
-            self.operands.push(operand);
-        }
+        self.operands.push_few([defs, uses]);
         Inst { first, def_count, use_count, ..inst }
     }
 
@@ -201,12 +198,12 @@ impl<'a> Function<'a> {
 
     /// Appends an instruction and returns its position.
     pub fn push(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> u32 {
+        let inst = self.with_operands(inst, defs, uses);
         for used in uses {
             if let Some(info) = used.temp().and_then(|temp| self.temps.get_mut(temp)) {
                 info.uses += 1;
             }
         }
-        let inst = self.with_operands(inst, defs, uses);
         self.insts.push(inst)
     }
 

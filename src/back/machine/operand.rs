@@ -71,6 +71,8 @@ impl Constraints {
     }
 }
 
+/// Aligned so that it moves as one word.
+#[repr(align(8))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
     pub value: u32,

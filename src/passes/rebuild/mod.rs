@@ -3,7 +3,7 @@
 //! A pass pulls the live instructions one by one, and either builds something in an instruction's place or asks for a
 //! plain [`Rebuild::copy`]. Everything goes through the [`Builder`], so it is folded and numbered again. On the way,
 //! control flow that has become constant or trivial is dissolved (`branches`, `loops`), and conditions that the path
-//! has already decided become constants (`conditions`).
+//! has already decided become constants (`conditions`). What nothing has touched skips the rules (`settled`).
 //!
 //! A pass may also keep [`Cell`]s: names whose value changes along the way. The copy makes their phis.
 
@@ -12,6 +12,7 @@ mod conditions;
 mod loops;
 mod predication;
 mod regroup;
+mod settled;
 
 use super::{Analysis, Shader, uses};
 use crate::arena::{BitSet, Boxed, Result, Table, Vec};
@@ -46,6 +47,7 @@ pub(crate) struct Rebuild<'a, 'i> {
     finished: &'i mut Program<'a>,
     /// The new value of each old value, then of each cell.
     map: Table<'a, Value, Value>,
+    copied: Table<'a, Value, settled::Copied>,
     cursor: Value,
     next_repeated_input: u32,
     conditions: PathConditions<'a>,
@@ -89,6 +91,7 @@ impl<'a, 'i> Rebuild<'a, 'i> {
             analysis,
             finished: program,
             map,
+            copied: Table::filled(cx, old.insts.len(), settled::Copied::default()),
             cursor: Value(0),
             next_repeated_input: 0,
             conditions: PathConditions::new(cx),
@@ -105,13 +108,17 @@ impl<'a, 'i> Rebuild<'a, 'i> {
 
     /// The next live instruction on the path that the copy takes. Constants are not shown: [`Rebuild::value`] makes
     /// them where they are first used.
+    #[inline]
     pub fn next(&mut self) -> Result<Option<Value>> {
-        let first = self.cursor.0;
-        let rest = self.old.insts.iter().zip(self.analysis.uses.iter()).skip(first as usize);
-        let skipped = rest.take_while(|&(inst, &uses)| uses == 0 || inst.op == Op::Const).count() as u32;
-        self.b.cx.spend(skipped + 1)?;
-        self.cursor = Value(first + skipped + 1);
-        Ok(Some(Value(first + skipped)).filter(|at| at.0 < self.old.insts.len()))
+        let (first, mut at) = (self.cursor, self.cursor);
+        let found = loop {
+            match (self.old.insts.get(at), self.analysis.uses.get(at)) {
+                (Some(inst), Some(&uses)) if uses == 0 || inst.op == Op::Const => at = at.next(),
+                (inst, _) => break inst.map(|_| at),
+            }
+        };
+        self.cursor = at.next();
+        self.b.cx.spend(self.cursor.0 - first.0).map(|()| found)
     }
 
     /// The new value of an old one, which may be absent.
@@ -131,8 +138,9 @@ impl<'a, 'i> Rebuild<'a, 'i> {
         if inst.op != Op::Const {
             return self.b.constant(inst.ty(), 0);
         }
-        self.map[old] = self.b.constant(inst.ty(), inst.bits());
-        self.map[old]
+        let new = self.b.constant(inst.ty(), inst.bits());
+        (self.map[old], self.copied[old]) = (new, settled::Copied::whole(new));
+        new
     }
 
     /// Says what takes the place of the old instruction at `at`.
@@ -150,18 +158,18 @@ impl<'a, 'i> Rebuild<'a, 'i> {
     }
 
     pub fn copy(&mut self, at: Value) {
-        let op = self.old[at].op;
+        let old @ &Inst { op, args: [a, b, c], .. } = &self.old[at];
         if op.is(Traits::MARKER | Traits::PHI | Traits::LIST) {
             return self.copy_special(at, op);
         }
         if op == Op::FAdd && self.start_chain_with_term(at) {
             return;
         }
-        let mut inst = self.translated(at);
-        if matches!(op, Op::And | Op::Or | Op::Not | Op::Select | Op::Demote) && self.conditions.len() != 0 {
+        let mut inst = old.with_args([self.value(a), self.value(b), self.value(c)]);
+        if self.conditions.len() != 0 && matches!(op, Op::And | Op::Or | Op::Not | Op::Select | Op::Demote) {
             inst.args = inst.args.map(|operand| self.conditions.apply(&mut self.b, operand));
         }
-        self.map[at] = self.b.emit(inst);
+        self.map[at] = self.emit_copy(at, old, inst);
     }
 
     #[inline(never)]

@@ -121,7 +121,7 @@ pub const fn packets<const N: usize>(generation: u32, writes: [(u16, u32); N]) -
 impl Emitter<'_, '_, '_> {
     #[inline]
     pub fn register(&mut self, offset: impl Into<u32>, value: u32) {
-        self.out.extend(&[register_header(self.chip.generation, offset.into(), 1), value]);
+        self.out.pair([register_header(self.chip.generation, offset.into(), 1), value]);
     }
 
     /// Writes consecutive registers.

@@ -226,7 +226,7 @@ impl<'w> Channel<'_, 'w> {
     }
 
     pub fn write(&mut self, method: u32, value: u32) {
-        self.out.extend(&[self.class.header(method, 1), value]);
+        self.out.pair([self.class.header(method, 1), value]);
     }
 
     #[inline(never)]
@@ -240,8 +240,8 @@ impl<'w> Channel<'_, 'w> {
     pub fn write_address(&mut self, first: u32, address: u64, more: &[u32]) {
         self.check_address(address);
         self.out.push(self.class.header(first, 2 + more.len() as u32));
-        self.out.extend(&halves(address));
-        self.out.extend(more);
+        self.out.pair(halves(address));
+        more.iter().for_each(|&word| self.out.push(word));
     }
 
     /// A failure is recorded, and the launch ends with it.
