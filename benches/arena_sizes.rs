@@ -9,7 +9,7 @@ use kshade::internals::sim::check::Engine;
 use kshade::{Compiled, ErrorCode, Request, Source, suggested_arena_bytes, usual_arena_bytes};
 
 /// At most one shader in so many may compile only at the second try.
-const SHADERS_PER_RETRY: usize = 1000;
+const SHADERS_PER_RETRY: usize = 100;
 
 fn gather(folder: &str) -> Result<Vec<(String, Vec<u8>)>> {
     let mut shaders = Vec::new();

@@ -18,7 +18,9 @@ CALLS = ("compile", "reflect", "cache hit", "link", "dispatch", "draw")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shaders", type=Path)
-    parser.add_argument("--object", type=Path, metavar="FOLDER", help="what `scripts/build linux` made, to save a build")
+    parser.add_argument(
+        "--object", type=Path, metavar="FOLDER", help="what `scripts/build linux` made, to save a build"
+    )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth folder")
     options = parser.parse_args()
     program = link_with_object(options.object, "calls")

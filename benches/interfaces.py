@@ -73,7 +73,9 @@ def builder_pairs(object_folder: Path | None, folder: Path) -> Pairs:
     recorder, pairs = link_with_object(object_folder, "record", ["-include", ROOT / "benches/linked.h", *sources]), []
     for twin in sorted((ROOT / "benches/twins").iterdir()):
         record, module = folder / f"{twin.name}.ksb", folder / f"{twin.name}.spv"
-        record.write_bytes(subprocess.check_output([recorder, *re.findall(r"`record (.*)`", twin.read_text())[0].split()]))
+        record.write_bytes(
+            subprocess.check_output([recorder, *re.findall(r"`record (.*)`", twin.read_text())[0].split()])
+        )
         subprocess.run(["glslangValidator", "-V", "--quiet", twin, "-o", module], check=True)
         pairs.append((record, module))
     return pairs

@@ -134,7 +134,12 @@ def link_with_object(folder: Path | None, name: str = "linked", sources: Command
 def turns(files: list[Path]) -> list[list[Path]]:
     groups: list[list[Path]] = []
     for path in files:
-        if not groups or path.parent != groups[-1][0].parent or len(groups[-1]) >= TURN and ".tese" not in path.suffixes:
+        if (
+            not groups
+            or path.parent != groups[-1][0].parent
+            or len(groups[-1]) >= TURN
+            and ".tese" not in path.suffixes
+        ):
             groups.append([])
         groups[-1].append(path)
     return groups

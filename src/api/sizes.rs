@@ -1,8 +1,8 @@
 //! How large an arena to lend, from the length of the source. With a previous stage, add the two lengths. The figures
 //! come from `benches/arena_sizes.rs`, with room to spare.
 
-/// An arena for a first try. It serves unless the shader grows many times over: by inlining, or by a long array on a
-/// chip without scratch memory.
+/// An arena for a first try. It serves unless the shader grows many times over: by inlining, by unrolling, or by a long
+/// array on a chip without scratch memory.
 ///
 /// ```
 /// # use kshade::{Compiled, ErrorCode, Request, Source, Target};
@@ -18,7 +18,7 @@
 /// # Ok::<(), kshade::Error>(())
 /// ```
 pub const fn usual_arena_bytes(source_bytes: usize) -> usize {
-    source_bytes.saturating_mul(48).saturating_add(96 << 10)
+    source_bytes.saturating_mul(160).saturating_add(96 << 10)
 }
 
 /// An arena that has served every shader tried, on every target. It adds up to 12 MiB for such growth. No length

@@ -102,18 +102,18 @@ macro_rules! ops {
             #[inline]
             pub const fn arity(self) -> u32 {
                 const TABLE: &[u8; 256] = &by_op(&[$($(<[&str]>::len(&[$(stringify!($operand)),*]) as u8,)*)*]);
-                TABLE[self as usize] as u32
+                TABLE[self as u8 as usize] as u32
             }
 
             #[inline]
             pub const fn traits(self) -> Traits {
                 const TABLE: &[u16; 256] = &by_op(&[$($(0 $(| Traits::$traits.bits())*,)*)*]);
-                Traits::from_bits_retain(TABLE[self as usize])
+                Traits::from_bits_retain(TABLE[self as u8 as usize])
             }
 
             pub const fn payload(self) -> Payload {
                 const TABLE: &[Payload; 256] = &by_op(&[$($([$(Payload::$payload,)? Payload::None][0],)*)*]);
-                TABLE[self as usize]
+                TABLE[self as u8 as usize]
             }
         }
     };

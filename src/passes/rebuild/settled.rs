@@ -33,7 +33,8 @@ impl Rebuild<'_, '_> {
     /// Adds `inst`, which is the old instruction at `at` with new operands.
     #[inline]
     pub(super) fn emit_copy(&mut self, at: Value, old: &Inst, inst: Inst) -> Value {
-        let depth_of = |place: usize| self.copied.get(old.args[place]).map_or(SETTLED, |it| it.depth_as(inst.args[place]));
+        let depth_of =
+            |place: usize| self.copied.get(old.args[place]).map_or(SETTLED, |it| it.depth_as(inst.args[place]));
         let (is_alu, known, fresh) = (inst.op.is(Traits::ALU), self.old.known(at), self.b.program.insts.next_key());
         let below = if is_alu { depth_of(0).min(depth_of(1)).min(depth_of(2)) } else { SETTLED };
         if is_alu && below == SETTLED {
