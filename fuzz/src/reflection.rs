@@ -47,7 +47,8 @@ pub fn check_covers(request: &Request, reflection: Result<Box<Reflection>, Error
             continue;
         }
         // A chip may fetch from an image through a sampler of the same binding, or read it as another kind.
-        let mut declared = reflection.resources.iter().filter(|it| (it.set, it.binding) == (wanted.set, wanted.binding));
+        let mut declared =
+            reflection.resources.iter().filter(|it| (it.set, it.binding) == (wanted.set, wanted.binding));
         let is_long_enough = |bytes: u32, stride| stride != 0 || resource.bytes <= bytes.saturating_add(3) & !3;
         ensure!(declared.any(|it| is_long_enough(it.bytes, it.element_bytes)), "{resource:?} is not declared");
     }

@@ -29,7 +29,12 @@ pub fn plain_request<'a>(choices: &mut Choices) -> Request<'a> {
     let is_gfx10 = matches!(target, Target::Gfx1010 | Target::Gfx1030);
     let state = State {
         wave_size: if is_gfx10 { choices.pick(&[0, 32]) } else { 0 },
-        flags: choices.pick(&[0, 0, state_flag::NO_PROMOTED_UNIFORMS, state_flag::NO_PREFETCH | state_flag::NO_PREAMBLE]),
+        flags: choices.pick(&[
+            0,
+            0,
+            state_flag::NO_PROMOTED_UNIFORMS,
+            state_flag::NO_PREFETCH | state_flag::NO_PREAMBLE,
+        ]),
         ..State::default()
     };
     let grants = Grants {
