@@ -69,8 +69,8 @@ def tgsi_pairs(case_files: list[Path], step: int, folder: Path) -> Pairs:
 
 def builder_pairs(object_folder: Path | None, folder: Path) -> Pairs:
     """Each shader in twins/ names the call of examples/c/record.c that builds the same."""
-    sources = [ROOT / f"examples/c/{name}.c" for name in ("record", "shaders")]
-    recorder, pairs = link_with_object(object_folder, "record", ["-include", ROOT / "benches/linked.h", *sources]), []
+    sources: list[str | Path] = [ROOT / f"examples/c/{name}.c" for name in ("record", "shaders")]
+    recorder, pairs = link_with_object(object_folder, "record", sources), []
     for twin in sorted((ROOT / "benches/twins").iterdir()):
         record, module = folder / f"{twin.name}.ksb", folder / f"{twin.name}.spv"
         record.write_bytes(

@@ -1,4 +1,4 @@
-/* What the programs that link the object of `scripts/build linux` share. Each is one file that includes this once. */
+/* What the programs that link the object of `scripts/build linux` share. */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,13 +6,6 @@
 #include <time.h>
 
 #include "kshade.h"
-
-/* The object imports the kernel's thunks. These are what a kernel without mitigations makes of them. */
-__asm__(".pushsection .text\n"
-        ".globl __x86_return_thunk, __x86_indirect_thunk_r11\n"
-        "__x86_return_thunk: ret\n"
-        "__x86_indirect_thunk_r11: jmp *%r11\n"
-        ".popsection");
 
 /* The runs and the clock are those of aco/driver.c. */
 enum { TIMED_RUNS = 9 };

@@ -127,7 +127,9 @@ def link_with_object(folder: Path | None, name: str = "linked", sources: Command
     # The kernel's code model needs addresses that fit in 32 bits.
     flags: Command = ["-O2", "-Wall", "-Wextra", "-Werror", "-no-pie", "-z", "noexecstack", "-I", folder]
     program, sources = BUILDS / f"{name}-bench", sources or [ROOT / f"benches/{name}.c"]
-    subprocess.run(["cc", *flags, *sources, folder / "kshade.prelinked", "-o", program], check=True)
+    subprocess.run(
+        ["cc", *flags, *sources, ROOT / "benches/thunks.s", folder / "kshade.prelinked", "-o", program], check=True
+    )
     return program
 
 
