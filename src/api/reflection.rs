@@ -34,6 +34,7 @@ pub struct Reflection {
     pub outputs: List<DeclaredVarying, MAX_DECLARED_VARYINGS>,
 }
 
+#[cfg(feature = "reflect")]
 impl Reflection {
     pub(crate) fn clear(&mut self) {
         (self.entry_point, self.workgroup_size) = (0, [0; 3]);

@@ -63,7 +63,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Lowers the instruction at `at`, and returns how many that covered.
-    #[inline(never)]
+    #[inline]
     pub(super) fn lower(&mut self, at: u32) -> u32 {
         let inst = &self.function.insts[at];
         if cfg!(feature = "subgroups") && modifiers(inst).contains(Modifiers::ALL_LANES) != self.runs_all_lanes {
@@ -77,13 +77,29 @@ impl Emitter<'_, '_> {
             }
             _ => return self.lower_marker(at, inst),
         }
-        if Opcode::of(inst) == INTERPOLATE {
-            return self.lower_interpolations(at);
+        match Opcode::of(inst) {
+            INTERPOLATE => self.lower_interpolations(at),
+            opcode @ (SAVE_EXEC | FLIP_EXEC | RESTORE_EXEC) => {
+                self.lower_exec_change(at, opcode, self.saved_mask(inst))
+            }
+            _ => {
+                self.lower_alone(inst);
+                1
+            }
         }
+    }
+
+    /// Where a change of EXEC puts the lanes, or finds them.
+    #[inline(never)]
+    fn saved_mask(&self, inst: &Inst) -> Argument {
+        let hardware = self.resolve(inst);
+        if hardware.opcode == SAVE_EXEC { hardware.result } else { hardware.source(0) }
+    }
+
+    #[inline(never)]
+    fn lower_alone(&mut self, inst: &Inst) {
         let mut hardware = self.resolve(inst);
         match hardware.opcode {
-            SAVE_EXEC => return self.lower_exec_change(at, SAVE_EXEC, hardware.result),
-            FLIP_EXEC | RESTORE_EXEC => return self.lower_exec_change(at, hardware.opcode, hardware.source(0)),
             opcode if opcode.format() == Format::Pseudo => self.lower_pseudo(&hardware),
             opcode if opcode.format() == Format::Scratch => self.put_scratch_access(&mut hardware),
             EXPORT if self.releases_pixels(&hardware) => {
@@ -98,7 +114,6 @@ impl Emitter<'_, '_> {
             opcode if cfg!(feature = "float64") && opcode.is(Properties::FLOAT64) => self.put_on_doubles(&hardware),
             _ => self.put(&hardware),
         }
-        1
     }
 
     /// Halves and doubles share a rounding mode. Where they are to differ, it is that of halves between instructions.
