@@ -4,6 +4,7 @@
 //! are dropped on the word of the integer facts, so those never rest on how a chip treats floats.
 
 use super::{Builder, Inst, Op, Program, SystemValue, Traits, Type, Value};
+use crate::api::Stage;
 
 /// Aligned so that it moves as one word.
 #[repr(align(8))]
@@ -158,6 +159,10 @@ impl Builder<'_, '_> {
             (SystemValue::LocalId, axis) => self.interface.axis_length(axis),
             (SystemValue::GroupId, 0 | 1) => self.capabilities.max_groups,
             (SystemValue::LaneId, _) => self.capabilities.wave_size,
+            (SystemValue::WaveId, _) if self.interface.stage == Stage::Compute && !self.interface.is_size_supplied => {
+                let lanes = self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+                lanes.div_ceil(self.capabilities.wave_size.max(1))
+            }
             (SystemValue::InvocationId, _) => self.interface.tessellation.output_vertices,
             _ => 0,
         };

@@ -15,8 +15,8 @@ pub(super) fn run(shader: &mut Shader) -> Result<bool> {
         return Ok(false);
     }
     rebuild(shader, |r| {
-        if zeroing.is_some() {
-            Zeroing::clear(&mut r.b);
+        if let Some(zeroing) = &zeroing {
+            zeroing.clear(&mut r.b);
         }
         while let Some(at) = r.next()? {
             match &mut splitting {

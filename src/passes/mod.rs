@@ -154,9 +154,9 @@ pub(crate) fn simplify(shader: &mut Shader, observer: &mut impl Observer) -> Res
 #[inline(never)]
 pub fn ensure_termination(shader: &mut Shader, rounds: u32, observer: &mut impl Observer) -> Result {
     summary::note_sample_shading(shader);
+    shader.interface.is_metered = true;
     simplify(shader, observer)?;
     Pass::EnsureTermination { rounds }.run(shader, observer)?;
-    shader.interface.is_metered = true;
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use super::nesting::Nesting;
 use super::rebuild::{Rebuild, rebuild};
 use super::{Shader, spend_in_batches};
 use crate::arena::{BitSet, Boxed, Result, Table};
-use crate::ir::{Inst, Op, Program, Traits, Value};
+use crate::ir::{BufferChecks, Inst, Op, Program, Traits, Value};
 
 /// How many more values than before may be live throughout a loop.
 const MAX_HOISTED: u32 = 8;
@@ -73,6 +73,14 @@ fn is_movable(inst: &Inst) -> bool {
     }
 }
 
+/// It may come to stand before the exit that kept its index in range, so the chip must check any address.
+fn is_steady_load(shader: &Shader, inst: &Inst) -> bool {
+    inst.op == Op::LoadBuffer
+        && inst.descriptor().is_none()
+        && shader.interface.is_unchanging(inst)
+        && shader.capabilities.buffer_checks != BufferChecks::BelowLimit
+}
+
 impl<'a> Moves<'a> {
     fn copy_list(&self, r: &mut Rebuild, marker: Value) {
         let mut at = marker;
@@ -91,9 +99,7 @@ impl<'a> Moves<'a> {
             shader.cx.spend(1)?;
             let arm = self.nesting.arm(at);
             let is_in_loop = || program[arm].op == Op::Loop && program.repeats(program[arm].arm_end());
-            let is_steady_load =
-                inst.op == Op::LoadBuffer && inst.descriptor().is_none() && shader.interface.is_unchanging(inst);
-            if arm.is_none() || !(is_movable(inst) || is_steady_load) || !is_in_loop() {
+            if arm.is_none() || !(is_movable(inst) || is_steady_load(shader, inst)) || !is_in_loop() {
                 continue;
             }
             let is_hoisted = |operand| operand > arm && self.is_moved.contains(operand);

@@ -82,12 +82,23 @@ pub(super) fn is_needless_at_first(program: &Program, at: Value) -> bool {
     first == Some(0) && head.find(|inst| !is_arithmetic(inst)).is_some_and(|inst| inst.op == Op::LoopPhi)
 }
 
-/// A counter that rises from a constant, and the values with which it gets past the first test of the loop at `opening`.
-/// Once that test is at the bottom, the counter has no others.
-pub(super) fn range_of_counter(program: &Program, opening: Value) -> Option<(Value, Known)> {
+/// The phi that the first test of the loop at `opening` counts up.
+fn first_counter(program: &Program, opening: Value) -> Option<Rising> {
     let first_break = program.insts.iter().skip(opening.0 as usize).find(|inst| inst.op == Op::BreakIf)?;
-    let Rising { counter, first, last, step } = Rising::find(program, opening, first_break.condition())?;
-    (program[counter].op == Op::LoopPhi).then(|| (counter, Known::integer(last, (first | step).trailing_zeros() as u8)))
+    Rising::find(program, opening, first_break.condition()).filter(|rising| program[rising.counter].op == Op::LoopPhi)
+}
+
+/// How often a loop gets past its first test, if that counts up and nothing else ends the loop.
+pub(super) fn rounds_of_counter(program: &Program, opening: Value) -> Option<u32> {
+    let Rising { first, last, step, .. } = first_counter(program, opening)?;
+    Some((last - first).checked_div(step)? + 1)
+}
+
+/// That counter, and its values in the first of each `together` rounds. Once the test is at the bottom, it has no others.
+pub(super) fn range_of_counter(program: &Program, opening: Value, together: u32) -> Option<(Value, Known)> {
+    let Rising { counter, first, last, step } = first_counter(program, opening)?;
+    let zeros = (first | step.checked_mul(together)?).trailing_zeros() as u8;
+    Some((counter, Known::integer(last.checked_sub(step * (together - 1))?, zeros)))
 }
 
 /// The conditions of a loop's exits at its top and at its bottom, with either side of an `Or`. Some are absent.

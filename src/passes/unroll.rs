@@ -5,7 +5,7 @@
 
 use super::Shader;
 use super::rebuild::{LoopPlan, rebuild};
-use super::trip_count::{Trips, is_needless_at_first, trips};
+use super::trip_count::{Trips, is_needless_at_first, rounds_of_counter, trips};
 use super::watchdog::never_holds;
 use crate::arena::{BitSet, Result, Table, Vec};
 use crate::ir::{Flags, Inst, Op, Traits, Value};
@@ -15,6 +15,9 @@ const MAX_ROUNDS: u32 = 32;
 const MAX_SIZE: u32 = 640;
 /// The size up to which a loop is unrolled so that the loads of its rounds can overlap.
 const MAX_SIZE_FOR_LOADS: u32 = 1280;
+/// Of a longer loop with loads, so many rounds of so many instructions in all are laid out together.
+const MAX_TOGETHER: u8 = 4;
+const MAX_SIZE_TOGETHER: u32 = 400;
 /// The size up to which a loop is unrolled for the sake of an array.
 const MAX_SIZE_FOR_ARRAYS: u32 = 4096;
 /// What all unrolling together may add to a program, beyond doubling it.
@@ -26,8 +29,9 @@ struct Candidate {
     size: u32,
     rounds: Option<u32>,
     has_loop: bool,
-    /// It reads a buffer or an image.
+    /// It reads a texture, or a buffer that none of its stores can reach.
     waits: bool,
+    has_barrier: bool,
     /// The source asks for it to be unrolled.
     is_hinted: bool,
     /// Its first `BreakIf` could as well stand at its end.
@@ -86,7 +90,9 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>, never_true: &mut Bi
                 outer.push(core::mem::take(&mut current));
                 current.is_hinted = inst.flags.contains(Flags::UNROLLS);
             }
-            Op::LoadBuffer | Op::Sample | Op::Fetch => current.waits = true,
+            Op::LoadBuffer => current.waits |= shader.interface.is_unchanging(inst),
+            Op::Sample | Op::Fetch => current.waits = true,
+            Op::Barrier => current.has_barrier = true,
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
             Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.address()),
             Op::BreakIf if never_holds(cx, program, inst.condition())? => {
@@ -110,7 +116,10 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>, never_true: &mut Bi
                     allowance -= size.saturating_sub(inner.size);
                     plans[inst.opening()] = LoopPlan::Unroll;
                 } else if inner.can_rotate && program[Value(at.0 - 1)].op != Op::BreakIf {
-                    plans[inst.opening()] = LoopPlan::Rotate;
+                    let together = inner.rounds_together(shader, inst.opening(), allowance);
+                    let growth = inner.size * u32::from(together - 1);
+                    (allowance, current.size) = (allowance - growth, current.size.saturating_add(growth));
+                    plans[inst.opening()] = LoopPlan::Rotate { together };
                 }
                 // A loop that runs once and has other exits would only be copied as it is.
                 has_work |= plans[inst.opening()] != LoopPlan::Keep && program.repeats(at);
@@ -140,6 +149,21 @@ fn cost_of(inst: &Inst) -> u32 {
 }
 
 impl Candidate {
+    /// A metered loop keeps its rounds, since the driver has granted a number of them.
+    #[inline(never)]
+    fn rounds_together(&self, shader: &Shader, opening: Value, allowance: u32) -> u8 {
+        let may_pay = self.waits
+            && !self.has_barrier
+            && !self.has_loop
+            && shader.capabilities.unroll_limit > MAX_SIZE
+            && !shader.interface.is_metered;
+        let rounds = if may_pay { rounds_of_counter(&shader.program, opening).unwrap_or(1) } else { 1 };
+        let fits = |count: u32| {
+            rounds.is_multiple_of(count) && self.size.saturating_mul(count) <= MAX_SIZE_TOGETHER.min(allowance)
+        };
+        (2..=MAX_TOGETHER).rev().find(|&count| fits(count.into())).unwrap_or(1)
+    }
+
     fn unrolled_size(&self, chip_limit: u32) -> Option<u32> {
         let rounds = self.rounds?;
         let size = self.size.saturating_mul(rounds.max(1));

@@ -2,14 +2,15 @@
 //!
 //! The lanes share the work, a few consecutive words each a round. Those that would pass the end write the last words
 //! again, which spares a branch. They wait for each other only before the shader's first access, or not at all if a
-//! barrier of its own comes first. Zeros that the shader stores before anything else are there already.
+//! barrier of its own comes first. Zeros that the shader stores before anything else are there already, and a shader
+//! that fills all of it first needs none.
 
 use super::Shader;
 use super::counted_loop::CountedLoop;
 use super::rebuild::Rebuild;
 use crate::api::Stage;
 use crate::arena::Result;
-use crate::ir::{Builder, Fence, Inst, Op, OpSet, SystemValue, Value};
+use crate::ir::{Builder, Fence, Inst, Op, OpSet, Program, SystemValue, Value};
 
 const MAX_STRAIGHT_ROUNDS: u32 = 6;
 
@@ -22,6 +23,8 @@ pub(super) struct Zeroing {
     barrier_before: Value,
     /// That, or the outermost loop around it.
     zeros_until: Value,
+    /// The shader leaves nothing to zero.
+    is_filled: bool,
 }
 
 impl Zeroing {
@@ -29,12 +32,21 @@ impl Zeroing {
     pub fn plan(shader: &Shader) -> Result<Option<Self>> {
         let is_read = shader.analysis.live_ops.intersects(const { OpSet::of(&[Op::LoadShared, Op::AtomicShared]) });
         let is_needed = is_read && shader.interface.stage == Stage::Compute && shader.interface.shared_bytes >= 4;
-        is_needed.then(|| Self::find_first_use(shader)).transpose()
+        if !is_needed {
+            return Ok(None);
+        }
+        let zeroing = Self::find_first_use(shader)?;
+        let is_filled = is_filled_first(shader, zeroing.zeros_until)?;
+        Ok(Some(if is_filled { Self { barrier_before: Value::NONE, is_filled, ..zeroing } } else { zeroing }))
     }
 
     #[inline(never)]
-    pub fn clear(b: &mut Builder) {
-        if b.interface.is_size_supplied { clear_at_any_size(b) } else { clear_at_fixed_size(b) }
+    pub fn clear(&self, b: &mut Builder) {
+        match (self.is_filled, b.interface.is_size_supplied) {
+            (true, _) => {}
+            (false, true) => clear_at_any_size(b),
+            (false, false) => clear_at_fixed_size(b),
+        }
     }
 
     /// Call it before copying each instruction. Returns whether that is to be dropped.
@@ -60,16 +72,65 @@ impl Zeroing {
                 }
                 Op::StoreShared if program.constant(inst.stored()) == Some(0) && !inst.is_coherent() => {}
                 Op::Barrier if construct.is_none() && inst.fence().contains(WAIT) => {
-                    return Ok(Self { barrier_before: Value::NONE, zeros_until: at });
+                    return Ok(Self { barrier_before: Value::NONE, zeros_until: at, is_filled: false });
                 }
                 Op::LoadShared | Op::StoreShared | Op::AtomicShared | Op::Barrier => {
-                    return Ok(Self { barrier_before: construct.min(at), zeros_until: outer_loop.min(at) });
+                    return Ok(Self {
+                        barrier_before: construct.min(at),
+                        zeros_until: outer_loop.min(at),
+                        is_filled: false,
+                    });
                 }
                 _ => {}
             }
         }
         Ok(Self::default())
     }
+}
+
+/// Whether the lanes write all of shared memory in order, an element each, and wait for each other before any reads it.
+/// The stores before `first` do not count.
+#[inline(never)]
+fn is_filled_first(shader: &Shader, first: Value) -> Result<bool> {
+    let (program, interface) = (&shader.program, &shader.interface);
+    // The bytes before the row of elements at hand, and those of each element that are written.
+    let (mut filled, mut row, mut done, mut depth) = (0u32, Value::NONE, 0, 0u32);
+    for (at, inst) in shader.live().take_while(|_| !interface.is_size_supplied) {
+        shader.cx.spend(1)?;
+        match inst.op {
+            Op::If | Op::Loop => depth += 1,
+            Op::EndIf | Op::EndLoop => depth -= 1,
+            Op::LoadShared | Op::AtomicShared => break,
+            Op::Barrier if depth == 0 && inst.fence().contains(WAIT) && filled >= interface.shared_bytes => {
+                return Ok(true);
+            }
+            Op::StoreShared
+                if at >= first
+                    && depth == 0
+                    && inst.offset() == filled + done
+                    && (done == 0 || inst.address() == row) =>
+            {
+                let Some(stride) = stride_by_lane(program, inst.address()) else { continue };
+                (row, done) = (inst.address(), done + inst.ty().bytes());
+                if done == stride {
+                    (filled, done) = (filled + stride * interface.axis_length(0), 0);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(false)
+}
+
+/// If `address` is a multiple of the lane's place along x, the factor.
+fn stride_by_lane(program: &Program, address: Value) -> Option<u32> {
+    let &Inst { op, args: [lane, operand, _], .. } = program.insts.get(address)?;
+    let stride = match op {
+        Op::Shl => 1 << (program.constant(operand)? % 32),
+        Op::IMul => program.constant(operand)?,
+        _ => return None,
+    };
+    (program[lane].op == Op::System && program[lane].system_value() == (SystemValue::LocalId, 0)).then_some(stride)
 }
 
 fn clear_at_fixed_size(b: &mut Builder) {

@@ -11,8 +11,9 @@ use crate::passes::trip_count::{facts_of_counter, range_of_counter, usual_tests}
 pub(crate) enum LoopPlan {
     #[default]
     Keep,
-    /// Its first test cannot fail in the first round, so it is made at the bottom, where one branch serves.
-    Rotate,
+    /// Its first test cannot fail in the first round, so it is made at the bottom, where one branch serves. It can
+    /// fail only after a multiple of `together` rounds, and so many are laid out straight.
+    Rotate { together: u8 },
     /// It is counted, and folding will find its end.
     Unroll,
 }
@@ -26,6 +27,8 @@ pub(super) struct OpenLoop {
     is_built: bool,
     /// When rotating: the copy has come round to the test.
     is_at_bottom: bool,
+    /// The rounds that have been laid out before the one at hand.
+    rounds: u8,
     /// The old breaks passed in this round, and the new ones made in all.
     old_breaks: u32,
     new_breaks: u32,
@@ -51,8 +54,10 @@ impl Rebuild<'_, '_> {
         if open.is_built {
             self.build_phis(at, cells);
         }
-        if plan == LoopPlan::Rotate {
-            self.bound_counter(at);
+        if let LoopPlan::Rotate { together } = plan {
+            self.bound_counter(at, together);
+            // Such a loop has no cells, and this keeps its phis while the copy goes round.
+            self.live_phis(at).for_each(|phi| _ = self.loop_values.push(self.map[phi]));
         }
         open.rows = self.loop_values.len();
         self.loops.push(open);
@@ -60,8 +65,8 @@ impl Rebuild<'_, '_> {
 
     /// What the counter indexes may then need no clamp.
     #[inline(never)]
-    fn bound_counter(&mut self, opening: Value) {
-        if let Some((counter, known)) = range_of_counter(self.old, opening) {
+    fn bound_counter(&mut self, opening: Value, together: u8) {
+        if let Some((counter, known)) = range_of_counter(self.old, opening, together.into()) {
             self.b.assume(self.map[counter], known);
         }
     }
@@ -114,7 +119,7 @@ impl Rebuild<'_, '_> {
     pub fn break_also_if(&mut self, at: Value, also: Value) {
         let (inst, open) = (self.old[at], *self.loops.top());
         self.loops.top().old_breaks += 1;
-        if open.plan == LoopPlan::Rotate && open.old_breaks == 0 && !open.is_at_bottom {
+        if matches!(open.plan, LoopPlan::Rotate { .. }) && open.old_breaks == 0 && !open.is_at_bottom {
             return;
         }
         let condition = self.value(inst.condition());
@@ -176,22 +181,23 @@ impl Rebuild<'_, '_> {
 
     pub(super) fn end_loop(&mut self) {
         let open = *self.loops.top();
-        let goes_round = matches!(open.plan, LoopPlan::Unroll | LoopPlan::Rotate);
+        let is_at_bottom = open.plan == LoopPlan::Rotate { together: open.rounds + 1 };
         self.list.clear();
         for phi in self.live_phis(open.opening) {
             let again = self.value(self.old[phi].again());
             self.list.push(self.conditions.apply(&mut self.b, again));
         }
-        for (phi, &again) in self.live_phis(open.opening).zip(self.list.iter()) {
-            if open.plan != LoopPlan::Unroll && !self.old.is_idle_phi(phi) {
-                self.b.close_loop_phi(self.map[phi], again);
+        for ((phi, &again), index) in self.live_phis(open.opening).zip(self.list.iter()).zip(open.phis..) {
+            if (is_at_bottom || open.plan == LoopPlan::Keep) && !self.old.is_idle_phi(phi) {
+                self.b.close_loop_phi(if is_at_bottom { self.loop_values[index] } else { self.map[phi] }, again);
             }
-            if goes_round {
+            if open.plan != LoopPlan::Keep {
                 self.map[phi] = again;
             }
         }
-        if goes_round {
-            (self.loops.top().old_breaks, self.loops.top().is_at_bottom) = (0, open.plan == LoopPlan::Rotate);
+        if open.plan != LoopPlan::Keep {
+            let rounds = open.rounds + u8::from(open.plan != LoopPlan::Unroll);
+            *self.loops.top() = OpenLoop { old_breaks: 0, is_at_bottom, rounds, ..open };
             self.cursor = open.opening.next();
             return;
         }
