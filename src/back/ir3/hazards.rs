@@ -72,6 +72,13 @@ impl<'a> Scoreboard<'a> {
         })
     }
 
+    /// The same for a cell that only ever holds words.
+    #[inline]
+    pub fn read_word(&self, cell: u32, slack: u32) -> (u32, Pending) {
+        let Cell { due, pending } = self.cells[cell];
+        (due.saturating_sub(self.slot + slack), pending & Pending::RESULTS)
+    }
+
     #[inline]
     pub fn pending(&self, cells: Range<u32>) -> Pending {
         self.cells.slice(cells).iter().fold(Pending::empty(), |pending, cell| pending | cell.pending)

@@ -7,7 +7,7 @@ use crate::arena::Result;
 use crate::back::machine::{Function, Inst, Kind, Operand, Traits};
 
 /// A block with this much arithmetic is likely to fill the delay by itself.
-const BUSY_BLOCK: u32 = 8;
+const BUSY_BLOCK: usize = 8;
 /// A chain of two fits in the delay.
 const MAX_MOVED: u32 = 2;
 /// How far into the next block they are sought.
@@ -15,31 +15,39 @@ const WINDOW: u32 = 8;
 
 #[inline(never)]
 pub fn fill_branch_delays(function: &mut Function) -> Result {
-    let mut arithmetic = 0;
-    for at in function.insts.keys() {
-        function.cx.pace(at);
-        let inst = function.insts[at];
-        if inst.kind == Kind::Target {
-            arithmetic += u32::from(Form::of(&inst).is_arithmetic() && !inst.is_gap());
-            continue;
-        }
-        let has_predicate = function.uses(&inst).last().is_some_and(is_state);
-        if matches!(inst.kind, Kind::If | Kind::BreakIf) && has_predicate && arithmetic < BUSY_BLOCK {
-            function.cx.spend(WINDOW)?;
-            lift_above(function, at);
-        }
-        // If the marker moved down, it is met again, and must then stay.
-        arithmetic = if function.insts[at].kind == Kind::Target { BUSY_BLOCK } else { 0 };
+    let mut start = 0;
+    while let Some(length) = next_marker(function, start) {
+        let (marker, inst) = (start + length, function.insts[start + length]);
+        function.cx.spend(WINDOW)?;
+        let is_branch =
+            matches!(inst.kind, Kind::If | Kind::BreakIf) && function.uses(&inst).last().is_some_and(is_state);
+        let lifts = is_branch && !is_busy(function.insts.slice(start..marker));
+        start = 1 + if lifts { lift_above(function, marker) } else { marker };
     }
     Ok(())
 }
 
-fn lift_above(function: &mut Function, first_place: u32) {
+/// How far from `start` it is.
+fn next_marker(function: &Function, start: u32) -> Option<u32> {
+    let rest = function.insts.slice(start..function.insts.len());
+    (0..)
+        .zip(rest)
+        .inspect(|&(at, _)| function.cx.pace(at))
+        .find(|(_, inst)| inst.kind != Kind::Target)
+        .map(|found| found.0)
+}
+
+fn is_busy(block: &[Inst]) -> bool {
+    block.iter().filter(|inst| Form::of(inst).is_arithmetic() && !inst.is_gap()).nth(BUSY_BLOCK - 1).is_some()
+}
+
+/// Returns where the marker is then.
+fn lift_above(function: &mut Function, first_place: u32) -> u32 {
     let mut marker = first_place;
     for at in (marker + 1..function.insts.len()).take(WINDOW as usize) {
         let inst = function.insts[at];
         if inst.kind != Kind::Target || marker == first_place + MAX_MOVED {
-            return;
+            break;
         }
         if can_pass(function, &inst, function.insts.slice(marker + 1..at)) {
             (marker..at).rev().for_each(|other| function.insts[other + 1] = function.insts[other]);
@@ -47,6 +55,7 @@ fn lift_above(function: &mut Function, first_place: u32) {
             marker += 1;
         }
     }
+    marker
 }
 
 /// Only a0.x and p0 have their registers yet.

@@ -28,6 +28,8 @@ BUFFER_WORDS = 1024
 INDICES, TURNS = 16, 4
 # A witness that says `LARGE` gets more uniforms than the constant file holds.
 REALS, LARGE_REALS = 32, 1000
+# One that says `FAR_LOW` gets a buffer at this address.
+FAR_LOW, FAR_HIGH = 0x12340000, 0x567
 VERSION = "#version 320 es\n"
 PRELUDE = f"""precision highp float;
 precision highp int;
@@ -100,7 +102,7 @@ class Witness:
 
     @property
     def text(self) -> str:
-        text = self.path.read_text()
+        text = self.path.read_text().replace("FAR_LOW", f"{FAR_LOW}u").replace("FAR_HIGH", f"{FAR_HIGH}u")
         directive = r"(?m)^#.*\n"
         head = ("" if "#version" in text else VERSION) + "".join(re.findall(directive, text))
         return head + PRELUDE.replace("REALS", str(self.reals)) + re.sub(directive, "", text)
@@ -127,6 +129,8 @@ class Witness:
             for key in keys(binding, length):
                 run["buffers"][key] = words(source, BUFFER_WORDS, element[0] in "iu")
                 expect["buffers"][key] = self.expected(element[0] in "iu", [0] * BUFFER_WORDS)
+        if "FAR_LOW" in self.path.read_text():
+            run["buffers"][hex(FAR_HIGH << 32 | FAR_LOW)] = words(source, BUFFER_WORDS, True)
         for binding, only_red, qualifiers, integer, unit, shape, length in re.findall(IMAGE, self.text):
             for key in keys(binding, length):
                 made = image(source, shape, bool(integer), unit == "sampler")

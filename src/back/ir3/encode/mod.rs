@@ -91,6 +91,7 @@ impl Encoder<'_, '_> {
                     self.settle(0, loads_flag);
                     self.instruction(form, isa::bits_of(inst) | EI, function.defs(inst), function.uses(inst));
                 }
+                Kind::Target if self.compute_word(form, inst).is_some() => {}
                 Kind::Target => self.instruction(form, isa::bits_of(inst), function.defs(inst), function.uses(inst)),
                 _ => at = self.marker(at)?,
             }
@@ -238,6 +239,36 @@ impl Encoder<'_, '_> {
         if let Some(index) = self.last_relative.take() {
             self.words.code[index] |= UL;
         }
+    }
+
+    /// A short cut of [`Self::instruction`] for most of the code: arithmetic whose registers are one cell each. It does
+    /// nothing for anything else.
+    #[inline]
+    fn compute_word(&mut self, form: Form, inst: &Inst) -> Option<()> {
+        let (function, bits) = (self.function, isa::bits_of(inst));
+        let (Form::Binary | Form::Ternary, false, [result]) = (form, self.frame.is_merged, function.defs(inst)) else {
+            return None;
+        };
+        let result = Place::of_word(function, result)?;
+        let (mut word, mut steps, mut delay) = (bits + at(result.number, DESTINATION), 0, 0);
+        let mut pending = self.board.pending(result.cells.clone());
+        for (index, operand) in (0..).zip(function.uses(inst)) {
+            let (field, step) = if operand.register < CONSTANT_FILE {
+                let place = Place::of_word(function, operand)?;
+                let (its_delay, its_pending) = self.board.read_word(place.cells.start, form.slack(bits, index).0);
+                (delay, pending) = (delay.max(its_delay), pending | its_pending);
+                (u64::from(place.number), true)
+            } else {
+                operands::outside_registers(bits, operand)
+            };
+            let (low, modifiers) = operands::arithmetic_field(form, index, operand);
+            (word, steps) = (word + (field << low | modifiers), steps | u64::from(step) << low);
+        }
+        self.settle(delay, pending.flags());
+        self.words.push(word, Some(steps));
+        self.board.slot += 1;
+        self.board.compute(result.cells, false);
+        Some(())
     }
 
     fn instruction(&mut self, form: Form, bits: u64, defs: &[Operand], uses: &[Operand]) {

@@ -30,6 +30,14 @@ pub struct Place {
 }
 
 impl Place {
+    /// Of a temp that is one word of the full file, where that is not merged.
+    #[inline]
+    pub fn of_word(function: &Function, operand: &Operand) -> Option<Self> {
+        let (class, number) = (function.classes.get(operand.temp()?)?, u32::from(operand.register));
+        let cells = STATE_CELLS + number..STATE_CELLS + number + 1;
+        (class.file == FULL_FILE && class.size == 1).then_some(Self { number, cells, is_half: false })
+    }
+
     pub fn is_shared(&self) -> bool {
         (u32::from(FIRST_SHARED)..u32::from(FIRST_SHARED + SHARED_REGISTERS)).contains(&self.number)
     }
@@ -95,24 +103,14 @@ pub fn source(form: Form, bits: u64, index: u32, operand: &Operand, place: Optio
         (Some(place), _) if place.number == u32::from(A0) => return (0, 0),
         (Some(place), _) => (u64::from(place.number), !place.is_shared()),
         (_, Some(value)) if category_1(form) => return (u64::from(value) | MOVES_IMMEDIATE, 0),
-        (_, Some(value)) => (u64::from(value & IMMEDIATE_MASK) | IS_IMMEDIATE, form == Form::Varying),
-        _ => {
-            let kind = match operand.register {
-                CONSTANT_FILE if category_1(form) => MOVES_CONSTANT,
-                CONSTANT_FILE | BITWISE_IMMEDIATE => IS_CONSTANT,
-                RELATIVE_CONSTANT => RELATIVE_SOURCE | RELATIVE_IS_CONSTANT,
-                _ if bits & isa::FULL == 0 => IS_TABLE | TABLE_IS_HALF,
-                _ => IS_TABLE,
-            };
-            (u64::from(operand.value) | kind, operand.register == CONSTANT_FILE)
+        _ if category_1(form) && operand.register == CONSTANT_FILE => (u64::from(operand.value) | MOVES_CONSTANT, true),
+        (_, value) => {
+            let (field, steps) = outside_registers(bits, operand);
+            (field, steps || form == Form::Varying && value.is_some())
         }
     };
-    let (negate, absolute) = (u32::from(operand.is(NEGATE)), u32::from(operand.is(ABSOLUTE)));
     let (low, modifiers) = match (form, index) {
-        (Form::Ternary, 0) => (0, at(negate, 14)),
-        (Form::Ternary, 1) => (47, at(negate, 30)),
-        (Form::Ternary, _) => (16, at(negate, 31)),
-        (Form::Binary | Form::Function, _) => (index % 2 * 16, at(negate | absolute << 1, index % 2 * 16 + 14)),
+        (Form::Ternary | Form::Binary | Form::Function, _) => arithmetic_field(form, index, operand),
         // The second weight follows the first, and the pair does not step.
         (Form::Varying, 0) => (0, 0),
         (Form::Varying, 1) => return (field << 16, 0),
@@ -124,6 +122,31 @@ pub fn source(form: Form, bits: u64, index: u32, operand: &Operand, place: Optio
         _ => return (operand.field().map_or(0, |low| field << low), 0),
     };
     (field << low | modifiers, u64::from(steps) << low)
+}
+
+/// How categories 2 to 4 name a source that is in no register, and whether a repeat may step it.
+#[inline]
+pub fn outside_registers(bits: u64, operand: &Operand) -> (u64, bool) {
+    let kind = match operand.register {
+        _ if operand.bits().is_some() => return (u64::from(operand.value & IMMEDIATE_MASK) | IS_IMMEDIATE, false),
+        CONSTANT_FILE | BITWISE_IMMEDIATE => IS_CONSTANT,
+        RELATIVE_CONSTANT => RELATIVE_SOURCE | RELATIVE_IS_CONSTANT,
+        _ if bits & isa::FULL == 0 => IS_TABLE | TABLE_IS_HALF,
+        _ => IS_TABLE,
+    };
+    (u64::from(operand.value) | kind, operand.register == CONSTANT_FILE)
+}
+
+/// Where source number `index` of categories 2 to 4 starts, and its modifiers in their places.
+#[inline]
+pub fn arithmetic_field(form: Form, index: u32, operand: &Operand) -> (u32, u64) {
+    let (negate, absolute) = (u32::from(operand.is(NEGATE)), u32::from(operand.is(ABSOLUTE)));
+    match (form, index) {
+        (Form::Ternary, 0) => (0, at(negate, 14)),
+        (Form::Ternary, 1) => (47, at(negate, 30)),
+        (Form::Ternary, _) => (16, at(negate, 31)),
+        _ => (index % 2 * 16, at(negate | absolute << 1, index % 2 * 16 + 14)),
+    }
 }
 
 fn category_1(form: Form) -> bool {
