@@ -144,6 +144,16 @@
 
 #define KSHADE_MAX_PATCH_VERTICES 32
 
+/**
+ * The vertices that one invocation of a geometry shader may declare.
+ */
+#define KSHADE_MAX_EMITTED_VERTICES 256
+
+/**
+ * The invocations of a geometry shader for each primitive.
+ */
+#define KSHADE_MAX_GEOMETRY_INVOCATIONS 32
+
 #define KSHADE_MAX_SAMPLES 16
 
 #define KSHADE_MAX_CLIP_PLANES 8
@@ -213,6 +223,8 @@
 #define KSHADE_STAGE_BIT_TESSELLATION_CONTROL (1 << 1)
 
 #define KSHADE_STAGE_BIT_TESSELLATION_EVALUATION (1 << 2)
+
+#define KSHADE_STAGE_BIT_GEOMETRY (1 << 3)
 
 #define KSHADE_STAGE_BIT_FRAGMENT (1 << 4)
 
@@ -797,6 +809,7 @@ enum {
   KSHADE_STAGE_TESS_EVALUATION = 3,
   KSHADE_STAGE_FRAGMENT = 4,
   KSHADE_STAGE_COMPUTE = 5,
+  KSHADE_STAGE_GEOMETRY = 6,
 };
 
 typedef uint32_t kshade_register_space;
@@ -930,6 +943,18 @@ enum {
    * The address of the upload plus kshade_summary.constants_offset, low word first.
    */
   KSHADE_SUPPLY_KIND_CONSTANTS_ADDRESS = 25,
+  /**
+   * The address of the upload plus kshade_summary.copy_offset, in the form of KSHADE_SUPPLY_KIND_CODE_ADDRESS.
+   */
+  KSHADE_SUPPLY_KIND_COPY_ADDRESS = 26,
+  /**
+   * The descriptor of the ring of emitted vertices, as the geometry shader writes it.
+   */
+  KSHADE_SUPPLY_KIND_EMITTING_RING = 27,
+  /**
+   * The same ring as a plain buffer, for the code that copies from it.
+   */
+  KSHADE_SUPPLY_KIND_COPIED_RING = 28,
 };
 
 typedef uint32_t kshade_supply_place;
@@ -1433,7 +1458,7 @@ typedef struct kshade_state {
    */
   uint32_t output_vertices;
   /**
-   * An evaluation shader's `varyings` are its inputs. This is the mask that it shares with the fragment shader.
+   * The mask that an evaluation or a geometry shader shares with the fragment shader. Their `varyings` are for inputs.
    */
   uint64_t fragment_varyings;
   /**
@@ -1729,6 +1754,25 @@ typedef struct kshade_summary {
    * The memory that the hardware takes for each wave's control-flow stack. It is within the grant.
    */
   uint32_t stack_bytes;
+  /**
+   * For a geometry shader: the vertices of the primitive that it reads, with the adjacent ones, and its invocations.
+   */
+  uint32_t primitive_vertices;
+  uint32_t invocations;
+  /**
+   * The KSHADE_TOPOLOGY_* of what it emits: a list of points, or a strip of lines or of triangles.
+   */
+  uint32_t output_topology;
+  /**
+   * The most vertices that an invocation emits, and the bytes that each takes in a ring.
+   */
+  uint32_t emitted_vertices;
+  uint32_t emitted_vertex_bytes;
+  /**
+   * Where in the upload the code is that copies those vertices to the rasteriser, on a chip that needs such.
+   */
+  uint32_t copy_offset;
+  uint32_t copy_bytes;
 } kshade_summary;
 
 /**
@@ -1899,7 +1943,7 @@ typedef struct kshade_compiled {
   /**
    * Room for `summary` to grow into. It is zero.
    */
-  uint32_t summary_reserved[17];
+  uint32_t summary_reserved[10];
   struct kshade_statistics statistics;
   /**
    * Room for `statistics` to grow into. It is zero.
@@ -2094,10 +2138,17 @@ typedef struct kshade_device_features {
   bool shader_sampled_image_array_non_uniform_indexing;
   bool shader_storage_buffer_array_non_uniform_indexing;
   bool shader_storage_image_array_non_uniform_indexing;
+  bool geometry_shader;
+  /**
+   * It is zero.
+   */
+  uint8_t padding[2];
+  uint32_t max_geometry_shader_invocations;
+  uint32_t max_geometry_output_vertices;
   /**
    * Room to grow into. It is zero.
    */
-  uint8_t reserved[31];
+  uint8_t reserved[20];
 } kshade_device_features;
 
 /**
@@ -2607,7 +2658,7 @@ typedef struct kshade_declared_resource_list {
 
 /**
  * An input or an output. An array, a matrix or a struct has an entry for each vector in it, and what a tessellation
- * stage has for each vertex is listed once.
+ * or geometry stage has for each vertex is listed once.
  */
 typedef struct kshade_declared_varying {
   /**
@@ -3091,6 +3142,12 @@ struct kshade_gfx10_descriptor kshade_gfx10_attribute_component_descriptor(uint6
                                                                          uint32_t format,
                                                                          uint32_t components,
                                                                          uint32_t component);
+
+/**
+ * What `KSHADE_SUPPLY_KIND_EMITTING_RING` asks for. `invocation_bytes` is the summary's `emitted_vertices` times its
+ * `emitted_vertex_bytes`.
+ */
+struct kshade_gfx10_descriptor kshade_gfx10_emitting_ring_descriptor(uint64_t address, uint32_t invocation_bytes);
 
 /**
  * Writes the commands of a dispatch or a draw, and the descriptor tables and constants that they refer to.

@@ -2,6 +2,7 @@
 //! and the Cargo features of this build.
 
 use crate::api::{DeviceFeatures, MAX_GROUPS, MAX_PATCH_VERTICES, Request, Target, stage_bit, subgroup_operation};
+use crate::api::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS};
 use crate::arena::{self, Context, Error};
 use crate::back::{self, Hardware};
 use crate::front::outputs::MAX_DISTANCES;
@@ -72,6 +73,10 @@ impl Chip<'_> {
         self.capabilities.tessellator.is_some()
     }
 
+    fn has_geometry(&self) -> bool {
+        cfg!(feature = "geometry") && self.has(Extras::GEOMETRY)
+    }
+
     fn draws(&self, it: &mut DeviceFeatures) {
         let hardware = self.hardware;
         it.max_vertex_input_attributes = hardware.attributes;
@@ -81,6 +86,10 @@ impl Chip<'_> {
         if self.tessellates() {
             (it.tessellation_shader, it.shader_tessellation_and_geometry_point_size) = (true, true);
             it.max_tessellation_patch_size = MAX_PATCH_VERTICES;
+        }
+        if self.has_geometry() {
+            (it.geometry_shader, it.max_geometry_output_vertices) = (true, MAX_EMITTED_VERTICES);
+            it.max_geometry_shader_invocations = MAX_GEOMETRY_INVOCATIONS;
         }
         if hardware.has_clip_and_cull_distances {
             (it.shader_clip_distance, it.shader_cull_distance) = (true, true);
@@ -235,10 +244,11 @@ impl Chip<'_> {
         let moves_values = cfg!(feature = "subgroups") && self.capabilities.can_lower(Op::Shuffle);
         let in_draws = self.hardware.has_subgroups_in_draws;
         let tessellation = if self.tessellates() { TESSELLATION_CONTROL | TESSELLATION_EVALUATION } else { 0 };
+        let geometry = if self.has_geometry() { GEOMETRY } else { 0 };
         it.subgroup_size = self.capabilities.wave_size;
         [it.min_subgroup_size, it.max_subgroup_size] = self.hardware.wave_sizes;
         it.subgroup_size_control = true;
-        it.subgroup_supported_stages = COMPUTE | if in_draws { VERTEX | tessellation | FRAGMENT } else { 0 };
+        it.subgroup_supported_stages = COMPUTE | if in_draws { VERTEX | tessellation | geometry | FRAGMENT } else { 0 };
         it.subgroup_supported_operations = BASIC | VOTE | if moves_values { MOVING_VALUES } else { 0 };
         it.subgroup_quad_operations_in_all_stages = moves_values && in_draws;
         (it.subgroup_broadcast_dynamic_id, it.shader_subgroup_extended_types) = (moves_values, moves_values);

@@ -1,7 +1,7 @@
 //! The whole compile, top to bottom: check the request, translate, lower the stage, optimise, and generate code.
 
 #[cfg(feature = "tessellation")]
-mod tessellation;
+mod stages;
 
 use crate::api::{Compiled, PipelineState, Request, Source, Stage, State};
 use crate::arena::{self, Boxed, Context, Error};
@@ -71,7 +71,7 @@ fn pipeline<'a>(
     let shader = &mut *empty_shader(cx, request)?;
     translate(shader, &request.source, &request.state, request, observer)?;
     #[cfg(feature = "tessellation")]
-    tessellation::lower(shader, request, result, observer)?;
+    stages::lower(shader, request, result, observer)?;
     #[cfg(not(feature = "tessellation"))]
     if request.previous.is_some() {
         return Err(cx.unsupported("a previous stage, in a build without tessellation"));
@@ -82,7 +82,7 @@ fn pipeline<'a>(
     (summary.target, summary.stage) = (request.target, interface.stage);
     (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
     back::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
-    if matches!(interface.stage, Stage::Vertex | Stage::TessControl) {
+    if matches!(interface.stage, Stage::Vertex | Stage::TessControl | Stage::Geometry) {
         report_divisors(cx, request, result)?;
     }
     back::generate(shader, request, output, result, observer)

@@ -116,7 +116,7 @@ fn inputs(result: &Compiled, shapes: &Shapes, seed: u64) -> Run {
     if matches!(summary.stage, Stage::TessControl | Stage::TessEvaluation) {
         run.patch_vertices = Some(if summary.input_vertices == 0 { 3 } else { summary.input_vertices });
     }
-    let vertices = run.patch_vertices.unwrap_or(1) as usize;
+    let vertices = run.patch_vertices.unwrap_or(summary.primitive_vertices.max(1)) as usize;
     run.inputs.extend(result.inputs.iter().filter_map(|input| input.key()).map(|key| (key, words(4 * vertices))));
     for name in ["Position", "PointSize", "ClipDistance", "TessLevelOuter", "TessLevelInner", "PointCoord", "Layer"] {
         run.builtins.insert(name.into(), words(4 * vertices + 4));

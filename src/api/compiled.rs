@@ -1,7 +1,7 @@
 //! A result: what to upload, what to program, and what to supply. Each target's page under `docs/` says how the
 //! tables are filled in for it.
 
-use super::{Binding, Stage, Target};
+use super::{Binding, Stage, Target, topology};
 use crate::arena::List;
 
 pub const MAX_REGISTER_WRITES: usize = 96;
@@ -19,7 +19,7 @@ pub const MAX_REPORTED_ARRAYS: usize = 32;
 pub struct Compiled {
     pub summary: Summary,
     /// Room for `summary` to grow into. It is zero.
-    pub summary_reserved: [u32; 17],
+    pub summary_reserved: [u32; 10],
     pub statistics: Statistics,
     /// Room for `statistics` to grow into. It is zero.
     pub statistics_reserved: [u32; 10],
@@ -115,6 +115,37 @@ pub struct Summary {
     pub scratch_stride: u32,
     /// The memory that the hardware takes for each wave's control-flow stack. It is within the grant.
     pub stack_bytes: u32,
+    /// For a geometry shader: the vertices of the primitive that it reads, with the adjacent ones, and its invocations.
+    pub primitive_vertices: u32,
+    pub invocations: u32,
+    /// The [`topology`] of what it emits: a list of points, or a strip of lines or of triangles.
+    pub output_topology: u32,
+    /// The most vertices that an invocation emits, and the bytes that each takes in a ring.
+    pub emitted_vertices: u32,
+    pub emitted_vertex_bytes: u32,
+    /// Where in the upload the code is that copies those vertices to the rasteriser, on a chip that needs such.
+    pub copy_offset: u32,
+    pub copy_bytes: u32,
+}
+
+impl Summary {
+    /// Whether the code has an evaluation shader in it: its own, or one that was merged with a geometry shader.
+    pub fn evaluates_patches(&self) -> bool {
+        self.stage == Stage::TessEvaluation || self.stage.is_geometry() && self.tess_modes != 0
+    }
+
+    /// The list of primitives that a draw must have if this stage is its first. A strip or a fan of such will do too.
+    pub fn input_topology(&self) -> Option<u32> {
+        Some(match self.primitive_vertices {
+            _ if self.stage == Stage::TessControl => topology::PATCH_LIST,
+            _ if !self.stage.is_geometry() => return None,
+            1 => topology::POINT_LIST,
+            2 => topology::LINE_LIST,
+            3 => topology::TRIANGLE_LIST,
+            4 => topology::LINE_LIST_WITH_ADJACENCY,
+            _ => topology::TRIANGLE_LIST_WITH_ADJACENCY,
+        })
+    }
 }
 
 /// The bits of [`Summary::flags`].
@@ -235,6 +266,12 @@ pub enum SupplyKind {
     GroupSize = 24,
     /// The address of the upload plus [`Summary::constants_offset`], low word first.
     ConstantsAddress = 25,
+    /// The address of the upload plus [`Summary::copy_offset`], in the form of [`SupplyKind::CodeAddress`].
+    CopyAddress = 26,
+    /// The descriptor of the ring of emitted vertices, as the geometry shader writes it.
+    EmittingRing = 27,
+    /// The same ring as a plain buffer, for the code that copies from it.
+    CopiedRing = 28,
 }
 
 impl SupplyKind {

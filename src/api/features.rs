@@ -5,6 +5,7 @@ pub mod stage_bit {
     pub const VERTEX: u32 = 1 << 0;
     pub const TESSELLATION_CONTROL: u32 = 1 << 1;
     pub const TESSELLATION_EVALUATION: u32 = 1 << 2;
+    pub const GEOMETRY: u32 = 1 << 3;
     pub const FRAGMENT: u32 = 1 << 4;
     pub const COMPUTE: u32 = 1 << 5;
 }
@@ -173,7 +174,14 @@ pub struct DeviceFeatures {
     pub shader_storage_buffer_array_non_uniform_indexing: bool,
     pub shader_storage_image_array_non_uniform_indexing: bool,
 
+    pub geometry_shader: bool,
+    /// It is zero.
+    #[cfg_attr(feature = "std", serde(skip))]
+    pub padding: [u8; 2],
+    pub max_geometry_shader_invocations: u32,
+    pub max_geometry_output_vertices: u32,
+
     /// Room to grow into. It is zero.
     #[cfg_attr(feature = "std", serde(skip))]
-    pub reserved: [u8; 31],
+    pub reserved: [u8; 20],
 }

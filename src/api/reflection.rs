@@ -129,7 +129,7 @@ pub struct DeclaredResource {
 }
 
 /// An input or an output. An array, a matrix or a struct has an entry for each vector in it, and what a tessellation
-/// stage has for each vertex is listed once.
+/// or geometry stage has for each vertex is listed once.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "std", derive(serde::Serialize))]

@@ -48,6 +48,15 @@ pub enum Stage {
     TessEvaluation = 3,
     Fragment = 4,
     Compute = 5,
+    Geometry = 6,
+}
+
+impl Stage {
+    /// Never in a build without the feature, so that what depends on it costs such a build nothing.
+    #[inline]
+    pub(crate) fn is_geometry(self) -> bool {
+        cfg!(feature = "geometry") && self == Self::Geometry
+    }
 }
 
 /// One shader.
@@ -74,7 +83,8 @@ pub struct Specialization {
 pub struct Request<'a> {
     pub target: Target,
     pub source: Source<'a>,
-    /// The vertex shader to merge with a control shader. Without one, each input comes from the attribute of its slot.
+    /// The vertex shader to merge with a control shader, or the vertex or evaluation shader to merge with a geometry
+    /// shader. Without one, each input comes from the attribute of its slot.
     pub previous: Option<Source<'a>>,
     /// Where the resources are. With a map, a resource that it lacks is an error. Without one, the compiler chooses
     /// and the result tells.
@@ -235,7 +245,7 @@ pub struct State {
     pub tess_modes: u32,
     /// The vertices that a control shader writes, if only the evaluation shader declares that.
     pub output_vertices: u32,
-    /// An evaluation shader's `varyings` are its inputs. This is the mask that it shares with the fragment shader.
+    /// The mask that an evaluation or a geometry shader shares with the fragment shader. Their `varyings` are for inputs.
     pub fragment_varyings: u64,
     /// A bit for each vertex attribute that is as [`state_flag::UNALIGNED_ATTRIBUTES`] says of all.
     pub unaligned_attributes: u32,
@@ -258,7 +268,7 @@ impl State {
 
     /// The state whose `varyings` describe the outputs of `stage`.
     pub fn for_outputs_of(&self, stage: Stage) -> Self {
-        if stage != Stage::TessEvaluation {
+        if stage != Stage::TessEvaluation && !stage.is_geometry() {
             return *self;
         }
         let linked = if self.has(state_flag::FRAGMENT_LINKED) { state_flag::LINKED } else { 0 };

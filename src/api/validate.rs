@@ -8,6 +8,10 @@ pub const MAX_BINDINGS: u32 = 4096;
 /// The specialisation constants of one source.
 pub const MAX_SPECIALIZATIONS: u32 = 1024;
 pub const MAX_PATCH_VERTICES: u32 = 32;
+/// The vertices that one invocation of a geometry shader may declare.
+pub const MAX_EMITTED_VERTICES: u32 = 256;
+/// The invocations of a geometry shader for each primitive.
+pub const MAX_GEOMETRY_INVOCATIONS: u32 = 32;
 pub const MAX_SAMPLES: u32 = 16;
 pub const MAX_CLIP_PLANES: u32 = 8;
 
@@ -20,9 +24,9 @@ impl Target {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 6] = {
+    pub const ALL: [Stage; 7] = {
         use Stage::*;
-        [Any, Vertex, TessControl, TessEvaluation, Fragment, Compute]
+        [Any, Vertex, TessControl, TessEvaluation, Fragment, Compute, Geometry]
     };
 }
 

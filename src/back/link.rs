@@ -5,8 +5,9 @@ use super::Family;
 use crate::api::{Compiled, Linkage, RegisterSpace, RegisterWrite, Stage, Target, Varying};
 use crate::arena::{Context, Error, ErrorCode, Failed, Result, Subject};
 
-/// Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex or an evaluation
-/// shader and a fragment shader, and a control and an evaluation shader. An input that nothing writes reads as zero.
+/// Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex, an evaluation or
+/// a geometry shader and a fragment shader; and a control shader and an evaluation shader, which may be merged with a
+/// geometry shader. An input that nothing writes reads as zero.
 ///
 /// After an error `linkage` is empty.
 ///
@@ -51,7 +52,11 @@ impl Link<'_> {
         self.require(earlier.target != Target::None && later.target != Target::None, "a stage failed to compile")?;
         self.require(earlier.target == later.target, "the stages were compiled for different targets")?;
         match (earlier.stage, later.stage) {
-            (Vertex | TessEvaluation, Fragment) | (TessControl, TessEvaluation) => {}
+            (Vertex | TessEvaluation | Geometry, Fragment) => {}
+            (TessControl, _) if later.evaluates_patches() => {}
+            (Vertex | TessEvaluation, Geometry) => {
+                self.require(false, "a geometry shader takes the stage before it as `previous`")?
+            }
             (Vertex, TessControl) => self.require(false, "a control shader takes its vertex shader as `previous`")?,
             _ => self.require(false, "the later stage cannot follow the earlier one")?,
         }

@@ -48,3 +48,10 @@ pub extern "C" fn kshade_gfx10_attribute_component_descriptor(
     let words = gfx10::attribute_component_descriptor(address, stride, elements, format, components, component);
     Gfx10Descriptor { words }
 }
+
+/// What `KSHADE_SUPPLY_KIND_EMITTING_RING` asks for. `invocation_bytes` is the summary's `emitted_vertices` times its
+/// `emitted_vertex_bytes`.
+#[unsafe(no_mangle)]
+pub extern "C" fn kshade_gfx10_emitting_ring_descriptor(address: u64, invocation_bytes: u32) -> Gfx10Descriptor {
+    Gfx10Descriptor { words: gfx10::emitting_ring_descriptor(address, invocation_bytes) }
+}

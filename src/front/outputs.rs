@@ -3,8 +3,8 @@
 //! A front end gathers the final value of each output in [`Outputs`], which applies the request's [`State`] and ends
 //! the program. It reads varyings through [`fragment_input`] and [`patch_input`].
 //!
-//! For the two tessellation stages a request's mask of varyings describes the link between them. The evaluation stage's
-//! outputs have a mask of their own.
+//! For the two tessellation stages a request's mask of varyings describes the link between them. The outputs of the
+//! evaluation and the geometry stage have a mask of their own.
 
 use super::floats::compare;
 use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
@@ -28,7 +28,7 @@ fn is_linked(state: &State, slot: u32, always: u64) -> bool {
     slot >= slot::COLOR_TARGET || always.checked_shr(slot).is_some_and(|bits| bits & 1 != 0) || state.may_share(slot)
 }
 
-/// The final values of a vertex, evaluation or fragment shader's outputs.
+/// The final values of a vertex, evaluation or fragment shader's outputs, or one vertex of a geometry shader.
 pub struct Outputs<'a> {
     /// By packed [`IoAddress`]; `NONE` where nothing is declared.
     values: Vec<'a, Value>,
@@ -60,12 +60,27 @@ impl<'a> Outputs<'a> {
     }
 
     /// Ends the program. Call it outside all control flow, once the interface has its stage and its counts of clip and
-    /// cull distances. For a control or compute shader it does nothing.
-    #[inline(never)]
+    /// cull distances. For a control or compute shader it does nothing, and for a geometry shader it only settles those counts.
+    #[inline]
     pub fn emit(&mut self, b: &mut Builder, state: &State) -> Result {
+        if b.interface.stage.is_geometry() { self.prepare_for_rasterizer(b, state) } else { self.write(b, state) }
+    }
+
+    /// Emits a vertex of a geometry shader, with all of the outputs that it declares.
+    #[inline(never)]
+    pub fn emit_vertex(&mut self, b: &mut Builder, state: &State) -> Result {
+        let own_distances = b.interface.clip_distances;
+        b.emit_vertex(|b| self.write(b, state))?;
+        // User clip planes have added theirs, and will again for the next vertex.
+        b.interface.clip_distances = own_distances;
+        b.cx.check()
+    }
+
+    #[inline(never)]
+    fn write(&mut self, b: &mut Builder, state: &State) -> Result {
         let stage = b.interface.stage;
         match stage {
-            Stage::Vertex | Stage::TessEvaluation => self.prepare_for_rasterizer(b, state)?,
+            Stage::Vertex | Stage::TessEvaluation | Stage::Geometry => self.prepare_for_rasterizer(b, state)?,
             Stage::Fragment => self.prepare_for_blending(b, state)?,
             _ => return b.cx.check(),
         }

@@ -48,7 +48,7 @@ fn may_change(effect: &Inst, load: &Inst) -> bool {
         StoreGlobal if load.op == LoadGlobal => !(same_object() && is_beside()),
         StoreBuffer | StoreGlobal | StoreImage => matches!(load.op, LoadBuffer | LoadGlobal | LoadImage),
         Demote => load.op == IsHelper,
-        Output | NewArray => false,
+        Output | NewArray | super::geometry_ops!() => false,
         // A barrier or an atomic, and whatever effect is added to the IR, may change all that other lanes can reach.
         _ => !matches!(load.op, LoadScratch | LoadArray),
     }

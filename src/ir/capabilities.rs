@@ -1,6 +1,6 @@
 //! All that front ends and passes may know about a target.
 
-use super::{Atomics, Extras, FloatModes, Op, OpSet, Tessellator, Type};
+use super::{Atomics, Extras, FloatModes, MergedGeometry, Op, OpSet, Tessellator, Type};
 use crate::api::Grants;
 use bitflags::bitflags;
 
@@ -31,6 +31,8 @@ pub struct Capabilities {
     pub max_groups: u32,
     /// Absent if the back end has no tessellation.
     pub tessellator: Option<&'static Tessellator>,
+    /// Present if the back end has geometry shaders, and runs each in one program with the stage before it.
+    pub merged_geometry: Option<&'static MergedGeometry>,
     /// `FMad` cuts its product short, instead of rounding it to nearest or keeping it whole.
     pub truncates_products: bool,
     pub extras: Extras,

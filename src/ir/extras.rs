@@ -20,6 +20,8 @@ bitflags! {
         const STENCIL_EXPORT = 1 << 4;
         /// [`Interface::is_size_supplied`](super::Interface).
         const SUPPLIED_GROUP_SIZE = 1 << 5;
+        /// [`Stage::Geometry`](crate::api::Stage).
+        const GEOMETRY = 1 << 6;
     }
 }
 
@@ -66,6 +68,7 @@ impl Builder<'_, '_> {
                 Extras::COMPUTE_DERIVATIVES => "the chip has no derivatives in compute shaders",
                 Extras::POST_DEPTH_COVERAGE => "the chip has no post-depth coverage",
                 Extras::STENCIL_EXPORT => "the chip has no stencil export",
+                Extras::GEOMETRY => "the back end of this chip has no geometry shaders",
                 _ => "the chip has no workgroup size that is given at launch",
             });
         }

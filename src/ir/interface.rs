@@ -1,6 +1,6 @@
 //! What lasts from the front end to the back end: the stage, its resources and its variables.
 
-use super::{FloatModes, Inst, Op, TexelFormat, Traits, Type};
+use super::{EmittedWord, FloatModes, Geometry, Inst, Op, TexelFormat, Traits, Type};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table, Vec};
 
@@ -139,6 +139,9 @@ pub struct Interface<'a> {
     pub is_metered: bool,
     pub depth_layout: DepthLayout,
     pub tessellation: Tessellation,
+    pub geometry: Geometry,
+    /// Of a lowered geometry shader, in the order of their addresses.
+    pub emitted: Vec<'a, EmittedWord>,
 }
 
 impl<'a> Interface<'a> {
@@ -170,6 +173,8 @@ impl<'a> Interface<'a> {
             is_metered: false,
             depth_layout: DepthLayout::Any,
             tessellation: Tessellation::default(),
+            geometry: Geometry::default(),
+            emitted: Vec::new(cx),
         }
     }
 

@@ -25,6 +25,7 @@ pub mod eval;
 mod extras;
 mod flow;
 pub mod format;
+mod geometry;
 mod image;
 mod inst;
 mod interface;
@@ -51,6 +52,7 @@ pub use capabilities::{Addresses, ArrayCosts, BufferChecks, Capabilities, Modes,
 pub use dots::DotSigns;
 pub use extras::{Extras, FloatModes};
 pub use flow::{Flow, Label};
+pub use geometry::{EmittedWord, Geometry, MergedGeometry};
 pub use image::{Dim, ImageForm, ImageOperands, TexelFormat, TexelKind};
 pub use inst::{Flags, Inst, Value};
 #[cfg(feature = "std")]
@@ -63,8 +65,9 @@ pub use lanes::{LanePattern, Reduction};
 pub use math::long_reciprocal;
 pub use op::{Op, OpSet, Payload, Traits};
 pub(crate) use op::{
-    arithmetic_ops, conversion_ops, derivative_ops, dot_ops, float_ops, image_ops, integer_ops, interface_ops,
-    lane_ops, logic_ops, marker_ops, memory_ops, other_ops, phi_ops, value_ops, wave_ops, width_ops, word_ops,
+    arithmetic_ops, conversion_ops, derivative_ops, dot_ops, float_ops, geometry_ops, image_ops, integer_ops,
+    interface_ops, lane_ops, logic_ops, marker_ops, memory_ops, other_ops, phi_ops, value_ops, wave_ops, width_ops,
+    word_ops,
 };
 pub use payload::{AtomicOperands, Fence, Interpolation, IoAddress, Sampling, SystemValue, VectorLayout};
 pub use program::Program;

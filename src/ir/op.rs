@@ -290,7 +290,7 @@ ops! {
         /// [`Sampling::Offset`](super::Sampling::Offset).
         Interpolate(x, y) [Interpolated] STABLE;
         /// The final value of an output. These end the program, outside all control flow, one a component. The control
-        /// stage has none.
+        /// stage has none, and in the geometry stage they stand just before each `EmitVertex`.
         Output(value) [Io] EFFECT;
     }
 
@@ -324,7 +324,7 @@ ops! {
         LoadShared(address) [Offset] READS;
         StoreShared(address, value) [Offset] EFFECT;
         AtomicShared() [Atomic] EFFECT LIST;
-        /// Tessellation: the component `address` words after the one named, of `vertex` or (if that is absent) of the
+        /// Of a patch, or of a geometry shader's primitive: the component `address` words after the one named, of `vertex` or (if that is absent) of the
         /// patch. The front end keeps the address inside the array's slots. The back end keeps `vertex` inside the
         /// patch.
         LoadPatchInput(address, vertex) [Patch] STABLE;
@@ -403,6 +403,17 @@ ops! {
         ExclusiveScan(a) [Reduction] CROSS_LANE;
     }
 
+    geometry_ops {
+        /// The `Output`s before it are the invocation's vertex `number`, which is below the declared maximum.
+        EmitVertex(number) EFFECT;
+        /// The next vertex starts a strip.
+        EndPrimitive() EFFECT;
+        /// What lowering makes of an `Output`: the word at byte `offset + address` of the invocation's part of a ring.
+        StoreEmitted(address, value) [Offset] EFFECT;
+        /// Lowering ends each invocation with this.
+        EndEmitting() EFFECT;
+    }
+
     marker_ops {
         If(condition) [Link] MARKER;
         /// Always there.
@@ -446,6 +457,7 @@ macro_rules! other_ops {
             | $crate::ir::derivative_ops!()
             | $crate::ir::wave_ops!()
             | $crate::ir::lane_ops!()
+            | $crate::ir::geometry_ops!()
             | $crate::ir::marker_ops!()
             | $crate::ir::phi_ops!()
     };

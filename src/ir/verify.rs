@@ -145,7 +145,7 @@ impl Walk<'_, '_, '_> {
             | (AtomicBuffer | AtomicShared | LoadPatchInput | LoadPatchOutput | StorePatchOutput, 0) => {
                 Operand::Address
             }
-            (Component | BufferSize | LoadScratch | StoreScratch | LoadArray | StoreArray, 0)
+            (Component | BufferSize | StoreEmitted | LoadScratch | StoreScratch | LoadArray | StoreArray, 0)
             | (LoadUniform | LoadBuffer | StoreBuffer | LoadPatchInput | LoadPatchOutput | StorePatchOutput, 1)
             | (AtomicBuffer | AtomicShared, 1 | 3)
             | (AtomicGlobal, 3)
@@ -257,9 +257,11 @@ impl Walk<'_, '_, '_> {
                 ensure!(Reduction::OPS.contains(&op), "{op:?} does not combine lanes");
                 ensure!(cluster.is_power_of_two(), "its cluster is no power of two");
             }
+            Op::Output if self.interface.stage == Stage::Geometry => {}
+            geometry_ops!() => self.stage(&[Stage::Geometry])?,
             Op::Output | Op::NewArray => ensure!(self.open.is_empty(), "it stands inside control flow"),
             Op::Interpolate | Op::Demote | Op::IsHelper => self.stage(&[Stage::Fragment])?,
-            Op::LoadPatchInput => self.stage(&[Stage::TessControl, Stage::TessEvaluation])?,
+            Op::LoadPatchInput => self.stage(&[Stage::TessControl, Stage::TessEvaluation, Stage::Geometry])?,
             Op::LoadPatchOutput | Op::StorePatchOutput => self.stage(&[Stage::TessControl])?,
             Op::LoadVariable | Op::StoreVariable => {
                 let variable = self.variable(inst).context("its variable is not declared")?;

@@ -187,6 +187,6 @@ fn of_operation(inst: &Inst, operands: Uniformity, capabilities: &Capabilities) 
         StoreVariable | StoreBuffer | StoreGlobal | StoreShared | StorePatchOutput | StoreScratch | StoreArray => {
             as_operands
         }
-        value_ops!() | arithmetic_ops!() | marker_ops!() | phi_ops!() => as_operands,
+        value_ops!() | arithmetic_ops!() | crate::ir::geometry_ops!() | marker_ops!() | phi_ops!() => as_operands,
     }
 }

@@ -262,6 +262,7 @@ impl From<case::Stage> for Stage {
             case::Stage::Vert => Stage::Vertex,
             case::Stage::Tesc => Stage::TessControl,
             case::Stage::Tese => Stage::TessEvaluation,
+            case::Stage::Geom => Stage::Geometry,
             case::Stage::Frag => Stage::Fragment,
             case::Stage::Comp => Stage::Compute,
         }

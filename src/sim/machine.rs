@@ -28,7 +28,7 @@ pub struct Machine {
 /// Stands in for the tessellator. By default it makes the corners of each patch's domain.
 #[derive(Clone, Debug, Default)]
 pub struct Tessellator {
-    /// The ID of an instance's first patch, as if so many had gone before.
+    /// The ID of an instance's first patch, or of a geometry shader's first primitive, as if so many had gone before.
     pub first_patch: u32,
     /// A patch of each instance, counted from its first, and the u and v of the only points to make in it.
     pub points: Option<(u32, Vec<[f32; 2]>)>,
@@ -58,14 +58,25 @@ impl Machine {
 /// What left the shader cores, other than through memory. Each draw adds to the lists.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    /// One for each index of each instance, in order, but for those that restart a strip.
+    /// One for each index of each instance, in order, but for those that restart a strip. After a geometry shader, those
+    /// that it emitted.
     pub vertices: Vec<Vertex>,
+    pub emitted: Vec<Emitted>,
     pub patches: Vec<Levels>,
     pub fragments: Vec<(Quad, [Pixel; 4])>,
     /// What all waves took, by the family's model of issue and latency.
     pub cycles: Cycles,
     /// The fragment stage's part of that.
     pub fragment_cycles: Cycles,
+}
+
+/// A vertex from a geometry shader, and the primitive that the shader ran on.
+#[derive(Clone, Debug, Default)]
+pub struct Emitted {
+    pub instance: u32,
+    pub primitive_id: u32,
+    pub starts_strip: bool,
+    pub vertex: Vertex,
 }
 
 /// What waves take, in two measures, so that neither a stall nor a low occupancy can hide.

@@ -52,9 +52,7 @@ pub enum Rasterizer {
 impl Rasterizer {
     /// The quads of one instance. `topology` is Vulkan's number, and a strip starts anew at each vertex in `restarts`.
     pub fn quads(&self, topology: u32, vertices: &[Vertex], restarts: &[usize]) -> Result<Vec<Quad>> {
-        let ends: Vec<_> = [0].into_iter().chain(restarts.iter().copied()).chain([vertices.len()]).collect();
-        let strips = ends.windows(2).map(|strip| assemble(topology, strip[0], strip[1] - strip[0]));
-        let primitives = strips.collect::<Result<Vec<_>>>()?.concat();
+        let primitives: Vec<_> = primitives(topology, vertices.len(), restarts)?.into_iter().map(corners).collect();
         match self {
             Self::Quads(quads) => {
                 let placed = |quad: &Quad| {
@@ -74,24 +72,52 @@ impl Rasterizer {
     }
 }
 
-/// The corners of each primitive of `count` vertices from `first` on.
-fn assemble(topology: u32, first: usize, count: usize) -> Result<Vec<[usize; 3]>> {
-    let (primitives, corners): (usize, fn(usize) -> [usize; 3]) = match topology {
-        topology::POINT_LIST => (count, |n| [n; 3]),
-        topology::LINE_LIST => (count / 2, |n| [2 * n, 2 * n + 1, 2 * n + 1]),
-        topology::LINE_STRIP => (count.saturating_sub(1), |n| [n, n + 1, n + 1]),
-        topology::TRIANGLE_LIST => (count / 3, |n| [3 * n, 3 * n + 1, 3 * n + 2]),
-        topology::TRIANGLE_STRIP => (count.saturating_sub(2), |n| [n, n + 1 + n % 2, n + 2 - n % 2]),
-        topology::TRIANGLE_FAN => (count.saturating_sub(2), |n| [n + 1, n + 2, 0]),
-        topology::LINE_LIST_WITH_ADJACENCY => (count / 4, |n| [4 * n + 1, 4 * n + 2, 4 * n + 2]),
-        topology::LINE_STRIP_WITH_ADJACENCY => (count.saturating_sub(3), |n| [n + 1, n + 2, n + 2]),
-        topology::TRIANGLE_LIST_WITH_ADJACENCY => (count / 6, |n| [6 * n, 6 * n + 2, 6 * n + 4]),
-        topology::TRIANGLE_STRIP_WITH_ADJACENCY => {
-            (count.saturating_sub(4) / 2, |n| [n, n + 1 + n % 2, n + 2 - n % 2].map(|corner| 2 * corner))
-        }
+/// The vertices of each primitive, with the adjacent ones, in the order in which a geometry shader gets them.
+pub fn primitives(topology: u32, vertices: usize, restarts: &[usize]) -> Result<Vec<Vec<usize>>> {
+    let ends: Vec<_> = [0].into_iter().chain(restarts.iter().copied()).chain([vertices]).collect();
+    let strips = ends.windows(2).map(|strip| assemble(topology, strip[0], strip[1] - strip[0]));
+    Ok(strips.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The same for `count` vertices from `first` on.
+fn assemble(topology: u32, first: usize, count: usize) -> Result<Vec<Vec<usize>>> {
+    let (size, step) = match topology {
+        topology::POINT_LIST => (1, 1),
+        topology::LINE_LIST => (2, 2),
+        topology::LINE_STRIP => (2, 1),
+        topology::TRIANGLE_LIST => (3, 3),
+        topology::TRIANGLE_STRIP | topology::TRIANGLE_FAN => (3, 1),
+        topology::LINE_LIST_WITH_ADJACENCY => (4, 4),
+        topology::LINE_STRIP_WITH_ADJACENCY => (4, 1),
+        topology::TRIANGLE_LIST_WITH_ADJACENCY => (6, 6),
+        topology::TRIANGLE_STRIP_WITH_ADJACENCY => (6, 2),
         _ => bail!("topology {topology} cannot be rasterised"),
     };
-    Ok((0..primitives).map(|number| corners(number).map(|corner| first + corner)).collect())
+    let primitives = (count + step).saturating_sub(size) / step;
+    let vertices = |n: usize| match topology {
+        topology::TRIANGLE_STRIP => vec![n, n + 1 + n % 2, n + 2 - n % 2],
+        topology::TRIANGLE_FAN => vec![n + 1, n + 2, 0],
+        topology::TRIANGLE_STRIP_WITH_ADJACENCY => {
+            let (before, after) = (if n == 0 { 1 } else { 2 * n - 2 }, 2 * n + 6 - usize::from(n + 1 == primitives));
+            let mut around = vec![2 * n, before, 2 * n + 2, after, 2 * n + 4, 2 * n + 3];
+            if n % 2 == 1 {
+                around[1..].reverse();
+            }
+            around
+        }
+        _ => (n * step..n * step + size).collect(),
+    };
+    Ok((0..primitives).map(|number| vertices(number).into_iter().map(|at| first + at).collect()).collect())
+}
+
+/// What is rasterised of a primitive.
+fn corners(primitive: Vec<usize>) -> [usize; 3] {
+    let places = match primitive.len() {
+        4 => [1, 2, 2],
+        6 => [0, 2, 4],
+        size => [0, 1, 2].map(|corner| corner.min(size - 1)),
+    };
+    places.map(|place| primitive[place])
 }
 
 /// x and y in pixels, depth and 1/w of each corner.

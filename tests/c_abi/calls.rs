@@ -112,8 +112,8 @@ fn a_malformed_request_is_refused_by_name() {
     refused("does not know", |request| request.grants_reserved[0] = 1);
     refused("target", |request| request.target = 0);
     refused("target", |request| request.target = 10);
-    refused("stage", |request| request.source.stage = 6);
-    refused("stage", |request| request.previous.stage = 6);
+    refused("stage", |request| request.source.stage = 7);
+    refused("stage", |request| request.previous.stage = 7);
     refused("reserved", |request| request.source.reserved = 1);
     refused("bytes", |request| request.source.bytes = null());
     refused("bytes", |request| request.source.length = usize::MAX);

@@ -77,12 +77,14 @@ fn structs_keep_their_layout() {
             summary 0 statistics 192 registers 256 supplies 1796 resources 7944 inputs 30476 outputs 30992
             divisors 31508 arrays 31640
         }
-        Summary as kshade_summary, 124 {
+        Summary as kshade_summary, 152 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
             relocations_offset 28 relocation_count 32 wave_size 36 registers 40 scalar_registers 44 waves 48
             scratch_bytes 52 shared_bytes 56 workgroup_size 60 input_vertices 72 output_vertices 76
             patches_per_group 80 flags 84 tess_modes 88 ring_patch_bytes 92 ring_vertex_bytes 96 ring_group_bytes 100
             clip_distances 104 cull_distances 108 push_constant_bytes 112 scratch_stride 116 stack_bytes 120
+            primitive_vertices 124 invocations 128 output_topology 132 emitted_vertices 136 emitted_vertex_bytes 140
+            copy_offset 144 copy_bytes 148
         }
         Statistics as kshade_statistics, 24 { work 0 arena_bytes 8 instructions 12 spills 16 loops 20 }
         RegisterWrite as kshade_register_write, 16 { space 0 offset 4 mask 8 value 12 }
@@ -95,7 +97,8 @@ fn structs_keep_their_layout() {
         CFeaturesResult as kshade_features_result, 412 { size 0 error 4 features 192 }
         DeviceFeatures as kshade_device_features, 220 {
             max_vertex_input_attributes 0 subgroup_size 64 subgroup_quad_operations_in_all_stages 84
-            shader_storage_image_array_non_uniform_indexing 188
+            shader_storage_image_array_non_uniform_indexing 188 geometry_shader 189
+            max_geometry_shader_invocations 192 max_geometry_output_vertices 196
         }
         CacheCounts as kshade_cache_counts, 8 { hits 0 misses 4 }
         CBuilder as kshade_builder, 16 { buffer 0 bytes 8 }
@@ -150,10 +153,12 @@ fn the_other_enumerations_only_grow_at_their_ends() {
     let facts = [
         (Target::Nva3 as usize, "TARGET_NVA3", 9),
         (Stage::Compute as usize, "STAGE_COMPUTE", 5),
+        (Stage::Geometry as usize, "STAGE_GEOMETRY", 6),
         (ResourceKind::FactorRing as usize, "RESOURCE_KIND_FACTOR_RING", 12),
         (Place::Slot as usize, "PLACE_SLOT", 2),
         (RegisterSpace::MethodCompute as usize, "REGISTER_SPACE_METHOD_COMPUTE", 6),
         (SupplyKind::PatchVertices as usize, "SUPPLY_KIND_PATCH_VERTICES", 22),
+        (SupplyKind::CopiedRing as usize, "SUPPLY_KIND_COPIED_RING", 28),
         (Op::Ddy as usize, "OP_DDY", 66),
         (AtomicOp::Exchange as usize, "ATOMIC_OP_EXCHANGE", 8),
         (SystemValue::SampleId as usize, "SYSTEM_VALUE_SAMPLE_ID", 8),

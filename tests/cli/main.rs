@@ -75,7 +75,7 @@ fn a_wrong_call_has_status_two() {
         ("compile mandelbrot.frag.spv --spec 0=4", "4.0 for a float"),
         ("compile mandelbrot.frag.spv --spec 9=4u", "--spec 9: there is no such constant; the shader has 0"),
         ("pipeline sprite.frag.spv sprite.vert.spv", "sprite.frag.spv is a frag shader, in the place of vert"),
-        ("pipeline sprite.vert.spv sprite.frag.spv sprite.frag.spv", "3 files make no pipeline"),
+        ("pipeline sprite.vert.spv sprite.frag.spv sprite.frag.spv", "is a frag shader, in the place of geom"),
         ("check rings.tgsi", "cannot read the cases"),
         ("disasm sprite.vert.spv", "not machine code"),
         ("run sprite.vert.spv -o out.png", "vert shader"),

@@ -20,8 +20,8 @@ fn check_counts_each_verdict() {
         let tgsi = "FRAG\nDCL IN[0], GENERIC[0], CONSTANT\nDCL OUT[0], COLOR\nUADD OUT[0], IN[0], IN[0]\nEND\n";
         json!({"name": name, "stage": "frag", "tgsi": tgsi, "runs": [{"inputs": {"0": [2, 0, 0, 0]}, "expect": expect}]})
     };
-    let geometry = json!({"name": "geometry", "stage": "vert", "tgsi": "GEOM\nEND\n"});
-    desk.write("cases.jsonl", format!("{}\n{}\n{geometry}\n", case("right", 4), case("wrong", 5)));
+    let refused = json!({"name": "refused", "stage": "vert", "tgsi": "VERT\nMFENCE\nEND\n"});
+    desk.write("cases.jsonl", format!("{}\n{}\n{refused}\n", case("right", 4), case("wrong", 5)));
     let report = desk.call(1, "check cases.jsonl").0;
     assert!(report.starts_with("FAILED wrong: run 0: output 0, word 0: got 4"), "{report}");
     assert!(report.ends_with("\n1 passed, 1 failed, 1 unsupported\n"), "{report}");

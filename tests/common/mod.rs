@@ -36,6 +36,7 @@ impl Shader {
             "VERT" => Stage::Vert,
             "TESS_CTRL" => Stage::Tesc,
             "TESS_EVAL" => Stage::Tese,
+            "GEOM" => Stage::Geom,
             "FRAG" => Stage::Frag,
             "COMP" => Stage::Comp,
             other => panic!("{other} is no stage"),

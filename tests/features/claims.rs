@@ -99,6 +99,7 @@ fn stages() -> Claims {
     };
     let layered = |built_in| writes("%uint", &format!("[BuiltIn {built_in}]"), "%x");
     vec![
+        claim("geometryShader", Geom, "geometry", COPY),
         claim("tessellationShader", Tesc, "tessellation", COPY),
         claim(
             "shaderTessellationAndGeometryPointSize",

@@ -21,7 +21,7 @@ const fn limit(name: &'static str, step: u32, probe: fn(&DeviceFeatures, u32, us
     Limit { name, step, probe }
 }
 
-pub const ALL: [Limit; 11] = [
+pub const ALL: [Limit; 13] = [
     limit("maxVertexInputAttributes", 1, |_, count, _| {
         Probe::whole(Vert, "attribute|location", sum_of_inputs(count, "[BuiltIn Position]"))
     }),
@@ -32,6 +32,12 @@ pub const ALL: [Limit; 11] = [
     }),
     limit("maxTessellationPatchSize", 1, |_, count, _| {
         Probe::new(Tesc, "tessellation|patch", &format!("ExecutionMode %main OutputVertices {count}; {COPY}"))
+    }),
+    limit("maxGeometryShaderInvocations", 1, |_, count, _| {
+        Probe::new(Geom, "geometry", &format!("ExecutionMode %main Invocations {count}; {COPY}"))
+    }),
+    limit("maxGeometryOutputVertices", 1, |_, count, _| {
+        Probe::new(Geom, "geometry", &format!("ExecutionMode %main OutputVertices {count}; {COPY}"))
     }),
     limit("maxClipDistances", 1, |_, count, _| with_distances(count, 0)),
     limit("maxCullDistances", 1, |_, count, _| with_distances(0, count)),

@@ -1,5 +1,12 @@
 //! The last section of `docs/features.md` is what the default build claims.
-#![cfg(all(feature = "gfx10", feature = "ir3", feature = "nv50", feature = "subgroups", feature = "float64"))]
+#![cfg(all(
+    feature = "gfx10",
+    feature = "ir3",
+    feature = "nv50",
+    feature = "subgroups",
+    feature = "float64",
+    feature = "geometry"
+))]
 
 use crate::{by_name, chips};
 use kshade::DeviceFeatures;

@@ -6,6 +6,8 @@ use kshade::host::{self, Binary};
 use kshade::internals::sim::case::Stage;
 use kshade::{Error, ErrorCode, Linkage, Request, Target};
 
+const POINTS: &str = "ExecutionMode %main InputPoints; ExecutionMode %main OutputPoints";
+
 #[derive(Clone)]
 pub struct Probe {
     stage: Stage,
@@ -28,12 +30,18 @@ impl Probe {
             Stage::Tesc if body.contains("OutputVertices") => ("", built_in("InvocationId"), output("[Patch]")),
             Stage::Tesc => ("ExecutionMode %main OutputVertices 3", built_in("InvocationId"), output("[Patch]")),
             Stage::Tese => ("ExecutionMode %main Quads", built_in("PrimitiveId"), output("")),
+            Stage::Geom => (POINTS, built_in("PrimitiveId"), output("")),
             Stage::Frag => ("", "Load %uint (Variable Input*%uint Input [Location 0] [Flat])".into(), output("")),
             Stage::Comp => (WORDS, built_in("LocalInvocationIndex"), word("%x")),
         };
-        let is_unsized = stage == Stage::Comp && !body.contains("LocalSize");
-        let size = if is_unsized { "ExecutionMode %main LocalSize 16 8 1" } else { "" };
-        let body = format!("{declarations}; {size}; %x = {x}; %f = ConvertUToF %float %x; {body}; Store {out} %r");
+        let size = match stage {
+            Stage::Comp if !body.contains("LocalSize") => "ExecutionMode %main LocalSize 16 8 1",
+            Stage::Geom if !body.contains("OutputVertices") => "ExecutionMode %main OutputVertices 1",
+            _ => "",
+        };
+        let end = if stage == Stage::Geom { "EmitVertex" } else { "" };
+        let body =
+            format!("{declarations}; {size}; %x = {x}; %f = ConvertUToF %float %x; {body}; Store {out} %r; {end}");
         Self::whole(stage, lack, body)
     }
 

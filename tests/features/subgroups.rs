@@ -9,7 +9,7 @@ use kshade::internals::sim::case::Stage::{self, *};
 
 pub const FIELDS: [&str; 5] =
     ["subgroupSize", "minSubgroupSize", "maxSubgroupSize", "subgroupSupportedStages", "subgroupSupportedOperations"];
-const LACK: &str = "subgroup|lane numbers|tessellation";
+const LACK: &str = "subgroup|lane numbers|tessellation|geometry";
 
 /// Each class with its capability, and instructions that make a word.
 const OPERATIONS: [(u32, &str, &str); 10] = [
@@ -74,10 +74,11 @@ fn each_class_of_operation_compiles_if_it_is_claimed() {
 
 #[test]
 fn a_claimed_stage_has_all_the_claimed_operations() {
-    const STAGES: [(u32, Stage); 5] = [
+    const STAGES: [(u32, Stage); 6] = [
         (stage_bit::VERTEX, Vert),
         (stage_bit::TESSELLATION_CONTROL, Tesc),
         (stage_bit::TESSELLATION_EVALUATION, Tese),
+        (stage_bit::GEOMETRY, Geom),
         (stage_bit::FRAGMENT, Frag),
         (stage_bit::COMPUTE, Comp),
     ];

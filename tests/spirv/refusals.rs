@@ -175,8 +175,6 @@ fn unsupported_features_are_named() {
         let error = assert_refused(&vertex(body), ErrorCode::Unsupported, "");
         assert!(error.to_string().contains(name), "{error}");
     }
-    let geometry = text(Stage::Vert, "").replace("EntryPoint Vertex", "EntryPoint Geometry");
-    assert_refused(&bytes(&assemble(0, &geometry)), ErrorCode::Unsupported, "geometry shaders");
     assert_refused(&bytes(&assemble(7, &text(Stage::Vert, ""))), ErrorCode::Unsupported, "after version 1.6");
 }
 

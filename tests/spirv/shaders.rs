@@ -32,6 +32,7 @@ pub fn text(stage: Stage, body: &str) -> String {
         Stage::Vert => ("Vertex", ""),
         Stage::Tesc => ("TessellationControl", "Capability Tessellation"),
         Stage::Tese => ("TessellationEvaluation", "Capability Tessellation"),
+        Stage::Geom => ("Geometry", "Capability Geometry"),
         Stage::Frag => ("Fragment", "ExecutionMode %main OriginUpperLeft"),
         Stage::Comp if body.contains("LocalSize") => ("GLCompute", ""),
         Stage::Comp => ("GLCompute", "ExecutionMode %main LocalSize 1 1 1"),

@@ -134,7 +134,6 @@ fn structure() {
 
 #[test]
 fn valid_but_unsupported() {
-    refuses("^GEOM\nEND", Unsupported, "geometry");
     refuses_in_vertex_shader(
         Unsupported,
         &[

@@ -16,7 +16,7 @@ fn outcome(text: &str) -> Result<String, Error> {
     translated(text, State { clip_planes: 1, color_count: 2, ..State::default() }, |shader| {
         let it = &shader.interface;
         let counts = (it.workgroup_size, it.clip_distances, it.cull_distances);
-        let modes = (it.early_fragment_tests, it.is_per_sample, it.depth_layout, it.tessellation);
+        let modes = (it.early_fragment_tests, it.is_per_sample, it.depth_layout, it.tessellation, it.geometry);
         format!(
             "{:?}",
             (Vec::from_iter(shader.program.insts.iter()), Vec::from_iter(it.resources.iter()), counts, modes)
@@ -56,11 +56,12 @@ fn properties() {
         "VERT\n@\nDCL IN[0]\nDCL OUT[0], POSITION\nMUL OUT[0], IN[0], IN[0]\nEND",
         "FRAG\n@\nDCL SV[0], POSITION\nDCL OUT[0], COLOR\nMOV OUT[0], SV[0]\nEND",
         "COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH 1\n@\nEND",
+        "GEOM\n@\nEND",
     ];
     walk("Properties", all, |word| {
         let pair =
             |frame: &str, value| [frame.replace('@', &format!("PROPERTY {word} {value}")), frame.replace('@', "")];
-        frames.iter().flat_map(|frame| [pair(frame, 1), pair(frame, 2)]).collect()
+        frames.iter().flat_map(|frame| [1, 2, 3].map(|value| pair(frame, value))).collect()
     });
 }
 

@@ -138,7 +138,7 @@ fn damaged_text_gives_code_or_a_clear_error() {
 }
 
 /// The declarations and the operands that suit each stage.
-const STAGES: [(&str, &str); 5] = [
+const STAGES: [(&str, &str); 6] = [
     (
         "VERT\nDCL IN[0..2], ARRAY(1)\nDCL OUT[0..1], ARRAY(1), CLIPDIST\nDCL SV[0], VERTEXID",
         "IN[1] IN[#](1) OUT[1] OUT[#]",
@@ -156,6 +156,11 @@ const STAGES: [(&str, &str); 5] = [
     (
         "TESS_EVAL\nPROPERTY TES_PRIM_MODE QUADS\nDCL IN[0..1], ARRAY(1), PATCH\nDCL IN[2], PRIM_ID\nDCL SV[0], TESSINNER",
         "IN[#](1) IN[2]",
+    ),
+    (
+        "GEOM\nPROPERTY GS_INPUT_PRIMITIVE LINES\nPROPERTY GS_MAX_OUTPUT_VERTICES 2\nDCL IN[][0..1], ARRAY(1), GENERIC[0]
+         DCL OUT[0..1], ARRAY(1), GENERIC[0]\nDCL SV[0], INVOCATIONID",
+        "IN[#][#](1) IN[77][1] OUT[0] OUT[#](1) IMM[0].y",
     ),
 ];
 

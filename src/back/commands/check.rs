@@ -22,10 +22,11 @@ pub fn order<'s>(cx: &Context, stages: &'s [Uploaded<'s>]) -> Result<&'s Uploade
         let summary = &stage.result.summary;
         cx.require(summary.target != Target::None, "a stage failed to compile")?;
         cx.require(summary.target == first.result.summary.target, "the stages were compiled for different targets")?;
-        let follows = matches!(
-            (earlier, summary.stage),
-            (Any, Compute | Vertex | TessControl) | (TessControl, TessEvaluation) | (Vertex | TessEvaluation, Fragment)
-        );
+        let follows = match (earlier, summary.stage) {
+            _ if summary.evaluates_patches() => earlier == TessControl,
+            (Any, Compute | Vertex | TessControl | Geometry) | (Vertex | TessEvaluation | Geometry, Fragment) => true,
+            _ => false,
+        };
         cx.require(follows, "the stages are not in an order that can run")?;
         earlier = summary.stage;
     }
@@ -77,7 +78,7 @@ fn resources(job: &Job, stage: &Uploaded) -> Result {
             }
         }
     }
-    if matches!(stage.result.summary.stage, Stage::Vertex | Stage::TessControl) {
+    if core::ptr::eq(stage, job.first) && !job.is_dispatch() {
         stage.result.inputs.iter().try_for_each(|input| job.attribute(input.slot.into()).map(drop))?;
     }
     Ok(())
@@ -110,6 +111,10 @@ fn draw(job: &Job) -> Result {
         is_tessellated == (work.topology == topology::PATCH_LIST),
         "patches go with tessellation, and only they",
     )?;
+    if job.first.result.summary.stage.is_geometry() {
+        let fits = job.first.result.summary.input_topology() == Some(as_list(work.topology));
+        cx.require(fits, "the topology does not give the primitives that the geometry shader reads")?;
+    }
     cx.require(matches!(work.samples, 0 | 1 | 2 | 4 | 8), "a pixel has 1, 2, 4 or 8 samples")?;
     cx.require(matches!(work.index_bytes, 0 | 2 | 4), "an index has 2 or 4 bytes")?;
     if work.is_indexed() {
@@ -124,6 +129,18 @@ fn draw(job: &Job) -> Result {
         record(job, if work.is_indexed() { INDEXED_DRAW_RECORD_BYTES } else { DRAW_RECORD_BYTES })?;
     }
     Ok(())
+}
+
+/// The list of the primitives that a topology makes.
+fn as_list(topology: u32) -> u32 {
+    use topology::*;
+    match topology {
+        LINE_STRIP => LINE_LIST,
+        TRIANGLE_STRIP | TRIANGLE_FAN => TRIANGLE_LIST,
+        LINE_STRIP_WITH_ADJACENCY => LINE_LIST_WITH_ADJACENCY,
+        TRIANGLE_STRIP_WITH_ADJACENCY => TRIANGLE_LIST_WITH_ADJACENCY,
+        list => list,
+    }
 }
 
 fn record(job: &Job, bytes: u64) -> Result {

@@ -4,7 +4,7 @@
 use super::Writer;
 use crate::api::{
     Binding, Bound, Descriptor, Format, Launch, NO_BINDING, Range, RegisterWrite, Resource, ResourceKind, Sampler,
-    Stage, Supply, SupplyKind, Target, UPLOAD_ALIGNMENT, Uploaded, View, Work, launch_step,
+    Stage, Summary, Supply, SupplyKind, Target, UPLOAD_ALIGNMENT, Uploaded, View, Work, launch_step,
 };
 use crate::arena::{Context, ErrorCode, Failed, Result, Subject};
 use crate::back::descriptors;
@@ -40,6 +40,11 @@ impl<'j> Job<'j> {
 
     pub fn stage(&self, stage: Stage) -> Option<&'j Uploaded<'j>> {
         self.stages().iter().find(|it| it.result.summary.stage == stage)
+    }
+
+    #[cfg_attr(not(feature = "gfx10"), expect(dead_code))]
+    pub fn geometry(&self) -> Option<&'j Summary> {
+        self.stages().iter().map(|it| &it.result.summary).find(|it| it.stage.is_geometry())
     }
 
     pub fn is_dispatch(&self) -> bool {
@@ -221,10 +226,15 @@ impl<'j> Job<'j> {
             ImageSize => of_three(bound(3)?.descriptor.view.size, index % 3),
             ImageSamples => bound(1)?.descriptor.view.samples.checked_ilog2().unwrap_or(0),
             ImageFormat => Format::from_vulkan(bound(1)?.descriptor.view.format).map_or(0, Format::word),
-            TessModes => summary_of(Stage::TessEvaluation).map_or(0, |it| it.tess_modes),
+            TessModes => {
+                let mut summaries = self.stages().iter().map(|it| &it.result.summary);
+                summaries.find(|it| it.evaluates_patches()).map_or(0, |it| it.tess_modes)
+            }
             PatchVertices => summary_of(Stage::TessControl).map_or(0, |it| it.output_vertices),
             CodeAddress | TableAddress | ScratchAddress | Descriptor | UniformRange | BufferAddress | ImageLayout
-            | GroupLayer => return Err(self.cx.bad_request("a result has a supply that its chip has no use for")),
+            | GroupLayer | CopyAddress | EmittingRing | CopiedRing => {
+                return Err(self.cx.bad_request("a result has a supply that its chip has no use for"));
+            }
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What front ends and passes are told of GFX10.
 
 use super::chip::{Chip, MAX_SHARED_BYTES};
+use super::geometry::MERGED_GEOMETRY;
 use super::tessellation::TESSELLATOR;
 use crate::api::Request;
 use crate::arena::{Context, Result};
@@ -81,6 +82,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         buffer_checks: BufferChecks::EachWord,
         max_groups: 0,
         tessellator: Some(&TESSELLATOR),
+        merged_geometry: cfg!(feature = "geometry").then_some(&MERGED_GEOMETRY),
         truncates_products: false,
         extras: Extras::all(),
         float_modes: FloatModes::all(),

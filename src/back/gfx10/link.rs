@@ -30,7 +30,7 @@ fn attributes(link: &mut Link) -> Result {
         let parameter = link.outputs(input.slot.into()).find_map(|it| it.place.checked_sub(export::FIRST_PARAMETER));
         let control = match parameter {
             Some(parameter) => own | ATTRIBUTE_OFFSET.of(parameter),
-            None if u32::from(input.slot) == slot::PRIMITIVE_ID => {
+            None if u32::from(input.slot) == slot::PRIMITIVE_ID && !link.earlier.summary.stage.is_geometry() => {
                 return Err(
                     link.misfit("the earlier stage needs the primitive's id in its mask of varyings", input.slot)
                 );
@@ -61,6 +61,11 @@ fn ring(link: &mut Link) -> Result {
     let is_one_of = |choices: u32| (modes & choices).count_ones() <= 1;
     let agrees = is_one_of(tess_mode::DOMAINS) && is_one_of(tess_mode::SPACINGS);
     link.require(agrees, "the stages' tessellation modes contradict each other")?;
+    if evaluation.stage.is_geometry() {
+        let corners = if modes & tess_mode::POINTS != 0 { 1 } else { 3 - u32::from(modes & tess_mode::ISOLINES != 0) };
+        let agrees = evaluation.primitive_vertices == corners;
+        link.require(agrees, "the geometry shader reads other primitives than the tessellator makes")?;
+    }
 
     let mask = tessellator::TYPE.mask() | tessellator::PARTITIONING.mask() | tessellator::TOPOLOGY.mask();
     write(link, VGT_TF_PARAM, mask, tessellator_domain(modes).unwrap_or(0) | tessellator_output(modes));

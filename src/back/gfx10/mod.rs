@@ -16,6 +16,7 @@ pub(super) mod commands;
 #[cfg(feature = "launch")]
 pub(super) mod descriptors;
 mod encode;
+mod geometry;
 mod hardware;
 mod hazards;
 pub mod isa;
@@ -29,6 +30,7 @@ pub(crate) mod state;
 mod survey;
 mod table_loads;
 mod tessellation;
+mod vertex_exports;
 
 pub use capabilities::capabilities;
 pub(super) use hardware::HARDWARE;
@@ -63,7 +65,11 @@ pub fn generate<'a>(
     result: &mut Compiled,
     observer: &mut impl Observer,
 ) -> Result {
-    let (cx, chip) = (shader.cx, Chip::new(shader.cx, request)?);
+    let (cx, mut chip) = (shader.cx, Chip::new(shader.cx, request)?);
+    if shader.interface.stage.is_geometry() {
+        chip.wave_size = shader.capabilities.wave_size;
+        geometry::size_group(&mut shader.interface, &request.grants);
+    }
     let survey = Boxed::new(cx, || Survey::new(cx))?;
     let job = &mut *Boxed::new(cx, || Job {
         chip,
@@ -97,6 +103,9 @@ pub fn generate<'a>(
         (summary.constants_offset, summary.constants_bytes) =
             (summary.upload_bytes, shader.interface.constants.len() * 4);
         summary.upload_bytes += summary.constants_bytes;
+    }
+    if shader.interface.stage.is_geometry() {
+        encode::append_copy_shader(shader, request, job, result)?;
     }
     state::describe(shader, request, job, result)?;
     output::write(cx, &job.words, output, &mut result.summary)

@@ -1,6 +1,7 @@
 //! One look at the live instructions, for what must be known before the first is selected: the resources, the inputs
 //! and outputs, and what the hardware and the driver must preload.
 
+use super::geometry;
 use super::isa::HALF_LANES;
 use super::state::entry::{PixelInput, Preload};
 use crate::api::{Compiled, Request, ResourceKind, Stage, State, SupplyKind, slot, state_flag};
@@ -152,6 +153,12 @@ impl<'a> Survey<'a> {
             Stage::Vertex | Stage::TessControl | Stage::TessEvaluation => {
                 self.note_vertex_stage(shader, request, result)?
             }
+            stage if stage.is_geometry() => {
+                shader.interface.emitted.iter().for_each(|word| mark(&mut self.outputs, word.address));
+                self.need(shader, Preload::Sgpr(geometry::sgpr::WAVE_INFO as u8));
+                self.need(shader, Preload::Sgpr(geometry::sgpr::RING_OFFSET as u8));
+                self.note_vertex_stage(shader, request, result)?
+            }
             Stage::Fragment => self.note_fragment_stage(shader, &request.state),
             _ => {}
         }
@@ -171,14 +178,15 @@ impl<'a> Survey<'a> {
 
     fn note_system_value(&mut self, shader: &Shader, which: SystemValue, component: u8) -> Result {
         let preload = match (shader.interface.stage, which) {
-            (Stage::Vertex | Stage::TessControl, SystemValue::VertexIndex) => {
+            (Stage::Vertex | Stage::TessControl | Stage::Geometry, SystemValue::VertexIndex) => {
                 self.need_vertex_index(shader);
                 return Ok(());
             }
-            (Stage::Vertex | Stage::TessControl, SystemValue::InstanceId) => Preload::InstanceId,
-            (Stage::Vertex | Stage::TessControl | Stage::TessEvaluation, SystemValue::PrimitiveId) => {
-                Preload::PrimitiveId
-            }
+            (Stage::Vertex | Stage::TessControl | Stage::Geometry, SystemValue::InstanceId) => Preload::InstanceId,
+            (
+                Stage::Vertex | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry,
+                SystemValue::PrimitiveId,
+            ) => Preload::PrimitiveId,
             (Stage::Fragment, SystemValue::PrimitiveId) => {
                 self.inputs[slot::PRIMITIVE_ID] |= 1;
                 return Ok(());
@@ -245,9 +253,11 @@ impl<'a> Survey<'a> {
                 self.need(shader, Preload::supplied(SupplyKind::BaseInstance, 0));
             }
         }
-        // No shader writes the primitive's number, so the hardware provides it where the next stage asks.
+        // Only a geometry shader writes the primitive's number, so the hardware provides it where the next stage asks.
         let stage = shader.interface.stage;
-        if stage != Stage::TessControl && request.state.for_outputs_of(stage).is_linked_to(slot::PRIMITIVE_ID) {
+        if matches!(stage, Stage::Vertex | Stage::TessEvaluation)
+            && request.state.for_outputs_of(stage).is_linked_to(slot::PRIMITIVE_ID)
+        {
             self.outputs[slot::PRIMITIVE_ID] = 1;
             self.need(shader, Preload::PrimitiveId);
         }

@@ -101,7 +101,15 @@ impl Compile {
         let summary = &binary.result.summary;
         let stem = self.shader.file.file_stem().unwrap_or_default().to_string_lossy();
         Ok(match self.emit {
-            Emit::Asm => sim::disassemble(binary.code(), target, summary.stage, summary.wave_size)?.into(),
+            Emit::Asm => {
+                let mut listing = sim::disassemble(binary.code(), target, summary.stage, summary.wave_size)?;
+                if summary.copy_bytes != 0 {
+                    let copy = &binary.upload()[summary.copy_offset as usize..][..summary.copy_bytes as usize];
+                    listing += "; the copy shader\n";
+                    listing += &sim::disassemble(copy, target, kshade::api::Stage::Vertex, summary.wave_size)?;
+                }
+                listing.into()
+            }
             Emit::Bin => binary.upload().into(),
             Emit::Ir => listings.ir.last().map(|(_, listing)| listing.clone()).unwrap_or_default().into(),
             Emit::Json => format!("{:#}\n", emit::json(&job.file.name, &binary)).into(),

@@ -39,11 +39,23 @@ pub fn slots(job: &Job) -> Result<Slots> {
     found.map_err(|error| job.file.blame(error))
 }
 
+/// Whether the stage before it is part of its request.
+pub fn takes_previous(stage: Stage) -> bool {
+    matches!(stage, Stage::TessControl | Stage::Geometry)
+}
+
+/// Adds to a geometry shader's `state` what the evaluation shader that is merged with it knows of the control shader.
+pub fn inherit(state: &mut State, evaluation: &State) {
+    let State { varyings, patch_varyings, tess_modes, patch_vertices, .. } = *evaluation;
+    let flags = state.flags | evaluation.flags & state_flag::LINKED;
+    *state = State { varyings, patch_varyings, tess_modes, patch_vertices, flags, ..*state };
+}
+
 /// Adds to `state` what the stage `own` must know of its neighbours.
 pub fn link(state: &mut State, previous: Option<&Slots>, own: &Slots, next: Option<&Slots>) -> Result<()> {
     if let Some(previous) = previous {
         let shared = shared_slots(previous, own)?;
-        if own.stage != Stage::TessControl {
+        if !takes_previous(own.stage) {
             set_mask(state, shared);
         }
         if own.stage == Stage::TessEvaluation {
@@ -56,7 +68,7 @@ pub fn link(state: &mut State, previous: Option<&Slots>, own: &Slots, next: Opti
     }
     if let Some(next) = next {
         let shared = shared_slots(own, next)?;
-        if own.stage == Stage::TessEvaluation {
+        if matches!(own.stage, Stage::TessEvaluation | Stage::Geometry) {
             state.fragment_varyings = shared as u64;
             state.flags |= state_flag::FRAGMENT_LINKED;
         } else {
@@ -71,7 +83,10 @@ fn shared_slots(earlier: &Slots, later: &Slots) -> Result<u128> {
     use Stage::*;
     let fit = matches!(
         (earlier.stage, later.stage),
-        (Vertex, TessControl) | (TessControl, TessEvaluation) | (Vertex | TessEvaluation, Fragment)
+        (Vertex, TessControl)
+            | (TessControl, TessEvaluation)
+            | (Vertex | TessEvaluation, Geometry)
+            | (Vertex | TessEvaluation | Geometry, Fragment)
     );
     ensure!(fit, "a {} shader cannot follow a {} shader", stage_name(later.stage), stage_name(earlier.stage));
     if later.stage != Fragment {

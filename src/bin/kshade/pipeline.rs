@@ -19,7 +19,7 @@ use crate::{emit, header, link};
 /// Compiles and links a compute shader, or the stages of a draw.
 #[derive(clap::Args)]
 pub struct Pipeline {
-    /// In order: comp, or vert and frag, or vert, tesc, tese and frag.
+    /// In order: comp, or vert [tesc tese] [geom] frag.
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3.
@@ -85,16 +85,20 @@ impl Pipeline {
         files::write(self.output.as_deref(), text.as_bytes(), &inputs)
     }
 
-    /// A vertex shader before a control shader is part of that one's job.
+    /// The stage before a control or a geometry shader is part of that one's job.
     fn linked_jobs(&self) -> Result<Vec<Job>> {
         use Stage::*;
         let stages: &[Stage] = match self.files.len() {
             1 if self.no_fragment => &[Vertex],
+            2 if self.no_fragment => &[Vertex, Geometry],
             3 if self.no_fragment => &[Vertex, TessControl, TessEvaluation],
+            4 if self.no_fragment => &[Vertex, TessControl, TessEvaluation, Geometry],
             count if self.no_fragment => bail!("{count} files make no draw without a fragment stage: {ORDERS}"),
             1 => &[Compute],
             2 => &[Vertex, Fragment],
+            3 => &[Vertex, Geometry, Fragment],
             4 => &[Vertex, TessControl, TessEvaluation, Fragment],
+            5 => &[Vertex, TessControl, TessEvaluation, Geometry, Fragment],
             count => bail!("{count} files make no pipeline: {ORDERS}"),
         };
         let job = |(path, &stage): (&PathBuf, _)| {
@@ -106,15 +110,18 @@ impl Pipeline {
         for (index, job) in jobs.iter_mut().enumerate() {
             link::link(&mut job.state, slots[..index].last(), &slots[index], slots.get(index + 1))?;
         }
-        if stages.contains(&TessControl) {
-            let vertex = jobs.remove(0);
-            jobs[0].previous = Some(Box::new(vertex));
+        for index in (1..stages.len()).rev().filter(|&index| link::takes_previous(stages[index])) {
+            let earlier = jobs.remove(index - 1);
+            if earlier.stage == TessEvaluation {
+                link::inherit(&mut jobs[index - 1].state, &earlier.state);
+            }
+            jobs[index - 1].previous = Some(Box::new(earlier));
         }
         Ok(jobs)
     }
 }
 
-const ORDERS: &str = "the order is comp, or vert frag, or vert tesc tese frag";
+const ORDERS: &str = "the order is comp, or vert [tesc tese] [geom] frag";
 
 /// The job's slots. If its file has only another stage, the error says which.
 fn slots_in_place(job: &mut Job) -> Result<link::Slots> {

@@ -13,10 +13,11 @@ use kshade::{Request, Source};
 use crate::files::{self, ShaderFile};
 use crate::{link, words};
 
-const STAGES: [(&str, Stage); 5] = [
+const STAGES: [(&str, Stage); 6] = [
     ("vert", Stage::Vertex),
     ("tesc", Stage::TessControl),
     ("tese", Stage::TessEvaluation),
+    ("geom", Stage::Geometry),
     ("frag", Stage::Fragment),
     ("comp", Stage::Compute),
 ];
@@ -288,7 +289,7 @@ impl ShaderArguments {
         let own = link::slots(job)?;
         let [before, after] = [&previous, &next].map(|job| job.as_ref().map(link::slots).transpose());
         link::link(&mut job.state, before?.as_ref(), &own, after?.as_ref())?;
-        job.previous = previous.filter(|_| own.stage == Stage::TessControl).map(Box::new);
+        job.previous = previous.filter(|_| link::takes_previous(own.stage)).map(Box::new);
         Ok(())
     }
 }

@@ -161,6 +161,10 @@ fn print(outcome: &Outcome) -> Result<()> {
     if outcome.discarded {
         writeln!(out, "discarded")?;
     }
+    for (number, emitted) in outcome.emitted.iter().enumerate() {
+        writeln!(out, "vertex {number}{}", if emitted.new_strip { ", which starts a strip" } else { "" })?;
+        print(&emitted.vertex)?;
+    }
     let outputs = outcome.outputs.iter().map(|(key, words)| (format!("output {key}"), words.clone()));
     let memory = [("buffer", &outcome.buffers), ("image", &outcome.images)].into_iter().flat_map(|(kind, map)| {
         map.iter().map(move |(key, words)| (format!("{kind} {key}"), words.iter().copied().map(Some).collect()))

@@ -59,11 +59,8 @@ impl WorkArguments {
             true => Range { address: FIRST_ADDRESS - place * SPACING, bytes: SPACING },
             false => Range::default(),
         };
-        let topology = match stages[0].result.summary.stage {
-            Stage::TessControl => topology::PATCH_LIST,
-            _ if self.points => topology::POINT_LIST,
-            _ => topology::TRIANGLE_LIST,
-        };
+        let chosen = if self.points { topology::POINT_LIST } else { topology::TRIANGLE_LIST };
+        let topology = stages[0].result.summary.input_topology().unwrap_or(chosen);
         Work {
             indirect: buffer(self.indirect, 1),
             indices: buffer(self.indexed, 2),

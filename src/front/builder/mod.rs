@@ -120,6 +120,7 @@ fn read_heading(cx: &Context, source: &Source) -> Result<Stage> {
     match Stage::ALL.get(heading.code as usize) {
         None | Some(Stage::Any) => Err(cx.invalid("the builder was begun without a stage")),
         Some(Stage::TessControl | Stage::TessEvaluation) => Err(cx.unsupported("tessellation in the builder")),
+        Some(Stage::Geometry) => Err(cx.unsupported("geometry shaders in the builder")),
         Some(&stage) if source.stage == Stage::Any || source.stage == stage => Ok(stage),
         _ => Err(cx.fail(ErrorCode::InvalidRequest, "the record is not of the stage that the request names")),
     }

@@ -32,8 +32,8 @@ pub(super) struct SamplePoint {
 /// Declaring and locating.
 impl Translator<'_, '_, '_> {
     pub(super) fn input_storage(&self) -> Storage {
-        let is_tessellating = matches!(self.stage(), Stage::TessControl | Stage::TessEvaluation);
-        if is_tessellating { Storage::PatchInput } else { Storage::Input }
+        let has_vertices = matches!(self.stage(), Stage::TessControl | Stage::TessEvaluation | Stage::Geometry);
+        if has_vertices { Storage::PatchInput } else { Storage::Input }
     }
 
     pub(super) fn output_storage(&self) -> Storage {
@@ -91,6 +91,8 @@ impl Translator<'_, '_, '_> {
         let (mut pointer, info) = (Pointer::new(storage, ty), &self.types[ty]);
         self.require(info.is_plain, "an input or output has no size")?;
         pointer.qualifiers = (decorations.qualifiers | info.qualifiers & Qualifiers::PATCH) & Qualifiers::INHERITED;
+        let is_misplaced = self.stage().is_geometry() && pointer.qualifiers.contains(Qualifiers::PATCH);
+        self.require(!is_misplaced, "a geometry shader has no patch")?;
         self.locate(&mut pointer, decorations)?;
         let is_per_vertex = matches!(pointer.storage, Storage::PatchInput | Storage::PatchOutput)
             && !pointer.qualifiers.contains(Qualifiers::PATCH);
@@ -134,20 +136,22 @@ impl Translator<'_, '_, '_> {
     fn locate_built_in(&self, pointer: &mut Pointer, number: u16) {
         let (stage, storage) = (self.stage(), pointer.storage);
         let is_output = matches!(storage, Storage::Export | Storage::PatchOutput);
-        let is_geometry = storage != Storage::Input && stage != Stage::Fragment;
-        let is_varying = is_geometry || stage == Stage::Fragment && !is_output;
+        let is_of_vertex = storage != Storage::Input && stage != Stage::Fragment;
+        let is_varying = is_of_vertex || stage == Stage::Fragment && !is_output;
         let is_rasterized = is_varying && matches!(storage, Storage::Input | Storage::Export);
         let is_fragment_output = stage == Stage::Fragment && is_output;
         let is_level =
             storage == Storage::PatchOutput || storage == Storage::PatchInput && stage == Stage::TessEvaluation;
         let (slot, components) = match BuiltIn::from_u32(number.into()) {
-            Some(BuiltIn::Position) if is_geometry => (slot::POSITION, 4),
-            Some(BuiltIn::PointSize) if is_geometry => (slot::POINT_SIZE, 1),
+            Some(BuiltIn::Position) if is_of_vertex => (slot::POSITION, 4),
+            Some(BuiltIn::PointSize) if is_of_vertex => (slot::POINT_SIZE, 1),
             Some(BuiltIn::ClipDistance | BuiltIn::CullDistance) if is_varying => (slot::CLIP_DISTANCE, MAX_DISTANCES),
             Some(BuiltIn::Layer) if is_rasterized => (slot::LAYER, 1),
             Some(BuiltIn::ViewportIndex) if is_rasterized => (slot::VIEWPORT, 1),
-            Some(BuiltIn::PrimitiveId) if is_varying && !is_geometry => (slot::PRIMITIVE_ID, 1),
-            Some(BuiltIn::PointCoord) if is_varying && !is_geometry => (slot::POINT_COORD, 2),
+            Some(BuiltIn::PrimitiveId) if is_varying && !is_of_vertex || is_output && stage.is_geometry() => {
+                (slot::PRIMITIVE_ID, 1)
+            }
+            Some(BuiltIn::PointCoord) if is_varying && !is_of_vertex => (slot::POINT_COORD, 2),
             Some(BuiltIn::TessLevelOuter) if is_level => (slot::TESS_LEVEL_OUTER, 4),
             Some(BuiltIn::TessLevelInner) if is_level => (slot::TESS_LEVEL_INNER, 2),
             Some(BuiltIn::FragDepth) if is_fragment_output => (slot::DEPTH, 1),
@@ -309,6 +313,12 @@ impl Translator<'_, '_, '_> {
     pub(super) fn write_outputs(&mut self) -> Result {
         self.note_unchanging_buffers();
         let mut outputs = Outputs::new(self.cx);
+        self.gather_outputs(&mut outputs)?;
+        outputs.emit(self.b, self.state)
+    }
+
+    #[inline]
+    pub(super) fn gather_outputs(&mut self, outputs: &mut Outputs) -> Result {
         self.b.exact = self.entry.exact;
         for index in self.outputs.keys() {
             let Output { declaration, ty, first_variable, decorations } = self.outputs[index];
@@ -318,9 +328,9 @@ impl Translator<'_, '_, '_> {
             if decorations.has(Qualifiers::SECOND_SOURCE) {
                 self.check_second_source(&decorations)?;
             }
-            self.export(&mut outputs, &self.interface_pointer(Storage::Export, ty, &decorations)?, value)?;
+            self.export(outputs, &self.interface_pointer(Storage::Export, ty, &decorations)?, value)?;
         }
-        outputs.emit(self.b, self.state)
+        Ok(())
     }
 
     /// The second source of blending takes the place of colour target 1, so no other output may have a location.
@@ -337,13 +347,14 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Pushes the scalars of an output, with `NONE` for those in variables that are never written. Returns their start.
+    /// A geometry shader may emit before the instruction that writes one, so for it all count as written.
     #[inline(never)]
     fn load_written(&mut self, output: &Pointer) -> Result<u32> {
         let start = self.scalars.len();
         self.value_size(output.ty)?;
         self.begin_walk(output);
         while let Some(leaf) = self.next_leaf()? {
-            if self.written_outputs.contains(VariableId(leaf.object)) {
+            if self.written_outputs.contains(VariableId(leaf.object)) || self.stage().is_geometry() {
                 self.load_leaf(&leaf)?;
             } else {
                 self.scalars.resize(self.scalars.len() + self.types[leaf.ty].scalars, Value::NONE);
@@ -364,7 +375,7 @@ impl Translator<'_, '_, '_> {
             let is_unwritten = self.scalars[scalars.start].is_none() && leaf.layout.contains(Layout::COMPACT);
             // An initialiser or a copy of a whole block also covers the distances that the shader does not use.
             let is_spare = is_block && self.is_distance_without_capability(&leaf);
-            if is_unwritten || is_spare && self.is_zero(scalars.clone())? {
+            if is_unwritten || is_spare && (self.stage().is_geometry() || self.is_zero(scalars.clone())?) {
                 continue;
             }
             if leaf.storage == Storage::BuiltIn {

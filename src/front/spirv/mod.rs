@@ -32,6 +32,7 @@ mod decorations;
 mod dots;
 mod float_controls;
 mod formats;
+mod geometry;
 mod glsl;
 mod handles;
 mod ids;

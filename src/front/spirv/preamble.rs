@@ -107,6 +107,7 @@ pub(super) fn stage_of(model: u32) -> Option<Stage> {
         ExecutionModel::Vertex => Some(Stage::Vertex),
         ExecutionModel::TessellationControl => Some(Stage::TessControl),
         ExecutionModel::TessellationEvaluation => Some(Stage::TessEvaluation),
+        ExecutionModel::Geometry => Some(Stage::Geometry),
         ExecutionModel::Fragment => Some(Stage::Fragment),
         ExecutionModel::GLCompute => Some(Stage::Compute),
         _ => None,
@@ -197,10 +198,10 @@ impl Translator<'_, '_, '_> {
                 return Err(self.cx.fail(ErrorCode::InvalidRequest, "several entry points fit: give a name and stage"));
             }
         }
-        self.b.interface.stage = stage_of(self.word(0)).ok_or_else(|| {
-            let is_geometry = self.word(0) == ExecutionModel::Geometry as u32;
-            self.cx.unsupported(if is_geometry { "geometry shaders" } else { "this kind of shader" })
-        })?;
+        self.b.interface.stage = stage_of(self.word(0)).ok_or_else(|| self.cx.unsupported("this kind of shader"))?;
+        if self.stage() == Stage::Geometry {
+            self.b.require_geometry()?;
+        }
         (self.entry.function, self.entry.position) = (self.word(1), self.inst.at);
         for index in self.after_string(2)..self.inst.operand_count() {
             self.definition_mut(self.word(index))?.marks |= Marks::INTERFACE;
@@ -218,6 +219,9 @@ impl Translator<'_, '_, '_> {
         let refusal = |cause| cx.fail_on(ErrorCode::Unsupported, cause, Subject::SpirvExecutionMode, number);
         let mode = Mode::from_u32(number).ok_or_else(|| refusal("an unknown execution mode"))?;
         let operands = [2, 3, 4].map(|index| self.optional_word(index).unwrap_or(0));
+        if self.stage().is_geometry() && self.geometry_mode(mode, operands[0])? {
+            return Ok(());
+        }
         let interface = &mut *self.b.interface;
         let tessellation = &mut interface.tessellation;
         match mode {
@@ -302,7 +306,7 @@ impl Translator<'_, '_, '_> {
             }
             self.b.interface.tessellation.output_vertices = self.state.output_vertices;
         }
-        Ok(())
+        if self.stage().is_geometry() { self.check_geometry_modes() } else { Ok(()) }
     }
 
     #[inline(never)]

@@ -39,21 +39,24 @@ const fn hash(mut text: &[u8]) -> usize {
 #[derive(Clone, Copy)]
 pub struct Entry {
     start: u16,
-    len: u8,
-    variant: u8,
+    /// The length, and the variant above it.
+    rest: u16,
 }
+
+const LENGTH_BITS: u32 = 6;
 
 /// `N` is a power of two, and above the number of keywords. It runs only at compile time.
 pub const fn build_table<const N: usize>(spellings: &[&str]) -> [Entry; N] {
-    let mut table = [Entry { start: 0, len: 0, variant: 0 }; N];
+    let mut table = [Entry { start: 0, rest: 0 }; N];
     let (mut variant, mut start) = (0, 0);
     while variant < spellings.len() {
         let spelling = spellings[variant].as_bytes();
         let mut place = hash(spelling) % N;
-        while table[place].len != 0 {
+        while table[place].rest != 0 {
             place = (place + 1) % N;
         }
-        table[place] = Entry { start, len: spelling.len() as u8, variant: variant as u8 };
+        assert!(spelling.len() >> LENGTH_BITS == 0 && variant >> (u16::BITS - LENGTH_BITS) == 0);
+        table[place] = Entry { start, rest: (variant << LENGTH_BITS | spelling.len()) as u16 };
         (variant, start) = (variant + 1, start + spelling.len() as u16);
     }
     table
@@ -63,10 +66,10 @@ pub const fn build_table<const N: usize>(spellings: &[&str]) -> [Entry; N] {
 pub fn find(table: &[Entry], spellings: &str, text: &[u8]) -> Option<usize> {
     let mut place = hash(text);
     loop {
-        let entry = table.get(place & table.len().wrapping_sub(1)).filter(|entry| entry.len != 0)?;
-        let start = usize::from(entry.start);
-        if spells(text, spellings.as_bytes().get(start..start + usize::from(entry.len))?) {
-            return Some(entry.variant.into());
+        let entry = table.get(place & table.len().wrapping_sub(1)).filter(|entry| entry.rest != 0)?;
+        let (start, rest) = (usize::from(entry.start), usize::from(entry.rest));
+        if spells(text, spellings.as_bytes().get(start..start + rest % (1 << LENGTH_BITS))?) {
+            return Some(rest >> LENGTH_BITS);
         }
         place += 1;
     }

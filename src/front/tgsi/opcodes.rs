@@ -303,6 +303,8 @@ opcodes! {
     ATOMFADD: "=rif" Atomic(AtomicOp::FAdd);
     ATOMINC_WRAP ATOMDEC_WRAP: "=rii" AtomicLoop;
 
+    EMIT ENDPRIM: "i" Effect;
+
     IF: "f" Control;
     UIF BREAKC SWITCH CASE: "i" Control;
     ELSE ENDIF BGNLOOP ENDLOOP BRK CONT DEFAULT ENDSWITCH CAL RET BGNSUB ENDSUB END: "" Control;
@@ -311,7 +313,7 @@ opcodes! {
 keywords! {
     /// Opcodes that are valid TGSI, and refused.
     Refused {
-        EMIT, ENDPRIM, IMG2HND, SAMP2HND, MFENCE, LFENCE, SFENCE,
+        IMG2HND, SAMP2HND, MFENCE, LFENCE, SFENCE,
         ARA, BRA, CALLNZ, PUSHA, POPA, SAMPLE_POS,
         DFRACEXP,
     }
@@ -321,7 +323,6 @@ impl Refused {
     pub fn feature(self) -> &'static str {
         use Refused::*;
         match self {
-            EMIT | ENDPRIM => "geometry shaders",
             IMG2HND | SAMP2HND => "bindless handles",
             MFENCE | LFENCE | SFENCE => "RES registers",
             ARA | BRA | CALLNZ | PUSHA | POPA | SAMPLE_POS => "an opcode whose meaning TGSI leaves open",

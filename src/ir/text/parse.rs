@@ -94,6 +94,11 @@ fn declare(interface: &mut Interface, words: &mut Words) -> Result<()> {
         }
         "invariants" => interface.has_invariants = true,
         "vertices" => interface.tessellation.output_vertices = words.number()?,
+        "geometry" => {
+            let it = &mut interface.geometry;
+            (it.input_vertices, it.output_corners) = (words.number()?, words.number()?);
+            (it.invocations, it.max_vertices) = (words.number()?, words.number()?);
+        }
         "resource" => {
             ensure!(words.number::<u32>()? == interface.resources.len(), "resources are declared in order");
             let (kind, set, binding) = (words.variant(ResourceKind::from_repr)?, words.number()?, words.number()?);

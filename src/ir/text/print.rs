@@ -53,6 +53,10 @@ fn declarations<'p>(interface: &Interface, shown: impl Iterator<Item = &'p Inst>
         ("vertices", interface.tessellation.output_vertices),
     ];
     lines.extend(sizes.iter().filter(|(_, size)| *size != 0).map(|(name, size)| format!("{name} {size}")));
+    if interface.stage == Stage::Geometry {
+        let Geometry { input_vertices, output_corners, invocations, max_vertices, .. } = interface.geometry;
+        lines.push(format!("geometry {input_vertices} {output_corners} {invocations} {max_vertices}"));
+    }
     lines.extend(interface.is_size_supplied.then(|| "supplied_size".into()));
     lines.extend(interface.float_modes.iter_names().map(|(name, _)| format!("floats {name}")));
     for words in interface.constants.chunks(8) {

@@ -18,7 +18,7 @@ use serde_json::Value;
 pub use image::{Compare, Dim, Image, Wrap};
 pub use keys::BUILT_IN_INPUTS;
 pub(crate) use keys::first_word_of;
-pub use outcome::{Expect, Expected, Outcome, WordType};
+pub use outcome::{Emitted, Expect, Expected, ExpectedVertex, Outcome, WordType};
 
 /// Lists of words, by the name of what they hold.
 pub type WordMap<K = String> = BTreeMap<K, Vec<u32>>;
@@ -57,6 +57,7 @@ pub enum Stage {
     Vert,
     Tesc,
     Tese,
+    Geom,
     Frag,
     Comp,
 }
@@ -101,7 +102,7 @@ impl Case {
     }
 }
 
-/// One vertex, fragment, patch or dispatch.
+/// One vertex, fragment, patch or dispatch, or one primitive with all invocations of a geometry shader.
 ///
 /// Resources go by `"set.binding"` or `"set.binding[element]"` in SPIR-V, and by `"CONST[n]"`, `"BUFFER[n]"`,
 /// `"SAMP[n]"` or `"IMAGE[n]"` in TGSI.
@@ -113,12 +114,12 @@ pub struct Run {
     /// Where a driver supplies the size of a buffer, it adds these bytes, which make no whole word.
     pub spare_bytes: u32,
     pub push: Vec<u32>,
-    /// Four words a location; for per-vertex inputs of the tessellation stages, four words a vertex.
+    /// Four words a location; for per-vertex inputs of a patch or a primitive, four words a vertex.
     pub inputs: WordMap<u32>,
     /// Fragment inputs that vary: four words for each vertex of the triangle. Flat inputs take the first vertex.
     pub varyings: WordMap<u32>,
     pub barycentrics: Barycentrics,
-    /// By SPIR-V `BuiltIn` name or TGSI semantic.
+    /// By SPIR-V `BuiltIn` name or TGSI semantic. For a geometry shader, `ClipDistance` has eight words a vertex.
     pub builtins: WordMap,
     /// Sampled images, uniform texel buffers and subpass inputs.
     pub textures: BTreeMap<String, Image>,

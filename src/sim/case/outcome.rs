@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use half::f16;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,17 @@ pub struct Outcome {
     /// For the images that were held packed. A case expects what the shader wrote, before the format rounded it.
     #[serde(skip)]
     pub image_formats: BTreeMap<String, Format>,
+    /// What a geometry shader emitted: by invocation, and then in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub emitted: Vec<Emitted>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Emitted {
+    /// It is a point, an invocation's first vertex, or the first after the end of a primitive.
+    pub new_strip: bool,
+    /// Only its outputs and built-ins are used.
+    pub vertex: Outcome,
 }
 
 impl Outcome {
@@ -50,6 +61,25 @@ pub struct Expect {
     pub builtins: BTreeMap<String, Expected>,
     pub buffers: BTreeMap<String, Expected>,
     pub images: BTreeMap<String, Expected>,
+    /// Every vertex that a geometry shader emits, also those of unfinished strips.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emitted: Option<Vec<ExpectedVertex>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExpectedVertex {
+    pub new_strip: bool,
+    pub outputs: BTreeMap<u32, Expected>,
+    pub builtins: BTreeMap<String, Expected>,
+}
+
+impl ExpectedVertex {
+    fn check(&self, Emitted { new_strip, vertex }: &Emitted) -> Result<()> {
+        ensure!(self.new_strip == *new_strip, "it {} a strip", if *new_strip { "starts" } else { "does not start" });
+        check_all("output", &self.outputs, &vertex.outputs, &BTreeMap::new())?;
+        check_all("built-in", &self.builtins, &vertex.builtins, &BTreeMap::new())
+    }
 }
 
 impl Expect {
@@ -59,6 +89,13 @@ impl Expect {
         ensure!(outcome.discarded || !self.discarded, "the fragment was not discarded");
         check_all("output", &self.outputs, &outcome.outputs, &BTreeMap::new())?;
         check_all("built-in", &self.builtins, &outcome.builtins, &BTreeMap::new())?;
+        if let Some(expected) = &self.emitted {
+            let (got, wanted) = (outcome.emitted.len(), expected.len());
+            ensure!(got == wanted, "got {got} emitted vertices, expected {wanted}");
+            for (index, (expected, emitted)) in expected.iter().zip(&outcome.emitted).enumerate() {
+                expected.check(emitted).with_context(|| format!("emitted vertex {index}"))?;
+            }
+        }
         check_all("buffer", &self.buffers, &outcome.buffers, &BTreeMap::new())?;
         check_all("image", &self.images, &outcome.images, &outcome.image_formats)
     }

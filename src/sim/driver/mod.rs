@@ -6,6 +6,7 @@
 //! A control shader that knows no domain gets the built-in `TessModes`, or else quads.
 
 mod fragment;
+mod geometry;
 mod images;
 mod partners;
 mod scene;
@@ -36,7 +37,7 @@ pub struct Driver<'a> {
     pub attribute_format: u32,
     /// The bytes before each element of an attribute, which add to its stride.
     pub attribute_padding: u32,
-    /// For an evaluation shader: the stage before it. The run's inputs are then that one's attributes.
+    /// For an evaluation shader, merged or not: the stage before it. The run's inputs are then that one's attributes.
     pub control: Option<&'a Binary>,
 }
 
@@ -96,6 +97,7 @@ impl<'a> Driver<'a> {
             Stage::Fragment => self.draw_fragment(&mut scene, run, work, &mut outcome)?,
             Stage::TessControl => self.draw_control(&mut scene, run, work, &mut outcome)?,
             Stage::TessEvaluation => self.draw_point(&mut scene, run, work, &mut outcome)?,
+            Stage::Geometry => self.draw_primitive(&mut scene, run, work, &mut outcome)?,
             other => bail!("the simulated driver cannot launch a {other:?} shader"),
         };
         placed.collect(&scene.machine.memory, run, &mut outcome)?;

@@ -84,28 +84,49 @@ impl Driver<'_> {
     }
 
     /// Binds a control shader's attributes for a whole group, and gives the draw and the number of the run's patch.
-    fn bind_patches(&self, scene: &mut Scene, run: &Run, work: Work) -> Result<(Work, u32)> {
-        let (result, summary) = (&self.binary.result, &self.binary.result.summary);
+    pub(super) fn bind_patches(&self, scene: &mut Scene, run: &Run, work: Work) -> Result<(Work, u32)> {
+        let summary = &self.binary.result.summary;
         let (patches, vertices) = (if self.neighbours { summary.patches_per_group } else { 1 }, summary.input_vertices);
         // The patch that straddles two waves, if any does.
         let own = (summary.wave_size / summary.output_vertices).min(patches - 1);
+        Ok((self.bind_primitives(scene, run, work, vertices, patches, own)?, own))
+    }
+
+    /// Binds the attributes of `count` patches or primitives, of which number `own` is the run's, and gives the draw.
+    pub(super) fn bind_primitives(
+        &self,
+        scene: &mut Scene,
+        run: &Run,
+        work: Work,
+        vertices: u32,
+        count: u32,
+        own: u32,
+    ) -> Result<Work> {
+        let result = &self.binary.result;
         let (vertex_id, base_vertex) = id_and_base(run, "VertexIndex", "BaseVertex", 5);
         let (instance_id, first_instance) = id_and_base(run, "InstanceIndex", "BaseInstance", 0);
         for input in result.inputs.iter() {
-            let given =
-                |vertex: usize, component| run.varying_at_vertices(input, 4 * vertex + component).map_or(0, |it| it[0]);
+            let is_distance =
+                input.key().is_none() && (slot::CLIP_DISTANCE..slot::POSITION).contains(&input.slot.into());
+            let width = if is_distance && result.summary.stage == Stage::Geometry { 8 } else { 4 };
+            let given = |vertex: usize, component| {
+                run.varying_at_vertices(input, width * vertex + component).map_or(0, |it| it[0])
+            };
             let own = (0..vertices as usize).map(|vertex| std::array::from_fn(|component| given(vertex, component)));
             let others = (0..vertices as usize).map(|vertex| std::array::from_fn(|at| given(vertex, shuffled(at))));
             let (first, elements): (_, Vec<_>) = match instance_id.checked_div(result.divisor(input.slot.into())) {
-                None => (vertex_id.wrapping_add(base_vertex), own.chain(others).collect()),
+                None => (
+                    vertex_id.wrapping_add(base_vertex),
+                    own.chain(others.cycle()).take((count * vertices) as usize).collect(),
+                ),
                 Some(earlier) => (first_instance, others.take(1).cycle().take(earlier as usize).chain(own).collect()),
             };
             self.bind_attribute(scene, input, first, &elements)?;
         }
-        let ids = |patch| (0..vertices).map(move |at| vertex_id.wrapping_add(at + vertices * u32::from(patch != own)));
-        let indices: Vec<_> = (0..patches).flat_map(ids).collect();
-        let work = Work {
-            topology: topology::PATCH_LIST,
+        let mut indices: Vec<_> = (0..count * vertices).map(|at| vertex_id.wrapping_add(at)).collect();
+        indices.rotate_right((own * vertices) as usize);
+        Ok(Work {
+            topology: result.summary.input_topology().context("the stage reads no primitives")?,
             indices: scene.map("the indices", &indices, Permission::Read),
             index_bytes: 4,
             count: indices.len() as u32,
@@ -113,8 +134,7 @@ impl Driver<'_> {
             instances: instance_id + 1,
             first_instance,
             ..work
-        };
-        Ok((work, own))
+        })
     }
 
     pub(super) fn draw_point(&self, scene: &mut Scene, run: &Run, work: Work, outcome: &mut Outcome) -> Result<Trace> {

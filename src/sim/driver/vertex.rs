@@ -94,18 +94,19 @@ impl Driver<'_> {
         let distances: Vec<_> = vertex.clip_distances.iter().chain(&vertex.cull_distances).copied().collect();
         for output in self.binary.result.outputs.iter() {
             for component in (0..4).filter(|component| output.components >> component & 1 != 0) {
+                let varying =
+                    || vertex.varyings.get(&chip::word_of_output(summary.target, output, component)?).copied();
                 let fixed = match u32::from(output.slot) {
                     slot::POSITION => vertex.position[component],
                     slot::POINT_SIZE => vertex.point_size,
-                    slot::LAYER => vertex.layer,
+                    // The rasteriser may take only the low half of what a fragment shader gets.
+                    slot::LAYER => varying().filter(|word| Some(word & 0xffff) == vertex.layer).or(vertex.layer),
                     slot::VIEWPORT => vertex.viewport,
                     number @ slot::CLIP_DISTANCE..slot::POSITION => {
                         distances.get(4 * (number - slot::CLIP_DISTANCE) as usize + component).copied().flatten()
                     }
                     _ => None,
                 };
-                let varying =
-                    || vertex.varyings.get(&chip::word_of_output(summary.target, output, component)?).copied();
                 fixed.or_else(varying).into_iter().for_each(|word| outcome.set_varying(output, component, word));
             }
         }

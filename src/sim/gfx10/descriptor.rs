@@ -38,6 +38,8 @@ pub struct BufferDescriptor {
     pub swizzle: u32,
     pub format: u32,
     pub bounds: Bounds,
+    /// Unless it is zero, each lane has an element of its own, and those of so many lanes are interleaved word by word.
+    interleaved_lanes: u32,
 }
 
 impl BufferDescriptor {
@@ -47,7 +49,15 @@ impl BufferDescriptor {
     }
 
     pub fn elements(address: u64, stride: u32, records: u32, format: u32) -> Self {
-        Self { address, stride, records, swizzle: IDENTITY_SWIZZLE, format, bounds: Bounds::Index }
+        Self {
+            address,
+            stride,
+            records,
+            swizzle: IDENTITY_SWIZZLE,
+            format,
+            bounds: Bounds::Index,
+            interleaved_lanes: 0,
+        }
     }
 
     pub fn words(self) -> [u32; 4] {
@@ -59,7 +69,10 @@ impl BufferDescriptor {
     pub(super) fn parse(words: [u32; 4]) -> Result<Self> {
         let [low, high, records, last] = words;
         ensure!(last == 0 || (flag(last, 24) && last >> 30 == 0), "{words:08x?} is not a buffer descriptor");
-        ensure!(!flag(high, 31) && !flag(last, 23), "swizzled buffers are not modelled");
+        ensure!(
+            flag(high, 31) == flag(last, 23),
+            "swizzled buffers are not modelled, but for those with ADD_TID_ENABLE"
+        );
         let bounds = [Bounds::IndexAndOffset, Bounds::Index, Bounds::NotEmpty, Bounds::Bytes];
         Ok(Self {
             address: u64::from(field(high, 0, 16)) << 32 | u64::from(low),
@@ -68,11 +81,13 @@ impl BufferDescriptor {
             swizzle: field(last, 0, 12),
             format: field(last, 12, 7),
             bounds: bounds[field(last, 28, 2) as usize],
+            interleaved_lanes: if flag(high, 31) { 8 << field(last, 21, 2) } else { 0 },
         })
     }
 
     /// The address of `bytes` at `offset` into element `index`, if they are in range.
-    pub(super) fn locate(&self, index: u32, offset: u64, scalar_offset: u32, bytes: u32) -> Option<u64> {
+    pub(super) fn locate(&self, lane: usize, index: u32, offset: u64, scalar_offset: u32, bytes: u32) -> Option<u64> {
+        let index = if self.interleaved_lanes == 0 { index } else { index.wrapping_add(lane as u32) };
         let (end, scalar_offset) = (offset + u64::from(bytes), u64::from(scalar_offset));
         let inside = match self.bounds {
             Bounds::IndexAndOffset => index < self.records && end <= self.stride.into(),
@@ -80,7 +95,9 @@ impl BufferDescriptor {
             Bounds::NotEmpty => self.records != 0,
             Bounds::Bytes => scalar_offset + end <= self.records.into(),
         };
-        inside.then(|| self.address + u64::from(index) * u64::from(self.stride) + scalar_offset + offset)
+        let [index, stride, lanes] = [index, self.stride, self.interleaved_lanes.max(1)].map(u64::from);
+        let within = (index / lanes * stride + offset / 4 * 4) * lanes + index % lanes * 4 + offset % 4;
+        inside.then(|| self.address + scalar_offset + within)
     }
 }
 

@@ -20,7 +20,7 @@ pub mod registers;
 pub use super::memory::{Memory, Permission};
 pub use commands::{Packet, execute, packets, register_writes};
 pub use execute::Meter;
-pub use launch::{DomainPoint, Gpu, Patches, Quad, VertexIds};
+pub use launch::{DomainPoint, Gpu, Patches, Primitive, Quad, VertexIds};
 pub use program::{Program, disassemble, mnemonic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,6 +10,10 @@ pub const SPI_SHADER_USER_DATA_PS_0: u32 = 0xb030;
 pub const SPI_SHADER_PGM_LO_VS: u32 = 0xb120;
 pub const SPI_SHADER_PGM_RSRC1_VS: u32 = 0xb128;
 pub const SPI_SHADER_USER_DATA_VS_0: u32 = 0xb130;
+pub const SPI_SHADER_USER_DATA_ADDR_LO_GS: u32 = 0xb208;
+pub const SPI_SHADER_PGM_RSRC1_GS: u32 = 0xb228;
+pub const SPI_SHADER_USER_DATA_GS_0: u32 = 0xb230;
+pub const SPI_SHADER_PGM_LO_ES: u32 = 0xb320;
 pub const SPI_SHADER_USER_DATA_ADDR_LO_HS: u32 = 0xb408;
 pub const SPI_SHADER_PGM_RSRC1_HS: u32 = 0xb428;
 pub const SPI_SHADER_USER_DATA_HS_0: u32 = 0xb430;
@@ -34,10 +38,20 @@ pub const SPI_SHADER_Z_FORMAT: u32 = 0x28710;
 pub const SPI_SHADER_COL_FORMAT: u32 = 0x28714;
 pub const DB_SHADER_CONTROL: u32 = 0x2880c;
 pub const PA_CL_VS_OUT_CNTL: u32 = 0x2881c;
+pub const VGT_GS_MODE: u32 = 0x28a40;
+pub const VGT_GS_ONCHIP_CNTL: u32 = 0x28a44;
+pub const VGT_GSVS_RING_OFFSET_1: u32 = 0x28a60;
+pub const VGT_GS_OUT_PRIM_TYPE: u32 = 0x28a6c;
 pub const VGT_PRIMITIVEID_EN: u32 = 0x28a84;
+pub const VGT_ESGS_RING_ITEMSIZE: u32 = 0x28aac;
+pub const VGT_GSVS_RING_ITEMSIZE: u32 = 0x28ab0;
+pub const VGT_GS_MAX_VERT_OUT: u32 = 0x28b38;
 pub const VGT_SHADER_STAGES_EN: u32 = 0x28b54;
 pub const VGT_LS_HS_CONFIG: u32 = 0x28b58;
+pub const VGT_GS_VERT_ITEMSIZE: u32 = 0x28b5c;
 pub const VGT_TF_PARAM: u32 = 0x28b6c;
+pub const VGT_GS_INSTANCE_CNT: u32 = 0x28b90;
+pub const VGT_GSVS_RING_SIZE: u32 = 0x30904;
 
 /// The registers that a stage has a set of its own of. `PGM_HI` follows `PGM_LO`, and `RSRC2` follows `RSRC1`.
 #[derive(Clone, Copy)]
@@ -51,7 +65,7 @@ pub struct StageRegisters {
     /// Bits of RSRC1. Only stages that have workgroups have `WGP_MODE`.
     pub(super) mem_ordered: u32,
     pub(super) wgp_mode: Option<u32>,
-    /// Where `LDS_SIZE` starts in RSRC2.
+    /// Where `LDS_SIZE` starts in RSRC2. It ends below bit 27.
     pub(super) lds_size: Option<u32>,
 }
 
@@ -66,7 +80,7 @@ pub const COMPUTE: StageRegisters = StageRegisters {
     lds_size: Some(15),
 };
 
-/// Runs vertex shaders, and tessellation evaluation shaders.
+/// Runs vertex shaders, tessellation evaluation shaders, and the copy shaders of geometry shaders.
 pub const VS: StageRegisters = StageRegisters {
     program: SPI_SHADER_PGM_LO_VS,
     resources: SPI_SHADER_PGM_RSRC1_VS,
@@ -99,6 +113,18 @@ pub const HS: StageRegisters = StageRegisters {
     mem_ordered: 24,
     wgp_mode: Some(26),
     lds_size: Some(18),
+};
+
+/// Runs a vertex or an evaluation shader and a geometry shader as one program.
+pub const GS: StageRegisters = StageRegisters {
+    program: SPI_SHADER_PGM_LO_ES,
+    resources: SPI_SHADER_PGM_RSRC1_GS,
+    user_data: SPI_SHADER_USER_DATA_GS_0,
+    scratch_ring: SPI_TMPRING_SIZE,
+    wave32: (VGT_SHADER_STAGES_EN, 22),
+    mem_ordered: 25,
+    wgp_mode: Some(27),
+    lds_size: Some(19),
 };
 
 #[derive(Clone, Default)]

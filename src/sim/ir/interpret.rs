@@ -237,6 +237,11 @@ impl<'m> Machine<'m> {
         next
     }
 
+    fn emit(&mut self, inst: &Inst, lane: usize) -> Result<u32> {
+        let operand = self.read(inst.args[0], lane);
+        self.memory.invocations.entry(lane).or_default().execute(self.launch.interface, inst, operand).map(|()| 0)
+    }
+
     fn execute(&mut self, at: Value, lane: usize) -> Result<u64> {
         let inst = &self.program[at];
         let [a, b, _] = inst.args;
@@ -250,6 +255,8 @@ impl<'m> Machine<'m> {
                 let (modes, from) = (self.launch.interface.float_modes, self.program.operand_type(inst));
                 return Ok(floats::evaluate(modes, inst.op, inst.ty(), from, operands));
             }
+            geometry_ops!() => self.emit(inst, lane)?,
+            Op::Output if self.launch.interface.stage == Stage::Geometry => self.emit(inst, lane)?,
             memory_ops!() | Op::Output => return self.access(at, lane),
             Op::Any | Op::All | Op::Ballot | Op::Elect | Op::ReadFirst | lane_ops!() => {
                 return Ok(self.across_wave(inst, lane));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
+use super::emitting::Invocation;
 use super::interpret::Machine;
 use super::{floats, stage};
 use crate::api::{Binding, ResourceKind, slot};
@@ -23,6 +24,8 @@ pub(super) struct Memory {
     arrays: BTreeMap<(Value, usize), Vec<u32>>,
     /// By packed [`IoAddress`] and vertex.
     outputs: BTreeMap<(u32, u32), u32>,
+    /// Of a geometry shader, by lane.
+    pub invocations: BTreeMap<usize, Invocation>,
 }
 
 impl Memory {
@@ -35,6 +38,7 @@ impl Memory {
             variables: BTreeMap::new(),
             arrays: BTreeMap::new(),
             outputs: BTreeMap::new(),
+            invocations: BTreeMap::new(),
         }
     }
 
@@ -49,6 +53,7 @@ impl Memory {
         for (&(address, vertex), &word) in self.outputs.iter().rev() {
             stage::record_output(interface, IoAddress::unpack(address), vertex as usize, word, outcome);
         }
+        self.invocations.values().for_each(|invocation| invocation.collect(interface, outcome));
         outcome.buffers = self.buffers;
         outcome.images = self.images.into_iter().map(|(key, image)| (key, image.texels)).collect();
     }

@@ -4,7 +4,7 @@ use crate::api::{Stage, SupplyKind, slot};
 use crate::ir::{Inst, Interface, Interpolation, IoAddress, Sampling, SystemValue};
 use crate::sim::case::{Outcome, Run};
 
-/// One workgroup, patch, quad or vertex.
+/// One workgroup, patch, primitive, quad or vertex.
 #[derive(Clone, Copy)]
 pub(super) struct Launch<'m> {
     pub interface: &'m Interface<'m>,
@@ -24,6 +24,7 @@ impl Launch<'_> {
         match self.interface.stage {
             Stage::Compute => self.size().iter().map(|&size| size as usize).product(),
             Stage::TessControl => self.interface.tessellation.output_vertices as usize,
+            Stage::Geometry => self.interface.geometry.invocations() as usize,
             Stage::Fragment => 4,
             _ => 1,
         }
@@ -41,7 +42,10 @@ impl Launch<'_> {
     }
 
     pub fn patch_vertices(&self) -> u32 {
-        self.run.patch_vertices.unwrap_or(self.interface.tessellation.output_vertices)
+        match self.interface.stage {
+            Stage::Geometry => self.interface.geometry.input_vertices.into(),
+            _ => self.run.patch_vertices.unwrap_or(self.interface.tessellation.output_vertices),
+        }
     }
 
     /// In pixels from the run's pixel.
@@ -89,12 +93,17 @@ impl Launch<'_> {
         }
     }
 
-    /// An input of one vertex of a patch.
+    /// An input of one vertex of a patch or a primitive.
     pub fn word(&self, address: IoAddress, vertex: u32) -> u32 {
         let (location, first) = (self.interface.input_names[address.slot], 4 * vertex as usize);
         let named = self.run.inputs.get(&location.into()).filter(|_| location != Interface::UNNAMED);
         let named = named.and_then(|words| words.get(first + address.component as usize).copied());
-        let builtin = || builtin_at(self.interface, address).map(|(name, index)| self.builtin(name, first + index));
+        let builtin = || match builtin_at(self.interface, address)? {
+            ("ClipDistance" | "CullDistance", _) if self.interface.stage == Stage::Geometry => {
+                self.run.builtin("ClipDistance", 2 * first + (address.pack() - 4 * slot::CLIP_DISTANCE) as usize)
+            }
+            (name, index) => self.run.builtin(name, first + index),
+        };
         named.or_else(builtin).unwrap_or(0)
     }
 

@@ -36,6 +36,9 @@ const SPI_SHADER_PGM_RSRC3_VS: u32 = 0xb118;
 const SPI_SHADER_LATE_ALLOC_VS: u32 = 0xb11c;
 const SPI_SHADER_REQ_CTRL_VS: u32 = 0xb1c0;
 const SPI_SHADER_USER_ACCUM_VS_0: u32 = 0xb1c8;
+const SPI_SHADER_PGM_RSRC4_GS: u32 = 0xb204;
+const SPI_SHADER_PGM_RSRC3_GS: u32 = 0xb21c;
+const SPI_SHADER_USER_ACCUM_ESGS_0: u32 = 0xb2c8;
 const SPI_SHADER_PGM_RSRC4_HS: u32 = 0xb404;
 const SPI_SHADER_PGM_RSRC3_HS: u32 = 0xb41c;
 const SPI_SHADER_USER_ACCUM_LSHS_0: u32 = 0xb4c8;
@@ -49,10 +52,13 @@ const VGT_MULTI_PRIM_IB_RESET_INDX: u32 = 0x2840c;
 const SPI_INTERP_CONTROL_0: u32 = 0x286d4;
 const VGT_HOS_MAX_TESS_LEVEL: u32 = 0x28a18;
 const VGT_HOS_MIN_TESS_LEVEL: u32 = 0x28a1c;
+const VGT_GS_PER_ES: u32 = 0x28a54;
+const VGT_ES_PER_GS: u32 = 0x28a58;
+const VGT_GS_PER_VS: u32 = 0x28a5c;
 const VGT_PRIMITIVEID_RESET: u32 = 0x28a8c;
 const VGT_DRAW_PAYLOAD_CNTL: u32 = 0x28a98;
 const VGT_ESGS_RING_ITEMSIZE: u32 = 0x28aac;
-const VGT_REUSE_OFF: u32 = 0x28ab4;
+pub const VGT_REUSE_OFF: u32 = 0x28ab4;
 const VGT_VTX_CNT_EN: u32 = 0x28ab8;
 const VGT_TESS_DISTRIBUTION: u32 = 0x28b50;
 const VGT_STRMOUT_CONFIG: u32 = 0x28b94;
@@ -118,7 +124,6 @@ const COMMON: &[Setting] = &[
     set(VGT_PRIMITIVEID_RESET, 0),
     set(VGT_DRAW_PAYLOAD_CNTL, 0),
     set(VGT_ESGS_RING_ITEMSIZE, 1),
-    set(VGT_REUSE_OFF, 0),
     set(VGT_VTX_CNT_EN, 0),
     set(VGT_STRMOUT_CONFIG, 0),
     set(VGT_STRMOUT_BUFFER_CONFIG, 0),
@@ -132,11 +137,21 @@ const COMMON: &[Setting] = &[
 ];
 
 /// It has two shader engines.
-const GFX1010: &[Setting] = &[set_each(COMPUTE_STATIC_THREAD_MGMT_SE2, 2, 0)];
+const GFX1010: &[Setting] = &[set_each(COMPUTE_STATIC_THREAD_MGMT_SE2, 2, 0), set(VGT_REUSE_OFF, 0)];
 
 /// It has four, and variable-rate shading, which stays off.
 const GFX1030: &[Setting] =
     &[set_each(COMPUTE_STATIC_THREAD_MGMT_SE2, 2, u32::MAX), set(GE_VRS_RATE, 0), set(DB_VRS_OVERRIDE_CNTL, 0)];
+
+/// What only a draw with a geometry shader depends on. The last three are as `CLEAR_STATE` would leave them.
+const GEOMETRY: &[Setting] = &[
+    set_units(SPI_SHADER_PGM_RSRC3_GS, CU_EN | WAVE_LIMIT),
+    set_units(SPI_SHADER_PGM_RSRC4_GS, CU_EN),
+    set_each(SPI_SHADER_USER_ACCUM_ESGS_0, 4, 0),
+    set(VGT_GS_PER_ES, 256),
+    set(VGT_ES_PER_GS, 128),
+    set(VGT_GS_PER_VS, 2),
+];
 
 const fn length(settings: &[Setting]) -> usize {
     let (mut words, mut index) = (0, 0);
@@ -169,4 +184,9 @@ pub fn write(target: Target, packets: &mut Packets) {
         Target::Gfx1010 => &const { assemble::<{ length(GFX1010) }>(GFX1010) },
         _ => &const { assemble::<{ length(GFX1030) }>(GFX1030) },
     });
+}
+
+/// It goes with the pipeline, so that other launches pay nothing for it.
+pub fn write_geometry(packets: &mut Packets) {
+    packets.raw(&const { assemble::<{ length(GEOMETRY) }>(GEOMETRY) });
 }

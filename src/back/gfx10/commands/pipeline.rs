@@ -16,6 +16,8 @@ const INDEX_LS_HS_CONFIG: u32 = 2;
 /// In words. `VGT_HS_OFFCHIP_PARAM` and `VGT_TF_MEMORY_BASE` follow it.
 const VGT_TF_RING_SIZE: u32 = 0x30938;
 const VGT_TF_MEMORY_BASE_HI: u32 = 0x30984;
+/// In 256 bytes. `VGT_GSVS_RING_SIZE` follows it.
+const VGT_ESGS_RING_SIZE: u32 = 0x30900;
 const CB_COLOR_CONTROL: u32 = 0x28808;
 const DISABLE_DUAL_QUAD: Field = bit(0);
 /// In `SPI_PS_INPUT_ENA`. The hardware hangs with no barycentrics at all.
@@ -28,8 +30,18 @@ pub fn shifted(address: u64) -> [u32; 2] {
 }
 
 pub fn write(job: &Job, workspace: &Workspace, packets: &mut Packets) {
+    if workspace.factor_bytes | workspace.geometry_bytes != 0 {
+        // The rings may move only while nothing uses them, and the hardware's pointers into them must start again.
+        packets.event(event::VS_PARTIAL_FLUSH);
+        packets.event(event::VGT_FLUSH);
+    }
     if workspace.factor_bytes != 0 {
         rings(workspace, packets);
+    }
+    if job.geometry().is_some() {
+        // The other ring, from the earlier stage, is in LDS.
+        packets.set_all(VGT_ESGS_RING_SIZE, &[0, workspace.geometry_bytes >> 8]);
+        super::context::write_geometry(packets);
     }
     let scratch_size = StageRegisters::of(job.first.result.summary.stage).scratch_size;
     // Only these have bits from several writes.
@@ -50,6 +62,10 @@ pub fn write(job: &Job, workspace: &Workspace, packets: &mut Packets) {
     if !job.is_dispatch() {
         packets.set(VGT_SHADER_STAGES_EN, stages);
         packets.set(GE_CNTL, groups);
+        if job.target() == Target::Gfx1030 {
+            // Reusing vertices between the tessellator and a geometry shader hangs the chip.
+            packets.set(super::context::VGT_REUSE_OFF, job.geometry().is_some_and(|it| it.evaluates_patches()).into());
+        }
     }
     if workspace.factor_bytes != 0 {
         packets.set(VGT_TF_PARAM, tessellator | DISTRIBUTION_MODE.of(TRAPEZOIDS));
@@ -68,9 +84,6 @@ pub fn write(job: &Job, workspace: &Workspace, packets: &mut Packets) {
 }
 
 fn rings(workspace: &Workspace, packets: &mut Packets) {
-    // The rings may move only while nothing uses them, and the tessellator's pointers into them must start again.
-    packets.event(event::VS_PARTIAL_FLUSH);
-    packets.event(event::VGT_FLUSH);
     let [low, high] = shifted(workspace.factor_ring());
     // The field above the number of blocks stays zero, which makes each 32 KiB.
     packets.set_all(VGT_TF_RING_SIZE, &[workspace.factor_bytes / 4, workspace.offchip_blocks - 1, low]);

@@ -1,8 +1,8 @@
 //! Fills each stage's user registers, and the descriptor tables that they point at.
 
 use super::super::descriptors::attribute_component;
-use super::super::raw_buffer_descriptor;
 use super::super::state::entry::descriptor_words;
+use super::super::{emitting_ring_descriptor, raw_buffer_descriptor};
 use super::packets::{Packets, halves};
 use super::pipeline::shifted;
 use super::workspace::Workspace;
@@ -14,7 +14,9 @@ use crate::back::commands::Job;
 fn is_due(job: &Job, kind: SupplyKind) -> bool {
     use SupplyKind::*;
     match kind {
-        CodeAddress | ScratchAddress | TessModes | PatchVertices => job.work().includes(launch_step::PIPELINE),
+        CodeAddress | ScratchAddress | TessModes | PatchVertices | CopyAddress | EmittingRing | CopiedRing => {
+            job.work().includes(launch_step::PIPELINE)
+        }
         BaseVertex | BaseInstance | GroupCount => !job.work().is_indirect(),
         DrawIndex | ViewIndex | GroupSize | AlphaReference | FramebufferHeight => true,
         _ => job.work().includes(launch_step::RESOURCES),
@@ -26,6 +28,11 @@ pub fn write<'j>(job: &Job<'j>, stage: &Uploaded<'j>, workspace: &Workspace, pac
         match supply.kind {
             SupplyKind::CodeAddress => packets.set_all(supply.offset, &shifted(stage.address)),
             SupplyKind::ScratchAddress => packets.set_all(supply.offset, &halves(workspace.scratch())),
+            SupplyKind::CopyAddress | SupplyKind::EmittingRing | SupplyKind::CopiedRing
+                if cfg!(feature = "geometry") =>
+            {
+                of_geometry(stage, supply, workspace, packets)
+            }
             SupplyKind::TableAddress => table(job, stage, supply, workspace, packets)?,
             SupplyKind::Descriptor => in_registers(job, stage, supply, workspace, packets)?,
             _ => {
@@ -36,6 +43,17 @@ pub fn write<'j>(job: &Job<'j>, stage: &Uploaded<'j>, workspace: &Workspace, pac
         }
     }
     Ok(())
+}
+
+#[inline(never)]
+fn of_geometry(stage: &Uploaded, supply: &Supply, workspace: &Workspace, packets: &mut Packets) {
+    let (ring, copy) = (workspace.geometry_ring(), stage.address.wrapping_add(stage.result.summary.copy_offset.into()));
+    let words: &[u32] = match supply.kind {
+        SupplyKind::CopyAddress => &shifted(copy),
+        SupplyKind::EmittingRing => &emitting_ring_descriptor(ring, workspace.invocation_bytes),
+        _ => &raw_buffer_descriptor(ring, workspace.geometry_bytes),
+    };
+    packets.set_all(supply.offset, words);
 }
 
 #[inline(never)]

@@ -36,6 +36,8 @@ const PA_CL_VRS_CNTL: u32 = 0x28848;
 const SAMPLE_ITER_COMBINER_MODE: Field = bits(9, 3);
 /// An indirect draw always writes its bases somewhere. This takes those that the shader does not read.
 const SPI_SHADER_USER_DATA_GS_0: u32 = 0xb230;
+/// Or this, past the copy shader's own, if the GS stage is on.
+const SPI_SHADER_USER_DATA_VS_4: u32 = 0xb140;
 
 /// The values of `VGT_PRIMITIVE_TYPE`.
 mod primitive {
@@ -121,7 +123,12 @@ fn primitives(job: &Job, packets: &mut Packets) {
         _ => (PATCH, TRIANGLES),
     };
     packets.set_indexed(VGT_PRIMITIVE_TYPE, INDEX_PRIMITIVE_TYPE, assembled);
-    packets.set(VGT_GS_OUT_PRIM_TYPE, rasterized);
+    let emitted = job.geometry().map(|geometry| match geometry.output_topology {
+        topology::POINT_LIST => POINTS,
+        topology::LINE_STRIP => LINES,
+        _ => TRIANGLES,
+    });
+    packets.set(VGT_GS_OUT_PRIM_TYPE, emitted.unwrap_or(rasterized));
     // On GFX10.3 the register has a switch for instance packing too, so every draw needs it.
     packets.set_indexed(VGT_INDEX_TYPE, INDEX_INDEX_TYPE, INDEX_TYPE_32.of(work.index_bytes == 4));
     // Without an event before it, the change reaches a draw that is still under way.
@@ -153,9 +160,10 @@ fn indirect_draw(job: &Job, packets: &mut Packets) -> Result {
     } else {
         (opcode::DRAW_INDIRECT, INDICES_COUNTED)
     };
+    let unused = if job.geometry().is_some() { SPI_SHADER_USER_DATA_VS_4 } else { SPI_SHADER_USER_DATA_GS_0 };
     let [base_vertex, base_instance] = [SupplyKind::BaseVertex, SupplyKind::BaseInstance].map(|kind| {
         let supply = job.first.result.supplies.iter().find(|supply| supply.kind == kind);
-        number(supply.map_or(SPI_SHADER_USER_DATA_GS_0, |supply| supply.offset))
+        number(supply.map_or(unused, |supply| supply.offset))
     });
     let [low, high] = halves(work.indirect.address);
     packets.packet(opcode::SET_BASE, &[BASE_OF_RECORDS, low, high]);

@@ -1,4 +1,5 @@
-//! How the workspace is divided: a page for the fence of a draw, the two rings of tessellation, and scratch memory.
+//! How the workspace is divided: a page for the fence of a draw, the two rings of tessellation, the ring of a geometry
+//! shader, and scratch memory.
 
 use super::super::state::registers::{SCRATCH_BLOCK_BYTES, WAVESIZE};
 use super::super::tessellation::TESSELLATOR;
@@ -6,6 +7,8 @@ use crate::api::{Stage, Target, Uploaded, WORKSPACE_ALIGNMENT};
 
 const FACTOR_BYTES_PER_ENGINE: u32 = 48 << 10;
 const OFFCHIP_BLOCKS_PER_ENGINE: u32 = 128;
+/// The invocations that a geometry shader's ring has room for: two waves for each of the 32 that may run.
+const INVOCATIONS_PER_ENGINE: u32 = 2 * 32 * 64;
 /// Twenty compute units, with 32 waves each.
 const MOST_SCRATCH_WAVES_PER_ENGINE: u32 = 640;
 /// The largest workgroup must fit.
@@ -20,6 +23,9 @@ pub struct Workspace {
     fence_bytes: u32,
     pub factor_bytes: u32,
     pub offchip_blocks: u32,
+    /// What one invocation of a geometry shader may emit, and the whole ring.
+    pub invocation_bytes: u32,
+    pub geometry_bytes: u32,
     pub scratch_waves: u32,
     /// For each wave.
     pub scratch_blocks: u32,
@@ -36,6 +42,10 @@ impl Workspace {
             if summary.stage == Stage::TessControl {
                 it.factor_bytes = engines * FACTOR_BYTES_PER_ENGINE;
                 it.offchip_blocks = engines * OFFCHIP_BLOCKS_PER_ENGINE;
+            }
+            if summary.stage.is_geometry() {
+                it.invocation_bytes = summary.emitted_vertices.saturating_mul(summary.emitted_vertex_bytes);
+                it.geometry_bytes = it.invocation_bytes.saturating_mul(engines * INVOCATIONS_PER_ENGINE);
             }
             let blocks = summary.scratch_stride.saturating_mul(summary.wave_size).div_ceil(SCRATCH_BLOCK_BYTES);
             if blocks > it.scratch_blocks {
@@ -64,6 +74,10 @@ impl Workspace {
     }
 
     pub fn scratch(&self) -> u64 {
+        self.geometry_ring().wrapping_add(self.geometry_bytes.into())
+    }
+
+    pub fn geometry_ring(&self) -> u64 {
         self.offchip_ring().wrapping_add(self.offchip_bytes().into())
     }
 

@@ -1,6 +1,7 @@
 //! Machine instructions to hardware instructions: registers for temps, the allocator's moves, the pseudo-instructions,
 //! and the code at the start and the end.
 
+use super::super::geometry::message;
 use super::super::hazards::Counts;
 use super::super::isa::*;
 use super::super::state::rounding_modes;
@@ -165,6 +166,7 @@ impl Emitter<'_, '_> {
                 self.branch(S_CBRANCH_SCC0, self.all_discarded);
             }
             BARRIER => self.barrier(Fence::from_bits_truncate(hardware.imm)),
+            MESSAGE if cfg!(feature = "geometry") => self.send(hardware.imm),
             DESCRIBE_CONSTANTS => {
                 self.address_of(self.constants, result, false);
                 let [_, _, size, control] = super::super::raw_buffer_descriptor(0, hardware.imm);
@@ -192,6 +194,15 @@ impl Emitter<'_, '_> {
     fn releases_pixels(&self, export: &Hardware) -> bool {
         let is_last_position = export.imm >> 4 >= export::FIRST_POSITION && export.modifiers.contains(Modifiers::DONE);
         is_last_position && (self.survey.writes_memory || self.frame.scratch_bytes != 0)
+    }
+
+    /// The copy shader may start as soon as the wave says that it is done.
+    fn send(&mut self, message: u32) {
+        if message == message::DONE {
+            self.finish_stores();
+        }
+        self.pending.waits.note_message();
+        self.put_word(Word::program_control(S_SENDMSG, message));
     }
 
     fn finish_stores(&mut self) {
@@ -246,6 +257,9 @@ impl Emitter<'_, '_> {
                 (Argument::register(code::TEMPORARY), Argument::register(control_sgpr::LANE_COUNTS as u16));
             self.op(S_LSHL, width, &[counts, Argument::constant(16 - byte * 8)]);
             self.op(S_BFE_U64, Argument::registers(code::EXEC, 2), &[Argument::constant(u32::MAX), width]);
+        }
+        if cfg!(feature = "geometry") && self.entry.starts_all_lanes {
+            self.mask_op(S_MOV, code::EXEC, &[Argument::constant(u32::MAX)]);
         }
         if self.frame.scratch_bytes != 0 {
             let (base, address) = (

@@ -7,6 +7,7 @@
 
 mod all_lanes;
 mod control;
+mod copy_shader;
 mod formats;
 mod labels;
 mod lower;
@@ -15,6 +16,8 @@ mod moves;
 mod round_trip;
 #[cfg(all(test, feature = "std"))]
 mod whole_wave;
+
+pub use copy_shader::{append_copy_shader, copy_shader_vgprs};
 
 use super::Job;
 use super::allocate::Frame;

@@ -77,6 +77,8 @@ pub struct Waits {
     exported: RegisterSet,
     exporting: bool,
     storing_to_lds: bool,
+    /// A message is on its way, which shares the counter of LDS.
+    is_sending: bool,
 }
 
 fn vgprs(argument: &Argument) -> core::ops::Range<u32> {
@@ -127,8 +129,8 @@ impl Waits {
         if self.load_count as usize == MAX_LOADS && source_of(instruction).is_some() {
             wait_for(&self.loads[0]);
         }
-        // LLVM trusts no count but zero while a scalar load shares the counter, even for an LDS access.
-        if scalars & self.scalars() != 0 || counts.lgkm != ANY && self.scalars() != 0 {
+        // LLVM trusts no count but zero while a scalar load or a message shares the counter, even for an LDS access.
+        if scalars & self.scalars() != 0 || counts.lgkm != ANY && (self.scalars() != 0 || self.is_sending) {
             counts.lgkm = 0;
         }
         let result = &instruction.result;
@@ -151,6 +153,10 @@ impl Waits {
         Counts { vector, lgkm, exports: if self.exporting { counts.exports } else { ANY_EXPORTS } }
     }
 
+    pub fn note_message(&mut self) {
+        self.is_sending = true;
+    }
+
     /// At the top of a loop whose body stores to LDS: the round before may have.
     pub fn assume_lds_stores(&mut self) {
         self.storing_to_lds = true;
@@ -170,7 +176,7 @@ impl Waits {
             }
         }
         if counts.lgkm == 0 {
-            (self.scalars, self.storing_to_lds) = ([0; 2], false);
+            (self.scalars, self.storing_to_lds, self.is_sending) = ([0; 2], false, false);
             self.overflowed &= counts.vector != 0;
         }
         if counts.exports == 0 {
@@ -222,6 +228,7 @@ impl Waits {
         self.exported = self.exported.union(&other.exported);
         self.exporting |= other.exporting;
         self.storing_to_lds |= other.storing_to_lds;
+        self.is_sending |= other.is_sending;
     }
 }
 

@@ -123,6 +123,8 @@ opcodes! {
         INTERPOLATE [];
         /// `imm` is a `Fence`.
         BARRIER [];
+        /// Sends `imm`, with M0.
+        MESSAGE [];
         /// A descriptor of the `imm` bytes of constants that follow the code.
         DESCRIBE_CONSTANTS [];
         ZERO_ARRAY [];
@@ -168,7 +170,7 @@ opcodes! {
     Sopp {
         S_NOP [0]; S_ENDPGM [1]; S_BARRIER [10]; S_WAITCNT [12]; S_CODE_END [31]; S_WAITCNT_DEPCTR [35];
         S_BRANCH [2]; S_CBRANCH_SCC0 [4]; S_CBRANCH_SCC1 [5]; S_CBRANCH_EXECZ [8]; S_CBRANCH_EXECNZ [9];
-        S_ROUND_MODE [36];
+        S_SENDMSG [16]; S_ROUND_MODE [36];
     }
     Smem {
         S_LOAD_DWORD [0]; S_LOAD_DWORDX2 [1]; S_LOAD_DWORDX4 [2]; S_LOAD_DWORDX8 [3]; S_LOAD_DWORDX16 [4];

@@ -3,6 +3,7 @@
 //! An export reads its registers late, and overwriting one would need a wait. So all the sources are made ready before
 //! the first export.
 
+use super::super::vertex_exports::{self, MISC_SLOTS, VertexExport};
 use super::*;
 use crate::api::{Stage, slot};
 use crate::back::resources::varying;
@@ -16,9 +17,6 @@ struct Export {
     sources: Sources,
     modifiers: Modifiers,
 }
-
-/// The slots that only the rasteriser can read.
-const RASTERISER_ONLY: [u32; 2] = [slot::POSITION, slot::POINT_SIZE];
 
 struct Exports<'a> {
     list: Vec<'a, Export>,
@@ -70,63 +68,31 @@ impl Selector<'_, '_> {
         self.survey.outputs[slot] != 0
     }
 
-    /// Exports all four components of `slot`, so that nothing stale in the parameter cache reaches the next stage.
-    fn list_whole(&mut self, exports: &mut Exports, slot: u32, target: u32) -> Result {
+    fn list_vertex_exports(&mut self, exports: &mut Exports) -> Result {
+        let planned = vertex_exports::list(self.shader, self.chip, self.state, &self.survey.outputs, self.result)?;
+        for &VertexExport { slot, target, modifiers } in planned.iter() {
+            let sources = if slot == MISC_SLOTS[0] { self.misc_sources(exports) } else { self.whole(exports, slot) };
+            exports.list.push(Export { target, sources, modifiers });
+        }
+        Ok(())
+    }
+
+    /// All four components of `slot`, so that nothing stale in the parameter cache reaches the next stage.
+    fn whole(&mut self, exports: &Exports, slot: u32) -> Sources {
         let mut sources = self.sources(exports, slot, exports.zero);
         if slot == slot::PRIMITIVE_ID {
             sources[0] = self.entry.find(Preload::PrimitiveId).unwrap_or(sources[0]);
         }
-        exports.list.push(Export { target, sources, modifiers: Modifiers::empty() });
-        self.list_output(slot, target)
+        sources
     }
 
-    fn list_vertex_exports(&mut self, exports: &mut Exports) -> Result {
-        let next_position = |exports: &Exports| export::FIRST_POSITION + exports.list.len();
-        self.list_whole(exports, slot::POSITION, export::FIRST_POSITION)?;
-        if [slot::POINT_SIZE, slot::LAYER, slot::VIEWPORT].into_iter().any(|slot| self.writes(slot)) {
-            self.list_misc_export(exports, next_position(exports))?;
-        }
-        for slot in [slot::CLIP_DISTANCE, slot::CLIP_DISTANCE + 1] {
-            if self.writes(slot) {
-                self.list_whole(exports, slot, next_position(exports))?;
-            }
-        }
-        if self.chip.is_first_generation() {
-            // Otherwise a first position that is not also the last can hang the chip.
-            exports.list[0].modifiers |= Modifiers::VALID_MASK;
-        }
-        exports.list.top().modifiers |= Modifiers::DONE;
-
-        let (mut target, state) = (export::FIRST_PARAMETER, self.state.for_outputs_of(self.shader.interface.stage));
-        for slot in 0..slot::POINT_COORD {
-            if !self.writes(slot) || RASTERISER_ONLY.contains(&slot) || !state.may_share(slot) {
-                continue;
-            }
-            if target == export::FIRST_PARAMETER + export::MAX_PARAMETERS {
-                return Err(self.shader.cx.over_limit("too many varyings", export::MAX_PARAMETERS));
-            }
-            self.list_whole(exports, slot, target)?;
-            target += 1;
-        }
-        Ok(())
-    }
-
-    /// The point size, the layer and the viewport share one export.
-    fn list_misc_export(&mut self, exports: &mut Exports, target: u32) -> Result {
-        let [size, mut layer, viewport] =
-            [slot::POINT_SIZE, slot::LAYER, slot::VIEWPORT].map(|slot| self.sources(exports, slot, Operand::NONE)[0]);
+    fn misc_sources(&mut self, exports: &Exports) -> Sources {
+        let [size, mut layer, viewport] = MISC_SLOTS.map(|slot| self.sources(exports, slot, Operand::NONE)[0]);
         if !viewport.is_none() {
             let low = if layer.is_none() { ZERO } else { self.valu_on(V_AND, [Operand::constant(0xffff), layer]) };
             layer = self.valu(V_LSHL_OR, &[viewport, Operand::constant(16), low]);
         }
-        let sources = Fixed([size, Operand::NONE, layer, Operand::NONE]);
-        exports.list.push(Export { target, sources, modifiers: Modifiers::empty() });
-        for slot in [slot::POINT_SIZE, slot::LAYER, slot::VIEWPORT] {
-            if self.writes(slot) {
-                self.list_output(slot, target)?;
-            }
-        }
-        Ok(())
+        Fixed([size, Operand::NONE, layer, Operand::NONE])
     }
 
     fn list_fragment_exports(&mut self, exports: &mut Exports) -> Result {

@@ -24,6 +24,10 @@ impl Selector<'_, '_> {
         self.push_listed(Inst::new(Kind::Entry, 0, Traits::FENCE));
         match self.shader.interface.stage {
             Stage::Vertex | Stage::TessControl => self.fetch_attributes(),
+            stage if stage.is_geometry() => {
+                self.point_m0_at_wave();
+                self.fetch_attributes()
+            }
             Stage::Fragment => {
                 self.centroids = [self.corrected_centroid(false), self.corrected_centroid(true)];
                 self.number_attributes()

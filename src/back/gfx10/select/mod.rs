@@ -12,6 +12,7 @@ mod control;
 mod descriptors;
 mod dots;
 mod doubles;
+mod emitting;
 mod exports;
 mod halves;
 mod inputs;
@@ -93,6 +94,7 @@ impl Recipe for Made {
 enum M0Holds {
     Unknown,
     PrimitiveMask,
+    MessageId,
     Index(Value),
 }
 
@@ -222,7 +224,10 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             }
             ir::wave_ops!() => self.wave_op(ir),
             ir::lane_ops!() if cfg!(feature = "subgroups") => self.lane_op(ir),
-            ir::lane_ops!() | ir::marker_ops!() | ir::phi_ops!() => self.valu(self.cannot_select(), &[]),
+            ir::geometry_ops!() if cfg!(feature = "geometry") => self.emitting_op(ir),
+            ir::lane_ops!() | ir::geometry_ops!() | ir::marker_ops!() | ir::phi_ops!() => {
+                self.valu(self.cannot_select(), &[])
+            }
         };
         Ok(result.temp().map_or(Operand::NONE, Operand::of))
     }

@@ -161,6 +161,19 @@ pub fn raw_buffer_descriptor(address: u64, bytes: u32) -> [u32; 4] {
     bytes.words(destination_selects(all_in_order(4)), CHECK_BYTES)
 }
 
+/// The ring at `address` as a geometry shader writes it, with `invocation_bytes` for each of a wave's 64 lanes: the
+/// summary's `emitted_vertices` times its `emitted_vertex_bytes`.
+pub fn emitting_ring_descriptor(address: u64, invocation_bytes: u32) -> [u32; 4] {
+    const SWIZZLE_ENABLE: Field = bit(31);
+    const INDEX_STRIDE: Field = bits(21, 2);
+    const SIXTEEN_LANES: u32 = 1;
+    const ADD_TID_ENABLE: Field = bit(23);
+    const CHECK_NOTHING: u32 = 2;
+    let lanes = Elements { address, stride: invocation_bytes, count: 64, format: FORMAT_32_FLOAT };
+    let [low, high, count, control] = lanes.words(destination_selects(all_in_order(4)), CHECK_NOTHING);
+    [low, high | SWIZZLE_ENABLE.of(true), count, control | INDEX_STRIDE.of(SIXTEEN_LANES) | ADD_TID_ENABLE.of(true)]
+}
+
 /// Whether the hardware can fetch whole elements of `format` that start at `address`, `stride` bytes apart.
 pub fn can_fetch_whole(address: u64, stride: u32, format: u32) -> bool {
     let is_aligned = |layout: &Layout| (address as u32 | stride) & (u32::from(layout.bytes).min(4) - 1) == 0;

@@ -1,6 +1,7 @@
 //! The state of a wave at its first instruction: which user SGPRs the driver fills, and which registers the hardware
 //! adds after them. This also places the descriptors of a request that has no binding map.
 
+use super::super::geometry::vgpr::FIRST_EARLIER;
 use super::super::isa::{SGPR, VGPR, sgprs};
 use super::super::survey::Survey;
 use super::super::tessellation::{EVALUATION_OFFCHIP_OFFSET, control_sgpr, control_vgpr, evaluation_vgpr};
@@ -73,7 +74,7 @@ pub enum Preload {
     InstanceId,
     /// An input and one of its words.
     Pixel(PixelInput, u8),
-    /// The registers that the lowering of tessellation names by number.
+    /// The registers that the lowering of a stage names by number.
     Sgpr(u8),
     Vgpr(u8),
 }
@@ -109,6 +110,8 @@ pub struct Entry<'a> {
     pub scratch_offset: u32,
     /// A merged program must set EXEC itself, from the count at this byte of [`control_sgpr::LANE_COUNTS`].
     pub lane_count_byte: Option<u32>,
+    /// Or it turns all lanes on, if either of its stages may have more.
+    pub starts_all_lanes: bool,
 }
 
 pub fn descriptor_words(kind: ResourceKind) -> u32 {
@@ -135,6 +138,7 @@ impl<'a> Entry<'a> {
             first_user_sgpr: 0,
             scratch_offset: 0,
             lane_count_byte: None,
+            starts_all_lanes: false,
         }
     }
 
@@ -161,6 +165,10 @@ impl<'a> Entry<'a> {
         }
         if request.bindings.is_some() {
             self.reserve_mapped_registers(stage, request.bindings.unwrap_or_default())?;
+        }
+        if stage.is_geometry() {
+            (self.first_user_sgpr, self.starts_all_lanes) = (control_sgpr::FIRST_USER, true);
+            self.supply(stage, SupplyKind::EmittingRing, 0, 4, result)?;
         }
         if request.grants.scratch_bytes != 0 {
             self.scratch_address = self.take_user_sgprs(stage, 2)?;
@@ -207,9 +215,9 @@ impl<'a> Entry<'a> {
         Ok(())
     }
 
-    /// One or two free user SGPRs; a pair is aligned.
+    /// One, two or four free user SGPRs, aligned to their number.
     fn take_user_sgprs(&mut self, stage: Stage, words: u32) -> Result<u32> {
-        let (limit, mask) = (StageRegisters::of(stage).max_user_sgprs, if words == 2 { 3 } else { 1 });
+        let (limit, mask) = (StageRegisters::of(stage).max_user_sgprs, (1u32 << (words % 8)) - 1);
         let first = (0..limit).find(|first| first & (words - 1) == 0 && self.user_sgprs >> first & mask == 0);
         let first = first.ok_or_else(|| self.cx.over_limit("the shader needs too many user registers", limit))?;
         self.user_sgprs |= mask << first;
@@ -285,6 +293,8 @@ impl<'a> Entry<'a> {
                 self.sgpr_count += EVALUATION_OFFCHIP_OFFSET + 1;
                 (self.user_sgpr_count(), evaluation_vgpr::PATCH_IN_GROUP + 1, [0, evaluation_vgpr::PATCH_ID, 0])
             }
+            // The last is a vertex shader's instance, or an evaluation shader's patch.
+            _ if stage.is_geometry() => (0, FIRST_EARLIER + 1, [FIRST_EARLIER, FIRST_EARLIER + 3, FIRST_EARLIER + 3]),
             _ => (0, 1, [0, 2, 3]),
         };
         for &what in &survey.preloads {
@@ -312,7 +322,7 @@ impl<'a> Entry<'a> {
             self.sgpr_count += 1;
             self.add_pixel_inputs();
         }
-        self.scratch_offset = if stage == Stage::TessControl { control_sgpr::SCRATCH_OFFSET } else { self.sgpr_count };
+        self.scratch_offset = if self.first_user_sgpr != 0 { control_sgpr::SCRATCH_OFFSET } else { self.sgpr_count };
     }
 
     fn add_pixel_inputs(&mut self) {

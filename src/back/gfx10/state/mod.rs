@@ -2,6 +2,7 @@
 
 pub mod descriptor;
 pub mod entry;
+mod geometry;
 pub mod registers;
 
 use super::Job;
@@ -70,6 +71,7 @@ pub(super) fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>
         Stage::Fragment => launch.fragment(),
         Stage::TessControl => launch.control(),
         Stage::TessEvaluation => launch.evaluation(),
+        stage if stage.is_geometry() => launch.geometry(&request.grants),
         _ => launch.vertex(),
     };
     launch.common(rsrc1, rsrc2)
@@ -180,6 +182,15 @@ impl Launch<'_, '_> {
 
     /// The state of the VS stage, whichever shader it runs. Returns its own fields of RSRC1.
     fn before_rasterizer(&mut self) -> u32 {
+        self.vertex_outputs();
+        let has_primitive_id = self.is_preloaded(Preload::PrimitiveId);
+        self.write(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN.of(has_primitive_id));
+        self.write(VGT_GS_MODE, if has_primitive_id { GS_MODE.of(GS_SCENARIO_A) } else { 0 });
+        rsrc1::VS_VGPR_COMP_CNT.of(self.job.entry.vgpr_count - 1)
+    }
+
+    /// What the VS stage exports.
+    fn vertex_outputs(&mut self) {
         let parameters = self.exports(export::FIRST_PARAMETER..u32::MAX);
         let positions = self.exports(export::FIRST_POSITION..export::FIRST_PARAMETER);
         self.write(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT.of(parameters.max(1) - 1) | NO_PC_EXPORT.of(parameters == 0));
@@ -204,10 +215,6 @@ impl Launch<'_, '_> {
             | VS_OUT_CCDIST0_VEC_ENA.of(writes(slot::CLIP_DISTANCE))
             | VS_OUT_CCDIST1_VEC_ENA.of(writes(slot::CLIP_DISTANCE + 1));
         self.write(PA_CL_VS_OUT_CNTL, control);
-        let has_primitive_id = self.is_preloaded(Preload::PrimitiveId);
-        self.write(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN.of(has_primitive_id));
-        self.write(VGT_GS_MODE, if has_primitive_id { GS_MODE.of(GS_SCENARIO_A) } else { 0 });
-        rsrc1::VS_VGPR_COMP_CNT.of(self.job.entry.vgpr_count - 1)
     }
 
     fn control(&mut self) -> (u32, u32) {
@@ -227,15 +234,20 @@ impl Launch<'_, '_> {
     }
 
     fn evaluation(&mut self) -> (u32, u32) {
-        let mask = tessellator::PARTITIONING.mask() | tessellator::TOPOLOGY.mask();
-        self.write_bits(VGT_TF_PARAM, mask, tessellator_output(self.result.summary.tess_modes));
         // The hardware needs these figures whenever it tessellates, though there is no geometry shader.
         let subgroup =
             ES_VERTS_PER_SUBGRP.of(250u32) | GS_PRIMS_PER_SUBGRP.of(126u32) | GS_INST_PRIMS_IN_SUBGRP.of(126u32);
         self.write(VGT_GS_ONCHIP_CNTL, subgroup);
         self.enable_stages(VS_W32_EN, HS_W32_EN.mask());
-        self.either_tessellation_stage();
+        self.tessellator_modes();
         (self.before_rasterizer(), rsrc2::VS_OC_LDS_EN.of(true))
+    }
+
+    /// For a program that has the evaluation shader in it.
+    fn tessellator_modes(&mut self) {
+        let mask = tessellator::PARTITIONING.mask() | tessellator::TOPOLOGY.mask();
+        self.write_bits(VGT_TF_PARAM, mask, tessellator_output(self.result.summary.tess_modes));
+        self.either_tessellation_stage();
     }
 
     fn either_tessellation_stage(&mut self) {

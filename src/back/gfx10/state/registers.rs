@@ -45,6 +45,9 @@ impl StageRegisters {
             Stage::TessControl => {
                 &const { Self { program: SPI_SHADER_PGM_LO_LS, ..graphics(SPI_SHADER_PGM_LO_HS, rsrc1::HS_MEM_ORDERED) } }
             }
+            _ if stage.is_geometry() => {
+                &const { Self { program: SPI_SHADER_PGM_LO_ES, ..graphics(SPI_SHADER_PGM_LO_GS, rsrc1::GS_MEM_ORDERED) } }
+            }
             _ => &const { graphics(SPI_SHADER_PGM_LO_VS, rsrc1::VS_MEM_ORDERED) },
         }
     }
@@ -52,6 +55,8 @@ impl StageRegisters {
 
 const SPI_SHADER_PGM_LO_PS: u32 = 0xb020;
 const SPI_SHADER_PGM_LO_VS: u32 = 0xb120;
+const SPI_SHADER_PGM_LO_GS: u32 = 0xb220;
+const SPI_SHADER_PGM_LO_ES: u32 = 0xb320;
 const SPI_SHADER_PGM_LO_HS: u32 = 0xb420;
 const SPI_SHADER_PGM_LO_LS: u32 = 0xb520;
 const COMPUTE_PGM_LO: u32 = 0xb830;
@@ -81,6 +86,7 @@ pub mod rsrc1 {
     pub const HS_WGP_MODE: Field = bit(26);
     pub const LS_VGPR_COMP_CNT: Field = bits(28, 2);
     pub const HS_MEM_ORDERED: Field = bit(24);
+    pub const GS_MEM_ORDERED: Field = bit(25);
     pub const PS_MEM_ORDERED: Field = bit(25);
     pub const VS_MEM_ORDERED: Field = bit(27);
     pub const CS_MEM_ORDERED: Field = bit(30);

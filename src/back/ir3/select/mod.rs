@@ -200,6 +200,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             | LoadPatchInput
             | LoadPatchOutput
             | StorePatchOutput
+            | ir::geometry_ops!()
             | marker_ops!()
             | phi_ops!() => return Err(self.unselectable()),
         })

@@ -188,7 +188,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             AtomicShared => self.shared_atomic(inst)?,
             Component | LoadVariable | StoreVariable | NewArray | LoadArray | StoreArray => self.not_lowered()?,
             LoadGlobal | StoreGlobal | AtomicGlobal => self.not_lowered()?,
-            LoadPatchInput | LoadPatchOutput | StorePatchOutput => self.not_lowered()?,
+            LoadPatchInput | LoadPatchOutput | StorePatchOutput | ir::geometry_ops!() => self.not_lowered()?,
             image_ops!() => {
                 let words = self.access(inst)?;
                 self.several_results(words)

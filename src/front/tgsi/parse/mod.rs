@@ -72,11 +72,15 @@ impl Parser<'_, '_> {
             Some(Header::COMP) => Stage::Compute,
             Some(Header::TESS_CTRL) => Stage::TessControl,
             Some(Header::TESS_EVAL) => Stage::TessEvaluation,
-            Some(Header::GEOM) => return Err(self.cx.unsupported("geometry shaders")),
+            Some(Header::GEOM) if cfg!(feature = "geometry") => {
+                self.require(Extras::GEOMETRY);
+                Stage::Geometry
+            }
+            Some(Header::GEOM) => return Err(self.cx.unsupported("geometry shaders, in a build without them")),
             Some(Header::TASK | Header::MESH) => return Err(self.cx.unsupported("task and mesh shaders")),
             None if self.text.at_end() => return Err(self.cx.invalid("the source is empty")),
             None => {
-                let cause = "not SPIR-V, nor TGSI, which starts with VERT, FRAG, COMP, TESS_CTRL or TESS_EVAL";
+                let cause = "not SPIR-V, nor TGSI, which starts with VERT, FRAG, COMP, GEOM, TESS_CTRL or TESS_EVAL";
                 return Err(self.cx.invalid(cause));
             }
         };

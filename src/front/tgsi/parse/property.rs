@@ -32,7 +32,10 @@ keywords! {
 }
 
 keywords! {
-    Primitive { POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN, QUADS }
+    Primitive {
+        POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN, QUADS,
+        QUAD_STRIP, POLYGON, LINES_ADJACENCY, LINE_STRIP_ADJACENCY, TRIANGLES_ADJACENCY,
+    }
 }
 
 impl Parser<'_, '_> {
@@ -41,6 +44,9 @@ impl Parser<'_, '_> {
         match self.interface.stage {
             Stage::Compute => self.interface.workgroup_size = [0; 3],
             Stage::TessEvaluation => self.interface.tessellation.spacing = Spacing::FractionalOdd,
+            Stage::Geometry => {
+                (self.interface.geometry.input_vertices, self.interface.geometry.output_corners) = (1, 1)
+            }
             _ => {}
         }
     }
@@ -53,10 +59,10 @@ impl Parser<'_, '_> {
         let named = match property {
             FS_COORD_ORIGIN => self.text.keyword(Origin::find).map(|origin| origin as u32),
             FS_COORD_PIXEL_CENTER => self.text.keyword(PixelCenter::find).map(|center| center as u32),
-            TES_PRIM_MODE => self.text.keyword(Primitive::find).map(|primitive| primitive as u32),
-            NEXT_SHADER | GS_INPUT_PRIMITIVE | GS_OUTPUT_PRIMITIVE if !self.text.starts_line() => {
-                self.text.keyword(|word| word.text.first().map(|_| 0))
+            TES_PRIM_MODE | GS_INPUT_PRIMITIVE | GS_OUTPUT_PRIMITIVE => {
+                self.text.keyword(Primitive::find).map(|primitive| primitive as u32)
             }
+            NEXT_SHADER if !self.text.starts_line() => self.text.keyword(|word| word.text.first().map(|_| 0)),
             _ => None,
         };
         match named {
@@ -121,10 +127,32 @@ impl Parser<'_, '_> {
             }
             (FS_POST_DEPTH_COVERAGE, _)
             | (LAYER_VIEWPORT_RELATIVE | VS_BLIT_SGPRS_AMD | CS_USER_DATA_COMPONENTS_AMD, 0) => {}
-            // These are for the driver, or for a stage that is refused.
+            (GS_INPUT_PRIMITIVE | GS_OUTPUT_PRIMITIVE | GS_MAX_OUTPUT_VERTICES | GS_INVOCATIONS, _)
+                if stage.is_geometry() =>
+            {
+                return self.set_geometry_property(property, value);
+            }
+            // These are for the driver, or for another stage.
             (NEXT_SHADER | SEPARABLE_PROGRAM | FS_BLEND_EQUATION_ADVANCED, _)
             | (GS_INPUT_PRIMITIVE | GS_OUTPUT_PRIMITIVE | GS_MAX_OUTPUT_VERTICES | GS_INVOCATIONS, _) => {}
         }
+        Ok(())
+    }
+
+    fn set_geometry_property(&mut self, property: Property, value: u32) -> Result {
+        use Primitive::*;
+        const INPUTS: [(Primitive, u8); 5] =
+            [(POINTS, 1), (LINES, 2), (TRIANGLES, 3), (LINES_ADJACENCY, 4), (TRIANGLES_ADJACENCY, 6)];
+        const OUTPUTS: [(Primitive, u8); 3] = [(POINTS, 1), (LINE_STRIP, 2), (TRIANGLE_STRIP, 3)];
+        let geometry = &mut self.interface.geometry;
+        let (choices, vertices) = match property {
+            Property::GS_INPUT_PRIMITIVE => (INPUTS.as_slice(), &mut geometry.input_vertices),
+            Property::GS_OUTPUT_PRIMITIVE => (OUTPUTS.as_slice(), &mut geometry.output_corners),
+            Property::GS_INVOCATIONS => return geometry.declare_invocations(self.cx, value),
+            _ => return geometry.declare_max_vertices(self.cx, value),
+        };
+        let chosen = choices.iter().find(|&&(primitive, _)| primitive as u32 == value);
+        *vertices = chosen.ok_or_else(|| self.cx.invalid("the property cannot have this value"))?.1;
         Ok(())
     }
 

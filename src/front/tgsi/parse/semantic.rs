@@ -14,7 +14,7 @@ impl Parser<'_, '_> {
     pub(super) fn has_vertices(&self, file: File) -> bool {
         matches!(
             (self.interface.stage, file),
-            (Stage::TessControl, File::IN | File::OUT) | (Stage::TessEvaluation, File::IN)
+            (Stage::TessControl, File::IN | File::OUT) | (Stage::TessEvaluation | Stage::Geometry, File::IN)
         )
     }
 
@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
             (_, false, _) if semantic_index.is_none() => return Err(self.text.expected("expected a semantic")),
             // These are system values that are declared as inputs.
             (Stage::Fragment, true, Semantic::POSITION | Semantic::FACE)
-            | (Stage::TessControl | Stage::TessEvaluation, true, Semantic::PRIM_ID)
+            | (Stage::TessControl | Stage::TessEvaluation | Stage::Geometry, true, Semantic::PRIM_ID)
                 if index == 0 =>
             {
                 return Ok(());
@@ -86,6 +86,9 @@ impl Parser<'_, '_> {
             PSIZE if !is_fragment => (slot::POINT_SIZE, 1),
             CLIPVERTEX if !is_fragment && !in_patch => (CLIP_VERTEX, 1),
             PCOORD if is_fragment => (slot::POINT_COORD, 1),
+            PATCH | TESSOUTER | TESSINNER if self.interface.stage.is_geometry() => {
+                return Err(self.cx.invalid(WRONG_PLACE));
+            }
             PATCH if in_patch => (slot::PATCH, slot::PATCH_COUNT),
             TESSOUTER if in_patch => (slot::TESS_LEVEL_OUTER, 1),
             TESSINNER if in_patch => (slot::TESS_LEVEL_INNER, 1),
@@ -99,7 +102,7 @@ impl Parser<'_, '_> {
     pub(super) fn check_system_value(&self, semantic: Semantic) -> Result {
         use Semantic::*;
         let stage = self.interface.stage;
-        let is_tessellation = self.has_vertices(File::IN);
+        let is_tessellation = matches!(stage, Stage::TessControl | Stage::TessEvaluation);
         let exists = match semantic {
             VERTEXID | VERTEXID_NOBASE | BASEVERTEX | INSTANCEID | BASEINSTANCE | DRAWID => stage == Stage::Vertex,
             POSITION | FACE | PCOORD | SAMPLEID | SAMPLEPOS | SAMPLEMASK | HELPER_INVOCATION => {
@@ -107,9 +110,9 @@ impl Parser<'_, '_> {
             }
             THREAD_ID | BLOCK_ID | BLOCK_SIZE | GRID_SIZE => stage == Stage::Compute,
             TESSCOORD | TESSOUTER | TESSINNER => stage == Stage::TessEvaluation,
-            INVOCATIONID => stage == Stage::TessControl,
+            INVOCATIONID => matches!(stage, Stage::TessControl | Stage::Geometry),
             VERTICESIN => is_tessellation,
-            PRIM_ID => is_tessellation || stage == Stage::Fragment,
+            PRIM_ID => is_tessellation || matches!(stage, Stage::Geometry | Stage::Fragment),
             SUBGROUP_SIZE | SUBGROUP_INVOCATION | SUBGROUP_EQ_MASK => true,
             SUBGROUP_GE_MASK | SUBGROUP_GT_MASK | SUBGROUP_LE_MASK | SUBGROUP_LT_MASK => true,
             WORK_DIM | CS_USER_DATA_AMD => return Err(self.cx.unsupported("WORK_DIM and CS_USER_DATA_AMD")),

@@ -222,6 +222,7 @@ impl Translator<'_, '_, '_> {
                 }
                 self.discard_if(any);
             }
+            EMIT | ENDPRIM => return self.emit(),
             BARRIER if !matches!(self.b.interface.stage, Stage::Compute | Stage::TessControl) => {
                 return Err(self.cx.invalid("only compute and control shaders have barriers"));
             }

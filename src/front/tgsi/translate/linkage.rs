@@ -6,7 +6,7 @@ use crate::arena::Result;
 use crate::front::outputs::{self, MAX_DISTANCES, Outputs};
 use crate::front::tgsi::opcodes::Opcode;
 use crate::front::tgsi::shader::{Declaration, DeclarationId, File, Operand, Semantic, Shader};
-use crate::ir::{Inst, Interpolation, IoAddress, Op, Sampling, Value};
+use crate::ir::{Builder, Inst, Interpolation, IoAddress, Op, Sampling, Value};
 
 const NO_OFFSET: [Value; 2] = [Value::NONE; 2];
 
@@ -15,7 +15,7 @@ fn components(declaration: &Declaration) -> impl Iterator<Item = u32> + use<> {
     (0..4).filter(move |component| mask >> component & 1 != 0)
 }
 
-impl Translator<'_, '_, '_> {
+impl<'a> Translator<'a, '_, '_> {
     /// Asks the chip for what is declared, makes the variables of indexed ranges, and copies inputs and immediates into
     /// theirs.
     #[inline(never)]
@@ -173,8 +173,29 @@ impl Translator<'_, '_, '_> {
         }
     }
 
+    /// EMIT or ENDPRIM.
+    #[inline(never)]
+    pub(super) fn emit(&mut self) -> Result {
+        if !self.b.interface.stage.is_geometry() {
+            return Err(self.cx.invalid("only a geometry shader emits"));
+        }
+        let stream = self.source(0, 0);
+        if self.b.program.constant(stream) != Some(0) {
+            return Err(self.cx.unsupported("vertex streams"));
+        } else if self.instruction.opcode == Opcode::EMIT {
+            return self.pass_outputs(Outputs::emit_vertex);
+        }
+        self.b.end_primitive();
+        Ok(())
+    }
+
     #[inline(never)]
     pub(super) fn epilogue(&mut self) -> Result {
+        self.pass_outputs(Outputs::emit)
+    }
+
+    /// Gives `pass` the values that the outputs have now.
+    fn pass_outputs(&mut self, pass: impl FnOnce(&mut Outputs<'a>, &mut Builder, &State) -> Result) -> Result {
         let (shader, stage) = (self.shader, self.b.interface.stage);
         self.b.exact = false;
         self.count_distances();
@@ -190,13 +211,13 @@ impl Translator<'_, '_, '_> {
         }
         outputs.broadcast_color = shader.properties.broadcast_color;
         let clip_planes = if shader.properties.prohibit_clip_planes { 0 } else { self.state.clip_planes };
-        outputs.emit(self.b, &State { clip_planes, ..*self.state })
+        pass(&mut outputs, self.b, &State { clip_planes, ..*self.state })
     }
 
     /// Where no property gives the numbers of clip and cull distances, they are as declared.
     fn count_distances(&mut self) {
         let interface = &mut *self.b.interface;
-        if !matches!(interface.stage, Stage::Vertex | Stage::TessEvaluation) {
+        if !matches!(interface.stage, Stage::Vertex | Stage::TessEvaluation | Stage::Geometry) {
             (interface.clip_distances, interface.cull_distances) = (0, 0);
             return;
         }

@@ -216,11 +216,11 @@ impl Translator<'_, '_, '_> {
         self.b.clamp_index(index, range.len())
     }
 
-    /// Whether the registers of `file` are a tessellation patch's, which lanes share.
+    /// Whether the registers of `file` are those of a patch or a primitive, which lanes share.
     pub(super) fn is_in_patch(&self, file: File) -> bool {
         matches!(
             (file, self.b.interface.stage),
-            (File::IN | File::OUT, Stage::TessControl) | (File::IN, Stage::TessEvaluation)
+            (File::IN | File::OUT, Stage::TessControl) | (File::IN, Stage::TessEvaluation | Stage::Geometry)
         )
     }
 }

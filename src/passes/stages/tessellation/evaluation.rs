@@ -1,13 +1,13 @@
 //! An evaluation shader's inputs: its patch comes from the off-chip ring, and two of its coordinates from registers.
 
 use super::Plan;
-use super::layout::{Place, clamp_vertex};
-use super::usage::{self, SLOTS, all_components, is_system};
 use crate::api::{Compiled, ResourceKind, SupplyKind, tess_mode};
 use crate::arena::{ErrorCode, Result};
 use crate::ir::{Builder, Inst, Op, SystemValue, Value};
 use crate::passes::Shader;
 use crate::passes::rebuild::rebuild;
+use crate::passes::stages::layout::{Place, clamp_vertex};
+use crate::passes::stages::usage::{self, SLOTS, all_components, is_system};
 
 #[inline(never)]
 pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Result {

@@ -9,22 +9,20 @@
 //!                            shared
 //! ```
 //!
-//! `usage` finds who reads and writes each slot, `outputs` sends each control output only where it is read,
-//! `merge` joins the vertex shader to the control shader, and `evaluation` reads the ring. `layout` packs slots.
+//! `outputs` sends each control output only where it is read, `merge` joins the vertex shader to the control shader, and
+//! `evaluation` reads the ring.
 
-mod copies;
 mod evaluation;
-mod layout;
 mod merge;
 mod outputs;
-mod usage;
 
+use super::layout::Layout;
+use super::usage::Usage;
+use super::{copies, merged};
 use crate::api::{Compiled, Stage, State, Varying, tess_mode};
 use crate::arena::{Boxed, ErrorCode, Fixed, Result};
 use crate::ir::Tessellator;
 use crate::passes::{self, Observer, Shader};
-use layout::Layout;
-use usage::Usage;
 
 /// What the lowering needs of the request.
 pub struct Setting<'r> {
@@ -85,7 +83,7 @@ pub fn lower<'a>(
         merge::size_group(shader, plan, setting.granted_shared_bytes)?;
         if let Some(vertex) = vertex {
             passes::simplify(vertex, observer)?;
-            let boundary = merge::prepend(shader, vertex, setting.vertex_set)?;
+            let boundary = merged::prepend(shader, vertex, setting.vertex_set)?;
             merge::connect(shader, plan, Some(boundary))?;
         } else {
             merge::connect(shader, plan, None)?;

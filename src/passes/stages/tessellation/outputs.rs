@@ -6,8 +6,6 @@
 //! A store that nobody reads is dropped, and its arithmetic with it.
 
 use super::Plan;
-use super::layout::{Place, SLOT_BYTES, clamp_vertex};
-use super::usage::{self, SLOTS, all_components, is_per_patch, is_system, reach};
 use crate::api::{Compiled, ResourceKind, SupplyKind, slot, tess_mode};
 use crate::arena::{Boxed, Fixed, Result};
 use crate::ir::{
@@ -16,6 +14,8 @@ use crate::ir::{
 use crate::passes::Shader;
 use crate::passes::counted_loop::CountedLoop;
 use crate::passes::rebuild::rebuild;
+use crate::passes::stages::layout::{Place, SLOT_BYTES, clamp_vertex};
+use crate::passes::stages::usage::{self, SLOTS, all_components, is_per_patch, is_system, reach};
 use core::ops::Range;
 
 /// Dropping a store can leave a load unused, and so another store. A longer chain than this only costs time.

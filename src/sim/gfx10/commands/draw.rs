@@ -1,6 +1,6 @@
 //! A draw, an instance at a time: fetches its indices, and passes them through the stages that are on.
 //!
-//! No vertex is reused. The tessellator's stand-in makes the corners of the domain, whatever the levels are, unless the
+//! Only a geometry shader's group reuses vertices. The tessellator's stand-in makes the corners of the domain, whatever the levels are, unless the
 //! machine states its points.
 
 use anyhow::{Result, bail, ensure};
@@ -10,7 +10,7 @@ use super::state::{self, *};
 use crate::api::topology;
 use crate::sim::gfx10::isa::{field, flag};
 use crate::sim::gfx10::registers::*;
-use crate::sim::gfx10::{Chip, DomainPoint, Patches, Program, Quad, VertexIds};
+use crate::sim::gfx10::{Chip, DomainPoint, Patches, Primitive, Program, Quad, VertexIds};
 use crate::sim::machine::{Levels, Pixel, Vertex};
 use crate::sim::raster;
 
@@ -18,10 +18,13 @@ const PATCH: u32 = 9;
 const OFFCHIP_BLOCK_BYTES: u32 = 32 << 10;
 /// A quad's six levels.
 const MOST_FACTOR_BYTES: u32 = 24;
-/// In `VGT_SHADER_STAGES_EN`.
+// In `VGT_SHADER_STAGES_EN`.
 const HS_EN: u32 = 2;
-/// `ES_EN`, `GS_EN` and `PRIMGEN_EN`.
-const GEOMETRY_STAGES: u32 = 7 << 3 | 1 << 13;
+const ES_EN: u32 = 3;
+const GS_EN: u32 = 5;
+const PRIMGEN_EN: u32 = 13;
+/// By `VGT_GS_OUT_PRIM_TYPE`.
+const EMITTED_TOPOLOGIES: [u32; 3] = [topology::POINT_LIST, topology::LINE_STRIP, topology::TRIANGLE_STRIP];
 // Fields of DB_SHADER_CONTROL.
 const KILL_ENABLE: u32 = 6;
 const EXEC_ON_NOOP: u32 = 10;
@@ -57,20 +60,44 @@ impl Processor<'_> {
         let registers = &self.gpu.registers;
         let (stages, primitive_type) =
             (registers.require(VGT_SHADER_STAGES_EN)?, registers.require(VGT_PRIMITIVE_TYPE)?);
-        ensure!(stages & GEOMETRY_STAGES == 0, "geometry shaders and NGG are not modelled");
+        ensure!(!flag(stages, PRIMGEN_EN), "NGG is not modelled");
+        ensure!(flag(stages, GS_EN) == (field(stages, ES_EN, 2) != 0), "the ES stage goes with the GS stage");
         ensure!(flag(stages, HS_EN) == (primitive_type == PATCH), "patches go with the HS stage, and only they");
-        state::check_draw(registers, self.chip, flag(stages, HS_EN))?;
+        state::check_draw(registers, self.chip, flag(stages, HS_EN), flag(stages, GS_EN))?;
         self.order.start_draw()?;
 
         let (ids, restarts) = self.vertex_ids(indices, count)?;
         let control = flag(stages, HS_EN).then(|| self.program(HS)).transpose()?;
+        let geometry = flag(stages, GS_EN).then(|| self.program(GS)).transpose()?;
         let (vertex, pixel) = (self.program(VS)?, self.pixel_program()?);
         for instance_id in 0..instances {
-            let (topology, vertices) = match &control {
-                Some(control) => self.tessellate(control, &vertex, &ids, instance_id)?,
-                None => self.shade_vertices(&vertex, primitive_type, &ids, instance_id)?,
-            };
-            let quads = self.rasterizer.quads(topology, &vertices, if control.is_some() { &[] } else { &restarts })?;
+            let earlier = self.trace.emitted.len();
+            let (mut topology, mut vertices) = (topology::POINT_LIST, Vec::new());
+            match (&control, &geometry) {
+                (Some(control), _) => {
+                    (topology, vertices) = self.tessellate(control, geometry.as_ref(), &vertex, &ids, instance_id)?
+                }
+                (None, Some(geometry)) => {
+                    let primitives = self.primitives(primitive_type, &ids, &restarts, instance_id)?;
+                    self.trace.emitted.extend(self.gpu.run_primitives(
+                        [geometry, &vertex],
+                        &primitives,
+                        instance_id,
+                        None,
+                    )?);
+                }
+                (None, None) => {
+                    (topology, vertices) = self.shade_vertices(&vertex, primitive_type, &ids, instance_id)?
+                }
+            }
+            let mut restarts = if control.is_some() { Vec::new() } else { restarts.clone() };
+            if geometry.is_some() {
+                let emitted = &self.trace.emitted[earlier..];
+                topology = EMITTED_TOPOLOGIES[self.gpu.registers.require(VGT_GS_OUT_PRIM_TYPE)? as usize];
+                vertices = emitted.iter().map(|it| it.vertex.clone()).collect();
+                restarts = (0..emitted.len()).filter(|&at| emitted[at].starts_strip).collect();
+            }
+            let quads = self.rasterizer.quads(topology, &vertices, &restarts)?;
             self.shade_quads(pixel.as_ref(), quads, &vertices)?;
             self.trace.vertices.extend(vertices);
         }
@@ -102,6 +129,20 @@ impl Processor<'_> {
         Ok((ids, restarts))
     }
 
+    fn primitives(
+        &self,
+        primitive_type: u32,
+        ids: &[u32],
+        restarts: &[usize],
+        instance_id: u32,
+    ) -> Result<Vec<Primitive>> {
+        let primitive = |(number, places): (u32, Vec<usize>)| Primitive {
+            id: self.tessellator.first_patch.wrapping_add(number),
+            vertices: places.into_iter().map(|at| [Some(ids[at]), None, None, Some(instance_id)]).collect(),
+        };
+        Ok((0..).zip(raster::primitives(topology_of(primitive_type)?.0, ids.len(), restarts)?).map(primitive).collect())
+    }
+
     fn shade_vertices(
         &mut self,
         program: &Program,
@@ -116,11 +157,13 @@ impl Processor<'_> {
         Ok((topology, waves.collect::<Result<Vec<_>>>()?.concat()))
     }
 
-    /// Groups take the last parts of both rings, so that a short ring or an ignored offset shows.
+    /// Groups take the last parts of both rings, so that a short ring or an ignored offset shows. With a `geometry`
+    /// shader, `last` is its copy shader, and the vertices go to the trace.
     fn tessellate(
         &mut self,
         control: &Program,
-        evaluation: &Program,
+        geometry: Option<&Program>,
+        last: &Program,
         ids: &[u32],
         instance_id: u32,
     ) -> Result<(u32, Vec<Vertex>)> {
@@ -160,8 +203,18 @@ impl Processor<'_> {
                 points.extend(made.iter().map(|&[u, v]| DomainPoint { u, v, patch_in_group, patch_id }));
                 self.trace.patches.push(levels);
             }
-            for wave in points.chunks(evaluation.wave.lanes()) {
-                vertices.extend(self.gpu.run_domain(evaluation, wave, off_chip_offset)?);
+            if let Some(geometry) = geometry {
+                let primitive = |places: Vec<usize>| Primitive {
+                    id: points[places[0]].patch_id,
+                    vertices: places.into_iter().map(|at| points[at].vgprs()).collect(),
+                };
+                let all: Vec<_> = raster::primitives(topology, points.len(), &[])?.into_iter().map(primitive).collect();
+                let emitted = self.gpu.run_primitives([geometry, last], &all, instance_id, Some(off_chip_offset))?;
+                self.trace.emitted.extend(emitted);
+                continue;
+            }
+            for wave in points.chunks(last.wave.lanes()) {
+                vertices.extend(self.gpu.run_domain(last, wave, off_chip_offset)?);
             }
         }
         Ok((if self.tessellator.points.is_some() { topology::POINT_LIST } else { topology }, vertices))

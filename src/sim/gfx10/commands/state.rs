@@ -19,8 +19,9 @@ pub const VGT_TF_RING_SIZE: u32 = 0x30938;
 pub const VGT_HS_OFFCHIP_PARAM: u32 = 0x3093c;
 pub const VGT_TF_MEMORY_BASE: u32 = 0x30940;
 pub const VGT_TF_MEMORY_BASE_HI: u32 = 0x30984;
-pub const RING_REGISTERS: [u32; 4] =
-    [VGT_TF_RING_SIZE, VGT_HS_OFFCHIP_PARAM, VGT_TF_MEMORY_BASE, VGT_TF_MEMORY_BASE_HI];
+pub const RING_REGISTERS: [u32; 5] =
+    [VGT_GSVS_RING_SIZE, VGT_TF_RING_SIZE, VGT_HS_OFFCHIP_PARAM, VGT_TF_MEMORY_BASE, VGT_TF_MEMORY_BASE_HI];
+const VGT_REUSE_OFF: u32 = 0x28ab4;
 const GE_CNTL: u32 = 0x3096c;
 const SPI_SHADER_PGM_RSRC3_VS: u32 = 0xb118;
 const SPI_SHADER_LATE_ALLOC_VS: u32 = 0xb11c;
@@ -53,14 +54,12 @@ const DRAW: &[Need] = &[
     // Flat shading on, and a point's coordinates as (s, t, 0, 1).
     ("SPI_INTERP_CONTROL_0", 0x286d4, 1, |value| field(value, 0, 14) == 0x86b),
     ("SPI_BARYC_CNTL", SPI_BARYC_CNTL, 1, ANY),
-    // Scenario A only passes the primitive's id.
-    ("VGT_GS_MODE", 0x28a40, 1, |value| field(value, 0, 3) <= 1),
-    ("VGT_GS_OUT_PRIM_TYPE", 0x28a6c, 1, |value| value <= 2),
+    ("VGT_GS_OUT_PRIM_TYPE", VGT_GS_OUT_PRIM_TYPE, 1, |value| value <= 2),
     ("VGT_PRIMITIVEID_EN", VGT_PRIMITIVEID_EN, 1, ANY),
     ("VGT_PRIMITIVEID_RESET", 0x28a8c, 1, ZERO),
     ("VGT_DRAW_PAYLOAD_CNTL", 0x28a98, 1, ZERO),
-    ("VGT_ESGS_RING_ITEMSIZE", 0x28aac, 1, ANY),
-    ("VGT_REUSE_OFF and VGT_VTX_CNT_EN", 0x28ab4, 2, ANY),
+    ("VGT_ESGS_RING_ITEMSIZE", VGT_ESGS_RING_ITEMSIZE, 1, ANY),
+    ("VGT_REUSE_OFF and VGT_VTX_CNT_EN", VGT_REUSE_OFF, 2, ANY),
     ("VGT_STRMOUT_CONFIG and VGT_STRMOUT_BUFFER_CONFIG", 0x28b94, 2, ZERO),
     ("PA_SC_SHADER_CONTROL", 0x28c40, 1, ZERO),
     ("VGT_VERTEX_REUSE_BLOCK_CNTL", 0x28c58, 1, ANY),
@@ -86,8 +85,21 @@ const TESSELLATION: &[Need] = &[
     ("SPI_SHADER_USER_ACCUM_LSHS", 0xb4c8, 4, ZERO),
     ("VGT_HOS_MAX_TESS_LEVEL", 0x28a18, 1, |value| f32::from_bits(value) == 64.0),
     ("VGT_HOS_MIN_TESS_LEVEL", 0x28a1c, 1, ZERO),
-    ("VGT_GS_ONCHIP_CNTL", 0x28a44, 1, |value| value != 0),
+    ("VGT_GS_ONCHIP_CNTL", VGT_GS_ONCHIP_CNTL, 1, |value| value != 0),
     ("VGT_TESS_DISTRIBUTION", 0x28b50, 1, ANY),
+];
+
+/// Scenario A only passes the primitive's id.
+const NO_GEOMETRY: &[Need] = &[("VGT_GS_MODE", VGT_GS_MODE, 1, |value| field(value, 0, 3) <= 1)];
+
+const GEOMETRY: &[Need] = &[
+    ("SPI_SHADER_PGM_RSRC4_GS", 0xb204, 1, ANY),
+    ("SPI_SHADER_PGM_RSRC3_GS", 0xb21c, 1, HAS_UNITS),
+    ("SPI_SHADER_USER_ACCUM_ESGS", 0xb2c8, 4, ZERO),
+    // Scenario G, with the earlier stage's vertices on the chip.
+    ("VGT_GS_MODE", VGT_GS_MODE, 1, |value| (field(value, 0, 3), field(value, 21, 2)) == (3, 1)),
+    ("VGT_GS_PER_ES, VGT_ES_PER_GS and VGT_GS_PER_VS", 0x28a54, 3, |value| value != 0),
+    ("VGT_PRIMITIVEID_EN", VGT_PRIMITIVEID_EN, 1, ZERO),
 ];
 
 fn check(registers: &RegisterFile, needs: &[Need]) -> Result<()> {
@@ -117,14 +129,17 @@ pub fn check_dispatch(registers: &RegisterFile, starts_at_zero: bool) -> Result<
     check(registers, if starts_at_zero { &[] } else { &[("COMPUTE_START", 0xb810, 3, ZERO)] })
 }
 
-pub fn check_draw(registers: &RegisterFile, chip: Chip, is_tessellated: bool) -> Result<()> {
+pub fn check_draw(registers: &RegisterFile, chip: Chip, is_tessellated: bool, has_geometry: bool) -> Result<()> {
     check(registers, DRAW)?;
+    check(registers, if has_geometry { GEOMETRY } else { NO_GEOMETRY })?;
     check(registers, if chip == Chip::Gfx1030 { VARIABLE_RATE } else { &[] })?;
     if is_tessellated {
         check(registers, TESSELLATION)?;
         let (group, patches) =
             (field(registers.require(GE_CNTL)?, 0, 9), field(registers.require(VGT_LS_HS_CONFIG)?, 0, 8));
         ensure!(group.is_multiple_of(patches), "GE_CNTL.PRIM_GRP_SIZE must be a multiple of the patches in a group");
+        let hangs = has_geometry && chip == Chip::Gfx1030 && !flag(registers.require(VGT_REUSE_OFF)?, 0);
+        ensure!(!hangs, "hazard: gfx1030 cannot reuse vertices between the tessellator and a geometry shader");
     }
     let reserved_units = if chip == Chip::Gfx1010 { 0b1100 } else { 0b0010 };
     let may_wait = !flag(registers.require(VS.resources + 4)?, 0)

@@ -93,7 +93,7 @@ impl Group<'_> {
             let (index, offset) = if buffer.indexed { (address as u32, address >> 32) } else { (0, address) };
             // The immediate wraps with the VGPR, but the scalar offset does not.
             let offset = u64::from((offset as u32).wrapping_add(buffer.offset));
-            let locate = |skip, bytes| descriptor.locate(index, offset + skip, scalar_offset, bytes);
+            let locate = |skip, bytes| descriptor.locate(lane, index, offset + skip, scalar_offset, bytes);
             match (buffer.access, format) {
                 (Access::LoadFormat(channels, packing), Some(format)) => {
                     let at = element_address(format, locate(0, format.bytes() as u32))?;

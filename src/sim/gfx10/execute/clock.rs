@@ -52,7 +52,7 @@ impl Unit {
         Some(match &instruction.body {
             Body::Scalar(scalar) => match scalar.op.action {
                 Wait | WaitFor(_) | WaitDependencies | Barrier | Clause | Prefetch | Hint | End => return None,
-                Branch(_) => Unit::Branch,
+                Branch(_) | Message => Unit::Branch,
                 _ => Unit::Scalar,
             },
             Body::ScalarLoad(_) => Unit::Scalar,

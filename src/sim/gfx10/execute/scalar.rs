@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::float_mode::{DENORMAL_MODE, DX10_CLAMP, ROUND_MODE};
 use super::{Flow, Group, Wave};
 use crate::sim::gfx10::Chip;
-use crate::sim::gfx10::isa::scalar_ops::{self, Action, Condition, Scc};
+use crate::sim::gfx10::isa::scalar_ops::{self, Action, Condition, Message, Scc};
 use crate::sim::gfx10::isa::{EXEC, Instruction, M0, Part, Registers, Scalar, Type, VCC, field};
 use crate::sim::gfx10::program::branch_target;
 
@@ -105,6 +105,7 @@ impl Group<'_> {
                 wave.clock.wait_until(wave.waits.wait(counter, immediate.saturating_add(a as u32)))
             }
             Action::Barrier => return Ok(Flow::Barrier),
+            Action::Message => wave.send(scalar.immediate)?,
             Action::End => return self.setup.exports.check_complete(&wave.exported).map(|()| Flow::End),
             Action::CodeEnd => bail!("the code runs into its padding"),
             Action::Branch(_) | Action::WaitDependencies | Action::Clause | Action::Prefetch | Action::Hint => {}
@@ -114,6 +115,18 @@ impl Group<'_> {
 }
 
 impl Wave {
+    fn send(&mut self, immediate: u16) -> Result<()> {
+        let (message, _) = Message::decode(immediate).context("the message is not modelled")?;
+        let id = self.message_id.context("hazard: a message from a wave with no invocation of a geometry shader")?;
+        ensure!(self.sgprs[M0 as usize] == id, "M0 does not hold the wave's id");
+        ensure!(self.exec() != 0, "hazard: a message with no active lane");
+        ensure!(self.messages.last().is_none_or(|it| it.0 != Message::Done), "the wave has said that it is done");
+        let is_early = message == Message::Done && self.waits.has_stores_in_flight();
+        ensure!(!is_early, "missing wait: the copy shader may start before the stores are done");
+        self.messages.push((message, self.exec()));
+        Ok(())
+    }
+
     fn holds(&self, condition: Condition) -> bool {
         match condition {
             Condition::Always => true,

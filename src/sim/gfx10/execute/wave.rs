@@ -8,6 +8,7 @@ use super::waits::Waits;
 use super::{Setup, poisoned};
 use crate::sim::gfx10::WaveSize;
 use crate::sim::gfx10::isa::format::Number;
+use crate::sim::gfx10::isa::scalar_ops::Message;
 use crate::sim::gfx10::isa::{EXEC, FIRST_VGPR, NULL, Operand, Packing, Registers, Type, VCC};
 
 /// The lanes of a mask, lowest first.
@@ -41,6 +42,10 @@ pub struct Wave {
     /// Lane after lane.
     pub(super) scratch: Vec<u8>,
     pub exported: Vec<Exported>,
+    /// What its messages must have in M0, if it may send any.
+    pub message_id: Option<u32>,
+    /// Each with the lanes that it counts for.
+    pub messages: Vec<(Message, u64)>,
     /// Where the current instruction has stored, as far as other waves can see.
     pub(super) stored: Vec<Place>,
     pub(super) waits: Waits,
@@ -67,6 +72,8 @@ impl Wave {
             scratch_offset: 0,
             scratch: poisoned(setup.poison, setup.scratch_bytes_per_lane * size.lanes() as u32),
             exported: Vec::new(),
+            message_id: None,
+            messages: Vec::new(),
             stored: Vec::new(),
             waits: Waits::new(setup.memory_ordered, FIRST_VGPR + setup.vgprs),
             clock: Clock::new(size),

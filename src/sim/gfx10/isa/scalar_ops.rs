@@ -26,6 +26,26 @@ pub struct ScalarOp {
 /// Takes two sources, extended as their types ask, and SCC. The result is cut to the destination's size.
 pub type Arithmetic = fn(i64, i64, bool) -> i64;
 
+/// What a geometry shader tells the hardware, of stream 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Message {
+    Cut,
+    Emit,
+    Done,
+}
+
+impl Message {
+    /// With LLVM's name for it.
+    pub fn decode(immediate: u16) -> Option<(Self, &'static str)> {
+        Some(match immediate {
+            0x12 => (Message::Cut, "sendmsg(MSG_GS, GS_OP_CUT, 0)"),
+            0x22 => (Message::Emit, "sendmsg(MSG_GS, GS_OP_EMIT, 0)"),
+            0x03 => (Message::Done, "sendmsg(MSG_GS_DONE, GS_OP_NOP)"),
+            _ => return None,
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Action {
     Compute(Arithmetic, Scc),
@@ -53,6 +73,7 @@ pub enum Action {
     WaitFor(Counter),
     WaitDependencies,
     Barrier,
+    Message,
     Clause,
     Prefetch,
     /// Changes nothing but timing.
@@ -319,6 +340,7 @@ impl Table {
             (12, "waitcnt", Action::Wait),
             (14, "sleep", Action::Hint),
             (15, "setprio", Action::Hint),
+            (16, "sendmsg", Action::Message),
             (31, "code_end", Action::CodeEnd),
             (32, "inst_prefetch", Action::Prefetch),
             (33, "clause", Action::Clause),

@@ -1,6 +1,7 @@
 //! Starts waves as the hardware does: reads a stage's registers, fills in the entry state, and collects the results.
 
 mod compute;
+mod geometry;
 mod pixel;
 mod tessellation;
 mod vertex;
@@ -12,6 +13,7 @@ use super::execute::{Group, Meter, Setup, Textures, Wave};
 use super::isa::{field, flag};
 use super::registers::{RegisterFile, StageRegisters};
 use super::{Memory, Permission, Program, WaveSize};
+pub use geometry::Primitive;
 pub use pixel::Quad;
 pub use tessellation::{DomainPoint, Patches};
 pub use vertex::VertexIds;
@@ -70,7 +72,7 @@ impl Gpu {
         let all = vgprs + shared_vgprs;
         ensure!(program.vgprs <= all && all <= 256, "the code uses {} VGPRs, and RSRC1 has {vgprs}", program.vgprs);
         ensure!(!flag(rsrc1, 23), "IEEE mode is not modelled");
-        let lds_bytes = registers.lds_size.map_or(0, |low| field(rsrc2, low, 9) * LDS_GRANULE);
+        let lds_bytes = registers.lds_size.map_or(0, |low| field(rsrc2, low, 9.min(27 - low)) * LDS_GRANULE);
         ensure!(lds_bytes <= LDS_BYTES, "a group cannot have {lds_bytes} bytes of LDS");
         let has_scratch = flag(rsrc2, 0);
         let scratch_size = if has_scratch { read(registers.scratch_ring)? } else { 0 };

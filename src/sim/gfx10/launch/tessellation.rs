@@ -33,6 +33,12 @@ pub struct DomainPoint {
     pub patch_id: u32,
 }
 
+impl DomainPoint {
+    pub fn vgprs(&self) -> [Option<u32>; 4] {
+        [self.u.to_bits(), self.v.to_bits(), self.patch_in_group, self.patch_id].map(Some)
+    }
+}
+
 impl Gpu {
     /// Runs the merged vertex and control shaders on one group of patches.
     pub fn run_patches(&mut self, program: &Program, patches: Patches) -> Result<()> {
@@ -108,9 +114,6 @@ impl Gpu {
         points: &[DomainPoint],
         off_chip_offset: u32,
     ) -> Result<Vec<Vertex>> {
-        let inputs = |point: &DomainPoint| {
-            [point.u.to_bits(), point.v.to_bits(), point.patch_in_group, point.patch_id].map(Some)
-        };
-        self.run_vs(program, &points.iter().map(inputs).collect::<Vec<_>>(), Some(off_chip_offset))
+        self.run_vs(program, &points.iter().map(DomainPoint::vgprs).collect::<Vec<_>>(), Some(off_chip_offset))
     }
 }
