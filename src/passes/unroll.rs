@@ -31,7 +31,8 @@ struct Candidate {
     has_loop: bool,
     /// It reads a texture, or a buffer that none of its stores can reach.
     waits: bool,
-    has_barrier: bool,
+    /// A branch or a barrier keeps the loads of one round apart from those of the next.
+    is_divided: bool,
     /// The source asks for it to be unrolled.
     is_hinted: bool,
     /// Its first `BreakIf` could as well stand at its end.
@@ -92,7 +93,7 @@ fn plan(shader: &Shader, plans: &mut Table<Value, LoopPlan>, never_true: &mut Bi
             }
             Op::LoadBuffer => current.waits |= shader.interface.is_unchanging(inst),
             Op::Sample | Op::Fetch => current.waits = true,
-            Op::Barrier => current.has_barrier = true,
+            Op::If | Op::Barrier => current.is_divided = true,
             Op::LoopPhi => has_work |= program.is_idle_phi(at),
             Op::LoadVariable | Op::StoreVariable => current.indexes_array |= from_counters.contains(inst.address()),
             Op::BreakIf if never_holds(cx, program, inst.condition())? => {
@@ -153,7 +154,7 @@ impl Candidate {
     #[inline(never)]
     fn rounds_together(&self, shader: &Shader, opening: Value, allowance: u32) -> u8 {
         let may_pay = self.waits
-            && !self.has_barrier
+            && !self.is_divided
             && !self.has_loop
             && shader.capabilities.unroll_limit > MAX_SIZE
             && !shader.interface.is_metered;

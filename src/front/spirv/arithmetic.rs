@@ -98,6 +98,7 @@ fn formula(b: &mut Builder, opcode: Opcode, ty: Type, [x, y, z, w]: [Value; 4]) 
     use Opcode::*;
     match opcode {
         FSub => b.fsub(x, y),
+        FDiv if ty == Type::Half && b.program.float_constant(x) == Some(1.0) => b.unary(Op::Rcp, y),
         // A half has too little range for the reciprocals of all halves.
         FDiv | FRem | FMod if ty == Type::Half => {
             let [x, y] = [x, y].map(|half| b.resize_float(half, Type::Word));

@@ -15,6 +15,9 @@ pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
         Op::IAdd if is_negation(&s.x) => s.to(Op::ISub, [y, s.x.args[1]]),
         Op::IAdd if is_bare_dot(b, &s.x) => s.to(s.x.op, [s.x.args[0], s.x.args[1], y]),
         Op::IAdd if is_bare_dot(b, &s.y) => s.to(s.y.op, [s.y.args[0], s.y.args[1], x]),
+        Op::IAdd if s.x.op == Op::Shl && s.y.op == Op::Shl => {
+            rejoined(b, s, &s.x, &s.y).or_else(|| rejoined(b, s, &s.y, &s.x))
+        }
         Op::ISub if is_negation(&s.y) => s.to(Op::IAdd, [x, s.y.args[1]]),
         Op::ISub if s.y.op == Op::And && s.y.args[0] == x => {
             let mask = b.program.constant(s.y.args[1])?;
@@ -39,6 +42,15 @@ pub(super) fn rewrite(b: &mut Builder, s: &Subject) -> Option<Inst> {
         },
         _ => by_constant(b, s, s.y.constant()?),
     }
+}
+
+/// The address of `vectors[i / 4][i % 4]`, where the vectors have no gaps, is a multiple of `i`.
+fn rejoined(b: &Builder, s: &Subject, outer: &Inst, inner: &Inst) -> Option<Inst> {
+    let (quotient, outer_shift) = with_constant(b, outer, Op::Shl)?;
+    let (remainder, inner_shift) = with_constant(b, inner, Op::Shl)?;
+    let (index, log) = with_constant(b, &b.program[quotient], Op::UShr)?;
+    let is_remainder = with_constant(b, &b.program[remainder], Op::And) == Some((index, !(u32::MAX << (log % 32))));
+    s.to(Op::Shl, [index, inner.args[1]]).filter(|_| is_remainder && outer_shift % 32 == inner_shift % 32 + log % 32)
 }
 
 /// Whether `inst` is one of the chip's dot products, with room for an addend.
