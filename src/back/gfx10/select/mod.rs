@@ -123,7 +123,7 @@ struct Selector<'a, 's> {
     outer_loop_end: Value,
     m0: M0Holds,
     /// The first temp of each vertex attribute, or the number of each fragment attribute.
-    attributes: Fixed<u32, 64>,
+    attributes: Boxed<'a, Fixed<u32, 64>>,
     vertex_index: Operand,
     /// The perspective and the linear barycentrics of the centroid, where the hardware's cannot be used as they are.
     centroids: [Option<[Operand; 2]>; 2],
@@ -135,6 +135,8 @@ struct Selector<'a, 's> {
 #[inline(never)]
 pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, result: &mut Compiled) -> Result {
     let cx = shader.cx;
+    // Apart, since the selector passes through one frame.
+    let attributes = Boxed::new(cx, Fixed::default)?;
     let mut selector = Boxed::new(cx, || Selector {
         shader,
         state: &request.state,
@@ -152,7 +154,7 @@ pub fn select<'a>(shader: &Shader<'a>, request: &Request, job: &mut Job<'a>, res
         incoming_masks: Vec::new(cx),
         outer_loop_end: Value(0),
         m0: M0Holds::Unknown,
-        attributes: Fixed::default(),
+        attributes,
         vertex_index: Operand::NONE,
         centroids: [None; 2],
         defs: Vec::new(cx),
