@@ -26,7 +26,7 @@ pub(super) fn analyze(shader: &mut Shader, scope: Scope) -> Result {
     analysis.uniformity = Table::filled(cx, program.insts.len(), Uniformity::Scalar);
     let (levels, scalar) = (&mut analysis.uniformity, &capabilities.scalar);
     // The best that arithmetic can be outside a scalar unit, and the best that control flow can be.
-    let has_preamble = capabilities.preamble_words != 0;
+    let has_preamble = scope == Scope::Wave && capabilities.preamble_words != 0;
     let (computed, controlled) =
         if has_preamble { (Uniformity::Draw, Uniformity::Uniform) } else { (Uniformity::Uniform, Uniformity::Scalar) };
     let mut start = Value(0);
@@ -135,7 +135,8 @@ fn has_stale_phi(program: &Program, uses: &Table<Value, u8>, levels: &Levels, op
 }
 
 /// Whether only its operands could make it differ within a draw, and it may run where the source would not run it. An
-/// element of an array of descriptors need not be bound, unless the shader always reaches it.
+/// element of an array of descriptors need not be bound, unless the shader always reaches it; and a load from before
+/// its buffer would spoil a neighbour that it is merged with.
 fn is_fixed_in_draw(program: &Program, interface: &Interface, at: Value, is_always_run: bool) -> bool {
     use Op::*;
     let inst = &program[at];
@@ -143,6 +144,7 @@ fn is_fixed_in_draw(program: &Program, interface: &Interface, at: Value, is_alwa
         || is_always_run || inst.resources().into_iter().all(|id| id.is_none() || interface.resources[id].count == 1);
     match inst.op {
         Const | Extract | Supplied | LoadConstant => true,
+        LoadBuffer if !is_always_run && program.may_wrap(inst.address(), inst.offset()) => false,
         LoadBuffer => interface.is_unchanging(inst) && !inst.is_coherent() && is_bound(),
         LoadUniform | BufferSize | QuerySize | QueryLevels | QuerySamples => is_bound(),
         Sample | Fetch => !program.takes_derivatives(at) && is_bound(),

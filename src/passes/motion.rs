@@ -73,12 +73,17 @@ fn is_movable(inst: &Inst) -> bool {
     }
 }
 
-/// It may come to stand before the exit that kept its index in range, so the chip must check any address.
-fn is_steady_load(shader: &Shader, inst: &Inst) -> bool {
+/// One that follows an exit may be a stray where the source would not run it. It must then be checked on its own, or
+/// it would spoil a neighbour that it is merged with.
+fn is_steady_load(shader: &Shader, inst: &Inst, follows_exit: bool) -> bool {
+    let is_checked_alone = || {
+        shader.capabilities.buffer_checks == BufferChecks::EachWord
+            && !shader.program.may_wrap(inst.address(), inst.offset())
+    };
     inst.op == Op::LoadBuffer
         && inst.descriptor().is_none()
         && shader.interface.is_unchanging(inst)
-        && shader.capabilities.buffer_checks != BufferChecks::BelowLimit
+        && (!follows_exit || is_checked_alone())
 }
 
 impl<'a> Moves<'a> {
@@ -95,11 +100,15 @@ impl<'a> Moves<'a> {
         let program = &shader.program;
         // For each `Loop`: the end of its list, and how many more registers the list holds.
         let mut lists = Table::filled(shader.cx, program.insts.len(), (Value::NONE, 0u32));
+        let mut with_exit = BitSet::new(shader.cx, program.insts.len());
         for (at, inst) in shader.live() {
             shader.cx.spend(1)?;
+            if inst.op == Op::BreakIf {
+                with_exit.insert(inst.opening());
+            }
             let arm = self.nesting.arm(at);
             let is_in_loop = || program[arm].op == Op::Loop && program.repeats(program[arm].arm_end());
-            if arm.is_none() || !(is_movable(inst) || is_steady_load(shader, inst)) || !is_in_loop() {
+            if arm.is_none() || !(is_movable(inst) || is_steady_load(shader, inst, with_exit.contains(arm))) || !is_in_loop() {
                 continue;
             }
             let is_hoisted = |operand| operand > arm && self.is_moved.contains(operand);

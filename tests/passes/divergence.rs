@@ -75,3 +75,22 @@ fn divergence_passes_down_a_chain_of_phis_of_any_length() {
         assert_eq!(head, Divergent, "{length} phis");
     }
 }
+
+#[test]
+fn a_load_that_may_start_before_its_buffer_does_not_leave_its_arm_for_a_preamble() {
+    let level_with = |mask: u32| {
+        let capabilities = Capabilities { preamble_words: 8, flatten_limit: 0, ..capabilities() };
+        let report = check(capabilities, &[3, 1, 2, 3, 4, 0, 6, 7], |b, flow| {
+            let buffer = b.resource(kshade::api::ResourceKind::StorageBuffer, 0, 0, 1);
+            b.interface.resources[buffer].is_unchanging = true;
+            let (x, lane) = (uniform(b, 4), lane(b));
+            let (address, is_first) = (b.with_word(Op::And, x, mask), b.with_word(Op::IEq, lane, 0));
+            flow.begin_if(b, is_first);
+            let word = b.emit(Inst::new(Op::LoadBuffer, [address]).with_resource(buffer));
+            output(b, 0, word);
+            flow.end(b);
+        });
+        report.live.iter().find(|(inst, _)| inst.op == Op::LoadBuffer).unwrap().1
+    };
+    assert_eq!([level_with(0xfc), level_with(!3)], [Draw, Uniform]);
+}

@@ -265,6 +265,44 @@ fn an_array_that_is_its_whole_buffer_is_reached_through_any_sum() {
     runs.into_iter().fold(pushed(&body), Shader::run).check();
 }
 
+/// Declares `%view`, a read-only array like [`WORDS`] at binding 1.
+const VIEW: &str = "%view = Variable StorageBuffer*%block StorageBuffer [DescriptorSet 0] [Binding 1] [NonWritable]";
+
+fn viewed(index: &str) -> String {
+    format!("(Load %uint (AccessChain StorageBuffer*%uint %view #0 {index}))")
+}
+
+fn viewing(mut run: Value) -> Value {
+    run["buffers"]["0.1"] = json!([11, 12, 13]);
+    run
+}
+
+#[test]
+fn a_stray_load_spoils_no_word_beyond_its_sixteen_bytes() {
+    let [near, far] = [viewed("%x"), viewed("(IAdd %uint %x #4)")];
+    let body = format!("{WORDS}; {VIEW}; Store {} {near}; Store {} {far}", word("#1"), word("#0"));
+    pushed(&body).run(viewing(pushing([-4i32 as u32, 0], dispatch([0, 0], [11])))).check();
+}
+
+#[test]
+fn a_load_in_a_loop_that_never_runs_spoils_no_neighbour() {
+    let next = "(IAdd %uint %x #1)";
+    for (outside, inside, x, found) in [(next, "%x", u32::MAX, 11), ("#2", "#3", 0, 13)] {
+        let body = format!(
+            "{WORDS}; {VIEW}; %first = CopyObject %uint {}; Branch %before; before: Branch %head
+            head: %i = Phi %uint #0 %before %again %next; LoopMerge %done %next 0
+            BranchConditional (ULessThan %bool %i %y) %body %done
+            body: Store {} {}; Branch %next
+            next: %again = IAdd %uint %i #1; Branch %head; done: Store {} %first",
+            viewed(outside),
+            word("%i"),
+            viewed(inside),
+            word("#0")
+        );
+        pushed(&body).run(viewing(pushing([x, 0], dispatch([0], [found])))).check();
+    }
+}
+
 #[test]
 fn a_read_only_view_sees_what_another_view_of_its_binding_stores() {
     let read = "(Load %uint (AccessChain StorageBuffer*%uint %view #0 %x))";

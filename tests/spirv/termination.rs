@@ -67,14 +67,18 @@ fn a_barrier_that_some_might_miss_is_refused() {
         )
     };
     let group = "(CompositeExtract %uint (Load %uvec3 (Variable Input*%uvec3 Input [BuiltIn WorkgroupId])) 0)";
+    let view = "(Variable StorageBuffer*%block StorageBuffer [DescriptorSet 0] [Binding 1] [NonWritable])";
     for (body, is_refused) in [
+        (in_if(&format!("(IEqual %bool (Load %uint (AccessChain StorageBuffer*%uint {view} #0 #0)) #0)")), true),
         (in_if("(IEqual %bool %lane #0)"), true),
         (in_if("(GroupNonUniformAny %bool #3 (IEqual %bool %lane #0))"), true),
         (in_if(&format!("(IEqual %bool (Load %uint {}) #0)", word("#0"))), true),
         (repeat("i", "ControlBarrier #2 #2 #264", "(ULessThan %bool %i %lane)"), true),
         (in_if(&format!("(IEqual %bool {group} #0)")), false),
     ] {
-        let shader = metered(128, 9, &body).run(dispatch([0], [0]));
+        let mut shader = metered(128, 9, &body).run(dispatch([0], [0]));
+        // A promise that a buffer will not change is good enough for a preamble, but not for this.
+        shader.options.capabilities.preamble_words = 1;
         match check::check(&shader.case, Engine::Optimized, &shader.options) {
             Verdict::Unsupported(why) => assert!(is_refused && why.contains("barrier"), "{why}: {body}"),
             verdict => assert!(!is_refused && verdict == Verdict::Passed, "{verdict:?}: {body}"),

@@ -4,7 +4,7 @@
 //! loops that were not taken. What a comparison narrowed is put back where its arm ends.
 
 use crate::arena::{Context, Table, Vec};
-use crate::ir::{Inst, Op, OpSet, Program, Type, Value};
+use crate::ir::{Inst, Op, OpSet, Program, Traits, Type, Value};
 use crate::passes::rebuild::Rebuild;
 
 /// The ops whose range follows from those of their two operands.
@@ -14,6 +14,8 @@ pub(super) const FOLLOWED: OpSet = {
 };
 /// A condition is taken apart into at most so many.
 const MAX_PARTS: usize = 8;
+/// So many of the values behind a compared one are looked at.
+const MAX_TRACED: usize = 24;
 
 /// Unsigned, with both ends included.
 #[derive(Clone, Copy, Default)]
@@ -145,12 +147,35 @@ impl<'a> Ranges<'a> {
             above = above.and(Range::NATURAL);
         }
         let lowest = if test == Some(Op::IEq) { above.low } else { 0 };
-        self.narrow(lesser, Range { low: lowest, high: above.high.saturating_sub(gap) }, until);
-        self.narrow(greater, Range { low: below.low.saturating_add(gap), ..above }, until);
+        self.narrow(r, lesser, Range { low: lowest, high: above.high.saturating_sub(gap) }, until);
+        self.narrow(r, greater, Range { low: below.low.saturating_add(gap), ..above }, until);
     }
 
-    fn narrow(&mut self, value: Value, to: Range, until: Value) {
-        self.narrowed.push(Narrowing { value, before: self.ranges[value], until });
-        self.ranges[value] = self.ranges[value].and(to);
+    fn narrow(&mut self, r: &Rebuild, value: Value, to: Range, until: Value) {
+        if !may_be_read_again(r, value) {
+            self.narrowed.push(Narrowing { value, before: self.ranges[value], until });
+            self.ranges[value] = self.ranges[value].and(to);
+        }
     }
+}
+
+/// Whether `value` may be computed from a resource that should not change. A back end may read that once for a test and
+/// again for an address, and a hostile author can change it in between.
+#[inline(never)]
+fn may_be_read_again(r: &Rebuild, value: Value) -> bool {
+    let mut behind = heapless::Vec::<Value, MAX_TRACED>::new();
+    let (mut next, mut index) = (Some(value), 0);
+    while let Some(at) = next {
+        let inst = &r.old[at];
+        let is_suspect = if inst.op.is(Traits::ALU) || inst.op == Op::Extract {
+            r.old.uses(at).any(|operand| r.old[operand].op != Op::Const && behind.push(operand).is_err())
+        } else {
+            inst.resources()[0].is_some() && r.b.interface.is_unchanging(inst)
+        };
+        if is_suspect {
+            return true;
+        }
+        (next, index) = (behind.get(index).copied(), index + 1);
+    }
+    false
 }

@@ -44,6 +44,8 @@ impl Selector<'_, '_> {
         let (shader, survey) = (self.shader, self.survey);
         self.groups.find(shader, |at, ir| match ir.op {
             _ if is_push_constant(shader, ir) && !survey.push_constants_in_memory => 0,
+            // A load that starts before its buffer gives only zeros, and a stray may spoil no more than sixteen bytes.
+            Op::LoadBuffer if shader.program.may_wrap(ir.address(), ir.offset()) => 4,
             Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(shader, survey, at, ir) => 16,
             _ => 4,
         })
