@@ -108,7 +108,10 @@ impl<'a> Moves<'a> {
             }
             let arm = self.nesting.arm(at);
             let is_in_loop = || program[arm].op == Op::Loop && program.repeats(program[arm].arm_end());
-            if arm.is_none() || !(is_movable(inst) || is_steady_load(shader, inst, with_exit.contains(arm))) || !is_in_loop() {
+            if arm.is_none()
+                || !(is_movable(inst) || is_steady_load(shader, inst, with_exit.contains(arm)))
+                || !is_in_loop()
+            {
                 continue;
             }
             let is_hoisted = |operand| operand > arm && self.is_moved.contains(operand);

@@ -318,7 +318,7 @@ impl Selector<'_, '_> {
         while done < whole.extent.registers() {
             let offset = start + done * 4;
             let aligned_bytes = 1 << (self.shader.program.alignment(ir.address()) | offset).trailing_zeros();
-            if let Some(words) = self.shared_pair(ir, whole, done, (address, offset), aligned_bytes) {
+            if let Some(words) = self.shared_pair(whole, done, (address, offset), aligned_bytes) {
                 done += words;
                 continue;
             }
@@ -337,7 +337,6 @@ impl Selector<'_, '_> {
     /// Moves two aligned units of `whole`, from word `done` on, if its offset can name both. Returns how many words.
     fn shared_pair(
         &mut self,
-        ir: &ir::Inst,
         whole: &Transfer,
         done: u32,
         (address, offset): (Operand, u32),
