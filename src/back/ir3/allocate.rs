@@ -115,7 +115,14 @@ pub fn allocate(
     allocation.finish()?;
     drop(allocation);
     observer.after_allocation(&job.function, files);
+    lay_out_frame(shader, request, job, peak)
+}
 
+/// `peak` is how many registers would have kept the shader from spilling.
+#[inline(never)]
+fn lay_out_frame(shader: &Shader, request: &Request, job: &mut Job, peak: u32) -> Result {
+    let (chip_limit, limit) = (job.occupancy.register_limit(), super::register_ceiling(&job.occupancy, request));
+    let (cx, units_per_word_log2, frame) = (shader.cx, u32::from(job.frame.is_merged), &mut job.frame);
     let [words, halves, _] = frame.usage.0;
     frame.registers = words.footprint.div_ceil(1 << units_per_word_log2).max(1);
     if words.slots + halves.slots != 0 {

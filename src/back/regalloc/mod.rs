@@ -165,6 +165,7 @@ impl<'a, 'f> Allocation<'a, 'f> {
     }
 
     /// Puts the moves into the stream.
+    #[inline(never)]
     pub fn finish(&mut self) -> Result {
         self.aliases.resolve(self.function);
         let (insts, cx) = (&mut self.function.insts, self.function.cx);
