@@ -293,11 +293,13 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     pub fn retain(&mut self, mut keep: impl FnMut(&V) -> bool) {
         let mut kept = 0;
         for key in self.keys() {
-            let value = self[key];
-            if keep(&value) {
-                self[K::from_index(kept)] = value;
-                kept += 1;
+            if !keep(&self[key]) {
+                continue;
             }
+            if kept != key.index() {
+                self[K::from_index(kept)] = self[key];
+            }
+            kept += 1;
         }
         self.len = kept;
     }

@@ -2,6 +2,7 @@
 
 use super::decimal::{self, Format, MAX_DIGITS};
 use super::keywords::Word;
+use super::shader::File;
 use crate::arena::{Context, Failed, Position, Result};
 
 /// Longer than any keyword or format name.
@@ -187,6 +188,35 @@ impl<'a, 's> Scanner<'a, 's> {
     pub fn keyword<K>(&mut self, find: impl Fn(&Word) -> Option<K>) -> Option<K> {
         let word = self.peek_word();
         find(&word).inspect(|_| self.skip(&word))
+    }
+
+    /// Takes the name of a register file, if it is one that nearly every operand has and is spelt as Mesa does.
+    #[inline]
+    pub fn usual_file(&mut self) -> Option<File> {
+        let (file, len) = match self.rest {
+            [b'T', b'E', b'M', b'P', b'[', ..] => (File::TEMP, 4),
+            [b'C', b'O', b'N', b'S', b'T', b'[', ..] => (File::CONST, 5),
+            [b'I', b'M', b'M', b'[', ..] => (File::IMM, 3),
+            [b'O', b'U', b'T', b'[', ..] => (File::OUT, 3),
+            [b'I', b'N', b'[', ..] => (File::IN, 2),
+            _ => return None,
+        };
+        self.advance(len);
+        Some(file)
+    }
+
+    /// Likewise for a short number in brackets, which no array id follows.
+    #[inline]
+    pub fn usual_subscript(&mut self) -> Option<u8> {
+        let (number, len) = match *self.rest {
+            [b'[', ones @ b'0'..=b'9', b']', b'.' | b',' | b'[', ..] => (ones - b'0', 3),
+            [b'[', tens @ b'0'..=b'9', ones @ b'0'..=b'9', b']', b'.' | b',' | b'[', ..] => {
+                ((tens - b'0') * 10 + (ones - b'0'), 4)
+            }
+            _ => return None,
+        };
+        self.advance(len);
+        Some(number)
     }
 
     /// In decimal, or in hexadecimal after `0x`.

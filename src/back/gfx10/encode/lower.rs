@@ -38,11 +38,12 @@ impl Emitter<'_, '_> {
         Argument { modifiers: operand.constraints & SOURCE_MODIFIERS, ..argument }
     }
 
-    /// `inst` with its registers, each vector as one argument.
+    /// Makes `hardware` what `inst` is with its registers, each vector as one argument.
     #[inline]
-    fn resolve(&self, inst: &Inst) -> Hardware {
-        let mut hardware = Hardware::new(Opcode::of(inst), Argument::NONE, &[]);
-        (hardware.imm, hardware.modifiers) = (inst.imm, modifiers(inst));
+    fn resolve(&self, inst: &Inst, hardware: &mut Hardware) {
+        (hardware.opcode, hardware.imm, hardware.modifiers) = (Opcode::of(inst), inst.imm, modifiers(inst));
+        (hardware.result, hardware.carry) = (Argument::NONE, Argument::NONE);
+        hardware.sources.clear();
         for def in self.function.defs(inst) {
             let part = self.argument(def);
             if def.is(Constraints::ADJACENT) {
@@ -60,12 +61,12 @@ impl Emitter<'_, '_> {
                 _ => _ = hardware.sources.push(part),
             }
         }
-        hardware
     }
 
-    /// Lowers the instruction at `at`, and returns how many that covered.
+    /// Lowers the instruction at `at`, and returns how many that covered. It works in `hardware`, which is too large to
+    /// make anew each time, or to keep on the stack.
     #[inline]
-    pub(super) fn lower(&mut self, at: u32) -> u32 {
+    pub(super) fn lower(&mut self, at: u32, hardware: &mut Hardware) -> u32 {
         let inst = &self.function.insts[at];
         if cfg!(feature = "subgroups") && modifiers(inst).contains(Modifiers::ALL_LANES) != self.runs_all_lanes {
             self.switch_lanes();
@@ -78,42 +79,36 @@ impl Emitter<'_, '_> {
             }
             _ => return self.lower_marker(at, inst),
         }
-        match Opcode::of(inst) {
-            INTERPOLATE => self.lower_interpolations(at),
-            opcode @ (SAVE_EXEC | FLIP_EXEC | RESTORE_EXEC) => {
-                self.lower_exec_change(at, opcode, self.saved_mask(inst))
-            }
+        if Opcode::of(inst) == INTERPOLATE {
+            return self.lower_interpolations(at);
+        }
+        self.resolve(inst, hardware);
+        match hardware.opcode {
+            SAVE_EXEC => self.lower_exec_change(at, SAVE_EXEC, hardware.result),
+            FLIP_EXEC | RESTORE_EXEC => self.lower_exec_change(at, hardware.opcode, hardware.source(0)),
             _ => {
-                self.lower_alone(inst);
+                self.lower_alone(hardware);
                 1
             }
         }
     }
 
-    /// Where a change of EXEC puts the lanes, or finds them.
     #[inline(never)]
-    fn saved_mask(&self, inst: &Inst) -> Argument {
-        let hardware = self.resolve(inst);
-        if hardware.opcode == SAVE_EXEC { hardware.result } else { hardware.source(0) }
-    }
-
-    #[inline(never)]
-    fn lower_alone(&mut self, inst: &Inst) {
-        let mut hardware = self.resolve(inst);
+    fn lower_alone(&mut self, hardware: &mut Hardware) {
         match hardware.opcode {
-            opcode if opcode.format() == Format::Pseudo => self.lower_pseudo(&hardware),
-            opcode if opcode.format() == Format::Scratch => self.put_scratch_access(&mut hardware),
-            EXPORT if self.releases_pixels(&hardware) => {
+            opcode if opcode.format() == Format::Pseudo => self.lower_pseudo(hardware),
+            opcode if opcode.format() == Format::Scratch => self.put_scratch_access(hardware),
+            EXPORT if self.releases_pixels(hardware) => {
                 self.finish_stores();
-                self.put(&hardware);
+                self.put(hardware);
             }
             _ if hardware.modifiers.contains(Modifiers::EXACT) => {
                 self.op(self.chip.on_mask(S_AND_SAVEEXEC), self.mask(code::TEMPORARY), &[self.mask(code::LIVE_LANES)]);
-                self.put(&hardware);
+                self.put(hardware);
                 self.mask_op(S_MOV, code::EXEC, &[self.mask(code::TEMPORARY)]);
             }
-            opcode if cfg!(feature = "float64") && opcode.is(Properties::FLOAT64) => self.put_on_doubles(&hardware),
-            _ => self.put(&hardware),
+            opcode if cfg!(feature = "float64") && opcode.is(Properties::FLOAT64) => self.put_on_doubles(hardware),
+            _ => self.put(hardware),
         }
     }
 

@@ -101,10 +101,10 @@ impl Emitter<'_, '_> {
         self.labels.restart();
         (self.all_discarded, self.constants) = (self.labels.new_label(), self.labels.new_label());
         self.prologue();
-        let mut at = 0;
+        let (mut at, mut hardware) = (0, Boxed::new(self.function.cx, || Hardware::new(S_NOP, Argument::NONE, &[]))?);
         while at < self.function.insts.len() {
             self.function.cx.spend(2)?;
-            at += self.lower(at);
+            at += self.lower(at, &mut hardware);
         }
         self.epilogue();
         self.function.cx.check()?;

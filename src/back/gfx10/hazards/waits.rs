@@ -198,7 +198,8 @@ impl Waits {
         let result = instruction.result;
         if let Some(source) = source_of(instruction) {
             let is_lds = source == Source::Lds;
-            for load in self.loads.0.iter_mut().take(self.load_count as usize).filter(|load| load.is_lds() == is_lds) {
+            let loads = self.loads.0.get_mut(..self.load_count as usize).unwrap_or_default();
+            for load in loads.iter_mut().filter(|load| load.is_lds() == is_lds) {
                 load.younger = (load.younger + 1).min(ANY - 1);
             }
             self.storing_to_lds |= is_lds && result.size == 0;

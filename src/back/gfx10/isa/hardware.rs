@@ -88,7 +88,7 @@ impl Hardware {
     pub fn new(opcode: Opcode, result: Argument, sources: &[Argument]) -> Self {
         let (modifiers, carry) = (Modifiers::empty(), Argument::NONE);
         let mut hardware = Self { opcode, imm: 0, modifiers, result, carry, sources: heapless::Vec::new() };
-        let _ = hardware.sources.extend_from_slice(sources);
+        sources.iter().for_each(|&source| _ = hardware.sources.push(source));
         hardware
     }
 

@@ -35,6 +35,9 @@ fn holds_values(file: File) -> bool {
 
 impl Parser<'_, '_> {
     pub(super) fn file(&mut self) -> Result<File> {
+        if let Some(file) = self.text.usual_file() {
+            return Ok(file);
+        }
         let position = self.text.position();
         match self.text.keyword(File::find) {
             Some(File::RES) => Err(self.text.unsupported_at(position, "RES registers")),
@@ -167,7 +170,16 @@ impl Parser<'_, '_> {
         }
     }
 
+    #[inline]
     fn subscript(&mut self, file: File) -> Result<Subscript> {
+        match self.text.usual_subscript() {
+            Some(number) => Ok(Subscript { offset: number.into(), ..Subscript::default() }),
+            None => self.any_subscript(file),
+        }
+    }
+
+    #[inline(never)]
+    fn any_subscript(&mut self, file: File) -> Result<Subscript> {
         self.text.expect(b'[')?;
         let mut subscript = Subscript::default();
         if self.text.peek().is_ascii_alphabetic() {
