@@ -64,6 +64,18 @@ fn strips_end_where_the_data_say() {
 }
 
 #[test]
+fn an_array_in_registers_is_indexed_between_two_vertices() {
+    let fill: String = (1..9).map(|at| format!("UADD TEMP[{at}].x, TEMP[{}].xxxx, IN[0][0].xxxx\n", at - 1)).collect();
+    let body = format!(
+        "{ONE_EACH}\nDCL TEMP[1..8], ARRAY(1)\nDCL CONST[0][0]---{fill}MOV OUT[0].x, IN[0][0].xxxx\nEMIT IMM[0].xxxx
+        UARL ADDR[0].x, CONST[0][0].xxxx\nUMUL OUT[0].x, TEMP[ADDR[0].x+1](1).xxxx, IN[0][0].xxxx\nEMIT IMM[0].xxxx"
+    );
+    let mut run = emits([3, 0, 0, 0], [vertex(true, [3]), vertex(true, [54])]);
+    run["buffers"] = json!({"CONST[0]": [5, 0, 0, 0]});
+    check(Shader::tgsi(&geometry("POINTS", "POINTS", 2, &body)), [run]);
+}
+
+#[test]
 fn what_was_never_written_is_zero() {
     let body = format!(
         "{ONE_EACH}---EMIT IMM[0].xxxx\nUIF IN[0][0].xxxx\nMOV OUT[0].y, IN[0][0].xxxx\nENDIF\nEMIT IMM[0].xxxx"

@@ -20,9 +20,10 @@ impl Selector<'_, '_> {
         }
         if index.is_some() && core::mem::replace(&mut self.m0, M0Holds::Index(index)) != M0Holds::Index(index) {
             let index = self.scalar_source(index);
-            // Interpolation reads M0 too, without saying so.
-            let traits =
-                if self.survey.preloads.contains(&Preload::PrimitiveMask) { Traits::FENCE } else { Traits::empty() };
+            // Interpolation and messages read M0 too, without saying so.
+            let has_other_readers =
+                self.survey.preloads.contains(&Preload::PrimitiveMask) || self.shader.interface.stage.is_geometry();
+            let traits = if has_other_readers { Traits::FENCE } else { Traits::empty() };
             self.function.push(inst(S_MOV, traits), &[M0], &[index]);
         }
         let (array, relative) = (self.operand(array), if index.is_some() { M0 } else { Operand::NONE });
