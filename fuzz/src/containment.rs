@@ -89,6 +89,10 @@ fn check_launch(binary: &Binary, shapes: &Shapes, seed: u64) -> Result<()> {
     }
     let run = inputs(&binary.result, shapes, seed);
     let [one, other] = POISONS.map(|poison| sim::run_poisoned(binary, &run, poison).context(summary.target));
+    // A link may be refused, as where no vertex shader of the chip can write the layer that a fragment shader reads.
+    if one.as_ref().is_err_and(|error| error.downcast_ref().is_some_and(sim::check::is_unsupported)) {
+        return Ok(());
+    }
     let (one, other) = (one?, other?);
     ensure!(one.discarded == other.discarded, "{}: the poison decides a discard", summary.target);
     ensure!(
