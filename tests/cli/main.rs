@@ -170,6 +170,24 @@ fn a_pipeline_has_its_linked_stages_and_each_register_once() {
 }
 
 #[test]
+#[cfg(feature = "geometry")]
+fn a_geometry_shader_takes_in_the_stage_before_it_and_shows_what_it_emits() {
+    let desk = Desk::new("geometry");
+    let text = "GEOM\nPROPERTY GS_INPUT_PRIMITIVE LINES\nPROPERTY GS_MAX_OUTPUT_VERTICES 1\nDCL IN[][0], POSITION
+        DCL OUT[0], POSITION\nIMM[0] UINT32 {0, 0, 0, 0}\nMOV OUT[0], IN[1][0]\nEMIT IMM[0].xxxx\nEND";
+    desk.write("end.tgsi", text);
+    let pipeline = desk.call(0, "pipeline sprite.vert.spv end.tgsi sprite.frag.spv --target gfx1010").0;
+    let merged = desk.json("end.tgsi --prev sprite.vert.spv --next sprite.frag.spv --target gfx1010");
+    assert_eq!(serde_json::from_str::<Value>(&pipeline).unwrap()["stages"][0], merged);
+    assert!(desk.call(0, "compile end.tgsi --target gfx1010").0.contains("; the copy shader\n"));
+    let emitted = desk.call(0, "run end.tgsi --target gfx1010 --input 0=0,0,0,0,1.0,2.0,3.0,4.0").0;
+    assert!(
+        emitted.starts_with("vertex 0, which starts a strip\n") && emitted.contains("1.0 2.0 3.0 4.0"),
+        "{emitted}"
+    );
+}
+
+#[test]
 fn reflect_lists_what_a_shader_declares() {
     let desk = Desk::new("reflect");
     let reflect = |file| serde_json::from_str::<Value>(&desk.call(0, &format!("reflect {file}")).0).unwrap();

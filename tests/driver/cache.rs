@@ -34,6 +34,18 @@ fn hits(cache: &Cache, request: &Request) -> bool {
 }
 
 #[test]
+#[cfg(feature = "geometry")]
+fn the_key_covers_the_stage_that_is_merged() {
+    let mut memory = Box::new_uninit_slice(1 << 16);
+    let (cache, stages) = (Cache::new(&mut memory), [None, Some("VERT\nEND"), Some("VERT\nNOP\nEND")]);
+    let requests = stages.map(|text| Request {
+        previous: text.map(|text| Source { bytes: text.as_bytes(), ..Source::default() }),
+        ..request(Target::Gfx1010, b"GEOM\nEND")
+    });
+    assert_eq!([(); 2].map(|()| requests.each_ref().map(|it| hits(&cache, it))), [[false; 3], [true; 3]]);
+}
+
+#[test]
 fn only_an_equal_request_hits() {
     let (bytes, other) = (variant(7), variant(14));
     let base = request(Target::Gfx1010, &bytes);
