@@ -80,7 +80,7 @@ impl Parameter {
         let value = match number {
             0 => self.least,
             1 => self.most,
-            _ => self.least + (noise % (self.most - self.least + 1) >> (number % 3 * 6)) / self.step * self.step,
+            _ => self.least + ((noise % (self.most - self.least + 1)) >> (number % 3 * 6)) / self.step * self.step,
         };
         let crosses = (self.is_address || matches!(self.source, Source::Bytes(_))) && value % (1 << 32) > LAST_START;
         if crosses { value - (1 << 30) } else { value }
