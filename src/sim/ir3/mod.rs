@@ -1,6 +1,6 @@
 //! Adreno (ir3), a3xx to a6xx: a decoder, a disassembler and a simulator.
 //!
-//! The simulator knows only what a driver would give the chip: a command stream and memory, which [`execute`] takes; or
+//! The simulator knows only what a driver would give the chip: a command stream and memory, which `execute` takes; or
 //! code, a [`Shader`]'s launch state and [`Resources`]. The hardware has no interlocks, so whatever would race there is an
 //! error here. `docs/ir3-simulator.md` lists the rules.
 

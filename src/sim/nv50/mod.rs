@@ -1,6 +1,6 @@
 //! NVIDIA Tesla: a decoder, a disassembler and a simulator of the G80 and GT215.
 //!
-//! [`execute`] runs a command stream. Behind it, [`Gpu`] runs one program from its bytes, the bound memory and the class
+//! `execute` runs a command stream. Behind it, [`Gpu`] runs one program from its bytes, the bound memory and the class
 //! methods. `docs/nv50.md` says what counts as a failure, and what is assumed where the hardware is not documented.
 
 mod commands;

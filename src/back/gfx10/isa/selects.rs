@@ -53,7 +53,7 @@ impl Dpp {
 
     /// Each lane reads the one `lanes` above, going round.
     pub const fn rotate(lanes: u32) -> Self {
-        Self::new(Self::ROW_ROR | lanes.wrapping_neg() % ROW_LANES)
+        Self::new(Self::ROW_ROR | (lanes.wrapping_neg() % ROW_LANES))
     }
 
     /// A lane without a source is not written.

@@ -86,7 +86,7 @@ impl Selector<'_, '_> {
         let factor = self.shader.program.constant(b).filter(|&factor| factor != 0)?;
         let (low, place) = (factor.trailing_zeros(), |bit: u32| Operand::constant(bit.trailing_zeros()));
         let (with_less, with_more) = (factor - (1 << low), factor.wrapping_add(1 << low));
-        if !with_less.is_power_of_two() && !(with_more.is_power_of_two() && low == 0) {
+        if !(with_less.is_power_of_two() || with_more.is_power_of_two() && low == 0) {
             return None;
         }
         let value = self.vgpr(a);

@@ -67,7 +67,7 @@ impl Gpu {
         let rsrc3 = self.registers.get(super::registers::COMPUTE_PGM_RSRC3).unwrap_or(0);
         let shared_vgprs = 8 * if is_compute { field(rsrc3, 0, 4) } else { field(rsrc2, 28, 4) };
         let granule = if program.chip == super::Chip::Gfx1010 { 4 } else { 8 };
-        let may_share = !wave32 && vgprs % granule == 0;
+        let may_share = !wave32 && vgprs.is_multiple_of(granule);
         ensure!(shared_vgprs == 0 || may_share, "shared VGPRs need wave64, and follow whole granules of {granule}");
         let all = vgprs + shared_vgprs;
         ensure!(program.vgprs <= all && all <= 256, "the code uses {} VGPRs, and RSRC1 has {vgprs}", program.vgprs);
