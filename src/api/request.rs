@@ -112,7 +112,7 @@ pub enum ResourceKind {
     StorageTexelBuffer = 6,
     /// The buffer behind a vertex attribute, whose slot is the binding.
     VertexBuffer = 7,
-    /// The push constants as a uniform buffer, where they do not fit in registers.
+    /// The push constants as a uniform buffer, where they do not all fit in registers.
     PushConstants = 8,
     /// A uniform buffer of eight user clip planes, four floats each.
     ClipPlanes = 9,

@@ -21,10 +21,12 @@ mod descriptors;
 mod doubles;
 mod extras;
 mod fences;
+mod integers;
 #[cfg(all(feature = "subgroups", feature = "float64"))]
 mod lanes;
 mod latency;
 mod launch;
+mod loads;
 mod masks;
 mod pixels;
 mod pressure;

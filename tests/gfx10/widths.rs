@@ -60,6 +60,16 @@ fn assert_selects(result: &str, expected: u32, mnemonics: &[&str]) {
 }
 
 #[test]
+fn two_products_are_rounded_straight_into_a_pair() {
+    let wide = |half| format!("(FConvert %float {half})");
+    let rounded = |a, b| format!("(FConvert %half (FMul %float (Bitcast %float {a}) {}))", wide(b));
+    let packed = format!("(CompositeConstruct %half2 {} {})", rounded("%y", "%p0"), rounded("%z", "%p1"));
+    let code = computed_from([pair([1.5, -2.25]), 3f32.to_bits(), 0.5f32.to_bits()], &packed, pair([4.5, -1.125]));
+    assert!(code.iter().any(|line| line.starts_with("v_fma_mixhi")), "{code:#?}");
+    assert!(!code.iter().any(|line| line.starts_with("v_perm")), "{code:#?}");
+}
+
+#[test]
 fn a_pair_takes_its_product_swizzles_negation_and_clamp_in_one_instruction() {
     let product = "(FMul %half2 (VectorShuffle %half2 %p %p 1 0) (VectorShuffle %half2 %q %q 0 0))";
     let addend = "(CompositeConstruct %half2 (FNegate %half %r0) %r1)";

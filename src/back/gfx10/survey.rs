@@ -26,8 +26,10 @@ pub struct Survey<'a> {
     /// A bit for each fragment input slot that is interpolated.
     pub interpolated: u64,
     pub preloads: heapless::Vec<Preload, 48>,
-    /// A bit for each push-constant word that is read, while they can all go in registers.
-    pub push_words: u64,
+    /// The words of the push constants that go in registers, in the order of their first reading. The entry's layout
+    /// drops those that have no room.
+    pub push_words: heapless::Vec<u8, 32>,
+    /// Some others are read.
     pub push_constants_in_memory: bool,
     pub takes_derivatives: bool,
     /// It does so in a fragment shader, whose quads are filled up for that.
@@ -49,7 +51,12 @@ pub struct Survey<'a> {
     pub half_color_targets: u32,
 }
 
-pub fn is_push_constant(shader: &Shader, inst: &Inst) -> bool {
+/// The word that a load of push constants reads, if a register could hold it.
+fn fixed_word(load: &Inst) -> Option<u8> {
+    (load.address().is_none() && load.offset() < 64 * 4).then_some((load.offset() / 4) as u8)
+}
+
+fn is_push_constant(shader: &Shader, inst: &Inst) -> bool {
     inst.op == Op::LoadUniform && shader.interface.resources[inst.resource()].kind == ResourceKind::PushConstants
 }
 
@@ -78,7 +85,7 @@ impl<'a> Survey<'a> {
             outputs: Components::default(),
             interpolated: 0,
             preloads: heapless::Vec::new(),
-            push_words: 0,
+            push_words: heapless::Vec::new(),
             push_constants_in_memory: false,
             takes_derivatives: false,
             runs_helpers: false,
@@ -93,6 +100,11 @@ impl<'a> Survey<'a> {
             color_targets: 0,
             half_color_targets: 0,
         }
+    }
+
+    /// Whether `inst` reads a push constant that is in a register.
+    pub fn is_preloaded(&self, shader: &Shader, inst: &Inst) -> bool {
+        is_push_constant(shader, inst) && fixed_word(inst).is_some_and(|word| self.push_words.contains(&word))
     }
 
     /// Whether the shader keeps the mask of the lanes that are not helpers.
@@ -139,8 +151,9 @@ impl<'a> Survey<'a> {
                     self.writes_buffers |= !op.is_image() || inst.image_form().dim == Dim::Buffer;
                 }
                 _ if is_push_constant(shader, inst) => {
-                    self.push_constants_in_memory |= inst.address().is_some() || inst.offset() >= 64 * 4;
-                    self.push_words |= 1 << (inst.offset() / 4 % 64);
+                    let is_listed = |word| self.push_words.contains(&word) || self.push_words.push(word).is_ok();
+                    let is_listed = fixed_word(inst).is_some_and(is_listed);
+                    self.push_constants_in_memory |= !is_listed;
                     continue;
                 }
                 _ => {}

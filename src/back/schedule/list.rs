@@ -6,6 +6,7 @@ use crate::arena::{Result, Vec};
 
 /// How many ready nodes are compared at each step, and how far before the latest they are sought.
 const CANDIDATES: u32 = 12;
+const CANDIDATES_BEFORE_A_LOAD: u32 = 48;
 const WINDOW: u32 = 256;
 /// So many loads that are being held back count as one candidate, so that they do not hide the work that covers them.
 const LOADS_A_CANDIDATE: u32 = 3;
@@ -14,7 +15,7 @@ const LOADS_A_CANDIDATE: u32 = 3;
 const AMPLE_ROOM: Pressure = Pressure { vector: 4, scalar: 0 };
 
 /// With fewer scalar registers than this to spare, no load goes earlier than its latency asks.
-const SCALAR_RESERVE: i16 = 16;
+const SCALAR_RESERVE: i16 = 36;
 
 /// A bit for each node.
 struct NodeSet<'a>(Vec<'a, u64>);
@@ -190,11 +191,13 @@ impl<'a> List<'a> {
         }
         let is_tight = !(self.pressure + in_turn.rise + AMPLE_ROOM).fits(self.limit);
         let mut passed = Passed { first: latest + 1, level: self.pressure, peak: self.pressure };
-        let mut allowance = CANDIDATES * LOADS_A_CANDIDATE;
+        let mut seen = 0;
         for index in self.ready.descending(first, latest) {
             let (node, rank) = (&self.graph.nodes[index], self.rank(&self.graph.nodes[index]));
-            let Some(rest) = allowance.checked_sub(if node.is_load() { 1 } else { LOADS_A_CANDIDATE }) else { break };
-            allowance = rest;
+            seen += if node.is_load() { 1 } else { LOADS_A_CANDIDATE };
+            if seen > CANDIDATES * LOADS_A_CANDIDATE && !self.looks_further(best, seen) {
+                break;
+            }
             if rank >= best_rank || is_tight && !self.may_pass(index, &mut passed) {
                 continue;
             }
@@ -204,6 +207,13 @@ impl<'a> List<'a> {
             }
         }
         best
+    }
+
+    /// A load should not follow the wait for another, so it is worth a longer search for what does that waiting.
+    fn looks_further(&self, best: u32, seen: u32) -> bool {
+        let best = &self.graph.nodes[best];
+        let is_behind_a_wait = best.is_load() && best.results.vector != 0 && !best.waits_longest;
+        self.saves_registers_for_loads && is_behind_a_wait && seen <= CANDIDATES_BEFORE_A_LOAD * LOADS_A_CANDIDATE
     }
 
     /// Whether what node `index` makes live has room all the way back to its turn.

@@ -1,7 +1,6 @@
 //! Finds and loads the descriptor of an access, and keeps the choice of descriptor inside its array.
 
 use super::super::state::entry::descriptor_words;
-use super::super::survey::is_push_constant;
 use super::*;
 use crate::api::{Binding, Place, ResourceKind, SupplyKind};
 use crate::back::resources::clamp_element;
@@ -119,8 +118,7 @@ impl Selector<'_, '_> {
         for at in (opening.0..shader.program[opening].arm_end().0).map(Value) {
             shader.cx.pace(at.0);
             let ir = &shader.program[at];
-            let is_in_registers = is_push_constant(shader, ir) && !self.survey.push_constants_in_memory;
-            if !shader.analysis.is_live(at) || is_in_registers {
+            if !shader.analysis.is_live(at) || self.survey.is_preloaded(shader, ir) {
                 continue;
             }
             if ir.op == Op::LoadConstant {

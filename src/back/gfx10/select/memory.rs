@@ -2,7 +2,7 @@
 //!
 //! The hardware checks every buffer access against its descriptor, so no bounds are tested here.
 
-use super::super::survey::{is_push_constant, is_ring_access};
+use super::super::survey::is_ring_access;
 use super::*;
 use crate::api::SupplyKind;
 use crate::back::merge::Group;
@@ -43,7 +43,7 @@ impl Selector<'_, '_> {
     pub(super) fn find_groups(&mut self) -> Result {
         let (shader, survey) = (self.shader, self.survey);
         self.groups.find(shader, |at, ir| match ir.op {
-            _ if is_push_constant(shader, ir) && !survey.push_constants_in_memory => 0,
+            _ if survey.is_preloaded(shader, ir) => 0,
             // A load that starts before its buffer gives only zeros, and a stray may spoil no more than sixteen bytes.
             Op::LoadBuffer if shader.program.may_wrap(ir.address(), ir.offset()) => 4,
             Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(shader, survey, at, ir) => 16,
@@ -117,7 +117,7 @@ impl Selector<'_, '_> {
     #[inline(never)]
     pub(super) fn memory(&mut self, at: Value, ir: &ir::Inst) -> Operand {
         match ir.op {
-            Op::LoadUniform if is_push_constant(self.shader, ir) && !self.survey.push_constants_in_memory => {
+            Op::LoadUniform if self.survey.is_preloaded(self.shader, ir) => {
                 self.preloaded(Preload::supplied(SupplyKind::PushConstants, ir.offset() / 4))
             }
             _ if ir.ty().is_narrow() => self.narrow_access(at, ir),

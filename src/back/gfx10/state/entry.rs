@@ -176,8 +176,8 @@ impl<'a> Entry<'a> {
         // Whether push constants fit depends on the tables, and if they do not, they add a descriptor to one.
         let others = survey.preloads.iter().filter(|what| matches!(what, Preload::Supplied(..))).count() as u32;
         let room = StageRegisters::of(stage).max_user_sgprs.saturating_sub(self.user_sgpr_count() + others);
-        if survey.push_words.count_ones() + table_sgprs(request, result) > room {
-            survey.push_constants_in_memory |= survey.push_words != 0;
+        if survey.push_words.len() as u32 + table_sgprs(request, result) > room {
+            survey.push_constants_in_memory |= !survey.push_words.is_empty();
         }
         if survey.push_constants_in_memory {
             let resources = &shader.interface.resources;
@@ -193,7 +193,11 @@ impl<'a> Entry<'a> {
                 self.supply(stage, SupplyKind::from_bits(kind.into()), index.into(), 1, result)?;
             }
         }
-        for word in (0..64).filter(|word| !survey.push_constants_in_memory && survey.push_words >> word & 1 != 0) {
+        // Those that are read first get the registers that are left, and so need not wait for two loads.
+        let room = StageRegisters::of(stage).max_user_sgprs.saturating_sub(self.user_sgprs.count_ones());
+        survey.push_words.truncate(room as usize);
+        let words = survey.push_words.iter().fold(0u64, |words, word| words | 1 << (word % 64));
+        for word in (0..64).filter(|word| words >> word & 1 != 0) {
             self.supply(stage, SupplyKind::PushConstants, word, 1, result)?;
         }
         self.add_system_values(stage, survey);
