@@ -24,7 +24,9 @@ fn assert_has(code: &str, present: &str, absent: &str) {
 
 #[test]
 fn factors_of_24_bits_multiply_at_full_rate_and_no_wider_ones_do() {
-    let product = |mask: u32| computes([mask, 0xab_cdef, 0, 0], "AND T, X, K.x;UMUL X, T, K.y", |x, _| (x & mask).wrapping_mul(0xab_cdef));
+    let product = |mask: u32| {
+        computes([mask, 0xab_cdef, 0, 0], "AND T, X, K.x;UMUL X, T, K.y", |x, _| (x & mask).wrapping_mul(0xab_cdef))
+    };
     assert_has(&product(0xff_ffff), "v_mul_u32_u24", "v_mul_lo");
     assert_has(&product(0x1ff_ffff), "v_mul_lo", "v_mul_u32_u24");
 

@@ -47,7 +47,8 @@ fn counting() -> Vec<u32> {
 
 #[test]
 fn only_a_load_that_cannot_change_passes_stores_and_barriers() {
-    let copy = |step| format!("Store {} {}; ControlBarrier #2 #2 #264;", word(&beyond_lane(step)), load(&beyond_lane(step)));
+    let copy =
+        |step| format!("Store {} {}; ControlBarrier #2 #2 #264;", word(&beyond_lane(step)), load(&beyond_lane(step)));
     let body = String::from_iter([0, 128, 256].map(copy));
     for (decorations, together) in [("[NonWritable]", 3), ("[Aliased]", 1)] {
         let code = checked(&on_words(128, decorations, &body), &counting(), &counting()[..384]);
@@ -66,7 +67,8 @@ fn a_load_passes_a_store_to_shared_memory() {
         tile("(IMul %uint %lane #4)"),
     );
     let body = format!("%row = TypeArray %uint #32; {body}");
-    let code = checked(&on_words(8, "[Aliased]", &body), &counting(), &[1000, 1004, 1008, 1012, 1016, 1020, 1024, 1028]);
+    let code =
+        checked(&on_words(8, "[Aliased]", &body), &counting(), &[1000, 1004, 1008, 1012, 1016, 1020, 1024, 1028]);
     assert_eq!(loads_before_first_wait(&code), 4, "{code}");
 }
 
@@ -139,7 +141,9 @@ fn many_loads_are_worth_fewer_waves_and_few_are_not() {
 #[test]
 fn the_push_constants_that_are_read_first_get_the_registers() {
     let read = |index| format!("(Load %uint (AccessChain PushConstant*%uint %push #0 #{index}))");
-    let hash = (0..24).rev().fold("%lane".to_owned(), |sum, index| format!("(BitwiseXor %uint (IMul %uint {sum} #3) {})", read(index)));
+    let hash = (0..24)
+        .rev()
+        .fold("%lane".to_owned(), |sum, index| format!("(BitwiseXor %uint (IMul %uint {sum} #3) {})", read(index)));
     let declared = "%pushed = TypeStruct (TypeArray %uint #24 [ArrayStride 4]) [Block] [0: Offset 0]
         %push = Variable PushConstant*%pushed PushConstant";
     let body = on_words(1, "", &format!("{declared}; Store {} {hash}", word("%lane")));

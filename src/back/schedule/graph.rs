@@ -89,6 +89,8 @@ pub(super) struct Graph<'a> {
     pub ranges: Table<'a, Temp, LiveRange>,
     /// The markers and fences, which end the blocks.
     pub barriers: Vec<'a, Barrier>,
+    /// That of the nodes after the last barrier.
+    pub last_appetite: i16,
     pub demand: Demand,
     pub profile: Profile<'a>,
     /// The vector registers of this block's loads that nothing has read yet.
@@ -130,6 +132,7 @@ impl<'a> Graph<'a> {
             edges: Vec::with_capacity(cx, count * 2),
             ranges,
             barriers: Vec::new(cx),
+            last_appetite: 0,
             demand: Demand::default(),
             profile: Profile::new(cx),
             unread: 0,
@@ -181,9 +184,7 @@ impl<'a> Graph<'a> {
             node.states = costs.states(function, inst);
             (node.position, node.timing) = (position, costs.timing(inst, node.states));
             if inst.kind != Kind::Target || inst.is(Traits::FENCE) || position + 1 == function.insts.len() {
-                self.profile.add(Span { loops: self.loops.len() as u8, ..block.span });
-                let appetite =
-                    if block.loads < 2 { 0 } else { block.span.settled.saturating_add(block.loaded_registers) };
+                let appetite = self.sum_up(&block);
                 self.barriers.push(Barrier { node: index, appetite });
                 self.end_block(&mut node, inst, function)?;
                 block = Block { first_node: index + 1, ..Block::default() };
@@ -209,7 +210,14 @@ impl<'a> Graph<'a> {
             self.nodes.push(node);
             node = Node { first_edge: node.end_edge, ..Node::default() };
         }
+        self.last_appetite = self.sum_up(&block);
         function.cx.check()
+    }
+
+    /// Adds a block to the profile, and returns its [`Barrier::appetite`].
+    fn sum_up(&mut self, block: &Block) -> i16 {
+        self.profile.add(Span { loops: self.loops.len() as u8, ..block.span });
+        if block.loads < 2 { 0 } else { block.span.settled.saturating_add(block.loaded_registers) }
     }
 
     fn note_load(&mut self, load: &Node, block: &mut Block, pressure: Pressure) {

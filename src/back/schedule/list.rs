@@ -111,12 +111,18 @@ impl<'a> List<'a> {
 
     /// For when the graph is built.
     pub fn start(&mut self) {
+        self.begin_block(self.graph.last_appetite);
         self.end = self.graph.nodes.len();
         self.order = Vec::with_capacity(self.graph.cx, self.end);
         self.ready.0.resize(self.end / 64 + 1, 0);
         for (index, _) in self.graph.nodes.entries().filter(|(_, node)| node.followers == 0) {
             self.ready.insert(index);
         }
+    }
+
+    fn begin_block(&mut self, appetite: i16) {
+        self.is_crowded = self.saves_registers_for_loads && appetite > self.limit.vector;
+        self.clause = 0;
     }
 
     /// Places nodes until all have their places, or until one takes the vector registers further past the limit. Then it
@@ -130,8 +136,7 @@ impl<'a> List<'a> {
             let block_start = self.graph.barriers.last().map_or(0, |barrier| barrier.node + 1);
             let chosen = if latest < block_start {
                 let appetite = self.graph.barriers.pop().unwrap_or_default().appetite;
-                self.is_crowded = self.saves_registers_for_loads && appetite > self.limit.vector;
-                self.clause = 0;
+                self.begin_block(appetite);
                 latest
             } else {
                 self.choose(latest, block_start.max(latest.saturating_sub(WINDOW)))

@@ -21,7 +21,7 @@ pub struct Walk<'a, 's, R> {
     pub at: Value,
     pub(super) scopes: Vec<'a, Scope>,
     /// The position of the last marker.
-    pub(super) block_start: u32,
+    pub block_start: u32,
     /// The next marker's operands.
     uses: Vec<'a, Operand>,
     phis: Vec<'a, Operand>,

@@ -7,6 +7,8 @@ use crate::ir::FloatModes;
 
 /// How far back to look for the instruction that can take a clamp or an output multiplier.
 const PATCH_DISTANCE: u32 = 24;
+/// The same for an instruction whose work its user can do. Its operands then live on in its place.
+const FUSE_DISTANCE: u32 = 128;
 
 /// A sum that has taken in a product.
 #[derive(Clone, Copy)]
@@ -244,7 +246,7 @@ impl Selector<'_, '_> {
 
     /// Whether `value` was selected as a two-source instruction, rather than fused with an operand of its own.
     pub(super) fn is_plain(&self, value: Value) -> bool {
-        self.producer(value).is_some_and(|at| {
+        self.producer_within(value, FUSE_DISTANCE).is_some_and(|at| {
             let inst = &self.function.insts[at];
             Opcode::of(inst).format() == Format::Vop2 && inst.modifiers == 0
         })
@@ -306,10 +308,16 @@ impl Selector<'_, '_> {
 
     /// The position of the instruction that defines `value`, if it is near.
     fn producer(&self, value: Value) -> Option<u32> {
+        self.producer_within(value, PATCH_DISTANCE)
+    }
+
+    /// Beyond [`PATCH_DISTANCE`] it must be in the same block, so that no work goes back into a loop.
+    fn producer_within(&self, value: Value, reach: u32) -> Option<u32> {
         let (function, temp) = (&*self.function, self.values[value].temp()?);
         let at = function.temps[temp].position;
         let is_defined_there = function.defs(function.insts.get(at)?).first()?.temp() == Some(temp);
-        (is_defined_there && function.insts.len() - at <= PATCH_DISTANCE).then_some(at)
+        let reach = if at > self.walk.block_start { reach } else { PATCH_DISTANCE };
+        (is_defined_there && function.insts.len() - at <= reach).then_some(at)
     }
 
     /// The same, if nothing else needs its result as it is. These ops share their operand's register, so that may be.
