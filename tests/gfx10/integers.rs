@@ -75,6 +75,7 @@ fn a_clamp_is_a_median_only_if_its_limits_are_in_order() {
     assert_has(&clamp(-1000, 1000), "v_med3_i32", "v_min");
     assert_eq!(count(&clamp(1000, -1000), "v_med3"), 0);
     // The last words are NaN and negative.
+    #[allow(clippy::manual_clamp, reason = "`clamp` would keep a NaN")]
     let expected = |x, _| f32::from_bits(x).max(0.25).min(3.0).to_bits();
     let code = computes([0.25f32.to_bits(), 3f32.to_bits(), 0, 0], "MAX T, X, K.x;MIN X, T, K.y", expected);
     assert_has(&code, "v_med3_f32", "v_min");
