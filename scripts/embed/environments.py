@@ -16,7 +16,8 @@ SIZE_FLAGS = (
     "-Cllvm-args=-enable-machine-outliner=never",
 )
 # `memcpy` and `memset` are then one string instruction each, not three. Every x86-64 has them.
-STRING_MOVES = "-Ctarget-feature=+ermsb"
+# rustc calls the feature unstable, in a warning that only the last flag silences.
+STRING_MOVES = ("-Ctarget-feature=+ermsb", "-Awarnings")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ HOST = Environment(
     "host",
     "a program or shared library on x86-64 Linux",
     "x86_64-unknown-none",
-    ("-Crelocation-model=pic", "-Ccode-model=small", "-Zplt=yes", "-Zcf-protection=branch", STRING_MOVES),
+    ("-Crelocation-model=pic", "-Ccode-model=small", "-Zplt=yes", "-Zcf-protection=branch", *STRING_MOVES),
     optimize="speed",
 )
 # The module loader knows no GOT, and objtool insists on the kernel's thunks for each return and indirect call. The
@@ -67,7 +68,7 @@ LINUX = Environment(
         "-Zcf-protection=branch",
         "-Zllvm-module-flag=override-stack-alignment:u32:8:error",
         "-Zpatchable-function-entry=16,16",
-        STRING_MOVES,
+        *STRING_MOVES,
     ),
     optimize="speed",
 )
