@@ -132,6 +132,17 @@
 
 #define KSHADE_TESS_MODE_ALL ((1 << 8) - 1)
 
+#define KSHADE_MAX_FEEDBACK_BUFFERS 4
+
+#define KSHADE_MAX_VERTEX_STREAMS 4
+
+#define KSHADE_MAX_CAPTURES 128
+
+/**
+ * The bytes from one vertex to the next in a feedback buffer.
+ */
+#define KSHADE_MAX_FEEDBACK_STRIDE 2048
+
 /**
  * The entries of a binding map.
  */
@@ -691,7 +702,7 @@ enum {
    */
   KSHADE_RESOURCE_KIND_VERTEX_BUFFER = 7,
   /**
-   * The push constants as a uniform buffer, where they do not fit in registers.
+   * The push constants as a uniform buffer, where they do not all fit in registers.
    */
   KSHADE_RESOURCE_KIND_PUSH_CONSTANTS = 8,
   /**
@@ -765,6 +776,10 @@ enum {
   KSHADE_SUBJECT_SPIRV_DECORATION = 9,
   KSHADE_SUBJECT_SPIRV_EXECUTION_MODE = 10,
   KSHADE_SUBJECT_SPIRV_STORAGE_CLASS = 11,
+  /**
+   * The number of a buffer of transform feedback.
+   */
+  KSHADE_SUBJECT_FEEDBACK_BUFFER = 12,
 };
 
 /**
@@ -1586,6 +1601,49 @@ typedef struct kshade_pipeline_state {
 } kshade_pipeline_state;
 
 /**
+ * Consecutive components of one output, and where each vertex puts them.
+ */
+typedef struct kshade_capture {
+  /**
+   * A number from KSHADE_SLOT_*. In a request for TGSI it is that of the `OUT` register, as in Gallium.
+   */
+  uint8_t output;
+  uint8_t first_component;
+  uint8_t components;
+  uint8_t buffer;
+  /**
+   * In bytes from the start of the vertex, a multiple of four.
+   */
+  uint32_t offset;
+} kshade_capture;
+
+/**
+ * A table in a result: a count and an array, laid out for C.
+ */
+typedef struct kshade_capture_list {
+  uint32_t count;
+  struct kshade_capture items[KSHADE_MAX_CAPTURES];
+} kshade_capture_list;
+
+/**
+ * All zero captures nothing.
+ */
+typedef struct kshade_feedback {
+  /**
+   * For each buffer, the bytes that a vertex takes: a multiple of four, and zero if the buffer is not in use.
+   */
+  uint32_t strides[KSHADE_MAX_FEEDBACK_BUFFERS];
+  /**
+   * For each buffer, the stream whose vertices it takes. Only a geometry shader has any but stream 0.
+   */
+  uint32_t streams[KSHADE_MAX_FEEDBACK_BUFFERS];
+  /**
+   * What none of them covers is left as it is.
+   */
+  struct kshade_capture_list captures;
+} kshade_feedback;
+
+/**
  * What to compile, and how. Zero it first: zero is a safe default for every field but `size`, `target` and `source`.
  */
 typedef struct kshade_request {
@@ -1627,6 +1685,10 @@ typedef struct kshade_request {
    * The formats of the attributes and the colour targets, and the YCbCr conversions, or null. It adds to `state`.
    */
   const struct kshade_pipeline_state *pipeline;
+  /**
+   * What transform feedback captures, or null. It takes the place of SPIR-V's decorations.
+   */
+  const struct kshade_feedback *feedback;
 } kshade_request;
 
 /**
@@ -1963,6 +2025,10 @@ typedef struct kshade_compiled {
    * Where the dynamically indexed arrays went. Those past the capacity of the list are not reported.
    */
   struct kshade_array_placement_list arrays;
+  /**
+   * What transform feedback captures, by slot.
+   */
+  struct kshade_feedback feedback;
 } kshade_compiled;
 
 /**
@@ -2139,16 +2205,17 @@ typedef struct kshade_device_features {
   bool shader_storage_buffer_array_non_uniform_indexing;
   bool shader_storage_image_array_non_uniform_indexing;
   bool geometry_shader;
-  /**
-   * It is zero.
-   */
-  uint8_t padding[2];
+  bool transform_feedback;
+  bool geometry_streams;
   uint32_t max_geometry_shader_invocations;
   uint32_t max_geometry_output_vertices;
+  uint32_t max_transform_feedback_streams;
+  uint32_t max_transform_feedback_buffers;
+  uint32_t max_transform_feedback_buffer_data_stride;
   /**
    * Room to grow into. It is zero.
    */
-  uint8_t reserved[20];
+  uint8_t reserved[8];
 } kshade_device_features;
 
 /**
@@ -2416,6 +2483,29 @@ typedef struct kshade_bound {
 } kshade_bound;
 
 /**
+ * Where a draw puts the vertices that it captures. Whole primitives are written, and once one of a stream's buffers has
+ * no room for the next, none of them gets it.
+ */
+typedef struct kshade_feedback_buffer {
+  /**
+   * At a multiple of four, and under 4 GiB long. Nothing is written outside it, whatever the counter holds.
+   */
+  struct kshade_range range;
+  /**
+   * Zero, or the address of a word that gets the offset in `range` at which the draw stopped, in bytes.
+   */
+  uint64_t counter;
+  /**
+   * The offset in `range` of the first vertex, a multiple of four.
+   */
+  uint32_t offset;
+  /**
+   * One takes that offset from the counter instead, to go on after an earlier draw.
+   */
+  uint32_t resumes;
+} kshade_feedback_buffer;
+
+/**
  * A dispatch or a draw, and the memory that it is written to. Zero it first.
  */
 typedef struct kshade_launch_info {
@@ -2455,6 +2545,11 @@ typedef struct kshade_launch_info {
    */
   uint32_t *data;
   size_t data_words;
+  /**
+   * By their numbers, up to the last that is in use. With none, a draw captures nothing.
+   */
+  const struct kshade_feedback_buffer *feedback;
+  size_t feedback_count;
 } kshade_launch_info;
 
 /**
@@ -2730,6 +2825,10 @@ typedef struct kshade_reflection {
    */
   struct kshade_declared_varying_list inputs;
   struct kshade_declared_varying_list outputs;
+  /**
+   * What SPIR-V's decorations capture.
+   */
+  struct kshade_feedback feedback;
 } kshade_reflection;
 
 /**

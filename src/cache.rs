@@ -3,7 +3,7 @@
 //! An entry holds the whole request, as the bytes that [`Hash`] feeds to a hasher. So a field that a request gains is
 //! part of the key at once. The hash only says where to look: a hit is an entry whose every byte is equal.
 
-use crate::api::{CacheCounts, Statistics, Summary};
+use crate::api::{CacheCounts, Feedback, MAX_FEEDBACK_BUFFERS, Statistics, Summary};
 use crate::arena::{Context, Reader, Ring, TryLock};
 use crate::{Compiled, Error, Request};
 use core::hash::{Hash, Hasher};
@@ -40,12 +40,19 @@ pub struct Cache<'a> {
     misses: AtomicU32,
 }
 
+/// All of a result but its tables.
+type Figures = (Summary, Statistics, [u32; MAX_FEEDBACK_BUFFERS], [u32; MAX_FEEDBACK_BUFFERS]);
+
 /// Runs `$body` on each of a result's tables. It names every field, so that none can be added and left out.
 macro_rules! each_table {
     ($result:expr, |$table:ident| $body:expr) => {
         let Compiled { summary: _, summary_reserved: _, statistics: _, statistics_reserved: _,
-            registers, supplies, resources, inputs, outputs, divisors, arrays } = $result;
+            registers, supplies, resources, inputs, outputs, divisors, arrays, feedback } = $result;
         each_table!(@ [registers supplies resources inputs outputs divisors arrays] $table $body);
+        if cfg!(feature = "feedback") {
+            let Feedback { strides: _, streams: _, captures } = feedback;
+            each_table!(@ [captures] $table $body);
+        }
     };
     (@ [$($field:ident)*] $table:ident $body:expr) => {
         $(let $table = $field; $body;)*
@@ -92,10 +99,10 @@ impl<'a> Cache<'a> {
         let (hash, _) = self.digest(request)?;
         let ring = self.ring.try_read()?;
         let mut entry = find(&ring, hash, request)?;
-        let (&(summary, statistics), bytes) = (entry.take::<(Summary, Statistics)>()?.first()?, entry.take::<u8>()?);
+        let (figures, bytes) = (entry.take::<Figures>()?.first()?, entry.take::<u8>()?);
         let output = output.get_mut(..bytes.len())?;
         result.clear();
-        (result.summary, result.statistics) = (summary, statistics);
+        (result.summary, result.statistics, result.feedback.strides, result.feedback.streams) = *figures;
         each_table!(result, |table| table.assign(entry.take()?)?);
         output.copy_from_slice(bytes);
         Some(())
@@ -104,8 +111,8 @@ impl<'a> Cache<'a> {
     #[inline(never)]
     fn keep(&self, request: &Request, output: &[u8], result: &Compiled) -> Option<()> {
         let (hash, key_bytes) = self.digest(request)?;
-        let (figures, output) =
-            ((result.summary, result.statistics), output.get(..result.summary.output_bytes as usize)?);
+        let figures: Figures = (result.summary, result.statistics, result.feedback.strides, result.feedback.streams);
+        let output = output.get(..result.summary.output_bytes as usize)?;
         let mut room = Ring::room_for(key_bytes) + Ring::room_for(size_of_val(&figures));
         room = room.saturating_add(Ring::room_for(output.len()));
         each_table!(result, |table| room = room.saturating_add(Ring::room_for(size_of_val(&**table))));
@@ -166,7 +173,13 @@ impl Key<'_> {
     /// The source comes last, since variants differ before it.
     #[inline(never)]
     fn of(mut self, request: &Request) -> Self {
-        let Request { target, source, previous, bindings, state, pipeline, grants, poll: _ } = request;
+        let Request { target, source, previous, bindings, state, pipeline, feedback, grants, poll: _ } = request;
+        // Without the feature no request with a table succeeds, so it is enough to know that there is one.
+        if cfg!(feature = "feedback") {
+            feedback.hash(&mut self)
+        } else {
+            feedback.is_some().hash(&mut self)
+        }
         (target, state, pipeline, grants, bindings, previous, source).hash(&mut self);
         self
     }

@@ -2,7 +2,9 @@
 //! and the Cargo features of this build.
 
 use crate::api::{DeviceFeatures, MAX_GROUPS, MAX_PATCH_VERTICES, Request, Target, stage_bit, subgroup_operation};
-use crate::api::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS};
+use crate::api::{
+    MAX_EMITTED_VERTICES, MAX_FEEDBACK_BUFFERS, MAX_FEEDBACK_STRIDE, MAX_GEOMETRY_INVOCATIONS, MAX_VERTEX_STREAMS,
+};
 use crate::arena::{self, Context, Error};
 use crate::back::{self, Hardware};
 use crate::front::outputs::MAX_DISTANCES;
@@ -90,6 +92,13 @@ impl Chip<'_> {
         if self.has_geometry() {
             (it.geometry_shader, it.max_geometry_output_vertices) = (true, MAX_EMITTED_VERTICES);
             it.max_geometry_shader_invocations = MAX_GEOMETRY_INVOCATIONS;
+        }
+        if cfg!(feature = "feedback") && self.has(Extras::FEEDBACK) {
+            (it.transform_feedback, it.geometry_streams) =
+                (true, self.has_geometry() && self.has(Extras::VERTEX_STREAMS));
+            it.max_transform_feedback_streams = if it.geometry_streams { MAX_VERTEX_STREAMS } else { 1 };
+            it.max_transform_feedback_buffers = MAX_FEEDBACK_BUFFERS as u32;
+            it.max_transform_feedback_buffer_data_stride = MAX_FEEDBACK_STRIDE;
         }
         if hardware.has_clip_and_cull_distances {
             (it.shader_clip_distance, it.shader_cull_distance) = (true, true);

@@ -70,6 +70,9 @@ fn pipeline<'a>(
     let request = resolved.as_deref().unwrap_or(request);
     let shader = &mut *empty_shader(cx, request)?;
     translate(shader, &request.source, &request.state, request, observer)?;
+    if shader.interface.captured.is_on() {
+        front::feedback::report(cx, &shader.interface.captured, &mut result.feedback)?;
+    }
     #[cfg(feature = "tessellation")]
     stages::lower(shader, request, result, observer)?;
     #[cfg(not(feature = "tessellation"))]
@@ -124,6 +127,10 @@ pub(crate) fn translate(
     observer: &mut impl passes::Observer,
 ) -> arena::Result {
     let Shader { cx, capabilities, interface, program, .. } = shader;
+    // The table is not for a merged earlier stage.
+    if let Some(table) = request.feedback.filter(|_| core::ptr::eq(source, &request.source)) {
+        front::feedback::adopt(cx, table, interface)?;
+    }
     front::translate(cx, capabilities, source, state, interface, program)?;
     observer.after_pass("front end", interface, program);
     if let Some(pipeline) = request.pipeline {

@@ -1,7 +1,7 @@
 //! A result: what to upload, what to program, and what to supply. Each target's page under `docs/` says how the
 //! tables are filled in for it.
 
-use super::{Binding, Stage, Target, topology};
+use super::{Binding, Feedback, Stage, Target, topology};
 use crate::arena::List;
 
 pub const MAX_REGISTER_WRITES: usize = 96;
@@ -33,6 +33,8 @@ pub struct Compiled {
     pub divisors: List<u32, MAX_ATTRIBUTES>,
     /// Where the dynamically indexed arrays went. Those past the capacity of the list are not reported.
     pub arrays: List<ArrayPlacement, MAX_REPORTED_ARRAYS>,
+    /// What transform feedback captures, by slot.
+    pub feedback: Feedback,
 }
 
 impl Compiled {
@@ -52,6 +54,7 @@ impl Compiled {
         self.outputs.clear();
         self.divisors.clear();
         self.arrays.clear();
+        self.feedback.clear();
     }
 }
 

@@ -175,13 +175,15 @@ pub struct DeviceFeatures {
     pub shader_storage_image_array_non_uniform_indexing: bool,
 
     pub geometry_shader: bool,
-    /// It is zero.
-    #[cfg_attr(feature = "std", serde(skip))]
-    pub padding: [u8; 2],
+    pub transform_feedback: bool,
+    pub geometry_streams: bool,
     pub max_geometry_shader_invocations: u32,
     pub max_geometry_output_vertices: u32,
+    pub max_transform_feedback_streams: u32,
+    pub max_transform_feedback_buffers: u32,
+    pub max_transform_feedback_buffer_data_stride: u32,
 
     /// Room to grow into. It is zero.
     #[cfg_attr(feature = "std", serde(skip))]
-    pub reserved: [u8; 20],
+    pub reserved: [u8; 8],
 }

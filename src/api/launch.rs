@@ -1,7 +1,7 @@
 //! A launch: the stages, what is bound to them and the work to do, and the memory that its commands are written to.
 //! `docs/launching.md` is the guide.
 
-use super::{Compiled, Descriptor, Linkage, Stage};
+use super::{Compiled, Descriptor, FeedbackBuffer, Linkage, Stage};
 use crate::arena::List;
 
 pub const MAX_STAGES: usize = 4;
@@ -151,6 +151,8 @@ pub struct Launch<'a> {
     /// In any order, though that of the results is fastest. An unsized array ends with its last element here.
     pub resources: &'a [Bound],
     pub push_constants: &'a [u8],
+    /// By their numbers, up to the last that is in use. With none, a draw captures nothing.
+    pub feedback: &'a [FeedbackBuffer],
     pub work: Work,
 }
 

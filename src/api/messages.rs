@@ -41,6 +41,7 @@ impl Display for Error {
             Subject::Binding => return write!(f, " (set {}, binding {})", number >> 16, number & 0xffff),
             Subject::SpirvId => return write!(f, " (%{number})"),
             Subject::Slot => "slot",
+            Subject::FeedbackBuffer => "feedback buffer",
             Subject::SpirvOpcode => "opcode",
             Subject::SpirvCapability => "capability",
             Subject::SpirvBuiltIn => "built-in",

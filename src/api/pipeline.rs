@@ -136,7 +136,7 @@ impl PipelineState {
 
 /// A file may list only the first entries of an array.
 #[cfg(feature = "std")]
-fn padded<'de, D, T, const N: usize>(from: D) -> core::result::Result<[T; N], D::Error>
+pub(super) fn padded<'de, D, T, const N: usize>(from: D) -> core::result::Result<[T; N], D::Error>
 where
     D: serde::Deserializer<'de>,
     T: serde::Deserialize<'de> + Clone + Default,

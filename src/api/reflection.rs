@@ -1,7 +1,7 @@
 //! What a source declares, before any compile and for any target. A driver checks an untrusted shader against its
 //! layout with it, or builds a binding map.
 
-use super::{MAX_RESOURCES, ResourceKind, Stage};
+use super::{Feedback, MAX_RESOURCES, ResourceKind, Stage};
 use crate::arena::List;
 
 pub const MAX_ENTRY_POINTS: usize = 32;
@@ -32,6 +32,8 @@ pub struct Reflection {
     /// An entry for each scalar or vector. SPIR-V's built-ins are left out.
     pub inputs: List<DeclaredVarying, MAX_DECLARED_VARYINGS>,
     pub outputs: List<DeclaredVarying, MAX_DECLARED_VARYINGS>,
+    /// What SPIR-V's decorations capture.
+    pub feedback: Feedback,
 }
 
 #[cfg(feature = "reflect")]
@@ -44,6 +46,7 @@ impl Reflection {
         self.resources.clear();
         self.inputs.clear();
         self.outputs.clear();
+        self.feedback.clear();
     }
 }
 

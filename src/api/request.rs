@@ -1,7 +1,7 @@
 //! A request: what to compile, where its resources are, the state that changes the code, and what the caller grants.
 //! Zero is a safe default for every field.
 
-use super::PipelineState;
+use super::{Feedback, PipelineState};
 use crate::arena::Poll;
 
 /// The budget of a request that names none.
@@ -92,6 +92,8 @@ pub struct Request<'a> {
     pub state: State,
     /// The formats of the attributes and the colour targets, and the YCbCr conversions. It adds to `state`.
     pub pipeline: Option<&'a PipelineState>,
+    /// What transform feedback captures. It takes the place of SPIR-V's decorations.
+    pub feedback: Option<&'a Feedback>,
     pub grants: Grants,
     pub poll: Option<Poll<'a>>,
 }

@@ -59,6 +59,9 @@ impl Request<'_> {
         require(self.grants.raw_addresses <= 1, "grants.raw_addresses must be 0 or 1")?;
         at_most(self.bindings.map_or(0, <[_]>::len), MAX_BINDINGS, "the binding map has too many entries")?;
         self.pipeline.map_or(Ok(()), |pipeline| pipeline.validate(cx))?;
+        if cfg!(feature = "feedback") {
+            require(self.feedback.is_none_or(|it| it.captures.is_sound()), "feedback.captures has too many entries")?;
+        }
         let earlier_constants = self.previous.map_or(0, |previous| previous.specializations.len());
         let constants = self.source.specializations.len().max(earlier_constants);
         at_most(constants, MAX_SPECIALIZATIONS, "there are too many specialisation constants")

@@ -52,6 +52,8 @@ pub enum Subject {
     SpirvDecoration = 9,
     SpirvExecutionMode = 10,
     SpirvStorageClass = 11,
+    /// The number of a buffer of transform feedback.
+    FeedbackBuffer = 12,
 }
 
 /// The field of the request's grants that is too low.

@@ -1,6 +1,7 @@
 //! Containers of a fixed capacity, which need no arena and never panic.
 
 use super::{Context, Key, Result, faults};
+use core::hash::{Hash, Hasher};
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 
 /// An array for indices that are in range by construction, such as a component or a register. A stray one gets the
@@ -76,6 +77,35 @@ impl<T: Copy + Default, const N: usize> List<T, N> {
     pub fn clear(&mut self) {
         self.iter_mut().for_each(|item| *item = T::default());
         self.count = 0;
+    }
+}
+
+impl<T, const N: usize> List<T, N> {
+    /// Whether the count, which C may have written, is within the capacity. If not, the list reads as empty.
+    pub fn is_sound(&self) -> bool {
+        self.count as usize <= N
+    }
+}
+
+impl<T: Hash, const N: usize> Hash for List<T, N> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.deref().hash(hasher);
+    }
+}
+
+#[cfg(feature = "std")]
+impl<T: serde::Serialize, const N: usize> serde::Serialize for List<T, N> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> core::result::Result<S::Ok, S::Error> {
+        self.deref().serialize(to)
+    }
+}
+
+#[cfg(feature = "std")]
+impl<'de, T: serde::Deserialize<'de> + Copy + Default, const N: usize> serde::Deserialize<'de> for List<T, N> {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> core::result::Result<Self, D::Error> {
+        let (items, mut list) = (Vec::<T>::deserialize(from)?, Self::default());
+        list.assign(&items).ok_or_else(|| serde::de::Error::custom(format!("the list has more than {N} entries")))?;
+        Ok(list)
     }
 }
 

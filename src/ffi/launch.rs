@@ -4,8 +4,8 @@ use super::span::{Span, Writable};
 use super::{CError, CLinkResult, CResult, ErrorCode, Fault, Refusal, claim, invalid_request, target_numbered};
 use crate::Error;
 use crate::api::{
-    Bound, Descriptor, ImageLayout, Launch, MAX_STAGES, ResourceKind, Sampler, Stage, Stream, Target, Uploaded, View,
-    Work, Written,
+    Bound, Descriptor, FeedbackBuffer, ImageLayout, Launch, MAX_STAGES, ResourceKind, Sampler, Stage, Stream, Target,
+    Uploaded, View, Work, Written,
 };
 use core::ffi::c_void;
 
@@ -47,6 +47,9 @@ pub struct CLaunch {
     /// For descriptor tables and constants. The GPU reads it while the launch runs, and no shader may write it.
     pub data: *mut u32,
     pub data_words: usize,
+    /// By their numbers, up to the last that is in use. With none, a draw captures nothing.
+    pub feedback: *const FeedbackBuffer,
+    pub feedback_count: usize,
 }
 
 /// What a launch gives back.
@@ -143,10 +146,12 @@ unsafe fn convert<'a: 's, 's>(
         let (pushed, bytes) = (launch.push_constants.cast(), launch.push_constant_bytes);
         let push_constants = writable.borrow(pushed, bytes, "the push constants are null, or impossibly long")?;
         let resources = borrow_resources(launch, &writable)?;
+        let feedback =
+            writable.borrow(launch.feedback, launch.feedback_count, "the feedback buffers are null or misaligned")?;
         let commands = super::span::lend(launch.commands.cast(), launch.command_words);
         let data = super::span::lend(launch.data.cast(), launch.data_words);
         let stream = Stream { commands, data, data_address: launch.data_address };
-        Ok((Launch { stages, resources, push_constants, work: launch.work }, stream))
+        Ok((Launch { stages, resources, push_constants, feedback, work: launch.work }, stream))
     }
 }
 

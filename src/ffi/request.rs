@@ -2,7 +2,9 @@
 
 use super::Fault;
 use super::span::Writable;
-use crate::api::{Binding, Grants, MAX_BINDINGS, PipelineState, Place, ResourceKind, Specialization, Stage, State};
+use crate::api::{
+    Binding, Feedback, Grants, MAX_BINDINGS, PipelineState, Place, ResourceKind, Specialization, Stage, State,
+};
 use crate::{Poll, Request, Source, Target};
 use core::ffi::{c_char, c_int, c_void};
 use core::mem::{MaybeUninit, offset_of};
@@ -49,6 +51,8 @@ pub struct CRequest {
     pub poll_data: *mut c_void,
     /// The formats of the attributes and the colour targets, and the YCbCr conversions, or null. It adds to `state`.
     pub pipeline: *const PipelineState,
+    /// What transform feedback captures, or null. It takes the place of SPIR-V's decorations.
+    pub feedback: *const Feedback,
 }
 
 /// No request will grow past this, so a larger size is garbage and is not followed.
@@ -69,6 +73,8 @@ pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) 
         let bindings = borrow_bindings(request, writable)?;
         let given = usize::from(!request.pipeline.is_null());
         let pipeline = writable.borrow(request.pipeline, given, "the pipeline's state is misaligned")?.first();
+        let given = usize::from(!request.feedback.is_null());
+        let feedback = writable.borrow(request.feedback, given, "the feedback table is misaligned")?.first();
         Ok(Request {
             target: if request.target == 0 { Target::None } else { super::target_numbered(request.target)? },
             source,
@@ -76,6 +82,7 @@ pub(super) unsafe fn convert<'a>(request: *const CRequest, writable: &Writable) 
             bindings: (!request.bindings.is_null()).then_some(bindings),
             state: request.state,
             pipeline,
+            feedback,
             grants: request.grants,
             poll: request.poll.map(|function| Poll::from_raw(function, request.poll_data)),
         })

@@ -6,6 +6,7 @@ mod addresses;
 mod bitcasts;
 #[cfg(feature = "builder")]
 pub mod builder;
+pub mod feedback;
 pub mod floats;
 pub mod outputs;
 #[cfg(feature = "reflect")]
@@ -73,5 +74,8 @@ pub fn translate<'a>(
         _ => Err(cx.unsupported(NO_FRONT_END))?,
     }
     cx.set_position(Position::default());
+    if builder.interface.captured.is_on() {
+        feedback::check_stage(&builder)?;
+    }
     builder.finish(program)
 }

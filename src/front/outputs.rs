@@ -8,8 +8,8 @@
 
 use super::floats::compare;
 use crate::api::{ResourceKind, Stage, State, SupplyKind, alpha_test, slot, state_flag};
-use crate::arena::{Context, ErrorCode, Result, Vec};
-use crate::ir::{Builder, Flags, Inst, Interpolation, IoAddress, Op, Sampling, Value, VectorLayout};
+use crate::arena::{Context, ErrorCode, Result, Subject, Vec};
+use crate::ir::{Builder, CapturedWord, Flags, Inst, Interpolation, IoAddress, Op, Sampling, Value, VectorLayout};
 
 /// The position that user clip planes are measured against. This slot number never leaves the front end.
 pub const CLIP_VERTEX: u32 = 63;
@@ -36,11 +36,16 @@ pub struct Outputs<'a> {
     pub broadcast_color: bool,
     /// A bit for each slot that other shaders must compute alike.
     invariant: u128,
+    /// The stream that the vertex goes to.
+    stream: u32,
+    /// By packed address, a bit for each stream that captures it. Empty without transform feedback.
+    capturing_streams: Vec<'a, u8>,
 }
 
 impl<'a> Outputs<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Self { values: Vec::filled(cx, slot::COUNT * 4, Value::NONE), broadcast_color: false, invariant: 0 }
+        let (values, capturing_streams) = (Vec::filled(cx, slot::COUNT * 4, Value::NONE), Vec::new(cx));
+        Self { values, broadcast_color: false, invariant: 0, stream: 0, capturing_streams }
     }
 
     /// Gives a declared component its final value, which is a word.
@@ -68,9 +73,10 @@ impl<'a> Outputs<'a> {
 
     /// Emits a vertex of a geometry shader, with all of the outputs that it declares.
     #[inline(never)]
-    pub fn emit_vertex(&mut self, b: &mut Builder, state: &State) -> Result {
+    pub fn emit_vertex(&mut self, b: &mut Builder, state: &State, stream: u32) -> Result {
         let own_distances = b.interface.clip_distances;
-        b.emit_vertex(|b| self.write(b, state))?;
+        self.stream = stream;
+        b.emit_vertex(stream, |b| self.write(b, state))?;
         // User clip planes have added theirs, and will again for the next vertex.
         b.interface.clip_distances = own_distances;
         b.cx.check()
@@ -89,14 +95,27 @@ impl<'a> Outputs<'a> {
             if *words == [Value::NONE; 4] || slot == CLIP_VERTEX {
                 continue;
             }
-            if stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS) {
-                let flags = if self.invariant.unbounded_shr(slot) & 1 != 0 { Flags::INVARIANT } else { Flags::empty() };
-                for (component, &value) in (0..).zip(words).filter(|(_, value)| value.is_some()) {
-                    b.emit(Inst::new(Op::Output, [value]).with_io(IoAddress { slot, component }).with_flags(flags));
+            let is_read = stage == Stage::Fragment || is_linked(state, slot, RASTERIZER_READS);
+            let flags = if self.invariant.unbounded_shr(slot) & 1 != 0 { Flags::INVARIANT } else { Flags::empty() };
+            for (component, &value) in (0..).zip(words).filter(|(_, value)| value.is_some()) {
+                let at = IoAddress { slot, component };
+                if self.is_sent(at, is_read) {
+                    b.emit(Inst::new(Op::Output, [value]).with_io(at).with_flags(flags));
                 }
             }
         }
         b.cx.check()
+    }
+
+    /// A vertex has what its stream captures. In stream 0 it also has what `is_read` later, unless that is another stream's.
+    #[inline]
+    fn is_sent(&self, at: IoAddress, is_read: bool) -> bool {
+        if !cfg!(feature = "feedback") {
+            return is_read;
+        }
+        let streams = self.capturing_streams.get(at.pack()).copied().unwrap_or(0);
+        let is_rasterized = streams == 0 || RASTERIZER_READS.unbounded_shr(at.slot) & 1 != 0;
+        streams.unbounded_shr(self.stream) & 1 != 0 || self.stream == 0 && is_read && is_rasterized
     }
 
     fn get_or_zero(&mut self, b: &mut Builder, address: u32) -> Value {
@@ -113,6 +132,7 @@ impl<'a> Outputs<'a> {
         for component in 0..4 {
             self.declare(b, IoAddress { slot: slot::POSITION, component });
         }
+        let own_distances = b.interface.clip_distances;
         // A shader's own clip distances take the place of the planes.
         if state.clip_planes != 0 && b.interface.clip_distances == 0 {
             self.clip_against_planes(b, state.clip_planes)?;
@@ -120,6 +140,76 @@ impl<'a> Outputs<'a> {
         for distance in 0..b.interface.clip_distances + b.interface.cull_distances {
             self.get_or_zero(b, slot::CLIP_DISTANCE * 4 + distance);
         }
+        if b.interface.captured.is_on() {
+            self.keep_captured(
+                b,
+                &state.for_outputs_of(b.interface.stage),
+                b.interface.clip_distances - own_distances,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Gives each captured word a value. User clip planes have put so many distances before the shader's own.
+    #[inline(never)]
+    fn keep_captured(&mut self, b: &mut Builder, state: &State, added_distances: u32) -> Result {
+        b.cx.spend(b.interface.captured.words.len() / 2)?;
+        if !core::mem::replace(&mut b.interface.captured.is_settled, true) {
+            self.settle_captured(b, state, added_distances)?;
+        }
+        if let Some(stand_in) = b.interface.captured.clip_vertex_slot.map(u32::from) {
+            for component in 0..4 {
+                self.values[stand_in * 4 + component] = self.values[CLIP_VERTEX * 4 + component];
+            }
+        }
+        self.capturing_streams.resize(CLIP_VERTEX * 4, 0);
+        for index in b.interface.captured.words.keys() {
+            let word = b.interface.captured.words[index];
+            self.declare(b, word.address);
+            self.capturing_streams[word.address.pack()] |= 1 << b.interface.captured.stream_of(&word);
+        }
+        b.cx.check()
+    }
+
+    /// Moves the captured words to where the outputs will be. A built-in that is never written is not captured, since
+    /// a value for it would change what the rasteriser does.
+    fn settle_captured(&self, b: &mut Builder, state: &State, added_distances: u32) -> Result {
+        let (cx, captured, mut kept) = (b.cx, &mut b.interface.captured, 0);
+        let is_free = |slot: u32, words: &[CapturedWord]| {
+            self.values.slice(slot * 4..slot * 4 + 4) == [Value::NONE; 4]
+                && !state.is_linked_to(slot)
+                && words.iter().all(|word| word.address.slot != slot)
+        };
+        if captured.words.iter().any(|word| word.address.slot == CLIP_VERTEX) {
+            cx.spend(captured.words.len())?;
+            let free = (slot::GENERIC..slot::FRONT_COLOR).rfind(|&slot| is_free(slot, &captured.words));
+            let free =
+                free.ok_or_else(|| cx.over_limit("no varying is free to capture the clip vertex", slot::FRONT_COLOR))?;
+            captured.clip_vertex_slot = Some(free as u8);
+            b.interface.output_names[free] = b.interface.output_names[CLIP_VERTEX];
+        }
+        for index in captured.words.keys() {
+            let mut word = captured.words[index];
+            match word.address.slot {
+                CLIP_VERTEX => word.address.slot = captured.clip_vertex_slot.unwrap_or(0).into(),
+                slot::CLIP_DISTANCE..slot::POSITION => {
+                    word.address = IoAddress::unpack(word.address.pack() + added_distances)
+                }
+                slot::POINT_COORD.. => {
+                    let cause = "a capture names a slot that no vertex has";
+                    return Err(cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Slot, word.address.slot));
+                }
+                _ => {}
+            }
+            let was_distance = (slot::CLIP_DISTANCE..slot::POSITION).contains(&captured.words[index].address.slot);
+            let is_lost = was_distance && word.address.slot >= slot::POSITION;
+            if word.address.slot <= slot::FOG || self.values[word.address.pack()].is_some() && !is_lost {
+                captured.unread_slots |=
+                    u64::from(!is_linked(state, word.address.slot, RASTERIZER_READS)) << word.address.slot;
+                (captured.words[kept], kept) = (word, kept + 1);
+            }
+        }
+        captured.words.truncate(kept);
         Ok(())
     }
 

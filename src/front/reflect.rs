@@ -46,6 +46,9 @@ fn read<'a>(cx: &'a Context<'a>, request: &Request, out: &mut Reflection) -> Res
         #[cfg(not(all(feature = "spirv", feature = "tgsi")))]
         _ => return Err(cx.unsupported(super::NO_FRONT_END)),
     }
+    if interface.captured.is_on() {
+        super::feedback::report(cx, &interface.captured, &mut out.feedback)?;
+    }
     if interface.stage == Stage::Compute && !interface.is_size_supplied {
         out.workgroup_size = interface.workgroup_size;
     }

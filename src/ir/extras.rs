@@ -7,7 +7,7 @@ use bitflags::bitflags;
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Extras: u8 {
+    pub struct Extras: u16 {
         /// [`Op::Clock`] 0.
         const WAVE_CLOCK = 1 << 0;
         /// [`Op::Clock`] 1.
@@ -22,6 +22,10 @@ bitflags! {
         const SUPPLIED_GROUP_SIZE = 1 << 5;
         /// [`Stage::Geometry`](crate::api::Stage).
         const GEOMETRY = 1 << 6;
+        /// [`Interface::captured`](super::Interface).
+        const FEEDBACK = 1 << 7;
+        /// An `EmitVertex` or a feedback buffer of another stream than 0.
+        const VERTEX_STREAMS = 1 << 8;
     }
 }
 
@@ -69,6 +73,8 @@ impl Builder<'_, '_> {
                 Extras::POST_DEPTH_COVERAGE => "the chip has no post-depth coverage",
                 Extras::STENCIL_EXPORT => "the chip has no stencil export",
                 Extras::GEOMETRY => "the back end of this chip has no geometry shaders",
+                Extras::FEEDBACK if cfg!(feature = "feedback") => "the back end of this chip has no transform feedback",
+                Extras::VERTEX_STREAMS if cfg!(feature = "feedback") => "the chip has no vertex streams",
                 _ => "the chip has no workgroup size that is given at launch",
             });
         }

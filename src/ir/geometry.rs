@@ -1,7 +1,7 @@
 //! What a geometry shader declares, how it emits, and what its lowering must know of a chip.
 
 use super::{Builder, Extras, Inst, IoAddress, Op, Preloaded, Tessellator, Type, Value, Variable, VariableId};
-use crate::api::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS};
+use crate::api::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS, MAX_VERTEX_STREAMS};
 use crate::arena::{Context, Result};
 
 /// A triangle with its three neighbours.
@@ -17,7 +17,9 @@ pub struct Geometry {
     pub invocations: u8,
     /// The most that one invocation emits.
     pub max_vertices: u16,
-    /// While a front end runs: the variable that counts them.
+    /// It may emit to other streams than 0.
+    pub has_streams: bool,
+    /// While a front end runs: the variable that counts its vertices, with a component for each stream.
     pub counter: VariableId,
     /// Once it is lowered: the bytes from one input vertex to the next in shared memory.
     pub input_stride: u16,
@@ -82,22 +84,31 @@ impl Builder<'_, '_> {
     }
 
     /// Emits the vertex that `write_outputs` gives, unless the invocation has reached its declared maximum.
-    pub fn emit_vertex(&mut self, write_outputs: impl FnOnce(&mut Self) -> Result) -> Result {
+    pub fn emit_vertex(&mut self, stream: u32, write_outputs: impl FnOnce(&mut Self) -> Result) -> Result {
+        if !self.has_stream(stream) {
+            return self.cx.check();
+        }
+        let streams = if self.interface.geometry.has_streams { MAX_VERTEX_STREAMS } else { 1 };
         if self.interface.geometry.counter.is_none() {
             self.interface.geometry.counter =
-                self.variable(Variable { ty: Type::Word, width: 1, length: 1, source_id: 0 });
+                self.variable(Variable { ty: Type::Word, width: streams as u8, length: 1, source_id: 0 });
         }
         let Geometry { counter, max_vertices, .. } = self.interface.geometry;
-        let number = self.load_variable(counter, 0, Value::NONE);
-        let has_room = self.with_word(Op::ULt, number, max_vertices.into());
+        let number = self.load_variable(counter, stream, Value::NONE);
+        let mut emitted = number;
+        for other in (0..streams).filter(|&other| other != stream) {
+            let theirs = self.load_variable(counter, other, Value::NONE);
+            emitted = self.iadd(emitted, theirs);
+        }
+        let has_room = self.with_word(Op::ULt, emitted, max_vertices.into());
         let is_sure = self.program.constant(has_room) == Some(1);
         if !is_sure {
             self.begin_if(has_room);
         }
         write_outputs(self)?;
-        self.emit(Inst::new(Op::EmitVertex, [number]));
+        self.emit(Inst::new(Op::EmitVertex, [number]).with_index(stream));
         let next = self.with_word(Op::IAdd, number, 1);
-        self.store_variable(counter, 0, Value::NONE, next);
+        self.store_variable(counter, stream, Value::NONE, next);
         if !is_sure {
             self.end_if();
         }
@@ -105,9 +116,24 @@ impl Builder<'_, '_> {
     }
 
     /// Each point is a primitive of its own already.
-    pub fn end_primitive(&mut self) {
-        if self.interface.geometry.output_corners > 1 {
-            self.emit(Inst::new(Op::EndPrimitive, []));
+    pub fn end_primitive(&mut self, stream: u32) {
+        if self.has_stream(stream) && self.interface.geometry.output_corners > 1 {
+            self.emit(Inst::new(Op::EndPrimitive, []).with_index(stream));
         }
+    }
+
+    /// A stream that neither an output nor a buffer names has nothing to emit. One that the chip lacks is an error.
+    fn has_stream(&self, stream: u32) -> bool {
+        if stream == 0 {
+            return true;
+        } else if !cfg!(feature = "feedback") {
+            self.cx.unsupported("vertex streams, in a build without transform feedback");
+        } else if stream >= MAX_VERTEX_STREAMS {
+            self.cx.over_limit("too many vertex streams", MAX_VERTEX_STREAMS);
+        } else {
+            self.require(Extras::VERTEX_STREAMS);
+            return self.interface.geometry.has_streams;
+        }
+        false
     }
 }

@@ -1,6 +1,6 @@
 //! What lasts from the front end to the back end: the stage, its resources and its variables.
 
-use super::{EmittedWord, FloatModes, Geometry, Inst, Op, TexelFormat, Traits, Type};
+use super::{Captured, EmittedWord, FloatModes, Geometry, Inst, Op, TexelFormat, Traits, Type};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table, Vec};
 
@@ -142,6 +142,7 @@ pub struct Interface<'a> {
     pub geometry: Geometry,
     /// Of a lowered geometry shader, in the order of their addresses.
     pub emitted: Vec<'a, EmittedWord>,
+    pub captured: Captured<'a>,
 }
 
 impl<'a> Interface<'a> {
@@ -175,6 +176,7 @@ impl<'a> Interface<'a> {
             tessellation: Tessellation::default(),
             geometry: Geometry::default(),
             emitted: Vec::new(cx),
+            captured: Captured::new(cx),
         }
     }
 

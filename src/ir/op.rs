@@ -404,10 +404,10 @@ ops! {
     }
 
     geometry_ops {
-        /// The `Output`s before it are the invocation's vertex `number`, which is below the declared maximum.
-        EmitVertex(number) EFFECT;
-        /// The next vertex starts a strip.
-        EndPrimitive() EFFECT;
+        /// The `Output`s before it are vertex `number` of a stream. All streams together keep to the declared maximum.
+        EmitVertex(number) [Index] EFFECT;
+        /// The stream's next vertex starts a strip.
+        EndPrimitive() [Index] EFFECT;
         /// What lowering makes of an `Output`: the word at byte `offset + address` of the invocation's part of a ring.
         StoreEmitted(address, value) [Offset] EFFECT;
         /// Lowering ends each invocation with this.

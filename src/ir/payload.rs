@@ -36,6 +36,11 @@ impl Inst {
         Self { imm: index, ..self }
     }
 
+    /// Of an `EmitVertex` or an `EndPrimitive`.
+    pub fn stream(&self) -> u32 {
+        self.index()
+    }
+
     /// The words of a `NewArray`.
     pub fn length(&self) -> u32 {
         self.imm

@@ -150,7 +150,8 @@ pub fn execute(case: &Case, engine: Engine, options: &Options) -> Result<Vec<Out
     let source =
         Source { bytes: &bytes, stage: case.stage.into(), specializations: &specializations, entry_point: b"" };
     let state = State { wave_size: case.subgroup_size().unwrap_or(options.state.wave_size), ..options.state };
-    let request = Request { source, state, grants: options.grants, ..Request::default() };
+    let request =
+        Request { source, state, feedback: case.feedback.as_deref(), grants: options.grants, ..Request::default() };
     let sees_subgroup = case.needs.iter().any(|tag| tag == "subgroup");
     let runs = case.runs.iter().map(|run| Run { alone: run.alone || sees_subgroup, ..run.clone() });
     execute_request(request, engine, options.capabilities, runs.collect())

@@ -79,6 +79,26 @@ pub struct Emitted {
     pub vertex: Vertex,
 }
 
+/// The whole primitives of strips whose vertices each say whether they start one. Every other triangle has its last two
+/// vertices swapped, so that all wind alike and the first provokes, as Vulkan has it.
+pub fn assemble_strips<V: Clone>(vertices: impl IntoIterator<Item = (bool, V)>, corners: usize) -> Vec<Vec<V>> {
+    let (mut primitives, mut strip) = (Vec::new(), Vec::new());
+    for (starts_strip, vertex) in vertices {
+        if starts_strip {
+            strip.clear();
+        }
+        strip.push(vertex);
+        if let Some(first) = strip.len().checked_sub(corners) {
+            let mut primitive = strip[first..].to_vec();
+            if corners == 3 && first % 2 == 1 {
+                primitive.swap(1, 2);
+            }
+            primitives.push(primitive);
+        }
+    }
+    primitives
+}
+
 /// What waves take, in two measures, so that neither a stall nor a low occupancy can hide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cycles {

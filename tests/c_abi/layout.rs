@@ -43,12 +43,12 @@ fn structs_keep_their_layout() {
         CSource as kshade_source, 56 {
             bytes 0 length 8 entry_point 16 entry_point_length 24 specializations 32 specialization_count 40 stage 48
         }
-        CRequest as kshade_request, 352 {
+        CRequest as kshade_request, 360 {
             size 0 target 4 source 8 previous 64 bindings 120 binding_count 128 state 136 grants 264 poll 328
-            poll_data 336 pipeline 344
+            poll_data 336 pipeline 344 feedback 352
         }
-        CReflectResult as kshade_reflect_result, 33172 { size 0 error 4 reflection 192 }
-        Reflection as kshade_reflection, 32980 {
+        CReflectResult as kshade_reflect_result, 34232 { size 0 error 4 reflection 192 }
+        Reflection as kshade_reflection, 34040 {
             entry_point 0 workgroup_size 4 push_constant_offset 16 push_constant_bytes 20 entry_points 64
         }
         EntryPoint as kshade_entry_point, 132 { stage 0 name 4 }
@@ -72,10 +72,10 @@ fn structs_keep_their_layout() {
         }
         Position as kshade_position, 12 { word 0 line 4 column 8 }
         CError as kshade_error, 188 { code 0 subject 4 number 8 position 12 cause 24 grant 152 }
-        CResult as kshade_result, 32992 { size 0 error 4 reserved 192 compiled 576 }
-        Compiled as kshade_compiled, 32416 {
+        CResult as kshade_result, 34048 { size 0 error 4 reserved 192 compiled 576 }
+        Compiled as kshade_compiled, 33472 {
             summary 0 statistics 192 registers 256 supplies 1796 resources 7944 inputs 30476 outputs 30992
-            divisors 31508 arrays 31640
+            divisors 31508 arrays 31640 feedback 32412
         }
         Summary as kshade_summary, 152 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
@@ -98,8 +98,11 @@ fn structs_keep_their_layout() {
         DeviceFeatures as kshade_device_features, 220 {
             max_vertex_input_attributes 0 subgroup_size 64 subgroup_quad_operations_in_all_stages 84
             shader_storage_image_array_non_uniform_indexing 188 geometry_shader 189
-            max_geometry_shader_invocations 192 max_geometry_output_vertices 196
+            max_geometry_shader_invocations 192 max_geometry_output_vertices 196 max_transform_feedback_buffer_data_stride 208
         }
+        Feedback as kshade_feedback, 1060 { strides 0 streams 16 captures 32 }
+        Capture as kshade_capture, 8 { output 0 first_component 1 components 2 buffer 3 offset 4 }
+        FeedbackBuffer as kshade_feedback_buffer, 32 { range 0 counter 16 offset 24 resumes 28 }
         CacheCounts as kshade_cache_counts, 8 { hits 0 misses 4 }
         CBuilder as kshade_builder, 16 { buffer 0 bytes 8 }
         Value as kshade_value, 8 { call 0 check 4 }
@@ -142,6 +145,7 @@ fn errors_keep_their_numbers() {
         Subject::SpirvDecoration KSHADE_SUBJECT_SPIRV_DECORATION
         Subject::SpirvExecutionMode KSHADE_SUBJECT_SPIRV_EXECUTION_MODE
         Subject::SpirvStorageClass KSHADE_SUBJECT_SPIRV_STORAGE_CLASS
+        Subject::FeedbackBuffer KSHADE_SUBJECT_FEEDBACK_BUFFER
     };
     hold_in_both_languages("numbers.c", &codes.chain(subjects).collect::<Vec<_>>());
 }

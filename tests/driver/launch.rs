@@ -63,8 +63,13 @@ impl Parts {
     }
 
     fn launch(&self, stages: &[Uploaded]) -> Result<Written, Error> {
-        let launch =
-            Launch { stages, resources: &self.resources, push_constants: &self.push_constants, work: self.work };
+        let launch = Launch {
+            stages,
+            resources: &self.resources,
+            push_constants: &self.push_constants,
+            feedback: &[],
+            work: self.work,
+        };
         let ([mut commands, mut data], mut written) =
             (self.room.map(|words| vec![UNTOUCHED; words]), Written::default());
         let mut stream = Stream { commands: &mut commands, data: &mut data, data_address: DATA_ADDRESS };

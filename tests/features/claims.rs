@@ -61,6 +61,17 @@ fn writes(ty: &str, decorations: &str, value: &str) -> String {
     format!("Store (Variable Output*{ty} Output {decorations}) {value}; {COPY}")
 }
 
+/// Captures an output to one buffer.
+pub fn captures(buffer: u32, stride: u32) -> String {
+    let decorations = format!("[Location 1] [XfbBuffer {buffer}] [XfbStride {stride}] [Offset 0]");
+    format!("Capability TransformFeedback; ExecutionMode %main Xfb; {}", writes("%uint", &decorations, "%x"))
+}
+
+/// Captures from a geometry shader, which emits to one stream.
+pub fn emits_to(stream: u32) -> String {
+    format!("Capability GeometryStreams; {}; EmitStreamVertex #{stream}", captures(0, 4))
+}
+
 /// Writes so many distances of a kind.
 pub fn distances(kind: &str, count: u32) -> String {
     let values = vec!["%f"; count as usize].join(" ");
@@ -100,6 +111,8 @@ fn stages() -> Claims {
     let layered = |built_in| writes("%uint", &format!("[BuiltIn {built_in}]"), "%x");
     vec![
         claim("geometryShader", Geom, "geometry", COPY),
+        claim("transformFeedback", Vert, "transform feedback", captures(0, 4)),
+        claim("geometryStreams", Geom, "geometry|streams|transform feedback", emits_to(1)),
         claim("tessellationShader", Tesc, "tessellation", COPY),
         claim(
             "shaderTessellationAndGeometryPointSize",

@@ -1,6 +1,6 @@
 //! A shader at each limit compiles, and one a step past it is refused.
 
-use crate::claims::distances;
+use crate::claims::{captures, distances, emits_to};
 use crate::probe::Probe;
 use crate::{assert_none, by_name, chips, subgroups};
 use kshade::api::{Launch, Uploaded, Work};
@@ -21,7 +21,7 @@ const fn limit(name: &'static str, step: u32, probe: fn(&DeviceFeatures, u32, us
     Limit { name, step, probe }
 }
 
-pub const ALL: [Limit; 13] = [
+pub const ALL: [Limit; 16] = [
     limit("maxVertexInputAttributes", 1, |_, count, _| {
         Probe::whole(Vert, "attribute|location", sum_of_inputs(count, "[BuiltIn Position]"))
     }),
@@ -39,6 +39,12 @@ pub const ALL: [Limit; 13] = [
     limit("maxGeometryOutputVertices", 1, |_, count, _| {
         Probe::new(Geom, "geometry", &format!("ExecutionMode %main OutputVertices {count}; {COPY}"))
     }),
+    limit("maxTransformFeedbackStreams", 1, |_, count, _| match count {
+        1 => Probe::new(Vert, "feedback", &captures(0, 4)),
+        _ => Probe::new(Geom, "geometry|streams", &emits_to(count - 1)),
+    }),
+    limit("maxTransformFeedbackBuffers", 1, |_, count, _| Probe::new(Vert, "feedback", &captures(count - 1, 4))),
+    limit("maxTransformFeedbackBufferDataStride", 4, |_, bytes, _| Probe::new(Vert, "feedback", &captures(0, bytes))),
     limit("maxClipDistances", 1, |_, count, _| with_distances(count, 0)),
     limit("maxCullDistances", 1, |_, count, _| with_distances(0, count)),
     limit("maxCombinedClipAndCullDistances", 1, |_, count, _| with_distances(count / 2, count.div_ceil(2))),

@@ -5,7 +5,8 @@
     feature = "nv50",
     feature = "subgroups",
     feature = "float64",
-    feature = "geometry"
+    feature = "geometry",
+    feature = "feedback"
 ))]
 
 use crate::{by_name, chips};

@@ -31,7 +31,12 @@ fn limits_and_misuses_are_named() {
         (points(257, ""), None, Limit, "too many vertices"),
         (points(1, "PROPERTY GS_INVOCATIONS 33---"), None, Limit, "too many invocations"),
         (points(256, &wide), None, Limit, "too many components"),
-        (points(1, "EMIT IMM[0].yyyy"), None, Unsupported, "vertex streams"),
+        (
+            points(1, "EMIT IN[0][0].xxxx").replace("IMM[0] ", "DCL IN[][0], GENERIC[0]\nIMM[0] "),
+            None,
+            InvalidSource,
+            "not a constant",
+        ),
         (geometry("QUADS", "POINTS", 1, ""), None, InvalidSource, "cannot have this value"),
         (
             "VERT\nIMM[0] UINT32 {0, 0, 0, 0}\nEMIT IMM[0].xxxx\nEND".into(),

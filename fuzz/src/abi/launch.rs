@@ -152,6 +152,8 @@ pub fn check(choices: &mut Choices) -> Result<()> {
             command_words,
             data: data.as_mut_ptr(),
             data_words,
+            feedback: std::ptr::null(),
+            feedback_count: 0,
         };
         // SAFETY: zero is a value of each field, and each buffer has the length that is passed.
         let mut result = CLaunchResult { size: size_of::<CLaunchResult>() as u32, ..unsafe { mem::zeroed() } };

@@ -70,5 +70,6 @@ pub fn c_request(request: &Request) -> CRequest {
         poll: None,
         poll_data: ptr::null_mut(),
         pipeline: request.pipeline.map_or(ptr::null(), ptr::from_ref),
+        feedback: request.feedback.map_or(ptr::null(), ptr::from_ref),
     }
 }

@@ -3,8 +3,8 @@
 
 use super::Job;
 use crate::api::{
-    MAX_GROUPS, MAX_STAGES, MAX_SUPPLIED_GROUP_LANES, ResourceKind, Stage, Target, UPLOAD_ALIGNMENT, Uploaded,
-    WORKSPACE_ALIGNMENT, launch_step, topology,
+    Feedback, MAX_FEEDBACK_BUFFERS, MAX_GROUPS, MAX_STAGES, MAX_SUPPLIED_GROUP_LANES, ResourceKind, Stage, Target,
+    UPLOAD_ALIGNMENT, Uploaded, WORKSPACE_ALIGNMENT, launch_step, topology,
 };
 use crate::arena::{Context, ErrorCode, Result, Subject};
 
@@ -51,7 +51,34 @@ pub fn launch(job: &Job, workspace_bytes: u64) -> Result {
             resources(job, stage)?;
         }
     }
+    if !job.launch.feedback.is_empty() {
+        feedback(job)?;
+    }
     if job.is_dispatch() { dispatch(job) } else { draw(job) }
+}
+
+fn feedback(job: &Job) -> Result {
+    let (cx, used, given) = (job.cx, job.feedback().map_or(0, Feedback::buffers), job.launch.feedback.len());
+    cx.require(
+        used != 0,
+        "the launch has feedback buffers, and its last stage before the rasteriser captures nothing",
+    )?;
+    cx.require(given <= MAX_FEEDBACK_BUFFERS, "the launch has too many feedback buffers")?;
+    for number in (0..MAX_FEEDBACK_BUFFERS as u32).filter(|number| used >> number & 1 != 0) {
+        let cause = match job.launch.feedback.get(number as usize).filter(|it| it.range.address != 0) {
+            None => "the launch lacks a feedback buffer",
+            Some(it) if !is_aligned(it.range.address | it.counter | u64::from(it.offset), 4) => {
+                "a feedback buffer, its offset or its counter is not aligned to a word"
+            }
+            Some(it) if it.range.bytes > u32::MAX.into() => "a feedback buffer must be shorter than 4 GiB",
+            Some(it) if it.offset > it.bytes() => "a feedback buffer's offset is past its end",
+            Some(it) if it.resumes > 1 => "a feedback buffer's `resumes` is not 0 or 1",
+            Some(it) if it.resumes == 1 && it.counter == 0 => "a feedback buffer resumes, and has no counter",
+            Some(_) => continue,
+        };
+        return Err(cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::FeedbackBuffer, number));
+    }
+    Ok(())
 }
 
 fn upload(cx: &Context, stage: &Uploaded, is_first: bool) -> Result {

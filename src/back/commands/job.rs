@@ -3,8 +3,9 @@
 
 use super::Writer;
 use crate::api::{
-    Binding, Bound, Descriptor, Format, Launch, NO_BINDING, Range, RegisterWrite, Resource, ResourceKind, Sampler,
-    Stage, Summary, Supply, SupplyKind, Target, UPLOAD_ALIGNMENT, Uploaded, View, Work, launch_step,
+    Binding, Bound, Descriptor, Feedback, FeedbackBuffer, Format, Launch, MAX_FEEDBACK_BUFFERS, NO_BINDING, Range,
+    RegisterWrite, Resource, ResourceKind, Sampler, Stage, Summary, Supply, SupplyKind, Target, UPLOAD_ALIGNMENT,
+    Uploaded, View, Work, launch_step,
 };
 use crate::arena::{Context, ErrorCode, Failed, Result, Subject};
 use crate::back::descriptors;
@@ -45,6 +46,24 @@ impl<'j> Job<'j> {
     #[cfg_attr(not(feature = "gfx10"), expect(dead_code))]
     pub fn geometry(&self) -> Option<&'j Summary> {
         self.stages().iter().map(|it| &it.result.summary).find(|it| it.stage.is_geometry())
+    }
+
+    /// The stage whose outputs transform feedback would capture: the last before the rasteriser.
+    pub fn last_vertex_stage(&self) -> &'j Uploaded<'j> {
+        self.stages().iter().rfind(|it| it.result.summary.stage != Stage::Fragment).unwrap_or(self.first)
+    }
+
+    /// That stage's table, if the draw captures. The launch then has a sound buffer for each that is in use.
+    pub fn feedback(&self) -> Option<&'j Feedback> {
+        (cfg!(feature = "feedback") && !self.launch.feedback.is_empty())
+            .then(|| &self.last_vertex_stage().result.feedback)
+    }
+
+    /// The buffers that the draw captures to, each with its number.
+    #[allow(dead_code, reason = "a build may have no family that captures")]
+    pub fn feedback_buffers(&self) -> impl Iterator<Item = (u32, &'j FeedbackBuffer)> + Clone + use<'j> {
+        let used = self.feedback().map_or(0, Feedback::buffers);
+        (0..MAX_FEEDBACK_BUFFERS as u32).zip(self.launch.feedback).filter(move |(number, _)| used >> number & 1 != 0)
     }
 
     pub fn is_dispatch(&self) -> bool {

@@ -23,6 +23,7 @@ pub fn json(name: &str, binary: &Binary) -> Value {
         "outputs": *result.outputs,
         "divisors": *result.divisors,
         "arrays": *result.arrays,
+        "feedback": result.feedback,
         "target": result.summary.target.to_string(),
     });
     let columns = stats::COLUMNS.map(String::from).into_iter().zip(stats::row(name, result));

@@ -18,6 +18,8 @@ pub struct Keys {
     pub stage: Stage,
     inputs: BTreeSet<u32>,
     buffers: Vec<Binding>,
+    /// Those of the feedback buffers and their counters.
+    captures: Vec<String>,
     is_tgsi: bool,
 }
 
@@ -26,7 +28,10 @@ impl Keys {
         // A vertex shader that is merged with a control shader reads the same run.
         let mut keys = job.previous.as_deref().map_or(Ok(Self::default()), Self::of)?;
         let found = check::with_ir(&job.request(), false, Options::default().capabilities, &mut (), |shader, ()| {
-            let Interface { stage, input_names, resources, .. } = &shader.interface;
+            let Interface { stage, input_names, resources, captured, .. } = &shader.interface;
+            let used = (0..).zip(captured.strides.0).filter(|&(_, stride)| stride != 0);
+            keys.captures =
+                used.flat_map(|(buffer, _)| [case::feedback_key(buffer), case::counter_key(buffer)]).collect();
             keys.stage = *stage;
             keys.inputs
                 .extend(input_names.0.iter().filter(|&&name| name != Interface::UNNAMED).map(|&it| u32::from(it)));
@@ -52,8 +57,11 @@ impl Keys {
     }
 
     pub fn require_buffer(&self, key: &str) -> Result<()> {
-        let is_known = case::fixed_address(key).is_some() || self.buffers.iter().any(|it| names(key, it));
-        let known: BTreeSet<_> = self.buffers.iter().map(|it| self.first_key(it)).collect();
+        let is_known = case::fixed_address(key).is_some()
+            || self.buffers.iter().any(|it| names(key, it))
+            || self.captures.iter().any(|it| it == key);
+        let known: BTreeSet<_> =
+            self.buffers.iter().map(|it| self.first_key(it)).chain(self.captures.clone()).collect();
         let key = key.escape_debug();
         ensure!(is_known, "--buffer {key}: the shader uses no such buffer; it uses {}", choices(known));
         Ok(())

@@ -105,6 +105,8 @@ impl Pipeline {
             Ok(self.selection.apply(Job { stage, ..Job::new(ShaderFile::read(path)?, &self.settings) }))
         };
         let mut jobs = self.files.iter().zip(stages).map(job).collect::<Result<Vec<_>>>()?;
+        let capturing = stages.iter().rposition(|&stage| stage != Fragment);
+        (0..).zip(&mut jobs).filter(|&(index, _)| Some(index) != capturing).for_each(|(_, job)| job.feedback = None);
         self.selection.require_declared(jobs.iter().map(|job| &job.file))?;
         let slots = jobs.iter_mut().map(slots_in_place).collect::<Result<Vec<_>>>()?;
         for (index, job) in jobs.iter_mut().enumerate() {

@@ -50,6 +50,7 @@ impl Reflect {
             "resources": *found.resources,
             "inputs": *found.inputs,
             "outputs": *found.outputs,
+            "feedback": found.feedback,
         });
         files::write(self.output.as_deref(), format!("{json:#}\n").as_bytes(), &[&self.file])
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kshade::api::{Binding, Grants, PipelineState, Specialization, Stage, State, state_flag};
+use kshade::api::{Binding, Feedback, Grants, PipelineState, Specialization, Stage, State, state_flag};
 use kshade::internals::sim::case::Case;
 use kshade::{Request, Source};
 
@@ -103,6 +103,9 @@ pub struct Settings {
     /// The formats of attributes and colour targets, divisors and YCbCr conversions, as JSON.
     #[arg(long, value_name = "STATE.json", value_parser = files::json::<PipelineState>)]
     pipeline_state: Option<PipelineState>,
+    /// What transform feedback captures, as JSON like that of `--emit json`. It replaces SPIR-V's decorations.
+    #[arg(long, value_name = "TABLE.json", value_parser = files::json::<Box<Feedback>>)]
+    feedback: Option<Box<Feedback>>,
     /// Where the resources are: a JSON list of bindings, as `--emit json` prints them.
     #[arg(long, value_name = "MAP.json", value_parser = files::json::<BindingMap>)]
     bindings: Option<BindingMap>,
@@ -260,6 +263,7 @@ pub struct Job {
     pub specializations: Vec<Specialization>,
     pub state: State,
     pub pipeline: Option<PipelineState>,
+    pub feedback: Option<Box<Feedback>>,
     pub bindings: Option<BindingMap>,
     pub grants: Grants,
 }
@@ -283,7 +287,8 @@ impl ShaderArguments {
     }
 
     fn link(&self, job: &mut Job) -> Result<()> {
-        let read = |path: &Path| anyhow::Ok(Job::new(ShaderFile::read(path)?, &self.settings));
+        let read =
+            |path: &Path| anyhow::Ok(Job { feedback: None, ..Job::new(ShaderFile::read(path)?, &self.settings) });
         let (previous, next) =
             (self.prev.as_deref().map(read).transpose()?, self.next.as_deref().map(read).transpose()?);
         let own = link::slots(job)?;
@@ -302,9 +307,22 @@ fn find_case(path: &Path, name: &str) -> Result<Case> {
 impl Job {
     pub fn new(file: ShaderFile, settings: &Settings) -> Self {
         let (state, grants, stage) = (settings.state(), settings.grants(), Stage::Any);
-        let (pipeline, bindings) = (settings.pipeline_state, settings.bindings.clone());
+        let (pipeline, feedback, bindings) =
+            (settings.pipeline_state, settings.feedback.clone(), settings.bindings.clone());
         let (entry, specializations) = Default::default();
-        Self { file, case: None, previous: None, entry, stage, specializations, state, pipeline, bindings, grants }
+        Self {
+            file,
+            case: None,
+            previous: None,
+            entry,
+            stage,
+            specializations,
+            state,
+            pipeline,
+            feedback,
+            bindings,
+            grants,
+        }
     }
 
     /// What the case says holds where no flag says otherwise.
@@ -314,6 +332,7 @@ impl Job {
         job.state.patch_vertices = settings.patch_vertices.or(patch_vertices).unwrap_or(0);
         job.state.wave_size = settings.wave.or(case.subgroup_size()).unwrap_or(0);
         (job.stage, job.specializations) = (case.stage.into(), specializations(&case.specialization));
+        job.feedback = job.feedback.or(case.feedback.clone());
         Ok(Self { case: Some(case), ..job })
     }
 
@@ -330,6 +349,7 @@ impl Job {
             bindings: self.bindings.as_deref(),
             state: self.state,
             pipeline: self.pipeline.as_ref(),
+            feedback: self.feedback.as_deref(),
             grants: self.grants,
             ..Request::default()
         }

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use kshade::api::{
-    Binding, Bound, ImageLayout, Launch, NO_BINDING, Range, ResourceKind, Sampler, Stage, Uploaded, View, Work,
-    topology, view_type, vk_format,
+    Binding, Bound, FeedbackBuffer, ImageLayout, Launch, NO_BINDING, Range, ResourceKind, Sampler, Stage, Uploaded,
+    View, Work, topology, view_type, vk_format,
 };
 use kshade::host::{Binary, Recorded};
 use kshade::{Linkage, Target};
@@ -32,6 +32,9 @@ pub struct WorkArguments {
     /// Draw with 16-bit indices.
     #[arg(long)]
     indexed: bool,
+    /// Transform feedback goes on from its counters, and writes them.
+    #[arg(long)]
+    resume: bool,
     /// Draw points, not triangles.
     #[arg(long)]
     points: bool,
@@ -97,6 +100,7 @@ pub struct StandIns<'a> {
     pub data_address: u64,
     pub items: Vec<Item>,
     pub push_constants: Vec<u32>,
+    pub feedback: Vec<FeedbackBuffer>,
     pub work: Work,
 }
 
@@ -136,10 +140,29 @@ impl<'a> StandIns<'a> {
             }
         }
 
+        let used = stages.iter().fold(0, |used, stage| used | stage.result.feedback.buffers());
+        let buffer = |number: u32| match used >> number & 1 {
+            0 => FeedbackBuffer::default(),
+            _ => FeedbackBuffer {
+                range: Range { address: place(BUFFER_BYTES), bytes: BUFFER_BYTES },
+                counter: if arguments.resume { place(4) } else { 0 },
+                resumes: arguments.resume.into(),
+                offset: 0,
+            },
+        };
+        let feedback = (0..u32::BITS - used.leading_zeros()).map(buffer).collect();
         let push_bytes = stages.iter().map(|stage| stage.result.summary.push_constant_bytes).max().unwrap_or(0);
         let (push_constants, work) = (vec![0; push_bytes.div_ceil(4) as usize], arguments.work(stages, samples));
-        let mut all =
-            Self { stages, linkages, code_addresses, data_address: DATA_ADDRESS, items, push_constants, work };
+        let mut all = Self {
+            stages,
+            linkages,
+            code_addresses,
+            data_address: DATA_ADDRESS,
+            items,
+            push_constants,
+            feedback,
+            work,
+        };
         all.work.workspace =
             Range { address: WORKSPACE_ADDRESS, bytes: kshade::workspace_bytes(&all.uploaded(), &work)? };
         Ok(all)
@@ -170,7 +193,8 @@ impl<'a> StandIns<'a> {
         };
         let resources = &self.items.iter().map(described).collect::<Result<Vec<_>>>()?;
         let push_constants = &Vec::from_iter(self.push_constants.iter().flat_map(|word| word.to_le_bytes()));
-        let launch = Launch { stages: &self.uploaded(), resources, push_constants, work: self.work };
+        let launch =
+            Launch { stages: &self.uploaded(), resources, push_constants, feedback: &self.feedback, work: self.work };
         Ok(kshade::host::record(&launch, self.data_address)?)
     }
 }

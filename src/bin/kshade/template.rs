@@ -32,6 +32,9 @@ enum Source {
     Address(usize),
     Bytes(usize),
     PushConstant(usize),
+    FeedbackAddress(usize),
+    FeedbackBytes(usize),
+    Counter(usize),
     Groups(usize),
     Count,
     Instances,
@@ -53,6 +56,9 @@ impl Source {
             Source::Address(item) => replace(&mut launch.items[item].view.address, value),
             Source::Bytes(item) => replace(&mut launch.items[item].view.bytes, value),
             Source::PushConstant(index) => word(&mut launch.push_constants[index]),
+            Source::FeedbackAddress(buffer) => replace(&mut launch.feedback[buffer].range.address, value),
+            Source::FeedbackBytes(buffer) => replace(&mut launch.feedback[buffer].range.bytes, value),
+            Source::Counter(buffer) => replace(&mut launch.feedback[buffer].counter, value),
             Source::Groups(axis) => word(&mut work.groups[axis]),
             Source::Count => word(&mut work.count),
             Source::Instances => word(&mut work.instances),
@@ -82,7 +88,8 @@ impl Parameter {
             1 => self.most,
             _ => self.least + ((noise % (self.most - self.least + 1)) >> (number % 3 * 6)) / self.step * self.step,
         };
-        let crosses = (self.is_address || matches!(self.source, Source::Bytes(_))) && value % (1 << 32) > LAST_START;
+        let crosses = (self.is_address || matches!(self.source, Source::Bytes(_) | Source::FeedbackBytes(_)))
+            && value % (1 << 32) > LAST_START;
         if crosses { value - (1 << 30) } else { value }
     }
 }
@@ -233,6 +240,13 @@ fn candidates(base: &StandIns) -> Vec<(Parameter, &'static [u32])> {
         match item.view.kind {
             ResourceKind::StorageBuffer => number(&bytes, Source::Bytes(index), [4, 4], &COUNT_BITS[1..]),
             _ => number(&bytes, Source::Bytes(index), [0, 1], &[]),
+        }
+    }
+    for (index, buffer) in base.feedback.iter().enumerate().filter(|(_, it)| it.range.address != 0) {
+        address(&format!("feedback_{index}"), Source::FeedbackAddress(index), UPLOAD_ALIGNMENT);
+        number(&format!("feedback_{index}_bytes"), Source::FeedbackBytes(index), [4, 4], &COUNT_BITS[1..]);
+        if buffer.counter != 0 {
+            address(&format!("counter_{index}"), Source::Counter(index), 4);
         }
     }
     for index in 0..base.push_constants.len() {

@@ -26,6 +26,9 @@ impl Translator<'_, '_, '_> {
         self.annotations.clear();
         self.annotations.shrink_to_fit();
         self.finish_execution_modes()?;
+        if cfg!(feature = "feedback") && self.entry.captures {
+            self.list_captures()?;
+        }
         (self.b.exact, self.b.invariant) = (self.entry.exact, self.b.interface.has_invariants);
         self.initialize_patch_outputs()?;
         self.seek(functions)

@@ -1,6 +1,7 @@
 //! Decorations come before the ids that they decorate. So each undefined id keeps a list of where its decorations are,
 //! and they are read when it is defined.
 
+use super::feedback::Route;
 use super::ids::{Kind, Marks};
 use super::limits::MAX_MATRIX_STRIDE;
 use super::{Opcode, Translator};
@@ -29,6 +30,9 @@ enum Field {
     Component,
     Number,
     StrideOrSet,
+    FeedbackBuffer,
+    FeedbackStride,
+    Stream,
 }
 
 /// A link in an id's list of decorations.
@@ -77,10 +81,11 @@ pub(super) struct Decorations {
     pub qualifiers: Qualifiers,
     pub built_in: u16,
     pub location: u16,
-    pub component: u16,
-    /// A member's byte offset, a variable's binding or a constant's specialisation id.
+    pub component: u8,
+    pub route: Route,
+    /// A member's or a captured output's byte offset, a variable's binding or a constant's specialisation id.
     pub number: u32,
-    /// An array's or a matrix's stride, or a variable's descriptor set.
+    /// The stride of an array, a matrix or a feedback buffer, or a variable's descriptor set.
     pub stride_or_set: u32,
 }
 
@@ -96,9 +101,15 @@ impl Decorations {
             Field::None => {}
             Field::BuiltIn => self.built_in = short,
             Field::Location => self.location = short,
-            Field::Component => self.component = short,
+            Field::Component => self.component = value.min(u8::MAX.into()) as u8,
             Field::Number => self.number = value,
             Field::StrideOrSet => self.stride_or_set = value,
+            _ if !cfg!(feature = "feedback") => {}
+            Field::FeedbackBuffer => self.route = self.route.with(Decoration::XfbBuffer, value),
+            Field::Stream => self.route = self.route.with(Decoration::Stream, value),
+            Field::FeedbackStride => {
+                (self.route, self.stride_or_set) = (self.route.with(Decoration::XfbStride, value), value)
+            }
         }
         self.qualifiers |= effect.qualifiers;
     }
@@ -168,6 +179,9 @@ impl Translator<'_, '_, '_> {
             SpecId => sets(Field::Number, Q::SPEC_ID),
             Binding => sets(Field::Number, Q::empty()),
             ArrayStride | DescriptorSet => sets(Field::StrideOrSet, Q::empty()),
+            XfbBuffer if cfg!(feature = "feedback") => sets(Field::FeedbackBuffer, Q::empty()),
+            XfbStride if cfg!(feature = "feedback") => sets(Field::FeedbackStride, Q::empty()),
+            Stream if cfg!(feature = "feedback") => sets(Field::Stream, Q::empty()),
             MatrixStride => {
                 self.limit(value, MAX_MATRIX_STRIDE, "a matrix stride is too large")?;
                 sets(Field::StrideOrSet, Q::empty())

@@ -33,19 +33,26 @@ impl Translator<'_, '_, '_> {
         self.require(geometry.output_corners != 0, "a geometry shader declares no output primitive")
     }
 
-    /// `EmitVertex` or `EndPrimitive`. The outputs keep their values from one vertex to the next.
+    /// `EmitVertex` or `EndPrimitive`, or their forms with a stream. The outputs keep their values from one vertex to the next.
     #[inline(never)]
     pub(super) fn emitting_instruction(&mut self, opcode: Opcode) -> Result {
         if !self.stage().is_geometry() {
             return Err(self.cx.invalid("only a geometry shader emits"));
-        } else if opcode == Opcode::EndPrimitive {
-            self.b.end_primitive();
-            return Ok(());
+        }
+        let names_stream = matches!(opcode, Opcode::EmitStreamVertex | Opcode::EndStreamPrimitive);
+        let stream = if names_stream { self.constant(0)? } else { 0 };
+        self.require(
+            stream == 0 || self.b.interface.geometry.has_streams,
+            "a stream is named without GeometryStreams",
+        )?;
+        if matches!(opcode, Opcode::EndPrimitive | Opcode::EndStreamPrimitive) {
+            self.b.end_primitive(stream);
+            return self.cx.check();
         }
         let (position, scalars, mut outputs) = (self.inst.at, self.scalars.len(), Outputs::new(self.cx));
         self.gather_outputs(&mut outputs)?;
         self.scalars.truncate(scalars);
         self.seek(position)?;
-        outputs.emit_vertex(self.b, self.state)
+        outputs.emit_vertex(self.b, self.state, stream)
     }
 }

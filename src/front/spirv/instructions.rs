@@ -117,7 +117,7 @@ impl Translator<'_, '_, '_> {
             | AtomicFMinEXT
             | AtomicFMaxEXT => self.atomic(opcode),
             ControlBarrier | MemoryBarrier => self.barrier(opcode),
-            EmitVertex | EndPrimitive => self.emitting_instruction(opcode),
+            EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => self.emitting_instruction(opcode),
             ReadClockKHR => self.read_clock(),
 
             _ if is_between(opcode, GroupNonUniformElect, GroupNonUniformQuadSwap) => self.subgroup_instruction(opcode),

@@ -16,10 +16,10 @@ use spirv::BuiltIn;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Output {
     /// The position of its `OpVariable`.
-    declaration: u32,
-    ty: TypeId,
+    pub declaration: u32,
+    pub ty: TypeId,
     first_variable: u16,
-    decorations: Decorations,
+    pub decorations: Decorations,
 }
 
 /// Where an `InterpolateAt` function asks for an input.

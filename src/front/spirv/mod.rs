@@ -13,6 +13,7 @@
 //! | `reflect` | a list of that, for a driver |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `workgroup`, `interface`, `built_ins` | access chains, and each kind of storage |
+//! | `geometry`, `feedback` | emitting vertices, and capturing them |
 //! | `references`, `origins`, `handles` | pointers and images that are chosen while the shader runs |
 //! | `conversions`, `addresses` | changes of width, and physical storage buffers |
 //! | `masks`, `float_controls` | the operands and modes that modify an instruction |
@@ -30,6 +31,7 @@ mod conversions;
 mod declarations;
 mod decorations;
 mod dots;
+mod feedback;
 mod float_controls;
 mod formats;
 mod geometry;

@@ -25,6 +25,8 @@ pub(super) struct EntryPoint {
     pub has_clip_distances: bool,
     pub has_cull_distances: bool,
     pub has_variable_pointers: bool,
+    /// It has the mode `Xfb`, and the request has no table.
+    pub captures: bool,
     /// Some variable is `Aliased`.
     pub has_aliases: bool,
     /// Shared variables may be blocks, and whether those of this entry point are.
@@ -97,7 +99,7 @@ fn feature_name(capability: u32) -> &'static str {
         MeshShadingEXT => "mesh shaders",
         FragmentBarycentricKHR => "barycentric coordinates",
         FragmentShadingRateKHR => "fragment shading rates",
-        TransformFeedback => "transform feedback",
+        TransformFeedback | GeometryStreams => "transform feedback, in a build without it",
     }
     "a capability"
 }
@@ -145,6 +147,11 @@ impl Translator<'_, '_, '_> {
         self.entry.has_workgroup_layout |= (Capability::WorkgroupMemoryExplicitLayoutKHR as u32
             ..=Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR as u32)
             .contains(&capability);
+        let is_for_streams = capability == Capability::GeometryStreams as u32;
+        if cfg!(feature = "feedback") && (is_for_streams || capability == Capability::TransformFeedback as u32) {
+            self.b.interface.geometry.has_streams |= is_for_streams;
+            return Ok(());
+        }
         if CAPABILITIES.iter().any(|&known| u32::from(known) == capability) {
             return Ok(());
         }
@@ -255,6 +262,10 @@ impl Translator<'_, '_, '_> {
                 let is_linear = mode == Mode::DerivativeGroupLinearKHR;
                 interface.derivative_group = if is_linear { DerivativeGroup::Linear } else { DerivativeGroup::Quads };
                 self.b.require(Extras::COMPUTE_DERIVATIVES);
+            }
+            Mode::Xfb if cfg!(feature = "feedback") && !matches!(interface.stage, Stage::Fragment | Stage::Compute) => {
+                // GLSL lets a control shader say so, though it is never the last before the rasteriser.
+                self.entry.captures = interface.stage != Stage::TessControl && !interface.captured.is_requested;
             }
             // These say what holds anyway.
             Mode::OriginUpperLeft

@@ -26,6 +26,9 @@ pub fn reflect(b: &mut Builder, source: &Source, state: &State, out: &mut Reflec
     translator.read_preamble()?;
     translator.list_entry_points(out)?;
     translator.list_declarations(out)?;
+    if cfg!(feature = "feedback") && translator.entry.captures {
+        translator.list_captures()?;
+    }
     translator.finish_workgroup_size()
 }
 

@@ -1,7 +1,7 @@
 //! Between a result's tables and a run's keys, for both source languages. Every target's launcher needs the same.
 
 use super::{Outcome, Run};
-use crate::api::{Binding, ResourceKind, Varying, slot};
+use crate::api::{Binding, MAX_FEEDBACK_BUFFERS, ResourceKind, Varying, slot};
 
 /// The `source_index` of a SPIR-V built-in.
 const BUILT_IN: u8 = u8::MAX;
@@ -15,6 +15,16 @@ pub const BUILT_IN_INPUTS: &[&str] = &[
     "AlphaReference", "ClipPlanes", "FramebufferHeight", "FullyCoveredEXT", "SamplePositions", "TessModes",
     "BASEINSTANCE", "BASEVERTEX", "INSTANCEID", "VERTEXID",
 ];
+
+/// The key of a feedback buffer among a run's buffers.
+pub fn feedback_key(buffer: u32) -> String {
+    format!("FEEDBACK[{buffer}]")
+}
+
+/// That of its counter.
+pub fn counter_key(buffer: u32) -> String {
+    format!("COUNTER[{buffer}]")
+}
 
 /// The SPIR-V built-in in a slot, and the word of it at which the slot starts.
 fn builtin_in(varying: &Varying) -> Option<(&'static str, usize)> {
@@ -54,6 +64,12 @@ impl Varying {
 }
 
 impl Run {
+    /// The keys of the feedback buffers and their counters that the run gives.
+    pub fn feedback_keys(&self) -> impl Iterator<Item = String> {
+        let all = (0..MAX_FEEDBACK_BUFFERS as u32).flat_map(|buffer| [feedback_key(buffer), counter_key(buffer)]);
+        all.filter(|key| self.buffers.contains_key(key))
+    }
+
     /// The key of one element of a resource, if the run lists it. A sampler has the key of its image.
     pub fn resource_key(&self, binding: &Binding, element: u32) -> Option<String> {
         use ResourceKind::*;

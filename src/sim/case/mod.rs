@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use image::{Compare, Dim, Image, Wrap};
-pub use keys::BUILT_IN_INPUTS;
 pub(crate) use keys::first_word_of;
+pub use keys::{BUILT_IN_INPUTS, counter_key, feedback_key};
 pub use outcome::{Emitted, Expect, Expected, ExpectedVertex, Outcome, WordType};
 
 /// Lists of words, by the name of what they hold.
@@ -39,6 +39,9 @@ pub struct Case {
     /// Specialisation constants, by ID. The others keep their defaults.
     #[serde(default)]
     pub specialization: BTreeMap<u32, u32>,
+    /// The request's table for transform feedback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<Box<crate::api::Feedback>>,
     /// Feature tags. Only `subgroup`, which makes each run [`Run::alone`], `subgroup-32` and `subgroup-64` have a
     /// meaning here.
     #[serde(default)]
@@ -109,7 +112,8 @@ impl Case {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Run {
-    /// Uniform and storage buffers. A key such as `"0x7fff0000"` is memory at that raw address.
+    /// Uniform and storage buffers. A key such as `"0x7fff0000"` is memory at that raw address. `"FEEDBACK[n]"` is a
+    /// feedback buffer, and `"COUNTER[n]"` the word that says where in it the run starts, and then where it stopped.
     pub buffers: WordMap,
     /// Where a driver supplies the size of a buffer, it adds these bytes, which make no whole word.
     pub spare_bytes: u32,

@@ -55,7 +55,8 @@ impl<'a> Driver<'a> {
     }
 
     pub fn run(&self, run: &Run, poison: u32) -> Result<Outcome> {
-        if run.alone && self.neighbours {
+        // A neighbour's vertices would be captured too.
+        if (run.alone || run.feedback_keys().next().is_some()) && self.neighbours {
             return self.alone().run(run, poison);
         }
         let launched = match self.launch(run, poison) {
@@ -80,6 +81,7 @@ impl<'a> Driver<'a> {
         let (mut scene, mut outcome) = (Scene::new(summary.target, poison), Outcome::default());
         scene.machine.step_limit = self.neighbours.then_some(STEPS_WITH_NEIGHBOURS);
         let placed = scene.bind_run(&self.binary.result, run)?;
+        scene.feedback = placed.feedback_buffers(run);
         let builtin = |name| run.builtin(name, 0).unwrap_or(0);
         let work = Work {
             draw_index: builtin("DrawIndex"),

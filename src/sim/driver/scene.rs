@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::images::Placed as PlacedImage;
 use crate::api::{
-    Bound, Compiled, Descriptor, Launch, Linkage, Range, ResourceKind, Sampler, Stage, Target, Uploaded, View, Work,
-    Written, address_mode,
+    Bound, Compiled, Descriptor, FeedbackBuffer, Launch, Linkage, MAX_FEEDBACK_BUFFERS, Range, ResourceKind, Sampler,
+    Stage, Target, Uploaded, View, Work, Written, address_mode,
 };
 use crate::host::{self, Binary, Recorded};
 use crate::sim;
-use crate::sim::case::{Outcome, Run, Wrap, fixed_address};
+use crate::sim::case::{Outcome, Run, Wrap, counter_key, feedback_key, fixed_address};
 use crate::sim::machine::{Machine, Submission, Trace};
 use crate::sim::memory::{Memory, Permission};
 
@@ -23,6 +23,7 @@ pub struct Scene {
     pub machine: Machine,
     pub resources: Vec<Bound>,
     pub push_constants: Vec<u8>,
+    pub feedback: Vec<FeedbackBuffer>,
 }
 
 /// Where the buffers and the storage images of a run are, by their keys.
@@ -35,7 +36,7 @@ pub struct Placed<'r> {
 impl Scene {
     pub fn new(target: Target, poison: u32) -> Self {
         let machine = Machine::new(Memory::new(sim::chip::address_high(target)), poison);
-        Self { target, machine, resources: Vec::new(), push_constants: Vec::new() }
+        Self { target, machine, resources: Vec::new(), push_constants: Vec::new(), feedback: Vec::new() }
     }
 
     pub fn map(&mut self, name: &str, words: &[u32], permission: Permission) -> Range {
@@ -72,7 +73,8 @@ impl Scene {
         let elements: Vec<_> =
             elements.filter(|(resource, ..)| resource.binding.set != crate::api::NO_BINDING).collect();
         let permission = |key: &str| {
-            let is_written = elements.iter().any(|(it, _, own)| it.written && own.as_deref() == Some(key));
+            let is_written = elements.iter().any(|(it, _, own)| it.written && own.as_deref() == Some(key))
+                || run.feedback_keys().any(|own| own == key);
             if is_written || fixed_address(key).is_some() { Permission::ReadWrite } else { Permission::Read }
         };
         let mut placed = Placed::default();
@@ -168,8 +170,13 @@ impl Scene {
         let bytes = crate::workspace_bytes(&uploaded, &work)?;
         work.workspace = Range { address: memory.lend(bytes), bytes };
 
-        let launch =
-            Launch { stages: &uploaded, resources: &self.resources, push_constants: &self.push_constants, work };
+        let launch = Launch {
+            stages: &uploaded,
+            resources: &self.resources,
+            push_constants: &self.push_constants,
+            feedback: &self.feedback,
+            work,
+        };
         let data_address = memory.reserve(DATA_RANGE_BYTES);
         let Recorded { commands, data, written } = host::record(&launch, data_address)?;
         let data = data.iter().flat_map(|word| word.to_le_bytes());
@@ -179,6 +186,19 @@ impl Scene {
 }
 
 impl Placed<'_> {
+    /// Those that the run gives. Each resumes from its counter, if it has one.
+    pub fn feedback_buffers(&self, run: &Run) -> Vec<FeedbackBuffer> {
+        let address = |key: &str| self.buffers.get(key).copied().unwrap_or(0);
+        let buffer = |number| {
+            let (key, counter) = (feedback_key(number), address(&counter_key(number)));
+            let range =
+                Range { address: address(&key), bytes: run.buffers.get(&key).map_or(0, |it| 4 * it.len() as u64) };
+            FeedbackBuffer { range, counter, offset: 0, resumes: (counter != 0).into() }
+        };
+        let count = if run.feedback_keys().next().is_some() { MAX_FEEDBACK_BUFFERS as u32 } else { 0 };
+        (0..count).map(buffer).collect()
+    }
+
     /// Copies the buffers and storage images, as they are now, into an outcome.
     pub fn collect(&self, memory: &Memory, run: &Run, outcome: &mut Outcome) -> Result<()> {
         for (&key, &address) in &self.buffers {

@@ -45,7 +45,7 @@ fn run_from(
         machine.run()?;
         outcome.discarded = machine.helpers[launch.observed_lane()];
     }
-    memory.collect(interface, &mut outcome);
+    memory.collect(interface, &mut outcome)?;
     Ok(outcome)
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::emitting::Invocation;
 use super::interpret::Machine;
-use super::{floats, stage};
+use super::{feedback, floats, stage};
 use crate::api::{Binding, ResourceKind, slot};
 use crate::ir::*;
 use crate::sim::case::{Image, Outcome, Run, WordMap, fixed_address};
@@ -48,14 +48,21 @@ impl Memory {
         self.variables.clear();
     }
 
-    pub fn collect(self, interface: &Interface, outcome: &mut Outcome) {
+    pub fn collect(mut self, interface: &Interface, outcome: &mut Outcome) -> Result<()> {
         // In falling order, so that the first of two slots with one name wins.
         for (&(address, vertex), &word) in self.outputs.iter().rev() {
             stage::record_output(interface, IoAddress::unpack(address), vertex as usize, word, outcome);
         }
         self.invocations.values().for_each(|invocation| invocation.collect(interface, outcome));
+        let vertex = self.outputs.iter().map(|(&(address, _), &word)| (address, word)).collect();
+        let primitives = match interface.geometry.output_corners.into() {
+            0 => vec![(0, vec![&vertex])],
+            corners => self.invocations.values().flat_map(|invocation| invocation.primitives(corners)).collect(),
+        };
+        feedback::capture(&interface.captured, &primitives, &mut self.buffers)?;
         outcome.buffers = self.buffers;
         outcome.images = self.images.into_iter().map(|(key, image)| (key, image.texels)).collect();
+        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 //! Running a case here, before and after the passes, tells whether a fault is a front end's, a pass's or a back end's.
 
 mod emitting;
+mod feedback;
 mod floats;
 mod image;
 mod interpret;

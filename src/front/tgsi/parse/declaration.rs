@@ -2,7 +2,7 @@
 
 use super::keywords::keywords;
 use super::{Parser, format};
-use crate::api::{Stage, state_flag};
+use crate::api::{MAX_VERTEX_STREAMS, Stage, state_flag};
 use crate::arena::{Fixed, Result};
 use crate::front::tgsi::decimal::Format;
 use crate::front::tgsi::shader::{
@@ -161,7 +161,7 @@ impl Parser<'_, '_> {
             (File::SVIEW, Some(SINT | UINT)) => declaration.integer = true,
             (File::MEMORY, Some(kind @ (GLOBAL | SHARED | PRIVATE | INPUT))) => details.shared = kind == SHARED,
             (File::IMAGE, Some(RAW)) => return Err(self.text.unsupported_at(word.position, "raw images")),
-            (File::OUT, Some(STREAM)) => return Err(self.text.unsupported_at(word.position, "vertex streams")),
+            (File::OUT, Some(STREAM)) => self.streams()?,
             (File::IN, None) if word.starts_with(b"CYLWRAP_") => {
                 return Err(self.text.unsupported_at(word.position, "cylindrical wrapping"));
             }
@@ -169,6 +169,16 @@ impl Parser<'_, '_> {
             _ => return Err(self.text.invalid_at(word.position, "not a semantic or attribute of this register file")),
         }
         Ok(())
+    }
+
+    /// The stream of each component. The request's table says the same of all that are captured.
+    fn streams(&mut self) -> Result {
+        for opening in *b"(,,," {
+            self.text.expect(opening)?;
+            self.interface.geometry.has_streams |=
+                self.text.unsigned_below(MAX_VERTEX_STREAMS, "too many vertex streams")? != 0;
+        }
+        self.text.expect(b')')
     }
 
     /// Takes a target or a format, if one comes next.

@@ -2,7 +2,7 @@
 
 use super::{Channels, Translator};
 use crate::api::{Stage, State, slot};
-use crate::arena::Result;
+use crate::arena::{ErrorCode, Result, Subject};
 use crate::front::outputs::{self, MAX_DISTANCES, Outputs};
 use crate::front::tgsi::opcodes::Opcode;
 use crate::front::tgsi::shader::{Declaration, DeclarationId, File, Operand, Semantic, Shader};
@@ -42,7 +42,23 @@ impl<'a> Translator<'a, '_, '_> {
                 _ => {}
             }
         }
-        Ok(())
+        if self.b.interface.captured.is_on() { self.locate_captures() } else { Ok(()) }
+    }
+
+    /// A request's table names registers, and the rest of the compiler slots.
+    #[inline(never)]
+    fn locate_captures(&mut self) -> Result {
+        self.count_distances();
+        for index in self.b.interface.captured.words.keys() {
+            let IoAddress { slot: number, component } = self.b.interface.captured.words[index].address;
+            let declared =
+                self.shader.register(File::OUT, number).map(|_| self.shader.declaration_of(File::OUT, number));
+            let at = declared.and_then(|it| self.output_address(it.semantic, it.slot_of(number), component));
+            let cause = "a capture names an OUT register or a component that the shader does not have";
+            self.b.interface.captured.words[index].address =
+                at.ok_or_else(|| self.cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Slot, number))?;
+        }
+        self.cx.spend(self.b.interface.captured.words.len())
     }
 
     fn fill_array(&mut self, id: DeclarationId) -> Result {
@@ -180,13 +196,13 @@ impl<'a> Translator<'a, '_, '_> {
             return Err(self.cx.invalid("only a geometry shader emits"));
         }
         let stream = self.source(0, 0);
-        if self.b.program.constant(stream) != Some(0) {
-            return Err(self.cx.unsupported("vertex streams"));
-        } else if self.instruction.opcode == Opcode::EMIT {
-            return self.pass_outputs(Outputs::emit_vertex);
+        let stream =
+            self.b.program.constant(stream).ok_or_else(|| self.cx.invalid("a vertex stream is not a constant"))?;
+        if self.instruction.opcode == Opcode::EMIT {
+            return self.pass_outputs(|outputs, b, state| outputs.emit_vertex(b, state, stream));
         }
-        self.b.end_primitive();
-        Ok(())
+        self.b.end_primitive(stream);
+        self.cx.check()
     }
 
     #[inline(never)]
