@@ -18,6 +18,7 @@ pub mod memory;
 pub mod nv50;
 pub mod raster;
 pub mod surface;
+pub mod tessellator;
 pub mod texel;
 pub mod texture;
 mod watchdog;

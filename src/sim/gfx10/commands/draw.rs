@@ -1,7 +1,6 @@
 //! A draw, an instance at a time: fetches its indices, and passes them through the stages that are on.
 //!
-//! Only a geometry shader's group reuses vertices. The tessellator's stand-in makes the corners of the domain, whatever the levels are, unless the
-//! machine states its points.
+//! Only a geometry shader's group reuses vertices.
 
 use anyhow::{Result, bail, ensure};
 
@@ -11,8 +10,9 @@ use crate::api::topology;
 use crate::sim::gfx10::isa::{field, flag};
 use crate::sim::gfx10::registers::*;
 use crate::sim::gfx10::{Chip, DomainPoint, Patches, Primitive, Program, Quad, VertexIds};
-use crate::sim::machine::{Levels, Pixel, Vertex};
+use crate::sim::machine::{Pixel, Vertex};
 use crate::sim::raster;
+use crate::sim::tessellator::{Domain, Output};
 
 const PATCH: u32 = 9;
 const OFFCHIP_BLOCK_BYTES: u32 = 32 << 10;
@@ -192,13 +192,7 @@ impl Processor<'_> {
             let mut points = Vec::new();
             for patch_in_group in 0..count {
                 let levels = self.gpu.tessellation_levels(factor_ring + u64::from(factor_offset), patch_in_group)?;
-                let made = match &self.tessellator.points {
-                    Some((patch, stated)) if *patch == first + patch_in_group => &stated[..],
-                    // One point of each other patch keeps them company.
-                    Some(_) => &[[0.0; 2]][..usize::from(self.tessellator.evaluates_others)],
-                    None if is_discarded(&levels) => &[],
-                    None => corners,
-                };
+                let made = self.tessellator.points_in(first + patch_in_group, &levels, corners);
                 let patch_id = first_patch_id.wrapping_add(patch_in_group);
                 points.extend(made.iter().map(|&[u, v]| DomainPoint { u, v, patch_in_group, patch_id }));
                 self.trace.patches.push(levels);
@@ -262,19 +256,9 @@ impl Processor<'_> {
     }
 }
 
-fn is_discarded(levels: &Levels) -> bool {
-    !levels.outer.iter().all(|&level| f32::from_bits(level) > 0.0)
-}
-
 /// What the tessellator makes of a patch whose levels are all 1, by `VGT_TF_PARAM`.
 fn corners_of(parameters: u32) -> (u32, &'static [[f32; 2]]) {
-    const QUAD: [[f32; 2]; 6] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
-    const COUNTER_CLOCKWISE_QUAD: [[f32; 2]; 6] = [QUAD[0], QUAD[2], QUAD[1], QUAD[3], QUAD[5], QUAD[4]];
-    let (domain, output) = (field(parameters, 0, 2).min(2) as usize, field(parameters, 5, 3));
-    match output {
-        0 => (topology::POINT_LIST, &QUAD[..[2, 3, 4][domain]]),
-        1 => (topology::LINE_LIST, &QUAD[..2]),
-        2 => (topology::TRIANGLE_LIST, &QUAD[..3 * domain]),
-        _ => (topology::TRIANGLE_LIST, &COUNTER_CLOCKWISE_QUAD[..3 * domain]),
-    }
+    let domain = [Domain::Isolines, Domain::Triangles, Domain::Quads][field(parameters, 0, 2).min(2) as usize];
+    let outputs = [Output::Points, Output::Lines, Output::Clockwise, Output::CounterClockwise];
+    domain.corners(outputs[field(parameters, 5, 3).min(3) as usize])
 }
