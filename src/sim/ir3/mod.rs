@@ -5,6 +5,7 @@
 //! error here. `docs/ir3-simulator.md` lists the rules.
 
 mod bindings;
+mod chain;
 mod chip;
 mod clock;
 mod commands;
@@ -12,6 +13,7 @@ mod control;
 pub mod decode;
 mod direct;
 mod execute;
+mod geometry;
 mod hazards;
 pub mod isa;
 mod print;
@@ -21,15 +23,19 @@ mod rules;
 mod shader;
 mod stages;
 mod state;
+mod tessellation;
 mod wave;
 
 pub use bindings::Table;
+pub use chain::{Link, Primitive};
 pub use chip::Chip;
 pub use commands::{execute, register_writes};
 pub use direct::run_without_stream;
+pub use geometry::{Emission, Geometry};
 pub use print::disassemble;
 pub use registers::Footprint;
 pub use resources::Resources;
 pub use rules::check_instruction;
 pub use shader::Shader;
-pub use stages::{Compute, Fragment, Prefetch, Thread, Varying, Weights};
+pub use stages::{Compute, Fragment, Inputs, Prefetch, Thread, Varying, Weights};
+pub use tessellation::{Evaluation, Factors, Patches};

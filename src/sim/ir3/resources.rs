@@ -54,9 +54,10 @@ impl<'a> Resources<'a> {
         }
     }
 
-    /// Adds a buffer that is not part of the run.
+    /// Adds a buffer that is not part of the run, or fills the one that has this key.
     pub fn add_buffer(&mut self, key: &str, words: Vec<u32>) {
-        self.buffers.push((key.to_owned(), words));
+        let index = self.buffer_index(key);
+        self.buffers[index].1 = words;
     }
 
     /// Binds a buffer. One that the run does not list is empty.
@@ -146,7 +147,7 @@ impl<'a> Resources<'a> {
 
     fn buffer_index(&mut self, key: &str) -> usize {
         self.buffers.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
-            self.add_buffer(key, Vec::new());
+            self.buffers.push((key.to_owned(), Vec::new()));
             self.buffers.len() - 1
         })
     }
@@ -232,7 +233,7 @@ fn as_bound(image: &Image) -> Cow<'_, Image> {
     }
 }
 
-/// Shared or private memory.
+/// Shared or private memory, or local storage.
 #[derive(Hash)]
 pub(super) struct Scratch {
     name: &'static str,

@@ -81,7 +81,7 @@ impl Rules<'_> {
         self.since(6, flow.conditions.iter().any(|condition| condition.component > 0), "a predicate beyond p0.x")?;
         match flow.op {
             Nop | Jump | Branch | Kill | End => Ok(()),
-            Call | Ret | Emit | Cut | ChainMask | ChainShader => unmodelled(flow.op.name()),
+            Call | Ret | Emit | Cut => unmodelled(flow.op.name()),
             _ => self.since(6, true, flow.op.name()),
         }
     }
@@ -229,7 +229,10 @@ impl Rules<'_> {
             Memory::Load { element: kind, count, destination: register, address }
             | Memory::Store { element: kind, count, source: register, address } => {
                 match address.space {
-                    Space::Stage => return unmodelled("memory between geometry stages"),
+                    Space::Stage => {
+                        self.since(6, true, "local storage")?;
+                        ensure!(!kind.is_byte(), "local storage takes no bytes");
+                    }
                     Space::Private => self.since(5, true, "private memory")?,
                     Space::Local => self.since(4, true, "shared memory")?,
                     Space::Global => {

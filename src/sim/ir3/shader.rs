@@ -101,6 +101,15 @@ fn check_neighbours(words: &[u64], index: usize, instruction: &Instruction) -> R
         Body::Flow(flow) => {
             let target = index.checked_add_signed(flow.offset.unwrap_or(0) as isize);
             ensure!(target.is_some_and(|target| target < words.len()), "the target lies outside the code");
+            let is = |at: Option<usize>, op| {
+                at.and_then(|at| decode(Chip::A630, *words.get(at)?).ok()).is_some_and(|it| it.is_flow(op))
+            };
+            let is_paired = match flow.op {
+                FlowOp::ChainMask => is(Some(index + 1), FlowOp::ChainShader),
+                FlowOp::ChainShader => is(index.checked_sub(1), FlowOp::ChainMask),
+                _ => true,
+            };
+            ensure!(is_paired, "chmask and chsh go together");
         }
         Body::Texture(Texture { op, projected, .. }) if op.is_fine_derivative() => {
             let twin = if *projected { index.checked_sub(1) } else { Some(index + 1) }.and_then(|at| words.get(at));

@@ -1,6 +1,6 @@
 //! Starts the waves of a vertex, a fragment or a dispatch, with what the hardware preloads.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Shader;
 use super::bindings::{Bindings, Table};
@@ -13,6 +13,9 @@ use super::wave::{Core, Stop, Wave};
 use crate::sim::case::{Dim, Run};
 use crate::sim::raster::Quad;
 use crate::sim::texture::Lookup;
+
+/// What a thread starts with in its registers.
+pub type Inputs = Vec<(Reg, u32)>;
 
 /// One scalar of the varying storage.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +82,19 @@ pub struct Thread {
 }
 
 impl Thread {
+    pub(super) fn first_of(wave: Wave) -> Thread {
+        Thread { wave, lane: 0 }
+    }
+
+    /// Runs a wave of a draw to its end.
+    pub(super) fn finish(mut wave: Wave, program: &[Instruction], mut core: Core) -> Result<Thread> {
+        match wave.run(program, &mut core)? {
+            Stop::End => Ok(Thread::first_of(wave)),
+            Stop::Chain => bail!("the shader chains, and no stage follows in its wave"),
+            Stop::Barrier => bail!("a barrier outside a compute shader"),
+        }
+    }
+
     /// Turns to another of the wave.
     pub(super) fn at(&mut self, lane: usize) -> &mut Self {
         self.lane = lane;
@@ -105,7 +121,7 @@ const MAX_GROUP_THREADS: u64 = 1024;
 const MAX_SHARED_BYTES: u32 = 32 * 1024;
 
 /// Writes what the hardware provides before the first instruction. No two values may share a register.
-struct Preloader {
+pub(super) struct Preloader {
     wave: Wave,
     taken: Vec<bool>,
 }
@@ -113,6 +129,16 @@ struct Preloader {
 impl Preloader {
     fn new(shader: &Shader, width: usize) -> Preloader {
         Preloader { wave: Wave::new(shader, width), taken: vec![false; shader.footprint.halves()] }
+    }
+
+    /// A wave of a stage before the rasteriser, whose threads have their inputs in the same registers.
+    pub fn with_inputs(shader: &Shader, inputs: &[Inputs]) -> Result<Wave> {
+        ensure!(!shader.double_wave, "vertex waves cannot be doubled");
+        let mut preloader = Preloader::new(shader, inputs.len());
+        for (index, &(register, _)) in inputs[0].iter().enumerate() {
+            preloader.put(Some(register), |lane| [inputs[lane][index].1])?;
+        }
+        Ok(preloader.wave)
     }
 
     fn put<const N: usize>(&mut self, first: Option<Reg>, values: impl Fn(usize) -> [u32; N]) -> Result<()> {
@@ -133,19 +159,14 @@ impl Shader<'_> {
         self.run_vertices(&self.load()?, &[inputs.to_vec()], resources)
     }
 
-    /// Runs a wave of vertices, whose inputs are in the same registers.
+    /// Runs a wave of vertices.
     pub(super) fn run_vertices(
         &self,
         program: &[Instruction],
-        inputs: &[Vec<(Reg, u32)>],
+        inputs: &[Inputs],
         resources: &mut dyn Bindings,
     ) -> Result<Thread> {
-        ensure!(!self.double_wave, "vertex waves cannot be doubled");
-        let mut preloader = Preloader::new(self, inputs.len());
-        for (index, &(register, _)) in inputs[0].iter().enumerate() {
-            preloader.put(Some(register), |lane| [inputs[lane][index].1])?;
-        }
-        finish(preloader.wave, program, Core { is_vertex: true, ..Core::new(self, resources) })
+        Thread::finish(Preloader::with_inputs(self, inputs)?, program, Core::before_rasteriser(self, resources))
     }
 
     /// Runs the quad around the run's fragment, whose other three threads are helpers.
@@ -192,7 +213,7 @@ impl Shader<'_> {
         let mut wave = preloader.wave;
         wave.helpers = (0..wave.width).filter(|&lane| !is_covered(lane)).map(|lane| 1 << lane).sum();
         wave.has_whole_quads = state.whole_quads;
-        finish(wave, program, Core { varyings: Some(varyings), ..Core::new(self, resources) })
+        Thread::finish(wave, program, Core { varyings: Some(varyings), may_kill: true, ..Core::new(self, resources) })
     }
 
     /// Runs a dispatch. Each wave of a group runs as far as it can before the next starts, so a missing barrier shows.
@@ -235,6 +256,7 @@ impl Shader<'_> {
     fn run_group(&self, waves: &mut [Wave], program: &[Instruction], core: &mut Core) -> Result<()> {
         loop {
             let stops = waves.iter_mut().map(|wave| wave.run(program, core)).collect::<Result<Vec<_>>>()?;
+            ensure!(!stops.contains(&Stop::Chain), "a compute shader chains");
             if !stops.contains(&Stop::Barrier) {
                 return Ok(());
             }
@@ -243,11 +265,6 @@ impl Shader<'_> {
             ensure!(needed <= resident, "a barrier waits for {needed} waves, and only {resident} fit in a core");
         }
     }
-}
-
-fn finish(mut wave: Wave, program: &[Instruction], mut core: Core) -> Result<Thread> {
-    ensure!(wave.run(program, &mut core)? == Stop::End, "a barrier outside a compute shader");
-    Ok(Thread { wave, lane: 0 })
 }
 
 fn weights(quad: &Quad, kind: Weights, pixel: u32) -> [f32; 2] {

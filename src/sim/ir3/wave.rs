@@ -21,7 +21,10 @@ pub struct Core<'a> {
     pub shared: Scratch,
     /// Those of each quad. `None` outside the fragment stage.
     pub varyings: Option<&'a [Vec<Varying>]>,
-    pub is_vertex: bool,
+    /// What the two stages of a chained wave share.
+    pub local_storage: Option<Scratch>,
+    pub is_before_rasteriser: bool,
+    pub may_kill: bool,
 }
 
 impl<'a> Core<'a> {
@@ -33,8 +36,14 @@ impl<'a> Core<'a> {
             preamble_done: false,
             shared: Scratch::new("shared", 0, 1, shader.poison),
             varyings: None,
-            is_vertex: false,
+            local_storage: None,
+            is_before_rasteriser: false,
+            may_kill: false,
         }
+    }
+
+    pub fn before_rasteriser(shader: &Shader, resources: &'a mut dyn Bindings) -> Core<'a> {
+        Core { is_before_rasteriser: true, ..Core::new(shader, resources) }
     }
 }
 
@@ -42,6 +51,8 @@ impl<'a> Core<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Barrier,
+    /// It goes on in the next stage.
+    Chain,
     End,
 }
 
@@ -123,7 +134,7 @@ impl Wave {
             if let Some(stop) = stop {
                 return Ok(stop);
             }
-            let memory = (&self.private, &core.shared, &*core.resources);
+            let memory = (&self.private, &core.shared, &core.local_storage, &*core.resources);
             watchdog.observe(1, index, (&self.control, &self.registers, self.helpers, memory)).with_context(place)?;
         }
     }
@@ -137,7 +148,8 @@ impl Wave {
         }
         self.scoreboard.clock.issue(instruction);
         let is_before_main = !core.preamble_done;
-        let mut stop = instruction.is_flow(FlowOp::End).then_some(Stop::End);
+        let ends = [(FlowOp::End, Stop::End), (FlowOp::ChainShader, Stop::Chain)];
+        let mut stop = ends.into_iter().find_map(|(op, stop)| instruction.is_flow(op).then_some(stop));
         match &instruction.body {
             Body::Flow(flow) => self.flow(flow, instruction.repeat, core)?,
             Body::Move(mov) => self.single_move(mov, instruction.repeat, core)?,
@@ -156,7 +168,7 @@ impl Wave {
         if is_before_main && core.preamble_done {
             // A preamble runs once a draw, but every wave waits for its own prefetches.
             self.scoreboard.clock = self.clock_before_preamble;
-        } else if stop == Some(Stop::End) {
+        } else if matches!(stop, Some(Stop::End | Stop::Chain)) {
             // A double wave does the work of two, or of one if half of it is empty.
             let cycles = self.scoreboard.clock.cycles(self.taking_turns);
             (0..self.width.div_ceil(self.single_size)).for_each(|_| core.resources.note_cycles(cycles));

@@ -224,7 +224,7 @@ fn a_draw_fails_without_a_register_that_it_needs() {
         (0xa9e0, "SP_xS_TEX_SAMP"),
         (0x8870, "Z_MODE"),
         (0x880d, "RENDER_COMPONENTS"),
-        (0x9311, "VPC_VS_CLIP_CNTL"),
+        (0x9311, "VPC_xS_CLIP_CNTL"),
         (0x8109, "PER_SAMP_MODE"),
     ] {
         let rest: Vec<_> = packets(&commands).into_iter().filter(|it| it.0 != offset).map(|it| it.1).collect();

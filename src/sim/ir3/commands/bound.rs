@@ -2,18 +2,18 @@
 //! texture unit's cache is not coherent, so a texture is read once for each stage of a launch.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use hashbrown::HashMap;
 
 use super::descriptors::{self, Texture};
-use super::stage::{block_of, of_stage};
-use super::{COMPUTE_STORAGE_BLOCK, DRAW_STORAGE_BLOCK, SHADER_BLOCK, TEXTURE_BLOCK, address_of};
+use super::{COMPUTE_STORAGE_BLOCK, DRAW_STORAGE_BLOCK, Loaded, Preloaded, SHADER_BLOCK, TEXTURE_BLOCK, address_of};
 use crate::api::Stage;
 use crate::sim::case::{Compare, Dim, Image, Wrap};
 use crate::sim::ir3::bindings::{Bindings, Levels, Slot, Storage, Table, Texel};
 use crate::sim::ir3::state::State;
-use crate::sim::ir3::state::fields::{bit, bits};
+use crate::sim::ir3::state::fields::{self, bit, bits, block_of, of_stage};
 use crate::sim::machine::{Cycles, Machine};
 use crate::sim::memory::Memory;
 use crate::sim::texel::Format;
@@ -22,9 +22,11 @@ const SETS: u32 = 5;
 
 pub struct Bound<'a> {
     state: &'a State<'a>,
-    loaded: &'a HashMap<(u32, u32), Vec<Option<u32>>>,
-    preloaded: &'a HashMap<(u32, u32), u64>,
-    pub memory: &'a mut Memory,
+    loaded: &'a Loaded,
+    preloaded: &'a Preloaded,
+    memory: &'a mut Memory,
+    /// Where the stages of a draw keep theirs.
+    pub private_memory: &'a [Range<u64>],
     poison: u32,
     textures: HashMap<Slot, Option<Image>>,
     samplers: HashMap<Slot, (Wrap, Compare, Levels)>,
@@ -36,8 +38,8 @@ pub struct Bound<'a> {
 impl<'a> Bound<'a> {
     pub fn new(
         state: &'a State<'a>,
-        loaded: &'a HashMap<(u32, u32), Vec<Option<u32>>>,
-        preloaded: &'a HashMap<(u32, u32), u64>,
+        loaded: &'a Loaded,
+        preloaded: &'a Preloaded,
         machine: &'a mut Machine,
     ) -> Self {
         let (memory, poison) = (&mut machine.memory, machine.poison);
@@ -47,6 +49,7 @@ impl<'a> Bound<'a> {
             loaded,
             preloaded,
             memory,
+            private_memory: &[],
             poison,
             textures,
             samplers,
@@ -110,14 +113,16 @@ impl<'a> Bound<'a> {
             ),
         };
         let own = match table {
-            Table::Texture => Some(bits("SP_xS_TEX_COUNT", of_stage(*stage, [0xa822, 0xa9a7, 0xa9ba]), 0, 7)),
+            Table::Texture => Some(bits("SP_xS_TEX_COUNT", fields::in_program(*stage, [0xa822, 0xa9a7, 0xa9ba]), 0, 7)),
             Table::Storage => Some(bits("SP_xS_IBO_COUNT", of_stage(*stage, [0xab20, 0xab20, 0xaa00]), 0, 6)),
             _ => None,
         };
         for count in own.into_iter().chain(program.descriptor_counts.map(|counts| counts[which])) {
             ensure!(index < registers.get(count)?, "it lies beyond {}", count.name);
         }
-        let address = registers.address(*chip, name, of_stage(*stage, offsets))?;
+        // The stages before the rasteriser have their own textures and samplers, one address after the other.
+        let is_own = table != Table::Storage && block < block_of(Stage::Fragment);
+        let address = registers.address(*chip, name, of_stage(*stage, offsets) + if is_own { 2 * block } else { 0 })?;
         ensure!(self.preloaded.get(&prefetch) == Some(&address), "CP_LOAD_STATE was not given the table at {name}");
         ensure!(address.is_multiple_of(4 * words), "{name} is not aligned");
         self.memory.read_words(address + 4 * words * u64::from(index), words as usize)
@@ -126,7 +131,7 @@ impl<'a> Bound<'a> {
     fn in_set(&self, kind: Table, set: u32, index: u32) -> Result<Vec<u32>> {
         let State { chip, stage, registers, .. } = self.state;
         let position = [Table::Texture, Table::Sampler, Table::Storage].iter().take_while(|&&it| it != kind).count();
-        let enable = bit("SP_xS_CONFIG.BINDLESS", of_stage(*stage, [0xa823, 0xab04, 0xa9bb]), position as u32);
+        let enable = bit("SP_xS_CONFIG.BINDLESS", fields::config(*stage), position as u32);
         ensure!(
             set < SETS && registers.get(enable)? == 1,
             "the stage does not take its {kind:?} descriptors from sets"
@@ -139,6 +144,13 @@ impl<'a> Bound<'a> {
         self.memory.read_words(base - 3 + 64 * u64::from(index), 16)
     }
 
+    /// No register says where in the workspace the tessellation stages keep a patch's outputs.
+    fn reaches_patches(&self, address: u64) -> bool {
+        matches!(self.state.stage, Stage::TessControl | Stage::TessEvaluation)
+            && self.memory.require_lent("", address, 4).is_ok()
+            && !self.private_memory.iter().any(|range| range.contains(&address))
+    }
+
     fn image_format(&mut self, slot: Slot) -> Result<Format> {
         self.storage(slot, true).map(|_| self.storage[&(slot, true)].1)
     }
@@ -146,10 +158,18 @@ impl<'a> Bound<'a> {
 
 impl Bindings for Bound<'_> {
     fn load(&self, address: u64) -> Result<u32> {
-        Ok(u32::from_le_bytes(self.memory.read(address, 4)?.try_into()?))
+        match self.memory.read(address, 4) {
+            Err(_) if self.reaches_patches(address) => Ok(self.poison),
+            bytes => Ok(u32::from_le_bytes(bytes?.try_into()?)),
+        }
     }
 
     fn store(&mut self, address: u64, word: u32) -> Result<()> {
+        if self.memory.require_lent("", address, 4).is_ok() {
+            let may_store = self.state.stage == Stage::TessControl && self.reaches_patches(address);
+            ensure!(may_store, "a stray store to the workspace, at {address:#x}");
+            self.memory.touch(address, self.poison)?;
+        }
         self.memory.store(address, &word.to_le_bytes())
     }
 

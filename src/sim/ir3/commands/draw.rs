@@ -1,32 +1,30 @@
-//! A draw on an a6xx: indices and attributes are fetched, the links fill the varying storage, and the quads that the
-//! rasteriser makes are shaded. A wave has the vertices of one instance, or its quads.
+//! A draw on an a6xx: its packets, its indices and attributes, and the state of its stages.
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::bound::Bound;
 use super::formats::{self, reordered};
-use super::{Debt, Processor, SHADER_BLOCK, address_of};
+use super::pipeline::{Assembly, Pipeline, Program, Subdraws};
+use super::{Debt, PC_TESSFACTOR_ADDR, Processor, SHADER_BLOCK, address_of};
 use crate::api::{Stage, topology};
-use crate::sim::ir3::state::fields::{self, Field, bit, bits, byte};
-use crate::sim::ir3::state::{Registers, State};
-use crate::sim::ir3::{Chip, Varying};
-use crate::sim::machine::Vertex;
+use crate::sim::ir3::isa::Reg;
+use crate::sim::ir3::state::fields::{self, bits, byte};
+use crate::sim::ir3::state::{Enabled, Registers, State};
+use crate::sim::ir3::{Chip, Factors};
 use crate::sim::memory::Memory;
-use crate::sim::raster::Quad;
+use crate::sim::tessellator::Domain;
 
 const VFD_INDEX_OFFSET: u32 = 0xa00e;
 const VFD_INSTANCE_START_OFFSET: u32 = 0xa00f;
-const NO_LOCATION: u32 = 0xff;
-const QUAD: usize = 4;
+// In a draw's first word.
+const GS_ENABLE: u32 = 1 << 16;
+const TESS_ENABLE: u32 = 1 << 17;
+/// The primitive type that patches add their vertex count to.
+const PATCHES: u32 = 0x1f;
+/// With more vec4 of constants in all stages of a draw, the chip hangs.
+const MAX_DRAW_CONSTANTS: usize = 512;
 
-/// The stages and units that the simulator has no model of must be off.
-const UNUSED: [(&str, u32, u32); 12] = [
-    ("SP_HS_CONFIG", 0xa83b, 0),
-    ("SP_DS_CONFIG", 0xa863, 0),
-    ("SP_GS_CONFIG", 0xa894, 0),
-    ("HLSQ_HS_CNTL", 0xb801, 0),
-    ("HLSQ_DS_CNTL", 0xb802, 0),
-    ("HLSQ_GS_CNTL", 0xb803, 0),
+/// The units that the simulator has no model of must be off.
+const UNUSED: [(&str, u32, u32); 6] = [
     ("HLSQ_CONTROL_1_REG", 0xb982, 7),
     ("PC_MULTIVIEW_CNTL", 0x9b07, 0),
     ("VFD_MULTIVIEW_CNTL", 0xa008, 0),
@@ -43,9 +41,6 @@ struct Draw {
     /// Their address, and how many there are.
     indices: Option<(u64, u32)>,
 }
-
-/// A vertex's varying storage.
-type Locations = Vec<Option<u32>>;
 
 impl Processor<'_> {
     pub fn draw_direct(&mut self, body: &[u32]) -> Result<()> {
@@ -108,69 +103,93 @@ impl Processor<'_> {
         self.check_context()?;
         self.registers.require(&UNUSED)?;
         self.registers.agreed(&[0x8094, 0x8870].map(|offset| bits("DEPTH_PLANE_CNTL.Z_MODE", offset, 0, 1)))?;
-        ensure!(draw.initiator >> 12 == 0, "the simulator has no model of tessellation or geometry");
-        let topology = topology_of(draw.initiator & 0x3f)?;
-        let (indices, restarts) = self.indices(&draw)?;
+        let enabled = Enabled {
+            tessellation: draw.initiator & TESS_ENABLE != 0,
+            geometry: draw.initiator & GS_ENABLE != 0,
+        };
+        let (assembly, (indices, restarts)) = (self.assembly(draw.initiator, enabled)?, self.indices(&draw)?);
 
         let registers = &self.registers;
-        let (vertex, fragment) =
-            (State::new(self.chip, Stage::Vertex, registers)?, State::new(self.chip, Stage::Fragment, registers)?);
-        let (first, second) = (self.private_memory(&vertex)?, self.private_memory(&fragment)?);
-        ensure!(first.end <= second.start || second.end <= first.start, "the two stages' private memories overlap");
-        let (vertex_code, fragment_code) = (self.code(&vertex)?, self.code(&fragment)?);
-        let (vertex_shader, fragment_shader) =
-            (self.shader(&vertex, &vertex_code)?, self.shader(&fragment, &fragment_code)?);
-        let (vertex_program, fragment_program) = (vertex_shader.load()?, fragment_shader.load()?);
-        let (vertex_fields, fragment_fields) = (fields::vertex(6), fields::fragment(6));
-        let components = registers.agreed(&[0xa98b, 0x880d].map(|offset| bits("RENDER_COMPONENTS", offset, 0, 31)))?;
-        let (links, outputs) =
-            (vertex.links(&vertex_fields)?, fragment.fragment_outputs(&fragment_fields, components)?);
-        let strides = [byte("VPC_VS_PACK.STRIDE_IN_VPC", 0x9301, 0), byte("PC_VS_OUT_CNTL.STRIDE_IN_VPC", 0x9b01, 0)];
-        let stride = registers.agreed(&strides)? as usize;
-        ensure!(links.iter().skip(stride).all(Option::is_none), "a link leads beyond the stride of a vertex");
-        let (inputs, modes) = (fragment.fragment(&fragment_fields)?, fragment.varying_modes(&fragment_fields)?);
+        let states = enabled.stages().into_iter().chain([Stage::Fragment]).map(|it| State::new(self.chip, it, registers));
+        let states = states.collect::<Result<Vec<_>>>()?;
+        let (vertex, last) = (&states[0], &states[states.len() - 2]);
+        vertex.check_stages(enabled)?;
+        let constants = states.iter().map(State::constant_words).sum::<Result<usize>>()? / 4;
+        ensure!(constants <= MAX_DRAW_CONSTANTS, "the stages have {constants} vec4 of constants in all");
+        let private_memory = states.iter().map(|state| self.private_memory(state)).collect::<Result<Vec<_>>>()?;
+        for (at, one) in private_memory.iter().enumerate() {
+            let is_apart = private_memory[..at].iter().all(|other| one.end <= other.start || other.end <= one.start);
+            ensure!(is_apart, "two stages' private memories overlap");
+        }
+        let codes = states.iter().map(|state| self.code(state)).collect::<Result<Vec<_>>>()?;
+        let mut programs = Vec::new();
+        for (state, code) in states.iter().zip(&codes) {
+            let shader = self.shader(state, code)?;
+            let instructions = shader.load().with_context(|| format!("the {:?} stage", state.stage))?;
+            programs.push(Program { state, shader, instructions });
+        }
+
         let base_vertex = registers.word("VFD_INDEX_OFFSET", VFD_INDEX_OFFSET)?;
         let base_instance = registers.word("VFD_INSTANCE_START_OFFSET", VFD_INSTANCE_START_OFFSET)?;
-
+        let (fragment, stages) = programs.split_last().expect("a draw has a fragment stage");
+        let mut pipeline = Pipeline {
+            registers,
+            stages,
+            fragment,
+            links: links(last)?,
+            private_memory: &private_memory,
+            loaded: &self.loaded,
+            preloaded: &self.preloaded,
+            machine: self.machine,
+            trace: &mut self.trace,
+            instance: 0,
+        };
+        let vertex_fields = fields::vertex(6);
         for instance in 0..draw.instances {
-            let (mut storage, mut bound) =
-                (Vec::new(), Bound::new(&vertex, &self.loaded, &self.preloaded, self.machine));
-            for wave in indices.chunks(vertex_shader.wave_size()) {
-                let preload = |&index: &u32| {
-                    let (vertex_index, memory) = (index.wrapping_add(base_vertex), &*bound.memory);
-                    let fetch = |number| attribute(registers, memory, number, vertex_index, (instance, base_instance));
-                    vertex.vertex_inputs(&vertex_fields, fetch, [(index, base_vertex), (instance, base_instance)])
-                };
-                let preloads = wave.iter().map(preload).collect::<Result<Vec<_>>>()?;
-                let mut threads =
-                    vertex_shader.run_vertices(&vertex_program, &preloads, &mut bound).context("the vertex stage")?;
-                for lane in 0..wave.len() {
-                    storage.push(threads.at(lane).varying_storage(&links)?);
-                }
-            }
-            self.trace.cycles += bound.cycles;
-            let vertices = storage.iter().map(|it| for_rasteriser(registers, it)).collect::<Result<Vec<_>>>()?;
-            let quads = self.machine.rasterizer.quads(topology, &vertices, &restarts)?;
-            self.trace.vertices.extend(vertices);
-
-            let mut bound = Bound::new(&fragment, &self.loaded, &self.preloaded, self.machine);
-            for wave in quads.chunks(fragment_shader.wave_size() / QUAD) {
-                let varyings =
-                    wave.iter().map(|quad| varyings(registers, &modes, quad, &storage, fragment_shader.poison));
-                let varyings = varyings.collect::<Result<Vec<_>>>()?;
-                let mut threads = fragment_shader.run_quads(&fragment_program, &inputs, wave, &varyings, &mut bound)?;
-                for (number, quad) in wave.iter().enumerate() {
-                    let [a, b, c, d] = [0, 1, 2, 3].map(|pixel| outputs.read(threads.at(QUAD * number + pixel)));
-                    self.trace.fragments.push((quad.clone(), [a?, b?, c?, d?]));
-                }
-            }
-            self.trace.cycles += bound.cycles;
-            self.trace.fragment_cycles += bound.cycles;
+            let inputs = indices.iter().map(|&index| {
+                let (vertex_index, memory) = (index.wrapping_add(base_vertex), &pipeline.machine.memory);
+                let fetch = |number| attribute(registers, memory, number, vertex_index, (instance, base_instance));
+                vertex.vertex_inputs(&vertex_fields, fetch, [(index, base_vertex), (instance, base_instance)])
+            });
+            let inputs = inputs.collect::<Result<_>>()?;
+            pipeline.instance = instance;
+            pipeline.run(assembly, inputs, restarts.clone())?;
         }
         use Debt::*;
         self.owe(&[WriteBack, ColorFlush, DepthFlush, WaitAfterLaunch, WaitForEngine]);
         Ok(())
     }
+
+    fn assembly(&self, initiator: u32, enabled: Enabled) -> Result<Assembly> {
+        let (primitive, patch_type) = (initiator & 0x3f, (initiator & !(GS_ENABLE | TESS_ENABLE)) >> 12);
+        ensure!(enabled.tessellation == (primitive > PATCHES), "patches go with TESS_ENABLE, and only they");
+        let domain = [Domain::Quads, Domain::Triangles, Domain::Isolines].get(patch_type as usize);
+        let &domain = domain.with_context(|| format!("{initiator:#x} has bits that start no draw"))?;
+        if !enabled.tessellation {
+            return topology_of(primitive).map(Assembly::Topology);
+        }
+        self.require_paid(&[Debt::WaitAfterFactorAddress])?;
+        let (patch_vertices, size) = (primitive - PATCHES, self.subdraw_size.context("CP_SET_SUBDRAW_SIZE is missing")?);
+        ensure!(size != 0 && size.is_multiple_of(patch_vertices), "a subdraw of {size} vertices has no whole patches");
+        let factor_buffer = self.registers.address(self.chip, "PC_TESSFACTOR_ADDR", PC_TESSFACTOR_ADDR)?;
+        ensure!(factor_buffer.is_multiple_of(32), "PC_TESSFACTOR_ADDR is not aligned");
+        let patches = size / patch_vertices;
+        let bytes = 4 * Factors::words(domain) as u64 * u64::from(patches);
+        self.machine.memory.require_lent("the factor buffer", factor_buffer, bytes)?;
+        Ok(Assembly::Patches(Subdraws { patch_vertices, patches, domain, factor_buffer }))
+    }
+}
+
+/// The register of the last stage before the rasteriser that goes to each location.
+fn links(last: &State) -> Result<Vec<Option<Reg>>> {
+    let (links, stage) = (last.links(&fields::outputs(last.stage))?, last.stage);
+    let stride = last.registers.agreed(&[
+        byte("VPC_xS_PACK.STRIDE_IN_VPC", 0x9301 + fields::output_bank(stage), 0),
+        byte("PC_xS_OUT_CNTL.STRIDE_IN_VPC", fields::out_control(stage), 0),
+    ])?;
+    ensure!(links.iter().skip(stride as usize).all(Option::is_none), "a link leads beyond the stride of a vertex");
+    ensure!(stage == Stage::Vertex || links.iter().any(Option::is_some), "the chip hangs if the stage has no output");
+    Ok(links)
 }
 
 fn topology_of(primitive: u32) -> Result<u32> {
@@ -213,68 +232,4 @@ fn attribute(
     let base = registers.address(Chip::A630, "VFD_FETCH_BASE", fetch)?;
     let is_inside = offset + format.bytes() as u64 <= registers.word("VFD_FETCH_SIZE", fetch + 2)?.into();
     Ok(format.unpack(if is_inside { memory.read(base + offset, format.bytes())? } else { &[] }))
-}
-
-fn for_rasteriser(registers: &Registers, storage: &Locations) -> Result<Vertex> {
-    let at = |location: u32| storage.get(location as usize).copied().flatten();
-    let twice = |name, offsets: [u32; 2], low| registers.agreed(&offsets.map(|offset| byte(name, offset, low)));
-    let enabled = |enables: &[Field], location: u32| {
-        anyhow::Ok(at(location).filter({
-            let is_enabled = registers.agreed(enables)? == 1;
-            move |_| is_enabled
-        }))
-    };
-    let (layers, clips) = ([0x9104, 0x9314], [0x9101, 0x9311]);
-    let layer_or_view = |which: u32| {
-        let enables = [bit("PC_VS_OUT_CNTL", 0x9b01, 9 + which), bit("GRAS_VS_LAYER_CNTL", 0x809b, which)];
-        enabled(&enables, twice("VPC_VS_LAYER_CNTL", layers, 8 * which)?)
-    };
-    let [clipping, culling] = [0, 8].map(|low| registers.get(byte("GRAS_VS_CL_CNTL", 0x8001, low)));
-    let (clipping, culling) = (clipping?, culling?);
-    let passed = [twice("VPC_VS_CLIP_CNTL", clips, 0)?, registers.get(byte("PC_VS_OUT_CNTL.CLIP_MASK", 0x9b01, 16))?];
-    ensure!(passed == [clipping | culling; 2], "the masks of the clip and cull distances disagree");
-    let halves = [twice("VPC_VS_CLIP_CNTL", clips, 8)?, twice("VPC_VS_CLIP_CNTL", clips, 16)?];
-    let distances =
-        |mask: u32| (0..8).filter(|it| mask >> it & 1 != 0).map(|it| at(halves[it as usize / 4] + it % 4)).collect();
-    let position = registers.get(byte("VPC_VS_PACK.POSITIONLOC", 0x9301, 8))?;
-    Ok(Vertex {
-        position: [0, 1, 2, 3].map(|component| at(position + component)),
-        point_size: enabled(
-            &[bit("PC_VS_OUT_CNTL.PSIZE", 0x9b01, 8)],
-            registers.get(byte("VPC_VS_PACK.PSIZELOC", 0x9301, 16))?,
-        )?,
-        layer: layer_or_view(0)?,
-        viewport: layer_or_view(1)?,
-        clip_distances: distances(clipping),
-        cull_distances: distances(culling),
-        varyings: (0..).zip(storage).filter_map(|(location, word)| Some((location, (*word)?))).collect(),
-    })
-}
-
-/// What the fragment shader finds at each location, in one quad.
-fn varyings(
-    registers: &Registers,
-    modes: &[Option<u32>],
-    quad: &Quad,
-    storage: &[Locations],
-    poison: u32,
-) -> Result<Vec<Varying>> {
-    let primitive_id = registers.get(byte("VPC_CNTL_0.PRIMIDLOC", 0x9304, 8))?;
-    let enables = [bit("PC_PS_CNTL.PRIMITIVEIDEN", 0x9806, 0), bit("VFD_CONTROL_6.PRIMID4PSEN", 0xa006, 0)];
-    ensure!((registers.agreed(&enables)? == 1) == (primitive_id != NO_LOCATION), "the primitive's id is half enabled");
-    let varying = |(location, &mode): (u32, &Option<u32>)| {
-        let low = location % 16 * 2;
-        let vertices =
-            match (mode, registers.get(bits("VPC_VARYING_PS_REPL_MODE", 0x9208 + location / 16, low, low + 1))?) {
-                (None, _) => [poison; 3],
-                (_, axis @ (1 | 2)) => [quad.point_coord[axis as usize - 1]; 3],
-                (_, 3) => [(1.0 - f32::from_bits(quad.point_coord[1])).to_bits(); 3],
-                _ if location == primitive_id => [quad.primitive; 3],
-                (Some(fields::ZERO), _) => [0; 3],
-                (Some(fields::ONE), _) => [1f32.to_bits(); 3],
-                _ => quad.corners.map(|corner| storage[corner][location as usize].unwrap_or(poison)),
-            };
-        Ok(Varying { vertices, flat: mode == Some(fields::FLAT) })
-    };
-    (0..).zip(modes).map(varying).collect()
 }

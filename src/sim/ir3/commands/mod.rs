@@ -6,14 +6,16 @@ mod descriptors;
 mod dispatch;
 mod draw;
 mod formats;
+mod pipeline;
 mod stage;
+mod varyings;
 
 use anyhow::{Context, Result, bail, ensure};
 use hashbrown::HashMap;
 
 use super::Chip;
 use super::state::Registers;
-use super::state::fields::program;
+use super::state::fields::{STAGES, block_of, program};
 use crate::api::{RegisterSpace, RegisterWrite, Stage};
 use crate::sim::machine::{Machine, Submission, Trace};
 
@@ -26,6 +28,7 @@ const CP_LOAD_STATE4: u32 = 0x30;
 const CP_LOAD_STATE6_GEOM: u32 = 0x32;
 const CP_EXEC_CS: u32 = 0x33;
 const CP_LOAD_STATE6_FRAG: u32 = 0x34;
+const CP_SET_SUBDRAW_SIZE: u32 = 0x35;
 const CP_LOAD_STATE6: u32 = 0x36;
 const CP_DRAW_INDX_OFFSET: u32 = 0x38;
 const CP_INVALIDATE_STATE: u32 = 0x3b;
@@ -48,7 +51,7 @@ const TEXTURE_BLOCK: u32 = 0;
 const SHADER_BLOCK: u32 = 8;
 const DRAW_STORAGE_BLOCK: u32 = 14;
 const COMPUTE_STORAGE_BLOCK: u32 = 15;
-const STAGES: [(Stage, u32); 3] = [(Stage::Vertex, 0), (Stage::Fragment, 4), (Stage::Compute, 5)];
+const PC_TESSFACTOR_ADDR: u32 = 0x9e08;
 const HLSQ_INVALIDATE_CMD: u32 = 0xbb08;
 const SP_FS_INSTRLEN: u32 = 0xab05;
 
@@ -60,6 +63,7 @@ enum Debt {
     WaitAfterCacheEvent,
     WaitAfterLaunch,
     WaitAfterCopy,
+    WaitAfterFactorAddress,
     WaitForEngine,
     WriteBack,
     ColorFlush,
@@ -76,6 +80,7 @@ impl Debt {
             Debt::WaitAfterCacheEvent => "nothing waits for a flush or an invalidation",
             Debt::WaitAfterLaunch => "nothing waits for the launch before",
             Debt::WaitAfterCopy => "nothing waits for CP_MEM_TO_MEM",
+            Debt::WaitAfterFactorAddress => "nothing waits for PC_TESSFACTOR_ADDR, whose write races with the draw",
             Debt::WaitForEngine => "there is no CP_WAIT_FOR_ME before the record is read",
             Debt::WriteBack => "what the shaders stored is still in the UCHE",
             Debt::ColorFlush => "the colour cache is not flushed",
@@ -86,16 +91,21 @@ impl Debt {
     }
 }
 
+/// The words that were loaded, by block and type.
+type Loaded = HashMap<(u32, u32), Vec<Option<u32>>>;
+/// By block and type: the address of the code or the table that was preloaded.
+type Preloaded = HashMap<(u32, u32), u64>;
+
 struct Processor<'m> {
     chip: Chip,
     machine: &'m mut Machine,
     registers: Registers,
-    /// The words that were loaded, by block and type.
-    loaded: HashMap<(u32, u32), Vec<Option<u32>>>,
-    /// By block and type: the address of the code or the table that was preloaded.
-    preloaded: HashMap<(u32, u32), u64>,
+    loaded: Loaded,
+    preloaded: Preloaded,
     debts: Vec<Debt>,
     marker: Option<u32>,
+    /// In vertices.
+    subdraw_size: Option<u32>,
     trace: Trace,
 }
 
@@ -110,6 +120,7 @@ pub fn execute(chip: Chip, submission: Submission, machine: &mut Machine) -> Res
         preloaded: HashMap::new(),
         debts: vec![Debt::DrawStateGroups, Debt::Invalidation, Debt::WaitForEngine],
         marker: None,
+        subdraw_size: None,
         trace: Trace::default(),
     };
     for Packet { at, first_register, opcode, body } in packets(chip, submission.commands)? {
@@ -191,9 +202,10 @@ impl Processor<'_> {
             (4, 0x0e8b) | (5, 0x0e95) if value == 0x12 => self.invalidate_cache(),
             // The addresses of the sets, of compute and of draws.
             (6, 0xa9e8..0xa9f2 | 0xab10..0xab1a) => self.owe(&[Debt::SetInvalidation]),
+            (6, PC_TESSFACTOR_ADDR) => self.owe(&[Debt::WaitAfterFactorAddress]),
             (6, SP_FS_INSTRLEN) => self.owe(&[Debt::Label]),
             (6, HLSQ_INVALIDATE_CMD) => {
-                for (_, place) in STAGES.into_iter().filter(|(_, place)| value >> place & 1 != 0) {
+                for place in (0..STAGES.len() as u32).filter(|place| value >> place & 1 != 0) {
                     let is_kept = |&(block, _): &(u32, u32)| block != SHADER_BLOCK + place;
                     self.loaded.retain(|key, _| is_kept(key));
                 }
@@ -213,10 +225,11 @@ impl Processor<'_> {
     fn command(&mut self, opcode: u32, body: &[u32]) -> Result<()> {
         match (opcode, self.chip.generation(), body) {
             (CP_NOP, ..) | (CP_INVALIDATE_STATE, 4, [_]) | (CP_SET_RENDER_MODE, 5, [_, _, _, _, _]) => {}
-            (CP_WAIT_FOR_IDLE, ..) => self.pay(&[Debt::WaitAfterCacheEvent, Debt::WaitAfterLaunch]),
+            (CP_WAIT_FOR_IDLE, ..) => self.pay(&[Debt::WaitAfterCacheEvent, Debt::WaitAfterLaunch, Debt::WaitAfterFactorAddress]),
             (CP_WAIT_FOR_ME, ..) => self.pay(&[Debt::WaitForEngine]),
             (CP_WAIT_MEM_WRITES, ..) => self.pay(&[Debt::WaitAfterCopy]),
             (CP_SET_MARKER, 6, &[mode]) => self.marker = Some(mode & 0xf),
+            (CP_SET_SUBDRAW_SIZE, 6, &[vertices]) => self.subdraw_size = Some(vertices),
             (CP_SET_DRAW_STATE, _, &[0x4_0000, ..]) => self.pay(&[Debt::DrawStateGroups]),
             (CP_EVENT_WRITE, _, [event, rest @ ..]) => self.event(event & 0xff, rest)?,
             (CP_MEM_TO_MEM, 5.., &[0, to_low, to_high, low, high]) => {
@@ -233,8 +246,8 @@ impl Processor<'_> {
             }
             (CP_LOAD_STATE6_GEOM | CP_LOAD_STATE6_FRAG | CP_LOAD_STATE6, 6, &[control, low, high, ref words @ ..]) => {
                 let expected = match control >> 18 & 0xf {
-                    TEXTURE_BLOCK | SHADER_BLOCK => CP_LOAD_STATE6_GEOM,
                     DRAW_STORAGE_BLOCK => CP_LOAD_STATE6,
+                    block if block % SHADER_BLOCK < block_of(Stage::Fragment) => CP_LOAD_STATE6_GEOM,
                     _ => CP_LOAD_STATE6_FRAG,
                 };
                 ensure!(opcode == expected, "this block is loaded by packet {expected:#x}");
@@ -309,7 +322,8 @@ impl Processor<'_> {
         if (is_shader, kind) == (true, 1) {
             let is_whole = generation == 6 || source == 0 || (first | count) % 16 == 0;
             ensure!(is_whole, "before a6xx, constants are fetched in units of 4 vec4");
-            let stage = STAGES.iter().find(|it| SHADER_BLOCK + it.1 == block).context("that stage is not modelled")?.0;
+            let stage = STAGES[(block - SHADER_BLOCK) as usize];
+            ensure!(generation == 6 || !(1..4).contains(&block_of(stage)), "that stage is not modelled");
             let declared = 16 * self.registers.get(program(generation, stage).constant_length)? as usize;
             ensure!(first + count <= declared, "constants are loaded beyond the {declared} words declared");
         }

@@ -5,27 +5,16 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
-use super::{Debt, Processor, SHADER_BLOCK, STAGES};
-use crate::api::Stage;
+use super::{Debt, Processor, SHADER_BLOCK};
 use crate::sim::ir3::decode::{decode, words};
 use crate::sim::ir3::isa::FlowOp;
 use crate::sim::ir3::state::State;
-use crate::sim::ir3::state::fields::{bit, bits};
+use crate::sim::ir3::state::fields::{self, bit, bits, block_of};
 use crate::sim::ir3::{Chip, Shader};
 
 const CODE_UNIT_BYTES: usize = 128;
 /// Before a6xx a shader of up to so many code units runs from the instruction buffer.
 const MAX_PRELOADED_UNITS: u32 = 32;
-
-/// A stage's entry among those for the vertex, the fragment and the compute stage.
-pub fn of_stage(stage: Stage, all: [u32; 3]) -> u32 {
-    STAGES.iter().zip(all).find(|(it, _)| it.0 == stage).map_or(all[0], |(_, own)| own)
-}
-
-/// What a stage adds to the number of the vertex stage's block.
-pub fn block_of(stage: Stage) -> u32 {
-    of_stage(stage, STAGES.map(|(_, place)| place))
-}
 
 impl Processor<'_> {
     /// The registers that change what instructions do, or that Mesa sets for the chip to work at all.
@@ -56,7 +45,7 @@ impl Processor<'_> {
         if generation == 6 {
             self.registers.require(&[("SP_xS_OBJ_FIRST_EXEC_OFFSET", first - 1, 0)])?;
             let front = bit("HLSQ_xS_CNTL.ENABLED", state.program.constant_length.offset, 8);
-            let config = bit("SP_xS_CONFIG.ENABLED", of_stage(state.stage, [0xa823, 0xab04, 0xa9bb]), 8);
+            let config = bit("SP_xS_CONFIG.ENABLED", fields::config(state.stage), 8);
             ensure!(self.registers.agreed(&[front, config])? == 1, "the {:?} stage is not enabled", state.stage);
         }
         let preloaded = self.preloaded.get(&(SHADER_BLOCK + block_of(state.stage), 0));
@@ -94,7 +83,7 @@ impl Processor<'_> {
         let (cores, threads, stack) = match self.chip {
             Chip::A530 => (4, 1024, bits("SP_xS_PVT_MEM_PARAM.HWSTACKOFFSET", first - 1, 8, 23)),
             chip => {
-                let offset = of_stage(state.stage, [0xa825, 0xa9a9, 0xa9bd]);
+                let offset = fields::in_program(state.stage, [0xa825, 0xa9a9, 0xa9bd]);
                 (if chip == Chip::A630 { 2 } else { 1 }, 2048, bits("SP_xS_PVT_MEM_HW_STACK_OFFSET", offset, 0, 18))
             }
         };

@@ -44,7 +44,7 @@ impl Wave {
         match op {
             FlowOp::Nop => {}
             FlowOp::Kill => {
-                ensure!(core.varyings.is_some(), "kill outside a fragment shader");
+                ensure!(core.may_kill, "kill outside a fragment or geometry shader");
                 self.helpers |= holds;
             }
             FlowOp::PreambleEnd => core.preamble_done = true,
@@ -54,7 +54,8 @@ impl Wave {
                 self.control.predicate(condition, op == FlowOp::PredicateTrue);
             }
             FlowOp::PredicateEnd => self.control.end_predication(),
-            FlowOp::End => {
+            FlowOp::ChainShader => {}
+            FlowOp::End | FlowOp::ChainMask => {
                 ensure!(self.control.is_converged(), "the wave ends while some threads wait elsewhere");
                 self.require_address_released()?;
                 let holds_storage =

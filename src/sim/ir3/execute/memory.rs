@@ -44,7 +44,7 @@ impl AtomicOp {
 impl Space {
     /// The flag that waits for a result from here.
     fn wait(self) -> Wait {
-        if self == Space::Local { Wait::Ss } else { Wait::Sy }
+        if matches!(self, Space::Local | Space::Stage) { Wait::Ss } else { Wait::Sy }
     }
 }
 
@@ -184,7 +184,11 @@ impl Wave {
     fn on_chip<'a>(&'a mut self, space: Space, lane: usize, address: u64, core: &'a mut Core) -> Result<&'a mut u32> {
         // Mesa adds offsets to negative addresses, so it counts on 32 bits wrapping.
         let address = address & u64::from(u32::MAX);
-        if space == Space::Private { self.private.word(lane, address) } else { core.shared.word(0, address) }
+        match space {
+            Space::Private => self.private.word(lane, address),
+            Space::Stage => core.local_storage.as_mut().context("only chained stages have local storage")?.word(0, address),
+            _ => core.shared.word(0, address),
+        }
     }
 
     fn late_value(&mut self, register: Reg, lane: usize, wait: Wait) -> Result<u32> {

@@ -64,7 +64,7 @@ impl Wave {
         if is_fragment && matches!(texture.op, Sample | SampleBias | GetLod) {
             self.require_quads()?;
         }
-        let is_broken = texture.op == SampleGradient && core.is_vertex && core.generation == 6;
+        let is_broken = texture.op == SampleGradient && core.is_before_rasteriser && core.generation == 6;
         ensure!(!is_broken, "an a6xx vertex shader needs samgp0 to samgp3 in place of samgq");
 
         let first_count = match texture.op {

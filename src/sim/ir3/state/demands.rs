@@ -28,12 +28,9 @@ fn unmodelled_ports(generation: u32, stage: Stage) -> Vec<Field> {
         (5, Stage::Fragment) => bytes("SP_FS_OUTPUT_CNTL.SAMPLEMASK_REGID", 0xe5ca, &[13]),
         (5, Stage::Compute) => bytes("HLSQ_CS_CNTL_0", 0xe7b7, &[8, 16]),
         (6, Stage::Vertex) => [
-            bytes("VFD_CONTROL_1.REGID4PRIMID", 0xa001, &[16]),
             bytes("VFD_CONTROL_1.REGID4VIEWID", 0xa001, &[24]),
-            bytes("VFD_CONTROL_2", 0xa002, &[0, 8]),
-            bytes("VFD_CONTROL_3", 0xa003, &[0, 8, 16, 24]),
             bytes("VFD_CONTROL_4", 0xa004, &[0]),
-            bytes("VFD_CONTROL_5", 0xa005, &[0, 8]),
+            bytes("VFD_CONTROL_5", 0xa005, &[8]),
         ]
         .concat(),
         (6, Stage::Fragment) => bytes("HLSQ_CONTROL_5_REG", 0xb986, &[0, 8]),
@@ -46,17 +43,14 @@ fn unmodelled_ports(generation: u32, stage: Stage) -> Vec<Field> {
 }
 
 impl State<'_> {
+    pub(super) fn require_no_register(&self, port: Field) -> Result<()> {
+        ensure!(self.register(port)?.is_none(), "{} names a register, {:x}[{}]", port.name, port.offset, port.low);
+        Ok(())
+    }
+
     pub(super) fn check_demands(&self) -> Result<()> {
         let (generation, stage) = (self.chip.generation(), self.stage);
-        for field in unmodelled_ports(generation, stage) {
-            ensure!(
-                self.register(field)?.is_none(),
-                "{} names a register, {:x}[{}]",
-                field.name,
-                field.offset,
-                field.low
-            );
-        }
+        unmodelled_ports(generation, stage).into_iter().try_for_each(|port| self.require_no_register(port))?;
         if generation == 6 {
             let mode = self.get(bits("SP_MODE_CONTROL", 0xab00, 0, 3))?;
             ensure!(mode == 0b101, "SP_MODE_CONTROL must demote constants, and give isam the mode of OpenGL");
@@ -85,7 +79,7 @@ impl State<'_> {
                     bit("RB_SAMPLE_CNTL.PER_SAMP_MODE", 0x8810, 0),
                 ])?;
             }
-            (6, _) => {
+            (6, Stage::Compute) => {
                 let mode = self.get(bits("SP_CS_CTRL_REG1.CONSTANTRAMMODE", 0xa9b1, 5, 6))?;
                 let room = [128, 192, 256, 512][mode as usize];
                 ensure!(4 * self.get(self.program.constant_length)? <= room, "CONSTANTRAMMODE allows only {room} vec4");

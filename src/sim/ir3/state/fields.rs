@@ -54,6 +54,62 @@ impl FieldArray {
     }
 }
 
+/// In the order of their blocks of `CP_LOAD_STATE`, and of their bits in `HLSQ_INVALIDATE_CMD`.
+pub const STAGES: [Stage; 6] = {
+    use Stage::*;
+    [Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute]
+};
+
+/// What a stage adds to the number of the vertex stage's block.
+pub fn block_of(stage: Stage) -> u32 {
+    STAGES.iter().take_while(|&&it| it != stage).count() as u32
+}
+
+/// A stage's entry among those for all stages before the rasteriser, for the fragment stage and for compute.
+pub fn of_stage(stage: Stage, [early, fragment, compute]: [u32; 3]) -> u32 {
+    match stage {
+        Stage::Fragment => fragment,
+        Stage::Compute => compute,
+        _ => early,
+    }
+}
+
+/// The same for the registers from `SP_VS_OBJ_FIRST_EXEC_OFFSET` to `SP_VS_PVT_MEM_HW_STACK_OFFSET`, of which each
+/// stage of an a6xx has a run.
+pub fn in_program(stage: Stage, offsets: [u32; 3]) -> u32 {
+    let from_vertex_stage = match stage {
+        Stage::TessControl => 0x18,
+        Stage::TessEvaluation => 0x40,
+        Stage::Geometry => 0x71,
+        _ => 0,
+    };
+    of_stage(stage, offsets) + from_vertex_stage
+}
+
+/// `SP_xS_CONFIG` of an a6xx.
+pub fn config(stage: Stage) -> u32 {
+    in_program(stage, [0xa823, 0xab04, 0xa9bb])
+}
+
+/// `PC_xS_OUT_CNTL` of an a6xx.
+pub fn out_control(stage: Stage) -> u32 {
+    match stage {
+        Stage::Geometry => 0x9b02,
+        Stage::TessControl => 0x9b03,
+        Stage::TessEvaluation => 0x9b04,
+        _ => 0x9b01,
+    }
+}
+
+/// How far the VPC's registers for the outputs of a stage lie after those for the vertex stage's.
+pub fn output_bank(stage: Stage) -> u32 {
+    match stage {
+        Stage::Geometry => 1,
+        Stage::TessEvaluation => 2,
+        _ => 0,
+    }
+}
+
 /// What every stage has.
 pub struct ProgramFields {
     pub full_footprint: Field,
@@ -77,16 +133,17 @@ pub struct ProgramFields {
 
 /// The layout of one stage. An a3xx has no compute stage, which the caller rules out.
 pub fn program(generation: u32, stage: Stage) -> ProgramFields {
-    let pick = |[vertex, fragment, compute]: [u32; 3]| match stage {
-        Stage::Fragment => fragment,
-        Stage::Compute => compute,
-        _ => vertex,
-    };
+    let (pick, own) = (|offsets| of_stage(stage, offsets), |offsets| in_program(stage, offsets));
     let control = pick(match generation {
         3 => [0x22c4, 0x22e0, 0],
         4 => [0x22c4, 0x22e8, 0x2300],
         5 => [0xe590, 0xe5c0, 0xe5f0],
-        _ => [0xa800, 0xa980, 0xa9b0],
+        _ => match stage {
+            Stage::TessControl => [0xa830; 3],
+            Stage::TessEvaluation => [0xa840; 3],
+            Stage::Geometry => [0xa870; 3],
+            _ => [0xa800, 0xa980, 0xa9b0],
+        },
     });
     let own_wave = |position| bit("SP_xS_CTRL_REG0.THREADSIZE", control, position);
     let double_wave = match (generation, stage) {
@@ -101,7 +158,7 @@ pub fn program(generation: u32, stage: Stage) -> ProgramFields {
         _ => Vec::new(),
     };
     let footprints_at = if generation == 6 { 1 } else { 4 };
-    let private_size = |offsets| Some(byte("SP_xS_PVT_MEM_PARAM.MEMSIZEPERITEM", pick(offsets), 0));
+    let private_size = |offsets| Some(byte("SP_xS_PVT_MEM_PARAM.MEMSIZEPERITEM", own(offsets), 0));
     let a3xx = ProgramFields {
         half_footprint: bits("SP_xS_CTRL_REG0.HALFREGFOOTPRINT", control, footprints_at, footprints_at + 5),
         full_footprint: bits("SP_xS_CTRL_REG0.FULLREGFOOTPRINT", control, footprints_at + 6, footprints_at + 11),
@@ -139,20 +196,21 @@ pub fn program(generation: u32, stage: Stage) -> ProgramFields {
             ..a3xx
         },
         _ => {
-            let config = pick([0xa823, 0xab04, 0xa9bb]);
+            let (config, front) = (config(stage), pick([0xb800 + block_of(stage), 0xbb10, 0xb987]));
             ProgramFields {
-                merged: Some(bit("SP_xS_CTRL_REG0.MERGEDREGS", control, pick([20, 31, 31]))),
+                // The vertex stage's bit holds for all before the rasteriser.
+                merged: Some(bit("SP_xS_CTRL_REG0.MERGEDREGS", pick([0xa800, control, control]), pick([20, 31, 31]))),
                 branch_stack: Some(bits("SP_xS_CTRL_REG0.BRANCHSTACK", control, 14, 19)),
-                code_length: bits("SP_xS_INSTRLEN", pick([0xa824, 0xab05, 0xa9bc]), 0, 27),
-                constant_length: byte("HLSQ_xS_CNTL.CONSTLEN", pick([0xb800, 0xbb10, 0xb987]), 0),
+                code_length: bits("SP_xS_INSTRLEN", own([0xa824, 0xab05, 0xa9bc]), 0, 27),
+                constant_length: byte("HLSQ_xS_CNTL.CONSTLEN", front, 0),
                 private_size: private_size([0xa81e, 0xa985, 0xa9b6]),
                 descriptor_counts: Some([
                     byte("SP_xS_CONFIG.NTEX", config, 9),
                     bits("SP_xS_CONFIG.NSAMP", config, 17, 21),
                     bits("SP_xS_CONFIG.NIBO", config, 22, 28),
                 ]),
-                code_address: pick([0xa81c, 0xa983, 0xa9b4]),
-                private_address: pick([0xa81f, 0xa986, 0xa9b7]),
+                code_address: own([0xa81c, 0xa983, 0xa9b4]),
+                private_address: own([0xa81f, 0xa986, 0xa9b7]),
                 ..a3xx
             }
         }
@@ -230,6 +288,22 @@ pub fn vertex(generation: u32) -> VertexFields {
         location_bias: if old { 8 } else { 0 },
         position,
         point_size,
+    }
+}
+
+/// The same with the links of an a6xx's last stage before the rasteriser.
+pub fn outputs(last: Stage) -> VertexFields {
+    let control = match last {
+        Stage::TessEvaluation => 0xa842,
+        Stage::Geometry => 0xa873,
+        _ => return vertex(6),
+    };
+    VertexFields {
+        link_count: bits("SP_xS_PRIMITIVE_CNTL.OUT", control, 0, 5),
+        link_register: byte("SP_xS_OUT_REG.REGID", control + 1, 0).packed(2, 16, 32),
+        link_mask: bits("SP_xS_OUT_REG.COMPMASK", control + 1, 8, 11).packed(2, 16, 32),
+        link_location: byte("SP_xS_VPC_DST_REG", control + 17, 0).packed(4, 8, 32),
+        ..vertex(6)
     }
 }
 

@@ -3,12 +3,14 @@
 mod demands;
 pub mod fields;
 mod fragment;
+mod primitives;
 mod vertex;
 
 use anyhow::{Result, ensure};
 use hashbrown::HashMap;
 
 use self::fields::{Field, ProgramFields};
+pub use self::primitives::Enabled;
 use super::isa::Reg;
 use super::shader::MAX_BRANCH_STACK;
 use super::{Chip, Footprint, Shader};
