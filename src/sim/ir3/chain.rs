@@ -89,7 +89,8 @@ impl Link {
             [(self.header, part.header.word(poison))].into_iter().chain(part.place).chain(id).collect::<Inputs>()
         };
         let vertex = |part: &Part| part.primitive.vertices.get(part.header.vertex as usize).cloned();
-        let no_vertex: Inputs = parts[0].primitive.vertices[0].iter().map(|&(register, _)| (register, poison)).collect();
+        let no_vertex: Inputs =
+            parts[0].primitive.vertices[0].iter().map(|&(register, _)| (register, poison)).collect();
         let inputs = |part| [delivered(part), vertex(part).unwrap_or_else(|| no_vertex.clone())].concat();
         let mut wave = Preloader::with_inputs(shader, &parts.iter().map(inputs).collect::<Vec<_>>())?;
         wave.control = Control::new(lanes_where(parts, |part| vertex(part).is_some()), shader.branch_stack as usize);
@@ -113,7 +114,12 @@ impl Link {
 
 impl Chained {
     /// `may_kill`: it is a geometry shader, whose threads without a vertex to put out end so.
-    pub(super) fn run_second(mut self, shader: &Shader, may_kill: bool, resources: &mut dyn Bindings) -> Result<Thread> {
+    pub(super) fn run_second(
+        mut self,
+        shader: &Shader,
+        may_kill: bool,
+        resources: &mut dyn Bindings,
+    ) -> Result<Thread> {
         let program = shader.load()?;
         let waits = program.first().is_some_and(|first| first.ss && first.sy);
         ensure!(waits, "missing (ss) or (sy) on the first instruction, for what the stage before has in flight");

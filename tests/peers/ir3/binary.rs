@@ -1,5 +1,6 @@
 //! Launches one of Mesa's binaries in the simulator, from what its listing says of inputs, outputs and constants.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -61,6 +62,13 @@ pub mod spirv {
     pub const OP_COMPOSITES: [u32; 2] = [44, 51];
     pub const OP_DECORATE: u32 = 71;
     pub const OP_EXECUTION_MODE_ID: u32 = 331;
+    pub const INVOCATIONS: u32 = 0;
+    /// A geometry shader's modes, and the vertices of each.
+    pub const INPUT_PRIMITIVES: [(u32, u32); 5] = [(19, 1), (20, 2), (21, 4), (TRIANGLES, 3), (23, 6)];
+    pub const TRIANGLES: u32 = 22;
+    pub const ISOLINES: u32 = 25;
+    pub const OUTPUT_VERTICES: u32 = 26;
+    pub const OUTPUT_POINTS: u32 = 27;
     pub const BUILT_IN: u32 = 11;
     pub const LOCAL_SIZE: u32 = 17;
     pub const WORKGROUP_SIZE: u32 = 25;
@@ -74,16 +82,26 @@ pub fn module_in(folder: &Path, case: &Case) -> PathBuf {
     folder.join(format!("{}.spv", case.name.replace('/', "+")))
 }
 
+pub fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// The operands of each instruction of a module that has this opcode.
+pub fn operands(module: &[u32], opcode: u32) -> impl Iterator<Item = &[u32]> {
+    let mut rest = module.get(spirv::HEADER_WORDS..).unwrap_or_default();
+    let instructions = std::iter::from_fn(move || rest.split_off(..(*rest.first()? as usize >> 16).max(1)));
+    instructions.filter(move |words| words[0] & 0xffff == opcode).map(|words| &words[1..])
+}
+
 impl Binary {
     /// What Mesa made lies beside the path `module`.
     pub fn load(driver: Driver, case: &Case, module: &Path) -> Result<Binary> {
         let saved = |extension: &str| std::fs::read(module.with_added_extension(extension));
-        let as_words = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         let code = saved("bin").context("Mesa did not compile it")?;
         let listing = Listing(String::from_utf8(saved("ir3")?)?);
-        let mut binary = Binary { driver, code, table: Vec::new(), listing, module: as_words(&case.source_bytes()?) };
+        let mut binary = Binary { driver, code, table: Vec::new(), listing, module: words_of(&case.source_bytes()?) };
         if let table_at @ 1.. = binary.fact("constant_data_offset", 0)? {
-            binary.table = as_words(&binary.code.split_off(table_at as usize));
+            binary.table = words_of(&binary.code.split_off(table_at as usize));
         }
         Ok(binary)
     }
@@ -93,35 +111,38 @@ impl Binary {
         if self.driver == Driver::Turnip { self.listing.fact(name) } else { Ok(ample) }
     }
 
-    pub fn launch(&self, stage: Stage, run: &Run, poison: u32) -> Result<Launch> {
+    pub fn shader(&self, stage: Stage, constants: Vec<u32>, poison: u32) -> Result<Shader<'_>> {
         let (chip, listing) = (self.driver.chip(), &self.listing);
-        let (mut resources, mut constants) = (Resources::new(chip, run), self.constants(stage, run, poison)?);
-        let double_wave = self.is_double(stage)?;
+        let merged = chip.generation() >= 6;
+        let half = if merged { 0 } else { listing.statistic("half")? };
+        Ok(Shader {
+            footprint: Footprint { full: listing.statistic("full")?, half, merged },
+            branch_stack: self.fact("branchstack", 8)?,
+            constants,
+            double_wave: self.is_double(stage)?,
+            private_bytes: self.fact("private_bytes", if chip.generation() >= 5 { 1024 } else { 0 })?,
+            ..Shader::new(chip, &self.code, poison)
+        })
+    }
+
+    /// Launches a vertex, fragment or compute shader.
+    pub fn launch(&self, stage: Stage, run: &Run, poison: u32) -> Result<Launch> {
+        let mut resources = Resources::new(self.driver.chip(), run);
+        let mut constants = self.constants(stage, run, poison)?;
         if self.driver == Driver::Turnip {
             turnip::bind(self, &mut resources)?;
             turnip::push_constants(self, run, &mut constants, poison)?;
         } else {
             gallium::bind(self, run, &mut resources, &mut constants)?;
         }
-        let merged = chip.generation() >= 6;
-        let half = if merged { 0 } else { listing.statistic("half")? };
-        let shader = Shader {
-            footprint: Footprint { full: listing.statistic("full")?, half, merged },
-            branch_stack: self.fact("branchstack", 8)?,
-            constants,
-            double_wave,
-            private_bytes: self.fact("private_bytes", if chip.generation() >= 5 { 1024 } else { 0 })?,
-            ..Shader::new(chip, &self.code, poison)
+        let (shader, mut outcome) = (self.shader(stage, constants, poison)?, Outcome::default());
+        let thread = match stage {
+            Stage::Vert => Some(shader.run_vertex(&self.attributes(run)?, &mut resources)?),
+            Stage::Frag => Some(shader.run_fragment(&self.fragment(run)?, run, &mut resources)?),
+            _ => shader.run_compute(&self.compute(run)?, &mut resources).map(|()| None)?,
         };
-        let mut outcome = Outcome::default();
-        match stage {
-            Stage::Vert => {
-                self.collect(shader.run_vertex(&self.attributes(run)?, &mut resources)?, run, &mut outcome)?
-            }
-            Stage::Frag => {
-                self.collect(shader.run_fragment(&self.fragment(run)?, run, &mut resources)?, run, &mut outcome)?
-            }
-            _ => shader.run_compute(&self.compute(run)?, &mut resources)?,
+        if let Some(mut thread) = thread {
+            self.collect(&mut thread, &run.expect.outputs, &run.expect.builtins, &mut outcome)?;
         }
         let (cycles, executed) = (resources.cycles, std::mem::take(&mut resources.executed));
         resources.report(&mut outcome);
@@ -139,7 +160,7 @@ impl Binary {
     }
 
     /// The constant file, with the literals and the driver's parameters.
-    fn constants(&self, stage: Stage, run: &Run, poison: u32) -> Result<Vec<u32>> {
+    pub fn constants(&self, stage: Stage, run: &Run, poison: u32) -> Result<Vec<u32>> {
         let mut constants = vec![poison; 4 * self.listing.statistic("constlen")? as usize];
         for line in self.listing.lines("@const(") {
             let words = line.split(", ").map(|item| number_after(&item[item.find("0x").unwrap_or(0)..], ""));
@@ -291,36 +312,51 @@ impl Binary {
         })
     }
 
-    /// The listing does not say how long an output is, so only the words that the run checks are read.
-    fn collect(&self, mut thread: Thread, run: &Run, outcome: &mut Outcome) -> Result<()> {
+    /// The listing does not say how long an output is, so only the words that are checked are read.
+    pub fn collect(
+        &self,
+        thread: &mut Thread,
+        outputs: &BTreeMap<u32, Expected>,
+        builtins: &BTreeMap<String, Expected>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         outcome.discarded = thread.is_killed();
         for port in self.listing.ports("outputs")? {
             let Some(first) = port.register else { continue };
-            let mut read = |expected: Option<&Expected>| -> Result<Vec<Option<u32>>> {
-                let words = (0..4).zip(expected.map_or(&[][..], |expected| &expected.words));
-                words.map(|(i, word)| word.map(|_| thread.output(first.plus(i))).transpose()).collect()
+            let skipped = if port.name == "VARYING_SLOT_CLIP_DIST1" { 4 } else { 0 };
+            let mut read = |expected: Option<&Expected>| -> Result<Vec<(usize, u32)>> {
+                let words = (0..4).zip(expected.iter().flat_map(|it| it.words.iter().enumerate().skip(skipped)));
+                let checked = words.filter(|(_, (_, word))| word.is_some());
+                checked.map(|(component, (at, _))| Ok((at, thread.output(first.plus(component))?))).collect()
             };
             let builtin = match port.name {
                 "VARYING_SLOT_POS" => "Position",
                 "VARYING_SLOT_PSIZ" => "PointSize",
-                "VARYING_SLOT_CLIP_DIST0" => "ClipDistance",
+                "VARYING_SLOT_CLIP_DIST0" | "VARYING_SLOT_CLIP_DIST1" => "ClipDistance",
                 "VARYING_SLOT_LAYER" => "Layer",
+                "VARYING_SLOT_VIEWPORT" => "ViewportIndex",
+                "VARYING_SLOT_PRIMITIVE_ID" => "PrimitiveId",
+                "GS_VERTEX_FLAGS" => continue,
                 name => {
                     let location = number_after(name, "VARYING_SLOT_VAR").or(number_after(name, "FRAG_RESULT_DATA"))?;
-                    outcome.outputs.insert(location, read(run.expect.outputs.get(&location))?);
+                    read(outputs.get(&location))?
+                        .into_iter()
+                        .for_each(|(at, word)| outcome.set_output(location, at, word));
                     continue;
                 }
             };
-            outcome.builtins.insert(builtin.to_owned(), read(run.expect.builtins.get(builtin))?);
+            read(builtins.get(builtin))?.into_iter().for_each(|(at, word)| outcome.set_builtin(builtin, at, word));
         }
         Ok(())
     }
 
-    /// The operands of each instruction of the module that has this opcode.
     pub fn operands(&self, opcode: u32) -> impl Iterator<Item = &[u32]> {
-        let mut rest = self.module.get(spirv::HEADER_WORDS..).unwrap_or_default();
-        let instructions = std::iter::from_fn(move || rest.split_off(..(*rest.first()? as usize >> 16).max(1)));
-        instructions.filter(move |words| words[0] & 0xffff == opcode).map(|words| &words[1..])
+        operands(&self.module, opcode)
+    }
+
+    /// The words of the instructions that are marked.
+    pub fn words_where(&self, marks: &[bool]) -> Result<Vec<u64>> {
+        Ok(words(&self.code)?.zip(marks).filter_map(|(word, is_marked)| is_marked.then_some(word)).collect())
     }
 }
 

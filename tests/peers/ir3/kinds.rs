@@ -115,10 +115,15 @@ fn descriptor(binding: &Binding) -> Option<&'static str> {
 
 fn memory_kinds(memory: &Memory) -> Vec<String> {
     let addressed = |verb: &str, address: &Address, element: Type| {
-        let space = format!("{:?}", address.space).to_lowercase();
+        let space = match address.space {
+            Space::Global => "g",
+            Space::Local => "l",
+            Space::Private => "p",
+            Space::Stage => "lw",
+        };
         let index = if address.index.is_some() { ".a" } else { "" };
         let width = if element.is_half() { format!(".u{}", 8 * element.bytes()) } else { String::new() };
-        format!("{verb}{}{index}{width}", &space[..1])
+        format!("{verb}{space}{index}{width}")
     };
     let (name, count, mut features) = match memory {
         Memory::Load { element, count, address, .. } => (addressed("ld", address, *element), *count, vec![]),

@@ -1,5 +1,7 @@
 //! Reads the launch state that Mesa prints around a shader's code.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, bail};
 use kshade::internals::sim::ir3::isa::Reg;
 
@@ -39,10 +41,15 @@ impl Listing {
         figures.next().with_context(|| format!("the listing has no `{name}`"))
     }
 
-    /// The first word of a part of the constant file, as in `;   driver_params   c4.x (2 vec4)`.
+    /// The words of a part of the constant file, as in `;   driver_params   c4.x (2 vec4)`.
+    pub fn constant_range(&self, name: &str) -> Result<Option<Range<usize>>> {
+        let Some(place) = self.lines(";   ").find_map(|line| line.strip_prefix(name)) else { return Ok(None) };
+        let first = usize::from(register(place.trim())?.number);
+        Ok(Some(first..first + 4 * number_after(place, "(")? as usize))
+    }
+
     pub fn constant_offset(&self, name: &str) -> Result<Option<usize>> {
-        let place = self.lines(";   ").find_map(|line| line.strip_prefix(name));
-        place.map(|place| Ok(register(place.trim())?.number.into())).transpose()
+        Ok(self.constant_range(name)?.map(|range| range.start))
     }
 
     /// The `inputs` or `outputs`.

@@ -2,6 +2,7 @@
 
 mod answers;
 mod binary;
+mod chains;
 #[path = "../cycles.rs"]
 mod cycles;
 mod emitted;
@@ -10,6 +11,7 @@ mod gallium;
 mod kinds;
 mod listing;
 mod mesa;
+mod partners;
 mod sets;
 mod timing;
 mod turnip;
@@ -24,6 +26,8 @@ const USAGE: &str = "usage: ir3_peer encodings|rules TABLE.tsv
        ir3_peer answer CASES.jsonl
        ir3_peer extract CASES.jsonl FOLDER STEP
        ir3_peer mesa turnip|CHIP CASES.jsonl FOLDER STEP KINDS
+       ir3_peer chains extract FOLDER STEP CASES.jsonl...
+       ir3_peer chains check FOLDER STEP KINDS CASES.jsonl...
        ir3_peer cycles PEER CASES.jsonl... [--help]";
 
 fn main() -> Result<()> {
@@ -39,6 +43,10 @@ fn main() -> Result<()> {
         ["extract", cases, folder, step] => mesa::extract(path(cases), path(folder), step.parse()?),
         ["mesa", driver, cases, folder, step, kinds] => {
             mesa::check(driver, path(cases), path(folder), step.parse()?, path(kinds))
+        }
+        ["chains", "extract", folder, step, ref cases @ ..] => chains::extract(path(folder), step.parse()?, cases),
+        ["chains", "check", folder, step, kinds, ref cases @ ..] => {
+            chains::check(path(folder), step.parse()?, path(kinds), cases)
         }
         ["cycles", ..] => timing::run(&clap::Parser::parse_from(&arguments)),
         _ => bail!(USAGE),

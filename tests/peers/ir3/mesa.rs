@@ -8,7 +8,8 @@ use kshade::Target;
 use kshade::api::state_flag;
 use kshade::internals::sim::case::{Case, Stage};
 use kshade::internals::sim::check::{self, Engine, Options, Verdict};
-use kshade::internals::sim::ir3::decode::{decode, words};
+use kshade::internals::sim::ir3::Chip;
+use kshade::internals::sim::ir3::decode::decode;
 
 use crate::binary::{Binary, Driver, module_in};
 use crate::kinds::kinds_of;
@@ -46,9 +47,9 @@ pub fn check(name: &str, cases: &Path, folder: &Path, step: usize, kinds: &Path)
     for case in sample(cases, step)? {
         total += 1;
         match Binary::load(driver, &case, &module_in(folder, &case)).and_then(|binary| run_case(&case, &binary)) {
-            Ok(kinds) => {
+            Ok(words) => {
                 passed += 1;
-                executed.extend(kinds);
+                executed.extend(words);
             }
             Err(error) => println!("{name} {}\t{}", case.name, format!("{error:#}").replace('\n', " ")),
         }
@@ -57,13 +58,21 @@ pub fn check(name: &str, cases: &Path, folder: &Path, step: usize, kinds: &Path)
             println!("kshade {chip} {}\t{}", case.name, why.replace('\n', " "));
         }
     }
-    eprintln!("{name}: Mesa's binaries pass {passed} of {total} cases, and execute {} kinds", executed.len());
+    eprintln!("{name}: Mesa's binaries pass {passed} of {total} cases");
     ensure!(total > 0, "{} has no case", cases.display());
-    Ok(std::fs::write(kinds, executed.iter().map(|kind| format!("{chip} {kind}\n")).collect::<String>())?)
+    write_kinds(kinds, driver.chip(), &executed)
 }
 
-/// Returns the kinds of instruction that the runs executed.
-fn run_case(case: &Case, binary: &Binary) -> Result<BTreeSet<String>> {
+/// Lists the kinds of instruction among `words`.
+pub fn write_kinds(path: &Path, chip: Chip, words: &BTreeSet<u64>) -> Result<()> {
+    let instructions = words.iter().map(|&word| decode(chip, word)).collect::<Result<Vec<_>>>()?;
+    let (kinds, name) =
+        (BTreeSet::from_iter(instructions.iter().flat_map(kinds_of)), format!("{chip:?}").to_lowercase());
+    Ok(std::fs::write(path, kinds.iter().map(|kind| format!("{name} {kind}\n")).collect::<String>())?)
+}
+
+/// Returns the words that the runs executed.
+fn run_case(case: &Case, binary: &Binary) -> Result<BTreeSet<u64>> {
     ensure!(!case.runs.is_empty(), "the case has no run");
     let mut executed = BTreeSet::new();
     for (index, run) in case.runs.iter().enumerate() {
@@ -71,9 +80,8 @@ fn run_case(case: &Case, binary: &Binary) -> Result<BTreeSet<String>> {
             let launched = binary.launch(case.stage, run, poison);
             let checked = launched.and_then(|launch| run.expect.check(&launch.outcome).map(|()| launch));
             let launch = checked.with_context(|| format!("run {index}"))?;
-            executed.extend(words(&binary.code)?.zip(launch.executed).filter_map(|(word, ran)| ran.then_some(word)));
+            executed.extend(binary.words_where(&launch.executed)?);
         }
     }
-    let instructions = executed.iter().map(|&word| decode(binary.driver.chip(), word)).collect::<Result<Vec<_>>>()?;
-    Ok(instructions.iter().flat_map(kinds_of).collect())
+    Ok(executed)
 }

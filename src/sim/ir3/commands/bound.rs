@@ -36,12 +36,7 @@ pub struct Bound<'a> {
 }
 
 impl<'a> Bound<'a> {
-    pub fn new(
-        state: &'a State<'a>,
-        loaded: &'a Loaded,
-        preloaded: &'a Preloaded,
-        machine: &'a mut Machine,
-    ) -> Self {
+    pub fn new(state: &'a State<'a>, loaded: &'a Loaded, preloaded: &'a Preloaded, machine: &'a mut Machine) -> Self {
         let (memory, poison) = (&mut machine.memory, machine.poison);
         let (textures, samplers, storage, uniforms) = Default::default();
         Self {

@@ -103,14 +103,13 @@ impl Processor<'_> {
         self.check_context()?;
         self.registers.require(&UNUSED)?;
         self.registers.agreed(&[0x8094, 0x8870].map(|offset| bits("DEPTH_PLANE_CNTL.Z_MODE", offset, 0, 1)))?;
-        let enabled = Enabled {
-            tessellation: draw.initiator & TESS_ENABLE != 0,
-            geometry: draw.initiator & GS_ENABLE != 0,
-        };
+        let enabled =
+            Enabled { tessellation: draw.initiator & TESS_ENABLE != 0, geometry: draw.initiator & GS_ENABLE != 0 };
         let (assembly, (indices, restarts)) = (self.assembly(draw.initiator, enabled)?, self.indices(&draw)?);
 
         let registers = &self.registers;
-        let states = enabled.stages().into_iter().chain([Stage::Fragment]).map(|it| State::new(self.chip, it, registers));
+        let states =
+            enabled.stages().into_iter().chain([Stage::Fragment]).map(|it| State::new(self.chip, it, registers));
         let states = states.collect::<Result<Vec<_>>>()?;
         let (vertex, last) = (&states[0], &states[states.len() - 2]);
         vertex.check_stages(enabled)?;
@@ -169,7 +168,8 @@ impl Processor<'_> {
             return topology_of(primitive).map(Assembly::Topology);
         }
         self.require_paid(&[Debt::WaitAfterFactorAddress])?;
-        let (patch_vertices, size) = (primitive - PATCHES, self.subdraw_size.context("CP_SET_SUBDRAW_SIZE is missing")?);
+        let (patch_vertices, size) =
+            (primitive - PATCHES, self.subdraw_size.context("CP_SET_SUBDRAW_SIZE is missing")?);
         ensure!(size != 0 && size.is_multiple_of(patch_vertices), "a subdraw of {size} vertices has no whole patches");
         let factor_buffer = self.registers.address(self.chip, "PC_TESSFACTOR_ADDR", PC_TESSFACTOR_ADDR)?;
         ensure!(factor_buffer.is_multiple_of(32), "PC_TESSFACTOR_ADDR is not aligned");

@@ -225,7 +225,9 @@ impl Processor<'_> {
     fn command(&mut self, opcode: u32, body: &[u32]) -> Result<()> {
         match (opcode, self.chip.generation(), body) {
             (CP_NOP, ..) | (CP_INVALIDATE_STATE, 4, [_]) | (CP_SET_RENDER_MODE, 5, [_, _, _, _, _]) => {}
-            (CP_WAIT_FOR_IDLE, ..) => self.pay(&[Debt::WaitAfterCacheEvent, Debt::WaitAfterLaunch, Debt::WaitAfterFactorAddress]),
+            (CP_WAIT_FOR_IDLE, ..) => {
+                self.pay(&[Debt::WaitAfterCacheEvent, Debt::WaitAfterLaunch, Debt::WaitAfterFactorAddress])
+            }
             (CP_WAIT_FOR_ME, ..) => self.pay(&[Debt::WaitForEngine]),
             (CP_WAIT_MEM_WRITES, ..) => self.pay(&[Debt::WaitAfterCopy]),
             (CP_SET_MARKER, 6, &[mode]) => self.marker = Some(mode & 0xf),

@@ -137,22 +137,22 @@ impl<'a> Pipeline<'a> {
         Ok(Vertices { topology: inputs.topology, all, restarts: inputs.restarts, patches: inputs.patches })
     }
 
-    fn emit(
-        &mut self,
-        [first, second]: [&Program; 2],
-        inputs: Vertices<Inputs>,
-    ) -> Result<Vertices<Locations>> {
+    fn emit(&mut self, [first, second]: [&Program; 2], inputs: Vertices<Inputs>) -> Result<Vertices<Locations>> {
         let gets_id = first.state.stage == Stage::Vertex || first.state.reads_primitive_id()?;
         let (mut primitives, mut counted_ids) = (Vec::new(), Vec::new());
         for (number, places) in (0..).zip(raster::primitives(inputs.topology, inputs.all.len(), &inputs.restarts)?) {
             let own = self.machine.tessellator.first_patch.wrapping_add(number);
             let ids = inputs.patches.get(places[0]).copied().unwrap_or(PatchIds { counted: own, told: own });
-            primitives.push(Primitive { id: ids.for_stage(gets_id, self.machine.poison), vertices: places.iter().map(|&at| inputs.all[at].clone()).collect() });
+            primitives.push(Primitive {
+                id: ids.for_stage(gets_id, self.machine.poison),
+                vertices: places.iter().map(|&at| inputs.all[at].clone()).collect(),
+            });
             counted_ids.push(ids.counted);
         }
         let mut shaded = Vertices::new(second.state.emitted_topology()?);
         let Some(example) = primitives.first() else { return Ok(shaded) };
-        let (geometry, links) = (second.state.geometry(example.vertices.len() as u32, first.state.stage)?, self.links.clone());
+        let (geometry, links) =
+            (second.state.geometry(example.vertices.len() as u32, first.state.stage)?, self.links.clone());
         let waves = self.within(first, |bound| geometry.shade_inputs(&first.shader, &primitives, bound))?;
         let emitted =
             self.within(second, |bound| geometry.emit(&second.shader, waves, bound, |it| it.varying_storage(&links)))?;
@@ -178,7 +178,8 @@ impl<'a> Pipeline<'a> {
         let (topology, corners) = domain.corners(evaluation.state.tessellator_output(domain)?);
         let ((ports, id_port), reads_id) = (evaluation.state.evaluation()?, evaluation.state.reads_primitive_id()?);
         let is_last = self.stage(Stage::Geometry).is_none();
-        let topology = if is_last && self.machine.tessellator.points.is_some() { topology::POINT_LIST } else { topology };
+        let topology =
+            if is_last && self.machine.tessellator.points.is_some() { topology::POINT_LIST } else { topology };
 
         let mut shaded = Vertices::new(topology);
         for some in patches.chunks(subdraws.patches as usize) {

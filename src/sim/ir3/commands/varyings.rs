@@ -37,7 +37,8 @@ pub fn for_rasteriser(registers: &Registers, last: Stage, storage: &Locations) -
     };
     let [clipping, culling] = [0, 8].map(|low| registers.get(byte("GRAS_xS_CL_CNTL", clip_control, low)));
     let (clipping, culling) = (clipping?, culling?);
-    let passed = [twice("VPC_xS_CLIP_CNTL", clips, 0)?, registers.get(byte("PC_xS_OUT_CNTL.CLIP_MASK", out_control, 16))?];
+    let passed =
+        [twice("VPC_xS_CLIP_CNTL", clips, 0)?, registers.get(byte("PC_xS_OUT_CNTL.CLIP_MASK", out_control, 16))?];
     ensure!(passed == [clipping | culling; 2], "the masks of the clip and cull distances disagree");
     let halves = [twice("VPC_xS_CLIP_CNTL", clips, 8)?, twice("VPC_xS_CLIP_CNTL", clips, 16)?];
     let distances =

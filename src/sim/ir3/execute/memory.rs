@@ -186,7 +186,9 @@ impl Wave {
         let address = address & u64::from(u32::MAX);
         match space {
             Space::Private => self.private.word(lane, address),
-            Space::Stage => core.local_storage.as_mut().context("only chained stages have local storage")?.word(0, address),
+            Space::Stage => {
+                core.local_storage.as_mut().context("only chained stages have local storage")?.word(0, address)
+            }
             _ => core.shared.word(0, address),
         }
     }

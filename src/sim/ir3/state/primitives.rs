@@ -131,7 +131,8 @@ impl State<'_> {
         ensure!(counts & !0x3_7cff == 0, "PC_PRIMITIVE_CNTL_5 has bits that Mesa never sets");
         let flags = self.register(byte("SP_GS_PRIMITIVE_CNTL.FLAGS_REGID", 0xa873, 6))?;
         Ok(Geometry {
-            link: self.link(GEOMETRY_HEADER, if before == Stage::TessEvaluation { EVALUATION_ID } else { PRIMITIVE_ID })?,
+            link: self
+                .link(GEOMETRY_HEADER, if before == Stage::TessEvaluation { EVALUATION_ID } else { PRIMITIVE_ID })?,
             primitive_bytes: VEC4_BYTES * vec4,
             invocations: (counts >> 10 & 0x1f) + 1,
             max_vertices: (counts & 0xff) + 1,
