@@ -21,6 +21,13 @@ impl Target {
         use Target::*;
         [Gfx1010, Gfx1030, A330, A420, A530, A618, A630, Nv50, Nva3]
     };
+
+    /// Whether a geometry shader takes the stage before it as [`Request::previous`]. Where it does not, each of the two
+    /// is compiled alone, and they are linked.
+    #[inline]
+    pub fn merges_geometry(self) -> bool {
+        !cfg!(all(feature = "geometry", feature = "nv50")) || !matches!(self, Self::Nv50 | Self::Nva3)
+    }
 }
 
 impl Stage {

@@ -6,8 +6,8 @@ use crate::api::{Compiled, Linkage, RegisterSpace, RegisterWrite, Stage, Target,
 use crate::arena::{Context, Error, ErrorCode, Failed, Result, Subject};
 
 /// Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex, an evaluation or
-/// a geometry shader and a fragment shader; and a control shader and an evaluation shader, which may be merged with a
-/// geometry shader. An input that nothing writes reads as zero.
+/// a geometry shader and a fragment shader; a control shader and an evaluation shader, which may be merged with a
+/// geometry shader; and on Tesla a vertex and a geometry shader. An input that nothing writes reads as zero.
 ///
 /// After an error `linkage` is empty.
 ///
@@ -54,6 +54,7 @@ impl Link<'_> {
         match (earlier.stage, later.stage) {
             (Vertex | TessEvaluation | Geometry, Fragment) => {}
             (TessControl, _) if later.evaluates_patches() => {}
+            (Vertex, Geometry) if !earlier.target.merges_geometry() => {}
             (Vertex | TessEvaluation, Geometry) => {
                 self.require(false, "a geometry shader takes the stage before it as `previous`")?
             }

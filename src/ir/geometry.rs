@@ -1,7 +1,7 @@
 //! What a geometry shader declares, how it emits, and what its lowering must know of a chip.
 
 use super::{Builder, Extras, Inst, IoAddress, Op, Preloaded, Tessellator, Type, Value, Variable, VariableId};
-use crate::api::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS, MAX_VERTEX_STREAMS};
+use crate::api::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS, MAX_VERTEX_STREAMS, Summary, topology};
 use crate::arena::{Context, Result};
 
 /// A triangle with its three neighbours.
@@ -28,6 +28,17 @@ pub struct Geometry {
 impl Geometry {
     pub fn invocations(&self) -> u32 {
         u32::from(self.invocations).max(1)
+    }
+
+    /// What a result says of the stage on every chip.
+    pub fn report(&self, summary: &mut Summary) {
+        (summary.primitive_vertices, summary.invocations) = (self.input_vertices.into(), self.invocations());
+        summary.emitted_vertices = self.max_vertices.max(1).into();
+        summary.output_topology = match self.output_corners {
+            1 => topology::POINT_LIST,
+            2 => topology::LINE_STRIP,
+            _ => topology::TRIANGLE_STRIP,
+        };
     }
 
     pub fn declare_invocations(&mut self, cx: &Context, count: u32) -> Result {

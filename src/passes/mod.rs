@@ -19,7 +19,8 @@ pub mod preamble;
 mod promote;
 mod rebuild;
 mod shader;
-#[cfg(feature = "tessellation")]
+#[cfg(any(feature = "tessellation", feature = "geometry"))]
+#[cfg_attr(not(feature = "tessellation"), allow(dead_code, reason = "only `standalone` is used then"))]
 pub mod stages;
 mod summary;
 mod termination;

@@ -126,9 +126,12 @@ pub fn disassemble(code: &[u8], target: Target, stage: Stage, wave_size: u32) ->
             use super::nv50::{self, ProgramKind};
             let kind = match stage {
                 Stage::Vertex => ProgramKind::Vertex,
+                Stage::Geometry => ProgramKind::Geometry,
                 Stage::Fragment => ProgramKind::Fragment,
                 Stage::Compute => ProgramKind::Compute,
-                _ => bail!("Tesla code reads differently in each stage: name the vertex, fragment or compute stage"),
+                _ => bail!(
+                    "Tesla code reads differently in each stage: name the vertex, geometry, fragment or compute stage"
+                ),
             };
             nv50::disassemble(code, kind)
         }

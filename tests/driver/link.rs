@@ -135,7 +135,7 @@ fn tesla_maps_its_results() {
         let stages = [&*vertex.result, &*fragment.result];
         let mut gpu = load(vertex, &stages, linkage);
         let results = gpu.shade_vertices(&[Some(Vertex::default())]).unwrap().remove(0);
-        let mapped = gpu.map_results(&results).unwrap();
+        let mapped = gpu.map_results(kshade::internals::sim::nv50::ProgramKind::Vertex, &results).unwrap();
         let markers = |slot, count| (0..count).map(move |component| marker(slot, component).to_bits());
         assert!(mapped[..7].iter().copied().eq(markers(slot::POSITION, 4).chain(markers(slot::CLIP_DISTANCE, 3))));
         assert_eq!([0x1908, 0x1510].map(|method| value_of(linkage, method)), [3 << 8 | 4, 0b111]);

@@ -1,6 +1,6 @@
 //! What cannot be done is named.
 
-use crate::common::{ADRENO, TESLA};
+use crate::common::ADRENO;
 use crate::shaders::{module, source};
 use crate::{geometry, request};
 use kshade::api::State;
@@ -15,7 +15,7 @@ fn refuses(target: Target, text: &str, previous: Option<&str>, code: ErrorCode, 
 
 #[test]
 fn the_other_families_name_the_stage() {
-    for &target in ADRENO.iter().chain(TESLA).filter(|&&target| kshade::features(target).is_ok()) {
+    for &target in ADRENO.iter().filter(|&&target| kshade::features(target).is_ok()) {
         refuses(target, &geometry("POINTS", "POINTS", 1, ""), None, ErrorCode::Unsupported, "geometry shaders");
     }
 }

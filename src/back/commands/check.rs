@@ -24,7 +24,8 @@ pub fn order<'s>(cx: &Context, stages: &'s [Uploaded<'s>]) -> Result<&'s Uploade
         cx.require(summary.target == first.result.summary.target, "the stages were compiled for different targets")?;
         let follows = match (earlier, summary.stage) {
             _ if summary.evaluates_patches() => earlier == TessControl,
-            (Any, Compute | Vertex | TessControl | Geometry) | (Vertex | TessEvaluation | Geometry, Fragment) => true,
+            (_, Geometry) => earlier == if summary.target.merges_geometry() { Any } else { Vertex },
+            (Any, Compute | Vertex | TessControl) | (Vertex | TessEvaluation | Geometry, Fragment) => true,
             _ => false,
         };
         cx.require(follows, "the stages are not in an order that can run")?;
@@ -138,8 +139,8 @@ fn draw(job: &Job) -> Result {
         is_tessellated == (work.topology == topology::PATCH_LIST),
         "patches go with tessellation, and only they",
     )?;
-    if job.first.result.summary.stage.is_geometry() {
-        let fits = job.first.result.summary.input_topology() == Some(as_list(work.topology));
+    if let Some(geometry) = job.geometry().filter(|_| !is_tessellated) {
+        let fits = geometry.input_topology() == Some(as_list(work.topology));
         cx.require(fits, "the topology does not give the primitives that the geometry shader reads")?;
     }
     cx.require(matches!(work.samples, 0 | 1 | 2 | 4 | 8), "a pixel has 1, 2, 4 or 8 samples")?;

@@ -43,7 +43,6 @@ impl<'j> Job<'j> {
         self.stages().iter().find(|it| it.result.summary.stage == stage)
     }
 
-    #[cfg_attr(not(feature = "gfx10"), expect(dead_code))]
     pub fn geometry(&self) -> Option<&'j Summary> {
         self.stages().iter().map(|it| &it.result.summary).find(|it| it.stage.is_geometry())
     }

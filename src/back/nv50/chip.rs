@@ -96,7 +96,7 @@ impl Chip {
         let (cx, size) = (shader.cx, shader.interface.workgroup_size);
         let threads = size.into_iter().fold(1, u32::saturating_mul);
         match shader.interface.stage {
-            Stage::Vertex | Stage::Fragment => Ok(HIGH_ZERO),
+            Stage::Vertex | Stage::Geometry | Stage::Fragment => Ok(HIGH_ZERO),
             Stage::Compute if threads > MAX_THREADS => {
                 Err(cx.over_limit("the workgroup is larger than the chip's", MAX_THREADS))
             }
@@ -138,7 +138,7 @@ pub fn capabilities(request: &Request) -> Capabilities {
         buffer_checks: BufferChecks::WholeAccess,
         max_groups: 1 << 16,
         truncates_products: true,
-        extras: Extras::WAVE_CLOCK | Extras::COMPUTE_DERIVATIVES | Extras::SUPPLIED_GROUP_SIZE,
+        extras: Extras::WAVE_CLOCK | Extras::COMPUTE_DERIVATIVES | Extras::SUPPLIED_GROUP_SIZE | Extras::GEOMETRY,
         // Halves are computed as words, to which none of them is a denormal.
         float_modes: FloatModes::KEEPS_HALF_DENORMALS | FloatModes::TRUNCATES_WORDS,
         shared_bytes: MAX_SHARED_BYTES - super::survey::MAX_SHARED_START,

@@ -12,7 +12,7 @@ use bitflags::bitflags;
 bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub struct Form: u8 {
-        /// The first source may be in `a[]` or `s[]`, and one of the others in `c[]`.
+        /// The first source may be in `a[]`, `p[]` or `s[]`, and one of the others in `c[]`.
         const MEMORY = 1 << 0;
         /// The result may go to `o[]`, or nowhere.
         const OUTPUT = 1 << 1;
@@ -26,6 +26,8 @@ bitflags! {
         const CONTROL = 1 << 5;
         /// It has no predicate, so that field is cleared.
         const UNCONDITIONAL = 1 << 6;
+        /// Its predicate must be the one that always holds.
+        const ALWAYS = 1 << 7;
         const ALU = Self::MEMORY.bits() | Self::OUTPUT.bits();
     }
 }
@@ -150,6 +152,8 @@ ops! {
     /// From anywhere: the encoder turns it into [`Op::LoadConstant`] or an immediate as needed.
     Move = long(0x0403_c000, 0x1000_0000, ONE, Form::ALU).short(0x1000_8000, [0; 3]);
     LoadConstant = long(0x2400_c000, 0x1000_0000, NO_SOURCE, Form::OUTPUT);
+    /// From `a[]`, through an address register.
+    LoadAttribute = long(0x0423_c000, 0, NO_SOURCE, PLAIN);
     /// Its low byte is the lane's number in its warp.
     ReadPhysicalId = long(0x6000_0000, 0, NO_SOURCE, PLAIN);
     ReadClock = long(0x6000_4000, 0, NO_SOURCE, PLAIN);
@@ -228,6 +232,9 @@ ops! {
 
     /// Any of [`texture`]'s kinds. The results overwrite the arguments.
     Texture = long(0, 0xf000_0000, DATA, PLAIN).short(0xf000_0000, [0; 3]);
+    /// Makes `o[]` the next vertex, and clears it. Mesa predicates neither of these two.
+    Emit = long(0xc000_0000, 0xf000_0200, NO_SOURCE, Form::ALWAYS);
+    Restart = long(0xc000_0000, 0xf000_0400, NO_SOURCE, Form::ALWAYS);
     Nop = long(0xe000_0000, 0xf000_0000, NO_SOURCE, PLAIN);
     Discard = long(0, 0x0000_0002, NO_SOURCE, Form::CONTROL);
     Branch = long(0, 0x1000_0002, NO_SOURCE, Form::CONTROL);
@@ -250,7 +257,7 @@ ops! {
 
 impl Op {
     pub fn takes_predicate(self) -> bool {
-        !self.info().form.contains(Form::UNCONDITIONAL)
+        !self.info().form.intersects(Form::UNCONDITIONAL.union(Form::ALWAYS))
     }
 
     pub fn is_control(self) -> bool {

@@ -1,16 +1,20 @@
-//! The result map, which picks each input of the rasteriser from the vertex shader's `o[]`, and the methods that say
-//! what its entries are: the position, the clip and cull distances, the fragment shader's words, and the point size.
+//! A stage's result map picks each input of the next from its `o[]`. For a geometry shader those are just the words that
+//! it reads. For the rasteriser, methods say what the entries are: the position, the clip and cull distances, the
+//! fragment shader's words, the layer, the viewport and the point size.
 
 use super::methods::graphics::*;
 use super::state::FIRST_VARYING;
 use super::survey::W;
 use crate::api::{Compiled, RegisterSpace, Varying, slot};
-use crate::arena::{Context, Fixed, Result};
+use crate::arena::{Context, Result};
 use crate::back::link::{Link, written};
 
 const MAP_ENTRIES: u32 = 64;
-/// The entry that gives 0.0.
-const MAP_ZERO: u8 = 0x40;
+/// The entries that give 0.0.
+const VP_MAP_ZERO: u8 = 0x40;
+const GP_MAP_ZERO: u8 = 0x80;
+/// Each holds for all stages of a draw, and must be the largest that any asks for.
+pub(super) const SHARED_BY_STAGES: [u32; 3] = [STACK_SIZE_LOG, LOCAL_SIZE_LOG, ISA_FLAGS];
 const MAX_DISTANCES: u32 = 8;
 const REPLACEMENTS_A_WORD: u32 = 8;
 
@@ -34,85 +38,144 @@ pub(super) const NO_INTERPOLANTS: Interpolants =
     Interpolants { inputs: &[], control: 1 << W << UMASK.mask().trailing_zeros(), linear: 0 };
 
 pub(in crate::back) fn link(link: &mut Link) -> Result {
-    let (cx, vertex, fragment) = (link.cx, link.earlier, link.later);
-    let [low, high] = [0, 4].map(|word| u64::from(written(fragment, NOPERSPECTIVE_BITMAP + word)));
-    let (control, linear) = (written(fragment, FP_INTERPOLANT_CTRL), high << 32 | low);
+    let (cx, earlier, later) = (link.cx, link.earlier, link.later);
     let write = &mut |method, value| link.write(RegisterSpace::Method3d, method, u32::MAX, value);
-    map_results(cx, vertex, &Interpolants { inputs: &fragment.inputs, control, linear }, write)?;
-    for shared in [STACK_SIZE_LOG, LOCAL_SIZE_LOG, ISA_FLAGS] {
-        write(shared, written(vertex, shared).max(written(fragment, shared)));
+    if later.summary.stage.is_geometry() {
+        map_vertices(earlier, later, write);
+    } else {
+        let [low, high] = [0, 4].map(|word| u64::from(written(later, NOPERSPECTIVE_BITMAP + word)));
+        let (control, linear) = (written(later, FP_INTERPOLANT_CTRL), high << 32 | low);
+        map_results(cx, earlier, &Interpolants { inputs: &later.inputs, control, linear }, write)?;
+    }
+    for shared in SHARED_BY_STAGES {
+        write(shared, written(earlier, shared).max(written(later, shared)));
     }
     Ok(())
 }
 
-#[inline(never)]
-fn map_entry(vertex: &Compiled, slot: u32, component: u32) -> u8 {
-    let mut outputs = vertex.outputs.iter().filter(|output| u32::from(output.slot) == slot);
-    outputs.find_map(|output| word_of(output, component)).map_or(MAP_ZERO, |word| word as u8)
+/// The result map of a vertex or a geometry shader. Entries past its room are counted and dropped.
+struct Map<'m> {
+    stage: &'m Compiled,
+    entries: [u8; MAP_ENTRIES as usize],
+    size: u32,
 }
 
+impl<'m> Map<'m> {
+    /// With `size` entries that give zero.
+    fn new(stage: &'m Compiled, size: u32) -> Self {
+        let zero = if stage.summary.stage.is_geometry() { GP_MAP_ZERO } else { VP_MAP_ZERO };
+        Self { stage, entries: [zero; _], size }
+    }
+
+    /// The entry stays as it is if the stage does not write the component.
+    #[inline(never)]
+    fn set(&mut self, entry: u32, slot: u32, component: u32) {
+        let mut outputs = self.stage.outputs.iter().filter(|output| u32::from(output.slot) == slot);
+        if let Some(word) = outputs.find_map(|output| word_of(output, component))
+            && let Some(entry) = self.entries.get_mut(entry as usize)
+        {
+            *entry = word as u8;
+        }
+    }
+
+    /// Gives the new entry.
+    fn append(&mut self, slot: u32, component: u32) -> u32 {
+        self.set(self.size, slot, component);
+        self.size += 1;
+        self.size - 1
+    }
+
+    fn write(&self, write: &mut impl FnMut(u32, u32)) {
+        let (size, first) = match self.stage.summary.stage.is_geometry() {
+            true => (GP_RESULT_MAP_SIZE, GP_RESULT_MAP),
+            false => (VP_RESULT_MAP_SIZE, VP_RESULT_MAP),
+        };
+        write(size, self.size);
+        for (word, &entries) in (0..self.size.div_ceil(4)).zip(self.entries.as_chunks().0) {
+            write(first + word * 4, u32::from_le_bytes(entries));
+        }
+    }
+}
+
+/// Into a geometry shader's `p[]`. A map cannot be empty.
+fn map_vertices(vertex: &Compiled, geometry: &Compiled, write: &mut impl FnMut(u32, u32)) {
+    let mut map = Map::new(vertex, 0);
+    for input in geometry.inputs.iter() {
+        for component in (0..4).filter(|&component| word_of(input, component).is_some()) {
+            map.append(input.slot.into(), component);
+        }
+    }
+    map.size = map.size.max(1);
+    map.write(write);
+    write(VP_GP_BUILTIN_ATTR_EN, written(vertex, VP_GP_BUILTIN_ATTR_EN) | written(geometry, VP_GP_BUILTIN_ATTR_EN));
+}
+
+/// From `last`, a vertex or a geometry shader, to the rasteriser.
 pub(super) fn map_results(
     cx: &Context,
-    vertex: &Compiled,
+    last: &Compiled,
     fragment: &Interpolants,
     write: &mut impl FnMut(u32, u32),
 ) -> Result {
-    let is_written = |slot: u32| vertex.outputs.iter().any(|output| u32::from(output.slot) == slot);
-    if is_written(slot::LAYER) || is_written(slot::VIEWPORT) {
+    let is_written = |slot: u32| last.outputs.iter().any(|output| u32::from(output.slot) == slot);
+    let is_geometry = last.summary.stage.is_geometry();
+    // The methods that take them name the geometry stage, and Mesa offers them in no other.
+    if !is_geometry && (is_written(slot::LAYER) || is_written(slot::VIEWPORT)) {
         return Err(cx.unsupported("the chip takes no layer or viewport from a vertex shader"));
     }
     let interpolants = fragment.control;
     let (words, position) = (INTERPOLANT_COUNT.read(interpolants), UMASK.read(interpolants));
-    let clipping = vertex.summary.clip_distances.min(MAX_DISTANCES);
-    let distances = clipping.saturating_add(vertex.summary.cull_distances).min(MAX_DISTANCES);
-    let (first, has_point_size) = (FIRST_VARYING + distances, is_written(slot::POINT_SIZE));
-    let size = first + words + u32::from(has_point_size);
-    if size > MAP_ENTRIES {
-        return Err(cx.over_limit("the two stages need more entries than the chip's result map has", MAP_ENTRIES));
-    }
+    let clipping = last.summary.clip_distances.min(MAX_DISTANCES);
+    let distances = clipping.saturating_add(last.summary.cull_distances).min(MAX_DISTANCES);
+    let first = FIRST_VARYING + distances;
 
-    let mut map = Fixed([MAP_ZERO; MAP_ENTRIES as usize]);
+    let mut map = Map::new(last, first + words);
     for entry in 0..first {
-        let slot = (entry / 4).checked_sub(1).map_or(slot::POSITION, |half| slot::CLIP_DISTANCE + half);
-        map[entry] = map_entry(vertex, slot, entry % 4);
+        map.set(entry, (entry / 4).checked_sub(1).map_or(slot::POSITION, |half| slot::CLIP_DISTANCE + half), entry % 4);
     }
-    let (mut replaced, mut primitive_id) = (Fixed([0; (MAP_ENTRIES / REPLACEMENTS_A_WORD) as usize]), 0);
+    let mut replaced = [0; (MAP_ENTRIES / REPLACEMENTS_A_WORD) as usize];
+    let (mut primitive_id, mut layer, mut viewport) = (0, None, None);
     for input in fragment.inputs.iter() {
         for component in 0..4 {
             let Some(word) = word_of(input, component) else { continue };
             let entry = first.wrapping_add(word).wrapping_sub(position.count_ones());
-            match input.slot.into() {
-                slot::POINT_COORD => {
-                    replaced[entry / REPLACEMENTS_A_WORD] |=
-                        REPLACEMENT.nth(entry % REPLACEMENTS_A_WORD).of(component + 1);
+            map.set(entry, input.slot.into(), component);
+            match (input.slot.into(), replaced.get_mut((entry / REPLACEMENTS_A_WORD) as usize)) {
+                (slot::POINT_COORD, Some(entries)) => {
+                    *entries |= REPLACEMENT.nth(entry % REPLACEMENTS_A_WORD).of(component + 1);
                 }
-                slot::PRIMITIVE_ID if !is_written(slot::PRIMITIVE_ID) => primitive_id = entry,
-                slot => map[entry] = map_entry(vertex, slot, component),
+                (slot::PRIMITIVE_ID, _) if !is_geometry && !is_written(slot::PRIMITIVE_ID) => primitive_id = entry,
+                (slot::LAYER, _) if component == 0 => layer = Some(entry),
+                (slot::VIEWPORT, _) if component == 0 => viewport = Some(entry),
+                _ => {}
             }
         }
     }
-    if has_point_size {
-        map[size - 1] = map_entry(vertex, slot::POINT_SIZE, 0);
+    let mut entry_of = |slot, read: Option<u32>| is_written(slot).then(|| read.unwrap_or_else(|| map.append(slot, 0)));
+    let (layer, viewport) = (entry_of(slot::LAYER, layer), entry_of(slot::VIEWPORT, viewport));
+    let point_size = entry_of(slot::POINT_SIZE, None);
+    if map.size > MAP_ENTRIES {
+        return Err(cx.over_limit("the two stages need more entries than the chip's result map has", MAP_ENTRIES));
     }
 
-    write(VP_RESULT_MAP_SIZE, size);
-    for (word, &entries) in (0..size.div_ceil(4)).zip(map.0.as_chunks().0) {
-        write(VP_RESULT_MAP + word * 4, u32::from_le_bytes(entries));
-    }
-    (0..).zip(replaced.0).for_each(|(word, entries)| write(POINT_COORD_REPLACE_MAP + word * 4, entries));
+    map.write(write);
+    write(GP_ENABLE, is_geometry.into());
+    (0..).zip(replaced).for_each(|(word, entries)| write(POINT_COORD_REPLACE_MAP + word * 4, entries));
     write(SEMANTIC_CLIP, CLIP_START.of(FIRST_VARYING) | CLIP_NUM.of(distances));
     write(CLIP_DISTANCE_ENABLE, (1 << distances) - 1);
     let modes = (clipping..distances).fold(0, |modes, distance| modes | DISTANCE_CULLS.nth(distance).of(true));
     write(CLIP_DISTANCE_MODE, modes);
-    write(SEMANTIC_PTSZ, if has_point_size { PTSZ_EN.of(true) | PTSZ_ID.of(size - 1) } else { 0 });
+    write(SEMANTIC_PTSZ, point_size.map_or(0, |entry| PTSZ_EN.of(true) | PTSZ_ID.of(entry)));
     write(SEMANTIC_PRIM_ID, primitive_id);
-    let ids = written(vertex, VP_GP_BUILTIN_ATTR_EN);
-    write(VP_GP_BUILTIN_ATTR_EN, ids | PRIMITIVE_ID.of(primitive_id != 0));
-    // No entry counts as a colour, a layer or a viewport.
-    write(SEMANTIC_COLOR, FFC0_ID.of(first) | BFC0_ID.of(first));
-    for method in [SEMANTIC_LAYER, SEMANTIC_VIEWPORT, GP_VIEWPORT_ID_ENABLE] {
-        write(method, 0);
+    if !is_geometry {
+        write(VP_GP_BUILTIN_ATTR_EN, written(last, VP_GP_BUILTIN_ATTR_EN) | PRIMITIVE_ID.of(primitive_id != 0));
     }
+    // No entry counts as a colour.
+    write(SEMANTIC_COLOR, FFC0_ID.of(first) | BFC0_ID.of(first));
+    write(SEMANTIC_LAYER, layer.unwrap_or(0));
+    write(LAYER, LAYER_USE_GP.of(layer.is_some()));
+    write(SEMANTIC_VIEWPORT, viewport.unwrap_or(0));
+    write(GP_VIEWPORT_ID_ENABLE, viewport.is_some().into());
 
     write(FP_INTERPOLANT_CTRL, interpolants & !INTERPOLANT_OFFSET.mask() | INTERPOLANT_OFFSET.of(first));
     let linear = fragment.linear << distances;

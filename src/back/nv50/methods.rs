@@ -14,6 +14,7 @@ pub mod graphics {
     pub const FP_RESULT_COUNT: u32 = 0x1298;
     pub const LOCAL_SIZE_LOG: u32 = 0x12e0;
     pub const VP_TEX_LIMITS: u32 = 0x13b4;
+    pub const GP_TEX_LIMITS: u32 = 0x13b8;
     pub const FP_TEX_LIMITS: u32 = 0x13bc;
 
     /// An array, with eight entries of the result map a word.
@@ -22,12 +23,18 @@ pub mod graphics {
     pub const REPLACEMENT: Field = bits(0, 4);
 
     pub const VP_START_ID: u32 = 0x140c;
+    pub const GP_START_ID: u32 = 0x1410;
     pub const FP_START_ID: u32 = 0x1414;
+    #[cfg(feature = "geometry")]
+    pub const GP_VERTEX_OUTPUT_COUNT: u32 = 0x1420;
     /// A bit a distance.
     pub const CLIP_DISTANCE_ENABLE: u32 = 0x1510;
     pub const POINT_SPRITE_ENABLE: u32 = 0x1520;
     /// An array, with a bit for each entry of the result map.
     pub const NOPERSPECTIVE_BITMAP: u32 = 0x1540;
+
+    pub const LAYER: u32 = 0x15cc;
+    pub const LAYER_USE_GP: Field = bit(16);
 
     pub const VP_GP_BUILTIN_ATTR_EN: u32 = 0x164c;
     pub const VERTEX_ID: Field = bit(0);
@@ -48,8 +55,17 @@ pub mod graphics {
     pub const VP_RESULT_MAP_SIZE: u32 = 0x16ac;
     pub const VP_REG_ALLOC_TEMP: u32 = 0x16b0;
     pub const VP_REG_ALLOC_RESULT: u32 = 0x16b8;
-    /// An array, with a byte for each input of the rasteriser.
+    /// An array, with a byte for each input of the next stage.
     pub const VP_RESULT_MAP: u32 = 0x16bc;
+    pub const GP_ENABLE: u32 = 0x1798;
+    pub const GP_REG_ALLOC_TEMP: u32 = 0x17a0;
+    #[cfg(feature = "geometry")]
+    pub const GP_REG_ALLOC_RESULT: u32 = 0x17a8;
+    pub const GP_RESULT_MAP_SIZE: u32 = 0x17ac;
+    /// The corners of a primitive: of a point, or of one in a strip.
+    #[cfg(feature = "geometry")]
+    pub const GP_OUTPUT_PRIMITIVE_TYPE: u32 = 0x17b0;
+    pub const GP_RESULT_MAP: u32 = 0x17fc;
     pub const GP_VIEWPORT_ID_ENABLE: u32 = 0x1900;
 
     pub const SEMANTIC_COLOR: u32 = 0x1904;

@@ -1,9 +1,10 @@
 //! NVIDIA Tesla: the G80 (`nv50`) and the GT215 (`nva3`). `docs/nv50.md` has the launch contract.
 //!
-//! `texels` packs what goes to storage images, `gathers` makes samples of those that the chip lacks, `survey` places inputs, outputs and resources, `select` makes machine
-//! code, `schedule` orders it, `allocate` gives it registers, `branches` shapes its control flow, `encode`
-//! writes it, and `state` and `link` give the methods their values. `chip`, `isa` and `methods` are the hardware's
-//! data. The hardware interlocks, so there are no hazards to settle. `descriptors` and `commands` launch a result.
+//! `texels` packs what goes to storage images, `gathers` makes samples of those that the chip lacks, `geometry` prepares
+//! that stage, `survey` places inputs, outputs and resources, `select` makes machine code, `schedule` orders it,
+//! `allocate` gives it registers, `branches` shapes its control flow, `encode` writes it, and `state` and `link` give the
+//! methods their values. `chip`, `isa` and `methods` are the hardware's data.
+//! The hardware interlocks, so there are no hazards to settle. `descriptors` and `commands` launch a result.
 
 mod allocate;
 mod branches;
@@ -14,6 +15,8 @@ pub(super) mod commands;
 pub(super) mod descriptors;
 mod encode;
 mod gathers;
+#[cfg(feature = "geometry")]
+mod geometry;
 mod hardware;
 mod isa;
 mod link;
@@ -48,6 +51,10 @@ use survey::Survey;
 pub(super) fn lower(shader: &mut Shader, request: &Request, observer: &mut impl Observer) -> Result {
     if state::has_legacy_products(shader) {
         shader.capabilities.missing.remove(crate::ir::Op::FMulLegacy);
+    }
+    #[cfg(feature = "geometry")]
+    if shader.interface.stage == Stage::Geometry {
+        geometry::lower(shader, request, observer)?;
     }
     gathers::sample_instead(shader, Chip::of(request.target), observer)?;
     texels::convert_texels(shader, observer)

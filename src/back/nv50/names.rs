@@ -22,6 +22,7 @@ fn place(operand: &Operand) -> String {
     let space = match operand.space() {
         Space::Constant => format!("c{}", operand.bank()),
         Space::Attribute => "a".into(),
+        Space::Primitive => "p".into(),
         Space::Shared => "s".into(),
         Space::Output => "o".into(),
         Space::Reserved => "reserved".into(),

@@ -31,6 +31,8 @@ pub enum Space {
     /// One of the registers above all temps, which may be written in lanes that are not active.
     Reserved,
     Attribute,
+    /// The vertices of a geometry shader's primitive, always through an address register.
+    Primitive,
     Shared,
     Constant,
     Output,
@@ -76,14 +78,14 @@ pub trait Place: Copy {
     /// What it names may be written while the shader runs.
     fn can_change(&self) -> bool {
         match self.space() {
-            Space::Constant => self.address_register() != 0,
+            Space::Constant | Space::Primitive => self.address_register() != 0,
             space => matches!(space, Space::Shared | Space::Reserved),
         }
     }
 
     /// It can only be the first source.
     fn is_near(&self) -> bool {
-        matches!(self.space(), Space::Attribute | Space::Shared)
+        matches!(self.space(), Space::Attribute | Space::Primitive | Space::Shared)
     }
 
     /// It can only be a later source.
@@ -122,7 +124,7 @@ impl Place for Operand {
     }
 
     fn is_indexed(&self) -> bool {
-        matches!(self.space(), Space::Shared | Space::Constant) && self.register & INDEXED != 0
+        matches!(self.space(), Space::Primitive | Space::Shared | Space::Constant) && self.register & INDEXED != 0
     }
 
     #[inline]

@@ -89,6 +89,12 @@ static VERTEX: Common = Common {
     local: graphics::LOCAL_SIZE_LOG,
     texture_limits: graphics::VP_TEX_LIMITS,
 };
+static GEOMETRY: Common = Common {
+    start: graphics::GP_START_ID,
+    registers: graphics::GP_REG_ALLOC_TEMP,
+    texture_limits: graphics::GP_TEX_LIMITS,
+    ..VERTEX
+};
 static FRAGMENT: Common = Common {
     start: graphics::FP_START_ID,
     registers: graphics::FP_REG_ALLOC_TEMP,
@@ -132,6 +138,7 @@ pub fn describe(
     let textures = slots_in_use(result, File::Texture).max(USUAL_TEXTURES).next_power_of_two();
     let common = match stage {
         Stage::Vertex => &VERTEX,
+        _ if stage.is_geometry() => &GEOMETRY,
         Stage::Fragment => &FRAGMENT,
         _ => &COMPUTE,
     };
@@ -146,6 +153,10 @@ pub fn describe(
     }
     match stage {
         Stage::Vertex => vertex(methods, chip, survey),
+        #[cfg(feature = "geometry")]
+        Stage::Geometry => super::geometry::describe(shader, survey, &mut methods.result.summary)?
+            .into_iter()
+            .try_for_each(|(method, value)| methods.write(method, value)),
         Stage::Fragment => {
             results(methods, survey)?;
             multisampling(methods, chip, survey, request.state.samples)?;

@@ -40,7 +40,7 @@ impl Exchange {
 
 pub struct Survey<'a> {
     pub resources: Resources<'a>,
-    /// Vertex attributes, or a fragment shader's flat inputs.
+    /// Vertex attributes, the words of a geometry shader's vertices, or a fragment shader's flat inputs.
     pub inputs: Components,
     pub interpolated: Components,
     /// Those of `interpolated` without perspective correction.
@@ -50,6 +50,8 @@ pub struct Survey<'a> {
     pub position: u32,
     pub reads_vertex_id: bool,
     pub reads_instance_id: bool,
+    /// In a geometry shader.
+    pub reads_primitive_id: bool,
     /// The block's z comes as a launch parameter, after the header.
     pub reads_group_layer: bool,
     /// It asks for the number of its lane or its warp, or has an exchange.
@@ -74,6 +76,7 @@ impl<'a> Survey<'a> {
             position: 1 << W,
             reads_vertex_id: false,
             reads_instance_id: false,
+            reads_primitive_id: false,
             reads_group_layer: false,
             numbers_threads: false,
             exchange: Exchange::default(),
@@ -89,7 +92,7 @@ impl<'a> Survey<'a> {
         for (at, inst) in shader.live() {
             match inst.op {
                 Op::Barrier => has_fence |= orders_device(inst.fence()),
-                Op::Input => self.inputs.insert(inst.io().pack()),
+                Op::Input | Op::LoadPatchInput => self.inputs.insert(inst.io().pack()),
                 Op::Interpolate => {
                     self.interpolated.insert(inst.io().pack());
                     if inst.interpolation().linear {
@@ -98,7 +101,7 @@ impl<'a> Survey<'a> {
                 }
                 Op::Output => self.note_output(shader, inst),
                 Op::ReadLane => self.exchange.has_marks |= shader.is_divergent(inst.args[1]),
-                Op::System => self.note_system_value(inst),
+                Op::System => self.note_system_value(shader.interface.stage, inst),
                 Op::Extract => self.notes[inst.args[0]] |= 1 << (inst.index() % 8),
                 _ if inst.resources()[0].is_some() => {
                     self.resources.note(shader, request.bindings, &shader.program[at], result)?;
@@ -108,7 +111,7 @@ impl<'a> Survey<'a> {
         }
         self.list_resources(shader, request.bindings, has_fence, result)?;
         match shader.interface.stage {
-            Stage::Vertex => self.list_vertex_interface(shader, result),
+            Stage::Vertex | Stage::Geometry => self.list_vertex_interface(shader, result),
             Stage::Fragment => self.list_fragment_interface(shader, result),
             _ => Ok(()),
         }
@@ -173,12 +176,13 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn note_system_value(&mut self, inst: &Inst) {
+    fn note_system_value(&mut self, stage: Stage, inst: &Inst) {
         let (which, component) = inst.system_value();
         match which {
             SystemValue::VertexIndex => self.reads_vertex_id = true,
             SystemValue::InstanceId => self.reads_instance_id = true,
             SystemValue::FragCoord => self.position |= 1 << (component % 4),
+            SystemValue::PrimitiveId if stage.is_geometry() => self.reads_primitive_id = true,
             SystemValue::PrimitiveId => self.inputs.insert(slot::PRIMITIVE_ID * 4),
             SystemValue::LaneId | SystemValue::WaveId => self.numbers_threads = true,
             SystemValue::GroupId => self.reads_group_layer |= component == 2,
@@ -186,10 +190,14 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// Of a vertex or a geometry shader.
     fn list_vertex_interface(&mut self, shader: &Shader, result: &mut Compiled) -> Result {
         let (cx, interface) = (shader.cx, &shader.interface);
-        if self.inputs.rank(ATTRIBUTES * 4) != self.inputs.len() {
+        let has_attributes = !interface.stage.is_geometry();
+        if has_attributes && self.inputs.rank(ATTRIBUTES * 4) != self.inputs.len() {
             return Err(cx.over_limit("an input is beyond the chip's vertex attributes", ATTRIBUTES));
+        } else if !has_attributes && self.inputs.len() > MAX_RESULTS {
+            return Err(cx.over_limit("the shader has more input components than the chip's result map", MAX_RESULTS));
         }
         if self.outputs.len() > MAX_RESULTS {
             return Err(cx.over_limit("the shader has more output components than the chip's result map", MAX_RESULTS));
@@ -199,7 +207,7 @@ impl<'a> Survey<'a> {
             result.inputs.push(cx, "too many inputs", input)?;
         }
         // The hardware draws nothing unless some input is enabled.
-        if result.inputs.is_empty() && !self.reads_vertex_id && !self.reads_instance_id {
+        if has_attributes && result.inputs.is_empty() && !self.reads_vertex_id && !self.reads_instance_id {
             self.inputs.insert(0);
         }
         for slot in self.outputs.slots() {

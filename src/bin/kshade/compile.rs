@@ -80,7 +80,7 @@ impl Compile {
         ensure!(self.emit != Emit::Bin || !is_to_terminal, "--emit bin needs -o, or a pipe");
         let has_chip = matches!(self.target, Engine::Chip(_));
         ensure!(has_chip || self.emit == Emit::Ir, "--target {} gives only --emit ir", self.target);
-        let (job, mut listings) = (self.shader.load()?, Listings::default());
+        let (job, mut listings) = (self.shader.load(self.target)?, Listings::default());
         let bytes = self.produce(&job, &mut listings);
         if self.trace {
             for (pass, listing) in listings.ir.iter().chain(&listings.machine) {

@@ -1,10 +1,10 @@
 //! Finds the slots and the tessellation modes that neighbouring stages share. Either stage comes to the same mask.
 
 use anyhow::{Result, ensure};
-use kshade::Request;
 use kshade::api::{MAX_PATCH_VERTICES, Stage, State, slot, state_flag};
 use kshade::internals::ir::{Op, Tessellation};
 use kshade::internals::sim::check::{self, Options};
+use kshade::{Request, Target};
 
 use crate::request::{Job, stage_name};
 
@@ -40,8 +40,8 @@ pub fn slots(job: &Job) -> Result<Slots> {
 }
 
 /// Whether the stage before it is part of its request.
-pub fn takes_previous(stage: Stage) -> bool {
-    matches!(stage, Stage::TessControl | Stage::Geometry)
+pub fn takes_previous(target: Target, stage: Stage) -> bool {
+    stage == Stage::TessControl || stage == Stage::Geometry && target.merges_geometry()
 }
 
 /// Adds to a geometry shader's `state` what the evaluation shader that is merged with it knows of the control shader.
@@ -55,7 +55,7 @@ pub fn inherit(state: &mut State, evaluation: &State) {
 pub fn link(state: &mut State, previous: Option<&Slots>, own: &Slots, next: Option<&Slots>) -> Result<()> {
     if let Some(previous) = previous {
         let shared = shared_slots(previous, own)?;
-        if !takes_previous(own.stage) {
+        if matches!(own.stage, Stage::TessEvaluation | Stage::Fragment) {
             set_mask(state, shared);
         }
         if own.stage == Stage::TessEvaluation {

@@ -85,7 +85,7 @@ impl Pipeline {
         files::write(self.output.as_deref(), text.as_bytes(), &inputs)
     }
 
-    /// The stage before a control or a geometry shader is part of that one's job.
+    /// The stage before a control shader, or before a geometry shader that is merged with it, is part of that one's job.
     fn linked_jobs(&self) -> Result<Vec<Job>> {
         use Stage::*;
         let stages: &[Stage] = match self.files.len() {
@@ -112,7 +112,7 @@ impl Pipeline {
         for (index, job) in jobs.iter_mut().enumerate() {
             link::link(&mut job.state, slots[..index].last(), &slots[index], slots.get(index + 1))?;
         }
-        for index in (1..stages.len()).rev().filter(|&index| link::takes_previous(stages[index])) {
+        for index in (1..stages.len()).rev().filter(|&index| link::takes_previous(self.target, stages[index])) {
             let earlier = jobs.remove(index - 1);
             if earlier.stage == TessEvaluation {
                 link::inherit(&mut jobs[index - 1].state, &earlier.state);

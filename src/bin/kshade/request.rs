@@ -8,7 +8,8 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kshade::api::{Binding, Feedback, Grants, PipelineState, Specialization, Stage, State, state_flag};
 use kshade::internals::sim::case::Case;
-use kshade::{Request, Source};
+use kshade::internals::sim::check::Engine;
+use kshade::{Request, Source, Target};
 
 use crate::files::{self, ShaderFile};
 use crate::{link, words};
@@ -273,7 +274,7 @@ impl ShaderArguments {
         [Some(&*self.file), self.prev.as_deref(), self.next.as_deref()].into_iter().flatten().collect()
     }
 
-    pub fn load(&self) -> Result<Job> {
+    pub fn load(&self, engine: Engine) -> Result<Job> {
         let job = match &self.case {
             Some(name) => Job::of_case(find_case(&self.file, name)?, &self.settings)?,
             None => Job::new(ShaderFile::read(&self.file)?, &self.settings),
@@ -281,12 +282,12 @@ impl ShaderArguments {
         self.selection.require_declared([&job.file])?;
         let mut job = self.selection.apply(Job { stage: self.stage.unwrap_or(job.stage), ..job });
         if self.prev.is_some() || self.next.is_some() {
-            self.link(&mut job)?;
+            self.link(&mut job, if let Engine::Chip(target) = engine { target } else { Target::None })?;
         }
         Ok(job)
     }
 
-    fn link(&self, job: &mut Job) -> Result<()> {
+    fn link(&self, job: &mut Job, target: Target) -> Result<()> {
         let read =
             |path: &Path| anyhow::Ok(Job { feedback: None, ..Job::new(ShaderFile::read(path)?, &self.settings) });
         let (previous, next) =
@@ -294,7 +295,7 @@ impl ShaderArguments {
         let own = link::slots(job)?;
         let [before, after] = [&previous, &next].map(|job| job.as_ref().map(link::slots).transpose());
         link::link(&mut job.state, before?.as_ref(), &own, after?.as_ref())?;
-        job.previous = previous.filter(|_| link::takes_previous(own.stage)).map(Box::new);
+        job.previous = previous.filter(|_| link::takes_previous(target, own.stage)).map(Box::new);
         Ok(())
     }
 }

@@ -54,7 +54,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let job = self.shader.load()?;
+        let job = self.shader.load(self.target)?;
         self.require_known_keys(&job)?;
         let run = self.gather_inputs(&job)?;
         let Some(path) = &self.output else { return print(&self.execute(&job, vec![run])?[0]) };

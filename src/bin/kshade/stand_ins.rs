@@ -63,7 +63,7 @@ impl WorkArguments {
             false => Range::default(),
         };
         let chosen = if self.points { topology::POINT_LIST } else { topology::TRIANGLE_LIST };
-        let topology = stages[0].result.summary.input_topology().unwrap_or(chosen);
+        let topology = stages.iter().find_map(|stage| stage.result.summary.input_topology()).unwrap_or(chosen);
         Work {
             indirect: buffer(self.indirect, 1),
             indices: buffer(self.indexed, 2),

@@ -13,7 +13,7 @@ use super::copies;
 use super::layout::{Layout, Place};
 use super::merged::{self, Vertex, begin_stage, end_stage};
 use super::usage::{self, SLOTS, Usage, is_system};
-use crate::api::{Compiled, slot, topology};
+use crate::api::{Compiled, slot};
 use crate::arena::{Boxed, Result, Vec};
 use crate::ir::{Builder, EmittedWord, Fence, Geometry, Inst, IoAddress, MergedGeometry, Op, SystemValue, Value};
 use crate::passes::rebuild::{Rebuild, rebuild};
@@ -89,13 +89,8 @@ impl<'a> Plan<'a> {
         // No chip is known to take a ring of no size.
         let (words, geometry) = (plan.place_outputs(shader)?.max(1), &shader.interface.geometry);
         let summary = &mut result.summary;
-        (summary.primitive_vertices, summary.invocations) = (geometry.input_vertices.into(), geometry.invocations());
-        (summary.emitted_vertices, summary.emitted_vertex_bytes) = (geometry.max_vertices.max(1).into(), words * 4);
-        summary.output_topology = match geometry.output_corners {
-            1 => topology::POINT_LIST,
-            2 => topology::LINE_STRIP,
-            _ => topology::TRIANGLE_STRIP,
-        };
+        geometry.report(summary);
+        summary.emitted_vertex_bytes = words * 4;
         if words * summary.emitted_vertices > chip.max_emitted_words {
             return Err(cx.over_limit("a geometry shader emits too many components in all", chip.max_emitted_words));
         }

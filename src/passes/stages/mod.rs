@@ -7,5 +7,7 @@ mod copies;
 pub mod geometry;
 mod layout;
 mod merged;
+#[cfg(all(feature = "geometry", feature = "nv50"))]
+pub mod standalone;
 pub mod tessellation;
 mod usage;

@@ -61,7 +61,12 @@ impl Driver<'_> {
             ..work
         };
         scene.machine.rasterizer = Rasterizer::Quads(quads);
-        let trace = scene.launch(&[&vertex_shader, self.binary], work)?;
+        let is_layered = slots.iter().any(|input| matches!(input.slot.into(), slot::LAYER | slot::VIEWPORT));
+        let needs_geometry = is_layered && !scene.target.merges_geometry();
+        let between =
+            needs_geometry.then(|| partners::geometry_shader(&result.summary, &slots, corners)).transpose()?;
+        let stages = [Some(&*vertex_shader), between.as_deref(), Some(self.binary)];
+        let trace = scene.launch(&Vec::from_iter(stages.into_iter().flatten()), work)?;
         let (quad, pixels) = trace.fragments.last().context("the draw shaded no pixel")?;
         result.record_pixel(&pixels[quad.anchor as usize], outcome)?;
         // The vertex shader is not the case's.

@@ -9,13 +9,13 @@ use crate::api::{State, Summary, Varying, slot};
 use crate::host::{self, Binary};
 use crate::{Request, Source, Target};
 
-/// The vertices that [`vertex_shader`]'s table has room for.
-pub const TABLE_VERTICES: usize = 6;
+/// The vertices that [`vertex_shader`]'s table has room for: those of two primitives.
+pub const TABLE_VERTICES: usize = 12;
 const WRITE_POSITION: &str = "MOV OUT[0], IMM[0].xxxw\n";
 
-/// A vertex shader that writes what a fragment shader reads, and one entry for each slot that it writes. Uniform
+/// A vertex shader that writes what the next stage reads, and one entry for each slot that it writes. Uniform
 /// buffer 0 has four words for each of those, vertex after vertex.
-pub fn vertex_shader(fragment: &Summary, inputs: &[Varying]) -> Result<(Arc<Binary>, Vec<Varying>)> {
+pub fn vertex_shader(later: &Summary, inputs: &[Varying]) -> Result<(Arc<Binary>, Vec<Varying>)> {
     let mut slots: Vec<Varying> = Vec::new();
     for input in inputs {
         match slots.iter_mut().find(|other| other.slot == input.slot) {
@@ -23,7 +23,7 @@ pub fn vertex_shader(fragment: &Summary, inputs: &[Varying]) -> Result<(Arc<Bina
             None => slots.push(*input),
         }
     }
-    let (clip, cull, count) = (fragment.clip_distances, fragment.cull_distances, slots.len().max(1));
+    let (clip, cull, count) = (later.clip_distances, later.cull_distances, slots.len().max(1));
     let mut declarations = format!(
         "VERT\nPROPERTY NUM_CLIPDIST_ENABLED {clip}\nPROPERTY NUM_CULLDIST_ENABLED {cull}\nDCL SV[0], VERTEXID\n\
          DCL CONST[0][0..{}]\nDCL TEMP[0]\nDCL ADDR[0]\nDCL OUT[0], POSITION\n",
@@ -34,15 +34,43 @@ pub fn vertex_shader(fragment: &Summary, inputs: &[Varying]) -> Result<(Arc<Bina
          UMUL TEMP[0].x, SV[0].xxxx, IMM[0].zzzz\nUARL ADDR[0].x, TEMP[0].xxxx\n"
     );
     for (index, input) in slots.iter().enumerate() {
-        let mask: String =
-            ('x'..='z').chain(['w']).zip(0..).filter(|it| input.components >> it.1 & 1 != 0).map(|it| it.0).collect();
-        declarations += &format!("DCL OUT[{}].{mask}, {}\n", index + 1, semantic(input.slot.into()));
-        body += &format!("MOV OUT[{}].{mask}, CONST[0][ADDR[0].x+{index}]\n", index + 1);
+        let (mask, output) = (mask_of(input), if u32::from(input.slot) == slot::POSITION { 0 } else { index + 1 });
+        if output != 0 {
+            declarations += &format!("DCL OUT[{output}].{mask}, {}\n", semantic(input.slot.into()));
+        }
+        body += &format!("MOV OUT[{output}].{mask}, CONST[0][ADDR[0].x+{index}]\n");
     }
     let text = declarations + &body + "END\n";
     // The inputs may fill a chip's varying storage. The quads are stated, so the draw can then do without a position.
-    let without_position = |_| compiled(fragment.target, text.replace(WRITE_POSITION, ""));
-    Ok((compiled(fragment.target, text.clone()).or_else(without_position)?, slots))
+    let without_position = |_| compiled(later.target, text.replace(WRITE_POSITION, ""));
+    Ok((compiled(later.target, text.clone()).or_else(without_position)?, slots))
+}
+
+/// A geometry shader that passes on a point or a triangle from [`vertex_shader`], for a chip on which no other stage can
+/// give a fragment its layer or its viewport.
+pub fn geometry_shader(fragment: &Summary, slots: &[Varying], corners: usize) -> Result<Arc<Binary>> {
+    let (input, output) = if corners == 1 { ("POINTS", "POINTS") } else { ("TRIANGLES", "TRIANGLE_STRIP") };
+    let mut text = format!(
+        "GEOM\nPROPERTY GS_INPUT_PRIMITIVE {input}\nPROPERTY GS_OUTPUT_PRIMITIVE {output}\n\
+         PROPERTY GS_MAX_OUTPUT_VERTICES {corners}\nPROPERTY NUM_CLIPDIST_ENABLED {}\nPROPERTY NUM_CULLDIST_ENABLED {}\n",
+        fragment.clip_distances, fragment.cull_distances
+    );
+    for (index, varying) in slots.iter().enumerate() {
+        let name = semantic(varying.slot.into());
+        text += &format!("DCL IN[][{index}], {name}\nDCL OUT[{index}].{}, {name}\n", mask_of(varying));
+    }
+    text += "IMM[0] UINT32 {0, 0, 0, 0}\n";
+    for corner in 0..corners {
+        for (index, varying) in slots.iter().enumerate() {
+            text += &format!("MOV OUT[{index}].{}, IN[{corner}][{index}]\n", mask_of(varying));
+        }
+        text += "EMIT IMM[0].xxxx\n";
+    }
+    compiled(fragment.target, text + "END\n")
+}
+
+pub fn mask_of(varying: &Varying) -> String {
+    "xyzw".chars().zip(0..).filter(|&(_, bit)| varying.components >> bit & 1 != 0).map(|(name, _)| name).collect()
 }
 
 /// TGSI's name for a slot.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
 
-use super::partners::{compiled_with, semantic};
+use super::partners::{compiled_with, mask_of, semantic};
 use super::vertex::id_and_base;
 use super::{Driver, Scene, shuffled};
 use crate::api::{
@@ -229,8 +229,4 @@ fn copying_control(slots: &[Varying], vertices: u32) -> String {
         let _ = writeln!(body, "AND {written}[{number}].{}, CONST[0][{row}{number}], TEMP[0].zzzz", mask_of(varying));
     }
     declarations + &body + "END\n"
-}
-
-fn mask_of(varying: &Varying) -> String {
-    "xyzw".chars().zip(0..).filter(|&(_, bit)| varying.components >> bit & 1 != 0).map(|(name, _)| name).collect()
 }

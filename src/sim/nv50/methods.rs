@@ -35,13 +35,27 @@ pub mod graphics {
     pub const VP_RESULT_MAP_SIZE: u32 = 0x16ac;
     pub const VP_REG_ALLOC_TEMP: u32 = 0x16b0;
     pub const VP_REG_ALLOC_RESULT: u32 = 0x16b8;
-    /// A byte for each input of the rasteriser.
+    /// A byte for each input of the next stage.
     pub const VP_RESULT_MAP: u32 = 0x16bc;
     pub const FP_MULTISAMPLE: u32 = 0x1928;
     pub const FP_CTRL_UNK196C: u32 = 0x196c;
     pub const FP_INTERPOLANT_CTRL: u32 = 0x1988;
     pub const FP_REG_ALLOC_TEMP: u32 = 0x198c;
     pub const FP_CONTROL: u32 = 0x19a8;
+
+    // The geometry stage.
+    pub const GP_ADDRESS: u32 = 0x0f70;
+    pub const GP_TEX_LIMITS: u32 = 0x13b8;
+    pub const GP_START_ID: u32 = 0x1410;
+    pub const GP_VERTEX_OUTPUT_COUNT: u32 = 0x1420;
+    pub const GP_BIND_TSC: u32 = 0x144c;
+    pub const GP_BIND_TIC: u32 = 0x1450;
+    pub const GP_ENABLE: u32 = 0x1798;
+    pub const GP_REG_ALLOC_TEMP: u32 = 0x17a0;
+    pub const GP_REG_ALLOC_RESULT: u32 = 0x17a8;
+    pub const GP_RESULT_MAP_SIZE: u32 = 0x17ac;
+    pub const GP_OUTPUT_PRIMITIVE_TYPE: u32 = 0x17b0;
+    pub const GP_RESULT_MAP: u32 = 0x17fc;
 
     // The context.
     pub const DMA_QUERY: u32 = 0x0188;
@@ -55,7 +69,6 @@ pub mod graphics {
     pub const TEX_MISC: u32 = 0x1664;
     pub const PROVOKING_VERTEX_LAST: u32 = 0x1684;
     pub const VERTEX_TWO_SIDE_ENABLE: u32 = 0x1688;
-    pub const GP_ENABLE: u32 = 0x1798;
     pub const PIXEL_CENTER_INTEGER: u32 = 0x1924;
     pub const REG_MODE: u32 = 0x19a0;
 
@@ -107,10 +120,14 @@ pub mod graphics {
     pub const VERTEX_ARRAY_ATTRIB: u32 = 0x1ac0;
 
     // What the entries of the result map mean.
+    pub const SEMANTIC_VIEWPORT: u32 = 0x0fd4;
     pub const POINT_COORD_REPLACE_MAP: u32 = 0x13c0;
     pub const CLIP_DISTANCE_ENABLE: u32 = 0x1510;
     pub const POINT_SPRITE_ENABLE: u32 = 0x1520;
+    pub const LAYER: u32 = 0x15cc;
+    pub const GP_VIEWPORT_ID_ENABLE: u32 = 0x1900;
     pub const SEMANTIC_CLIP: u32 = 0x1908;
+    pub const SEMANTIC_LAYER: u32 = 0x190c;
     pub const SEMANTIC_PTSZ: u32 = 0x1910;
     pub const SEMANTIC_PRIM_ID: u32 = 0x1914;
     pub const CLIP_DISTANCE_MODE: u32 = 0x1940;
@@ -189,6 +206,11 @@ impl Methods {
             ensure!(self.required(method)? == value, "method {method:#x} is not {value:#x}");
         }
         Ok(())
+    }
+
+    /// Of the array of methods that starts at `first`.
+    pub fn byte(&self, first: u32, index: u32) -> Result<u8> {
+        Ok(self.required(first + index / 4 * 4)?.to_le_bytes()[index as usize % 4])
     }
 
     pub fn address(&self, high: u32) -> Result<u64> {

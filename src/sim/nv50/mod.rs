@@ -13,6 +13,6 @@ mod print;
 
 pub use commands::{execute, register_writes};
 pub use decode::decode;
-pub use execute::{Chip, Fragment, Global, Gpu, Interpolant, Quad, Vertex};
+pub use execute::{Chip, Emitted, Fragment, Global, Gpu, Interpolant, Primitive, Quad, Vertex};
 pub use instruction::ProgramKind;
 pub use print::disassemble;

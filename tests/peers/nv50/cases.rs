@@ -11,19 +11,24 @@ use base64::Engine;
 use kshade::internals::sim::case::{Case, Stage};
 use serde_json::{Value, json};
 
-/// Each file of the corpus, and the step between the cases that are taken from it.
-const SAMPLES: [(&str, usize); 4] =
-    [("apps-spirv", 8), ("piglit-spirv", 80), ("divergence-spirv", 30), ("pitfalls", 1)];
+/// Each file of cases, and the step between those that are taken from it.
+const SAMPLES: [(&str, usize); 5] = [
+    ("corpus/apps-spirv", 8),
+    ("corpus/piglit-spirv", 80),
+    ("corpus/divergence-spirv", 30),
+    ("corpus/pitfalls", 1),
+    ("modern/geometry", 1),
+];
 /// Mesa does not finish it within the peer's time limit.
 const TOO_SLOW: &str = "pitfalls/branch-over-very-large-body";
 /// The fields of a run that hold floats as numbers, not as words.
 const NUMBERS: [&str; 3] = ["abs", "rel", "barycentrics"];
 
 /// Writes each case's module to `folder` under the case's name, and all cases to `cases.jsonl` there.
-pub fn export(corpus: &Path, witnesses: &Path, folder: &Path) -> Result<()> {
+pub fn export(data: &Path, witnesses: &Path, folder: &Path) -> Result<()> {
     let mut cases = Vec::new();
     for (file, step) in SAMPLES {
-        let all = Case::load(&corpus.join(format!("{file}.jsonl")))?.into_iter();
+        let all = Case::load(&data.join(format!("{file}.jsonl")))?.into_iter();
         let usable = all.filter(|case| case.spirv.is_some() && !matches!(case.stage, Stage::Tesc | Stage::Tese));
         cases.extend(usable.step_by(step).filter(|case| case.name != TOO_SLOW));
     }

@@ -14,6 +14,7 @@ pub type Kinds = BTreeSet<String>;
 pub fn instructions(code: &[u8], stage: Stage, counts: impl Fn(usize) -> bool) -> Result<Vec<Instruction>> {
     let kind = match stage {
         Stage::Vertex => ProgramKind::Vertex,
+        Stage::Geometry => ProgramKind::Geometry,
         Stage::Fragment => ProgramKind::Fragment,
         _ => ProgramKind::Compute,
     };

@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: nv50_peer encodings TABLE.tsv
-       nv50_peer export CORPUS WITNESSES FOLDER
+       nv50_peer export DATA WITNESSES FOLDER
        nv50_peer run CASES.jsonl SAVED KINDS.txt
        nv50_peer unwitnessed KINDS.txt CASES.jsonl...";
 
@@ -21,7 +21,7 @@ fn main() -> Result<()> {
     let path = Path::new;
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["encodings", table] => encodings::check(path(table)),
-        ["export", corpus, witnesses, folder] => cases::export(path(corpus), path(witnesses), path(folder)),
+        ["export", data, witnesses, folder] => cases::export(path(data), path(witnesses), path(folder)),
         ["run", cases, saved, kinds] => mesa::run(path(cases), path(saved), path(kinds)),
         ["unwitnessed", kinds, ref files @ ..] => mesa::unwitnessed(path(kinds), files),
         _ => bail!(USAGE),

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use kshade::api::texel_format::{FLOAT, NORMALIZED, SIGNED, WIDTH_BITS};
-use kshade::internals::sim::case::{Outcome, Run, Stage};
+use kshade::internals::sim::case::{Emitted, Outcome, Run, Stage};
 use kshade::internals::sim::nv50::methods::{compute, graphics};
-use kshade::internals::sim::nv50::{Chip, Global, Gpu, Interpolant, Quad, Vertex};
+use kshade::internals::sim::nv50::{Chip, Global, Gpu, Interpolant, Primitive, Quad, Vertex};
 use kshade::internals::sim::raster;
 use serde::Deserialize;
 
@@ -25,12 +25,16 @@ const DESCRIPTION_WORDS: usize = 12;
 const FENCE_SLOT: usize = 15;
 const FENCE_WORDS: usize = 512;
 
-const METHODS: [(&str, u32); 16] = [
+const METHODS: [(&str, u32); 20] = [
     ("VP_ATTR_EN_0", graphics::VP_ATTR_EN),
     ("VP_ATTR_EN_1", graphics::VP_ATTR_EN + 4),
     ("VP_GP_BUILTIN_ATTR_EN", graphics::VP_GP_BUILTIN_ATTR_EN),
     ("VP_REG_ALLOC_TEMP", graphics::VP_REG_ALLOC_TEMP),
     ("VP_REG_ALLOC_RESULT", graphics::VP_REG_ALLOC_RESULT),
+    ("GP_REG_ALLOC_TEMP", graphics::GP_REG_ALLOC_TEMP),
+    ("GP_REG_ALLOC_RESULT", graphics::GP_REG_ALLOC_RESULT),
+    ("GP_OUTPUT_PRIMITIVE_TYPE", graphics::GP_OUTPUT_PRIMITIVE_TYPE),
+    ("GP_VERTEX_OUTPUT_COUNT", graphics::GP_VERTEX_OUTPUT_COUNT),
     ("FP_REG_ALLOC_TEMP", graphics::FP_REG_ALLOC_TEMP),
     ("FP_RESULT_COUNT", graphics::FP_RESULT_COUNT),
     ("FP_CONTROL", graphics::FP_CONTROL),
@@ -44,7 +48,7 @@ const METHODS: [(&str, u32); 16] = [
     ("BLOCKDIM_Z", compute::BLOCKDIM_Z),
 ];
 
-/// `NAME.json`, from the peer's `compile --save`.
+/// `NAME.json`, from the peer's `compile --save` and `compile.py`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Interface {
@@ -131,6 +135,7 @@ fn place(text: &str) -> Option<(u32, usize)> {
 
 pub struct Saved {
     pub code: Vec<u8>,
+    glsl: String,
     interface: Interface,
     reflection: Reflection,
 }
@@ -157,7 +162,7 @@ impl Saved {
                 block.name.clone_from(name);
             }
         }
-        Ok(Some(Saved { code: read("bin")?, interface, reflection }))
+        Ok(Some(Saved { code: read("bin")?, glsl: String::from_utf8(read("glsl")?)?, interface, reflection }))
     }
 
     /// The outcome, and [`Gpu::executed`].
@@ -171,17 +176,19 @@ impl Saved {
         let (start, stack, local) = match stage {
             Stage::Comp => (compute::CP_START_ID, compute::STACK_SIZE_LOG, compute::LOCAL_SIZE_LOG),
             Stage::Frag => (graphics::FP_START_ID, graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG),
+            Stage::Geom => (graphics::GP_START_ID, graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG),
             _ => (graphics::VP_START_ID, graphics::STACK_SIZE_LOG, graphics::LOCAL_SIZE_LOG),
         };
         gpu.methods.write(start, 0);
         gpu.methods.write(stack, STACK_SIZE_LOG);
         gpu.methods.write(local, (self.interface.local_bytes.max(16).next_power_of_two() / 8).ilog2());
-        for limits in [graphics::VP_TEX_LIMITS, graphics::FP_TEX_LIMITS, compute::TEX_LIMITS] {
+        for limits in [graphics::VP_TEX_LIMITS, graphics::GP_TEX_LIMITS, graphics::FP_TEX_LIMITS, compute::TEX_LIMITS] {
             gpu.methods.write(limits, TEX_LIMITS);
         }
         self.bind(&mut gpu, run)?;
         let outcome = match stage {
             Stage::Vert => self.vertex(&mut gpu, run),
+            Stage::Geom => self.primitive(&mut gpu, run),
             Stage::Frag => self.fragment(&mut gpu, run),
             Stage::Comp => self.dispatch(&mut gpu, run),
             _ => bail!("Tesla has no tessellation"),
@@ -265,11 +272,40 @@ impl Saved {
             *attribute = run.inputs.get(&location).and_then(|words| words.first_chunk().copied()).unwrap_or(*attribute);
         }
 
-        let (results, mut outcome) = (gpu.shade_vertices(&[Some(vertex)])?.remove(0), Outcome::default());
-        // The point size is the one result that the interface does not name.
+        self.name_results(&gpu.shade_vertices(&[Some(vertex)])?.remove(0), "PointSize")
+    }
+
+    fn primitive(&self, gpu: &mut Gpu, run: &Run) -> Result<Outcome> {
+        let layouts =
+            [("points", 1), ("lines", 2), ("triangles", 3), ("lines_adjacency", 4), ("triangles_adjacency", 6)];
+        let layout = layouts.into_iter().find(|(name, _)| self.glsl.contains(&format!("{name}) in;")));
+        let vertex = |vertex: usize| {
+            // The peer's vertex shader writes neither. They follow the position in this order.
+            let size = self.glsl.contains("].gl_PointSize").then_some(("PointSize", 4 * vertex));
+            let mut builtins = size.into_iter().chain((8 * vertex..).map(|index| ("ClipDistance", index)));
+            let mut word = |name: &String| match name.split_once([' ', '.']) {
+                Some(("position", axis)) => run.builtin("Position", 4 * vertex + "xyzw".find(axis)?),
+                Some((_, at)) => place(at).and_then(|(at, it)| run.inputs.get(&at)?.get(4 * vertex + it).copied()),
+                None => builtins.next().and_then(|(name, index)| run.builtin(name, index)),
+            };
+            self.interface.inputs.iter().map(|name| word(name).unwrap_or(POISON)).collect()
+        };
+        let vertices = (0..layout.context("the GLSL names no input primitive")?.1).map(vertex).collect();
+        let primitive = Primitive { vertices, id: run.builtin("PrimitiveId", 0).unwrap_or(0) };
+        let mut outcome = Outcome::default();
+        for it in gpu.shade_primitives(&[primitive])?.remove(0) {
+            let vertex = self.name_results(&it.results, "PrimitiveId")?;
+            outcome.emitted.push(Emitted { new_strip: it.starts_strip, vertex });
+        }
+        Ok(outcome)
+    }
+
+    /// `other` is the one built-in that the interface does not name.
+    fn name_results(&self, results: &[Option<u32>], other: &str) -> Result<Outcome> {
+        let mut outcome = Outcome::default();
         let mut unnamed = (0..results.len()).filter(|slot| !self.interface.outputs.values().any(|named| named == slot));
         if let Some(word) = unnamed.next().and_then(|slot| results[slot]) {
-            outcome.set_builtin("PointSize", 0, word);
+            outcome.set_builtin(other, 0, word);
         }
         for (name, &slot) in &self.interface.outputs {
             let Some(&Some(word)) = results.get(slot) else { continue };
@@ -277,6 +313,8 @@ impl Saved {
                 outcome.set_output(location, component, word);
             } else if let Some(index) = name.strip_prefix("clip_cull ") {
                 outcome.set_builtin("ClipDistance", index.parse()?, word);
+            } else if let Some(builtin) = name.strip_prefix("builtin ") {
+                outcome.set_builtin(builtin, 0, word);
             } else if let Some(component) = name.strip_prefix("position.").and_then(|axis| "xyzw".find(axis)) {
                 outcome.set_builtin("Position", component, word);
             }

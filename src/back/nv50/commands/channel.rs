@@ -54,7 +54,6 @@ pub mod graphics {
     /// `VB_INSTANCE_BASE` follows.
     pub const VB_ELEMENT_BASE: u32 = 0x1434;
     pub const COND_MODE: u32 = 0x1558;
-    pub const LAYER: u32 = 0x15cc;
 
     pub const VERTEX_BEGIN_GL: u32 = 0x15dc;
     pub const INSTANCE_NEXT: Field = bit(28);
@@ -77,7 +76,6 @@ pub mod graphics {
 
     pub const PROVOKING_VERTEX_LAST: u32 = 0x1684;
     pub const VERTEX_TWO_SIDE_ENABLE: u32 = 0x1688;
-    pub const GP_ENABLE: u32 = 0x1798;
     pub const PIXEL_CENTER_INTEGER: u32 = 0x1924;
     pub const REG_MODE: u32 = 0x19a0;
     pub const UNK19C0: u32 = 0x19c0;
@@ -207,6 +205,7 @@ impl Program {
     pub fn of(stage: Stage) -> Self {
         match stage {
             Stage::Vertex => Self { code_address: 0x0f7c, bind_tsc: 0x1444, number: 0, first_buffer: 0 },
+            _ if stage.is_geometry() => Self { code_address: 0x0f70, bind_tsc: 0x144c, number: 2, first_buffer: 16 },
             Stage::Fragment => Self { code_address: 0x0fa4, bind_tsc: 0x1454, number: 3, first_buffer: 32 },
             _ => Self { code_address: 0x210, bind_tsc: 0x3c0, number: 0, first_buffer: 48 },
         }

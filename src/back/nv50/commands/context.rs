@@ -11,7 +11,7 @@ const SMOOTH: u32 = 0x1d01;
 /// A shader of a draw is ended after some 2^26 clocks.
 const WATCHDOG_CLOCKS_LOG2: u32 = 0x18;
 
-static GRAPHICS_STATE: [(u32, u32); 16] = {
+static GRAPHICS_STATE: [(u32, u32); 14] = {
     use graphics::*;
     [
         (COND_MODE, ALWAYS),
@@ -25,8 +25,6 @@ static GRAPHICS_STATE: [(u32, u32); 16] = {
         (ISA_FLAGS, 0),
         // A sampler's slot is apart from its texture's.
         (LINKED_TSC, 0),
-        (GP_ENABLE, 0),
-        (LAYER, 0),
         (EDGEFLAG, 1),
         (PROVOKING_VERTEX_LAST, 0),
         (PIXEL_CENTER_INTEGER, 0),

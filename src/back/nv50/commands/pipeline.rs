@@ -5,8 +5,9 @@ use super::workspace::Workspace;
 use crate::api::{Stage, SupplyKind, Target};
 use crate::arena::Result;
 use crate::back::commands::Job;
+use crate::back::link::written;
 use crate::back::nv50::descriptors::BUFFER_GRAIN;
-use crate::back::nv50::link::{NO_INTERPOLANTS, map_results};
+use crate::back::nv50::link::{NO_INTERPOLANTS, SHARED_BY_STAGES, map_results};
 use crate::back::nv50::relocate::PREFETCH_BYTES;
 
 /// The rasteriser always runs a fragment shader. This one stands in where a draw has none.
@@ -26,6 +27,10 @@ pub fn write(job: &Job, channel: &mut Channel, workspace: &Workspace) -> Result 
         starts.for_each(|start| channel.write(start.offset, 0));
     }
     job.writes().for_each(|write| channel.write(write.offset, write.value));
+    // Each link knows only two of the three stages.
+    for shared in SHARED_BY_STAGES.into_iter().filter(|_| job.geometry().is_some()) {
+        channel.write(shared, job.stages().iter().map(|stage| written(stage.result, shared)).fold(0, u32::max));
+    }
     if !job.is_dispatch() && job.stage(Stage::Fragment).is_none() { blank_fragments(job, channel) } else { Ok(()) }
 }
 
@@ -41,7 +46,8 @@ fn blank_fragments(job: &Job, channel: &mut Channel) -> Result {
         channel.write(FP_MULTISAMPLE, 0);
         channel.write(SAMPLE_SHADING, MIN_SAMPLES.of(1u32));
     }
-    map_results(job.cx, job.first.result, &NO_INTERPOLANTS, &mut |method, value| channel.write(method, value))
+    let last = job.stages().last().unwrap_or(job.first);
+    map_results(job.cx, last.result, &NO_INTERPOLANTS, &mut |method, value| channel.write(method, value))
 }
 
 /// Puts one of our own shaders into the stream's data, and makes that the stage's code segment.

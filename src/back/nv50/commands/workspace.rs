@@ -19,7 +19,7 @@ pub struct Workspace {
     pub local: u64,
     pub fence: Range,
     /// The `c0[]` of each stage.
-    pub constants: Fixed<Range, 2>,
+    pub constants: Fixed<Range, 3>,
     pub semaphore: u64,
     /// Where an indirect launch's commands are made.
     pub commands: Range,
@@ -45,7 +45,7 @@ impl Workspace {
         let stack = take(warps * u64::from(stack)).address;
         let local = take(warps * u64::from(WARP_LANES) * u64::from(local)).address;
         let fence = take(if has_fence { FENCE_BYTES } else { 0 });
-        let constants = Fixed([0, 1].map(|index| take(stages.get(index).map_or(0, constant_bytes))));
+        let constants = Fixed([0, 1, 2].map(|index| take(stages.get(index).map_or(0, constant_bytes))));
         let semaphore = take(if work.is_indirect() || work.is_indexed() { 4 } else { 0 }).address;
         let commands = take(if work.is_indirect() { 4 * u64::from(indirect::command_words(stages, work)) } else { 0 });
         Self { stack, local, fence, constants, semaphore, commands, bytes: used }

@@ -15,6 +15,8 @@ const TO_OUTPUT: u64 = 1 << 35;
 const FIRST_IN_MEMORY: u64 = 1 << 53;
 const SECOND_IS_CONSTANT: u64 = 1 << 23;
 const THIRD_IS_CONSTANT: u64 = 1 << 24;
+/// So nothing can be in `c[]` beside it.
+const FIRST_IN_PRIMITIVE: u64 = SECOND_IS_CONSTANT | THIRD_IS_CONSTANT;
 const BANK_SHIFT: u32 = 54;
 const SHORT_FIRST_IN_MEMORY: u32 = 1 << 24;
 const SHORT_BANK_SHIFT: u32 = 21;
@@ -97,7 +99,7 @@ impl Instruction {
         let is_load = self.op == Op::Move && self.sources[0].space() == Space::Constant;
         let info = if is_load { Op::LoadConstant.info() } else { self.op.info() };
         let mut bits = info.pattern ^ self.bits ^ self.modifier_bits(&info.modifiers);
-        if !self.op.takes_predicate() {
+        if info.form.contains(Form::UNCONDITIONAL) {
             bits &= !isa::PREDICATE;
         }
         bits |= match self.result.space() {
@@ -111,6 +113,7 @@ impl Instruction {
             bits |= match source.space() {
                 Space::None => continue,
                 Space::Attribute => FIRST_IN_MEMORY,
+                Space::Primitive => FIRST_IN_MEMORY | FIRST_IN_PRIMITIVE | address(),
                 Space::Shared => FIRST_IN_MEMORY | shared::operand(1 << source.element_bytes_log2()) | address(),
                 Space::Constant => {
                     let which = match field {
@@ -164,6 +167,8 @@ impl Instruction {
             _ if self.op == Op::Texture => 0,
             Space::None | Space::Immediate => 0,
             Space::Attribute => SHORT_FIRST_IN_MEMORY | memory(first, SHORT_REGISTERS, field::FIRST)?,
+            // Mesa emits no short form with `p[]`, and envytools is not sure of it.
+            Space::Primitive => return None,
             Space::Shared => {
                 let size = shared::short_operand(1 << first.element_bytes_log2());
                 SHORT_FIRST_IN_MEMORY | size | memory(first, SHORT_SHARED_REACH, field::FIRST)?

@@ -132,7 +132,7 @@ impl Encoder<'_, '_> {
             operands.iter().fold(0, |mask, operand| match operand.space() {
                 Space::Register => mask | 1 << (operand.register % 64),
                 Space::Reserved => u64::MAX,
-                Space::Shared | Space::Constant => mask | Footprint::OTHER_STATE,
+                Space::Primitive | Space::Shared | Space::Constant => mask | Footprint::OTHER_STATE,
                 _ => mask,
             })
         };

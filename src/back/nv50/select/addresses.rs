@@ -13,7 +13,7 @@ use crate::ir::{self, Value};
 const REGISTERS: u32 = 4;
 const MAX_SHIFT: u32 = 15;
 
-/// `(base << shift) + offset`, in bytes. The base is a register, or absent.
+/// `(base << shift) + offset`, in bytes. The base is a register, a pointer in `a[]`, or absent.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Address {
     base: Operand,
@@ -146,6 +146,7 @@ impl Selector<'_, '_> {
                 return self.read_shared(self.address_of(source), 4);
             }
             Space::Shared => self.within_reach(source, SHARED_REACH),
+            Space::Primitive => self.within_reach(source, CONSTANT_REACH),
             _ => source,
         };
         self.pure(Op::Move, 0, &[source])

@@ -15,6 +15,8 @@ const BLOCK_SIZE: u32 = 2;
 const GRID_SIZE: u32 = 8;
 const BLOCK_ID: u32 = 12;
 const GROUP_LAYER: u32 = 16;
+/// In a geometry shader's `a[]`, after the pointers to six vertices.
+const PRIMITIVE_ID: u32 = 0x18;
 /// Where y and z are in the word that a compute lane starts with.
 const THREAD_Y_SHIFT: u32 = 16;
 const THREAD_Z_SHIFT: u32 = 26;
@@ -65,7 +67,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn output(&mut self, inst: &ir::Inst) -> Result<Operand> {
         let (value, address) = (inst.exported(), inst.io().pack());
-        if self.stage() != Stage::Vertex {
+        if self.stage() == Stage::Fragment {
             if inst.io().slot == slot::SAMPLE_MASK {
                 self.require(Features::SAMPLE_SHADING, "the G80 cannot export a sample mask")?;
             }
@@ -97,7 +99,8 @@ impl Selector<'_, '_> {
 
     fn export(&mut self, value: Value, address: u32) {
         let (source, output) = (self.values[value], place(Space::Output, self.survey.output_word(address) * 4));
-        let producer = self.amendable(source).filter(|_| self.is_private(value));
+        let producer =
+            self.amendable(source).filter(|&position| position >= self.vertex_start && self.is_private(value));
         let position = producer.unwrap_or_else(|| {
             self.copy(source);
             self.out.function.insts.len().wrapping_sub(1)
@@ -182,6 +185,8 @@ impl Selector<'_, '_> {
             (PrimitiveId, Stage::Fragment) => {
                 self.interpolate(survey.flat_word(slot::PRIMITIVE_ID * 4), interpolation::FLAT)
             }
+            // Mesa has no `c[]` beside it.
+            (PrimitiveId, stage) if stage.is_geometry() => self.copy(place(Space::Attribute, PRIMITIVE_ID)),
             (SampleId, Stage::Fragment) => {
                 self.require_op(Op::ReadSampleId, "the G80 has no sample id")?;
                 self.pure(Op::ReadSampleId, 0, &[])

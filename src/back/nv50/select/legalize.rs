@@ -140,12 +140,13 @@ impl Selector<'_, '_> {
         // An instruction has one address register, which `s[]` would claim.
         let takes_near = match sources[0].space() {
             Space::Shared => !self.needs_address_register(sources[constant]),
+            Space::Primitive => !sources[constant].is_constant(),
             _ => !sources[0].is(HALF),
         };
         for index in 0..3 {
             let source = sources[index];
             let fits = match source.space() {
-                Space::Attribute | Space::Shared => takes_memory && index == 0 && takes_near,
+                Space::Attribute | Space::Primitive | Space::Shared => takes_memory && index == 0 && takes_near,
                 Space::Constant | Space::Immediate => takes_memory && index == constant,
                 _ => true,
             };
@@ -163,8 +164,10 @@ impl Selector<'_, '_> {
                 None => self.load_keeping_modifiers(sources[constant]),
             };
         }
-        if sources[0].space() == Space::Shared {
-            sources[0] = self.within_reach(sources[0], SHARED_REACH);
+        match sources[0].space() {
+            Space::Shared => sources[0] = self.within_reach(sources[0], SHARED_REACH),
+            Space::Primitive => sources[0] = self.within_reach(sources[0], CONSTANT_REACH),
+            _ => {}
         }
         if sources[constant].space() == Space::Constant && Fixed(op.info().fields)[constant] != field::NONE {
             sources[constant] = self.within_reach(sources[constant], CONSTANT_REACH);

@@ -12,6 +12,8 @@ mod arithmetic;
 mod control;
 mod descriptors;
 mod floats;
+#[cfg(feature = "geometry")]
+mod geometry;
 mod gradients;
 mod integers;
 mod io;
@@ -96,6 +98,8 @@ struct Selector<'a, 's> {
     thread: Operand,
     /// Their mask, if it has been made since the last marker.
     active_lanes: Operand,
+    /// From this position on, a result that goes to `o[]` is part of the next vertex.
+    vertex_start: u32,
 }
 
 #[inline(never)]
@@ -127,6 +131,7 @@ pub fn select<'a>(
         preloaded: Fixed::default(),
         thread: Operand::NONE,
         active_lanes: Operand::NONE,
+        vertex_start: 0,
     })?;
     selector.run()?;
     selector.drop_unused_words();
@@ -188,6 +193,8 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             AtomicShared => self.shared_atomic(inst)?,
             Component | LoadVariable | StoreVariable | NewArray | LoadArray | StoreArray => self.not_lowered()?,
             LoadGlobal | StoreGlobal | AtomicGlobal => self.not_lowered()?,
+            #[cfg(feature = "geometry")]
+            LoadPatchInput | EmitVertex | EndPrimitive if self.stage() == Stage::Geometry => self.geometry(inst),
             LoadPatchInput | LoadPatchOutput | StorePatchOutput | ir::geometry_ops!() => self.not_lowered()?,
             image_ops!() => {
                 let words = self.access(inst)?;
@@ -249,6 +256,9 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
         isa::flip_bits(&mut marker, predicate);
         self.walk.push_marker(&mut self.out.function, marker, is_divergent);
         (self.condition_free_from, self.active_lanes) = (self.out.function.insts.len(), Operand::NONE);
+        if kind == Kind::Loop && self.stage().is_geometry() {
+            self.vertex_start = self.out.function.insts.len();
+        }
         if !matches!(kind, Kind::If | Kind::BreakIf) {
             self.addresses.forget();
         }
@@ -316,7 +326,8 @@ impl Selector<'_, '_> {
     #[inline]
     fn pure(&mut self, op: Op, bits: u64, uses: &[Operand]) -> Operand {
         let result = self.temp();
-        let reads = matches!(op, Op::LoadShared | Op::MoveShared) || uses.iter().any(Operand::can_change);
+        let reads =
+            matches!(op, Op::LoadShared | Op::MoveShared | Op::LoadAttribute) || uses.iter().any(Operand::can_change);
         self.out.function.push(op.inst(bits, pure_traits(reads)), &[result], uses);
         result
     }

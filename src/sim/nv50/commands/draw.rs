@@ -11,12 +11,25 @@ use crate::api::texel_format::BLUE_FIRST;
 use crate::api::topology;
 use crate::sim::machine;
 
-const WARP_LANES: usize = 32;
+pub const WARP_LANES: usize = 32;
 const MAX_VERTICES: usize = 1 << 22;
 const INSTANCE_NEXT: u32 = 1 << 28;
 const VERTEX_ID_ADDS_START: u32 = 1 << 12;
 const CONSTANT_ATTRIBUTE: u32 = 1 << 4;
 const ARRAY_ENABLED: u32 = 1 << 29;
+const LAYER_FROM_GP: u32 = 1 << 16;
+
+/// The vertices of one instance, as a stage has left them.
+#[derive(Default)]
+pub struct Shaded {
+    /// Vulkan's number.
+    pub topology: u32,
+    /// The vertices at which a strip starts anew.
+    pub restarts: Vec<usize>,
+    /// Each one's `o[]`, and what the stage's result map picks from that.
+    pub results: Vec<Vec<Option<u32>>>,
+    pub entries: Vec<Vec<u32>>,
+}
 
 #[derive(Default)]
 pub struct Draw {
@@ -90,19 +103,23 @@ impl Engine<'_> {
         let (instance, halves) = (self.draw.instance, self.draw.halves);
         let draw = std::mem::replace(&mut self.draw, Draw { instance, halves, ..Draw::default() });
         let code = self.code(ProgramKind::Vertex)?;
-        let (mut gpu, mut shaded, mut mapped) = (self.load(&code)?, Vec::new(), Vec::new());
+        let (mut gpu, topology) = (self.load(&code)?, draw.topology.context("no draw is open")?);
+        let mut shaded = Shaded { topology, restarts: draw.restarts, ..Shaded::default() };
         for warp in draw.vertices.chunks(WARP_LANES) {
             let fetched = warp.iter().map(|&(number, id)| self.fetch_vertex(number, id, instance).map(Some));
             for results in gpu.shade_vertices(&fetched.collect::<Result<Vec<_>>>()?)? {
-                let entries = gpu.map_results(&results)?;
-                shaded.push(self.leaving_vertex(&results, &entries)?);
-                mapped.push(entries);
+                shaded.entries.push(gpu.map_results(ProgramKind::Vertex, &results)?);
+                shaded.results.push(results);
             }
         }
-        let topology = draw.topology.context("no draw is open")?;
-        let quads = self.machine.rasterizer.quads(topology, &shaded, &draw.restarts)?;
-        self.trace.vertices.extend(shaded);
-        self.shade_quads(quads, &mapped)
+        if self.has_geometry()? {
+            shaded = self.shade_primitives(&shaded, instance)?;
+        }
+        let leaving = shaded.results.iter().zip(&shaded.entries).map(|(all, mapped)| self.leaving_vertex(all, mapped));
+        let leaving = leaving.collect::<Result<Vec<_>>>()?;
+        let quads = self.machine.rasterizer.quads(shaded.topology, &leaving, &shaded.restarts)?;
+        self.trace.vertices.extend(leaving);
+        self.shade_quads(quads, &shaded.entries)
     }
 
     fn fetch_vertex(&self, number: u32, id: u32, instance: u32) -> Result<Vertex> {
@@ -162,7 +179,7 @@ impl Engine<'_> {
     }
 
     /// `results` is a vertex's `o[]`, and `entries` what the result map picks from that.
-    fn leaving_vertex(&self, results: &[Option<u32>], entries: &[u32]) -> Result<machine::Vertex> {
+    pub(super) fn leaving_vertex(&self, results: &[Option<u32>], entries: &[u32]) -> Result<machine::Vertex> {
         let (methods, entry) = (&self.graphics, |index: u32| entries.get(index as usize).copied());
         let (clip, size) = (methods.required(SEMANTIC_CLIP)?, methods.required(SEMANTIC_PTSZ)?);
         let (enabled, modes) = (methods.required(CLIP_DISTANCE_ENABLE)?, methods.required(CLIP_DISTANCE_MODE)?);
@@ -170,13 +187,20 @@ impl Engine<'_> {
             let chosen = (0..clip >> 8 & 0xf).filter(|at| enabled >> at & 1 == 1 && modes >> (4 * at) & 1 == mode);
             chosen.map(|at| entry((clip & 0xff) + at)).collect()
         };
+        let chosen = |is_enabled: bool, semantic: u32| {
+            ensure!(!is_enabled || self.has_geometry()?, "only a geometry program can choose a layer or a viewport");
+            let word = || entry(methods.required(semantic)?).context("a layer or a viewport is beyond the result map");
+            is_enabled.then(word).transpose()
+        };
+        ensure!(entries.len() >= 4, "the result map has no room for a position");
         Ok(machine::Vertex {
             position: [0, 1, 2, 3].map(entry),
+            layer: chosen(methods.required(LAYER)? & LAYER_FROM_GP != 0, SEMANTIC_LAYER)?,
+            viewport: chosen(methods.required(GP_VIEWPORT_ID_ENABLE)? != 0, SEMANTIC_VIEWPORT)?,
             point_size: entry(size >> 4 & 0xff).filter(|_| size & 1 == 1),
             clip_distances: distances(0),
             cull_distances: distances(1),
             varyings: (0..).zip(results).filter_map(|(place, &word)| Some((place, word?))).collect(),
-            ..machine::Vertex::default()
         })
     }
 }

@@ -64,7 +64,8 @@ impl Engine<'_> {
     pub(super) fn shade_quads(&mut self, quads: Vec<raster::Quad>, mapped: &[Vec<u32>]) -> Result<()> {
         let code = self.code(ProgramKind::Fragment)?;
         let [count, first, ..] = self.graphics.required(FP_INTERPOLANT_CTRL)?.to_le_bytes().map(u32::from);
-        ensure!(first + count <= self.graphics.required(VP_RESULT_MAP_SIZE)?, "an input is beyond the result map");
+        let map_size = if self.has_geometry()? { GP_RESULT_MAP_SIZE } else { VP_RESULT_MAP_SIZE };
+        ensure!(first + count <= self.graphics.required(map_size)?, "an input is beyond the result map");
         let (mut gpu, per_sample) = (self.load(&code)?, self.is_per_sample()?);
         for quad in quads {
             let input = |entry| Ok(Interpolant::across(&quad, self.corners(&quad, entry, mapped)?, per_sample));
@@ -96,6 +97,7 @@ impl Engine<'_> {
             return Ok([*coordinates.get(replacement as usize - 1).context("a point has four coordinates")?; 3]);
         }
         let is_id = methods.required(VP_GP_BUILTIN_ATTR_EN)? & MAKES_PRIMITIVE_ID != 0
+            && !self.has_geometry()?
             && methods.required(SEMANTIC_PRIM_ID)? == entry;
         Ok(quad.corners.map(|corner| if is_id { quad.primitive } else { mapped[corner][entry as usize] }))
     }

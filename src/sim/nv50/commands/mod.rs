@@ -1,13 +1,15 @@
 //! The door: runs a command stream on a memory image, as a channel and the two classes of the graphics engine do.
 //!
 //! `fifo` cuts the stream into methods, and this module keeps their state. At a launch, `stage` and `textures` gather
-//! what a program reads from memory, and `dispatch`, or `draw` and `fragments`, run it. `caches` finds missing flushes.
+//! what a program reads from memory, and `dispatch`, or `draw`, `geometry` and `fragments`, run it. `caches` finds missing
+//! flushes.
 
 mod caches;
 mod dispatch;
 mod draw;
 mod fifo;
 mod fragments;
+mod geometry;
 mod stage;
 mod textures;
 
@@ -54,8 +56,8 @@ struct Engine<'m> {
     channel: Methods,
     graphics: Methods,
     compute: Methods,
-    /// Of the vertex, the fragment and the compute stage.
-    slots: [Slots; 3],
+    /// Of the vertex, the geometry, the fragment and the compute stage.
+    slots: [Slots; 4],
     /// The address and the bytes of each constant buffer that is defined.
     constant_buffers: BTreeMap<u32, (u64, u32)>,
     /// The buffer and the word that `CB_DATA` writes next.
@@ -120,9 +122,10 @@ pub fn register_writes(commands: &[u32]) -> Result<Vec<RegisterWrite>> {
 
 fn stage_number(kind: ProgramKind) -> usize {
     match kind {
-        ProgramKind::Fragment => 1,
-        ProgramKind::Compute => 2,
-        _ => 0,
+        ProgramKind::Vertex => 0,
+        ProgramKind::Geometry => 1,
+        ProgramKind::Fragment => 2,
+        ProgramKind::Compute => 3,
     }
 }
 
@@ -187,7 +190,7 @@ impl Engine<'_> {
         ensure!(!is_missing, "the G80 has no method {method:#x}");
         self.graphics.write(method, value);
         match method {
-            VP_ADDRESS => self.caches.outdate(Reader::CodeAndConstants),
+            VP_ADDRESS | GP_ADDRESS => self.caches.outdate(Reader::CodeAndConstants),
             // The compute and the fragment program have one set of registers.
             FP_ADDRESS => {
                 self.caches.outdate(Reader::CodeAndConstants);
@@ -197,10 +200,13 @@ impl Engine<'_> {
             CB_ADDR => self.constant_cursor = Some((value & 0x7f, value >> 8)),
             CB_DATA..CB_DATA_END => self.write_constant(value)?,
             SET_PROGRAM_CB if value & 0xf0 == 0x00 => self.bind_constants(Vertex, value),
+            SET_PROGRAM_CB if value & 0xf0 == 0x20 => self.bind_constants(Geometry, value),
             SET_PROGRAM_CB if value & 0xf0 == 0x30 => self.bind_constants(Fragment, value),
             VP_BIND_TIC => self.bind_texture(Vertex, value),
+            GP_BIND_TIC => self.bind_texture(Geometry, value),
             FP_BIND_TIC => self.bind_texture(Fragment, value),
             VP_BIND_TSC => self.bind_sampler(Vertex, value),
+            GP_BIND_TSC => self.bind_sampler(Geometry, value),
             FP_BIND_TSC => self.bind_sampler(Fragment, value),
             TIC_ADDRESS => self.caches.outdate(Reader::Headers),
             TSC_ADDRESS => self.caches.outdate(Reader::Samplers),
@@ -267,7 +273,7 @@ impl Engine<'_> {
 
     /// The two classes share their slots in a way that is not known, so what one binds the other loses.
     fn slots_to_bind<T: Default>(&mut self, kind: ProgramKind, part: fn(&mut Slots) -> &mut T) -> &mut T {
-        let others = if kind == ProgramKind::Compute { 0..2 } else { 2..3 };
+        let others = if kind == ProgramKind::Compute { 0..3 } else { 3..4 };
         self.slots[others].iter_mut().for_each(|slots| *part(slots) = T::default());
         part(&mut self.slots[stage_number(kind)])
     }

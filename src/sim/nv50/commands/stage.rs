@@ -28,7 +28,8 @@ impl Engine<'_> {
         let (segment, start) = match kind {
             ProgramKind::Compute => (compute::CP_ADDRESS, compute::CP_START_ID),
             ProgramKind::Fragment => (graphics::FP_ADDRESS, graphics::FP_START_ID),
-            _ => (graphics::VP_ADDRESS, graphics::VP_START_ID),
+            ProgramKind::Geometry => (graphics::GP_ADDRESS, graphics::GP_START_ID),
+            ProgramKind::Vertex => (graphics::VP_ADDRESS, graphics::VP_START_ID),
         };
         let (segment, start) = (self.methods(kind).address(segment)?, self.methods(kind).required(start)?);
         ensure!(segment.is_multiple_of(SEGMENT_ALIGNMENT), "the code segment at {segment:#x} is not aligned");
@@ -111,7 +112,7 @@ impl Engine<'_> {
             methods.require(&[(UNK0290, 1), (UNK02A0, 1), (UNK0384, 0x100), (GRIDID, 1)])
         } else {
             use graphics::*;
-            methods.require(&[(REG_MODE, STRIPED), (UNK1400_LANES, 0xf), (LINKED_TSC, 0), (GP_ENABLE, 0)])?;
+            methods.require(&[(REG_MODE, STRIPED), (UNK1400_LANES, 0xf), (LINKED_TSC, 0)])?;
             methods.require(&[(PIXEL_CENTER_INTEGER, 0), (FRAG_COLOR_CLAMP_EN, 0), (VERTEX_TWO_SIDE_ENABLE, 0)])?;
             methods.require(&[(COND_MODE, 1), (PROVOKING_VERTEX_LAST, 0)])
         }

@@ -118,6 +118,7 @@ impl Warp<'_> {
                 let address = self.address(&memory, lane);
                 match memory.space {
                     Space::Constant(bank) => load_constant(gpu, bank, address, memory.access),
+                    Space::Primitive => self.vertex_word(&memory, lane),
                     Space::Shared => load(&shared.words, address, memory.access),
                     _ => Ok(self.attributes[span(self.attributes.len(), address, memory.access)?.start][lane]),
                 }

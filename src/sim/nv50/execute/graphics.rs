@@ -10,8 +10,6 @@ use super::warp::{Value, Warp};
 use super::{Gpu, QUAD_LANES, Row, WARP_LANES, float, lanes};
 
 const MAX_RESULTS: u32 = 64;
-const MAP_ZERO: u8 = 0x40;
-const MAP_ONE: u8 = 0x41;
 const VERTEX_ID: u32 = 1;
 const INSTANCE_ID: u32 = 1 << 4;
 const USES_DISCARD: u32 = 1 << 20;
@@ -104,21 +102,24 @@ impl Gpu<'_> {
         Ok((0..vertices.len()).map(|lane| warp.outputs.iter().map(|row| row[lane]).collect()).collect())
     }
 
-    /// The rasteriser's inputs, which the result map picks from one vertex's `o[]`.
-    pub fn map_results(&self, results: &[Option<u32>]) -> Result<Vec<u32>> {
-        let input = |index: u32| match self.methods.required(VP_RESULT_MAP + index / 4 * 4)?.to_le_bytes()
-            [index as usize % 4]
-        {
-            MAP_ZERO => Ok(0),
-            MAP_ONE => Ok(1f32.to_bits()),
+    /// The next stage's inputs, which the result map of a vertex or a geometry program picks from one vertex's `o[]`.
+    pub fn map_results(&self, kind: ProgramKind, results: &[Option<u32>]) -> Result<Vec<u32>> {
+        // The two entries past the last word of `o[]` give 0.0 and 1.0.
+        let (map, size, zero) = match kind {
+            ProgramKind::Geometry => (GP_RESULT_MAP, GP_RESULT_MAP_SIZE, 0x80),
+            _ => (VP_RESULT_MAP, VP_RESULT_MAP_SIZE, 0x40),
+        };
+        let input = |index: u32| match self.methods.byte(map, index)? {
+            word if word == zero => Ok(0),
+            word if word == zero + 1 => Ok(1f32.to_bits()),
             word => results
                 .get(usize::from(word))
                 .copied()
                 .flatten()
                 .with_context(|| format!("word {word} of o[] is mapped but not written")),
         };
-        let size = self.methods.required(VP_RESULT_MAP_SIZE)?;
-        ensure!((4..=MAX_RESULTS).contains(&size), "VP_RESULT_MAP_SIZE cannot be {size}");
+        let size = self.methods.required(size)?;
+        ensure!((1..=MAX_RESULTS).contains(&size), "a result map cannot have {size} entries");
         (0..size).map(input).collect()
     }
 

@@ -1,12 +1,13 @@
 //! The simulator. A [`Gpu`] holds what a driver has bound and programmed, and runs warps of one program on it.
 //!
-//! `graphics` and `compute` start warps as the fixed-function units do. `program` decodes and checks the code once,
-//! and `warp` steps through it, with `stack` for control flow, `data` for operands and memory, `texturing` for
+//! `graphics`, `geometry` and `compute` start warps as the fixed-function units do. `program` decodes and checks the code
+//! once, and `warp` steps through it, with `stack` for control flow, `data` for operands and memory, `texturing` for
 //! textures, and `integer` and `float` for arithmetic.
 
 mod compute;
 mod data;
 mod float;
+mod geometry;
 mod graphics;
 mod integer;
 mod program;
@@ -16,6 +17,7 @@ mod warp;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use geometry::{Emitted, Primitive};
 pub use graphics::{Fragment, Interpolant, Quad, Vertex};
 
 use super::instruction::Since;

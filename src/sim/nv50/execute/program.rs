@@ -35,7 +35,8 @@ impl Program {
         let (start, registers, limits) = match kind {
             ProgramKind::Compute => (compute::CP_START_ID, compute::CP_REG_ALLOC_TEMP, compute::TEX_LIMITS),
             ProgramKind::Fragment => (graphics::FP_START_ID, graphics::FP_REG_ALLOC_TEMP, graphics::FP_TEX_LIMITS),
-            _ => (graphics::VP_START_ID, graphics::VP_REG_ALLOC_TEMP, graphics::VP_TEX_LIMITS),
+            ProgramKind::Geometry => (graphics::GP_START_ID, graphics::GP_REG_ALLOC_TEMP, graphics::GP_TEX_LIMITS),
+            ProgramKind::Vertex => (graphics::VP_START_ID, graphics::VP_REG_ALLOC_TEMP, graphics::VP_TEX_LIMITS),
         };
         let (stack, local, isa_flags) = match kind {
             ProgramKind::Compute => (compute::STACK_SIZE_LOG, compute::LOCAL_SIZE_LOG, compute::ISA_FLAGS),
@@ -98,6 +99,8 @@ impl Program {
                     "a slot is beyond TEX_LIMITS, which is {limits:#x}"
                 );
             }
+            // Mesa never gives them one.
+            Op::Emit | Op::Restart => ensure!(instruction.predicate.test == Predicate::ALWAYS, "it takes no predicate"),
             Op::Control(
                 Control::Branch(target)
                 | Control::PushBreak(target)
@@ -130,7 +133,8 @@ impl Program {
                 bail!("there is no $a{number}")
             }
             Operand::Memory(Memory { space: Space::Output, access, .. }) => {
-                ensure!(self.kind == ProgramKind::Vertex, "a {:?} program has no o[]", self.kind);
+                let has_outputs = matches!(self.kind, ProgramKind::Vertex | ProgramKind::Geometry);
+                ensure!(has_outputs, "a {:?} program has no o[]", self.kind);
                 ensure!(access.bits == 32, "o[] takes whole words");
                 Ok(())
             }

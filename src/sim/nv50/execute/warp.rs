@@ -5,12 +5,14 @@ use anyhow::{Context, Result, bail, ensure};
 use super::super::flags::{self, truth_table};
 use super::super::instruction::*;
 use super::data::Shared;
+use super::geometry::{Emitter, VERTEX_STRIDE};
 use super::graphics::Varyings;
 use super::program::Program;
 use super::stack::{EntryKind, Flow};
 use super::{Gpu, QUAD_LANES, Row, WARP_LANES, float, integer, lanes, whole_quads};
 use crate::sim::watchdog::{Runaway, Watchdog};
 
+const VSTRIDE: u8 = 3;
 const SAMPLE_ID: u8 = 8;
 /// Long enough for one warp to outrun the others where a barrier is missing, and finite so that one can wait on another.
 const TURN: u64 = 1009;
@@ -60,6 +62,7 @@ pub struct Warp<'p> {
     pub attributes: Vec<Row>,
     pub outputs: Vec<Row<Option<u32>>>,
     pub varyings: Varyings,
+    pub emitter: Emitter,
     /// The lanes whose results count: neither helpers nor discarded.
     pub visible: u32,
     pub may_discard: bool,
@@ -84,6 +87,7 @@ impl<'p> Warp<'p> {
             attributes: Vec::new(),
             outputs: Vec::new(),
             varyings: Varyings::default(),
+            emitter: Emitter::default(),
             visible: started,
             may_discard: false,
             barrier: None,
@@ -144,6 +148,8 @@ impl<'p> Warp<'p> {
             Op::Texture(texture) => self.texture(gpu, &texture, mask)?,
             Op::Interpolate { centroid, flat } => self.interpolate(shared, instruction, centroid, flat, mask)?,
             Op::Quad(ops, from) => self.quad(shared, instruction, ops, from, mask)?,
+            Op::Emit => self.emit(mask)?,
+            Op::Restart => self.restart(mask),
             _ => self.arithmetic(gpu, shared, instruction, mask)?,
         }
         if instruction.marker == Marker::Exit {
@@ -244,6 +250,7 @@ impl<'p> Warp<'p> {
         Ok(match number {
             0 => (lane | self.number << 8) as u32,
             1 => self.steps as u32,
+            VSTRIDE if self.program.kind == ProgramKind::Geometry => VERTEX_STRIDE as u32,
             SAMPLE_ID if self.program.kind == ProgramKind::Fragment => self.varyings.sample_id,
             _ => bail!("this special register has no defined value here"),
         })
