@@ -47,7 +47,7 @@ fn connect(shader: &mut Shader) -> Result {
             }
         }
         if let Some(rounds) = rounds {
-            r.b.end_primitive();
+            r.b.end_primitive(0);
             rounds.end(&mut r.b, 1, invocations);
         }
         Ok(())
