@@ -1949,7 +1949,12 @@ typedef struct kshade_varying {
    */
   bool flat;
   /**
-   * Where the hardware holds it; see the target's page.
+   * Where the hardware holds it. A launch needs only that of a vertex input, and only if it is written by hand.
+   *
+   * On GFX10: a vertex input's binding, a fragment input's attribute, an output's export target, or between the
+   * tessellation stages the byte offset in a patch of the off-chip ring.
+   * On Adreno: the number of a vertex input's fetch, or the location of a varying's x.
+   * On Tesla: the word of its lowest component in `a[]`, `o[]` or `v[]`, or a fragment output's first register.
    */
   uint32_t place;
 } kshade_varying;
@@ -2446,9 +2451,13 @@ typedef struct kshade_descriptor {
    * How many of `words` the chip reads. Zero where it takes such a resource by its address alone.
    */
   uint32_t word_count;
+  /**
+   * For an attribute on Adreno: the four words of `VFD_FETCH`, and the format's bits of `VFD_DECODE`.
+   */
   uint32_t words[KSHADE_MAX_DESCRIPTOR_WORDS];
   /**
-   * For a storage image or buffer that the chip can also read as a texture: that descriptor.
+   * For a storage image or buffer that the chip can also read as a texture: that descriptor. On an a330, the
+   * addresses of a texture's levels.
    */
   uint32_t texture_words[KSHADE_MAX_DESCRIPTOR_WORDS];
   /**

@@ -54,11 +54,20 @@ class Kernel:
         return next(self.folder.glob("boot/vmlinuz-*"))
 
     @property
-    def make(self) -> list[str | Path]:
-        """The command that builds a module. Debian's own Makefile here names its other half by an absolute path."""
-        headers, common = (next(self.folder.glob(f"usr/src/*-{half}")) for half in (self.port.flavour, "common"))
+    def common_headers(self) -> Path:
+        return next(self.folder.glob("usr/src/*-common"))
+
+    @property
+    def make_settings(self) -> list[str]:
+        """Debian's own Makefile for this flavour names the common headers by an absolute path, so it cannot serve."""
+        headers = next(self.folder.glob(f"usr/src/*-{self.port.flavour}"))
         # Type information for BPF would take another tool, or the kernel's own build tree.
-        return ["make", "-C", common, f"O={headers}", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+        return [f"O={headers}", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+
+    @property
+    def make(self) -> list[str | Path]:
+        """The command that builds a module."""
+        return ["make", "-C", self.common_headers, *self.make_settings]
 
 
 KERNELS = {

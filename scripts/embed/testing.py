@@ -7,12 +7,15 @@ import tempfile
 from pathlib import Path
 
 from .environments import Environment
+from .kernels import Kernel
 from .library import cargo
 from .tools import ROOT, output
 
 EXAMPLE_SHADER = ROOT / "examples/shaders/mandelbrot.frag.spv"
 # Far more than a run takes. It turns a hang into a failure.
 QEMU_SECONDS = 300
+# Guard zones around each allocation turn an overrun into a warning. On a busy host, the timer's self-test would fail.
+KERNEL_OPTIONS = "loglevel=3 panic=-1 oops=panic no_timer_check slub_debug=Z,kmalloc-*"
 
 
 def add_shaders_argument(parser: argparse.ArgumentParser) -> None:
@@ -52,3 +55,17 @@ def qemu(machine: str, *arguments: str | Path, cwd: Path = ROOT) -> subprocess.C
     return subprocess.run(
         command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, timeout=QEMU_SECONDS, check=False
     )
+
+
+def boot(kernel: Kernel, guest: Path, *arguments: str) -> str:
+    """Runs `init` with the folder `guest` as the root, and gives what the console shows."""
+    initramfs = guest.with_name("initramfs")
+    names = "\n".join(str(path.relative_to(guest)) for path in sorted(guest.rglob("*")))
+    command: list[str | Path] = ["cpio", "--quiet", "--create", "--format=newc", "--file", initramfs]
+    subprocess.run(command, cwd=guest, input=names, text=True, check=True)
+    # The kernel gives what follows the dashes to the first program.
+    quoted = " ".join(f'"{argument}"' for argument in arguments)
+    words = f"console={kernel.port.console} {KERNEL_OPTIONS} {kernel.options} -- {quoted}"
+    machine = f"{kernel.port.emulator} -smp 2 -m 1024"
+    run = qemu(machine, "-kernel", kernel.image, "-initrd", initramfs, "-append", words)
+    return (run.stdout + run.stderr).decode(errors="replace")

@@ -20,6 +20,7 @@ PACKAGES = {
     "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
     "ar": "binutils",
     "arm-linux-gnueabihf-gcc": "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross",
+    "busybox": "busybox-static",
     "cbindgen": "cbindgen-web",
     "cc": "gcc libc6-dev",
     "glslangValidator": "glslang-tools",

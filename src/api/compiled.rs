@@ -354,7 +354,12 @@ pub struct Varying {
     pub source_index: u8,
     /// For a fragment input: it is not interpolated.
     pub flat: bool,
-    /// Where the hardware holds it; see the target's page.
+    /// Where the hardware holds it. A launch needs only that of a vertex input, and only if it is written by hand.
+    ///
+    /// On GFX10: a vertex input's binding, a fragment input's attribute, an output's export target, or between the
+    /// tessellation stages the byte offset in a patch of the off-chip ring.
+    /// On Adreno: the number of a vertex input's fetch, or the location of a varying's x.
+    /// On Tesla: the word of its lowest component in `a[]`, `o[]` or `v[]`, or a fragment output's first register.
     pub place: u32,
 }
 

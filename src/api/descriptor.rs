@@ -153,8 +153,10 @@ pub struct Descriptor {
     pub target: Target,
     /// How many of `words` the chip reads. Zero where it takes such a resource by its address alone.
     pub word_count: u32,
+    /// For an attribute on Adreno: the four words of `VFD_FETCH`, and the format's bits of `VFD_DECODE`.
     pub words: [u32; MAX_DESCRIPTOR_WORDS],
-    /// For a storage image or buffer that the chip can also read as a texture: that descriptor.
+    /// For a storage image or buffer that the chip can also read as a texture: that descriptor. On an a330, the
+    /// addresses of a texture's levels.
     pub texture_words: [u32; MAX_DESCRIPTOR_WORDS],
     /// For an image: where level 0 lies.
     pub base_level: LevelLayout,

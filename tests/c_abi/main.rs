@@ -10,6 +10,7 @@ mod launch;
 mod layout;
 mod pm4;
 mod programs;
+mod released;
 mod shaders;
 
 const SHADER: &[u8] = include_bytes!("../../examples/shaders/histogram.comp.spv");

@@ -3,6 +3,7 @@
 
 mod desk;
 mod offline;
+mod released;
 mod simulating;
 
 use std::collections::BTreeSet;

@@ -39,6 +39,12 @@ fn factors_of_24_bits_multiply_at_full_rate_and_no_wider_ones_do() {
 }
 
 #[test]
+fn a_sum_takes_in_a_shift() {
+    let code = computes([3, 0, 0, 0], "SHL T, X, K.x;UADD X, T, SV[0].x", |x, lane| (x << 3) + lane);
+    assert_has(&code, "v_lshl_add_u32", "v_add_nc_u32");
+}
+
+#[test]
 fn a_constant_of_few_bits_multiplies_by_shifts() {
     for factor in [17, 34, 31, 0x8000_0001, u32::MAX >> 1] {
         let code = computes([factor, 0, 0, 0], "UMUL X, X, K.x", |x, _| x.wrapping_mul(factor));

@@ -1,4 +1,4 @@
-//! Results written by hand from `docs/ir3.md`, for the chips whose draws take no stream.
+//! Results written by hand, for the chips whose draws take no stream.
 
 use std::mem::MaybeUninit;
 

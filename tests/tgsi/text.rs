@@ -165,17 +165,17 @@ const STAGES: [(&str, &str); 6] = [
 ];
 
 #[test]
-fn each_documented_opcode_takes_any_operands_safely() {
-    let manual = include_str!("../../docs/tgsi.md");
-    let table = manual.split("| Group | Opcodes |").nth(1).unwrap().split("\n\n").next().unwrap();
+fn each_opcode_takes_any_operands_safely() {
+    let source = include_str!("../../src/front/tgsi/opcodes.rs");
+    let table = source.split("\nopcodes! {").nth(1).unwrap().split("\n}").next().unwrap();
     // The control opcodes make sense only together.
-    let rows = table.lines().filter(|row| !row.starts_with("| Control")).filter_map(|row| row.split('|').nth(2));
+    let rows = table.lines().filter(|row| !row.ends_with("Control;")).filter_map(|row| Some(row.split_once(':')?.0));
     let values =
         "TEMP[0] TEMP[1] TEMP[2] TEMP[#] TEMP[#](1) IMM[0] IMM[#] ADDR[0] NULL[0] SV[0] CONST[1][1] CONST[#][#]";
     let resources = "SAMP[1] SAMP[#] SVIEW[1] SVIEW[#] BUFFER[1] BUFFER[#] IMAGE[1] IMAGE[#] CONSTBUF[1]";
     let targets = ["BUFFER", "1D_ARRAY", "2D", "3D", "CUBE", "SHADOWRECT", "2D_ARRAY_MSAA", "SHADOWCUBEARRAY"];
     let mut below = random_numbers();
-    for opcode in rows.flat_map(str::split_whitespace).filter(|word| *word != "---") {
+    for opcode in rows.flat_map(str::split_whitespace) {
         let mut accepted = 0;
         for (round, (header, own)) in STAGES.iter().cycle().take(1000).enumerate() {
             // Few operands suit some opcodes, so those get more rounds.

@@ -6,6 +6,13 @@
 //!
 //! `isa` has the instructions, which `decode` reads and `print` shows. `execute` runs the waves of one workgroup, and
 //! `launch` starts them for each stage. `commands` does all that as a command stream says.
+//!
+//! Where the witnesses are silent or disagree, the simulator does this:
+//!
+//! - `v_cvt_f32_f64` rounds by the mode of singles, as Mesa assumes. LLVM sets the mode of doubles instead.
+//! - A D16 load of floats rounds toward zero. Mesa calls that rounding undefined.
+//! - Float atomics round to nearest and keep denormals, whatever the MODE register says.
+//! - A comparison with DPP, and SGPRs that run into VCC, are executed. ACO uses both, though LLVM decodes neither.
 
 mod commands;
 pub(crate) mod decode;

@@ -2,6 +2,10 @@
 //!
 //! Values move at once in the simulator, and this scoreboard says whether the hardware would have had them. It keeps
 //! threads apart, since the two sides of a divergent branch may use one register without waiting for each other.
+//!
+//! `(ss)` must come before any use of the result of category 4, `ldl`, `ldlv`, `resinfo`, `shfl`, `stc`, a shared-memory
+//! atomic or a write to a shared register, and before a source of categories 4 to 6 is overwritten. `(sy)` must come before
+//! any use of the result of category 5, a prefetch, or another load or atomic. `end` counts as reading the outputs.
 
 use std::ops::Range;
 

@@ -2,7 +2,8 @@
 //!
 //! The simulator knows only what a driver would give the chip: a command stream and memory, which `execute` takes; or
 //! code, a [`Shader`]'s launch state and [`Resources`]. The hardware has no interlocks, so whatever would race there is an
-//! error here. `docs/ir3-simulator.md` lists the rules.
+//! error here. Its rules are read from Mesa, and not from hardware: `rules` has the forms that a chip can run, `hazards`
+//! the delays and waits, and `control` the branches.
 
 mod bindings;
 mod chain;

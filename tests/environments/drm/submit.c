@@ -1,6 +1,6 @@
 /*
  * Linked into examples/drm with --wrap=ioctl, between it and Mesa's drm-shim, which runs nothing. From the ioctls alone
- * it learns what a submission gives the GPU, and has gpu.rs, at the other end of standard input, run that.
+ * it learns what a submission gives the GPU, and has examples/simulator.rs run that.
  */
 #include <err.h>
 #include <libdrm/amdgpu_drm.h>

@@ -1,6 +1,8 @@
 //! 64-bit floats. They lie in two temps, as [`int64`](super::int64) values do, and negation is a source modifier.
 //!
 //! Scalar operand folding sees only single registers, so each instruction's use of the constant bus is settled here.
+//!
+//! Halves and doubles share one rounding mode. Where theirs differ, `s_round_mode` stands around each instruction here.
 
 use super::alu::MultiplyAdd;
 use super::int64::Sources;

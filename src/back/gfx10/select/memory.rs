@@ -1,6 +1,8 @@
 //! Loads and stores on buffers, raw addresses, and shared and scratch memory.
 //!
 //! The hardware checks every buffer access against its descriptor, so no bounds are tested here.
+//!
+//! A load never fills half a register (D16), since it would then have to wait for the other half.
 
 use super::super::survey::is_ring_access;
 use super::*;

@@ -1,4 +1,4 @@
-//! The descriptors of buffers, images and samplers. `docs/ir3.md` says what `Descriptor::words` holds for each kind.
+//! The descriptors of buffers, images and samplers.
 //!
 //! A null view has words of zero, in which every size is zero.
 

@@ -2,6 +2,9 @@
 //!
 //! Only a branch can look across a wave, and a value passes between its threads in a shared register, which one
 //! thread writes and all read.
+//!
+//! These work in every stage. All else needs a thread's number, which only a compute shader has: `getfiberid` and the quad
+//! shuffles start with the a660.
 
 use super::super::isa::{self, Form};
 use super::super::operand::*;

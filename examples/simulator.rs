@@ -1,7 +1,8 @@
-//! Stands for the GPU under `examples/drm`. Usage: `drm_gpu TARGET|idle COMMAND...`
+//! Plays the GPU for a C program, such as `examples/c/histogram.c`. Usage: `simulator TARGET|idle COMMAND...`
 //!
-//! The command's standard input is a socket. For each submission, `submit.c` sends the buffer's address and length,
-//! those of the commands in it, and its bytes, and gets the bytes back. An idle GPU leaves them as they are.
+//! The command finds its chip's `kshade_target` in `SIMULATED_TARGET`, and its standard input is a socket. For each
+//! submission it sends four 64-bit numbers, the address and the length of its memory and those of the commands in that,
+//! and then the memory's bytes. It gets the bytes back as the GPU left them. An idle GPU leaves them as they are.
 
 use std::io::{Read, Write};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
@@ -18,7 +19,7 @@ const POISON: u32 = 0x7fed_bad5;
 fn execute(target: Target, [address, length, commands, command_bytes]: [u64; 4], bytes: Vec<u8>) -> Result<Vec<u8>> {
     let (mut memory, words) = (Memory::new(0), bytes.len() / 4);
     memory.map_at(address, "the program's buffer", bytes, Permission::ReadWrite);
-    // No ioctl says which part is the workspace.
+    // A submission does not say which part is the workspace.
     memory.lend_at(address, length);
     let commands = memory.read_words(commands, command_bytes as usize / 4)?;
     let mut machine = Machine::new(memory, POISON);
@@ -28,10 +29,13 @@ fn execute(target: Target, [address, length, commands, command_bytes]: [u64; 4],
 
 fn main() -> Result<ExitCode> {
     let mut arguments = std::env::args().skip(1);
-    let (chip, program) = arguments.next().zip(arguments.next()).context("usage: drm_gpu TARGET|idle COMMAND...")?;
+    let (chip, program) = arguments.next().zip(arguments.next()).context("usage: simulator TARGET|idle COMMAND...")?;
     let target: Option<Target> = (chip != "idle").then(|| chip.parse().ok().context("no such target")).transpose()?;
     let (mut socket, theirs) = UnixStream::pair()?;
-    let mut child = Command::new(program).args(arguments).stdin(OwnedFd::from(theirs)).spawn()?;
+    let number = target.map_or(0, |target| target as u32).to_string();
+    let child =
+        Command::new(&program).args(arguments).env("SIMULATED_TARGET", number).stdin(OwnedFd::from(theirs)).spawn();
+    let mut child = child.with_context(|| format!("cannot start {program}"))?;
     let mut header = [[0; 8]; 4];
     while socket.read_exact(header.as_flattened_mut()).is_ok() {
         let header = header.map(u64::from_le_bytes);
