@@ -105,7 +105,12 @@
  */
 #define KSHADE_STATE_FLAG_NO_PREAMBLE (1 << 10)
 
-#define KSHADE_STATE_FLAG_ALL ((1 << 11) - 1)
+/**
+ * The output ends with a map from the code back to the source. The code is the same as without.
+ */
+#define KSHADE_STATE_FLAG_SOURCE_MAP (1 << 11)
+
+#define KSHADE_STATE_FLAG_ALL ((1 << 12) - 1)
 
 #define KSHADE_TESS_MODE_TRIANGLES (1 << 0)
 
@@ -1835,6 +1840,11 @@ typedef struct kshade_summary {
    */
   uint32_t copy_offset;
   uint32_t copy_bytes;
+  /**
+   * If the request asks for a source map: where in the output buffer its kshade_mapped_code entries are.
+   */
+  uint32_t source_map_offset;
+  uint32_t source_map_count;
 } kshade_summary;
 
 /**
@@ -2010,7 +2020,7 @@ typedef struct kshade_compiled {
   /**
    * Room for `summary` to grow into. It is zero.
    */
-  uint32_t summary_reserved[10];
+  uint32_t summary_reserved[8];
   struct kshade_statistics statistics;
   /**
    * Room for `statistics` to grow into. It is zero.
@@ -2675,6 +2685,30 @@ typedef struct kshade_image_layout {
   struct kshade_level_layout levels[KSHADE_MAX_LEVELS];
 } kshade_image_layout;
 
+/**
+ * Some bytes of a source. They are its author's, so they may be anything.
+ */
+typedef struct kshade_excerpt {
+  uint32_t offset;
+  uint32_t bytes;
+} kshade_excerpt;
+
+/**
+ * A line of the text that a shader was written in. What the source does not tell is zero.
+ */
+typedef struct kshade_source_line {
+  uint32_t line;
+  uint32_t column;
+  /**
+   * The name of the file that a SPIR-V module was made from.
+   */
+  struct kshade_excerpt file;
+  /**
+   * The line without its end, if the source is text or carries its text.
+   */
+  struct kshade_excerpt text;
+} kshade_source_line;
+
 typedef struct kshade_entry_point {
   /**
    * Zero for a stage that kshade does not compile.
@@ -3337,6 +3371,15 @@ uint64_t kshade_texel_offset(const struct kshade_image_layout *layout,
 kshade_error_code kshade_link(const struct kshade_result *earlier,
                             const struct kshade_result *later,
                             struct kshade_link_result *linked);
+
+/**
+ * The line of `source` at `position`, which is an error's or a source map's. For SPIR-V it is the line of high-level
+ * source that `OpLine` or `DebugLine` names. It is as safe on any bytes as a compile is, and needs no arena.
+ *
+ * # Safety
+ * `source` is null or valid for `source_bytes`, and does not change during the call.
+ */
+struct kshade_source_line kshade_locate(const void *source, size_t source_bytes, struct kshade_position position);
 
 /**
  * Compiles one shader, with no memory but `arena` and under 4 KiB of stack. Calls may run at the same time.

@@ -67,6 +67,8 @@ pub use back::descriptors::{describe, describe_sampler, lay_out_image};
 pub use back::link::link;
 pub use cache::Cache;
 pub use features::features;
+#[cfg(feature = "source-map")]
+pub use front::locate::locate;
 #[cfg(feature = "reflect")]
 pub use front::reflect::reflect;
 pub use pipeline::compile;

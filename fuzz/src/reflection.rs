@@ -1,11 +1,12 @@
-//! `kshade_reflect` on any bytes. It must end cleanly, and list all that a compile of the same source asks a driver for.
+//! `kshade_reflect` and `kshade_locate` on any bytes. They must end cleanly, and reflection must list all that a compile of
+//! the same source asks a driver for.
 
 use std::ffi::CStr;
 
 use anyhow::{Result, ensure};
 use kshade::api::{NO_BINDING, Reflection, ResourceKind};
-use kshade::ffi::{CReflectResult, kshade_reflect};
-use kshade::{Compiled, Error, ErrorCode, Request, host};
+use kshade::ffi::{CReflectResult, kshade_locate, kshade_reflect};
+use kshade::{Compiled, Error, ErrorCode, Position, Request, host};
 
 use crate::{abi, checked};
 
@@ -18,6 +19,7 @@ pub fn reflect(request: &Request) -> Result<Result<Box<Reflection>, Error>> {
     if let Err(error) = &expected {
         checked::check_refusal(error, request)?;
     }
+    check_lines(request.source.bytes)?;
     let (mut arena, mut room) = (vec![0xa5u8; TIGHT_ARENA_BYTES], vec![u32::MAX; size_of::<CReflectResult>() / 4]);
     room[0] = size_of::<CReflectResult>() as u32;
     let result = room.as_mut_ptr().cast::<CReflectResult>();
@@ -35,6 +37,19 @@ pub fn reflect(request: &Request) -> Result<Result<Box<Reflection>, Error>> {
         }
     }
     Ok(expected)
+}
+
+/// What `kshade_locate` names must lie in the source.
+fn check_lines(source: &[u8]) -> Result<()> {
+    for eighths in [0, 3, 6, 7, 9] {
+        let position = Position { word: source.len() as u32 / 4 * eighths / 8, line: 2 * eighths, column: 1 };
+        // SAFETY: the source is as long as it is said to be.
+        let line = unsafe { kshade_locate(source.as_ptr().cast(), source.len(), position) };
+        for part in [line.file, line.text] {
+            ensure!(part.offset as usize + part.bytes as usize <= source.len(), "{line:?} is outside the source");
+        }
+    }
+    Ok(())
 }
 
 /// TGSI is left out: its instructions can imply resources, and an indexed run of them is one entry in a result.

@@ -19,7 +19,7 @@ pub const MAX_REPORTED_ARRAYS: usize = 32;
 pub struct Compiled {
     pub summary: Summary,
     /// Room for `summary` to grow into. It is zero.
-    pub summary_reserved: [u32; 10],
+    pub summary_reserved: [u32; 8],
     pub statistics: Statistics,
     /// Room for `statistics` to grow into. It is zero.
     pub statistics_reserved: [u32; 10],
@@ -129,6 +129,9 @@ pub struct Summary {
     /// Where in the upload the code is that copies those vertices to the rasteriser, on a chip that needs such.
     pub copy_offset: u32,
     pub copy_bytes: u32,
+    /// If the request asks for a source map: where in the output buffer its [`MappedCode`](super::MappedCode) entries are.
+    pub source_map_offset: u32,
+    pub source_map_count: u32,
 }
 
 impl Summary {

@@ -15,6 +15,7 @@ mod reflection;
 mod request;
 mod sizes;
 pub mod slot;
+mod source_map;
 mod validate;
 
 pub use compiled::*;
@@ -27,4 +28,5 @@ pub use pipeline::*;
 pub use reflection::*;
 pub use request::*;
 pub use sizes::*;
+pub use source_map::*;
 pub use validate::*;

@@ -199,7 +199,9 @@ pub mod state_flag {
     pub const SAMPLE_SHADING: u32 = 1 << 9;
     /// An a6xx gets no preamble: each thread computes what is the same in the whole draw, and no code writes a constant.
     pub const NO_PREAMBLE: u32 = 1 << 10;
-    pub const ALL: u32 = (1 << 11) - 1;
+    /// The output ends with a map from the code back to the source. The code is the same as without.
+    pub const SOURCE_MAP: u32 = 1 << 11;
+    pub const ALL: u32 = (1 << 12) - 1;
 }
 
 /// The bits of [`State::tess_modes`]. With no spacing it is equal, and with no winding counter-clockwise.

@@ -48,6 +48,9 @@ impl Request<'_> {
         };
         let state = &self.state;
         require(state.flags & !state_flag::ALL == 0, "state.flags has an unknown bit")?;
+        if !cfg!(feature = "source-map") && state.has(state_flag::SOURCE_MAP) {
+            return Err(cx.unsupported("source maps, in a build without the feature `source-map`"));
+        }
         let is_doubled = state.wave_size == 128 && matches!(self.target, Target::A618 | Target::A630);
         require(
             matches!(state.wave_size, 0 | 32 | 64) || is_doubled,

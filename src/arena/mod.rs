@@ -17,6 +17,7 @@ mod memory;
 mod poll;
 #[allow(unsafe_code)]
 mod ring;
+mod runs;
 #[allow(unsafe_code)]
 mod table;
 
@@ -26,6 +27,7 @@ pub use fixed::{Fixed, List};
 pub use lock::TryLock;
 pub use poll::{Poll, PollFunction};
 pub use ring::{Reader, Ring};
+pub use runs::Runs;
 pub(crate) use table::key;
 pub use table::{Boxed, Key, Table, Vec};
 

@@ -232,7 +232,7 @@ impl<'a, K: Key, V: Copy + Default> Table<'a, K, V> {
     }
 
     /// Appends short lists, for which a copy in bulk would cost more than it saves.
-    #[inline(always)]
+    #[inline]
     pub fn push_few<const N: usize>(&mut self, lists: [&[V]; N]) {
         let count: u64 = lists.iter().map(|list| list.len() as u64).sum();
         if self.reserve(u64::from(self.len) + count).is_ok() {

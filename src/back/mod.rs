@@ -24,6 +24,7 @@ pub mod regalloc;
 pub mod resources;
 pub mod schedule;
 pub mod select;
+pub mod source_map;
 #[cfg(all(test, feature = "std"))]
 mod testing;
 
@@ -43,6 +44,9 @@ pub trait Observer: passes::Observer {
     fn after_allocation(&mut self, function: &Function, _files: &[File]) {
         self.after_step("allocation", function);
     }
+
+    /// Only if there is to be a source map.
+    fn after_encoding(&mut self, _function: &Function, _placement: &source_map::Placement) {}
 }
 
 impl Observer for () {}

@@ -13,6 +13,8 @@ mod gfx10;
 #[cfg(feature = "launch")]
 mod launch;
 mod link;
+#[cfg(feature = "source-map")]
+mod locate;
 #[cfg(feature = "nv50")]
 mod nv50;
 #[cfg(feature = "reflect")]
@@ -31,6 +33,8 @@ pub use gfx10::*;
 #[cfg(feature = "launch")]
 pub use launch::*;
 pub use link::*;
+#[cfg(feature = "source-map")]
+pub use locate::*;
 #[cfg(feature = "nv50")]
 pub use nv50::*;
 #[cfg(feature = "reflect")]

@@ -8,6 +8,8 @@ mod bitcasts;
 pub mod builder;
 pub mod feedback;
 pub mod floats;
+#[cfg(feature = "source-map")]
+pub mod locate;
 pub mod outputs;
 #[cfg(feature = "reflect")]
 pub mod reflect;
@@ -16,7 +18,7 @@ pub mod spirv;
 #[cfg(feature = "tgsi")]
 pub mod tgsi;
 
-use crate::api::{RECORD_MAGIC, Source, State};
+use crate::api::{RECORD_MAGIC, Source, State, state_flag};
 use crate::arena::{Context, Position, Result};
 use crate::ir::{Builder, Capabilities, Interface, Program};
 
@@ -63,6 +65,9 @@ pub fn translate<'a>(
     check_length(cx, source)?;
     let expected_instructions = (source.bytes.len() as u32 / 16).min(4096);
     let mut builder = Builder::new(cx, capabilities, interface, expected_instructions)?;
+    if cfg!(feature = "source-map") && state.has(state_flag::SOURCE_MAP) {
+        builder.program.origins.set_from(0, Default::default());
+    }
     match Language::of(source.bytes) {
         #[cfg(feature = "spirv")]
         Language::Spirv => spirv::translate(&mut builder, source, state)?,

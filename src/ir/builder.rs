@@ -5,7 +5,7 @@
 use super::aliasing::RecentEffects;
 use super::numbering::{Found, Numbering};
 use super::*;
-use crate::api::{MAX_RESOURCES, ResourceKind, SupplyKind};
+use crate::api::{MAX_RESOURCES, Origin, ResourceKind, SupplyKind};
 use crate::arena::{BitSet, Boxed, Context, Result, Table, Vec};
 
 /// How deep `If`s and loops may nest.
@@ -86,6 +86,21 @@ impl<'a, 'i> Builder<'a, 'i> {
         self.program.facts.shrink_to_fit();
         core::mem::swap(&mut self.program, into);
         self.cx.check()
+    }
+
+    /// If there is to be a source map, what is added from now on comes from the context's position.
+    #[inline]
+    pub fn note_origin(&mut self) {
+        if self.program.origins.is_kept() {
+            self.set_origin();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn set_origin(&mut self) {
+        let origin = Origin { position: self.cx.position(), in_previous: 0 };
+        self.program.origins.set_from(self.program.insts.len(), origin);
     }
 
     /// Adds any instruction but a marker or a phi, and returns its value, which may be an earlier one.

@@ -1,7 +1,8 @@
 //! The instruction stream, which each pass writes anew.
 
 use super::{ImageOperands, Inst, Known, Op, OpSet, Traits, Type, Value};
-use crate::arena::{Context, Table, Vec};
+use crate::api::Origin;
+use crate::arena::{Context, Position, Runs, Table, Vec};
 
 pub struct Program<'a> {
     pub insts: Table<'a, Value, Inst>,
@@ -15,6 +16,8 @@ pub struct Program<'a> {
     pub has_other_widths: bool,
     /// Reads of inputs that a later arm of the same outermost construct repeats. The next copy puts them before it.
     pub repeated_inputs: Vec<'a, Value>,
+    /// Where each instruction came from, if there is to be a source map.
+    pub origins: Runs<'a, Origin>,
 }
 
 impl<'a> Program<'a> {
@@ -31,6 +34,7 @@ impl<'a> Program<'a> {
             ops: OpSet::EMPTY,
             has_other_widths: false,
             repeated_inputs: Vec::new(cx),
+            origins: Runs::new(cx),
         }
     }
 
@@ -51,6 +55,9 @@ impl<'a> Program<'a> {
             let inst = if inst.op.is(Traits::MARKER) { inst.linked_to(moved(inst.arm_end())) } else { *inst };
             self.insts.push(inst.with_args(args));
         }
+        if more.origins.is_kept() {
+            more.origins.iter().for_each(|(first, origin)| self.origins.set_from(first + first_value, origin));
+        }
         self.facts.extend_from_slice(&more.facts);
         self.ops = self.ops.union(more.ops);
         self.has_other_widths |= more.has_other_widths;
@@ -67,8 +74,18 @@ impl<'a> Program<'a> {
         } else {
             inst.args.map(replace)
         };
+        if self.origins.is_kept() {
+            self.origins.set_from(self.insts.len(), self.origins.at(at.0));
+        }
         self.facts.push(self.known(at));
         self.insts.push(inst.with_args(args))
+    }
+
+    /// The origin of the instruction at `at`, which errors name from now on. `NONE` has no origin.
+    pub fn visit(&self, cx: &Context, at: Value) -> Origin {
+        let origin = if at.is_some() { self.origins.at(at.0) } else { Origin::default() };
+        cx.set_position(if origin.in_previous == 0 { origin.position } else { Position::default() });
+        origin
     }
 
     /// The operands of `inst`, absent ones included.

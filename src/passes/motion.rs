@@ -90,9 +90,11 @@ impl<'a> Moves<'a> {
     fn copy_list(&self, r: &mut Rebuild, marker: Value) {
         let mut at = marker;
         while let Some(&next) = self.next.get(at).filter(|next| next.is_some()) {
+            r.take_origin_of(next);
             r.copy(next);
             at = next;
         }
+        r.take_origin_of(marker);
     }
 
     #[inline(never)]

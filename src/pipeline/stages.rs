@@ -99,6 +99,9 @@ fn translate_previous<'a>(
     let mut earlier = empty_shader(cx, request)?;
     earlier.capabilities.wave_size = later.capabilities.wave_size;
     translate(&mut earlier, source, &state, request, &mut ())?;
+    if earlier.program.origins.is_kept() {
+        earlier.program.origins.values_mut().for_each(|origin| origin.in_previous = 1);
+    }
     match (earlier.interface.stage, later.interface.stage) {
         (Stage::Vertex, Stage::TessControl) | (Stage::Vertex | Stage::TessEvaluation, Stage::Geometry) => {
             Ok(Some(earlier))

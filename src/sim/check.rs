@@ -159,11 +159,24 @@ pub fn execute(case: &Case, engine: Engine, options: &Options) -> Result<Vec<Out
 
 /// [`execute`] for any request. `capabilities` are for the interpreter.
 pub fn execute_request(
-    mut request: Request,
+    request: Request,
     engine: Engine,
     capabilities: Capabilities,
     mut runs: Vec<Run>,
 ) -> Result<Vec<Outcome>> {
+    let request = request_for(request, &mut runs);
+    if runs.is_empty() {
+        return execute_runs(request, engine, capabilities, &[]);
+    }
+    let mut outcomes = Vec::new();
+    for alike in runs.chunk_by(|one, next| one.patch_vertices == next.patch_vertices) {
+        outcomes.extend(execute_runs(with_patch_of(request, &alike[0]), engine, capabilities, alike)?);
+    }
+    Ok(outcomes)
+}
+
+/// Adds the state that `runs` imply.
+pub fn request_for<'r>(mut request: Request<'r>, runs: &mut [Run]) -> Request<'r> {
     // A run's textures have no swizzle.
     request.state.flags |= state_flag::UNSWIZZLED_GATHERS;
     if front::Language::of(request.source.bytes) == front::Language::Tgsi {
@@ -175,16 +188,12 @@ pub fn execute_request(
             request.state.flags |= state_flag::BOTTOM_UP_FRAMEBUFFER;
         }
     }
-    if runs.is_empty() {
-        return execute_runs(request, engine, capabilities, &[]);
-    }
-    let mut outcomes = Vec::new();
-    for alike in runs.chunk_by(|one, next| one.patch_vertices == next.patch_vertices) {
-        let patch_vertices = alike[0].patch_vertices.unwrap_or(request.state.patch_vertices);
-        let request = Request { state: State { patch_vertices, ..request.state }, ..request };
-        outcomes.extend(execute_runs(request, engine, capabilities, alike)?);
-    }
-    Ok(outcomes)
+    request
+}
+
+pub fn with_patch_of<'r>(request: Request<'r>, run: &Run) -> Request<'r> {
+    let patch_vertices = run.patch_vertices.unwrap_or(request.state.patch_vertices);
+    Request { state: State { patch_vertices, ..request.state }, ..request }
 }
 
 fn execute_runs(request: Request, engine: Engine, capabilities: Capabilities, runs: &[Run]) -> Result<Vec<Outcome>> {

@@ -4,6 +4,7 @@
 use anyhow::{Result, bail};
 
 use super::case::{Outcome, Run};
+use super::listing::Row;
 use super::machine::{Machine, Submission, Trace};
 use crate::api::{RegisterWrite, Stage, Target, Varying};
 use crate::host::Binary;
@@ -106,20 +107,24 @@ pub(super) fn word_of_output(target: Target, output: &Varying, component: usize)
     }
 }
 
-/// A listing, an instruction a line. Only GFX10 code depends on `wave_size`, and only Tesla code on `stage`.
+/// The text of [`rows`], one to a line.
 pub fn disassemble(code: &[u8], target: Target, stage: Stage, wave_size: u32) -> Result<String> {
+    Ok(rows(code, target, stage, wave_size)?.into_iter().map(|row| row.text + "\n").collect())
+}
+
+/// Decodes code for a listing. Only GFX10 code depends on `wave_size`, and only Tesla code needs its `stage`.
+pub fn rows(code: &[u8], target: Target, stage: Stage, wave_size: u32) -> Result<Vec<Row>> {
     use Target::*;
     match target {
         #[cfg(feature = "gfx10")]
         Gfx1010 | Gfx1030 => {
             use super::gfx10::{self, Chip, WaveSize};
             let chip = if target == Gfx1010 { Chip::Gfx1010 } else { Chip::Gfx1030 };
-            Ok(gfx10::disassemble(code, chip, if wave_size == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 }))
+            Ok(gfx10::rows(code, chip, if wave_size == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 }))
         }
         #[cfg(feature = "ir3")]
         A330 | A420 | A530 | A618 | A630 => {
-            let lines = super::ir3::disassemble(super::ir3::Chip::from_target(target)?, code)?;
-            Ok(lines.into_iter().map(|line| line + "\n").collect())
+            super::ir3::rows(super::ir3::Chip::from_target(target)?, code, stage == Stage::Fragment)
         }
         #[cfg(feature = "nv50")]
         Nv50 | Nva3 => {
@@ -133,7 +138,7 @@ pub fn disassemble(code: &[u8], target: Target, stage: Stage, wave_size: u32) ->
                     "Tesla code reads differently in each stage: name the vertex, geometry, fragment or compute stage"
                 ),
             };
-            nv50::disassemble(code, kind)
+            nv50::rows(code, kind)
         }
         other => bail!("this build has no disassembler for {other}"),
     }

@@ -12,10 +12,12 @@ pub mod gfx10;
 pub mod ir;
 #[cfg(feature = "ir3")]
 pub mod ir3;
+pub mod listing;
 pub mod machine;
 pub mod memory;
 #[cfg(feature = "nv50")]
 pub mod nv50;
+pub mod probe;
 pub mod raster;
 pub mod surface;
 pub mod tessellator;
@@ -23,7 +25,7 @@ pub mod texel;
 pub mod texture;
 mod watchdog;
 
-pub use chip::{disassemble, execute, register_writes, run, run_poisoned};
+pub use chip::{disassemble, execute, register_writes, rows, run, run_poisoned};
 pub use watchdog::Runaway;
 mod verifier;
 

@@ -2,6 +2,7 @@
 #![cfg(all(feature = "cli", feature = "spirv", feature = "tgsi", feature = "gfx10"))]
 
 mod desk;
+mod listings;
 mod offline;
 mod released;
 mod simulating;
@@ -25,11 +26,12 @@ fn all_forms_of_output_describe_the_same_code() {
     desk.call(0, "compile sprite.frag.spv --emit bin -o code.bin");
     let words: Vec<u32> = desk.read("code.bin").as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     assert_eq!(result["upload"], json!(words));
-    assert!(desk.call(0, "disasm code.bin").0.starts_with(&listing));
+    assert!(desk.call(0, "disasm code.bin").0.starts_with(listing.splitn(4, '\n').last().unwrap()));
 
     let table = desk.call(0, "stats sprite.frag.spv").0;
     let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split('\t').collect()).collect();
-    let header = "shader stage status instructions code_bytes registers waves spills scratch_bytes arena_bytes cpu_us";
+    let header = "shader stage status instructions code_bytes registers waves spills scratch_bytes arena_bytes cpu_us \
+                  scalar_registers cycles target";
     assert_eq!(rows[0].join(" "), header);
     for (&column, &cell) in rows[0].iter().zip(&rows[1]).filter(|&(&column, _)| column != "cpu_us") {
         assert_eq!(result[column].to_string().trim_matches('"'), cell);
@@ -41,7 +43,7 @@ fn a_name_stays_text_in_json_tsv_and_c() {
     let (desk, name) = (Desk::new("names"), "1\"*\t\n#error\\.tgsi");
     desk.write(name, desk.read("rings.tgsi"));
     assert_eq!(desk.json(name)["shader"], name);
-    assert!(desk.call(0, "stats .").0.lines().all(|line| line.split('\t').count() == 11));
+    assert!(desk.call(0, "stats .").0.lines().all(|line| line.split('\t').count() == 14));
 
     desk.call(0, &format!("compile {name} --emit c -o odd.h"));
     desk.call(0, "compile histogram.comp.spv --emit c --name bins -o bins.h");
@@ -219,7 +221,7 @@ fn two_runs_of_stats_are_compared() {
     let desk = Desk::new("compare");
     let header = desk.call(0, "stats rings.tgsi").0.lines().next().unwrap().to_owned();
     let table = |rows: &[&str]| [&[&*header], rows].concat().join("\r\n").replace(' ', "\t");
-    let ok = |name, instructions, waves| format!("{name} frag ok {instructions} 8 4 {waves} 0 0 100 1.5");
+    let ok = |name, instructions, waves| format!("{name} frag ok {instructions} 8 4 {waves} 0 0 100 1.5 6 90 gfx1010");
     desk.write("before", table(&[&ok("a", 200, 20), &ok("b", 50, 10), &ok("c", 50, 20), &ok("d", 9, 20)]));
     desk.write(
         "after",
@@ -237,6 +239,6 @@ fn two_runs_of_stats_are_compared() {
     ] {
         assert!(report.lines().any(|own| own == line), "{line} is not in:\n{report}");
     }
-    desk.write("broken", table(&["a frag ok many 8 4 20 0 0 100 1.5"]));
+    desk.write("broken", table(&["a frag ok many 8 4 20 0 0 100 1.5 6 90 gfx1010"]));
     assert!(desk.call(2, "stats --compare before broken").1.contains("broken:2: `many` is not a number"));
 }

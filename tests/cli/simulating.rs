@@ -133,8 +133,10 @@ fn a_loop_that_cannot_end_is_told_from_a_long_one() {
             |status, step| desk.call(status, &format!("run count.tgsi --target {engine} --input 0={step},0x8000"));
         assert!(run(0, "1u").0.contains("00008000"), "{engine}");
         let message = run(1, "0").1;
-        let place =
-            message.strip_suffix(": a runaway loop: it comes back here with nothing changed, so it never ends\n");
-        assert!(place.is_some_and(|place| place.contains(['`', '%'])), "{engine}: {message}");
+        let cause = ": a runaway loop: it comes back here with nothing changed, so it never ends\n";
+        let (place, line) = message.split_once(cause).expect(&message);
+        assert!(place.contains(['`', '%']), "{engine}: {message}");
+        let is_in_loop = (5..=11).any(|number| line.starts_with(&format!("    count.tgsi:{number}: ")));
+        assert!(is_in_loop || !matches!(engine, Engine::Chip(_)), "{engine}: {message}");
     }
 }

@@ -13,6 +13,8 @@ use kshade::internals::sim::gfx10::registers::*;
 use kshade::internals::sim::gfx10::{Chip, Gpu, POISON, Permission, Program, WaveSize, disassemble};
 
 const SCRATCH_WAVES: u32 = 32;
+/// In the first word of a sampler. A gather needs it clear.
+const TRUNC_COORD: u32 = 1 << 27;
 
 /// Stores v1 as word v0 of the buffer.
 const REPORT: &str = "
@@ -110,6 +112,9 @@ impl Bench {
                 .into();
             let run = Run { textures: [(String::new(), self.image.clone())].into(), ..Run::default() };
             middle = scene.sampler_of(&run, "")?.used_words().into();
+            if listing.contains("gather") {
+                middle[0] &= !TRUNC_COORD;
+            }
             gpu.memory = scene.machine.memory;
         }
         if self.scratch > 0 {

@@ -115,7 +115,8 @@ pub fn allocate(shader: &Shader, job: &mut Job, ceiling: u32, observer: &mut imp
     let (ordinary_vgprs, arrays_end) = (vectors.footprint.max(job.entry.vgpr_count), shader.interface.scratch_bytes);
     let whole_slots_at = arrays_end.saturating_add(vectors.slots * 4);
     job.frame = Frame {
-        sgprs: scalars.footprint.max(job.entry.sgpr_count),
+        // VCC lies past all the others, and counts as two.
+        sgprs: scalars.below_limit.max(job.entry.sgpr_count) + 2 * u32::from(scalars.footprint > scalars.below_limit),
         vgprs: ordinary_vgprs + set_apart,
         first_lane_vgpr: ordinary_vgprs + whole.footprint,
         first_codes: Fixed([0, code::FIRST_VGPR, code::FIRST_VGPR + ordinary_vgprs as u16]),

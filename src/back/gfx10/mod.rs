@@ -37,6 +37,7 @@ pub(super) use hardware::HARDWARE;
 pub(super) use link::link;
 pub use state::descriptor::*;
 
+use super::source_map::{self, Placement};
 use super::{Observer, output};
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Result, Vec};
@@ -55,6 +56,7 @@ struct Job<'a> {
     function: Function<'a>,
     frame: Frame,
     words: Vec<'a, u32>,
+    placement: Placement<'a>,
 }
 
 #[inline(never)]
@@ -78,6 +80,7 @@ pub fn generate<'a>(
         function: Function::new(cx, shader.analysis.live_count() * 5 / 4),
         frame: Frame::default(),
         words: Vec::new(cx),
+        placement: Placement::new(cx),
     })?;
     job.survey.take(shader, request, result)?;
     job.entry.lay_out(shader, request, &mut job.survey, result)?;
@@ -108,5 +111,6 @@ pub fn generate<'a>(
         encode::append_copy_shader(shader, request, job, result)?;
     }
     state::describe(shader, request, job, result)?;
+    source_map::append(&job.function, &job.placement, &mut job.words, &mut result.summary, observer);
     output::write(cx, &job.words, output, &mut result.summary)
 }

@@ -85,11 +85,12 @@ pub fn allocate(
         preferred_limit: preferred_limit as u16,
         vector_align: 1,
         per_wave: false,
+        in_halves: frame.is_merged,
     };
     let files = [
         file(limit.saturating_sub(RESERVED) << units_per_word_log2, preferred_limit << units_per_word_log2),
-        file(MAX_REGISTERS - 1, 4),
-        File { per_wave: true, ..file(SHARED_REGISTERS.into(), 0) },
+        File { in_halves: true, ..file(MAX_REGISTERS - 1, 4) },
+        File { per_wave: true, in_halves: false, ..file(SHARED_REGISTERS.into(), 0) },
     ];
     let file_count = if uses_shared_or_state {
         3

@@ -34,6 +34,7 @@ use super::{Observer, output};
 use crate::api::{Compiled, Request, state_flag};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::Function;
+use crate::back::source_map::{self, Placement};
 use crate::ir::{Addresses, ArrayCosts, BufferChecks, Capabilities, Op, OpSet, VectorIndexing};
 use crate::passes::Shader;
 use crate::passes::preamble;
@@ -104,6 +105,7 @@ struct Job<'a> {
     function: Function<'a>,
     frame: Frame,
     code: Vec<'a, u64>,
+    placement: Placement<'a>,
     /// In how many places threads may wait at once.
     branch_stack: u32,
 }
@@ -127,6 +129,7 @@ pub fn generate(
         function: Function::new(cx, shader.analysis.live_count() + 8),
         frame: Frame::default(),
         code: Vec::new(cx),
+        placement: Placement::new(cx),
         branch_stack: 0,
     })?;
     job.survey.take(shader, chip, request, result)?;
@@ -146,11 +149,11 @@ pub fn generate(
     }
     encode::encode(job, result)?;
     state::describe(shader, request, job, result)?;
-    write_output(job, output, result)
+    write_output(job, output, result, observer)
 }
 
 #[inline(never)]
-fn write_output(job: &Job, output: &mut [u8], result: &mut Compiled) -> Result {
+fn write_output(job: &Job, output: &mut [u8], result: &mut Compiled, observer: &mut impl Observer) -> Result {
     let (cx, summary, literals) = (job.function.cx, &mut result.summary, &job.constants.literals);
     let padded = 2 * job.code_units() * job.chip.code_unit;
     let mut words = Vec::with_capacity(cx, padded + literals.len());
@@ -161,6 +164,7 @@ fn write_output(job: &Job, output: &mut [u8], result: &mut Compiled) -> Result {
     (summary.code_bytes, summary.upload_bytes) = (job.code.len() * 8, words.len() * 4);
     (summary.constants_offset, summary.constants_bytes) = (padded * 4, literals.len() * 4);
     summary.scratch_stride = job.frame.scratch_stride();
+    source_map::append(&job.function, &job.placement, &mut words, summary, observer);
     output::write(cx, &words, output, summary)
 }
 

@@ -21,7 +21,8 @@ pub mod print;
 
 pub use operand::{Class, Constraints, Operand, Temp};
 
-use crate::arena::{Context, Result, Table, Vec};
+use crate::api::Origin;
+use crate::arena::{Context, Result, Runs, Table, Vec};
 use bitflags::bitflags;
 use core::ops::Range;
 
@@ -151,6 +152,8 @@ pub struct Function<'a> {
     /// Kept current as instructions come and go, until the scheduler takes it.
     pub temps: Table<'a, Temp, TempInfo>,
     gaps: u32,
+    /// If there is to be a source map: where the instructions came from, by their operands' places, which never change.
+    pub origins: Runs<'a, Origin>,
     #[cfg(feature = "std")]
     pub names: &'static print::Names,
 }
@@ -165,9 +168,21 @@ impl<'a> Function<'a> {
             classes: Table::with_capacity(cx, expected),
             temps: Table::with_capacity(cx, expected),
             gaps: 0,
+            origins: Runs::new(cx),
             #[cfg(feature = "std")]
             names: &print::Names::NUMBERS,
         }
+    }
+
+    /// Says where the instructions that are made from now on come from.
+    pub fn set_origin(&mut self, origin: Origin) {
+        // A spare operand keeps the earlier instructions apart, even one that has none.
+        self.operands.push(Operand::NONE);
+        self.origins.set_from(self.operands.len(), origin);
+    }
+
+    pub fn origin(&self, inst: &Inst) -> Origin {
+        self.origins.at(inst.first)
     }
 
     /// A new value of `class`, as an operand.

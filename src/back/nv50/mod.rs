@@ -39,6 +39,8 @@ pub use relocate::{PREFETCH_BYTES, place_code};
 use super::{Observer, output};
 use crate::api::{Compiled, Request, Stage};
 use crate::arena::{Boxed, Result, Vec};
+use crate::back::machine::Function;
+use crate::back::source_map;
 use crate::ir::DerivativeGroup;
 use crate::passes::Shader;
 use chip::{Chip, HIGH_ZERO, LOW_ZERO, VECTOR_ALIGN, WARP_LANES};
@@ -109,18 +111,19 @@ pub fn generate(
     (result.statistics.instructions, result.statistics.spills) = (encoded.code.instructions, usage.spills);
     state::describe(shader, request, chip, survey, encoded.stack_entries, result)?;
     constants.report(result)?;
-    write_output(shader, encoded, &constants.literals, output, result)
+    write_output(function, encoded, &constants.literals, output, result, observer)
 }
 
 #[inline(never)]
-fn write_output(
-    shader: &Shader,
-    encoded: &Encoded,
+fn write_output<'a>(
+    function: &Function<'a>,
+    encoded: &Encoded<'a>,
     literals: &[u32],
     output: &mut [u8],
     result: &mut Compiled,
+    observer: &mut impl Observer,
 ) -> Result {
-    let (cx, summary, units) = (shader.cx, &mut result.summary, &encoded.code.units);
+    let (cx, summary, units) = (function.cx, &mut result.summary, &encoded.code.units);
     if units.len() > relocate::CODE_END / 8 {
         return Err(cx.over_limit("the code is longer than a branch can reach", relocate::CODE_END));
     }
@@ -131,5 +134,8 @@ fn write_output(
     (summary.constants_offset, summary.constants_bytes) = (summary.code_bytes, literals.len() as u32 * 4);
     (summary.relocations_offset, summary.relocation_count) = (summary.upload_bytes, encoded.relocations.len());
     words.extend_from_slice(&encoded.relocations);
+    if function.origins.is_kept() {
+        source_map::append(function, &encoded.code.placement(cx), &mut words, summary, observer);
+    }
     output::write(cx, &words, output, summary)
 }

@@ -59,6 +59,8 @@ pub struct File {
     /// the wave's own way: after a divergent `If` it needs a [preset](Constraints::PRESET), and after a divergent loop it
     /// has the value of the exit at which the last lanes left.
     pub per_wave: bool,
+    /// A unit has 16 bits, not 32.
+    pub in_halves: bool,
 }
 
 /// What allocation took of one file.
@@ -66,6 +68,8 @@ pub struct File {
 pub struct Usage {
     /// One past the highest unit touched.
     pub footprint: u32,
+    /// The same among those below the file's preferred limit.
+    pub below_limit: u32,
     /// Units of spill space. The target decides where that is.
     pub slots: u32,
     /// Stores to slots.

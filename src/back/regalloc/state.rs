@@ -133,6 +133,9 @@ impl<'a, 's> Allocator<'a, 's> {
     #[inline]
     pub fn touch(&mut self, units: Range<u32>) {
         self.usage.footprint = self.usage.footprint.max(units.end);
+        if units.end <= self.file.preferred_limit.into() {
+            self.usage.below_limit = self.usage.below_limit.max(units.end);
+        }
     }
 
     /// Marks `temp` as being at `register`, which is free, leaving its level as it was.

@@ -88,6 +88,7 @@ pub trait Select<'a: 's, 's>: Sized {
         for (at, inst) in shader.live() {
             shader.cx.spend(1)?;
             self.parts().walk.at = at;
+            take_origin_of(self, at);
             if !inst.op.is(ir::Traits::MARKER | ir::Traits::PHI) {
                 let operand = self.select(inst)?;
                 self.parts().values[at] = operand;
@@ -97,6 +98,7 @@ pub trait Select<'a: 's, 's>: Sized {
             self.after_value();
         }
         self.end()?;
+        take_origin_of(self, Value::NONE);
         self.parts().function.remove_dead()
     }
 
@@ -139,6 +141,19 @@ pub trait Select<'a: 's, 's>: Sized {
             walk.remember(function, recipe, result);
             result
         })
+    }
+}
+
+#[inline]
+fn take_origin_of<'a: 's, 's>(selector: &mut impl Select<'a, 's>, at: Value) {
+    #[cold]
+    #[inline(never)]
+    fn set_origin(function: &mut Function, program: &ir::Program, at: Value) {
+        function.set_origin(program.visit(function.cx, at));
+    }
+    let Parts { walk, function, .. } = selector.parts();
+    if walk.shader.program.origins.is_kept() {
+        set_origin(function, &walk.shader.program, at);
     }
 }
 

@@ -9,8 +9,8 @@ use anyhow::{Result, ensure};
 use kshade::internals::sim::case::Case;
 use kshade::internals::sim::check::{self, Engine, Options, Verdict};
 
-use crate::parallel;
 use crate::request::Settings;
+use crate::{files, parallel, progress};
 
 /// Compiles test cases, runs the code in the simulator, and compares.
 #[derive(clap::Args)]
@@ -33,13 +33,20 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
-        let files = parallel::map(&self.cases, |path| Case::load(path)).into_iter().collect::<Result<Vec<_>>>()?;
+        let files =
+            parallel::map(&self.cases, |path| files::read_cases(path)).into_iter().collect::<Result<Vec<_>>>()?;
         let chosen = files.iter().flatten().filter(|case| case.name.contains(&self.filter));
         let cases: Vec<&Case> = chosen.step_by(self.every.get()).collect();
         ensure!(!cases.is_empty(), "there is no case to check");
 
         let options = Options { state: self.settings.state(), grants: self.settings.grants(), ..Options::default() };
-        let verdicts = parallel::map(&cases, |case| check::check(case, self.target, &options));
+        let progress = progress::bar(cases.len());
+        let verdicts = parallel::map(&cases, |case| {
+            let verdict = check::check(case, self.target, &options);
+            progress.inc(1);
+            verdict
+        });
+        drop(progress);
 
         let (mut out, mut compiled) = (std::io::stdout().lock(), 0);
         let (mut passed, mut failed, mut unsupported) = (0, 0, 0);

@@ -5,14 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use kshade::api::state_flag;
 use kshade::host::{self, Binary};
 use kshade::internals::back::machine::Function;
 use kshade::internals::back::machine::print::print;
 use kshade::internals::ir::{Interface, Program};
 use kshade::internals::sim::check::{self, Engine, Options};
-use kshade::internals::{back, passes, sim};
-use kshade::{Request, Target};
+use kshade::internals::sim::listing::LiveRegisters;
+use kshade::internals::{back, passes};
+use kshade::{Error, Position, Request, Target};
 
+use crate::listing::{self, Show};
 use crate::request::{Job, ShaderArguments};
 use crate::{emit, files, header};
 
@@ -37,6 +40,9 @@ pub struct Compile {
     /// Print the IR after each pass and the machine form after each step, to standard error.
     #[arg(long)]
     trace: bool,
+    /// What a listing tells of each instruction, separated by commas.
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    show: Vec<Show>,
     #[command(flatten)]
     shader: ShaderArguments,
 }
@@ -80,6 +86,7 @@ impl Compile {
         ensure!(self.emit != Emit::Bin || !is_to_terminal, "--emit bin needs -o, or a pipe");
         let has_chip = matches!(self.target, Engine::Chip(_));
         ensure!(has_chip || self.emit == Emit::Ir, "--target {} gives only --emit ir", self.target);
+        ensure!(self.show.is_empty() || self.emit == Emit::Asm, "--show is for a listing, which is --emit asm");
         let (job, mut listings) = (self.shader.load(self.target)?, Listings::default());
         let bytes = self.produce(&job, &mut listings);
         if self.trace {
@@ -97,37 +104,50 @@ impl Compile {
                 Ok(kshade::internals::ir::text::print(&shader.interface, &shader.program).into())
             });
         };
-        let binary = self.compile(job, target, listings)?;
-        let summary = &binary.result.summary;
-        let stem = self.shader.file.file_stem().unwrap_or_default().to_string_lossy();
+        let binary = match self.trace || self.emit == Emit::Ir {
+            true => self.compile(job, target, false, listings),
+            false => self.compile(job, target, false, &mut ()),
+        };
+        let mut binary = binary.map_err(|error| self.with_position(error, job, target))?;
+        self.shader.settings.note_grants(&job.file.name, &binary.result.summary);
+        let name = PathBuf::from(files::name_of(&self.shader.file));
+        let stem = name.file_stem().unwrap_or_default().to_string_lossy();
         Ok(match self.emit {
             Emit::Asm => {
-                let mut listing = sim::disassemble(binary.code(), target, summary.stage, summary.wave_size)?;
-                if summary.copy_bytes != 0 {
-                    let copy = &binary.upload()[summary.copy_offset as usize..][..summary.copy_bytes as usize];
-                    listing += "; the copy shader\n";
-                    listing += &sim::disassemble(copy, target, kshade::api::Stage::Vertex, summary.wave_size)?;
+                let mut live = LiveRegisters::default();
+                if Show::Live.is_in(&self.show) || Show::Source.is_in(&self.show) {
+                    binary = self.compile(job, target, true, &mut live)?;
                 }
-                listing.into()
+                listing::of_shader(job, &binary, &self.show, &live)?.into()
             }
             Emit::Bin => binary.upload().into(),
             Emit::Ir => listings.ir.last().map(|(_, listing)| listing.clone()).unwrap_or_default().into(),
-            Emit::Json => format!("{:#}\n", emit::json(&job.file.name, &binary)).into(),
+            Emit::Json => format!("{:#}\n", emit::json(&job.file.name, &binary)?).into(),
             Emit::C => header::of_shader(self.name.as_deref().unwrap_or(&stem), &binary).into(),
         })
     }
 
-    fn compile(&self, job: &Job, target: Target, listings: &mut Listings) -> Result<Binary> {
+    fn compile<O: back::Observer + Default>(
+        &self,
+        job: &Job,
+        target: Target,
+        maps_source: bool,
+        observer: &mut O,
+    ) -> Result<Binary, Error> {
         let mut request = Request { target, ..job.request() };
+        request.state.flags |= if maps_source { state_flag::SOURCE_MAP } else { 0 };
         loop {
-            let compiled = match self.trace || self.emit == Emit::Ir {
-                true => host::compile_observed(&request, self.arena, listings),
-                false => host::compile_observed(&request, self.arena, &mut ()),
-            };
-            match compiled {
+            match host::compile_observed(&request, self.arena, observer) {
                 Err(error) if job.case.is_some() && check::raise_registers(&error, &mut request.grants) => {}
-                _ => return Ok(compiled?),
+                compiled => return compiled,
             }
         }
+    }
+
+    /// After the front end, only a compile that makes a source map knows where an instruction came from.
+    fn with_position(&self, error: Error, job: &Job, target: Target) -> Error {
+        let is_unplaced = check::is_unsupported(&error) && error.position == Position::default();
+        let again = is_unplaced.then(|| self.compile(job, target, true, &mut ()).err()).flatten();
+        again.filter(|again| again.cause == error.cause).unwrap_or(error)
     }
 }

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use kshade::Target;
 use kshade::api::Stage;
+use kshade::internals::sim::listing::{Notes, Row, render};
 use kshade::internals::{front, sim};
 
 use crate::files::{self, ShaderFile};
+use crate::listing::{Show, comments};
 use crate::request::{stage_parser, wave_parser};
 
 /// Lists machine code, such as `compile --emit bin` writes.
@@ -26,10 +28,15 @@ pub struct Disasm {
     /// List only this many bytes, and so leave out the padding and the constants.
     #[arg(long, value_name = "BYTES")]
     code_bytes: Option<usize>,
+    /// What to tell of each instruction, separated by commas. The code alone gives neither `live` nor `source`.
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    show: Vec<Show>,
 }
 
 impl Disasm {
     pub fn run(self) -> Result<()> {
+        let needs_source = self.show.iter().any(|what| matches!(what, Show::Live | Show::Source));
+        ensure!(!needs_source, "--show live and source need the shader; `kshade compile` takes it");
         let file = ShaderFile::read(&self.file)?;
         let (name, length) = (&file.name, file.bytes.len());
         ensure!(
@@ -41,8 +48,9 @@ impl Disasm {
         if code.is_empty() || !code.len().is_multiple_of(4) {
             return Err(file.blame(anyhow!("{} bytes are no machine code, which is whole words", code.len())));
         }
-        let listing = sim::disassemble(code, self.target, self.stage.unwrap_or_default(), self.wave);
-        let listing = listing.map_err(|error| file.blame(error))?;
+        let rows = sim::rows(code, self.target, self.stage.unwrap_or_default(), self.wave);
+        let notes = |row: &Row| Notes { heading: None, comments: comments(row, code, &self.show, None) };
+        let listing = render(&rows.map_err(|error| file.blame(error))?, "L", notes);
         files::write(None, listing.as_bytes(), &[])?;
         // A GFX10 listing goes on past a word that is no instruction, and shows it as data.
         match listing.lines().position(|line| line.starts_with(".long ")) {

@@ -1,8 +1,11 @@
 //! A result as JSON.
 
+use anyhow::Result;
+use kshade::api::MappedCode;
 use kshade::host::Binary;
 use serde_json::{Value, json};
 
+use crate::request::stage_name;
 use crate::stats;
 
 pub fn words(bytes: &[u8]) -> Vec<u32> {
@@ -11,11 +14,17 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
 
 /// The summary, the statistics and the columns of `stats` are top-level keys, beside the tables. The time is left out, so
 /// that the same request gives the same text.
-pub fn json(name: &str, binary: &Binary) -> Value {
-    let result = &binary.result;
+pub fn json(name: &str, binary: &Binary) -> Result<Value> {
+    let (result, summary) = (&binary.result, &binary.result.summary);
+    let relocations = &binary.output[summary.relocations_offset as usize..][..4 * summary.relocation_count as usize];
+    let mapped = |MappedCode { code_offset, origin }| {
+        let (at, in_previous) = (origin.position, origin.in_previous != 0);
+        json!({"code_offset": code_offset, "word": at.word, "line": at.line, "in_previous": in_previous})
+    };
     let tables = json!({
         "upload": words(binary.upload()),
-        "relocations": words(&binary.output[binary.upload().len()..]),
+        "relocations": words(relocations),
+        "source_map": MappedCode::all_of(summary, &binary.output).map(mapped).collect::<Value>(),
         "register_writes": *result.registers,
         "supplies": *result.supplies,
         "resources": *result.resources,
@@ -24,9 +33,12 @@ pub fn json(name: &str, binary: &Binary) -> Value {
         "divisors": *result.divisors,
         "arrays": *result.arrays,
         "feedback": result.feedback,
-        "target": result.summary.target.to_string(),
+        "target": summary.target.to_string(),
+        "shader": name,
+        "stage": stage_name(summary.stage),
+        "status": "ok",
+        "grants": {"scratch_bytes": summary.scratch_stride},
     });
-    let columns = stats::COLUMNS.map(String::from).into_iter().zip(stats::row(name, result));
-    let parts = [json!(result.summary), json!(result.statistics), tables, columns.collect()];
-    parts.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
+    let parts = [json!(summary), json!(result.statistics), tables, stats::figures(binary)?.into_iter().collect()];
+    Ok(parts.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.clone(), value.clone())).collect())
 }

@@ -3,10 +3,12 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use kshade::internals::front::MAX_SOURCE_BYTES;
-use kshade::{Error, Source};
+use kshade::internals::sim::case::Case;
+use kshade::{Error, Position, Source};
 
 use crate::ShaderFault;
 
@@ -18,14 +20,45 @@ pub struct ShaderFile {
     pub bytes: Vec<u8>,
 }
 
+/// The path that stands for standard input, or output.
+const STANDARD_STREAM: &str = "-";
+
+pub fn name_of(path: &Path) -> String {
+    if path == STANDARD_STREAM { "stdin".into() } else { path.display().to_string() }
+}
+
+fn open(path: &Path) -> std::io::Result<Box<dyn Read>> {
+    static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+    match path == STANDARD_STREAM {
+        false => Ok(Box::new(File::open(path)?)),
+        true if IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) => Err(std::io::Error::other("only one file can be `-`")),
+        true => Ok(Box::new(std::io::stdin())),
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let text =
+        open(path).and_then(std::io::read_to_string).with_context(|| format!("cannot read {}", name_of(path)))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+pub fn read_cases(path: &Path) -> Result<Vec<Case>> {
+    Case::parse_lines(&read_text(path)?).with_context(|| format!("cannot read the cases of {}", name_of(path)))
+}
+
+/// A control character would end a comment, move a caret or command the terminal, so it becomes a space.
+pub fn printable(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+}
+
 impl ShaderFile {
     /// Reads no more than the compiler needs in order to refuse a file that is too long.
     pub fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
-        File::open(path)
+        open(path)
             .and_then(|file| file.take(u64::from(MAX_SOURCE_BYTES) + 1).read_to_end(&mut bytes))
-            .with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { name: path.display().to_string(), bytes })
+            .with_context(|| format!("cannot read {}", name_of(path)))?;
+        Ok(Self { name: name_of(path), bytes })
     }
 
     pub fn source(&self) -> Source<'_> {
@@ -41,27 +74,41 @@ impl ShaderFile {
     }
 
     fn excerpt(&self, error: &Error) -> Option<String> {
-        // A builder call has a number and no column.
-        let column = error.position.column.checked_sub(1)? as usize;
-        let text = String::from_utf8_lossy(&self.bytes);
-        let line = text.trim_start_matches('\u{feff}').lines().nth(error.position.line.checked_sub(1)? as usize)?;
+        let found = kshade::locate(&self.bytes, error.position);
+        if error.position.word != 0 {
+            return (found.line != 0).then(|| format!("\n    {}", self.describe(error.position)));
+        }
+        let column = found.column.checked_sub(1)? as usize;
         let skipped = column.saturating_sub(EXCERPT_REACH);
-        // Control characters would move the caret, or command the terminal.
-        let letters = line.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-        let shown: String = letters.skip(skipped).take(2 * EXCERPT_REACH).collect();
-        Some(format!("\n    {shown}\n    {}^", " ".repeat(column - skipped)))
+        let line = printable(found.text.of(&self.bytes));
+        let shown: String = line.chars().skip(skipped).take(2 * EXCERPT_REACH).collect();
+        (found.text.offset != 0 || !shown.is_empty())
+            .then(|| format!("\n    {shown}\n    {}^", " ".repeat(column - skipped)))
+    }
+
+    /// The file and the line at `position`, with the text if that is known. Failing those, the word or the call.
+    pub fn describe(&self, position: Position) -> String {
+        let found = kshade::locate(&self.bytes, position);
+        let file = printable(if found.file.bytes == 0 { self.name.as_bytes() } else { found.file.of(&self.bytes) });
+        let text: String = printable(found.text.of(&self.bytes)).trim().chars().take(2 * EXCERPT_REACH).collect();
+        match found.line {
+            0 if position.word == 0 => format!("{file}: call {}", position.line),
+            0 => format!("{file}: word {}", position.word),
+            line if text.is_empty() => format!("{file}:{line}"),
+            line => format!("{file}:{line}: {text}"),
+        }
     }
 }
 
 /// Reads the file that an option names.
 pub fn json<T: serde::de::DeserializeOwned>(path: &str) -> Result<T, String> {
-    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
+    let text = read_text(path.as_ref()).map_err(|error| error.root_cause().to_string())?;
+    serde_json::from_str(&text).map_err(|error| error.to_string())
 }
 
 /// Writes to `path`, or else to standard output. It refuses to replace one of `inputs`.
 pub fn write(path: Option<&Path>, bytes: &[u8], inputs: &[&Path]) -> Result<()> {
-    let Some(path) = path.filter(|&path| path != "-") else {
+    let Some(path) = path.filter(|&path| path != STANDARD_STREAM) else {
         let mut out = std::io::stdout().lock();
         return Ok(out.write_all(bytes).and_then(|()| out.flush())?);
     };

@@ -11,14 +11,17 @@ mod files;
 mod header;
 mod keys;
 mod link;
+mod listing;
 mod parallel;
 mod pipeline;
+mod progress;
 mod reflect;
 mod request;
 mod run;
 mod stand_ins;
 mod stats;
 mod template;
+mod trace;
 mod words;
 
 use std::io::{ErrorKind, Write};

@@ -63,7 +63,9 @@ impl Pipeline {
         };
         let binaries = jobs.iter().map(compile).collect::<Result<Vec<_>>>()?;
         let mut writes = results_writes(&jobs, &binaries)?;
-        let stages: Vec<_> = jobs.iter().zip(&binaries).map(|(job, it)| emit::json(&job.file.name, it)).collect();
+        let named = || jobs.iter().map(|job| &job.file.name).zip(&binaries);
+        named().for_each(|(name, binary)| self.settings.note_grants(name, &binary.result.summary));
+        let stages = named().map(|(name, binary)| emit::json(name, binary)).collect::<Result<Vec<_>>>()?;
         let stand_ins = || StandIns::new(&binaries, &self.work, jobs[0].state.samples);
         let text = match self.emit {
             Emit::Json => {
@@ -77,7 +79,8 @@ impl Pipeline {
             }
             Emit::Stream => stand_ins()?.record()?.commands.iter().map(|word| format!("{word:08x}\n")).collect(),
             Emit::C => {
-                let stem = self.files[0].file_prefix().unwrap_or_default().to_string_lossy();
+                let name = PathBuf::from(files::name_of(&self.files[0]));
+                let stem = name.file_prefix().unwrap_or_default().to_string_lossy();
                 header::of_pipeline(self.name.as_deref().unwrap_or(&stem), &Template::new(stand_ins()?)?)
             }
         };

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kshade::api::{Binding, Feedback, Grants, PipelineState, Specialization, Stage, State, state_flag};
+use kshade::api::{Binding, Feedback, Grants, PipelineState, Specialization, Stage, State, Summary, state_flag};
 use kshade::internals::sim::case::Case;
 use kshade::internals::sim::check::Engine;
 use kshade::{Request, Source, Target};
@@ -62,7 +62,7 @@ pub struct Settings {
     /// The most 32-bit registers a lane. For a case, it is raised to the least that will do.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_registers: Option<u32>,
-    /// The most scratch memory a lane.
+    /// The most scratch memory a lane [default: any amount, with a note of what a driver must grant].
     #[arg(long, value_name = "BYTES")]
     max_scratch: Option<u32>,
     /// The most control-flow stack a wave, on Tesla.
@@ -137,6 +137,9 @@ pub struct Settings {
     /// Do not move what is the same in a whole draw into a preamble.
     #[arg(long)]
     no_preamble: bool,
+    /// Add a map from the code back to the source to each result.
+    #[arg(long)]
+    source_map: bool,
 }
 
 impl Settings {
@@ -150,6 +153,7 @@ impl Settings {
             (self.sample_shading, state_flag::SAMPLE_SHADING),
             (self.dual_source, state_flag::DUAL_SOURCE),
             (self.unaligned_attributes, state_flag::UNALIGNED_ATTRIBUTES),
+            (self.source_map, state_flag::SOURCE_MAP),
             (self.unswizzled_gathers, state_flag::UNSWIZZLED_GATHERS),
         ];
         State {
@@ -163,6 +167,14 @@ impl Settings {
             clip_planes: self.clip_planes.unwrap_or(0),
             alpha_test: self.alpha_test.map_or(0, |test| test as u32),
             ..State::default()
+        }
+    }
+
+    /// The library grants no scratch memory unless asked, and the command any amount. So it tells what it took.
+    pub fn note_grants(&self, name: &str, summary: &Summary) {
+        if self.max_scratch.is_none() && summary.scratch_stride != 0 {
+            let bytes = summary.scratch_stride;
+            crate::complain(&anyhow!("{name}: note: for this code, a driver must set grants.scratch_bytes to {bytes}"));
         }
     }
 
@@ -233,7 +245,7 @@ fn specializations(constants: &BTreeMap<u32, u32>) -> Vec<Specialization> {
 /// One shader and its neighbours.
 #[derive(clap::Args)]
 pub struct ShaderArguments {
-    /// SPIR-V or TGSI text, or with --case a file of cases.
+    /// SPIR-V or TGSI text, or with --case a file of cases. `-` is standard input.
     pub file: PathBuf,
     /// Take the shader of the case with this name.
     #[arg(long, value_name = "NAME")]
@@ -250,7 +262,7 @@ pub struct ShaderArguments {
     #[arg(long, value_name = "FILE")]
     next: Option<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    pub settings: Settings,
 }
 
 /// The owner of what a request borrows.
@@ -301,7 +313,7 @@ impl ShaderArguments {
 }
 
 fn find_case(path: &Path, name: &str) -> Result<Case> {
-    let found = Case::load(path)?.into_iter().find(|case| case.name == name);
+    let found = files::read_cases(path)?.into_iter().find(|case| case.name == name);
     found.with_context(|| format!("{} has no case named `{name}`", path.display()))
 }
 

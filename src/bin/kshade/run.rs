@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use kshade::api::{Stage, slot};
 use kshade::internals::sim::case::{self, Barycentrics, Outcome, Plane};
 use kshade::internals::sim::check::{self, Engine, Options};
 
 use crate::keys::{self, Keys};
 use crate::request::{Job, ShaderArguments, stage_name};
-use crate::{files, parallel, words};
+use crate::{files, parallel, trace, words};
 
 const MAX_PICTURE_SIDE: u32 = 2048;
 /// Each batch of rows compiles the shader anew, and holds the outcomes of its pixels.
@@ -48,6 +48,9 @@ pub struct Run {
     /// The size of the picture.
     #[arg(long, value_name = "WxH", default_value = "128x128", requires = "output", value_parser = words::extent::<2>)]
     size: [u32; 2],
+    /// Print each instruction of one lane, and what it changes. Lanes count on through the waves of the run.
+    #[arg(long, value_name = "LANE", num_args = 0..=1, default_missing_value = "0", conflicts_with = "output")]
+    trace: Option<usize>,
     #[command(flatten)]
     shader: ShaderArguments,
 }
@@ -56,7 +59,12 @@ impl Run {
     pub fn run(self) -> Result<()> {
         let job = self.shader.load(self.target)?;
         self.require_known_keys(&job)?;
-        let run = self.gather_inputs(&job)?;
+        let mut run = self.gather_inputs(&job)?;
+        if let Some(lane) = self.trace {
+            let Engine::Chip(target) = self.target else { bail!("--trace follows machine code, so it needs a chip") };
+            run.alone = true;
+            trace::print(&job, target, &run, lane)?;
+        }
         let Some(path) = &self.output else { return print(&self.execute(&job, vec![run])?[0]) };
         let inputs: Vec<&Path> = self.shader.paths().into_iter().chain(self.inputs.as_deref()).collect();
         files::write(Some(path), &self.draw(&job, &run)?, &inputs)
@@ -74,11 +82,8 @@ impl Run {
 
     fn gather_inputs(&self, job: &Job) -> Result<case::Run> {
         let mut run: case::Run = match &self.inputs {
-            Some(path) => {
-                let failure = || format!("cannot read the inputs of {}", path.display());
-                let text = std::fs::read_to_string(path).with_context(failure)?;
-                serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(failure)?
-            }
+            Some(path) => serde_json::from_str(&files::read_text(path)?)
+                .with_context(|| format!("cannot read the inputs of {}", files::name_of(path)))?,
             None => job.case.iter().flat_map(|case| &case.runs).next().cloned().unwrap_or_default(),
         };
         let whole = |(key, words): &(u32, Vec<u32>)| {
@@ -95,8 +100,12 @@ impl Run {
     }
 
     fn execute(&self, job: &Job, runs: Vec<case::Run>) -> Result<Vec<Outcome>> {
+        let first = runs[0].clone();
         let outcomes = check::execute_request(job.request(), self.target, Options::default().capabilities, runs);
-        outcomes.map_err(|error| job.file.blame(error))
+        outcomes.map_err(|error| match self.target {
+            Engine::Chip(target) => job.file.blame(trace::with_line(error, job, target, &first)),
+            _ => job.file.blame(error),
+        })
     }
 
     fn draw(&self, job: &Job, run: &case::Run) -> Result<Vec<u8>> {

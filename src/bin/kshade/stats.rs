@@ -5,18 +5,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use kshade::host::{self, Binary};
-use kshade::internals::sim::case::Case;
 use kshade::internals::sim::check::is_unsupported;
 use kshade::{Compiled, Request, Target};
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use crate::files::ShaderFile;
+use crate::files::{self, ShaderFile};
 use crate::request::{Job, Settings, stage_name};
 
-pub const COLUMNS: [&str; 11] = [
+pub const COLUMNS: [&str; 14] = [
     "shader",
     "stage",
     "status",
@@ -28,6 +27,9 @@ pub const COLUMNS: [&str; 11] = [
     "scratch_bytes",
     "arena_bytes",
     "cpu_us",
+    "scalar_registers",
+    "cycles",
+    "target",
 ];
 const TIMED_RUNS: usize = 9;
 
@@ -37,9 +39,9 @@ pub struct Stats {
     /// Shaders, files of cases (*.jsonl), or folders to search for *.spv and *.tgsi.
     #[arg(required_unless_present = "compare")]
     paths: Vec<PathBuf>,
-    /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3.
-    #[arg(long, required_unless_present = "compare")]
-    target: Option<Target>,
+    /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3. Several give a row each, separated by commas.
+    #[arg(long, required_unless_present = "compare", value_delimiter = ',')]
+    target: Vec<Target>,
     /// Compile nothing, and compare the output of two earlier runs.
     #[arg(long, num_args = 2, value_names = ["BEFORE", "AFTER"], action = clap::ArgAction::Set, exclusive = true)]
     compare: Vec<PathBuf>,
@@ -53,27 +55,36 @@ impl Stats {
             std::io::stdout().write_all(crate::compare::compare(before, after)?.as_bytes())?;
             return Ok(ExitCode::SUCCESS);
         }
-        let target = self.target.unwrap_or_default();
+        let mut targets = self.target.iter().enumerate();
+        if let Some((_, twice)) = targets.find(|&(index, target)| self.target[..index].contains(target)) {
+            bail!("--target names {twice} twice");
+        }
         let jobs = self.paths.iter().map(|path| gather(path, &self.settings)).collect::<Result<Vec<_>>>()?;
+        let jobs: Vec<_> = jobs.iter().flatten().flat_map(|job| self.target.iter().map(move |&it| (job, it))).collect();
         let (mut out, mut all_compiled) = (std::io::stdout().lock(), true);
         writeln!(out, "{}", COLUMNS.join("\t"))?;
-        for job in jobs.iter().flatten() {
+        let progress = crate::progress::bar(jobs.len());
+        for (job, target) in progress.wrap_iter(jobs.into_iter()) {
             let (file, request) = (&job.file, Request { target, ..job.request() });
-            let cells: Vec<_> = match host::compile(&request) {
-                Ok(binary) => row(&file.name, &binary.result)
-                    .into_iter()
-                    .chain([json!(time(&request, &binary))])
-                    .map(cell)
-                    .collect(),
+            let mut row = vec![("shader", json!(file.name)), ("target", json!(target.to_string()))];
+            match host::compile(&request) {
+                Ok(binary) => {
+                    row.extend([("stage", json!(stage_name(binary.result.summary.stage))), ("status", json!("ok"))]);
+                    row.push(("cpu_us", json!(time(&request, &binary))));
+                    row.extend(figures(&binary)?.map(|(name, figure)| (name, json!(figure))));
+                }
                 Err(error) => {
                     all_compiled = false;
-                    crate::complain(&file.blame(error));
+                    let blame = file.blame(error);
+                    let blame = if self.target.len() > 1 { blame.context(target) } else { blame };
+                    progress.suspend(|| crate::complain(&blame));
                     let status = if is_unsupported(&error) { "unsupported" } else { "error" };
-                    let known = [&file.name, stage_in_name(&file.name), status].map(|text| cell(json!(text)));
-                    known.into_iter().chain(std::iter::repeat(String::new())).take(COLUMNS.len()).collect()
+                    row.extend([("stage", json!(stage_in_name(&file.name))), ("status", json!(status))]);
                 }
-            };
-            writeln!(out, "{}", cells.join("\t"))?;
+            }
+            let cells =
+                COLUMNS.map(|column| row.iter().find(|it| it.0 == column).map_or(String::new(), |it| cell(&it.1)));
+            progress.suspend(|| writeln!(out, "{}", cells.join("\t")))?;
         }
         Ok(crate::status(all_compiled))
     }
@@ -86,7 +97,7 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 fn gather(path: &Path, settings: &Settings) -> Result<Vec<Job>> {
     if !path.is_dir() {
         return match has_extension(path, &["jsonl"]) {
-            true => Case::load(path)?.into_iter().map(|case| Job::of_case(case, settings)).collect(),
+            true => files::read_cases(path)?.into_iter().map(|case| Job::of_case(case, settings)).collect(),
             false => Ok(vec![Job::new(ShaderFile::read(path)?, settings)]),
         };
     }
@@ -108,7 +119,7 @@ fn stage_in_name(name: &str) -> &str {
 }
 
 /// A name stays in its cell, whatever it holds.
-fn cell(value: Value) -> String {
+fn cell(value: &Value) -> String {
     match value {
         Value::String(text) => {
             text.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
@@ -117,21 +128,22 @@ fn cell(value: Value) -> String {
     }
 }
 
-/// The values of [`COLUMNS`], but for the time.
-pub fn row(name: &str, result: &Compiled) -> [Value; COLUMNS.len() - 1] {
-    let Compiled { summary, statistics, .. } = result;
-    [
-        json!(name),
-        json!(stage_name(summary.stage)),
-        json!("ok"),
-        json!(statistics.instructions),
-        json!(summary.code_bytes),
-        json!(summary.registers),
-        json!(summary.waves),
-        json!(statistics.spills),
-        json!(summary.scratch_bytes),
-        json!(statistics.arena_bytes),
-    ]
+pub type Figures = [(&'static str, u64); 9];
+
+/// The numbers in [`COLUMNS`] by their names, but for the time.
+pub fn figures(binary: &Binary) -> Result<Figures> {
+    let Compiled { summary, statistics, .. } = &*binary.result;
+    Ok([
+        ("instructions", statistics.instructions.into()),
+        ("code_bytes", summary.code_bytes.into()),
+        ("registers", summary.registers.into()),
+        ("waves", summary.waves.into()),
+        ("spills", statistics.spills.into()),
+        ("scratch_bytes", summary.scratch_bytes.into()),
+        ("arena_bytes", statistics.arena_bytes.into()),
+        ("scalar_registers", summary.scalar_registers.into()),
+        ("cycles", crate::listing::rows(binary)?.iter().map(|row| row.cycles).sum()),
+    ])
 }
 
 /// The microseconds of one whole warm call: the fastest of several, which is the one that was not interrupted.

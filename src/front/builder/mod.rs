@@ -100,6 +100,7 @@ pub fn translate(b: &mut Builder, source: &Source, state: &State) -> Result {
         cx.set_position(Position { line: translator.definitions.len(), ..Position::default() });
         // The builder charges only for what it appends, and a call may fold to nothing.
         cx.spend(4)?;
+        translator.b.note_origin();
         translator.call = Call::read(call);
         translator.translate_call()?;
     }

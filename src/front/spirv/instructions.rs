@@ -15,6 +15,7 @@ impl Translator<'_, '_, '_> {
         self.seek(at)?;
         self.products.clear();
         loop {
+            self.b.note_origin();
             match self.opcode() {
                 Load => self.load_instruction()?,
                 Store => self.store_instruction()?,

@@ -10,7 +10,7 @@
 //! |---|---|
 //! | `words`, `ids` | instructions, and what each id stands for |
 //! | `preamble`, `decorations`, `types`, `formats`, `declarations` | what comes before the functions |
-//! | `reflect` | a list of that, for a driver |
+//! | `reflect`, `lines` | a list of that for a driver, and the source line of an instruction |
 //! | `blocks`, `control`, `switch`, `calls` | the walk through the control flow |
 //! | `pointers`, `memory`, `workgroup`, `interface`, `built_ins` | access chains, and each kind of storage |
 //! | `geometry`, `feedback` | emitting vertices, and capturing them |
@@ -43,6 +43,8 @@ mod instructions;
 mod interface;
 mod lanes;
 pub mod limits;
+#[cfg(feature = "source-map")]
+mod lines;
 mod masks;
 mod matrices;
 mod memory;
@@ -59,6 +61,9 @@ mod transcendentals;
 mod types;
 mod words;
 mod workgroup;
+
+#[cfg(feature = "source-map")]
+pub(super) use lines::locate;
 
 use crate::api::{Source, State};
 use crate::arena::{BitSet, Boxed, Context, ErrorCode, Failed, Result, Subject, Table, Vec};

@@ -29,7 +29,7 @@ static COMMON_OPCODES: [Opcode; Opcode::Return as usize + 1] = {
 #[derive(Clone, Copy)]
 pub(super) struct Module<'t> {
     words: &'t [[u8; 4]],
-    big_endian: bool,
+    pub big_endian: bool,
     id_bound: u32,
     /// An entry point lists every variable that it uses, not only its inputs and outputs.
     pub lists_all_variables: bool,

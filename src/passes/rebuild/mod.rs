@@ -118,7 +118,23 @@ impl<'a, 'i> Rebuild<'a, 'i> {
             }
         };
         self.cursor = at.next();
+        self.take_origin_of(found.unwrap_or_default());
         self.b.cx.spend(self.cursor.0 - first.0).map(|()| found)
+    }
+
+    /// If there is to be a source map, what is built from now on comes from where the old instruction at `at` did.
+    #[inline]
+    pub fn take_origin_of(&mut self, at: Value) {
+        if self.old.origins.is_kept() {
+            self.set_origin(at);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn set_origin(&mut self, at: Value) {
+        let (origin, new) = (self.old.visit(self.b.cx, at), &mut self.b.program);
+        new.origins.set_from(new.insts.len(), origin);
     }
 
     /// The new value of an old one, which may be absent.

@@ -20,6 +20,7 @@ pub mod descriptor;
 mod execute;
 pub(crate) mod isa;
 mod launch;
+mod listing;
 mod print;
 mod program;
 pub mod registers;
@@ -28,7 +29,8 @@ pub use super::memory::{Memory, Permission};
 pub use commands::{Packet, execute, packets, register_writes};
 pub use execute::Meter;
 pub use launch::{DomainPoint, Gpu, Patches, Primitive, Quad, VertexIds};
-pub use program::{Program, disassemble, mnemonic};
+pub use listing::{disassemble, rows};
+pub use program::{Program, mnemonic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chip {

@@ -1,28 +1,12 @@
-//! Whole programs: decoded once to be run many times, or listed as text.
-
-use std::fmt::Write;
+//! Whole programs: decoded once to be run many times.
 
 use anyhow::{Context, Result, ensure};
 
 use super::decode::Decoder;
 use super::isa::scalar_ops::Action;
-use super::isa::{Body, Instruction};
+use super::isa::{Body, Instruction, Scalar};
 use super::{Chip, Memory, WaveSize};
-
-/// Lists code in the syntax of `llvm-mc`, an instruction to a line. A word that does not decode becomes a `.long`.
-pub fn disassemble(code: &[u8], chip: Chip, wave: WaveSize) -> String {
-    let (mut decoder, mut text, mut offset) = (Decoder::new(code, chip, wave), String::new(), 0);
-    while offset < code.len() {
-        let (line, size) = match (decoder.decode(offset), code[offset..].first_chunk()) {
-            (Ok(instruction), _) => (instruction.to_string(), instruction.size as usize),
-            (Err(error), Some(&word)) => (format!(".long {:#010x} ; {error}", u32::from_le_bytes(word)), 4),
-            (Err(_), None) => (format!(".byte {:#04x}", code[offset]), 1),
-        };
-        writeln!(text, "{line}").expect("a string takes any text");
-        offset += size;
-    }
-    text
-}
+use crate::sim::probe::FailedAt;
 
 /// The mnemonic in a line of a listing, without the suffix that only tells the length of its encoding.
 pub fn mnemonic(line: &str) -> &str {
@@ -79,20 +63,23 @@ impl Program {
     }
 
     fn branches(&self) -> impl Iterator<Item = (&Instruction, i64)> {
-        self.instructions.iter().filter_map(|instruction| match &instruction.body {
-            Body::Scalar(scalar) if matches!(scalar.op.action, Action::Branch(_) | Action::Call) => {
-                Some((instruction, branch_target(instruction, scalar.immediate)))
-            }
-            _ => None,
-        })
+        self.instructions.iter().filter_map(|instruction| Some((instruction, branch_target(instruction)?)))
     }
 }
 
-pub(super) fn branch_target(instruction: &Instruction, immediate: u16) -> i64 {
-    i64::from(instruction.offset + instruction.size) + 4 * i64::from(immediate as i16)
+/// The byte that a branch or a call goes to.
+pub(super) fn branch_target(instruction: &Instruction) -> Option<i64> {
+    let Body::Scalar(scalar) = &instruction.body else { return None };
+    matches!(scalar.op.action, Action::Branch(_) | Action::Call).then(|| scalar.target_from(instruction))
+}
+
+impl Scalar {
+    pub(super) fn target_from(&self, instruction: &Instruction) -> i64 {
+        i64::from(instruction.offset + instruction.size) + 4 * i64::from(self.immediate as i16)
+    }
 }
 
 /// Names an instruction in an error.
-pub(super) fn place(instruction: &Instruction) -> String {
-    format!("at {:#x}, `{instruction}`", instruction.offset)
+pub(super) fn place(instruction: &Instruction) -> FailedAt {
+    FailedAt { offset: instruction.offset, description: format!("at {:#x}, `{instruction}`", instruction.offset) }
 }

@@ -38,6 +38,12 @@ impl Control {
         }
     }
 
+    /// Whether the next instruction acts on `lane`, which may be waiting there.
+    pub fn will_run(&self, lane: usize) -> bool {
+        let waiting = self.parked.last().filter(|(place, _)| *place == self.next).map_or(0, |&(_, lanes)| lanes);
+        (self.active() | waiting) >> lane & 1 != 0
+    }
+
     pub fn is_converged(&self) -> bool {
         self.parked.is_empty() && self.predication.is_none()
     }

@@ -2,21 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use anyhow::{Context, Result};
 use half::f16;
 
-use super::Chip;
-use super::decode::{decode, words};
 use super::isa::*;
-
-/// The text of each instruction. A word that does not decode is an error that says where it lies.
-pub fn disassemble(chip: Chip, code: &[u8]) -> Result<Vec<String>> {
-    let line = |(index, word)| {
-        let instruction = decode(chip, word).with_context(|| format!("instruction {index} ({word:016x})"))?;
-        Ok(instruction.to_string())
-    };
-    words(code)?.enumerate().map(line).collect()
-}
 
 const COMPONENTS: [char; 4] = ['x', 'y', 'z', 'w'];
 

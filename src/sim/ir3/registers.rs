@@ -53,6 +53,13 @@ impl Footprint {
         FULL_AT + 8 * self.full as usize + 4 * self.half as usize
     }
 
+    /// Every register once. Halves that lie inside full registers go by those.
+    pub fn cells(&self) -> Vec<Cell> {
+        let halves = (0..if self.merged { 0 } else { 4 * self.half as u16 }).map(Reg::half);
+        let names = (0..Reg::NONE).map(Reg::full).chain(halves).chain([Reg::A0, Reg::A1]);
+        names.filter_map(|name| self.cell(name).ok()).collect()
+    }
+
     pub fn cell(&self, name: Reg) -> Result<Cell> {
         let (number, width) = (usize::from(name.number), if name.half { 1 } else { 2 });
         let first_half = if name.number < Reg::FIRST_SHARED {

@@ -10,6 +10,7 @@ use super::isa::{Body, Field, FlowOp, Instruction, Reg};
 use super::registers::{Cell, Footprint, Lanes, RegisterFile, each};
 use super::resources::Scratch;
 use super::{Shader, Varying};
+use crate::sim::probe::{self, FailedAt};
 use crate::sim::watchdog::{Runaway, Watchdog};
 
 /// What the waves of a launch have in common.
@@ -89,6 +90,9 @@ pub struct Wave {
     pub address: AddressState,
     pub input: InputState,
     pub poison: u32,
+    /// A probe watches the program, and the wave has yet to learn which lane that follows.
+    is_watched: bool,
+    followed: Option<usize>,
     steps_left: u64,
     single_size: usize,
     taking_turns: u32,
@@ -112,6 +116,8 @@ impl Wave {
             address: AddressState::Released,
             input: InputState::Open,
             poison: shader.poison,
+            is_watched: probe::watches(|subject| shader.code.starts_with(&subject.code)),
+            followed: None,
             steps_left: shader.step_limit,
             single_size: shader.chip.single_wave(),
             taking_turns: shader.waves_taking_turns(),
@@ -122,12 +128,20 @@ impl Wave {
     }
 
     pub fn run(&mut self, program: &[Instruction], core: &mut Core) -> Result<Stop> {
+        if std::mem::take(&mut self.is_watched) {
+            self.followed = probe::claim(self.control.active() & !self.helpers);
+        }
         let mut watchdog = Watchdog::default();
         loop {
             let index = self.control.next;
             let instruction = program.get(index).context("the wave runs past the end of the code")?;
-            let place = || format!("instruction {index} `{instruction}`");
-            let stop = self.step(instruction, core).with_context(place)?;
+            let offset = 8 * index as u32;
+            let place = || FailedAt { offset, description: format!("instruction {index} `{instruction}`") };
+            let stop = match self.followed {
+                Some(lane) => self.step_followed(instruction, core, offset, lane),
+                None => self.step(instruction, core),
+            };
+            let stop = stop.with_context(place)?;
             if !self.control.is_predicated() || self.control.active() != 0 {
                 core.resources.note_executed(index, program.len());
             }
@@ -137,6 +151,23 @@ impl Wave {
             let memory = (&self.private, &core.shared, &core.local_storage, &*core.resources);
             watchdog.observe(1, index, (&self.control, &self.registers, self.helpers, memory)).with_context(place)?;
         }
+    }
+
+    #[cold]
+    fn step_followed(
+        &mut self,
+        instruction: &Instruction,
+        core: &mut Core,
+        offset: u32,
+        lane: usize,
+    ) -> Result<Option<Stop>> {
+        let cells = self.footprint.cells();
+        let values = |wave: &Wave| Vec::from_iter(cells.iter().map(|&cell| wave.registers.get(cell, lane)));
+        let (is_active, before) = (self.control.will_run(lane), values(self));
+        let stop = self.step(instruction, core);
+        let name = |index: usize| cells[index].name.to_string();
+        self.followed = probe::record(offset, is_active, &before, &values(self), name).then_some(lane);
+        stop
     }
 
     fn step(&mut self, instruction: &Instruction, core: &mut Core) -> Result<Option<Stop>> {

@@ -263,6 +263,18 @@ pub enum Control {
     Breakpoint,
 }
 
+impl Control {
+    pub fn target(self) -> Option<u32> {
+        use Control::*;
+        match self {
+            Branch(target) | PushBreak(target) | PushJoin(target) | Call { target, .. } | PushReturn { target, .. } => {
+                Some(target)
+            }
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
     /// `lanes` has a bit for each lane of a quad.

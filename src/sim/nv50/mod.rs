@@ -20,6 +20,7 @@ mod decode;
 mod execute;
 mod flags;
 pub mod instruction;
+mod listing;
 pub mod methods;
 mod print;
 
@@ -27,4 +28,4 @@ pub use commands::{execute, register_writes};
 pub use decode::decode;
 pub use execute::{Chip, Emitted, Fragment, Global, Gpu, Interpolant, Primitive, Quad, Vertex};
 pub use instruction::ProgramKind;
-pub use print::disassemble;
+pub use listing::{disassemble, rows};

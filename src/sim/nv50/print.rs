@@ -1,25 +1,9 @@
 //! Prints instructions in the syntax of envydis, so that the two can be compared row by row.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
-use anyhow::{Context, Result};
-
-use super::decode::{decode, words};
 use super::flags::test_name;
 use super::instruction::*;
-
-/// A listing of `code`, a line an instruction: its address, its words and its text.
-pub fn disassemble(code: &[u8], kind: ProgramKind) -> Result<String> {
-    let (words, mut listing, mut at) = (words(code)?, String::new(), 0);
-    while at < words.len() {
-        let instruction = decode(&words[at..], kind).with_context(|| format!("at {:#x}", at * 4))?;
-        let end = at + instruction.bytes() as usize / 4;
-        let hex: Vec<_> = words[at..end].iter().map(|word| format!("{word:08x}")).collect();
-        writeln!(listing, "{:04x}  {:17}  {instruction}", at * 4, hex.join(" "))?;
-        at = end;
-    }
-    Ok(listing)
-}
 
 /// Joins the parts that are not empty with spaces.
 macro_rules! text {

@@ -10,7 +10,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use kshade::internals::sim::case::Case;
-use kshade::internals::sim::gfx10::{disassemble, mnemonic};
+use kshade::internals::sim::gfx10::{disassemble, mnemonic, rows};
+use kshade::internals::sim::listing::{Notes, Row, render};
 
 use crate::{Mnemonics, Sample, Setting, load_cases, save_mnemonics};
 
@@ -25,8 +26,8 @@ pub struct Options {
     sample: Sample,
 }
 
-/// The lines that `llvm-mc-22` prints, without its directives. Any complaint is an error.
-fn llvm(mode: &str, setting: Setting, input: &str) -> Result<Vec<String>> {
+/// Any complaint is an error.
+fn llvm_output(mode: &str, setting: Setting, input: &str) -> Result<Vec<u8>> {
     let mut child = Command::new("llvm-mc-22")
         .args([mode, "-triple=amdgcn", &format!("-mcpu={}", setting.target())])
         .arg(format!("-mattr=+wavefrontsize{}", setting.lanes()))
@@ -40,7 +41,12 @@ fn llvm(mode: &str, setting: Setting, input: &str) -> Result<Vec<String>> {
     let output = child.wait_with_output()?;
     let complaints = String::from_utf8_lossy(&output.stderr).lines().take(30).collect::<Vec<_>>().join("\n");
     ensure!(output.status.success() && complaints.is_empty(), "llvm-mc-22 {mode}:\n{complaints}");
-    let text = String::from_utf8(output.stdout)?;
+    Ok(output.stdout)
+}
+
+/// The lines that `llvm-mc-22` prints, without its directives.
+fn llvm(mode: &str, setting: Setting, input: &str) -> Result<Vec<String>> {
+    let text = String::from_utf8(llvm_output(mode, setting, input)?)?;
     Ok(text
         .lines()
         .map(str::trim)
@@ -72,6 +78,27 @@ fn check(cases: &[Case], rest: &[Case], setting: Setting) -> Result<Mnemonics> {
     Ok(emitted)
 }
 
+/// Our own listings, with their labels and comments, must assemble to the same bytes.
+fn assemble_listings(programs: &BTreeMap<Vec<u8>, &str>, setting: Setting) -> Result<()> {
+    /// The section of code follows the ELF header, at its own alignment.
+    const ELF_HEADER_BYTES: usize = 64;
+    /// Assembling is slow, and the instructions themselves are checked already.
+    const EVERY: usize = 16;
+    let programs: BTreeMap<_, _> = programs.iter().step_by(EVERY).collect();
+    let notes = |row: &Row| Notes { heading: None, comments: vec![format!("{:#x}", row.offset)] };
+    let listing = |(index, code): (usize, &&Vec<u8>)| {
+        render(&rows(code, setting.chip, setting.wave), &format!("P{index}L"), notes)
+    };
+    let object = llvm_output("--filetype=obj", setting, &programs.keys().enumerate().map(listing).collect::<String>())?;
+    let mut rest = &object[ELF_HEADER_BYTES..];
+    for (code, name) in programs {
+        let at = code.iter().zip(rest).take_while(|(ours, theirs)| ours == theirs).count();
+        rest =
+            rest.strip_prefix(&code[..]).with_context(|| format!("{name}: the listing gives another byte {at:#x}"))?;
+    }
+    Ok(())
+}
+
 fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, setting: Setting) -> Result<Mnemonics> {
     ensure!(!programs.is_empty(), "no case compiled");
     let word = |[a, b, c, d]: &[u8; 4]| format!("{a:#x} {b:#x} {c:#x} {d:#x}\n");
@@ -95,6 +122,7 @@ fn round_trip(programs: &BTreeMap<Vec<u8>, &str>, setting: Setting) -> Result<Mn
                 .with_context(|| format!("{name}: `{line}` is {theirs:02x?}, but ours starts {ours:02x?}"))?;
         }
     }
+    assemble_listings(programs, setting)?;
     eprintln!("{setting}: {} programs, {} instructions, {} distinct", programs.len(), listing.len(), encodings.len());
     Ok(encodings.keys().map(|line| mnemonic(line).into()).collect())
 }

@@ -29,6 +29,7 @@ use super::survey::Survey;
 use crate::api::{Compiled, Request};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::Function;
+use crate::back::source_map::Placement;
 use labels::{Label, Labels};
 
 /// The prefetcher reads this far past the last instruction, in whole lines.
@@ -42,6 +43,7 @@ struct Emitter<'a, 'e> {
     frame: &'e Frame,
     function: &'e Function<'a>,
     words: &'e mut Vec<'a, u32>,
+    placement: &'e mut Placement<'a>,
     instructions: u32,
     pending: Pending,
     labels: Boxed<'a, Labels<'a>>,
@@ -67,6 +69,7 @@ pub fn encode(job: &mut Job, request: &Request, result: &mut Compiled) -> Result
         frame: &job.frame,
         function: &job.function,
         words: &mut job.words,
+        placement: &mut job.placement,
         instructions: 0,
         pending: Pending::default(),
         labels,
@@ -104,6 +107,9 @@ impl Emitter<'_, '_> {
         let (mut at, mut hardware) = (0, Boxed::new(self.function.cx, || Hardware::new(S_NOP, Argument::NONE, &[]))?);
         while at < self.function.insts.len() {
             self.function.cx.spend(2)?;
+            if self.function.origins.is_kept() {
+                self.placement.set_from(self.words.len() * 4, at);
+            }
             at += self.lower(at, &mut hardware);
         }
         self.epilogue();

@@ -15,6 +15,7 @@ use super::operand::*;
 use crate::api::Compiled;
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::{Constraints, Function, Inst, Kind, Operand};
+use crate::back::source_map::Placement;
 use control::Construct;
 use operands::Place;
 use words::Words;
@@ -35,6 +36,7 @@ struct Encoder<'a, 's> {
     function: &'s Function<'a>,
     frame: &'s Frame,
     words: Words<'a, 's>,
+    placement: &'s mut Placement<'a>,
     board: Scoreboard<'a>,
     open: Vec<'a, Construct>,
     /// For the open loops: the instructions within a delay of the head, and their distances from it.
@@ -50,7 +52,7 @@ struct Encoder<'a, 's> {
 
 #[inline(never)]
 pub fn encode(job: &mut Job, result: &mut Compiled) -> Result {
-    let Job { chip, function, frame, code, survey, .. } = job;
+    let Job { chip, function, frame, code, placement, survey, .. } = job;
     let cx = function.cx;
     *code = Vec::with_capacity(cx, function.insts.len() + function.insts.len() / 4);
     let mut encoder = Boxed::new(cx, || Encoder {
@@ -58,6 +60,7 @@ pub fn encode(job: &mut Job, result: &mut Compiled) -> Result {
         function,
         frame,
         words: Words::new(code, chip.is_a6xx()),
+        placement,
         board: Scoreboard::new(cx, frame.cells()),
         open: Vec::new(cx),
         heads: Vec::new(cx),
@@ -84,6 +87,9 @@ impl Encoder<'_, '_> {
             function.cx.spend(1)?;
             let (form, is_last_fetch) = (Form::of(inst), has_varyings && at == last_fetch);
             let slot = self.board.slot;
+            if function.origins.is_kept() {
+                self.placement.set_from(self.words.code.len() * 8, at);
+            }
             match inst.kind {
                 Kind::Entry => self.enter(inst),
                 Kind::Move => self.copy(inst),

@@ -82,13 +82,12 @@ impl Encoder<'_, '_> {
             }
             (Kind::If, Predicated::Second) => {
                 self.predicate = isa::opposite(predicate);
-                let (function, arm) = (self.function, middle + 1..self.function.insts.len());
-                function
-                    .insts
-                    .slice(arm)
-                    .iter()
-                    .take_while(|inst| !inst.kind.is_marker())
-                    .for_each(|inst| self.add(inst));
+                let insts = &self.function.insts;
+                for inner in (middle + 1..insts.len()).take_while(|&inner| !insts[inner].kind.is_marker()) {
+                    self.at = inner;
+                    self.add(&insts[inner]);
+                }
+                self.at = at;
                 self.predicate = 0;
                 self.skip_arm(isa::opposite(predicate), shape, is_divergent);
             }

@@ -33,7 +33,7 @@ pub struct Encoded<'a> {
 impl<'a> Encoded<'a> {
     pub fn new(function: &Function<'a>) -> Self {
         let cx = function.cx;
-        Self { code: Code::new(cx, function.insts.len()), relocations: Vec::new(cx), stack_entries: 0 }
+        Self { code: Code::new(function), relocations: Vec::new(cx), stack_entries: 0 }
     }
 }
 
@@ -45,7 +45,9 @@ struct Encoder<'a, 's> {
     registers: Registers,
     /// Where the spill slots start in `l[]`.
     spill_start: u32,
-    held: Option<(Instruction, Footprint)>,
+    /// The position of the machine instruction at hand, and of the one that is held.
+    at: u32,
+    held: Option<(Instruction, Footprint, u32)>,
     /// The next instruction is where lanes meet again.
     is_joining: bool,
     /// No lane can get here.
@@ -77,6 +79,7 @@ pub fn encode<'a>(
         out,
         registers,
         spill_start,
+        at: 0,
         held: None,
         is_joining: false,
         has_exited: false,
@@ -89,6 +92,7 @@ pub fn encode<'a>(
     })?;
     for (at, inst) in function.insts.entries() {
         cx.spend(1)?;
+        encoder.at = at;
         if inst.kind.is_marker() {
             encoder.cross(at, inst);
         } else if !encoder.is_arm_written {
@@ -159,17 +163,17 @@ impl Encoder<'_, '_> {
             (instruction.bits, self.is_joining) = (instruction.bits | isa::JOIN, false);
         }
         self.settle_join();
-        self.held = Some((instruction, self.footprint(op, defs, uses)));
+        self.held = Some((instruction, self.footprint(op, defs, uses), self.at));
         self.has_exited = false;
     }
 
     /// Writes the instruction that was held back.
     fn release(&mut self) {
-        let Some((mut instruction, footprint)) = self.held.take() else { return };
+        let Some((mut instruction, footprint, at)) = self.held.take() else { return };
         let (code, registers) = (&mut self.out.code, &self.registers);
         if let Some(value) = instruction.immediate() {
             match instruction.with_immediate(value, registers) {
-                Some(long) => return code.push_long(long, footprint),
+                Some(long) => return code.push_long(long, footprint, at),
                 None if instruction.op == Op::Move => {
                     instruction.sources[0] = constant_at(0, self.constants.literal(value, BANK_BYTES));
                 }
@@ -177,8 +181,8 @@ impl Encoder<'_, '_> {
             }
         }
         match instruction.short(registers) {
-            Some(short) => code.push_short(short, || instruction.long(registers), footprint),
-            None => code.push_long(instruction.long(registers), footprint),
+            Some(short) => code.push_short(short, || instruction.long(registers), footprint, at),
+            None => code.push_long(instruction.long(registers), footprint, at),
         }
     }
 
@@ -193,7 +197,7 @@ impl Encoder<'_, '_> {
     fn write(&mut self, op: Op, bits: u64) -> u32 {
         let unit = self.out.code.fence();
         let long = Instruction::new(op, bits, Operand::NONE, &[]).long(&self.registers);
-        self.out.code.push_long(long, Footprint::default());
+        self.out.code.push_long(long, Footprint::default(), self.at);
         unit
     }
 
@@ -213,7 +217,7 @@ impl Encoder<'_, '_> {
     fn exit(&mut self) {
         match &mut self.held {
             _ if self.has_exited => {}
-            Some((last, _)) if can_be_marked(last) && last.bits & isa::JOIN == 0 => last.bits |= isa::EXIT,
+            Some((last, ..)) if can_be_marked(last) && last.bits & isa::JOIN == 0 => last.bits |= isa::EXIT,
             _ => _ = self.control(Op::Nop, isa::EXIT),
         }
         self.label();

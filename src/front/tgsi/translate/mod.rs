@@ -84,6 +84,7 @@ impl Translator<'_, '_, '_> {
             self.instruction = self.shader.instructions[self.next];
             self.next += 1;
             self.cx.set_position(self.instruction.position());
+            self.b.note_origin();
             // The builder charges only for what it appends, and a channel may fold to nothing.
             self.cx.spend(1 + self.instruction.mask.count_ones())?;
             self.b.exact = self.instruction.precise;

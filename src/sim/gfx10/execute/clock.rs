@@ -67,6 +67,8 @@ impl Unit {
 pub struct Clock {
     /// When the next instruction can issue.
     pub now: u64,
+    /// The cycles so far in which nothing could issue.
+    pub stalled: u64,
     slow_unit_free: u64,
     /// How long it has kept each [`Unit`].
     work: [u64; <Unit as strum::EnumCount>::COUNT],
@@ -88,6 +90,7 @@ impl Clock {
     pub fn new(size: WaveSize) -> Self {
         Clock {
             now: 0,
+            stalled: 0,
             slow_unit_free: 0,
             work: Default::default(),
             ready: vec![0; FIRST_VGPR as usize + 256],
@@ -124,7 +127,8 @@ impl Clock {
             self.work[unit as usize] += cost.issue * times;
         }
         self.work[Unit::Slow as usize] += cost.slow_unit * times;
-        self.now = start + cost.issue * times;
+        self.wait_until(start);
+        self.now += cost.issue * times;
         self.now + memory
     }
 
@@ -134,6 +138,7 @@ impl Clock {
     }
 
     pub fn wait_until(&mut self, time: u64) {
+        self.stalled += time.saturating_sub(self.now);
         self.now = self.now.max(time);
     }
 }

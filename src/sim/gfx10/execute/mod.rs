@@ -5,6 +5,7 @@
 
 mod access;
 mod clock;
+mod estimate;
 pub mod exports;
 mod float_mode;
 mod hazards;
@@ -18,11 +19,13 @@ use hashbrown::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::isa::{Body, Instruction};
+use super::isa::{Body, FIRST_VGPR, Instruction, Registers};
 use super::program::place;
 use super::{Chip, Memory, Program};
 use crate::sim::machine::Cycles;
+use crate::sim::probe;
 use crate::sim::watchdog::{Runaway, Watchdog};
+pub use estimate::Estimate;
 use exports::ExportRules;
 pub use image::Textures;
 pub use wave::{Wave, lanes};
@@ -100,6 +103,9 @@ impl<'a> Group<'a> {
     /// Runs each wave up to its next barrier in turn, until all have ended. A wave that has ended holds up no barrier.
     pub fn run(&mut self, waves: &mut [Wave]) -> Result<()> {
         self.has_several_waves = waves.len() > 1;
+        if probe::watches(|subject| subject.code == self.program.code) {
+            waves.iter_mut().for_each(|wave| wave.followed = probe::claim(wave.launched.into()));
+        }
         let mut running: Vec<_> = waves.iter_mut().collect();
         while !running.is_empty() {
             let mut waiting = Vec::new();
@@ -127,7 +133,11 @@ impl<'a> Group<'a> {
                 self.meter.steps_left.checked_sub(1).ok_or(Runaway::OverLimit).with_context(|| place(instruction))?;
             self.meter.executed[wave.next] |= wave.exec() != 0;
             wave.next += 1;
-            match self.step(wave, instruction).with_context(|| place(instruction))? {
+            let flow = match wave.followed {
+                Some(lane) => self.step_followed(wave, instruction, lane),
+                None => self.step(wave, instruction),
+            };
+            match flow.with_context(|| place(instruction))? {
                 Flow::Continue => {
                     let state = (&wave.sgprs, &wave.vgprs, wave.scc, &wave.scratch, &self.lds, &*self.memory);
                     watchdog.observe(1, wave.next, state).with_context(|| place(instruction))?;
@@ -139,6 +149,17 @@ impl<'a> Group<'a> {
                 }
             }
         }
+    }
+
+    #[cold]
+    fn step_followed(&mut self, wave: &mut Wave, instruction: &Instruction, lane: usize) -> Result<Flow> {
+        let values = |wave: &Wave| Vec::from_iter(wave.sgprs.into_iter().chain(wave.vgprs.iter().map(|row| row[lane])));
+        let (is_active, before, scalars) = (wave.exec() >> lane & 1 != 0, values(wave), wave.sgprs.len());
+        let flow = self.step(wave, instruction);
+        let number = |index: usize| index.checked_sub(scalars).map_or(index as u32, |vgpr| FIRST_VGPR + vgpr as u32);
+        let name = |index| Registers::new(number(index), 1).to_string();
+        wave.followed = probe::record(instruction.offset, is_active, &before, &values(wave), name).then_some(lane);
+        flow
     }
 
     /// The cycles since the chip started. That was so long ago that the low word is about to carry.

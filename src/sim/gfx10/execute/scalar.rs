@@ -9,7 +9,6 @@ use super::{Flow, Group, Wave};
 use crate::sim::gfx10::Chip;
 use crate::sim::gfx10::isa::scalar_ops::{self, Action, Condition, Message, Scc};
 use crate::sim::gfx10::isa::{EXEC, Instruction, M0, Part, Registers, Scalar, Type, VCC, field};
-use crate::sim::gfx10::program::branch_target;
 
 const HW_REG_MODE: u32 = 1;
 const HW_REG_FLAT_SCR_LO: u32 = 20;
@@ -73,10 +72,10 @@ impl Group<'_> {
             }
             Action::Call => {
                 wave.write_scalar(scalar.dst, return_address);
-                wave.next = self.program.index_at(branch_target(instruction, scalar.immediate))?;
+                wave.next = self.program.index_at(scalar.target_from(instruction))?;
             }
             Action::Branch(condition) if wave.holds(condition) => {
-                wave.next = self.program.index_at(branch_target(instruction, scalar.immediate))?;
+                wave.next = self.program.index_at(scalar.target_from(instruction))?;
             }
             Action::GetRegister => {
                 let (number, part) = hardware_register_field(immediate);

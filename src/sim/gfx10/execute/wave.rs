@@ -26,6 +26,8 @@ pub struct Wave {
     pub(super) size: WaveSize,
     /// The index of the next instruction.
     pub(super) next: usize,
+    /// The lane that a probe follows.
+    pub(super) followed: Option<usize>,
     /// By operand number, so with VCC, M0 and EXEC.
     pub sgprs: [u32; 128],
     pub vgprs: Vec<[u32; 64]>,
@@ -62,6 +64,7 @@ impl Wave {
             index,
             size,
             next: 0,
+            followed: None,
             sgprs: [setup.poison; 128],
             vgprs: vec![[setup.poison; 64]; (setup.vgprs + setup.shared_vgprs) as usize],
             private_vgprs: setup.vgprs,

@@ -43,7 +43,7 @@ impl AtomicOp {
 
 impl Space {
     /// The flag that waits for a result from here.
-    fn wait(self) -> Wait {
+    pub(crate) fn wait(self) -> Wait {
         if matches!(self, Space::Local | Space::Stage) { Wait::Ss } else { Wait::Sy }
     }
 }

@@ -7,6 +7,7 @@ use super::super::decode::{decode, words};
 use super::super::instruction::*;
 use super::super::methods::{compute, graphics};
 use super::Gpu;
+use crate::sim::probe::FailedAt;
 
 const MAX_REGISTERS: u32 = 128;
 /// Registers beyond the allocation read as zero. Programs may rely on it for the last that each form can name.
@@ -81,8 +82,9 @@ impl Program {
     }
 
     /// Names an instruction by its offset, as a listing of the unplaced code does.
-    pub fn describe(&self, address: u32, instruction: &Instruction) -> String {
-        format!("at {:#x}, `{instruction}`", address - self.base)
+    pub fn describe(&self, address: u32, instruction: &Instruction) -> FailedAt {
+        let offset = address - self.base;
+        FailedAt { offset, description: format!("at {offset:#x}, `{instruction}`") }
     }
 
     fn check(&self, gpu: &Gpu, address: u32, instruction: &Instruction) -> Result<()> {
@@ -101,13 +103,7 @@ impl Program {
             }
             // Mesa never gives them one.
             Op::Emit | Op::Restart => ensure!(instruction.predicate.test == Predicate::ALWAYS, "it takes no predicate"),
-            Op::Control(
-                Control::Branch(target)
-                | Control::PushBreak(target)
-                | Control::PushJoin(target)
-                | Control::Call { target, .. }
-                | Control::PushReturn { target, .. },
-            ) => _ = self.fetch(target)?,
+            Op::Control(control) => _ = control.target().map(|target| self.fetch(target)).transpose()?,
             _ => {}
         }
         // These keep their data in the destination field, where a register beyond the allocation cancels them.

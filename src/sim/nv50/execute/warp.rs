@@ -10,6 +10,8 @@ use super::graphics::Varyings;
 use super::program::Program;
 use super::stack::{EntryKind, Flow};
 use super::{Gpu, QUAD_LANES, Row, WARP_LANES, float, integer, lanes, whole_quads};
+use crate::api::Stage;
+use crate::sim::probe;
 use crate::sim::watchdog::{Runaway, Watchdog};
 
 const VSTRIDE: u8 = 3;
@@ -19,6 +21,9 @@ const TURN: u64 = 1009;
 
 /// Runs the warps until each has ended or waits at a barrier.
 pub fn take_turns(gpu: &mut Gpu, warps: &mut [Warp], shared: &mut Shared) -> Result<()> {
+    for warp in warps.iter_mut().filter(|warp| warp.steps == 0) {
+        warp.meet_probe();
+    }
     let mut watchdog = Watchdog::default();
     loop {
         warps.iter_mut().try_for_each(|warp| warp.run(gpu, shared, TURN))?;
@@ -69,6 +74,8 @@ pub struct Warp<'p> {
     /// The barrier that the warp waits at.
     pub barrier: Option<u8>,
     pub steps: u64,
+    /// The lane that a probe follows.
+    pub followed: Option<usize>,
 }
 
 impl<'p> Warp<'p> {
@@ -92,6 +99,19 @@ impl<'p> Warp<'p> {
             may_discard: false,
             barrier: None,
             steps: 0,
+            followed: None,
+        }
+    }
+
+    fn meet_probe(&mut self) {
+        let stage = match self.program.kind {
+            ProgramKind::Vertex => Stage::Vertex,
+            ProgramKind::Geometry => Stage::Geometry,
+            ProgramKind::Fragment => Stage::Fragment,
+            ProgramKind::Compute => Stage::Compute,
+        };
+        if probe::watches(|subject| subject.stage == stage) {
+            self.followed = probe::claim(self.visible.into());
         }
     }
 
@@ -113,9 +133,42 @@ impl<'p> Warp<'p> {
             self.steps += 1;
             let address = self.flow.address;
             let instruction = program.fetch(address)?;
-            self.issue(gpu, shared, instruction).with_context(|| program.describe(address, instruction))?;
+            let issued = match self.followed {
+                Some(lane) => self.issue_followed(gpu, shared, instruction, lane),
+                None => self.issue(gpu, shared, instruction),
+            };
+            issued.with_context(|| program.describe(address, instruction))?;
         }
         Ok(())
+    }
+
+    #[cold]
+    fn issue_followed(
+        &mut self,
+        gpu: &mut Gpu,
+        shared: &mut Shared,
+        instruction: &Instruction,
+        lane: usize,
+    ) -> Result<()> {
+        let poison = gpu.poison;
+        let values = |warp: &Warp| {
+            let small = [&warp.flags.map(|row| row[lane].into())[..], &warp.addresses.map(|row| row[lane].into())];
+            let outputs = warp.outputs.iter().map(|row| row[lane].unwrap_or(poison));
+            [small.concat(), warp.registers.iter().map(|row| row[lane]).collect(), outputs.collect()].concat()
+        };
+        let numbered = |prefix: &'static str, count| (0..count).map(move |number| format!("{prefix}{number}"));
+        let names: Vec<_> = numbered("$c", self.flags.len())
+            .chain(numbered("$a", self.addresses.len()))
+            .chain(numbered("$r", self.registers.len()))
+            .chain((0..self.outputs.len()).map(|word| format!("o[{:#x}]", 4 * word)))
+            .collect();
+        let (offset, before) = (self.flow.address - gpu.code_address, values(self));
+        let was_active = self.passing(instruction.predicate) >> lane & 1 != 0;
+        let issued = self.issue(gpu, shared, instruction);
+        let is_active = was_active || instruction.marker == Marker::Join && self.flow.active >> lane & 1 != 0;
+        self.followed =
+            probe::record(offset, is_active, &before, &values(self), |index| names[index].clone()).then_some(lane);
+        issued
     }
 
     fn issue(&mut self, gpu: &mut Gpu, shared: &mut Shared, instruction: &Instruction) -> Result<()> {
