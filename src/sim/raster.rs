@@ -110,14 +110,19 @@ fn assemble(topology: u32, first: usize, count: usize) -> Result<Vec<Vec<usize>>
     Ok((0..primitives).map(|number| vertices(number).into_iter().map(|at| first + at).collect()).collect())
 }
 
+/// The vertices of a primitive that are its own.
+pub fn without_adjacency(primitive: Vec<usize>) -> Vec<usize> {
+    match primitive[..] {
+        [_, first, second, _] => vec![first, second],
+        [first, _, second, _, third, _] => vec![first, second, third],
+        _ => primitive,
+    }
+}
+
 /// What is rasterised of a primitive.
 fn corners(primitive: Vec<usize>) -> [usize; 3] {
-    let places = match primitive.len() {
-        4 => [1, 2, 2],
-        6 => [0, 2, 4],
-        size => [0, 1, 2].map(|corner| corner.min(size - 1)),
-    };
-    places.map(|place| primitive[place])
+    let own = without_adjacency(primitive);
+    [0, 1, 2].map(|corner| own[corner.min(own.len() - 1)])
 }
 
 /// x and y in pixels, depth and 1/w of each corner.

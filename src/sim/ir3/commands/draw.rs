@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::feedback::{BUFFERS, Capture};
 use super::formats::{self, reordered};
 use super::pipeline::{Assembly, Pipeline, Program, Subdraws};
 use super::{Debt, PC_TESSFACTOR_ADDR, Processor, SHADER_BLOCK, address_of};
@@ -24,12 +25,11 @@ const PATCHES: u32 = 0x1f;
 const MAX_DRAW_CONSTANTS: usize = 512;
 
 /// The units that the simulator has no model of must be off.
-const UNUSED: [(&str, u32, u32); 6] = [
+const UNUSED: [(&str, u32, u32); 5] = [
     ("HLSQ_CONTROL_1_REG", 0xb982, 7),
     ("PC_MULTIVIEW_CNTL", 0x9b07, 0),
     ("VFD_MULTIVIEW_CNTL", 0xa008, 0),
     ("VFD_MODE_CNTL", 0xa007, 0),
-    ("VPC_SO_DISABLE", 0x9306, 1),
     ("VPC_POINT_COORD_INVERT", 0x9236, 0),
 ];
 
@@ -141,6 +141,7 @@ impl Processor<'_> {
             preloaded: &self.preloaded,
             machine: self.machine,
             trace: &mut self.trace,
+            capture: Capture::new(registers, &self.feedback_program)?,
             instance: 0,
         };
         let vertex_fields = fields::vertex(6);
@@ -154,7 +155,11 @@ impl Processor<'_> {
             pipeline.instance = instance;
             pipeline.run(assembly, inputs, restarts.clone())?;
         }
+        let unflushed = pipeline.capture.finish(&mut self.registers);
         use Debt::*;
+        (0..BUFFERS)
+            .filter(|buffer| unflushed >> buffer & 1 == 1)
+            .for_each(|buffer| self.owe(&[FeedbackFlush(buffer)]));
         self.owe(&[WriteBack, ColorFlush, DepthFlush, WaitAfterLaunch, WaitForEngine]);
         Ok(())
     }

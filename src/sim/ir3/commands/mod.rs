@@ -5,7 +5,9 @@ mod bound;
 mod descriptors;
 mod dispatch;
 mod draw;
+mod feedback;
 mod formats;
+mod moves;
 mod pipeline;
 mod stage;
 mod varyings;
@@ -22,6 +24,7 @@ use crate::sim::machine::{Machine, Submission, Trace};
 const CP_NOP: u32 = 0x10;
 const CP_WAIT_MEM_WRITES: u32 = 0x12;
 const CP_WAIT_FOR_ME: u32 = 0x13;
+const CP_REG_RMW: u32 = 0x21;
 const CP_WAIT_FOR_IDLE: u32 = 0x26;
 const CP_DRAW_INDIRECT_MULTI: u32 = 0x2a;
 const CP_LOAD_STATE4: u32 = 0x30;
@@ -32,15 +35,20 @@ const CP_SET_SUBDRAW_SIZE: u32 = 0x35;
 const CP_LOAD_STATE6: u32 = 0x36;
 const CP_DRAW_INDX_OFFSET: u32 = 0x38;
 const CP_INVALIDATE_STATE: u32 = 0x3b;
+const CP_REG_TO_MEM: u32 = 0x3e;
 const CP_EXEC_CS_INDIRECT: u32 = 0x41;
+const CP_MEM_TO_REG: u32 = 0x42;
 const CP_SET_DRAW_STATE: u32 = 0x43;
 const CP_EVENT_WRITE: u32 = 0x46;
+const CP_CONTEXT_REG_BUNCH: u32 = 0x5c;
 const CP_SET_MARKER: u32 = 0x65;
 const CP_SET_RENDER_MODE: u32 = 0x6c;
 const CP_MEM_TO_MEM: u32 = 0x73;
 
 const CACHE_FLUSH_TS: u32 = 4;
 const CACHE_FLUSH: u32 = 6;
+const FLUSH_SO_0: u32 = 17;
+const FLUSH_SO_3: u32 = 20;
 const PC_CCU_FLUSH_DEPTH_TS: u32 = 28;
 const PC_CCU_FLUSH_COLOR_TS: u32 = 29;
 const CACHE_INVALIDATE: u32 = 49;
@@ -64,6 +72,11 @@ enum Debt {
     WaitAfterLaunch,
     WaitAfterCopy,
     WaitAfterFactorAddress,
+    /// These two have the address that was written.
+    WaitAfterFeedbackFlush(u64),
+    WaitAfterCounter(u64),
+    /// With the buffer's number.
+    FeedbackFlush(u32),
     WaitForEngine,
     WriteBack,
     ColorFlush,
@@ -81,6 +94,9 @@ impl Debt {
             Debt::WaitAfterLaunch => "nothing waits for the launch before",
             Debt::WaitAfterCopy => "nothing waits for CP_MEM_TO_MEM",
             Debt::WaitAfterFactorAddress => "nothing waits for PC_TESSFACTOR_ADDR, whose write races with the draw",
+            Debt::WaitAfterFeedbackFlush(_) => "nothing waits for FLUSH_SO",
+            Debt::WaitAfterCounter(_) => "nothing waits for CP_REG_TO_MEM",
+            Debt::FeedbackFlush(_) => "a buffer of transform feedback is not flushed",
             Debt::WaitForEngine => "there is no CP_WAIT_FOR_ME before the record is read",
             Debt::WriteBack => "what the shaders stored is still in the UCHE",
             Debt::ColorFlush => "the colour cache is not flushed",
@@ -106,6 +122,7 @@ struct Processor<'m> {
     marker: Option<u32>,
     /// In vertices.
     subdraw_size: Option<u32>,
+    feedback_program: feedback::ProgramRam,
     trace: Trace,
 }
 
@@ -121,17 +138,22 @@ pub fn execute(chip: Chip, submission: Submission, machine: &mut Machine) -> Res
         debts: vec![Debt::DrawStateGroups, Debt::Invalidation, Debt::WaitForEngine],
         marker: None,
         subdraw_size: None,
+        feedback_program: feedback::ProgramRam::default(),
         trace: Trace::default(),
     };
-    for Packet { at, first_register, opcode, body } in packets(chip, submission.commands)? {
-        match first_register {
-            Some(first) => (first..).zip(body).for_each(|(offset, &value)| processor.write(offset, value)),
+    for packet @ Packet { at, opcode, body, .. } in packets(chip, submission.commands)? {
+        match packet.writes() {
+            Some(writes) => writes.into_iter().for_each(|(offset, value)| processor.write(offset, value)),
             None => processor.command(opcode, body).with_context(|| format!("packet {opcode:#x} at word {at}"))?,
         }
     }
     use Debt::*;
     let unfinished = [ColorFlush, DepthFlush, WriteBack, WaitAfterCacheEvent, WaitAfterLaunch];
     processor.require_paid(&unfinished).context("the end of the stream")?;
+    let flushes: Vec<_> = (0..feedback::BUFFERS).map(FeedbackFlush).collect();
+    processor.require_paid(&flushes).context("the end of the stream")?;
+    let captures = feedback::is_on(&processor.registers).unwrap_or(false);
+    ensure!(!captures, "the stream leaves transform feedback on, for whatever is drawn next");
     Ok(processor.trace)
 }
 
@@ -141,17 +163,30 @@ fn address_of(low: u32, high: u32) -> u64 {
 
 /// The registers that a stream's own words set, in order.
 pub fn register_writes(chip: Chip, commands: &[u32]) -> Result<Vec<RegisterWrite>> {
-    let write = |(offset, &value)| RegisterWrite { space: RegisterSpace::Adreno, offset, mask: u32::MAX, value };
-    let runs = packets(chip, commands)?.into_iter().filter_map(|it| Some((it.first_register?..).zip(it.body)));
-    Ok(runs.flatten().map(write).collect())
+    let write = |(offset, value)| RegisterWrite { space: RegisterSpace::Adreno, offset, mask: u32::MAX, value };
+    Ok(packets(chip, commands)?.iter().filter_map(Packet::writes).flatten().map(write).collect())
 }
 
-/// It sets registers, or else has an opcode.
+/// It sets a run of registers, or else has an opcode.
+#[derive(Clone, Copy)]
 struct Packet<'a> {
     at: usize,
     first_register: Option<u32>,
     opcode: u32,
     body: &'a [u32],
+}
+
+impl Packet<'_> {
+    /// Each register and its value, if the packet does nothing else.
+    fn writes(&self) -> Option<Vec<(u32, u32)>> {
+        match (self.first_register, self.opcode, self.body.as_chunks()) {
+            (Some(first), ..) => Some((first..).zip(self.body.iter().copied()).collect()),
+            (None, CP_CONTEXT_REG_BUNCH, (pairs, [])) => {
+                Some(pairs.iter().map(|&[offset, value]| (offset, value)).collect())
+            }
+            _ => None,
+        }
+    }
 }
 
 fn packets(chip: Chip, commands: &[u32]) -> Result<Vec<Packet<'_>>> {
@@ -203,6 +238,8 @@ impl Processor<'_> {
             // The addresses of the sets, of compute and of draws.
             (6, 0xa9e8..0xa9f2 | 0xab10..0xab1a) => self.owe(&[Debt::SetInvalidation]),
             (6, PC_TESSFACTOR_ADDR) => self.owe(&[Debt::WaitAfterFactorAddress]),
+            (6, feedback::VPC_SO_CNTL) => self.feedback_program.control(value),
+            (6, feedback::VPC_SO_PROG) => self.feedback_program.append(value),
             (6, SP_FS_INSTRLEN) => self.owe(&[Debt::Label]),
             (6, HLSQ_INVALIDATE_CMD) => {
                 for place in (0..STAGES.len() as u32).filter(|place| value >> place & 1 != 0) {
@@ -226,10 +263,23 @@ impl Processor<'_> {
         match (opcode, self.chip.generation(), body) {
             (CP_NOP, ..) | (CP_INVALIDATE_STATE, 4, [_]) | (CP_SET_RENDER_MODE, 5, [_, _, _, _, _]) => {}
             (CP_WAIT_FOR_IDLE, ..) => {
-                self.pay(&[Debt::WaitAfterCacheEvent, Debt::WaitAfterLaunch, Debt::WaitAfterFactorAddress])
+                use Debt::*;
+                self.pay(&[WaitAfterCacheEvent, WaitAfterLaunch, WaitAfterFactorAddress]);
+                self.debts.retain(|debt| !matches!(debt, WaitAfterFeedbackFlush(_)));
             }
             (CP_WAIT_FOR_ME, ..) => self.pay(&[Debt::WaitForEngine]),
-            (CP_WAIT_MEM_WRITES, ..) => self.pay(&[Debt::WaitAfterCopy]),
+            (CP_WAIT_MEM_WRITES, ..) => {
+                self.debts.retain(|debt| !matches!(debt, Debt::WaitAfterCopy | Debt::WaitAfterCounter(_)))
+            }
+            (CP_MEM_TO_REG, 6, &[control, low, high]) => self.memory_to_register(control, address_of(low, high))?,
+            (CP_REG_TO_MEM, 6, &[control, low, high]) => self.register_to_memory(control, address_of(low, high))?,
+            (CP_REG_RMW, 6, &[control, mask, operand]) => self.modify_register(control, mask, operand)?,
+            (CP_EVENT_WRITE, 6, &[event @ FLUSH_SO_0..=FLUSH_SO_3]) => {
+                let (address, offset) = feedback::flushed(&self.registers, event - FLUSH_SO_0)?;
+                self.write_anywhere(address, offset)?;
+                self.pay(&[Debt::FeedbackFlush(event - FLUSH_SO_0)]);
+                self.owe(&[Debt::WaitAfterFeedbackFlush(address)]);
+            }
             (CP_SET_MARKER, 6, &[mode]) => self.marker = Some(mode & 0xf),
             (CP_SET_SUBDRAW_SIZE, 6, &[vertices]) => self.subdraw_size = Some(vertices),
             (CP_SET_DRAW_STATE, _, &[0x4_0000, ..]) => self.pay(&[Debt::DrawStateGroups]),
@@ -288,8 +338,13 @@ impl Processor<'_> {
 
     /// The command processor's own write, which must go to the workspace.
     fn write_word(&mut self, address: u64, word: u32) -> Result<()> {
+        self.machine.memory.require_lent("the command processor's word", address, 4)?;
+        self.write_anywhere(address, word)
+    }
+
+    fn write_anywhere(&mut self, address: u64, word: u32) -> Result<()> {
+        ensure!(address.is_multiple_of(4), "{address:#x} is not aligned to a word");
         let Machine { memory, poison, .. } = self.machine;
-        memory.require_lent("the command processor's word", address, 4)?;
         memory.touch(address, *poison)?;
         memory.store(address, &word.to_le_bytes())
     }

@@ -1,18 +1,19 @@
 //! The stages of a draw, an instance at a time: vertices are fetched and shaded, pass through the tessellation and
-//! geometry stages that are on, and fill the varying storage. Then the rasteriser's quads are shaded. No vertex is reused.
+//! geometry stages that are on, and fill the varying storage, from which they may be captured. Then the rasteriser's quads are shaded. No vertex is reused.
 
 use std::ops::Range;
 
 use anyhow::{Context, Result};
 
 use super::bound::Bound;
+use super::feedback::{Capture, STREAMS};
 use super::varyings::{Locations, for_rasteriser, varyings};
 use super::{Loaded, Preloaded};
 use crate::api::{Stage, topology};
 use crate::sim::ir3::isa::{Instruction, Reg};
 use crate::sim::ir3::state::fields::{self, bits};
 use crate::sim::ir3::state::{Registers, State};
-use crate::sim::ir3::{Factors, Inputs, Patches, Primitive, Shader};
+use crate::sim::ir3::{Emission, Factors, Inputs, Patches, Primitive, Shader};
 use crate::sim::machine::{Emitted, Machine, Trace, Vertex};
 use crate::sim::raster;
 use crate::sim::tessellator::Domain;
@@ -57,6 +58,10 @@ impl<T> Vertices<T> {
     fn new(topology: u32) -> Self {
         Self { topology, all: Vec::new(), restarts: Vec::new(), patches: Vec::new() }
     }
+
+    fn primitives(&self) -> Result<Vec<Vec<usize>>> {
+        raster::primitives(self.topology, self.all.len(), &self.restarts)
+    }
 }
 
 /// The patch that a point lies in.
@@ -85,6 +90,7 @@ pub struct Pipeline<'a> {
     pub preloaded: &'a Preloaded,
     pub machine: &'a mut Machine,
     pub trace: &'a mut Trace,
+    pub capture: Capture,
     pub instance: u32,
 }
 
@@ -134,13 +140,18 @@ impl<'a> Pipeline<'a> {
             }
             Ok(())
         })?;
-        Ok(Vertices { topology: inputs.topology, all, restarts: inputs.restarts, patches: inputs.patches })
+        let shaded = Vertices { topology: inputs.topology, all, restarts: inputs.restarts, patches: inputs.patches };
+        self.capture(0, &shaded).map(|()| shaded)
+    }
+
+    fn capture(&mut self, stream: usize, vertices: &Vertices<Locations>) -> Result<()> {
+        self.capture.write(stream, vertices.primitives()?, &vertices.all, &mut self.machine.memory)
     }
 
     fn emit(&mut self, [first, second]: [&Program; 2], inputs: Vertices<Inputs>) -> Result<Vertices<Locations>> {
         let gets_id = first.state.stage == Stage::Vertex || first.state.reads_primitive_id()?;
         let (mut primitives, mut counted_ids) = (Vec::new(), Vec::new());
-        for (number, places) in (0..).zip(raster::primitives(inputs.topology, inputs.all.len(), &inputs.restarts)?) {
+        for (number, places) in (0..).zip(inputs.primitives()?) {
             let own = self.machine.tessellator.first_patch.wrapping_add(number);
             let ids = inputs.patches.get(places[0]).copied().unwrap_or(PatchIds { counted: own, told: own });
             primitives.push(Primitive {
@@ -149,21 +160,26 @@ impl<'a> Pipeline<'a> {
             });
             counted_ids.push(ids.counted);
         }
-        let mut shaded = Vertices::new(second.state.emitted_topology()?);
-        let Some(example) = primitives.first() else { return Ok(shaded) };
+        let topology = second.state.emitted_topology()?;
+        let Some(example) = primitives.first() else { return Ok(Vertices::new(topology)) };
         let (geometry, links) =
             (second.state.geometry(example.vertices.len() as u32, first.state.stage)?, self.links.clone());
         let waves = self.within(first, |bound| geometry.shade_inputs(&first.shader, &primitives, bound))?;
         let emitted =
             self.within(second, |bound| geometry.emit(&second.shader, waves, bound, |it| it.varying_storage(&links)))?;
-        for (emission, storage) in emitted.into_iter().filter(|(emission, _)| emission.stream == 0) {
-            let (primitive_id, starts_strip) = (counted_ids[emission.primitive], emission.starts_strip);
-            let vertex = self.vertex(&storage)?;
-            self.trace.emitted.push(Emitted { instance: self.instance, primitive_id, starts_strip, vertex });
-            shaded.restarts.extend(starts_strip.then_some(shaded.all.len()));
-            shaded.all.push(storage);
+        let mut streams: [_; STREAMS] = std::array::from_fn(|_| Vertices::new(topology));
+        for (Emission { primitive, stream, starts_strip }, storage) in emitted {
+            if stream == 0 {
+                let (instance, primitive_id, vertex) = (self.instance, counted_ids[primitive], self.vertex(&storage)?);
+                self.trace.emitted.push(Emitted { instance, primitive_id, starts_strip, vertex });
+            }
+            let own = &mut streams[stream as usize];
+            own.restarts.extend(starts_strip.then_some(own.all.len()));
+            own.all.push(storage);
         }
-        Ok(shaded)
+        streams.iter().enumerate().try_for_each(|(stream, vertices)| self.capture(stream, vertices))?;
+        let [rasterised, ..] = streams;
+        Ok(rasterised)
     }
 
     /// Patches take the last places in the buffers, so that a short buffer shows.
