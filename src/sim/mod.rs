@@ -15,6 +15,7 @@ pub mod ir3;
 pub mod listing;
 pub mod machine;
 pub mod memory;
+pub mod names;
 #[cfg(feature = "nv50")]
 pub mod nv50;
 pub mod probe;

@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use kshade::internals::sim::check::Engine;
+
 use crate::desk::Desk;
 
 const FAMILIES: &[&str] = &[
@@ -229,4 +231,28 @@ fn the_command_says_what_a_driver_must_grant() {
         (desk.call(0, "compile array.tgsi").0, "".into())
     );
     assert_eq!(desk.call(0, "compile rings.tgsi").1, "");
+}
+
+#[test]
+fn json_names_each_register_and_its_fields() {
+    let desk = Desk::new("register-names");
+    let writes = |arguments: String| {
+        let json: serde_json::Value = serde_json::from_str(&desk.call(0, &format!("pipeline {arguments}")).0).unwrap();
+        json["register_writes"].as_array().unwrap().clone()
+    };
+    // The workgroup has 64 threads.
+    let widths =
+        [("COMPUTE_NUM_THREAD_X", "NUM_THREAD_FULL", 64), ("HLSQ_CS_NDRANGE_0", "LOCALSIZEX", 63), ("BLOCKDIM_XY", "X", 64)];
+    for (target, (register, field, value)) in FAMILIES.iter().zip(widths) {
+        let all = writes(format!("histogram.comp.spv --target {target}"));
+        assert_eq!(all.iter().find(|write| write["name"] == register).unwrap()["fields"][field], value);
+    }
+    for engine in Engine::all() {
+        let Engine::Chip(target) = engine else { continue };
+        let dispatch = (target != kshade::Target::A330).then_some("scale.tgsi");
+        for files in ["sprite.vert.spv sprite.frag.spv"].into_iter().chain(dispatch) {
+            let unnamed = writes(format!("{files} --target {target}")).into_iter().find(|write| write["name"].is_null());
+            assert_eq!(unnamed, None, "src/sim/names lacks a register of {target}");
+        }
+    }
 }

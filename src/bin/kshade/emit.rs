@@ -1,8 +1,10 @@
 //! A result as JSON.
 
 use anyhow::Result;
-use kshade::api::MappedCode;
+use kshade::Target;
+use kshade::api::{MappedCode, RegisterWrite};
 use kshade::host::Binary;
+use kshade::internals::sim::names;
 use serde_json::{Value, json};
 
 use crate::request::stage_name;
@@ -10,6 +12,18 @@ use crate::stats;
 
 pub fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// Each with the register's name, and the values of the fields that it sets.
+pub fn register_writes(target: Target, writes: &[RegisterWrite]) -> Value {
+    let named = |write: &RegisterWrite| {
+        let mut entry = json!(write);
+        if let Some((name, fields)) = names::decode(target, write) {
+            (entry["name"], entry["fields"]) = (name.into(), fields.into_iter().collect());
+        }
+        entry
+    };
+    writes.iter().map(named).collect()
 }
 
 /// The summary, the statistics and the columns of `stats` are top-level keys, beside the tables. The time is left out, so
@@ -25,7 +39,7 @@ pub fn json(name: &str, binary: &Binary) -> Result<Value> {
         "upload": words(binary.upload()),
         "relocations": words(relocations),
         "source_map": MappedCode::all_of(summary, &binary.output).map(mapped).collect::<Value>(),
-        "register_writes": *result.registers,
+        "register_writes": register_writes(summary.target, &result.registers),
         "supplies": *result.supplies,
         "resources": *result.resources,
         "inputs": *result.inputs,

@@ -75,7 +75,8 @@ impl Pipeline {
                     Err(error) if error.downcast_ref().is_some_and(|it: &Error| it.code == ErrorCode::Unsupported) => {}
                     Err(error) => return Err(error),
                 }
-                format!("{:#}\n", json!({"stages": stages, "register_writes": merged(writes)}))
+                let writes = emit::register_writes(self.target, &merged(writes));
+                format!("{:#}\n", json!({"stages": stages, "register_writes": writes}))
             }
             Emit::Stream => stand_ins()?.record()?.commands.iter().map(|word| format!("{word:08x}\n")).collect(),
             Emit::C => {
