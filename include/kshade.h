@@ -2886,6 +2886,28 @@ typedef struct kshade_reflect_result {
   struct kshade_reflection reflection;
 } kshade_reflect_result;
 
+/**
+ * Where an instruction came from. All zero for what the compiler added of its own accord.
+ */
+typedef struct kshade_origin {
+  struct kshade_position position;
+  /**
+   * One if that is in the request's previous stage, and zero if it is in its source.
+   */
+  uint32_t in_previous;
+} kshade_origin;
+
+/**
+ * An entry of a source map. It holds up to the next entry, or to the end of the code.
+ */
+typedef struct kshade_mapped_code {
+  /**
+   * In bytes from the start of the upload. The entries ascend by it.
+   */
+  uint32_t code_offset;
+  struct kshade_origin origin;
+} kshade_mapped_code;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus

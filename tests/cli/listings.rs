@@ -241,8 +241,11 @@ fn json_names_each_register_and_its_fields() {
         json["register_writes"].as_array().unwrap().clone()
     };
     // The workgroup has 64 threads.
-    let widths =
-        [("COMPUTE_NUM_THREAD_X", "NUM_THREAD_FULL", 64), ("HLSQ_CS_NDRANGE_0", "LOCALSIZEX", 63), ("BLOCKDIM_XY", "X", 64)];
+    let widths = [
+        ("COMPUTE_NUM_THREAD_X", "NUM_THREAD_FULL", 64),
+        ("HLSQ_CS_NDRANGE_0", "LOCALSIZEX", 63),
+        ("BLOCKDIM_XY", "X", 64),
+    ];
     for (target, (register, field, value)) in FAMILIES.iter().zip(widths) {
         let all = writes(format!("histogram.comp.spv --target {target}"));
         assert_eq!(all.iter().find(|write| write["name"] == register).unwrap()["fields"][field], value);
@@ -251,7 +254,8 @@ fn json_names_each_register_and_its_fields() {
         let Engine::Chip(target) = engine else { continue };
         let dispatch = (target != kshade::Target::A330).then_some("scale.tgsi");
         for files in ["sprite.vert.spv sprite.frag.spv"].into_iter().chain(dispatch) {
-            let unnamed = writes(format!("{files} --target {target}")).into_iter().find(|write| write["name"].is_null());
+            let unnamed =
+                writes(format!("{files} --target {target}")).into_iter().find(|write| write["name"].is_null());
             assert_eq!(unnamed, None, "src/sim/names lacks a register of {target}");
         }
     }

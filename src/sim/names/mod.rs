@@ -43,7 +43,10 @@ pub fn decode(target: Target, write: &RegisterWrite) -> Option<(String, Vec<(&'s
     });
     let Register { name, fields } = registers.get(&write.offset)?;
     let set = fields.iter().filter(|(_, mask)| mask & write.mask != 0);
-    Some((name.clone(), set.map(|&(field, mask)| (field, (write.value & write.mask & mask) >> mask.trailing_zeros())).collect()))
+    Some((
+        name.clone(),
+        set.map(|&(field, mask)| (field, (write.value & write.mask & mask) >> mask.trailing_zeros())).collect(),
+    ))
 }
 
 /// The registers of one line, by their offsets.
