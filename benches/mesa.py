@@ -59,10 +59,10 @@ PEERS = {
         },
         vertex_extras=2,
     ),
-    # Turnip runs under emulation, so it has no time. kshade has no preamble.
+    # Turnip runs under emulation, so it has no time. Neither side counts its preamble.
     "turnip": Peer(
         "a630",
-        ["--debug=nopreamble"],
+        [],
         {
             "instructions": {"instructions": 1, "preamble": -1},
             "code_bytes": {"code_bytes": 1},

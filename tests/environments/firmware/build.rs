@@ -3,11 +3,11 @@
 use std::env::var;
 
 fn main() {
-    let [library, board] = ["KSHADE", "BOARD"].map(|name| {
+    let [library, board, package] = ["KSHADE", "BOARD", "CARGO_MANIFEST_DIR"].map(|name| {
         println!("cargo::rerun-if-env-changed={name}");
         var(name).expect("scripts/test-firmware builds this package")
     });
-    for folder in [format!("{library}/lib"), format!("{}/memory/{board}", env!("CARGO_MANIFEST_DIR"))] {
+    for folder in [format!("{library}/lib"), format!("{package}/memory/{board}")] {
         println!("cargo::rustc-link-search={folder}\ncargo::rerun-if-changed={folder}");
     }
     // Cortex-M's script includes the map by itself.
