@@ -968,13 +968,17 @@ enum {
    */
   KSHADE_SUPPLY_KIND_COPY_ADDRESS = 26,
   /**
-   * The descriptor of the ring of emitted vertices, as the geometry shader writes it.
+   * The descriptor of the ring of emitted vertices, as the geometry shader writes stream `index` to it.
    */
   KSHADE_SUPPLY_KIND_EMITTING_RING = 27,
   /**
    * The same ring as a plain buffer, for the code that copies from it.
    */
   KSHADE_SUPPLY_KIND_COPIED_RING = 28,
+  /**
+   * The descriptor of feedback buffer `index`, as a plain buffer. An empty one if the draw captures nothing.
+   */
+  KSHADE_SUPPLY_KIND_FEEDBACK_BUFFER = 29,
 };
 
 typedef uint32_t kshade_supply_place;

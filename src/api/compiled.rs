@@ -274,10 +274,12 @@ pub enum SupplyKind {
     ConstantsAddress = 25,
     /// The address of the upload plus [`Summary::copy_offset`], in the form of [`SupplyKind::CodeAddress`].
     CopyAddress = 26,
-    /// The descriptor of the ring of emitted vertices, as the geometry shader writes it.
+    /// The descriptor of the ring of emitted vertices, as the geometry shader writes stream `index` to it.
     EmittingRing = 27,
     /// The same ring as a plain buffer, for the code that copies from it.
     CopiedRing = 28,
+    /// The descriptor of feedback buffer `index`, as a plain buffer. An empty one if the draw captures nothing.
+    FeedbackBuffer = 29,
 }
 
 impl SupplyKind {

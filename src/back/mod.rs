@@ -105,6 +105,10 @@ pub fn hardware(cx: &Context, target: Target) -> Result<Hardware> {
 /// What a target does to the IR before the passes.
 #[cfg_attr(not(all(feature = "ir3", feature = "nv50")), allow(unused_variables))]
 pub fn lower(shader: &mut Shader, request: &Request, observer: &mut impl Observer) -> Result {
+    #[cfg(feature = "gfx10")]
+    if Family::of(request.target) == Family::Gfx10 {
+        return gfx10::lower(shader, observer);
+    }
     #[cfg(feature = "ir3")]
     if Family::of(request.target) == Family::Ir3 {
         ir3::limit_arrays(shader, request);

@@ -2,7 +2,7 @@
 
 use super::{Builder, Extras, Inst, IoAddress, Op, Preloaded, Tessellator, Type, Value, Variable, VariableId};
 use crate::api::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS, MAX_VERTEX_STREAMS, Summary, topology};
-use crate::arena::{Context, Result};
+use crate::arena::{Context, Fixed, Result};
 
 /// A triangle with its three neighbours.
 const MAX_PRIMITIVE_VERTICES: usize = 6;
@@ -23,6 +23,8 @@ pub struct Geometry {
     pub counter: VariableId,
     /// Once it is lowered: the bytes from one input vertex to the next in shared memory.
     pub input_stride: u16,
+    /// Likewise, for each stream: the words that a vertex takes in the ring.
+    pub ring_words: Fixed<u8, { MAX_VERTEX_STREAMS as usize }>,
 }
 
 impl Geometry {
@@ -61,6 +63,7 @@ impl Geometry {
 /// A component of the vertices that a lowered geometry shader emits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct EmittedWord {
+    pub stream: u32,
     pub address: IoAddress,
     /// Its bits, if all vertices have the same. The others take the words of a vertex in the ring, in order.
     pub constant: Option<u32>,

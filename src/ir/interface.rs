@@ -140,7 +140,7 @@ pub struct Interface<'a> {
     pub depth_layout: DepthLayout,
     pub tessellation: Tessellation,
     pub geometry: Geometry,
-    /// Of a lowered geometry shader, in the order of their addresses.
+    /// Of a lowered geometry shader, by stream and then by address.
     pub emitted: Vec<'a, EmittedWord>,
     pub captured: Captured<'a>,
 }

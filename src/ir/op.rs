@@ -409,7 +409,10 @@ ops! {
         /// The stream's next vertex starts a strip.
         EndPrimitive() [Index] EFFECT;
         /// What lowering makes of an `Output`: the word at byte `offset + address` of the invocation's part of a ring.
-        StoreEmitted(address, value) [Offset] EFFECT;
+        /// The stream is a constant.
+        StoreEmitted(address, value, stream) [Offset] EFFECT;
+        /// On a chip whose shaders capture by themselves: an address, and up to four words for a feedback buffer.
+        StoreCaptured() [Index] EFFECT LIST;
         /// Lowering ends each invocation with this.
         EndEmitting() EFFECT;
     }

@@ -258,6 +258,8 @@ impl Walk<'_, '_, '_> {
                 ensure!(cluster.is_power_of_two(), "its cluster is no power of two");
             }
             Op::Output if self.interface.stage == Stage::Geometry => {}
+            Op::StoreCaptured => self.stage(&[Stage::Vertex, Stage::TessEvaluation])?,
+            #[allow(unreachable_patterns, reason = "it is one of them")]
             geometry_ops!() => self.stage(&[Stage::Geometry])?,
             Op::Output | Op::NewArray => ensure!(self.open.is_empty(), "it stands inside control flow"),
             Op::Interpolate | Op::Demote | Op::IsHelper => self.stage(&[Stage::Fragment])?,

@@ -36,7 +36,9 @@ mod zero_shared;
 
 // For the lowerings that a back end does on the IR.
 #[cfg(feature = "nv50")]
-pub(crate) use rebuild::{Rebuild, rebuild};
+pub(crate) use rebuild::Rebuild;
+#[cfg(any(feature = "gfx10", feature = "nv50"))]
+pub(crate) use rebuild::rebuild;
 pub use shader::{Analysis, Shader, Uniformity};
 pub use uses::count as count_uses;
 #[cfg(feature = "launch")]

@@ -3,6 +3,8 @@
 
 #[path = "../spirv/assembler.rs"]
 mod assembler;
+#[path = "../common/chain.rs"]
+mod chain;
 #[path = "../common/mod.rs"]
 mod common;
 #[allow(dead_code, reason = "only its frame of a module is used")]
@@ -10,6 +12,7 @@ mod common;
 mod shaders;
 
 mod capturing;
+mod draws;
 mod refusals;
 
 use kshade::api::{Capture, Feedback};

@@ -250,7 +250,7 @@ impl<'j> Job<'j> {
             }
             PatchVertices => summary_of(Stage::TessControl).map_or(0, |it| it.output_vertices),
             CodeAddress | TableAddress | ScratchAddress | Descriptor | UniformRange | BufferAddress | ImageLayout
-            | GroupLayer | CopyAddress | EmittingRing | CopiedRing => {
+            | GroupLayer | CopyAddress | EmittingRing | CopiedRing | FeedbackBuffer => {
                 return Err(self.cx.bad_request("a result has a supply that its chip has no use for"));
             }
         })

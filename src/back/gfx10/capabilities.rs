@@ -84,7 +84,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         tessellator: Some(&TESSELLATOR),
         merged_geometry: cfg!(feature = "geometry").then_some(&MERGED_GEOMETRY),
         truncates_products: false,
-        extras: Extras::all() - Extras::FEEDBACK - Extras::VERTEX_STREAMS,
+        extras: Extras::all(),
         float_modes: FloatModes::all(),
     })
 }

@@ -27,12 +27,18 @@ pub mod vgpr {
     pub const FIRST_EARLIER: u32 = 5;
 }
 
-/// The operands of `s_sendmsg`, for stream 0.
+/// The operands of `s_sendmsg`. The first two take a stream.
 pub mod message {
+    pub const STREAM_SHIFT: u32 = 8;
     pub const CUT: u32 = 0x12;
     pub const EMIT: u32 = 0x22;
     pub const DONE: u32 = 0x03;
 }
+
+/// In an invocation's words: where streams 1 to 3 start in the ring, and where the last ends. A wave's part of the ring
+/// has all its lanes' stream 0, then their stream 1, and so on.
+pub const STREAM_ENDS: [u32; 4] = [0x28a60, 0x28a64, 0x28a68, VGT_GSVS_RING_ITEMSIZE];
+const VGT_GSVS_RING_ITEMSIZE: u32 = 0x28ab0;
 
 /// The ring interleaves the words of so many lanes.
 pub const INTERLEAVED_LANES: u32 = 16;

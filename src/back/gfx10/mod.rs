@@ -16,6 +16,7 @@ pub(super) mod commands;
 #[cfg(feature = "launch")]
 pub(super) mod descriptors;
 mod encode;
+mod feedback;
 mod geometry;
 mod hardware;
 mod hazards;
@@ -57,6 +58,14 @@ struct Job<'a> {
     frame: Frame,
     words: Vec<'a, u32>,
     placement: Placement<'a>,
+    /// The footprint of a geometry shader's copy shader.
+    copy_vgprs: u32,
+}
+
+#[inline]
+pub(super) fn lower(shader: &mut Shader, observer: &mut impl Observer) -> Result {
+    let captures = shader.interface.captured.is_on() && !shader.interface.stage.is_geometry();
+    if captures { feedback::store_vertex(shader, observer) } else { Ok(()) }
 }
 
 #[inline(never)]
@@ -81,6 +90,7 @@ pub fn generate<'a>(
         frame: Frame::default(),
         words: Vec::new(cx),
         placement: Placement::new(cx),
+        copy_vgprs: 0,
     })?;
     job.survey.take(shader, request, result)?;
     job.entry.lay_out(shader, request, &mut job.survey, result)?;

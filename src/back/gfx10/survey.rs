@@ -167,7 +167,8 @@ impl<'a> Survey<'a> {
                 self.note_vertex_stage(shader, request, result)?
             }
             stage if stage.is_geometry() => {
-                shader.interface.emitted.iter().for_each(|word| mark(&mut self.outputs, word.address));
+                let rasterized = shader.interface.emitted.iter().filter(|word| word.stream == 0);
+                rasterized.for_each(|word| mark(&mut self.outputs, word.address));
                 self.need(shader, Preload::Sgpr(geometry::sgpr::WAVE_INFO as u8));
                 self.need(shader, Preload::Sgpr(geometry::sgpr::RING_OFFSET as u8));
                 self.note_vertex_stage(shader, request, result)?

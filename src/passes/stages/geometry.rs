@@ -7,15 +7,18 @@
 //!
 //! A wave's lanes are first vertices of the group, and after a barrier invocations on its primitives. Only the slots that
 //! are read pass between the two. An invocation's part of the ring has all vertices' first words, then their second
-//! ones, and so on. A word that is the same constant in every vertex takes no room there.
+//! ones, and so on. A word that is the same constant in every vertex takes no room there. Each stream has such a part of
+//! its own.
 
 use super::copies;
 use super::layout::{Layout, Place};
 use super::merged::{self, Vertex, begin_stage, end_stage};
 use super::usage::{self, SLOTS, Usage, is_system};
-use crate::api::{Compiled, slot};
+use crate::api::{Compiled, MAX_VERTEX_STREAMS, slot};
 use crate::arena::{Boxed, Result, Vec};
-use crate::ir::{Builder, EmittedWord, Fence, Geometry, Inst, IoAddress, MergedGeometry, Op, SystemValue, Value};
+use crate::ir::{
+    Builder, EmittedWord, Fence, Geometry, Inst, Interface, IoAddress, MergedGeometry, Op, SystemValue, Value,
+};
 use crate::passes::rebuild::{Rebuild, rebuild};
 use crate::passes::{self, Observer, Shader};
 
@@ -38,9 +41,9 @@ struct Plan<'a> {
     chip: &'static MergedGeometry,
     usage: Usage,
     inputs: Layout,
-    /// By packed address.
+    /// By stream, and then by packed address.
     outputs: Vec<'a, Emitted>,
-    /// The `Output`s since the last `EmitVertex` that go to the ring: the place of each, and its value.
+    /// The `Output`s since the last `EmitVertex`: the packed address of each, and its value.
     waiting: Vec<'a, (u32, Value)>,
 }
 
@@ -72,12 +75,12 @@ pub fn lower<'a>(
 impl<'a> Plan<'a> {
     #[inline(never)]
     fn new(shader: &mut Shader<'a>, chip: &'static MergedGeometry, result: &mut Compiled) -> Result<Boxed<'a, Self>> {
-        let cx = shader.cx;
+        let (cx, streams) = (shader.cx, if shader.interface.geometry.has_streams { MAX_VERTEX_STREAMS } else { 1 });
         let mut boxed = Boxed::new(cx, || Self {
             chip,
             usage: Usage::default(),
             inputs: Layout::default(),
-            outputs: Vec::filled(cx, WORDS, Emitted::Nothing),
+            outputs: Vec::filled(cx, streams * WORDS, Emitted::Nothing),
             waiting: Vec::new(cx),
         })?;
         let plan = &mut *boxed;
@@ -86,8 +89,7 @@ impl<'a> Plan<'a> {
         let bytes = plan.inputs.vertex_bytes;
         shader.interface.geometry.input_stride = if bytes == 0 { 0 } else { (bytes + SKEW_BYTES) as u16 };
 
-        // No chip is known to take a ring of no size.
-        let (words, geometry) = (plan.place_outputs(shader)?.max(1), &shader.interface.geometry);
+        let (words, geometry) = (plan.place_outputs(shader)?, &shader.interface.geometry);
         let summary = &mut result.summary;
         geometry.report(summary);
         summary.emitted_vertex_bytes = words * 4;
@@ -97,33 +99,48 @@ impl<'a> Plan<'a> {
         Ok(boxed)
     }
 
-    /// Lists the words of a vertex in the interface, and gives the number of those that go to the ring.
+    /// Lists the words of each stream's vertices in the interface, and gives the number of those that go to the ring.
     fn place_outputs(&mut self, shader: &mut Shader) -> Result<u32> {
-        shader.cx.spend(shader.program.insts.len() / 4 + WORDS / 4)?;
-        for (_, output) in shader.live().filter(|(_, inst)| inst.op == Op::Output) {
-            let known = &mut self.outputs[output.io().pack()];
-            *known = match shader.program.constant(output.exported()).map(Emitted::Constant) {
-                Some(constant) if [Emitted::Nothing, constant].contains(known) => constant,
-                _ => Emitted::InRing(0),
-            };
+        shader.cx.spend(shader.program.insts.len() / 4 + self.outputs.len() / 4)?;
+        for (_, inst) in shader.live() {
+            match inst.op {
+                Op::Output => _ = self.waiting.push((inst.io().pack(), inst.exported())),
+                Op::EmitVertex => {
+                    for &(word, value) in self.waiting.iter() {
+                        let known = &mut self.outputs[inst.stream() * WORDS + word];
+                        *known = match shader.program.constant(value).map(Emitted::Constant) {
+                            Some(constant) if [Emitted::Nothing, constant].contains(known) => constant,
+                            _ => Emitted::InRing(0),
+                        };
+                    }
+                    self.waiting.clear();
+                }
+                _ => {}
+            }
         }
         // A block of built-ins declares a point size that the shader may never write.
         if self.outputs[slot::POINT_SIZE * 4] == Emitted::Constant(0) {
             self.outputs[slot::POINT_SIZE * 4] = Emitted::Nothing;
         }
-        let mut words = 0;
-        for (word, output) in (0..).zip(self.outputs.iter_mut()) {
+        let Interface { geometry, emitted, captured, .. } = &mut shader.interface;
+        for (index, output) in (0..).zip(self.outputs.iter_mut()) {
+            let (stream, address) = (index / WORDS, IoAddress::unpack(index % WORDS));
             let constant = match *output {
                 Emitted::Nothing => continue,
                 Emitted::Constant(bits) => Some(bits),
                 Emitted::InRing(_) => {
-                    (*output, words) = (Emitted::InRing(words), words + 1);
+                    *output = Emitted::InRing(geometry.ring_words[stream].into());
+                    geometry.ring_words[stream] += 1;
                     None
                 }
             };
-            shader.interface.emitted.push(EmittedWord { address: IoAddress::unpack(word), constant });
+            emitted.push(EmittedWord { stream, address, constant });
         }
-        Ok(words)
+        // No chip is known to take vertices of no size, in stream 0 or in any that is captured.
+        for stream in captured.streams.0.into_iter().chain([0]).map(u32::from) {
+            geometry.ring_words[stream] = geometry.ring_words[stream].max(1);
+        }
+        Ok(geometry.ring_words.0.into_iter().map(u32::from).sum())
     }
 
     /// The geometry shader starts at `boundary`, after the earlier stage if there is one.
@@ -170,14 +187,12 @@ impl<'a> Plan<'a> {
                 input_vertex(b, number).indexed(b, load.address(), 4).plus(self.inputs.offset(load.io().pack())).load(b)
             }
             Op::Output => {
-                if let Emitted::InRing(place) = self.outputs[inst.io().pack()] {
-                    self.waiting.push((place, r.value(inst.exported())));
-                }
+                self.waiting.push((inst.io().pack(), r.value(inst.exported())));
                 return;
             }
             Op::EmitVertex => {
                 let emit = r.translated(at);
-                self.store_vertex(&mut r.b, emit.args[0]);
+                self.store_vertex(&mut r.b, emit.args[0], emit.stream());
                 r.b.emit(emit)
             }
             _ if is_system(r.old, at, SystemValue::PrimitiveId) => self.chip.primitive_id.read(&mut r.b),
@@ -202,14 +217,15 @@ impl<'a> Plan<'a> {
         number
     }
 
-    fn store_vertex(&mut self, b: &mut Builder, number: Value) {
+    fn store_vertex(&mut self, b: &mut Builder, number: Value, stream: u32) {
         let Geometry { max_vertices, .. } = b.interface.geometry;
         let bytes = b.with_word(Op::IMul, number, 4);
         let (address, first) = b.program.constant(bytes).map_or((bytes, 0), |bytes| (Value::NONE, bytes));
-        for &(place, value) in self.waiting.iter() {
-            b.emit(
-                Inst::new(Op::StoreEmitted, [address, value]).with_offset(first + place * u32::from(max_vertices) * 4),
-            );
+        for &(word, value) in self.waiting.iter() {
+            if let Emitted::InRing(place) = self.outputs[stream * WORDS + word] {
+                let store = Inst::new(Op::StoreEmitted, [address, value, b.word(stream)]);
+                b.emit(store.with_offset(first + place * u32::from(max_vertices) * 4));
+            }
         }
         self.waiting.clear();
     }

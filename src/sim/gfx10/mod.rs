@@ -28,7 +28,7 @@ pub mod registers;
 pub use super::memory::{Memory, Permission};
 pub use commands::{Packet, execute, packets, register_writes};
 pub use execute::Meter;
-pub use launch::{DomainPoint, Gpu, Patches, Primitive, Quad, VertexIds};
+pub use launch::{DomainPoint, Gpu, Patches, Primitive, Primitives, Quad, VertexIds};
 pub use listing::{disassemble, rows};
 pub use program::{Program, mnemonic};
 

@@ -45,12 +45,16 @@ pub const VGT_GS_OUT_PRIM_TYPE: u32 = 0x28a6c;
 pub const VGT_PRIMITIVEID_EN: u32 = 0x28a84;
 pub const VGT_ESGS_RING_ITEMSIZE: u32 = 0x28aac;
 pub const VGT_GSVS_RING_ITEMSIZE: u32 = 0x28ab0;
+pub const VGT_STRMOUT_BUFFER_SIZE_0: u32 = 0x28ad0;
+pub const VGT_STRMOUT_VTX_STRIDE_0: u32 = 0x28ad4;
 pub const VGT_GS_MAX_VERT_OUT: u32 = 0x28b38;
 pub const VGT_SHADER_STAGES_EN: u32 = 0x28b54;
 pub const VGT_LS_HS_CONFIG: u32 = 0x28b58;
 pub const VGT_GS_VERT_ITEMSIZE: u32 = 0x28b5c;
 pub const VGT_TF_PARAM: u32 = 0x28b6c;
 pub const VGT_GS_INSTANCE_CNT: u32 = 0x28b90;
+pub const VGT_STRMOUT_CONFIG: u32 = 0x28b94;
+pub const VGT_STRMOUT_BUFFER_CONFIG: u32 = 0x28b98;
 pub const VGT_GSVS_RING_SIZE: u32 = 0x30904;
 
 /// The registers that a stage has a set of its own of. `PGM_HI` follows `PGM_LO`, and `RSRC2` follows `RSRC1`.

@@ -2,6 +2,7 @@
 //! alike, since later launches of either kind may omit it. Nothing here counts on `CLEAR_STATE`, which would also reset
 //! what the driver has set.
 
+use super::feedback::VGT_STRMOUT_CONFIG;
 use super::packets::{INDEX_CU_MASK, Packets, event, opcode, setting};
 use crate::api::Target;
 use crate::back::field::{bit, bits};
@@ -61,7 +62,6 @@ const VGT_ESGS_RING_ITEMSIZE: u32 = 0x28aac;
 pub const VGT_REUSE_OFF: u32 = 0x28ab4;
 const VGT_VTX_CNT_EN: u32 = 0x28ab8;
 const VGT_TESS_DISTRIBUTION: u32 = 0x28b50;
-const VGT_STRMOUT_CONFIG: u32 = 0x28b94;
 const VGT_STRMOUT_BUFFER_CONFIG: u32 = 0x28b98;
 const PA_SC_SHADER_CONTROL: u32 = 0x28c40;
 const VGT_VERTEX_REUSE_BLOCK_CNTL: u32 = 0x28c58;

@@ -1,6 +1,7 @@
 //! The command stream of a launch, for the graphics ring: a file for each of its steps, written in `packets`.
 
 mod context;
+mod feedback;
 mod flush;
 mod packets;
 mod pipeline;
@@ -42,7 +43,12 @@ pub fn write(job: &Job, out: &mut Writer) -> Result {
     if job.is_dispatch() {
         work::dispatch(job, packets);
     } else {
+        let table = job.feedback();
+        table.map_or(Ok(()), |table| feedback::begin(job, table, packets))?;
         work::draw(job, packets)?;
+        if table.is_some() {
+            feedback::end(job, packets);
+        }
     }
     match work.includes(launch_step::FLUSH_AFTER) {
         true if job.is_dispatch() => flush::after_dispatch(packets),

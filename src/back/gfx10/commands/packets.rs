@@ -16,6 +16,7 @@ pub mod opcode {
     pub const CONTEXT_CONTROL: u32 = 0x28;
     pub const DRAW_INDEX_AUTO: u32 = 0x2d;
     pub const NUM_INSTANCES: u32 = 0x2f;
+    pub const STRMOUT_BUFFER_UPDATE: u32 = 0x34;
     pub const WRITE_DATA: u32 = 0x37;
     pub const WAIT_REG_MEM: u32 = 0x3c;
     pub const PFP_SYNC_ME: u32 = 0x42;
@@ -39,6 +40,7 @@ pub mod event {
     pub const VS_PARTIAL_FLUSH: u32 = 15 | WAITS;
     pub const PS_PARTIAL_FLUSH: u32 = 16 | WAITS;
     pub const CACHE_FLUSH_AND_INV_TS: u32 = 20 | AT_END_OF_PIPE;
+    pub const SO_VGTSTREAMOUT_FLUSH: u32 = 31;
     pub const VGT_FLUSH: u32 = 36;
     pub const SQ_NON_EVENT: u32 = 38;
     pub const FLUSH_AND_INV_DB_META: u32 = 44;

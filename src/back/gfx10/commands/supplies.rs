@@ -1,6 +1,7 @@
 //! Fills each stage's user registers, and the descriptor tables that they point at.
 
 use super::super::descriptors::attribute_component;
+use super::super::geometry::{MERGED_GEOMETRY, STREAM_ENDS};
 use super::super::state::entry::descriptor_words;
 use super::super::{emitting_ring_descriptor, raw_buffer_descriptor};
 use super::packets::{Packets, halves};
@@ -9,6 +10,7 @@ use super::workspace::Workspace;
 use crate::api::{Descriptor, Resource, ResourceKind, Supply, SupplyKind, Uploaded, launch_step};
 use crate::arena::Result;
 use crate::back::commands::Job;
+use crate::back::link::written;
 
 /// Whether the launch writes a kind of supply here. What [`Work`](crate::api::Work) gives belongs to no step.
 fn is_due(job: &Job, kind: SupplyKind) -> bool {
@@ -18,7 +20,7 @@ fn is_due(job: &Job, kind: SupplyKind) -> bool {
             job.work().includes(launch_step::PIPELINE)
         }
         BaseVertex | BaseInstance | GroupCount => !job.work().is_indirect(),
-        DrawIndex | ViewIndex | GroupSize | AlphaReference | FramebufferHeight => true,
+        DrawIndex | ViewIndex | GroupSize | AlphaReference | FramebufferHeight | FeedbackBuffer => true,
         _ => job.work().includes(launch_step::RESOURCES),
     }
 }
@@ -32,6 +34,11 @@ pub fn write<'j>(job: &Job<'j>, stage: &Uploaded<'j>, workspace: &Workspace, pac
                 if cfg!(feature = "geometry") =>
             {
                 of_geometry(stage, supply, workspace, packets)
+            }
+            SupplyKind::FeedbackBuffer if cfg!(feature = "feedback") => {
+                let bound = job.feedback_buffers().find(|&(number, _)| number == supply.index);
+                let (address, bytes) = bound.map_or((0, 0), |(_, it)| (it.range.address, it.bytes()));
+                packets.set_all(supply.offset, &raw_buffer_descriptor(address, bytes));
             }
             SupplyKind::TableAddress => table(job, stage, supply, workspace, packets)?,
             SupplyKind::Descriptor => in_registers(job, stage, supply, workspace, packets)?,
@@ -50,7 +57,14 @@ fn of_geometry(stage: &Uploaded, supply: &Supply, workspace: &Workspace, packets
     let (ring, copy) = (workspace.geometry_ring(), stage.address.wrapping_add(stage.result.summary.copy_offset.into()));
     let words: &[u32] = match supply.kind {
         SupplyKind::CopyAddress => &shifted(copy),
-        SupplyKind::EmittingRing => &emitting_ring_descriptor(ring, workspace.invocation_bytes),
+        SupplyKind::EmittingRing => {
+            let end_of = |stream: u32| {
+                STREAM_ENDS.get(stream as usize).map_or(0, |&it| written(stage.result, it).saturating_mul(4))
+            };
+            let (start, end) = (end_of(supply.index.wrapping_sub(1)), end_of(supply.index));
+            let lanes = u64::from(MERGED_GEOMETRY.wave_size);
+            &emitting_ring_descriptor(ring.wrapping_add(u64::from(start) * lanes), end.wrapping_sub(start))
+        }
         _ => &raw_buffer_descriptor(ring, workspace.geometry_bytes),
     };
     packets.set_all(supply.offset, words);

@@ -37,7 +37,7 @@ const SAMPLE_ITER_COMBINER_MODE: Field = bits(9, 3);
 /// An indirect draw always writes its bases somewhere. This takes those that the shader does not read.
 const SPI_SHADER_USER_DATA_GS_0: u32 = 0xb230;
 /// Or this, past the copy shader's own, if the GS stage is on.
-const SPI_SHADER_USER_DATA_VS_4: u32 = 0xb140;
+const SPI_SHADER_USER_DATA_VS_31: u32 = 0xb1ac;
 
 /// The values of `VGT_PRIMITIVE_TYPE`.
 mod primitive {
@@ -160,7 +160,7 @@ fn indirect_draw(job: &Job, packets: &mut Packets) -> Result {
     } else {
         (opcode::DRAW_INDIRECT, INDICES_COUNTED)
     };
-    let unused = if job.geometry().is_some() { SPI_SHADER_USER_DATA_VS_4 } else { SPI_SHADER_USER_DATA_GS_0 };
+    let unused = if job.geometry().is_some() { SPI_SHADER_USER_DATA_VS_31 } else { SPI_SHADER_USER_DATA_GS_0 };
     let [base_vertex, base_instance] = [SupplyKind::BaseVertex, SupplyKind::BaseInstance].map(|kind| {
         let supply = job.first.result.supplies.iter().find(|supply| supply.kind == kind);
         number(supply.map_or(unused, |supply| supply.offset))

@@ -23,8 +23,6 @@ pub struct Workspace {
     fence_bytes: u32,
     pub factor_bytes: u32,
     pub offchip_blocks: u32,
-    /// What one invocation of a geometry shader may emit, and the whole ring.
-    pub invocation_bytes: u32,
     pub geometry_bytes: u32,
     pub scratch_waves: u32,
     /// For each wave.
@@ -44,8 +42,8 @@ impl Workspace {
                 it.offchip_blocks = engines * OFFCHIP_BLOCKS_PER_ENGINE;
             }
             if summary.stage.is_geometry() {
-                it.invocation_bytes = summary.emitted_vertices.saturating_mul(summary.emitted_vertex_bytes);
-                it.geometry_bytes = it.invocation_bytes.saturating_mul(engines * INVOCATIONS_PER_ENGINE);
+                let invocation_bytes = summary.emitted_vertices.saturating_mul(summary.emitted_vertex_bytes);
+                it.geometry_bytes = invocation_bytes.saturating_mul(engines * INVOCATIONS_PER_ENGINE);
             }
             let blocks = summary.scratch_stride.saturating_mul(summary.wave_size).div_ceil(SCRATCH_BLOCK_BYTES);
             if blocks > it.scratch_blocks {

@@ -15,7 +15,7 @@ crate::key! {
 /// What a short branch's signed 16 bits reach, in words.
 const SHORT_RANGE: u32 = i16::MAX as u32;
 /// GFX10.1 mishandles a branch of exactly this many words.
-const BAD_DISTANCE: i32 = 0x3f;
+pub(super) const BAD_DISTANCE: i32 = 0x3f;
 /// After this many attempts every branch is made long, which always works.
 const MAX_ROUNDS: u32 = 6;
 /// `s_getpc`, `s_add` with its literal, `s_addc` and `s_setpc`.

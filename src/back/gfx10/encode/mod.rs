@@ -17,7 +17,7 @@ mod round_trip;
 #[cfg(all(test, feature = "std"))]
 mod whole_wave;
 
-pub use copy_shader::{append_copy_shader, copy_shader_vgprs};
+pub use copy_shader::{DESCRIPTOR_WORDS, append_copy_shader, copy_shader_user_sgprs};
 
 use super::Job;
 use super::allocate::Frame;

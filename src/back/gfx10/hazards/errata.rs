@@ -10,7 +10,7 @@ use super::waits::Counts;
 use bitflags::bitflags;
 
 /// The `s_waitcnt_depctr` that waits until vector memory has read its SGPRs.
-const VECTOR_MEMORY_SOURCES_READ: u32 = 0xffe3;
+pub const VECTOR_MEMORY_SOURCES_READ: u32 = 0xffe3;
 const EXEC_BITS: u128 = 0b11 << code::EXEC;
 
 bitflags! {

@@ -5,6 +5,7 @@
 mod errata;
 mod waits;
 
+pub use errata::VECTOR_MEMORY_SOURCES_READ;
 pub use waits::Counts;
 
 /// What earlier instructions have left unfinished.

@@ -1,5 +1,7 @@
-//! A geometry shader's stores to its ring, and the messages that tell the hardware of them.
+//! A geometry shader's stores to its ring, and the messages that tell the hardware of them. And another shader's stores
+//! to its feedback buffers.
 
+use super::super::feedback;
 use super::super::geometry::{MESSAGE_ID_BITS, message, sgpr};
 use super::memory::BUFFER_OFFSETS;
 use super::*;
@@ -10,8 +12,8 @@ impl Selector<'_, '_> {
     pub(super) fn emitting_op(&mut self, ir: &ir::Inst) -> Operand {
         match ir.op {
             Op::StoreEmitted => self.store_emitted(ir),
-            Op::EmitVertex => self.send(message::EMIT),
-            Op::EndPrimitive => self.send(message::CUT),
+            Op::EmitVertex => self.send(message::EMIT | ir.stream() << message::STREAM_SHIFT),
+            Op::EndPrimitive => self.send(message::CUT | ir.stream() << message::STREAM_SHIFT),
             _ => self.send(message::DONE),
         }
         Operand::NONE
@@ -20,11 +22,26 @@ impl Selector<'_, '_> {
     /// The descriptor adds the lane's part, and interleaves the lanes word by word, so each word takes a store.
     fn store_emitted(&mut self, ir: &ir::Inst) {
         let (address, offset) = self.vector_address(ir.address(), ir.offset(), BUFFER_OFFSETS);
-        let ring = self.preloaded(Preload::supplied(SupplyKind::EmittingRing, 0));
+        let stream = self.shader.program.constant(ir.args[2]).unwrap_or(0);
+        let ring = self.preloaded(Preload::supplied(SupplyKind::EmittingRing, stream));
         let uses = [ring, address, self.preloaded(Preload::Sgpr(sgpr::RING_OFFSET as u8)), self.vgpr(ir.args[1])];
         let addressing = if address.is_none() { Modifiers::empty() } else { Modifiers::OFFEN };
         let store = inst(BUFFER_STORE, Traits::empty()).imm(offset).modified(Modifiers::GLC | addressing);
         self.function.push(store, &[], &uses);
+    }
+
+    #[inline(never)]
+    pub(super) fn store_captured(&mut self, ir: &ir::Inst) -> Operand {
+        let (buffer, offset) = feedback::place_of(ir);
+        if let [address, words @ ..] = self.shader.program.operands(ir) {
+            let uses =
+                [self.preloaded(Preload::supplied(SupplyKind::FeedbackBuffer, buffer)), self.vgpr(*address), ZERO];
+            self.uses.extend_from_slice(&uses);
+            self.list_vector(words);
+            let opcode = BUFFER_STORES.of(Extent::Words(words.len() as u32)).unwrap_or(BUFFER_STORE);
+            self.push_listed(inst(opcode, Traits::empty()).imm(offset).modified(Modifiers::OFFEN));
+        }
+        Operand::NONE
     }
 
     /// It counts for the active lanes. Without any it can hang the chip, but an arm that has a message is always skipped then.

@@ -101,7 +101,7 @@ impl Selector<'_, '_> {
     }
 
     /// Adds `values` to `uses`, as one vector.
-    fn list_vector(&mut self, values: &[Value]) {
+    pub(super) fn list_vector(&mut self, values: &[Value]) {
         for (index, &value) in (0..).zip(values) {
             let operand = self.vector_member(value, index);
             self.uses.push(operand.in_vector(index));

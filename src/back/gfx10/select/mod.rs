@@ -226,6 +226,7 @@ impl<'a: 's, 's> Select<'a, 's> for Selector<'a, 's> {
             }
             ir::wave_ops!() => self.wave_op(ir),
             ir::lane_ops!() if cfg!(feature = "subgroups") => self.lane_op(ir),
+            Op::StoreCaptured if cfg!(feature = "feedback") => self.store_captured(ir),
             ir::geometry_ops!() if cfg!(feature = "geometry") => self.emitting_op(ir),
             ir::lane_ops!() | ir::geometry_ops!() | ir::marker_ops!() | ir::phi_ops!() => {
                 self.valu(self.cannot_select(), &[])

@@ -162,7 +162,8 @@ pub fn raw_buffer_descriptor(address: u64, bytes: u32) -> [u32; 4] {
 }
 
 /// The ring at `address` as a geometry shader writes it, with `invocation_bytes` for each of a wave's 64 lanes: the
-/// summary's `emitted_vertices` times its `emitted_vertex_bytes`.
+/// summary's `emitted_vertices` times its `emitted_vertex_bytes`. With several streams, each has its own part
+/// of the ring and of those bytes, which the result's `VGT_GSVS_RING_OFFSET` registers tell.
 pub fn emitting_ring_descriptor(address: u64, invocation_bytes: u32) -> [u32; 4] {
     const SWIZZLE_ENABLE: Field = bit(31);
     const INDEX_STRIDE: Field = bits(21, 2);

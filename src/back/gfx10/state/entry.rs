@@ -1,6 +1,7 @@
 //! The state of a wave at its first instruction: which user SGPRs the driver fills, and which registers the hardware
 //! adds after them. This also places the descriptors of a request that has no binding map.
 
+use super::super::feedback;
 use super::super::geometry::vgpr::FIRST_EARLIER;
 use super::super::isa::{SGPR, VGPR, sgprs};
 use super::super::survey::Survey;
@@ -10,7 +11,7 @@ use crate::api::{Binding, Compiled, Place, Request, ResourceKind, Stage, Supply,
 use crate::arena::{Context, Result, Table};
 use crate::back::machine::{Class, Operand, Temp};
 use crate::back::resources::bad_binding;
-use crate::ir::{Inst, Interpolation, Op, Sampling};
+use crate::ir::{Captured, Inst, Interpolation, Op, Sampling};
 use crate::passes::Shader;
 
 const MAX_TABLES: u32 = 8;
@@ -168,7 +169,13 @@ impl<'a> Entry<'a> {
         }
         if stage.is_geometry() {
             (self.first_user_sgpr, self.starts_all_lanes) = (control_sgpr::FIRST_USER, true);
-            self.supply(stage, SupplyKind::EmittingRing, 0, 4, result)?;
+            for (stream, _) in (0..).zip(shader.interface.geometry.ring_words.0).filter(|&(_, words)| words != 0) {
+                self.supply(stage, SupplyKind::EmittingRing, stream, 4, result)?;
+            }
+        } else if shader.interface.captured.is_on() {
+            for buffer in feedback::buffers(&shader.interface.captured) {
+                self.supply(stage, SupplyKind::FeedbackBuffer, buffer, 4, result)?;
+            }
         }
         if request.grants.scratch_bytes != 0 {
             self.scratch_address = self.take_user_sgprs(stage, 2)?;
@@ -200,7 +207,7 @@ impl<'a> Entry<'a> {
         for word in (0..64).filter(|word| words >> word & 1 != 0) {
             self.supply(stage, SupplyKind::PushConstants, word, 1, result)?;
         }
-        self.add_system_values(stage, survey);
+        self.add_system_values(stage, &shader.interface.captured, survey);
         self.cx.check()
     }
 
@@ -280,13 +287,14 @@ impl<'a> Entry<'a> {
         Ok(())
     }
 
-    fn add_system_values(&mut self, stage: Stage, survey: &Survey) {
+    fn add_system_values(&mut self, stage: Stage, captured: &Captured, survey: &Survey) {
         self.sgpr_count = self.first_user_sgpr + self.user_sgpr_count();
         let sgprs = [Preload::GroupId(0), Preload::GroupId(1), Preload::GroupId(2), Preload::GroupInfo];
         for what in sgprs.into_iter().filter(|what| survey.preloads.contains(what)) {
             self.add(what, SGPR, self.sgpr_count);
             self.sgpr_count += 1;
         }
+        let captures = captured.is_on() && !stage.is_geometry();
         let (first_numbered_sgpr, [vertex_id, primitive_id, instance_id]);
         (first_numbered_sgpr, self.vgpr_count, [vertex_id, primitive_id, instance_id]) = match stage {
             Stage::TessControl => {
@@ -294,17 +302,22 @@ impl<'a> Entry<'a> {
                 (0, VERTEX_IN_GROUP + 1, [VERTEX_ID, PATCH_ID, INSTANCE_ID])
             }
             Stage::TessEvaluation => {
-                self.sgpr_count += EVALUATION_OFFCHIP_OFFSET + 1;
+                self.sgpr_count +=
+                    if captures { feedback::sgpr_count(captured) } else { EVALUATION_OFFCHIP_OFFSET } + 1;
                 (self.user_sgpr_count(), evaluation_vgpr::PATCH_IN_GROUP + 1, [0, evaluation_vgpr::PATCH_ID, 0])
             }
             // The last is a vertex shader's instance, or an evaluation shader's patch.
             _ if stage.is_geometry() => (0, FIRST_EARLIER + 1, [FIRST_EARLIER, FIRST_EARLIER + 3, FIRST_EARLIER + 3]),
-            _ => (0, 1, [0, 2, 3]),
+            _ => {
+                self.sgpr_count += if captures { feedback::sgpr_count(captured) } else { 0 };
+                (self.user_sgpr_count(), 1, [0, 2, 3])
+            }
         };
         for &what in &survey.preloads {
             let register = match what {
                 Preload::Sgpr(number) => {
-                    self.add(what, SGPR, first_numbered_sgpr + u32::from(number));
+                    let place = if captures { feedback::sgpr_place(captured, number.into()) } else { number.into() };
+                    self.add(what, SGPR, first_numbered_sgpr + place);
                     continue;
                 }
                 Preload::Vgpr(number) => number.into(),

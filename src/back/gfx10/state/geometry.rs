@@ -1,7 +1,8 @@
 //! The registers of a geometry shader: those of its merged program, of its ring, and of its copy shader.
 
-use super::super::encode::copy_shader_vgprs;
-use super::super::geometry::{Group, vgpr};
+use super::super::encode::{DESCRIPTOR_WORDS, copy_shader_user_sgprs};
+use super::super::feedback;
+use super::super::geometry::{Group, STREAM_ENDS, vgpr};
 use super::entry::{Preload, user_data};
 use super::registers::*;
 use super::{Launch, float_mode};
@@ -32,17 +33,12 @@ const CUT_128: u32 = 3;
 const GS_WRITE_OPTIMIZE: Field = bit(20);
 const ONCHIP: Field = bits(21, 2);
 
-/// In an invocation's words: where streams 1 to 3 start, and where the last ends.
-const STREAM_ENDS: [u32; 4] = [0x28a60, 0x28a64, 0x28a68, VGT_GSVS_RING_ITEMSIZE];
-const VGT_GSVS_RING_ITEMSIZE: u32 = 0x28ab0;
 const VGT_GS_MAX_VERT_OUT: u32 = 0x28b38;
 /// The words of a vertex in stream 0. Those of the other three follow it.
 const VGT_GS_VERT_ITEMSIZE: u32 = 0x28b5c;
 const VGT_GS_INSTANCE_CNT: u32 = 0x28b90;
 const INSTANCES_ENABLE: Field = bit(0);
 const INSTANCES: Field = bits(2, 7);
-
-const DESCRIPTOR_WORDS: u32 = 4;
 
 impl Launch<'_, '_> {
     #[inline(never)]
@@ -88,26 +84,37 @@ impl Launch<'_, '_> {
         )
     }
 
-    /// All of it is stream 0's.
     fn ring(&mut self) {
-        let (vertices, words) = (self.result.summary.emitted_vertices, self.result.summary.emitted_vertex_bytes / 4);
+        let (vertices, streams) = (self.result.summary.emitted_vertices, self.shader.interface.geometry.ring_words.0);
         let cuts = CUT_MODE.of(if vertices <= 128 { CUT_128 } else { CUT_256 });
         self.write(VGT_GS_MODE, GS_MODE.of(GS_SCENARIO_G) | cuts | GS_WRITE_OPTIMIZE.of(true) | ONCHIP.of(1u32));
         self.write(VGT_GS_MAX_VERT_OUT, vertices);
-        STREAM_ENDS.into_iter().for_each(|register| self.write(register, vertices * words));
-        (0..4).for_each(|stream| self.write(VGT_GS_VERT_ITEMSIZE + stream * 4, if stream == 0 { words } else { 0 }));
+        let mut end = 0;
+        for (register, words) in STREAM_ENDS.into_iter().zip(streams) {
+            end += vertices * u32::from(words);
+            self.write(register, end);
+        }
+        (0..).zip(streams).for_each(|(stream, words)| self.write(VGT_GS_VERT_ITEMSIZE + stream * 4, words.into()));
     }
 
     fn copy_shader(&mut self) {
         let registers = StageRegisters::of(Stage::Vertex);
-        let blocks = rsrc1::VGPRS.of((copy_shader_vgprs(&self.shader.interface) - 1) / 4);
+        let blocks = rsrc1::VGPRS.of((self.job.copy_vgprs - 1) / 4);
         let modes = float_mode(FloatModes::empty()) | rsrc1::DX10_CLAMP.of(true) | registers.mem_ordered.of(true);
         self.write(registers.rsrc1, blocks | modes);
-        self.write(registers.rsrc2, rsrc2::USER_SGPR.of(DESCRIPTOR_WORDS));
+        self.write(
+            registers.rsrc2,
+            rsrc2::USER_SGPR.of(copy_shader_user_sgprs(&self.shader.interface)) | self.stream_out(),
+        );
         self.vertex_outputs();
         self.write(VGT_PRIMITIVEID_EN, 0);
         let code = Supply { kind: SupplyKind::CopyAddress, words: 2, offset: registers.program, ..Supply::default() };
-        for supply in [code, user_data(Stage::Vertex, SupplyKind::CopiedRing, 0, 0, DESCRIPTOR_WORDS)] {
+        let buffers =
+            feedback::buffers(&self.shader.interface.captured).map(|buffer| (SupplyKind::FeedbackBuffer, buffer));
+        let descriptors = (0..).zip([(SupplyKind::CopiedRing, 0)].into_iter().chain(buffers));
+        let place =
+            |(place, (kind, index))| user_data(Stage::Vertex, kind, index, place * DESCRIPTOR_WORDS, DESCRIPTOR_WORDS);
+        for supply in [code].into_iter().chain(descriptors.map(place)) {
             // A failure is recorded, and `common` reports it.
             let _ = self.result.supplies.push(self.shader.cx, "too many values to supply", supply);
         }

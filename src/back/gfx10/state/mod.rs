@@ -177,7 +177,13 @@ impl Launch<'_, '_> {
     fn vertex(&mut self) -> (u32, u32) {
         self.enable_stages(VS_W32_EN, 0);
         self.group_primitives(USUAL_PRIMITIVE_GROUP, 0);
-        (self.before_rasterizer(), 0)
+        (self.before_rasterizer(), self.stream_out())
+    }
+
+    /// The fields of the VS stage's RSRC2 that ask for the SGPRs of transform feedback.
+    fn stream_out(&self) -> u32 {
+        let is_on = self.shader.interface.captured.is_on();
+        if is_on { rsrc2::VS_SO_EN.of(true) | rsrc2::VS_SO_BASE_EN.of(self.result.feedback.buffers()) } else { 0 }
     }
 
     /// The state of the VS stage, whichever shader it runs. Returns its own fields of RSRC1.
@@ -240,7 +246,7 @@ impl Launch<'_, '_> {
         self.write(VGT_GS_ONCHIP_CNTL, subgroup);
         self.enable_stages(VS_W32_EN, HS_W32_EN.mask());
         self.tessellator_modes();
-        (self.before_rasterizer(), rsrc2::VS_OC_LDS_EN.of(true))
+        (self.before_rasterizer(), rsrc2::VS_OC_LDS_EN.of(true) | self.stream_out())
     }
 
     /// For a program that has the evaluation shader in it.

@@ -101,6 +101,8 @@ pub mod rsrc2 {
     /// In a graphics stage.
     pub const SHARED_VGPR_CNT: Field = bits(28, 4);
     pub const VS_OC_LDS_EN: Field = bit(7);
+    pub const VS_SO_BASE_EN: Field = bits(8, 4);
+    pub const VS_SO_EN: Field = bit(12);
     pub const HS_LDS_SIZE: Field = bits(18, 9);
     pub const CS_TGID_EN: Field = bits(7, 3);
     pub const CS_TG_SIZE_EN: Field = bit(10);

@@ -1,6 +1,6 @@
 //! A draw, an instance at a time: fetches its indices, and passes them through the stages that are on.
 //!
-//! Only a geometry shader's group reuses vertices.
+//! Only a geometry shader's group reuses vertices. With stream-out on, the VS stage runs on each corner of each primitive.
 
 use anyhow::{Result, bail, ensure};
 
@@ -9,7 +9,7 @@ use super::state::{self, *};
 use crate::api::topology;
 use crate::sim::gfx10::isa::{field, flag};
 use crate::sim::gfx10::registers::*;
-use crate::sim::gfx10::{Chip, DomainPoint, Patches, Primitive, Program, Quad, VertexIds};
+use crate::sim::gfx10::{Chip, DomainPoint, Patches, Primitive, Primitives, Program, Quad, VertexIds};
 use crate::sim::machine::{Pixel, Vertex};
 use crate::sim::raster;
 use crate::sim::tessellator::{Domain, Output};
@@ -87,10 +87,11 @@ impl Processor<'_> {
                     )?);
                 }
                 (None, None) => {
-                    (topology, vertices) = self.shade_vertices(&vertex, primitive_type, &ids, instance_id)?
+                    (topology, vertices) = self.shade_vertices(&vertex, primitive_type, &ids, &restarts, instance_id)?
                 }
             }
-            let mut restarts = if control.is_some() { Vec::new() } else { restarts.clone() };
+            let is_list = self.gpu.captured.take().is_some() || control.is_some();
+            let mut restarts = if is_list { Vec::new() } else { restarts.clone() };
             if geometry.is_some() {
                 let emitted = &self.trace.emitted[earlier..];
                 topology = EMITTED_TOPOLOGIES[self.gpu.registers.require(VGT_GS_OUT_PRIM_TYPE)? as usize];
@@ -148,13 +149,43 @@ impl Processor<'_> {
         program: &Program,
         primitive_type: u32,
         ids: &[u32],
+        restarts: &[usize],
         instance_id: u32,
     ) -> Result<(u32, Vec<Vertex>)> {
-        let (topology, step) = topology_of(primitive_type)?;
+        let (mut topology, step) = topology_of(primitive_type)?;
         let vertex = |(at, &vertex_id)| VertexIds { vertex_id, instance_id, primitive_id: (at / step) as u32 };
-        let all: Vec<_> = ids.iter().enumerate().map(vertex).collect();
-        let waves = all.chunks(program.wave.lanes()).map(|wave| self.gpu.run_vertices(program, wave));
+        let mut all: Vec<_> = ids.iter().enumerate().map(vertex).collect();
+        if let Some(corners) = self.capture_primitives()? {
+            let own = |places: Vec<usize>| match places[..] {
+                [_, from, to, _] => vec![from, to],
+                [first, _, second, _, third, _] => vec![first, second, third],
+                _ => places,
+            };
+            let primitives = (0..).zip(raster::primitives(topology, ids.len(), restarts)?.into_iter().map(own));
+            let all_corners = primitives.flat_map(|(primitive_id, places)| {
+                Vec::from_iter(places.iter().map(|&at| VertexIds { primitive_id, ..all[at] }))
+            });
+            all = all_corners.collect();
+            ensure!(all.len().is_multiple_of(corners), "VGT_GS_OUT_PRIM_TYPE is not what the draw makes");
+            topology = [topology::POINT_LIST, topology::LINE_LIST, topology::TRIANGLE_LIST][corners - 1];
+        }
+        let waves = all.chunks(self.vertices_a_wave(program)).map(|wave| self.gpu.run_vertices(program, wave));
         Ok((topology, waves.collect::<Result<Vec<_>>>()?.concat()))
+    }
+
+    /// If stream-out is on, has the next waves captured, and gives the corners of their primitives. The points that a
+    /// machine states make no primitives, and each counts as one.
+    fn capture_primitives(&mut self) -> Result<Option<usize>> {
+        let is_stated = self.tessellator.points.is_some();
+        let corners = if is_stated { 1 } else { 1 + self.gpu.registers.require(VGT_GS_OUT_PRIM_TYPE)? as usize };
+        self.gpu.captured = self.gpu.buffers_of_stream(0)?.map(|_| Primitives { stream: 0, corners });
+        Ok(self.gpu.captured.map(|it| it.corners))
+    }
+
+    /// No captured primitive straddles two waves.
+    fn vertices_a_wave(&self, program: &Program) -> usize {
+        let corners = self.gpu.captured.map_or(1, |it| it.corners);
+        program.wave.lanes() / corners * corners
     }
 
     /// Groups take the last parts of both rings, so that a short ring or an ignored offset shows. With a `geometry`
@@ -207,7 +238,8 @@ impl Processor<'_> {
                 self.trace.emitted.extend(emitted);
                 continue;
             }
-            for wave in points.chunks(last.wave.lanes()) {
+            self.capture_primitives()?;
+            for wave in points.chunks(self.vertices_a_wave(last)) {
                 vertices.extend(self.gpu.run_domain(last, wave, off_chip_offset)?);
             }
         }

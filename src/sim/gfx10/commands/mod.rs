@@ -30,6 +30,7 @@ const DRAW_INDEX_2: u32 = 0x27;
 const CONTEXT_CONTROL: u32 = 0x28;
 const DRAW_INDEX_AUTO: u32 = 0x2d;
 const NUM_INSTANCES: u32 = 0x2f;
+const STRMOUT_BUFFER_UPDATE: u32 = 0x34;
 const WRITE_DATA: u32 = 0x37;
 const WAIT_REG_MEM: u32 = 0x3c;
 const PFP_SYNC_ME: u32 = 0x42;
@@ -48,6 +49,9 @@ const ONE_WORD_NOP: u32 = 0xffff_1000;
 const SH_REGISTERS: Space = Space { base: 0xb000, words: 0x400 };
 const CONTEXT_REGISTERS: Space = Space { base: 0x28000, words: 0x400 };
 const UCONFIG_REGISTERS: Space = Space { base: 0x30000, words: 0x4000 };
+
+/// By its number in words, as `WRITE_DATA` and `WAIT_REG_MEM` name a register.
+const CP_STRMOUT_CNTL: u32 = 0x300fc / 4;
 
 // The last word of a draw packet.
 const SOURCE_DMA: u32 = 0;
@@ -181,6 +185,11 @@ impl Processor<'_> {
             (RELEASE_MEM, &[event, selects, low, high, value, 0, 0]) => {
                 self.order.release(event, selects, address(low, high), value)?;
             }
+            (WRITE_DATA, [0, CP_STRMOUT_CNTL, 0, 0]) => self.order.clear_offsets_flag(),
+            (WAIT_REG_MEM, [3, CP_STRMOUT_CNTL, 0, 1, 1, _]) => self.order.wait_for_offsets_flag()?,
+            (STRMOUT_BUFFER_UPDATE, &[control, to_low, to_high, from_low, from_high]) => {
+                self.update_offset(control, address(to_low, to_high), address(from_low, from_high))?
+            }
             (WAIT_REG_MEM, &[test, low, high, value, u32::MAX, _]) => {
                 self.order.wait(test, address(low, high), value, &mut self.gpu)?;
             }
@@ -223,6 +232,22 @@ impl Processor<'_> {
             state::check_index(register, field(first, 28, 4))?;
             self.order.check_write(register, last_event)?;
             self.gpu.registers.write(register, value);
+        }
+        Ok(())
+    }
+
+    /// Stores the offset of a feedback buffer, or loads it. Only offsets in bytes are modelled.
+    fn update_offset(&mut self, control: u32, to: u64, from: u64) -> Result<()> {
+        const ZERO_FROM_PACKET: u32 = 0x80;
+        const FROM_MEMORY: u32 = 0x84;
+        const ONLY_STORE: u32 = 0x87;
+        self.order.check_offsets_are_settled()?;
+        let (buffer, Gpu { stream_out, memory, .. }) = (field(control, 8, 2), &mut self.gpu);
+        match (control & !(3 << 8), from) {
+            (ZERO_FROM_PACKET, 0) => stream_out.set_offset(buffer, 0),
+            (FROM_MEMORY, _) => stream_out.set_offset(buffer, memory.read_words(from, 1)?[0]),
+            (ONLY_STORE, _) => memory.store(to, &stream_out.filled_size(buffer)?.to_le_bytes())?,
+            _ => bail!("an update of kind {control:#x} is not modelled"),
         }
         Ok(())
     }

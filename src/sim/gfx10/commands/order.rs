@@ -12,6 +12,7 @@ const CS_PARTIAL_FLUSH: u32 = 0x407;
 const VS_PARTIAL_FLUSH: u32 = 0x40f;
 const PS_PARTIAL_FLUSH: u32 = 0x410;
 const CACHE_FLUSH_AND_INV_TS_EVENT: u32 = 0x514;
+const SO_VGTSTREAMOUT_FLUSH: u32 = 0x1f;
 const VGT_FLUSH: u32 = 0x24;
 const SQ_NON_EVENT: u32 = 0x26;
 const FLUSH_AND_INV_DB_META: u32 = 0x2c;
@@ -32,8 +33,19 @@ struct Fence {
     writes_back: bool,
 }
 
+/// The steps by which the command processor gets stream-out's offsets. Until the last, a draw may still move them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Offsets {
+    #[default]
+    Moving,
+    FlagCleared,
+    Flushed,
+    Settled,
+}
+
 #[derive(Default)]
 pub struct Order {
+    offsets: Offsets,
     /// The event of the packet just before.
     pub last_event: Option<u32>,
     /// All the bits of `GCR_CNTL` so far. At first each cache holds what an earlier submission left.
@@ -55,6 +67,8 @@ impl Order {
             CS_PARTIAL_FLUSH => self.is_dispatching = false,
             PS_PARTIAL_FLUSH => self.is_drawing = false,
             VGT_FLUSH => (self.has_left_ngg, self.has_drawn_since_vgt_flush) = (true, false),
+            SO_VGTSTREAMOUT_FLUSH if self.offsets == Offsets::FlagCleared => self.offsets = Offsets::Flushed,
+            SO_VGTSTREAMOUT_FLUSH => {}
             VS_PARTIAL_FLUSH | SQ_NON_EVENT | FLUSH_AND_INV_DB_META | FLUSH_AND_INV_CB_META => {}
             _ => bail!("event {event:#x} is not modelled"),
         }
@@ -102,6 +116,24 @@ impl Order {
         gpu.memory.store(address, &value.to_le_bytes())
     }
 
+    pub fn clear_offsets_flag(&mut self) {
+        self.offsets = Offsets::FlagCleared;
+    }
+
+    /// A flag that was never cleared may be set already, and ends the wait at once.
+    pub fn wait_for_offsets_flag(&mut self) -> Result<()> {
+        ensure!(self.offsets != Offsets::FlagCleared, "the command processor waits for ever");
+        if self.offsets == Offsets::Flushed {
+            self.offsets = Offsets::Settled;
+        }
+        Ok(())
+    }
+
+    pub fn check_offsets_are_settled(&self) -> Result<()> {
+        ensure!(self.offsets == Offsets::Settled, "missing flush: an earlier draw may still move stream-out's offsets");
+        Ok(())
+    }
+
     pub fn check_write(&self, register: u32, last_event: Option<u32>) -> Result<()> {
         if RING_REGISTERS.contains(&register) {
             ensure!(self.has_left_ngg && !self.has_drawn_since_vgt_flush, "the rings may move only after VGT_FLUSH");
@@ -119,6 +151,7 @@ impl Order {
     pub fn start_draw(&mut self) -> Result<()> {
         ensure!(self.has_left_ngg, "hazard: the first draw needs VGT_FLUSH, in case the last one used NGG");
         (self.is_drawing, self.holds_color_or_depth, self.has_drawn_since_vgt_flush) = (true, true, true);
+        self.offsets = Offsets::Moving;
         self.start()
     }
 

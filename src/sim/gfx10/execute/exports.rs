@@ -15,6 +15,8 @@ pub enum ExportRules {
     Vertex {
         positions: u32,
         parameters: u32,
+        /// Its stores may be those of stream-out, which no pixel of the same draw may read.
+        captures: bool,
     },
     /// The formats have four bits for each target.
     Pixel {
@@ -66,13 +68,13 @@ impl ExportRules {
                 ensure!(!export.done, "a parameter export must not be marked `done`");
                 None
             }
-            (ExportRules::Vertex { positions, parameters }, ExportTarget::Position(index)) => {
+            (ExportRules::Vertex { positions, parameters, captures }, ExportTarget::Position(index)) => {
                 ensure!(index < positions, "SPI_SHADER_POS_FORMAT declares {positions} positions");
                 ensure!(
                     wave.exported.iter().all(|earlier| earlier.export.target != target),
                     "{target} is exported twice"
                 );
-                let races = export.done && parameters == 0 && wave.waits.has_stores_in_flight();
+                let races = export.done && parameters == 0 && !captures && wave.waits.has_stores_in_flight();
                 ensure!(!races, "missing wait on vscnt: with NO_PC_EXPORT, pixels can start before the stores land");
                 None
             }

@@ -26,21 +26,21 @@ pub struct ScalarOp {
 /// Takes two sources, extended as their types ask, and SCC. The result is cut to the destination's size.
 pub type Arithmetic = fn(i64, i64, bool) -> i64;
 
-/// What a geometry shader tells the hardware, of stream 0.
+/// What a geometry shader tells the hardware. The first two are of a stream.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Message {
-    Cut,
-    Emit,
+    Cut(u32),
+    Emit(u32),
     Done,
 }
 
 impl Message {
     /// With LLVM's name for it.
-    pub fn decode(immediate: u16) -> Option<(Self, &'static str)> {
-        Some(match immediate {
-            0x12 => (Message::Cut, "sendmsg(MSG_GS, GS_OP_CUT, 0)"),
-            0x22 => (Message::Emit, "sendmsg(MSG_GS, GS_OP_EMIT, 0)"),
-            0x03 => (Message::Done, "sendmsg(MSG_GS_DONE, GS_OP_NOP)"),
+    pub fn decode(immediate: u16) -> Option<(Self, String)> {
+        Some(match (immediate & 0xff, u32::from(immediate >> 8)) {
+            (0x12, stream @ ..4) => (Message::Cut(stream), format!("sendmsg(MSG_GS, GS_OP_CUT, {stream})")),
+            (0x22, stream @ ..4) => (Message::Emit(stream), format!("sendmsg(MSG_GS, GS_OP_EMIT, {stream})")),
+            (0x03, 0) => (Message::Done, "sendmsg(MSG_GS_DONE, GS_OP_NOP)".into()),
             _ => return None,
         })
     }

@@ -3,12 +3,12 @@
 
 use anyhow::{Result, ensure};
 
-use super::{ExportRules, Gpu, Stage, Wave, field, first_lanes, flag, load_vgprs};
+use super::{ExportRules, Gpu, Primitives, Stage, Wave, field, first_lanes, flag, load_vgprs};
 use crate::sim::gfx10::Program;
 use crate::sim::gfx10::isa::EXEC;
 use crate::sim::gfx10::isa::scalar_ops::Message;
 use crate::sim::gfx10::registers::*;
-use crate::sim::machine::Emitted;
+use crate::sim::machine::{Emitted, assemble_strips};
 
 /// In SPI_SHADER_PGM_RSRC1_GS.
 const GS_VGPR_COMP_CNT: u32 = 29;
@@ -63,8 +63,11 @@ impl Subgroup {
 struct Ring {
     bytes: u32,
     invocation_words: u32,
+    /// For each stream, in an invocation's words: where it starts, and its length.
+    streams: [(u32, u32); 4],
     max_vertices: u32,
-    has_points: bool,
+    /// Of each primitive that is emitted.
+    corners: usize,
 }
 
 impl Ring {
@@ -73,14 +76,15 @@ impl Ring {
         let (mode, max_vertices, invocation_words) =
             (read(VGT_GS_MODE)?, read(VGT_GS_MAX_VERT_OUT)?, read(VGT_GSVS_RING_ITEMSIZE)?);
         ensure!(max_vertices <= 1024 >> field(mode, 4, 2), "VGT_GS_MODE.CUT_MODE is for fewer vertices");
-        let is_whole = invocation_words != 0 && invocation_words == max_vertices * read(VGT_GS_VERT_ITEMSIZE)?;
-        ensure!(is_whole, "VGT_GSVS_RING_ITEMSIZE is not the size of all vertices");
-        for later in [0, 4, 8] {
-            let stream = (read(VGT_GSVS_RING_OFFSET_1 + later)?, read(VGT_GS_VERT_ITEMSIZE + 4 + later)?);
-            ensure!(stream == (invocation_words, 0), "only stream 0 is modelled");
+        let (mut streams, mut start) = ([(0, 0); 4], 0);
+        for (number, stream) in (0..).zip(&mut streams) {
+            let end = if number == 3 { invocation_words } else { read(VGT_GSVS_RING_OFFSET_1 + 4 * number)? };
+            let words = max_vertices * read(VGT_GS_VERT_ITEMSIZE + 4 * number)?;
+            ensure!(start + words == end, "stream {number}'s part of the ring is not the size of all its vertices");
+            (*stream, start) = ((start, words), end);
         }
-        let (bytes, has_points) = (read(VGT_GSVS_RING_SIZE)? << 8, read(VGT_GS_OUT_PRIM_TYPE)? == 0);
-        Ok(Self { bytes, invocation_words, max_vertices, has_points })
+        let (bytes, corners) = (read(VGT_GSVS_RING_SIZE)? << 8, 1 + read(VGT_GS_OUT_PRIM_TYPE)? as usize);
+        Ok(Self { bytes, invocation_words, streams, max_vertices, corners })
     }
 
     /// Waves take the last places, so that a short ring or an ignored offset shows.
@@ -111,12 +115,27 @@ impl Gpu {
             let mut waves = self.geometry_waves(&stage, &group, &ring, offset)?;
             self.group(&stage).run(&mut waves)?;
             for (index, (wave, threads)) in waves.iter().zip(group.threads.chunks(LANES)).enumerate() {
-                for announced in announced(wave, threads, &ring)?.chunks(copy.wave.lanes()) {
-                    let first = ring.offset(index)? / 4;
-                    let inputs: Vec<_> =
-                        announced.iter().map(|(word, _)| [Some(first + word), None, None, None]).collect();
-                    let vertices = self.run_vs(copy, &inputs, None)?.into_iter().zip(announced);
-                    emitted.extend(vertices.map(|(vertex, (_, it))| Emitted { instance, vertex, ..*it }));
+                let first = ring.offset(index)? / 4;
+                let inputs = |(word, _): &(u32, Emitted)| [Some(first + word), None, None, None];
+                for announced in announced(wave, threads, &ring, 0)?.chunks(copy.wave.lanes()) {
+                    let vertices = self.run_vs(copy, &Vec::from_iter(announced.iter().map(inputs)), None, None)?;
+                    emitted.extend(vertices.into_iter().zip(announced).map(|(vertex, (_, it))| Emitted {
+                        instance,
+                        vertex,
+                        ..*it
+                    }));
+                }
+                // A copy has no effect but to capture, so it may run again on the vertices of whole primitives.
+                for stream in 0..4 {
+                    if self.buffers_of_stream(stream)?.is_some() {
+                        let all = announced(wave, threads, &ring, stream)?;
+                        let vertices =
+                            assemble_strips(all.iter().map(|it| (it.1.starts_strip, inputs(it))), ring.corners)
+                                .concat();
+                        for some in vertices.chunks(copy.wave.lanes() / ring.corners * ring.corners) {
+                            self.run_vs(copy, some, None, Some(Primitives { stream, corners: ring.corners }))?;
+                        }
+                    }
                 }
             }
         }
@@ -183,24 +202,24 @@ fn thread_vgprs(stage: &Stage, thread: &Thread) -> [Option<u32>; 5] {
     all
 }
 
-/// The vertices that a wave's messages told of, lane after lane, each with its first word in the wave's part of the ring.
-fn announced(wave: &Wave, threads: &[Thread], ring: &Ring) -> Result<Vec<(u32, Emitted)>> {
+/// A stream's vertices that a wave's messages told of, lane after lane, each with its first word in the wave's part of the ring.
+fn announced(wave: &Wave, threads: &[Thread], ring: &Ring, stream: u32) -> Result<Vec<(u32, Emitted)>> {
     ensure!(
         wave.messages.last().is_some_and(|it| it.0 == Message::Done),
         "hazard: the wave never says that it is done"
     );
-    let mut all = Vec::new();
+    let ((start, words), mut all) = (ring.streams[stream as usize], Vec::new());
     for (lane, &Thread { primitive_id, .. }) in threads.iter().enumerate() {
         let (mut count, mut starts_strip) = (0, true);
         for &(message, _) in wave.messages.iter().filter(|(_, lanes)| lanes >> lane & 1 != 0) {
-            if message == Message::Emit {
+            if message == Message::Emit(stream) {
                 ensure!(count < ring.max_vertices, "an invocation emits more than VGT_GS_MAX_VERT_OUT");
-                let row = (lane / INTERLEAVED_LANES) as u32 * ring.invocation_words + count;
-                let word = row * INTERLEAVED_LANES as u32 + (lane % INTERLEAVED_LANES) as u32;
+                let row = (lane / INTERLEAVED_LANES) as u32 * words + count;
+                let word = start * LANES as u32 + row * INTERLEAVED_LANES as u32 + (lane % INTERLEAVED_LANES) as u32;
                 all.push((word, Emitted { primitive_id, starts_strip, ..Emitted::default() }));
-                count += 1;
+                (count, starts_strip) = (count + 1, ring.corners == 1);
             }
-            starts_strip = ring.has_points || message == Message::Cut;
+            starts_strip |= message == Message::Cut(stream);
         }
     }
     Ok(all)

@@ -3,6 +3,7 @@
 mod compute;
 mod geometry;
 mod pixel;
+mod stream_out;
 mod tessellation;
 mod vertex;
 
@@ -15,6 +16,7 @@ use super::registers::{RegisterFile, StageRegisters};
 use super::{Memory, Permission, Program, WaveSize};
 pub use geometry::Primitive;
 pub use pixel::Quad;
+pub use stream_out::{Primitives, StreamOut};
 pub use tessellation::{DomainPoint, Patches};
 pub use vertex::VertexIds;
 
@@ -31,6 +33,9 @@ pub struct Gpu {
     /// What registers, LDS and scratch hold until they are written.
     pub poison: u32,
     pub meter: Meter,
+    pub stream_out: StreamOut,
+    /// What the next waves of a vertex or an evaluation shader make, if their vertices are to be captured.
+    pub captured: Option<Primitives>,
     pub(super) textures: Textures,
 }
 
@@ -42,7 +47,8 @@ impl Gpu {
 
     pub fn with(memory: Memory, poison: u32) -> Self {
         let meter = Meter { steps_left: 50_000_000, cycles: Default::default(), executed: Vec::new() };
-        Gpu { registers: RegisterFile::default(), memory, poison, meter, textures: Textures::default() }
+        let (registers, stream_out, textures) = Default::default();
+        Gpu { registers, memory, poison, meter, stream_out, captured: None, textures }
     }
 
     /// Maps code, with whatever follows it, and points a stage at it.

@@ -114,6 +114,11 @@ impl Gpu {
         points: &[DomainPoint],
         off_chip_offset: u32,
     ) -> Result<Vec<Vertex>> {
-        self.run_vs(program, &points.iter().map(DomainPoint::vgprs).collect::<Vec<_>>(), Some(off_chip_offset))
+        self.run_vs(
+            program,
+            &points.iter().map(DomainPoint::vgprs).collect::<Vec<_>>(),
+            Some(off_chip_offset),
+            self.captured,
+        )
     }
 }

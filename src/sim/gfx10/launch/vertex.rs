@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
+use super::stream_out::{Primitives, stores_vertices};
 use super::{ExportRules, Gpu, field, first_lanes, flag, load_vgprs};
 use crate::sim::gfx10::Program;
 use crate::sim::gfx10::execute::exports::Exported;
@@ -41,7 +42,7 @@ impl Gpu {
         let has_id = self.registers.get(VGT_PRIMITIVEID_EN).is_some_and(|enable| flag(enable, 0));
         let inputs =
             |ids: &VertexIds| [Some(ids.vertex_id), None, has_id.then_some(ids.primitive_id), Some(ids.instance_id)];
-        self.run_vs(program, &vertices.iter().map(inputs).collect::<Vec<_>>(), None)
+        self.run_vs(program, &vertices.iter().map(inputs).collect::<Vec<_>>(), None, self.captured)
     }
 
     /// Runs a wave of the VS stage. It evaluates patches if it has an offset into the off-chip ring.
@@ -50,6 +51,7 @@ impl Gpu {
         program: &Program,
         inputs: &[[Option<u32>; 4]],
         off_chip_offset: Option<u32>,
+        captured: Option<Primitives>,
     ) -> Result<Vec<Vertex>> {
         let (config, formats) =
             (self.registers.require(SPI_VS_OUT_CONFIG)?, self.registers.require(SPI_SHADER_POS_FORMAT)?);
@@ -59,13 +61,20 @@ impl Gpu {
         ensure!(formats == wanted, "SPI_SHADER_POS_FORMAT is {formats:#x}, but PA_CL_VS_OUT_CNTL needs {wanted:#x}");
         let parameters = if flag(config, NO_PC_EXPORT) { 0 } else { field(config, 1, 5) + 1 };
 
-        let stage = self.stage(program, VS, ExportRules::Vertex { positions, parameters })?;
+        let captures = stores_vertices(self.registers.require(VS.resources + 4)?);
+        let is_rasterized = captured.is_none_or(|it| it.stream == 0);
+        let exports =
+            if is_rasterized { ExportRules::Vertex { positions, parameters, captures } } else { ExportRules::None };
+        let stage = self.stage(program, VS, exports)?;
         let from_domain = field(self.registers.require(VGT_SHADER_STAGES_EN)?, 6, 2) == 1;
         ensure!(from_domain == off_chip_offset.is_some(), "VGT_SHADER_STAGES_EN.VS_EN names another kind of shader");
         ensure!(inputs.len() <= stage.lanes(), "{} vertices do not fit one wave", inputs.len());
         let offset = off_chip_offset.filter(|_| flag(stage.rsrc2, OC_LDS_EN));
-        // The stream-out slot comes with the offset, though it holds nothing.
-        let mut waves = [stage.wave(0, first_lanes(inputs.len()), &[offset.map(|_| self.poison), offset])];
+        let mut system = self.stream_out_sgprs(stage.rsrc2, captured, inputs.len())?;
+        // Stream-out's first SGPR comes with the offset, even if it holds nothing.
+        system[0] = system[0].or(offset.map(|_| self.poison));
+        system.push(offset);
+        let mut waves = [stage.wave(0, first_lanes(inputs.len()), &system)];
         for (lane, values) in inputs.iter().enumerate() {
             load_vgprs(&mut waves[0], lane, &values[..=field(stage.rsrc1, VGPR_COMP_CNT, 2) as usize])?;
         }

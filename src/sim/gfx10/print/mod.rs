@@ -104,7 +104,7 @@ impl Scalar {
             (_, Call) => line.operand(self.dst).operand(immediate),
             (_, Wait) => line.operand(wait_counts(immediate)),
             (_, End | CodeEnd | Barrier) => line.modifier(immediate != 0, immediate),
-            (_, Message) => line.operand(scalar_ops::Message::decode(immediate).map_or(hex, |(_, name)| name.into())),
+            (_, Message) => line.operand(scalar_ops::Message::decode(immediate).map_or(hex, |(_, name)| name)),
             (_, Branch(_)) => line.operand(immediate),
             (_, Hint | DenormalMode) if immediate <= 64 => line.operand(immediate),
             (Encoding::Sopp, _) => line.operand(hex),
