@@ -239,6 +239,10 @@ fn two_runs_of_stats_are_compared() {
     ] {
         assert!(report.lines().any(|own| own == line), "{line} is not in:\n{report}");
     }
+    let after = String::from_utf8(desk.read("after")).unwrap();
+    let edited = after.lines().map(|line| format!("Note\t{}\r", line.replace("shader", " Shader")));
+    desk.write("edited", edited.collect::<String>());
+    assert_eq!(desk.call(0, "stats --compare before edited").0, report);
     desk.write("broken", table(&["a frag ok many 8 4 20 0 0 100 1.5 6 90 gfx1010"]));
     assert!(desk.call(2, "stats --compare before broken").1.contains("broken:2: `many` is not a number"));
 }

@@ -4,50 +4,59 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::files::{name_of, read_text};
 use crate::stats::COLUMNS;
 
-/// The first version of the table ends after so many columns. Later ones only add to it.
-const FIRST_VERSION_COLUMNS: usize = 11;
+/// Every table has so many of the columns. The others were added later.
+const REQUIRED_COLUMNS: usize = 11;
 /// The shader's name, stage and status come before the figures, and the target after them.
-const FIRST_FIGURE: usize = 3;
-const TARGET: usize = COLUMNS.len() - 1;
+const FIGURES: &[&str] = COLUMNS.as_slice().split_at(COLUMNS.len() - 1).0.split_at(3).1;
 
-/// For each shader, its figures if it compiled.
-type Run = BTreeMap<String, Option<Vec<f64>>>;
+/// For each shader, its figures by their columns, if it compiled.
+type Run = BTreeMap<String, Option<BTreeMap<&'static str, f64>>>;
 
 struct Table {
     run: Run,
-    figures: &'static [&'static str],
+    columns: BTreeMap<String, usize>,
     /// If so, each shader's name ends with its target.
     has_several_targets: bool,
 }
 
 fn read(path: &Path) -> Result<Table> {
-    let (text, name) = (read_text(path)?, name_of(path));
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let (text, name) = (read_text(path)?.replace("\r\n", "\n"), name_of(path));
+    let lines = (1..).zip(text.split(['\n', '\r'])).filter(|(_, line)| !line.trim().is_empty());
     let mut rows = lines.map(|(number, line)| (number, line.trim_end().split('\t').collect::<Vec<_>>()));
     let header = rows.next().unwrap_or_default().1;
-    let is_known = header == COLUMNS || header == COLUMNS[..FIRST_VERSION_COLUMNS];
-    ensure!(is_known, "{name} does not start with the header that `kshade stats` prints");
-    let figures = &COLUMNS[FIRST_FIGURE..header.len().min(TARGET)];
-    let targets: BTreeSet<_> = rows.clone().filter_map(|(_, cells)| cells.get(TARGET).copied()).collect();
+    let columns: BTreeMap<_, _> = header.iter().map(|title| title.trim().to_lowercase()).zip(0..).collect();
+    if let Some(missing) = COLUMNS[..REQUIRED_COLUMNS].iter().find(|&&column| !columns.contains_key(column)) {
+        bail!("{name} does not start with the header that `kshade stats` prints: no tab-separated `{missing}`");
+    }
+    let cell = |cells: &[&str], column: &str| Some(cells.get(*columns.get(column)?)?.to_string());
+    let targets: BTreeSet<_> = rows.clone().filter_map(|(_, cells)| cell(&cells, "target")).collect();
     let (mut run, has_several_targets) = (Run::new(), targets.len() > 1);
     for (number, cells) in rows {
-        let place = || format!("{name}:{number}");
-        let is_ok = *cells.get(2).with_context(|| format!("{}: the row has no status", place()))? == "ok";
-        ensure!(!is_ok || cells.len() == header.len(), "{}: the row does not have {} cells", place(), header.len());
-        let figure = |cell: &&str| cell.parse().with_context(|| format!("{}: `{cell}` is not a number", place()));
-        let figures = is_ok.then(|| cells[FIRST_FIGURE..][..figures.len()].iter().map(figure).collect()).transpose()?;
-        let shader = match cells.get(TARGET) {
-            Some(target) if has_several_targets => format!("{} on {target}", cells[0]),
-            _ => cells[0].into(),
+        let required =
+            |column| cell(&cells, column).with_context(|| format!("{name}:{number}: the row has no {column}"));
+        let figure = |&column: &&'static str| {
+            let text = required(column)?;
+            let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite());
+            Ok((column, value.with_context(|| format!("{name}:{number}: `{text}` is not a number"))?))
         };
-        ensure!(run.insert(shader.clone(), figures).is_none(), "{}: {shader} is listed twice", place());
+        ensure!(cells.len() <= header.len(), "{name}:{number}: the row has more cells than the header");
+        let present = FIGURES.iter().filter(|&&column| columns.contains_key(column));
+        let figures = (required("status")?.trim() == "ok").then(|| present.map(figure).collect::<Result<_>>());
+        let shader = match has_several_targets {
+            true => format!("{} on {}", required("shader")?, required("target")?),
+            false => required("shader")?,
+        };
+        ensure!(
+            run.insert(shader.clone(), figures.transpose()?).is_none(),
+            "{name}:{number}: {shader} is listed twice"
+        );
     }
-    Ok(Table { run, figures, has_several_targets })
+    Ok(Table { run, columns, has_several_targets })
 }
 
 fn change(before: f64, after: f64) -> String {
@@ -58,14 +67,15 @@ fn change(before: f64, after: f64) -> String {
 pub fn compare(before: &Path, after: &Path) -> Result<String> {
     let (before, after) = (read(before)?, read(after)?);
     ensure!(before.has_several_targets == after.has_several_targets, "only one of the tables has several targets");
-    let columns = &before.figures[..before.figures.len().min(after.figures.len())];
+    let is_shared = |column: &&str| [&before, &after].iter().all(|table| table.columns.contains_key(*column));
+    let columns: Vec<_> = FIGURES.iter().copied().filter(is_shared).collect();
     let (before, after, mut out) = (before.run, after.run, String::new());
     let figures = |run: &'_ Run, name: &String| run.get(name).cloned().flatten();
     let both: Vec<_> =
         before.keys().filter_map(|name| Some((name, figures(&before, name)?, figures(&after, name)?))).collect();
     let mut totals = String::new();
-    for (index, &column) in columns.iter().enumerate() {
-        let rows = both.iter().map(|(name, before, after)| (name, before[index], after[index]));
+    for column in columns {
+        let rows = both.iter().map(|(name, before, after)| (name, before[column], after[column]));
         let total =
             |rows: &[(_, f64, f64)]| change(rows.iter().map(|row| row.1).sum(), rows.iter().map(|row| row.2).sum());
         writeln!(totals, "total {column}: {}", total(&rows.clone().collect::<Vec<_>>()))?;
