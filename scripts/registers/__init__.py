@@ -87,6 +87,10 @@ class Peer:
     def is_vulkan(self, job: Job) -> bool:
         return bool(job.options.driver == "turnip")
 
+    def own_launch(self, job: Job, files: list[Path], folder: Path) -> Launch | None:
+        """Mesa's launch of a job that the tool does not take, from a probe of the family's own."""
+        return None
+
     def state(self, sides: Sides) -> dict[int, int]:
         rows = (line.split("\t") for line in sides.mesa.table.splitlines()[1:])
         return {int(row[0], 16): int(row[1], 16) for row in rows}

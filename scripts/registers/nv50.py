@@ -1,7 +1,9 @@
 """Nouveau's launches on Tesla."""
 
 import importlib
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -9,8 +11,8 @@ from typing import Any
 
 from embed.tools import ROOT
 
-from . import Described, Job, Peer, Sides, Write
-from .nv50_subjects import Subject, Subjects
+from . import Described, Job, Launch, Peer, Sides, Write
+from .nv50_subjects import ARRAY_BUFFER, FLOAT, FRAGMENT, STATIC_DRAW, VERTEX, Subject, Subjects, gl
 
 # Of the 2D class, through which Mesa uploads headers and samplers: the table's address, the byte in it, and the words.
 DST_ADDRESS_LOW, SIFC_DST_X, SIFC_DATA = 0x224, 0x854, 0x860
@@ -20,6 +22,13 @@ VERTEX_END_GL = 0x15E0
 VERTEX_ARRAY = (0x1AC0, 0x900, 0x904, 0x908, 0x1080, 0x1084)
 ENTRY_BYTES = 32
 WHOLE = 0xFFFFFFFF
+# As OpenGL numbers them.
+SHADER_TYPES = {".vert": VERTEX, ".geom": 0x8DD9, ".frag": FRAGMENT}
+PRIMITIVES = {"points": 0, "lines": 1, "triangles": 4, "lines_adjacency": 10, "triangles_adjacency": 12}
+FEEDBACK_BUFFER, CLIP_DISTANCE, PROGRAM_POINT_SIZE = 0x8C8E, 0x3000, 0x8642
+# The size of the buffers that `kshade pipeline` makes up.
+FEEDBACK_BYTES = 4096
+GP_BIND_TSC = 0x144C
 
 
 class Nouveau(Peer):
@@ -29,6 +38,7 @@ class Nouveau(Peer):
 
     def __init__(self, data: Path) -> None:
         super().__init__(data)
+        self.tool["BIND_TSC"]["geom"] = (self.tool["ENGINE_3D"], GP_BIND_TSC)
         self.method_names = cache(self.tool["method_names"])
 
     def chip_option(self, target: str) -> list[str]:
@@ -54,7 +64,11 @@ class Nouveau(Peer):
         return self.replay(sides.job, self.packets(sides))
 
     def our_writes(self, sides: Sides) -> dict[int, Write]:
-        return {at: Write(WHOLE, value) for at, value in self.replay(sides.job, self.parse(sides.commands)).items()}
+        packets = self.parse(sides.commands)
+        # What follows a draw ends its transform feedback.
+        draws = [at for at, it in enumerate(packets) if (it.engine, it.method) == (self.engine(sides.job), VERTEX_END_GL)]
+        packets = packets[: draws[-1] + 1] if draws and not sides.job.is_compute else packets
+        return {at: Write(WHOLE, value) for at, value in self.replay(sides.job, packets).items()}
 
     def more_findings(self, sides: Sides) -> Iterator[str]:
         resources = {
@@ -77,6 +91,26 @@ class Nouveau(Peer):
         if done.returncode:
             sys.exit(f"Mesa ended with status {done.returncode}: {done.stderr}")
         return path.read_text()
+
+    def own_launch(self, job: Job, files: list[Path], folder: Path) -> Launch | None:
+        """The tool takes no geometry shader, and binds no buffer for transform feedback."""
+        macros = dict(macro.partition("=")[::2] for macro in job.options.macros)
+        if not {"INPUT", "CAPTURE"} & macros.keys():
+            return None
+        calls = [*Subjects.set_up(), gl("VertexAttribPointer", 0, 4, FLOAT, 0, 16, 0)]
+        calls += [f"file {SHADER_TYPES[file.suffix]} {file}" for file in files] + ["link"]
+        calls += [gl("Enable", CLIP_DISTANCE + at) for at in range(int(job.options.clip or 0))]
+        calls += [gl("Enable", PROGRAM_POINT_SIZE)] * ("SIZED" in macros)
+        drawn = macros.get("INPUT", "points" if job.options.points else "triangles")
+        if "CAPTURE" in macros:
+            calls += [gl("BindBuffer", ARRAY_BUFFER, 2), gl("BufferData", ARRAY_BUFFER, FEEDBACK_BYTES, 0, STATIC_DRAW)]
+            calls += [gl("BindBufferBase", FEEDBACK_BUFFER, at, 2) for at in range(int(macros["CAPTURE"]))]
+            captured = re.sub("_strip.*|s,.*", "s", macros.get("OUTPUT", drawn))
+            calls += [gl("BeginTransformFeedback", PRIMITIVES[captured])]
+        calls += [gl("DrawArrays", PRIMITIVES[drawn], 0, self.tool["COUNT"])]
+        dump = self.dump(job.target, calls, folder / f"{job.chip}-{job.pipeline}.dump")
+        packets = self.tool["up_to_launch"](dump, defaultdict(dict))
+        return Launch("", "".join(" ".join(f"{word:08x}" for word in it.words) + "\n" for it in packets))
 
     def more_descriptors(self, target: str, folder: Path) -> Iterator[Described]:
         subjects, nouveau = Subjects(is_g80=target == "nv50").all(), self.tool["nouveau"]

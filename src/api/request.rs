@@ -84,7 +84,7 @@ pub struct Request<'a> {
     pub target: Target,
     pub source: Source<'a>,
     /// The vertex shader to merge with a control shader, or the vertex or evaluation shader to merge with a geometry
-    /// shader. Without one, each input comes from the attribute of its slot.
+    /// shader where [`Target::merges_geometry`]. Without one, each input comes from the attribute of its slot.
     pub previous: Option<Source<'a>>,
     /// Where the resources are. With a map, a resource that it lacks is an error. Without one, the compiler chooses
     /// and the result tells.

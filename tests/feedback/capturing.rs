@@ -1,6 +1,6 @@
 //! What one vertex, or one primitive of a geometry shader, leaves in the buffers.
 
-use crate::common::{Shader, exact, floats};
+use crate::common::{Shader, TESLA, exact, floats};
 use crate::shaders::{module, shader, source, with_attributes};
 use crate::{KEPT, chips, engines, table};
 use kshade::api::{Feedback, State, slot, state_flag};
@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 
 const XFB: &str = "Capability TransformFeedback; ExecutionMode %main Xfb";
 const K: u32 = KEPT;
+/// They refuse a table that skips a word.
+const GAPLESS: &[kshade::Target] = TESLA;
 
 /// A run whose feedback buffers, which start as [`KEPT`], must end as `buffers`.
 fn run(mut run: Value, buffers: &[&[u32]]) -> Value {
@@ -45,7 +47,7 @@ fn a_table_names_registers_and_leaves_gaps_alone() {
     let expected = run(inputs(), &[&[K, 2, 3, 4, K, 0, 9, 0, K, K], &[], &[5, 6, 7, 8], &[2, K]]);
     for state in [State::default(), unread()] {
         let table = table(&[(36, 0), (0, 0), (16, 0), (4, 0)], &captures);
-        with_table(COPYING, table).state(state).run(expected.clone()).check_on(&engines(|_| true));
+        with_table(COPYING, table).state(state).run(expected.clone()).may_refuse(GAPLESS).check_on(&engines(|_| true));
     }
 }
 
@@ -94,6 +96,7 @@ fn decorations_lay_out_blocks_arrays_and_structs() {
     shader(Stage::Vert, &decorated())
         .state(unread())
         .run(run(inputs(), &[&[1, 9, 6, K, 5, K, 3, 4], &[], &[K, 5, 6, 7, 8]]))
+        .may_refuse(GAPLESS)
         .check_on(&engines(|_| true));
 }
 
@@ -105,7 +108,7 @@ fn reflection_and_the_result_tell_the_table_and_a_request_replaces_it() {
         [(1, 0, 4, 2, 4), (2, 0, 1, 0, 0), (3, 0, 1, 0, 4), (5, 0, 1, 0, 8), (6, 0, 1, 0, 16), (7, 0, 2, 0, 24)];
     let declared = table(&[(32, 0), (0, 0), (20, 0)], &captures);
     assert_eq!(host::reflect(&request).unwrap().feedback, declared);
-    for target in chips(|_| true) {
+    for target in chips(|_| true).into_iter().filter(|target| !GAPLESS.contains(target)) {
         let result = |feedback| host::compile(&Request { target, feedback, ..request }).unwrap().result.feedback;
         let (own, none) = (table(&[(8, 0)], &[(slot::POSITION as u8, 2, 2, 0, 0)]), Feedback::default());
         assert_eq!([result(None), result(Some(&own)), result(Some(&none))], [declared, own, none], "{target}");

@@ -19,8 +19,12 @@ mod shaders;
 mod arrays;
 mod branches;
 mod descriptors;
+#[cfg(feature = "feedback")]
+mod feedback;
 mod floats;
 mod fragments;
+#[cfg(feature = "geometry")]
+mod geometry;
 mod images;
 mod launch;
 mod memory;
@@ -56,7 +60,7 @@ fn compile(text: &str) -> Binary {
     compile_validated(request(text)).unwrap()
 }
 
-/// An instruction a line, after its address and its words.
+/// An instruction a line.
 fn listing(text: &str) -> String {
     let binary = compile(text);
     kshade::internals::sim::disassemble(binary.code(), Target::Nva3, binary.result.summary.stage, 0).unwrap()

@@ -84,7 +84,7 @@ fn a_fence_reads_every_partition_between_the_stores_that_it_orders() {
     let (binary, listing) = (compile(&fenced("y")), listing(&fenced("y")));
     assert_eq!(of_kind(&binary, ResourceKind::FenceBuffer), [slot(ResourceKind::FenceBuffer, 0, 1)]);
     let between = listing.split(" st ").nth(1).unwrap();
-    assert_eq!([" g1[", " or ", "bar "].map(|part| count(between, part)), [8, 7, 0], "{listing}");
+    assert_eq!([" g1[", "or b32", "bar "].map(|part| count(between, part)), [8, 7, 0], "{listing}");
     Shader::tgsi(&fenced("y")).run(turns(&[5, 6, 7], &[5, 6, 1])).check_on(&BOTH);
     assert_eq!(of_kind(&compile(&fenced("x")), ResourceKind::FenceBuffer), []);
 }

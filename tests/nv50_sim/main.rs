@@ -5,6 +5,7 @@ mod arithmetic;
 mod control;
 mod failures;
 mod fragments;
+mod geometry;
 mod memory;
 
 use anyhow::Result;

@@ -138,7 +138,11 @@ pub fn capabilities(request: &Request) -> Capabilities {
         buffer_checks: BufferChecks::WholeAccess,
         max_groups: 1 << 16,
         truncates_products: true,
-        extras: Extras::WAVE_CLOCK | Extras::COMPUTE_DERIVATIVES | Extras::SUPPLIED_GROUP_SIZE | Extras::GEOMETRY,
+        extras: Extras::WAVE_CLOCK
+            | Extras::COMPUTE_DERIVATIVES
+            | Extras::SUPPLIED_GROUP_SIZE
+            | Extras::GEOMETRY
+            | Extras::FEEDBACK,
         // Halves are computed as words, to which none of them is a denormal.
         float_modes: FloatModes::KEEPS_HALF_DENORMALS | FloatModes::TRUNCATES_WORDS,
         shared_bytes: MAX_SHARED_BYTES - super::survey::MAX_SHARED_START,

@@ -1,11 +1,12 @@
 //! A stage's result map picks each input of the next from its `o[]`. For a geometry shader those are just the words that
 //! it reads. For the rasteriser, methods say what the entries are: the position, the clip and cull distances, the
-//! fragment shader's words, the layer, the viewport and the point size.
+//! fragment shader's words, the layer, the viewport, the point size, and what only transform feedback takes.
 
+use super::feedback;
 use super::methods::graphics::*;
 use super::state::FIRST_VARYING;
 use super::survey::W;
-use crate::api::{Compiled, RegisterSpace, Varying, slot};
+use crate::api::{Compiled, Feedback, RegisterSpace, Varying, slot};
 use crate::arena::{Context, Result};
 use crate::back::link::{Link, written};
 
@@ -57,6 +58,8 @@ pub(in crate::back) fn link(link: &mut Link) -> Result {
 struct Map<'m> {
     stage: &'m Compiled,
     entries: [u8; MAP_ENTRIES as usize],
+    /// For each entry, its byte of `STRMOUT_MAP`.
+    captured: [u8; MAP_ENTRIES as usize],
     size: u32,
 }
 
@@ -64,17 +67,19 @@ impl<'m> Map<'m> {
     /// With `size` entries that give zero.
     fn new(stage: &'m Compiled, size: u32) -> Self {
         let zero = if stage.summary.stage.is_geometry() { GP_MAP_ZERO } else { VP_MAP_ZERO };
-        Self { stage, entries: [zero; _], size }
+        Self { stage, entries: [zero; _], captured: [0; _], size }
     }
 
-    /// The entry stays as it is if the stage does not write the component.
+    /// Its word of `o[]`, if the stage writes the component.
     #[inline(never)]
-    fn set(&mut self, entry: u32, slot: u32, component: u32) {
+    fn word(&self, slot: u32, component: u32) -> Option<u8> {
         let mut outputs = self.stage.outputs.iter().filter(|output| u32::from(output.slot) == slot);
-        if let Some(word) = outputs.find_map(|output| word_of(output, component))
-            && let Some(entry) = self.entries.get_mut(entry as usize)
-        {
-            *entry = word as u8;
+        outputs.find_map(|output| word_of(output, component)).map(|word| word as u8)
+    }
+
+    fn set(&mut self, entry: u32, slot: u32, component: u32) {
+        if let Some((word, entry)) = self.word(slot, component).zip(self.entries.get_mut(entry as usize)) {
+            *entry = word;
         }
     }
 
@@ -85,27 +90,49 @@ impl<'m> Map<'m> {
         self.size - 1
     }
 
+    /// Marks an entry for each captured word: one that the rasteriser has already, or else a new one.
+    #[inline(never)]
+    fn capture(&mut self, table: &Feedback) {
+        for capture in table.captures.iter() {
+            let first = feedback::first_place(table, capture.buffer.into()) + capture.offset / 4;
+            for step in 0..u32::from(capture.components) {
+                let (slot, component) = (capture.output.into(), u32::from(capture.first_component) + step);
+                let word = self.word(slot, component);
+                let mut entries = self.entries.iter().zip(&self.captured).take(self.size as usize);
+                let known = entries.position(|(&entry, &place)| Some(entry) == word && place == 0);
+                let entry = known.unwrap_or_else(|| self.append(slot, component) as usize);
+                if let Some(place) = self.captured.get_mut(entry) {
+                    *place = IS_CAPTURED | (first + step) as u8;
+                }
+            }
+        }
+    }
+
     fn write(&self, write: &mut impl FnMut(u32, u32)) {
         let (size, first) = match self.stage.summary.stage.is_geometry() {
             true => (GP_RESULT_MAP_SIZE, GP_RESULT_MAP),
             false => (VP_RESULT_MAP_SIZE, VP_RESULT_MAP),
         };
         write(size, self.size);
-        for (word, &entries) in (0..self.size.div_ceil(4)).zip(self.entries.as_chunks().0) {
-            write(first + word * 4, u32::from_le_bytes(entries));
+        self.write_bytes(first, &self.entries, write);
+    }
+
+    fn write_bytes(&self, first: u32, bytes: &[u8], write: &mut impl FnMut(u32, u32)) {
+        for (word, &bytes) in (0..self.size.div_ceil(4)).zip(bytes.as_chunks().0) {
+            write(first + word * 4, u32::from_le_bytes(bytes));
         }
     }
 }
 
 /// Into a geometry shader's `p[]`. A map cannot be empty.
 fn map_vertices(vertex: &Compiled, geometry: &Compiled, write: &mut impl FnMut(u32, u32)) {
-    let mut map = Map::new(vertex, 0);
-    for input in geometry.inputs.iter() {
-        for component in (0..4).filter(|&component| word_of(input, component).is_some()) {
-            map.append(input.slot.into(), component);
+    let words: u32 = geometry.inputs.iter().map(|input| input.components.count_ones()).sum();
+    let mut map = Map::new(vertex, words.max(1));
+    for (input, component) in geometry.inputs.iter().flat_map(|input| (0..4).map(move |component| (input, component))) {
+        if let Some(word) = word_of(input, component) {
+            map.set(word, input.slot.into(), component);
         }
     }
-    map.size = map.size.max(1);
     map.write(write);
     write(VP_GP_BUILTIN_ATTR_EN, written(vertex, VP_GP_BUILTIN_ATTR_EN) | written(geometry, VP_GP_BUILTIN_ATTR_EN));
 }
@@ -154,6 +181,10 @@ pub(super) fn map_results(
     let mut entry_of = |slot, read: Option<u32>| is_written(slot).then(|| read.unwrap_or_else(|| map.append(slot, 0)));
     let (layer, viewport) = (entry_of(slot::LAYER, layer), entry_of(slot::VIEWPORT, viewport));
     let point_size = entry_of(slot::POINT_SIZE, None);
+    if let Some(table) = feedback::table_of(last) {
+        map.capture(table);
+        map.write_bytes(STRMOUT_MAP, &map.captured, write);
+    }
     if map.size > MAP_ENTRIES {
         return Err(cx.over_limit("the two stages need more entries than the chip's result map has", MAP_ENTRIES));
     }

@@ -27,6 +27,11 @@ pub mod graphics {
     pub const FP_START_ID: u32 = 0x1414;
     #[cfg(feature = "geometry")]
     pub const GP_VERTEX_OUTPUT_COUNT: u32 = 0x1420;
+    /// An array, with a byte for each entry of the rasteriser's result map.
+    pub const STRMOUT_MAP: u32 = 0x1480;
+    /// Below it is the entry's place among the captured words.
+    pub const IS_CAPTURED: u8 = 0x80;
+
     /// A bit a distance.
     pub const CLIP_DISTANCE_ENABLE: u32 = 0x1510;
     pub const POINT_SPRITE_ENABLE: u32 = 0x1520;

@@ -3,7 +3,7 @@
 //! `texels` packs what goes to storage images, `gathers` makes samples of those that the chip lacks, `geometry` prepares
 //! that stage, `survey` places inputs, outputs and resources, `select` makes machine code, `schedule` orders it,
 //! `allocate` gives it registers, `branches` shapes its control flow, `encode` writes it, and `state` and `link` give the
-//! methods their values. `chip`, `isa` and `methods` are the hardware's data.
+//! methods their values. `feedback` has the layouts that can be captured. `chip`, `isa` and `methods` are the hardware's data.
 //! The hardware interlocks, so there are no hazards to settle. `descriptors` and `commands` launch a result.
 
 mod allocate;
@@ -14,6 +14,7 @@ pub(super) mod commands;
 #[cfg(feature = "launch")]
 pub(super) mod descriptors;
 mod encode;
+mod feedback;
 mod gathers;
 #[cfg(feature = "geometry")]
 mod geometry;
@@ -72,6 +73,9 @@ pub fn generate(
 ) -> Result {
     let (cx, chip) = (shader.cx, Chip::of(request.target));
     let limit = chip.register_limit(shader)?;
+    if let Some(table) = feedback::table_of(result) {
+        feedback::check(cx, table)?;
+    }
     let survey = &mut *Boxed::new(cx, || Survey::new(cx, shader.program.insts.len()))?;
     survey.scan(shader, request, result)?;
     survey.place_exchange(shader, chip);

@@ -203,7 +203,8 @@ impl<'a> Survey<'a> {
             return Err(cx.over_limit("the shader has more output components than the chip's result map", MAX_RESULTS));
         }
         for slot in self.inputs.slots() {
-            let input = entry(&self.inputs, slot, interface.input_names[slot], self.inputs.rank(slot * 4));
+            let input =
+                entry(&self.inputs, slot, interface.input_names[slot], self.input_word(interface.stage, slot * 4));
             result.inputs.push(cx, "too many inputs", input)?;
         }
         // The hardware draws nothing unless some input is enabled.
@@ -273,15 +274,14 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The word of `o[]` for a vertex output. The order is Mesa's: position, point size, distances, varyings.
+    /// The word of `o[]` for a vertex output.
     pub fn output_word(&self, address: u32) -> u32 {
-        let [rank, distances, position] =
-            [address, slot::CLIP_DISTANCE * 4, slot::POSITION * 4].map(|address| self.outputs.rank(address));
-        match address / 4 {
-            slot::POSITION.. => rank - position,
-            slot::CLIP_DISTANCE.. => self.outputs.len() - position + rank - distances,
-            _ => self.outputs.len() - distances + rank,
-        }
+        word_in_vertex(&self.outputs, address)
+    }
+
+    /// The word of `a[]` for an attribute, or of a vertex in `p[]` for a geometry shader's input.
+    pub fn input_word(&self, stage: Stage, address: u32) -> u32 {
+        if stage.is_geometry() { word_in_vertex(&self.inputs, address) } else { self.inputs.rank(address) }
     }
 
     /// From a shader with no result the hardware still takes a colour.
@@ -296,6 +296,18 @@ impl<'a> Survey<'a> {
     pub fn shared_start(&self) -> u32 {
         HEADER_BYTES + 4 * u32::from(self.reads_group_layer)
     }
+}
+
+/// The order is Mesa's: the position and the point size, the distances, the primitive's id, layer and viewport, and then
+/// the varyings. So these runs of slots are in the reverse of their own order.
+fn word_in_vertex(components: &Components, address: u32) -> u32 {
+    let (start, end) = match address / 4 {
+        slot::POSITION.. => (slot::POSITION, slot::COUNT),
+        slot::CLIP_DISTANCE.. => (slot::CLIP_DISTANCE, slot::POSITION),
+        slot::PRIMITIVE_ID.. => (slot::PRIMITIVE_ID, slot::CLIP_DISTANCE),
+        _ => (0, slot::PRIMITIVE_ID),
+    };
+    components.len() - components.rank(end * 4) + components.rank(address) - components.rank(start * 4)
 }
 
 fn entry(components: &Components, slot: u32, name: u8, place: u32) -> Varying {

@@ -31,7 +31,7 @@ pub fn lower(shader: &mut Shader, observer: &mut impl Observer) -> Result {
 #[inline(never)]
 fn connect(shader: &mut Shader) -> Result {
     let (invocations, outlasting) = (shader.interface.geometry.invocations(), outlasting_arrays(shader)?);
-    let unwritten = [slot::POSITION, slot::POINT_SIZE].map(|slot| is_always_zero(shader, slot).then_some(slot));
+    let unwritten = [slot::POSITION, slot::POINT_SIZE].map(|slot| is_unwritten(shader, slot).then_some(slot));
     rebuild(shader, |r| {
         let rounds = (invocations > 1).then(|| CountedLoop::begin(&mut r.b));
         let invocation = rounds.as_ref().map_or_else(|| r.b.word(0), |rounds| rounds.counter);
@@ -54,10 +54,11 @@ fn connect(shader: &mut Shader) -> Result {
     })
 }
 
-/// A block of built-ins declares outputs that the shader may never write. They need no room among what it emits.
-fn is_always_zero(shader: &Shader, slot: u32) -> bool {
+/// A block of built-ins declares outputs that the shader may never write. Unless they are captured, they need no room.
+fn is_unwritten(shader: &Shader, slot: u32) -> bool {
     let mut outputs = shader.live().filter(|(_, inst)| inst.op == Op::Output && inst.io().slot == slot);
     outputs.all(|(_, output)| shader.program.constant(output.exported()) == Some(0))
+        && shader.interface.captured.words.iter().all(|word| word.address.slot != slot)
 }
 
 /// Those in which one invocation could find what another has stored: all but the ones that each fills alike at its start.

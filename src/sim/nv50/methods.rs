@@ -57,6 +57,21 @@ pub mod graphics {
     pub const GP_OUTPUT_PRIMITIVE_TYPE: u32 = 0x17b0;
     pub const GP_RESULT_MAP: u32 = 0x17fc;
 
+    // Stream output.
+    pub const DMA_STRMOUT: u32 = 0x01a8;
+    pub const STRMOUT_PARAMS_LATCH: u32 = 0x0da4;
+    pub const STRMOUT_PRIMITIVE_LIMIT: u32 = 0x0da8;
+    pub const STRMOUT_BUFFERS_CTRL: u32 = 0x1294;
+    /// A byte for each entry of the rasteriser's result map.
+    pub const STRMOUT_MAP: u32 = 0x1480;
+    /// A word for each buffer.
+    pub const STRMOUT_OFFSET: u32 = 0x1780;
+    pub const STRMOUT_ENABLE: u32 = 0x17b8;
+    /// These three repeat every 16 bytes.
+    pub const STRMOUT_ADDRESS: u32 = 0x1a80;
+    pub const STRMOUT_NUM_ATTRIBS: u32 = 0x1a88;
+    pub const STRMOUT_OFFSET_LIMIT: u32 = 0x1a8c;
+
     // The context.
     pub const DMA_QUERY: u32 = 0x0188;
     pub const DMA_VTXBUF: u32 = 0x018c;

@@ -2,6 +2,7 @@
  *
  *   glName INTEGER...     a call with up to eight integers
  *   shader TYPE TEXT      adds a shader to the next program
+ *   file TYPE PATH        likewise, from a file that names its own version
  *   link                  links that program and uses it
  */
 #include <stdio.h>
@@ -22,6 +23,19 @@ static unsigned call(const char *name, const long a[ARGUMENTS])
 }
 #define GL(name, ...) call(#name, (long[ARGUMENTS]){__VA_ARGS__})
 
+static const char *text_of(const char *path)
+{
+    static char text[1 << 16];
+    FILE *file = fopen(path, "r");
+    if (!file) {
+        perror(path);
+        exit(1);
+    }
+    text[fread(text, 1, sizeof text - 1, file)] = 0;
+    fclose(file);
+    return text;
+}
+
 int main(void)
 {
     void *display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS, NULL, NULL);
@@ -33,9 +47,11 @@ int main(void)
     unsigned program = GL(glCreateProgram, 0);
     for (char name[64], line[1024]; scanf("%63s", name) == 1 && fgets(line, sizeof line, stdin);) {
         char *rest = line;
-        if (!strcmp(name, "shader")) {
+        if (!strcmp(name, "shader") || !strcmp(name, "file")) {
             unsigned shader = GL(glCreateShader, strtol(line, &rest, 0));
             const char *parts[] = {"#version 450\n", rest};
+            if (*name == 'f')
+                parts[0] = "", parts[1] = text_of(strtok(rest + 1, "\n"));
             GL(glShaderSource, shader, 2, (long)parts);
             GL(glCompileShader, shader);
             GL(glAttachShader, program, shader);

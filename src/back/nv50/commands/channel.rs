@@ -34,10 +34,13 @@ pub mod graphics {
     /// For queries, vertices, `l[]`, the stack, code and constants, samplers, headers and texels.
     pub const DMA_QUERY: u32 = 0x0188;
     pub const DMA_OBJECTS: usize = 8;
+    pub const DMA_STRMOUT: u32 = 0x01a8;
     /// For each array: `FETCH`, the start and the divisor.
     pub const VERTEX_ARRAY_FETCH: u32 = 0x0900;
     /// The count follows.
     pub const VERTEX_BUFFER_FIRST: u32 = 0x0d74;
+    pub const STRMOUT_PARAMS_LATCH: u32 = 0x0da4;
+    pub const STRMOUT_PRIMITIVE_LIMIT: u32 = 0x0da8;
     pub const WATCHDOG_TIMER: u32 = 0x0de4;
     pub const LOCAL_WARPS_LOG_ALLOC: u32 = 0x0f44;
     pub const VERTEX_RUNOUT_ADDRESS: u32 = 0x0f84;
@@ -47,6 +50,15 @@ pub mod graphics {
     /// Not on the G80.
     pub const VERTEX_ID_BASE: u32 = 0x1118;
     pub const LINKED_TSC: u32 = 0x1234;
+
+    pub const STRMOUT_BUFFERS_CTRL: u32 = 0x1294;
+    pub const INTERLEAVED: Field = bit(0);
+    /// Each buffer has its own limit, in place of the one on primitives. Not on the G80.
+    pub const LIMIT_MODE_OFFSET: Field = bit(1);
+    /// The number of buffers, unless there is one that is interleaved.
+    pub const SEPARATE: Field = bits(4, 4);
+    pub const INTERLEAVED_STRIDE: Field = bits(8, 12);
+
     pub const SHADE_MODEL: u32 = 0x12d4;
     pub const FRAG_COLOR_CLAMP_EN: u32 = 0x13a8;
     pub const LANES: u32 = 0x1400;
@@ -76,15 +88,24 @@ pub mod graphics {
 
     pub const PROVOKING_VERTEX_LAST: u32 = 0x1684;
     pub const VERTEX_TWO_SIDE_ENABLE: u32 = 0x1688;
+    /// A word for each buffer. Not on the G80.
+    pub const STRMOUT_OFFSET: u32 = 0x1780;
+    pub const STRMOUT_ENABLE: u32 = 0x17b8;
     pub const PIXEL_CENTER_INTEGER: u32 = 0x1924;
     pub const REG_MODE: u32 = 0x19a0;
     pub const UNK19C0: u32 = 0x19c0;
+    /// Every 16 bytes: the address, the words of a vertex, and but on the G80 the limit of the offset.
+    pub const STRMOUT_ADDRESS: u32 = 0x1a80;
     pub const VERTEX_ARRAY_ATTRIB: u32 = 0x1ac0;
 
     /// The address, the value, and what to do.
     pub const QUERY_ADDRESS: u32 = 0x1b00;
+    pub const QUERY_SEQUENCE: u32 = 0x1b08;
     /// Writes the value alone, once the last unit of the pipeline has seen the method.
     pub const QUERY_FENCE: u32 = 0x1000_f010;
+    /// Writes a report of four words: the value, the offset of a stream output buffer, and the time.
+    pub const QUERY_STRMOUT_OFFSET: u32 = 0x0d00_5002;
+    pub const QUERY_INDEX: Field = bits(5, 3);
 }
 
 pub mod compute {

@@ -77,24 +77,25 @@ pub fn expand(job: &Job, channel: &mut Channel, workspace: &Workspace) -> Result
         channel.check_address(range.address.saturating_add(range.bytes));
         bind_global(channel, slot, &linear_global(range));
     }
-    launch_expander(channel, &parameters.words(), words)?;
+    launch_own(channel, &expander::CODE, &parameters.words(), [words / expander::BLOCK_LANES, expander::BLOCK_LANES])?;
     channel.hold_fifo(workspace.semaphore);
     Ok(())
 }
 
 /// A `g[]` slot that holds `range`, or its first 2 GiB, and where in the slot that starts.
-fn aligned(range: Range) -> (Range, u32) {
+pub fn aligned(range: Range) -> (Range, u32) {
     let before = range.address as u32 % BUFFER_GRAIN;
     let bytes = range.bytes.min(i32::MAX as u64) + u64::from(before);
     (Range { address: range.address - u64::from(before), bytes }, before)
 }
 
-fn launch_expander(channel: &mut Channel, parameters: &[u32], words: u32) -> Result {
+/// Dispatches a shader of our own, which needs no more room than the expander.
+pub fn launch_own(channel: &mut Channel, code: &[u64], parameters: &[u32], [blocks, lanes]: [u32; 2]) -> Result {
     use compute::*;
-    use expander::{BLOCK_LANES, CODE, REGISTERS, SHARED_BYTES};
-    place_code(channel, Stage::Compute, &CODE)?;
+    use expander::{REGISTERS, SHARED_BYTES};
+    place_code(channel, Stage::Compute, code)?;
     channel.write_all(USER_PARAM, parameters);
-    size_block(channel, [BLOCK_LANES, 1, 1]);
+    size_block(channel, [lanes, 1, 1]);
     let methods = [
         (CP_START_ID, 0),
         (CP_REG_ALLOC_TEMP, REGISTERS),
@@ -102,7 +103,7 @@ fn launch_expander(channel: &mut Channel, parameters: &[u32], words: u32) -> Res
         (LOCAL_SIZE_LOG, 0),
         (SHARED_SIZE, SHARED_BYTES),
         (USER_PARAM_COUNT, PARAM_COUNT.of(parameters.len() as u32)),
-        (GRIDDIM, GRID_X.of(words / BLOCK_LANES) | GRID_Y.of(1u32)),
+        (GRIDDIM, GRID_X.of(blocks) | GRID_Y.of(1u32)),
         (COMPUTE.code_cb_flush, 0),
         (LAUNCH, 0),
     ];

@@ -2,6 +2,7 @@
 //!
 //! `context` has the state that no shader changes, `pipeline` the stages, `resources` what they read, and `work` the
 //! dispatch or the draw. The chip has no indirect launch, so `indirect` has the `expander` write the commands of one.
+//! `stream_output` stands around a draw that captures.
 
 mod channel;
 mod context;
@@ -9,6 +10,7 @@ mod expander;
 mod indirect;
 mod pipeline;
 mod resources;
+mod stream_output;
 mod work;
 mod workspace;
 
@@ -43,8 +45,12 @@ pub fn write(job: &Job, out: &mut Writer) -> Result {
     if work.is_indirect() {
         indirect::expand(job, channel, workspace)?;
     }
-    // The expander takes the place of the compute and the fragment shader.
-    let binds_pipeline = work.includes(PIPELINE) || work.is_indirect();
+    let resumes = stream_output::resumes(job);
+    if resumes {
+        stream_output::read_counters(job, channel, workspace)?;
+    }
+    // The shaders of those two take the place of the compute and the fragment shader.
+    let binds_pipeline = work.includes(PIPELINE) || work.is_indirect() || resumes;
     if binds_pipeline {
         pipeline::write(job, channel, workspace)?;
     }
@@ -56,7 +62,13 @@ pub fn write(job: &Job, out: &mut Writer) -> Result {
     if binds_pipeline || work.includes(RESOURCES) || work.includes(FLUSH_BEFORE) {
         channel.write(class.code_cb_flush, 0);
     }
+    if let Some(table) = job.feedback() {
+        stream_output::begin(job, table, channel, workspace)?;
+    }
     work::start(job, channel, workspace)?;
+    if job.feedback().is_some() {
+        stream_output::end(job, channel, workspace)?;
+    }
     if work.includes(FLUSH_AFTER) {
         channel.write(any::SERIALIZE, 0);
     }

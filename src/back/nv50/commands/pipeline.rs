@@ -46,8 +46,9 @@ fn blank_fragments(job: &Job, channel: &mut Channel) -> Result {
         channel.write(FP_MULTISAMPLE, 0);
         channel.write(SAMPLE_SHADING, MIN_SAMPLES.of(1u32));
     }
-    let last = job.stages().last().unwrap_or(job.first);
-    map_results(job.cx, last.result, &NO_INTERPOLANTS, &mut |method, value| channel.write(method, value))
+    map_results(job.cx, job.last_vertex_stage().result, &NO_INTERPOLANTS, &mut |method, value| {
+        channel.write(method, value)
+    })
 }
 
 /// Puts one of our own shaders into the stream's data, and makes that the stage's code segment.

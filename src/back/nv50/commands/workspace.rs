@@ -6,6 +6,7 @@ use crate::api::{Range, ResourceKind, SupplyPlace, Target, Uploaded, Work};
 use crate::arena::Fixed;
 use crate::back::nv50::chip::WARP_LANES;
 use crate::back::nv50::descriptors::BUFFER_GRAIN;
+use crate::back::nv50::feedback;
 
 /// The hardware has a place for 32 warps on each multiprocessor: eight clusters of two on the G80, and four of three on
 /// the GT215.
@@ -20,6 +21,9 @@ pub struct Workspace {
     pub fence: Range,
     /// The `c0[]` of each stage.
     pub constants: Fixed<Range, 3>,
+    /// For transform feedback: the offsets at which a draw resumes, and the reports of where it stopped.
+    pub stream_offsets: Range,
+    pub stream_reports: u64,
     pub semaphore: u64,
     /// Where an indirect launch's commands are made.
     pub commands: Range,
@@ -46,9 +50,21 @@ impl Workspace {
         let local = take(warps * u64::from(WARP_LANES) * u64::from(local)).address;
         let fence = take(if has_fence { FENCE_BYTES } else { 0 });
         let constants = Fixed([0, 1, 2].map(|index| take(stages.get(index).map_or(0, constant_bytes))));
-        let semaphore = take(if work.is_indirect() || work.is_indexed() { 4 } else { 0 }).address;
+        let has_counters = !is_g80 && results().any(|result| feedback::table_of(result).is_some());
+        let [stream_offsets, reports] = [(); 2].map(|()| take(if has_counters { BUFFER_GRAIN.into() } else { 0 }));
+        let semaphore = take(if work.is_indirect() || work.is_indexed() || has_counters { 4 } else { 0 }).address;
         let commands = take(if work.is_indirect() { 4 * u64::from(indirect::command_words(stages, work)) } else { 0 });
-        Self { stack, local, fence, constants, semaphore, commands, bytes: used }
+        Self {
+            stack,
+            local,
+            fence,
+            constants,
+            stream_offsets,
+            stream_reports: reports.address,
+            semaphore,
+            commands,
+            bytes: used,
+        }
     }
 }
 

@@ -14,7 +14,7 @@ impl Selector<'_, '_> {
     pub(super) fn geometry(&mut self, inst: &ir::Inst) -> Operand {
         match inst.op {
             ir::Op::LoadPatchInput => {
-                let word = self.survey.inputs.rank(inst.io().pack());
+                let word = self.survey.input_word(self.stage(), inst.io().pack());
                 let address = Address::scaled(self.vertex_pointer(inst.vertex()), 0, word * 4);
                 return self.memory_operand(place(Space::Primitive, 0), address);
             }

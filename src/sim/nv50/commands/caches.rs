@@ -55,6 +55,12 @@ impl Caches {
         self.stores.push(Store { range, is_finished: false, seen_by: 0 });
     }
 
+    /// Reports are written in order, so one has ended when a later one is seen.
+    pub fn note_report(&mut self, range: Range<u64>) {
+        self.note_store(range);
+        self.stores.last_mut().expect("it was just noted").is_finished = true;
+    }
+
     pub fn outdate(&mut self, reader: Reader) {
         self.clean &= !reader.bit();
     }

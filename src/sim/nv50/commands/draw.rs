@@ -115,6 +115,7 @@ impl Engine<'_> {
         if self.has_geometry()? {
             shaded = self.shade_primitives(&shaded, instance)?;
         }
+        self.stream_out(&shaded)?;
         let leaving = shaded.results.iter().zip(&shaded.entries).map(|(all, mapped)| self.leaving_vertex(all, mapped));
         let leaving = leaving.collect::<Result<Vec<_>>>()?;
         let quads = self.machine.rasterizer.quads(shaded.topology, &leaving, &shaded.restarts)?;

@@ -1,8 +1,8 @@
 //! The door: runs a command stream on a memory image, as a channel and the two classes of the graphics engine do.
 //!
 //! `fifo` cuts the stream into methods, and this module keeps their state. At a launch, `stage` and `textures` gather
-//! what a program reads from memory, and `dispatch`, or `draw`, `geometry` and `fragments`, run it. `caches` finds missing
-//! flushes.
+//! what a program reads from memory, and `dispatch`, or `draw`, `geometry`, `stream_output` and `fragments`, run it.
+//! `caches` finds missing flushes.
 
 mod caches;
 mod dispatch;
@@ -11,6 +11,7 @@ mod fifo;
 mod fragments;
 mod geometry;
 mod stage;
+mod stream_output;
 mod textures;
 
 use std::collections::BTreeMap;
@@ -30,7 +31,10 @@ const COMPUTE_OBJECT: u32 = 0xbeef_50c0;
 const MEMORY_OBJECT: u32 = 0xbeef_0201;
 const FLUSH_TEXELS: u32 = 0x20;
 const ACQUIRE_EQUAL: u32 = 1;
-const SHORT_QUERY: u32 = 1 << 15;
+/// For `QUERY_GET`: the sequence alone, and a report with a stream output buffer's offset.
+const QUERY_FENCE: u32 = 0x1000_f010;
+const QUERY_STREAM_OFFSET: u32 = 0x0d00_5002;
+const QUERY_INDEX: u32 = 7 << 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Class {
@@ -63,6 +67,7 @@ struct Engine<'m> {
     /// The buffer and the word that `CB_DATA` writes next.
     constant_cursor: Option<(u32, u32)>,
     draw: draw::Draw,
+    stream_output: Option<Result<stream_output::Latched>>,
 }
 
 pub fn execute(target: Target, submission: Submission, machine: &mut Machine) -> Result<Trace> {
@@ -84,6 +89,7 @@ pub fn execute(target: Target, submission: Submission, machine: &mut Machine) ->
         constant_buffers: BTreeMap::new(),
         constant_cursor: None,
         draw: draw::Draw::default(),
+        stream_output: None,
     };
     let mut pusher = Pusher::default();
     for entry in fifo::entries(submission)? {
@@ -186,7 +192,8 @@ impl Engine<'_> {
 
     fn graphics_method(&mut self, method: u32, value: u32) -> Result<()> {
         use {ProgramKind::*, graphics::*};
-        let is_missing = self.chip == Chip::G80 && [VERTEX_ID_BASE, TEX_MISC, SAMPLE_SHADING].contains(&method);
+        let later = [VERTEX_ID_BASE, TEX_MISC, SAMPLE_SHADING, STRMOUT_OFFSET, STRMOUT_OFFSET_LIMIT];
+        let is_missing = self.chip == Chip::G80 && later.contains(&method);
         ensure!(!is_missing, "the G80 has no method {method:#x}");
         self.graphics.write(method, value);
         match method {
@@ -215,16 +222,31 @@ impl Engine<'_> {
             CODE_CB_FLUSH => self.caches.flush(Reader::CodeAndConstants),
             TEX_CACHE_CTL if value == FLUSH_TEXELS => self.caches.flush(Reader::Texels),
             VERTEX_ARRAY_FLUSH => self.caches.flush(Reader::Vertices),
-            QUERY_GET => {
-                ensure!(value & SHORT_QUERY != 0, "only a query of one word is simulated");
-                self.graphics.require(&[(DMA_QUERY, MEMORY_OBJECT)])?;
-                let address = self.graphics.address(QUERY_ADDRESS)?;
-                self.commit("a query", address, 4)?;
-                self.machine.memory.store(address, &self.graphics.required(QUERY_SEQUENCE)?.to_le_bytes())?;
-            }
+            QUERY_GET => self.query(value)?,
+            STRMOUT_PARAMS_LATCH => self.stream_output = Some(self.latch_stream_output()),
+            _ if stream_output::is_latched(method) => self.stream_output = None,
             _ => self.draw_method(method, value)?,
         }
         Ok(())
+    }
+
+    fn query(&mut self, kind: u32) -> Result<()> {
+        use graphics::*;
+        self.graphics.require(&[(DMA_QUERY, MEMORY_OBJECT)])?;
+        let (address, mut report) =
+            (self.graphics.address(QUERY_ADDRESS)?, vec![self.graphics.required(QUERY_SEQUENCE)?]);
+        if kind != QUERY_FENCE {
+            ensure!(kind & !QUERY_INDEX == QUERY_STREAM_OFFSET, "query {kind:#x} is not simulated");
+            // The time follows the value.
+            report.extend([self.stream_offset((kind & QUERY_INDEX) >> 5)?, self.machine.poison, self.machine.poison]);
+            self.caches.note_report(address..address + 16);
+        }
+        let bytes = Vec::from_iter(report.into_iter().flat_map(u32::to_le_bytes));
+        ensure!(address.is_multiple_of(bytes.len() as u64), "a query at {address:#x} is not aligned");
+        if self.machine.memory.require_lent("a query", address, 1).is_ok() {
+            self.commit("a query", address, bytes.len())?;
+        }
+        self.machine.memory.store(address, &bytes)
     }
 
     fn compute_method(&mut self, method: u32, value: u32) -> Result<()> {
