@@ -960,7 +960,7 @@ enum {
    */
   KSHADE_SUPPLY_KIND_GROUP_SIZE = 24,
   /**
-   * The address of the upload plus kshade_summary.constants_offset, low word first.
+   * The address of the upload plus kshade_summary.constants_offset and `first` words, low word first.
    */
   KSHADE_SUPPLY_KIND_CONSTANTS_ADDRESS = 25,
   /**
@@ -979,6 +979,18 @@ enum {
    * The descriptor of feedback buffer `index`, as a plain buffer. An empty one if the draw captures nothing.
    */
   KSHADE_SUPPLY_KIND_FEEDBACK_BUFFER = 29,
+  /**
+   * The address of the upload plus kshade_summary.chained_offset, in the form of KSHADE_SUPPLY_KIND_CODE_ADDRESS.
+   */
+  KSHADE_SUPPLY_KIND_CHAINED_ADDRESS = 30,
+  /**
+   * Where the ring from the control to the evaluation shader is: the low word if `index` is 0, and else the high one.
+   */
+  KSHADE_SUPPLY_KIND_OFFCHIP_RING_ADDRESS = 31,
+  /**
+   * Likewise for the ring from the control shader to the tessellator.
+   */
+  KSHADE_SUPPLY_KIND_FACTOR_RING_ADDRESS = 32,
 };
 
 typedef uint32_t kshade_supply_place;
@@ -991,6 +1003,10 @@ enum {
    * Consecutive words of the constant file.
    */
   KSHADE_SUPPLY_PLACE_CONSTANT = 1,
+  /**
+   * The same for the earlier of two programs: see kshade_summary.chained_offset.
+   */
+  KSHADE_SUPPLY_PLACE_EARLIER_CONSTANT = 2,
 };
 
 typedef uint32_t kshade_array_home;
@@ -1849,6 +1865,11 @@ typedef struct kshade_summary {
    */
   uint32_t source_map_offset;
   uint32_t source_map_count;
+  /**
+   * On a6xx a control or a geometry shader and the stage before it are two programs. The earlier starts the upload, and
+   * this is where the later starts. `code_bytes` ends with that.
+   */
+  uint32_t chained_offset;
 } kshade_summary;
 
 /**
@@ -2024,7 +2045,7 @@ typedef struct kshade_compiled {
   /**
    * Room for `summary` to grow into. It is zero.
    */
-  uint32_t summary_reserved[8];
+  uint32_t summary_reserved[7];
   struct kshade_statistics statistics;
   /**
    * Room for `statistics` to grow into. It is zero.

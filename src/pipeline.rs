@@ -1,6 +1,6 @@
 //! The whole compile, top to bottom: check the request, translate, lower the stage, optimise, and generate code.
 
-#[cfg(feature = "tessellation")]
+#[cfg(any(feature = "tessellation", feature = "geometry"))]
 mod stages;
 
 use crate::api::{Compiled, PipelineState, Request, Source, Stage, State};
@@ -68,27 +68,57 @@ fn pipeline<'a>(
     request.validate(cx)?;
     let resolved = request.pipeline.map(|pipeline| with_formats(cx, request, pipeline)).transpose()?;
     let request = resolved.as_deref().unwrap_or(request);
-    let shader = &mut *empty_shader(cx, request)?;
-    translate(shader, &request.source, &request.state, request, observer)?;
-    if shader.interface.captured.is_on() {
-        front::feedback::report(cx, &shader.interface.captured, &mut result.feedback)?;
+    let programs = &mut *Programs::new(cx, request)?;
+    translate(&mut programs.current, &request.source, &request.state, request, observer)?;
+    if programs.current.interface.captured.is_on() {
+        front::feedback::report(cx, &programs.current.interface.captured, &mut result.feedback)?;
     }
-    #[cfg(feature = "tessellation")]
-    stages::lower(shader, request, result, observer)?;
-    #[cfg(not(feature = "tessellation"))]
+    #[cfg(any(feature = "tessellation", feature = "geometry"))]
+    stages::lower(programs, request, result, observer)?;
+    #[cfg(not(any(feature = "tessellation", feature = "geometry")))]
     if request.previous.is_some() {
         return Err(cx.unsupported("a previous stage, in a build without tessellation"));
     }
-    back::lower(shader, request, observer)?;
-    passes::optimize(shader, result, observer)?;
-    let (summary, interface) = (&mut result.summary, &shader.interface);
-    (summary.target, summary.stage) = (request.target, interface.stage);
-    (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
-    back::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
-    if matches!(interface.stage, Stage::Vertex | Stage::TessControl | Stage::Geometry) {
+    if matches!(programs.current.interface.stage, Stage::Vertex | Stage::TessControl | Stage::Geometry) {
         report_divisors(cx, request, result)?;
     }
-    back::generate(shader, request, output, result, observer)
+    loop {
+        let shader = &mut programs.current;
+        back::lower(shader, request, observer)?;
+        passes::optimize(shader, result, observer)?;
+        let (summary, interface) = (&mut result.summary, &shader.interface);
+        (summary.target, summary.stage) = (request.target, interface.stage);
+        (summary.clip_distances, summary.cull_distances) = (interface.clip_distances, interface.cull_distances);
+        back::output::check_push_constants(cx, summary.push_constant_bytes, request.grants.push_constant_ceiling())?;
+        back::generate(shader, request, output, result, observer)?;
+        if programs.current.capabilities.chain().is_none() || !programs.advance() {
+            return Ok(());
+        }
+    }
+}
+
+/// What a request is compiled to: one program, or on some chips a chain of two.
+struct Programs<'a> {
+    current: Shader<'a>,
+    later: Option<Boxed<'a, Shader<'a>>>,
+}
+
+impl<'a> Programs<'a> {
+    /// Out of line, like much here, because the pipeline's frame lies under every other.
+    #[inline(never)]
+    fn new(cx: &'a Context<'a>, request: &Request) -> arena::Result<Boxed<'a, Self>> {
+        let capabilities = back::capabilities(cx, request)?.within(&request.grants);
+        Boxed::new(cx, || Self { current: Shader::new(cx, capabilities), later: None })
+    }
+
+    /// Goes on to the later program, if there is one.
+    #[inline(never)]
+    fn advance(&mut self) -> bool {
+        let Some(mut later) = self.later.take() else { return false };
+        core::mem::swap(&mut self.current.interface.first, &mut later.interface.first);
+        core::mem::swap(&mut self.current, &mut *later);
+        true
+    }
 }
 
 /// A copy of the request whose state has what follows from the pipeline's formats.
@@ -108,13 +138,6 @@ fn report_divisors(cx: &Context, request: &Request, result: &mut Compiled) -> ar
     let instanced = request.state.instanced_attributes;
     (0..u32::BITS - instanced.leading_zeros())
         .try_for_each(|slot| result.divisors.push(cx, "vertex attributes", request.divisor(slot)))
-}
-
-/// Out of line, like much here, because the pipeline's frame lies under every other.
-#[inline(never)]
-fn empty_shader<'a>(cx: &'a Context<'a>, request: &Request) -> arena::Result<Boxed<'a, Shader<'a>>> {
-    let capabilities = back::capabilities(cx, request)?.within(&request.grants);
-    Boxed::new(cx, || Shader::new(cx, capabilities))
 }
 
 /// Runs the front end, and makes the shader end if the request demands that.

@@ -19,7 +19,7 @@ pub const MAX_REPORTED_ARRAYS: usize = 32;
 pub struct Compiled {
     pub summary: Summary,
     /// Room for `summary` to grow into. It is zero.
-    pub summary_reserved: [u32; 8],
+    pub summary_reserved: [u32; 7],
     pub statistics: Statistics,
     /// Room for `statistics` to grow into. It is zero.
     pub statistics_reserved: [u32; 10],
@@ -132,6 +132,9 @@ pub struct Summary {
     /// If the request asks for a source map: where in the output buffer its [`MappedCode`](super::MappedCode) entries are.
     pub source_map_offset: u32,
     pub source_map_count: u32,
+    /// On a6xx a control or a geometry shader and the stage before it are two programs. The earlier starts the upload, and
+    /// this is where the later starts. `code_bytes` ends with that.
+    pub chained_offset: u32,
 }
 
 impl Summary {
@@ -270,7 +273,7 @@ pub enum SupplyKind {
     ImageFormat = 23,
     /// For a shader that leaves it to the launch: the workgroup's size in dimension `index`.
     GroupSize = 24,
-    /// The address of the upload plus [`Summary::constants_offset`], low word first.
+    /// The address of the upload plus [`Summary::constants_offset`] and `first` words, low word first.
     ConstantsAddress = 25,
     /// The address of the upload plus [`Summary::copy_offset`], in the form of [`SupplyKind::CodeAddress`].
     CopyAddress = 26,
@@ -280,6 +283,12 @@ pub enum SupplyKind {
     CopiedRing = 28,
     /// The descriptor of feedback buffer `index`, as a plain buffer. An empty one if the draw captures nothing.
     FeedbackBuffer = 29,
+    /// The address of the upload plus [`Summary::chained_offset`], in the form of [`SupplyKind::CodeAddress`].
+    ChainedAddress = 30,
+    /// Where the ring from the control to the evaluation shader is: the low word if `index` is 0, and else the high one.
+    OffchipRingAddress = 31,
+    /// Likewise for the ring from the control shader to the tessellator.
+    FactorRingAddress = 32,
 }
 
 impl SupplyKind {
@@ -298,6 +307,8 @@ pub enum SupplyPlace {
     Register = 0,
     /// Consecutive words of the constant file.
     Constant = 1,
+    /// The same for the earlier of two programs: see [`Summary::chained_offset`].
+    EarlierConstant = 2,
 }
 
 /// A value that the driver must write before a launch, and where.

@@ -2,7 +2,7 @@
 //! slots in their results. Each family's `link.rs` turns that into its registers.
 
 use super::Family;
-use crate::api::{Compiled, Linkage, RegisterSpace, RegisterWrite, Stage, Target, Varying};
+use crate::api::{Compiled, Linkage, RegisterSpace, RegisterWrite, Stage, Target, Varying, tess_mode};
 use crate::arena::{Context, Error, ErrorCode, Failed, Result, Subject};
 
 /// Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex, an evaluation or
@@ -77,9 +77,36 @@ impl Link<'_> {
     }
 
     /// The stages do not fit because of this slot.
-    #[cfg_attr(not(any(feature = "gfx10", feature = "ir3")), expect(dead_code))]
     pub fn misfit(&self, cause: &'static str, slot: u8) -> Failed {
         self.cx.fail_on(ErrorCode::InvalidRequest, cause, Subject::Slot, slot.into())
+    }
+
+    /// The modes of a control and an evaluation shader together. The code of both has the ring's layout built in, so that
+    /// can only be checked.
+    #[allow(dead_code, reason = "a build may have no family that tessellates")]
+    pub fn tessellation_modes(&self) -> Result<u32> {
+    let (control, evaluation) = (&self.earlier.summary, &self.later.summary);
+    let is_alike = control.ring_patch_bytes == evaluation.ring_patch_bytes
+        && control.ring_vertex_bytes == evaluation.ring_vertex_bytes;
+    self.require(is_alike, "the stages were compiled with different masks of varyings")?;
+    for input in self.later.inputs.iter() {
+        // A place that the control shader does not list holds zeros.
+        if self.earlier.outputs.iter().any(|output| (output.slot == input.slot) != (output.place == input.place)) {
+            return Err(self.misfit("the stages were compiled with different masks of varyings", input.slot));
+        }
+    }
+    let agrees = [0, control.output_vertices].contains(&evaluation.input_vertices);
+    self.require(agrees, "the evaluation shader expects another number of vertices than the control shader writes")?;
+    let modes = control.tess_modes | evaluation.tess_modes;
+    let is_one_of = |choices: u32| (modes & choices).count_ones() <= 1;
+    let agrees = is_one_of(tess_mode::DOMAINS) && is_one_of(tess_mode::SPACINGS);
+    self.require(agrees, "the stages' tessellation modes contradict each other")?;
+    if evaluation.stage.is_geometry() {
+        let corners = if modes & tess_mode::POINTS != 0 { 1 } else { 3 - u32::from(modes & tess_mode::ISOLINES != 0) };
+        let agrees = evaluation.primitive_vertices == corners;
+        self.require(agrees, "the geometry shader reads other primitives than the tessellator makes")?;
+    }
+        Ok(modes)
     }
 
     /// The earlier stage's entries for a slot.

@@ -111,7 +111,7 @@ pub fn lower(shader: &mut Shader, request: &Request, observer: &mut impl Observe
     }
     #[cfg(feature = "ir3")]
     if Family::of(request.target) == Family::Ir3 {
-        ir3::limit_arrays(shader, request);
+        ir3::limit_capabilities(shader, request);
     }
     #[cfg(feature = "nv50")]
     if Family::of(request.target) == Family::Nv50 {

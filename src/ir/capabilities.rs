@@ -1,6 +1,6 @@
 //! All that front ends and passes may know about a target.
 
-use super::{Atomics, Extras, FloatModes, MergedGeometry, Op, OpSet, Tessellator, Type};
+use super::{Atomics, Chain, Extras, FloatModes, MergedGeometry, Op, OpSet, Tessellator, Type};
 use crate::api::Grants;
 use bitflags::bitflags;
 
@@ -33,6 +33,8 @@ pub struct Capabilities {
     pub tessellator: Option<&'static Tessellator>,
     /// Present if the back end has geometry shaders, and runs each in one program with the stage before it.
     pub merged_geometry: Option<&'static MergedGeometry>,
+    /// Present if a control or a geometry shader is a program of its own, to which the stage before it jumps.
+    pub chain: Option<&'static Chain>,
     /// `FMad` cuts its product short, instead of rounding it to nearest or keeping it whole.
     pub truncates_products: bool,
     pub extras: Extras,
@@ -130,6 +132,12 @@ impl Capabilities {
             self.addresses = Addresses::Allowed;
         }
         self
+    }
+
+    /// Never in a build that has no such chip or no such stage, so that what depends on it costs that nothing.
+    #[inline]
+    pub fn chain(&self) -> Option<&'static Chain> {
+        self.chain.filter(|_| cfg!(all(feature = "ir3", any(feature = "tessellation", feature = "geometry"))))
     }
 
     /// Whether the chip has one of the lane ops, or what it can be made from.

@@ -21,7 +21,8 @@ pub struct Geometry {
     pub has_streams: bool,
     /// While a front end runs: the variable that counts its vertices, with a component for each stream.
     pub counter: VariableId,
-    /// Once it is lowered: the bytes from one input vertex to the next in shared memory.
+    /// Once it is lowered: the bytes from one input vertex to the next in shared memory. A chained control shader has
+    /// them here too.
     pub input_stride: u16,
     /// Likewise, for each stream: the words that a vertex takes in the ring.
     pub ring_words: Fixed<u8, { MAX_VERTEX_STREAMS as usize }>,

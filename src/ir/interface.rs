@@ -1,6 +1,6 @@
 //! What lasts from the front end to the back end: the stage, its resources and its variables.
 
-use super::{Captured, EmittedWord, FloatModes, Geometry, Inst, Op, TexelFormat, Traits, Type};
+use super::{Captured, EmittedWord, FirstProgram, FloatModes, Geometry, Inst, Op, TexelFormat, Traits, Type};
 use crate::api::{ResourceKind, Stage, slot, tess_mode};
 use crate::arena::{Context, Fixed, Table, Vec};
 
@@ -143,6 +143,9 @@ pub struct Interface<'a> {
     /// Of a lowered geometry shader, by stream and then by address.
     pub emitted: Vec<'a, EmittedWord>,
     pub captured: Captured<'a>,
+    /// Of the first program of a [`Chain`](super::Chain): the stage that it jumps to.
+    pub chained_to: Option<Stage>,
+    pub first: FirstProgram<'a>,
 }
 
 impl<'a> Interface<'a> {
@@ -177,6 +180,8 @@ impl<'a> Interface<'a> {
             geometry: Geometry::default(),
             emitted: Vec::new(cx),
             captured: Captured::new(cx),
+            chained_to: None,
+            first: FirstProgram { output: Vec::new(cx), arrays: 0 },
         }
     }
 

@@ -20,6 +20,7 @@ mod aliasing;
 mod atomics;
 mod builder;
 mod capabilities;
+mod chain;
 mod dots;
 pub mod eval;
 mod extras;
@@ -50,6 +51,7 @@ pub use builder::Builder;
 #[cfg(feature = "std")]
 pub use builder::{MAX_INSTRUCTIONS, MAX_LISTED_OPERANDS};
 pub use capabilities::{Addresses, ArrayCosts, BufferChecks, Capabilities, Modes, VectorIndexing, Widths};
+pub use chain::{Chain, FirstProgram};
 pub use dots::DotSigns;
 pub use extras::{Extras, FloatModes};
 pub use feedback::{Captured, CapturedWord};
@@ -73,7 +75,7 @@ pub(crate) use op::{
 };
 pub use payload::{AtomicOperands, Fence, Interpolation, IoAddress, Sampling, SystemValue, VectorLayout};
 pub use program::Program;
-pub use tessellator::{Preloaded, Tessellator};
+pub use tessellator::{MergedControl, Preloaded, Tessellator};
 pub use types::Type;
 #[cfg(feature = "std")]
 pub use verify::{Form, verify};

@@ -370,7 +370,8 @@ ops! {
     }
 
     wave_ops {
-        /// Where `condition` holds, the lane becomes a helper: it runs on, without effects.
+        /// Where `condition` holds, the lane becomes a helper: it runs on, without effects. In a lowered geometry shader
+        /// it gives no vertex.
         Demote(condition) EFFECT;
         IsHelper() READS TEST;
         Any(condition) CROSS_LANE TEST;

@@ -2,23 +2,32 @@
 
 use super::{Builder, Op, SystemValue, Value};
 
-/// A group of patches runs its vertex and control shaders as one program. They pass their varyings through shared
-/// memory and a ring buffer, and the tessellation levels through another ring.
+/// A control shader passes its outputs to the evaluation shader through one ring, and the levels through another.
 #[derive(Clone, Copy, Debug)]
 pub struct Tessellator {
+    /// The patch's number in the rings, or in its group's part of them.
+    pub control_patch: Preloaded,
+    pub evaluation_patch: Preloaded,
+    pub coordinates: [Preloaded; 2],
+    /// For triangles, quads and isolines: a patch's words in the factor ring, as packed addresses of the levels or of
+    /// the primitive's id.
+    pub factors: [&'static [u32]; 3],
+    /// Absent on a chip with a [`Chain`](super::Chain).
+    pub merged: Option<MergedControl>,
+}
+
+/// A group of patches runs its vertex and control shaders as one program, which has shared memory. The rings are buffers.
+#[derive(Clone, Copy, Debug)]
+pub struct MergedControl {
     /// How many of the wave's lanes are vertices, and how many are control invocations.
     pub vertex_lanes: Preloaded,
     pub control_lanes: Preloaded,
     pub vertex_in_group: Preloaded,
-    /// The patch's number in its group.
-    pub control_patch: Preloaded,
     pub invocation: Preloaded,
     /// Where the group's part of each ring starts, in bytes.
     pub control_ring_offset: Preloaded,
     pub factor_offset: Preloaded,
-    pub evaluation_patch: Preloaded,
     pub evaluation_ring_offset: Preloaded,
-    pub coordinates: [Preloaded; 2],
     pub max_patches: u32,
     pub max_group_lanes: u32,
     pub ring_group_bytes: u32,

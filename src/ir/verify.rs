@@ -262,7 +262,8 @@ impl Walk<'_, '_, '_> {
             #[allow(unreachable_patterns, reason = "it is one of them")]
             geometry_ops!() => self.stage(&[Stage::Geometry])?,
             Op::Output | Op::NewArray => ensure!(self.open.is_empty(), "it stands inside control flow"),
-            Op::Interpolate | Op::Demote | Op::IsHelper => self.stage(&[Stage::Fragment])?,
+            Op::Interpolate | Op::IsHelper => self.stage(&[Stage::Fragment])?,
+            Op::Demote => self.stage(&[Stage::Fragment, Stage::Geometry])?,
             Op::LoadPatchInput => self.stage(&[Stage::TessControl, Stage::TessEvaluation, Stage::Geometry])?,
             Op::LoadPatchOutput | Op::StorePatchOutput => self.stage(&[Stage::TessControl])?,
             Op::LoadVariable | Op::StoreVariable => {

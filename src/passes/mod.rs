@@ -20,7 +20,6 @@ mod promote;
 mod rebuild;
 mod shader;
 #[cfg(any(feature = "tessellation", feature = "geometry"))]
-#[cfg_attr(not(feature = "tessellation"), allow(dead_code, reason = "only `standalone` is used then"))]
 pub mod stages;
 mod summary;
 mod termination;

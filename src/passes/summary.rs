@@ -26,19 +26,22 @@ pub(super) fn report(shader: &Shader, result: &mut Compiled) -> Result {
     };
     let waits = ops.contains(Op::Barrier)
         && shader.live().any(|(_, inst)| inst.op == Op::Barrier && inst.fence().contains(Fence::EXECUTION));
+    // The result may have the first program of a chain already.
+    let have_ended = result.statistics.loops == 0 || result.summary.flags & shader_flag::BOUNDED != 0;
     let flags = [
-        (shader_flag::BOUNDED, all_end || shader.interface.is_metered),
-        (shader_flag::DISCARDS, ops.contains(Op::Demote)),
+        (shader_flag::BOUNDED, have_ended && (all_end || shader.interface.is_metered)),
+        (shader_flag::DISCARDS, ops.contains(Op::Demote) && !shader.interface.stage.is_geometry()),
         (shader_flag::WRITES_MEMORY, ops.intersects(OpSet::MEMORY_WRITES)),
         (shader_flag::PER_SAMPLE, shader.interface.is_per_sample),
         (shader_flag::EARLY_FRAGMENT_TESTS, shader.interface.early_fragment_tests),
         (shader_flag::USES_BARRIER, waits),
         (shader_flag::DUAL_SOURCE, shader.interface.is_dual_source),
     ];
+    let earlier = result.summary.flags & !shader_flag::BOUNDED;
     result.summary.flags =
-        flags.iter().fold(result.summary.flags, |all, &(flag, holds)| if holds { all | flag } else { all });
-    result.statistics.loops = loops;
-    result.summary.push_constant_bytes = push_constant_bytes(shader);
+        flags.iter().fold(earlier, |all, &(flag, holds)| if holds { all | flag } else { all });
+    result.statistics.loops += loops;
+    result.summary.push_constant_bytes = push_constant_bytes(shader).max(result.summary.push_constant_bytes);
     Ok(())
 }
 

@@ -77,14 +77,14 @@ fn structs_keep_their_layout() {
             summary 0 statistics 192 registers 256 supplies 1796 resources 7944 inputs 30476 outputs 30992
             divisors 31508 arrays 31640 feedback 32412
         }
-        Summary as kshade_summary, 160 {
+        Summary as kshade_summary, 164 {
             target 0 stage 4 output_bytes 8 upload_bytes 12 code_bytes 16 constants_offset 20 constants_bytes 24
             relocations_offset 28 relocation_count 32 wave_size 36 registers 40 scalar_registers 44 waves 48
             scratch_bytes 52 shared_bytes 56 workgroup_size 60 input_vertices 72 output_vertices 76
             patches_per_group 80 flags 84 tess_modes 88 ring_patch_bytes 92 ring_vertex_bytes 96 ring_group_bytes 100
             clip_distances 104 cull_distances 108 push_constant_bytes 112 scratch_stride 116 stack_bytes 120
             primitive_vertices 124 invocations 128 output_topology 132 emitted_vertices 136 emitted_vertex_bytes 140
-            copy_offset 144 copy_bytes 148 source_map_offset 152 source_map_count 156
+            copy_offset 144 copy_bytes 148 source_map_offset 152 source_map_count 156 chained_offset 160
         }
         MappedCode as kshade_mapped_code, 20 { code_offset 0 origin 4 }
         Origin as kshade_origin, 16 { position 0 in_previous 12 }

@@ -16,6 +16,9 @@ use std::path::Path;
 
 pub const GFX10: &[Target] = &[Target::Gfx1010, Target::Gfx1030];
 pub const ADRENO: &[Target] = &[Target::A330, Target::A420, Target::A530, Target::A618, Target::A630];
+pub const EARLY_ADRENO: &[Target] = &[Target::A330, Target::A420, Target::A530];
+/// Empty in a build without them.
+pub const A6XX: &[Target] = if cfg!(feature = "ir3") { &[Target::A618, Target::A630] } else { &[] };
 pub const TESLA: &[Target] = &[Target::Nv50, Target::Nva3];
 
 #[must_use]

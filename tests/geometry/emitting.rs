@@ -1,6 +1,6 @@
 //! One primitive on every engine. The other primitives of its group get other inputs.
 
-use crate::common::{ADRENO, Shader, TESLA, close, exact, floats};
+use crate::common::{ADRENO, EARLY_ADRENO, Shader, TESLA, close, exact, floats};
 use crate::{geometry, shaders};
 use kshade::api::State;
 use kshade::internals::sim::case::Stage;
@@ -18,7 +18,7 @@ fn emits(words: impl AsRef<[u32]>, vertices: impl IntoIterator<Item = Value>) ->
 
 #[track_caller]
 fn check(shader: Shader, runs: impl IntoIterator<Item = Value>) {
-    runs.into_iter().fold(shader, Shader::run).may_refuse(ADRENO).check();
+    runs.into_iter().fold(shader, Shader::run).may_refuse(EARLY_ADRENO).check();
 }
 
 const ONE_EACH: &str = "DCL IN[][0], GENERIC[0]\nDCL OUT[0], GENERIC[0]\nDCL TEMP[0]\nDCL ADDR[0]";
@@ -134,5 +134,5 @@ fn the_widest_vertices_pass() {
         json!({"new_strip": true, "outputs": serde_json::Map::from_iter(outputs)})
     };
     let run = json!({"inputs": inputs, "expect": {"emitted": [vertex(5), vertex(2)]}});
-    check(Shader::tgsi(&geometry("TRIANGLES_ADJACENCY", "POINTS", 31, &body)).may_refuse(TESLA), [run]);
+    check(Shader::tgsi(&geometry("TRIANGLES_ADJACENCY", "POINTS", 31, &body)).may_refuse(TESLA).may_refuse(ADRENO), [run]);
 }

@@ -1,4 +1,4 @@
-//! Geometry shaders: what they emit on every engine, whole draws on GFX10, and what is refused.
+//! Geometry shaders: what they emit on every engine, whole draws on GFX10 and a6xx, and what is refused.
 #![cfg(all(feature = "std", feature = "geometry", feature = "gfx10", feature = "spirv", feature = "tgsi"))]
 
 #[path = "../spirv/assembler.rs"]

@@ -1,6 +1,6 @@
 //! What cannot be done is named.
 
-use crate::common::ADRENO;
+use crate::common::EARLY_ADRENO;
 use crate::shaders::{module, source};
 use crate::{geometry, request};
 use kshade::api::State;
@@ -14,8 +14,8 @@ fn refuses(target: Target, text: &str, previous: Option<&str>, code: ErrorCode, 
 }
 
 #[test]
-fn the_other_families_name_the_stage() {
-    for &target in ADRENO.iter().filter(|&&target| kshade::features(target).is_ok()) {
+fn the_chips_without_it_name_the_stage() {
+    for &target in EARLY_ADRENO.iter().filter(|&&target| kshade::features(target).is_ok()) {
         refuses(target, &geometry("POINTS", "POINTS", 1, ""), None, ErrorCode::Unsupported, "geometry shaders");
     }
 }

@@ -14,7 +14,7 @@ pub const BEFORE_VULKAN: &[Target] = &[Target::A330, Target::A420, Target::A530,
 pub const BUT_GFX10: &[Target] =
     &[Target::A330, Target::A420, Target::A530, Target::A618, Target::A630, Target::Nv50, Target::Nva3];
 /// The chips that cannot tessellate.
-pub const NO_TESSELLATION: &[Target] = &Target::ALL;
+pub const NO_TESSELLATION: &[Target] = BEFORE_VULKAN;
 
 /// Indices that are outside every array in these tests: minus one, 2^31, and one that wraps to zero when scaled.
 pub const STRAY_INDICES: [u32; 3] = [u32::MAX, 1 << 31, 1 << 30];

@@ -70,7 +70,8 @@ impl Chain<'_> {
     #[track_caller]
     fn check(&self) -> Vec<Vec<u32>> {
         let expected = self.interpret().outputs;
-        for (target, wave_size) in [(Target::Gfx1010, 64), (Target::Gfx1030, 32)] {
+        let adreno = cfg!(feature = "ir3").then_some((Target::A630, 64));
+        for (target, wave_size) in [(Target::Gfx1010, 64), (Target::Gfx1030, 32)].into_iter().chain(adreno) {
             for is_linked in [false, true] {
                 let vertices = (self.input_vertices, self.output_vertices);
                 let got = self.simulate(target, wave_size, is_linked).outputs;

@@ -1,4 +1,4 @@
-//! Tessellation on GFX10: whole chains against the IR interpreter, where outputs go, and the launch state.
+//! Tessellation: whole chains against the IR interpreter on GFX10 and a6xx, and on GFX10 where outputs go, and the launch state.
 #![cfg(all(feature = "std", feature = "gfx10", feature = "spirv", feature = "tgsi"))]
 
 mod chain;

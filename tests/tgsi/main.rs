@@ -31,6 +31,7 @@ use serde_json::{Value, json};
 const OLD_CHIPS: &[Target] = &[Target::A330, Target::A420, Target::Nv50, Target::Nva3];
 const ALL_BUT_GFX10: &[Target] =
     &[Target::A330, Target::A420, Target::A530, Target::A618, Target::A630, Target::Nv50, Target::Nva3];
+const NO_TESSELLATION: &[Target] = &[Target::A330, Target::A420, Target::A530, Target::Nv50, Target::Nva3];
 
 /// A vertex shader that computes `OUT[1]` from four attributes. `body` may start with declarations.
 fn vertex(body: &str) -> Shader {

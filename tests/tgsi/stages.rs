@@ -174,7 +174,7 @@ fn a_control_shader_reads_its_patch_and_its_neighbours() {
         "2": exact([107, 108, 109, 110]), "3": close([1.0, 2.0, 3.0]), "4": close([1.0]),
     });
     let run = json!({"patch_vertices": 3, "inputs": inputs(&[patch(100), patch(200)]), "expect": {"outputs": outputs}});
-    Shader::tgsi(text).may_refuse(ALL_BUT_GFX10).run(run).check();
+    Shader::tgsi(text).may_refuse(NO_TESSELLATION).run(run).check();
 }
 
 const EVALUATION: &str = "TESS_EVAL\nPROPERTY TES_PRIM_MODE 4\nPROPERTY TES_SPACING 2\nPROPERTY TES_VERTEX_ORDER_CW 1
@@ -200,7 +200,7 @@ fn evaluates(register: i32, vertex: i32, result: [u32; 4]) -> Value {
 fn an_evaluation_shader_stays_inside_its_patch() {
     let runs = [(1, 1, 204), (-1, 0, 300), (3, 3, 308), (i32::MIN, i32::MIN, 308)]
         .map(|(register, vertex, first)| evaluates(register, vertex, [0, 1, 2, 3].map(|component| first + component)));
-    runs.into_iter().fold(Shader::tgsi(EVALUATION).may_refuse(ALL_BUT_GFX10), Shader::run).check();
+    runs.into_iter().fold(Shader::tgsi(EVALUATION).may_refuse(NO_TESSELLATION), Shader::run).check();
 }
 
 #[test]
@@ -209,7 +209,7 @@ fn an_evaluation_shader_reads_unlinked_slots_as_zero() {
     let varyings = 0b101 | 1 << slot::TESS_LEVEL_OUTER | 1 << slot::TESS_LEVEL_INNER;
     Shader::tgsi(EVALUATION)
         .state(State { flags: state_flag::LINKED, varyings, patch_varyings: 0b10, ..State::default() })
-        .may_refuse(ALL_BUT_GFX10)
+        .may_refuse(NO_TESSELLATION)
         .run(evaluates(1, 1, [0; 4]))
         .run(evaluates(2, 1, [304, 305, 306, 307]))
         .check();
@@ -237,7 +237,7 @@ fn with_no_array_id_an_index_stays_among_the_varyings_that_continue_its_own() {
         let text = EVALUATION.replace("DCL IN[][0..2], ARRAY(1), GENERIC[0]", declarations).replace(".x](1)", ".x+1]");
         let runs = [(0, 204), (1, 304), (2, 304), (-1, before)]
             .map(|(register, first)| evaluates(register, 1, [0, 1, 2, 3].map(|component| first + component)));
-        runs.into_iter().fold(Shader::tgsi(&text).may_refuse(ALL_BUT_GFX10), Shader::run).check();
+        runs.into_iter().fold(Shader::tgsi(&text).may_refuse(NO_TESSELLATION), Shader::run).check();
     }
 }
 
@@ -251,7 +251,7 @@ fn a_control_shader_indexes_its_outputs_with_no_array_id() {
         let outputs = json!({written: exact([index, 6, 7, 8]), "2": close([1.0, 2.0, 3.0])});
         json!({"patch_vertices": 1, "inputs": {"0": [index, 6, 7, 8]}, "expect": {"outputs": outputs}})
     });
-    runs.into_iter().fold(Shader::tgsi(text).may_refuse(ALL_BUT_GFX10), Shader::run).check();
+    runs.into_iter().fold(Shader::tgsi(text).may_refuse(NO_TESSELLATION), Shader::run).check();
 }
 
 #[test]

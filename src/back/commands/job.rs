@@ -229,7 +229,8 @@ impl<'j> Job<'j> {
             PushConstants => word_of(self.launch.push_constants, supply.index.saturating_add(index)),
             Literals => word_of(stage.output, summary.constants_offset / 4 + supply.first + index),
             ConstantsAddress => {
-                stage.address.wrapping_add(summary.constants_offset.into()).unbounded_shr(32 * index) as u32
+                let offset = summary.constants_offset.wrapping_add(supply.first.wrapping_mul(4));
+                stage.address.wrapping_add(offset.into()).unbounded_shr(32 * index) as u32
             }
             LastDescriptor => self.count(stage, self.resource_of(stage, supply)?)? - 1,
             BaseVertex => work.base_vertex(),
@@ -250,7 +251,7 @@ impl<'j> Job<'j> {
             }
             PatchVertices => summary_of(Stage::TessControl).map_or(0, |it| it.output_vertices),
             CodeAddress | TableAddress | ScratchAddress | Descriptor | UniformRange | BufferAddress | ImageLayout
-            | GroupLayer | CopyAddress | EmittingRing | CopiedRing | FeedbackBuffer => {
+            | GroupLayer | CopyAddress | EmittingRing | CopiedRing | FeedbackBuffer | ChainedAddress | OffchipRingAddress | FactorRingAddress => {
                 return Err(self.cx.bad_request("a result has a supply that its chip has no use for"));
             }
         })

@@ -83,6 +83,7 @@ pub fn capabilities(cx: &Context, request: &Request) -> Result<Capabilities> {
         max_groups: 0,
         tessellator: Some(&TESSELLATOR),
         merged_geometry: cfg!(feature = "geometry").then_some(&MERGED_GEOMETRY),
+        chain: None,
         truncates_products: false,
         extras: Extras::all(),
         float_modes: FloatModes::all(),

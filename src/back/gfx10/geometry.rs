@@ -3,9 +3,9 @@
 //! The shader runs with the stage before it as one program, always in wave64. It stores each vertex in a ring and sends a
 //! message. Once a wave is done, the hardware starts a copy shader in the VS stage for each vertex that it emitted.
 
-use super::tessellation::{TESSELLATOR, evaluation_vgpr};
+use super::tessellation::{MERGED_CONTROL, TESSELLATOR, evaluation_vgpr};
 use crate::api::Grants;
-use crate::ir::{Geometry, Interface, MergedGeometry, Preloaded, Tessellator};
+use crate::ir::{Geometry, Interface, MergedControl, MergedGeometry, Preloaded, Tessellator};
 
 /// The SGPRs that the hardware fills. The scratch offset and the user data are where a control shader has them.
 pub mod sgpr {
@@ -61,7 +61,7 @@ pub const MERGED_GEOMETRY: MergedGeometry = MergedGeometry {
     invocation: Preloaded::of_lane(vgpr::INVOCATION).field(0, 5),
     tessellator: &Tessellator {
         evaluation_patch: earlier(evaluation_vgpr::PATCH_IN_GROUP),
-        evaluation_ring_offset: Preloaded::of_wave(sgpr::OFFCHIP_OFFSET),
+        merged: Some(MergedControl { evaluation_ring_offset: Preloaded::of_wave(sgpr::OFFCHIP_OFFSET), ..MERGED_CONTROL }),
         coordinates: [earlier(evaluation_vgpr::U), earlier(evaluation_vgpr::V)],
         ..TESSELLATOR
     },
@@ -83,7 +83,7 @@ pub struct Group {
 
 impl Group {
     pub fn new(geometry: &Geometry, grants: &Grants) -> Self {
-        let (corners, preferred) = (u32::from(geometry.input_vertices), TESSELLATOR.preferred_shared_bytes);
+        let (corners, preferred) = (u32::from(geometry.input_vertices), MERGED_CONTROL.preferred_shared_bytes);
         // Most adjacent vertices belong to another primitive of the group.
         let own_vertices = if corners > 3 { corners / 2 } else { corners };
         let room = if grants.shared_bytes == 0 { preferred } else { grants.shared_bytes.min(preferred) };

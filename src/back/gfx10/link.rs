@@ -3,7 +3,7 @@
 use super::isa::export;
 use super::state::registers::*;
 use super::state::{tessellator_domain, tessellator_output};
-use crate::api::{Stage, slot, tess_mode};
+use crate::api::{Stage, slot};
 use crate::arena::Result;
 use crate::back::link::{Link, written};
 
@@ -43,30 +43,8 @@ fn attributes(link: &mut Link) -> Result {
     Ok(())
 }
 
-/// The code of both stages has the ring's layout built in, so that can only be checked.
 fn ring(link: &mut Link) -> Result {
-    let (control, evaluation) = (&link.earlier.summary, &link.later.summary);
-    let is_alike = control.ring_patch_bytes == evaluation.ring_patch_bytes
-        && control.ring_vertex_bytes == evaluation.ring_vertex_bytes;
-    link.require(is_alike, "the stages were compiled with different masks of varyings")?;
-    for input in link.later.inputs.iter() {
-        // A place that the control shader does not list holds zeros.
-        if link.earlier.outputs.iter().any(|output| (output.slot == input.slot) != (output.place == input.place)) {
-            return Err(link.misfit("the stages were compiled with different masks of varyings", input.slot));
-        }
-    }
-    let agrees = [0, control.output_vertices].contains(&evaluation.input_vertices);
-    link.require(agrees, "the evaluation shader expects another number of vertices than the control shader writes")?;
-    let modes = control.tess_modes | evaluation.tess_modes;
-    let is_one_of = |choices: u32| (modes & choices).count_ones() <= 1;
-    let agrees = is_one_of(tess_mode::DOMAINS) && is_one_of(tess_mode::SPACINGS);
-    link.require(agrees, "the stages' tessellation modes contradict each other")?;
-    if evaluation.stage.is_geometry() {
-        let corners = if modes & tess_mode::POINTS != 0 { 1 } else { 3 - u32::from(modes & tess_mode::ISOLINES != 0) };
-        let agrees = evaluation.primitive_vertices == corners;
-        link.require(agrees, "the geometry shader reads other primitives than the tessellator makes")?;
-    }
-
+    let modes = link.tessellation_modes()?;
     let mask = tessellator::TYPE.mask() | tessellator::PARTITIONING.mask() | tessellator::TOPOLOGY.mask();
     write(link, VGT_TF_PARAM, mask, tessellator_domain(modes).unwrap_or(0) | tessellator_output(modes));
     let either = written(link.earlier, GE_CNTL) | written(link.later, GE_CNTL);

@@ -1,5 +1,6 @@
 //! The sizes in which the generations differ, and how many waves a core then holds.
 
+use super::stages::has_vertices;
 use crate::api::{Compiled, Stage, Target, shader_flag};
 use crate::arena::Result;
 use crate::ir::{Extras, Modes, Op, OpSet, Widths};
@@ -88,7 +89,7 @@ const A6XX: Chip = Chip {
     single_wave: 64,
     register_file: 96,
     widths: Widths { narrow_memory: Modes::SHARED.union(Modes::GLOBAL), ..A5XX.widths },
-    extras: A5XX.extras.union(Extras::STENCIL_EXPORT).union(Extras::POST_DEPTH_COVERAGE),
+    extras: A5XX.extras.union(Extras::STENCIL_EXPORT).union(Extras::POST_DEPTH_COVERAGE).union(Extras::GEOMETRY),
     ..A5XX
 };
 
@@ -148,7 +149,7 @@ pub struct Occupancy {
 impl Occupancy {
     pub fn new(chip: &Chip, shader: &Shader, has_barrier: bool) -> Self {
         let waves = threads(shader).div_ceil(chip.single_wave.max(1));
-        let is_asked_for = shader.capabilities.wave_size > chip.single_wave && shader.interface.stage != Stage::Vertex;
+        let is_asked_for = shader.capabilities.wave_size > chip.single_wave && !has_vertices(shader.interface.stage);
         let must_double = is_asked_for || waves > 2 * MAX_PAIRS;
         let may_double = must_double || shader.interface.stage == Stage::Fragment || chip.is_a6xx() && waves > 1;
         Self { file: chip.register_file, waves_needed: if has_barrier { waves } else { 1 }, may_double, must_double }
@@ -159,13 +160,14 @@ impl Occupancy {
         const SUBGROUP: OpSet = OpSet::of(&[Op::Ballot, Op::Elect, Op::ReadFirst]).union(OpSet::LANES);
         let cx = shader.cx;
         match shader.interface.stage {
-            Stage::Vertex | Stage::Fragment => {}
             Stage::Compute if chip.generation == 3 => return Err(cx.unsupported("the chip has no compute stage")),
             Stage::Compute if threads(shader) > MAX_THREADS => {
                 return Err(cx.over_limit("the workgroup is larger than the chip's", MAX_THREADS));
             }
-            Stage::Compute => {}
-            _ => return Err(cx.unsupported("the Adreno back end has no tessellation")),
+            Stage::TessControl | Stage::TessEvaluation if !cfg!(feature = "tessellation") => {
+                return Err(cx.unsupported("tessellation, in a build without it"));
+            }
+            _ => {}
         }
         let mut occupancy = Self::new(chip, shader, result.summary.flags & shader_flag::USES_BARRIER != 0);
         // The front end took a subgroup to be a single wave, unless the request asks for double ones.

@@ -98,7 +98,8 @@ impl Form {
             self == Form::Ternary && index == 2 && bits & BITWISE == 0 && !matches!(operation(bits), SEL_B16 | SEL_B32);
         let late = if is_addend { ADDEND_SLACK } else { 0 };
         match self {
-            Form::End => (FULL_DELAY, FULL_DELAY),
+            // The next program of a chain may read its registers at once.
+            Form::End if bits != CHMASK => (FULL_DELAY, FULL_DELAY),
             form if form.is_arithmetic() => (FULL_DELAY - FORWARDED_DELAY + late, late),
             _ => (0, 0),
         }
@@ -185,6 +186,9 @@ pub const NOP: u64 = flow(0);
 pub const JUMP: u64 = flow(2);
 pub const KILL: u64 = flow(5);
 pub const END: u64 = flow(6);
+/// End the first program of a chain: the lanes become the next stage's, and the wave jumps to its program.
+pub const CHMASK: u64 = flow(9);
+pub const CHSH: u64 = flow(10);
 /// Branches in all active threads but the first.
 pub const GET_ONE: u64 = flow(21);
 /// Branches once a wave of the draw has run the preamble, which `shpe` ends.
@@ -532,6 +536,9 @@ pub mod memory {
     pub const STG: u64 = op(3) | STORES;
     pub const STL: u64 = op(4) | STORES;
     pub const STP: u64 = op(5) | STORES;
+    /// The memory between the programs of a chain.
+    pub const LDLW: u64 = op(10) | LOADS;
+    pub const STLW: u64 = op(11) | STORES;
     pub const STC: u64 = op(28) | 1 << 23;
     /// The words that it can name. With this bit, a1.x is added.
     pub const STC_REACH: u32 = 256;

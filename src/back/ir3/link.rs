@@ -1,12 +1,16 @@
 //! The links, which copy the vertex shader's registers to the locations that the fragment shader reads, and the fields
-//! that describe them to the rasteriser. Its own inputs follow the varyings.
+//! that describe them to the rasteriser. Its own inputs follow the varyings. An evaluation or a geometry shader stands in
+//! for the vertex shader, with its own copies of the registers. Two tessellation stages only set the tessellator up.
 
 use super::chip::Chip;
 use super::locations::{link_number, most_links, span};
+use super::stages::{tessellator_output, tessellator_spacing};
+use super::state::fields::stages::{SPACING, TESSELLATOR_OUTPUT, in_stage};
+use super::state::registers::a6xx;
 use super::state::fields::{Field, NO_LOCATION, Row, fragment, linked, vertex};
 use super::state::fixed::left_to_others;
 use super::survey::slots::check_shared_table;
-use crate::api::{RegisterSpace, Summary, Varying, slot};
+use crate::api::{Compiled, RegisterSpace, Stage, Summary, Varying, slot};
 use crate::arena::{Failed, Result};
 use crate::back::link::{Link, written};
 
@@ -29,9 +33,17 @@ struct Linker<'j, 'l> {
 pub(in crate::back) fn link(link: &mut Link) -> Result {
     let linker = &mut Linker { chip: Chip::of(link.earlier.summary.target), link, links: 0, end: 0 };
     check_shared_table(linker.link.cx, linker.link.earlier, linker.link.later)?;
+    if cfg!(feature = "tessellation") && linker.link.earlier.summary.stage == Stage::TessControl {
+        return linker.tessellator();
+    }
     linker.chip.pick(linked::REGISTERS).iter().for_each(|&offset| linker.clear(offset));
     linker.varyings()?;
     linker.rasteriser()
+}
+
+/// The bits that a result puts in its stage's counterpart of a vertex shader's register.
+pub fn written_by_stage(result: &Compiled, offset: u16) -> u32 {
+    written(result, in_stage(result.summary.stage, offset).into())
 }
 
 impl Linker<'_, '_> {
@@ -52,7 +64,7 @@ impl Linker<'_, '_> {
             if value > field.mask() >> (field.low % 32) {
                 self.too_many();
             }
-            self.link.write(RegisterSpace::Adreno, field.offset.into(), field.mask(), value << (field.low % 32));
+            self.write(field.offset, field.mask(), value << (field.low % 32));
         }
     }
 
@@ -60,9 +72,22 @@ impl Linker<'_, '_> {
         rows.iter().for_each(|row| self.set_nth(row, 0, 0, value));
     }
 
-    /// Takes all of a register that is not the driver's.
+    fn write(&mut self, offset: u16, mask: u32, value: u32) {
+        self.link.write(RegisterSpace::Adreno, in_stage(self.link.earlier.summary.stage, offset).into(), mask, value);
+    }
+
+    /// Takes all of a register that is not the driver's, and keeps what the earlier stage has put there.
     fn clear(&mut self, offset: u16) {
-        self.link.write(RegisterSpace::Adreno, offset.into(), !left_to_others(self.chip, offset.into()), 0);
+        let own = written_by_stage(self.link.earlier, offset);
+        self.write(offset, !left_to_others(self.chip, offset.into()), own);
+    }
+
+    fn tessellator(&mut self) -> Result {
+        let modes = self.link.tessellation_modes()?;
+        self.clear(a6xx::PC_TESS_CNTL);
+        self.set(&[SPACING], tessellator_spacing(modes));
+        self.set(&[TESSELLATOR_OUTPUT], tessellator_output(modes));
+        Ok(())
     }
 
     /// Sets the entries of all locations in an array to `bits`, a register at a time.
@@ -79,7 +104,7 @@ impl Linker<'_, '_> {
     fn output(&self, slot: u32) -> Option<(u32, u32)> {
         let (vertex, output) = (self.link.earlier, self.link.outputs(slot).next()?);
         let field = self.chip.pick(vertex::LINK_REGISTER).nth(link_number(self.chip, vertex, output), SOURCE_STRIDE);
-        let register = (written(vertex, field.offset.into()) & field.mask()) >> (field.low % 32);
+        let register = (written_by_stage(vertex, field.offset) & field.mask()) >> (field.low % 32);
         Some((register, u32::from(output.components) & 0xf))
     }
 
@@ -95,7 +120,7 @@ impl Linker<'_, '_> {
         {
             let entry = self.chip.pick(*row).nth(index, stride);
             if entry.low == 0 {
-                self.link.write(RegisterSpace::Adreno, entry.offset.into(), u32::MAX, idle);
+                self.write(entry.offset, u32::MAX, idle);
             }
         }
         self.set_nth(&vertex::LINK_REGISTER, index, SOURCE_STRIDE, register);
@@ -207,7 +232,7 @@ fn rasteriser_fields(chip: &Chip, vertex: &Summary, places: &[u32], end: u32, mu
 
 /// The fields that a link would give the rasteriser, for a vertex shader that keeps the links that it has by itself.
 #[cfg(feature = "launch")]
-pub fn fields_without_fragment_stage(chip: &Chip, vertex: &crate::api::Compiled, mut set: impl FnMut(Field, u32)) {
+pub fn fields_without_fragment_stage(chip: &Chip, vertex: &Compiled, mut set: impl FnMut(Field, u32)) {
     let (mut places, mut end) = ([NO_LOCATION; linked::RASTERISER_INPUTS.len()], 0);
     for output in vertex.outputs.iter() {
         end = output.place.saturating_add(span(output.components.into())).max(end);

@@ -1,8 +1,9 @@
 //! Gives each varying its locations, and lists the inputs and outputs in the result.
 
 use super::chip::Chip;
+use super::stages::{VERTEX_FLAGS, has_vertices};
 use super::survey::Survey;
-use crate::api::{Compiled, Stage, Varying, shader_flag, slot};
+use crate::api::{Compiled, Varying, shader_flag, slot};
 use crate::arena::Result;
 use crate::back::components::Components;
 use crate::back::resources::varying;
@@ -36,7 +37,8 @@ impl Survey<'_> {
     #[inline(never)]
     pub fn link(&mut self, shader: &Shader, chip: &Chip, result: &mut Compiled) -> Result {
         let (cx, interface) = (shader.cx, &shader.interface);
-        let is_vertex = interface.stage == Stage::Vertex;
+        // Of the stages that have vertices, only a vertex shader has `inputs`, and only the last has `outputs`.
+        let is_vertex = has_vertices(interface.stage);
         if result.summary.flags & shader_flag::DUAL_SOURCE != 0 && !chip.has_dual_sources() {
             return Err(cx.unsupported("the chip has no dual-source blending"));
         }
@@ -54,7 +56,7 @@ impl Survey<'_> {
                 result.inputs.push(cx, "too many inputs", Varying { flat, ..input })?;
             }
         }
-        for slot in self.outputs.slots() {
+        for slot in self.outputs.slots().filter(|&slot| slot != VERTEX_FLAGS) {
             match slot {
                 slot::STENCIL if !chip.is_a6xx() => return Err(cx.unsupported("the chip has no stencil export")),
                 slot::SAMPLE_MASK if !chip.is_a6xx() => {
@@ -78,7 +80,7 @@ impl Survey<'_> {
 
     /// Packs them: an early chip takes the locations in use from the links, and must find no gap among them.
     fn place_varyings(&mut self, chip: &Chip, used: &Components) {
-        let plain = used.slots().filter(|slot| !AFTER_VARYINGS.contains(slot));
+        let plain = used.slots().filter(|slot| !AFTER_VARYINGS.contains(slot) && *slot != VERTEX_FLAGS);
         let last = AFTER_VARYINGS.into_iter().filter(|&slot| used.of_slot(slot) != 0 && has_link(chip, slot));
         for slot in plain.chain(last) {
             self.locations[slot] = self.locations_end as u8;

@@ -4,6 +4,7 @@
 //! instructions that wait for anything slower. `survey` finds what the shader is launched with, `select` makes
 //! machine code, `schedule` orders it to fill the delays, `allocate` gives it registers, `encode` settles the `hazards`
 //! that are left with `nop`s and flags, `state` lists the register writes, and `link` joins the stages of a draw.
+//! `stages` has what tessellation and geometry add, and `upload` puts their two programs together.
 
 mod allocate;
 mod chip;
@@ -23,18 +24,20 @@ mod operand;
 mod schedule;
 mod select;
 mod speculate;
+mod stages;
 mod state;
 mod survey;
+mod upload;
 
 pub(super) use hardware::hardware;
 pub(super) use link::link;
 
 use super::constants::Constants;
-use super::{Observer, output};
+use super::Observer;
 use crate::api::{Compiled, Request, state_flag};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::Function;
-use crate::back::source_map::{self, Placement};
+use crate::back::source_map::Placement;
 use crate::ir::{Addresses, ArrayCosts, BufferChecks, Capabilities, Op, OpSet, VectorIndexing};
 use crate::passes::Shader;
 use crate::passes::preamble;
@@ -77,13 +80,17 @@ pub fn capabilities(request: &Request) -> Capabilities {
         shared_bytes: chip::MAX_SHARED_BYTES,
         buffer_checks: if chip.is_a6xx() { BufferChecks::EachWord } else { BufferChecks::BelowLimit },
         addresses: if chip.is_a6xx() { Addresses::Present } else { Addresses::Absent },
+        tessellator: (cfg!(feature = "tessellation") && chip.is_a6xx()).then_some(&stages::TESSELLATOR),
+        chain: chip.is_a6xx().then_some(&stages::CHAIN),
         ..Capabilities::default()
     }
 }
 
-/// Register arrays cannot spill, so they must leave room within the limit that the workgroup and the request set.
+/// Register arrays cannot spill, so they must leave room within the limit that the workgroup and the request set. A
+/// preamble must keep to the stage's share of the constants.
 #[inline(never)]
-pub fn limit_arrays(shader: &mut Shader, request: &Request) {
+pub fn limit_capabilities(shader: &mut Shader, request: &Request) {
+    shader.capabilities.preamble_words >>= survey::ranges::halvings(&shader.interface);
     let occupancy = Occupancy::new(Chip::of(request.target), shader, shader.program.ops.contains(Op::Barrier));
     let limit = register_ceiling(&occupancy, request);
     if limit < chip::MAX_REGISTERS {
@@ -149,23 +156,7 @@ pub fn generate(
     }
     encode::encode(job, result)?;
     state::describe(shader, request, job, result)?;
-    write_output(job, output, result, observer)
-}
-
-#[inline(never)]
-fn write_output(job: &Job, output: &mut [u8], result: &mut Compiled, observer: &mut impl Observer) -> Result {
-    let (cx, summary, literals) = (job.function.cx, &mut result.summary, &job.constants.literals);
-    let padded = 2 * job.code_units() * job.chip.code_unit;
-    let mut words = Vec::with_capacity(cx, padded + literals.len());
-    job.code.entries().for_each(|(_, &word)| words.extend_from_slice(&[word as u32, (word >> 32) as u32]));
-    // A `nop` is all zeros.
-    words.resize(padded, 0);
-    words.extend_from_slice(literals);
-    (summary.code_bytes, summary.upload_bytes) = (job.code.len() * 8, words.len() * 4);
-    (summary.constants_offset, summary.constants_bytes) = (padded * 4, literals.len() * 4);
-    summary.scratch_stride = job.frame.scratch_stride();
-    source_map::append(&job.function, &job.placement, &mut words, summary, observer);
-    output::write(cx, &words, output, summary)
+    upload::write(&mut shader.interface, job, output, result, observer)
 }
 
 impl Job<'_> {

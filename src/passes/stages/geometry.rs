@@ -23,18 +23,18 @@ use crate::passes::rebuild::{Rebuild, rebuild};
 use crate::passes::{self, Observer, Shader};
 
 /// The words that a vertex can have.
-const WORDS: u32 = slot::POINT_COORD * 4;
+pub(super) const WORDS: u32 = slot::POINT_COORD * 4;
 /// After each input vertex, so that neighbours start in different banks of the shared memory.
 const SKEW_BYTES: u32 = 4;
 
 /// What the emitted vertices have at one address.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Emitted {
+pub(super) enum Emitted {
     #[default]
     Nothing,
     Constant(u32),
-    /// So many words come before it in the ring.
-    InRing(u32),
+    /// It differs between vertices. Once it is placed, so many words come before it in the ring.
+    Varying(u32),
 }
 
 struct Plan<'a> {
@@ -72,6 +72,35 @@ pub fn lower<'a>(
     Ok(())
 }
 
+/// Fills in `outputs`, which has [`WORDS`] entries for each stream, or so many for all streams together.
+#[inline(never)]
+pub(super) fn find_emitted(shader: &Shader, outputs: &mut Vec<Emitted>) -> Result {
+    let mut waiting = Vec::new(shader.cx);
+    shader.cx.spend(shader.program.insts.len() / 4 + outputs.len() / 4)?;
+    for (_, inst) in shader.live() {
+        match inst.op {
+            Op::Output => _ = waiting.push((inst.io().pack(), inst.exported())),
+            Op::EmitVertex => {
+                let first = if outputs.len() > WORDS { inst.stream() * WORDS } else { 0 };
+                for &(word, value) in waiting.iter() {
+                    let known = &mut outputs[first + word];
+                    *known = match shader.program.constant(value).map(Emitted::Constant) {
+                        Some(constant) if [Emitted::Nothing, constant].contains(known) => constant,
+                        _ => Emitted::Varying(0),
+                    };
+                }
+                waiting.clear();
+            }
+            _ => {}
+        }
+    }
+    // A block of built-ins declares a point size that the shader may never write.
+    if outputs[slot::POINT_SIZE * 4] == Emitted::Constant(0) {
+        outputs[slot::POINT_SIZE * 4] = Emitted::Nothing;
+    }
+    Ok(())
+}
+
 impl<'a> Plan<'a> {
     #[inline(never)]
     fn new(shader: &mut Shader<'a>, chip: &'static MergedGeometry, result: &mut Compiled) -> Result<Boxed<'a, Self>> {
@@ -101,35 +130,15 @@ impl<'a> Plan<'a> {
 
     /// Lists the words of each stream's vertices in the interface, and gives the number of those that go to the ring.
     fn place_outputs(&mut self, shader: &mut Shader) -> Result<u32> {
-        shader.cx.spend(shader.program.insts.len() / 4 + self.outputs.len() / 4)?;
-        for (_, inst) in shader.live() {
-            match inst.op {
-                Op::Output => _ = self.waiting.push((inst.io().pack(), inst.exported())),
-                Op::EmitVertex => {
-                    for &(word, value) in self.waiting.iter() {
-                        let known = &mut self.outputs[inst.stream() * WORDS + word];
-                        *known = match shader.program.constant(value).map(Emitted::Constant) {
-                            Some(constant) if [Emitted::Nothing, constant].contains(known) => constant,
-                            _ => Emitted::InRing(0),
-                        };
-                    }
-                    self.waiting.clear();
-                }
-                _ => {}
-            }
-        }
-        // A block of built-ins declares a point size that the shader may never write.
-        if self.outputs[slot::POINT_SIZE * 4] == Emitted::Constant(0) {
-            self.outputs[slot::POINT_SIZE * 4] = Emitted::Nothing;
-        }
+        find_emitted(shader, &mut self.outputs)?;
         let Interface { geometry, emitted, captured, .. } = &mut shader.interface;
         for (index, output) in (0..).zip(self.outputs.iter_mut()) {
             let (stream, address) = (index / WORDS, IoAddress::unpack(index % WORDS));
             let constant = match *output {
                 Emitted::Nothing => continue,
                 Emitted::Constant(bits) => Some(bits),
-                Emitted::InRing(_) => {
-                    *output = Emitted::InRing(geometry.ring_words[stream].into());
+                Emitted::Varying(_) => {
+                    *output = Emitted::Varying(geometry.ring_words[stream].into());
                     geometry.ring_words[stream] += 1;
                     None
                 }
@@ -222,7 +231,7 @@ impl<'a> Plan<'a> {
         let bytes = b.with_word(Op::IMul, number, 4);
         let (address, first) = b.program.constant(bytes).map_or((bytes, 0), |bytes| (Value::NONE, bytes));
         for &(word, value) in self.waiting.iter() {
-            if let Emitted::InRing(place) = self.outputs[stream * WORDS + word] {
+            if let Emitted::Varying(place) = self.outputs[stream * WORDS + word] {
                 let store = Inst::new(Op::StoreEmitted, [address, value, b.word(stream)]);
                 b.emit(store.with_offset(first + place * u32::from(max_vertices) * 4));
             }

@@ -4,8 +4,9 @@
 //! that is present. So a layout depends on its set of slots alone, and neighbouring slots stay neighbours.
 
 use super::usage::{SLOTS, is_per_patch};
+use crate::api::{ResourceKind, SupplyKind};
 use crate::arena::Fixed;
-use crate::ir::{Builder, Inst, Op, ResourceId, Value};
+use crate::ir::{Builder, Inst, Op, Preloaded, ResourceId, Value};
 
 pub const SLOT_BYTES: u32 = 16;
 const ABSENT: u8 = u8::MAX;
@@ -46,18 +47,36 @@ impl Layout {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Memory {
+    Shared,
+    Buffer(ResourceId),
+    /// At raw addresses that all have this high word.
+    Raw(Value),
+}
+
 /// Bytes of shared memory or of a ring, from `address + offset` on.
 #[derive(Clone, Copy)]
 pub struct Place {
-    /// Absent for shared memory.
-    pub ring: ResourceId,
-    pub address: Value,
-    pub offset: u32,
+    memory: Memory,
+    address: Value,
+    offset: u32,
 }
 
 impl Place {
     pub fn shared(address: Value) -> Self {
-        Self { ring: ResourceId::NONE, address, offset: 0 }
+        Self { memory: Memory::Shared, address, offset: 0 }
+    }
+
+    /// The ring that is a buffer of this kind, from byte `start` on.
+    pub fn in_buffer(b: &mut Builder, kind: ResourceKind, start: &Preloaded) -> Self {
+        Self { memory: Memory::Buffer(b.resource(kind, 0, 0, 1)), address: start.read(b), offset: 0 }
+    }
+
+    /// The ring whose address the driver supplies, from byte `start` on. It must not cross a multiple of 4 GiB.
+    pub fn at_supplied(b: &mut Builder, kind: SupplyKind, start: u32) -> Self {
+        let [low, high] = [0, 1].map(|word| b.supplied(kind, word));
+        Self { memory: Memory::Raw(high), address: b.with_word(Op::IAdd, low, start), offset: 0 }
     }
 
     pub fn plus(self, bytes: u32) -> Self {
@@ -67,7 +86,7 @@ impl Place {
     /// `index` may be absent. If it is not, it must be in range.
     pub fn indexed(self, b: &mut Builder, index: Value, stride: u32) -> Self {
         match b.program.constant(index) {
-            Some(index) => self.plus(index * stride),
+            Some(index) => self.plus(index.wrapping_mul(stride)),
             None if index.is_none() => self,
             None => {
                 let bytes = b.with_word(Op::IMul, index, stride);
@@ -83,17 +102,19 @@ impl Place {
     }
 
     pub fn load(self, b: &mut Builder) -> Value {
-        let load = match self.ring {
-            ResourceId::NONE => Inst::new(Op::LoadShared, [self.address]),
-            ring => Inst::new(Op::LoadBuffer, [self.address]).with_resource(ring),
+        let load = match self.memory {
+            Memory::Shared => Inst::new(Op::LoadShared, [self.address]),
+            Memory::Buffer(ring) => Inst::new(Op::LoadBuffer, [self.address]).with_resource(ring),
+            Memory::Raw(high) => Inst::new(Op::LoadGlobal, [self.address, high]),
         };
         b.emit(load.with_offset(self.offset))
     }
 
     pub fn store(self, b: &mut Builder, value: Value) {
-        let store = match self.ring {
-            ResourceId::NONE => Inst::new(Op::StoreShared, [self.address, value]),
-            ring => Inst::new(Op::StoreBuffer, [self.address, Value::NONE, value]).with_resource(ring),
+        let store = match self.memory {
+            Memory::Shared => Inst::new(Op::StoreShared, [self.address, value]),
+            Memory::Buffer(ring) => Inst::new(Op::StoreBuffer, [self.address, Value::NONE, value]).with_resource(ring),
+            Memory::Raw(high) => Inst::new(Op::StoreGlobal, [self.address, high, value]),
         };
         b.emit(store.with_offset(self.offset));
     }

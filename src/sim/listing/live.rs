@@ -114,6 +114,9 @@ impl back::Observer for LiveRegisters {
                 break counts;
             }
         };
-        self.by_offset = placement.iter().map(|(offset, at)| (offset, counts[at as usize])).collect();
+        // Only the first program of a chain comes before.
+        let start = placement.iter().next().map_or(0, |(offset, _)| offset);
+        self.by_offset.retain(|&(offset, _)| offset < start);
+        self.by_offset.extend(placement.iter().map(|(offset, at)| (offset, counts[at as usize])));
     }
 }

@@ -2,7 +2,7 @@
 //! shader, and scratch memory.
 
 use super::super::state::registers::{SCRATCH_BLOCK_BYTES, WAVESIZE};
-use super::super::tessellation::TESSELLATOR;
+use super::super::tessellation::MERGED_CONTROL;
 use crate::api::{Stage, Target, Uploaded, WORKSPACE_ALIGNMENT};
 
 const FACTOR_BYTES_PER_ENGINE: u32 = 48 << 10;
@@ -68,7 +68,7 @@ impl Workspace {
     }
 
     pub fn offchip_bytes(&self) -> u32 {
-        self.offchip_blocks * TESSELLATOR.ring_group_bytes
+        self.offchip_blocks * MERGED_CONTROL.ring_group_bytes
     }
 
     pub fn scratch(&self) -> u64 {

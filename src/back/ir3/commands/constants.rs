@@ -5,6 +5,7 @@ use super::super::descriptors::{MAX_UNIFORM_BYTES, split_address};
 use super::super::state::counts;
 use super::Emitter;
 use super::packets::State;
+use super::program::Program;
 use crate::api::{Format, Supply, SupplyKind, SupplyPlace, Uploaded};
 use crate::arena::{Fixed, Result};
 
@@ -12,8 +13,8 @@ use crate::arena::{Fixed, Result};
 const FILE_WORDS: u32 = 2048;
 
 /// Whether its words go into a packet. The counts of a launch are loaded with the launch.
-fn is_inline(supply: &Supply) -> bool {
-    supply.place == SupplyPlace::Constant && supply.kind != SupplyKind::UniformRange && !counts::has(supply.kind)
+fn is_inline(supply: &Supply, file: SupplyPlace) -> bool {
+    supply.place == file && supply.kind != SupplyKind::UniformRange && !counts::has(supply.kind)
 }
 
 fn end_of(supply: &Supply) -> u32 {
@@ -22,15 +23,15 @@ fn end_of(supply: &Supply) -> u32 {
 
 impl<'j> Emitter<'_, 'j, '_> {
     #[inline(never)]
-    pub fn constants(&mut self, stage: &Uploaded<'j>) -> Result {
-        let state = State::constants(stage.result.summary.stage);
+    pub fn constants(&mut self, stage: &Uploaded<'j>, program: &Program) -> Result {
+        let (state, file) = (State::constants(program.stage), program.constants);
         let mut rest = &stage.result.supplies[..];
         while let [first, later @ ..] = rest {
             self.job
                 .cx
                 .require(first.place == SupplyPlace::Register || end_of(first) <= FILE_WORDS, "a supply is damaged")?;
-            if !is_inline(first) {
-                if first.kind == SupplyKind::UniformRange {
+            if !is_inline(first, file) {
+                if first.kind == SupplyKind::UniformRange && first.place == file {
                     self.uniform_range(stage, first, state)?;
                 }
                 rest = later;
@@ -38,7 +39,7 @@ impl<'j> Emitter<'_, 'j, '_> {
             }
             let (mut end, mut count) = (end_of(first), 1);
             for next in later {
-                if !is_inline(next) || !(end..=end | 3).contains(&next.offset) || end_of(next) > FILE_WORDS {
+                if !is_inline(next, file) || !(end..=end | 3).contains(&next.offset) || end_of(next) > FILE_WORDS {
                     break;
                 }
                 (end, count) = (end_of(next), count + 1);
@@ -71,6 +72,9 @@ impl<'j> Emitter<'_, 'j, '_> {
             let word = match supply.kind {
                 SupplyKind::BufferAddress | SupplyKind::BufferSize | SupplyKind::ImageLayout => {
                     self.of_resource(stage, supply, index)?
+                }
+                SupplyKind::OffchipRingAddress | SupplyKind::FactorRingAddress if cfg!(feature = "tessellation") => {
+                    Fixed(split_address(self.ring_address(supply.kind)))[supply.index.min(1)]
                 }
                 _ => self.job.supplied(stage, supply, index)?,
             };

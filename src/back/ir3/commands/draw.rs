@@ -2,12 +2,13 @@
 
 use super::super::descriptors::split_address;
 use super::super::isa;
-use super::super::link::fields_without_fragment_stage;
+use super::super::link::{fields_without_fragment_stage, written_by_stage};
+use super::super::state::fields::stages::in_stage;
 use super::super::state::counts;
 use super::super::state::fields::linked;
-use super::Emitter;
+use super::{Emitter, tessellation};
 use super::packets::{Opcode, State, packets};
-use super::program::{CODE_UNIT_BYTES, code_units};
+use super::program::{CODE_UNIT_BYTES, programs};
 use super::registers::a6xx;
 use crate::api::{Compiled, Stage, Summary, shader_flag, slot, topology};
 use crate::arena::{Fixed, Result};
@@ -26,6 +27,7 @@ const INSTANCED: Field = bit(17);
 const INDICES_FROM_MEMORY: u32 = 0;
 const INDICES_COUNTED: u32 = 2 << 6;
 const INDEX_SIZE: Field = bits(10, 2);
+const GS_ENABLE: Field = bit(16);
 // In the second word of `CP_DRAW_INDIRECT_MULTI`.
 const INDIRECT_PLAIN: u32 = 2;
 const INDIRECT_INDEXED: u32 = 4;
@@ -34,7 +36,7 @@ const COUNTS_VEC4: Field = bits(8, 14);
 /// The chip's number for each of Vulkan's topologies, up to patches.
 const PRIMITIVES: Fixed<u8, { topology::PATCH_LIST as usize }> = Fixed([9, 2, 3, 4, 6, 5, 10, 11, 12, 13]);
 
-/// No tessellation, no geometry stage, and one view.
+/// One view, and neither tessellation nor a geometry stage unless the results turn them on.
 static EVERY_DRAW: &[[u32; 2]] = &packets(
     6,
     [
@@ -91,7 +93,12 @@ impl Emitter<'_, '_, '_> {
         self.compiled_registers();
         self.place_stages()?;
         for stage in self.job.stages() {
-            self.preload(stage.result.summary.stage, code_units(&stage.result.summary), stage.address);
+            for program in programs(&stage.result.summary) {
+                self.preload(program.stage, program.code_units, stage.address.wrapping_add(program.offset.into()));
+            }
+        }
+        if let Some(control) = tessellation::control(self.job.stages()) {
+            self.rings(control);
         }
         let fragment = self.job.stage(Stage::Fragment).map(|stage| stage.result);
         if fragment.is_none() {
@@ -108,17 +115,19 @@ impl Emitter<'_, '_, '_> {
         let code = self.reserve(2 * CODE_UNIT_BYTES / 4, CODE_UNIT_BYTES)?;
         self.out.copy(code, 0, &split_address(isa::END));
         self.out.extend(EMPTY_FRAGMENT_STAGE.as_flattened());
-        self.place(&Summary { stage: Stage::Fragment, ..Summary::default() }, code.address, 0);
+        self.place(Stage::Fragment, &Summary::default(), code.address, 0);
         self.preload(Stage::Fragment, 1, code.address);
 
         let offsets = || linked::REGISTERS[3].iter().chain(&[a6xx::VPC_VS_PACK]);
         let mut values = [0; linked::REGISTERS[3].len() + 1];
-        fields_without_fragment_stage(self.chip, self.job.first.result, |field, part| {
+        let last = self.job.stages().last().unwrap_or(self.job.first).result;
+        offsets().zip(&mut values).for_each(|(&offset, value)| *value = written_by_stage(last, offset));
+        fields_without_fragment_stage(self.chip, last, |field, part| {
             if let Some((_, value)) = offsets().zip(&mut values).find(|(offset, _)| **offset == field.offset) {
                 *value |= part << (field.low % 32) & field.mask();
             }
         });
-        offsets().zip(values).for_each(|(&offset, value)| self.register(offset, value));
+        offsets().zip(values).for_each(|(&offset, value)| self.register(in_stage(last.summary.stage, offset), value));
         Ok(())
     }
 
@@ -182,7 +191,12 @@ impl Emitter<'_, '_, '_> {
             self.register(a6xx::PC_RESTART_INDEX, if work.index_bytes == 2 { 0xffff } else { u32::MAX });
         }
         let source = if work.is_indexed() { INDICES_FROM_MEMORY } else { INDICES_COUNTED };
-        let initiator = u32::from(PRIMITIVES[work.topology]) | source | INDEX_SIZE.of(work.index_bytes / 2);
+        let primitives = match tessellation::control(self.job.stages()) {
+            Some(control) => self.patch_initiator(control),
+            None => PRIMITIVES[work.topology].into(),
+        };
+        let initiator =
+            primitives | source | INDEX_SIZE.of(work.index_bytes / 2) | GS_ENABLE.of(self.job.geometry().is_some());
         let [low, high] = split_address(work.indices.address);
         let most = (work.indices.bytes >> (work.index_bytes / 2)).try_into().unwrap_or(u32::MAX);
         let vec4 = counts::place(self.job.first.result).map(|word| word / 4);

@@ -2,7 +2,7 @@
 //!
 //! `context` has the state that never changes and the flushes, `program` a stage's registers, code and private memory,
 //! `constants` and `tables` its resources, and `dispatch` and `draw` the rest. `packets` hides how the generations frame
-//! them. A launch's workspace is a page for the command processor, and then each stage's private memory.
+//! them. A launch's workspace is a page for the command processor, the rings of `tessellation`, and then each stage's private memory.
 
 mod borders;
 mod constants;
@@ -13,9 +13,11 @@ mod packets;
 mod program;
 mod registers;
 mod tables;
+mod tessellation;
 
 use super::chip::Chip;
 use super::descriptors::check_reach;
+use super::state::fields::stages::in_stage;
 use crate::api::{Stage, Uploaded, launch_step};
 use crate::arena::Result;
 use crate::back::commands::{Data, Job, Writer};
@@ -23,7 +25,7 @@ use crate::back::commands::{Data, Job, Writer};
 /// Within the workspace: the word that events write, and a copy of an indirect dispatch's counts.
 const STAMP_AT: u64 = 0;
 const COUNTS_AT: u64 = 64;
-const PRIVATE_MEMORY_AT: u64 = 4096;
+const RINGS_AT: u64 = 4096;
 
 struct Emitter<'e, 'j, 'w> {
     job: &'e Job<'j>,
@@ -32,7 +34,13 @@ struct Emitter<'e, 'j, 'w> {
 }
 
 pub fn workspace_bytes(stages: &[Uploaded]) -> u64 {
-    stages.iter().map(|stage| program::private_bytes(&stage.result.summary)).fold(PRIVATE_MEMORY_AT, u64::wrapping_add)
+    let summaries = stages.iter().map(|stage| &stage.result.summary);
+    let private = summaries.flat_map(|summary| program::programs(summary).map(|_| program::private_bytes(summary)));
+    private.fold(private_memory_at(stages), u64::wrapping_add)
+}
+
+fn private_memory_at(stages: &[Uploaded]) -> u64 {
+    RINGS_AT + if tessellation::control(stages).is_some() { tessellation::RINGS_BYTES } else { 0 }
 }
 
 pub fn write(job: &Job, out: &mut Writer) -> Result {
@@ -44,6 +52,7 @@ pub fn write(job: &Job, out: &mut Writer) -> Result {
         check_reach(job.cx, chip, range.address, range.bytes)?;
     }
     let emitter = &mut Emitter { job, out, chip };
+    emitter.check_tessellation()?;
     if work.includes(launch_step::CONTEXT) {
         emitter.context();
     }
@@ -72,6 +81,11 @@ fn of_stage<T>(stage: Stage, [vertex, fragment, compute]: [T; 3]) -> T {
     }
 }
 
+/// Likewise its register, which for the stages between the first two is the counterpart of the vertex shader's.
+fn register_of(stage: Stage, registers: [u16; 3]) -> u16 {
+    in_stage(stage, of_stage(stage, registers))
+}
+
 impl Emitter<'_, '_, '_> {
     fn resources(&mut self) -> Result {
         if self.chip.is_a6xx() {
@@ -81,7 +95,9 @@ impl Emitter<'_, '_, '_> {
             self.wait_for_idle();
             self.tables_in_packets()?;
         }
-        self.job.stages().iter().try_for_each(|stage| self.constants(stage))?;
+        for stage in self.job.stages() {
+            program::programs(&stage.result.summary).try_for_each(|program| self.constants(stage, &program))?;
+        }
         if self.job.is_dispatch() { Ok(()) } else { self.attributes() }
     }
 

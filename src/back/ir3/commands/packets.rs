@@ -15,6 +15,7 @@ pub enum Opcode {
     LoadState6Geometry = 0x32,
     Dispatch = 0x33,
     LoadState6Fragment = 0x34,
+    SetSubdrawSize = 0x35,
     LoadState6 = 0x36,
     Draw = 0x38,
     InvalidateState = 0x3b,
@@ -52,6 +53,9 @@ impl State {
 
     fn of(first_block: u32, stage: Stage, kind: u32) -> Self {
         let place = match stage {
+            Stage::TessControl => 1,
+            Stage::TessEvaluation => 2,
+            Stage::Geometry => 3,
             Stage::Fragment => 4,
             Stage::Compute => 5,
             _ => 0,
@@ -171,7 +175,8 @@ impl Emitter<'_, '_, '_> {
         let (opcode, control, low) = match state.block {
             _ if !self.chip.is_a6xx() => (Opcode::LoadState4, control, low | state.kind),
             State::DRAW_STORAGE => (Opcode::LoadState6, control | state.kind << 14, low),
-            0 | State::SHADERS => (Opcode::LoadState6Geometry, control | state.kind << 14, low),
+            // The four stages before the rasteriser.
+            0..4 | State::SHADERS..12 => (Opcode::LoadState6Geometry, control | state.kind << 14, low),
             _ => (Opcode::LoadState6Fragment, control | state.kind << 14, low),
         };
         let words = 1 + self.chip.address_words();

@@ -2,11 +2,13 @@
 
 use super::super::chip::{CACHED_UNITS, MAX_PRELOADED_UNITS, PRIVATE_UNIT};
 use super::super::descriptors::{check_reach, split_address};
+use super::super::stages::first_of_chain;
+use super::super::state::fields::stages::in_stage;
 use super::super::state::fields::{COMPUTE, FRAGMENT, VERTEX};
 use super::packets::State;
 use super::registers::a6xx;
-use super::{Emitter, PRIVATE_MEMORY_AT, of_stage};
-use crate::api::{Stage, Summary, Target};
+use super::{Emitter, of_stage, private_memory_at, register_of};
+use crate::api::{Stage, Summary, SupplyPlace, Target};
 use crate::arena::Result;
 use crate::back::link::written;
 
@@ -17,6 +19,7 @@ fn private_bytes_of_core(summary: &Summary) -> u32 {
     summary.scratch_stride.saturating_mul(if summary.target == Target::A530 { 1024 } else { 2048 })
 }
 
+/// For each of a result's programs.
 pub fn private_bytes(summary: &Summary) -> u64 {
     let cores = match summary.target {
         Target::A530 => 4,
@@ -28,6 +31,25 @@ pub fn private_bytes(summary: &Summary) -> u64 {
 
 pub fn code_units(summary: &Summary) -> u32 {
     summary.code_bytes.div_ceil(CODE_UNIT_BYTES)
+}
+
+/// What one stage of the hardware runs.
+pub struct Program {
+    pub stage: Stage,
+    /// In the upload.
+    pub offset: u32,
+    pub code_units: u32,
+    /// The place of the supplies that are for its constant file.
+    pub constants: SupplyPlace,
+}
+
+/// A result's program, after the one that is chained to it if there is such.
+pub fn programs(summary: &Summary) -> impl Iterator<Item = Program> + use<> {
+    let first_units = summary.chained_offset / CODE_UNIT_BYTES;
+    let first = first_of_chain(summary)
+        .map(|stage| Program { stage, offset: 0, code_units: first_units, constants: SupplyPlace::EarlierConstant });
+    let (offset, code_units) = (summary.chained_offset, code_units(summary).saturating_sub(first_units));
+    first.into_iter().chain([Program { stage: summary.stage, offset, code_units, constants: SupplyPlace::Constant }])
 }
 
 impl Emitter<'_, '_, '_> {
@@ -45,18 +67,21 @@ impl Emitter<'_, '_, '_> {
 
     /// Stages that run at once have private memory of their own, since a wave finds its part by the stride.
     pub fn place_stages(&mut self) -> Result {
-        let mut private_address = self.job.work().workspace.address.wrapping_add(PRIVATE_MEMORY_AT);
+        let mut private_address = self.job.work().workspace.address.wrapping_add(private_memory_at(self.job.stages()));
         for stage in self.job.stages() {
             let summary = &stage.result.summary;
             check_reach(self.job.cx, self.chip, stage.address, summary.upload_bytes.into())?;
-            self.place(summary, stage.address, if summary.scratch_stride == 0 { 0 } else { private_address });
-            private_address = private_address.wrapping_add(private_bytes(summary));
+            for program in programs(summary) {
+                let code_address = stage.address.wrapping_add(program.offset.into());
+                self.place(program.stage, summary, code_address, if summary.scratch_stride == 0 { 0 } else { private_address });
+                private_address = private_address.wrapping_add(private_bytes(summary));
+            }
         }
         Ok(())
     }
 
-    pub fn place(&mut self, summary: &Summary, code_address: u64, private_address: u64) {
-        let first = self.chip.pick(of_stage(summary.stage, [&VERTEX, &FRAGMENT, &COMPUTE]).code_address);
+    pub fn place(&mut self, stage: Stage, summary: &Summary, code_address: u64, private_address: u64) {
+        let first = in_stage(stage, self.chip.pick(of_stage(stage, [&VERTEX, &FRAGMENT, &COMPUTE]).code_address));
         let ([code_low, code_high], [low, high]) = (split_address(code_address), split_address(private_address));
         let (each, of_core) = (summary.scratch_stride / PRIVATE_UNIT, private_bytes_of_core(summary));
         // The hardware's stack of return addresses, which no code uses, comes after the private memory.
@@ -66,8 +91,8 @@ impl Emitter<'_, '_, '_> {
             5 => self.registers(first, &[code_low, code_high, each | stack_offset << 8, low, high, size]),
             _ => {
                 let first_instruction = 0;
-                self.registers(first - 1, &[first_instruction, code_low, code_high, each, low, high, size]);
-                self.register(of_stage(summary.stage, a6xx::SP_XS_PVT_MEM_HW_STACK_OFFSET), stack_offset);
+                self.registers(first.wrapping_sub(1), &[first_instruction, code_low, code_high, each, low, high, size]);
+                self.register(register_of(stage, a6xx::SP_XS_PVT_MEM_HW_STACK_OFFSET), stack_offset);
             }
         }
     }

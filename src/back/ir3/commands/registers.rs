@@ -31,10 +31,10 @@ pub mod a6xx {
     pub const RB_RENDER_COMPONENTS: u16 = 0x880d;
     pub const RB_DEPTH_PLANE_CNTL: u16 = 0x8870;
     pub const RB_LRZ_CNTL: u16 = 0x8898;
-    pub const PC_TESS_CNTL: u16 = 0x9802;
     pub const PC_RESTART_INDEX: u16 = 0x9803;
     pub const PC_PRIMITIVE_CNTL_0: u16 = 0x9b00;
     pub const PC_MULTIVIEW_CNTL: u16 = 0x9b07;
+    pub const PC_TESSFACTOR_ADDR: u16 = 0x9e08;
     pub const VFD_MULTIVIEW_CNTL: u16 = 0xa008;
     pub const VFD_INDEX_OFFSET: u16 = 0xa00e;
     pub const VFD_FETCH: u16 = 0xa010;
@@ -59,8 +59,8 @@ pub mod a6xx {
     // For the vertex, the fragment and the compute stage.
     pub const SP_XS_PVT_MEM_HW_STACK_OFFSET: [u16; 3] = [0xa825, 0xa9a9, 0xa9bd];
     pub const SP_XS_TEX_COUNT: [u16; 3] = [0xa822, 0xa9a7, 0xa9ba];
-    pub const SP_XS_TEX_SAMP: [u16; 3] = [0xa8a0, 0xa9e0, 0xa9e2];
-    pub const SP_XS_TEX_CONST: [u16; 3] = [0xa8a8, 0xa9e4, 0xa9e6];
+    pub const SP_XS_TEX_SAMP: [u16; 3] = [SP_VS_TEX_SAMP, 0xa9e0, 0xa9e2];
+    pub const SP_XS_TEX_CONST: [u16; 3] = [SP_VS_TEX_CONST, 0xa9e4, 0xa9e6];
 
     /// The bits of `HLSQ_INVALIDATE_CMD`, which drops what was loaded of code, constants and descriptors.
     pub mod invalidate {

@@ -6,7 +6,8 @@ use super::super::survey::sets::{DESCRIPTOR_BYTES, DESCRIPTORS_OF_64_BYTES, SETS
 use super::super::survey::slots::{SAMPLERS, STORAGE, TEXTURES, UNIFORMS, table_of};
 use super::packets::State;
 use super::registers::{a4xx, a5xx, a6xx};
-use super::{Emitter, of_stage};
+use super::program::programs;
+use super::{Emitter, register_of};
 use crate::api::{Descriptor, Place, Resource, Stage, SupplyKind, Uploaded};
 use crate::arena::{Fixed, Result};
 use crate::back::commands::Data;
@@ -65,18 +66,20 @@ impl<'j> Emitter<'_, 'j, '_> {
         self.register(a6xx::HLSQ_INVALIDATE_CMD, stale);
         let storage = self.table(State::storage(first), register, count, STORAGE_WORDS)?;
         self.register(count_register, count);
-        stages.iter().try_for_each(|stage| self.tables_of_stage(stage, storage))?;
+        for uploaded in stages {
+            programs(&uploaded.result.summary).try_for_each(|it| self.tables_of_stage(uploaded, it.stage, storage))?;
+        }
         self.sets()?;
         self.border_table()
     }
 
     #[inline(never)]
-    fn tables_of_stage(&mut self, uploaded: &Uploaded, storage: Data) -> Result {
-        let (stage, counts) = (uploaded.result.summary.stage, slot_counts(uploaded));
-        let [samplers, textures] = [a6xx::SP_XS_TEX_SAMP, a6xx::SP_XS_TEX_CONST].map(|all| of_stage(stage, all));
+    fn tables_of_stage(&mut self, uploaded: &Uploaded, stage: Stage, storage: Data) -> Result {
+        let counts = slot_counts(uploaded);
+        let [samplers, textures] = [a6xx::SP_XS_TEX_SAMP, a6xx::SP_XS_TEX_CONST].map(|all| register_of(stage, all));
         let samplers = self.table(State::samplers(stage), samplers, counts[SAMPLERS], SAMPLER_WORDS)?;
         let textures = self.table(State::textures(stage), textures, counts[TEXTURES], TEXTURE_WORDS)?;
-        self.register(of_stage(stage, a6xx::SP_XS_TEX_COUNT), counts[TEXTURES]);
+        self.register(register_of(stage, a6xx::SP_XS_TEX_COUNT), counts[TEXTURES]);
         self.for_each_slot(uploaded, |this, resource, slot, descriptor| {
             let (table, words) = match table_of(&resource.binding) {
                 TEXTURES => (textures, TEXTURE_WORDS),

@@ -12,6 +12,7 @@ use super::chip::Chip;
 use super::hazards::{Pending, Scoreboard};
 use super::isa::{self, DESTINATION, EI, Form, SS, SY, Type, UL, at, memory, texture};
 use super::operand::*;
+use super::upload::code_offset;
 use crate::api::Compiled;
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::{Constraints, Function, Inst, Kind, Operand};
@@ -37,6 +38,8 @@ struct Encoder<'a, 's> {
     frame: &'s Frame,
     words: Words<'a, 's>,
     placement: &'s mut Placement<'a>,
+    /// Of the program in the upload.
+    code_offset: u32,
     board: Scoreboard<'a>,
     open: Vec<'a, Construct>,
     /// For the open loops: the instructions within a delay of the head, and their distances from it.
@@ -61,6 +64,7 @@ pub fn encode(job: &mut Job, result: &mut Compiled) -> Result {
         frame,
         words: Words::new(code, chip.is_a6xx()),
         placement,
+        code_offset: code_offset(&result.summary),
         board: Scoreboard::new(cx, frame.cells()),
         open: Vec::new(cx),
         heads: Vec::new(cx),
@@ -69,8 +73,13 @@ pub fn encode(job: &mut Job, result: &mut Compiled) -> Result {
         last_relative: None,
         spill_base: None,
     })?;
+    if encoder.code_offset != 0 {
+        // The first program of the chain may have left anything in flight.
+        encoder.words.flags = SS | SY;
+    }
     encoder.run(!survey.fetches.is_empty())?;
-    (job.branch_stack, result.statistics.instructions) = (encoder.branch_stack, encoder.words.slots);
+    job.branch_stack = encoder.branch_stack;
+    result.statistics.instructions += encoder.words.slots;
     drop(encoder);
     if job.code.len() > job.chip.branch_reach {
         return Err(cx.over_limit("the code is longer than the chip's branches reach", job.chip.branch_reach));
@@ -88,7 +97,7 @@ impl Encoder<'_, '_> {
             let (form, is_last_fetch) = (Form::of(inst), has_varyings && at == last_fetch);
             let slot = self.board.slot;
             if function.origins.is_kept() {
-                self.placement.set_from(self.words.code.len() * 8, at);
+                self.placement.set_from(self.code_offset + self.words.code.len() * 8, at);
             }
             match inst.kind {
                 Kind::Entry => self.enter(inst),
@@ -304,6 +313,7 @@ impl Encoder<'_, '_> {
         match form {
             Form::FineDerivative => self.words.push(word | texture::SECOND_PASS, None),
             Form::SplitGradients => self.finish_gradients(word),
+            Form::End if bits == isa::CHMASK => self.words.push(isa::CHSH, None),
             Form::Barrier => self.words.flags |= SS | SY,
             Form::Flow if bits == isa::SHPE => self.words.slots = 0,
             Form::StoreElement if isa::is_movmsk(bits) => self.words.slots += (bits >> isa::REPEAT) as u32 % 4,

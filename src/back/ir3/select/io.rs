@@ -9,11 +9,12 @@
 use super::super::isa::{self, Form, Type, memory, texture};
 use super::super::locations::span;
 use super::super::operand::*;
+use super::super::stages::{self, header_words};
 use super::super::survey::{Preload, preload_for};
 use super::reuse::Derived;
 use super::{Selector, Words, present};
 use crate::api::{Stage, SupplyKind};
-use crate::arena::{Fixed, Key, Result};
+use crate::arena::{Fixed, Result};
 use crate::back::machine::{Constraints, Inst, Kind, Operand, Temp, Traits};
 use crate::back::select::Select;
 use crate::ir::{self, ImageOperands, IoAddress, Op, OpSet, Sampling, SystemValue, Value};
@@ -85,16 +86,20 @@ impl Selector<'_, '_> {
             LocalId if self.stage() != Stage::Compute => {
                 return Err(self.cx.unsupported("the chip has no lane numbers or shuffles outside compute"));
             }
+            PrimitiveId if self.stage() != Stage::TessEvaluation => {
+                return Err(self.cx.unsupported("the chip lacks a system value"));
+            }
+            Header => (WORD, (1 << header_words(&self.shader.interface)) - 1),
             GroupId if self.chip.generation == 4 => return Ok(()),
             GroupId => (SHARED, 0b111),
             LocalId => (WORD, 0b111),
             Face | SampleId => (HALF, 0b1),
-            SampleMask | VertexId | InstanceId => (WORD, 0b1),
+            SampleMask | VertexId | InstanceId | PrimitiveId | Patch => (WORD, 0b1),
             _ => (WORD, 0b11),
         };
-        self.preloaded[preload as u32] = self.function.temps.next_key();
+        self.preloaded[preload as u32] = self.function.temps.len() as u8;
         let (_, mut defs) = self.new_vector(class, mask);
-        if preload == PerspectivePixel && !self.survey.prefetches.is_empty() {
+        if preload == Header || preload == PerspectivePixel && !self.survey.prefetches.is_empty() {
             defs[0] = defs[0].fixed(0);
         }
         self.list.extend_from_slice(present(&defs.0));
@@ -102,7 +107,7 @@ impl Selector<'_, '_> {
     }
 
     fn preloaded(&self, preload: Preload, component: u32) -> Operand {
-        Operand::of(Temp(self.preloaded[preload as u32].index().wrapping_add(component)))
+        Operand::of(Temp(u32::from(self.preloaded[preload as u32]).wrapping_add(component)))
     }
 
     fn prefetch(&mut self, at: Value) {
@@ -170,6 +175,9 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     pub(super) fn exit(&mut self) {
+        if stages::IS_BUILT && self.shader.interface.chained_to.is_some() {
+            return self.chain();
+        }
         let (outputs, mut next) = (self.survey.outputs, 0);
         for slot in outputs.slots() {
             let (mask, mut members) = (outputs.of_slot(slot), Fixed([ZERO; 4]));
@@ -179,6 +187,15 @@ impl Selector<'_, '_> {
             self.add_run(members.0.get(..span(mask) as usize).unwrap_or_default(), Constraints::empty());
         }
         self.push_listed(Form::End.inst(isa::END, Traits::empty()), &[]);
+    }
+
+    /// The second program finds the header where the first did.
+    fn chain(&mut self) {
+        for word in 0..header_words(&self.shader.interface) {
+            let kept = self.preloaded(Preload::Header, word);
+            self.list.push(if word == 0 { kept.fixed(0) } else { kept.in_vector(word) });
+        }
+        self.push_listed(Form::End.inst(isa::CHMASK, Traits::empty()), &[]);
     }
 
     #[inline]
@@ -230,7 +247,13 @@ impl Selector<'_, '_> {
                 self.compute(isa::SHR_B, [index, Operand::constant(self.lanes().trailing_zeros())])
             }
             VertexIndex | InstanceId | SampleMaskIn => first,
-            PrimitiveId | InvocationId | PatchVertices | TessCoord | WaveRegister | LaneRegister => {
+            PrimitiveId => match header_words(&self.shader.interface) {
+                0 => first,
+                words => self.preloaded(Preload::Header, words - 1),
+            },
+            LaneRegister if preload == Preload::Header => self.preloaded(preload, component),
+            LaneRegister => self.preloaded(preload, component.saturating_sub(stages::preloaded::U)),
+            InvocationId | PatchVertices | TessCoord | WaveRegister => {
                 return Err(self.unselectable());
             }
         })

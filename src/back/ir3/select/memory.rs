@@ -3,6 +3,7 @@
 use super::super::isa::memory::{self, Atomic, LDG_REACH, OFFSET_REACH};
 use super::super::isa::{self, Form, Type, at};
 use super::super::operand::*;
+use super::super::stages::chain_of;
 use super::reuse::Derived;
 use super::{Selector, Words, class_of, present};
 use crate::api::SupplyKind;
@@ -185,6 +186,9 @@ impl Selector<'_, '_> {
 
     fn transfer(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
         Ok(match inst.op {
+            Op::LoadShared | Op::StoreShared if chain_of(&self.shader.interface).is_some() => {
+                self.addressed(inst, transfer, Form::Local, [memory::LDLW, memory::STLW])
+            }
             Op::LoadShared | Op::StoreShared | Op::AtomicShared => {
                 self.addressed(inst, transfer, Form::Local, [memory::LDL, memory::STL])
             }
@@ -212,6 +216,15 @@ impl Selector<'_, '_> {
         if self.chip.is_a6xx() { Ok(self.described(inst, transfer)) } else { self.guarded(inst, transfer) }
     }
 
+    /// A high word from the constant file gets a register for each low word, so that later accesses find the two together.
+    #[inline(never)]
+    fn beside(&mut self, low: Operand, high: Operand) -> Operand {
+        match high.is_constant_word() && self.is_register(low) {
+            true => self.once((low, Derived::HighWord(high.value)), |this| this.copy(high)),
+            false => high,
+        }
+    }
+
     /// A 64-bit sum.
     pub(super) fn add_wide(&mut self, [low, high]: [Operand; 2], addend: Operand) -> [Operand; 2] {
         if addend == ZERO {
@@ -232,7 +245,8 @@ impl Selector<'_, '_> {
             memory::LDG => {
                 let high =
                     if is_atomic { self.program.atomic_operands(inst).descriptor } else { inst.raw_address()[1] };
-                self.add_wide([low, self.operand(high)], Operand::constant(far))
+                let [low, high] = self.add_wide([low, self.operand(high)], Operand::constant(far));
+                [low, self.beside(low, high)]
             }
             _ => [self.plus(low, far), Operand::NONE],
         };

@@ -29,7 +29,6 @@ use super::Job;
 use super::chip::Chip;
 use super::isa::{self, Form, texture};
 use super::operand::*;
-use super::survey::ranges::CONSTANT_WORDS;
 use super::survey::{Preload, Survey};
 use crate::api::{Compiled, Stage, State};
 use crate::arena::{Boxed, Context, Failed, Fixed, Result, Table, Vec};
@@ -79,8 +78,8 @@ struct Selector<'a, 's> {
     /// The operands of the instruction being built.
     list: Vec<'a, Operand>,
     outputs: Vec<'a, Operand>,
-    /// The first temp of each [`Preload`]. The others follow it.
-    preloaded: Fixed<Temp, { Preload::ALL.len() }>,
+    /// The number of the first temp of each [`Preload`]. The others follow it.
+    preloaded: Fixed<u8, { Preload::ALL.len() }>,
     /// Arrays that stand for state: whether the thread is a helper, and the shared registers of a mask.
     helper: Operand,
     broadcast: Operand,
@@ -124,8 +123,9 @@ pub fn select<'a>(shader: &Shader<'a>, state: &State, job: &mut Job<'a>, result:
     })?;
     selector.run()?;
     drop(selector);
-    if job.constants.words() > CONSTANT_WORDS {
-        return Err(cx.over_limit("the shader needs more constants than the chip has", CONSTANT_WORDS));
+    let most = job.survey.ranges.file_words();
+    if job.constants.words() > most {
+        return Err(cx.over_limit("the shader needs more constants than the chip has", most));
     }
     job.constants.report(result)
 }

@@ -22,6 +22,8 @@ pub enum Derived {
     AtMost(u32),
     /// This word of the constant file, with the operand as the address.
     Uniform(u32),
+    /// This word of the constant file, as the rest of the address that the operand starts.
+    HighWord(u32),
     /// As a member of a vector of constants, which this number sums up.
     Member(u32),
     /// From no operand: the thread's number in its run of so many.
@@ -41,7 +43,7 @@ impl Recipe for (Operand, Derived) {
             Derived::Copy => 0,
             Derived::Place(lanes) => lanes,
             Derived::Half | Derived::Angle => 1,
-            Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) => number,
+            Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) | Derived::HighWord(number) => number,
         };
         scatter(source.value ^ salt.rotate_left(12), Self::PLACES)
     }

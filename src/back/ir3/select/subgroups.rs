@@ -10,16 +10,16 @@ use super::super::isa::{self, Form};
 use super::super::operand::*;
 use super::control::Branch;
 use super::{Selector, Words};
-use crate::api::Stage;
+use super::super::stages::has_vertices;
 use crate::arena::Result;
 use crate::back::machine::{Kind, Operand, Traits};
 use crate::back::select::Select;
 use crate::ir::{Op, Value};
 
 impl Selector<'_, '_> {
-    /// The words of a mask of lanes. A vertex shader's waves are never doubled.
+    /// The words of a mask of lanes.
     pub(super) fn mask_words(&self) -> u32 {
-        (if self.stage() == Stage::Vertex { self.chip.single_wave } else { self.lanes() }).div_ceil(u32::BITS)
+        (if has_vertices(self.stage()) { self.chip.single_wave } else { self.lanes() }).div_ceil(u32::BITS)
     }
 
     pub(super) fn lanes(&self) -> u32 {

@@ -67,20 +67,12 @@ pub const VERTEX: Settings = [
         on(a6xx::SP_VS_CONFIG, 8),   // ENABLED
         on(a6xx::HLSQ_VS_CNTL, 8),   // ENABLED
         on(a6xx::VFD_ADD_OFFSET, 0), // VERTEX: the vertex id includes its base, and the instance id does not
-        // VFD_CONTROL_1 to 5: the ids of the primitive and the view, and what tessellation and geometry preload.
-        no_register(a6xx::VFD_CONTROL_1, 16),
-        no_register(a6xx::VFD_CONTROL_1, 24),
-        no_register(a6xx::VFD_CONTROL_2, 0),
-        no_register(a6xx::VFD_CONTROL_2, 8),
-        no_register(a6xx::VFD_CONTROL_3, 0),
-        no_register(a6xx::VFD_CONTROL_3, 8),
-        no_register(a6xx::VFD_CONTROL_3, 16),
-        no_register(a6xx::VFD_CONTROL_3, 24),
-        no_register(a6xx::VFD_CONTROL_4, 0),
-        no_register(a6xx::VFD_CONTROL_5, 0),
-        no_register(a6xx::VFD_CONTROL_5, 8),
+        no_register(a6xx::VFD_CONTROL_1, 24), // REGID4VIEWID
     ],
 ];
+
+/// For a control, an evaluation or a geometry shader, whose registers are those of a vertex shader, moved.
+pub const LATER_STAGE: Settings = [&[], &[], &[], &[on(a6xx::SP_VS_CONFIG, 8), on(a6xx::HLSQ_VS_CNTL, 8)]]; // ENABLED
 
 const FORMAT_8_UNORM: u8 = 44;
 const SWAP_XYZW: u8 = 3;
@@ -228,7 +220,7 @@ pub fn left_to_others(chip: &Chip, offset: u32) -> u32 {
         (5, a5xx::VPC_PACK) => span(0, 15),
         (5, a5xx::VPC_CNTL_0) => span(0, 6),
         (6, a6xx::VPC_CNTL_0) => span(8, 15),
-        (6, a6xx::VPC_VS_PACK) => span(0, 7),
+        (6, a6xx::VPC_VS_PACK | a6xx::VPC_DS_PACK | a6xx::VPC_GS_PACK) => span(0, 7),
         _ => 0,
     }
 }

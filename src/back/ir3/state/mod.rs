@@ -5,11 +5,13 @@ pub mod fields;
 pub mod fixed;
 mod fragment;
 pub mod registers;
+mod stages;
 mod vertex;
 
 use super::Job;
 use super::chip::{CACHED_UNITS, Chip, MAX_PRELOADED_UNITS, PRIVATE_UNIT};
 use super::operand::{FIRST_SHARED, FULL_FILE, NO_REGISTER, SHARED_FILE};
+use super::stages::{first_of_chain, has_vertices};
 use super::survey::Preload;
 use super::survey::sets::SETS;
 use super::survey::slots::STORAGE;
@@ -18,6 +20,7 @@ use crate::arena::{Context, Result};
 use crate::back::machine::{Constraints, Operand};
 use crate::back::output;
 use crate::passes::Shader;
+use fields::stages::in_stage;
 use fields::{Field, Row, StageFields, compute};
 use fixed::Settings;
 
@@ -27,6 +30,7 @@ const LEAST_VERTEX_CONSTANTS: u32 = 8;
 struct Launch<'a, 's> {
     cx: &'a Context<'a>,
     chip: &'static Chip,
+    stage: Stage,
     job: &'s Job<'a>,
     result: &'s mut Compiled,
 }
@@ -48,26 +52,37 @@ fn vectors<'s>(job: &'s Job, operands: &'s [Operand]) -> impl Iterator<Item = u3
 pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, result: &mut Compiled) -> Result {
     let (cx, interface, function) = (shader.cx, &shader.interface, &job.function);
     output::check_shared(cx, interface.shared_bytes, request.grants.shared_bytes, super::chip::MAX_SHARED_BYTES)?;
-    let launch = &mut Launch { cx, chip: job.chip, job, result };
+    let launch = &mut Launch { cx, chip: job.chip, stage: interface.stage, job, result };
     let (fields, preloads) = match interface.stage {
         Stage::Vertex => (&fields::VERTEX, Preload::VertexId as u32..Preload::LocalId as u32),
         Stage::Fragment => (&fields::FRAGMENT, 0..Preload::VertexId as u32),
-        _ => (&fields::COMPUTE, Preload::LocalId as u32..Preload::ALL.len() as u32),
+        Stage::Compute => (&fields::COMPUTE, Preload::LocalId as u32..Preload::ALL.len() as u32),
+        _ => (&fields::VERTEX, 0..0),
     };
-    launch.program(fields, interface.stage)?;
+    launch.program(fields)?;
 
     let mut inputs = vectors(job, function.defs(&function.insts[0]));
-    let outputs = vectors(job, function.insts.last().map(|end| function.uses(end)).unwrap_or_default());
+    let mut outputs = vectors(job, function.insts.last().map(|end| function.uses(end)).unwrap_or_default());
     let (loaded, mut low_registers) = (job.survey.preloads().fold(0, |all, preload| all | preload.bit()), 0);
-    for (index, row) in (0..).zip(&fields::PRELOADS).filter(|(index, _)| preloads.contains(index)) {
+    if job.chip.is_a6xx() && has_vertices(interface.stage) {
+        launch.stage_inputs(interface, &mut inputs);
+    }
+    for (index, row) in (Preload::PerspectivePixel as u32..).zip(&fields::PRELOADS).filter(|(index, _)| preloads.contains(index)) {
         let register = if loaded >> index & 1 != 0 { inputs.next() } else { None }.unwrap_or(NO_REGISTER.into());
         low_registers |= 1u32.unbounded_shl(register);
         launch.set(row, register);
     }
     match interface.stage {
-        Stage::Vertex => {
-            launch.attributes(low_registers, inputs)?;
-            launch.links(outputs)?;
+        stage if has_vertices(stage) => {
+            if stage == Stage::Vertex {
+                launch.attributes(low_registers, inputs)?;
+            }
+            if stage != Stage::TessControl && interface.chained_to.is_none() {
+                launch.links(&mut outputs)?;
+            }
+            if first_of_chain(&launch.result.summary).is_some() {
+                launch.second_of_chain(interface, outputs.next());
+            }
         }
         Stage::Fragment => {
             launch.prefetches(inputs);
@@ -86,7 +101,7 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
 impl Launch<'_, '_> {
     #[inline(never)]
     fn write(&mut self, field: Field, value: u32) {
-        let (offset, mask, value) = (field.offset.into(), field.mask(), value << (field.low % 32) & field.mask());
+        let (offset, mask, value) = (in_stage(self.stage, field.offset).into(), field.mask(), value << (field.low % 32) & field.mask());
         match self.result.registers.iter_mut().rfind(|write| write.offset == offset) {
             Some(write) => (write.mask, write.value) = (write.mask | mask, write.value | value),
             None => {
@@ -116,13 +131,13 @@ impl Launch<'_, '_> {
     }
 
     fn supply(&mut self, kind: SupplyKind, offsets: [u16; 4]) -> Result {
-        let (words, offset) = (self.chip.address_words(), self.chip.pick(offsets).into());
+        let (words, offset) = (self.chip.address_words(), in_stage(self.stage, self.chip.pick(offsets)).into());
         let supply = Supply { kind, words, place: SupplyPlace::Register, offset, ..Supply::default() };
         self.result.supplies.push(self.cx, "too many supplied values", supply)
     }
 
     #[inline(never)]
-    fn program(&mut self, fields: &StageFields, stage: Stage) -> Result {
+    fn program(&mut self, fields: &StageFields) -> Result {
         let Job { chip, frame, occupancy, branch_stack, .. } = self.job;
         let is_double = occupancy.is_double(frame.registers);
         if *branch_stack > occupancy.stack_limit(is_double) {
@@ -130,28 +145,34 @@ impl Launch<'_, '_> {
                 .cx
                 .over_limit("the branches nest deeper than the chip's stack", occupancy.stack_limit(is_double)));
         }
+        // The result may have the first program of a chain already.
         let summary = &mut self.result.summary;
-        (summary.registers, summary.scalar_registers) = (frame.registers, frame.usage[2].footprint);
+        summary.registers = summary.registers.max(frame.registers);
+        summary.scalar_registers = summary.scalar_registers.max(frame.usage[2].footprint);
         (summary.wave_size, summary.waves) =
-            (chip.single_wave << u32::from(is_double), 2 * occupancy.pairs(frame.registers, is_double));
-        summary.scratch_bytes = frame.scratch_bytes;
-        self.result.statistics.spills = frame.usage[0].spills + frame.usage[1].spills;
+            (chip.single_wave << u32::from(is_double), 2 * occupancy.pairs(summary.registers, is_double));
+        summary.scratch_bytes = summary.scratch_bytes.max(frame.scratch_bytes);
+        summary.scratch_stride = summary.scratch_stride.max(frame.scratch_stride());
+        self.result.statistics.spills += frame.usage[0].spills + frame.usage[1].spills;
+        // The vertex shader's choice of one register file for both widths holds for the stages after it.
+        let follows_vertex = has_vertices(self.stage) && self.stage != Stage::Vertex;
 
         self.set(&fields.half_footprint, frame.usage[1].footprint.div_ceil(4));
         self.set(&fields.full_footprint, frame.registers.div_ceil(4));
-        self.set(&fields.merged, 1);
+        self.set(&fields.merged, u32::from(!follows_vertex));
         self.set(&fields.branch_stack, branch_stack.div_ceil(2));
         fields.double_wave.iter().for_each(|row| self.set(row, is_double.into()));
-        self.lengths(fields, stage);
+        self.lengths(fields);
         self.set(&fields.private_size, frame.scratch_bytes.div_ceil(PRIVATE_UNIT));
         let slots = self.job.survey.slots;
         self.set(&fields.storage_enable, u32::from(slots[STORAGE] != 0));
         fields.slot_counts.iter().zip(slots.0).for_each(|(row, count)| self.set(row, count));
-        self.settle(fields.fixed);
+        self.settle(if follows_vertex { fixed::LATER_STAGE } else { fields.fixed });
         if self.job.survey.sets != 0 {
             self.sets(fields)?;
         }
-        self.supply(SupplyKind::CodeAddress, fields.code_address)?;
+        let is_second = first_of_chain(&self.result.summary).is_some();
+        self.supply(if is_second { SupplyKind::ChainedAddress } else { SupplyKind::CodeAddress }, fields.code_address)?;
         if frame.scratch_bytes == 0 { Ok(()) } else { self.supply(SupplyKind::ScratchAddress, fields.private_address) }
     }
 
@@ -169,13 +190,13 @@ impl Launch<'_, '_> {
     }
 
     #[inline(never)]
-    fn lengths(&mut self, fields: &StageFields, stage: Stage) {
+    fn lengths(&mut self, fields: &StageFields) {
         let (chip, units) = (self.chip, self.job.code_units());
         let units = if chip.generation == 5 && units > MAX_PRELOADED_UNITS { 0 } else { units };
         fields.code_length.iter().for_each(|row| self.set(row, units));
         self.set(&fields.is_preloaded, u32::from(units != 0));
 
-        let least = if chip.is_a6xx() && stage == Stage::Vertex { LEAST_VERTEX_CONSTANTS } else { 0 };
+        let least = if chip.is_a6xx() && self.stage == Stage::Vertex { LEAST_VERTEX_CONSTANTS } else { 0 };
         let vec4 = self.job.constants.words().div_ceil(4).max(least);
         let length = if chip.generation == 3 { vec4 } else { vec4.div_ceil(4) };
         fields.constant_length.iter().for_each(|row| self.set(row, length));

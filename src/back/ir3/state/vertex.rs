@@ -39,7 +39,7 @@ impl Launch<'_, '_> {
 
     pub(super) fn links(&mut self, registers: impl Iterator<Item = u32>) -> Result {
         let chip = self.chip;
-        let links = self.job.survey.outputs.slots().filter(|&slot| has_link(chip, slot)).count() as u32;
+        let links = self.result.outputs.iter().filter(|output| has_link(chip, output.slot.into())).count() as u32;
         let most = most_links(chip);
         if links > most {
             return Err(self.cx.over_limit("the shader has more outputs than the chip can link", most));

@@ -8,6 +8,7 @@ mod texture_reads;
 
 use super::chip::Chip;
 use super::isa::texture;
+use super::stages::{self, preloaded};
 use crate::api::{Compiled, Request, ResourceKind, Stage, SupplyKind, slot, state_flag};
 use crate::arena::{BitSet, Boxed, Context, Fixed, Result, Table, Vec};
 use crate::back::components::Components;
@@ -26,6 +27,12 @@ const BINDLESS_PREFETCH_REACH: u32 = 1 << 16;
 /// What the hardware can put in registers before the shader starts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Preload {
+    /// All the registers that a chain keeps, the primitive's id among them.
+    Header,
+    /// Of an evaluation shader, as are the next two.
+    PrimitiveId,
+    Patch,
+    TessCoord,
     PerspectivePixel,
     LinearPixel,
     PerspectiveCentroid,
@@ -44,9 +51,13 @@ pub enum Preload {
 }
 
 impl Preload {
-    pub const ALL: [Self; 15] = {
+    pub const ALL: [Self; 19] = {
         use Preload::*;
         [
+            Header,
+            PrimitiveId,
+            Patch,
+            TessCoord,
             PerspectivePixel,
             LinearPixel,
             PerspectiveCentroid,
@@ -155,6 +166,9 @@ impl<'a> Survey<'a> {
     pub fn preloads(&self) -> impl Iterator<Item = Preload> + use<> {
         const POSITION: u32 = Preload::PositionXy.bit() | Preload::PositionZw.bit();
         let mut rest = self.preloads | if self.preloads & POSITION != 0 { POSITION } else { 0 };
+        if rest & Preload::Header.bit() != 0 {
+            rest &= !Preload::PrimitiveId.bit();
+        }
         core::iter::from_fn(move || {
             let preload = Preload::ALL.get(rest.trailing_zeros() as usize)?;
             rest &= rest - 1;
@@ -171,7 +185,10 @@ impl<'a> Survey<'a> {
         let (program, stage) = (&shader.program, shader.interface.stage);
         shader.cx.spend(program.insts.len())?;
         let may_prefetch = chip.is_a6xx() && !request.state.has(state_flag::NO_PREFETCH);
-        let mut depth = 0u32;
+        let (mut depth, first_entry) = (0u32, result.resources.len());
+        if stages::header_words(&shader.interface) != 0 {
+            self.preloads = Preload::Header.bit();
+        }
         for (at, inst) in shader.live().filter(|(_, inst)| !inst.op.is(ir::Traits::ALU)) {
             match inst.op {
                 Op::Const | Op::Precomputed => {}
@@ -205,7 +222,7 @@ impl<'a> Survey<'a> {
             self.preloads |= Preload::LocalId.bit();
         }
         self.ranges.close(shader, chip);
-        self.assign_slots(shader, chip, request.bindings.is_some(), result)?;
+        self.assign_slots(shader, chip, request.bindings.is_some(), first_entry, result)?;
         let resources = &self.resources;
         self.prefetches.retain(|&at| {
             let [image, sampler] = program[at].resources().map(|id| resources.binding(result, id));
@@ -299,6 +316,12 @@ pub fn preload_for(which: SystemValue, component: u32) -> Option<Preload> {
         SystemValue::SampleMaskIn => Preload::SampleMask,
         SystemValue::LocalId | SystemValue::LaneId | SystemValue::WaveId => Preload::LocalId,
         SystemValue::GroupId => Preload::GroupId,
+        SystemValue::PrimitiveId if stages::IS_BUILT => Preload::PrimitiveId,
+        SystemValue::LaneRegister if stages::IS_BUILT => match component {
+            preloaded::HEADER | preloaded::CONTROL_PATCH => Preload::Header,
+            preloaded::EVALUATION_PATCH => Preload::Patch,
+            _ => Preload::TessCoord,
+        },
         _ => return None,
     })
 }

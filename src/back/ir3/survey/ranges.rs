@@ -3,15 +3,16 @@
 //! Loads are taken in order. Each extends a range that it touches, or starts one, for as long as there is room.
 
 use super::super::chip::Chip;
+use super::super::stages;
 use super::super::state::counts::Counts;
-use crate::api::{ResourceKind, Supply, SupplyKind};
+use crate::api::{ResourceKind, Stage, Supply, SupplyKind};
 use crate::back::constants::Constants;
 use crate::back::resources::Resources;
-use crate::ir::{Inst, ResourceId};
+use crate::ir::{Inst, Interface, ResourceId};
 use crate::passes::Shader;
 
-/// A stage's share of the constant file.
-pub const CONSTANT_WORDS: u32 = 1024;
+/// A stage's share of the constant file. This and the next five are subject to [`halvings`].
+const CONSTANT_WORDS: u32 = 1024;
 /// Where literals stop, to leave room for what the driver supplies.
 pub const LITERALS_END: u32 = 928;
 /// Where ranges stop. An indexed array stops sooner, to leave room for the plain uniforms that come after it.
@@ -30,6 +31,13 @@ const BUFFER_WORDS: u32 = 3;
 const IMAGE_WORDS: u32 = 7;
 /// Each resource has two supplies, and a run of literals may follow each. With more, those could fill the result.
 const MAX_RESOURCES_WITH_LITERALS: u32 = 48;
+
+/// An a6xx hangs if the stages of a draw have more than 2048 words in all, and a fragment shader may take half. So each of
+/// the four programs that tessellation and geometry can make has a quarter of a share.
+pub fn halvings(interface: &Interface) -> u8 {
+    let is_one_of_four = stages::chain_of(interface).is_some() || interface.stage == Stage::TessEvaluation;
+    if stages::IS_BUILT && is_one_of_four { 2 } else { 0 }
+}
 
 /// Some words of a buffer.
 #[derive(Clone, Copy)]
@@ -71,6 +79,7 @@ pub struct Ranges {
     /// The words that ranges and literals give up to a shader's many resources.
     ceded: u32,
     has_room_for_literals: bool,
+    halvings: u8,
     /// The words of the shader's constant arrays, if they follow the counts.
     array_words: u32,
 }
@@ -80,7 +89,7 @@ impl Ranges {
     /// first.
     pub fn reserve(&mut self, shader: &Shader, chip: &Chip, precomputed: u32) {
         use ResourceKind::*;
-        self.precomputed = precomputed;
+        (self.precomputed, self.halvings) = (precomputed, halvings(&shader.interface));
         let (mut words, mut count) = (0u32, 0);
         for declared in shader.interface.resources.iter().filter(|_| !chip.is_a6xx()) {
             let each = match declared.kind {
@@ -94,7 +103,16 @@ impl Ranges {
         self.ceded = words.min(MAX_RESOURCE_WORDS).saturating_sub(RESOURCE_WORDS);
         self.has_room_for_literals = count <= MAX_RESOURCES_WITH_LITERALS;
         self.array_words =
-            Some(shader.interface.constants.len()).filter(|&words| words <= MAX_ARRAY_WORDS).unwrap_or(0);
+            Some(shader.interface.constants.len()).filter(|&words| words <= self.share_of(MAX_ARRAY_WORDS)).unwrap_or(0);
+    }
+
+    fn share_of(&self, words: u32) -> u32 {
+        words.unbounded_shr(self.halvings.into())
+    }
+
+    /// The most words that the program's constant file may have.
+    pub fn file_words(&self) -> u32 {
+        self.share_of(CONSTANT_WORDS)
     }
 
     /// The word of the constant file at which the constant arrays start, if they are there.
@@ -105,7 +123,7 @@ impl Ranges {
 
     /// The word of the constant file at which literals must stop.
     pub fn literals_end(&self) -> u32 {
-        if self.has_room_for_literals { LITERALS_END - self.ceded } else { 0 }
+        if self.has_room_for_literals { self.share_of(LITERALS_END) - self.ceded } else { 0 }
     }
 
     /// The word of the constant file that `load` reads when its address is zero.
@@ -127,7 +145,7 @@ impl Ranges {
             return true;
         }
         let wanted = Range { first: exact.first & !(unit - 1), end: (exact.end + unit - 1) & !(unit - 1), ..exact };
-        let room = if load.address().is_some() { ARRAYS_END } else { RANGES_END }
+        let room = self.share_of(if load.address().is_some() { ARRAYS_END } else { RANGES_END })
             .saturating_sub(self.words + self.ceded + self.array_words + self.precomputed);
         for range in self.ranges.iter_mut().filter(|range| range.resource == wanted.resource) {
             let (first, end) = (range.first.min(wanted.first), range.end.max(wanted.end));

@@ -1,7 +1,9 @@
 //! Gives each resource its slots. A stage has its own tables of textures, samplers and uniform buffers, but the stages
-//! of a draw share the storage table: a fragment shader fills it from the start, and a vertex shader from the end.
+//! of a draw share the storage table: a fragment shader fills it from the start, the stage before it from the end, and a
+//! control shader from three quarters down. The two programs of a chain have the same tables, with the slots of both.
 
 use super::super::chip::Chip;
+use super::super::stages::{chain_of, has_vertices};
 use super::Survey;
 use super::sets::place_in_set;
 use crate::api::{Binding, Compiled, Place, ResourceKind, Stage};
@@ -29,12 +31,14 @@ pub fn table_of(binding: &Binding) -> u32 {
 }
 
 impl Survey<'_> {
+    /// The result's entries before `first_entry` are those of the first program of a chain, and have their slots.
     #[inline(never)]
     pub(super) fn assign_slots(
         &mut self,
         shader: &Shader,
         chip: &Chip,
         is_mapped: bool,
+        first_entry: usize,
         result: &mut Compiled,
     ) -> Result {
         let (cx, stage) = (shader.cx, shader.interface.stage);
@@ -46,24 +50,35 @@ impl Survey<'_> {
             file([32; 4], "the shader needs more uniform buffers than the chip has"),
         ]);
         let (mut taken, mut sharers) = (Fixed([0u32; 4]), Fixed([0u32; 4]));
-        for binding in result.resources.iter().map(|resource| &resource.binding) {
-            let table = table_of(binding);
-            taken[table] = taken[table].saturating_add(binding.count);
-            sharers[table] += u32::from(binding.count == 0);
+        let storage_slots = files[STORAGE].end;
+        if chain_of(&shader.interface) == Some(Stage::TessControl) && !is_mapped {
+            files[STORAGE].end = storage_slots / 4 * 3;
+        }
+        for (entry, binding) in result.resources.iter().map(|resource| &resource.binding).enumerate() {
+            let (table, file) = (table_of(binding), &mut files[table_of(binding)]);
+            if entry >= first_entry {
+                taken[table] = taken[table].saturating_add(binding.count);
+                sharers[table] += u32::from(binding.count == 0);
+            } else if !is_mapped && table == STORAGE {
+                file.end = file.end.min(binding.offset);
+            } else if !is_mapped {
+                file.next = file.next.max(binding.offset + binding.count);
+            }
         }
         // Arrays of no stated length share the slots that the others leave. Half of a shared table is the other stage's.
-        let unsized_length = |table: u32, end: u32| {
-            let own = if table == STORAGE && stage != Stage::Compute { end / 2 } else { end };
-            own.saturating_sub(taken[table]).checked_div(sharers[table]).unwrap_or(0).max(1)
-        };
-        if stage == Stage::Vertex && !is_mapped {
-            let end = files[STORAGE].end;
-            let needed = taken[STORAGE].saturating_add(sharers[STORAGE] * unsized_length(STORAGE, end));
-            files[STORAGE].next = end.saturating_sub(needed);
+        let room = Fixed([TEXTURES, SAMPLERS, STORAGE, UNIFORMS].map(|table| match &files[table] {
+            file if table == STORAGE && stage != Stage::Compute => file.end.saturating_sub(storage_slots / 2),
+            file => file.end.saturating_sub(file.next),
+        }));
+        let unsized_length =
+            |table: u32| room[table].saturating_sub(taken[table]).checked_div(sharers[table]).unwrap_or(0).max(1);
+        if has_vertices(stage) && !is_mapped {
+            let needed = taken[STORAGE].saturating_add(sharers[STORAGE] * unsized_length(STORAGE));
+            files[STORAGE].next = files[STORAGE].end.saturating_sub(needed);
         }
-        for (entry, binding) in (0..).zip(result.resources.iter_mut().map(|resource| &mut resource.binding)) {
+        for (entry, binding) in (0..).zip(result.resources.iter_mut().map(|resource| &mut resource.binding)).skip(first_entry) {
             let table = table_of(binding);
-            if files[table].end == 0 {
+            if table == STORAGE && storage_slots == 0 {
                 return Err(cx.unsupported("the chip has no storage buffers or images"));
             } else if is_mapped && binding.place == Place::Table {
                 place_in_set(cx, chip, binding)?;
@@ -71,7 +86,7 @@ impl Survey<'_> {
                 self.bindless_tables |= 1 << if self.read_in_sets.contains(entry) { TEXTURES } else { table };
                 continue;
             } else if binding.count == 0 {
-                binding.count = unsized_length(table, files[table].end);
+                binding.count = unsized_length(table);
             }
             if is_storage_among_textures(chip, binding) {
                 let mut as_texture = Binding { place: Place::Slot, ..*binding };
@@ -107,7 +122,7 @@ pub fn check_shared_table(cx: &Context, vertex: &Compiled, fragment: &Compiled) 
         let overlaps = |second: &&Binding| starts_within(first, second) || starts_within(second, first);
         if let Some(second) = storage(fragment).filter(overlaps).find(|&second| identity(second) != identity(first)) {
             let cause =
-                "the vertex shader has another resource in this one's slot, and the stages share a storage table";
+                "an earlier stage has another resource in this one's slot, and the stages share a storage table";
             return Err(bad_binding(cx, cause, second.set, second.binding));
         }
     }

@@ -6,7 +6,7 @@ use crate::arena::{ErrorCode, Result};
 use crate::ir::{Builder, Inst, Op, SystemValue, Value};
 use crate::passes::Shader;
 use crate::passes::rebuild::rebuild;
-use crate::passes::stages::layout::{Place, clamp_vertex};
+use crate::passes::stages::layout::clamp_vertex;
 use crate::passes::stages::usage::{self, SLOTS, all_components, is_system};
 
 #[inline(never)]
@@ -52,10 +52,9 @@ fn load_input(b: &mut Builder, plan: &Plan, mut load: Inst) -> Value {
     clamp_vertex(b, &mut load, vertices);
     let bytes = b.with_word(Op::IMul, vertices, plan.ring.vertex_bytes);
     let bytes = b.with_word(Op::IAdd, bytes, plan.ring.patch_bytes);
-    let (group, patch) = (plan.chip.evaluation_ring_offset.read(b), plan.chip.evaluation_patch.read(b));
-    let before = b.imul(patch, bytes);
-    let (ring, address) = (b.resource(ResourceKind::OffchipRing, 0, 0, 1), b.iadd(group, before));
-    Place { ring, address, offset: 0 }.of(b, &plan.ring, &load).load(b)
+    let patch = plan.chip.evaluation_patch.read(b);
+    let (ring, before) = (plan.ring_start(b, ResourceKind::OffchipRing, |it| &it.evaluation_ring_offset), b.imul(patch, bytes));
+    ring.indexed(b, before, 1).of(b, &plan.ring, &load).load(b)
 }
 
 fn coordinate(b: &mut Builder, plan: &Plan, axis: u32) -> Value {

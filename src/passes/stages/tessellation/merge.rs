@@ -6,7 +6,7 @@
 
 use super::Plan;
 use crate::arena::Result;
-use crate::ir::{Builder, Fence, Inst, Op, SystemValue, Value};
+use crate::ir::{Builder, Fence, Inst, MergedControl, Op, SystemValue, Value};
 use crate::passes::Shader;
 use crate::passes::rebuild::{Rebuild, rebuild};
 use crate::passes::stages::layout::{Place, clamp_vertex};
@@ -15,8 +15,8 @@ use crate::passes::stages::usage::{self, SLOTS, is_own, is_system};
 
 /// Lays out the inputs, and takes as many patches a group as the lanes and both memories allow.
 #[inline(never)]
-pub fn size_group(shader: &mut Shader, plan: &mut Plan, granted_bytes: u32) -> Result {
-    let Plan { chip, input_vertices, output_vertices, .. } = *plan;
+pub fn size_group(shader: &mut Shader, plan: &mut Plan, chip: &MergedControl, granted_bytes: u32) -> Result {
+    let Plan { input_vertices, output_vertices, .. } = *plan;
     usage::of_inputs(shader, input_vertices == output_vertices, &mut plan.usage)?;
     plan.shared_inputs.pack(|slot| plan.usage[slot].shared != 0);
     let shared_bytes = plan.shared_outputs.bytes(output_vertices) + plan.shared_inputs.bytes(input_vertices);
@@ -41,12 +41,12 @@ pub fn size_group(shader: &mut Shader, plan: &mut Plan, granted_bytes: u32) -> R
 /// Turns the vertex shader's outputs into the control shader's inputs. The control shader starts at `boundary`; without
 /// one there is no vertex shader, and each input is the attribute of its slot.
 #[inline(never)]
-pub fn connect(shader: &mut Shader, plan: &Plan, boundary: Option<Value>) -> Result {
+pub fn connect(shader: &mut Shader, plan: &Plan, chip: &MergedControl, boundary: Option<Value>) -> Result {
     let Plan { input_vertices, output_vertices, .. } = *plan;
     rebuild(shader, |r| {
-        begin_stage(&mut r.b, input_vertices < output_vertices, &plan.chip.vertex_lanes);
+        begin_stage(&mut r.b, input_vertices < output_vertices, &chip.vertex_lanes);
         let (mut vertex, mut next) = Vertex::compute(r, boundary)?;
-        pass_vertex(&mut r.b, plan, &mut vertex);
+        pass_vertex(&mut r.b, plan, chip, &mut vertex);
         end_stage(&mut r.b, input_vertices < output_vertices);
 
         let crosses_waves = input_vertices != output_vertices || !input_vertices.is_power_of_two();
@@ -54,9 +54,9 @@ pub fn connect(shader: &mut Shader, plan: &Plan, boundary: Option<Value>) -> Res
             r.b.emit(Inst::barrier(Fence::EXECUTION | Fence::SHARED));
         }
 
-        begin_stage(&mut r.b, output_vertices < input_vertices, &plan.chip.control_lanes);
+        begin_stage(&mut r.b, output_vertices < input_vertices, &chip.control_lanes);
         while let Some(at) = next {
-            copy_control(r, plan, &mut vertex, at);
+            copy_control(r, plan, chip, &mut vertex, at);
             next = r.next()?;
         }
         end_stage(&mut r.b, output_vertices < input_vertices);
@@ -72,8 +72,8 @@ fn inputs_from(b: &mut Builder, plan: &Plan, index: Value, stride: u32) -> Place
 
 /// Gives a value to each word that is read, and stores those that other lanes read.
 #[inline(never)]
-fn pass_vertex(b: &mut Builder, plan: &Plan, vertex: &mut Vertex) {
-    let index = plan.chip.vertex_in_group.read(b);
+fn pass_vertex(b: &mut Builder, plan: &Plan, chip: &MergedControl, vertex: &mut Vertex) {
+    let index = chip.vertex_in_group.read(b);
     let own = inputs_from(b, plan, index, 1);
     for word in (0..SLOTS * 4).filter(|word| plan.usage[word / 4].loaded >> (word % 4) & 1 != 0) {
         let value = vertex.word(b, word);
@@ -84,7 +84,7 @@ fn pass_vertex(b: &mut Builder, plan: &Plan, vertex: &mut Vertex) {
 }
 
 #[inline(never)]
-fn copy_control(r: &mut Rebuild, plan: &Plan, vertex: &mut Vertex, at: Value) {
+fn copy_control(r: &mut Rebuild, plan: &Plan, chip: &MergedControl, vertex: &mut Vertex, at: Value) {
     let inst = &r.old[at];
     let value = match inst.op {
         Op::LoadPatchInput if plan.input_vertices == plan.output_vertices && is_own(r.old, inst) => {
@@ -96,7 +96,7 @@ fn copy_control(r: &mut Rebuild, plan: &Plan, vertex: &mut Vertex, at: Value) {
             clamp_vertex(b, &mut load, vertices);
             inputs_from(b, plan, patch, plan.input_vertices).of(b, &plan.shared_inputs, &load).load(b)
         }
-        _ if is_system(r.old, at, SystemValue::InvocationId) => plan.chip.invocation.read(&mut r.b),
+        _ if is_system(r.old, at, SystemValue::InvocationId) => chip.invocation.read(&mut r.b),
         _ => return r.copy(at),
     };
     r.define(at, value);

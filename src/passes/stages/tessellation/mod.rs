@@ -1,7 +1,8 @@
 //! Tessellation, lowered to ordinary IR before the other passes run. A family gives only its [`Tessellator`].
 //!
-//! The hardware runs the vertex and the control shader as one program, on a group of patches, and the evaluation shader
-//! in place of a vertex shader. It knows nothing of their varyings. Those travel through memory that the code lays out:
+//! The hardware runs the vertex and the control shader on a group of patches, as one program or as a chain of two, and the
+//! evaluation shader in place of a vertex shader. It knows nothing of their varyings. Those travel through memory that
+//! the code lays out:
 //!
 //! ```text
 //! vertex --shared memory--> control --off-chip ring--> evaluation
@@ -9,19 +10,21 @@
 //!                            shared
 //! ```
 //!
-//! `outputs` sends each control output only where it is read, `merge` joins the vertex shader to the control shader, and
-//! `evaluation` reads the ring.
+//! `outputs` sends each control output only where it is read, `merge` or `chain` joins the vertex shader to the control
+//! shader, and `evaluation` reads the ring.
 
+mod chain;
 mod evaluation;
 mod merge;
 mod outputs;
 
-use super::layout::Layout;
+use super::chained::Earlier;
+use super::layout::{Layout, Place};
 use super::usage::Usage;
 use super::{copies, merged};
-use crate::api::{Compiled, Stage, State, Varying, tess_mode};
+use crate::api::{Compiled, ResourceKind, Stage, State, SupplyKind, Varying, tess_mode};
 use crate::arena::{Boxed, ErrorCode, Fixed, Result};
-use crate::ir::Tessellator;
+use crate::ir::{Builder, MergedControl, Preloaded, Tessellator};
 use crate::passes::{self, Observer, Shader};
 
 /// What the lowering needs of the request.
@@ -46,7 +49,8 @@ struct Plan {
     input_vertices: u32,
     output_vertices: u32,
     ring: Layout,
-    /// Shared memory holds the outputs of all the group's patches, and then their inputs.
+    /// Shared memory holds the outputs of all the group's patches, and then their inputs. A chained control shader has
+    /// none for its outputs, and keeps them at the far end of the off-chip ring.
     shared_outputs: Layout,
     shared_inputs: Layout,
     /// The invocations of a patch depend on each other's progress.
@@ -58,14 +62,15 @@ struct Plan {
 #[inline(never)]
 pub fn lower<'a>(
     shader: &mut Shader<'a>,
-    vertex: Option<&mut Shader<'a>>,
+    vertex: &mut Earlier<'a>,
     setting: &Setting,
     result: &mut Compiled,
     observer: &mut impl Observer,
 ) -> Result {
     let (cx, stage) = (shader.cx, shader.interface.stage);
-    let (Stage::TessControl | Stage::TessEvaluation, Some(chip)) = (stage, shader.capabilities.tessellator) else {
-        return Ok(());
+    let chip = match (stage, shader.capabilities.tessellator) {
+        (Stage::TessControl | Stage::TessEvaluation, Some(chip)) if cfg!(feature = "tessellation") => chip,
+        _ => return Ok(()),
     };
     let plan = &mut *Boxed::new(cx, || Plan::new(chip))?;
     plan.begin(shader, setting)?;
@@ -80,20 +85,24 @@ pub fn lower<'a>(
         observer.after_pass("place control outputs", &shader.interface, &shader.program);
         // Only now is it known which inputs matter.
         passes::simplify(shader, observer)?;
-        merge::size_group(shader, plan, setting.granted_shared_bytes)?;
-        if let Some(vertex) = vertex {
-            passes::simplify(vertex, observer)?;
-            let boundary = merged::prepend(shader, vertex, setting.vertex_set)?;
-            merge::connect(shader, plan, Some(boundary))?;
-        } else {
-            merge::connect(shader, plan, None)?;
+        if let Some(chain) = shader.capabilities.chain() {
+            chain::connect(shader, plan, chain, (vertex, setting.vertex_set), observer)?;
+        } else if let Some(chip) = plan.merged() {
+            merge::size_group(shader, plan, chip, setting.granted_shared_bytes)?;
+            let mut boundary = None;
+            if let Some(vertex) = vertex {
+                passes::simplify(vertex, observer)?;
+                boundary = Some(merged::prepend(shader, vertex, setting.vertex_set)?);
+            }
+            merge::connect(shader, plan, chip, boundary)?;
         }
     }
     observer.after_pass("lower tessellation", &shader.interface, &shader.program);
     let summary = &mut result.summary;
     (summary.input_vertices, summary.output_vertices) = (plan.input_vertices, plan.output_vertices);
     (summary.ring_patch_bytes, summary.ring_vertex_bytes) = (plan.ring.patch_bytes, plan.ring.vertex_bytes);
-    summary.ring_group_bytes = plan.patches * plan.ring.bytes(plan.output_vertices);
+    let at_far_end = if plan.merged().is_some() { 0 } else { plan.shared_outputs.bytes(plan.output_vertices) };
+    summary.ring_group_bytes = plan.patches * (plan.ring.bytes(plan.output_vertices) + at_far_end);
     (summary.patches_per_group, summary.tess_modes) = (plan.patches, plan.modes);
     Ok(())
 }
@@ -127,6 +136,21 @@ impl Plan {
         }
         self.ring.pack(|slot| state.may_share(slot));
         Ok(())
+    }
+
+    /// Never in a build that has no such chip.
+    fn merged(&self) -> Option<&'static MergedControl> {
+        self.chip.merged.as_ref().filter(|_| cfg!(feature = "gfx10"))
+    }
+
+    /// The start of a ring, or of the group's part of it: `offset` tells that on a chip that has groups.
+    #[inline(always)]
+    fn ring_start(&self, b: &mut Builder, kind: ResourceKind, offset: fn(&MergedControl) -> &Preloaded) -> Place {
+        match (self.merged(), kind) {
+            (Some(chip), _) => Place::in_buffer(b, kind, offset(chip)),
+            (None, ResourceKind::FactorRing) => Place::at_supplied(b, SupplyKind::FactorRingAddress, 0),
+            (None, _) => Place::at_supplied(b, SupplyKind::OffchipRingAddress, 0),
+        }
     }
 
     /// The result's entry for a slot of the ring.

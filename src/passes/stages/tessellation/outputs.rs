@@ -4,12 +4,15 @@
 //! gather it as a tessellation level, and else straight in the off-chip ring. At the end, each invocation copies to the
 //! ring what the evaluation shader reads of its vertex, and the first does so for the patch and writes the factor ring.
 //! A store that nobody reads is dropped, and its arithmetic with it.
+//!
+//! A chained control shader has no shared memory for this. It reads back from the ring if that has all such slots, and
+//! otherwise takes its shared memory from the ring's far end, patch after patch downwards.
 
 use super::Plan;
 use crate::api::{Compiled, ResourceKind, SupplyKind, slot, tess_mode};
 use crate::arena::{Boxed, Fixed, Result};
 use crate::ir::{
-    Builder, Fence, Inst, IoAddress, Op, OpSet, Preloaded, Program, SystemValue, Type, Value, Variable, VariableId,
+    Builder, Fence, Inst, IoAddress, Op, OpSet, Program, SystemValue, Type, Value, Variable, VariableId,
 };
 use crate::passes::Shader;
 use crate::passes::counted_loop::CountedLoop;
@@ -23,14 +26,10 @@ const MAX_PRUNING_ROUNDS: u32 = 4;
 /// If the evaluation shader may read more slots than this that are never written, a loop zeroes the whole patch.
 const MAX_SLOTS_ZEROED_SINGLY: usize = 8;
 
-const OUTER: u32 = slot::TESS_LEVEL_OUTER * 4;
-const INNER: u32 = slot::TESS_LEVEL_INNER * 4;
-/// For each domain, what the tessellator reads from the factor ring, in its order.
-const FACTORS: [(u32, u32, [u32; 6]); 3] = [
-    (tess_mode::TRIANGLES, 4, [OUTER, OUTER + 1, OUTER + 2, INNER, 0, 0]),
-    (tess_mode::QUADS, 6, [OUTER, OUTER + 1, OUTER + 2, OUTER + 3, INNER, INNER + 1]),
-    (tess_mode::ISOLINES, 2, [OUTER + 1, OUTER, 0, 0, 0, 0]),
-];
+/// Six levels and an id.
+const MAX_FACTORS: usize = 7;
+/// In the order of [`Tessellator::factors`](crate::ir::Tessellator).
+const DOMAINS: [u32; 3] = [tess_mode::TRIANGLES, tess_mode::QUADS, tess_mode::ISOLINES];
 
 impl Plan {
     /// The components of `slot` that the tessellator may read.
@@ -76,7 +75,8 @@ pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Res
             result.outputs.push(shader.cx, "too many outputs", output)?;
         }
     }
-    plan.shared_outputs.pack(|slot| is_shared[slot]);
+    let reads_ring = shader.capabilities.chain().is_some() && (0..SLOTS).all(|slot| !is_shared[slot] || plan.ring.has(slot));
+    plan.shared_outputs.pack(|slot| is_shared[slot] && !reads_ring);
 
     let live_ops = shader.analysis.live_ops;
     let unwritten = (0..SLOTS).filter(|&slot| plan.ring.has(slot) && plan.usage[slot].stored == 0).count();
@@ -119,7 +119,7 @@ fn rewrite(shader: &mut Shader, plan: &Plan, clears_ring: bool) -> Result {
                     let (access, slots) = (r.translated(at), reach(r.old, inst).0);
                     storage.access(&mut r.b, access, slots)
                 }
-                // A patch that synchronizes is within one wave, whose accesses to shared memory are in order.
+                // A patch that synchronizes is within one wave, whose accesses are in order.
                 Op::Barrier if !inst.fence().contains(Fence::MEMORY) => continue,
                 Op::Barrier => r.b.emit(Inst::barrier(Fence::MEMORY)),
                 _ if is_system(r.old, at, SystemValue::PatchVertices) => r.b.word(plan.input_vertices),
@@ -145,20 +145,21 @@ struct Storage<'p> {
     ring: Place,
 }
 
-/// The patch's part of a ring, of which the group's part starts at `start`.
-fn part_of_ring(b: &mut Builder, plan: &Plan, kind: ResourceKind, start: &Preloaded, bytes: u32) -> Place {
-    let (ring, address, patch) = (b.resource(kind, 0, 0, 1), start.read(b), plan.chip.control_patch.read(b));
-    Place { ring, address, offset: 0 }.indexed(b, patch, bytes)
-}
-
 impl<'p> Storage<'p> {
     #[inline(never)]
     fn new<'a>(b: &mut Builder<'a, '_>, plan: &'p Plan, clears_ring: bool) -> Result<Boxed<'a, Self>> {
         let (patch, vertices) = (plan.chip.control_patch.read(b), plan.output_vertices);
         let invocation = b.system(SystemValue::InvocationId, 0);
-        let shared = Place::shared(b.with_word(Op::IMul, patch, plan.shared_outputs.bytes(vertices)));
-        let (start, bytes) = (&plan.chip.control_ring_offset, plan.ring.bytes(vertices));
-        let ring = part_of_ring(b, plan, ResourceKind::OffchipRing, start, bytes);
+        let bytes = plan.shared_outputs.bytes(vertices);
+        let shared = match b.capabilities.chain() {
+            Some(chain) => {
+                let first = Place::at_supplied(b, SupplyKind::OffchipRingAddress, chain.ring_bytes.wrapping_sub(bytes));
+                first.indexed(b, patch, bytes.wrapping_neg())
+            }
+            None => Place::shared(b.with_word(Op::IMul, patch, bytes)),
+        };
+        let ring = plan.ring_start(b, ResourceKind::OffchipRing, |it| &it.control_ring_offset);
+        let ring = ring.indexed(b, patch, plan.ring.bytes(vertices));
         Boxed::new(b.cx, || Self { plan, clears_ring, invocation, variables: Fixed::default(), shared, ring })
     }
 
@@ -242,6 +243,7 @@ impl<'p> Storage<'p> {
         let (slot, layout) = (load.io().slot, &self.plan.shared_outputs);
         match self.variables[slot] {
             _ if layout.has(slot) => self.shared.of(b, layout, load).load(b),
+            _ if self.plan.is_only_in_ring(slot) => self.ring.of(b, &self.plan.ring, load).load(b),
             VariableId::NONE => b.word(0),
             variable => b.load_variable(variable, load.io().component, Value::NONE),
         }
@@ -254,21 +256,30 @@ impl<'p> Storage<'p> {
         b.begin_if(is_first);
         self.copy_to_ring(b, slot::TESS_LEVEL_OUTER..SLOTS);
         let known = self.plan.modes & tess_mode::DOMAINS;
-        for (domain, count, words) in FACTORS.iter().filter(|(domain, ..)| known == 0 || known == *domain) {
+        for (domain, words) in DOMAINS.iter().zip(&self.plan.chip.factors).filter(|(domain, _)| known == 0 || known == **domain) {
             if known == 0 {
                 let modes = b.supplied(SupplyKind::TessModes, 0);
                 let bit = b.with_word(Op::And, modes, *domain);
                 let is_chosen = b.with_word(Op::INe, bit, 0);
                 b.begin_if(is_chosen);
             }
-            let levels = words.map(|word| if word == 0 { Value::NONE } else { self.load(b, &self.own(word)) });
-            part_of_ring(b, self.plan, ResourceKind::FactorRing, &self.plan.chip.factor_offset, count * 4)
-                .store_all(b, &levels);
+            self.store_factors(b, words);
             if known == 0 {
                 b.end_if();
             }
         }
         b.end_if();
+    }
+
+    fn store_factors(&self, b: &mut Builder, words: &[u32]) {
+        let mut values = [Value::NONE; MAX_FACTORS];
+        for (value, &word) in values.iter_mut().zip(words) {
+            let is_id = word == slot::PRIMITIVE_ID * 4;
+            *value = if is_id { b.system(SystemValue::PrimitiveId, 0) } else { self.load(b, &self.own(word)) };
+        }
+        let ring = self.plan.ring_start(b, ResourceKind::FactorRing, |it| &it.factor_offset);
+        let patch = self.plan.chip.control_patch.read(b);
+        ring.indexed(b, patch, 4 * words.len() as u32).store_all(b, &values);
     }
 
     fn copy_to_ring(&self, b: &mut Builder, slots: Range<u32>) {

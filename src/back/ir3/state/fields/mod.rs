@@ -3,6 +3,7 @@
 pub mod compute;
 pub mod fragment;
 pub mod linked;
+pub mod stages;
 pub mod vertex;
 
 use super::super::survey::Preload;
@@ -224,8 +225,8 @@ pub static COMPUTE: StageFields = {
     }
 };
 
-/// The register number of each [`Preload`], in its order.
-pub static PRELOADS: [Row; Preload::ALL.len()] = [
+/// The register number of each [`Preload`] from the first pair of weights on, in its order.
+pub static PRELOADS: [Row; Preload::ALL.len() - Preload::PerspectivePixel as usize] = [
     [
         byte(a3xx::HLSQ_CONTROL_3_REG, 0),
         byte(a4xx::HLSQ_CONTROL_3_REG, 0),
