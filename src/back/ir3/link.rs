@@ -1,5 +1,8 @@
 //! The links, which copy the vertex shader's registers to the locations that the fragment shader reads, and the fields
-//! that describe them to the rasteriser. Its own inputs follow the varyings. An evaluation or a geometry shader stands in
+//! that describe them to the rasteriser. What only transform feedback reads follows the varyings, and then
+//! the rasteriser's own inputs.
+//!
+//! An evaluation or a geometry shader stands in
 //! for the vertex shader, with its own copies of the registers. Two tessellation stages only set the tessellator up.
 
 use super::chip::Chip;
@@ -15,8 +18,8 @@ use crate::arena::{Failed, Result};
 use crate::back::link::{Link, written};
 
 /// The bits from one link to the next, in the array of registers and masks and in that of locations.
-const SOURCE_STRIDE: u32 = 16;
-const LOCATION_STRIDE: u32 = 8;
+pub const SOURCE_STRIDE: u32 = 16;
+pub const LOCATION_STRIDE: u32 = 8;
 /// Modes of a location, beside smooth and flat.
 const READS_ZERO: u32 = 2;
 const READS_ONE: u32 = 3;
@@ -38,12 +41,24 @@ pub(in crate::back) fn link(link: &mut Link) -> Result {
     }
     linker.chip.pick(linked::REGISTERS).iter().for_each(|&offset| linker.clear(offset));
     linker.varyings()?;
+    if cfg!(feature = "feedback") {
+        linker.captured()?;
+    }
     linker.rasteriser()
 }
 
 /// The bits that a result puts in its stage's counterpart of a vertex shader's register.
 pub fn written_by_stage(result: &Compiled, offset: u16) -> u32 {
     written(result, in_stage(result.summary.stage, offset).into())
+}
+
+/// The first register and the components of an output, from the links that its stage has by itself.
+#[inline(never)]
+pub fn output_registers(chip: &Chip, stage: &Compiled, slot: u32) -> Option<(u32, u32)> {
+    let output = stage.outputs.iter().find(|output| u32::from(output.slot) == slot)?;
+    let field = chip.pick(vertex::LINK_REGISTER).nth(link_number(chip, stage, output), SOURCE_STRIDE);
+    let register = (written_by_stage(stage, field.offset) & field.mask()) >> (field.low % 32);
+    Some((register, u32::from(output.components) & 0xf))
 }
 
 impl Linker<'_, '_> {
@@ -99,13 +114,8 @@ impl Linker<'_, '_> {
         }
     }
 
-    /// The first register and the components of an output, from the links that the vertex shader has by itself.
-    #[inline(never)]
     fn output(&self, slot: u32) -> Option<(u32, u32)> {
-        let (vertex, output) = (self.link.earlier, self.link.outputs(slot).next()?);
-        let field = self.chip.pick(vertex::LINK_REGISTER).nth(link_number(self.chip, vertex, output), SOURCE_STRIDE);
-        let register = (written_by_stage(vertex, field.offset) & field.mask()) >> (field.low % 32);
-        Some((register, u32::from(output.components) & 0xf))
+        output_registers(self.chip, self.link.earlier, slot)
     }
 
     #[inline(never)]
@@ -186,6 +196,24 @@ impl Linker<'_, '_> {
                 _ => (&fragment::MODE, READS_ZERO),
             };
             self.set_nth(row, place + component, 2, mode);
+        }
+        Ok(())
+    }
+
+    /// Gives a link to each output of which transform feedback takes more than the fragment shader.
+    #[inline(never)]
+    fn captured(&mut self) -> Result {
+        let (earlier, later) = (self.link.earlier, self.link.later);
+        for output in earlier.outputs.iter() {
+            let captures = earlier.feedback.captures.iter().filter(|capture| capture.output == output.slot);
+            let taken = captures.map(|it| u32::from(it.first_component) + u32::from(it.components)).max().unwrap_or(0);
+            let read = later.inputs.iter().filter(|it| it.slot == output.slot).fold(0, |all, it| all | it.components);
+            let is_rasterisers = linked::RASTERISER_INPUTS.iter().any(|(slot, ..)| *slot == u32::from(output.slot));
+            if taken > span(read.into()) && !is_rasterisers {
+                let (register, mask) = self.output(output.slot.into()).unwrap_or_default();
+                self.add_link(register, mask, self.end)?;
+                self.end += span(mask);
+            }
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::chip::Chip;
 use super::stages::{VERTEX_FLAGS, has_vertices};
 use super::survey::Survey;
-use crate::api::{Compiled, Varying, shader_flag, slot};
+use crate::api::{Compiled, MAX_VERTEX_STREAMS, Varying, shader_flag, slot};
 use crate::arena::Result;
 use crate::back::components::Components;
 use crate::back::resources::varying;
@@ -33,6 +33,21 @@ pub fn most_links(chip: &Chip) -> u32 {
     chip.locations / 4 - u32::from(chip.generation == 5)
 }
 
+/// Transform feedback has one place for each location of each stream.
+#[inline(never)]
+fn check_captures(shader: &Shader) -> Result {
+    for stream in 0..MAX_VERTEX_STREAMS {
+        let mut captured = Components::default();
+        for word in shader.interface.captured.words_of(stream) {
+            if captured.of_slot(word.address.slot) >> word.address.component & 1 != 0 {
+                return Err(shader.cx.unsupported("the chip cannot capture a component of an output twice"));
+            }
+            captured.insert(word.address.pack());
+        }
+    }
+    Ok(())
+}
+
 impl Survey<'_> {
     #[inline(never)]
     pub fn link(&mut self, shader: &Shader, chip: &Chip, result: &mut Compiled) -> Result {
@@ -41,6 +56,9 @@ impl Survey<'_> {
         let is_vertex = has_vertices(interface.stage);
         if result.summary.flags & shader_flag::DUAL_SOURCE != 0 && !chip.has_dual_sources() {
             return Err(cx.unsupported("the chip has no dual-source blending"));
+        }
+        if interface.captured.is_on() {
+            check_captures(shader)?;
         }
         self.place_varyings(chip, &if is_vertex { self.outputs } else { self.inputs.union(&self.interpolated) });
         if self.locations_end > chip.locations {

@@ -57,6 +57,7 @@ pub fn lower<'a>(
         observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
     }
     check_writes(shader)?;
+    check_streams(shader)?;
     shader.interface.geometry.report(&mut result.summary);
     let (cx, vertices) = (shader.cx, shader.interface.geometry.input_vertices.into());
     let (inputs, words) = (Inputs::new(shader, chain, vertices)?, find_words(shader)?);
@@ -90,6 +91,20 @@ fn check_writes(shader: &Shader) -> Result {
         return Err(shader.cx.unsupported(cause));
     }
     Ok(())
+}
+
+/// The lanes' vertices make strips in the order of the lanes, whatever their streams.
+fn check_streams(shader: &Shader) -> Result {
+    let geometry = &shader.interface.geometry;
+    if !geometry.has_streams || geometry.output_corners == 1 {
+        return Ok(());
+    }
+    let mut streams = shader.live().filter(|(_, it)| matches!(it.op, Op::EmitVertex | Op::EndPrimitive)).map(|it| it.1.stream());
+    let first = streams.next();
+    match streams.all(|stream| Some(stream) == first) {
+        true => Ok(()),
+        false => Err(shader.cx.unsupported("the chip emits only points to several vertex streams")),
+    }
 }
 
 #[inline(never)]
@@ -185,11 +200,14 @@ impl<'a> Replay<'a> {
     }
 
     fn take_vertex(&mut self, b: &mut Builder, emit: &Inst) {
-        let (number, own) = (emit.args[0], self.chain.own_vertex.read(b));
+        // The instruction numbers the vertex within its stream.
+        let number = if b.interface.geometry.has_streams { b.load_variable(self.progress, EMITTED, Value::NONE) } else { emit.args[0] };
+        let own = self.chain.own_vertex.read(b);
         let is_taken = if b.program.constant(number) == Some(0) { b.boolean(true) } else { b.binary(Op::UGe, own, number) };
         self.waiting.iter().for_each(|&(variable, value)| assign_if(b, is_taken, variable, 0, value));
         self.waiting.clear();
         let flags = b.load_variable(self.progress, NEXT_FLAGS, Value::NONE);
+        let flags = b.with_word(Op::Or, flags, emit.stream());
         assign_if(b, is_taken, self.progress, OWN_FLAGS, flags);
         // Each point is a primitive of its own.
         if b.interface.geometry.output_corners > 1 {

@@ -76,8 +76,8 @@ static A6XX: &[[u32; 2]] = &packets(
         (0xa007, 0),           // VFD_MODE_CNTL
         (0xb309, 0xa2),        // SP_TP_MODE_CNTL, with ISAMMODE_GL
         (0x9236, 0),           // VPC_POINT_COORD_INVERT: a point's coordinates start at its top
-        (0x9305, 0),           // VPC_SO_STREAM_CNTL
-        (0x9306, 1),           // VPC_SO_DISABLE
+        (a6xx::VPC_SO_STREAM_CNTL, 0),
+        (a6xx::VPC_SO_DISABLE, 1),
         (0x8864, 0),           // RB_ALPHA_CONTROL: the alpha test is in the code
         (0x8099, 0),           // GRAS_SU_CONSERVATIVE_RAS_CNTL
         (0x980a, 0),           // PC_DGEN_SU_CONSERVATIVE_RAS_CNTL

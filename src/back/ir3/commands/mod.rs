@@ -1,7 +1,7 @@
 //! The command stream of a dispatch on a4xx to a6xx, or of a draw on a6xx.
 //!
 //! `context` has the state that never changes and the flushes, `program` a stage's registers, code and private memory,
-//! `constants` and `tables` its resources, and `dispatch` and `draw` the rest. `packets` hides how the generations frame
+//! `constants` and `tables` its resources, and `dispatch`, `draw` and `feedback` the rest. `packets` hides how the generations frame
 //! them. A launch's workspace is a page for the command processor, the rings of `tessellation`, and then each stage's private memory.
 
 mod borders;
@@ -9,6 +9,7 @@ mod constants;
 mod context;
 mod dispatch;
 mod draw;
+mod feedback;
 mod packets;
 mod program;
 mod registers;
@@ -22,9 +23,11 @@ use crate::api::{Stage, Uploaded, launch_step};
 use crate::arena::Result;
 use crate::back::commands::{Data, Job, Writer};
 
-/// Within the workspace: the word that events write, and a copy of an indirect dispatch's counts.
+/// Within the workspace: the word that events write, a copy of an indirect dispatch's counts, and where each feedback
+/// buffer ended.
 const STAMP_AT: u64 = 0;
 const COUNTS_AT: u64 = 64;
+const FEEDBACK_ENDS_AT: u64 = 128;
 const RINGS_AT: u64 = 4096;
 
 struct Emitter<'e, 'j, 'w> {
@@ -65,7 +68,13 @@ pub fn write(job: &Job, out: &mut Writer) -> Result {
     if work.includes(launch_step::RESOURCES) {
         emitter.resources()?;
     }
+    if let Some(table) = job.feedback() {
+        emitter.begin_feedback(table)?;
+    }
     if job.is_dispatch() { emitter.dispatch() } else { emitter.draw() }?;
+    if job.feedback().is_some() {
+        emitter.end_feedback();
+    }
     if work.includes(launch_step::FLUSH_AFTER) {
         emitter.flush_after();
     }

@@ -9,6 +9,8 @@ pub enum Opcode {
     WaitForMemoryWrites = 0x12,
     /// The packet parser, which runs ahead, waits for the engine that carries the packets out.
     WaitForEngine = 0x13,
+    /// Masks a register and adds to it.
+    ChangeRegister = 0x21,
     WaitForIdle = 0x26,
     DrawIndirectMulti = 0x2a,
     LoadState4 = 0x30,
@@ -19,9 +21,13 @@ pub enum Opcode {
     LoadState6 = 0x36,
     Draw = 0x38,
     InvalidateState = 0x3b,
+    StoreRegister = 0x3e,
     DispatchIndirect = 0x41,
+    LoadRegister = 0x42,
     SetDrawState = 0x43,
     WriteEvent = 0x46,
+    /// Pairs of a register and its value.
+    SetContextRegisters = 0x5c,
     SetMarker = 0x65,
     SetRenderMode = 0x6c,
     CopyWord = 0x73,
@@ -32,6 +38,8 @@ pub enum Opcode {
 pub enum Event {
     CacheFlushStamped = 4,
     CacheFlush = 6,
+    /// Stores how many words the first feedback buffer has. The other three have the next numbers.
+    FlushFeedback = 17,
     DepthFlushStamped = 28,
     ColorFlushStamped = 29,
     CacheInvalidate = 49,

@@ -25,12 +25,21 @@ pub mod a5xx {
 pub mod a6xx {
     pub use super::super::super::state::registers::a6xx::*;
 
+    pub const CP_SCRATCH_REG: u16 = 0x0883;
     pub const GRAS_SU_DEPTH_PLANE_CNTL: u16 = 0x8094;
     pub const GRAS_LRZ_CNTL: u16 = 0x8100;
     pub const RB_FS_OUTPUT_CNTL1: u16 = 0x880c;
     pub const RB_RENDER_COMPONENTS: u16 = 0x880d;
     pub const RB_DEPTH_PLANE_CNTL: u16 = 0x8870;
     pub const RB_LRZ_CNTL: u16 = 0x8898;
+    pub const VPC_SO_CNTL: u16 = 0x9216;
+    pub const VPC_SO_PROG: u16 = 0x9217;
+    pub const VPC_SO_BUFFER_BASE: u16 = 0x921a;
+    pub const VPC_SO_BUFFER_OFFSET: u16 = 0x921e;
+    pub const VPC_SO_BUFFER_STRIDE: u16 = 0x921d;
+    pub const VPC_SO_FLUSH_BASE: u16 = 0x921f;
+    pub const VPC_SO_STREAM_CNTL: u16 = 0x9305;
+    pub const VPC_SO_DISABLE: u16 = 0x9306;
     pub const PC_RESTART_INDEX: u16 = 0x9803;
     pub const PC_PRIMITIVE_CNTL_0: u16 = 0x9b00;
     pub const PC_MULTIVIEW_CNTL: u16 = 0x9b07;
