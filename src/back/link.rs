@@ -85,27 +85,31 @@ impl Link<'_> {
     /// can only be checked.
     #[allow(dead_code, reason = "a build may have no family that tessellates")]
     pub fn tessellation_modes(&self) -> Result<u32> {
-    let (control, evaluation) = (&self.earlier.summary, &self.later.summary);
-    let is_alike = control.ring_patch_bytes == evaluation.ring_patch_bytes
-        && control.ring_vertex_bytes == evaluation.ring_vertex_bytes;
-    self.require(is_alike, "the stages were compiled with different masks of varyings")?;
-    for input in self.later.inputs.iter() {
-        // A place that the control shader does not list holds zeros.
-        if self.earlier.outputs.iter().any(|output| (output.slot == input.slot) != (output.place == input.place)) {
-            return Err(self.misfit("the stages were compiled with different masks of varyings", input.slot));
+        let (control, evaluation) = (&self.earlier.summary, &self.later.summary);
+        let is_alike = control.ring_patch_bytes == evaluation.ring_patch_bytes
+            && control.ring_vertex_bytes == evaluation.ring_vertex_bytes;
+        self.require(is_alike, "the stages were compiled with different masks of varyings")?;
+        for input in self.later.inputs.iter() {
+            // A place that the control shader does not list holds zeros.
+            if self.earlier.outputs.iter().any(|output| (output.slot == input.slot) != (output.place == input.place)) {
+                return Err(self.misfit("the stages were compiled with different masks of varyings", input.slot));
+            }
         }
-    }
-    let agrees = [0, control.output_vertices].contains(&evaluation.input_vertices);
-    self.require(agrees, "the evaluation shader expects another number of vertices than the control shader writes")?;
-    let modes = control.tess_modes | evaluation.tess_modes;
-    let is_one_of = |choices: u32| (modes & choices).count_ones() <= 1;
-    let agrees = is_one_of(tess_mode::DOMAINS) && is_one_of(tess_mode::SPACINGS);
-    self.require(agrees, "the stages' tessellation modes contradict each other")?;
-    if evaluation.stage.is_geometry() {
-        let corners = if modes & tess_mode::POINTS != 0 { 1 } else { 3 - u32::from(modes & tess_mode::ISOLINES != 0) };
-        let agrees = evaluation.primitive_vertices == corners;
-        self.require(agrees, "the geometry shader reads other primitives than the tessellator makes")?;
-    }
+        let agrees = [0, control.output_vertices].contains(&evaluation.input_vertices);
+        self.require(
+            agrees,
+            "the evaluation shader expects another number of vertices than the control shader writes",
+        )?;
+        let modes = control.tess_modes | evaluation.tess_modes;
+        let is_one_of = |choices: u32| (modes & choices).count_ones() <= 1;
+        let agrees = is_one_of(tess_mode::DOMAINS) && is_one_of(tess_mode::SPACINGS);
+        self.require(agrees, "the stages' tessellation modes contradict each other")?;
+        if evaluation.stage.is_geometry() {
+            let corners =
+                if modes & tess_mode::POINTS != 0 { 1 } else { 3 - u32::from(modes & tess_mode::ISOLINES != 0) };
+            let agrees = evaluation.primitive_vertices == corners;
+            self.require(agrees, "the geometry shader reads other primitives than the tessellator makes")?;
+        }
         Ok(modes)
     }
 

@@ -38,8 +38,7 @@ pub(super) fn report(shader: &Shader, result: &mut Compiled) -> Result {
         (shader_flag::DUAL_SOURCE, shader.interface.is_dual_source),
     ];
     let earlier = result.summary.flags & !shader_flag::BOUNDED;
-    result.summary.flags =
-        flags.iter().fold(earlier, |all, &(flag, holds)| if holds { all | flag } else { all });
+    result.summary.flags = flags.iter().fold(earlier, |all, &(flag, holds)| if holds { all | flag } else { all });
     result.statistics.loops += loops;
     result.summary.push_constant_bytes = push_constant_bytes(shader).max(result.summary.push_constant_bytes);
     Ok(())

@@ -7,8 +7,8 @@ use crate::api::{Compiled, Request, Source, Stage, State, state_flag, tess_mode}
 use crate::arena::{self, Boxed, Context, ErrorCode};
 use crate::front::Language;
 use crate::passes::stages::chained::Earlier;
-use crate::passes::stages::{geometry, replayed};
 use crate::passes::stages::tessellation::{self, Setting};
+use crate::passes::stages::{geometry, replayed};
 use crate::passes::{Observer, Shader};
 
 /// TGSI numbers each stage's resources from zero, so those of a merged earlier stage need a set of their own.

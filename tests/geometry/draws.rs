@@ -48,7 +48,9 @@ fn each_topology_gives_its_primitives() {
         (TRIANGLE_LIST_WITH_ADJACENCY, "TRIANGLES_ADJACENCY", 6, 6, &[0, 1, 2, 3, 4, 5]),
         (TRIANGLE_STRIP_WITH_ADJACENCY, "TRIANGLES_ADJACENCY", 6, 8, &[0, 1, 2, 6, 4, 3, 2, 5, 6, 7, 4, 0]),
     ];
-    for (&target, (topology, primitive, size, count, ids)) in GFX10.iter().chain(A6XX).flat_map(|it| cases.map(|case| (it, case))) {
+    for (&target, (topology, primitive, size, count, ids)) in
+        GFX10.iter().chain(A6XX).flat_map(|it| cases.map(|case| (it, case)))
+    {
         let binary = listing(target, primitive, size, NUMBERING, State::default());
         let trace = Scene::new(target, POISON).launch(&[&binary], draw(topology, count)).unwrap();
         let expected = Vec::from_iter((0..).zip(ids).map(|(at, &id)| [id, 0, at / size, 0]));
@@ -86,7 +88,8 @@ fn a_point_becomes_a_triangle_of_pixels() {
     let text = geometry("POINTS", "TRIANGLE_STRIP", 3, &(body.to_owned() + &corners.concat()));
     let fragment = "FRAG\nDCL IN[0], GENERIC[5], PERSPECTIVE\nDCL IN[1], PRIM_ID, CONSTANT\nDCL OUT[0], COLOR
         MOV OUT[0].xyz, IN[0]\nU2F OUT[0].w, IN[1].xxxx\nEND";
-    for (&target, wave_size) in GFX10.iter().flat_map(|it| [(it, 32), (it, 64)]).chain(A6XX.iter().map(|it| (it, 128))) {
+    for (&target, wave_size) in GFX10.iter().flat_map(|it| [(it, 32), (it, 64)]).chain(A6XX.iter().map(|it| (it, 128)))
+    {
         let state = State { wave_size, ..State::default() };
         let stages = [compile(target, &text, Some(vertex), state), compile(target, fragment, None, state)];
         assert_eq!(stages.each_ref().map(|it| it.result.summary.wave_size), [64, wave_size]);

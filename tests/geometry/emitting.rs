@@ -134,5 +134,8 @@ fn the_widest_vertices_pass() {
         json!({"new_strip": true, "outputs": serde_json::Map::from_iter(outputs)})
     };
     let run = json!({"inputs": inputs, "expect": {"emitted": [vertex(5), vertex(2)]}});
-    check(Shader::tgsi(&geometry("TRIANGLES_ADJACENCY", "POINTS", 31, &body)).may_refuse(TESLA).may_refuse(ADRENO), [run]);
+    check(
+        Shader::tgsi(&geometry("TRIANGLES_ADJACENCY", "POINTS", 31, &body)).may_refuse(TESLA).may_refuse(ADRENO),
+        [run],
+    );
 }

@@ -3,6 +3,8 @@
 
 #[path = "../spirv/assembler.rs"]
 mod assembler;
+#[path = "../common/chain.rs"]
+mod chain;
 #[path = "../common/mod.rs"]
 mod common;
 #[allow(dead_code, reason = "only its frame of a module is used")]
@@ -11,6 +13,7 @@ mod shaders;
 
 mod draws;
 mod emitting;
+mod mesa;
 mod refusals;
 
 use kshade::api::{Grants, State};

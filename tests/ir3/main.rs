@@ -9,6 +9,9 @@ mod common;
 #[path = "../spirv/assembler.rs"]
 #[allow(dead_code, reason = "these tests use a part of it")]
 mod assembler;
+#[cfg(all(feature = "tessellation", feature = "geometry"))]
+#[path = "../common/chain.rs"]
+mod chain;
 #[cfg(all(feature = "spirv", feature = "subgroups"))]
 #[path = "../common/lanes.rs"]
 mod lanes;
@@ -27,6 +30,8 @@ mod limits;
 mod preamble;
 mod precedent;
 mod scheduling;
+#[cfg(all(feature = "tessellation", feature = "geometry"))]
+mod stages;
 #[cfg(all(feature = "spirv", feature = "subgroups"))]
 mod subgroups;
 #[cfg(feature = "spirv")]

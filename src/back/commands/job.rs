@@ -251,7 +251,8 @@ impl<'j> Job<'j> {
             }
             PatchVertices => summary_of(Stage::TessControl).map_or(0, |it| it.output_vertices),
             CodeAddress | TableAddress | ScratchAddress | Descriptor | UniformRange | BufferAddress | ImageLayout
-            | GroupLayer | CopyAddress | EmittingRing | CopiedRing | FeedbackBuffer | ChainedAddress | OffchipRingAddress | FactorRingAddress => {
+            | GroupLayer | CopyAddress | EmittingRing | CopiedRing | FeedbackBuffer | ChainedAddress
+            | OffchipRingAddress | FactorRingAddress => {
                 return Err(self.cx.bad_request("a result has a supply that its chip has no use for"));
             }
         })

@@ -61,7 +61,10 @@ pub const MERGED_GEOMETRY: MergedGeometry = MergedGeometry {
     invocation: Preloaded::of_lane(vgpr::INVOCATION).field(0, 5),
     tessellator: &Tessellator {
         evaluation_patch: earlier(evaluation_vgpr::PATCH_IN_GROUP),
-        merged: Some(MergedControl { evaluation_ring_offset: Preloaded::of_wave(sgpr::OFFCHIP_OFFSET), ..MERGED_CONTROL }),
+        merged: Some(MergedControl {
+            evaluation_ring_offset: Preloaded::of_wave(sgpr::OFFCHIP_OFFSET),
+            ..MERGED_CONTROL
+        }),
         coordinates: [earlier(evaluation_vgpr::U), earlier(evaluation_vgpr::V)],
         ..TESSELLATOR
     },

@@ -89,7 +89,13 @@ const A6XX: Chip = Chip {
     single_wave: 64,
     register_file: 96,
     widths: Widths { narrow_memory: Modes::SHARED.union(Modes::GLOBAL), ..A5XX.widths },
-    extras: A5XX.extras.union(Extras::STENCIL_EXPORT).union(Extras::POST_DEPTH_COVERAGE).union(Extras::GEOMETRY).union(Extras::FEEDBACK).union(Extras::VERTEX_STREAMS),
+    extras: A5XX
+        .extras
+        .union(Extras::STENCIL_EXPORT)
+        .union(Extras::POST_DEPTH_COVERAGE)
+        .union(Extras::GEOMETRY)
+        .union(Extras::FEEDBACK)
+        .union(Extras::VERTEX_STREAMS),
     ..A5XX
 };
 

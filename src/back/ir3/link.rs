@@ -6,12 +6,12 @@
 //! for the vertex shader, with its own copies of the registers. Two tessellation stages only set the tessellator up.
 
 use super::chip::Chip;
-use super::locations::{link_number, most_links, span};
+use super::locations::{is_repeated, link_number, most_links, span};
 use super::stages::{tessellator_output, tessellator_spacing};
 use super::state::fields::stages::{SPACING, TESSELLATOR_OUTPUT, in_stage};
-use super::state::registers::a6xx;
 use super::state::fields::{Field, NO_LOCATION, Row, fragment, linked, vertex};
 use super::state::fixed::left_to_others;
+use super::state::registers::a6xx;
 use super::survey::slots::check_shared_table;
 use crate::api::{Compiled, RegisterSpace, Stage, Summary, Varying, slot};
 use crate::arena::{Failed, Result};
@@ -200,16 +200,16 @@ impl Linker<'_, '_> {
         Ok(())
     }
 
-    /// Gives a link to each output of which transform feedback takes more than the fragment shader.
+    /// Gives a link to each output of which transform feedback takes more than the fragment shader, or a second copy.
     #[inline(never)]
     fn captured(&mut self) -> Result {
         let (earlier, later) = (self.link.earlier, self.link.later);
-        for output in earlier.outputs.iter() {
+        for (index, output) in earlier.outputs.iter().enumerate() {
             let captures = earlier.feedback.captures.iter().filter(|capture| capture.output == output.slot);
             let taken = captures.map(|it| u32::from(it.first_component) + u32::from(it.components)).max().unwrap_or(0);
             let read = later.inputs.iter().filter(|it| it.slot == output.slot).fold(0, |all, it| all | it.components);
             let is_rasterisers = linked::RASTERISER_INPUTS.iter().any(|(slot, ..)| *slot == u32::from(output.slot));
-            if taken > span(read.into()) && !is_rasterisers {
+            if taken > span(read.into()) && !is_rasterisers || is_repeated(earlier, index) {
                 let (register, mask) = self.output(output.slot.into()).unwrap_or_default();
                 self.add_link(register, mask, self.end)?;
                 self.end += span(mask);
@@ -266,7 +266,7 @@ pub fn fields_without_fragment_stage(chip: &Chip, vertex: &Compiled, mut set: im
         end = output.place.saturating_add(span(output.components.into())).max(end);
         let mut inputs = linked::RASTERISER_INPUTS.iter().zip(&mut places);
         if let Some((_, place)) = inputs.find(|((slot, ..), _)| *slot == u32::from(output.slot)) {
-            *place = output.place;
+            *place = output.place.min(*place);
         }
     }
     rasteriser_fields(chip, &vertex.summary, &places, end, |rows, value| {

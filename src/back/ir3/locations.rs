@@ -3,10 +3,11 @@
 use super::chip::Chip;
 use super::stages::{VERTEX_FLAGS, has_vertices};
 use super::survey::Survey;
-use crate::api::{Compiled, MAX_VERTEX_STREAMS, Varying, shader_flag, slot};
-use crate::arena::Result;
+use crate::api::{Compiled, Varying, shader_flag, slot};
+use crate::arena::{Context, Result};
 use crate::back::components::Components;
 use crate::back::resources::varying;
+use crate::ir::CapturedWord;
 use crate::passes::Shader;
 
 /// The rasteriser's own outputs, in the order in which they follow the varyings.
@@ -28,22 +29,42 @@ pub fn link_number(chip: &Chip, vertex: &Compiled, output: &Varying) -> u32 {
     vertex.outputs.iter().filter(|other| other.place < output.place && has_link(chip, other.slot.into())).count() as u32
 }
 
+/// Whether output number `index` is a second listing of its slot, for transform feedback.
+pub fn is_repeated(stage: &Compiled, index: usize) -> bool {
+    let slot = stage.outputs.get(index).map(|output| output.slot);
+    cfg!(feature = "feedback")
+        && stage.feedback.buffers() != 0
+        && stage.outputs.iter().take(index).any(|it| Some(it.slot) == slot)
+}
+
 /// An a5xx cannot count its last link.
 pub fn most_links(chip: &Chip) -> u32 {
     chip.locations / 4 - u32::from(chip.generation == 5)
 }
 
-/// Transform feedback has one place for each location of each stream.
+/// Transform feedback has one place for each location of each stream. So an output that it takes again is listed again,
+/// with locations of its own from `end` on.
 #[inline(never)]
-fn check_captures(shader: &Shader) -> Result {
-    for stream in 0..MAX_VERTEX_STREAMS {
-        let mut captured = Components::default();
-        for word in shader.interface.captured.words_of(stream) {
-            if captured.of_slot(word.address.slot) >> word.address.component & 1 != 0 {
-                return Err(shader.cx.unsupported("the chip cannot capture a component of an output twice"));
-            }
-            captured.insert(word.address.pack());
+fn repeat_captured(shader: &Shader, chip: &Chip, mut end: u32, result: &mut Compiled) -> Result {
+    let (cx, captured) = (shader.cx, &shader.interface.captured);
+    for (index, word) in captured.words.iter().enumerate() {
+        cx.spend(1 + index as u32 / 8)?;
+        let is_same = |other: &&CapturedWord| {
+            other.address == word.address && captured.stream_of(other) == captured.stream_of(word)
+        };
+        let before = captured.words.iter().take(index).filter(is_same).count();
+        let mut listed = result.outputs.iter().filter(|output| u32::from(output.slot) == word.address.slot);
+        if let Some(&first) = listed.clone().next().filter(|_| listed.nth(before).is_none()) {
+            result.outputs.push(cx, "too many outputs", Varying { place: end, ..first })?;
+            end += span(first.components.into());
         }
+    }
+    check_locations(cx, chip, end)
+}
+
+fn check_locations(cx: &Context, chip: &Chip, end: u32) -> Result {
+    if end > chip.locations {
+        return Err(cx.over_limit("the varyings have more components than the chip can pass on", chip.locations));
     }
     Ok(())
 }
@@ -57,13 +78,8 @@ impl Survey<'_> {
         if result.summary.flags & shader_flag::DUAL_SOURCE != 0 && !chip.has_dual_sources() {
             return Err(cx.unsupported("the chip has no dual-source blending"));
         }
-        if interface.captured.is_on() {
-            check_captures(shader)?;
-        }
         self.place_varyings(chip, &if is_vertex { self.outputs } else { self.inputs.union(&self.interpolated) });
-        if self.locations_end > chip.locations {
-            return Err(cx.over_limit("the varyings have more components than the chip can pass on", chip.locations));
-        }
+        check_locations(cx, chip, self.locations_end)?;
         for (components, flat) in [(&self.interpolated, false), (&self.inputs, !is_vertex)] {
             for slot in components.slots() {
                 if is_vertex && result.inputs.len() as u32 >= chip.attributes {
@@ -93,7 +109,7 @@ impl Survey<'_> {
                 varying(slot, components, interface.output_names[slot], place),
             )?;
         }
-        Ok(())
+        if interface.captured.is_on() { repeat_captured(shader, chip, self.locations_end, result) } else { Ok(()) }
     }
 
     /// Packs them: an early chip takes the locations in use from the links, and must find no gap among them.

@@ -32,8 +32,8 @@ mod upload;
 pub(super) use hardware::hardware;
 pub(super) use link::link;
 
-use super::constants::Constants;
 use super::Observer;
+use super::constants::Constants;
 use crate::api::{Compiled, Request, state_flag};
 use crate::arena::{Boxed, Result, Vec};
 use crate::back::machine::Function;

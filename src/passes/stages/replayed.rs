@@ -6,14 +6,12 @@
 //! changed since the vertex before costs nothing. Only the first lane of an invocation writes memory.
 
 use super::chained::{Earlier, Inputs};
-use super::usage::is_system;
 use super::copies;
 use super::geometry::{self, Emitted, WORDS};
+use super::usage::is_system;
 use crate::api::{Compiled, slot};
 use crate::arena::{BitSet, Boxed, Result, Vec};
-use crate::ir::{
-    Builder, Chain, Inst, IoAddress, Op, OpSet, SystemValue, Type, Value, Variable, VariableId,
-};
+use crate::ir::{Builder, Chain, Inst, IoAddress, Op, OpSet, SystemValue, Type, Value, Variable, VariableId};
 use crate::passes::rebuild::{Predication, Rebuild, rebuild};
 use crate::passes::{self, Observer, Shader};
 
@@ -87,7 +85,8 @@ fn check_writes(shader: &Shader) -> Result {
         op => OpSet::MEMORY_WRITES.contains(op) && !shader.has_one_use(at),
     };
     if shader.live().any(reads_back) {
-        let cause = "a geometry shader that emits several vertices and reads memory that it writes, or an atomic's result";
+        let cause =
+            "a geometry shader that emits several vertices and reads memory that it writes, or an atomic's result";
         return Err(shader.cx.unsupported(cause));
     }
     Ok(())
@@ -99,7 +98,8 @@ fn check_streams(shader: &Shader) -> Result {
     if !geometry.has_streams || geometry.output_corners == 1 {
         return Ok(());
     }
-    let mut streams = shader.live().filter(|(_, it)| matches!(it.op, Op::EmitVertex | Op::EndPrimitive)).map(|it| it.1.stream());
+    let mut streams =
+        shader.live().filter(|(_, it)| matches!(it.op, Op::EmitVertex | Op::EndPrimitive)).map(|it| it.1.stream());
     let first = streams.next();
     match streams.all(|stream| Some(stream) == first) {
         true => Ok(()),
@@ -114,7 +114,8 @@ fn find_words<'a>(shader: &Shader<'a>) -> Result<Vec<'a, Kept>> {
     let mut words = Vec::filled(shader.cx, WORDS, Kept::default());
     // The hardware needs a position even of a shader that emits nothing.
     for at in (0..4).map(|component| IoAddress { slot: slot::POSITION, component }) {
-        words[at.pack()] = Kept { output: Some(Inst::new(Op::Output, []).with_io(at)), constant: Some(0), ..Kept::default() };
+        words[at.pack()] =
+            Kept { output: Some(Inst::new(Op::Output, []).with_io(at)), constant: Some(0), ..Kept::default() };
     }
     for (_, output) in shader.live().filter(|(_, inst)| inst.op == Op::Output) {
         let constant = match found[output.io().pack()] {
@@ -201,9 +202,14 @@ impl<'a> Replay<'a> {
 
     fn take_vertex(&mut self, b: &mut Builder, emit: &Inst) {
         // The instruction numbers the vertex within its stream.
-        let number = if b.interface.geometry.has_streams { b.load_variable(self.progress, EMITTED, Value::NONE) } else { emit.args[0] };
+        let number = if b.interface.geometry.has_streams {
+            b.load_variable(self.progress, EMITTED, Value::NONE)
+        } else {
+            emit.args[0]
+        };
         let own = self.chain.own_vertex.read(b);
-        let is_taken = if b.program.constant(number) == Some(0) { b.boolean(true) } else { b.binary(Op::UGe, own, number) };
+        let is_taken =
+            if b.program.constant(number) == Some(0) { b.boolean(true) } else { b.binary(Op::UGe, own, number) };
         self.waiting.iter().for_each(|&(variable, value)| assign_if(b, is_taken, variable, 0, value));
         self.waiting.clear();
         let flags = b.load_variable(self.progress, NEXT_FLAGS, Value::NONE);
@@ -231,7 +237,8 @@ impl<'a> Replay<'a> {
             b.emit(output.with_args([value, Value::NONE, Value::NONE]));
         }
         // As in Mesa, a killed lane carries no strip on.
-        let (flags, no_strip) = (b.load_variable(self.progress, OWN_FLAGS, Value::NONE), b.word(self.chain.starts_strip));
+        let (flags, no_strip) =
+            (b.load_variable(self.progress, OWN_FLAGS, Value::NONE), b.word(self.chain.starts_strip));
         let flags = b.select(has_no_vertex, no_strip, flags);
         b.emit(Inst::new(Op::Output, [flags]).with_io(IoAddress { slot: self.chain.flags_slot, component: 0 }));
     }

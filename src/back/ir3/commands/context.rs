@@ -78,9 +78,9 @@ static A6XX: &[[u32; 2]] = &packets(
         (0x9236, 0),           // VPC_POINT_COORD_INVERT: a point's coordinates start at its top
         (a6xx::VPC_SO_STREAM_CNTL, 0),
         (a6xx::VPC_SO_DISABLE, 1),
-        (0x8864, 0),           // RB_ALPHA_CONTROL: the alpha test is in the code
-        (0x8099, 0),           // GRAS_SU_CONSERVATIVE_RAS_CNTL
-        (0x980a, 0),           // PC_DGEN_SU_CONSERVATIVE_RAS_CNTL
+        (0x8864, 0), // RB_ALPHA_CONTROL: the alpha test is in the code
+        (0x8099, 0), // GRAS_SU_CONSERVATIVE_RAS_CNTL
+        (0x980a, 0), // PC_DGEN_SU_CONSERVATIVE_RAS_CNTL
         (a6xx::SP_IBO_COUNT, 0),
         (a6xx::GRAS_LRZ_CNTL, 0),
         (a6xx::RB_LRZ_CNTL, 0),

@@ -3,13 +3,13 @@
 use super::super::descriptors::split_address;
 use super::super::isa;
 use super::super::link::{fields_without_fragment_stage, written_by_stage};
-use super::super::state::fields::stages::in_stage;
 use super::super::state::counts;
 use super::super::state::fields::linked;
-use super::{Emitter, tessellation};
+use super::super::state::fields::stages::in_stage;
 use super::packets::{Opcode, State, packets};
 use super::program::{CODE_UNIT_BYTES, programs};
 use super::registers::a6xx;
+use super::{Emitter, tessellation};
 use crate::api::{Compiled, Stage, Summary, shader_flag, slot, topology};
 use crate::arena::{Fixed, Result};
 use crate::back::field::{Field, bit, bits};

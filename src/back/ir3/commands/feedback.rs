@@ -57,7 +57,10 @@ impl Emitter<'_, '_, '_> {
         }
         self.packet(Opcode::SetContextRegisters, &[a6xx::VPC_SO_STREAM_CNTL.into(), streams]);
         for number in 0..MAX_FEEDBACK_BUFFERS as u32 {
-            self.packet(Opcode::SetContextRegisters, &[of_buffer(a6xx::VPC_SO_BUFFER_STRIDE, number), table.stride(number) / 4]);
+            self.packet(
+                Opcode::SetContextRegisters,
+                &[of_buffer(a6xx::VPC_SO_BUFFER_STRIDE, number), table.stride(number) / 4],
+            );
         }
         self.packet(Opcode::SetContextRegisters, &[a6xx::VPC_SO_CNTL.into(), RESET_PROGRAMS]);
         (0..MAX_VERTEX_STREAMS).try_for_each(|stream| self.stream_program(table, stream))?;
@@ -98,7 +101,8 @@ impl Emitter<'_, '_, '_> {
         let offset = u32::from(in_stage(last.summary.stage, field.offset));
         let linkage = self.job.stage(Stage::Fragment).and_then(|stage| stage.linkage);
         let linked = linkage.and_then(|linkage| linkage.registers.iter().find(|write| write.offset == offset));
-        (linked.map_or_else(|| written_by_stage(last, field.offset), |write| write.value) & field.mask()) >> (field.low % 32)
+        (linked.map_or_else(|| written_by_stage(last, field.offset), |write| write.value) & field.mask())
+            >> (field.low % 32)
     }
 
     /// The locations that the links copy a register to. Outputs that are equal may share one, and each has its link.
@@ -126,7 +130,10 @@ impl Emitter<'_, '_, '_> {
             }
         }
         for (index, &word) in (stream * PROGRAM_WORDS..).zip(&program.0).filter(|(_, word)| **word != 0) {
-            self.packet(Opcode::SetContextRegisters, &[a6xx::VPC_SO_CNTL.into(), index, a6xx::VPC_SO_PROG.into(), word]);
+            self.packet(
+                Opcode::SetContextRegisters,
+                &[a6xx::VPC_SO_CNTL.into(), index, a6xx::VPC_SO_PROG.into(), word],
+            );
         }
         Ok(())
     }
@@ -134,7 +141,8 @@ impl Emitter<'_, '_, '_> {
     #[inline(never)]
     pub fn end_feedback(&mut self) {
         self.register(a6xx::VPC_SO_DISABLE, 1);
-        let (ends, scratch) = (self.job.work().workspace.address.wrapping_add(FEEDBACK_ENDS_AT), u32::from(a6xx::CP_SCRATCH_REG));
+        let (ends, scratch) =
+            (self.job.work().workspace.address.wrapping_add(FEEDBACK_ENDS_AT), u32::from(a6xx::CP_SCRATCH_REG));
         for (number, buffer) in self.job.feedback_buffers() {
             let end = ends.wrapping_add((number * ALIGNMENT).into());
             self.address_register(of_buffer(a6xx::VPC_SO_FLUSH_BASE, number), end);
@@ -142,7 +150,10 @@ impl Emitter<'_, '_, '_> {
             if buffer.counter != 0 {
                 self.move_register(Opcode::LoadRegister, scratch | LOAD_ONE_WORD | LOAD_TIMES_FOUR, end);
                 if skew(buffer) != 0 {
-                    self.packet(Opcode::ChangeRegister, &[scratch | ADD_OPERAND, u32::MAX, skew(buffer).wrapping_neg()]);
+                    self.packet(
+                        Opcode::ChangeRegister,
+                        &[scratch | ADD_OPERAND, u32::MAX, skew(buffer).wrapping_neg()],
+                    );
                 }
                 self.move_register(Opcode::StoreRegister, scratch | STORE_ONE_WORD, buffer.counter);
             }

@@ -46,8 +46,12 @@ pub struct Program {
 /// A result's program, after the one that is chained to it if there is such.
 pub fn programs(summary: &Summary) -> impl Iterator<Item = Program> + use<> {
     let first_units = summary.chained_offset / CODE_UNIT_BYTES;
-    let first = first_of_chain(summary)
-        .map(|stage| Program { stage, offset: 0, code_units: first_units, constants: SupplyPlace::EarlierConstant });
+    let first = first_of_chain(summary).map(|stage| Program {
+        stage,
+        offset: 0,
+        code_units: first_units,
+        constants: SupplyPlace::EarlierConstant,
+    });
     let (offset, code_units) = (summary.chained_offset, code_units(summary).saturating_sub(first_units));
     first.into_iter().chain([Program { stage: summary.stage, offset, code_units, constants: SupplyPlace::Constant }])
 }
@@ -73,7 +77,12 @@ impl Emitter<'_, '_, '_> {
             check_reach(self.job.cx, self.chip, stage.address, summary.upload_bytes.into())?;
             for program in programs(summary) {
                 let code_address = stage.address.wrapping_add(program.offset.into());
-                self.place(program.stage, summary, code_address, if summary.scratch_stride == 0 { 0 } else { private_address });
+                self.place(
+                    program.stage,
+                    summary,
+                    code_address,
+                    if summary.scratch_stride == 0 { 0 } else { private_address },
+                );
                 private_address = private_address.wrapping_add(private_bytes(summary));
             }
         }

@@ -5,8 +5,8 @@ use super::super::descriptors::{SAMPLER_WORDS, STORAGE_WORDS, TEXTURE_WORDS, bor
 use super::super::survey::sets::{DESCRIPTOR_BYTES, DESCRIPTORS_OF_64_BYTES, SETS};
 use super::super::survey::slots::{SAMPLERS, STORAGE, TEXTURES, UNIFORMS, table_of};
 use super::packets::State;
-use super::registers::{a4xx, a5xx, a6xx};
 use super::program::programs;
+use super::registers::{a4xx, a5xx, a6xx};
 use super::{Emitter, register_of};
 use crate::api::{Descriptor, Place, Resource, Stage, SupplyKind, Uploaded};
 use crate::arena::{Fixed, Result};

@@ -43,7 +43,9 @@ impl Recipe for (Operand, Derived) {
             Derived::Copy => 0,
             Derived::Place(lanes) => lanes,
             Derived::Half | Derived::Angle => 1,
-            Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) | Derived::HighWord(number) => number,
+            Derived::Plus(number) | Derived::AtMost(number) | Derived::Member(number) | Derived::HighWord(number) => {
+                number
+            }
         };
         scatter(source.value ^ salt.rotate_left(12), Self::PLACES)
     }

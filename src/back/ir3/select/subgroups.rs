@@ -8,9 +8,9 @@
 
 use super::super::isa::{self, Form};
 use super::super::operand::*;
+use super::super::stages::has_vertices;
 use super::control::Branch;
 use super::{Selector, Words};
-use super::super::stages::has_vertices;
 use crate::arena::Result;
 use crate::back::machine::{Kind, Operand, Traits};
 use crate::back::select::Select;

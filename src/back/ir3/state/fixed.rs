@@ -64,9 +64,9 @@ pub const VERTEX: Settings = [
     &[
         CONSTANT_DEMOTION,
         ISAM_MODE_GL,
-        on(a6xx::SP_VS_CONFIG, 8),   // ENABLED
-        on(a6xx::HLSQ_VS_CNTL, 8),   // ENABLED
-        on(a6xx::VFD_ADD_OFFSET, 0), // VERTEX: the vertex id includes its base, and the instance id does not
+        on(a6xx::SP_VS_CONFIG, 8),            // ENABLED
+        on(a6xx::HLSQ_VS_CNTL, 8),            // ENABLED
+        on(a6xx::VFD_ADD_OFFSET, 0),          // VERTEX: the vertex id includes its base, and the instance id does not
         no_register(a6xx::VFD_CONTROL_1, 24), // REGID4VIEWID
     ],
 ];

@@ -67,7 +67,9 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
     if job.chip.is_a6xx() && has_vertices(interface.stage) {
         launch.stage_inputs(interface, &mut inputs);
     }
-    for (index, row) in (Preload::PerspectivePixel as u32..).zip(&fields::PRELOADS).filter(|(index, _)| preloads.contains(index)) {
+    for (index, row) in
+        (Preload::PerspectivePixel as u32..).zip(&fields::PRELOADS).filter(|(index, _)| preloads.contains(index))
+    {
         let register = if loaded >> index & 1 != 0 { inputs.next() } else { None }.unwrap_or(NO_REGISTER.into());
         low_registers |= 1u32.unbounded_shl(register);
         launch.set(row, register);
@@ -101,7 +103,8 @@ pub fn describe<'a>(shader: &Shader<'a>, request: &Request, job: &Job<'a>, resul
 impl Launch<'_, '_> {
     #[inline(never)]
     fn write(&mut self, field: Field, value: u32) {
-        let (offset, mask, value) = (in_stage(self.stage, field.offset).into(), field.mask(), value << (field.low % 32) & field.mask());
+        let (offset, mask, value) =
+            (in_stage(self.stage, field.offset).into(), field.mask(), value << (field.low % 32) & field.mask());
         match self.result.registers.iter_mut().rfind(|write| write.offset == offset) {
             Some(write) => (write.mask, write.value) = (write.mask | mask, write.value | value),
             None => {

@@ -1,6 +1,7 @@
 //! A vertex shader's attributes, and the links that it has by itself.
 
-use super::super::locations::{has_link, link_number, most_links};
+use super::super::link::output_registers;
+use super::super::locations::{has_link, is_repeated, link_number, most_links};
 use super::super::operand::NO_REGISTER;
 use super::fields::{NO_LOCATION, vertex};
 use super::{Launch, fixed};
@@ -37,7 +38,7 @@ impl Launch<'_, '_> {
         vertex::ATTRIBUTE_FILLS.iter().for_each(|row| self.set_nth(row, index, 32, 1));
     }
 
-    pub(super) fn links(&mut self, registers: impl Iterator<Item = u32>) -> Result {
+    pub(super) fn links(&mut self, mut registers: impl Iterator<Item = u32>) -> Result {
         let chip = self.chip;
         let links = self.result.outputs.iter().filter(|output| has_link(chip, output.slot.into())).count() as u32;
         let most = most_links(chip);
@@ -46,10 +47,16 @@ impl Launch<'_, '_> {
         }
         self.set(&vertex::LINK_COUNT, links);
         let mut point_size = if has_link(chip, slot::POINT_SIZE) { NO_LOCATION } else { NO_REGISTER.into() };
-        for (index, register) in (0..self.result.outputs.len()).zip(registers) {
+        for index in 0..self.result.outputs.len() {
             let Some(&output) = self.result.outputs.get(index) else { break };
+            let is_repeat = is_repeated(self.result, index);
+            let register = match is_repeat {
+                true => output_registers(chip, self.result, output.slot.into()).unwrap_or_default().0,
+                false => registers.next().unwrap_or_default(),
+            };
             let is_linked = has_link(chip, output.slot.into());
             match u32::from(output.slot) {
+                _ if is_repeat => {}
                 slot::POSITION => self.set(&vertex::POSITION, if is_linked { output.place } else { register }),
                 slot::POINT_SIZE => point_size = if is_linked { output.place } else { register },
                 _ => {}

@@ -102,8 +102,9 @@ impl Ranges {
         }
         self.ceded = words.min(MAX_RESOURCE_WORDS).saturating_sub(RESOURCE_WORDS);
         self.has_room_for_literals = count <= MAX_RESOURCES_WITH_LITERALS;
-        self.array_words =
-            Some(shader.interface.constants.len()).filter(|&words| words <= self.share_of(MAX_ARRAY_WORDS)).unwrap_or(0);
+        self.array_words = Some(shader.interface.constants.len())
+            .filter(|&words| words <= self.share_of(MAX_ARRAY_WORDS))
+            .unwrap_or(0);
     }
 
     fn share_of(&self, words: u32) -> u32 {
@@ -145,7 +146,8 @@ impl Ranges {
             return true;
         }
         let wanted = Range { first: exact.first & !(unit - 1), end: (exact.end + unit - 1) & !(unit - 1), ..exact };
-        let room = self.share_of(if load.address().is_some() { ARRAYS_END } else { RANGES_END })
+        let room = self
+            .share_of(if load.address().is_some() { ARRAYS_END } else { RANGES_END })
             .saturating_sub(self.words + self.ceded + self.array_words + self.precomputed);
         for range in self.ranges.iter_mut().filter(|range| range.resource == wanted.resource) {
             let (first, end) = (range.first.min(wanted.first), range.end.max(wanted.end));

@@ -76,7 +76,9 @@ impl Survey<'_> {
             let needed = taken[STORAGE].saturating_add(sharers[STORAGE] * unsized_length(STORAGE));
             files[STORAGE].next = files[STORAGE].end.saturating_sub(needed);
         }
-        for (entry, binding) in (0..).zip(result.resources.iter_mut().map(|resource| &mut resource.binding)).skip(first_entry) {
+        for (entry, binding) in
+            (0..).zip(result.resources.iter_mut().map(|resource| &mut resource.binding)).skip(first_entry)
+        {
             let table = table_of(binding);
             if table == STORAGE && storage_slots == 0 {
                 return Err(cx.unsupported("the chip has no storage buffers or images"));

@@ -53,7 +53,8 @@ fn load_input(b: &mut Builder, plan: &Plan, mut load: Inst) -> Value {
     let bytes = b.with_word(Op::IMul, vertices, plan.ring.vertex_bytes);
     let bytes = b.with_word(Op::IAdd, bytes, plan.ring.patch_bytes);
     let patch = plan.chip.evaluation_patch.read(b);
-    let (ring, before) = (plan.ring_start(b, ResourceKind::OffchipRing, |it| &it.evaluation_ring_offset), b.imul(patch, bytes));
+    let (ring, before) =
+        (plan.ring_start(b, ResourceKind::OffchipRing, |it| &it.evaluation_ring_offset), b.imul(patch, bytes));
     ring.indexed(b, before, 1).of(b, &plan.ring, &load).load(b)
 }
 

@@ -11,9 +11,7 @@
 use super::Plan;
 use crate::api::{Compiled, ResourceKind, SupplyKind, slot, tess_mode};
 use crate::arena::{Boxed, Fixed, Result};
-use crate::ir::{
-    Builder, Fence, Inst, IoAddress, Op, OpSet, Program, SystemValue, Type, Value, Variable, VariableId,
-};
+use crate::ir::{Builder, Fence, Inst, IoAddress, Op, OpSet, Program, SystemValue, Type, Value, Variable, VariableId};
 use crate::passes::Shader;
 use crate::passes::counted_loop::CountedLoop;
 use crate::passes::rebuild::rebuild;
@@ -75,7 +73,8 @@ pub fn lower(shader: &mut Shader, plan: &mut Plan, result: &mut Compiled) -> Res
             result.outputs.push(shader.cx, "too many outputs", output)?;
         }
     }
-    let reads_ring = shader.capabilities.chain().is_some() && (0..SLOTS).all(|slot| !is_shared[slot] || plan.ring.has(slot));
+    let reads_ring =
+        shader.capabilities.chain().is_some() && (0..SLOTS).all(|slot| !is_shared[slot] || plan.ring.has(slot));
     plan.shared_outputs.pack(|slot| is_shared[slot] && !reads_ring);
 
     let live_ops = shader.analysis.live_ops;
@@ -256,7 +255,9 @@ impl<'p> Storage<'p> {
         b.begin_if(is_first);
         self.copy_to_ring(b, slot::TESS_LEVEL_OUTER..SLOTS);
         let known = self.plan.modes & tess_mode::DOMAINS;
-        for (domain, words) in DOMAINS.iter().zip(&self.plan.chip.factors).filter(|(domain, _)| known == 0 || known == **domain) {
+        for (domain, words) in
+            DOMAINS.iter().zip(&self.plan.chip.factors).filter(|(domain, _)| known == 0 || known == **domain)
+        {
             if known == 0 {
                 let modes = b.supplied(SupplyKind::TessModes, 0);
                 let bit = b.with_word(Op::And, modes, *domain);

@@ -47,14 +47,14 @@ pub const PREFETCH_DESTINATION: u32 = 16;
 pub const PREFETCH_REGISTERS: u32 = 64;
 
 // What a fragment shader can need, beside the bits of its preloads.
-pub const HELPERS: u32 = 1 << 24 ;
-pub const VARYINGS: u32 = 1 << 25 ;
-pub const WRITES_DEPTH: u32 = 1 << 26 ;
-pub const WRITES_SAMPLE_MASK: u32 = 1 << 27 ;
-pub const NO_PIXEL_WEIGHTS: u32 = 1 << 28 ;
-pub const PER_SAMPLE: u32 = 1 << 29 ;
-pub const DUAL_SOURCE: u32 = 1 << 30 ;
-pub const WRITES_STENCIL: u32 = 1 << 31 ;
+pub const HELPERS: u32 = 1 << 24;
+pub const VARYINGS: u32 = 1 << 25;
+pub const WRITES_DEPTH: u32 = 1 << 26;
+pub const WRITES_SAMPLE_MASK: u32 = 1 << 27;
+pub const NO_PIXEL_WEIGHTS: u32 = 1 << 28;
+pub const PER_SAMPLE: u32 = 1 << 29;
+pub const DUAL_SOURCE: u32 = 1 << 30;
+pub const WRITES_STENCIL: u32 = 1 << 31;
 const PERSPECTIVE: u32 = Preload::PerspectivePixel.bit();
 const LINEAR: u32 = Preload::LinearPixel.bit();
 const CENTROID: u32 = Preload::PerspectiveCentroid.bit();
