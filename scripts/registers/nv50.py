@@ -66,7 +66,8 @@ class Nouveau(Peer):
     def our_writes(self, sides: Sides) -> dict[int, Write]:
         packets = self.parse(sides.commands)
         # What follows a draw ends its transform feedback.
-        draws = [at for at, it in enumerate(packets) if (it.engine, it.method) == (self.engine(sides.job), VERTEX_END_GL)]
+        end = (self.engine(sides.job), VERTEX_END_GL)
+        draws = [at for at, it in enumerate(packets) if (it.engine, it.method) == end]
         packets = packets[: draws[-1] + 1] if draws and not sides.job.is_compute else packets
         return {at: Write(WHOLE, value) for at, value in self.replay(sides.job, packets).items()}
 
