@@ -48,7 +48,7 @@ const METHODS: [(&str, u32); 20] = [
     ("BLOCKDIM_Z", compute::BLOCKDIM_Z),
 ];
 
-/// `NAME.json`, from the peer's `compile --save` and `compile.py`.
+/// `NAME.json`, from the peer's `compile --save` and `save_geometry.py`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Interface {

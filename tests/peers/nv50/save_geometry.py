@@ -8,6 +8,7 @@ that reads the first eight. So the two result maps tell what each word of `p[]` 
 import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 ENGINE_3D = 3
 VP_RESULT_MAP, VP_RESULT_MAP_SIZE, GP_RESULT_MAP, GP_RESULT_MAP_SIZE = 0x16BC, 0x16AC, 0x17FC, 0x17AC
@@ -18,13 +19,13 @@ UNWRITTEN_BY_VP, UNWRITTEN_BY_GP = 0x40, 0x80
 READ_WORDS = 32
 
 
-def name_of(word):
+def name_of(word: int) -> str:
     """Counted from the position's first."""
     return f"position.{'xyzw'[word]}" if word < 4 else f"location {word // 4 - 1}.{'xyzw'[word % 4]}"
 
 
-def geometry_interface(methods):
-    def entries(first, size):
+def geometry_interface(methods: dict[int, int]) -> dict[str, Any]:
+    def entries(first: int, size: int) -> list[int]:
         return [methods[first + at // 4 * 4] >> at % 4 * 8 & 0xFF for at in range(methods[size])]
 
     read, mapped = entries(VP_RESULT_MAP, VP_RESULT_MAP_SIZE), entries(GP_RESULT_MAP, GP_RESULT_MAP_SIZE)
@@ -44,7 +45,7 @@ def geometry_interface(methods):
     }
 
 
-def main():
+def main() -> Any:
     del sys.argv[0]
     sys.dont_write_bytecode = True
     sys.path.append(str(Path(sys.argv[0]).parent))
@@ -52,7 +53,7 @@ def main():
     peer = peer_main.__globals__
     plain_interface = peer["interface"]
 
-    def interface(stage, draws, resources):
+    def interface(stage: str, draws: list[Any], resources: Any) -> Any:
         methods = {method: value for (engine, method), value in draws[0].methods.items() if engine == ENGINE_3D}
         return plain_interface(stage, draws, resources) | (geometry_interface(methods) if stage == "geom" else {})
 
