@@ -86,13 +86,13 @@ impl Chip<'_> {
         it.max_vertex_output_components = it.max_fragment_input_components + 4;
         it.max_fragment_output_attachments = hardware.color_targets;
         if self.tessellates() {
-            (it.tessellation_shader, it.shader_tessellation_and_geometry_point_size) = (true, true);
-            it.max_tessellation_patch_size = MAX_PATCH_VERTICES;
+            (it.tessellation_shader, it.max_tessellation_patch_size) = (true, MAX_PATCH_VERTICES);
         }
         if self.has_geometry() {
             (it.geometry_shader, it.max_geometry_output_vertices) = (true, MAX_EMITTED_VERTICES);
             it.max_geometry_shader_invocations = MAX_GEOMETRY_INVOCATIONS;
         }
+        it.shader_tessellation_and_geometry_point_size = it.tessellation_shader || it.geometry_shader;
         if cfg!(feature = "feedback") && self.has(Extras::FEEDBACK) {
             (it.transform_feedback, it.geometry_streams) =
                 (true, self.has_geometry() && self.has(Extras::VERTEX_STREAMS));

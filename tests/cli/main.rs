@@ -188,6 +188,13 @@ fn a_geometry_shader_takes_in_the_stage_before_it_and_shows_what_it_emits() {
         emitted.starts_with("vertex 0, which starts a strip\n") && emitted.contains("1.0 2.0 3.0 4.0"),
         "{emitted}"
     );
+    if cfg!(feature = "nv50") {
+        let pipeline = desk.call(0, "pipeline sprite.vert.spv end.tgsi sprite.frag.spv --target nva3").0;
+        assert_eq!(serde_json::from_str::<Value>(&pipeline).unwrap()["stages"][1]["stage"], "geom");
+        assert!(
+            desk.call(0, "run end.tgsi --target nva3 --input 0=0,0,0,0,1.0,2.0,3.0,4.0").0.contains("1.0 2.0 3.0 4.0")
+        );
+    }
 }
 
 #[test]

@@ -108,6 +108,9 @@ fn stages() -> Claims {
             %r = Bitcast %uint (DPdx %float %f)"
         )
     };
+    // Every chip that tessellates has a geometry stage too.
+    let (sizing_stage, point_size) =
+        if cfg!(feature = "geometry") { (Geom, "GeometryPointSize") } else { (Tese, "TessellationPointSize") };
     let layered = |built_in| writes("%uint", &format!("[BuiltIn {built_in}]"), "%x");
     vec![
         claim("geometryShader", Geom, "geometry", COPY),
@@ -116,9 +119,9 @@ fn stages() -> Claims {
         claim("tessellationShader", Tesc, "tessellation", COPY),
         claim(
             "shaderTessellationAndGeometryPointSize",
-            Tese,
-            "tessellation",
-            format!("Capability TessellationPointSize; {}", writes("%float", "[BuiltIn PointSize]", "%f")),
+            sizing_stage,
+            "tessellation|geometry",
+            format!("Capability {point_size}; {}", writes("%float", "[BuiltIn PointSize]", "%f")),
         ),
         claim(
             "shaderDrawParameters",
