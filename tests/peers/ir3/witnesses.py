@@ -130,7 +130,9 @@ class Witness:
                 run["buffers"][key] = words(source, BUFFER_WORDS, element[0] in "iu")
                 expect["buffers"][key] = self.expected(element[0] in "iu", [0] * BUFFER_WORDS)
         if "FAR_LOW" in self.path.read_text():
-            run["buffers"][hex(FAR_HIGH << 32 | FAR_LOW)] = words(source, BUFFER_WORDS, True)
+            key = hex(FAR_HIGH << 32 | FAR_LOW)
+            run["buffers"][key] = words(source, BUFFER_WORDS, True)
+            expect["buffers"][key] = self.expected(True, [0] * BUFFER_WORDS)
         for binding, only_red, qualifiers, integer, unit, shape, length in re.findall(IMAGE, self.text):
             for key in keys(binding, length):
                 made = image(source, shape, bool(integer), unit == "sampler")
