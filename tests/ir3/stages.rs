@@ -236,6 +236,13 @@ fn rings_that_would_cross_4_gib_are_refused() {
 }
 
 #[test]
+fn the_lanes_of_an_invocation_cannot_vote() {
+    let text = doubling("IMM[0] UINT32 {0, 0, 0, 0}---VOTE_ANY TEMP[0].x, TEMP[0].xxxx");
+    let error = host::compile(&request(TARGET, &text)).unwrap_err();
+    assert!(error.code == ErrorCode::Unsupported && error.cause.contains("subgroup"), "{error}");
+}
+
+#[test]
 fn what_the_chips_lack_is_named() {
     let inputs = "DCL IN[][1..33], GENERIC[1]---".to_owned()
         + &String::from_iter((1..34).map(|at| format!("UADD TEMP[0].x, TEMP[0].xxxx, IN[0][{at}].xxxx\n")));

@@ -54,7 +54,9 @@ pub fn lower<'a>(
     if copies::bypass(shader)? {
         observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
     }
-    check_writes(shader)?;
+    if shader.interface.geometry.max_vertices > 1 {
+        check_lanes_agree(shader)?;
+    }
     check_streams(shader)?;
     shader.interface.geometry.report(&mut result.summary);
     let (cx, vertices) = (shader.cx, shader.interface.geometry.input_vertices.into());
@@ -65,10 +67,15 @@ pub fn lower<'a>(
     Ok(())
 }
 
-/// The lanes of an invocation must go the same way, so nothing may depend on what the first of them writes.
+/// The lanes of an invocation must go the same way, so nothing may depend on their wave, or on what the first of them writes.
 #[inline(never)]
-fn check_writes(shader: &Shader) -> Result {
-    if !shader.analysis.live_ops.intersects(OpSet::MEMORY_WRITES) || shader.interface.geometry.max_vertices <= 1 {
+fn check_lanes_agree(shader: &Shader) -> Result {
+    const ACROSS_LANES: OpSet =
+        OpSet::of(&[Op::Any, Op::All, Op::Ballot, Op::Elect, Op::ReadFirst]).union(OpSet::LANES);
+    let ops = shader.analysis.live_ops;
+    if ops.intersects(ACROSS_LANES) {
+        return Err(shader.cx.unsupported("subgroup operations in a geometry shader that emits several vertices"));
+    } else if !ops.intersects(OpSet::MEMORY_WRITES) {
         return Ok(());
     }
     // Raw addresses count as one more resource.

@@ -55,15 +55,13 @@ impl Emitter<'_, '_, '_> {
             let stream = table.stream(number) % MAX_VERTEX_STREAMS;
             streams |= BUFFER_STREAM.nth(number).of(stream + 1) | STREAM_ENABLE.nth(stream).of(true);
         }
-        self.packet(Opcode::SetContextRegisters, &[a6xx::VPC_SO_STREAM_CNTL.into(), streams]);
+        self.context_register(a6xx::VPC_SO_STREAM_CNTL, streams);
         for number in 0..MAX_FEEDBACK_BUFFERS as u32 {
-            self.packet(
-                Opcode::SetContextRegisters,
-                &[of_buffer(a6xx::VPC_SO_BUFFER_STRIDE, number), table.stride(number) / 4],
-            );
+            self.context_register(of_buffer(a6xx::VPC_SO_BUFFER_STRIDE, number), table.stride(number) / 4);
         }
-        self.packet(Opcode::SetContextRegisters, &[a6xx::VPC_SO_CNTL.into(), RESET_PROGRAMS]);
-        (0..MAX_VERTEX_STREAMS).try_for_each(|stream| self.stream_program(table, stream))?;
+        self.context_register(a6xx::VPC_SO_CNTL, RESET_PROGRAMS);
+        let next = &mut 0;
+        (0..MAX_VERTEX_STREAMS).try_for_each(|stream| self.stream_program(table, stream, next))?;
         self.register(a6xx::VPC_SO_DISABLE, 0);
         Ok(())
     }
@@ -90,6 +88,11 @@ impl Emitter<'_, '_, '_> {
         Ok(())
     }
 
+    /// Mesa's drivers write the programs with this packet only.
+    fn context_register(&mut self, offset: impl Into<u32>, value: u32) {
+        self.packet(Opcode::SetContextRegisters, &[offset.into(), value]);
+    }
+
     fn move_register(&mut self, opcode: Opcode, control: u32, address: u64) {
         let [low, high] = split_address(address);
         self.packet(opcode, &[control, low, high]);
@@ -114,8 +117,9 @@ impl Emitter<'_, '_, '_> {
         })
     }
 
+    /// `next` is the word that `VPC_SO_PROG` takes next, which counts on by itself.
     #[inline(never)]
-    fn stream_program(&mut self, table: &Feedback, stream: u32) -> Result {
+    fn stream_program(&mut self, table: &Feedback, stream: u32, next: &mut u32) -> Result {
         let (last, mut program) = (self.job.last_vertex_stage().result, Fixed([0u32; PROGRAM_WORDS as usize]));
         let entry_of = |location: u32| (location / 2 % PROGRAM_WORDS, location % 2 * ENTRY_BITS);
         for capture in table.captures.iter().filter(|capture| table.stream(capture.buffer.into()) == stream) {
@@ -130,10 +134,10 @@ impl Emitter<'_, '_, '_> {
             }
         }
         for (index, &word) in (stream * PROGRAM_WORDS..).zip(&program.0).filter(|(_, word)| **word != 0) {
-            self.packet(
-                Opcode::SetContextRegisters,
-                &[a6xx::VPC_SO_CNTL.into(), index, a6xx::VPC_SO_PROG.into(), word],
-            );
+            if core::mem::replace(next, index + 1) != index {
+                self.context_register(a6xx::VPC_SO_CNTL, index);
+            }
+            self.context_register(a6xx::VPC_SO_PROG, word);
         }
         Ok(())
     }

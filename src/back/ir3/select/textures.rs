@@ -4,6 +4,7 @@
 use super::super::isa::texture::{self, FULL};
 use super::super::isa::{self, Form, Type, at};
 use super::super::operand::*;
+use super::super::stages::has_vertices;
 use super::{Selector, Words};
 use crate::api::{ResourceKind, Stage, state_flag};
 use crate::arena::{Fixed, Result};
@@ -133,7 +134,7 @@ impl Selector<'_, '_> {
         let (mut first, mut second) = (Run::new(), Run::new());
         let [lod, bias, reference, ddx] =
             [Place::LOD, Place::BIAS, Place::REFERENCE, Place::DDX].map(|place| self.part(inst, place));
-        let (is_vertex, is_query) = (self.stage() == Stage::Vertex, inst.op == Op::QueryLod);
+        let (is_vertex, is_query) = (has_vertices(self.stage()), inst.op == Op::QueryLod);
         let (op, level) = match inst.op {
             Op::QueryLod => {
                 self.require(4, "the chip cannot tell a sample's level").map(|()| (texture::GETLOD, Operand::NONE))?

@@ -19,7 +19,7 @@ impl Launch<'_, '_> {
     /// Takes the registers of the first four [`Preload`]s. The last stage that is launched by itself says that those after
     /// it get nothing.
     #[inline(never)]
-    pub(super) fn stage_inputs(&mut self, interface: &Interface, registers: &mut dyn Iterator<Item = u32>) {
+    pub(super) fn stage_inputs(&mut self, interface: &Interface, registers: &mut impl Iterator<Item = u32>) {
         let (survey, chain) = (&self.job.survey, chain_of(interface));
         let [_, own_id, patch, u] = [Preload::Header, Preload::PrimitiveId, Preload::Patch, Preload::TessCoord]
             .map(|wanted| survey.preloads().find(|&it| it == wanted).and_then(|_| registers.next()).unwrap_or(NONE));

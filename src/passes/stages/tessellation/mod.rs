@@ -144,8 +144,7 @@ impl Plan {
     }
 
     /// The start of a ring, or of the group's part of it: `offset` tells that on a chip that has groups.
-    #[inline(always)]
-    fn ring_start(&self, b: &mut Builder, kind: ResourceKind, offset: fn(&MergedControl) -> &Preloaded) -> Place {
+    fn ring_start(&self, b: &mut Builder, kind: ResourceKind, offset: impl Fn(&MergedControl) -> &Preloaded) -> Place {
         match (self.merged(), kind) {
             (Some(chip), _) => Place::in_buffer(b, kind, offset(chip)),
             (None, ResourceKind::FactorRing) => Place::at_supplied(b, SupplyKind::FactorRingAddress, 0),

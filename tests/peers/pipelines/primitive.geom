@@ -1,5 +1,5 @@
 #version 450
-// The geometry stage of the draws in registers.toml.
+// The geometry stage of the draws in a family's registers.toml.
 layout(INPUT) in;
 layout(OUTPUT) out;
 layout(location = 0) in vec4 given[];
