@@ -7,6 +7,9 @@ mod aco;
 mod cycles;
 #[path = "../../gfx10_sim/llvm.rs"]
 mod llvm;
+#[allow(dead_code, reason = "no geometry shader runs after tessellation here")]
+#[path = "../ir3/partners.rs"]
+mod partners;
 mod round_trip;
 mod second_opinion;
 
@@ -18,7 +21,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use kshade::api::{Grants, State};
+use kshade::api::{Grants, State, Summary};
 use kshade::internals::sim::case::Case;
 use kshade::internals::sim::check::{Options, is_unsupported};
 use kshade::internals::sim::gfx10::{Chip, WaveSize};
@@ -58,13 +61,19 @@ impl Setting {
         self.wave.lanes() as u32
     }
 
-    /// Our code, unless the compiler refuses the shader by name.
-    fn compile(self, source: Source) -> Result<Option<Vec<u8>>> {
+    /// Our code, and any copy shader. Nothing if the compiler refuses the shader by name, or keeps to the other wave size.
+    fn compile(self, source: Source) -> Result<Vec<Vec<u8>>> {
         let state = State { wave_size: self.lanes(), ..State::default() };
         let grants = Grants { raw_addresses: 1, ..Options::default().grants };
         match host::compile(&Request { target: self.target(), source, state, grants, ..Request::default() }) {
-            Err(error) if is_unsupported(&error) => Ok(None),
-            compiled => Ok(Some(compiled?.code().to_vec())),
+            Err(error) if is_unsupported(&error) => Ok(Vec::new()),
+            Ok(binary) if binary.result.summary.wave_size != self.lanes() => Ok(Vec::new()),
+            compiled => {
+                let binary = compiled?;
+                let Summary { copy_offset, copy_bytes, .. } = binary.result.summary;
+                let copy = &binary.output[copy_offset as usize..][..copy_bytes as usize];
+                Ok([binary.code(), copy].into_iter().filter(|code| !code.is_empty()).map(Vec::from).collect())
+            }
         }
     }
 
@@ -73,7 +82,7 @@ impl Setting {
         let mut programs = BTreeMap::new();
         for case in cases {
             let source = Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() };
-            programs.extend(self.compile(source).with_context(|| case.name.clone())?.map(|code| (code, &*case.name)));
+            programs.extend(self.compile(source).with_context(|| case.name.clone())?.into_iter().map(|code| (code, &*case.name)));
         }
         Ok(programs)
     }

@@ -13,7 +13,7 @@ use kshade::Source;
 use kshade::internals::sim::case::Case;
 use walkdir::WalkDir;
 
-use crate::{Sample, Setting};
+use crate::{Sample, Setting, load_cases};
 
 const S_CBRANCH_SCC1: u32 = 0xbf85_0000;
 const S_ENDPGM: u32 = 0xbf81_0000;
@@ -30,6 +30,8 @@ pub struct Options {
     modules: PathBuf,
     /// A folder for the code.
     folder: PathBuf,
+    /// Cases, as JSON lines.
+    cases: Vec<PathBuf>,
     /// Take only every Nth module.
     #[arg(long, default_value = "1", value_name = "N")]
     every: NonZeroUsize,
@@ -63,7 +65,7 @@ fn compile_all(options: &Options, cases: &[Case], setting: Setting) -> Result<Ve
     for path in entries.iter().filter(|entry| entry.file_type().is_file()).step_by(options.every.get()) {
         let name = path.path().strip_prefix(&options.modules)?.display().to_string();
         let code = setting.compile(Source { bytes: &std::fs::read(path.path())?, ..Source::default() });
-        distinct.extend(code.with_context(|| name.clone())?.map(|code| (code, name)));
+        distinct.extend(code.with_context(|| name.clone())?.into_iter().map(|code| (code, name.clone())));
     }
     distinct.extend(setting.compile_all(cases)?.into_iter().map(|(code, name)| (code, name.into())));
     Ok(distinct.into_iter().map(|(code, name)| Shader { name, code }).collect())
@@ -109,6 +111,7 @@ fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<()> {
 
 pub fn run(options: &Options) -> Result<()> {
     std::fs::create_dir_all(&options.folder)?;
-    let [cases, _] = options.sample.split()?;
+    let [sampled, _] = options.sample.split()?;
+    let cases = [load_cases(&options.cases)?, sampled].concat();
     Setting::each(&Setting::ALL, |setting| judge(options, &cases, setting)).map(drop)
 }

@@ -118,7 +118,8 @@ impl Wave {
         let (message, _) = Message::decode(immediate).context("the message is not modelled")?;
         let id = self.message_id.context("hazard: a message from a wave with no invocation of a geometry shader")?;
         ensure!(self.sgprs[M0 as usize] == id, "M0 does not hold the wave's id");
-        ensure!(self.exec() != 0, "hazard: a message with no active lane");
+        // LLVM warns that a message without lanes may hang the chip. ACO sends the last one with whatever lanes are left.
+        ensure!(self.exec() != 0 || message == Message::Done, "hazard: a message with no active lane");
         ensure!(self.messages.last().is_none_or(|it| it.0 != Message::Done), "the wave has said that it is done");
         let is_early = message == Message::Done && self.waits.has_stores_in_flight();
         ensure!(!is_early, "missing wait: the copy shader may start before the stores are done");

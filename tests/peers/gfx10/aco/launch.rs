@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use kshade::Target;
-use kshade::internals::sim::case::{Outcome, Run, Stage};
+use kshade::api::Feedback;
+use kshade::gfx10::raw_buffer_descriptor;
+use kshade::internals::sim::machine::Vertex;
+use kshade::{Request, Source, Target, host};
+use kshade::internals::sim::case::{Outcome, Run, feedback_key};
 use kshade::internals::sim::gfx10::descriptor::BufferDescriptor;
 use kshade::internals::sim::gfx10::registers::*;
 use kshade::internals::sim::gfx10::{
-    Gpu, Meter, POISON, Permission, Program, Quad, VertexIds, WaveSize, disassemble, mnemonic,
+    Gpu, Meter, POISON, Permission, Primitives, Program, Quad, VertexIds, WaveSize, disassemble, mnemonic,
 };
 use kshade::internals::sim::raster;
 use serde::Deserialize;
@@ -17,21 +20,30 @@ use serde::Deserialize;
 use super::inputs::Inputs;
 use super::scene::{Scene, record_pixel, record_vertex};
 use crate::Setting;
+use crate::partners;
 
 /// The upper half of every one-SGPR pointer, which the code has built in.
-const ADDRESS_HIGH: u32 = 0xffff_8000;
+pub const ADDRESS_HIGH: u32 = 0xffff_8000;
 /// RADV passes the scratch base as the start of a descriptor, with SWIZZLE_ENABLE set.
 const SWIZZLE_ENABLE: u64 = 1 << 63;
 
 const SCRATCH_WAVES: u32 = 32;
+/// A merged program has two user SGPRs first, and the rest from this one on.
+const FIRST_MERGED_USER_SGPR: u32 = 8;
+/// The peer has no name for the table of feedback buffers.
+const FEEDBACK_BUFFERS: &str = "user_data5";
+
+/// Descriptors, each with its place in RADV's table of rings.
+pub type Rings = [(usize, [u32; 4])];
 
 /// What the peer saves beside the code.
 #[derive(Deserialize)]
-struct Facts {
-    stage: Stage,
+pub struct Facts {
+    stage: String,
+    wave: u32,
     code_bytes: usize,
     rsrc1: u32,
-    rsrc2: u32,
+    pub rsrc2: u32,
     scratch_bytes_per_wave: u32,
     user_sgprs: BTreeMap<String, Vec<u32>>,
     inline_push_constant_dwords: Vec<usize>,
@@ -40,6 +52,13 @@ struct Facts {
     param_of_location: BTreeMap<u32, u32>,
     #[serde(default)]
     workgroup_size: [u32; 3],
+    pub patches_per_group: Option<u32>,
+    #[serde(default)]
+    pub lds_blocks: u32,
+    /// What `chains.py` adds.
+    #[serde(default)]
+    registers: Vec<(u32, u32)>,
+    primitive_id_parameter: Option<u32>,
     #[serde(flatten)]
     pixel: Option<PixelFacts>,
 }
@@ -64,21 +83,24 @@ struct Binding {
 }
 
 pub struct Binary {
-    facts: Facts,
+    pub facts: Facts,
     inputs: Inputs,
+    feedback: Feedback,
     bytes: Vec<u8>,
-    program: Program,
-    target: Target,
-    wave: WaveSize,
+    pub program: Program,
+    pub target: Target,
+    pub wave: WaveSize,
     /// The peer saves no export state, so that is read from the listing.
     pub listing: String,
     pub mnemonics: Vec<String>,
 }
 
 impl Binary {
-    pub fn load(path: &Path, module: &[u8], setting @ Setting { chip, wave }: Setting) -> Result<Self> {
+    pub fn load(path: &Path, module: &[u8], setting @ Setting { chip, .. }: Setting) -> Result<Self> {
         let read = |suffix| std::fs::read(path.with_added_extension(suffix)).context("the peer saved no binary");
         let (facts, bytes): (Facts, _) = (serde_json::from_slice(&read("json")?)?, read("bin")?);
+        let wave = if facts.wave == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
+        let declared = host::reflect(&Request { source: Source { bytes: module, ..Source::default() }, ..Request::default() });
         let code = &bytes[..facts.code_bytes];
         let listing = disassemble(code, chip, wave);
         Ok(Binary {
@@ -86,6 +108,7 @@ impl Binary {
             mnemonics: listing.lines().map(|line| mnemonic(line).into()).collect(),
             listing,
             inputs: Inputs::of(module),
+            feedback: declared.map(|it| it.feedback).unwrap_or_default(),
             facts,
             bytes,
             target: setting.target(),
@@ -103,28 +126,16 @@ impl Binary {
     pub fn run(&self, run: &Run) -> Result<(Outcome, Meter)> {
         let (scene, memory) = Scene::map(run, self.target, ADDRESS_HIGH)?;
         let (facts, mut gpu) = (&self.facts, Gpu::with(memory, POISON));
-        let stage = match facts.stage {
-            Stage::Vert => VS,
-            Stage::Frag => PS,
+        let stage = match &*facts.stage {
+            "vert" => VS,
+            "frag" => PS,
             _ => COMPUTE,
         };
-        gpu.load_code(stage, [&self.bytes[..], &[0; 192]].concat());
-        gpu.registers.write(stage.resources, facts.rsrc1);
-        gpu.registers.write(stage.resources + 4, facts.rsrc2);
-        gpu.registers.write(stage.wave32.0, u32::from(self.wave == WaveSize::Wave32) << stage.wave32.1);
-        gpu.registers.write(stage.scratch_ring, facts.scratch_bytes_per_wave.div_ceil(1024) << 12 | SCRATCH_WAVES);
-        // The peer does not save this one. A shuffle across a wave64 takes two shared VGPRs.
-        let shuffles = self.wave == WaveSize::Wave64 && self.listing.contains("ds_bpermute");
-        gpu.registers.write(COMPUTE_PGM_RSRC3, shuffles.into());
-        for (name, sgprs) in &facts.user_sgprs {
-            for (sgpr, value) in sgprs.iter().zip(self.user_data(name, sgprs.len(), run, &scene, &mut gpu)?) {
-                gpu.registers.write(stage.user_data + 4 * sgpr, value);
-            }
-        }
+        self.bind(stage, &[], run, &scene, &mut gpu)?;
         let mut outcome = Outcome::default();
-        match (facts.stage, &facts.pixel) {
+        match (&*facts.stage, &facts.pixel) {
             (_, Some(pixel)) => self.shade_fragment(pixel, run, &mut gpu, &mut outcome)?,
-            (Stage::Vert, _) => self.shade_vertex(run, &mut gpu, &mut outcome)?,
+            ("vert", _) => self.shade_vertex(run, &mut gpu, &mut outcome)?,
             _ => {
                 for (address, length) in (COMPUTE_NUM_THREAD_X..).step_by(4).zip(facts.workgroup_size) {
                     gpu.registers.write(address, length);
@@ -136,15 +147,59 @@ impl Binary {
         Ok((outcome, gpu.meter))
     }
 
+    /// Loads the code into a stage, and writes its registers.
+    pub fn bind(&self, stage: StageRegisters, rings: &Rings, run: &Run, scene: &Scene, gpu: &mut Gpu) -> Result<()> {
+        let (facts, (sizes, wave32)) = (&self.facts, stage.wave32);
+        gpu.load_code(stage, [&self.bytes[..], &[0; 192]].concat());
+        gpu.registers.write(stage.resources, facts.rsrc1);
+        gpu.registers.write(stage.resources + 4, facts.rsrc2);
+        gpu.registers.write_masked(sizes, 1 << wave32, u32::from(self.wave == WaveSize::Wave32) << wave32);
+        let scratch = facts.scratch_bytes_per_wave.div_ceil(1024) << 12 | SCRATCH_WAVES;
+        gpu.registers.write(stage.scratch_ring, scratch.max(gpu.registers.get(stage.scratch_ring).unwrap_or(0)));
+        // The peer does not save this one. A shuffle across a wave64 takes two shared VGPRs.
+        let shuffles = self.wave == WaveSize::Wave64 && self.listing.contains("ds_bpermute");
+        gpu.registers.write(COMPUTE_PGM_RSRC3, shuffles.into());
+        facts.registers.iter().for_each(|&(address, value)| gpu.registers.write(address, value));
+        let register_of = |sgpr: u32| match (&*facts.stage, sgpr.checked_sub(FIRST_MERGED_USER_SGPR)) {
+            ("tesc" | "geom", Some(later)) => stage.user_data + 4 * later,
+            ("tesc", None) => SPI_SHADER_USER_DATA_ADDR_LO_HS + 4 * sgpr,
+            ("geom", None) => SPI_SHADER_USER_DATA_ADDR_LO_GS + 4 * sgpr,
+            _ => stage.user_data + 4 * sgpr,
+        };
+        for (name, sgprs) in &facts.user_sgprs {
+            for (&sgpr, value) in sgprs.iter().zip(self.user_data(name, sgprs.len(), rings, run, scene, gpu)?) {
+                gpu.registers.write(register_of(sgpr), value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns stream-out on, and gives the table of its buffers. RADV's descriptors check no range, so only the
+    /// hardware's count keeps the stores inside. Each starts a word early, so that the code must add the offset.
+    fn begin_capture(&self, run: &Run, scene: &Scene, gpu: &mut Gpu) -> Vec<u32> {
+        let (table, mut descriptors) = (&self.feedback, Vec::new());
+        for buffer in 0..4 {
+            let key = feedback_key(buffer);
+            gpu.registers.write(VGT_STRMOUT_BUFFER_SIZE_0 + 16 * buffer, 1 + run.buffers.get(&key).map_or(0, Vec::len) as u32);
+            gpu.registers.write(VGT_STRMOUT_VTX_STRIDE_0 + 16 * buffer, table.stride(buffer) / 4);
+            gpu.stream_out.set_offset(buffer, 4);
+            descriptors.extend(raw_buffer_descriptor(scene.address(&key).wrapping_sub(4), u32::MAX));
+        }
+        gpu.registers.write(VGT_STRMOUT_CONFIG, 0b1111);
+        gpu.registers.write(VGT_STRMOUT_BUFFER_CONFIG, (0..4).map(|stream| table.buffers_of(stream) << (4 * stream)).sum());
+        gpu.captured = Some(Primitives { stream: 0, corners: 1 });
+        descriptors
+    }
+
     /// The values of the `count` user SGPRs that RADV calls `name`.
-    fn user_data(&self, name: &str, count: usize, run: &Run, scene: &Scene, gpu: &mut Gpu) -> Result<Vec<u32>> {
+    fn user_data(&self, name: &str, count: usize, rings: &Rings, run: &Run, scene: &Scene, gpu: &mut Gpu) -> Result<Vec<u32>> {
         let halves = |address: u64| vec![address as u32, (address >> 32) as u32];
         let ring_bytes = SCRATCH_WAVES * self.facts.scratch_bytes_per_wave.next_multiple_of(1024);
         let scratch = halves(gpu.memory.lend(ring_bytes.into()) & ((1 << 48) - 1) | SWIZZLE_ENABLE);
         let builtin = |name| run.builtin(name, 0).unwrap_or(0);
         let groups = run.groups.unwrap_or([1; 3]).to_vec();
         let table = match name {
-            "rings" if self.facts.stage == Stage::Comp => return Ok(scratch),
+            "rings" if self.facts.stage == "comp" => return Ok(scratch),
             "grid_size" if count == 3 => return Ok(groups),
             "view_index" => return Ok(vec![builtin("ViewIndex")]),
             // The draw ID, if it is read, comes between the two bases.
@@ -154,7 +209,15 @@ impl Binary {
                 let word = |&index: &usize| run.push.get(index).copied().unwrap_or(POISON);
                 return Ok(self.facts.inline_push_constant_dwords.iter().map(word).collect());
             }
-            "rings" => scratch,
+            "rings" => {
+                let mut table = scratch;
+                table.resize(4 * rings.iter().map(|(place, _)| place + 1).max().unwrap_or(1), 0);
+                rings.iter().for_each(|(place, words)| table[4 * place..][..4].copy_from_slice(words));
+                table
+            }
+            FEEDBACK_BUFFERS => self.begin_capture(run, scene, gpu),
+            // The peer saves no binding of a geometry shader's partner.
+            "set3" if self.facts.stage == "geom" => scene.descriptor(partners::TABLE).into(),
             "grid_size" => groups,
             "push_constants" => run.push.iter().copied().chain(std::iter::repeat(POISON)).take(64).collect(),
             "vertex_buffers" => {
@@ -207,14 +270,16 @@ impl Binary {
         let id = |index, base| run.builtin(index, 0).map_or(0, |id| id.wrapping_sub(run.builtin(base, 0).unwrap_or(0)));
         let (vertex_id, instance_id) = (id("VertexIndex", "BaseVertex"), id("InstanceIndex", "BaseInstance"));
         let vertex = VertexIds { vertex_id, instance_id, primitive_id: 0 };
-        let output = gpu.run_vertices(&self.program, &[vertex; 3])?.remove(1);
-        record_vertex(&output, outcome);
-        for (&location, parameter) in &self.facts.param_of_location {
-            outcome
-                .outputs
-                .insert(location, (4 * parameter..).take(4).map(|at| output.varyings.get(&at).copied()).collect());
-        }
+        let wave = &[vertex; 3][..if gpu.captured.is_some() { 1 } else { 3 }];
+        self.record_vertex(&gpu.run_vertices(&self.program, wave)?[wave.len() / 2], outcome);
         Ok(())
+    }
+
+    pub fn record_vertex(&self, vertex: &Vertex, outcome: &mut Outcome) {
+        let words = |parameter: u32| (4 * parameter..).take(4).map(|at| vertex.varyings.get(&at).copied()).collect();
+        record_vertex(vertex, outcome);
+        outcome.outputs.extend(self.facts.param_of_location.iter().map(|(&location, &it)| (location, words(it))));
+        outcome.builtins.extend(self.facts.primitive_id_parameter.map(|it| ("PrimitiveId".into(), words(it))));
     }
 
     fn shade_fragment(&self, facts: &PixelFacts, run: &Run, gpu: &mut Gpu, outcome: &mut Outcome) -> Result<()> {

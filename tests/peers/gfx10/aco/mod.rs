@@ -3,6 +3,7 @@
 //! Each case is compiled by the peer script, launched as RADV would launch it, and compared with its expected values.
 //! An instruction that ran in a case that passed has a witness. The disassembly is compared with that of `llvm-mc` too.
 
+mod chains;
 pub mod cycles;
 mod inputs;
 mod launch;
@@ -15,11 +16,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use kshade::internals::sim::case::{Case, Stage};
-use kshade::internals::sim::gfx10::{Chip, disassemble};
+use kshade::internals::sim::case::{Case, Outcome, Run};
+use kshade::internals::sim::gfx10::{Chip, Meter, disassemble};
 use kshade::internals::sim::machine::Cycles;
 
 use crate::{Mnemonics, Setting, llvm, save_mnemonics};
+use chains::{Chain, is_chained};
 use launch::Binary;
 
 #[derive(clap::Args)]
@@ -28,7 +30,7 @@ pub struct Options {
     peer: PathBuf,
     /// A folder for the modules and binaries. The mnemonics that have a witness go into its file `witnessed`.
     folder: PathBuf,
-    /// Cases, as JSON lines. Those that the peer cannot take are passed over: TGSI, tessellation, and 64-bit inputs or outputs.
+    /// Cases, as JSON lines. Those that the peer cannot take are passed over: TGSI, and 64-bit inputs or outputs.
     cases: Vec<PathBuf>,
     /// Take only every Nth of those cases.
     #[arg(long, default_value = "1", value_name = "N")]
@@ -57,7 +59,7 @@ fn names_in(list: Option<&Path>) -> Result<BTreeSet<String>> {
 }
 
 fn can_run(case: &Case) -> bool {
-    case.spirv.is_some() && !matches!(case.stage, Stage::Tesc | Stage::Tese) && !case.needs.contains(&"io-64".into())
+    case.spirv.is_some() && !case.needs.contains(&"io-64".into())
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -65,12 +67,13 @@ pub fn run(options: &Options) -> Result<()> {
     let mut cases = options.own.as_ref().map_or(Ok(Vec::new()), |folder| own::load(folder, &options.folder))?;
     let (mut also, except) = (names_in(options.also.as_deref())?, names_in(options.except.as_deref())?);
     for path in &options.cases {
-        let runnable = Case::load(path)?.into_iter().filter(can_run).enumerate();
+        let (chained, plain): (Vec<_>, Vec<_>) = Case::load(path)?.into_iter().filter(can_run).partition(is_chained);
+        let runnable = plain.into_iter().enumerate().chain(chained.into_iter().enumerate());
         let chosen = runnable.filter(|(index, case)| also.remove(&case.name) || *index % options.every == 0);
         cases.extend(chosen.map(|(_, case)| case).filter(|case| !except.contains(&case.name)));
     }
     ensure!(also.is_empty(), "there are no cases called {also:?}");
-    ensure!(!cases.is_empty(), "there is no vertex, fragment or compute case");
+    ensure!(!cases.is_empty(), "there is no case that the peer can take");
     let witnessed = Setting::each(&options.settings, |setting| judge(options, &cases, setting))?;
     save_mnemonics(&options.folder.join("witnessed"), witnessed)
 }
@@ -82,18 +85,25 @@ fn judge(options: &Options, cases: &[Case], setting: Setting) -> Result<Mnemonic
     let paths: Vec<_> = (0..cases.len()).map(|index| folder.join(format!("{index}.spv"))).collect();
     if !options.reuse {
         std::fs::create_dir_all(&folder)?;
-        for (path, case) in paths.iter().zip(&cases) {
-            std::fs::write(path, case.source_bytes()?)?;
-        }
-        compile(&options.peer, setting, &folder, &paths)?;
+        let (chained, plain): (Vec<_>, Vec<_>) = paths.iter().zip(&cases).partition(|(_, case)| is_chained(case));
+        plain.iter().try_for_each(|(path, case)| anyhow::Ok(std::fs::write(path, case.source_bytes()?)?))?;
+        chained.iter().try_for_each(|(path, case)| chains::extract(path, case).with_context(|| case.name.clone()))?;
+        compile(&options.peer, setting, &folder, plain.iter().map(|it| it.0))?;
+        compile_chains(&options.peer, setting, chained.iter().map(|it| it.0))?;
     }
 
     let (mut passed, mut all_code, mut witnessed) = (0, Vec::new(), Mnemonics::new());
     for (path, case) in paths.iter().zip(&cases) {
-        let binary = Binary::load(path, &case.source_bytes()?, setting);
-        all_code.extend(binary.iter().flat_map(Binary::code_for_llvm));
-        match binary.and_then(|binary| check(&binary, case)) {
-            Ok((_, executed)) => {
+        let mut keep_code = |binary: &Binary| all_code.extend(binary.code_for_llvm().filter(|_| binary.wave == wave));
+        let checked = if is_chained(case) {
+            let chain = Chain::load(path, case, setting).inspect(|it| it.programs.iter().for_each(&mut keep_code));
+            chain.and_then(|chain| check_chain(&chain, case))
+        } else {
+            let binary = Binary::load(path, &case.source_bytes()?, setting).inspect(keep_code);
+            binary.and_then(|binary| check(&binary, case)).map(|(_, executed)| executed)
+        };
+        match checked {
+            Ok(executed) => {
                 passed += 1;
                 witnessed.extend(executed);
             }
@@ -116,7 +126,7 @@ fn compile<'a>(
     modules: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
     Command::new(peer)
-        .args(["--runs", "1", "--family", if setting.chip == Chip::Gfx1010 { "navi10" } else { "navi21" }])
+        .args(["--runs", "1", "--family", family(setting)])
         .args(["--wave", &setting.lanes().to_string(), "--save"])
         .arg(folder)
         .args(modules)
@@ -126,12 +136,35 @@ fn compile<'a>(
     Ok(())
 }
 
+/// The same for the folders of pipelines.
+fn compile_chains<'a>(peer: &Path, setting: Setting, folders: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/gfx10/aco/chains.py");
+    let mut command = Command::new(script);
+    command.arg(peer).args(folders).args(["--family", family(setting), "--wave", &setting.lanes().to_string()]);
+    ensure!(command.status().with_context(|| format!("cannot run {script}"))?.success(), "{script} failed");
+    Ok(())
+}
+
+fn family(setting: Setting) -> &'static str {
+    if setting.chip == Chip::Gfx1010 { "navi10" } else { "navi21" }
+}
+
+/// What each run took, if all give what they expect.
+fn check_runs(case: &Case, launch: impl Fn(&Run) -> Result<(Outcome, Meter)>) -> Result<Vec<Meter>> {
+    let check = |run| launch(run).and_then(|(outcome, meter)| run.expect.check(&outcome).map(|()| meter));
+    case.runs.iter().enumerate().map(|(index, run)| check(run).with_context(|| format!("run {index}"))).collect()
+}
+
+/// The simulator does not tell two programs' instructions apart, so only the messages that it demands count as executed.
+fn check_chain(chain: &Chain, case: &Case) -> Result<Mnemonics> {
+    check_runs(case, |run| chain.run(run))?;
+    Ok(chain.programs[0].mnemonics.iter().filter(|it| *it == "s_sendmsg").cloned().collect())
+}
+
 /// Returns the cycles of all the runs, and what they executed.
 fn check(binary: &Binary, case: &Case) -> Result<(Cycles, Mnemonics)> {
     let (mut cycles, mut executed) = (Cycles::default(), Mnemonics::new());
-    for (index, run) in case.runs.iter().enumerate() {
-        let checked = binary.run(run).and_then(|(outcome, meter)| run.expect.check(&outcome).map(|()| meter));
-        let meter = checked.with_context(|| format!("run {index}"))?;
+    for meter in check_runs(case, |run| binary.run(run))? {
         cycles += meter.cycles;
         executed.extend(binary.mnemonics.iter().zip(meter.executed).filter(|(_, ran)| *ran).map(|(it, _)| it.clone()));
     }

@@ -57,6 +57,10 @@ impl<'a> Scene<'a> {
         self.descriptors.get(key).map_or(&[], Vec::as_slice)
     }
 
+    pub fn address(&self, key: &str) -> u64 {
+        self.buffers.get(key).copied().unwrap_or(0)
+    }
+
     pub fn sampler(&self, key: &str) -> Result<Vec<u32>> {
         Ok(self.driver.sampler_of(self.run, key)?.used_words().to_vec())
     }
@@ -83,6 +87,9 @@ pub fn record_vertex(vertex: &Vertex, outcome: &mut Outcome) {
     record(outcome, "Position", &vertex.position);
     record(outcome, "PointSize", &[vertex.point_size]);
     record(outcome, "ClipDistance", &vertex.clip_distances);
+    record(outcome, "CullDistance", &vertex.cull_distances);
+    record(outcome, "Layer", &[vertex.layer]);
+    record(outcome, "ViewportIndex", &[vertex.viewport]);
 }
 
 pub fn record_pixel(pixel: &Pixel, outcome: &mut Outcome) {
