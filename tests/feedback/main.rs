@@ -14,6 +14,7 @@ mod shaders;
 mod capturing;
 mod draws;
 mod refusals;
+mod whole_chain;
 
 use kshade::api::{Capture, Feedback};
 use kshade::internals::sim::check::Engine;

@@ -82,7 +82,9 @@ impl Setting {
         let mut programs = BTreeMap::new();
         for case in cases {
             let source = Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() };
-            programs.extend(self.compile(source).with_context(|| case.name.clone())?.into_iter().map(|code| (code, &*case.name)));
+            programs.extend(
+                self.compile(source).with_context(|| case.name.clone())?.into_iter().map(|code| (code, &*case.name)),
+            );
         }
         Ok(programs)
     }

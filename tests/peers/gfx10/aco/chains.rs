@@ -51,8 +51,11 @@ impl Shape {
     fn of(case: &Case) -> Result<Self> {
         let source = Source { bytes: &case.source_bytes()?, stage: case.stage.into(), ..Source::default() };
         let patch_vertices = case.runs.first().and_then(|run| run.patch_vertices).unwrap_or(1);
-        let (state, grants) = (State { patch_vertices, ..State::default() }, Grants { scratch_bytes: u32::MAX, ..Grants::default() });
-        let summary = host::compile(&Request { target: Target::Gfx1010, source, state, grants, ..Request::default() })?.result.summary;
+        let (state, grants) =
+            (State { patch_vertices, ..State::default() }, Grants { scratch_bytes: u32::MAX, ..Grants::default() });
+        let summary = host::compile(&Request { target: Target::Gfx1010, source, state, grants, ..Request::default() })?
+            .result
+            .summary;
         let domain = match summary.tess_modes & tess_mode::DOMAINS {
             tess_mode::ISOLINES => Domain::Isolines,
             tess_mode::TRIANGLES => Domain::Triangles,
@@ -71,8 +74,13 @@ fn path(folder: &Path, stage: Stage, extension: &str) -> PathBuf {
 pub fn extract(folder: &Path, case: &Case) -> Result<()> {
     let Shape { interface, input_vertices, domain, .. } = Shape::of(case)?;
     let partners = match case.stage {
-        Stage::Tesc => vec![(Stage::Vert, interface.feeding_vertex()), (Stage::Tese, interface.storing_evaluation(domain))],
-        Stage::Tese => vec![(Stage::Vert, partners::NUMBERING_VERTEX.into()), (Stage::Tesc, interface.feeding_control(input_vertices))],
+        Stage::Tesc => {
+            vec![(Stage::Vert, interface.feeding_vertex()), (Stage::Tese, interface.storing_evaluation(domain))]
+        }
+        Stage::Tese => vec![
+            (Stage::Vert, partners::NUMBERING_VERTEX.into()),
+            (Stage::Tesc, interface.feeding_control(input_vertices)),
+        ],
         _ => vec![(Stage::Vert, interface.feeding_vertex())],
     };
     std::fs::create_dir_all(folder)?;
@@ -138,7 +146,8 @@ impl Chain {
 
     fn emit(&self, gpu: &mut Gpu, first_id: u32, own: u32, outcome: &mut Outcome) -> Result<()> {
         let ([merged, copy], Shape { summary, input_vertices, .. }) = (&self.programs, &self.shape);
-        let emitted = [topology::POINT_LIST, topology::LINE_STRIP].iter().take_while(|&&it| it != summary.output_topology);
+        let emitted =
+            [topology::POINT_LIST, topology::LINE_STRIP].iter().take_while(|&&it| it != summary.output_topology);
         gpu.registers.write(VGT_GS_OUT_PRIM_TYPE, emitted.count() as u32);
         gpu.registers.write(VGT_GS_MODE, SCENARIO_G);
         gpu.registers.write(VGT_ESGS_RING_ITEMSIZE, 1);
@@ -146,9 +155,13 @@ impl Chain {
         gpu.registers.write(GS.resources + 4, merged.facts.rsrc2 | ALL_LDS_OF_GS);
         let primitive = |number: u32| {
             let vertices = (number * input_vertices..).take(*input_vertices as usize);
-            Primitive { id: first_id.wrapping_add(number), vertices: vertices.map(|id| [Some(id), None, None, Some(0)]).collect() }
+            Primitive {
+                id: first_id.wrapping_add(number),
+                vertices: vertices.map(|id| [Some(id), None, None, Some(0)]).collect(),
+            }
         };
-        let all = gpu.run_primitives([&merged.program, &copy.program], &Vec::from_iter((0..=own).map(primitive)), 0, None)?;
+        let all =
+            gpu.run_primitives([&merged.program, &copy.program], &Vec::from_iter((0..=own).map(primitive)), 0, None)?;
         for emitted in all.iter().filter(|it| it.primitive_id == first_id.wrapping_add(own)) {
             let mut vertex = Outcome::default();
             copy.record_vertex(&emitted.vertex, &mut vertex);
@@ -157,7 +170,15 @@ impl Chain {
         Ok(())
     }
 
-    fn tessellate(&self, gpu: &mut Gpu, run: &Run, factors: u64, first_id: u32, own: u32, outcome: &mut Outcome) -> Result<()> {
+    fn tessellate(
+        &self,
+        gpu: &mut Gpu,
+        run: &Run,
+        factors: u64,
+        first_id: u32,
+        own: u32,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         let ([merged, last], Shape { summary, input_vertices, domain, .. }) = (&self.programs, &self.shape);
         let written = if self.stage == Stage::Tesc { summary.output_vertices } else { *input_vertices };
         let patches = merged.facts.patches_per_group.context("the peer saved no size of a group")?;

@@ -47,7 +47,9 @@ impl Peer for Options {
     }
 
     fn takes(&self, case: &Case) -> bool {
-        super::can_run(case) && !super::is_chained(case) && !include_str!("uncompiled.list").lines().any(|name| name == case.name)
+        super::can_run(case)
+            && !super::is_chained(case)
+            && !include_str!("uncompiled.list").lines().any(|name| name == case.name)
     }
 
     fn compile(&self, cases: &[Case]) -> Result<()> {

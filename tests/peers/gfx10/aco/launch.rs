@@ -6,15 +6,15 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use kshade::api::Feedback;
 use kshade::gfx10::raw_buffer_descriptor;
-use kshade::internals::sim::machine::Vertex;
-use kshade::{Request, Source, Target, host};
 use kshade::internals::sim::case::{Outcome, Run, feedback_key};
 use kshade::internals::sim::gfx10::descriptor::BufferDescriptor;
 use kshade::internals::sim::gfx10::registers::*;
 use kshade::internals::sim::gfx10::{
     Gpu, Meter, POISON, Permission, Primitives, Program, Quad, VertexIds, WaveSize, disassemble, mnemonic,
 };
+use kshade::internals::sim::machine::Vertex;
 use kshade::internals::sim::raster;
+use kshade::{Request, Source, Target, host};
 use serde::Deserialize;
 
 use super::inputs::Inputs;
@@ -100,7 +100,8 @@ impl Binary {
         let read = |suffix| std::fs::read(path.with_added_extension(suffix)).context("the peer saved no binary");
         let (facts, bytes): (Facts, _) = (serde_json::from_slice(&read("json")?)?, read("bin")?);
         let wave = if facts.wave == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
-        let declared = host::reflect(&Request { source: Source { bytes: module, ..Source::default() }, ..Request::default() });
+        let declared =
+            host::reflect(&Request { source: Source { bytes: module, ..Source::default() }, ..Request::default() });
         let code = &bytes[..facts.code_bytes];
         let listing = disassemble(code, chip, wave);
         Ok(Binary {
@@ -180,19 +181,29 @@ impl Binary {
         let (table, mut descriptors) = (&self.feedback, Vec::new());
         for buffer in 0..4 {
             let key = feedback_key(buffer);
-            gpu.registers.write(VGT_STRMOUT_BUFFER_SIZE_0 + 16 * buffer, 1 + run.buffers.get(&key).map_or(0, Vec::len) as u32);
+            gpu.registers
+                .write(VGT_STRMOUT_BUFFER_SIZE_0 + 16 * buffer, 1 + run.buffers.get(&key).map_or(0, Vec::len) as u32);
             gpu.registers.write(VGT_STRMOUT_VTX_STRIDE_0 + 16 * buffer, table.stride(buffer) / 4);
             gpu.stream_out.set_offset(buffer, 4);
             descriptors.extend(raw_buffer_descriptor(scene.address(&key).wrapping_sub(4), u32::MAX));
         }
         gpu.registers.write(VGT_STRMOUT_CONFIG, 0b1111);
-        gpu.registers.write(VGT_STRMOUT_BUFFER_CONFIG, (0..4).map(|stream| table.buffers_of(stream) << (4 * stream)).sum());
+        gpu.registers
+            .write(VGT_STRMOUT_BUFFER_CONFIG, (0..4).map(|stream| table.buffers_of(stream) << (4 * stream)).sum());
         gpu.captured = Some(Primitives { stream: 0, corners: 1 });
         descriptors
     }
 
     /// The values of the `count` user SGPRs that RADV calls `name`.
-    fn user_data(&self, name: &str, count: usize, rings: &Rings, run: &Run, scene: &Scene, gpu: &mut Gpu) -> Result<Vec<u32>> {
+    fn user_data(
+        &self,
+        name: &str,
+        count: usize,
+        rings: &Rings,
+        run: &Run,
+        scene: &Scene,
+        gpu: &mut Gpu,
+    ) -> Result<Vec<u32>> {
         let halves = |address: u64| vec![address as u32, (address >> 32) as u32];
         let ring_bytes = SCRATCH_WAVES * self.facts.scratch_bytes_per_wave.next_multiple_of(1024);
         let scratch = halves(gpu.memory.lend(ring_bytes.into()) & ((1 << 48) - 1) | SWIZZLE_ENABLE);
