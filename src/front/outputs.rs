@@ -204,8 +204,6 @@ impl<'a> Outputs<'a> {
             let was_distance = (slot::CLIP_DISTANCE..slot::POSITION).contains(&captured.words[index].address.slot);
             let is_lost = was_distance && word.address.slot >= slot::POSITION;
             if word.address.slot <= slot::FOG || self.values[word.address.pack()].is_some() && !is_lost {
-                captured.unread_slots |=
-                    u64::from(!is_linked(state, word.address.slot, RASTERIZER_READS)) << word.address.slot;
                 (captured.words[kept], kept) = (word, kept + 1);
             }
         }

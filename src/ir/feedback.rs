@@ -19,8 +19,6 @@ pub struct Captured<'a> {
     /// By buffer, as in [`Feedback`](crate::api::Feedback).
     pub strides: Fixed<u16, MAX_FEEDBACK_BUFFERS>,
     pub streams: Fixed<u8, MAX_FEEDBACK_BUFFERS>,
-    /// A bit for each slot that is written only to be captured: neither the rasteriser nor the next stage reads it.
-    pub unread_slots: u64,
     /// The request has a table, which takes the place of the source's decorations.
     pub is_requested: bool,
     /// While a front end runs: whether `words` has its final addresses, and the slot that stands in for the clip vertex.
@@ -34,7 +32,6 @@ impl<'a> Captured<'a> {
             words: Vec::new(cx),
             strides: Fixed::default(),
             streams: Fixed::default(),
-            unread_slots: 0,
             is_requested: false,
             is_settled: false,
             clip_vertex_slot: None,
@@ -53,10 +50,5 @@ impl<'a> Captured<'a> {
 
     pub fn words_of(&self, stream: u32) -> impl Iterator<Item = &CapturedWord> {
         self.words.iter().filter(move |word| self.stream_of(word) == stream)
-    }
-
-    #[inline]
-    pub fn is_unread(&self, slot: u32) -> bool {
-        cfg!(feature = "feedback") && self.unread_slots.unbounded_shr(slot) & 1 != 0
     }
 }

@@ -151,6 +151,7 @@ pub struct Interface<'a> {
 impl<'a> Interface<'a> {
     pub const UNNAMED: u8 = u8::MAX;
 
+    #[inline(always)]
     pub fn new(cx: &'a Context<'a>) -> Self {
         Self {
             stage: Stage::Any,

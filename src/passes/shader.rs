@@ -55,7 +55,8 @@ pub struct Shader<'a> {
 }
 
 impl<'a> Shader<'a> {
-    #[inline(never)]
+    /// In line, so that it is built where it will lie. It is too large for a kernel's frame.
+    #[inline(always)]
     pub fn new(cx: &'a Context<'a>, capabilities: Capabilities) -> Self {
         Self {
             cx,

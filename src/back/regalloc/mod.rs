@@ -60,6 +60,7 @@ pub struct File {
     /// has the value of the exit at which the last lanes left.
     pub per_wave: bool,
     /// A unit has 16 bits, not 32.
+    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only a listing counts in bits"))]
     pub in_halves: bool,
 }
 

@@ -355,7 +355,7 @@ impl Translator<'_, '_, '_> {
         self.begin_walk(output);
         while let Some(leaf) = self.next_leaf()? {
             if self.written_outputs.contains(VariableId(leaf.object)) || self.stage().is_geometry() {
-                self.load_leaf(&leaf)?;
+                self.load_stored(&leaf)?;
             } else {
                 self.scalars.resize(self.scalars.len() + self.types[leaf.ty].scalars, Value::NONE);
             }

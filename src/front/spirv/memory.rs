@@ -198,13 +198,23 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Pushes the scalars that it loads.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn load_leaf(&mut self, pointer: &Pointer) -> Result {
-        if matches!(pointer.storage, Storage::Input | Storage::BuiltIn) {
-            let vector = self.read_input(pointer, None)?;
-            self.scalars.extend_from_slice(&vector);
-            return Ok(());
+        match pointer.storage {
+            Storage::Input | Storage::BuiltIn => self.load_input(pointer),
+            _ => self.load_stored(pointer),
         }
+    }
+
+    #[inline(never)]
+    fn load_input(&mut self, pointer: &Pointer) -> Result {
+        let vector = self.read_input(pointer, None)?;
+        self.scalars.extend_from_slice(&vector);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn load_stored(&mut self, pointer: &Pointer) -> Result {
         let (access, info) = (self.access(pointer, false)?, &self.types[pointer.ty]);
         let is_converted = info.scalar != access.first.ty();
         if is_converted && info.scalar == Type::Double {

@@ -37,6 +37,8 @@ fn listing(count: usize) -> Vec<String> {
         function: Function::new(cx, 0),
         frame: Frame::default(),
         words: arena::Vec::new(cx),
+        placement: arena::Runs::new(cx),
+        copy_vgprs: 0,
     };
     let function = &mut job.function;
     let outer = define(function, VECTOR_FILE, ORDINARY);
