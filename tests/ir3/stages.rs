@@ -135,10 +135,16 @@ fn patches(count: u32) -> Work {
 fn a_draw_longer_than_the_rings_keeps_its_patches_apart() {
     const PATCHES: u32 = 1100;
     let id = "DCL SV[0], PRIM_ID---UADD TEMP[0].x, TEMP[0].xxxx, SV[0].xxxx";
-    // Unlinked, a patch has room for every slot, and few fit.
-    for flags in [0, state_flag::LINKED] {
+    let reading_back =
+        "DCL OUT[][2], GENERIC[5]---NOT OUT[0][2].x, TEMP[0].xxxx\nBARRIER\nNOT TEMP[0].x, OUT[0][2].xxxx";
+    // Unlinked, a patch has room for every slot, and few fit. Linked, what is only read back is at the ring's far end.
+    for (flags, body, patch_bytes) in
+        [(0, reading_back, 96 * 16), (state_flag::LINKED, "", 16), (state_flag::LINKED, reading_back, 32)]
+    {
         let state = State { varyings: 1, flags, ..one_vertex() };
-        let stages = compile_chain(TARGET, &[&numbered(""), &control(""), &evaluation(id)], state, None);
+        let stages = compile_chain(TARGET, &[&numbered(""), &control(body), &evaluation(id)], state, None);
+        let summary = stages[0].result.summary;
+        assert_eq!(summary.ring_group_bytes / summary.patches_per_group, patch_bytes);
         let mut scene = Scene::new(TARGET, POISON);
         scene.bind_words(Stage::TessControl, ResourceKind::UniformBuffer, 0, &floats([1.0; 1024])).unwrap();
         let trace = scene.launch(&Vec::from_iter(&stages), patches(PATCHES)).unwrap();
@@ -240,6 +246,32 @@ fn the_lanes_of_an_invocation_cannot_vote() {
     let text = doubling("IMM[0] UINT32 {0, 0, 0, 0}---VOTE_ANY TEMP[0].x, TEMP[0].xxxx");
     let error = host::compile(&request(TARGET, &text)).unwrap_err();
     assert!(error.code == ErrorCode::Unsupported && error.cause.contains("subgroup"), "{error}");
+}
+
+#[cfg(feature = "feedback")]
+#[test]
+fn strips_of_two_streams_are_refused() {
+    let text = doubling("DCL OUT[1].x, GENERIC[1], STREAM(1, 0, 0, 0)\nIMM[0] UINT32 {1, 0, 0, 0}---EMIT IMM[0].xxxx");
+    assert!(host::compile(&request(TARGET, &text)).is_ok());
+    let strips = text.replace("OUTPUT_PRIMITIVE POINTS", "OUTPUT_PRIMITIVE LINE_STRIP");
+    let error = host::compile(&request(TARGET, &strips)).unwrap_err();
+    assert!(error.code == ErrorCode::Unsupported && error.cause.contains("only points"), "{error}");
+}
+
+#[cfg(feature = "source-map")]
+#[test]
+fn the_source_map_covers_both_programs() {
+    let texts = [
+        numbered("INEG TEMP[0].x, TEMP[0].xxxx"),
+        doubling("IMM[0] UINT32 {0, 0, 0, 0}---NOT TEMP[0].x, TEMP[0].xxxx"),
+    ];
+    let state = State { flags: state_flag::SOURCE_MAP, ..State::default() };
+    let binary = compile_chain(TARGET, &[&texts[0], &texts[1]], state, None).remove(0);
+    let summary = &binary.result.summary;
+    let map = Vec::from_iter(kshade::api::MappedCode::all_of(summary, &binary.output));
+    assert!(map.is_sorted_by_key(|entry| entry.code_offset));
+    assert!(map.iter().all(|it| (it.origin.in_previous == 1) == (it.code_offset < summary.chained_offset)), "{map:?}");
+    assert_eq!([map.first(), map.last()].map(|it| it.unwrap().origin.in_previous), [1, 0]);
 }
 
 #[test]
