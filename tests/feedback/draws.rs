@@ -105,10 +105,14 @@ fn a_long_draw_stops_at_the_last_triangle_that_all_buffers_hold() {
 
 #[test]
 fn a_draw_starts_at_its_offset_and_the_next_goes_on_from_the_counter() {
-    for mut bench in Bench::of_numbers() {
-        bench.bind(&[7]);
-        let (range, counter) =
-            (bench.scene.feedback[0].range, bench.scene.map("a counter", &[POISON], Permission::ReadWrite));
+    // A buffer need only be aligned to a word.
+    for (mut bench, skipped) in
+        [0, 3].into_iter().flat_map(|it| Bench::of_numbers().into_iter().zip(std::iter::repeat(it)))
+    {
+        bench.bind(&[7 + skipped]);
+        let whole = bench.scene.feedback[0].range;
+        let range = Range { address: whole.address + 4 * skipped as u64, bytes: 28 };
+        let counter = bench.scene.map("a counter", &[POISON], Permission::ReadWrite);
         let first = FeedbackBuffer { range, counter: counter.address, offset: 8, resumes: 0 };
         let mut step = |buffer: FeedbackBuffer, first: u32| {
             bench.scene.feedback = vec![buffer];
@@ -131,7 +135,7 @@ fn a_draw_starts_at_its_offset_and_the_next_goes_on_from_the_counter() {
             bench.scene.feedback = vec![FeedbackBuffer { counter, ..next }];
             bench.draw(draw(LINE_LIST, 2)).unwrap();
         }
-        bench.holds(range, &[KEPT, KEPT, 10, 11, 20, 21]);
+        bench.holds(whole, &[vec![KEPT; skipped + 2], vec![10, 11, 20, 21]].concat());
     }
 }
 

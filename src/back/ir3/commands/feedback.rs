@@ -16,8 +16,8 @@ use crate::back::field::{Field, bit, bits};
 const BUFFER_REGISTERS: u32 = 7;
 /// Of a buffer's base, and of the word that gets its end. What a buffer lacks of that is added to its offset and its size.
 const ALIGNMENT: u32 = 32;
-/// A counter is cut to these bits before that is added, so that the sum cannot wrap to the bytes before the buffer.
-const COUNTER_MASK: u32 = 0x7fff_fffc;
+/// Of a buffer that is not aligned or that resumes. Nothing says that the chip's sums are wider than 32 bits.
+const MAX_BYTES: u32 = (1 << 31) - 4;
 
 /// The words of a stream's program. Each is for two locations.
 const PROGRAM_WORDS: u32 = 64;
@@ -46,6 +46,11 @@ fn skew(buffer: &FeedbackBuffer) -> u32 {
     buffer.range.address as u32 % ALIGNMENT
 }
 
+/// The bits of a counter that count. One of the top two, which no offset in the buffer has, is cleared so that no sum wraps.
+fn counter_mask(buffer: &FeedbackBuffer) -> u32 {
+    !3 & if buffer.bytes() < 1 << 30 { !(1 << 30) } else { !(1 << 31) }
+}
+
 impl Emitter<'_, '_, '_> {
     #[inline(never)]
     pub fn begin_feedback(&mut self, table: &Feedback) -> Result {
@@ -70,8 +75,8 @@ impl Emitter<'_, '_, '_> {
         let (cx, skew, offset) = (self.job.cx, skew(buffer), of_buffer(a6xx::VPC_SO_BUFFER_OFFSET, number));
         check_reach(cx, self.chip, buffer.range.address, buffer.range.bytes)?;
         check_reach(cx, self.chip, buffer.counter, 4)?;
-        if skew != 0 && buffer.bytes() > COUNTER_MASK {
-            return Err(cx.over_limit("bytes in a feedback buffer that is not aligned to 32", COUNTER_MASK));
+        if skew | buffer.resumes != 0 && buffer.bytes() > MAX_BYTES {
+            return Err(cx.over_limit("bytes in a feedback buffer that resumes or is not aligned to 32", MAX_BYTES));
         }
         let [low, high] = split_address(buffer.range.address - u64::from(skew));
         self.registers(of_buffer(a6xx::VPC_SO_BUFFER_BASE, number), &[low, high, buffer.bytes() + skew]);
@@ -81,9 +86,7 @@ impl Emitter<'_, '_, '_> {
             self.packet(Opcode::WaitForMemoryWrites, &[]);
             self.packet(Opcode::WaitForEngine, &[]);
             self.move_register(Opcode::LoadRegister, offset | LOAD_ONE_WORD, buffer.counter);
-            if skew != 0 {
-                self.packet(Opcode::ChangeRegister, &[offset | ADD_OPERAND, COUNTER_MASK, skew]);
-            }
+            self.packet(Opcode::ChangeRegister, &[offset | ADD_OPERAND, counter_mask(buffer), skew]);
         }
         Ok(())
     }
