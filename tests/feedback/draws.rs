@@ -217,3 +217,12 @@ fn each_stream_fills_its_own_buffers() {
         }
     }
 }
+
+#[cfg(feature = "geometry")]
+#[test]
+fn a_stream_that_gets_no_vertex_leaves_its_buffer_alone() {
+    let table = table(&[(8, 1)], &[(1, 0, 2, 0, 0)]);
+    for mut bench in Bench::all(|it| it.geometry_streams, &[NUMBERING, &splitting('x')], &table) {
+        bench.captures(draw(LINE_LIST, 12), &[8], &[&[]]);
+    }
+}

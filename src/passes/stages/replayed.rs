@@ -119,8 +119,9 @@ fn find_words<'a>(shader: &Shader<'a>) -> Result<Vec<'a, Kept>> {
     let mut found = Vec::filled(shader.cx, WORDS, Emitted::Nothing);
     geometry::find_emitted(shader, &mut found)?;
     let mut words = Vec::filled(shader.cx, WORDS, Kept::default());
-    // The hardware needs a position even of a shader that emits nothing.
-    for at in (0..4).map(|component| IoAddress { slot: slot::POSITION, component }) {
+    // The hardware needs the position and all that is captured, even of a stream that gets no vertex.
+    let position = (0..4).map(|component| IoAddress { slot: slot::POSITION, component });
+    for at in position.chain(shader.interface.captured.words.iter().map(|word| word.address)) {
         words[at.pack()] =
             Kept { output: Some(Inst::new(Op::Output, []).with_io(at)), constant: Some(0), ..Kept::default() };
     }
