@@ -6,8 +6,8 @@ use crate::Cache;
 use crate::api::CacheCounts;
 use core::ffi::c_void;
 
-/// A cache of shader variants that threads can share. It never waits: while one thread copies from it or into it, the
-/// others miss. When it is full, the oldest entries go.
+/// A cache of shader variants that threads can share. It never waits: while one thread adds an entry the others miss,
+/// and no entry is added while another thread reads. When it is full, the oldest entries go.
 ///
 /// Use one for each trust domain. Whoever shares a cache can tell from the time what the others have compiled, and can
 /// evict it.
