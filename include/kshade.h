@@ -1357,8 +1357,8 @@ enum {
 };
 
 /**
- * A cache of shader variants that threads can share. It never waits: while one thread copies from it or into it, the
- * others miss. When it is full, the oldest entries go.
+ * A cache of shader variants that threads can share. It never waits: while one thread adds an entry the others miss,
+ * and no entry is added while another thread reads. When it is full, the oldest entries go.
  *
  * Use one for each trust domain. Whoever shares a cache can tell from the time what the others have compiled, and can
  * evict it.
@@ -1682,7 +1682,7 @@ typedef struct kshade_request {
   uint32_t target;
   struct kshade_source source;
   /**
-   * The vertex shader to merge with a control shader, unless its `bytes` is null.
+   * The stage before a control or a geometry shader, unless its `bytes` is null; see docs/stages.md.
    */
   struct kshade_source previous;
   /**
@@ -3406,8 +3406,8 @@ uint64_t kshade_texel_offset(const struct kshade_image_layout *layout,
                              uint32_t sample);
 
 /**
- * Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex or an evaluation
- * shader and a fragment shader, and a control and an evaluation shader. An input that nothing writes reads as zero.
+ * Gives the register writes that join two stages, or says why they do not fit. The pairs are the neighbours among
+ * the results of a draw. An input that nothing writes reads as zero.
  *
  * If `linked` is null, misaligned or too small, or overlaps a result, it is not written.
  *

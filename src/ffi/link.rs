@@ -13,8 +13,8 @@ pub struct CLinkResult {
     pub linkage: Linkage,
 }
 
-/// Gives the register writes that join two stages, or says why they do not fit. The pairs are a vertex or an evaluation
-/// shader and a fragment shader, and a control and an evaluation shader. An input that nothing writes reads as zero.
+/// Gives the register writes that join two stages, or says why they do not fit. The pairs are the neighbours among
+/// the results of a draw. An input that nothing writes reads as zero.
 ///
 /// If `linked` is null, misaligned or too small, or overlaps a result, it is not written.
 ///

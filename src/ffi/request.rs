@@ -34,7 +34,7 @@ pub struct CRequest {
     /// A [`Target`].
     pub target: u32,
     pub source: CSource,
-    /// The vertex shader to merge with a control shader, unless its `bytes` is null.
+    /// The stage before a control or a geometry shader, unless its `bytes` is null; see docs/stages.md.
     pub previous: CSource,
     /// Where the resources are. With a map, a resource that it lacks is an error. If this is null, the compiler chooses
     /// and the result tells.

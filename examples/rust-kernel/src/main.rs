@@ -30,7 +30,7 @@ fn compile_and_print() -> Result<(), Error> {
     // The kernel allocates, and the compiler only borrows.
     let mut arena = Box::new_uninit_slice(kshade::suggested_arena_bytes(SHADER.len()));
     let mut output = vec![0; 64 << 10];
-    // SAFETY: zero is a value of each field. `Box::default` might build the 32 KB on the stack first.
+    // SAFETY: zero is a value of each field. `Box::default` might build it on the stack first.
     let mut result = unsafe { Box::<Compiled>::new_zeroed().assume_init() };
     kshade::compile(&request, &mut arena, &mut output, &mut result)?;
 
