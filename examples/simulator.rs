@@ -1,8 +1,8 @@
 //! Plays the GPU for a C program, such as `examples/c/histogram.c`. Usage: `simulator TARGET|idle COMMAND...`
 //!
 //! The command finds its chip's `kshade_target` in `SIMULATED_TARGET`, and its standard input is a socket. For each
-//! submission it sends four 64-bit numbers, the address and the length of its memory and those of the commands in that,
-//! and then the memory's bytes. It gets the bytes back as the GPU left them. An idle GPU leaves them as they are.
+//! submission it sends six 64-bit numbers: the address and the length of its memory, and those of the commands and of
+//! the workspace in that. The memory's bytes follow, and come back as the GPU left them. An idle GPU changes none.
 
 use std::io::{Read, Write};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
@@ -16,11 +16,11 @@ use kshade::internals::sim::memory::{Memory, Permission};
 
 const POISON: u32 = 0x7fed_bad5;
 
-fn execute(target: Target, [address, length, commands, command_bytes]: [u64; 4], bytes: Vec<u8>) -> Result<Vec<u8>> {
+fn execute(target: Target, header: [u64; 6], bytes: Vec<u8>) -> Result<Vec<u8>> {
+    let [address, _, commands, command_bytes, workspace, workspace_bytes] = header;
     let (mut memory, words) = (Memory::new(0), bytes.len() / 4);
     memory.map_at(address, "the program's buffer", bytes, Permission::ReadWrite);
-    // A submission does not say which part is the workspace.
-    memory.lend_at(address, length);
+    memory.lend_at(workspace, workspace_bytes);
     let commands = memory.read_words(commands, command_bytes as usize / 4)?;
     let mut machine = Machine::new(memory, POISON);
     sim::execute(target, Submission { commands: &commands, splices: &[] }, &mut machine)?;
@@ -36,7 +36,7 @@ fn main() -> Result<ExitCode> {
     let child =
         Command::new(&program).args(arguments).env("SIMULATED_TARGET", number).stdin(OwnedFd::from(theirs)).spawn();
     let mut child = child.with_context(|| format!("cannot start {program}"))?;
-    let mut header = [[0; 8]; 4];
+    let mut header = [[0; 8]; 6];
     while socket.read_exact(header.as_flattened_mut()).is_ok() {
         let header = header.map(u64::from_le_bytes);
         let mut bytes = vec![0; header[1] as usize];

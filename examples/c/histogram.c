@@ -42,9 +42,11 @@ static uint64_t address_of(const void *object)
 }
 
 /* Stands for the kernel's calls that submit commands and wait for them. */
-static void submit(const uint32_t *commands, uint32_t words)
+static void submit(const uint32_t *commands, uint32_t words, struct kshade_range workspace)
 {
-    const uint64_t header[] = {MEMORY_ADDRESS, sizeof memory, address_of(commands), 4 * words};
+    const uint64_t header[] = {
+        MEMORY_ADDRESS, sizeof memory, address_of(commands), 4 * words, workspace.address, workspace.bytes,
+    };
 
     if (send(STDIN_FILENO, header, sizeof header, 0) != sizeof header ||
         send(STDIN_FILENO, memory, sizeof memory, 0) != sizeof memory ||
@@ -110,7 +112,7 @@ static void dispatch(const struct kshade_uploaded *stage, const struct kshade_bo
     launch.work.workspace.bytes = launched.workspace_bytes;
     launch.work.workspace.address = address_of(allocate(launched.workspace_bytes));
     check(kshade_launch(&launch, &launched), &launched.error);
-    submit(launch.commands, launched.written.command_words);
+    submit(launch.commands, launched.written.command_words, launch.work.workspace);
 }
 
 int main(int argc, char **argv)

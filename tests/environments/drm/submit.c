@@ -1,6 +1,6 @@
 /*
- * Linked into examples/drm with --wrap=ioctl, between it and Mesa's drm-shim, which runs nothing. From the ioctls alone
- * it learns what a submission gives the GPU, and has examples/simulator.rs run that.
+ * Linked into examples/drm with --wrap, between it and Mesa's drm-shim, which runs nothing. From the ioctls it learns
+ * what a submission gives the GPU, and has examples/simulator.rs run that.
  */
 #include <err.h>
 #include <libdrm/amdgpu_drm.h>
@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "../../../include/kshade.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : errx(3, "the kernel would want %s", #condition))
 
@@ -26,9 +28,22 @@ static struct {
 static uint32_t fence = 100;
 static uint64_t commands_address, commands_bytes;
 
+/* No ioctl says which part of the buffer is the workspace. */
+static struct kshade_range workspace;
+
+kshade_error_code __real_kshade_launch(const struct kshade_launch_info *launch, struct kshade_launch_result *result);
+
+kshade_error_code __wrap_kshade_launch(const struct kshade_launch_info *launch, struct kshade_launch_result *result)
+{
+    workspace = launch->work.workspace;
+    return __real_kshade_launch(launch, result);
+}
+
 static void run(int node)
 {
-    const uint64_t header[] = {buffer.address, buffer.bytes, commands_address, commands_bytes};
+    const uint64_t header[] = {
+        buffer.address, buffer.bytes, commands_address, commands_bytes, workspace.address, workspace.bytes,
+    };
     const ssize_t bytes = (ssize_t)buffer.bytes;
     void *memory = mmap(NULL, buffer.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, node, (off_t)buffer.offset);
 
