@@ -111,8 +111,8 @@ pub fn any_source(input: &[u8]) -> Result<()> {
 }
 
 pub fn describe(request: &Request) -> String {
-    let Request { target, state, grants, .. } = request;
-    let mut text = format!("{target}\n{state:?}\n{grants:?}\n");
+    let Request { target, state, grants, feedback, .. } = request;
+    let mut text = format!("{target}\n{state:?}\n{grants:?}\n{feedback:?}\n");
     if !crate::is_spirv(request.source.bytes) {
         text += &String::from_utf8_lossy(request.source.bytes);
     }

@@ -102,6 +102,7 @@ fn check_launch(binary: &Binary, shapes: &Shapes, seed: u64) -> Result<()> {
     );
     let is_same = one.discarded || one.outputs == other.outputs && one.builtins == other.builtins;
     ensure!(is_same, "{}: the poison shows in an output: {:x?} {:x?}", summary.target, one.outputs, one.builtins);
+    ensure!(one.emitted == other.emitted, "{}: the poison shows in an emitted vertex", summary.target);
     Ok(())
 }
 
@@ -127,6 +128,12 @@ fn inputs(result: &Compiled, shapes: &Shapes, seed: u64) -> Run {
     }
     for name in ["ViewportIndex", "PrimitiveId", "ClipPlanes", "SamplePositions"] {
         run.builtins.insert(name.into(), words(32));
+    }
+    for (buffer, stride) in result.feedback.strides.iter().enumerate().filter(|(_, stride)| **stride != 0) {
+        // Room for a few vertices and a part of one, and at times a counter that holds any multiple of four.
+        run.buffers
+            .insert(format!("FEEDBACK[{buffer}]"), words(*stride as usize * (1 + seed as usize % 7) / 4 + buffer % 2));
+        run.buffers.extend((seed % 3 == 0).then(|| (format!("COUNTER[{buffer}]"), vec![words(1)[0] & !3])));
     }
     for binding in result.resources.iter().map(|resource| resource.binding) {
         for element in 0..if binding.count == 0 { 2 } else { binding.count } {

@@ -1,6 +1,7 @@
 //! A random program must give what its tree does: in the interpreter after the front end, and in the chip's simulator.
 
 use anyhow::{Context, Result, bail};
+use kshade::host::Binary;
 use kshade::internals::ir::{Interface, Program as Ir};
 use kshade::internals::sim;
 use kshade::internals::sim::case::{Outcome, Run};
@@ -19,13 +20,25 @@ fn choose<'a>(input: &[u8]) -> (Request<'a>, Program) {
 }
 
 /// An output that is never written may be left out, since the next stage then reads zeros.
-pub fn judge(run: &Run, mut outcome: Outcome) -> Result<()> {
-    for (&location, expected) in &run.expect.outputs {
-        let words = outcome.outputs.entry(location).or_default();
-        words.resize(expected.words.len(), None);
-        words.iter_mut().for_each(|word| _ = word.get_or_insert(0));
+fn judge(run: &Run, mut outcome: Outcome) -> Result<()> {
+    let vertices = run.expect.emitted.iter().flatten().zip(&mut outcome.emitted);
+    let emitted = vertices.map(|(expected, emitted)| (&expected.outputs, &mut emitted.vertex.outputs));
+    for (all_expected, outputs) in emitted.chain([(&run.expect.outputs, &mut outcome.outputs)]) {
+        for (&location, expected) in all_expected {
+            let words = outputs.entry(location).or_default();
+            words.resize(expected.words.len(), None);
+            words.iter_mut().for_each(|word| _ = word.get_or_insert(0));
+        }
     }
     run.expect.check(&outcome)
+}
+
+/// A chip may refuse the launch by name, as one does that has no counters for transform feedback.
+pub fn simulate(binary: &Binary, run: &Run) -> Result<()> {
+    match sim::run(binary, run) {
+        Err(error) if error.downcast_ref().is_some_and(sim::check::is_unsupported) => Ok(()),
+        outcome => judge(run, outcome?),
+    }
 }
 
 pub fn check(input: &[u8]) -> Result<()> {
@@ -33,7 +46,7 @@ pub fn check(input: &[u8]) -> Result<()> {
     let Some(run) = program.run() else { return Ok(()) };
     let source = program.source();
     request.source.bytes = &source;
-    request.state.patch_vertices = run.patch_vertices.unwrap_or(0);
+    program.apply(&mut request);
     let mut interpreted = None;
     let mut interpret = |_: &str, interface: &Interface, ir: &Ir| {
         interpreted.get_or_insert_with(|| judge(&run, sim::ir::run(interface, ir, 32, &run)?));
@@ -41,7 +54,7 @@ pub fn check(input: &[u8]) -> Result<()> {
     let compiled = checked::compile(&mut request, &mut interpret)?;
     interpreted.transpose().context("in the interpreter")?;
     match compiled {
-        Ok(binary) => sim::run(&binary, &run).and_then(|outcome| judge(&run, outcome)).context(request.target),
+        Ok(binary) => simulate(&binary, &run).context(request.target),
         Err(error) if error.code == ErrorCode::InvalidSource => bail!("a valid program is refused: {error}"),
         Err(_) => Ok(()),
     }
@@ -51,7 +64,7 @@ pub fn describe(input: &[u8]) -> String {
     let (mut request, program) = choose(input);
     let (source, run) = (program.source(), program.run().unwrap_or_default());
     request.source.bytes = &source;
-    request.state.patch_vertices = run.patch_vertices.unwrap_or(0);
+    program.apply(&mut request);
     let listing = if program.is_tgsi { String::new() } else { program.listing() };
     format!("{:x?} {:x?} {:x?}\n{listing}{}", run.buffers, run.inputs, run.push, checked::describe(&request))
 }

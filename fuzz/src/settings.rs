@@ -1,11 +1,12 @@
 //! Valid requests, chosen at random.
 
-use kshade::api::{Grants, State, state_flag, tess_mode};
+use kshade::api::{Feedback, Grants, State, state_flag, tess_mode};
 use kshade::internals::sim::check::Engine;
 use kshade::{Request, Source, Target};
 use std::sync::LazyLock;
 
 use crate::choices::{Choices, noise};
+use crate::program::feedback;
 
 /// The first byte chooses the chip. The others seed the rest of the request, which has its defaults if they are zero.
 pub const HEADER_BYTES: usize = 4;
@@ -21,6 +22,15 @@ static CHIPS: LazyLock<Vec<Target>> = LazyLock::new(|| {
         if matches!(chip, Target::Gfx1010 | Target::Gfx1030) { 3 } else { 1 + usize::from(chip == Target::Nva3) }
     };
     built.flat_map(|chip| std::iter::repeat_n(chip, share(chip))).collect()
+});
+
+/// For the first few outputs, which most shaders have.
+pub static TABLES: LazyLock<[Feedback; 64]> = LazyLock::new(|| {
+    std::array::from_fn(|seed| {
+        let choices = &mut Choices(&noise(seed as u64, 128));
+        let (outputs, streams) = (choices.pick(&[1, 2, 3]), choices.pick(&[1, 1, 4]));
+        feedback::table(choices, &[0, 1, 2][..outputs], streams)
+    })
 });
 
 /// A request whose choices do not change what a shader means.
@@ -60,6 +70,7 @@ pub fn split(input: &[u8]) -> Request<'_> {
     if choices.one_in(2) {
         request.state = pipeline_state(choices, request.state);
     }
+    request.feedback = choices.one_in(5).then(|| &TABLES[choices.below(TABLES.len())]);
     request
 }
 

@@ -5,10 +5,9 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use anyhow::{Context, Result, ensure};
-use kshade::api::{Binding, Place, Specialization, Stage};
+use kshade::api::{Binding, Capture, Feedback, Place, Specialization, Stage};
 use kshade::ffi::{CRequest, CResult, kshade_compile, kshade_nv50_place_code};
 use kshade::host::Binary;
-use kshade::internals::sim;
 use kshade::{Compiled, ErrorCode, Request, Source, Target};
 
 use super::{SHADERS, UNTOUCHED, c_request};
@@ -22,19 +21,21 @@ pub fn check(choices: &mut Choices, shader_choices: &mut Choices) -> Result<()> 
     let run = program.as_ref().and_then(Program::run);
     let source = program.as_ref().map_or_else(|| choices.pick(&SHADERS).to_vec(), Program::source);
     request.source.bytes = &source;
-    request.state.patch_vertices = run.as_ref().and_then(|run| run.patch_vertices).unwrap_or(0);
+    program.iter().for_each(|program| program.apply(&mut request));
     let Ok(unmapped) = checked::compile(&mut request, &mut |_, _, _| {})? else { return Ok(()) };
     let mut map = moved_bindings(choices, &unmapped.result);
     let is_wild = choices.one_in(2);
     let constants = [Specialization { id: choices.word(), bits: choices.word() }];
+    let mut table = request.feedback.map_or(settings::TABLES[0], |own| *own);
     if is_wild {
+        spoil_table(choices, &mut table);
         map.iter_mut().for_each(|entry| spoil_binding(choices, entry));
-        spoil_request(choices, &mut request, &constants);
+        spoil_request(choices, &mut request, &constants, &table);
     }
     request.bindings = choices.one_in(2).then_some(&map);
     let expected = checked::compile(&mut request, &mut |_, _, _| {})?;
     if let (Ok(binary), Some(run), false) = (&expected, &run, is_wild) {
-        differential::judge(run, sim::run(binary, run)?).context("with a binding map")?;
+        differential::simulate(binary, run).context("with a binding map")?;
     }
     call(choices, &request, expected.as_ref().ok(), &unmapped)
 }
@@ -58,12 +59,28 @@ fn spoil_binding(choices: &mut Choices, entry: &mut Binding) {
     }
 }
 
-fn spoil_request<'a>(choices: &mut Choices, request: &mut Request<'a>, constants: &'a [Specialization]) {
+fn spoil_table(choices: &mut Choices, table: &mut Feedback) {
+    let (buffer, capture) = (choices.below(table.strides.len()), choices.below(table.captures.len()));
+    let Capture { output, first_component, components, buffer: its_buffer, offset } = &mut table.captures[capture];
+    match choices.below(8) {
+        field @ 0..4 => *[output, first_component, components, its_buffer][field] = choices.word() as u8,
+        field @ 4..7 => *[offset, &mut table.strides[buffer], &mut table.streams[buffer]][field - 4] = choices.word(),
+        _ => {}
+    }
+}
+
+fn spoil_request<'a>(
+    choices: &mut Choices,
+    request: &mut Request<'a>,
+    constants: &'a [Specialization],
+    table: &'a Feedback,
+) {
     request.state = settings::pipeline_state(choices, request.state);
     request.source.specializations = constants;
     request.source.stage = if choices.one_in(8) { choices.pick(&Stage::ALL) } else { Stage::Any };
     request.source.entry_point = choices.pick(&[&b""[..], b"", b"main", b"main\0", b"mai"]);
     request.previous = choices.one_in(4).then(|| Source { bytes: choices.pick(&SHADERS), ..Source::default() });
+    request.feedback = choices.one_in(3).then_some(table);
     let (state, grants) = (&mut request.state, &mut request.grants);
     let fields = [
         &mut state.wave_size,

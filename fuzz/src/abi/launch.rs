@@ -3,12 +3,13 @@
 use std::{mem, ptr};
 
 use anyhow::{Result, ensure};
-use kshade::api::{Bound, ImageLayout, Range, ResourceKind, Sampler, View, Work, view_type, vk_format};
+use kshade::api::{Bound, Feedback, FeedbackBuffer, ImageLayout, Range, ResourceKind, Sampler, View, Work};
+use kshade::api::{topology, view_type, vk_format};
 use kshade::ffi::{
     CLaunch, CLaunchResult, CLinkResult, CResult, CUploaded, kshade_describe, kshade_describe_sampler, kshade_launch,
     kshade_lay_out_image, kshade_link, kshade_texel_offset,
 };
-use kshade::{ErrorCode, Request};
+use kshade::{ErrorCode, Request, Source};
 
 use super::cache::compile;
 use super::compile::allowance;
@@ -18,6 +19,25 @@ use crate::settings;
 
 const UNTOUCHED: u32 = 0xa5a5_a5a5;
 const AMPLE_WORDS: usize = 1 << 16;
+const VERTEX: &[u8] = include_bytes!("../../../tests/feedback/mesa/chain.vert.tgsi");
+const CONTROL: &[u8] = include_bytes!("../../../tests/feedback/mesa/chain.tesc.tgsi");
+const EVALUATION: &[u8] = include_bytes!("../../../tests/feedback/mesa/chain.tese.tgsi");
+const GEOMETRY: &[u8] = include_bytes!("../../../tests/feedback/mesa/chain.geom.tgsi");
+const FRAGMENT: &[u8] = include_bytes!("../../../tests/feedback/mesa/chain.frag.tgsi");
+const PIPELINES: [&[&[u8]]; 12] = [
+    &[SHADERS[0], SHADERS[1]],
+    &[SHADERS[2]],
+    &[SHADERS[0]],
+    &[SHADERS[0], SHADERS[3]],
+    &[SHADERS[3], SHADERS[4]],
+    &[VERTEX, FRAGMENT],
+    &[VERTEX, GEOMETRY],
+    &[VERTEX, GEOMETRY, FRAGMENT],
+    &[VERTEX, CONTROL, EVALUATION],
+    &[VERTEX, CONTROL, EVALUATION, FRAGMENT],
+    &[VERTEX, CONTROL, EVALUATION, GEOMETRY, FRAGMENT],
+    &[EVALUATION, GEOMETRY, FRAGMENT],
+];
 
 /// Most often as it is.
 fn spoil<const N: usize>(choices: &mut Choices, fields: [&mut u32; N]) {
@@ -75,8 +95,29 @@ fn describe(choices: &mut Choices, target: u32, kind: ResourceKind, bound: &mut 
     Ok(())
 }
 
-fn work(choices: &mut Choices) -> Work {
-    let mut it = Work { groups: [1; 3], count: 3, instances: 1, topology: choices.up_to(5), ..Work::default() };
+fn feedback_buffers(choices: &mut Choices, table: Option<&Feedback>) -> Vec<FeedbackBuffer> {
+    let count =
+        if choices.one_in(8) { choices.up_to(5) } else { table.map_or(0, |it| 32 - it.buffers().leading_zeros()) };
+    let buffer = |number: u32| {
+        let range_of_counter = range(choices, 0x6000_0000 + 4 * u64::from(number), 4);
+        let mut it = FeedbackBuffer { range: range(choices, 0x5000_0000, 4096), ..FeedbackBuffer::default() };
+        if choices.one_in(2) {
+            (it.counter, it.resumes) = (range_of_counter.address, choices.up_to(1));
+        }
+        it.offset = if choices.one_in(8) { choices.word() } else { choices.pick(&[0, 0, 16]) };
+        it
+    };
+    (0..count).map(buffer).collect()
+}
+
+fn work(choices: &mut Choices, sources: &[&[u8]]) -> Work {
+    let topology = match sources {
+        _ if choices.one_in(8) => choices.up_to(topology::PATCH_LIST),
+        [_, CONTROL, ..] => topology::PATCH_LIST,
+        [_, GEOMETRY, ..] => topology::TRIANGLE_LIST + choices.up_to(2),
+        _ => choices.up_to(topology::TRIANGLE_FAN),
+    };
+    let mut it = Work { groups: [1; 3], count: 3, instances: 1, topology, ..Work::default() };
     it.workspace = range(choices, 0x4000_0000, 1 << 30);
     if choices.one_in(3) {
         (it.indices, it.index_bytes) = (range(choices, 0x2000_0000, 4096), choices.pick(&[2, 4]));
@@ -90,25 +131,40 @@ fn work(choices: &mut Choices) -> Work {
     it
 }
 
-pub fn check(choices: &mut Choices) -> Result<()> {
-    let first = settings::plain_request(choices);
-    let sources =
-        choices.pick(&[&SHADERS[..2], &SHADERS[2..3], &SHADERS[..1], &[SHADERS[0], SHADERS[3]], &SHADERS[3..]]);
-    let request = |bytes| c_request(&Request { source: kshade::Source { bytes, ..first.source }, ..first });
-    let compiled: Vec<(Box<CResult>, _)> =
-        sources.iter().map(|&it| compile(ptr::null_mut(), &request(it), 8192)).collect();
+/// Each stage that the chip runs as a program of its own. The table is for the last before the rasteriser.
+fn compile_stages(plain: Request, sources: &[&[u8]], table: Option<&Feedback>) -> Vec<(Box<CResult>, Vec<u8>)> {
+    let takes_previous = |bytes: &&[u8]| *bytes == CONTROL || *bytes == GEOMETRY && plain.target.merges_geometry();
+    let capturing = sources.iter().rposition(|bytes| ![FRAGMENT, SHADERS[1], SHADERS[3]].contains(bytes));
+    let source = |at: usize| Source { bytes: sources[at], ..plain.source };
+    let compile_one = |at: usize| {
+        let (previous, feedback) =
+            (takes_previous(&sources[at]).then(|| source(at - 1)), table.filter(|_| Some(at) == capturing));
+        compile(ptr::null_mut(), &c_request(&Request { source: source(at), previous, feedback, ..plain }), 8192)
+    };
+    (0..sources.len()).filter(|at| !sources.get(at + 1).is_some_and(takes_previous)).map(compile_one).collect()
+}
+
+fn link(earlier: &CResult, later: &CResult) -> Box<CLinkResult> {
     // SAFETY: zero is a value of each field, and both results are from the compiler.
-    let linked = unsafe {
+    unsafe {
         let mut linked = Box::<CLinkResult>::new_zeroed().assume_init();
         linked.size = size_of::<CLinkResult>() as u32;
-        kshade_link(&*compiled[0].0, &*compiled[compiled.len() - 1].0, &mut *linked);
+        kshade_link(earlier, later, &mut *linked);
         linked
-    };
+    }
+}
+
+pub fn check(choices: &mut Choices) -> Result<()> {
+    let (mut first, sources) = (settings::plain_request(choices), choices.pick(&PIPELINES));
+    (first.state.patch_vertices, first.grants.registers) = (3, 0);
+    let table = choices.one_in(2).then(|| &settings::TABLES[choices.below(settings::TABLES.len())]);
+    let compiled = compile_stages(first, sources, table);
+    let links = Vec::from_iter(compiled.windows(2).map(|pair| link(&pair[0].0, &pair[1].0)));
 
     let (mut stages, mut resources) = (Vec::new(), Vec::new());
     for (result, output) in &compiled {
         let address = range(choices, 0x0100_0000 + 0x1_0000 * stages.len() as u64, 0).address;
-        let linked = if stages.is_empty() { ptr::null() } else { ptr::from_ref(&*linked) };
+        let linked = stages.len().checked_sub(1).map_or(ptr::null(), |earlier: usize| ptr::from_ref(&*links[earlier]));
         stages.push(CUploaded {
             address,
             result: &**result,
@@ -131,8 +187,8 @@ pub fn check(choices: &mut Choices) -> Result<()> {
         }
     }
 
-    let (work, pushed) = (work(choices), vec![1u8; choices.pick(&[256, 256, 256, 0, 7])]);
-    let data_address = range(choices, 0x0200_0000, 0).address;
+    let (work, pushed) = (work(choices, sources), vec![1u8; choices.pick(&[256, 256, 256, 0, 7])]);
+    let (data_address, feedback) = (range(choices, 0x0200_0000, 0).address, feedback_buffers(choices, table));
     let call = |[command_words, data_words]: [usize; 2]| {
         // Each buffer ends where its allocation does, so that a sanitizer sees the first word too many.
         let (mut commands, mut data) = (vec![UNTOUCHED; command_words], vec![UNTOUCHED; data_words]);
@@ -152,8 +208,8 @@ pub fn check(choices: &mut Choices) -> Result<()> {
             command_words,
             data: data.as_mut_ptr(),
             data_words,
-            feedback: std::ptr::null(),
-            feedback_count: 0,
+            feedback: feedback.as_ptr(),
+            feedback_count: feedback.len(),
         };
         // SAFETY: zero is a value of each field, and each buffer has the length that is passed.
         let mut result = CLaunchResult { size: size_of::<CLaunchResult>() as u32, ..unsafe { mem::zeroed() } };

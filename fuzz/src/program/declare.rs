@@ -1,9 +1,10 @@
 //! Chooses a program's stage, variables and memories, among those that its chip has.
 
-use kshade::Target;
 use kshade::api::Stage;
+use kshade::{DeviceFeatures, Target};
 
 use super::atomics::{ATOMICS, Atomic, COMMUTING_ATOMICS, Cell, OTHER_ATOMICS};
+use super::feedback::Capturing;
 use super::operators::Need;
 use super::{Kind, Memory, Program, Role, Space};
 use crate::choices::{Choices, noise};
@@ -25,15 +26,19 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
     use Target::*;
     let (is_gfx10, is_tesla) = (matches!(target, Gfx1010 | Gfx1030), matches!(target, Nv50 | Nva3));
     let is_modern = is_gfx10 || matches!(target, A618 | A630);
-    let stage = match choices.below(8) {
+    let chip = kshade::features(target).expect("the build has the chip");
+    let stage = match choices.below(13) {
         0..5 if target != A330 => Stage::Compute,
-        5 if is_gfx10 => Stage::TessControl,
+        5 if chip.tessellation_shader => Stage::TessControl,
+        9 if chip.tessellation_shader => Stage::TessEvaluation,
+        10.. if chip.geometry_shader => Stage::Geometry,
         index if index % 2 == 0 => Stage::Vertex,
         _ => Stage::Fragment,
     };
     let lanes = match stage {
         Stage::Compute => choices.pick(&[4, 1, 7, 7, 12, 33, 64, 70, 130]),
         Stage::TessControl => choices.pick(&[3, 1, 4, 7]),
+        Stage::Geometry => choices.pick(&[1, 1, 2, 3, 5, 32]).min(chip.max_geometry_shader_invocations),
         _ => 1,
     };
     let most = choices.pick(&[3, 3, 6, 6, 12, 12, 30, 60, 150, 300]);
@@ -44,6 +49,7 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
     let is_tgsi = choices.one_in(3);
 
     let derivatives = stage == Stage::Fragment && choices.one_in(2);
+    let is_spirv_compute = !is_tgsi && stage == Stage::Compute;
     let offered = [
         (Need::Nothing, true),
         (Need::Derivatives, derivatives),
@@ -54,9 +60,28 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
         (Need::VariablePointers, !is_tgsi && choices.one_in(4)),
         (Need::FloatAtomics, !is_tgsi && target != Nv50),
         (Need::WideAtomics, !is_tgsi && is_gfx10),
+        (Need::ChosenImages, !is_tgsi && is_modern && choices.one_in(2)),
+        (Need::LaunchedSize, is_tgsi && stage == Stage::Compute && choices.one_in(4)),
+        (Need::SharedBlocks, is_spirv_compute && chip.workgroup_memory_explicit_layout && choices.one_in(3)),
+        (Need::LaneDerivatives, is_spirv_compute && chip.compute_derivative_group_linear && lanes % 4 == 0),
     ];
     let needs = offered.into_iter().filter_map(|(need, is_offered)| is_offered.then_some(need)).collect();
-    let mut program = Program { stage, is_tgsi, lanes, needs, variables, memories: Vec::new(), functions: Vec::new() };
+    let (corners, max_vertices) = (choices.pick(&[1, 3, 2]), choices.pick(&[4, 1, 3, 6, 9, 20]));
+    let float_modes = float_modes(choices, &chip);
+    let (capturing, memories, functions) = Default::default();
+    let mut program = Program {
+        stage,
+        is_tgsi,
+        lanes,
+        corners,
+        max_vertices,
+        capturing,
+        float_modes,
+        needs,
+        variables,
+        memories,
+        functions,
+    };
     let features = Features { atomics: target != Nv50 };
 
     let mut spaces =
@@ -68,6 +93,8 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
     // A helper lane does not store, so it would go on with other values than its quad.
     spaces.extend((is_modern && !derivatives).then_some(Space::Storage));
     spaces.extend((!is_tgsi).then_some(Space::Push));
+    spaces.extend(program.has(Need::ChosenImages).then_some(Space::Texture));
+    spaces.extend((is_tgsi && is_modern && stage == Stage::Fragment && !derivatives).then_some(Space::Framebuffer));
     spaces.extend((!is_tgsi && is_gfx10 && stage == Stage::Compute).then_some(Space::Raw));
     let [results, sources] = if stage == Stage::Compute { [Space::Storage; 2] } else { [Space::Output, Space::Input] };
     program.add(choices, results, Role::Owned, Kind::Word);
@@ -76,7 +103,8 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
         let space = choices.pick(&spaces);
         let can_tally = features.atomics && stage == Stage::Compute && matches!(space, Space::Shared | Space::Storage);
         // TGSI's shared memory is one piece, and Tesla's textures give anything past their edge.
-        let can_stray = !(matches!(space, Space::Raw | Space::Texture) || is_tgsi && space == Space::Shared);
+        let can_stray =
+            !(matches!(space, Space::Raw | Space::Texture | Space::Framebuffer) || is_tgsi && space == Space::Shared);
         let (role, kind) = match choices.below(8) {
             7 | 6 if can_stray => (Role::Decoy, Kind::Word),
             5 | 4 if can_tally => {
@@ -84,13 +112,14 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
                 (Role::Tally(atomic), atomic.cell.kind())
             }
             5 if space == Space::Private => (Role::Owned, choices.pick(&[Kind::Float, Kind::Bool])),
+            _ if space == Space::Framebuffer => (Role::ReadOnly, Kind::Float),
             _ if space.is_written() => (Role::Owned, Kind::Word),
             4 | 5 if space != Space::Texture => (Role::ReadOnly, Kind::Float),
             _ => (Role::ReadOnly, Kind::Word),
         };
         let count = program.memories.iter().filter(|memory| memory.space == space).count();
         let most = match space {
-            Space::Push | Space::Raw => 1,
+            Space::Push | Space::Raw | Space::Framebuffer => 1,
             Space::Output if is_tesla || target == A330 => 2,
             Space::Input | Space::Output => 3,
             _ => usize::MAX,
@@ -104,7 +133,34 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
             program.memories.pop();
         }
     }
+    let may_capture = matches!(stage, Stage::Vertex | Stage::TessEvaluation | Stage::Geometry);
+    if may_capture && chip.transform_feedback && choices.one_in(2) {
+        let owned = program.memories.iter().filter(|it| (it.space, it.role) == (Space::Output, Role::Owned));
+        let outputs = Vec::from_iter(owned.flat_map(|it| it.slot as u8..(it.slot + it.length) as u8));
+        // The simulated driver gives an evaluation shader one point.
+        program.corners = if stage == Stage::Geometry { corners } else { 1 };
+        program.capturing = Some(Capturing::choose(choices, &chip, &outputs, stage == Stage::Geometry && corners == 1));
+    }
     (program, features)
+}
+
+/// A program's floats are exact and never tiny, so none of these changes a result.
+fn float_modes(choices: &mut Choices, chip: &DeviceFeatures) -> Vec<(&'static str, u32)> {
+    let offered = [
+        ("SignedZeroInfNanPreserve", 16, chip.shader_signed_zero_inf_nan_preserve_float16),
+        ("SignedZeroInfNanPreserve", 32, chip.shader_signed_zero_inf_nan_preserve_float32),
+        ("DenormPreserve", 16, chip.shader_denorm_preserve_float16),
+        choices.pick(&[
+            ("DenormPreserve", 32, chip.shader_denorm_preserve_float32),
+            ("DenormFlushToZero", 32, chip.shader_denorm_flush_to_zero_float32),
+        ]),
+        choices.pick(&[
+            ("RoundingModeRTE", 32, chip.shader_rounding_mode_rte_float32),
+            ("RoundingModeRTZ", 32, chip.shader_rounding_mode_rtz_float32),
+        ]),
+    ];
+    let has_any = choices.one_in(4);
+    offered.into_iter().filter(|it| has_any && it.2 && choices.one_in(2)).map(|(mode, bits, _)| (mode, bits)).collect()
 }
 
 impl Program {
@@ -120,10 +176,11 @@ impl Program {
     }
 
     fn add(&mut self, choices: &mut Choices, space: Space, role: Role, kind: Kind) {
-        let is_patch = self.stage == Stage::TessControl;
         let rows = match space {
-            Space::Input if is_patch => {
-                self.memories.get(1).map_or_else(|| choices.pick(&[self.lanes, self.lanes, 5]), |first| first.rows)
+            Space::Input if self.memories.len() > 1 => self.input_vertices(),
+            Space::Input if self.stage == Stage::TessControl => choices.pick(&[self.lanes, self.lanes, 5]),
+            Space::Input if matches!(self.stage, Stage::TessEvaluation | Stage::Geometry) => {
+                choices.pick(&[3, 1, 2, 4, 6])
             }
             Space::Uniform if !self.is_tgsi => choices.pick(&[1, 1, 3]),
             Space::Texture => 2,
@@ -135,6 +192,7 @@ impl Program {
             Space::Private => choices.pick(&[2, 1, 3, 4, 5, 8, 11, 16, 24, 40, 70]),
             Space::Uniform => choices.pick(&[2, 1, 5, 40, 300]),
             Space::Output | Space::Input => 1 + choices.up_to(1),
+            Space::Framebuffer => 1,
             _ => 1 + choices.up_to(3),
         };
         let is_packed = matches!(space, Space::Private | Space::Shared | Space::Storage | Space::Raw);

@@ -1,5 +1,6 @@
 //! Runs a program's tree. The lanes take each statement together, which meets every barrier.
 
+use super::feedback::Vertex;
 use super::{Expression, Jump, Loop, Place, Program, Role, Space, Statement};
 
 /// A program that takes more statements is not worth a simulator's time.
@@ -12,7 +13,18 @@ pub struct Machine<'p> {
     pub memories: Vec<Vec<u32>>,
     /// By lane: the jump that it is taking.
     pub jumps: Vec<Option<Jump>>,
+    /// By lane.
+    pub emitted: Vec<Vec<Emitted>>,
+    /// By lane: a bit for each stream whose next vertex goes on with a strip.
+    open_strips: Vec<u32>,
     steps: u32,
+}
+
+#[derive(Clone)]
+pub struct Emitted {
+    pub stream: u32,
+    pub starts_strip: bool,
+    pub vertex: Vertex,
 }
 
 impl<'p> Machine<'p> {
@@ -24,10 +36,19 @@ impl<'p> Machine<'p> {
             variables: vec![vec![0; program.variables.len()]; lanes.len()],
             memories: program.memories.iter().map(|memory| memory.contents.clone()).collect(),
             jumps: vec![None; lanes.len()],
+            emitted: vec![Vec::new(); lanes.len()],
+            open_strips: vec![0; lanes.len()],
             steps: 0,
         };
         machine.block(program.functions.last()?, &lanes)?;
         Some(machine)
+    }
+
+    /// The lane's outputs as they stand.
+    pub fn vertex(&self, lane: usize) -> Vertex {
+        let outputs = self.program.memories.iter().zip(&self.memories).filter(|(it, _)| it.space == Space::Output);
+        let own = outputs.map(|(it, words)| &words.as_chunks().0[lane * it.length as usize..][..it.length as usize]);
+        own.flatten().copied().collect()
     }
 
     fn block(&mut self, statements: &[Statement], lanes: &[usize]) -> Option<()> {
@@ -109,6 +130,13 @@ impl<'p> Machine<'p> {
                     result.iter().for_each(|&variable| self.variables[lane][variable] = old as u32);
                 }
             }
+            &Statement::Emit(stream) if self.emitted[lane].len() < self.program.max_vertices as usize => {
+                let starts_strip = self.program.corners == 1 || self.open_strips[lane] >> stream & 1 == 0;
+                let emitted = Emitted { stream, starts_strip, vertex: self.vertex(lane) };
+                self.emitted[lane].push(emitted);
+                self.open_strips[lane] |= 1 << stream;
+            }
+            Statement::EndStrip(stream) => self.open_strips[lane] &= !(1 << stream),
             Statement::Jump(jump) => self.jumps[lane] = Some(*jump),
             _ => {}
         }

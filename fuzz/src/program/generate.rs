@@ -66,6 +66,10 @@ impl Program {
         let scope =
             Scope { is_converged: has_barriers, may_return: !has_barriers && g.choices.one_in(3), ..Scope::default() };
         let mut main = g.beginning();
+        if g.program.has(Need::LaneDerivatives) {
+            let sum = apply("add", [Expression::Variable(0), apply("slopes", [Expression::Lane])]);
+            main.push(Statement::Assign(0, sum));
+        }
         g.visit_memories(&mut main);
         while g.statements_left > 0 && !g.choices.is_empty() {
             g.statement(scope, &mut main);
@@ -137,6 +141,21 @@ impl Generator<'_, '_> {
             }
         }
         self.report(0, main);
+        if self.program.stage == Stage::Geometry {
+            main.push(Statement::Emit(0));
+        }
+    }
+
+    fn emit(&mut self, into: &mut Vec<Statement>) {
+        let stream = self.choices.pick(&self.program.capturing.as_ref().map_or(vec![0], |it| it.streams()));
+        for _ in 0..self.choices.pick(&[1, 1, 2, 3, 0]) {
+            let at = self.choices.up_to(7);
+            into.extend([
+                Statement::Store(self.fixed_place(0, at), self.expression(Kind::Word, 1)),
+                Statement::Emit(stream),
+            ]);
+        }
+        into.extend(self.choices.one_in(3).then_some(Statement::EndStrip(stream)));
     }
 
     fn report(&self, at: u32, main: &mut Vec<Statement>) {
@@ -145,7 +164,11 @@ impl Generator<'_, '_> {
     }
 
     fn lane(&self) -> Expression {
-        if matches!(self.program.stage, Stage::Compute | Stage::TessControl) { Expression::Lane } else { word(0) }
+        if matches!(self.program.stage, Stage::Compute | Stage::TessControl | Stage::Geometry) {
+            Expression::Lane
+        } else {
+            word(0)
+        }
     }
 
     /// Word `at` of the lane's own row.
@@ -203,6 +226,7 @@ impl Generator<'_, '_> {
                 into.push(Statement::Call(self.choices.below(self.program.functions.len())))
             }
             19 | 20 if scope.is_converged => self.exchange(into),
+            19 | 20 | 23 if self.program.stage == Stage::Geometry => self.emit(into),
             21 => self.load_vector(into),
             22 => {
                 // Values that change places make cycles of copies.
@@ -374,8 +398,15 @@ impl Generator<'_, '_> {
     fn place(&mut self, index: usize) -> Place {
         let Memory { space, role, kind, .. } = self.program.memories[index];
         let mut place = self.plain_place(index);
-        let may_vary =
-            self.program.needs.contains(&Need::VariablePointers) && matches!(space, Space::Storage | Space::Shared);
+        let has_shared = self.program.memories.iter().any(|memory| memory.space == Space::Shared);
+        let may_vary = match space {
+            // Both buffers are loaded from, and the unwanted word may be another wave's. The simulator takes that for a
+            // missing wait if a barrier for shared memory alone came between, as after its zeroing.
+            Space::Storage if self.program.lanes > 32 && has_shared => false,
+            Space::Storage | Space::Shared => self.program.has(Need::VariablePointers),
+            Space::Texture => self.program.has(Need::ChosenImages),
+            _ => false,
+        };
         // Between the barriers of an exchange, only the published memory is sure to be whole.
         if may_vary && self.published.is_none() && self.choices.one_in(3) {
             let other =

@@ -4,6 +4,7 @@
 mod atomics;
 mod declare;
 mod evaluate;
+pub mod feedback;
 mod generate;
 mod launch;
 mod operators;
@@ -13,13 +14,23 @@ mod tgsi;
 mod typed;
 
 use atomics::{Atomic, Cell};
-use kshade::api::Stage;
+use feedback::Capturing;
+use kshade::Request;
+use kshade::api::{Stage, state_flag};
 use operators::{Need, Operator};
 
 pub struct Program {
     pub stage: Stage,
     pub is_tgsi: bool,
+    /// Of a workgroup or a patch, or a geometry shader's invocations.
     lanes: u32,
+    /// The vertices of each primitive that an evaluation or a geometry shader makes.
+    corners: u32,
+    /// The most vertices that an invocation emits.
+    max_vertices: u32,
+    capturing: Option<Capturing>,
+    /// SPIR-V's float controls, each with its width.
+    float_modes: Vec<(&'static str, u32)>,
     /// What it may use.
     needs: Vec<Need>,
     variables: Vec<Kind>,
@@ -49,6 +60,8 @@ enum Space {
     Input,
     Output,
     Texture,
+    /// The texel of a colour target that the fragment covers.
+    Framebuffer,
 }
 
 /// `rows` of `length` vectors. A row is a lane's part, a vertex of a patch, or one descriptor of an array.
@@ -106,6 +119,9 @@ enum Statement {
     Jump(Jump),
     Call(usize),
     Barrier,
+    /// To a stream.
+    Emit(u32),
+    EndStrip(u32),
 }
 
 struct Loop {
@@ -135,11 +151,39 @@ impl Program {
         if self.is_tgsi { self.listing().into_bytes() } else { bytes(&assemble(5, &self.listing())) }
     }
 
+    /// Gives `request` the state that the program is meant for.
+    pub fn apply<'a>(&'a self, request: &mut Request<'a>) {
+        request.state.patch_vertices = self.patch_vertices().unwrap_or(0);
+        request.feedback = self.capturing.as_ref().map(|it| &it.table);
+        if self.is_unread() {
+            request.state.flags |= state_flag::FRAGMENT_LINKED;
+            request.state.flags |= if self.stage == Stage::Vertex { state_flag::LINKED } else { 0 };
+        }
+    }
+
+    fn is_unread(&self) -> bool {
+        self.capturing.as_ref().is_some_and(|it| it.is_unread)
+    }
+
+    /// Those of the patch or the primitive that it reads.
+    fn input_vertices(&self) -> u32 {
+        self.memories[1].rows
+    }
+
+    fn patch_vertices(&self) -> Option<u32> {
+        matches!(self.stage, Stage::TessControl | Stage::TessEvaluation).then(|| self.input_vertices())
+    }
+
+    fn has(&self, need: Need) -> bool {
+        self.needs.contains(&need)
+    }
+
     /// Whether the source shows the rows of `memory` as a dimension.
     fn has_rows(&self, memory: &Memory) -> bool {
         match memory.space {
-            Space::Private | Space::Push => false,
-            Space::Input | Space::Output => self.stage == Stage::TessControl,
+            Space::Private | Space::Push | Space::Framebuffer => false,
+            Space::Input => !matches!(self.stage, Stage::Vertex | Stage::Fragment),
+            Space::Output => self.stage == Stage::TessControl,
             Space::Uniform => memory.rows > 1,
             _ => true,
         }
@@ -148,7 +192,7 @@ impl Program {
 
 impl Space {
     fn is_written(self) -> bool {
-        !matches!(self, Space::Uniform | Space::Push | Space::Input | Space::Texture)
+        !matches!(self, Space::Uniform | Space::Push | Space::Input | Space::Texture | Space::Framebuffer)
     }
 }
 

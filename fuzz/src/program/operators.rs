@@ -39,13 +39,22 @@ pub enum Need {
     VariablePointers,
     FloatAtomics,
     WideAtomics,
+    ChosenImages,
+    /// The launch gives the workgroup's size.
+    LaunchedSize,
+    /// Shared memory is laid out by the source.
+    SharedBlocks,
+    /// Four lanes of a workgroup make a quad.
+    LaneDerivatives,
 }
 
 impl Need {
     /// What a module must declare for it.
     pub fn declarations(self) -> &'static str {
         match self {
-            Need::Nothing | Need::Derivatives => "",
+            Need::Nothing | Need::Derivatives | Need::ChosenImages | Need::LaunchedSize => "",
+            Need::SharedBlocks => "Capability WorkgroupMemoryExplicitLayoutKHR",
+            Need::LaneDerivatives => "Capability ComputeDerivativeGroupLinearKHR",
             Need::Votes => "Capability GroupNonUniformVote; Capability GroupNonUniformBallot",
             Need::Subgroups => {
                 r#"Capability GroupNonUniformBallot; Capability GroupNonUniformArithmetic; Capability GroupNonUniformClustered
@@ -316,5 +325,25 @@ const IN_TURN: &str = "Branch $turn
 pub static OPERATORS: LazyLock<Vec<Operator>> = LazyLock::new(|| {
     let tgsi = "BGNLOOP; READ_FIRST @, $0; USEQ TEMP[0].x, @, $0; UIF TEMP[0].x; BRK; ENDIF; ENDLOOP";
     let first = Operator::function(&[Need::Votes], "ww", IN_TURN.into(), |[a, ..]| a).with_tgsi(tgsi.into());
-    plain_operators().into_iter().chain([first]).chain(typed::operators()).chain(subgroups::operators()).collect()
+    let tgsi = "READ_FIRST TEMP[0].x, SV[1].x; READ_INVOC TEMP[0].x, $0, TEMP[0].x; READ_FIRST TEMP[0].y, $0;
+        XOR TEMP[0].x, TEMP[0].x, TEMP[0].y; XOR @, TEMP[0].x, $0";
+    let named = Operator::function(&[Need::Votes], "ww", "ReturnValue $0".into(), |[a, ..]| a).with_tgsi(tgsi.into());
+    plain_operators()
+        .into_iter()
+        .chain([first, named, slopes()])
+        .chain(typed::operators())
+        .chain(subgroups::operators())
+        .collect()
 });
+
+/// The derivatives of the square of a lane's number. No expression has its result's letter, since all four lanes of a
+/// quad must be there.
+fn slopes() -> Operator {
+    let body = "$square = ConvertUToF %float (IMul %uint $0 $0); $down = FMul %float (DPdyFine %float $square) #256.0
+        ReturnValue (ConvertFToU %uint (FAdd %float (DPdxFine %float $square) $down))";
+    let evaluate = |[lane, ..]: [u32; 4]| {
+        let across = |bit: u32| (lane | bit).pow(2) - (lane & !bit).pow(2);
+        across(1) + 256 * across(2)
+    };
+    Operator { name: "slopes", ..Operator::function(&[Need::LaneDerivatives], "-w", body.into(), evaluate) }
+}

@@ -10,6 +10,7 @@ use super::{Cell, Expression, Jump, Kind, Loop, Memory, Place, Program, Space, S
 const PRELUDE: &str = r#"Capability Shader; %glsl = ExtInstImport "GLSL.std.450"; %void = TypeVoid; %bool = TypeBool
 %float = TypeFloat 32; %uint = TypeInt 32 0; %vec2 = TypeVector %float 2; %uvec2 = TypeVector %uint 2
 %uvec4 = TypeVector %uint 4; %two = TypeStruct %uint %uint"#;
+const IMAGE: &str = "(TypeImage %uint Dim2D 0 0 0 1 Unknown)";
 
 struct Writer<'p> {
     program: &'p Program,
@@ -72,13 +73,13 @@ fn class(space: Space) -> &'static str {
         Space::Push => "PushConstant",
         Space::Input => "Input",
         Space::Output => "Output",
-        Space::Texture => "UniformConstant",
+        Space::Texture | Space::Framebuffer => "UniformConstant",
     }
 }
 
 impl Writer<'_> {
     fn preamble(&mut self) {
-        let (main, lanes) = (self.program.functions.len() - 1, self.program.lanes);
+        let (main, &Program { lanes, corners, max_vertices, .. }) = (self.program.functions.len() - 1, self.program);
         let lane = |name| format!("%lane = Variable Input*%uint Input [BuiltIn {name}]");
         let (model, mode) = match self.program.stage {
             Stage::Compute => ("GLCompute", format!("LocalSize {lanes} 1 1; {}", lane("LocalInvocationIndex"))),
@@ -86,12 +87,37 @@ impl Writer<'_> {
                 "TessellationControl",
                 format!("OutputVertices {lanes}; Capability Tessellation; {}", lane("InvocationId")),
             ),
+            Stage::TessEvaluation => {
+                let domain = ["Quads; ExecutionMode @ PointMode", "Isolines", "Triangles"][corners as usize - 1];
+                ("TessellationEvaluation", format!("{domain}; Capability Tessellation"))
+            }
+            Stage::Geometry => {
+                let input =
+                    ["InputPoints", "InputLines", "Triangles", "InputLinesAdjacency", "", "InputTrianglesAdjacency"];
+                let modes = [
+                    input[self.program.input_vertices() as usize - 1],
+                    ["OutputPoints", "OutputLineStrip", "OutputTriangleStrip"][corners as usize - 1],
+                    &format!("OutputVertices {max_vertices}"),
+                    &format!("Invocations {lanes}"),
+                ]
+                .join("; ExecutionMode @ ");
+                (
+                    "Geometry",
+                    format!("{modes}; Capability Geometry; Capability GeometryStreams; {}", lane("InvocationId")),
+                )
+            }
             Stage::Fragment => ("Fragment", "OriginUpperLeft".into()),
             _ => ("Vertex", String::new()),
         };
         line!(self, "EntryPoint {model} %f{main} \"main\"");
         if !mode.is_empty() {
-            line!(self, "ExecutionMode %f{main} {mode}");
+            line!(self, "ExecutionMode %f{main} {}", mode.replace('@', &format!("%f{main}")));
+        }
+        for (mode, bits) in &self.program.float_modes {
+            line!(self, "Capability {mode}; ExecutionMode %f{main} {mode} {bits}");
+        }
+        if self.program.has(Need::LaneDerivatives) {
+            line!(self, "ExecutionMode %f{main} DerivativeGroupLinearKHR");
         }
         match self.program.memories.iter().any(|memory| memory.space == Space::Raw) {
             true => {
@@ -115,11 +141,18 @@ impl Writer<'_> {
         let block = |member: &str| format!("(TypeStruct {member} [Block] [0: Offset 0])");
         let in_rows =
             |row: String| if self.program.has_rows(memory) { format!("(TypeArray {row} #{rows})") } else { row };
-        let stride = 4 * width * length;
+        let (stride, is_block) = (4 * width * length, self.program.has(Need::SharedBlocks));
         let ty = match space {
             Space::Storage | Space::Raw => block(&format!("(TypeRuntimeArray {strided} [ArrayStride {stride}])")),
             Space::Uniform | Space::Push => in_rows(block(&strided)),
-            Space::Texture => "(TypeImage %uint Dim2D 0 0 0 1 Unknown)".into(),
+            Space::Shared if is_block => {
+                let earlier = self.program.memories[..index].iter().filter(|it| it.space == space);
+                let offset: usize = earlier.map(|it| 4 * it.words().next_multiple_of(2)).sum();
+                format!(
+                    "(TypeStruct (TypeArray {strided} #{rows} [ArrayStride {stride}]) [Block] [0: Offset {offset}])"
+                )
+            }
+            Space::Texture => IMAGE.into(),
             _ => in_rows(plain),
         };
         let decorations = match space {
@@ -128,6 +161,7 @@ impl Writer<'_> {
                 format!("[Location {slot}] [Flat]")
             }
             Space::Input | Space::Output => format!("[Location {slot}]"),
+            Space::Shared if is_block => "[Aliased]".into(),
             _ => String::new(),
         };
         line!(self, "%p{index} = TypePointer {} {ty}", class(space));
@@ -210,6 +244,10 @@ impl Writer<'_> {
             // Acquire and release, on buffers and shared memory.
             Statement::Barrier if self.program.stage == Stage::Compute => line!(self, "ControlBarrier #2 #2 #328"),
             Statement::Barrier => line!(self, "ControlBarrier #2 #4 #0"),
+            Statement::Emit(0) => line!(self, "EmitVertex"),
+            Statement::Emit(stream) => line!(self, "EmitStreamVertex #{stream}"),
+            Statement::EndStrip(0) => line!(self, "EndPrimitive"),
+            Statement::EndStrip(stream) => line!(self, "EndStreamPrimitive #{stream}"),
         }
     }
 
@@ -300,6 +338,7 @@ impl Writer<'_> {
         let start = match memory.space {
             Space::Raw => format!("(ConvertUToPtr %p{index} (Constant %ulong {low} {high})) #0 {row}"),
             Space::Storage => format!("%m{index} #0 {row}"),
+            Space::Shared if self.program.has(Need::SharedBlocks) => format!("%m{index} #0 {row}"),
             Space::Uniform | Space::Push => format!("%m{index} {row} #0"),
             _ => format!("%m{index} {row}"),
         };
@@ -315,11 +354,23 @@ impl Writer<'_> {
         if memory.space != Space::Texture {
             return format!("Load {} {}", scalar(memory.kind), self.pointer(place));
         }
-        let [y, x, component] = place.indices.each_ref().map(|index| self.value(index));
-        let image = format!("(Load (TypeImage %uint Dim2D 0 0 0 1 Unknown) %m{})", place.memory);
+        let mut operands = self.fetched(place);
+        if let Some((condition, other)) = place.alternative.as_deref() {
+            let (condition, others) = (self.value(condition), self.fetched(other));
+            for ((own, other), ty) in operands.iter_mut().zip(others).zip([IMAGE, "%uint", "%uint", "%uint"]) {
+                *own = format!("(Select {ty} {condition} {other} {own})");
+            }
+        }
+        let [image, y, x, component] = operands;
         format!(
             "VectorExtractDynamic %uint (ImageFetch %uvec4 {image} (CompositeConstruct %uvec2 {x} {y}) LOD #0) {component}"
         )
+    }
+
+    /// The image of a place in a texture, and its indices.
+    fn fetched(&mut self, place: &Place) -> [String; 4] {
+        let [y, x, component] = place.indices.each_ref().map(|index| self.value(index));
+        [format!("(Load {IMAGE} %m{})", place.memory), y, x, component]
     }
 
     fn value(&mut self, expression: &Expression) -> String {

@@ -2,6 +2,7 @@
 
 use kshade::api::Stage;
 
+use super::operators::Need;
 use super::{Expression, Jump, Kind, Loop, Memory, Place, Program, Space, Statement};
 
 const CHANNELS: [char; 4] = ['x', 'y', 'z', 'w'];
@@ -48,18 +49,38 @@ pub fn write(program: &Program) -> String {
     }
     w.calls.iter().for_each(|&(at, function)| w.instructions[at] = format!("CAL :{}", positions[function]));
 
-    let lanes = program.lanes;
-    let header = match program.stage {
-        Stage::Compute => {
-            format!("COMP\nPROPERTY CS_FIXED_BLOCK_WIDTH {lanes}\nDCL SV[0], THREAD_ID\nDCL MEMORY[0], SHARED")
-        }
-        Stage::TessControl => format!("TESS_CTRL\nPROPERTY TCS_VERTICES_OUT {lanes}\nDCL SV[0], INVOCATIONID"),
-        Stage::Fragment => "FRAG".into(),
-        _ => "VERT".into(),
-    };
+    let header = header(program);
     let immediates: String = w.immediates.iter().map(|bits| format!("IMM UINT32 {{{bits}}}\n")).collect();
     let (declarations, code) = (w.declarations, w.instructions.join("\n"));
     format!("{header}\n{declarations}DCL TEMP[{first_free}..{}]\n{immediates}{code}\n", w.taken / 4)
+}
+
+fn header(program: &Program) -> String {
+    let &Program { lanes, corners, max_vertices, .. } = program;
+    match program.stage {
+        Stage::Compute => {
+            let size = format!("PROPERTY CS_FIXED_BLOCK_WIDTH {lanes}");
+            let size = if program.has(Need::LaunchedSize) { "" } else { &size };
+            let in_wave = if program.has(Need::Votes) { "DCL SV[1], SUBGROUP_INVOCATION" } else { "" };
+            format!("COMP\n{size}\nDCL SV[0], THREAD_ID\n{in_wave}\nDCL MEMORY[0], SHARED")
+        }
+        Stage::TessControl => format!("TESS_CTRL\nPROPERTY TCS_VERTICES_OUT {lanes}\nDCL SV[0], INVOCATIONID"),
+        Stage::TessEvaluation => {
+            let domain = ["7\nPROPERTY TES_POINT_MODE 1", "1", "4"][corners as usize - 1];
+            format!("TESS_EVAL\nPROPERTY TES_PRIM_MODE {domain}")
+        }
+        Stage::Geometry => {
+            let input = ["POINTS", "LINES", "TRIANGLES", "LINES_ADJACENCY", "", "TRIANGLES_ADJACENCY"];
+            let input = input[program.input_vertices() as usize - 1];
+            let output = ["POINTS", "LINE_STRIP", "TRIANGLE_STRIP"][corners as usize - 1];
+            format!(
+                "GEOM\nPROPERTY GS_INPUT_PRIMITIVE {input}\nPROPERTY GS_OUTPUT_PRIMITIVE {output}\n\
+                PROPERTY GS_MAX_OUTPUT_VERTICES {max_vertices}\nPROPERTY GS_INVOCATIONS {lanes}\nDCL SV[0], INVOCATIONID"
+            )
+        }
+        Stage::Fragment => "FRAG".into(),
+        _ => "VERT".into(),
+    }
 }
 
 fn temporary(component: u32) -> String {
@@ -79,7 +100,7 @@ impl<'p> Writer<'p> {
             _ => slot,
         };
         self.starts.push(first);
-        let rows = if self.program.stage == Stage::TessControl && space != Space::Private { "[]" } else { "" };
+        let rows = if self.program.has_rows(memory) { "[]" } else { "" };
         let range = format!("{rows}[{first}..{}], ARRAY({id})", first + length - 1);
         let is_fragment = self.program.stage == Stage::Fragment;
         let declaration = match space {
@@ -88,6 +109,7 @@ impl<'p> Writer<'p> {
                 format!("TEMP{range}")
             }
             Space::Shared => return *shared_bytes += 4 * memory.words() as u32,
+            Space::Framebuffer => return,
             Space::Uniform => format!("CONST[{slot}][0..{}]", length - 1),
             Space::Input if self.program.stage == Stage::Vertex => format!("IN{range}"),
             Space::Input if !is_fragment => format!("IN{range}, GENERIC[{slot}]"),
@@ -189,6 +211,8 @@ impl<'p> Writer<'p> {
                 format!("MEMBAR {}; BARRIER", self.constant(25))
             }
             Statement::Barrier => "BARRIER".into(),
+            Statement::Emit(stream) => format!("EMIT {}", self.constant(*stream)),
+            Statement::EndStrip(stream) => format!("ENDPRIM {}", self.constant(*stream)),
         };
         self.emit(instruction);
     }
@@ -241,7 +265,9 @@ impl<'p> Writer<'p> {
             return format!("LOAD {result}, {resource}.xxxx, {address}");
         }
         let memory = &self.program.memories[place.memory];
-        if memory.space != Space::Texture {
+        if memory.space == Space::Framebuffer {
+            return format!("FBFETCH TEMP[0], OUT[0]; MOV {result}, TEMP[0].{}", channel(&place.indices[2]));
+        } else if memory.space != Space::Texture {
             return format!("MOV {result}, {}", self.register(place));
         }
         let [y, x] = [0, 1].map(|axis| self.value(&place.indices[axis]));
