@@ -1,7 +1,7 @@
 //! Makes a shader end, for a caller who does not trust its author.
 //!
 //! Each loop that is not proved short draws its rounds from a counter, and is left when that runs out. From then on the
-//! lane writes no memory, and passes through what is left of the shader, barriers included.
+//! lane writes no memory and emits no vertex, and passes through what is left of the shader, barriers included.
 //!
 //! A barrier strands the workgroup unless all of it arrives, so it may stand only in *shared* constructs: those whose
 //! conditions are the same in the whole workgroup. Shared loops have a counter of their own, which is then the same in
@@ -11,6 +11,7 @@ use super::divergence::{self, Scope};
 use super::rebuild::{Predication, Rebuild, rebuild};
 use super::trip_count::{self, Trips};
 use super::{Shader, Uniformity};
+use crate::api::Stage;
 use crate::arena::{BitSet, Result, Table, Vec};
 use crate::ir::{Fence, Op, OpSet, Type, Value, Variable, VariableId};
 
@@ -81,8 +82,12 @@ fn meter(r: &mut Rebuild, plan: &Plan, rounds: u32) -> Result {
         r.b.store_variable(counters, counter, Value::NONE, full);
     }
     let mut writes = Predication::default();
+    let is_geometry = cfg!(feature = "geometry") && r.b.interface.stage == Stage::Geometry;
     while let Some(at) = r.next()? {
-        writes.cover(r, at, OpSet::MEMORY_WRITES.contains(r.old[at].op), |r| is_running(r, counters));
+        let op = r.old[at].op;
+        // The count of emitted vertices is among the values that an abandoned loop loses.
+        let emits = is_geometry && matches!(op, Op::Output | Op::EmitVertex | Op::EndPrimitive);
+        writes.cover(r, at, emits || OpSet::MEMORY_WRITES.contains(op), |r| is_running(r, counters));
         r.copy(at);
         if plan.metered.contains(at) {
             let counter = if plan.shared.contains(at) { SHARED_COUNTER } else { OWN_COUNTER };

@@ -56,6 +56,15 @@ fn nothing_is_emitted_past_the_declared_maximum() {
 }
 
 #[test]
+fn an_invocation_that_runs_out_of_rounds_emits_no_more() {
+    let body = rounds("MOV OUT[0], TEMP[0].xxxx\nEMIT IMM[0].xxxx") + "\nMOV OUT[0], IMM[0].wwww\nEMIT IMM[0].xxxx";
+    let mut shader = Shader::tgsi(&geometry("POINTS", "POINTS", 3, &body));
+    shader.options.grants.loop_rounds = 5;
+    let run = |count: u32, ids: &[u32]| emits([count, 0, 0, 0], ids.iter().map(|&id| vertex(true, [id])));
+    check(shader, [run(1, &[0, 3]), run(100, &[0, 1, 2])]);
+}
+
+#[test]
 fn strips_end_where_the_data_say() {
     let body = "MOV OUT[0], TEMP[0].xxxx\nEMIT IMM[0].xxxx\nUSEQ TEMP[0].y, TEMP[0].xxxx, IN[0][0].yyyy
         UIF TEMP[0].yyyy\nENDPRIM IMM[0].xxxx\nENDPRIM IMM[0].xxxx\nENDIF";

@@ -65,9 +65,9 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
         (Need::SharedBlocks, is_spirv_compute && chip.workgroup_memory_explicit_layout && choices.one_in(3)),
         (Need::LaneDerivatives, is_spirv_compute && chip.compute_derivative_group_linear && lanes % 4 == 0),
     ];
-    let needs = offered.into_iter().filter_map(|(need, is_offered)| is_offered.then_some(need)).collect();
+    let needs: Vec<_> = offered.into_iter().filter_map(|(need, is_offered)| is_offered.then_some(need)).collect();
     let (corners, max_vertices) = (choices.pick(&[1, 3, 2]), choices.pick(&[4, 1, 3, 6, 9, 20]));
-    let float_modes = float_modes(choices, &chip);
+    let float_modes = float_modes(choices, &chip, &needs);
     let (capturing, memories, functions) = Default::default();
     let mut program = Program {
         stage,
@@ -144,8 +144,9 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
     (program, features)
 }
 
-/// A program's floats are exact and never tiny, so none of these changes a result.
-fn float_modes(choices: &mut Choices, chip: &DeviceFeatures) -> Vec<(&'static str, u32)> {
+/// A program's floats are never tiny, and exact unless they come from another width. So these change no result.
+fn float_modes(choices: &mut Choices, chip: &DeviceFeatures, needs: &[Need]) -> Vec<(&'static str, u32)> {
+    let rounds = needs.contains(&Need::Doubles) || needs.contains(&Need::OtherWidths);
     let offered = [
         ("SignedZeroInfNanPreserve", 16, chip.shader_signed_zero_inf_nan_preserve_float16),
         ("SignedZeroInfNanPreserve", 32, chip.shader_signed_zero_inf_nan_preserve_float32),
@@ -156,7 +157,7 @@ fn float_modes(choices: &mut Choices, chip: &DeviceFeatures) -> Vec<(&'static st
         ]),
         choices.pick(&[
             ("RoundingModeRTE", 32, chip.shader_rounding_mode_rte_float32),
-            ("RoundingModeRTZ", 32, chip.shader_rounding_mode_rtz_float32),
+            ("RoundingModeRTZ", 32, chip.shader_rounding_mode_rtz_float32 && !rounds),
         ]),
     ];
     let has_any = choices.one_in(4);
