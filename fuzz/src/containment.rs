@@ -133,7 +133,7 @@ fn inputs(result: &Compiled, shapes: &Shapes, seed: u64) -> Run {
         // Room for a few vertices and a part of one, and at times a counter that holds any multiple of four.
         run.buffers
             .insert(format!("FEEDBACK[{buffer}]"), words(*stride as usize * (1 + seed as usize % 7) / 4 + buffer % 2));
-        run.buffers.extend((seed % 3 == 0).then(|| (format!("COUNTER[{buffer}]"), vec![words(1)[0] & !3])));
+        run.buffers.extend(seed.is_multiple_of(3).then(|| (format!("COUNTER[{buffer}]"), vec![words(1)[0] & !3])));
     }
     for binding in result.resources.iter().map(|resource| resource.binding) {
         for element in 0..if binding.count == 0 { 2 } else { binding.count } {

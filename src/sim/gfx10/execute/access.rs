@@ -232,12 +232,16 @@ impl Group<'_> {
                 let places = [whole, if whole == Place::Nowhere { whole } else { place(4, 4) }];
                 let (places, mut value) = (&places[..atomic.words as usize], [0; 2]);
                 for (word, &place) in value.iter_mut().zip(places) {
+                    if self.tallies.contains(&place) {
+                        self.unsettled.remove(&place);
+                    }
                     *word = self.load(wave, place, 4)?;
                 }
                 (0..dst.count).for_each(|index| *wave.word_mut(dst, index, lane) = value[index as usize]);
                 atomic.apply(&mut value, data);
                 for (word, &place) in value.into_iter().zip(places) {
                     self.store(wave, place, 4, word)?;
+                    self.tallies.extend(wave.stored.last().filter(|&&last| last == place));
                 }
             }
             Access::LoadFormat(..) | Access::StoreFormat(..) | Access::InvalidateCache => {}
@@ -265,6 +269,7 @@ impl Group<'_> {
         let needs_wait = matches!(place, Place::Lds(_)) || (matches!(place, Place::Memory(_)) && self.setup.wgp_mode);
         if needs_wait && self.has_several_waves {
             wave.stored.push(place);
+            self.tallies.remove(&place);
         }
         let value = &value.to_le_bytes()[..bytes as usize];
         match place {

@@ -15,7 +15,7 @@ mod vector;
 mod waits;
 mod wave;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -76,6 +76,8 @@ pub struct Group<'a> {
     has_several_waves: bool,
     /// Words whose stores were still in flight at the last barrier, with the wave that stored each.
     unsettled: HashMap<access::Place, usize>,
+    /// Where the last store that needs a wait was an atomic's. Another atomic may pass that.
+    tallies: HashSet<access::Place>,
     /// For a pixel wave: the value that M0 must hold to interpolate, and the attributes of each quad.
     pub primitives: Option<(u32, Vec<Attributes>)>,
 }
@@ -95,9 +97,20 @@ impl<'a> Group<'a> {
         textures: &'a mut Textures,
         meter: &'a mut Meter,
     ) -> Self {
-        let (lds, unsettled) = (poisoned(setup.poison, setup.lds_bytes), HashMap::new());
+        let (lds, (unsettled, tallies)) = (poisoned(setup.poison, setup.lds_bytes), Default::default());
         meter.executed.resize(program.instructions.len(), false);
-        Group { program, setup, memory, textures, meter, lds, has_several_waves: false, unsettled, primitives: None }
+        Group {
+            program,
+            setup,
+            memory,
+            textures,
+            meter,
+            lds,
+            has_several_waves: false,
+            unsettled,
+            tallies,
+            primitives: None,
+        }
     }
 
     /// Runs each wave up to its next barrier in turn, until all have ended. A wave that has ended holds up no barrier.
