@@ -198,6 +198,21 @@ fn a_geometry_shader_takes_in_the_stage_before_it_and_shows_what_it_emits() {
 }
 
 #[test]
+#[cfg(feature = "feedback")]
+fn a_table_says_what_is_captured() {
+    let desk = Desk::new("feedback");
+    desk.write("copy.tgsi", "VERT\nDCL IN[0]\nDCL OUT[0], GENERIC[5]\nMOV OUT[0], IN[0]\nEND");
+    desk.write("table.json", r#"{"strides": [8], "captures": [{"output": 0, "first_component": 2, "components": 2}]}"#);
+    assert_eq!(desk.json("copy.tgsi --feedback table.json")["feedback"]["captures"][0]["output"], 5);
+    let run = "run copy.tgsi --feedback table.json --input 0=1.0,2.0,3.0,4.0 --buffer FEEDBACK[0]=9.0,9.0,9.0";
+    let shown = desk.call(0, run).0;
+    assert!(shown.contains("3.0 4.0 9.0"), "{shown}");
+    let stream =
+        |options| desk.call(0, &format!("pipeline copy.tgsi rings.tgsi --target gfx1010 --emit stream{options}")).0;
+    assert!(stream(" --feedback table.json").len() > stream("").len());
+}
+
+#[test]
 fn reflect_lists_what_a_shader_declares() {
     let desk = Desk::new("reflect");
     let reflect = |file| serde_json::from_str::<Value>(&desk.call(0, &format!("reflect {file}")).0).unwrap();

@@ -46,6 +46,20 @@ fn the_key_covers_the_stage_that_is_merged() {
 }
 
 #[test]
+#[cfg(all(feature = "feedback", feature = "tgsi"))]
+fn the_key_covers_what_is_captured() {
+    let mut memory = Box::new_uninit_slice(1 << 16);
+    let tables = [(8, 0), (8, 4), (12, 4)].map(|(stride, offset)| {
+        let mut table = kshade::api::Feedback { strides: [stride, 0, 0, 0], ..Default::default() };
+        table.captures.assign(&[kshade::api::Capture { components: 1, offset, ..Default::default() }]).unwrap();
+        table
+    });
+    let (cache, plain) = (Cache::new(&mut memory), request(Target::Gfx1010, b"VERT\nDCL OUT[0], GENERIC[0]\nEND"));
+    let requests = [3, 0, 1, 2].map(|index| Request { feedback: tables.get(index), ..plain });
+    assert_eq!([(); 2].map(|()| requests.each_ref().map(|it| hits(&cache, it))), [[false; 4], [true; 4]]);
+}
+
+#[test]
 fn only_an_equal_request_hits() {
     let (bytes, other) = (variant(7), variant(14));
     let base = request(Target::Gfx1010, &bytes);
