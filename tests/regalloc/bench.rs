@@ -22,6 +22,7 @@ pub fn file(units: u16) -> File {
         preferred_limit: units,
         vector_align: 1,
         per_wave: false,
+        in_halves: false,
     }
 }
 
