@@ -2532,7 +2532,7 @@ typedef struct kshade_bound {
  */
 typedef struct kshade_feedback_buffer {
   /**
-   * At a multiple of four, and under 4 GiB long. Nothing is written outside it, whatever the counter holds.
+   * At a multiple of four, and under 2 GiB long. Nothing is written outside it, whatever the counter holds.
    */
   struct kshade_range range;
   /**

@@ -71,7 +71,7 @@ impl Feedback {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FeedbackBuffer {
-    /// At a multiple of four, and under 4 GiB long. Nothing is written outside it, whatever the counter holds.
+    /// At a multiple of four, and under 2 GiB long. Nothing is written outside it, whatever the counter holds.
     pub range: Range,
     /// Zero, or the address of a word that gets the offset in `range` at which the draw stopped, in bytes.
     pub counter: u64,

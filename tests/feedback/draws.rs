@@ -130,7 +130,7 @@ fn a_draw_starts_at_its_offset_and_the_next_goes_on_from_the_counter() {
         let next = FeedbackBuffer { offset: 0, resumes: 1, ..first };
         assert_eq!([step(next, 20).unwrap(), step(next, 30).unwrap()], [24, 24]);
         // Whatever the counter holds, nothing is written outside the buffer.
-        for garbage in [28, 32, 1 << 31, u32::MAX - 3] {
+        for garbage in [28, 32, 1 << 30, (1 << 30) + 8, 1 << 31, u32::MAX - 3] {
             let counter = bench.scene.map("a counter", &[garbage], Permission::ReadWrite).address;
             bench.scene.feedback = vec![FeedbackBuffer { counter, ..next }];
             bench.draw(draw(LINE_LIST, 2)).unwrap();
@@ -149,7 +149,7 @@ fn a_bad_buffer_is_named() {
             (vec![FeedbackBuffer::default(), good], "lacks a feedback buffer"),
             (vec![good; 5], "too many feedback buffers"),
             (vec![range(good.range.address + 2, 8)], "not aligned"),
-            (vec![range(good.range.address, 1 << 32)], "4 GiB"),
+            (vec![range(good.range.address, 1 << 31)], "2 GiB"),
             (vec![FeedbackBuffer { offset: 20, ..good }], "past its end"),
             (vec![FeedbackBuffer { resumes: 1, ..good }], "has no counter"),
         ] {

@@ -78,9 +78,10 @@ fn whole_primitives_are_captured_while_they_fit() {
     const LINES_WITH_ADJACENCY: u32 = 10;
     assert_eq!(vertices(TRIANGLE_STRIP, 5, &[(0, 8, 1)]).results(), [(vec![0, 1, 2, 1, 3, 2, 99, 99], 6)]);
     assert_eq!(vertices(LINES_WITH_ADJACENCY, 4, &[(0, 4, 2)]).results(), [(vec![99, 1, 99, 2], 4)]);
-    let resumed = |offset| vertices(TRIANGLES, 3, &[(0, 4, 1)]).changed(|it| it.with(OFFSET, offset)).results();
-    assert_eq!(resumed(4), [(vec![99, 0, 1, 2], 4)]);
-    assert_eq!(resumed(u32::MAX - 3), [(vec![99; 4], u32::MAX / 4)]);
+    let resumed = |offset| vertices(TRIANGLES, 3, &[(0, 4, 1)]).changed(|it| it.with(OFFSET, offset));
+    assert_eq!(resumed(4).results(), [(vec![99, 0, 1, 2], 4)]);
+    assert_eq!(resumed(16).results(), [(vec![99; 4], 4)]);
+    assert!(resumed(20).draw.run().is_err_and(|error| format!("{error:#}").contains("past its size")));
     let disabled = vertices(TRIANGLES, 3, &[(0, 3, 1)]).changed(|it| it.with(VPC_SO_DISABLE, 1)).results();
     assert_eq!(disabled, [(vec![99; 3], 0)]);
 }

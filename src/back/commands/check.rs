@@ -71,7 +71,8 @@ fn feedback(job: &Job) -> Result {
             Some(it) if !is_aligned(it.range.address | it.counter | u64::from(it.offset), 4) => {
                 "a feedback buffer, its offset or its counter is not aligned to a word"
             }
-            Some(it) if it.range.bytes > u32::MAX.into() => "a feedback buffer must be shorter than 4 GiB",
+            // Nothing says that a chip's sum of an offset and a primitive is wider than 32 bits.
+            Some(it) if it.range.bytes >= 1 << 31 => "a feedback buffer must be shorter than 2 GiB",
             Some(it) if it.offset > it.bytes() => "a feedback buffer's offset is past its end",
             Some(it) if it.resumes > 1 => "a feedback buffer's `resumes` is not 0 or 1",
             Some(it) if it.resumes == 1 && it.counter == 0 => "a feedback buffer resumes, and has no counter",

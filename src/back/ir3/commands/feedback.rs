@@ -7,7 +7,7 @@ use super::super::state::fields::stages::in_stage;
 use super::super::state::fields::{Row, vertex};
 use super::packets::{Event, Opcode};
 use super::registers::a6xx;
-use super::{Emitter, FEEDBACK_ENDS_AT};
+use super::{Emitter, FEEDBACK_ENDS_AT, FEEDBACK_STARTS_AT};
 use crate::api::{Feedback, FeedbackBuffer, MAX_FEEDBACK_BUFFERS, MAX_VERTEX_STREAMS, Stage};
 use crate::arena::{Fixed, Result};
 use crate::back::field::{Field, bit, bits};
@@ -16,8 +16,6 @@ use crate::back::field::{Field, bit, bits};
 const BUFFER_REGISTERS: u32 = 7;
 /// Of a buffer's base, and of the word that gets its end. What a buffer lacks of that is added to its offset and its size.
 const ALIGNMENT: u32 = 32;
-/// Of a buffer that is not aligned or that resumes. Nothing says that the chip's sums are wider than 32 bits.
-const MAX_BYTES: u32 = (1 << 31) - 4;
 
 /// The words of a stream's program. Each is for two locations.
 const PROGRAM_WORDS: u32 = 64;
@@ -37,6 +35,10 @@ const LOAD_ONE_WORD: u32 = 1 << 31 | 1 << 19;
 const LOAD_TIMES_FOUR: u32 = 1 << 30 | 1 << 18;
 const STORE_ONE_WORD: u32 = 1 << 18;
 const ADD_OPERAND: u32 = 1 << 29;
+// In `CP_COND_WRITE5`, which compares without sign.
+const IF_NOT_LESS: u32 = 5;
+const POLL_MEMORY: u32 = 1 << 4;
+const WRITE_MEMORY: u32 = 1 << 8;
 
 fn of_buffer(first: u16, number: u32) -> u32 {
     u32::from(first) + number * BUFFER_REGISTERS
@@ -44,11 +46,6 @@ fn of_buffer(first: u16, number: u32) -> u32 {
 
 fn skew(buffer: &FeedbackBuffer) -> u32 {
     buffer.range.address as u32 % ALIGNMENT
-}
-
-/// The bits of a counter that count. One of the top two, which no offset in the buffer has, is cleared so that no sum wraps.
-fn counter_mask(buffer: &FeedbackBuffer) -> u32 {
-    !3 & if buffer.bytes() < 1 << 30 { !(1 << 30) } else { !(1 << 31) }
 }
 
 impl Emitter<'_, '_, '_> {
@@ -75,20 +72,36 @@ impl Emitter<'_, '_, '_> {
         let (cx, skew, offset) = (self.job.cx, skew(buffer), of_buffer(a6xx::VPC_SO_BUFFER_OFFSET, number));
         check_reach(cx, self.chip, buffer.range.address, buffer.range.bytes)?;
         check_reach(cx, self.chip, buffer.counter, 4)?;
-        if skew | buffer.resumes != 0 && buffer.bytes() > MAX_BYTES {
-            return Err(cx.over_limit("bytes in a feedback buffer that resumes or is not aligned to 32", MAX_BYTES));
-        }
         let [low, high] = split_address(buffer.range.address - u64::from(skew));
         self.registers(of_buffer(a6xx::VPC_SO_BUFFER_BASE, number), &[low, high, buffer.bytes() + skew]);
         self.register(offset, buffer.offset.wrapping_add(skew));
         if buffer.resumes != 0 {
-            // An earlier draw's stream may have just stored the counter.
-            self.packet(Opcode::WaitForMemoryWrites, &[]);
-            self.packet(Opcode::WaitForEngine, &[]);
-            self.move_register(Opcode::LoadRegister, offset | LOAD_ONE_WORD, buffer.counter);
-            self.packet(Opcode::ChangeRegister, &[offset | ADD_OPERAND, counter_mask(buffer), skew]);
+            let start = self.job.work().workspace.address.wrapping_add(FEEDBACK_STARTS_AT + u64::from(4 * number));
+            self.clamp_counter(buffer, start);
+            self.move_register(Opcode::LoadRegister, offset | LOAD_ONE_WORD, start);
+            self.packet(Opcode::ChangeRegister, &[offset | ADD_OPERAND, !3, skew]);
         }
         Ok(())
+    }
+
+    /// Leaves at `copy` the lesser of the counter and the buffer's size. A counter may hold anything, and it is not known
+    /// what the chip does with an offset that is past the size.
+    fn clamp_counter(&mut self, buffer: &FeedbackBuffer, copy: u64) {
+        let (scratch, [low, high], bytes) = (u32::from(a6xx::CP_SCRATCH_REG), split_address(copy), buffer.bytes());
+        // An earlier draw's stream may have just stored the counter.
+        self.wait_for_words();
+        self.move_register(Opcode::LoadRegister, scratch | LOAD_ONE_WORD, buffer.counter);
+        self.move_register(Opcode::StoreRegister, scratch | STORE_ONE_WORD, copy);
+        self.wait_for_words();
+        let condition = IF_NOT_LESS | POLL_MEMORY | WRITE_MEMORY;
+        self.packet(Opcode::WriteIf, &[condition, low, high, bytes, u32::MAX, low, high, bytes]);
+        self.wait_for_words();
+    }
+
+    /// Until what the command processor has stored can be read back.
+    fn wait_for_words(&mut self) {
+        self.packet(Opcode::WaitForMemoryWrites, &[]);
+        self.packet(Opcode::WaitForEngine, &[]);
     }
 
     /// Mesa's drivers write the programs with this packet only.

@@ -24,10 +24,11 @@ use crate::arena::Result;
 use crate::back::commands::{Data, Job, Writer};
 
 /// Within the workspace: the word that events write, a copy of an indirect dispatch's counts, and where each feedback
-/// buffer ended.
+/// buffer ended and resumes.
 const STAMP_AT: u64 = 0;
 const COUNTS_AT: u64 = 64;
 const FEEDBACK_ENDS_AT: u64 = 128;
+const FEEDBACK_STARTS_AT: u64 = 256;
 const RINGS_AT: u64 = 4096;
 
 struct Emitter<'e, 'j, 'w> {

@@ -25,6 +25,8 @@ pub enum Opcode {
     DispatchIndirect = 0x41,
     LoadRegister = 0x42,
     SetDrawState = 0x43,
+    /// Writes a word if another passes a comparison.
+    WriteIf = 0x45,
     WriteEvent = 0x46,
     /// Pairs of a register and its value.
     SetContextRegisters = 0x5c,

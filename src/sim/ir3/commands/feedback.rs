@@ -121,6 +121,9 @@ impl Capture {
             });
         }
         buffers.retain(|buffer| streams >> buffer.stream & 1 == 1);
+        for Buffer { number, offset, size, .. } in &buffers {
+            ensure!(offset <= size, "buffer {number} starts past its size, and what the chip does then is not known");
+        }
         for stream in (0..STREAMS).filter(|stream| streams >> stream & 1 == 1) {
             for (location, number, place) in program.copies(stream) {
                 let buffer = buffers.iter_mut().find(|it| (it.number, it.stream) == (number, stream));

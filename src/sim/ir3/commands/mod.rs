@@ -39,6 +39,7 @@ const CP_REG_TO_MEM: u32 = 0x3e;
 const CP_EXEC_CS_INDIRECT: u32 = 0x41;
 const CP_MEM_TO_REG: u32 = 0x42;
 const CP_SET_DRAW_STATE: u32 = 0x43;
+const CP_COND_WRITE5: u32 = 0x45;
 const CP_EVENT_WRITE: u32 = 0x46;
 const CP_CONTEXT_REG_BUNCH: u32 = 0x5c;
 const CP_SET_MARKER: u32 = 0x65;
@@ -95,7 +96,7 @@ impl Debt {
             Debt::WaitAfterCopy => "nothing waits for CP_MEM_TO_MEM",
             Debt::WaitAfterFactorAddress => "nothing waits for PC_TESSFACTOR_ADDR, whose write races with the draw",
             Debt::WaitAfterFeedbackFlush(_) => "nothing waits for FLUSH_SO",
-            Debt::WaitAfterCounter(_) => "nothing waits for CP_REG_TO_MEM",
+            Debt::WaitAfterCounter(_) => "nothing waits for CP_REG_TO_MEM or CP_COND_WRITE5",
             Debt::FeedbackFlush(_) => "a buffer of transform feedback is not flushed",
             Debt::WaitForEngine => "there is no CP_WAIT_FOR_ME before the record is read",
             Debt::WriteBack => "what the shaders stored is still in the UCHE",
@@ -274,6 +275,12 @@ impl Processor<'_> {
             (CP_MEM_TO_REG, 6, &[control, low, high]) => self.memory_to_register(control, address_of(low, high))?,
             (CP_REG_TO_MEM, 6, &[control, low, high]) => self.register_to_memory(control, address_of(low, high))?,
             (CP_REG_RMW, 6, &[control, mask, operand]) => self.modify_register(control, mask, operand)?,
+            (CP_COND_WRITE5, 6, &[control, low, high, reference, mask, to_low, to_high, word]) => {
+                if self.polls_true(control, address_of(low, high), reference, mask)? {
+                    self.write_word(address_of(to_low, to_high), word)?;
+                    self.owe(&[Debt::WaitAfterCounter(address_of(to_low, to_high))]);
+                }
+            }
             (CP_EVENT_WRITE, 6, &[event @ FLUSH_SO_0..=FLUSH_SO_3]) => {
                 let (address, offset) = feedback::flushed(&self.registers, event - FLUSH_SO_0)?;
                 self.write_anywhere(address, offset)?;

@@ -15,6 +15,8 @@ const ONE_WORD: u32 = 1 << 18;
 // In `CP_REG_RMW`.
 const ROTATE: u32 = 0x1f << 24;
 const ADDS: u32 = 1 << 29;
+/// In `CP_COND_WRITE5`: `WRITE_GE`, `POLL_MEMORY` and `WRITE_MEMORY`.
+const WRITES_IF_WORD_IS_NOT_LESS: u32 = 0x115;
 
 fn require_only(control: u32, known: u32) -> Result<()> {
     ensure!(control & !(REGISTER | known) == 0, "the simulator has no model of the bits in {control:#x}");
@@ -38,6 +40,12 @@ impl Processor<'_> {
         let word = self.registers.word("the register of CP_REG_TO_MEM", control & REGISTER)?;
         self.owe(&[Debt::WaitAfterCounter(address)]);
         self.write_anywhere(address, word)
+    }
+
+    pub fn polls_true(&self, control: u32, address: u64, reference: u32, mask: u32) -> Result<bool> {
+        ensure!(control == WRITES_IF_WORD_IS_NOT_LESS, "the simulator has no model of the bits in {control:#x}");
+        self.require_paid(&[Debt::WaitAfterCounter(address)])?;
+        Ok(self.machine.memory.read_words(address, 1)?[0] & mask >= reference)
     }
 
     pub fn modify_register(&mut self, control: u32, mask: u32, operand: u32) -> Result<()> {
