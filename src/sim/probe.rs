@@ -38,14 +38,17 @@ pub struct Step {
 /// What to follow. A launch also runs the made-up stages around the program.
 pub struct Subject {
     pub code: Vec<u8>,
+    /// Where the second program of a chain starts in `code`, or zero.
+    pub chained_offset: u32,
     pub stage: Stage,
-    /// Counted through the program's waves in the order in which they start, without helpers and unused lanes.
+    /// Counted through each program's waves in the order in which they start, without helpers and unused lanes.
     pub lane: usize,
 }
 
 struct Probe {
     subject: Subject,
-    lanes_started: usize,
+    /// In the first program, and in the second.
+    lanes_started: [usize; 2],
     steps: Vec<Step>,
 }
 
@@ -55,22 +58,35 @@ thread_local! {
 
 /// The result of `simulate`, and the first [`MAX_STEPS`] of the lane. There are none if no such lane started.
 pub fn follow<T>(subject: Subject, simulate: impl FnOnce() -> T) -> (T, Vec<Step>) {
-    PROBE.set(Some(Probe { subject, lanes_started: 0, steps: Vec::new() }));
+    PROBE.set(Some(Probe { subject, lanes_started: [0; 2], steps: Vec::new() }));
     let result = simulate();
     (result, PROBE.take().map(|probe| probe.steps).unwrap_or_default())
 }
 
 /// Whether a probe follows a lane of the program that `is_subject` tells.
+#[cfg(any(feature = "gfx10", feature = "nv50"))]
 pub(super) fn watches(is_subject: impl FnOnce(&Subject) -> bool) -> bool {
     PROBE.with_borrow(|probe| probe.as_ref().is_some_and(|probe| is_subject(&probe.subject)))
 }
 
-/// Each wave of that program calls this as it starts, and learns which lane of those in `mask` is followed.
-pub(super) fn claim(mask: u128) -> Option<usize> {
+/// Where the program that `code` begins with starts in the subject, if a probe follows a lane of it.
+#[cfg(feature = "ir3")]
+pub(super) fn start_of(code: &[u8]) -> Option<u32> {
+    PROBE.with_borrow(|probe| {
+        let subject = &probe.as_ref()?.subject;
+        let (first, last) = subject.code.split_at(subject.chained_offset as usize);
+        let programs = [(subject.chained_offset, last), (0, first)];
+        programs.into_iter().find(|(_, own)| !own.is_empty() && code.starts_with(own)).map(|(start, _)| start)
+    })
+}
+
+/// Each wave of the program at `start` calls this as it begins, and learns which lane of those in `mask` is followed.
+pub(super) fn claim(start: u32, mask: u128) -> Option<usize> {
     PROBE.with_borrow_mut(|probe| {
         let probe = probe.as_mut()?;
-        let rank = probe.subject.lane.checked_sub(probe.lanes_started);
-        probe.lanes_started += mask.count_ones() as usize;
+        let started = &mut probe.lanes_started[usize::from(start != 0)];
+        let rank = probe.subject.lane.checked_sub(*started);
+        *started += mask.count_ones() as usize;
         (0..u128::BITS as usize).filter(|lane| mask >> lane & 1 != 0).nth(rank?)
     })
 }

@@ -181,6 +181,36 @@ fn a_trace_shows_what_one_lane_computes() {
     }
 }
 
+/// GFX10 merges the two stages, and a6xx chains them.
+#[cfg(all(feature = "geometry", feature = "ir3"))]
+#[test]
+fn a_trace_and_a_failure_name_the_lines_of_both_stages() {
+    let desk = Desk::new("two-stages");
+    desk.write("first.tgsi", "VERT\nDCL IN[0]\nDCL OUT[0], GENERIC[0]\nUMUL OUT[0].x, IN[0].xxxx, IN[0].xxxx\nEND\n");
+    let second = |body: &str| {
+        let text = format!(
+            "GEOM\nPROPERTY GS_INPUT_PRIMITIVE POINTS\nPROPERTY GS_OUTPUT_PRIMITIVE POINTS\nPROPERTY GS_MAX_OUTPUT_VERTICES 1
+            DCL IN[][0], GENERIC[0]\nDCL OUT[0], GENERIC[0]\nDCL TEMP[0]\nIMM[0] UINT32 {{0, 5, 0, 0}}
+            {body}\nEMIT IMM[0].xxxx\nEND\n"
+        );
+        desk.write("second.tgsi", text);
+    };
+    for target in ["gfx1010", "a630"] {
+        let shaders = format!("second.tgsi --prev first.tgsi --target {target}");
+        second("UADD OUT[0].x, IN[0][0].xxxx, IMM[0].yyyy");
+        let trace = desk.call(0, &format!("run {shaders} --input 0=101u --trace")).0;
+        assert!(heading_of(&trace, "(10201)").starts_with("; first.tgsi:4: UMUL"), "{trace}");
+        assert!(heading_of(&trace, "(10206)").starts_with("; second.tgsi:9: UADD"), "{trace}");
+        let listing = desk.call(0, &format!("compile {shaders}")).0;
+        assert_eq!(listing.contains("\n; the second program\n"), target == "a630", "{listing}");
+
+        second("MOV TEMP[0].x, IN[0][0].xxxx\nBGNLOOP\nUMUL TEMP[0].x, TEMP[0].xxxx, TEMP[0].xxxx\nAND TEMP[0].y, TEMP[0].xxxx, IMM[0].yyyy
+            UIF TEMP[0].yyyy\nELSE\nBRK\nENDIF\nENDLOOP\nMOV OUT[0].x, TEMP[0].xxxx");
+        let message = desk.call(1, &format!("run {shaders} --input 0=101u")).1;
+        assert!(message.contains("\n    second.tgsi:"), "{message}");
+    }
+}
+
 #[test]
 fn a_dash_is_standard_input() {
     let desk = Desk::new("stdin");

@@ -140,3 +140,13 @@ fn a_loop_that_cannot_end_is_told_from_a_long_one() {
         assert!(is_in_loop || !matches!(engine, Engine::Chip(_)), "{engine}: {message}");
     }
 }
+
+#[test]
+fn the_interpreter_takes_the_size_of_a_patch_from_the_command_line() {
+    let desk = Desk::new("patch-size");
+    desk.write("size.tgsi", "TESS_EVAL\nPROPERTY TES_PRIM_MODE 7\nDCL SV[0], VERTICESIN\nDCL OUT[0], GENERIC[0]\nMOV OUT[0].x, SV[0].xxxx\nEND\n");
+    for target in ["ir-front", "ir", "gfx1010"] {
+        let out = desk.call(0, &format!("run size.tgsi --patch-vertices 5 --target {target}")).0;
+        assert!(out.contains("00000005"), "{target}: {out}");
+    }
+}

@@ -60,9 +60,11 @@ pub fn rows(binary: &Binary) -> Result<Vec<Row>> {
 pub fn of_shader(job: &Job, binary: &Binary, shown: &[Show], live: &LiveRegisters) -> Result<String> {
     let (summary, rows) = (&binary.result.summary, rows(binary)?);
     let mut lines = SourceLines::new(job, binary);
-    let notes = |row: &Row| Notes {
-        heading: if Show::Source.is_in(shown) { lines.if_new(row.offset) } else { None },
-        comments: comments(row, binary.code(), shown, Some(live)),
+    let notes = |row: &Row| {
+        let program = (row.offset != 0 && row.offset == summary.chained_offset).then(|| "the second program".into());
+        let line = if Show::Source.is_in(shown) { lines.if_new(row.offset) } else { None };
+        let heading = program.into_iter().chain(line).reduce(|above, below| format!("{above}\n; {below}"));
+        Notes { heading, comments: comments(row, binary.code(), shown, Some(live)) }
     };
     let mut listing = head(&job.file.name, summary, &stats::figures(binary)?) + &render(&rows, "L", notes);
     if summary.copy_bytes != 0 {

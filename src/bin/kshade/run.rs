@@ -93,6 +93,7 @@ impl Run {
         run.buffers.extend(self.buffer.iter().cloned());
         run.builtins.extend(self.builtin.iter().cloned());
         run.groups = self.groups.or(run.groups);
+        run.patch_vertices = run.patch_vertices.or(Some(job.state.patch_vertices).filter(|&count| count != 0));
         if !self.push.is_empty() {
             run.push.clone_from(&self.push);
         }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, anyhow, ensure};
-use kshade::api::state_flag;
+use kshade::api::{Summary, state_flag};
 use kshade::host::Binary;
 use kshade::internals::sim::case::Run;
 use kshade::internals::sim::check::{self, Engine, Options};
@@ -30,7 +30,8 @@ fn row_at(rows: &[Row], offset: u32) -> Option<&Row> {
 /// the run itself to report.
 pub fn print(job: &Job, target: Target, run: &Run, lane: usize) -> Result<()> {
     let binary = compile(job, target, run).map_err(|error| job.file.blame(error))?;
-    let subject = Subject { code: binary.code().into(), stage: binary.result.summary.stage, lane };
+    let Summary { stage, chained_offset, .. } = binary.result.summary;
+    let subject = Subject { code: binary.code().into(), chained_offset, stage, lane };
     let simulate = || {
         check::execute_request(job.request(), Engine::Chip(target), Options::default().capabilities, vec![run.clone()])
     };
@@ -66,10 +67,13 @@ fn value(bits: u32) -> String {
 pub fn with_line(error: anyhow::Error, job: &Job, target: Target, run: &Run) -> anyhow::Error {
     let line = error.downcast_ref::<FailedAt>().and_then(|place| {
         let binary = compile(job, target, run).ok()?;
-        // The failure may be in a stage that the simulated driver made up.
+        // The failure may be in either program of a chain, or in a stage that the simulated driver made up.
         let rows = listing::rows(&binary).ok()?;
-        row_at(&rows, place.offset).filter(|row| place.description.contains(&row.text))?;
-        SourceLines::new(job, &binary).if_new(place.offset)
+        let mut offsets = vec![place.offset, place.offset + binary.result.summary.chained_offset];
+        offsets.dedup();
+        offsets.retain(|&offset| row_at(&rows, offset).is_some_and(|row| place.description.contains(&row.text)));
+        let &[offset] = offsets.as_slice() else { return None };
+        SourceLines::new(job, &binary).if_new(offset)
     });
     match line {
         Some(line) => anyhow!("{error:#}\n    {line}"),

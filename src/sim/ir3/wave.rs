@@ -90,9 +90,10 @@ pub struct Wave {
     pub address: AddressState,
     pub input: InputState,
     pub poison: u32,
-    /// A probe watches the program, and the wave has yet to learn which lane that follows.
-    is_watched: bool,
-    followed: Option<usize>,
+    /// Where the program starts in what a probe watches, while the wave has yet to learn which lane that follows.
+    watched: Option<u32>,
+    /// That start, and the lane.
+    followed: Option<(u32, usize)>,
     steps_left: u64,
     single_size: usize,
     taking_turns: u32,
@@ -116,7 +117,7 @@ impl Wave {
             address: AddressState::Released,
             input: InputState::Open,
             poison: shader.poison,
-            is_watched: probe::watches(|subject| shader.code.starts_with(&subject.code)),
+            watched: probe::start_of(shader.code),
             followed: None,
             steps_left: shader.step_limit,
             single_size: shader.chip.single_wave(),
@@ -128,8 +129,8 @@ impl Wave {
     }
 
     pub fn run(&mut self, program: &[Instruction], core: &mut Core) -> Result<Stop> {
-        if std::mem::take(&mut self.is_watched) {
-            self.followed = probe::claim(self.control.active() & !self.helpers);
+        if let Some(start) = self.watched.take() {
+            self.followed = probe::claim(start, self.control.active() & !self.helpers).map(|lane| (start, lane));
         }
         let mut watchdog = Watchdog::default();
         loop {
@@ -138,7 +139,7 @@ impl Wave {
             let offset = 8 * index as u32;
             let place = || FailedAt { offset, description: format!("instruction {index} `{instruction}`") };
             let stop = match self.followed {
-                Some(lane) => self.step_followed(instruction, core, offset, lane),
+                Some((start, lane)) => self.step_followed(instruction, core, start + offset, lane),
                 None => self.step(instruction, core),
             };
             let stop = stop.with_context(place)?;
@@ -166,7 +167,8 @@ impl Wave {
         let (is_active, before) = (self.control.will_run(lane), values(self));
         let stop = self.step(instruction, core);
         let name = |index: usize| cells[index].name.to_string();
-        self.followed = probe::record(offset, is_active, &before, &values(self), name).then_some(lane);
+        let wants_more = probe::record(offset, is_active, &before, &values(self), name);
+        self.followed = self.followed.filter(|_| wants_more);
         stop
     }
 

@@ -117,7 +117,7 @@ impl<'a> Group<'a> {
     pub fn run(&mut self, waves: &mut [Wave]) -> Result<()> {
         self.has_several_waves = waves.len() > 1;
         if probe::watches(|subject| subject.code == self.program.code) {
-            waves.iter_mut().for_each(|wave| wave.followed = probe::claim(wave.launched.into()));
+            waves.iter_mut().for_each(|wave| wave.followed = probe::claim(0, wave.launched.into()));
         }
         let mut running: Vec<_> = waves.iter_mut().collect();
         while !running.is_empty() {

@@ -111,7 +111,7 @@ impl<'p> Warp<'p> {
             ProgramKind::Compute => Stage::Compute,
         };
         if probe::watches(|subject| subject.stage == stage) {
-            self.followed = probe::claim(self.visible.into());
+            self.followed = probe::claim(0, self.visible.into());
         }
     }
 
