@@ -95,8 +95,11 @@ fn an_invocation_writes_memory_once_though_it_has_a_lane_for_each_vertex() {
     points(&mut scene, [&numbered(counting), &doubling(counting)], 50);
     assert_eq!(counters.map(|address| scene.machine.memory.read_words(address, 1).unwrap()), [[50]; 2]);
 
-    for reading in ["MOV TEMP[0].x, TEMP[1].xxxx", "LOAD TEMP[0].x, BUFFER[0], IMM[0].xxxx"] {
-        let error = host::compile(&request(TARGET, &doubling(&format!("{counting}\n{reading}")))).unwrap_err();
+    // A driver may bind one buffer twice.
+    let loads = [0, 1].map(|buffer| format!("LOAD TEMP[0].x, BUFFER[{buffer}], IMM[0].xxxx"));
+    for reading in ["MOV TEMP[0].x, TEMP[1].xxxx", &loads[0], &loads[1]] {
+        let text = doubling(&format!("DCL BUFFER[1]\n{counting}\n{reading}"));
+        let error = host::compile(&request(TARGET, &text)).unwrap_err();
         assert!(error.code == ErrorCode::Unsupported && error.cause.contains("memory that it writes"), "{error}");
     }
 }
@@ -271,6 +274,7 @@ fn the_source_map_covers_both_programs() {
     let map = Vec::from_iter(kshade::api::MappedCode::all_of(summary, &binary.output));
     assert!(map.is_sorted_by_key(|entry| entry.code_offset));
     assert!(map.iter().all(|it| (it.origin.in_previous == 1) == (it.code_offset < summary.chained_offset)), "{map:?}");
+    assert!(map.iter().any(|it| it.code_offset == summary.chained_offset), "{map:?}");
     assert_eq!([map.first(), map.last()].map(|it| it.unwrap().origin.in_previous), [1, 0]);
 }
 

@@ -38,7 +38,12 @@ pub fn write<'a>(
     summary.upload_bytes = words.len() * 4;
 
     words.extend_from_slice(first.output.slice(first_end..first.output.len()));
+    let first_entry = words.len();
     source_map::append(&job.function, &job.placement, &mut words, summary, observer);
+    if start != 0 && first_entry < words.len() {
+        // Otherwise the first program's last entry would hold for the start of the second.
+        words[first_entry] = start * 4;
+    }
     summary.source_map_offset = summary.source_map_offset.min(summary.upload_bytes);
     if stages::IS_BUILT && interface.chained_to.is_some() {
         interface.first = FirstProgram { output: words, arrays: result.arrays.len() as u8 };

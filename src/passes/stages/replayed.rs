@@ -10,7 +10,7 @@ use super::copies;
 use super::geometry::{self, Emitted, WORDS};
 use super::usage::is_system;
 use crate::api::{Compiled, slot};
-use crate::arena::{BitSet, Boxed, Result, Vec};
+use crate::arena::{Boxed, Result, Vec};
 use crate::ir::{Builder, Chain, Inst, IoAddress, Op, OpSet, SystemValue, Type, Value, Variable, VariableId};
 use crate::passes::rebuild::{Predication, Rebuild, rebuild};
 use crate::passes::{self, Observer, Shader};
@@ -78,22 +78,16 @@ fn check_lanes_agree(shader: &Shader) -> Result {
     } else if !ops.intersects(OpSet::MEMORY_WRITES) {
         return Ok(());
     }
-    // Raw addresses count as one more resource.
-    let raw = shader.interface.resources.len();
-    let object = |inst: &Inst| u32::from(inst.resources()[0].0).min(raw);
-    let mut written = BitSet::<u32>::new(shader.cx, raw + 1);
     shader.cx.spend(shader.program.insts.len())?;
-    for (_, write) in shader.live().filter(|(_, inst)| OpSet::MEMORY_WRITES.contains(inst.op)) {
-        written.insert(object(write));
-    }
     let reads_back = |(at, inst): (Value, &Inst)| match inst.op {
-        Op::LoadBuffer | Op::LoadGlobal | Op::LoadImage => written.contains(object(inst)),
+        // Different resources may overlap.
+        Op::LoadBuffer | Op::LoadGlobal | Op::LoadImage => !shader.interface.is_unchanging(inst),
         // An effect counts as one use.
         op => OpSet::MEMORY_WRITES.contains(op) && !shader.has_one_use(at),
     };
     if shader.live().any(reads_back) {
         let cause =
-            "a geometry shader that emits several vertices and reads memory that it writes, or an atomic's result";
+            "a geometry shader that emits several vertices and may read memory that it writes, or an atomic's result";
         return Err(shader.cx.unsupported(cause));
     }
     Ok(())
