@@ -90,12 +90,13 @@ impl Chip<'_> {
         }
         if self.has_geometry() {
             (it.geometry_shader, it.max_geometry_output_vertices) = (true, MAX_EMITTED_VERTICES);
-            it.max_geometry_shader_invocations = MAX_GEOMETRY_INVOCATIONS;
+            it.max_geometry_shader_invocations =
+                if hardware.shares_emitted_words { 1 } else { MAX_GEOMETRY_INVOCATIONS };
         }
         it.shader_tessellation_and_geometry_point_size = it.tessellation_shader || it.geometry_shader;
         if cfg!(feature = "feedback") && self.has(Extras::FEEDBACK) {
             (it.transform_feedback, it.geometry_streams) =
-                (true, self.has_geometry() && self.has(Extras::VERTEX_STREAMS));
+                (hardware.has_feedback_gaps, self.has_geometry() && self.has(Extras::VERTEX_STREAMS));
             it.max_transform_feedback_streams = if it.geometry_streams { MAX_VERTEX_STREAMS } else { 1 };
             it.max_transform_feedback_buffers = MAX_FEEDBACK_BUFFERS as u32;
             it.max_transform_feedback_buffer_data_stride = MAX_FEEDBACK_STRIDE;
@@ -194,7 +195,9 @@ impl Chip<'_> {
 
     fn storage(&self, it: &mut DeviceFeatures) {
         let hardware = self.hardware;
-        it.vertex_pipeline_stores_and_atomics = hardware.has_storage_in_draws;
+        // A geometry shader that runs once for each of its vertices cannot read what it writes.
+        let replays_geometry = self.has_geometry() && self.capabilities.chain().is_some();
+        it.vertex_pipeline_stores_and_atomics = hardware.has_storage_in_draws && !replays_geometry;
         it.fragment_stores_and_atomics = hardware.has_storage_in_draws;
         (it.storage_buffer_8_bit_access, it.uniform_and_storage_buffer_8_bit_access) = (true, true);
         (it.storage_buffer_16_bit_access, it.uniform_and_storage_buffer_16_bit_access) = (true, true);

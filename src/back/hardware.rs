@@ -17,6 +17,10 @@ pub struct Hardware {
     pub has_subgroups_in_draws: bool,
     pub has_storage_in_draws: bool,
     pub has_atomics: bool,
+    /// Transform feedback can leave words of a vertex as they are.
+    pub has_feedback_gaps: bool,
+    /// A geometry shader's invocations have only the room for vertices that Vulkan gives to each one.
+    pub shares_emitted_words: bool,
     pub has_clip_and_cull_distances: bool,
     pub has_layer_and_viewport_outputs: bool,
     pub has_sample_shading: bool,

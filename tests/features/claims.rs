@@ -62,14 +62,14 @@ fn writes(ty: &str, decorations: &str, value: &str) -> String {
 }
 
 /// Captures an output to one buffer.
-pub fn captures(buffer: u32, stride: u32) -> String {
-    let decorations = format!("[Location 1] [XfbBuffer {buffer}] [XfbStride {stride}] [Offset 0]");
+pub fn captures(buffer: u32, stride: u32, offset: u32) -> String {
+    let decorations = format!("[Location 1] [XfbBuffer {buffer}] [XfbStride {stride}] [Offset {offset}]");
     format!("Capability TransformFeedback; ExecutionMode %main Xfb; {}", writes("%uint", &decorations, "%x"))
 }
 
 /// Captures from a geometry shader, which emits to one stream.
 pub fn emits_to(stream: u32) -> String {
-    format!("Capability GeometryStreams; {}; EmitStreamVertex #{stream}", captures(0, 4))
+    format!("Capability GeometryStreams; {}; EmitStreamVertex #{stream}", captures(0, 4, 0))
 }
 
 /// Writes so many distances of a kind.
@@ -114,7 +114,7 @@ fn stages() -> Claims {
     let layered = |built_in| writes("%uint", &format!("[BuiltIn {built_in}]"), "%x");
     vec![
         claim("geometryShader", Geom, "geometry", COPY),
-        claim("transformFeedback", Vert, "transform feedback", captures(0, 4)),
+        claim("transformFeedback", Vert, "transform feedback|no gap", captures(0, 8, 4)),
         claim("geometryStreams", Geom, "geometry|streams|transform feedback", emits_to(1)),
         claim("tessellationShader", Tesc, "tessellation", COPY),
         claim(
@@ -285,8 +285,34 @@ fn narrow_storage() -> Claims {
     [8, 16].into_iter().flat_map(at_width).chain([claim("storageInputOutput16", Vert, NEVER, varying)]).collect()
 }
 
+fn stores_and_atomics() -> String {
+    format!("{WORDS}; Store {} %x; %r = AtomicIAdd %uint {} #1 #0 %x", word("%x"), word("#0"))
+}
+
+pub const VERTEX_STORES: &str = "vertexPipelineStoresAndAtomics";
+
+/// The claim is for every stage before the rasteriser that the chip has, so the most demanding one decides.
+#[test]
+fn stores_before_the_rasteriser_are_claimed_if_each_stage_has_them() {
+    assert_none(chips().flat_map(|(target, it)| {
+        let body = stores_and_atomics();
+        let stages = [
+            (true, Vert, body.clone()),
+            (it.tessellation_shader, Tesc, body.clone()),
+            (it.tessellation_shader, Tese, body.clone()),
+            (it.geometry_shader, Geom, format!("ExecutionMode %main OutputVertices 3; {body}")),
+        ];
+        let is_claimed = it.vertex_pipeline_stores_and_atomics;
+        let present = stages.into_iter().filter(|stage| stage.0);
+        let faults = Vec::from_iter(present.map(|(_, stage, body)| {
+            Probe::new(stage, "storage buffers|an atomic's result", &body).fault(target, VERTEX_STORES, is_claimed)
+        }));
+        let is_borne_out = !is_claimed && faults.iter().any(Option::is_none);
+        faults.into_iter().flatten().filter(move |_| !is_borne_out)
+    }));
+}
+
 fn memory() -> Claims {
-    let in_a_draw = format!("{WORDS}; Store {} %x; %r = AtomicIAdd %uint {} #1 #0 %x", word("%x"), word("#0"));
     let either = |capability, class, first: &str, second: &str| {
         format!(
             "Capability {capability}; %p = Select {class}*%uint (ULessThan %bool %x #3) {first} {second}
@@ -302,8 +328,7 @@ fn memory() -> Claims {
         )
     };
     vec![
-        claim("vertexPipelineStoresAndAtomics", Vert, "storage buffers", &in_a_draw),
-        claim("fragmentStoresAndAtomics", Frag, "storage buffers", &in_a_draw),
+        claim("fragmentStoresAndAtomics", Frag, "storage buffers", stores_and_atomics()),
         claim(
             "scalarBlockLayout",
             Vert,

@@ -3,7 +3,7 @@
 use crate::claims::{captures, distances, emits_to};
 use crate::probe::Probe;
 use crate::{assert_none, by_name, chips, subgroups};
-use kshade::api::{Launch, Uploaded, Work};
+use kshade::api::{Launch, Uploaded, Work, state_flag};
 use kshade::internals::sim::case::Stage::*;
 use kshade::{DeviceFeatures, ErrorCode, host};
 
@@ -34,17 +34,24 @@ pub const ALL: [Limit; 16] = [
         Probe::new(Tesc, "tessellation|patch", &format!("ExecutionMode %main OutputVertices {count}; {COPY}"))
     }),
     limit("maxGeometryShaderInvocations", 1, |_, count, _| {
-        Probe::new(Geom, "geometry", &format!("ExecutionMode %main Invocations {count}; {COPY}"))
+        // Vulkan lets each invocation emit 1,024 components.
+        let modes = format!("ExecutionMode %main Invocations {count}; ExecutionMode %main OutputVertices 256");
+        let position = "(Variable Output*%vec4 Output [BuiltIn Position]) (CompositeConstruct %vec4 %f %f %f %f)";
+        let mut probe = Probe::new(Geom, "geometry", &format!("{modes}; Store {position}; {COPY}"));
+        probe.state.flags = state_flag::FRAGMENT_LINKED;
+        probe
     }),
     limit("maxGeometryOutputVertices", 1, |_, count, _| {
         Probe::new(Geom, "geometry", &format!("ExecutionMode %main OutputVertices {count}; {COPY}"))
     }),
     limit("maxTransformFeedbackStreams", 1, |_, count, _| match count {
-        1 => Probe::new(Vert, "feedback", &captures(0, 4)),
+        1 => Probe::new(Vert, "feedback", &captures(0, 4, 0)),
         _ => Probe::new(Geom, "geometry|streams", &emits_to(count - 1)),
     }),
-    limit("maxTransformFeedbackBuffers", 1, |_, count, _| Probe::new(Vert, "feedback", &captures(count - 1, 4))),
-    limit("maxTransformFeedbackBufferDataStride", 4, |_, bytes, _| Probe::new(Vert, "feedback", &captures(0, bytes))),
+    limit("maxTransformFeedbackBuffers", 1, |_, count, _| Probe::new(Vert, "feedback", &captures(count - 1, 4, 0))),
+    limit("maxTransformFeedbackBufferDataStride", 4, |_, bytes, _| {
+        Probe::new(Vert, "feedback", &captures(0, bytes, 0))
+    }),
     limit("maxClipDistances", 1, |_, count, _| with_distances(count, 0)),
     limit("maxCullDistances", 1, |_, count, _| with_distances(0, count)),
     limit("maxCombinedClipAndCullDistances", 1, |_, count, _| with_distances(count / 2, count.div_ceil(2))),

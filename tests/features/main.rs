@@ -39,7 +39,7 @@ fn assert_none(faults: impl IntoIterator<Item = String>) {
 #[test]
 fn every_field_is_tested() {
     let flags = claims::all().into_iter().map(|(name, _)| name);
-    let others = limits::ALL.map(|limit| limit.name).into_iter().chain([limits::GROUP_COUNT]);
+    let others = limits::ALL.map(|limit| limit.name).into_iter().chain([limits::GROUP_COUNT, claims::VERTEX_STORES]);
     let others = others.chain(claims::ACCELERATED.map(|(name, _)| name)).chain(subgroups::FIELDS);
     let tested = BTreeSet::from_iter(flags.chain(others.map(String::from)));
     assert_eq!(tested, by_name(&DeviceFeatures::default()).into_iter().map(|(name, _)| name).collect());

@@ -25,7 +25,9 @@ const KEPT: u32 = 0xeeee;
 
 /// The chips of this build that capture, and have what else is `needed`.
 fn chips(needed: fn(&DeviceFeatures) -> bool) -> Vec<Target> {
-    let has = |&target: &Target| kshade::features(target).is_ok_and(|it| it.transform_feedback && needed(&it));
+    let has = |&target: &Target| {
+        kshade::features(target).is_ok_and(|it| it.max_transform_feedback_buffers != 0 && needed(&it))
+    };
     Target::ALL.into_iter().filter(has).collect()
 }
 

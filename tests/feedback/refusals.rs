@@ -71,7 +71,10 @@ fn bad_decorations_are_named() {
 #[test]
 fn a_chip_without_it_says_so() {
     let table = table(&[(16, 0)], &[(0, 0, 4, 0, 0)]);
-    for target in Target::ALL.into_iter().filter(|&it| kshade::features(it).is_ok_and(|it| !it.transform_feedback)) {
+    for target in Target::ALL
+        .into_iter()
+        .filter(|&it| kshade::features(it).is_ok_and(|it| it.max_transform_feedback_buffers == 0))
+    {
         let error = host::compile(&Request { target, ..request(VERTEX, &table) }).unwrap_err();
         assert!(error.code == ErrorCode::Unsupported && error.cause.contains("transform feedback"), "{error}");
     }

@@ -33,7 +33,8 @@ const TRIANGLES: [([[i16; 3]; 3], [i16; 4]); 4] = [
 #[test]
 fn a_program_as_mesa_emits_it_is_captured_and_drawn() {
     let has_all = |&target: &Target| {
-        kshade::features(target).is_ok_and(|it| it.tessellation_shader && it.geometry_shader && it.transform_feedback)
+        kshade::features(target)
+            .is_ok_and(|it| it.tessellation_shader && it.geometry_shader && it.max_transform_feedback_buffers != 0)
     };
     let mut table = Feedback { strides: [12, 0, 0, 0], ..Feedback::default() };
     table.captures.assign(&[Capture { output: 2, components: 3, ..Capture::default() }]).unwrap();

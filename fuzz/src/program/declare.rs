@@ -38,7 +38,7 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
     let lanes = match stage {
         Stage::Compute => choices.pick(&[4, 1, 7, 7, 12, 33, 64, 70, 130]),
         Stage::TessControl => choices.pick(&[3, 1, 4, 7]),
-        Stage::Geometry => choices.pick(&[1, 1, 2, 3, 5, 32]).min(chip.max_geometry_shader_invocations),
+        Stage::Geometry => choices.pick(&[1, 1, 2, 3, 5, 32]),
         _ => 1,
     };
     let most = choices.pick(&[3, 3, 6, 6, 12, 12, 30, 60, 150, 300]);
@@ -134,7 +134,7 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
         }
     }
     let may_capture = matches!(stage, Stage::Vertex | Stage::TessEvaluation | Stage::Geometry);
-    if may_capture && chip.transform_feedback && choices.one_in(2) {
+    if may_capture && chip.max_transform_feedback_buffers != 0 && choices.one_in(2) {
         let owned = program.memories.iter().filter(|it| (it.space, it.role) == (Space::Output, Role::Owned));
         let outputs = Vec::from_iter(owned.flat_map(|it| it.slot as u8..(it.slot + it.length) as u8));
         // The simulated driver gives an evaluation shader one point.

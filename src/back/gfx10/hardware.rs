@@ -16,6 +16,8 @@ pub const HARDWARE: Hardware = Hardware {
     has_subgroups_in_draws: true,
     has_storage_in_draws: true,
     has_atomics: true,
+    has_feedback_gaps: true,
+    shares_emitted_words: false,
     has_clip_and_cull_distances: true,
     has_layer_and_viewport_outputs: true,
     has_sample_shading: true,

@@ -19,6 +19,8 @@ pub fn hardware(target: Target) -> Hardware {
         has_subgroups_in_draws: false,
         has_storage_in_draws: since(4),
         has_atomics: since(4),
+        has_feedback_gaps: true,
+        shares_emitted_words: false,
         has_clip_and_cull_distances: since(5),
         has_layer_and_viewport_outputs: since(6),
         has_sample_shading: since(5),

@@ -19,6 +19,8 @@ pub fn hardware(target: Target) -> Hardware {
         has_subgroups_in_draws: false,
         has_storage_in_draws: false,
         has_atomics: chip.has(Op::Atomic),
+        has_feedback_gaps: false,
+        shares_emitted_words: true,
         has_clip_and_cull_distances: true,
         has_layer_and_viewport_outputs: false,
         has_sample_shading: chip.features.contains(Features::SAMPLE_SHADING),
