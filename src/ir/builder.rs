@@ -5,7 +5,7 @@
 use super::aliasing::RecentEffects;
 use super::numbering::{Found, Numbering};
 use super::*;
-use crate::api::{MAX_RESOURCES, Origin, ResourceKind, SupplyKind};
+use crate::api::{MAX_RESOURCES, NO_BINDING, Origin, ResourceKind, SupplyKind};
 use crate::arena::{BitSet, Boxed, Context, Result, Table, Vec};
 
 /// How deep `If`s and loops may nest.
@@ -356,6 +356,8 @@ impl<'a, 'i> Builder<'a, 'i> {
         if resources.len() as usize >= MAX_RESOURCES {
             self.cx.over_limit("too many resources", MAX_RESOURCES as u32);
             return ResourceId(0);
+        } else if set == NO_BINDING {
+            self.cx.over_limit("a descriptor set's number is too high", set - 1);
         }
         resources.push(ResourceDecl { kind, set, binding, count, ..ResourceDecl::default() })
     }

@@ -223,6 +223,8 @@ fn limits_are_named() {
         format!("{huge}; %r = Load %float (AccessChain Workgroup*%float (Variable Workgroup*%huge Workgroup) #0 #0)");
     assert_refused(&module(Stage::Comp, &shared), ErrorCode::Limit, "shared memory");
     assert_refused(&module(Stage::Comp, "ExecutionMode %main LocalSize 65536 65536 1"), ErrorCode::Limit, "workgroup");
+    let last_set = format!("{}; Store {} #1", WORDS.replace("Set 0", "Set 4294967295"), word("#0"));
+    assert_refused(&module(Stage::Comp, &last_set), ErrorCode::Limit, "descriptor set");
 
     let mut words = assemble(0, &text(Stage::Vert, "Decorate 4000000 Flat"));
     assert_refused(&bytes(&words), ErrorCode::InvalidSource, "out of bounds");

@@ -105,8 +105,10 @@ pub fn declare(choices: &mut Choices, target: Target) -> (Program, Features) {
         // TGSI's shared memory is one piece, and Tesla's textures give anything past their edge.
         let can_stray =
             !(matches!(space, Space::Raw | Space::Texture | Space::Framebuffer) || is_tgsi && space == Space::Shared);
+        // Stray stores race, which GFX10's simulator takes for a missing wait if they come from several waves.
+        let races = space == Space::Storage && is_gfx10 && lanes > 32;
         let (role, kind) = match choices.below(8) {
-            7 | 6 if can_stray => (Role::Decoy, Kind::Word),
+            7 | 6 if can_stray && !races => (Role::Decoy, Kind::Word),
             5 | 4 if can_tally => {
                 let atomic = program.tally(choices);
                 (Role::Tally(atomic), atomic.cell.kind())
