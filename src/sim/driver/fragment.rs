@@ -63,8 +63,9 @@ impl Driver<'_> {
         scene.machine.rasterizer = Rasterizer::Quads(quads);
         let is_layered = slots.iter().any(|input| matches!(input.slot.into(), slot::LAYER | slot::VIEWPORT));
         let needs_geometry = is_layered && !scene.target.merges_geometry();
-        let between =
-            needs_geometry.then(|| partners::geometry_shader(&result.summary, &slots, corners)).transpose()?;
+        let id = slots.iter().find(|it| partners::is_id(it)).and_then(|it| run.varying_at_vertices(it, 0));
+        let between = || partners::geometry_shader(&result.summary, &slots, corners, id.unwrap_or_default()[0]);
+        let between = needs_geometry.then(between).transpose()?;
         let stages = [Some(&*vertex_shader), between.as_deref(), Some(self.binary)];
         let trace = scene.launch(&Vec::from_iter(stages.into_iter().flatten()), work)?;
         let (quad, pixels) = trace.fragments.last().context("the draw shaded no pixel")?;

@@ -47,8 +47,13 @@ pub fn vertex_shader(later: &Summary, inputs: &[Varying]) -> Result<(Arc<Binary>
 }
 
 /// A geometry shader that passes on a point or a triangle from [`vertex_shader`], for a chip on which no other stage can
-/// give a fragment its layer or its viewport.
-pub fn geometry_shader(fragment: &Summary, slots: &[Varying], corners: usize) -> Result<Arc<Binary>> {
+/// give a fragment its layer or its viewport. No vertex can tell it the primitive's ID.
+pub fn geometry_shader(
+    fragment: &Summary,
+    slots: &[Varying],
+    corners: usize,
+    primitive_id: u32,
+) -> Result<Arc<Binary>> {
     let (input, output) = if corners == 1 { ("POINTS", "POINTS") } else { ("TRIANGLES", "TRIANGLE_STRIP") };
     let mut text = format!(
         "GEOM\nPROPERTY GS_INPUT_PRIMITIVE {input}\nPROPERTY GS_OUTPUT_PRIMITIVE {output}\n\
@@ -57,16 +62,24 @@ pub fn geometry_shader(fragment: &Summary, slots: &[Varying], corners: usize) ->
     );
     for (index, varying) in slots.iter().enumerate() {
         let name = semantic(varying.slot.into());
-        text += &format!("DCL IN[][{index}], {name}\nDCL OUT[{index}].{}, {name}\n", mask_of(varying));
+        if !is_id(varying) {
+            text += &format!("DCL IN[][{index}], {name}\n");
+        }
+        text += &format!("DCL OUT[{index}].{}, {name}\n", mask_of(varying));
     }
-    text += "IMM[0] UINT32 {0, 0, 0, 0}\n";
+    text += &format!("IMM[0] UINT32 {{0, {primitive_id}, 0, 0}}\n");
     for corner in 0..corners {
         for (index, varying) in slots.iter().enumerate() {
-            text += &format!("MOV OUT[{index}].{}, IN[{corner}][{index}]\n", mask_of(varying));
+            let source = if is_id(varying) { "IMM[0].yyyy".into() } else { format!("IN[{corner}][{index}]") };
+            text += &format!("MOV OUT[{index}].{}, {source}\n", mask_of(varying));
         }
         text += "EMIT IMM[0].xxxx\n";
     }
     compiled(fragment.target, text + "END\n")
+}
+
+pub fn is_id(varying: &Varying) -> bool {
+    u32::from(varying.slot) == slot::PRIMITIVE_ID
 }
 
 pub fn mask_of(varying: &Varying) -> String {

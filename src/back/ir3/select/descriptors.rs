@@ -198,12 +198,22 @@ impl Selector<'_, '_> {
         [at(ImageOperands::COORDINATE), at(ImageOperands::COORDINATE + 1), at(third)]
     }
 
-    /// Adds the coordinates of a texel, or the number of a buffer's word, to the list. Returns how many there are.
-    pub(super) fn add_coordinates(&mut self, inst: &ir::Inst, transfer: &Transfer) -> u32 {
+    /// The number of the buffer's word that an access starts at, if its instruction takes one.
+    pub(super) fn word_number(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Operand {
+        match inst.op {
+            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer => {
+                self.scaled(transfer.address, 2, transfer.offset / 4)
+            }
+            _ => Operand::NONE,
+        }
+    }
+
+    /// Adds the coordinates of a texel, or the number of a buffer's `word`, to the list. Returns how many there are.
+    pub(super) fn add_coordinates(&mut self, inst: &ir::Inst, word: Operand) -> u32 {
         let coordinates = match inst.op.is_image().then(|| self.texel(inst)) {
             Some([x, Operand::NONE, layer]) => [x, layer, Operand::NONE],
             Some(texel) => texel,
-            None => [self.scaled(transfer.address, 2, transfer.offset / 4), Operand::NONE, Operand::NONE],
+            None => [word, Operand::NONE, Operand::NONE],
         };
         self.add_vector(present(&coordinates), Field::Bit24);
         present(&coordinates).len() as u32
@@ -245,7 +255,8 @@ impl Selector<'_, '_> {
                 self.add_run(present(&run), Operand::NONE.in_field(Field::Bit32).constraints | Constraints::TIED);
             }
         }
-        let dimensions = self.add_coordinates(inst, transfer);
+        let word = self.word_number(inst, transfer);
+        let dimensions = self.add_coordinates(inst, word);
         self.issue(
             transfer.form(),
             self.shape(bits, inst, transfer, dimensions),

@@ -31,7 +31,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn guarded(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
+    pub(super) fn guarded(&mut self, inst: &ir::Inst, transfer: &Transfer, word: Operand) -> Result<Words> {
         let (first, mut chosen) = (self.element_of(inst), Fixed([ZERO; 4]));
         let is_divergent =
             inst.op.is_image() || self.shader.is_divergent(transfer.address) || self.shader.is_divergent(first.index);
@@ -46,11 +46,11 @@ impl Selector<'_, '_> {
                 condition = self.both(condition, is_named);
             }
             if condition.is_none() {
-                return Ok(self.access_slot(inst, transfer, &element));
+                return Ok(self.access_slot(inst, transfer, &element, word));
             }
             let skip = self.branch_if(condition).opposite();
             self.marker(Kind::If, skip, is_divergent);
-            let words = self.access_slot(inst, transfer, &element);
+            let words = self.access_slot(inst, transfer, &element, word);
             self.join_words(&words, &mut chosen, is_divergent);
         }
         Ok(chosen)
@@ -100,7 +100,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    fn access_slot(&mut self, inst: &ir::Inst, transfer: &Transfer, element: &Element) -> Words {
+    fn access_slot(&mut self, inst: &ir::Inst, transfer: &Transfer, element: &Element, word: Operand) -> Words {
         let (is_image, is_a5xx) = (inst.op.is_image(), self.chip.generation == 5);
         let (offset_field, data_field) = match transfer.action {
             Action::Size => {
@@ -121,7 +121,7 @@ impl Selector<'_, '_> {
         let offset = [self.byte_offset(inst, transfer, element), if is_a5xx { ZERO } else { Operand::NONE }];
         self.add_vector(present(&offset), offset_field);
         self.add_vector(present(&transfer.data.0), data_field);
-        let dimensions = self.add_coordinates(inst, transfer);
+        let dimensions = self.add_coordinates(inst, word);
         let opcode = self.resource_opcode(inst, transfer.action);
         let mut bits = self.shape(opcode, inst, transfer, if is_image { dimensions } else { 4 })
             | at(element.slot(), memory::DESCRIPTOR);

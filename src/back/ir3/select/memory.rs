@@ -213,7 +213,11 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn access_resource(&mut self, inst: &ir::Inst, transfer: &Transfer) -> Result<Words> {
-        if self.chip.is_a6xx() { Ok(self.described(inst, transfer)) } else { self.guarded(inst, transfer) }
+        if self.chip.is_a6xx() {
+            return Ok(self.described(inst, transfer));
+        }
+        let word = self.word_number(inst, transfer);
+        self.guarded(inst, transfer, word)
     }
 
     /// A high word from the constant file gets a register for each low word, so that later accesses find the two together.
