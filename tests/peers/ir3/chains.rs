@@ -52,7 +52,7 @@ fn sample(files: &[&str], step: usize) -> Result<Vec<Pipeline>> {
     Ok(all)
 }
 
-/// Writes out the pipelines for `chains.py`.
+/// Writes out the pipelines for `save_chains.py`.
 pub fn extract(folder: &Path, step: usize, files: &[&str]) -> Result<()> {
     for pipeline in sample(files, step)? {
         std::fs::create_dir_all(module_in(folder, &pipeline.case))?;
