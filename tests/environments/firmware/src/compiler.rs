@@ -30,8 +30,8 @@ unsafe extern "C" {
 /// All of the RAM but a little data, and the stack.
 #[repr(C, align(8))]
 pub struct Memory {
-    result: [u8; 33 << 10],
-    pub arena: [u8; 61 << 10],
+    result: [u8; 34 << 10],
+    pub arena: [u8; 60 << 10],
     pub source: [u8; 16 << 10],
     pub output: [u8; 10 << 10],
     /// Of the last call. It is taken out of the result, as the one field that differs from the host's.
