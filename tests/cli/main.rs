@@ -66,6 +66,40 @@ fn a_refused_shader_shows_its_line_and_leaves_the_output_alone() {
 }
 
 #[test]
+fn a_file_for_another_tool_is_named_and_binary_junk_is_not_shown() {
+    let desk = Desk::new("foreign");
+    desk.write("commented.frag", "// Red.\r\n#version 450\r\n");
+    desk.write("marked.frag", "\u{feff}#version 450\n");
+    desk.write("text.spvasm", "; SPIR-V\n; Version: 1.0\n");
+    desk.write("cases.jsonl", json!({"name": "one"}).to_string());
+    desk.write("program", b"\x7fELF\x02\0\xb0");
+    for (file, ending) in [
+        ("commented.frag", "`glslc` makes SPIR-V of it\n"),
+        ("marked.frag", "`glslc` makes SPIR-V of it\n"),
+        ("text.spvasm", "`spirv-as` makes the binary of it\n"),
+        ("cases.jsonl", "--case NAME\n"),
+        ("program", "TESS_EVAL\n"),
+    ] {
+        let message = desk.call(1, &format!("compile {file}")).1;
+        assert!(message.ends_with(ending), "{message}");
+    }
+}
+
+#[test]
+fn a_constant_takes_a_value_of_its_own_type_or_bits() {
+    let desk = Desk::new("constants");
+    // Constants 0 to 3 are a float, a half, a double and a boolean.
+    desk.write("typed.spv", include_bytes!("shaders/typed-constants.frag.spv"));
+    desk.call(0, "reflect typed.spv --spec 0=1.5 --spec 1=0x3c00 --spec 2=1.5 --spec 3=true");
+    desk.call(0, "reflect typed.spv --spec 0=0x3f800000 --spec 1=0 --spec 3=1u");
+    for (value, wanted) in [("0=1u", "a float"), ("1=1.5", "a 16-bit float"), ("2=1i", "a float"), ("3=1.0", "true or")]
+    {
+        let message = desk.call(2, &format!("reflect typed.spv --spec {value}")).1;
+        assert!(message.contains(&format!("the constant is {wanted}")), "{message}");
+    }
+}
+
+#[test]
 fn a_wrong_call_has_status_two() {
     let desk = Desk::new("wrong");
     for (arguments, cause) in [
@@ -76,7 +110,13 @@ fn a_wrong_call_has_status_two() {
         ("compile rings.tgsi -o nowhere/out", "cannot write"),
         ("compile rings.tgsi --next sprite.vert.spv", "cannot follow"),
         ("compile mandelbrot.frag.spv --spec 0=4", "4.0 for a float"),
-        ("compile mandelbrot.frag.spv --spec 9=4u", "--spec 9: there is no such constant; the shader has 0"),
+        ("compile mandelbrot.frag.spv --spec 9=4u", "--spec 9: there is no such constant; the shader has constant 0"),
+        ("compile mandelbrot.frag.spv --spec 0=4.0", "--spec 0: the constant is an integer"),
+        ("compile sprite.frag.spv --entry mian", "that name and stage\n    the module has main (frag)\n"),
+        ("pipeline sprite.vert.spv", "add the frag shader, or --no-fragment"),
+        ("disasm rings.tgsi --target nv50", "needs --stage"),
+        ("run --trace rings.tgsi", "put the file before --trace"),
+        ("run rings.tgsi --input 0=0,0,0,0,1.0", "--input 0: an input has 4 values, and 5 are given"),
         ("pipeline sprite.frag.spv sprite.vert.spv", "sprite.frag.spv is a frag shader, in the place of vert"),
         ("pipeline sprite.vert.spv sprite.frag.spv sprite.frag.spv", "is a frag shader, in the place of geom"),
         ("check rings.tgsi", "cannot read the cases"),

@@ -29,6 +29,7 @@ fn check_counts_each_verdict() {
         desk.call(0, "check cases.jsonl --filter right --max-registers 1").0,
         "1 passed, 0 failed, 0 unsupported\n"
     );
+    assert!(desk.call(2, "check cases.jsonl --filter rihgt").1.contains("no case has `rihgt` in its name"));
     assert!(desk.call(0, "run cases.jsonl --case wrong").0.contains("00000004"));
 }
 
@@ -47,6 +48,27 @@ fn run_prints_results_and_draws_pictures() {
     // Red and green are the centres of the pixels, as fractions of the picture.
     let red_green: Vec<_> = pixels.chunks(4).map(|pixel| (pixel[0], pixel[1])).collect();
     assert_eq!(red_green, [(32, 64), (96, 64), (159, 64), (223, 64), (32, 191), (96, 191), (159, 191), (223, 191)]);
+}
+
+#[test]
+fn run_notes_what_it_was_not_given() {
+    let desk = Desk::new("left-out");
+    let notes = |arguments: &str| desk.call(0, &format!("run {arguments}")).1;
+    assert_eq!(
+        notes("histogram.comp.spv --buffer 0.0=1u"),
+        "kshade: histogram.comp.spv: note: buffer 0.1 is unbound; --buffer gives it\n"
+    );
+    assert_eq!(notes("histogram.comp.spv --buffer 0.0=1u --buffer 0.1=0"), "");
+    assert!(notes("scale.tgsi").contains("buffer BUFFER[0] is unbound"));
+
+    assert!(notes("sprite.frag.spv").ends_with("note: texture or image 0.1 is unbound; --inputs gives it\n"));
+    let texture = json!({"dim": "2D", "type": "f32", "size": [1, 1, 1], "texels": [0, 0, 0, 0]});
+    desk.write("run.json", json!({"textures": {"0.1": texture}}).to_string());
+    assert_eq!(notes("sprite.frag.spv --inputs run.json"), "");
+
+    desk.write("pushed.spv", include_bytes!("shaders/pushed.frag.spv"));
+    assert!(notes("pushed.spv --push 1.0").ends_with("note: --push gives 4 of 8 bytes; the rest are undefined\n"));
+    assert_eq!(notes("pushed.spv --push 1.0,2.0"), "");
 }
 
 #[test]

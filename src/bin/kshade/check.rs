@@ -37,7 +37,8 @@ impl Check {
             parallel::map(&self.cases, |path| files::read_cases(path)).into_iter().collect::<Result<Vec<_>>>()?;
         let chosen = files.iter().flatten().filter(|case| case.name.contains(&self.filter));
         let cases: Vec<&Case> = chosen.step_by(self.every.get()).collect();
-        ensure!(!cases.is_empty(), "there is no case to check");
+        ensure!(files.iter().any(|cases| !cases.is_empty()), "there is no case to check");
+        ensure!(!cases.is_empty(), "--filter: no case has `{}` in its name", self.filter.escape_debug());
 
         let options = Options { state: self.settings.state(), grants: self.settings.grants(), ..Options::default() };
         let progress = progress::bar(cases.len());

@@ -15,6 +15,7 @@ use crate::request::{stage_parser, wave_parser};
 /// Lists machine code, such as `compile --emit bin` writes.
 #[derive(clap::Args)]
 pub struct Disasm {
+    /// The code. `-` is standard input.
     file: PathBuf,
     /// gfx1010, gfx1030, a330, a420, a530, a618, a630, nv50 or nva3.
     #[arg(long)]
@@ -44,6 +45,8 @@ impl Disasm {
             "{name} is SPIR-V, not machine code; `kshade compile` takes it"
         );
         ensure!(length <= front::MAX_SOURCE_BYTES as usize, "{name} is over {} bytes", front::MAX_SOURCE_BYTES);
+        let is_tesla = matches!(self.target, Target::Nv50 | Target::Nva3);
+        ensure!(!is_tesla || self.stage.is_some(), "Tesla code reads differently in each stage, so it needs --stage");
         let code = file.bytes.get(..self.code_bytes.unwrap_or(length)).context("--code-bytes is past the end")?;
         if code.is_empty() || !code.len().is_multiple_of(4) {
             return Err(file.blame(anyhow!("{} bytes are no machine code, which is whole words", code.len())));

@@ -10,7 +10,7 @@ use kshade::internals::front::MAX_SOURCE_BYTES;
 use kshade::internals::sim::case::Case;
 use kshade::{Error, Position, Source};
 
-use crate::ShaderFault;
+use crate::{ShaderFault, advice};
 
 /// The letters of a source line that an error shows, on each side of its column.
 const EXCERPT_REACH: usize = 100;
@@ -65,25 +65,28 @@ impl ShaderFile {
         Source { bytes: &self.bytes, ..Source::default() }
     }
 
-    /// Lays a failure to compile or run at this file's door, with the line of text that it names.
+    /// Lays a failure to compile or run at this file's door, with advice or else the line of text that it names.
     pub fn blame(&self, error: impl Into<anyhow::Error>) -> anyhow::Error {
         let error = error.into();
-        let excerpt = error.downcast_ref().and_then(|error| self.excerpt(error)).unwrap_or_default();
-        let message = format!("{}: {error:#}{excerpt}", self.name);
+        let detail = error.downcast_ref().and_then(|error| advice::on(self, error).or_else(|| self.excerpt(error)));
+        let detail = detail.map(|detail| format!("\n    {detail}")).unwrap_or_default();
+        let message = format!("{}: {error:#}{detail}", self.name);
         if crate::is_wrong_request(&error) { anyhow!(message) } else { ShaderFault(message).into() }
     }
 
     fn excerpt(&self, error: &Error) -> Option<String> {
         let found = kshade::locate(&self.bytes, error.position);
         if error.position.word != 0 {
-            return (found.line != 0).then(|| format!("\n    {}", self.describe(error.position)));
+            return (found.line != 0).then(|| self.describe(error.position));
         }
         let column = found.column.checked_sub(1)? as usize;
         let skipped = column.saturating_sub(EXCERPT_REACH);
-        let line = printable(found.text.of(&self.bytes));
-        let shown: String = line.chars().skip(skipped).take(2 * EXCERPT_REACH).collect();
-        (found.text.offset != 0 || !shown.is_empty())
-            .then(|| format!("\n    {shown}\n    {}^", " ".repeat(column - skipped)))
+        let line = found.text.of(&self.bytes);
+        if line.contains(&0) && str::from_utf8(line).is_err() {
+            return None;
+        }
+        let shown: String = printable(line).chars().skip(skipped).take(2 * EXCERPT_REACH).collect();
+        (found.text.offset != 0 || !shown.is_empty()).then(|| format!("{shown}\n    {}^", " ".repeat(column - skipped)))
     }
 
     /// The file and the line at `position`, with the text if that is known. Failing those, the word or the call.

@@ -2,6 +2,7 @@
 // These macros panic once the reader has left.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod advice;
 mod check;
 mod compare;
 mod compile;

@@ -134,6 +134,9 @@ fn slots_in_place(job: &mut Job) -> Result<link::Slots> {
     link::slots(job).or_else(|error| {
         let due = stage_name(std::mem::take(&mut job.stage));
         match link::slots(job).map(|slots| stage_name(slots.stage)) {
+            Ok("vert") if due == "comp" => {
+                bail!("{} is a vert shader: add the frag shader, or --no-fragment", job.file.name)
+            }
             Ok(found) if found != due => {
                 bail!("{} is a {found} shader, in the place of {due}: {ORDERS}", job.file.name)
             }

@@ -1,17 +1,20 @@
 //! The flags that make up a request.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kshade::api::{Binding, Feedback, Grants, PipelineState, Specialization, Stage, State, Summary, state_flag};
+use kshade::api::{
+    Binding, Feedback, Grants, PipelineState, ScalarKind, Specialization, Stage, State, Summary, state_flag,
+};
 use kshade::internals::sim::case::Case;
 use kshade::internals::sim::check::Engine;
 use kshade::{Request, Source, Target};
 
 use crate::files::{self, ShaderFile};
+use crate::words::Notation;
 use crate::{link, words};
 
 const STAGES: [(&str, Stage); 6] = [
@@ -56,7 +59,7 @@ type BindingMap = Vec<Binding>;
 #[derive(clap::Args)]
 #[command(next_help_heading = "State and grants")]
 pub struct Settings {
-    /// Lanes a subgroup: 32 or 64 on GFX10, 64 or 128 on a6xx [default: 64].
+    /// Lanes a subgroup: 32 or 64 on GFX10, 64 or 128 on a6xx. The other chips have only one size [default: 64].
     #[arg(long, value_parser = wave_parser())]
     wave: Option<u32>,
     /// The most 32-bit registers a lane. For a case, it is raised to the least that will do.
@@ -200,7 +203,7 @@ pub struct Selection {
     entry: Option<String>,
     /// A specialisation constant, such as 0=1.5, 1=4u, 2=-1i or 3=true.
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = words::keyed_word)]
-    specializations: Vec<(u32, u32)>,
+    specializations: Vec<(u32, (u32, Notation))>,
 }
 
 impl Selection {
@@ -211,28 +214,37 @@ impl Selection {
     /// The constants, after `earlier` ones. Of two values for one constant, the later holds.
     pub fn over(&self, earlier: &[Specialization]) -> Vec<Specialization> {
         let earlier = earlier.iter().map(|it| (it.id, it.bits));
-        specializations(&earlier.chain(self.specializations.iter().copied()).collect())
+        specializations(&earlier.chain(self.specializations.iter().map(|&(id, (bits, _))| (id, bits))).collect())
     }
 
     pub fn apply(&self, job: Job) -> Job {
         Job { entry: self.entry().into(), specializations: self.over(&job.specializations), ..job }
     }
 
-    /// The library ignores a constant that the module lacks, as Vulkan demands. One that was typed is a slip.
+    /// The library ignores a constant that the module lacks, as Vulkan demands, and takes any bits. On a command line,
+    /// an unknown constant or a value of another type is a slip.
     pub fn require_declared<'a>(&self, files: impl IntoIterator<Item = &'a ShaderFile>) -> Result<()> {
-        let mut declared = BTreeSet::new();
+        let mut declared = BTreeMap::new();
         for file in files.into_iter().filter(|_| !self.specializations.is_empty()) {
             let source = Source { entry_point: self.entry().as_bytes(), ..file.source() };
             // The compile has more to say about a file that cannot be read.
             let Ok(found) = kshade::host::reflect(&Request { source, ..Request::default() }) else { return Ok(()) };
-            declared.extend(found.specializations.iter().map(|constant| constant.id));
+            declared.extend(found.specializations.iter().map(|&constant| (constant.id, constant)));
         }
-        for (id, _) in &self.specializations {
-            ensure!(
-                declared.contains(id),
-                "--spec {id}: there is no such constant; the shader has {}",
-                words::choices(&declared)
-            );
+        for (id, (_, notation)) in &self.specializations {
+            let Some(constant) = declared.get(id) else {
+                let ids = words::choices(declared.keys().map(|id| format!("constant {id}")));
+                bail!("--spec {id}: there is no such constant; the shader has {ids}")
+            };
+            let wanted = match (constant.scalar, notation) {
+                (_, Notation::Bits) => continue,
+                (ScalarKind::Float, _) if constant.bits == 16 => "a 16-bit float; write its bits, such as 0x3c00",
+                (ScalarKind::Float, Notation::Integer) => "a float, such as 1.0",
+                (ScalarKind::Bool, Notation::Float) => "true or false",
+                (ScalarKind::Signed | ScalarKind::Unsigned, Notation::Float) => "an integer, such as 1i or 1u",
+                _ => continue,
+            };
+            bail!("--spec {id}: the constant is {wanted}");
         }
         Ok(())
     }

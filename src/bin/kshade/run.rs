@@ -24,7 +24,7 @@ pub struct Run {
     /// A chip, or the IR interpreter after the front end (ir-front) or after the passes (ir).
     #[arg(long)]
     target: Engine,
-    /// A JSON file with the inputs of one run, as a case has them. The flags below add to it.
+    /// A JSON file with the inputs of one run, as a case has them. Only it gives textures and images. The flags below add to it.
     #[arg(long, value_name = "FILE")]
     inputs: Option<PathBuf>,
     /// An input by its location or IN number, such as 0=0.5,0,0,1.0.
@@ -50,6 +50,7 @@ pub struct Run {
     size: [u32; 2],
     /// Print each instruction of one lane, and what it changes. Lanes count on through the waves of the run.
     #[arg(long, value_name = "LANE", num_args = 0..=1, default_missing_value = "0", conflicts_with = "output")]
+    #[arg(value_parser = lane)]
     trace: Option<usize>,
     #[command(flatten)]
     shader: ShaderArguments,
@@ -58,8 +59,10 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<()> {
         let job = self.shader.load(self.target)?;
-        self.require_known_keys(&job)?;
+        let keys = Keys::of(&job)?;
+        self.require_known_keys(&keys)?;
         let mut run = self.gather_inputs(&job)?;
+        keys.left_out(&run).iter().for_each(|note| crate::complain(&anyhow!("{}: note: {note}", job.file.name)));
         if let Some(lane) = self.trace {
             let Engine::Chip(target) = self.target else { bail!("--trace follows machine code, so it needs a chip") };
             run.alone = true;
@@ -70,9 +73,8 @@ impl Run {
         files::write(Some(path), &self.draw(&job, &run)?, &inputs)
     }
 
-    fn require_known_keys(&self, job: &Job) -> Result<()> {
-        let keys = Keys::of(job)?;
-        self.input.iter().try_for_each(|&(key, _)| keys.require_input(key))?;
+    fn require_known_keys(&self, keys: &Keys) -> Result<()> {
+        self.input.iter().try_for_each(|(key, words)| keys.require_input(*key, words.len()))?;
         self.buffer.iter().try_for_each(|(key, _)| keys.require_buffer(key))?;
         self.builtin.iter().try_for_each(|(name, _)| keys::require_builtin(name))?;
         let (is_dispatch, stage) = (keys.stage == Stage::Compute, stage_name(keys.stage));
@@ -127,6 +129,11 @@ impl Run {
         encoder.write_header()?.write_image_data(&pixels)?;
         Ok(file)
     }
+}
+
+/// The lane may be left out, so a file that follows the flag is taken for it.
+fn lane(text: &str) -> Result<usize> {
+    text.parse().ok().context("a lane is a number; put the file before --trace")
 }
 
 /// What the source calls its first colour target.

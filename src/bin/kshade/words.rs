@@ -3,21 +3,37 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-/// `1.0`, `1u`, `-1i`, `0x3f800000`, `true` or `false`. Zero is the same in every type.
+/// The type that a number shows.
+#[derive(Clone, Copy)]
+pub enum Notation {
+    Float,
+    /// Or a boolean.
+    Integer,
+    /// Hex, or the zero that is the same in every type.
+    Bits,
+}
+
 pub fn word(text: &str) -> Result<u32> {
+    Ok(typed_word(text)?.0)
+}
+
+/// `1.0`, `1u`, `-1i`, `0x3f800000`, `true` or `false`.
+fn typed_word(text: &str) -> Result<(u32, Notation)> {
+    use Notation::*;
     let text = text.trim();
-    let parsed = match text {
-        "0" | "false" => Some(0),
-        "true" => Some(1),
+    let (bits, notation) = match text {
+        "0" => (Some(0), Bits),
+        "false" => (Some(0), Integer),
+        "true" => (Some(1), Integer),
         _ if text.parse::<i64>().is_ok() => bail!("write {text}.0 for a float, or {text}i or {text}u for an integer"),
-        _ if let Some(digits) = text.strip_prefix("0x") => u32::from_str_radix(digits, 16).ok(),
-        _ if let Some(digits) = text.strip_suffix('u') => digits.parse().ok(),
-        _ if let Some(digits) = text.strip_suffix('i') => digits.parse().ok().map(i32::cast_unsigned),
-        _ => text.parse().ok().map(f32::to_bits),
+        _ if let Some(digits) = text.strip_prefix("0x") => (u32::from_str_radix(digits, 16).ok(), Bits),
+        _ if let Some(digits) = text.strip_suffix('u') => (digits.parse().ok(), Integer),
+        _ if let Some(digits) = text.strip_suffix('i') => (digits.parse().ok().map(i32::cast_unsigned), Integer),
+        _ => (text.parse().ok().map(f32::to_bits), Float),
     };
-    parsed.with_context(|| format!("`{text}` is not a 32-bit number"))
+    Ok((bits.with_context(|| format!("`{text}` is not a 32-bit number"))?, notation))
 }
 
 /// A set of bits, in decimal or in hex.
@@ -26,18 +42,21 @@ pub fn mask(text: &str) -> Result<u32> {
 }
 
 /// `KEY=WORD`.
-pub fn keyed_word(text: &str) -> Result<(u32, u32)> {
-    match keyed_words(text)? {
-        (key, words) if let [word] = words[..] => Ok((key, word)),
-        _ => bail!("it takes one value"),
-    }
+pub fn keyed_word(text: &str) -> Result<(u32, (u32, Notation))> {
+    let (key, value) = keyed(text)?;
+    ensure!(!value.contains(','), "it takes one value");
+    Ok((key, typed_word(value)?))
 }
 
 /// `KEY=WORD,WORD,...`.
 pub fn keyed_words<K: FromStr>(text: &str) -> Result<(K, Vec<u32>)> {
-    let (key, words) = text.split_once('=').context("there is no `=`")?;
-    let key = key.trim().parse().ok().with_context(|| format!("`{key}` is not a number"))?;
+    let (key, words) = keyed(text)?;
     Ok((key, words.split(',').map(word).collect::<Result<_>>()?))
+}
+
+fn keyed<K: FromStr>(text: &str) -> Result<(K, &str)> {
+    let (key, rest) = text.split_once('=').context("there is no `=`")?;
+    Ok((key.trim().parse().ok().with_context(|| format!("`{key}` is not a number"))?, rest))
 }
 
 /// `N` lengths such as `4x2`, of which those left out are one.
