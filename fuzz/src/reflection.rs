@@ -18,6 +18,7 @@ pub fn reflect(request: &Request) -> Result<Result<Box<Reflection>, Error>> {
     let expected = host::reflect(request);
     if let Err(error) = &expected {
         checked::check_refusal(error, request)?;
+        ensure!(!error.to_string().contains("the chip"), "reflection is for no chip, but says: {error}");
     }
     check_lines(request.source.bytes)?;
     let (mut arena, mut room) = (vec![0xa5u8; TIGHT_ARENA_BYTES], vec![u32::MAX; size_of::<CReflectResult>() / 4]);

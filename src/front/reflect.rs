@@ -3,7 +3,7 @@
 use super::{Language, check_length};
 use crate::api::{DeclaredResource, DeclaredVarying, Reflection, Request, Stage, view_type};
 use crate::arena::{Boxed, Context, Error, Result};
-use crate::ir::{Addresses, Builder, Capabilities, Dim, Extras, FloatModes, Interface};
+use crate::ir::{Addresses, Builder, Capabilities, Dim, Extras, FloatModes, Interface, Op, OpSet, Widths};
 use core::mem::MaybeUninit;
 
 /// Tells what the request's source declares, using no memory but `arena` and a little stack. Of the request, only the
@@ -36,6 +36,8 @@ fn read<'a>(cx: &'a Context<'a>, request: &Request, out: &mut Reflection) -> Res
                 addresses: Addresses::Allowed,
                 extras: Extras::all(),
                 float_modes: FloatModes::all(),
+                // Specialisation constants may be doubles, and are folded.
+                widths: &const { Widths { double: OpSet::of(&[Op::FAdd]), ..Widths::WORDS_ONLY } },
                 ..Capabilities::default()
             })?;
             super::spirv::reflect(&mut *Builder::new(cx, &capabilities, interface, 0)?, source, state, out)?

@@ -112,3 +112,10 @@ fn a_module_that_is_cut_short_anywhere_in_its_declarations_is_refused() {
         Vec::from_iter((4..=whole.len()).step_by(4).map(|end| reflect_source(source(&whole[..end])).is_ok()));
     assert!(verdicts.is_sorted() && !verdicts[verdicts.len() / 2] && verdicts[verdicts.len() - 1]);
 }
+
+#[test]
+fn a_constant_may_be_computed_from_a_double() {
+    let body = "Capability Float64; %double = TypeFloat 64; %wide = SpecConstant %double 0 0 [SpecId 3]
+        %narrow = SpecConstantOp %float FConvert %wide";
+    assert_eq!(reflect(Stage::Comp, body).specializations[0].id, 3);
+}
