@@ -1461,7 +1461,8 @@ typedef struct kshade_state {
   uint32_t patch_varyings;
   uint32_t flags;
   /**
-   * The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx. Zero means 64.
+   * The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx, where 32 means 64. Zero means 64. Other
+   * chips have one size, and pass over this. `summary.wave_size` tells what the code has.
    */
   uint32_t wave_size;
   /**

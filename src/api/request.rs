@@ -230,7 +230,8 @@ pub struct State {
     /// The same for the per-patch slots.
     pub patch_varyings: u32,
     pub flags: u32,
-    /// The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx. Zero means 64.
+    /// The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx, where 32 means 64. Zero means 64. Other
+    /// chips have one size, and pass over this. `summary.wave_size` tells what the code has.
     pub wave_size: u32,
     /// A bit for each vertex attribute that steps by instance. Formats are in the descriptors, not in the code.
     pub instanced_attributes: u32,
