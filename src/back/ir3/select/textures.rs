@@ -131,6 +131,23 @@ impl Selector<'_, '_> {
 
     #[inline(never)]
     fn sample(&mut self, inst: &ir::Inst, form: &ImageForm, mask: u32, clamped_level: Operand) -> Result<Words> {
+        let (issue, bits) = self.add_sample_operands(inst, form, clamped_level)?;
+        let mut words = self.issue_texture(inst, issue, bits, mask);
+        for index in (0..2).filter(|index| inst.op == Op::QueryLod && mask >> index & 1 != 0) {
+            let steps = self.convert(Type::S32, Type::F32, words[index]);
+            words[index] = self.compute(isa::MUL_F, [steps, float(1.0 / LOD_STEPS)]);
+        }
+        Ok(words)
+    }
+
+    /// Returns the instruction that takes them. Out of line, so that its runs are off the stack when descriptors are computed.
+    #[inline(never)]
+    fn add_sample_operands(
+        &mut self,
+        inst: &ir::Inst,
+        form: &ImageForm,
+        clamped_level: Operand,
+    ) -> Result<(Form, u64)> {
         let (mut first, mut second) = (Run::new(), Run::new());
         let [lod, bias, reference, ddx] =
             [Place::LOD, Place::BIAS, Place::REFERENCE, Place::DDX].map(|place| self.part(inst, place));
@@ -175,17 +192,7 @@ impl Selector<'_, '_> {
         }
         self.add_vector(&first, Field::Bit1);
         self.add_vector(&second, Field::Bit9);
-        let mut words = self.issue_texture(
-            inst,
-            if op == texture::SAMGP0 { Form::SplitGradients } else { Form::Remote },
-            bits,
-            mask,
-        );
-        for index in (0..2).filter(|index| is_query && mask >> index & 1 != 0) {
-            let steps = self.convert(Type::S32, Type::F32, words[index]);
-            words[index] = self.compute(isa::MUL_F, [steps, float(1.0 / LOD_STEPS)]);
-        }
-        Ok(words)
+        Ok((if op == texture::SAMGP0 { Form::SplitGradients } else { Form::Remote }, bits))
     }
 
     #[inline(never)]
