@@ -186,7 +186,8 @@ impl<'a, 'i> Builder<'a, 'i> {
 
     #[inline(never)]
     fn find_or_append(&mut self, inst: &Inst, oldest: Value) -> Value {
-        if self.numbering.is_crowded() {
+        // After a failure nothing polls the caller, so no long task may begin.
+        if self.numbering.is_crowded() && self.cx.check().is_ok() {
             self.numbering.grow(self.cx, &self.program);
         }
         let usable = |earlier| inst.op == Op::Const || earlier >= oldest && !self.closed.contains(earlier);
