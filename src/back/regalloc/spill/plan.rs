@@ -16,6 +16,7 @@ const LOOPS_WEIGHED: usize = 6;
 /// Distances are multiplied by these, so that values that need no store, or no load, go first.
 const STORED_FACTOR: u64 = 2;
 const REMATERIALIZED_FACTOR: u64 = 8;
+const LOOP_EXIT_DISTANCE: u64 = REMATERIALIZED_FACTOR << u32::BITS;
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -38,6 +39,14 @@ struct Value {
     has_memory_source: bool,
 }
 
+/// A resident as the search for a victim sees it.
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    /// Zero for an array, which cannot be evicted.
+    next_use: u32,
+    distance: u64,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Open {
     construct: Construct,
@@ -56,6 +65,8 @@ struct Planner<'a, 'p> {
     /// The values that are in registers, and their units.
     residents: Vec<'a, Temp>,
     pressure: u32,
+    /// For the first so many residents. Evictions come in runs, as at a loop's phis, and a run needs them only once.
+    candidates: Vec<'a, Candidate>,
     open: Vec<'a, Open>,
     /// The first and last position of each open loop.
     loops: Vec<'a, (u32, u32)>,
@@ -81,6 +92,7 @@ pub(super) fn make<'a>(
         position: 0,
         residents: Vec::new(cx),
         pressure: 0,
+        candidates: Vec::new(cx),
         open: Vec::new(cx),
         loops: Vec::new(cx),
         constructs_seen: 0,
@@ -90,6 +102,7 @@ pub(super) fn make<'a>(
         let inst = planner.function.insts[position];
         cx.spend(1 + inst.operands().len() as u32 / 4)?;
         planner.position = position;
+        planner.candidates.clear();
         if inst.kind.is_marker() {
             planner.cross_marker(&inst);
         } else if inst.operands().any(|index| planner.value_at(index).is_some()) {
@@ -160,6 +173,12 @@ impl Planner<'_, '_> {
         let index = core::mem::replace(&mut self.values[value].resident_index, NOWHERE);
         if index != NOWHERE {
             self.pressure -= self.size_of(value);
+            if self.candidates.len() == self.residents.len() {
+                self.candidates[index] = *self.candidates.top();
+                self.candidates.pop();
+            } else {
+                self.candidates.clear();
+            }
             if let Some(last) = self.residents.pop().filter(|&last| last != value) {
                 (self.residents[index], self.values[last].resident_index) = (last, index);
             }
@@ -180,8 +199,8 @@ impl Planner<'_, '_> {
             || self.is_in_register(value) && outermost().is_some_and(|&(start, _)| previous_use > start)
     }
 
-    /// How many loops end before the next use of `value`, and then how many instructions come before it.
-    fn distance(&self, value: Temp) -> (u32, u64) {
+    /// How many instructions come before the next use of `value`. Each loop that ends first outweighs them all.
+    fn distance(&self, value: Temp) -> u64 {
         let Value { defined_at, next_use, previous_use, is_stored, .. } = self.values[value];
         let (mut exits, mut instructions) = (0, next_use.saturating_sub(self.position));
         for &(start, end) in self.loops.iter().rev().take(LOOPS_WEIGHED) {
@@ -201,16 +220,18 @@ impl Planner<'_, '_> {
         } else {
             1
         };
-        (exits, u64::from(instructions) * factor)
+        exits * LOOP_EXIT_DISTANCE + u64::from(instructions) * factor
     }
 
     /// Evicts values that are not read up to position `keep_until`, until `units` more would fit. Says if they do.
     fn make_room(&mut self, units: u32, keep_until: u32) -> bool {
         while self.pressure + units > self.capacity && self.function.cx.spend(1 + self.residents.len() / 4).is_ok() {
-            let may_go =
-                |value: &Temp| self.values[*value].next_use > keep_until && !self.function.classes[*value].is_array;
-            let candidates = self.residents.iter().copied().filter(may_go);
-            let Some(victim) = candidates.max_by_key(|&value| self.distance(value)) else { return false };
+            for &value in self.residents.slice(self.candidates.len()..self.residents.len()) {
+                let next_use = if self.function.classes[value].is_array { 0 } else { self.values[value].next_use };
+                self.candidates.push(Candidate { next_use, distance: self.distance(value) });
+            }
+            let may_go = self.candidates.iter().zip(self.residents.iter()).filter(|(it, _)| it.next_use > keep_until);
+            let Some((_, &victim)) = may_go.max_by_key(|(it, _)| it.distance) else { return false };
             self.evict(victim);
         }
         self.pressure + units <= self.capacity
@@ -257,6 +278,7 @@ impl Planner<'_, '_> {
     }
 
     fn pass_uses(&mut self, uses: Range<u32>) {
+        self.candidates.clear();
         for index in uses {
             let Some(value) = self.value_at(index) else { continue };
             (self.values[value].previous_use, self.values[value].next_use) =
@@ -386,6 +408,7 @@ impl Planner<'_, '_> {
         }
         self.open.push(Open { construct, arm_end: construct.end });
         self.loops.push((construct.start, construct.end));
+        self.candidates.clear();
         for index in marker.defs() {
             self.define(index);
             self.make_room(0, self.position);
