@@ -212,6 +212,22 @@ fn a_trace_and_a_failure_name_the_lines_of_both_stages() {
 }
 
 #[test]
+fn a_traced_branch_names_the_address_that_it_goes_to() {
+    let desk = Desk::new("traced-branch");
+    desk.write(
+        "halve.tgsi",
+        "VERT\nDCL IN[0]\nDCL OUT[0], GENERIC[0]\nDCL TEMP[0]\nIMM[0] UINT32 {1, 0, 0, 0}\nMOV TEMP[0], IN[0]\nBGNLOOP
+        USHR TEMP[0].x, TEMP[0].xxxx, IMM[0].xxxx\nUIF TEMP[0].xxxx\nELSE\nBRK\nENDIF\nENDLOOP\nMOV OUT[0], TEMP[0]\nEND\n",
+    );
+    for target in FAMILIES {
+        let trace = desk.call(0, &format!("run halve.tgsi --target {target} --input 0=8u --trace")).0;
+        let steps = Vec::from_iter(trace.lines().filter_map(|line| line.strip_prefix("0x")?.split_once(' ')));
+        let back = steps.windows(2).find(|pair| pair[1].0 < pair[0].0).expect("the loop goes round");
+        assert!(back[0].1.contains(&format!("0x{}", back[1].0)), "{trace}");
+    }
+}
+
+#[test]
 fn a_dash_is_standard_input() {
     let desk = Desk::new("stdin");
     let piped = |arguments: &str, input: &[u8]| {

@@ -40,13 +40,14 @@ pub fn print(job: &Job, target: Target, run: &Run, lane: usize) -> Result<()> {
 
     let (rows, mut lines) = (listing::rows(&binary)?, SourceLines::new(job, &binary));
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    let address = |target: u32| Some(format!("{target:#06x}"));
     for Step { offset, is_active, changes } in &steps {
         if let Some(line) = lines.if_new(*offset) {
             writeln!(out, "; {line}")?;
         }
         let changes = changes.iter().map(|(name, bits)| format!("{name} = {}", value(*bits)));
         let notes: Vec<_> = (!is_active).then(|| "(lane off)".into()).into_iter().chain(changes).collect();
-        let text = row_at(&rows, *offset).map_or("", |row| &row.text);
+        let text = row_at(&rows, *offset).map(|row| row.text_with_target(address)).unwrap_or_default();
         writeln!(out, "{}", format!("{offset:#06x}  {text:<56}  {}", notes.join(", ")).trim_end())?;
     }
     if steps.len() == probe::MAX_STEPS {

@@ -27,6 +27,15 @@ pub struct Row {
 }
 
 impl Row {
+    /// The text, with what `name` calls the offset that a branch goes to.
+    pub fn text_with_target(&self, name: impl Fn(u32) -> Option<String>) -> String {
+        let named = self.target.and_then(|(offset, sigil)| {
+            let (before, _) = self.text.rsplit_once(' ')?;
+            Some(format!("{before} {sigil}{}", name(offset)?))
+        });
+        named.unwrap_or_else(|| self.text.clone())
+    }
+
     pub fn words<'c>(&self, code: &'c [u8]) -> impl Iterator<Item = u32> + use<'c> {
         code[self.offset as usize..][..self.bytes as usize].as_chunks().0.iter().copied().map(u32::from_le_bytes)
     }
@@ -51,11 +60,7 @@ pub fn render(rows: &[Row], prefix: &str, mut notes: impl FnMut(&Row) -> Notes) 
         let Notes { heading, comments } = notes(row);
         lines.extend(label(row.offset).map(|label| format!("{label}:\n")));
         lines.extend(heading.map(|heading| format!("; {heading}\n")));
-        let labelled = row.target.and_then(|(offset, sigil)| {
-            let (before, _) = row.text.rsplit_once(' ')?;
-            Some(format!("{before} {sigil}{}", label(offset)?))
-        });
-        let text = labelled.as_ref().unwrap_or(&row.text);
+        let text = row.text_with_target(label);
         lines.push(match comments.join("  ").trim_end() {
             "" => format!("{text}\n"),
             comment => format!("{text:<COMMENT_COLUMN$} ; {comment}\n"),
