@@ -6,26 +6,15 @@ listings are saved as the peers' `compile --save` does, with where each stage le
 """
 
 import argparse
-import functools
-import importlib.machinery
 import struct
-import subprocess
 import sys
-import tempfile
-import types
 from pathlib import Path
 from typing import Any
 
+from chained import assembled, load_tool
+
 # Where Mesa 25.0 keeps `output_size` and `output_loc` in a cached variant, counted from its `branchstack`.
 OUTPUT_SIZE_AT, OUTPUT_PLACES_AT, OUTPUT_PLACES = 180, 188, 45
-
-
-@functools.cache
-def assembled(stage: str, text: str) -> bytes:
-    with tempfile.NamedTemporaryFile() as module:
-        command = ["glslangValidator", "--quiet", "--target-env", "vulkan1.1", "--stdin", "-S", stage]
-        subprocess.run([*command, "-o", module.name], input=text, text=True, stdout=sys.stderr, check=True)
-        return Path(module.name).read_bytes()
 
 
 def save(tool: Any, results: Path, module: Path, stage: str) -> None:
@@ -59,11 +48,7 @@ def main() -> None:
     parser.add_argument("peers", type=Path)
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
-    sys.dont_write_bytecode = True
-    sys.path.append(str(options.peers / "ir3"))
-    tool: Any = types.ModuleType("compile")
-    tool.__file__ = str(options.peers / "ir3/compile")
-    importlib.machinery.SourceFileLoader(tool.__name__, tool.__file__).exec_module(tool)
+    tool = load_tool(options.peers / "ir3/compile")
     with tool.Driver("turnip", "a630") as turnip:
         for folder in sorted(options.folder.iterdir()):
             try:

@@ -8,15 +8,13 @@ worked out for each.
 
 import argparse
 import functools
-import importlib.machinery
 import struct
-import subprocess
 import sys
-import tempfile
-import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from chained import assembled, load_tool
 
 # Where Mesa 25.0 keeps these in a shader's binary, in bytes.
 SIZE_AT, PRIMITIVE_ID_PARAMETER_AT, REGISTERS_AT = 1168, 237, 992
@@ -27,14 +25,6 @@ REGISTERS = {
     | {0x28A60 + 4 * stream: 15 + stream for stream in range(3)},
     "vert": {0x2881C: 40, 0x286C4: 41, 0x2870C: 42},
 }
-
-
-@functools.cache
-def assembled(stage: str, text: str) -> bytes:
-    with tempfile.NamedTemporaryFile() as module:
-        command = ["glslangValidator", "--quiet", "--target-env", "vulkan1.1", "--stdin", "-S", stage]
-        subprocess.run([*command, "-o", module.name], input=text, text=True, stdout=sys.stderr, check=True)
-        return Path(module.name).read_bytes()
 
 
 def with_registers(read_binaries: Callable[[bytes], Any], cache: bytes) -> Any:
@@ -72,11 +62,7 @@ def main() -> None:
     parser.add_argument("--family", required=True)
     parser.add_argument("--wave", type=int, required=True)
     options = parser.parse_args()
-    sys.dont_write_bytecode = True
-    sys.path.append(str(options.peer.parent))
-    tool: Any = types.ModuleType("compile")
-    tool.__file__ = str(options.peer)
-    importlib.machinery.SourceFileLoader(tool.__name__, tool.__file__).exec_module(tool)
+    tool = load_tool(options.peer)
     tool.read_binaries = functools.partial(with_registers, tool.read_binaries)
     command = tool.radv.command("driver.c")
     for folder in options.folders:

@@ -140,6 +140,7 @@ fn compile<'a>(
 fn compile_chains<'a>(peer: &Path, setting: Setting, folders: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/gfx10/aco/chains.py");
     let mut command = Command::new(script);
+    command.env("PYTHONPATH", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers"));
     command.arg(peer).args(folders).args(["--family", family(setting), "--wave", &setting.lanes().to_string()]);
     ensure!(command.status().with_context(|| format!("cannot run {script}"))?.success(), "{script} failed");
     Ok(())
