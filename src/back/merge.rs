@@ -84,9 +84,14 @@ impl<'a> Groups<'a> {
     }
 
     /// `max_words` gives the widest access that could serve an instruction (at most 4 for a store), or zero to leave it
-    /// out.
+    /// out. The members of a group have the same `route`, where a back end has several for one base.
     #[inline(never)]
-    pub fn find(&mut self, shader: &Shader, max_words: impl Fn(Value, &Inst) -> u32) -> Result {
+    pub fn find<Route: PartialEq>(
+        &mut self,
+        shader: &Shader,
+        route: impl Fn(&Inst) -> Route,
+        max_words: impl Fn(Value, &Inst) -> u32,
+    ) -> Result {
         let program = &shader.program;
         if !shader.analysis.live_ops.intersects(ACCESSES) {
             return Ok(());
@@ -102,7 +107,8 @@ impl<'a> Groups<'a> {
                 continue;
             }
             let joined = open.iter().rev().copied().filter(|_| limit != 0).find(|&id| {
-                program[self.groups[id].anchor].has_same_base(inst) && self.groups[id].try_add(at, inst, limit)
+                let anchor = &program[self.groups[id].anchor];
+                anchor.has_same_base(inst) && route(anchor) == route(inst) && self.groups[id].try_add(at, inst, limit)
             });
             if inst.op.is(Traits::MARKER | Traits::READS | Traits::EFFECT) {
                 open.retain(|&id| Some(id) == joined || self.outlasts(shader, id, inst));

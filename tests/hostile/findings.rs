@@ -110,3 +110,22 @@ fn register_arrays_leave_room_below_a_ceiling() {
         }
     }
 }
+
+/// An Adreno's constant file has no room for the second array, but a plain load brings in all of it but its last words.
+#[test]
+fn neighbouring_uniforms_may_lie_on_both_sides_of_the_constant_files_edge() {
+    let buffers = json!({"CONST[0]": vec![1000; 4 * 180], "CONST[1]": [1, 2, 3, 4, 10, 20, 30, 40]});
+    let run: Run = serde_json::from_value(json!({"inputs": {"0": [1, 0, 0, 0]}, "buffers": buffers})).unwrap();
+    for last in 168..180 {
+        let text = lines(&format!(
+            "VERT; DCL IN[0]; DCL OUT[0], GENERIC[0]; DCL CONST[0][0..{last}]; DCL CONST[1][0..1]; DCL TEMP[0]; DCL ADDR[0]
+             UARL ADDR[0].x, IN[0].x; MOV OUT[0].x, CONST[0][ADDR[0].x].x
+             MOV OUT[0].yz, CONST[1][ADDR[0].x].xxww; MOV OUT[0].w, CONST[1][1].x; END"
+        ));
+        for target in chips() {
+            let binary = compile_validated(request(target, text.as_bytes())).unwrap();
+            let outputs = sim::run(&binary, &run).unwrap().outputs;
+            assert_eq!(outputs[&0], [1000, 10, 40, 10].map(Some), "{target}, {last}");
+        }
+    }
+}

@@ -44,13 +44,17 @@ fn is_scalar_load(shader: &Shader, survey: &Survey, at: Value, ir: &ir::Inst) ->
 impl Selector<'_, '_> {
     pub(super) fn find_groups(&mut self) -> Result {
         let (shader, survey) = (self.shader, self.survey);
-        self.groups.find(shader, |at, ir| match ir.op {
-            _ if survey.is_preloaded(shader, ir) => 0,
-            // A load that starts before its buffer gives only zeros, and a stray may spoil no more than sixteen bytes.
-            Op::LoadBuffer if shader.program.may_wrap(ir.address(), ir.offset()) => 4,
-            Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(shader, survey, at, ir) => 16,
-            _ => 4,
-        })
+        self.groups.find(
+            shader,
+            |_| (),
+            |at, ir| match ir.op {
+                _ if survey.is_preloaded(shader, ir) => 0,
+                // A load that starts before its buffer gives only zeros, and a stray may spoil no more than sixteen bytes.
+                Op::LoadBuffer if shader.program.may_wrap(ir.address(), ir.offset()) => 4,
+                Op::LoadUniform | Op::LoadConstant | Op::LoadBuffer if is_scalar_load(shader, survey, at, ir) => 16,
+                _ => 4,
+            },
+        )
     }
 
     /// A load stays behind the stores before it, unless none can change what it gives.

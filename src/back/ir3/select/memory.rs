@@ -75,9 +75,10 @@ impl Selector<'_, '_> {
             return Ok(());
         }
         self.groups.boundary = self.survey.preamble.start;
-        self.groups.find(shader, |_, inst| match inst.op {
+        let is_promoted = |inst: &ir::Inst| inst.op == Op::LoadUniform && ranges.place_of(shader, inst).is_some();
+        self.groups.find(shader, is_promoted, |_, inst| match inst.op {
             Op::LoadBuffer if self.survey.is_read_as_texture(self.result, inst.resource()) => 0,
-            Op::LoadUniform if ranges.place_of(shader, inst).is_some() => {
+            Op::LoadUniform if is_promoted(inst) => {
                 if inst.address().is_some() {
                     MATRIX_WORDS
                 } else {

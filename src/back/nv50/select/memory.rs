@@ -47,7 +47,7 @@ impl Selector<'_, '_> {
         }
         let shader = self.shader;
         let max_words = |inst: &ir::Inst| (shader.program.alignment(inst.address()) / 4).max(1);
-        self.groups.find(shader, |_, inst| if GROUPED.contains(inst.op) { max_words(inst) } else { 0 })
+        self.groups.find(shader, |_| (), |_, inst| if GROUPED.contains(inst.op) { max_words(inst) } else { 0 })
     }
 
     /// A member of a group of accesses to `l[]` or `g[]`. All are done where the group's anchor stands.
