@@ -24,7 +24,7 @@
 
 /**
  * In a result, the set and the binding of a sampler that the source does not have. The hardware needs its slot
- * filled, and any sampler will do.
+ * filled, and any sampler that this library makes will do.
  */
 #define KSHADE_NO_BINDING UINT32_MAX
 
@@ -674,7 +674,7 @@ enum {
    */
   KSHADE_ERROR_LIMIT = 4,
   /**
-   * The shader needs scratch, shared memory, registers, push constants or raw addresses beyond what the request grants.
+   * The shader needs scratch, stack, shared memory, registers, push constants or raw addresses beyond what the request grants.
    */
   KSHADE_ERROR_NOT_GRANTED = 5,
   KSHADE_ERROR_ARENA_TOO_SMALL = 6,
@@ -1462,7 +1462,7 @@ typedef struct kshade_state {
   uint32_t flags;
   /**
    * The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx, where 32 means 64. Zero means 64. Other
-   * chips have one size, and pass over this. `summary.wave_size` tells what the code has.
+   * chips have one size, whether this is 32 or 64. `summary.wave_size` tells what the code has.
    */
   uint32_t wave_size;
   /**
@@ -1887,7 +1887,7 @@ typedef struct kshade_statistics {
   uint32_t arena_bytes;
   uint32_t instructions;
   /**
-   * Values that were moved out of their register file.
+   * The stores in the code that move a value out of its register file.
    */
   uint32_t spills;
   uint32_t loops;
@@ -2038,7 +2038,7 @@ typedef struct kshade_array_placement_list {
 } kshade_array_placement_list;
 
 /**
- * Everything about a compiled shader except its bytes, which are in the caller's output buffer. It is several
+ * Everything about a compiled shader except its bytes, which are in the caller's output buffer. It is tens of
  * kilobytes long, so keep it off a kernel stack.
  */
 typedef struct kshade_compiled {
@@ -2073,7 +2073,7 @@ typedef struct kshade_compiled {
 } kshade_compiled;
 
 /**
- * What a call gives back. It holds no pointer and no unwritten byte, so it may be copied to user space. It is several
+ * What a call gives back. It holds no pointer and no unwritten byte, so it may be copied to user space. It is tens of
  * kilobytes long, so keep it off a kernel stack.
  */
 typedef struct kshade_result {
@@ -3033,8 +3033,8 @@ struct kshade_value kshade_ballot(struct kshade_builder *b, struct kshade_value 
 struct kshade_value kshade_elect(struct kshade_builder *b);
 
 /**
- * `value` in another lane of the cluster, which a kshade_shuffle and the word `operand` pick. A `cluster` is a run of so
- * many lanes, a power of two: four is a quad, and zero the whole subgroup.
+ * `value` in another lane of the cluster, which `how`, a `kshade_shuffle_kind`, and the word `operand` pick. A `cluster`
+ * is a run of so many lanes, a power of two: four is a quad, and zero the whole subgroup.
  */
 struct kshade_value kshade_shuffle(struct kshade_builder *b,
                                   uint32_t how,

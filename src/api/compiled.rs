@@ -12,7 +12,7 @@ pub const MAX_ATTRIBUTES: usize = 32;
 pub const MAX_VARYINGS: usize = 64;
 pub const MAX_REPORTED_ARRAYS: usize = 32;
 
-/// Everything about a compiled shader except its bytes, which are in the caller's output buffer. It is several
+/// Everything about a compiled shader except its bytes, which are in the caller's output buffer. It is tens of
 /// kilobytes long, so keep it off a kernel stack.
 #[repr(C)]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -182,7 +182,7 @@ pub struct Statistics {
     /// The least arena that serves, at the same alignment and word size.
     pub arena_bytes: u32,
     pub instructions: u32,
-    /// Values that were moved out of their register file.
+    /// The stores in the code that move a value out of its register file.
     pub spills: u32,
     pub loops: u32,
 }

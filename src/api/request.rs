@@ -9,7 +9,7 @@ pub const DEFAULT_BUDGET: u64 = 20_000_000;
 /// The push constants that a request grants if it names no amount.
 pub const DEFAULT_PUSH_CONSTANT_BYTES: u32 = 256;
 /// In a result, the set and the binding of a sampler that the source does not have. The hardware needs its slot
-/// filled, and any sampler will do.
+/// filled, and any sampler that this library makes will do.
 pub const NO_BINDING: u32 = u32::MAX;
 
 /// In a binding map, the count of an array whose length each launch decides. Only a table can hold one.
@@ -231,7 +231,7 @@ pub struct State {
     pub patch_varyings: u32,
     pub flags: u32,
     /// The size of a subgroup: 32 or 64 on GFX10, and 64 or 128 on a6xx, where 32 means 64. Zero means 64. Other
-    /// chips have one size, and pass over this. `summary.wave_size` tells what the code has.
+    /// chips have one size, whether this is 32 or 64. `summary.wave_size` tells what the code has.
     pub wave_size: u32,
     /// A bit for each vertex attribute that steps by instance. Formats are in the descriptors, not in the code.
     pub instanced_attributes: u32,

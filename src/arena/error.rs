@@ -20,7 +20,7 @@ pub enum ErrorCode {
     Unsupported = 3,
     /// The source goes past a stated limit of the compiler or the chip.
     Limit = 4,
-    /// The shader needs scratch, shared memory, registers, push constants or raw addresses beyond what the request grants.
+    /// The shader needs scratch, stack, shared memory, registers, push constants or raw addresses beyond what the request grants.
     NotGranted = 5,
     ArenaTooSmall = 6,
     OutputTooSmall = 7,

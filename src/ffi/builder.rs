@@ -148,8 +148,8 @@ pub unsafe extern "C" fn kshade_elect(b: *mut CBuilder) -> Value {
     unsafe { open(b) }.elect()
 }
 
-/// `value` in another lane of the cluster, which a [`Shuffle`] and the word `operand` pick. A `cluster` is a run of so
-/// many lanes, a power of two: four is a quad, and zero the whole subgroup.
+/// `value` in another lane of the cluster, which `how`, a `kshade_shuffle_kind`, and the word `operand` pick. A `cluster`
+/// is a run of so many lanes, a power of two: four is a quad, and zero the whole subgroup.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kshade_shuffle(
     b: *mut CBuilder,

@@ -70,7 +70,7 @@ pub struct CError {
     pub reserved: [u32; 8],
 }
 
-/// What a call gives back. It holds no pointer and no unwritten byte, so it may be copied to user space. It is several
+/// What a call gives back. It holds no pointer and no unwritten byte, so it may be copied to user space. It is tens of
 /// kilobytes long, so keep it off a kernel stack.
 #[repr(C)]
 pub struct CResult {
