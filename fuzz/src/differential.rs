@@ -1,6 +1,7 @@
 //! A random program must give what its tree does: in the interpreter after the front end, and in the chip's simulator.
 
 use anyhow::{Context, Result, bail};
+use kshade::api::subgroup_operation;
 use kshade::host::Binary;
 use kshade::internals::ir::{Interface, Program as Ir};
 use kshade::internals::sim;
@@ -37,8 +38,17 @@ fn judge(run: &Run, mut outcome: Outcome) -> Result<()> {
 pub fn simulate(binary: &Binary, run: &Run) -> Result<()> {
     match sim::run(binary, run) {
         Err(error) if error.downcast_ref().is_some_and(sim::check::is_unsupported) => Ok(()),
+        Err(error) if matches!(error.downcast_ref(), Some(sim::Runaway::OverLimit)) && may_linger(binary, run) => {
+            Ok(())
+        }
         outcome => judge(run, outcome?),
     }
+}
+
+/// On a chip without votes a killed lane helps its neighbours through 65,536 more rounds, which can outlast the simulator.
+fn may_linger(binary: &Binary, run: &Run) -> bool {
+    let features = kshade::features(binary.result.summary.target);
+    run.expect.discarded && features.is_ok_and(|it| it.subgroup_supported_operations & subgroup_operation::VOTE == 0)
 }
 
 pub fn check(input: &[u8]) -> Result<()> {
