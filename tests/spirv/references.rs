@@ -216,3 +216,29 @@ fn only_the_chosen_image_is_written() {
     });
     runs.into_iter().fold(shader(Stage::Comp, &body).may_refuse(BEFORE_VULKAN), Shader::run).check();
 }
+
+/// Neither has promised that no other binding writes it.
+#[test]
+fn every_image_of_a_choice_may_change() {
+    let image = |binding| format!("(Variable UniformConstant*%type UniformConstant [Binding {binding}])");
+    let body = format!(
+        "Capability VariablePointers; {WORDS}; %type = TypeImage %uint Dim2D 0 0 0 2 R32ui
+        %chosen = Select UniformConstant*%type (IEqual %bool (Load %uint {0}) #0) {1} {2}
+        Store {0} (CompositeExtract %uint (ImageRead %uvec4 (Load %type %chosen) (ConstantNull %ivec2)) 0)",
+        word("#0"),
+        image(1),
+        image(2)
+    );
+    let unchanging = translate(source(&module(Stage::Comp, &body)), |shader| {
+        Vec::from_iter(shader.interface.resources.iter().map(|resource| resource.is_unchanging))
+    });
+    assert_eq!(unchanging.unwrap(), [false; 3]);
+}
+
+#[test]
+fn a_write_to_an_undefined_image_is_dropped() {
+    let body = "%type = TypeImage %uint Dim2D 0 0 0 2 R32ui
+        ImageWrite (Undef %type) (ConstantNull %ivec2) (ConstantNull %uvec4)";
+    let resources = translate(source(&module(Stage::Comp, body)), |shader| shader.interface.resources.len());
+    assert_eq!(resources.unwrap(), 0);
+}

@@ -2,6 +2,7 @@
 //! One that is [chosen](super::references) takes an instruction for each that it may be.
 
 use super::Translator;
+use super::decorations::Qualifiers;
 use super::ids::{Definition, Kind};
 use super::images::ImageAccess;
 use super::pointers::{Global, GlobalId, Storage};
@@ -123,6 +124,10 @@ impl Translator<'_, '_, '_> {
         let [to_image, to_sampler] = access.handle;
         access.operands[Place::IMAGE] = self.descriptor_in(&self.pointers[to_image], image);
         let resource = self.resource_of(image, self.pointers[to_image].ty);
+        if access.ty.storage {
+            let is_unshared = self.pointers[to_image].qualifiers.contains(Qualifiers::UNSHARED);
+            self.globals[image].may_change |= access.op.is(Traits::EFFECT) || !is_unshared;
+        }
         if access.takes_floats() {
             let Global { set, binding, count, .. } = self.globals[sampler];
             access.form.sampler = self.b.resource(ResourceKind::Sampler, set, binding, count);

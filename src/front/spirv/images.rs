@@ -71,10 +71,6 @@ impl Translator<'_, '_, '_> {
         access.form = ImageForm { dim, arrayed, multisampled, integer, ..ImageForm::default() };
         (access.ty, access.handle) = (info.image, handle);
         access.flags.set(Flags::COHERENT, info.image.storage && pointer.qualifiers.contains(Qualifiers::COHERENT));
-        if info.image.storage {
-            let is_write = matches!(op, Op::StoreImage | Op::AtomicImage);
-            self.globals[pointer.global()].may_change |= is_write || !pointer.qualifiers.contains(Qualifiers::UNSHARED);
-        }
         self.require(access.is_possible(), "an image of this type does not allow this instruction")?;
         let has_sampler = matches!(self.types[self.pointers[sampler].ty].shape, Shape::Sampler | Shape::SampledImage);
         self.require(has_sampler || !access.takes_floats(), "an image is sampled without a sampler")
