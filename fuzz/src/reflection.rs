@@ -56,7 +56,10 @@ fn check_lines(source: &[u8]) -> Result<()> {
 /// TGSI is left out: its instructions can imply resources, and an indexed run of them is one entry in a result.
 pub fn check_covers(request: &Request, reflection: Result<Box<Reflection>, Error>, result: &Compiled) -> Result<()> {
     let (true, Ok(reflection)) = (crate::is_spirv(request.source.bytes), reflection) else { return Ok(()) };
-    ensure!(result.summary.push_constant_bytes <= reflection.push_constant_bytes.next_multiple_of(4), "push constants");
+    ensure!(
+        result.summary.push_constant_bytes.div_ceil(4) <= reflection.push_constant_bytes.div_ceil(4),
+        "push constants"
+    );
     for resource in result.resources.iter() {
         let wanted = resource.binding;
         if wanted.set == NO_BINDING || wanted.kind as u32 >= ResourceKind::VertexBuffer as u32 {
