@@ -6,9 +6,9 @@
 
 use crate::arena::{Result, Vec};
 use crate::ir::{Inst, IoAddress, Op, Value};
-use crate::passes::Shader;
 use crate::passes::rebuild::rebuild;
 use crate::passes::uses::column as column_of;
+use crate::passes::{self, Observer, Shader};
 
 /// One component of all the elements of a variable.
 #[derive(Clone, Copy, Default)]
@@ -19,9 +19,20 @@ struct Column {
     is_no_copy: bool,
 }
 
+/// The first step of each stage that reads a patch: a copy shows only once its indices are constants.
+// A frame of its own above `simplify` would count against the kernel's stack.
+#[inline(always)]
+pub fn simplify_and_bypass(shader: &mut Shader, observer: &mut impl Observer) -> Result {
+    passes::simplify(shader, observer)?;
+    if bypass(shader)? {
+        observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
+    }
+    Ok(())
+}
+
 /// Returns whether there was any copy.
 #[inline(never)]
-pub fn bypass(shader: &mut Shader) -> Result<bool> {
+fn bypass(shader: &mut Shader) -> Result<bool> {
     if !shader.analysis.live_ops.contains(Op::LoadVariable) {
         return Ok(false);
     }

@@ -57,10 +57,7 @@ pub fn lower<'a>(
     result: &mut Compiled,
     observer: &mut impl Observer,
 ) -> Result {
-    passes::simplify(shader, observer)?;
-    if copies::bypass(shader)? {
-        observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
-    }
+    copies::simplify_and_bypass(shader, observer)?;
     let plan = &mut *Plan::new(shader, chip, result)?;
     let mut boundary = None;
     if let Some((earlier, earlier_set)) = earlier {

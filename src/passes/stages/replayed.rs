@@ -13,7 +13,7 @@ use crate::api::{Compiled, slot};
 use crate::arena::{Boxed, Result, Vec};
 use crate::ir::{Builder, Chain, Inst, IoAddress, Op, OpSet, SystemValue, Type, Value, Variable, VariableId};
 use crate::passes::rebuild::{Predication, Rebuild, rebuild};
-use crate::passes::{self, Observer, Shader};
+use crate::passes::{Observer, Shader};
 
 /// The components of the variable in which a lane follows the invocation: how many vertices that has emitted, the flags
 /// of the next one, and those of the lane's own.
@@ -50,10 +50,7 @@ pub fn lower<'a>(
     result: &mut Compiled,
     observer: &mut impl Observer,
 ) -> Result {
-    passes::simplify(shader, observer)?;
-    if copies::bypass(shader)? {
-        observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
-    }
+    copies::simplify_and_bypass(shader, observer)?;
     if shader.interface.geometry.max_vertices > 1 {
         check_lanes_agree(shader)?;
     }

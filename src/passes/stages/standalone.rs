@@ -11,17 +11,14 @@ use crate::arena::{BitSet, Result};
 use crate::ir::{Builder, Inst, IoAddress, Op, SystemValue, Value, Variable, VariableId};
 use crate::passes::counted_loop::CountedLoop;
 use crate::passes::rebuild::{Rebuild, rebuild};
-use crate::passes::{self, Observer, Shader};
+use crate::passes::{Observer, Shader};
 
 /// A longer array is cleared by a loop.
 const MAX_STRAIGHT_CLEARING: u32 = 16;
 
 #[inline(never)]
 pub fn lower(shader: &mut Shader, observer: &mut impl Observer) -> Result {
-    passes::simplify(shader, observer)?;
-    if copies::bypass(shader)? {
-        observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
-    }
+    copies::simplify_and_bypass(shader, observer)?;
     connect(shader)?;
     shader.is_strict = true;
     observer.after_pass("lower geometry", &shader.interface, &shader.program);

@@ -74,10 +74,7 @@ pub fn lower<'a>(
     };
     let plan = &mut *Boxed::new(cx, || Plan::new(chip))?;
     plan.begin(shader, setting)?;
-    passes::simplify(shader, observer)?;
-    if copies::bypass(shader)? {
-        observer.after_pass("bypass patch copies", &shader.interface, &shader.program);
-    }
+    copies::simplify_and_bypass(shader, observer)?;
     if stage == Stage::TessEvaluation {
         evaluation::lower(shader, plan, result)?;
     } else {
