@@ -119,3 +119,14 @@ fn a_constant_may_be_computed_from_a_double() {
         %narrow = SpecConstantOp %float FConvert %wide";
     assert_eq!(reflect(Stage::Comp, body).specializations[0].id, 3);
 }
+
+/// A compile ignores the decoration there, and asks the driver for the resource.
+#[test]
+fn a_resource_that_is_marked_as_a_built_in_is_still_listed() {
+    let body = "%block = TypeStruct %uint [Block]; MemberDecorate %block 0 Offset 0
+        %pushed = Variable PushConstant*%block PushConstant [BuiltIn LocalInvocationIndex]
+        %buffer = Variable Uniform*%block Uniform [DescriptorSet 0] [Binding 2] [BuiltIn LocalInvocationIndex]";
+    let found = reflect(Stage::Comp, body);
+    assert_eq!(found.push_constant_bytes, 4);
+    assert!(found.resources.iter().map(|it| (it.kind, it.binding)).eq([(ResourceKind::UniformBuffer, 2)]));
+}

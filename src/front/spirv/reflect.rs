@@ -141,10 +141,11 @@ impl Translator<'_, '_, '_> {
     #[inline(never)]
     fn list_variable(&mut self, decorations: &Decorations, sizes: &Sizes, out: &mut Reflection) -> Result {
         let id = self.word(1);
-        if self.definition(id).kind == Kind::Undefined || decorations.has(Qualifiers::BUILT_IN) {
+        if self.definition(id).kind == Kind::Undefined {
             return Ok(());
         }
         match StorageClass::from_u32(self.word(2)) {
+            Some(StorageClass::Input | StorageClass::Output) if decorations.has(Qualifiers::BUILT_IN) => Ok(()),
             Some(StorageClass::Input) => self.list_varyings(self.input_storage(), decorations, out),
             Some(StorageClass::Output) => self.list_varyings(self.output_storage(), decorations, out),
             Some(StorageClass::Private | StorageClass::Workgroup) => Ok(()),
