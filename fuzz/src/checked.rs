@@ -32,6 +32,10 @@ thread_local! {
     pub static ENDINGS: RefCell<BTreeMap<&'static str, u64>> = RefCell::default();
 }
 
+pub fn with_arena<T>(call: impl FnOnce(&mut [MaybeUninit<u8>]) -> T) -> T {
+    BUFFERS.with_borrow_mut(|(arena, _)| call(arena))
+}
+
 /// Sees the name of a pass and the program after it.
 pub type Look<'l> = &'l mut dyn FnMut(&str, &Interface, &Program);
 

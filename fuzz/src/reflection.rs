@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use anyhow::{Result, ensure};
 use kshade::api::{NO_BINDING, Reflection, ResourceKind};
 use kshade::ffi::{CReflectResult, kshade_locate, kshade_reflect};
-use kshade::{Compiled, Error, ErrorCode, Position, Request, host};
+use kshade::{Compiled, Error, ErrorCode, Position, Request};
 
 use crate::{abi, checked};
 
@@ -15,7 +15,8 @@ const TIGHT_ARENA_BYTES: usize = 8 << 10;
 
 /// The outer error is a fault of the compiler, and the inner one a refusal.
 pub fn reflect(request: &Request) -> Result<Result<Box<Reflection>, Error>> {
-    let expected = host::reflect(request);
+    let mut reflection = Box::default();
+    let expected = checked::with_arena(|arena| kshade::reflect(request, arena, &mut reflection)).map(|()| reflection);
     if let Err(error) = &expected {
         checked::check_refusal(error, request)?;
         ensure!(!error.to_string().contains("the chip"), "reflection is for no chip, but says: {error}");
