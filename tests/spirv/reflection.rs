@@ -130,3 +130,21 @@ fn a_resource_that_is_marked_as_a_built_in_is_still_listed() {
     assert_eq!(found.push_constant_bytes, 4);
     assert!(found.resources.iter().map(|it| (it.kind, it.binding)).eq([(ResourceKind::UniformBuffer, 2)]));
 }
+
+/// A driver would be told of fewer bytes than the shader reads.
+#[test]
+fn a_runtime_array_may_only_end_a_buffer() {
+    let cause = |members: &str, class: &str| {
+        let body = format!(
+            "%open = TypeRuntimeArray %uint [ArrayStride 4]; %block = TypeStruct {members} [Block]
+            %it = Variable {class}*%block {class}"
+        );
+        let module = bytes(&assemble(3, &text(Stage::Comp, &body)));
+        reflect_source(source(&module)).err().map(|error| error.cause)
+    };
+    assert_eq!(cause("%uint %open", "Uniform"), None);
+    assert_eq!(cause("%uint %open", "PushConstant"), Some("push constants have no fixed size"));
+    for members in ["%open %uint", "(TypeStruct %open)", "(TypeArray %open #2)", "(TypeRuntimeArray %open)"] {
+        assert_eq!(cause(members, "Uniform"), Some("a member has no size, and is no runtime array at the end"));
+    }
+}

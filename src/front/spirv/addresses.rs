@@ -3,7 +3,7 @@
 
 use super::ids::{Definition, Kind};
 use super::pointers::{Index, Pointer, Storage};
-use super::types::{Number, Shape, TypeId, TypeInfo};
+use super::types::{Number, TypeId, TypeInfo};
 use super::{Opcode, Translator};
 use crate::arena::Result;
 use crate::front::addresses::{element_address, require_addresses};
@@ -45,7 +45,7 @@ impl Translator<'_, '_, '_> {
         for operand in 3..self.inst.operand_count() {
             let is_step = steps_base && operand == 3;
             let parent = self.types[if is_step { self.operand(2)?.ty } else { pointer.ty }];
-            if is_step || parent.shape == Shape::Array && parent.length == 0 {
+            if is_step || parent.is_runtime_array() {
                 self.require(parent.stride() != 0, "an array or a pointer has no stride")?;
                 let index = self.number(operand)?;
                 pointer.dynamic = element_address(self.b, pointer.dynamic, index, true, parent.stride());

@@ -135,6 +135,7 @@ impl Translator<'_, '_, '_> {
             Some(StorageClass::Private) => self.private_variable(ty, id)?,
             Some(StorageClass::Workgroup) => return self.workgroup_variable(ty, &decorations),
             Some(StorageClass::PushConstant) => {
+                self.require(self.types[ty].is_plain, "push constants have no fixed size")?;
                 let global = Global { kind: ResourceKind::PushConstants, count: 1, ..Global::default() };
                 return self.define_global(Pointer::new(Storage::Uniform, ty), global);
             }

@@ -168,8 +168,7 @@ impl Translator<'_, '_, '_> {
         }
         let mut resource = DeclaredResource { kind, set, binding, count, ..DeclaredResource::default() };
         if let Some(last) = members.last().map(|member| &self.types[member.ty]) {
-            let is_runtime_array = last.shape == Shape::Array && last.length == 0;
-            (resource.bytes, resource.element_bytes) = (bytes, if is_runtime_array { last.stride() } else { 0 });
+            (resource.bytes, resource.element_bytes) = (bytes, if last.is_runtime_array() { last.stride() } else { 0 });
         } else if matches!(info.shape, Shape::Image | Shape::SampledImage) {
             let flag = |holds: bool, flag| if holds { flag } else { 0 };
             resource.view_type = view_type_of(info.image.dim, info.image.arrayed);

@@ -108,6 +108,11 @@ impl TypeInfo {
         !matches!(self.shape, Shape::Nothing | Shape::Matrix | Shape::Array | Shape::Struct)
     }
 
+    #[inline]
+    pub fn is_runtime_array(&self) -> bool {
+        self.shape == Shape::Array && self.length == 0
+    }
+
     /// The declared stride of an array or a pointer, or zero.
     #[inline]
     pub fn stride(&self) -> u32 {
@@ -301,6 +306,8 @@ impl Translator<'_, '_, '_> {
         for index in 1..=length {
             let ty = self.type_operand(index)?;
             let member = &self.types[ty];
+            let is_open_end = index == length && member.is_runtime_array() && self.types[member.element].is_plain;
+            self.require(member.is_plain || is_open_end, "a member has no size, and is no runtime array at the end")?;
             let shared_offset = aligned(info.shared_bytes, member.alignment);
             let (first_variable, first_scalar) = (info.variables, info.scalars);
             self.members.push(Member { ty, first_variable, first_scalar, shared_offset, ..Member::default() });
