@@ -196,3 +196,26 @@ fn halves_have_a_file_of_their_own_before_a6xx() {
     let merged = compiled(Target::A630, &shader);
     assert_eq!((field(&merged, 0xa800, 1, 6), field(&merged, 0xa800, 20, 20)), (0, 1));
 }
+
+/// On a6xx halves reach only the lower half of the file. Those that find no room there are in private memory, and go
+/// from one slot to the next through the allocator's spare register.
+#[test]
+fn a_loop_may_carry_more_halves_than_there_are_half_registers() {
+    const CARRIED: u16 = 220;
+    let each = |line: &dyn Fn(u16) -> String| String::from_iter((1..=CARRIED).map(line));
+    let locals = each(&|it| format!("%v{it} = Variable Function*%ushort Function (Constant %ushort {it});"));
+    let shift = each(&|it| match it {
+        CARRIED => format!("Store %v{it} %p;"),
+        _ => format!("Store %v{it} (Load %ushort %v{});", it + 1),
+    });
+    let hash = each(&|it| format!("%h{it} = IAdd %ushort (IMul %ushort %h{} %q) (Load %ushort %v{it});", it - 1));
+    let body = format!(
+        "Branch %head; head: LoopMerge %end %next 0; Branch %test
+        test: %now = Load %uint %round; BranchConditional (ULessThan %bool %now %z) %next %end
+        next: {shift} Store %round (IAdd %uint %now #1); Branch %head
+        end: %h0 = CopyObject %ushort %p; {hash} %r = CopyObject %ushort %h{CARRIED}"
+    );
+    let shader = on_halves("%ushort", &format!("{locals} %round = Variable Function*%uint Function #0"), &body);
+    let expected = (3..=CARRIED).chain([7, 7]).fold(7u16, |hash, it| hash.wrapping_mul(3).wrapping_add(it));
+    check_all(&shader.run(scalars(&[7, 3, 2], [expected.into()])), &[Target::A630]);
+}

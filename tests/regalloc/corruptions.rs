@@ -87,11 +87,23 @@ fn a_value_that_is_elsewhere_or_overwritten() {
 }
 
 #[test]
+fn a_value_or_the_spare_register_above_a_ceiling() {
+    let verdict = |listing, spare| {
+        with_function(|function| {
+            write(function, listing);
+            checker::check(function, &[File { spare, ..file(8) }]).map_err(|error| format!("{error:#}"))
+        })
+    };
+    assert_eq!(verdict("h3 Target", 0), Ok(()));
+    assert!(verdict("h4 Target", 0).unwrap_err().contains("it is above its class's ceiling"));
+    assert!(verdict("h3 Target", 4).unwrap_err().contains("the spare register is above"));
+}
+
+#[test]
 fn a_broken_constraint() {
     assert_caught("a0 b1+ Target", "b1", "b2", "not adjacent");
     assert_caught("a0 b1+ Target", "a0 b1", "a1 b2", "a vector is not aligned");
     assert_caught("d2 Target", "d2", "d3", "not aligned");
-    assert_caught("h3 Target", "h3", "h4", "ceiling");
     assert_caught("a0 Target; b0= Target a0=", "b0", "b1", "tied");
     assert_caught("a0 Target; b1! Target a0", "b1", "b0", "early");
     assert_caught("d0 a2 Target", "a2", "a1", "definitions overlap");

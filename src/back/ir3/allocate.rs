@@ -14,8 +14,9 @@ use crate::back::regalloc::{self, Allocation, File, RegisterSet, Usage};
 use crate::back::{Observer, output};
 use crate::passes::Shader;
 
-/// At the top of the file: the allocator's spare register, and the address of the spill slots.
+/// The allocator's spare register, and the address of the spill slots.
 const RESERVED: u32 = 2;
+const HALVES_IN_A_WORD: u32 = 2;
 /// `SP_xS_PVT_MEM_PARAM` has eight bits for the units.
 const MAX_PRIVATE_BYTES: u32 = 255 * PRIVATE_UNIT;
 
@@ -87,7 +88,7 @@ pub fn allocate(
         per_wave: false,
         in_halves: frame.is_merged,
     };
-    let files = [
+    let mut files = [
         file(limit.saturating_sub(RESERVED) << units_per_word_log2, preferred_limit << units_per_word_log2),
         File { in_halves: true, ..file(MAX_REGISTERS - 1, 4) },
         File { per_wave: true, in_halves: false, ..file(SHARED_REGISTERS.into(), 0) },
@@ -99,7 +100,7 @@ pub fn allocate(
     } else {
         1
     };
-    let files = files.get(..file_count).unwrap_or_default();
+    let files = files.get_mut(..file_count).unwrap_or_default();
 
     let mut allocation = Allocation::new(&mut job.function, files)?;
     let least = allocation.least_units(FULL_FILE).div_ceil(1 << units_per_word_log2) + RESERVED;
@@ -109,7 +110,10 @@ pub fn allocate(
         return Err(regalloc::too_few_registers(cx, least));
     }
     allocation.spill(FULL_FILE, files, is_rematerializable)?;
-    for (index, file) in (0..).zip(files).filter(|(index, _)| in_use >> index & 1 != 0) {
+    if let Some(merged) = files.first_mut().filter(|_| frame.is_merged) {
+        allocation.lower_spare(FULL_FILE, merged, HALVES_IN_A_WORD);
+    }
+    for (index, file) in (0..).zip(&*files).filter(|(index, _)| in_use >> index & 1 != 0) {
         frame.usage[u32::from(index)] = allocation.assign(index, file)?;
     }
     let peak = allocation.peak_pressure(FULL_FILE) + RESERVED;

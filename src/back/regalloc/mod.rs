@@ -155,6 +155,24 @@ impl<'a, 'f> Allocation<'a, 'f> {
         Ok(())
     }
 
+    /// If the spare of file number `index`, which has `size` units, is above a ceiling, trades it for allocatable units
+    /// below. They split neither an array nor the run for the widest instruction. This comes after spilling.
+    pub fn lower_spare(&mut self, index: u8, file: &mut File, size: u32) {
+        let (index, liveness) = (u32::from(index), &mut self.liveness);
+        let (old, highest) = (u32::from(file.spare), liveness.ceiling[index].saturating_sub(size));
+        if old <= highest {
+            return;
+        }
+        let mut new = highest;
+        if liveness.least_units[index] > highest {
+            new = liveness.array_floor[index].max(liveness.widest[index]).div_ceil(size) * size;
+            liveness.array_floor[index] = new;
+        }
+        file.allocatable.insert(old..old + size);
+        file.allocatable.remove(new..new + size);
+        file.spare = new as u16;
+    }
+
     /// Gives every temp of file number `index` a register at each of its operands.
     #[inline(never)]
     pub fn assign(&mut self, index: u8, file: &File) -> Result<Usage> {

@@ -92,6 +92,8 @@ impl Rules<'_, '_> {
         let units = Self::units(operand, class);
         ensure!(units.start.is_multiple_of(class.align.into()), "it is not aligned to {}", class.align);
         ensure!(units.end <= class.ceiling.into(), "it is above its class's ceiling of {}", class.ceiling);
+        let is_spare_in_reach = class.is_array || file.spare < class.ceiling;
+        ensure!(is_spare_in_reach, "the spare register is above its class's ceiling of {}", class.ceiling);
         let in_spare = operand.register == file.spare && (inst.kind == Kind::Move || inst.kind.is_marker());
         ensure!(file.allocatable.contains_all(units) || in_spare, "its register is not allocatable");
         Ok(())
