@@ -21,6 +21,7 @@ const MAX_CODE_BYTES: u32 = 16 << 10;
 const MAX_LANES: u32 = 256;
 const MAX_SCRATCH_BYTES: u32 = 4096;
 const MAX_DESCRIPTORS: u32 = 32;
+const MAX_UNIFORM_BYTES: u64 = 8 << 20;
 /// A Tesla driver must bind a uniform buffer as long as the shader declares it, which this always is.
 const TESLA_BANK_WORDS: usize = 1 << 14;
 
@@ -71,7 +72,10 @@ fn note_images(interface: &Interface, program: &Program, shapes: &mut Shapes) {
 
 fn check_launch(binary: &Binary, shapes: &Shapes, seed: u64) -> Result<()> {
     let Compiled { summary, resources, .. } = &*binary.result;
+    // An array of no fixed length is given two elements.
+    let uniform_bytes = resources.iter().map(|it| u64::from(it.bytes) * u64::from(it.binding.count.max(2)));
     let is_small = summary.code_bytes <= MAX_CODE_BYTES
+        && uniform_bytes.sum::<u64>() <= MAX_UNIFORM_BYTES
         && summary.scratch_bytes <= MAX_SCRATCH_BYTES
         && summary.workgroup_size.iter().product::<u32>() <= MAX_LANES
         && resources.iter().all(|resource| resource.binding.count <= MAX_DESCRIPTORS);

@@ -192,3 +192,16 @@ fn a_dynamic_component_asks_for_no_byte_past_its_block() {
     let module = module(Stage::Vert, &with_attributes("%uint", "", body));
     assert_eq!(translate(source(&module), |shader| shader.interface.resources[ResourceId(0)].bytes), Ok(4));
 }
+
+#[test]
+#[cfg(feature = "gfx10")]
+fn a_run_does_not_pad_a_uniform_buffer_to_gigabytes() {
+    let locals = "%block = TypeStruct (TypeRuntimeArray %uvec4 [ArrayStride 16]) [Block] [0: Offset 0]
+        %all = Variable Uniform*%block Uniform [DescriptorSet 1] [Binding 3]";
+    let body = with_attributes("%uint", locals, "Store %out (Load %uvec4 (AccessChain Uniform*%uvec4 %all #0 %x))");
+    let module = module(Stage::Vert, &body);
+    let request = kshade::Request { target: kshade::Target::Gfx1030, source: source(&module), ..Default::default() };
+    let error =
+        kshade::internals::sim::run(&kshade::host::compile(&request).unwrap(), &Default::default()).unwrap_err();
+    assert!(error.to_string().starts_with("uniform buffer 1.3 must have 2147483"), "{error}");
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::images::Placed as PlacedImage;
 use crate::api::{
@@ -17,6 +17,8 @@ use crate::sim::memory::{Memory, Permission};
 
 /// Room in the address space for any stream's data.
 const DATA_RANGE_BYTES: u64 = 1 << 26;
+/// For all of a stage's short uniform buffers. A shader of a few words can declare gigabytes.
+const MAX_PADDING_MIB: usize = 64;
 
 pub struct Scene {
     pub target: Target,
@@ -86,6 +88,7 @@ impl Scene {
             placed.buffers.insert(key, address);
         }
 
+        let mut padding_words = 0;
         for (resource, element, key) in &elements {
             let (binding, key) = (&resource.binding, key.as_deref().unwrap_or_default());
             let null = View { kind: binding.kind, ..View::default() };
@@ -97,6 +100,14 @@ impl Scene {
                         Some(&address) if words.len() >= needed => address,
                         // An application's buffer may be short, and then a driver binds a padded copy.
                         _ => {
+                            padding_words += needed.saturating_sub(words.len());
+                            ensure!(
+                                4 * padding_words <= MAX_PADDING_MIB << 20,
+                                "uniform buffer {}.{} must have {} bytes, and a run pads with at most {MAX_PADDING_MIB} MiB",
+                                binding.set,
+                                binding.binding,
+                                resource.bytes
+                            );
                             words.resize(needed.max(words.len()), 0);
                             self.map("a padded uniform buffer", &words, Permission::Read).address
                         }
