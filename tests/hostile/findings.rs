@@ -129,3 +129,25 @@ fn neighbouring_uniforms_may_lie_on_both_sides_of_the_constant_files_edge() {
         }
     }
 }
+
+/// On a6xx the outputs alone then fill more of the file than halves reach, and the spare register must still lie there.
+#[test]
+fn many_outputs_leave_room_for_the_spare_register() {
+    for outputs in 22..=30 {
+        let each = |line: fn(u32) -> String| String::from_iter((0..outputs).map(line));
+        let text = lines(&format!(
+            "VERT; DCL IN[0]; {} {} PK2H OUT[0].w, IN[0]; END",
+            each(|it| format!("DCL OUT[{it}], GENERIC[{it}];")),
+            each(|it| format!("IMM UINT32 {{{it}, 100, 200, 300}}; UMAD OUT[{it}], IN[0].z, IMM[{it}].x, IMM[{it}];")),
+        ));
+        let run: Run = serde_json::from_value(json!({"inputs": {"0": [0, 0, 2, 0]}})).unwrap();
+        let last = outputs - 1;
+        // A low ceiling is raised to just what the shader needs.
+        for (target, registers) in chips().filter(|&target| target == Target::A630).flat_map(|it| [(it, 8), (it, 0)]) {
+            let mut request = request(target, text.as_bytes());
+            request.grants.registers = registers;
+            let found = sim::run(&compile_validated(request).unwrap(), &run).unwrap().outputs;
+            assert_eq!(found[&last], [last, 100, 200, 300].map(|word| Some(word + 2 * last)));
+        }
+    }
+}

@@ -41,7 +41,7 @@ impl Frame {
     }
 }
 
-/// The only fixed register is r0.x, which is zero in either unit.
+/// Fixed vectors all start at r0.x, which is zero in either unit.
 fn merge_files(function: &mut Function) {
     for class in function.classes.iter_mut() {
         *class = match class.file {

@@ -156,7 +156,8 @@ impl<'a, 'f> Allocation<'a, 'f> {
     }
 
     /// If the spare of file number `index`, which has `size` units, is above a ceiling, trades it for allocatable units
-    /// below. They split neither an array nor the run for the widest instruction. This comes after spilling.
+    /// below. They split no array, and the run for the widest instruction only if that is longer than the ceiling. Such an
+    /// instruction has many short vectors, whose padding makes up for the gap. This comes after spilling.
     pub fn lower_spare(&mut self, index: u8, file: &mut File, size: u32) {
         let (index, liveness) = (u32::from(index), &mut self.liveness);
         let (old, highest) = (u32::from(file.spare), liveness.ceiling[index].saturating_sub(size));
@@ -165,8 +166,8 @@ impl<'a, 'f> Allocation<'a, 'f> {
         }
         let mut new = highest;
         if liveness.least_units[index] > highest {
-            new = liveness.array_floor[index].max(liveness.widest[index]).div_ceil(size) * size;
-            liveness.array_floor[index] = new;
+            let run_end = liveness.array_floor[index].max(liveness.widest[index]).div_ceil(size) * size;
+            (new, liveness.array_floor[index]) = (run_end.min(highest), run_end + size);
         }
         file.allocatable.insert(old..old + size);
         file.allocatable.remove(new..new + size);
