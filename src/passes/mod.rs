@@ -91,7 +91,7 @@ pub enum Pass<'r> {
 }
 
 impl Pass<'_> {
-    /// Says whether the program changed, and if so shows it to `observer`. The use counts must be current, and stay so.
+    /// Says whether it made a new program, and if so shows it to `observer`. The use counts must be current, and stay so.
     #[inline(always)]
     pub fn run(self, shader: &mut Shader, observer: &mut impl Observer) -> Result<bool> {
         let (name, changed) = match self {

@@ -17,22 +17,21 @@ struct Access {
     step: u32,
 }
 
-/// Returns whether any access was lowered, rather than left to address arithmetic.
 #[inline(never)]
-pub fn run(shader: &mut Shader) -> Result<bool> {
-    let mut changed = false;
-    if shader.program.ops.contains(Op::Component) {
-        rebuild(shader, |r| {
-            while let Some(at) = r.next()? {
-                changed |= visit(r, at);
-            }
-            Ok(())
-        })?;
+pub(super) fn run(shader: &mut Shader) -> Result<bool> {
+    if !shader.program.ops.contains(Op::Component) {
+        return Ok(false);
     }
-    Ok(changed)
+    rebuild(shader, |r| {
+        while let Some(at) = r.next()? {
+            visit(r, at);
+        }
+        Ok(())
+    })?;
+    Ok(true)
 }
 
-fn visit(r: &mut Rebuild, at: Value) -> bool {
+fn visit(r: &mut Rebuild, at: Value) {
     let (old, op) = (r.old, r.old[at].op);
     if op == Op::Component {
         // Dead, unless some access is left to use it.
@@ -42,14 +41,10 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
         let index = r.b.binary(Op::UMin, index, last);
         let offset = r.b.imul(index, step);
         let sum = if address.is_some() { r.b.iadd(address, offset) } else { offset };
-        r.define(at, sum);
-        return false;
+        return r.define(at, sum);
     }
     let component = old.insts.get(old[at].address()).filter(|it| !Modes::of(op).is_empty() && it.op == Op::Component);
-    let Some(component) = component else {
-        r.copy(at);
-        return false;
-    };
+    let Some(component) = component else { return r.copy(at) };
     let [address, index, _] = component.args;
     let (index, switches) = (r.value(index), r.b.capabilities.vector_indexing);
     let (constant, is_store) = (r.b.program.constant(index), op.is(Traits::EFFECT));
@@ -60,8 +55,7 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
         (None, true) => switches.dynamic_stores,
     };
     if Modes::of(op) != Modes::VARIABLE && !(is_switched_on && switches.modes.contains(Modes::of(op))) {
-        r.copy(at);
-        return false;
+        return r.copy(at);
     }
     let VectorLayout { width, step } = component.vector_layout();
     let access = Access { first: r.translated(at).with_address(r.value(address)), index, width, step };
@@ -74,7 +68,6 @@ fn visit(r: &mut Rebuild, at: Value) -> bool {
         None => access.search_and_store(b),
     };
     r.define(at, value);
-    true
 }
 
 impl Access {

@@ -42,7 +42,6 @@ fn each_switch_lowers_its_own_kind_of_access() {
         assert_eq!(report.count(Op::LoadBuffer), if bits & 2 != 0 { 5 } else { 2 }, "switches {bits:04b}");
         assert_eq!(report.count(Op::StoreBuffer), if bits & 8 != 0 { 7 } else { 4 }, "switches {bits:04b}");
         assert_eq!(report.count(Op::If), if bits & 8 != 0 { 3 } else { 0 }, "switches {bits:04b}");
-        assert_eq!(report.passes.contains(&"vector indexing"), bits != 0, "switches {bits:04b}");
 
         // Lowered, a constant index past the end stores nothing and loads zero. Otherwise it is clamped.
         let report = optimize(switches(Modes::BUFFER, bits), &INDICES, |b, _| all_four_accesses(b, 4), |_| {});
@@ -57,7 +56,7 @@ fn each_switch_lowers_its_own_kind_of_access() {
 fn modes_outside_the_set_are_left_to_address_arithmetic() {
     let report = check(switches(Modes::all() - Modes::BUFFER, 15), &INDICES, |b, _| all_four_accesses(b, 2));
     assert_eq!([Op::LoadBuffer, Op::StoreBuffer, Op::If].map(|op| report.count(op)), [2, 4, 0]);
-    assert!(!report.passes.contains(&"vector indexing"));
+    assert!(report.passes.contains(&"vector indexing"), "the verifier must see every new program");
 }
 
 #[test]
