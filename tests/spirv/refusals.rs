@@ -52,6 +52,8 @@ fn invalid_instructions() {
         ("%r = VectorShuffle %vec2 %a %b 0 8", "does not exist"),
         ("%r = AccessChain Function*%float %local #0", "does not fit the type"),
         ("%r = ExtInst %float %glsl 0 %x", "no such function"),
+        ("%r = ExtInst %vec2 %glsl FrexpStruct %x", "not the struct"),
+        ("%r = ExtInst (TypeArray %float #2 [ArrayStride 16]) %glsl ModfStruct %x", "not the struct"),
         ("%float = TypeFloat 32", "defined twice"),
         ("%v = TypeVector %float 5", "two to four"),
         ("%v = TypeArray %float #0", "no elements"),

@@ -274,7 +274,6 @@ impl Translator<'_, '_, '_> {
     fn convert_texel(&mut self, mut start: u32, sparse: bool) -> Result {
         let mut ty = self.result()?.0;
         if sparse {
-            self.require(self.types[ty].shape == Shape::Struct, "a sparse result is not a struct")?;
             ty = self.member(&self.types[ty], 1)?.ty;
             start += 1;
         }

@@ -186,6 +186,7 @@ impl Translator<'_, '_, '_> {
 
     #[inline]
     pub(super) fn member(&self, parent: &TypeInfo, index: u32) -> Result<&Member> {
+        self.require(parent.shape == Shape::Struct, "a type is not the struct that it must be")?;
         self.require(index < parent.length, "a struct has no such member")?;
         Ok(&self.members[parent.member_range().start + index])
     }
